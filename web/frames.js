@@ -1,0 +1,87 @@
+// What a frame is called and which colour it takes.
+/* global printable */
+/* exported CATEGORIES, describeFrame, shortNames */
+
+/**
+ * @typedef {object} RawFrame
+ * @property {string} name
+ * @property {"managed" | "native" | "stub" | "marker" | "thread"} kind
+ * @property {string} [module]
+ */
+/** @typedef {keyof typeof CATEGORIES} Category */
+/** @typedef {{name: string, module: string, category: Category}} Frame */
+
+/** Each key is also a colour variable in report.css. */
+const CATEGORIES = {
+    application: "Application",
+    framework: "Framework",
+    native: "Native",
+    stub: "Runtime stub",
+    marker: "Unknown or truncated",
+    thread: "Thread",
+    root: "All stacks",
+};
+
+const FRAMEWORK = /^(System|Microsoft)\./;
+
+/**
+ * @param {RawFrame} raw
+ * @returns {Frame}
+ */
+function describeFrame({ name, kind, module }) {
+    // The module counts too: the framework has types such as Interop.Sys in other namespaces.
+    const framework = FRAMEWORK.test(name) || FRAMEWORK.test(module ?? "");
+    return {
+        name: printable(name),
+        module: printable(module ?? ""),
+        category: kind !== "managed" ? kind : framework ? "framework" : "application",
+    };
+}
+
+/**
+ * Splits a qualified name, leaving brackets whole. Each part comes as written and with its
+ * argument lists elided.
+ * @param {string} name
+ * @param {string} separator
+ */
+function nameParts(name, separator) {
+    let part = { full: "", brief: "" };
+    const parts = [part];
+    let depth = 0;
+    let eliding = false;
+    for (let i = 0; i < name.length; i++) {
+        // An empty part does not end, so ".ctor" keeps its dot.
+        if (depth === 0 && part.full && name.startsWith(separator, i)) {
+            part = { full: "", brief: "" };
+            parts.push(part);
+            i += separator.length - 1;
+            continue;
+        }
+        const character = name[i];
+        if (depth > 0 && ">)]}".includes(character)) depth--;
+        if (depth === 0 || !eliding) part.brief += character;
+        if ("<([{".includes(character) && depth++ === 0) {
+            // A bracket that follows no identifier, as in "<Main>$", is the name itself.
+            eliding = /\w[<(][^>)]/.test(name.slice(Math.max(i - 1, 0), i + 2));
+            if (eliding) part.brief += "…";
+        }
+        part.full += character;
+    }
+    return parts;
+}
+
+/**
+ * The labels to try, longest first: the namespace goes, then the arguments, then the type.
+ * @param {Frame} frame
+ */
+function shortNames({ name, category }) {
+    if (category === "thread" || category === "marker") return [name];
+    const separator = category === "native" ? "::" : ".";
+    const parts = nameParts(name, separator).slice(-2);
+    return [
+        name,
+        parts.map((part) => part.full).join(separator),
+        parts.map((part) => part.brief).join(separator),
+        parts[parts.length - 1].brief || name,
+    ];
+}

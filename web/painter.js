@@ -1,0 +1,202 @@
+// Draws the visible rows of a flame graph, in device pixels so that edges stay sharp.
+/* global CATEGORIES, NONE, shortNames */
+/* exported FlamePainter */
+
+/**
+ * @typedef {object} Scene
+ * @property {number} zoom the node that fills the width
+ * @property {number} active the node to outline, or NONE
+ * @property {Matches | null} matches
+ * @property {number} scroll in CSS pixels
+ */
+/** @typedef {{x: number, y: number, width: number, height: number, sliver: boolean}} Box */
+/** @typedef {{box: Box, frame: Frame, merged: boolean}} Bar */
+
+const LABEL_PADDING = 5;
+const LABEL_MIN_WIDTH = 22;
+const ANCESTOR_ALPHA = 0.45;
+const UNMATCHED_ALPHA = 0.35;
+const FADED_LABEL_ALPHA = 0.7;
+/** Paler than any frame, so that a run of slivers does not pass for one wide frame. */
+const MERGED_SHADE = 0.6;
+
+class FlamePainter {
+    /** @type {Map<Frame, {text: string, width: number}[]>} */
+    #labels = new Map();
+    /** @type {Record<string, string>} */
+    #colours = {};
+    #ratio = 1;
+
+    /**
+     * @param {HTMLCanvasElement} canvas
+     * @param {CallTree} tree
+     */
+    constructor(canvas, tree) {
+        this.canvas = canvas;
+        this.context = /** @type {CanvasRenderingContext2D} */ (
+            canvas.getContext("2d", { alpha: false }));
+        this.tree = tree;
+        this.rowHeight = parseFloat(getComputedStyle(canvas).getPropertyValue("--row-height"));
+    }
+
+    /**
+     * Takes up a new size, pixel ratio or theme.
+     * @param {number} width in CSS pixels
+     * @param {number} height
+     */
+    configure(width, height) {
+        const { canvas, context } = this;
+        if (this.#ratio !== devicePixelRatio) this.#labels.clear();
+        this.#ratio = devicePixelRatio;
+        canvas.width = Math.floor(width * this.#ratio);
+        canvas.height = Math.floor(height * this.#ratio);
+        canvas.style.width = `${canvas.width / this.#ratio}px`;
+        canvas.style.height = `${canvas.height / this.#ratio}px`;
+
+        const style = getComputedStyle(canvas);
+        for (const name of [...Object.keys(CATEGORIES), "match", "page", "text"]) {
+            this.#colours[name] = style.getPropertyValue(`--${name}`);
+        }
+        context.font = `${parseFloat(style.fontSize) * this.#ratio}px ${style.fontFamily}`;
+        context.textBaseline = "middle";
+    }
+
+    /** @param {Scene} scene */
+    paint(scene) {
+        const { canvas, context, tree, rowHeight } = this;
+        context.globalAlpha = 1;
+        context.fillStyle = this.#colours.page;
+        context.fillRect(0, 0, canvas.width, canvas.height);
+
+        const bottom = scene.scroll + canvas.height / this.#ratio;
+        const last = Math.min(Math.floor(bottom / rowHeight), tree.deepest[scene.zoom]);
+        // Elastic scrolling can go above the top.
+        const first = Math.max(Math.floor(scene.scroll / rowHeight), 0);
+        for (let depth = first; depth <= last; depth++) {
+            this.#paintRow(scene, depth, 0);
+            // Matches go on top, so that a neighbour in the same pixel cannot hide one.
+            if (scene.matches) this.#paintRow(scene, depth, 1);
+        }
+
+        if (scene.active === NONE) return;
+        const { x, y, width, height } = this.#box(scene, scene.active);
+        const line = Math.round(1.5 * this.#ratio);
+        context.globalAlpha = 1;
+        context.lineWidth = line;
+        context.strokeStyle = this.#colours.text;
+        context.strokeRect(x + line / 2, y + line / 2, Math.max(width - line, 0), height - line);
+    }
+
+    /**
+     * @param {Scene} scene
+     * @param {number} node
+     */
+    #box({ zoom, scroll }, node) {
+        const { tree, canvas } = this;
+        const gap = Math.max(Math.round(this.#ratio), 1);
+        const scale = canvas.width / tree.total[zoom];
+        const from = Math.round((tree.start[node] - tree.start[zoom]) * scale);
+        const to = Math.round((tree.end(node) - tree.start[zoom]) * scale);
+        const x = Math.min(Math.max(from, 0), canvas.width - 1);
+        const span = Math.max(Math.min(to, canvas.width) - x, 1);
+        const top = tree.depth[node] * this.rowHeight - scroll;
+        const y = Math.round(top * this.#ratio);
+        const height = Math.round((top + this.rowHeight) * this.#ratio) - y - gap;
+        const sliver = span <= 2 * gap;
+        return { x, y, width: sliver ? span : span - gap, height, sliver };
+    }
+
+    /**
+     * @param {Scene} scene
+     * @param {number} depth
+     * @param {number} matched 1 to paint the matches, 0 to paint the rest
+     */
+    #paintRow(scene, depth, matched) {
+        const { context, tree } = this;
+        const { zoom, matches } = scene;
+        const row = tree.rows[depth];
+        let alpha = depth < tree.depth[zoom] ? ANCESTOR_ALPHA : 1;
+        if (matches) alpha = matched ? 1 : UNMATCHED_ALPHA;
+
+        /** @type {Bar[]} */
+        const bars = [];
+        for (let i = tree.seek(row, tree.start[zoom]); i < row.length; i++) {
+            const node = row[i];
+            if (tree.start[node] >= tree.end(zoom)) break;
+            if ((matches?.frames[tree.frame[node]] ?? 0) !== matched) continue;
+            addBar(bars, this.#box(scene, node), tree.frameOf(node));
+        }
+
+        const padding = Math.round(LABEL_PADDING * this.#ratio);
+        for (const { box: { x, y, width, height }, frame, merged } of bars) {
+            context.globalAlpha = matched ? 1 : alpha * (merged ? MERGED_SHADE : shade(frame.name));
+            context.fillStyle = this.#colours[matched ? "match" : frame.category];
+            context.fillRect(x, y, width, height);
+
+            const room = width - 2 * padding;
+            if (merged || room < LABEL_MIN_WIDTH * this.#ratio) continue;
+            context.globalAlpha = alpha < 1 ? FADED_LABEL_ALPHA : 1;
+            context.fillStyle = this.#colours.text;
+            const middle = Math.round(y + height / 2 + this.#ratio / 2);
+            context.fillText(this.#label(frame, room), x + padding, middle);
+        }
+    }
+
+    /**
+     * The longest form of a name that fits, or as much of the shortest as does.
+     * @param {Frame} frame
+     * @param {number} room
+     */
+    #label(frame, room) {
+        const measure = (/** @type {string} */ text) => this.context.measureText(text).width;
+        let forms = this.#labels.get(frame);
+        if (!forms) {
+            forms = shortNames(frame).map((text) => ({ text, width: measure(text) }));
+            this.#labels.set(frame, forms);
+        }
+        const fitting = forms.find((form) => form.width <= room);
+        if (fitting) return fitting.text;
+
+        const characters = [...forms[forms.length - 1].text];
+        const cut = (/** @type {number} */ length) => `${characters.slice(0, length).join("")}…`;
+        let low = 0;
+        let high = characters.length;
+        while (low < high) {
+            const middle = (low + high + 1) >> 1;
+            if (measure(cut(middle)) <= room) low = middle;
+            else high = middle - 1;
+        }
+        return cut(low);
+    }
+}
+
+/**
+ * Adds a frame to a row. Only frames too thin to have a gap touch, and those of one colour
+ * become one bar: a screen can hold 100,000 of them, too many to fill singly.
+ * @param {Bar[]} bars
+ * @param {Box} box
+ * @param {Frame} frame
+ */
+function addBar(bars, box, frame) {
+    const last = bars.at(-1);
+    const edge = last ? last.box.x + last.box.width : -1;
+    if (box.x + box.width <= edge) return;
+    if (last && box.x <= edge && box.sliver && last.frame.category === frame.category) {
+        last.box.width = box.x + box.width - last.box.x;
+        last.merged = true;
+    } else {
+        bars.push({ box, frame, merged: false });
+    }
+}
+
+/**
+ * An opacity that is fixed for a name, to tell neighbours of one colour apart.
+ * @param {string} name
+ */
+function shade(name) {
+    let hash = name.length;
+    for (let i = Math.max(name.length - 12, 0); i < name.length; i++) {
+        hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+    }
+    return 0.76 + 0.06 * (hash % 5);
+}
