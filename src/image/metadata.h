@@ -1,0 +1,62 @@
+/* ECMA-335 metadata tables and heaps, of an assembly or of a portable PDB. Needs libc only. */
+#ifndef CORSCOPE_IMAGE_METADATA_H
+#define CORSCOPE_IMAGE_METADATA_H
+
+#include "base/cursor.h"
+
+/* Also the top byte of a token. */
+enum metadata_table {
+    TABLE_TYPE_DEF = 0x02,
+    TABLE_METHOD_DEF = 0x06,
+    TABLE_NESTED_CLASS = 0x29,
+    TABLE_GENERIC_PARAM = 0x2a,
+    TABLE_DOCUMENT = 0x30,
+    TABLE_METHOD_DEBUG_INFO = 0x31,
+    TABLE_COUNT = 0x38,
+};
+
+enum { METADATA_MAX_COLUMNS = 9 };
+
+struct metadata_rows {
+    const uint8_t *data;
+    uint32_t count;
+    uint8_t column_start[METADATA_MAX_COLUMNS + 1]; /* the last is the size of a row */
+};
+
+struct metadata {
+    struct span strings;
+    struct span blobs;
+    struct span pdb_stream;
+    uint64_t sorted_tables;
+    struct metadata_rows tables[TABLE_COUNT];
+};
+
+static inline uint32_t token_row(uint32_t token)
+{
+    return token & 0xffffff;
+}
+
+/* Results point into `bytes`. After a failure every lookup comes back empty. */
+bool metadata_open(struct metadata *metadata, struct span bytes);
+
+/* Rows count from one. A cell outside the table is zero. */
+uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table table, uint32_t row,
+                       unsigned column);
+struct span metadata_blob(const struct metadata *metadata, uint32_t index);
+
+uint32_t metadata_read_unsigned(struct cursor *c);
+int32_t metadata_read_signed(struct cursor *c);
+
+struct metadata_type {
+    struct span namespace;
+    struct span name;
+    uint32_t enclosing; /* a token; zero unless the type is nested */
+};
+
+/* Names are empty for a token that the tables do not have. */
+struct metadata_type metadata_type(const struct metadata *metadata, uint32_t token);
+struct span metadata_method_name(const struct metadata *metadata, uint32_t token);
+struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,
+                                       uint32_t number);
+
+#endif

@@ -1,0 +1,107 @@
+#include "support/file.h"
+
+#include "support/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_read(const char *path, struct buffer *out)
+{
+    enum { STEP = 1 << 16 };
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    ssize_t count;
+    do {
+        size_t size = out->size;
+        uint8_t *room = buffer_extend(out, STEP);
+        must(room);
+        count = read(fd, room, STEP);
+        buffer_truncate(out, size + (count > 0 ? (size_t)count : 0));
+    } while (count > 0);
+    int error = count < 0 ? -errno : 0;
+    close(fd);
+    return error;
+}
+
+int file_map(const char *path, struct span *out)
+{
+    *out = (struct span){0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return -errno;
+    struct stat status;
+    void *data = MAP_FAILED;
+    errno = EINVAL;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    int error = data == MAP_FAILED ? -errno : 0;
+    if (data != MAP_FAILED)
+        *out = (struct span){data, (size_t)status.st_size};
+    close(fd);
+    return error;
+}
+
+void file_unmap(struct span mapping)
+{
+    if (mapping.data)
+        munmap((void *)mapping.data, mapping.size);
+}
+
+void output_leave_as_is(struct output *output)
+{
+    if (output->stream)
+        fclose(output->stream);
+    free(output->path);
+    free(output->final_path);
+    *output = (struct output){0};
+}
+
+int output_open(struct output *output, const char *path, mode_t mode)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    *output = (struct output){.is_regular = !exists || S_ISREG(status.st_mode)};
+    if (exists && output->is_regular) {
+        output->final_path = access(path, W_OK) == 0 ? realpath(path, NULL) : NULL;
+        if (!output->final_path)
+            return -errno;
+        output->path = xformat("%s.%d.partial", output->final_path, getpid());
+    } else {
+        output->path = xstrdup(path);
+    }
+    int fd = open(output->path, O_WRONLY | O_CLOEXEC | (output->is_regular ? O_CREAT | O_EXCL : 0),
+                  mode);
+    if (fd < 0) {
+        int error = -errno;
+        output_leave_as_is(output);
+        return error;
+    }
+    output->stream = fdopen(fd, "w");
+    must(output->stream);
+    return 0;
+}
+
+void output_discard(struct output *output)
+{
+    if (output->is_regular)
+        unlink(output->path);
+    output_leave_as_is(output);
+}
+
+int output_commit(struct output *output)
+{
+    bool failed = ferror(output->stream);
+    failed |= fclose(output->stream) != 0;
+    output->stream = NULL;
+    if (failed || (output->final_path && rename(output->path, output->final_path) != 0)) {
+        int error = errno ? -errno : -EIO;
+        output_discard(output);
+        return error;
+    }
+    output_leave_as_is(output);
+    return 0;
+}
