@@ -1,0 +1,102 @@
+#include "recording/annotator.h"
+
+#include "support/memory.h"
+
+static const struct elf_symbols *symbols_of(struct symbol_cache **cache,
+                                            const struct recorded_code *library)
+{
+    struct buffer key = {0};
+    for (size_t i = 0; i < library->build_id.size; i++)
+        buffer_add_format(&key, "%02x", library->build_id.data[i]);
+    buffer_add_text(&key, library->name);
+    if (!*cache)
+        sh_new_arena(*cache);
+    if (shgeti(*cache, buffer_text(&key)) < 0) {
+        struct elf_symbols symbols = {0};
+        elf_symbols_load(&symbols, library->name, buffer_span(&library->build_id));
+        shput(*cache, buffer_text(&key), symbols);
+    }
+    const struct elf_symbols *symbols = &shgetp(*cache, buffer_text(&key))->value;
+    buffer_free(&key);
+    return symbols;
+}
+
+static void add_symbol(struct annotator *annotator, const struct elf_symbols *symbols,
+                       uint32_t code, uint64_t offset, struct buffer *out)
+{
+    const struct elf_symbol *symbol = elf_symbols_find(symbols, offset);
+    if (!symbol || code_symbol_at(&annotator->process.code[code - 1], offset))
+        return;
+    char *name = elf_symbol_name(symbols, symbol);
+    struct buffer body = {0};
+    buffer_add_uleb(&body, code);
+    buffer_add_uleb(&body, symbol->address);
+    buffer_add_uleb(&body, symbol->size);
+    buffer_add_block(&body, span_of_string(name));
+    must(!body.failed);
+    record_write(out, RECORD_SYMBOL, buffer_span(&body));
+    process_apply(&annotator->process,
+                  (struct record){RECORD_SYMBOL, cursor_over(buffer_span(&body))});
+    buffer_free(&body);
+    free(name);
+}
+
+static bool add_symbols(struct annotator *annotator, struct symbol_cache **cache,
+                        struct cursor nodes, struct buffer *out)
+{
+    const struct elf_symbols *symbols = NULL;
+    for (uint64_t previous = 0; cursor_more(&nodes);) {
+        cursor_uleb(&nodes);
+        uint64_t id = cursor_uleb(&nodes);
+        uint64_t offset = cursor_uleb(&nodes);
+        if (id == 0 || id > arrlenu(annotator->process.code))
+            return false;
+        const struct recorded_code *code = &annotator->process.code[id - 1];
+        if (code->kind != CODE_LIBRARY)
+            continue;
+        if (id != previous)
+            symbols = symbols_of(cache, code);
+        previous = id;
+        add_symbol(annotator, symbols, (uint32_t)id, offset, out);
+    }
+    return !nodes.failed;
+}
+
+bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, struct record record,
+                    struct buffer *out)
+{
+    switch (record.kind) {
+    case RECORD_EMBEDDED_PDB:
+        source_lines_add_embedded_pdb(&annotator->lines, &annotator->process, record.body);
+        return true;
+    case RECORD_IL_MAP:
+        source_lines_add_il_map(&annotator->lines, &annotator->process, record.body, out);
+        return true;
+    case RECORD_STACKS:
+        if (!add_symbols(annotator, cache, record.body, out))
+            return false;
+        break;
+    case RECORD_CPU_SAMPLES:
+    case RECORD_THREAD:
+        /* These grow without end, and nothing here needs them. */
+        break;
+    default:
+        if (!process_apply(&annotator->process, record))
+            return false;
+    }
+    record_write(out, record.kind, cursor_rest(&record.body));
+    return annotator->process.command;
+}
+
+void annotator_free(struct annotator *annotator)
+{
+    process_free(&annotator->process);
+    source_lines_free(&annotator->lines);
+}
+
+void symbol_cache_free(struct symbol_cache *cache)
+{
+    for (size_t i = 0; i < shlenu(cache); i++)
+        elf_symbols_free(&cache[i].value);
+    shfree(cache);
+}

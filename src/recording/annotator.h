@@ -1,0 +1,29 @@
+/*
+ * Turns an agent's records into the file's. It adds native symbols and source lines while the files
+ * that hold them are at hand, so that the recording opens on any machine.
+ */
+#ifndef CORSCOPE_RECORDING_ANNOTATOR_H
+#define CORSCOPE_RECORDING_ANNOTATOR_H
+
+#include "image/elf_symbols.h"
+#include "recording/source_lines.h"
+
+/* Symbol tables by path and build id, shared by all processes. NULL to begin with. */
+struct symbol_cache {
+    char *key;
+    struct elf_symbols value;
+};
+
+/* For one process. All zeros to begin with. */
+struct annotator {
+    struct recorded_process process; /* its definitions, without stacks or samples */
+    struct source_lines lines;
+};
+
+/* Appends to `out` what belongs in the file. False if the record is malformed. */
+bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, struct record record,
+                    struct buffer *out);
+void annotator_free(struct annotator *annotator);
+void symbol_cache_free(struct symbol_cache *cache);
+
+#endif

@@ -1,0 +1,81 @@
+/* Reads the file and its own stream. process.c reads the streams of processes. */
+#include "recording/recording.h"
+
+#include "support/memory.h"
+
+static bool apply_own_record(struct recording *recording, struct record record)
+{
+    struct cursor *c = &record.body;
+    if (record.kind == RECORD_START) {
+        recording->start_time = cursor_uleb(c);
+        recording->start_unix_time = cursor_uleb(c);
+        free(recording->command);
+        recording->command = command_text(cursor_block(c));
+    } else if (record.kind == RECORD_FINISH) {
+        recording->end_time = cursor_uleb(c);
+        recording->ending = RECORDING_FINISHED;
+    }
+    return !c->failed;
+}
+
+static bool apply_process_record(struct recording *recording, uint32_t stream, struct record record)
+{
+    if (stream == arrlenu(recording->processes) + 1 && record.kind == RECORD_PROCESS)
+        arrput(recording->processes, (struct recorded_process){0});
+    return stream <= arrlenu(recording->processes) &&
+           process_apply(&recording->processes[stream - 1], record);
+}
+
+static bool apply_chunk(struct recording *recording, struct chunk chunk)
+{
+    struct cursor records = cursor_over(chunk.records);
+    for (struct record record; record_read(&records, &record);) {
+        if (chunk.stream == STREAM_RECORDING
+                ? !apply_own_record(recording, record)
+                : !apply_process_record(recording, chunk.stream, record))
+            return false;
+    }
+    return !records.failed;
+}
+
+static void settle_end_time(struct recording *recording)
+{
+    if (recording->end_time < recording->start_time)
+        recording->end_time = recording->start_time;
+    for (size_t i = 0; i < arrlenu(recording->processes); i++) {
+        if (recording->end_time < recording->processes[i].last.time)
+            recording->end_time = recording->processes[i].last.time;
+    }
+}
+
+const char *recording_parse(struct recording *recording, struct span bytes)
+{
+    *recording = (struct recording){.command = xstrdup("")};
+    struct cursor c = cursor_at(bytes, RECORDING_MAGIC_SIZE);
+    uint32_t version = cursor_u32(&c);
+    if (bytes.size == 0)
+        return "is empty. Make a recording with `corscope record`";
+    if (!span_starts_with(bytes, RECORDING_MAGIC) || c.failed || version == 0)
+        return "is not a corscope recording. Make one with `corscope record`";
+    if (version > RECORDING_VERSION)
+        return "was made by a newer corscope. Upgrade to open it";
+
+    while (cursor_more(&c)) {
+        struct chunk chunk;
+        enum chunk_status status = chunk_read(&c, &chunk);
+        if (status != CHUNK_WHOLE || !apply_chunk(recording, chunk)) {
+            recording->ending = status == CHUNK_PARTIAL ? RECORDING_CUT : RECORDING_DAMAGED;
+            break;
+        }
+    }
+    settle_end_time(recording);
+    return NULL;
+}
+
+void recording_free(struct recording *recording)
+{
+    for (size_t i = 0; i < arrlenu(recording->processes); i++)
+        process_free(&recording->processes[i]);
+    arrfree(recording->processes);
+    free(recording->command);
+}

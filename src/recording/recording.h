@@ -1,0 +1,115 @@
+/* A recording in memory. Arrays are stb_ds arrays, and the thing with id N is at index N - 1. */
+#ifndef CORSCOPE_RECORDING_RECORDING_H
+#define CORSCOPE_RECORDING_RECORDING_H
+
+#include "base/idmap.h"
+#include "recording/chunk.h"
+
+struct recorded_thread {
+    uint32_t tid;
+    char *name;
+};
+
+struct recorded_module {
+    char *path;
+    struct buffer pdb_id;
+    char *pdb_path;
+};
+
+/* Covers the code from its offset to the next line's. */
+struct recorded_line {
+    uint32_t offset;
+    uint32_t document;
+    uint32_t number; /* zero if there is none */
+};
+
+struct recorded_symbol {
+    uint64_t offset;
+    uint64_t size;
+    char *name;
+};
+
+struct recorded_code {
+    uint32_t kind; /* an enum code_kind, or one from a later version */
+    uint32_t module;
+    uint32_t token;
+    uint64_t address;
+    uint64_t size;
+    uint64_t load_time;
+    uint64_t unload_time;
+    char *name; /* a method's name, or a library's path */
+    struct buffer build_id;
+    struct recorded_symbol *symbols; /* sorted */
+    struct recorded_line *lines;     /* sorted */
+};
+
+struct recorded_node {
+    uint32_t parent; /* zero for a root, and otherwise less than the node's own id */
+    uint32_t code;
+    uint32_t offset;
+};
+
+struct recorded_sample {
+    uint64_t time;
+    uint32_t thread;
+    uint32_t node;
+    uint32_t periods;
+};
+
+struct process_clocks {
+    uint64_t time;
+    uint64_t cpu;
+};
+
+struct recorded_process {
+    uint32_t pid;
+    char *command;
+    char *executable;
+    char *runtime_version;
+    struct process_clocks first;
+    struct process_clocks last;
+    bool ended; /* its agent said that it had sent everything */
+    char **notes;
+
+    struct recorded_thread *threads;
+    struct recorded_module *modules;
+    struct recorded_code *code;
+    struct recorded_node *nodes;
+    char **documents;
+
+    uint64_t cpu_hz_asked;
+    uint64_t cpu_period;
+    uint64_t cpu_periods_lost;
+    uint64_t cpu_last_time_us;
+    struct recorded_sample *cpu_samples;
+};
+
+enum recording_ending { RECORDING_CUT, RECORDING_DAMAGED, RECORDING_FINISHED };
+
+struct recording {
+    char *command;
+    uint64_t start_time; /* on the clock of every other time here */
+    uint64_t start_unix_time;
+    uint64_t end_time;
+    enum recording_ending ending;
+    struct recorded_process *processes; /* a process's stream is its id */
+};
+
+/*
+ * Reads up to the last whole, sound chunk; `ending` says what stopped it. Returns NULL, or why the
+ * bytes are no recording at all. Call recording_free() either way.
+ */
+const char *recording_parse(struct recording *recording, struct span bytes);
+void recording_free(struct recording *recording);
+
+/* Takes one record of a process's stream. False if it is malformed or names what is not there. */
+bool process_apply(struct recorded_process *process, struct record record);
+void process_free(struct recorded_process *process);
+
+const struct recorded_symbol *code_symbol_at(const struct recorded_code *code, uint64_t offset);
+const struct recorded_line *code_line_at(const struct recorded_code *code, uint32_t offset);
+
+/* From NUL-separated arguments to one line. */
+char *command_text(struct span arguments);
+
+#endif
