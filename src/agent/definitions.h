@@ -1,0 +1,18 @@
+/* Writes each piece of code to the recording when a stack first has it. Agent's thread only. */
+#ifndef CORSCOPE_AGENT_DEFINITIONS_H
+#define CORSCOPE_AGENT_DEFINITIONS_H
+
+#include "agent/code_map.h"
+
+/* A frame in the recording's terms. */
+struct location {
+    uint32_t code;
+    uint32_t offset;
+    bool in_funclet; /* a catch, filter or finally block, which has a machine frame of its own */
+};
+
+struct location definitions_locate(struct frame frame);
+void definitions_write_unload(const struct managed_code *entry);
+void definitions_clear(void);
+
+#endif

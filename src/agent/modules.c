@@ -1,0 +1,110 @@
+#include "agent/modules.h"
+
+#include "base/idmap.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MAX_EMBEDDED_PDB = 48 << 20 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct idmap by_id;
+static atomic_bool any_collectible;
+
+/* A module's first sample may be recorded after its image has gone. */
+static void copy_debug_info(struct module *module)
+{
+    struct pe_debug_info *debug = &module->debug;
+    buffer_add_span(&module->debug_copy, debug->pdb_path);
+    buffer_add_span(&module->debug_copy, debug->embedded_pdb);
+    struct span copy = buffer_span(&module->debug_copy);
+    debug->embedded_pdb = span_slice(copy, debug->pdb_path.size, debug->embedded_pdb.size);
+    debug->pdb_path = span_slice(copy, 0, debug->pdb_path.size);
+}
+
+static void read_image(struct module *module, const uint8_t *base, enum pe_layout layout)
+{
+    /* The API gives no size, but the runtime has checked that the sections lie within the image. */
+    if (!pe_open(&module->pe, (struct span){base, UINT32_MAX}, layout))
+        return;
+    metadata_open(&module->metadata, pe_metadata(&module->pe));
+    module->debug = pe_debug_info(&module->pe);
+    if (module->debug.embedded_pdb.size > MAX_EMBEDDED_PDB)
+        module->debug.embedded_pdb = (struct span){0};
+    if (module->collectible)
+        copy_debug_info(module);
+}
+
+struct module *modules_add(ModuleID id)
+{
+    const uint8_t *base = NULL;
+    WCHAR path[PATH_MAX];
+    /* Unless the runtime says otherwise, take the safe view that the module can go away. */
+    uint32_t flags = COR_PRF_MODULE_COLLECTIBLE;
+    path[0] = 0;
+    CLR(GetModuleInfo2, id, &base, PATH_MAX, NULL, path, NULL, &flags);
+    if (flags & COR_PRF_MODULE_COLLECTIBLE)
+        any_collectible = true;
+
+    struct module *module = calloc(1, sizeof(*module));
+    if (!module)
+        return NULL;
+    module->id = id;
+    module->collectible = flags & COR_PRF_MODULE_COLLECTIBLE;
+    buffer_add_utf16(&module->path, path, PATH_MAX);
+    if (base)
+        read_image(module, base, flags & COR_PRF_MODULE_FLAT_LAYOUT ? PE_FLAT : PE_MAPPED);
+
+    pthread_mutex_lock(&lock);
+    bool added = !idmap_get(&by_id, id) && idmap_put_pointer(&by_id, id, module);
+    pthread_mutex_unlock(&lock);
+    if (added)
+        return module;
+    module_free(module);
+    return NULL;
+}
+
+struct module *modules_remove(ModuleID id)
+{
+    pthread_mutex_lock(&lock);
+    struct module *module = idmap_remove_pointer(&by_id, id);
+    pthread_mutex_unlock(&lock);
+    return module;
+}
+
+void module_free(struct module *module)
+{
+    buffer_free(&module->path);
+    buffer_free(&module->debug_copy);
+    free(module);
+}
+
+struct module *modules_find(ModuleID id)
+{
+    pthread_mutex_lock(&lock);
+    struct module *module = idmap_get_pointer(&by_id, id);
+    pthread_mutex_unlock(&lock);
+    return module;
+}
+
+bool modules_any_collectible(void)
+{
+    return any_collectible;
+}
+
+static bool free_entry(void *module, void *context)
+{
+    (void)context;
+    module_free(module);
+    return true;
+}
+
+void modules_clear(void)
+{
+    pthread_mutex_lock(&lock);
+    idmap_sweep(&by_id, free_entry, NULL);
+    idmap_free(&by_id);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,37 @@
+/* The managed modules that are loaded. */
+#ifndef CORSCOPE_AGENT_MODULES_H
+#define CORSCOPE_AGENT_MODULES_H
+
+#include "agent/clr.h"
+#include "base/buffer.h"
+#include "image/metadata.h"
+#include "image/pe.h"
+
+struct module {
+    ModuleID id;
+    uint32_t record_id; /* zero until the agent's thread has written it to the recording */
+    bool collectible;
+    struct buffer path;
+    struct pe_debug_info debug; /* outlives the image */
+    struct buffer debug_copy;
+    struct module *next_unloaded;
+
+    /* These point into the image. Both are empty for Reflection.Emit. */
+    struct pe pe;
+    struct metadata metadata;
+};
+
+/* Both return NULL if there is no such module. The caller frees what it removes. */
+struct module *modules_add(ModuleID id);
+struct module *modules_remove(ModuleID id);
+void module_free(struct module *module);
+
+/* The result is valid for as long as the id is. */
+struct module *modules_find(ModuleID id);
+
+/* Whether a collectible module has ever been loaded. */
+bool modules_any_collectible(void);
+
+void modules_clear(void);
+
+#endif

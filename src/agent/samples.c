@@ -1,0 +1,65 @@
+#include "agent/samples.h"
+
+#include "agent/pages.h"
+
+#include <unistd.h>
+
+static const size_t pool_size = MAX_WORKSPACES * sizeof(struct workspace);
+
+bool samples_start(void)
+{
+    workspace_pool.workspaces = pages_reserve(pool_size);
+    for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++)
+        workspace_pool.states[i] = WORKSPACE_FREE;
+    return workspace_pool.workspaces;
+}
+
+/* A walk takes microseconds, unless its thread loses the processor in the middle. */
+static bool hold(size_t index)
+{
+    enum { ATTEMPTS = 100, PAUSE_US = 500 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (workspace_try_hold(index))
+            return true;
+        usleep(PAUSE_US);
+    }
+    return false;
+}
+
+bool samples_drain(void (*visit)(const struct sample *))
+{
+    bool held_all = true;
+    for (size_t i = 0; i < MAX_WORKSPACES; i++) {
+        if (!hold(i)) {
+            held_all = false;
+            continue;
+        }
+        struct workspace *workspace = &workspace_pool.workspaces[i];
+        for (size_t offset = 0; offset < workspace->used;) {
+            const struct sample *sample = (const struct sample *)(workspace->samples + offset);
+            visit(sample);
+            offset += sample_size(sample->depth);
+        }
+        /* Writing would make the page of a workspace that was never used resident. */
+        if (workspace->used)
+            workspace->used = 0;
+        workspace_pool.states[i] = WORKSPACE_FREE;
+    }
+    return held_all;
+}
+
+bool samples_stop(void)
+{
+    bool closed_all = true;
+    for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++) {
+        if (hold(i))
+            workspace_pool.states[i] = WORKSPACE_CLOSED;
+        else
+            closed_all = false;
+    }
+    if (closed_all) {
+        pages_release(workspace_pool.workspaces, pool_size);
+        workspace_pool.workspaces = NULL;
+    }
+    return closed_all;
+}

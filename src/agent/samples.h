@@ -1,0 +1,60 @@
+/*
+ * Where signal handlers leave their stacks for the agent's thread.
+ *
+ * There is a small pool of workspaces, each with a machine stack, an unwinding cache and room for
+ * samples. A handler takes the first free one and never waits; the agent's thread takes each in
+ * turn to empty it. Having held them all once, it knows that every walk begun earlier is over.
+ */
+#ifndef CORSCOPE_AGENT_SAMPLES_H
+#define CORSCOPE_AGENT_SAMPLES_H
+
+#include "agent/unwind/walk.h"
+
+#include <stdalign.h>
+
+enum { THREAD_COMM_SIZE = 16, MAX_WORKSPACES = 32 };
+
+struct sample {
+    uint64_t time;
+    uint32_t thread_slot;
+    uint32_t periods;
+    uint32_t depth;
+    char comm[THREAD_COMM_SIZE]; /* read now, since the thread may be gone by the drain */
+    struct frame frames[];
+};
+
+struct workspace {
+    alignas(16) uint8_t stack[32 << 10];
+    struct rule_cache cache;
+    size_t used;
+    alignas(struct sample) uint8_t samples[512 << 10];
+};
+
+enum workspace_state { WORKSPACE_CLOSED, WORKSPACE_FREE, WORKSPACE_HELD };
+
+/* The states are static, so that a late signal finds them closed rather than unmapped. */
+struct workspace_pool {
+    struct workspace *workspaces;
+    atomic_int states[MAX_WORKSPACES];
+};
+
+extern struct workspace_pool workspace_pool;
+
+static inline size_t sample_size(uint32_t depth)
+{
+    return sizeof(struct sample) + depth * sizeof(struct frame);
+}
+
+/* Signal-safe, and takes almost none of the interrupted thread's stack. False if all are full. */
+bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods);
+bool workspace_try_hold(size_t index);
+
+bool samples_start(void);
+
+/* Returns false if a handler kept a workspace for too long; its samples stay for the next call. */
+bool samples_drain(void (*visit)(const struct sample *));
+
+/* Returns false, and frees nothing, if a handler is still at work. */
+bool samples_stop(void);
+
+#endif

@@ -1,0 +1,55 @@
+#include "agent/samples.h"
+
+#include "base/clock.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+struct workspace_pool workspace_pool;
+
+struct capture {
+    const ucontext_t *context;
+    struct workspace *workspace;
+    struct sample *sample;
+};
+
+bool workspace_try_hold(size_t index)
+{
+    int expected = WORKSPACE_FREE;
+    return atomic_compare_exchange_strong(&workspace_pool.states[index], &expected, WORKSPACE_HELD);
+}
+
+static void capture_stack(void *argument)
+{
+    const struct capture *capture = argument;
+    struct sample *sample = capture->sample;
+    sample->time = now_ns();
+    sample->comm[0] = 0;
+    machine_syscall(SYS_prctl, PR_GET_NAME, (uintptr_t)sample->comm, 0, 0);
+    sample->depth = walk_stack(capture->context, &capture->workspace->cache, sample->frames);
+    capture->workspace->used += sample_size(sample->depth);
+}
+
+bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods)
+{
+    for (size_t i = 0; i < MAX_WORKSPACES; i++) {
+        if (!workspace_try_hold(i))
+            continue;
+        struct workspace *workspace = &workspace_pool.workspaces[i];
+        bool has_room =
+            sizeof(workspace->samples) - workspace->used >= sample_size(MAX_WALK_FRAMES);
+        if (has_room) {
+            struct capture capture = {context, workspace,
+                                      (struct sample *)(workspace->samples + workspace->used)};
+            capture.sample->thread_slot = thread_slot;
+            capture.sample->periods = periods;
+            /* The thread may be on the runtime's small alternate stack, or near its own end. */
+            machine_call_on_stack(capture_stack, &capture,
+                                  workspace->stack + sizeof(workspace->stack));
+        }
+        workspace_pool.states[i] = WORKSPACE_FREE;
+        if (has_room)
+            return true;
+    }
+    return false;
+}

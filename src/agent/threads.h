@@ -1,0 +1,48 @@
+/*
+ * Every thread of the process. The runtime announces managed threads as they start; its GC threads
+ * and those of native libraries are found in /proc. Each has a slot number, by which collectors
+ * and samples refer to it.
+ */
+#ifndef CORSCOPE_AGENT_THREADS_H
+#define CORSCOPE_AGENT_THREADS_H
+
+#include "agent/clr.h"
+
+#include <sys/types.h>
+
+enum { MAX_THREADS = 32768 };
+
+/* Called with the table locked, so never twice at once. */
+struct thread_observer {
+    void (*added)(uint32_t slot, pid_t tid);
+    void (*removed)(uint32_t slot);
+};
+
+/* Tells the observer of every known thread at once, and from then on of changes. */
+void threads_observe(const struct thread_observer *observer);
+
+/* Reports every thread as removed, and tells the observer no more. */
+void threads_unobserve(void);
+
+/* From the runtime's callbacks, on any thread. */
+void threads_managed_started(ThreadID managed, pid_t tid);
+void threads_managed_named(ThreadID managed, const WCHAR *name, size_t length);
+void threads_managed_ended(ThreadID managed);
+
+/* The rest is for the agent's thread. */
+bool threads_start(void);
+void threads_stop(void);
+
+/* Cheap enough to call often: it reads the whole list only when that is likely to pay. */
+void threads_scan(void);
+
+/* Frees the slots of threads that had ended by the last scan. Drain their samples first. */
+void threads_recycle(void);
+
+/* The thread's id in the recording. Writes its record if that is new or its name has changed. */
+uint32_t threads_define(uint32_t slot, const char *comm);
+
+/* How many threads found no slot. */
+uint64_t threads_overflowed(void);
+
+#endif

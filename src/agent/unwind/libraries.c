@@ -1,0 +1,48 @@
+#include "agent/unwind/libraries.h"
+
+#include "agent/pages.h"
+
+#include <dlfcn.h>
+
+static const size_t table_size = MAX_LIBRARIES * sizeof(struct library);
+
+static int enter_loaded(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    (void)context;
+    struct span headers = {(const uint8_t *)info->dlpi_phdr, info->dlpi_phnum * sizeof(ElfW(Phdr))};
+    struct library *library = libraries_enter(info->dlpi_addr, info->dlpi_name, headers);
+    if (library)
+        library->seen_by_refresh = library_table.refreshes + 1;
+    return 0;
+}
+
+static void enter_all_loaded(void)
+{
+    dl_iterate_phdr(enter_loaded, NULL);
+    library_table.refreshes++;
+}
+
+bool libraries_start(bool ask_loader)
+{
+    library_table.entries = pages_reserve(table_size);
+    if (!library_table.entries)
+        return false;
+    void *find_object = ask_loader ? dlsym(RTLD_DEFAULT, "_dl_find_object") : NULL;
+    memcpy(&library_table.find_object, &find_object, sizeof(find_object));
+    /* Also with the loader's help: it cannot show the ELF header of an executable with gaps. */
+    enter_all_loaded();
+    return true;
+}
+
+void libraries_refresh(void)
+{
+    if (!library_table.find_object)
+        enter_all_loaded();
+}
+
+void libraries_stop(void)
+{
+    pages_release(library_table.entries, table_size);
+    memset(&library_table, 0, sizeof(library_table));
+}

@@ -1,0 +1,26 @@
+/*
+ * Reading memory that may not be there. A fault in the handler would kill the application, and
+ * catching faults would mean getting between the runtime and its SIGSEGV handler, so each new page
+ * is first shown to the kernel instead. Signal-safe.
+ */
+#ifndef CORSCOPE_AGENT_UNWIND_MEMORY_H
+#define CORSCOPE_AGENT_UNWIND_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The pages last found readable. All zeros to begin with; good for one walk only. */
+struct memory {
+    uintptr_t start;
+    size_t size;
+};
+
+bool memory_read(struct memory *memory, uintptr_t address, void *out, size_t size);
+
+static inline bool memory_read_word(struct memory *memory, uintptr_t address, uintptr_t *word)
+{
+    return memory_read(memory, address, word, sizeof(*word));
+}
+
+#endif

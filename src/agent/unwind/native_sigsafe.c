@@ -1,0 +1,78 @@
+#include "agent/unwind/native.h"
+
+#include "base/idmap.h"
+
+static const struct frame_rules *find_rules(const struct library *library, uintptr_t address,
+                                            struct rule_cache *cache)
+{
+    struct cached_rules *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
+    if (entry->library == library && entry->address == address)
+        return &entry->rules;
+    struct frame_description description;
+    entry->library = NULL;
+    if (!eh_frame_find(library, address, &description) ||
+        !cfi_rules_at(library, &description, address, &entry->rules))
+        return NULL;
+    entry->library = library;
+    entry->address = address;
+    return &entry->rules;
+}
+
+static bool evaluate(struct unwinder *unwinder, const struct library *library, int32_t operand,
+                     uintptr_t *value)
+{
+    struct cursor c = library_cursor(library, library->eh_frame_header + (uintptr_t)operand);
+    struct span expression = cursor_block(&c);
+    return !c.failed && dwarf_evaluate(expression, unwinder, value);
+}
+
+static bool recover(struct unwinder *unwinder, const struct library *library, enum rule rule,
+                    int32_t operand, uintptr_t cfa, uintptr_t *value)
+{
+    switch (rule) {
+    case RULE_AT_OFFSET:
+        return memory_read_word(&unwinder->stack, cfa + (uintptr_t)operand, value);
+    case RULE_IS_OFFSET:
+        *value = cfa + (uintptr_t)operand;
+        return true;
+    case RULE_IN_REGISTER:
+        *value = unwinder->registers[operand];
+        return true;
+    case RULE_AT_EXPRESSION:
+        return evaluate(unwinder, library, operand, &cfa) &&
+               memory_read_word(&unwinder->stack, cfa, value);
+    case RULE_IS_EXPRESSION:
+        *value = cfa;
+        return evaluate(unwinder, library, operand, value);
+    default:
+        return true;
+    }
+}
+
+enum step native_step(struct unwinder *unwinder, const struct library *library, uintptr_t address,
+                      struct rule_cache *cache)
+{
+    const struct frame_rules *rules = find_rules(library, address, cache);
+    if (!rules || rules->rule[REGISTER_PC] == RULE_SAME)
+        return STEP_NO_DATA;
+    if (rules->rule[REGISTER_PC] == RULE_UNDEFINED)
+        return STEP_ROOT;
+
+    uintptr_t cfa = unwinder->registers[rules->cfa_register] + (uintptr_t)rules->cfa_operand;
+    if (rules->cfa_is_expression && !evaluate(unwinder, library, rules->cfa_operand, &cfa))
+        return STEP_FAILED;
+
+    uintptr_t caller[REGISTER_COUNT];
+    memcpy(caller, unwinder->registers, sizeof(caller));
+    caller[REGISTER_SP] = cfa;
+    for (int i = 0; i < REGISTER_COUNT; i++) {
+        /* In an epilogue a rule may outlive its register. Only the return address must be right. */
+        if (rules->rule[i] != RULE_SAME &&
+            !recover(unwinder, library, rules->rule[i], rules->operand[i], cfa, &caller[i]) &&
+            i == REGISTER_PC)
+            return STEP_FAILED;
+    }
+    memcpy(unwinder->registers, caller, sizeof(caller));
+    unwinder->interrupted = rules->is_signal_frame;
+    return STEP_CALLER;
+}

@@ -1,0 +1,22 @@
+/* The state that each way of undoing a frame advances from a function to its caller. */
+#ifndef CORSCOPE_AGENT_UNWIND_UNWINDER_H
+#define CORSCOPE_AGENT_UNWIND_UNWINDER_H
+
+#include "agent/unwind/memory.h"
+#include "machine.h"
+
+struct unwinder {
+    uintptr_t registers[REGISTER_COUNT];
+    /* The pc is where a signal struck, which can be anywhere. Otherwise it follows a call. */
+    bool interrupted;
+    struct memory stack;
+};
+
+enum step {
+    STEP_CALLER,
+    STEP_ROOT,    /* the frame declares itself the thread's first */
+    STEP_NO_DATA, /* the state is unchanged, so another way may be tried */
+    STEP_FAILED,
+};
+
+#endif

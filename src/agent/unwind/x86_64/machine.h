@@ -1,0 +1,29 @@
+/* All that the unwinder and the samplers need to know about the processor. Signal-safe. */
+#ifndef CORSCOPE_AGENT_UNWIND_MACHINE_H
+#define CORSCOPE_AGENT_UNWIND_MACHINE_H
+
+#include <stdint.h>
+#include <ucontext.h>
+
+/* Registers go by their DWARF numbers. */
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+
+/* The smallest page size, by which memory is probed. */
+enum { MACHINE_PAGE_SIZE = 4096 };
+
+/* An entry of the runtime's function tables. Offsets count from the table's bases. */
+struct runtime_function {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t unwind_info;
+};
+
+void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT]);
+
+/* Returns a negative errno on failure and leaves errno itself alone. */
+long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
+
+/* `stack_top` is aligned to 16 bytes. */
+void machine_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+
+#endif

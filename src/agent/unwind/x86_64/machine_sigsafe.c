@@ -1,0 +1,43 @@
+#include "machine.h"
+
+void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT])
+{
+    static const uint8_t context_index[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+    };
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers[i] = (uintptr_t)context->uc_mcontext.gregs[context_index[i]];
+}
+
+long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d)
+{
+    register uintptr_t r10 __asm__("r10") = d;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+__asm__(".pushsection .text\n"
+        ".globl machine_call_on_stack\n"
+        ".hidden machine_call_on_stack\n"
+        ".type machine_call_on_stack, @function\n"
+        "machine_call_on_stack:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdx, %rsp\n"
+        "    mov %rdi, %rax\n"
+        "    mov %rsi, %rdi\n"
+        "    call *%rax\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size machine_call_on_stack, . - machine_call_on_stack\n"
+        ".popsection\n");
