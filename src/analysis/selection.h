@@ -1,0 +1,31 @@
+/* Which part of a recording to show, and how to split it. */
+#ifndef CORSCOPE_ANALYSIS_SELECTION_H
+#define CORSCOPE_ANALYSIS_SELECTION_H
+
+#include "recording/recording.h"
+
+/* All zeros selects everything. The lists are stb_ds arrays; any one entry may match. */
+struct selection {
+    const char **processes;
+    const char **threads;
+    const char **include;
+    const char **exclude;
+    uint64_t from; /* since the recording's start */
+    uint64_t to;   /* zero for the end */
+    bool by_line;
+    bool by_thread;
+    bool by_count;
+};
+
+void selection_free(struct selection *selection);
+bool selection_has_process(const struct selection *selection,
+                           const struct recorded_process *process);
+bool selection_has_thread(const struct selection *selection, const struct recorded_thread *thread);
+
+/* Says which process or thread was asked for and is not there, and what is. */
+bool selection_check(const struct selection *selection, const struct recording *recording);
+
+/* What a command line runs: `app` for `/usr/bin/dotnet exec bin/app.dll --flag`. Free it. */
+char *program_name(const char *command);
+
+#endif

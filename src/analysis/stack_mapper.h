@@ -1,0 +1,36 @@
+/* Carries one process's recorded stacks, which are addresses, into a profile, which is names. */
+#ifndef CORSCOPE_ANALYSIS_STACK_MAPPER_H
+#define CORSCOPE_ANALYSIS_STACK_MAPPER_H
+
+#include "analysis/profile.h"
+#include "analysis/selection.h"
+
+/* What a stack has in it, from its root down to a node. */
+enum stack_trait {
+    STACK_UNKNOWN = 1,
+    STACK_TRUNCATED = 2,
+    STACK_INCLUDED = 4,
+    STACK_EXCLUDED = 8,
+};
+
+struct stack_mapper {
+    const struct recorded_process *process;
+    const struct selection *selection;
+    struct profile *profile;
+    uint32_t *frames; /* these two go by recorded node */
+    uint8_t *traits;
+    struct idmap mapped;
+    uint32_t *path;
+};
+
+void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_process *process,
+                       const struct selection *selection, struct profile *profile);
+void stack_mapper_free(struct stack_mapper *mapper);
+
+/* Whether the selection's patterns let the stack through. */
+bool stack_mapper_selects(const struct stack_mapper *mapper, uint32_t recorded_node);
+
+/* The profile's node for a recorded stack placed under `root`. */
+uint32_t stack_mapper_place(struct stack_mapper *mapper, uint32_t root, uint32_t recorded_node);
+
+#endif

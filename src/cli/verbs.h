@@ -1,0 +1,8 @@
+#ifndef CORSCOPE_CLI_VERBS_H
+#define CORSCOPE_CLI_VERBS_H
+
+/* argv[0] is the verb. Each returns the exit status. */
+int verb_record(int argc, char **argv);
+int verb_report(int argc, char **argv);
+
+#endif

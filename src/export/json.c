@@ -1,0 +1,82 @@
+/* The members are a contract: see docs/report.md. */
+#include "export/exporter.h"
+#include "export/json_stream.h"
+#include "support/memory.h"
+
+#include <inttypes.h>
+
+static json_t *summary(const struct view *view)
+{
+    const struct recording *recording = view->recording;
+    return json_pack("{ss ss ss sI sI sI sI sI sI sb so}", "view", view->name, "unit",
+                     unit_name(view->unit), "command", recording->command, "duration_ns",
+                     (json_int_t)(recording->end_time - recording->start_time), "total",
+                     (json_int_t)profile_total(&view->profile), "samples",
+                     (json_int_t)view->samples, "lost_samples", (json_int_t)view->lost_samples,
+                     "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
+                     (json_int_t)view->unknown_samples, "complete", view->complete, "notes",
+                     json_notes(view));
+}
+
+static json_t *process_object(struct view_process row)
+{
+    const struct recorded_process *process = row.process;
+    return json_pack("{sI ss ss sI sI sI}", "pid", (json_int_t)process->pid, "command",
+                     process->command, "runtime", process->runtime_version, "weight",
+                     (json_int_t)row.weight, "cpu_ns", (json_int_t)process->last.cpu,
+                     "startup_cpu_ns", (json_int_t)process->first.cpu);
+}
+
+static json_t *thread_object(struct view_thread row)
+{
+    return json_pack("{sI sI ss sI}", "pid", (json_int_t)row.process->pid, "tid",
+                     (json_int_t)row.thread->tid, "name", row.thread->name, "weight",
+                     (json_int_t)row.weight);
+}
+
+static json_t *frame_object(const struct profile_frame *frame)
+{
+    const struct frame_identity *is = &frame->is;
+    return json_pack("{ss ss ss ss* so* sI sI}", "name", is->name, "kind",
+                     json_frame_kind(is->kind), "module", is->module, "file", is->file, "line",
+                     is->line ? json_integer(is->line) : NULL, "self", (json_int_t)frame->self,
+                     "total", (json_int_t)frame->total);
+}
+
+static void write_stacks(FILE *out, const struct profile *profile)
+{
+    uint32_t *path = xcalloc(arrlenu(profile->nodes), sizeof(*path));
+    const char *separator = "";
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        path[node->depth - 1] = node->frame;
+        if (!node->self)
+            continue;
+        fprintf(out, "%s\n{\"weight\":%" PRIu64 ",\"frames\":[", separator, node->self);
+        for (size_t depth = 0; depth < node->depth; depth++)
+            fprintf(out, depth ? ",%u" : "%u", path[depth]);
+        fputs("]}", out);
+        separator = ",";
+    }
+    free(path);
+}
+
+static void write_json(FILE *out, const struct view *view, const struct text_options *options)
+{
+    (void)options;
+    json_put_open(out, summary(view));
+    fputs(",\n\"processes\":[", out);
+    for (size_t i = 0; i < arrlenu(view->processes); i++)
+        json_put_element(out, i, process_object(view->processes[i]));
+    fputs("],\n\"threads\":[", out);
+    for (size_t i = 0; i < arrlenu(view->threads); i++)
+        json_put_element(out, i, thread_object(view->threads[i]));
+    fputs("],\n\"frames\":[", out);
+    for (size_t i = 0; i < arrlenu(view->profile.frames); i++)
+        json_put_element(out, i, frame_object(&view->profile.frames[i]));
+    fputs("],\n\"stacks\":[", out);
+    write_stacks(out, &view->profile);
+    fputs("]}\n", out);
+}
+
+const struct exporter json_exporter = {"json", ".json", true, write_json};

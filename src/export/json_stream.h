@@ -1,0 +1,22 @@
+/* JSON that is written a piece at a time, since a large profile as one document would not fit. */
+#ifndef CORSCOPE_EXPORT_JSON_STREAM_H
+#define CORSCOPE_EXPORT_JSON_STREAM_H
+
+#include "analysis/view.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Writes and releases a value, with `<` escaped so that it can stand inside an HTML page. */
+void json_put(FILE *out, json_t *value);
+
+/* Writes and releases an object without its closing brace, for more members to follow. */
+void json_put_open(FILE *out, json_t *object);
+
+/* Writes and releases an array's element, on a line of its own. */
+void json_put_element(FILE *out, size_t index, json_t *value);
+
+json_t *json_notes(const struct view *view);
+const char *json_frame_kind(enum frame_kind kind);
+
+#endif

@@ -1,0 +1,172 @@
+#include "target/receiver.h"
+
+#include "base/clock.h"
+#include "recording/launch_protocol.h"
+#include "support/memory.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#define MAX_CLOSING_TIME (3 * NS_PER_S)
+
+enum { READ_SIZE = 256 << 10 };
+
+struct agent_connection {
+    int fd;
+    bool has_token;
+    uint32_t stream;
+    struct buffer input;
+    struct annotator annotator;
+};
+
+static bool random_hex(char *out, size_t digits)
+{
+    uint8_t bytes[32];
+    if (digits > sizeof(bytes) || getrandom(bytes, digits, 0) != (ssize_t)digits)
+        return false;
+    for (size_t i = 0; i < digits; i++)
+        out[i] = "0123456789abcdef"[bytes[i] % 16];
+    out[digits] = 0;
+    return true;
+}
+
+int receiver_open(struct receiver *receiver, struct writer *writer)
+{
+    *receiver = (struct receiver){.listener = -1, .socket_name = "corscope-", .writer = writer};
+    if (!random_hex(strchr(receiver->socket_name, 0), 16) ||
+        !random_hex(receiver->token, sizeof(receiver->token) - 1))
+        return -errno;
+    /* An abstract name needs no writable folder, and leaves nothing behind if we are killed. */
+    struct sockaddr_un address;
+    socklen_t size = abstract_address(span_of_string(receiver->socket_name), &address);
+    receiver->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (receiver->listener < 0 ||
+        bind(receiver->listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(receiver->listener, SOMAXCONN) != 0)
+        return -errno;
+    return 0;
+}
+
+static void stop_listening(struct receiver *receiver)
+{
+    if (receiver->listener >= 0)
+        close(receiver->listener);
+    receiver->listener = -1;
+}
+
+static void accept_agents(struct receiver *receiver)
+{
+    int fd;
+    while ((fd = accept4(receiver->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0)
+        arrput(receiver->agents, (struct agent_connection){.fd = fd});
+    if (errno == EMFILE || errno == ENFILE) {
+        say("out of file descriptors, so processes that start from now on are not recorded. "
+            "Raise the limit with `ulimit -n`.");
+        stop_listening(receiver);
+    }
+}
+
+static bool take_chunk(struct receiver *receiver, struct agent_connection *agent, struct span bytes)
+{
+    struct buffer out = {0};
+    chunk_begin(&out);
+    struct cursor records = cursor_over(bytes);
+    bool sound = true;
+    for (struct record record; sound && record_read(&records, &record);) {
+        if (agent->has_token)
+            sound = annotator_pass(&agent->annotator, &receiver->symbols, record, &out);
+        else
+            sound = agent->has_token =
+                record.kind == RECORD_TOKEN && span_is(cursor_rest(&record.body), receiver->token);
+    }
+    sound = sound && !records.failed;
+    if (sound)
+        writer_add(receiver->writer, &agent->stream, &out);
+    buffer_free(&out);
+    return sound;
+}
+
+/* False when the connection is over. */
+static bool read_agent(struct receiver *receiver, struct agent_connection *agent)
+{
+    static uint8_t received[READ_SIZE];
+    ssize_t count = read(agent->fd, received, sizeof(received));
+    if (count <= 0)
+        return count < 0 && errno == EAGAIN;
+    buffer_add(&agent->input, received, (size_t)count);
+    must(!agent->input.failed);
+
+    struct cursor input = cursor_over(buffer_span(&agent->input));
+    struct chunk chunk;
+    enum chunk_status status;
+    while ((status = chunk_read(&input, &chunk)) == CHUNK_WHOLE) {
+        if (!take_chunk(receiver, agent, chunk.records))
+            return false;
+    }
+    buffer_drop_front(&agent->input, agent->input.size - input.left);
+    /* An agent's first chunk is small. A stranger may not make us hold a large one. */
+    return status == CHUNK_PARTIAL && (agent->has_token || agent->input.size < READ_SIZE);
+}
+
+static void drop_agent(struct receiver *receiver, size_t index)
+{
+    struct agent_connection *agent = &receiver->agents[index];
+    close(agent->fd);
+    buffer_free(&agent->input);
+    annotator_free(&agent->annotator);
+    arrdel(receiver->agents, index);
+}
+
+/* Waits once. Returns whether `fd` is readable. */
+static bool serve_once(struct receiver *receiver, int fd, uint64_t deadline)
+{
+    size_t count = arrlenu(receiver->agents);
+    struct pollfd *polled = xcalloc(count + 2, sizeof(*polled));
+    for (size_t i = 0; i < count; i++)
+        polled[i] = (struct pollfd){.fd = receiver->agents[i].fd, .events = POLLIN};
+    polled[count] = (struct pollfd){.fd = receiver->listener, .events = POLLIN};
+    polled[count + 1] = (struct pollfd){.fd = fd, .events = POLLIN};
+    uint64_t now = now_ns();
+    struct timespec timeout = timespec_of_ns(deadline > now ? deadline - now : 0);
+    ppoll(polled, count + 2, deadline == UINT64_MAX ? NULL : &timeout, NULL);
+
+    for (size_t i = 0, dropped = 0; i < count; i++) {
+        if (polled[i].revents && !read_agent(receiver, &receiver->agents[i - dropped]))
+            drop_agent(receiver, i - dropped++);
+    }
+    if (polled[count].revents)
+        accept_agents(receiver);
+    bool readable = polled[count + 1].revents;
+    free(polled);
+    return readable;
+}
+
+bool receiver_serve(struct receiver *receiver, int fd, uint64_t deadline)
+{
+    while (!receiver->writer->error && now_ns() < deadline) {
+        if (serve_once(receiver, fd, deadline))
+            return true;
+    }
+    return false;
+}
+
+void receiver_close(struct receiver *receiver)
+{
+    if (receiver->listener >= 0)
+        accept_agents(receiver);
+    stop_listening(receiver);
+    for (size_t i = 0; i < arrlenu(receiver->agents); i++)
+        shutdown(receiver->agents[i].fd, SHUT_WR);
+    uint64_t deadline = now_ns() + MAX_CLOSING_TIME;
+    while (arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline)
+        serve_once(receiver, -1, deadline);
+    while (arrlenu(receiver->agents) > 0)
+        drop_agent(receiver, arrlenu(receiver->agents) - 1);
+    arrfree(receiver->agents);
+    symbol_cache_free(receiver->symbols);
+    receiver->symbols = NULL;
+}
