@@ -4,9 +4,9 @@
 #include "image/pe.h"
 
 /*
- * A composite ReadyToRun image holds the code of many assemblies, and the runtime does not report
- * it as a module. This looks through the process's mappings for an image with ReadyToRun code and
- * no metadata of its own, and hands each one to `found`.
+ * A composite ReadyToRun image holds the code of many assemblies, as in a self-contained
+ * single-file app, and the runtime does not report it as a module. This looks through the process's
+ * mappings and hands each such image to `found`. They are never unloaded.
  */
 void composite_find_images(void (*found)(const struct pe *image));
 

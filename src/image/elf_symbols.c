@@ -81,7 +81,8 @@ static void add_table(struct elf_symbols *symbols, struct span table, struct spa
          offset += sizeof(entry)) {
         struct span name = string_at(strings, entry.st_name);
         if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF ||
-            entry.st_size == 0 || name.size == 0)
+            entry.st_size == 0 || name.size == 0 ||
+            (symbols->only_prefix && !span_starts_with(name, symbols->only_prefix)))
             continue;
         arrput(symbols->sorted,
                ((struct elf_symbol){entry.st_value, entry.st_size, symbols->names.size}));
@@ -177,6 +178,8 @@ static struct span own_vdso(void)
 void elf_symbols_load(struct elf_symbols *symbols, const char *path, struct span build_id)
 {
     if (strcmp(path, "linux-vdso.so.1") == 0) {
+        /* Its plain names are aliases, and are those of the libc functions that call it. */
+        symbols->only_prefix = "__vdso_";
         elf_symbols_add_image(symbols, own_vdso(), build_id);
         return;
     }

@@ -14,6 +14,7 @@ struct elf_symbol {
 struct elf_symbols {
     struct elf_symbol *sorted;
     struct buffer names;
+    const char *only_prefix; /* if set, other names are left out */
 };
 
 /* Adds nothing if the file's build id differs: another build's names would be wrong ones. */

@@ -287,6 +287,20 @@ struct span metadata_method_name(const struct metadata *metadata, uint32_t token
     return string_cell(metadata, TABLE_METHOD_DEF, token_row(token), 3);
 }
 
+uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token)
+{
+    /* Each type names the first of its run of methods. */
+    uint32_t low = 0;
+    for (uint32_t high = metadata->tables[TABLE_TYPE_DEF].count; low < high;) {
+        uint32_t middle = high - (high - low) / 2;
+        if (metadata_cell(metadata, TABLE_TYPE_DEF, middle, 5) <= token_row(token))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return TABLE_TYPE_DEF << 24 | low;
+}
+
 struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,
                                        uint32_t number)
 {

@@ -56,6 +56,7 @@ struct metadata_type {
 /* Names are empty for a token that the tables do not have. */
 struct metadata_type metadata_type(const struct metadata *metadata, uint32_t token);
 struct span metadata_method_name(const struct metadata *metadata, uint32_t token);
+uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token);
 struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,
                                        uint32_t number);
 

@@ -122,7 +122,13 @@ struct pe_debug_info pe_debug_info(const struct pe *pe)
     return info;
 }
 
-/* A composite image has no CLI header: its only export is the ReadyToRun header. */
+bool pe_has_exports(const struct pe *pe)
+{
+    struct cursor c = cursor_over(pe->directories);
+    return cursor_u32(&c) != 0;
+}
+
+/* A composite image's only export is its ReadyToRun header. */
 static struct span first_export(const struct pe *pe)
 {
     struct cursor c = cursor_at(directory(pe, DIRECTORY_EXPORTS), 28);
@@ -133,8 +139,10 @@ static struct span first_export(const struct pe *pe)
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe)
 {
     struct pe_ready_to_run found = {0};
-    struct span header = range_at(pe, directory(pe, DIRECTORY_CLI), CLI_NATIVE_HEADER);
-    struct cursor c = cursor_over(header.size ? header : first_export(pe));
+    struct span header = pe_has_exports(pe)
+                             ? first_export(pe)
+                             : range_at(pe, directory(pe, DIRECTORY_CLI), CLI_NATIVE_HEADER);
+    struct cursor c = cursor_over(header);
     if (cursor_u32(&c) != R2R_SIGNATURE)
         return found;
     cursor_skip(&c, 8);

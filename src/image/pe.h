@@ -34,6 +34,10 @@ struct pe_ready_to_run {
 
 /* Results point into `image`. Missing and malformed parts come back empty. */
 bool pe_open(struct pe *pe, struct span image, enum pe_layout layout);
+
+/* Of managed images, only a composite ReadyToRun image has. Reads nothing but the header. */
+bool pe_has_exports(const struct pe *pe);
+
 struct span pe_metadata(const struct pe *pe);
 struct pe_debug_info pe_debug_info(const struct pe *pe);
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe);

@@ -2,6 +2,7 @@
 #include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/cpu_timer.h"
+#include "agent/fault_stacks.h"
 #include "agent/samples.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
@@ -89,7 +90,7 @@ static bool claim_signal(int signal)
 static bool start_timers(void)
 {
     for (size_t i = 0; i < COUNT_OF(candidate_signals); i++) {
-        if (claim_signal(candidate_signals[i])) {
+        if (claim_signal(candidate_signals[i]) && fault_stacks_install(candidate_signals[i])) {
             cpu.signal = candidate_signals[i];
             threads_observe(&timer_keeper);
             return true;
@@ -197,6 +198,7 @@ static bool cpu_flush(void)
 
 static bool cpu_release(void)
 {
+    fault_stacks_remove();
     buffer_free(&cpu.samples);
     memset(&cpu, 0, sizeof(cpu));
     return samples_stop();

@@ -144,23 +144,39 @@ static void list_arguments(struct traversal *traversal, const struct instance *o
     traversal->depth--;
 }
 
-static void add_name(const struct instance *method, const struct instance *type, struct buffer *out)
+static void list_parameters(const struct module *module, mdTypeDef type, struct buffer *out)
+{
+    for (uint32_t i = 0; i < MAX_ARGUMENTS; i++) {
+        size_t size = out->size;
+        token_generic_parameter(module, type, i, out);
+        if (out->size == size)
+            break;
+        buffer_add_byte(out, 0);
+    }
+}
+
+static void add_name(const struct instance *method, ClassID type_id, struct buffer *out)
 {
     struct traversal traversal = {0};
+    struct buffer name = {0};
     struct buffer nesting = {0};
     struct buffer type_arguments = {0};
-    struct buffer name = {0};
     struct buffer method_arguments = {0};
-    list_nesting(type->module, type->token, 0, &nesting);
-    list_arguments(&traversal, type, &type_arguments);
-    token_method_name(method->module, method->token, &name);
+    mdTypeDef owner = token_method_name(method->module, method->token, &name);
+    list_nesting(method->module, owner, 0, &nesting);
+    /* Before .NET 10 the runtime gives no type at all for one whose code is shared. */
+    struct instance type;
+    if (read_type(type_id, &type))
+        list_arguments(&traversal, &type, &type_arguments);
+    else
+        list_parameters(method->module, owner, &type_arguments);
     list_arguments(&traversal, method, &method_arguments);
     if (name.size)
         spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
                      buffer_span(&name), buffer_span(&method_arguments), out);
+    buffer_free(&name);
     buffer_free(&nesting);
     buffer_free(&type_arguments);
-    buffer_free(&name);
     buffer_free(&method_arguments);
 }
 
@@ -201,13 +217,12 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
 {
     struct method_description *description = calloc(1, sizeof(*description));
     struct instance method;
-    struct instance type;
-    ClassID type_id;
-    if (!description || !read_method(function, &method, &type_id) || !read_type(type_id, &type))
+    ClassID type;
+    if (!description || !read_method(function, &method, &type))
         return description;
     description->module = method.module;
     description->token = method.token;
-    add_name(&method, &type, &description->name);
+    add_name(&method, type, &description->name);
     if (method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
     if (modules_any_collectible())

@@ -43,19 +43,21 @@ mdTypeDef token_type_name(const struct module *module, mdTypeDef token, struct b
     return enclosing;
 }
 
-void token_method_name(const struct module *module, mdMethodDef token, struct buffer *out)
+mdTypeDef token_method_name(const struct module *module, mdMethodDef token, struct buffer *out)
 {
     if (in_image(module, token)) {
         buffer_add_span(out, metadata_method_name(&module->metadata, token));
-        return;
+        return metadata_method_owner(&module->metadata, token);
     }
     IMetaDataImport *import = open_import(module);
     if (!import)
-        return;
+        return 0;
     WCHAR name[MAX_NAME_UNITS] = {0};
-    import->vtbl->GetMethodProps(import, token, NULL, name, MAX_NAME_UNITS, NULL, NULL, NULL, NULL,
-                                 NULL, NULL);
+    mdTypeDef owner = 0;
+    import->vtbl->GetMethodProps(import, token, &owner, name, MAX_NAME_UNITS, NULL, NULL, NULL,
+                                 NULL, NULL, NULL);
     close_import(import, name, out);
+    return owner;
 }
 
 void token_generic_parameter(const struct module *module, mdToken owner, uint32_t number,

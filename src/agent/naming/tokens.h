@@ -12,7 +12,9 @@
 
 /* With its namespace. Returns the enclosing type, or zero. */
 mdTypeDef token_type_name(const struct module *module, mdTypeDef token, struct buffer *out);
-void token_method_name(const struct module *module, mdMethodDef token, struct buffer *out);
+/* Returns the type that declares it. */
+mdTypeDef token_method_name(const struct module *module, mdMethodDef token, struct buffer *out);
+/* Appends nothing if there is no such parameter. */
 void token_generic_parameter(const struct module *module, mdToken owner, uint32_t number,
                              struct buffer *out);
 

@@ -26,6 +26,7 @@ __asm__(".pushsection .text\n"
         ".type machine_call_on_stack, @function\n"
         "machine_call_on_stack:\n"
         "    .cfi_startproc\n"
+        "    .cfi_signal_frame\n" /* the only kind whose caller may be on a lower stack */
         "    push %rbp\n"
         "    .cfi_def_cfa_offset 16\n"
         "    .cfi_offset %rbp, -16\n"
