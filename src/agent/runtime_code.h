@@ -27,7 +27,7 @@ struct unloaded {
 struct unloaded runtime_code_take_unloaded(void);
 
 /* Only once every sample that was begun before the taking has been drained. */
-void runtime_code_free_unloaded(struct unloaded *unloaded);
+void runtime_code_free_unloaded(struct unloaded *taken);
 
 /* Methods whose unwind data could not be read, and which are walked by frame pointer. */
 uint64_t runtime_code_without_unwind_data(void);

@@ -13,9 +13,11 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#define SCAN_INTERVAL_NS (20 * NS_PER_MS)
+/* A thread that the runtime does not announce goes unsampled for up to one scan interval. */
+#define SCAN_INTERVAL_NS (34 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 #define IDLE_PROGRESS_INTERVAL_NS NS_PER_S
 #define MAX_EXIT_DELAY_NS NS_PER_S
@@ -187,6 +189,8 @@ static void prepare_once(void)
     pthread_cond_init(&phase_changed, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_atfork(NULL, NULL, leave_forked_child_alone);
+    /* The runtime sends no Shutdown when native code calls exit(). */
+    (void)atexit(session_finish);
 }
 
 bool session_start(const char *settings)

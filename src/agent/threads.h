@@ -25,9 +25,9 @@ void threads_observe(const struct thread_observer *observer);
 void threads_unobserve(void);
 
 /* From the runtime's callbacks, on any thread. */
-void threads_managed_started(ThreadID managed, pid_t tid);
-void threads_managed_named(ThreadID managed, const WCHAR *name, size_t length);
-void threads_managed_ended(ThreadID managed);
+void threads_managed_started(ThreadID id, pid_t tid);
+void threads_managed_named(ThreadID id, const WCHAR *name, size_t length);
+void threads_managed_ended(ThreadID id);
 
 /* The rest is for the agent's thread. */
 bool threads_start(void);

@@ -100,8 +100,8 @@ static void reorder_nodes(struct profile *profile)
     uint32_t *position = xcalloc(count, sizeof(uint32_t));
     uint32_t *placed_below = xcalloc(count, sizeof(uint32_t));
     struct profile_node *sorted = NULL;
-    arrsetlen(sorted, subtree_size[PROFILE_ROOT] + 1);
-    sorted[PROFILE_ROOT] = nodes[PROFILE_ROOT];
+    arrput(sorted, nodes[PROFILE_ROOT]);
+    arrsetlen(sorted, (size_t)subtree_size[PROFILE_ROOT] + 1);
     for (size_t i = 1; i < count; i++) {
         struct profile_node node = nodes[order[i]];
         if (node.total == 0)

@@ -215,5 +215,5 @@ int verb_report(int argc, char **argv)
     request.exporter = NULL;
     enum status status = parse_and_report(argc, argv, &request);
     selection_free(&request.selection);
-    return status;
+    return (int)status;
 }

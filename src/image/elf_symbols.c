@@ -10,7 +10,6 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 /* From libsupc++, whose header is C++. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 char *__cxa_demangle(const char *name, char *out, size_t *size, int *status);
 
 struct elf {

@@ -37,22 +37,22 @@ static const struct {
     unsigned tag_bits;
     uint64_t tables;
 } coded_indexes[] = {
-    [TYPE_DEF_OR_REF - TYPE_DEF_OR_REF] = {2, BIT(0x01) | BIT(0x02) | BIT(0x1b)},
-    [HAS_CONSTANT - TYPE_DEF_OR_REF] = {2, BIT(0x04) | BIT(0x08) | BIT(0x17)},
-    [HAS_ATTRIBUTE - TYPE_DEF_OR_REF] = {5, ATTRIBUTE_OWNERS},
-    [HAS_MARSHAL - TYPE_DEF_OR_REF] = {1, BIT(0x04) | BIT(0x08)},
-    [HAS_SECURITY - TYPE_DEF_OR_REF] = {2, BIT(0x02) | BIT(0x06) | BIT(0x20)},
+    [TYPE_DEF_OR_REF] = {2, BIT(0x01) | BIT(0x02) | BIT(0x1b)},
+    [HAS_CONSTANT] = {2, BIT(0x04) | BIT(0x08) | BIT(0x17)},
+    [HAS_ATTRIBUTE] = {5, ATTRIBUTE_OWNERS},
+    [HAS_MARSHAL] = {1, BIT(0x04) | BIT(0x08)},
+    [HAS_SECURITY] = {2, BIT(0x02) | BIT(0x06) | BIT(0x20)},
     [MEMBER_PARENT -
         TYPE_DEF_OR_REF] = {3, BIT(0x01) | BIT(0x02) | BIT(0x06) | BIT(0x1a) | BIT(0x1b)},
-    [HAS_SEMANTICS - TYPE_DEF_OR_REF] = {1, BIT(0x14) | BIT(0x17)},
-    [METHOD_DEF_OR_REF - TYPE_DEF_OR_REF] = {1, BIT(0x06) | BIT(0x0a)},
-    [MEMBER_FORWARDED - TYPE_DEF_OR_REF] = {1, BIT(0x04) | BIT(0x06)},
-    [IMPLEMENTATION - TYPE_DEF_OR_REF] = {2, BIT(0x23) | BIT(0x26) | BIT(0x27)},
-    [ATTRIBUTE_TYPE - TYPE_DEF_OR_REF] = {3, BIT(0x06) | BIT(0x0a)},
-    [RESOLUTION_SCOPE - TYPE_DEF_OR_REF] = {2, BIT(0x00) | BIT(0x01) | BIT(0x1a) | BIT(0x23)},
-    [TYPE_OR_METHOD_DEF - TYPE_DEF_OR_REF] = {1, BIT(0x02) | BIT(0x06)},
-    [HAS_DEBUG_INFO - TYPE_DEF_OR_REF] = {5, ATTRIBUTE_OWNERS | BIT(0x30) | BIT(0x32) | BIT(0x33) |
-                                                 BIT(0x34) | BIT(0x35)},
+    [HAS_SEMANTICS] = {1, BIT(0x14) | BIT(0x17)},
+    [METHOD_DEF_OR_REF] = {1, BIT(0x06) | BIT(0x0a)},
+    [MEMBER_FORWARDED] = {1, BIT(0x04) | BIT(0x06)},
+    [IMPLEMENTATION] = {2, BIT(0x23) | BIT(0x26) | BIT(0x27)},
+    [ATTRIBUTE_TYPE] = {3, BIT(0x06) | BIT(0x0a)},
+    [RESOLUTION_SCOPE] = {2, BIT(0x00) | BIT(0x01) | BIT(0x1a) | BIT(0x23)},
+    [TYPE_OR_METHOD_DEF] = {1, BIT(0x02) | BIT(0x06)},
+    [HAS_DEBUG_INFO] = {5, ATTRIBUTE_OWNERS | BIT(0x30) | BIT(0x32) | BIT(0x33) | BIT(0x34) |
+                               BIT(0x35)},
 };
 
 static const uint8_t schema[TABLE_COUNT][METADATA_MAX_COLUMNS] = {
@@ -125,8 +125,8 @@ static unsigned column_size(unsigned column, uint8_t heap_flags, const uint32_t 
         return column == U16 ? 2 : 4;
     if (column <= BLOB)
         return heap_flags >> (column - STRING) & 1 ? 4 : 2;
-    unsigned tag_bits = coded_indexes[column - TYPE_DEF_OR_REF].tag_bits;
-    for (uint64_t set = coded_indexes[column - TYPE_DEF_OR_REF].tables; set; set &= set - 1) {
+    unsigned tag_bits = coded_indexes[column].tag_bits;
+    for (uint64_t set = coded_indexes[column].tables; set; set &= set - 1) {
         if (row_counts[__builtin_ctzll(set)] >> (16 - tag_bits))
             return 4;
     }

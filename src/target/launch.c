@@ -42,13 +42,13 @@ int launch_and_record(const struct launch *launch, struct writer *writer)
     struct receiver receiver;
     struct command command;
     if (!prepare_agents(launch, &receiver, writer) || !start(&command, launch->command)) {
-        receiver_close(&receiver);
+        receiver_close(&receiver, false);
         return -1;
     }
     uint64_t deadline = launch->duration ? now_ns() + launch->duration : UINT64_MAX;
     while (!command.exited && receiver_serve(&receiver, command.events, deadline))
         command_handle_event(&command);
-    receiver_close(&receiver);
+    receiver_close(&receiver, command.status == 128 + SIGINT);
     writer_finish(writer);
     launch->on_recorded(launch->context, !command.exited);
     command_wait(&command);

@@ -115,6 +115,8 @@ static bool read_agent(struct receiver *receiver, struct agent_connection *agent
 static void drop_agent(struct receiver *receiver, size_t index)
 {
     struct agent_connection *agent = &receiver->agents[index];
+    if (agent->stream && !agent->annotator.process.ended)
+        arrput(receiver->lost, ((struct lost_agent){agent->stream, now_ns()}));
     close(agent->fd);
     buffer_free(&agent->input);
     annotator_free(&agent->annotator);
@@ -154,19 +156,35 @@ bool receiver_serve(struct receiver *receiver, int fd, uint64_t deadline)
     return false;
 }
 
-void receiver_close(struct receiver *receiver)
+static void write_stop(struct writer *writer, uint32_t stream)
 {
+    const uint8_t reason = END_RECORDING_STOPPED;
+    struct buffer out = {0};
+    chunk_begin(&out);
+    record_write(&out, RECORD_END, (struct span){&reason, 1});
+    writer_add(writer, &stream, &out);
+    buffer_free(&out);
+}
+
+void receiver_close(struct receiver *receiver, bool interrupted)
+{
+    uint64_t start = now_ns();
     if (receiver->listener >= 0)
         accept_agents(receiver);
     stop_listening(receiver);
     for (size_t i = 0; i < arrlenu(receiver->agents); i++)
         shutdown(receiver->agents[i].fd, SHUT_WR);
-    uint64_t deadline = now_ns() + MAX_CLOSING_TIME;
+    uint64_t deadline = start + MAX_CLOSING_TIME;
     while (arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline)
         serve_once(receiver, -1, deadline);
+    for (size_t i = 0; interrupted && i < arrlenu(receiver->lost); i++) {
+        if (receiver->lost[i].time + NS_PER_S > start)
+            write_stop(receiver->writer, receiver->lost[i].stream);
+    }
     while (arrlenu(receiver->agents) > 0)
         drop_agent(receiver, arrlenu(receiver->agents) - 1);
     arrfree(receiver->agents);
+    arrfree(receiver->lost);
     symbol_cache_free(receiver->symbols);
     receiver->symbols = NULL;
 }
