@@ -9,8 +9,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
                         "${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR} (glibc: ${HAVE_GLIBC}).")
 endif()
 
-option(CORSCOPE_TESTS "Build the unit tests, which need cmocka" OFF)
-option(CORSCOPE_WERROR "Treat warnings as errors" OFF)
+option(CORSCOPE_CHECKED "Build with the unit tests, sanitizers and warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -23,8 +22,15 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-                    -Wvla -ffunction-sections -fdata-sections $<$<BOOL:${CORSCOPE_WERROR}>:-Werror>)
+                    -Wvla -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,now,-z,relro)
+if(CORSCOPE_CHECKED)
+    add_compile_options(-Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+    # Its hash function shifts into the sign bit.
+    set_source_files_properties(src/support/stb_ds.c PROPERTIES COMPILE_OPTIONS
+                                -fno-sanitize=undefined)
+endif()
 
 set(MACHINE_FOLDER ${PROJECT_SOURCE_DIR}/src/agent/unwind/${CMAKE_SYSTEM_PROCESSOR})
 include_directories(include src ${MACHINE_FOLDER})
@@ -37,6 +43,7 @@ list(APPEND COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/recording/chunk.c
 
 file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c src/agent/collectors/*.c
      src/agent/naming/*.c src/agent/unwind/*.c ${MACHINE_FOLDER}/*.c)
+list(REMOVE_ITEM AGENT_SOURCES ${PROJECT_SOURCE_DIR}/src/agent/factory.c)
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/analysis/*.c src/cli/*.c src/export/*.c src/image/*.c
      src/recording/*.c src/support/*.c src/target/*.c)
@@ -52,20 +59,26 @@ add_custom_command(
 
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(JANSSON_ARCHIVE libjansson.a REQUIRED)
-set(CLI_LIBRARIES ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} -l:libsupc++.a Threads::Threads)
 
-add_library(common OBJECT ${COMMON_SOURCES})
+add_library(common STATIC ${COMMON_SOURCES})
+target_link_libraries(common PUBLIC Threads::Threads)
 
-add_library(corscope_agent MODULE ${AGENT_SOURCES})
-target_link_libraries(corscope_agent PRIVATE common Threads::Threads ${CMAKE_DL_LIBS})
+add_library(agent STATIC ${AGENT_SOURCES})
+target_link_libraries(agent PUBLIC common ${CMAKE_DL_LIBS})
+
+add_library(corscope_agent MODULE src/agent/factory.c)
+target_link_libraries(corscope_agent PRIVATE agent)
 # Signal handlers and threads outlive any dlclose().
 target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete,-z,defs)
 
-add_executable(corscope src/cli/main.c ${CLI_SOURCES} ${PAGE_SOURCE})
-target_compile_definitions(corscope PRIVATE CORSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(corscope PRIVATE common ${CLI_LIBRARIES})
+add_library(cli STATIC ${CLI_SOURCES} ${PAGE_SOURCE})
+target_link_libraries(cli PUBLIC common ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} -l:libsupc++.a)
 
-if(CORSCOPE_TESTS)
+add_executable(corscope src/cli/main.c)
+target_compile_definitions(corscope PRIVATE CORSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(corscope PRIVATE cli)
+
+if(CORSCOPE_CHECKED)
     enable_testing()
     add_subdirectory(tests/unit)
 endif()

@@ -111,28 +111,38 @@ DEFAULTS = """
 
 
 def test_defaults_fill_every_slot(tmp_path):
-    run(tmp_path, DEFAULTS + """
+    run(
+        tmp_path,
+        DEFAULTS
+        + """
         uintptr_t addresses[98];
         CHECK(sizeof addresses == sizeof table);
         memcpy(addresses, self->vtbl, sizeof addresses);
         for (size_t slot = 0; slot < 98; slot++) {
             CHECK(addresses[slot] != 0);
         }
-    """)
+    """,
+    )
 
 
 def test_callback_list_is_in_slot_order(tmp_path):
-    run(tmp_path, """
+    run(
+        tmp_path,
+        """
         size_t slot = 3;
         #define X(name, parameters) \\
             CHECK(offsetof(ICorProfilerCallbackVtbl, name) == slot++ * sizeof(void *));
         CORSCOPE_CALLBACKS(X)
         CHECK(slot * sizeof(void *) == sizeof(ICorProfilerCallbackVtbl));
-    """)
+    """,
+    )
 
 
 def test_defaults_leave_the_runtime_unchanged(tmp_path):
-    run(tmp_path, DEFAULTS + """
+    run(
+        tmp_path,
+        DEFAULTS
+        + """
         CHECK(self->vtbl->AddRef(self) == 1);
         CHECK(self->vtbl->Release(self) == 1);
         CHECK(self->vtbl->Initialize(self, NULL) == S_OK);
@@ -146,29 +156,41 @@ def test_defaults_leave_the_runtime_unchanged(tmp_path):
         CHECK(answer == TRUE);
         answer = -1;
         CHECK(self->vtbl->LoadAsNotificationOnly(self, &answer) == S_OK && answer == FALSE);
-    """)
+    """,
+    )
 
 
 def test_default_query_interface(tmp_path):
     names = ["IUnknown", "ICorProfilerCallback"]
     names += [f"ICorProfilerCallback{version}" for version in range(2, 12)]
-    accepted = "".join(f"""
+    accepted = "".join(
+        f"""
         object = NULL;
         CHECK(self->vtbl->QueryInterface(self, &IID_{name}, &object) == S_OK && object == self);
-    """ for name in names)
-    run(tmp_path, DEFAULTS + "void *object;" + accepted + """
+    """
+        for name in names
+    )
+    run(
+        tmp_path,
+        DEFAULTS
+        + "void *object;"
+        + accepted
+        + """
         GUID near_miss = IID_ICorProfilerCallback11;
         near_miss.data4[7] ^= 1;
         CHECK(self->vtbl->QueryInterface(self, &near_miss, &object) == E_NOINTERFACE);
         CHECK(object == NULL);
         CHECK(self->vtbl->QueryInterface(self, &IID_ICorProfilerInfo, &object) == E_NOINTERFACE);
         CHECK(self->vtbl->QueryInterface(self, &IID_IUnknown, NULL) == E_POINTER);
-    """)
+    """,
+    )
 
 
 def test_query_info_takes_the_newest_version_on_offer(tmp_path):
     ids = ", ".join(f"&IID_ICorProfilerInfo{suffix}" for suffix in ["", *range(2, 16)])
-    runtime = f"static const GUID *const ids[] = {{{ids}}};" + """
+    runtime = (
+        f"static const GUID *const ids[] = {{{ids}}};"
+        + """
         static ICorProfilerInfo versions[15];
         static int offered, references;
 
@@ -185,7 +207,10 @@ def test_query_info_takes_the_newest_version_on_offer(tmp_path):
             return E_NOINTERFACE;
         }
     """
-    run(tmp_path, """
+    )
+    run(
+        tmp_path,
+        """
         IUnknownVtbl table = {.QueryInterface = query};
         IUnknown unknown = {&table};
         for (offered = 0; offered <= 15; offered++) {
@@ -195,4 +220,6 @@ def test_query_info_takes_the_newest_version_on_offer(tmp_path):
             CHECK(info == (offered > 0 ? &versions[offered - 1] : NULL));
             CHECK(references == (offered > 0));
         }
-    """, runtime)
+    """,
+        runtime,
+    )

@@ -1,0 +1,134 @@
+"""Runs corscope and the test programs, and reads what they report."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+CORSCOPE = BUILD / "corscope"
+PROGRAMS = BUILD / "programs"
+SOURCES = ROOT / "tests" / "programs"
+RUNTIMES = (8, 9, 10)
+TOP_RATE = "--cpu=1000"
+MS = 1_000_000
+
+# Only there so that a hang fails instead of stalling the run.
+PATIENCE = 240
+
+
+def workload(runtime, *arguments):
+    return [PROGRAMS / f"net{runtime}" / "Workloads", *arguments]
+
+
+def environment(**extra):
+    return {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files"), **extra}
+
+
+@contextlib.contextmanager
+def started(command, env=None, **options):
+    """A process in a group of its own, all of which is gone afterwards."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [str(word) for word in command],
+        env=environment(**env or {}),
+        start_new_session=True,
+        **{**pipes, "text": True, "errors": "replace", **options},
+    ) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def run(command, input=None, **options):
+    with started(command, **options) as process:
+        out, err = process.communicate(input, timeout=PATIENCE)
+    return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def corscope(*arguments, **options):
+    return run([CORSCOPE, *arguments], **options)
+
+
+def report(path, *options):
+    result = corscope("report", path, *options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def line_marked(source, marker):
+    lines = (SOURCES / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(marker))
+
+
+class Profile:
+    """A JSON report. Its members are attributes, and `stacks` is pairs of names and weight."""
+
+    def __init__(self, path, *options):
+        self.__dict__.update(json.loads(report(path, "--format", "json", *options)))
+        self.stacks = [
+            (tuple(self.frames[index]["name"] for index in stack["frames"]), stack["weight"])
+            for stack in self.stacks
+        ]
+
+    def weight(self, *run_of_frames):
+        """Of the stacks in which these frames follow one another."""
+        size = len(run_of_frames)
+        return sum(
+            weight
+            for stack, weight in self.stacks
+            if any(stack[i : i + size] == run_of_frames for i in range(len(stack)))
+        )
+
+    def thread_weight(self, name):
+        return sum(thread["weight"] for thread in self.threads if thread["name"] == name)
+
+    def kernel_cpu(self):
+        return sum(process["cpu_ns"] for process in self.processes)
+
+    def sound_share(self):
+        """Of the time in stacks that have no marker and start where a thread starts.
+
+        That is in the executable or in libc, which may or may not have symbols.
+        """
+        modules = {frame["name"]: frame["module"] for frame in self.frames}
+
+        def is_root(stack):
+            in_libc = modules[stack[0]] == "libc.so.6"
+            return in_libc or stack[1:2] == ("__libc_start_main",)
+
+        return (
+            sum(
+                weight
+                for stack, weight in self.stacks
+                if is_root(stack) and not {"[unknown]", "[truncated]"} & set(stack)
+            )
+            / self.total
+        )
+
+
+class Recording:
+    def __init__(self, path, result):
+        self.path, self.status = path, result.returncode
+        self.stdout, self.stderr = result.stdout, result.stderr
+
+    def profile(self, *options):
+        return Profile(self.path, *options)
+
+
+def record_to(path, command, *options, status=0, **run_options):
+    result = corscope("record", "-o", path, *options, "--", *command, **run_options)
+    assert result.returncode == status, result.stderr
+    return Recording(path, result)

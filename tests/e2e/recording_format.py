@@ -1,0 +1,90 @@
+"""A second reader and writer of recordings, made from docs/recording-format.md alone."""
+import struct
+import zlib
+
+HEADER = b"CORSCOPE" + struct.pack("<I", 1)
+START, FINISH, PROCESS, PROGRESS, NOTE, END, THREAD, MODULE, CODE, CODE_UNLOAD = range(1, 11)
+STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES = range(11, 17)
+UNKNOWN, TRUNCATED, STUB, LIBRARY, JIT, READY_TO_RUN, DYNAMIC = range(7)
+
+
+class Fields:
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def more(self):
+        return self.at < len(self.data)
+
+    def number(self, signed=False):
+        value = shift = 0
+        while True:
+            byte = self.data[self.at]
+            self.at += 1
+            value |= (byte & 0x7F) << shift
+            shift += 7
+            if byte < 0x80:
+                return value - (1 << shift) if signed and byte & 0x40 else value
+
+    def bytes(self):
+        size = self.number()
+        self.at += size
+        return self.data[self.at - size : self.at]
+
+
+def chunks(data):
+    """Yields (offset of its end, stream, records) for each chunk."""
+    assert data.startswith(HEADER)
+    at = len(HEADER)
+    while at < len(data):
+        crc, size, stream = struct.unpack_from("<III", data, at)
+        assert crc == zlib.crc32(data[at + 4 : at + 12 + size])
+        at += 12 + size
+        yield at, stream, data[at - size : at]
+
+
+def records(data, wanted):
+    """Yields the fields of each record of one kind."""
+    for _, _, payload in chunks(data):
+        fields = Fields(payload)
+        while fields.more():
+            kind, body = fields.number(), fields.bytes()
+            if kind == wanted:
+                yield Fields(body)
+
+
+def code(data):
+    """The code of a recording with one process, as dictionaries."""
+    numbers = ("id", "kind", "address", "size", "load_time")
+    found = [
+        {**{key: f.number() for key in numbers}, "name": f.bytes().decode(), "unload_time": None}
+        for f in records(data, CODE)
+    ]
+    for fields in records(data, CODE_UNLOAD):
+        entry = found[fields.number() - 1]
+        entry["unload_time"] = fields.number()
+    return found
+
+
+def encode(*fields):
+    """Integers as unsigned numbers; text and bytes with their length."""
+    out = b""
+    for field in fields:
+        if isinstance(field, int):
+            while field >= 0x80:
+                out += bytes([field & 0x7F | 0x80])
+                field >>= 7
+            out += bytes([field])
+        else:
+            data = field.encode() if isinstance(field, str) else field
+            out += encode(len(data)) + data
+    return out
+
+
+def record(kind, *fields):
+    return encode(kind, encode(*fields))
+
+
+def chunk(stream, *parts):
+    payload = b"".join(parts)
+    checked = struct.pack("<II", len(payload), stream) + payload
+    return struct.pack("<I", zlib.crc32(checked)) + checked

@@ -1,0 +1,86 @@
+#include "agent/naming/spelling.h"
+#include "unit.h"
+
+/* Lists are written here with `/` for the NUL that ends each item. */
+static struct span list(const char *items, char *storage)
+{
+    size_t size = strlen(items);
+    for (size_t i = 0; i < size; i++)
+        storage[i] = (char)(items[i] == '/' ? 0 : items[i]);
+    return (struct span){(const uint8_t *)storage, size};
+}
+
+static char *spell(const char *nesting, const char *type_arguments, const char *method,
+                   const char *method_arguments)
+{
+    char storage[3][128];
+    struct buffer out = {0};
+    struct type_name type = {list(nesting, storage[0]), list(type_arguments, storage[1])};
+    if (method)
+        spell_method(type, span_of_string(method), list(method_arguments, storage[2]), &out);
+    else
+        spell_type(type, &out);
+    return buffer_take(&out);
+}
+
+TEST(names_read_as_they_were_written)
+{
+    static const char *const cases[][5] = {
+        {"Shop.Cart/", "", "Total", "", "Shop.Cart.Total"},
+        {"Program/", "", "<Main>$", "", "Program.Main"},
+        {"Program/<<Main>$>d__0/", "", "MoveNext", "", "Program.Main"},
+        {"Program/", "", "<<Main>$>g__Local|0_1", "", "Program.Main.Local"},
+        {"A.Map`2/Node`1/", "int/V/long/", "Get", "byte/", "A.Map<int, V>.Node<long>.Get<byte>"},
+        {"A.Box`1/<Fill>d__3`1/", "int/long/", "MoveNext", "", "A.Box<int>.Fill<long>"},
+        {"A.B/<Items>d__1/", "", "<>m__Finally1", "", "A.B.Items"},
+        {"A.B/<>c/", "", "<Sort>b__2_0", "", "A.B.Sort.{lambda}"},
+        {"A.B/<>c__DisplayClass2_0`1/", "int/", "<Sort>b__0", "", "A.B.Sort<int>.{lambda}"},
+        {"A.B/<>c/<<Run>b__0_0>d/", "", "MoveNext", "", "A.B.Run.{lambda}"},
+        {"A.B/<<Run>g__Step_2|0_0>d/", "", "MoveNext", "", "A.B.Run.Step_2"},
+        {"A.B/<>c/", "", "<.ctor>b__1_0", "", "A.B..ctor.{lambda}"},
+        {"A.B/<>c/", "", ".cctor", "", "A.B.{closure}..cctor"},
+        {"A.B/<A-IList<T>-Walk>d__5/", "", "MoveNext", "", "A.B.A.IList<T>.Walk"},
+        {"A.<Words>F0A1B__Local/", "", "Go", "", "A.Local.Go"},
+        {"<>f__AnonymousType0`1/", "int/", "Equals", "", "<>f__AnonymousType0<int>.Equals"},
+        {"<PrivateImplementationDetails>/", "", "Hash", "", "<PrivateImplementationDetails>.Hash"},
+        {"System.Int32/", "", "Parse", "", "System.Int32.Parse"},
+        {"System.Int32/", "", NULL, "", "int"},
+        {"System.Nullable`1/", "long/", NULL, "", "long?"},
+        {"A.B/<Fill>d__3/", "", NULL, "", "A.B.Fill"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *name = spell(cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
+        assert_string_equal(name, cases[i][4]);
+        free(name);
+    }
+}
+
+static void random_name(char *out)
+{
+    static const char alphabet[] = "<<>>__|`19.-bcdgF$/";
+    size_t size = random_below(30);
+    for (size_t i = 0; i < size; i++)
+        out[i] = alphabet[random_below(sizeof(alphabet) - 1)];
+    out[size] = 0;
+}
+
+TEST(obfuscated_names_stay_bounded)
+{
+    for (int round = 0; round < 30000; round++) {
+        char parts[4][32];
+        for (size_t i = 0; i < 4; i++)
+            random_name(parts[i]);
+        char *name = spell(parts[0], parts[1], round % 4 ? parts[2] : NULL, parts[3]);
+        assert_true(strlen(name) < 400);
+        free(name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_read_as_they_were_written),
+        cmocka_unit_test(obfuscated_names_stay_bounded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,82 @@
+#include "base/clock.h"
+#include "cli/options.h"
+#include "support/text.h"
+#include "unit.h"
+
+#include <fnmatch.h>
+#include <jansson.h>
+
+TEST(any_bytes_become_text_that_is_safe_to_show)
+{
+    static const uint8_t alphabet[] = {0,    '\n', 0x1b, ';',  'a',  0x80, 0x9b, 0xa0,
+                                       0xae, 0xc0, 0xc2, 0xe2, 0xed, 0xf0, 0xf4, 0xff};
+    for (int round = 0; round < 20000; round++) {
+        uint8_t bytes[8];
+        for (size_t i = 0; i < sizeof(bytes); i++)
+            bytes[i] = alphabet[random_below(sizeof(alphabet))];
+        char *text = text_from_bytes((struct span){bytes, sizeof(bytes)});
+        json_t *valid_utf8 = json_string(text);
+        assert_non_null(valid_utf8);
+        struct buffer shown = {0};
+        text_escape(&shown, text, ";");
+        assert_null(strpbrk(buffer_text(&shown), "\n\033;"));
+        assert_null(strstr(buffer_text(&shown), "\xc2\x9b"));
+        buffer_free(&shown);
+        json_decref(valid_utf8);
+        free(text);
+    }
+}
+
+TEST(wildcards_agree_with_fnmatch)
+{
+    for (int round = 0; round < 20000; round++) {
+        char pattern[7] = {0};
+        char text[7] = {0};
+        for (size_t i = random_below(7); i-- > 0;)
+            pattern[i] = "ab*"[random_below(3)];
+        for (size_t i = random_below(7); i-- > 0;)
+            text[i] = "ab"[random_below(2)];
+        assert_int_equal(text_matches(pattern, text), fnmatch(pattern, text, 0) == 0);
+    }
+}
+
+TEST(numbers_read_well)
+{
+    assert_string_equal(format_count(999).text, "999");
+    assert_string_equal(format_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    assert_string_equal(format_duration(4 * NS_PER_MS).text, "4 ms");
+    assert_string_equal(format_duration(3333333).text, "3.3 ms");
+    assert_string_equal(format_duration(999600000).text, "1.00 s");
+    assert_string_equal(format_share(1, 3).text, "33.3%");
+}
+
+TEST(times_have_several_spellings)
+{
+    static const struct {
+        const char *text;
+        uint64_t ms;
+    } good[] = {{"30", 30000},    {"30s", 30000}, {"1.5m", 90000}, {"00:00:30", 30000},
+                {"01:30", 90000}, {"250ms", 250}, {"2h", 7200000}, {"01:00:00:00", 86400000},
+                {".5", 500}};
+    static const char *const bad[] = {
+        "",   "s",  "-1", "1e3",       "inf",   "0x10", "1,5",
+        "1x", "1:", ":1", "1:2:3:4:5", "1.2.3", "1:2s", "99999999999999999999"};
+    uint64_t ns;
+    for (size_t i = 0; i < COUNT_OF(good); i++) {
+        assert_true(options_time("-d", good[i].text, &ns));
+        assert_int_equal(ns, good[i].ms * NS_PER_MS);
+    }
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_false(options_time("-d", bad[i], &ns));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_bytes_become_text_that_is_safe_to_show),
+        cmocka_unit_test(wildcards_agree_with_fnmatch),
+        cmocka_unit_test(numbers_read_well),
+        cmocka_unit_test(times_have_several_spellings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
