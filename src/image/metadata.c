@@ -42,8 +42,7 @@ static const struct {
     [HAS_ATTRIBUTE] = {5, ATTRIBUTE_OWNERS},
     [HAS_MARSHAL] = {1, BIT(0x04) | BIT(0x08)},
     [HAS_SECURITY] = {2, BIT(0x02) | BIT(0x06) | BIT(0x20)},
-    [MEMBER_PARENT -
-        TYPE_DEF_OR_REF] = {3, BIT(0x01) | BIT(0x02) | BIT(0x06) | BIT(0x1a) | BIT(0x1b)},
+    [MEMBER_PARENT] = {3, BIT(0x01) | BIT(0x02) | BIT(0x06) | BIT(0x1a) | BIT(0x1b)},
     [HAS_SEMANTICS] = {1, BIT(0x14) | BIT(0x17)},
     [METHOD_DEF_OR_REF] = {1, BIT(0x06) | BIT(0x0a)},
     [MEMBER_FORWARDED] = {1, BIT(0x04) | BIT(0x06)},

@@ -68,6 +68,32 @@ TEST(an_assembly_gives_names_and_lines)
     buffer_free(&bytes);
 }
 
+/* The generic parameters come after nearly every other table, so a wrong width in any shows. */
+TEST(the_tables_of_a_large_assembly_are_laid_out_right)
+{
+    static const char *const paths[] = {
+        PROGRAM_FILES "/../net8/System.Private.CoreLib.dll",
+        PROGRAM_FILES "/../net10/System.Private.CoreLib.dll",
+        PROGRAM_FILES "/../net10/System.Private.Xml.dll",
+    };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct buffer bytes = read_fixture(paths[i]);
+        struct plugin assembly = open_plugin(buffer_span(&bytes));
+        unsigned generic_types = 0;
+        for (uint32_t row = 1; row <= assembly.metadata.tables[TABLE_TYPE_DEF].count; row++) {
+            uint32_t token = TABLE_TYPE_DEF << 24 | row;
+            struct span name = metadata_type(&assembly.metadata, token).name;
+            if (!span_is(span_from(name, name.size - 2), "`1"))
+                continue;
+            generic_types++;
+            assert_true(metadata_generic_parameter(&assembly.metadata, token, 0).size > 0);
+        }
+        assert_true(generic_types > 5);
+        assert_true(pe_ready_to_run(&assembly.pe).runtime_functions.size > 0);
+        buffer_free(&bytes);
+    }
+}
+
 static bool lies_within(struct span part, struct span whole)
 {
     return part.size == 0 ||
@@ -153,6 +179,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compressed_integers_match_the_examples_in_ecma_335),
         cmocka_unit_test(an_assembly_gives_names_and_lines),
+        cmocka_unit_test(the_tables_of_a_large_assembly_are_laid_out_right),
         cmocka_unit_test(a_damaged_assembly_yields_only_its_own_bytes),
         cmocka_unit_test(a_damaged_pdb_yields_no_more_points_than_bytes),
         cmocka_unit_test(symbols_cover_their_own_range_only),
