@@ -19,7 +19,7 @@ from harness import (
 )
 from pytest import approx
 
-# The soak run's sizes are about ten times these.
+# Raise it for a longer stress run.
 SCALE = int(os.environ.get("CORSCOPE_TEST_SCALE", "1"))
 
 
