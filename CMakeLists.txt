@@ -42,7 +42,7 @@ list(APPEND COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/recording/chunk.c
      ${PROJECT_SOURCE_DIR}/src/image/pe.c ${PROJECT_SOURCE_DIR}/src/image/metadata.c)
 
 file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c src/agent/collectors/*.c
-     src/agent/naming/*.c src/agent/unwind/*.c ${MACHINE_FOLDER}/*.c)
+     src/agent/naming/*.c src/agent/sampling/*.c src/agent/unwind/*.c ${MACHINE_FOLDER}/*.c)
 list(REMOVE_ITEM AGENT_SOURCES ${PROJECT_SOURCE_DIR}/src/agent/factory.c)
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/analysis/*.c src/cli/*.c src/export/*.c src/image/*.c

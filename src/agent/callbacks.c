@@ -1,10 +1,14 @@
 /* The runtime's callbacks, each passed on to the part of the agent that it concerns. */
 #include "agent/callbacks.h"
 
+#include "agent/collectors/heap_summary.h"
+#include "agent/control.h"
+#include "agent/own_thread.h"
 #include "agent/runtime_code.h"
 #include "agent/session.h"
 #include "agent/threads.h"
-#include "recording/launch_protocol.h"
+#include "agent/unload_guard.h"
+#include "recording/agent_protocol.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -26,22 +30,33 @@ ICorProfilerInfo *clr;
         errno = saved_errno;     \
     } while (0)
 
+/* The library may be asked twice: under `record` within `record`, it is listed twice. */
+static bool take_runtime(IUnknown *unknown)
+{
+    return !clr && corscope_query_info(unknown, &clr) >= MIN_INFO_VERSION;
+}
+
 static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
 {
     (void)self;
-    /* The agent may be listed twice, if `record` runs under `record`. */
     const char *settings = getenv(AGENT_SETTINGS_VARIABLE);
-    if (clr || !settings || corscope_query_info(unknown, &clr) < MIN_INFO_VERSION ||
-        !session_start(settings))
-        return CORPROF_E_PROFILER_CANCEL_ACTIVATION;
-    return S_OK;
+    bool started = settings && take_runtime(unknown) && session_launch(settings);
+    return started ? S_OK : CORPROF_E_PROFILER_CANCEL_ACTIVATION;
 }
 
 static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unknown,
                                      const void *data, uint32_t size)
 {
-    (void)self, (void)unknown, (void)data, (void)size;
-    return CORPROF_E_PROFILER_NOT_ATTACHABLE;
+    (void)self;
+    bool listening = take_runtime(unknown) && control_listen((struct span){data, size});
+    return listening ? S_OK : CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+}
+
+/* Only now may the runtime be called from another thread. */
+static HRESULT attach_complete(ICorProfilerCallback *self)
+{
+    (void)self;
+    return own_thread_start(control_serve) ? S_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT shut_down(ICorProfilerCallback *self)
@@ -66,10 +81,18 @@ static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESUL
     return S_OK;
 }
 
+static void forget_module(ModuleID module)
+{
+    unload_guard_announce(UNLOAD_MODULE);
+    runtime_code_module_unloading(module);
+    /* A listing begun since the first announcement may still have found the module alive. */
+    unload_guard_announce(UNLOAD_MODULE);
+}
+
 static HRESULT module_unloading(ICorProfilerCallback *self, ModuleID module)
 {
     (void)self;
-    IN_SESSION(runtime_code_module_unloading(module));
+    IN_SESSION(forget_module(module));
     return S_OK;
 }
 
@@ -101,7 +124,8 @@ static HRESULT dynamic_method_compiled(ICorProfilerCallback *self, FunctionID fu
 static HRESULT dynamic_method_unloading(ICorProfilerCallback *self, FunctionID function)
 {
     (void)self;
-    IN_SESSION(runtime_code_dynamic_method_unloading(function));
+    IN_SESSION(unload_guard_announce(UNLOAD_DYNAMIC_METHOD);
+               runtime_code_dynamic_method_unloading(function));
     return S_OK;
 }
 
@@ -123,7 +147,7 @@ static HRESULT thread_named(ICorProfilerCallback *self, ThreadID thread, uint32_
 static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
 {
     (void)self;
-    IN_SESSION(threads_managed_ended(thread));
+    IN_SESSION(unload_guard_announce(UNLOAD_THREAD); threads_managed_ended(thread));
     return S_OK;
 }
 
@@ -134,6 +158,7 @@ static void fill_vtbl(void)
     corscope_callback_defaults(&vtbl);
     vtbl.Initialize = initialize;
     vtbl.InitializeForAttach = initialize_for_attach;
+    vtbl.ProfilerAttachComplete = attach_complete;
     vtbl.Shutdown = shut_down;
     vtbl.LoadAsNotificationOnly = load_as_notification_only;
     vtbl.ModuleLoadFinished = module_loaded;
@@ -145,6 +170,7 @@ static void fill_vtbl(void)
     vtbl.ThreadAssignedToOSThread = thread_started;
     vtbl.ThreadNameChanged = thread_named;
     vtbl.ThreadDestroyed = thread_ended;
+    heap_summary_add_callbacks(&vtbl);
 }
 
 ICorProfilerCallback *callbacks_object(void)

@@ -2,13 +2,16 @@
 #ifndef CORSCOPE_AGENT_CHANNEL_H
 #define CORSCOPE_AGENT_CHANNEL_H
 
+#include "agent/own_socket.h"
 #include "recording/chunk.h"
 
 /* Records written here go out with the next channel_send(). */
 extern struct buffer channel_out;
 
 /* Never waits. Fails unless the listener is run by our own user or by root. */
-bool channel_open(struct span socket_name);
+bool channel_connect(struct span socket_name);
+
+void channel_adopt(struct own_socket connected);
 void channel_close(void);
 
 /* In a forked child, where nothing may be freed. */

@@ -22,7 +22,8 @@ struct code {
  */
 struct frame {
     struct code *code;
-    uint32_t offset; /* of the running instruction, or of the last byte of the call */
+    /* Of the running instruction, or of the last byte of the call. A marker has its address. */
+    uintptr_t offset;
 };
 
 static inline bool code_contains(const struct code *code, uintptr_t address)

@@ -1,5 +1,6 @@
 #include "agent/definitions.h"
 
+#include "agent/catch_up.h"
 #include "agent/channel.h"
 #include "agent/naming/method.h"
 #include "agent/unwind/walk.h"
@@ -173,21 +174,30 @@ static struct location locate_precompiled(const struct managed_code *image, uint
     return (struct location){(uint32_t)(method >> 32), offset - body->begin, function != body};
 }
 
-struct location definitions_locate(struct frame frame)
+static struct location locate_marker(struct frame frame, uint64_t time)
+{
+    struct managed_code *entry = catch_up_on_address(frame.offset, time);
+    if (entry)
+        return locate_compiled(entry, (uint32_t)(frame.offset - entry->code.start));
+    return (struct location){.code = define_marker(frame.code->kind)};
+}
+
+struct location definitions_locate(struct frame frame, uint64_t time)
 {
     struct code *code = frame.code;
+    uint32_t offset = (uint32_t)frame.offset;
     switch (code->kind) {
     case CODE_JIT:
     case CODE_DYNAMIC:
-        return locate_compiled((struct managed_code *)code, frame.offset);
+        return locate_compiled((struct managed_code *)code, offset);
     case CODE_READY_TO_RUN:
-        return locate_precompiled((struct managed_code *)code, frame.offset);
+        return locate_precompiled((struct managed_code *)code, offset);
     case CODE_LIBRARY:
         if (!code->record_id)
             code->record_id = define_library((struct library *)code);
-        return (struct location){.code = code->record_id, .offset = frame.offset};
+        return (struct location){.code = code->record_id, .offset = offset};
     default:
-        return (struct location){.code = define_marker(code->kind)};
+        return locate_marker(frame, time);
     }
 }
 

@@ -11,7 +11,8 @@ struct location {
     bool in_funclet; /* a catch, filter or finally block, which has a machine frame of its own */
 };
 
-struct location definitions_locate(struct frame frame);
+/* `time` is when the frame was seen. */
+struct location definitions_locate(struct frame frame, uint64_t time);
 void definitions_write_unload(const struct managed_code *entry);
 void definitions_clear(void);
 

@@ -1,6 +1,6 @@
 /* The library's one export, and the class factory that it hands to the runtime. */
 #include "agent/callbacks.h"
-#include "recording/launch_protocol.h"
+#include "recording/agent_protocol.h"
 
 static HRESULT query_interface(IClassFactory *self, const GUID *iid, void **object)
 {

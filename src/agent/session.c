@@ -1,8 +1,10 @@
 #include "agent/session.h"
 
+#include "agent/catch_up.h"
 #include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/definitions.h"
+#include "agent/own_thread.h"
 #include "agent/process.h"
 #include "agent/runtime_code.h"
 #include "agent/settings.h"
@@ -12,23 +14,23 @@
 #include "base/clock.h"
 
 #include <pthread.h>
-#include <signal.h>
+
 #include <stdlib.h>
 #include <unistd.h>
 
 /* A thread that the runtime does not announce goes unsampled for up to one scan interval. */
 #define SCAN_INTERVAL_NS (34 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
-#define IDLE_PROGRESS_INTERVAL_NS NS_PER_S
+#define IDLE_PROGRESS_INTERVAL_NS (NS_PER_S / 2)
 #define MAX_EXIT_DELAY_NS NS_PER_S
-
-enum { THREAD_STACK_SIZE = 1 << 20 };
 
 enum phase { PHASE_IDLE, PHASE_RECORDING, PHASE_EXITING };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t phase_changed;
 static _Atomic enum phase phase;
+static atomic_bool exiting;
+static bool holds_memory;
 
 static atomic_bool callbacks_wanted;
 static atomic_uint callbacks_running;
@@ -93,7 +95,7 @@ static void flush(bool last)
         process_write_progress();
     }
     if (last)
-        process_write_end(phase == PHASE_EXITING ? END_PROCESS_EXIT : END_RECORDING_STOPPED);
+        process_write_end(exiting ? END_PROCESS_EXIT : END_RECORDING_STOPPED);
     channel_send();
 }
 
@@ -105,7 +107,19 @@ static bool callbacks_have_ended(void)
     return !callbacks_running;
 }
 
-/* If a handler or a callback will not end, what it may be using is leaked. */
+/* While a handler or a callback will not end, what it may be using has to stay. */
+static void free_memory(void)
+{
+    if (!collectors_release() || !callbacks_have_ended())
+        return;
+    runtime_code_free_unloaded(&flushed.unloaded);
+    runtime_code_clear();
+    libraries_stop();
+    threads_stop();
+    memset(&flushed, 0, sizeof(flushed));
+    holds_memory = false;
+}
+
 static void go_quiet(void)
 {
     callbacks_wanted = false;
@@ -113,64 +127,54 @@ static void go_quiet(void)
     channel_close();
     stacks_clear();
     definitions_clear();
-    if (!collectors_release() || !callbacks_have_ended())
-        return;
-    runtime_code_free_unloaded(&flushed.unloaded);
-    runtime_code_clear();
-    libraries_stop();
-    threads_stop();
+    catch_up_clear();
+    free_memory();
 }
 
-static bool sleep_while_recording(void)
+static bool is_recording(void)
 {
+    return phase == PHASE_RECORDING;
+}
+
+static bool sleep_while_recording(uint64_t until)
+{
+    uint64_t now = now_ns();
     pthread_mutex_lock(&lock);
-    bool recording = wait_in_phase(PHASE_RECORDING, SCAN_INTERVAL_NS);
+    bool recording = wait_in_phase(PHASE_RECORDING, until > now ? until - now : 0);
     pthread_mutex_unlock(&lock);
     return recording;
 }
 
-static void *run(void *argument)
+static void record_until_ended(void (*meanwhile)(void))
 {
-    (void)argument;
-    pthread_setname_np(pthread_self(), "corscope");
-    clr->vtbl->InitializeCurrentThread(clr);
     channel_send();
-    for (uint64_t last_flush = now_ns(); sleep_while_recording();) {
+    uint64_t next_scan = now_ns() + SCAN_INTERVAL_NS;
+    uint64_t next_flush = now_ns() + FLUSH_INTERVAL_NS;
+    for (uint64_t next_poll; (next_poll = collectors_poll()) != COLLECTOR_DONE;) {
+        if (!sleep_while_recording(next_poll < next_scan ? next_poll : next_scan))
+            break;
+        /* Doing a little early what is nearly due saves a wake-up. */
+        uint64_t now = now_ns();
+        if (now + SCAN_INTERVAL_NS / 2 < next_scan)
+            continue;
+        next_scan = now + SCAN_INTERVAL_NS;
         threads_scan();
         libraries_refresh();
-        if (now_ns() - last_flush < FLUSH_INTERVAL_NS)
+        if (now < next_flush)
             continue;
         if (!channel_is_wanted())
             break;
-        last_flush = now_ns();
+        next_flush = now + FLUSH_INTERVAL_NS;
         flush(false);
+        if (meanwhile)
+            meanwhile();
     }
     collectors_stop();
     flush(true);
     /* Other threads go on compiling and being signalled during an exit, so nothing is freed. */
-    if (phase != PHASE_EXITING)
+    if (!exiting)
         go_quiet();
     set_phase(PHASE_IDLE);
-    return NULL;
-}
-
-static bool start_thread(void)
-{
-    /* The application's signals must not land on our thread. Those that sample it may. */
-    sigset_t blocked;
-    sigset_t previous;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGURG);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
 }
 
 /* A forked child has no timers and no agent thread, and must not write to our socket. */
@@ -193,37 +197,89 @@ static void prepare_once(void)
     (void)atexit(session_finish);
 }
 
-bool session_start(const char *settings)
+static bool begin(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_once);
-    if (!channel_open(settings_find(settings, "socket")))
-        return false;
-    record_write(&channel_out, RECORD_TOKEN, settings_find(settings, "token"));
-    process_write_identity();
+    if (holds_memory)
+        free_memory();
+    /* The phase is set first, so that an exit either waits for us or is seen here. */
+    set_phase(PHASE_RECORDING);
+    if (exiting || holds_memory)
+        set_phase(PHASE_IDLE);
+    return phase != PHASE_IDLE;
+}
 
-    const uint32_t events =
+static bool watch_runtime(const char *settings)
+{
+    struct event_mask mask = collectors_events(settings);
+    mask.low |=
         COR_PRF_MONITOR_MODULE_LOADS | COR_PRF_MONITOR_JIT_COMPILATION | COR_PRF_MONITOR_THREADS;
-    if (code_map_start() && libraries_start(true) && threads_start() &&
-        SUCCEEDED(CLR(SetEventMask2, events, COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS))) {
-        callbacks_wanted = true;
-        phase = PHASE_RECORDING;
-        threads_scan();
-        collectors_start(settings);
-        if (start_thread())
-            return true;
-        collectors_stop();
-        phase = PHASE_IDLE;
-    }
-    channel_note("The agent could not start: the process is out of memory or threads.");
+    mask.high |= COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS;
+    holds_memory = true;
+    callbacks_wanted = code_map_start() && libraries_start(true) && threads_start();
+    return callbacks_wanted && SUCCEEDED(CLR(SetEventMask2, mask.low, mask.high));
+}
+
+static void start_collectors(const char *settings)
+{
+    threads_scan();
+    process_write_identity();
+    collectors_start(settings);
+}
+
+static void give_up(void)
+{
+    collectors_stop();
+    chunk_begin(&channel_out);
+    record_write(&channel_out, RECORD_REFUSAL, span_of_string("it is out of memory or threads"));
     channel_send();
     go_quiet();
+    set_phase(PHASE_IDLE);
+}
+
+static void record_launched(void)
+{
+    record_until_ended(NULL);
+}
+
+bool session_launch(const char *settings)
+{
+    if (!channel_connect(settings_find(settings, "socket")) || !begin())
+        return false;
+    record_write(&channel_out, RECORD_TOKEN, settings_find(settings, "token"));
+    channel_send();
+    if (watch_runtime(settings)) {
+        start_collectors(settings);
+        if (own_thread_start(record_launched))
+            return true;
+    }
+    give_up();
     return false;
+}
+
+bool session_run(struct own_socket client, const char *settings, void (*meanwhile)(void))
+{
+    if (!begin())
+        return false;
+    channel_adopt(client);
+    if (!watch_runtime(settings)) {
+        give_up();
+        return true;
+    }
+    catch_up_on_code(is_recording);
+    /* A process whose stacks are wanted may be stuck with the runtime's thread lock held. */
+    if (is_recording() && !settings_find(settings, snapshot_collector.setting).data)
+        catch_up_on_threads();
+    start_collectors(settings);
+    record_until_ended(meanwhile);
+    return true;
 }
 
 void session_finish(void)
 {
     /* Checked before locking, because in a forked child the lock may be held for ever. */
+    exiting = true;
     if (phase == PHASE_IDLE)
         return;
     pthread_mutex_lock(&lock);

@@ -1,8 +1,10 @@
-/* Reads the settings that recording/launch_protocol.h describes. */
+/* Reads the settings that recording/agent_protocol.h describes. */
 #ifndef CORSCOPE_AGENT_SETTINGS_H
 #define CORSCOPE_AGENT_SETTINGS_H
 
 #include "base/cursor.h"
+
+#include <stdlib.h>
 
 /* The value, which has null data if the name is absent. */
 static inline struct span settings_find(const char *settings, const char *name)
@@ -15,6 +17,12 @@ static inline struct span settings_find(const char *settings, const char *name)
         settings += size + (settings[size] == ',');
     }
     return (struct span){0};
+}
+
+/* Zero if it is not a number. */
+static inline uint64_t settings_number(struct span value)
+{
+    return value.data ? strtoull((const char *)value.data, NULL, 10) : 0;
 }
 
 #endif

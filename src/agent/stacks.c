@@ -38,7 +38,7 @@ static void forget_nodes(void)
     idmap_free(&nodes);
 }
 
-uint32_t stacks_intern(const struct frame *frames, uint32_t depth)
+uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
 {
     if (nodes.count > MAX_REMEMBERED_NODES)
         forget_nodes();
@@ -46,7 +46,7 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth)
     uint32_t parent = 0;
     uint32_t caller_code = 0;
     while (depth-- > 0) {
-        struct location location = definitions_locate(frames[depth]);
+        struct location location = definitions_locate(frames[depth], time);
         /* A method calls its own finally block. To the programmer that is still one frame. */
         if (!location.in_funclet || location.code != caller_code)
             parent = node;

@@ -7,8 +7,8 @@
 
 #include "agent/code.h"
 
-/* Returns the leaf's node. `frames` come leaf first. */
-uint32_t stacks_intern(const struct frame *frames, uint32_t depth);
+/* Returns the leaf's node. `frames` come leaf first, and were seen at `time`. */
+uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time);
 
 /* Writes the new nodes. Call it before writing anything that refers to them. */
 void stacks_flush(void);

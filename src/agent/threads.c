@@ -24,6 +24,7 @@ enum {
 
 struct thread {
     pid_t tid;
+    uint32_t serial;
     uint32_t record_id;
     uint32_t last_scan;
     struct thread *next_spare;
@@ -49,6 +50,7 @@ static struct {
     uint32_t scans;
     uint64_t last_scan_time;
     uint64_t last_scan_cost;
+    uint32_t last_serial;
     uint32_t last_record_id;
     uint64_t overflowed;
 } table;
@@ -72,7 +74,7 @@ static struct thread *find_or_add(pid_t tid)
             table.spare = thread->next_spare;
         else
             table.slots_used++;
-        *thread = (struct thread){.tid = tid};
+        *thread = (struct thread){.tid = tid, .serial = ++table.last_serial};
         if (table.observer)
             table.observer->added(slot_of(thread), tid);
     }
@@ -80,11 +82,16 @@ static struct thread *find_or_add(pid_t tid)
     return thread;
 }
 
+static bool is_live(uint32_t slot)
+{
+    return idmap_get_pointer(&table.by_tid, (uint64_t)table.slots[slot].tid) == &table.slots[slot];
+}
+
 static void replace_observer(const struct thread_observer *observer)
 {
     pthread_mutex_lock(&lock);
     for (uint32_t slot = 0; slot < table.slots_used; slot++) {
-        if (idmap_get_pointer(&table.by_tid, (uint64_t)table.slots[slot].tid) != &table.slots[slot])
+        if (!is_live(slot))
             continue;
         if (table.observer)
             table.observer->removed(slot);
@@ -259,6 +266,19 @@ void threads_recycle(void)
         free_names(thread);
         thread->next_spare = table.spare;
         table.spare = thread;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void threads_list(struct buffer *out)
+{
+    pid_t caller = (pid_t)syscall(SYS_gettid);
+    buffer_truncate(out, 0);
+    pthread_mutex_lock(&lock);
+    for (uint32_t slot = 0; slot < table.slots_used; slot++) {
+        struct thread_listing entry = {slot, table.slots[slot].serial, table.slots[slot].tid};
+        if (entry.tid != caller && is_live(slot))
+            buffer_add(out, &entry, sizeof(entry));
     }
     pthread_mutex_unlock(&lock);
 }

@@ -7,6 +7,7 @@
 #define CORSCOPE_AGENT_THREADS_H
 
 #include "agent/clr.h"
+#include "base/buffer.h"
 
 #include <sys/types.h>
 
@@ -38,6 +39,22 @@ void threads_scan(void);
 
 /* Frees the slots of threads that had ended by the last scan. Drain their samples first. */
 void threads_recycle(void);
+
+/* A slot is reused, so its serial tells one thread from the next. */
+struct thread_listing {
+    uint32_t slot;
+    uint32_t serial;
+    pid_t tid;
+};
+
+/* Replaces the content of `out` with a listing of each live thread but the caller. */
+void threads_list(struct buffer *out);
+
+/* The kernel's encoding: the inverted id, then "per thread" and "scheduler time". */
+static inline clockid_t thread_cpu_clock(pid_t tid)
+{
+    return (clockid_t)(~(uint32_t)tid << 3 | 6);
+}
 
 /* The thread's id in the recording. Writes its record if that is new or its name has changed. */
 uint32_t threads_define(uint32_t slot, const char *comm);

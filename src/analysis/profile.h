@@ -11,7 +11,7 @@ enum frame_kind {
     FRAME_LIBRARY, /* native code without a symbol */
     FRAME_STUB,
     FRAME_MARKER,
-    FRAME_THREAD,
+    FRAME_THREAD, /* a thread, or its state */
 };
 
 struct frame_identity {

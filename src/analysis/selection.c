@@ -1,6 +1,6 @@
 #include "analysis/selection.h"
 
-#include "base/path.h"
+#include "support/command_line.h"
 #include "support/memory.h"
 #include "support/message.h"
 #include "support/text.h"
@@ -15,29 +15,6 @@ void selection_free(struct selection *selection)
     arrfree(selection->exclude);
 }
 
-char *program_name(const char *command)
-{
-    char *words = xstrdup(command);
-    char *rest = NULL;
-    char *word = strtok_r(words, " ", &rest);
-    const char *program = word ? path_base(word) : "";
-    /* The runtime's own options stand before the assembly, and `dotnet test a.dll` is the SDK. */
-    bool hosted = strcmp(program, "dotnet") == 0;
-    for (bool first = true; hosted && (word = strtok_r(NULL, " ", &rest)); first = false) {
-        if (strcmp(path_extension(word), ".dll") == 0) {
-            program = path_base(word);
-            break;
-        }
-        hosted = !first || word[0] == '-' || strchr(word, '/') || strcmp(word, "exec") == 0;
-    }
-    const char *extension = path_extension(program);
-    bool drop = strcmp(extension, ".dll") == 0 || strcmp(extension, ".sh") == 0;
-    char *name =
-        xformat("%.*s", (int)(drop ? (size_t)(extension - program) : strlen(program)), program);
-    free(words);
-    return name;
-}
-
 static bool is_number(const char *text, uint32_t number)
 {
     char digits[16];
@@ -47,13 +24,7 @@ static bool is_number(const char *text, uint32_t number)
 
 static bool names_process(const char *wanted, const struct recorded_process *process)
 {
-    char *name = program_name(process->command);
-    char *assembly = xformat("%s.dll", name);
-    bool named = is_number(wanted, process->pid) || text_matches(wanted, name) ||
-                 text_matches(wanted, assembly) || text_matches(wanted, process->command);
-    free(name);
-    free(assembly);
-    return named;
+    return is_number(wanted, process->pid) || command_has_name(process->command, wanted);
 }
 
 static bool names_thread(const char *wanted, const struct recorded_thread *thread)

@@ -10,8 +10,9 @@ struct selection {
     const char **threads;
     const char **include;
     const char **exclude;
-    uint64_t from; /* since the recording's start */
-    uint64_t to;   /* zero for the end */
+    uint64_t from;          /* since the recording's start */
+    uint64_t to;            /* zero for the end */
+    unsigned hidden_states; /* a bit for each enum thread_state */
     bool by_line;
     bool by_thread;
     bool by_count;
@@ -24,8 +25,5 @@ bool selection_has_thread(const struct selection *selection, const struct record
 
 /* Says which process or thread was asked for and is not there, and what is. */
 bool selection_check(const struct selection *selection, const struct recording *recording);
-
-/* What a command line runs: `app` for `/usr/bin/dotnet exec bin/app.dll --flag`. Free it. */
-char *program_name(const char *command);
 
 #endif

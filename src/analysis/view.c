@@ -4,7 +4,7 @@
 #include "support/memory.h"
 #include "support/text.h"
 
-static const struct view_type *const view_types[] = {&cpu_view};
+static const struct view_type *const view_types[] = {&cpu_view, &wall_view};
 
 const struct view_type *view_type_named(const char *name)
 {
@@ -13,6 +13,24 @@ const struct view_type *view_type_named(const char *name)
             return view_types[i];
     }
     return NULL;
+}
+
+bool view_type_is_in(const struct view_type *type, const struct recording *recording)
+{
+    for (size_t i = 0; i < arrlenu(recording->processes); i++) {
+        if (type->is_in(&recording->processes[i]))
+            return true;
+    }
+    return false;
+}
+
+const struct view_type *view_type_default(const struct recording *recording)
+{
+    for (size_t i = 0; i < COUNT_OF(view_types); i++) {
+        if (view_type_is_in(view_types[i], recording))
+            return view_types[i];
+    }
+    return &cpu_view;
 }
 
 const char *unit_name(enum unit unit)

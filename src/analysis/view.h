@@ -21,6 +21,7 @@ struct view_thread {
     const struct recorded_process *process;
     const struct recorded_thread *thread;
     uint64_t weight;
+    uint64_t running; /* the part of the weight in which it was not waiting */
 };
 
 struct view {
@@ -43,14 +44,23 @@ struct view {
 
 struct view_type {
     const char *name;
+    bool (*is_in)(const struct recorded_process *process);
     /* Adds the samples of the selected processes, and its own facts and notes. */
     void (*fill)(struct view *view, const struct selection *selection);
 };
 
-extern const struct view_type cpu_view;
+extern const struct view_type cpu_view, wall_view;
+
+#define VIEW_NAMES "cpu or wall"
 
 /* NULL if there is no such view. */
 const struct view_type *view_type_named(const char *name);
+
+/* Whether any process collected it. */
+bool view_type_is_in(const struct view_type *type, const struct recording *recording);
+
+/* The first that was collected, or the CPU view if none was. */
+const struct view_type *view_type_default(const struct recording *recording);
 
 void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
                 const struct selection *selection);

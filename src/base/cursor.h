@@ -42,7 +42,7 @@ static inline bool span_is(struct span span, const char *text)
 static inline bool span_starts_with(struct span span, const char *prefix)
 {
     size_t size = strlen(prefix);
-    return span.size >= size && memcmp(span.data, prefix, size) == 0;
+    return span.data && span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
 /* Empty, with null data, unless the whole range is inside. */

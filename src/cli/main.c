@@ -9,12 +9,20 @@
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
-} verbs[] = {{"record", verb_record}, {"report", verb_report}};
+} verbs[] = {{"ps", verb_ps},
+             {"record", verb_record},
+             {"report", verb_report},
+             {"stack", verb_stack},
+             {"top", verb_top}};
 
 static const char help[] =
     "corscope shows where a .NET program spends its time.\n"
     "\n"
     "  corscope record -- dotnet app.dll          run it, and print its hottest methods\n"
+    "  corscope ps                                the .NET processes that are running\n"
+    "  corscope record -p PID -d 30s              record one, without a restart\n"
+    "  corscope top -p PID                        its hottest methods, live\n"
+    "  corscope stack -p PID                      where each of its threads is now\n"
     "  corscope report app.corscope               tables of methods and threads\n"
     "  corscope report app.corscope -o app.html   a flame graph\n"
     "\n"
@@ -36,7 +44,7 @@ static int run_verb(int argc, char **argv)
         if (strcmp(argv[0], verbs[i].name) == 0)
             return verbs[i].run(argc, argv);
     }
-    say("there is no verb `%s`. Use `record` or `report`; `corscope --help` shows how.", argv[0]);
+    say("there is no verb `%s`. `corscope --help` lists them.", argv[0]);
     return STATUS_USAGE;
 }
 

@@ -96,3 +96,12 @@ bool options_share(const char *option, const char *text, double *share)
     say("%s takes a percentage from 0%% to 100%%, not `%s`.", option, text);
     return false;
 }
+
+bool options_text_or_json(const char *text, bool *json)
+{
+    *json = strcmp(text, "json") == 0;
+    if (*json || strcmp(text, "text") == 0)
+        return true;
+    say("--format takes text or json, not `%s`.", text);
+    return false;
+}

@@ -21,6 +21,8 @@ bool options_time(const char *option, const char *text, uint64_t *ns);
 bool options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest,
                      uint64_t *value);
 
+bool options_text_or_json(const char *text, bool *json);
+
 /* 5 or 5%, as a fraction. */
 bool options_share(const char *option, const char *text, double *share);
 

@@ -12,7 +12,7 @@ static const char help[] =
     "Output\n"
     "  -o, --output FILE    write to FILE, in the format that its extension implies\n"
     "  --format FORMAT      " EXPORTER_NAMES "\n"
-    "  --view cpu           what to show\n"
+    "  --view VIEW          " VIEW_NAMES "\n"
     "  --weight count       count samples instead of adding up their time\n"
     "  --lines              split methods by source line\n"
     "  --by-thread          start each stack with its thread\n"
@@ -28,6 +28,7 @@ static const char help[] =
     "  --thread TID|NAME    only this thread\n"
     "  --include PATTERN    only stacks that have a matching frame\n"
     "  --exclude PATTERN    no stacks that have a matching frame\n"
+    "  --state STATE        only running or only waiting threads, in the wall view\n"
     "  --from TIME          only from this long after the recording's start\n"
     "  --to TIME            only until then\n"
     "\n"
@@ -48,6 +49,7 @@ enum {
     THREAD,
     INCLUDE,
     EXCLUDE,
+    STATE,
     FROM,
     TO,
 };
@@ -68,6 +70,7 @@ static const struct option long_options[] = {
     {"thread", required_argument, NULL, THREAD},
     {"include", required_argument, NULL, INCLUDE},
     {"exclude", required_argument, NULL, EXCLUDE},
+    {"state", required_argument, NULL, STATE},
     {"from", required_argument, NULL, FROM},
     {"to", required_argument, NULL, TO},
     {0},
@@ -106,6 +109,11 @@ static bool take_filter(struct selection *selection, int option)
     case EXCLUDE:
         arrput(selection->exclude, optarg);
         return true;
+    case STATE:
+        selection->hidden_states =
+            strcmp(optarg, "running") == 0 ? 1U << STATE_WAITING : 1U << STATE_RUNNING;
+        return refuse_unless(strcmp(optarg, "running") == 0 || strcmp(optarg, "waiting") == 0,
+                             "--state", "running or waiting");
     case FROM:
         return options_time("--from", optarg, &selection->from);
     case TO:
@@ -130,7 +138,7 @@ static bool take_option(struct report_request *request, int option)
         return refuse_unless(request->exporter, "--format", EXPORTER_NAMES);
     case VIEW:
         request->view = view_type_named(optarg);
-        return refuse_unless(request->view, "--view", "cpu");
+        return refuse_unless(request->view, "--view", VIEW_NAMES);
     case WEIGHT:
         request->selection.by_count = true;
         return refuse_unless(strcmp(optarg, "count") == 0, "--weight", "count");

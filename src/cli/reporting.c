@@ -1,27 +1,19 @@
 #include "cli/reporting.h"
 
+#include "cli/terminal.h"
 #include "support/file.h"
 #include "support/memory.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 struct report_request report_defaults(void)
 {
     return (struct report_request){
         .stream = stdout,
-        .view = &cpu_view,
+
         .exporter = &text_exporter,
         .text = {.rows = 20, .min_share = 0.005},
     };
-}
-
-static bool wants_colour(FILE *stream)
-{
-    const char *refusal = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(refusal && *refusal) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 static enum status export_view(const struct report_request *request, const struct view *view,
@@ -36,7 +28,7 @@ static enum status export_view(const struct report_request *request, const struc
             error = output_commit(&output);
         }
     } else {
-        options.colour = wants_colour(request->stream);
+        options.colour = terminal_wants_colour(request->stream);
         request->exporter->write(request->stream, view, &options);
         if (fflush(request->stream) != 0 || ferror(request->stream))
             error = -errno;
@@ -72,8 +64,15 @@ static enum status report_on(const struct report_request *request,
 {
     if (!selection_check(&request->selection, recording))
         return STATUS_FAILURE;
+    const struct view_type *usual = view_type_default(recording);
+    const struct view_type *type = request->view ? request->view : usual;
+    if (type != usual && !view_type_is_in(type, recording)) {
+        say("%s has no %s samples. Record with --%s, or use --view %s.", request->input, type->name,
+            type->name, usual->name);
+        return STATUS_FAILURE;
+    }
     struct view view;
-    view_build(&view, request->view, recording, &request->selection);
+    view_build(&view, type, recording, &request->selection);
     enum status status = request->callers_of ? export_callers(request, &view)
                                              : export_view(request, &view, request->text);
     view_free(&view);

@@ -9,7 +9,7 @@ struct report_request {
     const char *input;
     const char *output; /* NULL for `stream` */
     FILE *stream;
-    const struct view_type *view;
+    const struct view_type *view; /* NULL for the first that was recorded */
     const struct exporter *exporter;
     struct selection selection;
     struct text_options text;

@@ -29,18 +29,17 @@ static json_t *process_object(struct view_process row)
 
 static json_t *thread_object(struct view_thread row)
 {
-    return json_pack("{sI sI ss sI}", "pid", (json_int_t)row.process->pid, "tid",
+    return json_pack("{sI sI ss sI sI}", "pid", (json_int_t)row.process->pid, "tid",
                      (json_int_t)row.thread->tid, "name", row.thread->name, "weight",
-                     (json_int_t)row.weight);
+                     (json_int_t)row.weight, "running", (json_int_t)row.running);
 }
 
 static json_t *frame_object(const struct profile_frame *frame)
 {
-    const struct frame_identity *is = &frame->is;
-    return json_pack("{ss ss ss ss* so* sI sI}", "name", is->name, "kind",
-                     json_frame_kind(is->kind), "module", is->module, "file", is->file, "line",
-                     is->line ? json_integer(is->line) : NULL, "self", (json_int_t)frame->self,
-                     "total", (json_int_t)frame->total);
+    json_t *object = json_frame(&frame->is);
+    json_object_set_new(object, "self", json_integer((json_int_t)frame->self));
+    json_object_set_new(object, "total", json_integer((json_int_t)frame->total));
+    return object;
 }
 
 static void write_stacks(FILE *out, const struct profile *profile)

@@ -48,3 +48,10 @@ const char *json_frame_kind(enum frame_kind kind)
     };
     return names[kind];
 }
+
+json_t *json_frame(const struct frame_identity *frame)
+{
+    return json_pack("{ss ss ss ss* so*}", "name", frame->name, "kind",
+                     json_frame_kind(frame->kind), "module", frame->module, "file", frame->file,
+                     "line", frame->line ? json_integer(frame->line) : NULL);
+}

@@ -17,6 +17,7 @@ void json_put_open(FILE *out, json_t *object);
 void json_put_element(FILE *out, size_t index, json_t *value);
 
 json_t *json_notes(const struct view *view);
+json_t *json_frame(const struct frame_identity *frame);
 const char *json_frame_kind(enum frame_kind kind);
 
 #endif

@@ -25,6 +25,8 @@ void page_weight(const struct page *page, uint64_t weight);
 
 void page_frame(const struct page *page, const struct profile_frame *frame);
 
+void text_write_methods(const struct page *page, bool by_total);
+void text_write_threads(const struct page *page);
 void text_write_tables(const struct page *page);
 
 /* A tree of callers has no use for self weights. */

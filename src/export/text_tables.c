@@ -1,4 +1,5 @@
 #include "export/text_page.h"
+#include "support/command_line.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -32,31 +33,33 @@ static void write_processes(const struct page *page)
 }
 
 /* Threads that share a name, as a pool's do, share a row. */
-struct thread_group {
+struct thread_row {
     char *key;
     uint64_t weight;
+    uint64_t running;
     uint32_t count;
     uint32_t tid;
 };
 
 static int compare_groups(const void *a, const void *b)
 {
-    const struct thread_group *left = a;
-    const struct thread_group *right = b;
+    const struct thread_row *left = a;
+    const struct thread_row *right = b;
     int order = COMPARE(right->weight, left->weight);
     return order ? order : strcmp(left->key, right->key);
 }
 
-static void write_threads(const struct page *page)
+void text_write_threads(const struct page *page)
 {
     const struct view *view = page->view;
-    struct thread_group *groups = NULL;
+    struct thread_row *groups = NULL;
     for (size_t i = 0; i < arrlenu(view->threads); i++) {
         const struct recorded_thread *thread = view->threads[i].thread;
         if (shgeti(groups, thread->name) < 0)
-            shputs(groups, ((struct thread_group){.key = thread->name, .tid = thread->tid}));
-        struct thread_group *group = shgetp(groups, thread->name);
+            shputs(groups, ((struct thread_row){.key = thread->name, .tid = thread->tid}));
+        struct thread_row *group = shgetp(groups, thread->name);
         group->weight += view->threads[i].weight;
+        group->running += view->threads[i].running;
         group->count++;
     }
     size_t count = shlenu(groups);
@@ -70,6 +73,9 @@ static void write_threads(const struct page *page)
             page_print(page, STYLE_DIM, "  tid %u", groups[i].tid);
         else
             page_print(page, STYLE_DIM, "  %u threads", groups[i].count);
+        if (groups[i].running != groups[i].weight)
+            page_print(page, STYLE_DIM, ", waiting %s",
+                       format_share(groups[i].weight - groups[i].running, groups[i].weight).text);
         fputc('\n', page->out);
     }
     shfree(groups);
@@ -167,15 +173,20 @@ static void write_by_total(const struct page *page, const uint32_t *callers)
     free(listed);
 }
 
-void text_write_tables(const struct page *page)
+void text_write_methods(const struct page *page, bool by_total)
 {
     uint32_t *callers = find_managed_callers(&page->view->profile);
-    write_by_self(page, callers);
+    (by_total ? write_by_total : write_by_self)(page, callers);
+    free(callers);
+}
+
+void text_write_tables(const struct page *page)
+{
+    text_write_methods(page, false);
     if (!page->options->brief) {
-        write_by_total(page, callers);
-        write_threads(page);
+        text_write_methods(page, true);
+        text_write_threads(page);
     }
     if (arrlenu(page->view->processes) > 1)
         write_processes(page);
-    free(callers);
 }

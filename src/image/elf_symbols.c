@@ -136,19 +136,20 @@ bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struc
 }
 
 /* Empties `path` for the next attempt. */
-static bool add_debug_file(struct elf_symbols *symbols, struct buffer *path, struct span build_id)
+static bool add_debug_file(struct elf_symbols *symbols, int root, struct buffer *path,
+                           struct span build_id)
 {
     struct span image;
-    bool added =
-        file_map(buffer_text(path), &image) == 0 && elf_symbols_add_image(symbols, image, build_id);
+    bool added = file_map(root, buffer_text(path), &image) == 0 &&
+                 elf_symbols_add_image(symbols, image, build_id);
     file_unmap(image);
     buffer_free(path);
     return added;
 }
 
 /* The places that gdb looks in, which is also where `dotnet-symbol` puts the runtime's. */
-static void add_debug_symbols(struct elf_symbols *symbols, struct span folder, struct span link,
-                              struct span build_id)
+static void add_debug_symbols(struct elf_symbols *symbols, int root, struct span folder,
+                              struct span link, struct span build_id)
 {
     static const char *const around_folder[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
     struct buffer path = {0};
@@ -156,13 +157,13 @@ static void add_debug_symbols(struct elf_symbols *symbols, struct span folder, s
     for (size_t i = 0; i < build_id.size; i++)
         buffer_add_format(&path, i == 1 ? "/%02x" : "%02x", build_id.data[i]);
     buffer_add_text(&path, ".debug");
-    bool found = add_debug_file(symbols, &path, build_id);
+    bool found = add_debug_file(symbols, root, &path, build_id);
     for (size_t i = 0; !found && link.size && i < COUNT_OF(around_folder); i++) {
         buffer_add_text(&path, around_folder[i][0]);
         buffer_add_span(&path, folder);
         buffer_add_text(&path, around_folder[i][1]);
         buffer_add_span(&path, link);
-        found = add_debug_file(symbols, &path, build_id);
+        found = add_debug_file(symbols, root, &path, build_id);
     }
 }
 
@@ -174,7 +175,7 @@ static struct span own_vdso(void)
     return (struct span){(const uint8_t *)header, size};
 }
 
-void elf_symbols_load(struct elf_symbols *symbols, const char *path, struct span build_id)
+void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path, struct span build_id)
 {
     if (strcmp(path, "linux-vdso.so.1") == 0) {
         /* Its plain names are aliases, and are those of the libc functions that call it. */
@@ -185,11 +186,11 @@ void elf_symbols_load(struct elf_symbols *symbols, const char *path, struct span
     struct span image;
     struct span link = {0};
     struct elf elf;
-    if (file_map(path, &image) == 0 && elf_symbols_add_image(symbols, image, build_id) &&
+    if (file_map(root, path, &image) == 0 && elf_symbols_add_image(symbols, image, build_id) &&
         elf_open(&elf, image))
         link = find_debug_link(&elf);
     if (build_id.size)
-        add_debug_symbols(symbols, path_folder(path), link, build_id);
+        add_debug_symbols(symbols, root, path_folder(path), link, build_id);
     file_unmap(image);
 }
 

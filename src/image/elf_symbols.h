@@ -18,7 +18,8 @@ struct elf_symbols {
 };
 
 /* Adds nothing if the file's build id differs: another build's names would be wrong ones. */
-void elf_symbols_load(struct elf_symbols *symbols, const char *path, struct span build_id);
+void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path,
+                      struct span build_id);
 bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struct span build_id);
 void elf_symbols_free(struct elf_symbols *symbols);
 

@@ -2,7 +2,10 @@
 
 #include "support/memory.h"
 
-static const struct elf_symbols *symbols_of(struct symbol_cache **cache,
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct elf_symbols *symbols_of(struct symbol_cache **cache, int root,
                                             const struct recorded_code *library)
 {
     struct buffer key = {0};
@@ -13,7 +16,7 @@ static const struct elf_symbols *symbols_of(struct symbol_cache **cache,
         sh_new_arena(*cache);
     if (shgeti(*cache, buffer_text(&key)) < 0) {
         struct elf_symbols symbols = {0};
-        elf_symbols_load(&symbols, library->name, buffer_span(&library->build_id));
+        elf_symbols_load(&symbols, root, library->name, buffer_span(&library->build_id));
         shput(*cache, buffer_text(&key), symbols);
     }
     const struct elf_symbols *symbols = &shgetp(*cache, buffer_text(&key))->value;
@@ -55,17 +58,41 @@ static bool add_symbols(struct annotator *annotator, struct symbol_cache **cache
         if (code->kind != CODE_LIBRARY)
             continue;
         if (id != previous)
-            symbols = symbols_of(cache, code);
+            symbols = symbols_of(cache, annotator->lines.root, code);
         previous = id;
         add_symbol(annotator, symbols, (uint32_t)id, offset, out);
     }
     return !nodes.failed;
 }
 
+/* In a container the process knows itself by another pid than the user does. */
+static bool pass_identity(struct annotator *annotator, struct cursor body, struct buffer *out)
+{
+    struct buffer changed = {0};
+    uint64_t own_pid = cursor_uleb(&body);
+    buffer_add_uleb(&changed, annotator->pid ? (uint64_t)annotator->pid : own_pid);
+    buffer_add_span(&changed, cursor_rest(&body));
+    record_write(out, RECORD_PROCESS, buffer_span(&changed));
+    bool sound = process_apply(&annotator->process,
+                               (struct record){RECORD_PROCESS, cursor_over(buffer_span(&changed))});
+    buffer_free(&changed);
+    return sound;
+}
+
+void annotator_init(struct annotator *annotator, pid_t pid)
+{
+    char *root = xformat("/proc/%d/root", pid);
+    *annotator =
+        (struct annotator){.pid = pid, .lines.root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    free(root);
+}
+
 bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, struct record record,
                     struct buffer *out)
 {
     switch (record.kind) {
+    case RECORD_PROCESS:
+        return pass_identity(annotator, record.body, out);
     case RECORD_EMBEDDED_PDB:
         source_lines_add_embedded_pdb(&annotator->lines, &annotator->process, record.body);
         return true;
@@ -77,6 +104,7 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
             return false;
         break;
     case RECORD_CPU_SAMPLES:
+    case RECORD_WALL_SAMPLES:
     case RECORD_THREAD:
         /* These grow without end, and nothing here needs them. */
         break;
@@ -90,6 +118,8 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
 
 void annotator_free(struct annotator *annotator)
 {
+    if (annotator->lines.root >= 0)
+        close(annotator->lines.root);
     process_free(&annotator->process);
     source_lines_free(&annotator->lines);
 }

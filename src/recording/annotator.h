@@ -8,17 +8,23 @@
 #include "image/elf_symbols.h"
 #include "recording/source_lines.h"
 
+#include <sys/types.h>
+
 /* Symbol tables by path and build id, shared by all processes. NULL to begin with. */
 struct symbol_cache {
     char *key;
     struct elf_symbols value;
 };
 
-/* For one process. All zeros to begin with. */
+/* For one process. */
 struct annotator {
+    pid_t pid;
     struct recorded_process process; /* its definitions, without stacks or samples */
     struct source_lines lines;
 };
+
+/* Files are read through the process's root, or through ours if it has already gone. */
+void annotator_init(struct annotator *annotator, pid_t pid);
 
 /* Appends to `out` what belongs in the file. False if the record is malformed. */
 bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, struct record record,

@@ -29,6 +29,9 @@ enum record_kind {
     RECORD_STACKS = 11,
     RECORD_CPU_RATE = 12,
     RECORD_CPU_SAMPLES = 13,
+    RECORD_WALL_RATE = 17,
+    RECORD_WALL_SAMPLES = 18,
+    RECORD_HEAP_SUMMARY = 19,
 
     /* Added by the CLI, from files on the recording machine. */
     RECORD_SYMBOL = 14,
@@ -39,6 +42,7 @@ enum record_kind {
     RECORD_TOKEN = 100,
     RECORD_IL_MAP = 101,
     RECORD_EMBEDDED_PDB = 102,
+    RECORD_REFUSAL = 103,
 };
 
 enum code_kind {
@@ -50,6 +54,8 @@ enum code_kind {
     CODE_READY_TO_RUN = 5,
     CODE_DYNAMIC = 6,
 };
+
+enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };
 
 enum end_reason {
     END_PROCESS_EXIT = 0,

@@ -2,20 +2,9 @@
 #include "recording/recording.h"
 
 #include "base/clock.h"
+#include "support/command_line.h"
 #include "support/memory.h"
 #include "support/text.h"
-
-char *command_text(struct span arguments)
-{
-    struct buffer line = {0};
-    for (size_t i = 0; i < arguments.size; i++) {
-        if (arguments.data[i] || i + 1 < arguments.size)
-            buffer_add_byte(&line, arguments.data[i] ? arguments.data[i] : ' ');
-    }
-    char *text = text_from_bytes(buffer_span(&line));
-    buffer_free(&line);
-    return text;
-}
 
 static char *read_text(struct cursor *c)
 {
@@ -121,20 +110,37 @@ static void read_stacks(struct recorded_process *process, struct cursor *c)
     }
 }
 
-static void read_cpu_samples(struct recorded_process *process, struct cursor *c)
+static void read_rate(struct sample_series *series, struct cursor *c)
 {
-    if (process->cpu_period == 0)
+    series->hz_asked = cursor_uleb(c);
+    series->period = read_between(c, 1, NS_PER_S);
+}
+
+static void read_samples(struct recorded_process *process, struct sample_series *series,
+                         struct cursor *c)
+{
+    if (series->period == 0)
         cursor_fail(c);
-    process->cpu_periods_lost += read_u32(c);
+    series->periods_lost += read_u32(c);
     while (cursor_more(c)) {
-        process->cpu_last_time_us += (uint64_t)cursor_sleb(c);
-        struct recorded_sample sample = {.time = process->cpu_last_time_us * NS_PER_US};
+        series->last_time_us += (uint64_t)cursor_sleb(c);
+        struct recorded_sample sample = {.time = series->last_time_us * NS_PER_US};
         sample.thread = read_between(c, 1, arrlenu(process->threads));
         sample.node = read_between(c, 1, arrlenu(process->nodes));
         sample.periods = read_between(c, 1, UINT32_MAX);
+        if (series == &process->wall && cursor_uleb(c) != STATE_RUNNING)
+            sample.state = STATE_WAITING;
         if (!c->failed)
-            arrput(process->cpu_samples, sample);
+            arrput(series->samples, sample);
     }
+}
+
+static void read_heap_summary(struct heap_summary *heap, struct cursor *c)
+{
+    for (size_t i = 0; i < COUNT_OF(heap->collections); i++)
+        heap->collections[i] += cursor_uleb(c);
+    heap->paused += cursor_uleb(c);
+    heap->bytes = cursor_uleb(c);
 }
 
 /* How many symbols start at or before the offset. */
@@ -211,6 +217,7 @@ bool process_apply(struct recorded_process *process, struct record record)
         break;
     case RECORD_END:
         process->ended = true;
+        process->exited = cursor_uleb(c) == END_PROCESS_EXIT;
         break;
     case RECORD_THREAD:
         read_thread(process, c);
@@ -228,11 +235,16 @@ bool process_apply(struct recorded_process *process, struct record record)
         read_stacks(process, c);
         break;
     case RECORD_CPU_RATE:
-        process->cpu_hz_asked = cursor_uleb(c);
-        process->cpu_period = read_between(c, 1, NS_PER_S);
+    case RECORD_WALL_RATE:
+        read_rate(record.kind == RECORD_CPU_RATE ? &process->cpu : &process->wall, c);
         break;
     case RECORD_CPU_SAMPLES:
-        read_cpu_samples(process, c);
+    case RECORD_WALL_SAMPLES:
+        read_samples(process, record.kind == RECORD_CPU_SAMPLES ? &process->cpu : &process->wall,
+                     c);
+        break;
+    case RECORD_HEAP_SUMMARY:
+        read_heap_summary(&process->heap, c);
         break;
     case RECORD_SYMBOL:
         read_symbol(process, c);
@@ -275,7 +287,8 @@ void process_free(struct recorded_process *process)
     arrfree(process->modules);
     arrfree(process->code);
     arrfree(process->nodes);
-    arrfree(process->cpu_samples);
+    arrfree(process->cpu.samples);
+    arrfree(process->wall.samples);
     free_strings(process->notes);
     free_strings(process->documents);
     free(process->command);

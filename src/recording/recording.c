@@ -1,6 +1,7 @@
 /* Reads the file and its own stream. process.c reads the streams of processes. */
 #include "recording/recording.h"
 
+#include "support/command_line.h"
 #include "support/memory.h"
 
 static bool apply_own_record(struct recording *recording, struct record record)
@@ -48,6 +49,20 @@ static void settle_end_time(struct recording *recording)
     }
 }
 
+void recording_add_chunks(struct recording *recording, struct span chunks)
+{
+    struct cursor c = cursor_over(chunks);
+    while (cursor_more(&c)) {
+        struct chunk chunk;
+        enum chunk_status status = chunk_read(&c, &chunk);
+        if (status != CHUNK_WHOLE || !apply_chunk(recording, chunk)) {
+            recording->ending = status == CHUNK_PARTIAL ? RECORDING_CUT : RECORDING_DAMAGED;
+            break;
+        }
+    }
+    settle_end_time(recording);
+}
+
 const char *recording_parse(struct recording *recording, struct span bytes)
 {
     *recording = (struct recording){.command = xstrdup("")};
@@ -60,15 +75,7 @@ const char *recording_parse(struct recording *recording, struct span bytes)
     if (version > RECORDING_VERSION)
         return "was made by a newer corscope. Upgrade to open it";
 
-    while (cursor_more(&c)) {
-        struct chunk chunk;
-        enum chunk_status status = chunk_read(&c, &chunk);
-        if (status != CHUNK_WHOLE || !apply_chunk(recording, chunk)) {
-            recording->ending = status == CHUNK_PARTIAL ? RECORDING_CUT : RECORDING_DAMAGED;
-            break;
-        }
-    }
-    settle_end_time(recording);
+    recording_add_chunks(recording, cursor_rest(&c));
     return NULL;
 }
 

@@ -54,6 +54,21 @@ struct recorded_sample {
     uint32_t thread;
     uint32_t node;
     uint32_t periods;
+    enum thread_state state;
+};
+
+struct sample_series {
+    uint64_t hz_asked;
+    uint64_t period; /* zero if this was not collected */
+    uint64_t periods_lost;
+    uint64_t last_time_us;
+    struct recorded_sample *samples;
+};
+
+struct heap_summary {
+    uint64_t collections[3]; /* by their oldest generation */
+    uint64_t paused;
+    uint64_t bytes; /* after the latest collection; zero if there has been none */
 };
 
 struct process_clocks {
@@ -69,6 +84,7 @@ struct recorded_process {
     struct process_clocks first;
     struct process_clocks last;
     bool ended; /* its agent said that it had sent everything */
+    bool exited;
     char **notes;
 
     struct recorded_thread *threads;
@@ -77,11 +93,9 @@ struct recorded_process {
     struct recorded_node *nodes;
     char **documents;
 
-    uint64_t cpu_hz_asked;
-    uint64_t cpu_period;
-    uint64_t cpu_periods_lost;
-    uint64_t cpu_last_time_us;
-    struct recorded_sample *cpu_samples;
+    struct sample_series cpu;
+    struct sample_series wall;
+    struct heap_summary heap;
 };
 
 enum recording_ending { RECORDING_CUT, RECORDING_DAMAGED, RECORDING_FINISHED };
@@ -100,6 +114,7 @@ struct recording {
  * bytes are no recording at all. Call recording_free() either way.
  */
 const char *recording_parse(struct recording *recording, struct span bytes);
+void recording_add_chunks(struct recording *recording, struct span chunks);
 void recording_free(struct recording *recording);
 
 /* Takes one record of a process's stream. False if it is malformed or names what is not there. */
@@ -109,7 +124,9 @@ void process_free(struct recorded_process *process);
 const struct recorded_symbol *code_symbol_at(const struct recorded_code *code, uint64_t offset);
 const struct recorded_line *code_line_at(const struct recorded_code *code, uint32_t offset);
 
-/* From NUL-separated arguments to one line. */
-char *command_text(struct span arguments);
+static inline const char *thread_state_name(enum thread_state state)
+{
+    return state == STATE_RUNNING ? "running" : "waiting";
+}
 
 #endif

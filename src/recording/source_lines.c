@@ -25,12 +25,12 @@ static bool open_or_empty(struct module_pdb *pdb, const struct recorded_module *
     return false;
 }
 
-static bool try_file(struct module_pdb *pdb, const struct recorded_module *module,
+static bool try_file(struct module_pdb *pdb, int root, const struct recorded_module *module,
                      struct span folder, const char *name)
 {
     char *path = xformat("%.*s%s", (int)folder.size, (const char *)folder.data, name);
     struct span file;
-    if (file_map(path, &file) == 0 && span_starts_with(file, "BSJB"))
+    if (file_map(root, path, &file) == 0 && span_starts_with(file, "BSJB"))
         buffer_add_span(&pdb->bytes, file);
     file_unmap(file);
     free(path);
@@ -38,13 +38,13 @@ static bool try_file(struct module_pdb *pdb, const struct recorded_module *modul
 }
 
 /* A bundled or in-memory assembly has no folder, so the executable's is tried too. */
-static void find_pdb_file(struct module_pdb *pdb, const struct recorded_process *process,
+static void find_pdb_file(struct module_pdb *pdb, int root, const struct recorded_process *process,
                           const struct recorded_module *module)
 {
     const char *name = path_base(module->pdb_path);
-    if (!try_file(pdb, module, path_folder(module->path), name) &&
-        !try_file(pdb, module, path_folder(process->executable), name))
-        try_file(pdb, module, span_of_string(""), module->pdb_path);
+    if (!try_file(pdb, root, module, path_folder(module->path), name) &&
+        !try_file(pdb, root, module, path_folder(process->executable), name))
+        try_file(pdb, root, module, span_of_string(""), module->pdb_path);
 }
 
 /* An embedded PDB arrives before any of its module's methods. */
@@ -60,7 +60,7 @@ static struct module_pdb *pdb_of(struct source_lines *lines, const struct record
     if (!pdb_inflate(embedded, &pdb->bytes))
         buffer_free(&pdb->bytes);
     if (!open_or_empty(pdb, module))
-        find_pdb_file(pdb, process, module);
+        find_pdb_file(pdb, lines->root, process, module);
     return pdb;
 }
 

@@ -4,8 +4,9 @@
 
 #include "recording/recording.h"
 
-/* For one process. All zeros to begin with. */
+/* For one process. Set `root`, and leave the rest zero. */
 struct source_lines {
+    int root; /* as file_open_in() takes it */
     struct idmap pdb_by_module;
     struct idmap document_ids; /* by module and the PDB's own number */
 };

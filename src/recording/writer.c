@@ -13,28 +13,25 @@ static void write_chunk(struct writer *writer, uint32_t stream, struct buffer *c
     else if (fwrite(chunk->data, chunk->size, 1, writer->stream) != 1 ||
              fflush(writer->stream) != 0)
         writer->error = -errno;
+    writer->size += chunk->size;
 }
 
-void writer_start(struct writer *writer, FILE *stream, char *const *command)
+void writer_start(struct writer *writer, FILE *stream, struct span arguments)
 {
     *writer = (struct writer){.stream = stream};
     const uint32_t version = RECORDING_VERSION;
     fwrite(RECORDING_MAGIC, RECORDING_MAGIC_SIZE, 1, stream);
     fwrite(&version, sizeof(version), 1, stream);
 
-    struct buffer arguments = {0};
-    for (; *command; command++)
-        buffer_add(&arguments, *command, strlen(*command) + 1);
     struct buffer chunk = {0};
     chunk_begin(&chunk);
     size_t record = record_begin(&chunk, RECORD_START);
     buffer_add_uleb(&chunk, now_ns());
     buffer_add_uleb(&chunk, clock_ns(CLOCK_REALTIME));
-    buffer_add_block(&chunk, buffer_span(&arguments));
+    buffer_add_block(&chunk, arguments);
     record_end(&chunk, record);
     write_chunk(writer, STREAM_RECORDING, &chunk);
     buffer_free(&chunk);
-    buffer_free(&arguments);
 }
 
 void writer_add(struct writer *writer, uint32_t *process_stream, struct buffer *chunk)

@@ -9,10 +9,12 @@
 struct writer {
     FILE *stream;
     uint32_t process_count;
+    uint64_t size;
     int error; /* the first failure, as a negative errno; nothing is written after it */
 };
 
-void writer_start(struct writer *writer, FILE *stream, char *const *command);
+/* `arguments` is the command line, NUL-separated. */
+void writer_start(struct writer *writer, FILE *stream, struct span arguments);
 
 /* `chunk` was begun with chunk_begin(). A process's stream is zero until its first chunk. */
 void writer_add(struct writer *writer, uint32_t *process_stream, struct buffer *chunk);

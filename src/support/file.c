@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int file_read(const char *path, struct buffer *out)
@@ -27,10 +29,24 @@ int file_read(const char *path, struct buffer *out)
     return error;
 }
 
-int file_map(const char *path, struct span *out)
+int file_open_in(int root, const char *path, int flags)
+{
+    if (root < 0)
+        return open(path, flags | O_CLOEXEC);
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+    /* Before Linux 5.6, and under some sandboxes, an absolute link leads out of the root. */
+    if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
+        path += strspn(path, "/");
+        fd = openat(root, *path ? path : ".", flags | O_CLOEXEC);
+    }
+    return fd;
+}
+
+int file_map(int root, const char *path, struct span *out)
 {
     *out = (struct span){0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = file_open_in(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return -errno;
     struct stat status;

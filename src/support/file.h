@@ -11,8 +11,14 @@
 int file_read(const char *path, struct buffer *out);
 
 /* Regular files only, so that a path from the profiled process cannot make us wait. */
-int file_map(const char *path, struct span *out);
+int file_map(int root, const char *path, struct span *out);
 void file_unmap(struct span mapping);
+
+/*
+ * Opens a path as a process with that root folder would, symbolic links included. A negative `root`
+ * means our own. Returns the descriptor, or -1.
+ */
+int file_open_in(int root, const char *path, int flags);
 
 /*
  * A file that does not exist yet is written in place, so that it is there even if we are killed.

@@ -4,6 +4,7 @@
 #include "support/memory.h"
 
 #include <inttypes.h>
+#include <sys/random.h>
 
 enum { REPLACEMENT = 0xfffd };
 
@@ -133,4 +134,27 @@ struct short_text format_share(uint64_t part, uint64_t whole)
     snprintf(out.text, sizeof(out.text), "%.1f%%",
              whole ? 100.0 * (double)part / (double)whole : 0);
     return out;
+}
+
+bool random_hex(char *out, size_t digits)
+{
+    uint8_t bytes[32];
+    if (digits > sizeof(bytes) || getrandom(bytes, digits, 0) != (ssize_t)digits)
+        return false;
+    for (size_t i = 0; i < digits; i++)
+        out[i] = "0123456789abcdef"[bytes[i] % 16];
+    out[digits] = 0;
+    return true;
+}
+
+void text_to_utf16(struct buffer *out, const char *text)
+{
+    struct cursor c = cursor_over((struct span){(const uint8_t *)text, strlen(text) + 1});
+    while (cursor_more(&c)) {
+        uint32_t point = take_character(&c);
+        uint16_t units[] = {(uint16_t)point, (uint16_t)(0xdc00 | (point & 0x3ff))};
+        if (point > 0xffff)
+            units[0] = (uint16_t)(0xd800 | (point - 0x10000) >> 10);
+        buffer_add(out, units, point > 0xffff ? sizeof(units) : sizeof(*units));
+    }
 }

@@ -16,6 +16,12 @@ void text_print(FILE *out, const char *text);
 /* `*` matches any run of characters, and nothing else is special. */
 bool text_matches(const char *pattern, const char *text);
 
+/* With its terminator. */
+void text_to_utf16(struct buffer *out, const char *text);
+
+/* Up to 32 digits that no one can guess, and a terminator. */
+bool random_hex(char *out, size_t digits);
+
 struct short_text {
     char text[32];
 };

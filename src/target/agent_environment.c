@@ -1,7 +1,7 @@
 #include "target/agent_environment.h"
 
 #include "base/path.h"
-#include "recording/launch_protocol.h"
+#include "recording/agent_protocol.h"
 #include "support/memory.h"
 #include "support/message.h"
 
@@ -11,7 +11,7 @@
 #define LIST_SWITCH "CORECLR_ENABLE_NOTIFICATION_PROFILERS"
 #define LIST "CORECLR_NOTIFICATION_PROFILERS"
 
-static char *find_agent(void)
+char *agent_library_path(void)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
@@ -23,48 +23,30 @@ static char *find_agent(void)
     if (access(path, R_OK) != 0)
         say("cannot read the agent, %s: %s. Keep it in the same folder as corscope.", path,
             strerror(errno));
-    else if (strpbrk(path, "=;"))
-        say("the runtime cannot load %s, because the path has `=` or `;`. Move corscope.", path);
     else
         return path;
     free(path);
     return NULL;
 }
 
-/* The runtime reads these as hexadecimal numbers, and ignores what is not one. */
-static bool is_set_to(const char *name, bool truth)
-{
-    const char *value = getenv(name);
-    char *end = NULL;
-    return value && (strtoul(value, &end, 16) != 0) == truth && end != value;
-}
-
 bool agent_environment_set(const char *settings)
 {
-    char *agent = find_agent();
+    char *agent = agent_library_path();
     if (!agent)
         return false;
+    if (strpbrk(agent, "=;")) {
+        say("the runtime cannot load %s, because the path has `=` or `;`. Move corscope.", agent);
+        free(agent);
+        return false;
+    }
     /* Others' entries stay, unless they were switched off. An entry counts only with its `;`. */
     const char *list = getenv(LIST "_64") ? LIST "_64" : LIST;
-    const char *others = is_set_to(LIST_SWITCH, true) ? getenv(list) : NULL;
+    const char *switched_on = getenv(LIST_SWITCH);
+    const char *others = switched_on && strtoul(switched_on, NULL, 16) ? getenv(list) : NULL;
     char *entries = xformat("%s=" AGENT_CLSID_TEXT ";%s", agent, others ? others : "");
     must(setenv(list, entries, 1) == 0 && setenv(LIST_SWITCH, "1", 1) == 0 &&
          setenv(AGENT_SETTINGS_VARIABLE, settings, 1) == 0);
     free(entries);
     free(agent);
     return true;
-}
-
-const char *agent_environment_obstacle(void)
-{
-    static const char *const switches[][2] = {
-        {"DOTNET_EnableDiagnostics", "COMPlus_EnableDiagnostics"},
-        {"DOTNET_EnableDiagnostics_Profiler", "COMPlus_EnableDiagnostics_Profiler"},
-    };
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        const char *name = switches[i][getenv(switches[i][0]) ? 0 : 1];
-        if (is_set_to(name, false))
-            return name;
-    }
-    return NULL;
 }

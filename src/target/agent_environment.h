@@ -7,7 +7,7 @@
 /* Changes our own environment, for children to inherit. Says why if it fails. */
 bool agent_environment_set(const char *settings);
 
-/* The variable that stops the runtime from loading any profiler, or NULL. */
-const char *agent_environment_obstacle(void);
+/* Beside our own executable. NULL, after saying why, if it is not there. Free it. */
+char *agent_library_path(void);
 
 #endif

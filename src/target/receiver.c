@@ -1,14 +1,15 @@
 #include "target/receiver.h"
 
 #include "base/clock.h"
-#include "recording/launch_protocol.h"
+#include "recording/agent_protocol.h"
 #include "support/memory.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <errno.h>
-#include <limits.h>
+
 #include <poll.h>
-#include <sys/random.h>
+
 #include <unistd.h>
 
 #define MAX_CLOSING_TIME (3 * NS_PER_S)
@@ -23,20 +24,13 @@ struct agent_connection {
     struct annotator annotator;
 };
 
-static bool random_hex(char *out, size_t digits)
-{
-    uint8_t bytes[32];
-    if (digits > sizeof(bytes) || getrandom(bytes, digits, 0) != (ssize_t)digits)
-        return false;
-    for (size_t i = 0; i < digits; i++)
-        out[i] = "0123456789abcdef"[bytes[i] % 16];
-    out[digits] = 0;
-    return true;
-}
-
-int receiver_open(struct receiver *receiver, struct writer *writer)
+void receiver_init(struct receiver *receiver, struct writer *writer)
 {
     *receiver = (struct receiver){.listener = -1, .socket_name = "corscope-", .writer = writer};
+}
+
+int receiver_listen(struct receiver *receiver)
+{
     if (!random_hex(strchr(receiver->socket_name, 0), 16) ||
         !random_hex(receiver->token, sizeof(receiver->token) - 1))
         return -errno;
@@ -58,11 +52,26 @@ static void stop_listening(struct receiver *receiver)
     receiver->listener = -1;
 }
 
+void receiver_add(struct receiver *receiver, int fd, bool trusted)
+{
+    struct agent_connection agent = {.fd = fd, .has_token = trusted};
+    struct ucred peer = {0};
+    socklen_t size = sizeof(peer);
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    annotator_init(&agent.annotator, peer.pid);
+    arrput(receiver->agents, agent);
+}
+
+bool receiver_is_over(const struct receiver *receiver)
+{
+    return receiver->writer->error || (receiver->listener < 0 && arrlenu(receiver->agents) == 0);
+}
+
 static void accept_agents(struct receiver *receiver)
 {
     int fd;
     while ((fd = accept4(receiver->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0)
-        arrput(receiver->agents, (struct agent_connection){.fd = fd});
+        receiver_add(receiver, fd, false);
     if (errno == EMFILE || errno == ENFILE) {
         say("out of file descriptors, so processes that start from now on are not recorded. "
             "Raise the limit with `ulimit -n`.");
@@ -77,7 +86,11 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
     struct cursor records = cursor_over(bytes);
     bool sound = true;
     for (struct record record; sound && record_read(&records, &record);) {
-        if (agent->has_token)
+        if (agent->has_token && record.kind == RECORD_REFUSAL) {
+            free(receiver->refusal);
+            receiver->refusal = text_from_bytes(cursor_rest(&record.body));
+            sound = false;
+        } else if (agent->has_token)
             sound = annotator_pass(&agent->annotator, &receiver->symbols, record, &out);
         else
             sound = agent->has_token =
@@ -123,37 +136,32 @@ static void drop_agent(struct receiver *receiver, size_t index)
     arrdel(receiver->agents, index);
 }
 
-/* Waits once. Returns whether `fd` is readable. */
-static bool serve_once(struct receiver *receiver, int fd, uint64_t deadline)
+int receiver_serve(struct receiver *receiver, int first, int second, uint64_t deadline)
 {
     size_t count = arrlenu(receiver->agents);
-    struct pollfd *polled = xcalloc(count + 2, sizeof(*polled));
+    struct pollfd *polled = xcalloc(count + 3, sizeof(*polled));
     for (size_t i = 0; i < count; i++)
         polled[i] = (struct pollfd){.fd = receiver->agents[i].fd, .events = POLLIN};
     polled[count] = (struct pollfd){.fd = receiver->listener, .events = POLLIN};
-    polled[count + 1] = (struct pollfd){.fd = fd, .events = POLLIN};
+    polled[count + 1] = (struct pollfd){.fd = first, .events = POLLIN};
+    polled[count + 2] = (struct pollfd){.fd = second, .events = POLLIN};
     uint64_t now = now_ns();
     struct timespec timeout = timespec_of_ns(deadline > now ? deadline - now : 0);
-    ppoll(polled, count + 2, deadline == UINT64_MAX ? NULL : &timeout, NULL);
+    ppoll(polled, count + 3, deadline == UINT64_MAX ? NULL : &timeout, NULL);
 
     for (size_t i = 0, dropped = 0; i < count; i++) {
-        if (polled[i].revents && !read_agent(receiver, &receiver->agents[i - dropped]))
+        struct agent_connection *agent = &receiver->agents[i - dropped];
+        if (polled[i].revents && !read_agent(receiver, agent)) {
+            receiver->process_exited |=
+                agent->annotator.process.exited || !agent->annotator.process.ended;
             drop_agent(receiver, i - dropped++);
+        }
     }
     if (polled[count].revents)
         accept_agents(receiver);
-    bool readable = polled[count + 1].revents;
+    int readable = polled[count + 1].revents ? first : polled[count + 2].revents ? second : -1;
     free(polled);
     return readable;
-}
-
-bool receiver_serve(struct receiver *receiver, int fd, uint64_t deadline)
-{
-    while (!receiver->writer->error && now_ns() < deadline) {
-        if (serve_once(receiver, fd, deadline))
-            return true;
-    }
-    return false;
 }
 
 static void write_stop(struct writer *writer, uint32_t stream)
@@ -176,7 +184,8 @@ void receiver_close(struct receiver *receiver, bool interrupted)
         shutdown(receiver->agents[i].fd, SHUT_WR);
     uint64_t deadline = start + MAX_CLOSING_TIME;
     while (arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline)
-        serve_once(receiver, -1, deadline);
+        receiver_serve(receiver, -1, -1, deadline);
+    receiver->unanswered = arrlenu(receiver->agents) > 0;
     for (size_t i = 0; interrupted && i < arrlenu(receiver->lost); i++) {
         if (receiver->lost[i].time + NS_PER_S > start)
             write_stop(receiver->writer, receiver->lost[i].stream);
@@ -185,6 +194,8 @@ void receiver_close(struct receiver *receiver, bool interrupted)
         drop_agent(receiver, arrlenu(receiver->agents) - 1);
     arrfree(receiver->agents);
     arrfree(receiver->lost);
+    free(receiver->refusal);
+    receiver->refusal = NULL;
     symbol_cache_free(receiver->symbols);
     receiver->symbols = NULL;
 }

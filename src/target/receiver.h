@@ -1,4 +1,4 @@
-/* Listens for the agents of a launched command and its descendants, and records what they send. */
+/* Records what agents send: those of a launched command and its descendants, or an attached one. */
 #ifndef CORSCOPE_TARGET_RECEIVER_H
 #define CORSCOPE_TARGET_RECEIVER_H
 
@@ -17,14 +17,26 @@ struct receiver {
     struct lost_agent {
         uint32_t stream;
         uint64_t time;
-    } * lost; /* those that went without saying that they had sent everything */
+    } * lost;            /* those that went without saying that they had sent everything */
+    char *refusal;       /* why an agent would not record */
+    bool process_exited; /* some process did, or was lost */
+    bool unanswered;     /* some agent did not answer when asked to end */
 };
 
-/* Returns zero or a negative errno. */
-int receiver_open(struct receiver *receiver, struct writer *writer);
+void receiver_init(struct receiver *receiver, struct writer *writer);
 
-/* Serves the agents until `fd` is readable (true), the deadline passes or the writer fails. */
-bool receiver_serve(struct receiver *receiver, int fd, uint64_t deadline);
+/* For agents that connect to us. Returns zero or a negative errno. */
+int receiver_listen(struct receiver *receiver);
+
+/* Takes a connected socket. Unless `trusted`, the token must come first. */
+void receiver_add(struct receiver *receiver, int fd, bool trusted);
+
+/* Waits once, and serves what is ready. Returns one of the two descriptors if it is readable, or
+ * -1. */
+int receiver_serve(struct receiver *receiver, int first, int second, uint64_t deadline);
+
+/* Whether nothing more can come, or be written. */
+bool receiver_is_over(const struct receiver *receiver);
 
 /*
  * Asks the remaining agents to send the rest and go quiet, waits briefly for that, and closes.

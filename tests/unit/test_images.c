@@ -142,9 +142,10 @@ TEST(a_damaged_pdb_yields_no_more_points_than_bytes)
 TEST(symbols_cover_their_own_range_only)
 {
     struct elf_symbols symbols = {0};
-    elf_symbols_load(&symbols, PROGRAM_FILES "/libworkloads.so", span_of_string("another build"));
+    elf_symbols_load(&symbols, -1, PROGRAM_FILES "/libworkloads.so",
+                     span_of_string("another build"));
     assert_int_equal(arrlenu(symbols.sorted), 0);
-    elf_symbols_load(&symbols, PROGRAM_FILES "/libworkloads.so", (struct span){0});
+    elf_symbols_load(&symbols, -1, PROGRAM_FILES "/libworkloads.so", (struct span){0});
     unsigned demangled = 0;
     for (size_t i = 0; i < arrlenu(symbols.sorted); i++) {
         const struct elf_symbol *symbol = &symbols.sorted[i];

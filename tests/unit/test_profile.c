@@ -1,6 +1,6 @@
 #include "analysis/pattern.h"
 #include "analysis/profile.h"
-#include "analysis/selection.h"
+#include "support/command_line.h"
 #include "unit.h"
 
 /* A stack is a string, root first, with one letter for each frame. */

@@ -9,7 +9,7 @@ static size_t count_samples(const struct recording *recording)
 {
     size_t count = 0;
     for (size_t i = 0; i < arrlenu(recording->processes); i++)
-        count += arrlenu(recording->processes[i].cpu_samples);
+        count += arrlenu(recording->processes[i].cpu.samples);
     return count;
 }
 

@@ -14,6 +14,8 @@
 struct memory {
     uintptr_t start;
     size_t size;
+    /* If set, reads go through this instead: another thread's stack can vanish at any moment. */
+    bool (*read_foreign)(uintptr_t address, void *out, size_t size);
 };
 
 bool memory_read(struct memory *memory, uintptr_t address, void *out, size_t size);

@@ -39,6 +39,8 @@ static bool probe(struct memory *memory, uintptr_t address, size_t size)
 __attribute__((no_sanitize_address)) bool memory_read(struct memory *memory, uintptr_t address,
                                                       void *out, size_t size)
 {
+    if (memory->read_foreign)
+        return memory->read_foreign(address, out, size);
     uintptr_t offset = address - memory->start;
     bool known = offset < memory->size && size <= memory->size - offset;
     if (!known && !probe(memory, address, size))

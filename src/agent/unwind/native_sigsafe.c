@@ -1,5 +1,6 @@
 #include "agent/unwind/native.h"
 
+#include "agent/unwind/guess.h"
 #include "base/idmap.h"
 
 static const struct frame_rules *find_rules(const struct library *library, uintptr_t address,
@@ -49,6 +50,22 @@ static bool recover(struct unwinder *unwinder, const struct library *library, en
     }
 }
 
+/* How far a function that keeps a frame pointer has moved the stack pointer below it, at least. */
+static uintptr_t least_frame_size(const struct library *library, uintptr_t address,
+                                  const struct frame_rules *rules)
+{
+    int32_t lowest_save = -rules->cfa_operand;
+    for (int i = 0; i < REGISTER_COUNT; i++) {
+        if (rules->rule[i] == RULE_AT_OFFSET && rules->operand[i] < lowest_save)
+            lowest_save = rules->operand[i];
+    }
+    struct frame_description description;
+    eh_frame_find(library, address, &description);
+    struct cursor code = library_cursor(library, description.start);
+    code = cursor_over(cursor_bytes(&code, address - description.start));
+    return guess_local_size(code) - (uintptr_t)lowest_save - (uintptr_t)rules->cfa_operand;
+}
+
 enum step native_step(struct unwinder *unwinder, const struct library *library, uintptr_t address,
                       struct rule_cache *cache)
 {
@@ -57,6 +74,10 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
         return STEP_NO_DATA;
     if (rules->rule[REGISTER_PC] == RULE_UNDEFINED)
         return STEP_ROOT;
+
+    if (unwinder->fp_unknown && rules->cfa_register == REGISTER_FP && !rules->cfa_is_expression &&
+        !guess_frame_pointer(unwinder, least_frame_size(library, address, rules)))
+        return STEP_FAILED;
 
     uintptr_t cfa = unwinder->registers[rules->cfa_register] + (uintptr_t)rules->cfa_operand;
     if (rules->cfa_is_expression && !evaluate(unwinder, library, rules->cfa_operand, &cfa))
@@ -74,5 +95,6 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
     }
     memcpy(unwinder->registers, caller, sizeof(caller));
     unwinder->interrupted = rules->is_signal_frame;
+    unwinder->fp_unknown &= rules->rule[REGISTER_FP] == RULE_SAME;
     return STEP_CALLER;
 }

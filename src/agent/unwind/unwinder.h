@@ -9,6 +9,8 @@ struct unwinder {
     uintptr_t registers[REGISTER_COUNT];
     /* The pc is where a signal struck, which can be anywhere. Otherwise it follows a call. */
     bool interrupted;
+    /* For a waiting thread the kernel gives only pc and sp, until some frame has saved the fp. */
+    bool fp_unknown;
     struct memory stack;
 };
 

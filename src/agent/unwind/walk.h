@@ -21,4 +21,7 @@ extern struct code marker_code[CODE_STUB + 1];
 uint32_t walk_stack(const ucontext_t *context, struct rule_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES]);
 
+uint32_t walk_from(const struct unwinder *start, struct rule_cache *cache,
+                   struct frame frames[MAX_WALK_FRAMES]);
+
 #endif

@@ -21,11 +21,6 @@ static struct frame marker(enum code_kind kind)
     return (struct frame){&marker_code[kind], 0};
 }
 
-static bool is_code(uintptr_t address)
-{
-    return code_map_find(address) || libraries_find(address);
-}
-
 static struct library *find_library(struct walk *walk, uintptr_t address)
 {
     for (size_t i = 0; i < COUNT_OF(walk->met) && walk->met[i]; i++) {
@@ -52,7 +47,7 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
     struct managed_code *managed = code_map_find(pc);
     if (managed) {
         uintptr_t start = managed->code.start;
-        *frame = (struct frame){&managed->code, (uint32_t)(pc == start ? 0 : inside - start)};
+        *frame = (struct frame){&managed->code, pc == start ? 0 : inside - start};
         enum step step = managed_step(unwinder, &managed->unwind, start);
         /* What lies outside an image's function table is its import thunks. */
         if (step == STEP_NO_DATA && managed->code.kind == CODE_READY_TO_RUN)
@@ -61,19 +56,19 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
     }
     struct library *library = find_library(walk, inside);
     if (library) {
-        *frame = (struct frame){&library->code, (uint32_t)(inside - library->code.start)};
+        *frame = (struct frame){&library->code, inside - library->code.start};
         return native_step(unwinder, library, inside, walk->cache);
     }
-    *frame = marker(CODE_UNKNOWN);
+    *frame = (struct frame){&marker_code[CODE_UNKNOWN], inside};
     return STEP_NO_DATA;
 }
 
 static enum step step_by_guess(struct unwinder *unwinder, struct frame *frame)
 {
     bool nameless = frame->code->kind == CODE_UNKNOWN;
-    if (unwinder->interrupted && guess_from_stack_top(unwinder, is_code)) {
+    if (unwinder->interrupted && guess_from_stack_top(unwinder)) {
         if (nameless)
-            *frame = marker(CODE_STUB);
+            frame->code = &marker_code[CODE_STUB];
         return STEP_CALLER;
     }
     return guess_from_frame_pointer(unwinder) ? STEP_CALLER : STEP_FAILED;
@@ -98,9 +93,15 @@ static enum step step(struct walk *walk, struct frame *frame)
 uint32_t walk_stack(const ucontext_t *context, struct rule_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES])
 {
-    struct walk walk = {.unwinder.interrupted = true, .cache = cache};
-    machine_read_registers(context, walk.unwinder.registers);
+    struct unwinder start = {.interrupted = true};
+    machine_read_registers(context, start.registers);
+    return walk_from(&start, cache, frames);
+}
 
+uint32_t walk_from(const struct unwinder *start, struct rule_cache *cache,
+                   struct frame frames[MAX_WALK_FRAMES])
+{
+    struct walk walk = {.unwinder = *start, .cache = cache};
     uint32_t depth = 0;
     enum step result = STEP_CALLER;
     while (result == STEP_CALLER && depth < MAX_STACK_DEPTH)

@@ -4,6 +4,8 @@
  */
 #include "agent/unwind/managed.h"
 
+#include "agent/unwind/guess.h"
+
 enum {
     PUSH_REGISTER = 0,
     ALLOCATE_LARGE = 1,
@@ -43,6 +45,7 @@ static bool pop(struct unwinder *unwinder, unsigned target)
 {
     uintptr_t slot = unwinder->registers[REGISTER_SP];
     unwinder->registers[REGISTER_SP] += sizeof(uintptr_t);
+    unwinder->fp_unknown &= target != REGISTER_FP;
     return memory_read_word(&unwinder->stack, slot, &unwinder->registers[target]);
 }
 
@@ -149,6 +152,8 @@ static bool undo_operation(struct unwinder *unwinder, struct operation operation
         return true;
     case SET_FRAME:
     case SET_FRAME_LARGE:
+        if (unwinder->fp_unknown && !guess_frame_pointer(unwinder, operation.amount))
+            return false;
         registers[REGISTER_SP] = registers[operation.target] - operation.amount;
         return true;
     case SAVE_REGISTER:

@@ -5,8 +5,8 @@
  * samples. A handler takes the first free one and never waits; the agent's thread takes each in
  * turn to empty it. Having held them all once, it knows that every walk begun earlier is over.
  */
-#ifndef CORSCOPE_AGENT_SAMPLES_H
-#define CORSCOPE_AGENT_SAMPLES_H
+#ifndef CORSCOPE_AGENT_SAMPLING_SAMPLES_H
+#define CORSCOPE_AGENT_SAMPLING_SAMPLES_H
 
 #include "agent/unwind/walk.h"
 

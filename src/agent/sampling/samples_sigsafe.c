@@ -1,4 +1,4 @@
-#include "agent/samples.h"
+#include "agent/sampling/samples.h"
 
 #include "base/clock.h"
 

@@ -6,8 +6,8 @@
  * spacing would lock onto work that repeats at a multiple of the period. The kernel looks at these
  * timers only on its tick, so a sample is weighted by the number of periods that have come due.
  */
-#ifndef CORSCOPE_AGENT_COLLECTORS_CPU_TIMER_H
-#define CORSCOPE_AGENT_COLLECTORS_CPU_TIMER_H
+#ifndef CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
+#define CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
 
 #include "agent/threads.h"
 

@@ -1,6 +1,6 @@
-#include "agent/collectors/cpu_timer.h"
+#include "agent/sampling/cpu_timer.h"
 
-#include "agent/samples.h"
+#include "agent/sampling/samples.h"
 #include "base/clock.h"
 #include "base/idmap.h"
 

@@ -1,4 +1,4 @@
-#include "agent/samples.h"
+#include "agent/sampling/samples.h"
 
 #include "agent/pages.h"
 
@@ -52,7 +52,7 @@ bool samples_stop(void)
 {
     bool closed_all = true;
     for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++) {
-        if (hold(i))
+        if (workspace_pool.states[i] == WORKSPACE_CLOSED || hold(i))
             workspace_pool.states[i] = WORKSPACE_CLOSED;
         else
             closed_all = false;

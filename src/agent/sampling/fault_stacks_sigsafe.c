@@ -1,4 +1,4 @@
-#include "agent/fault_stacks.h"
+#include "agent/sampling/fault_stacks.h"
 
 #include "machine.h"
 

@@ -1,0 +1,142 @@
+#include "agent/catch_up.h"
+
+#include "agent/runtime_code.h"
+#include "agent/threads.h"
+#include "agent/unload_guard.h"
+#include "base/clock.h"
+#include "base/idmap.h"
+
+enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000 };
+
+static struct idmap misses; /* addresses that the runtime does not know either: stubs */
+static uint64_t finds;
+
+/* Each pass returns false if an unload cut it short, since the rest of its ids may then be dead. */
+static bool pass_over_modules(void)
+{
+    uint64_t time = now_ns();
+    ICorProfilerModuleEnum *modules;
+    if (FAILED(CLR(EnumModules, &modules)))
+        return true;
+    bool safe = true;
+    for (ModuleID id; safe && modules->vtbl->Next(modules, 1, &id, NULL) == S_OK;) {
+        safe = unload_guard_enter(UNLOAD_MODULE, time);
+        if (safe && !modules_find(id))
+            runtime_code_module_loaded(id);
+        unload_guard_leave();
+    }
+    modules->vtbl->Release(modules);
+    return safe;
+}
+
+/* Code outlasts its module for a moment, and the runtime lists it until then. */
+static bool module_is_alive(FunctionID function)
+{
+    ModuleID module;
+    return SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &module, NULL)) && modules_find(module);
+}
+
+static bool pass_over_methods(struct idmap *done, bool (*go_on)(void))
+{
+    uint64_t time = now_ns();
+    ICorProfilerFunctionEnum *functions;
+    if (FAILED(CLR(EnumJITedFunctions2, &functions)))
+        return true;
+    bool safe = true;
+    COR_PRF_FUNCTION method;
+    while (safe && go_on() && functions->vtbl->Next(functions, 1, &method, NULL) == S_OK) {
+        /* A method is listed once for each of its tiers. */
+        if (idmap_get(done, method.function_id) == method.rejit_id + 1)
+            continue;
+        safe = unload_guard_enter(UNLOAD_MODULE, time);
+        if (safe && module_is_alive(method.function_id)) {
+            runtime_code_method_compiled(method.function_id, method.rejit_id);
+            idmap_put(done, method.function_id, method.rejit_id + 1);
+        }
+        unload_guard_leave();
+    }
+    functions->vtbl->Release(functions);
+    return safe;
+}
+
+void catch_up_on_code(bool (*go_on)(void))
+{
+    for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_modules(); pass++)
+        continue;
+    struct idmap done = {0};
+    for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_methods(&done, go_on);
+         pass++)
+        continue;
+    idmap_free(&done);
+}
+
+static bool pass_over_threads(void)
+{
+    uint64_t time = now_ns();
+    ICorProfilerThreadEnum *threads;
+    if (FAILED(CLR(EnumThreads, &threads)))
+        return true;
+    bool safe = true;
+    for (ThreadID id; safe && threads->vtbl->Next(threads, 1, &id, NULL) == S_OK;) {
+        uint32_t tid = 0;
+        safe = unload_guard_enter(UNLOAD_THREAD, time);
+        if (safe && SUCCEEDED(CLR(GetThreadInfo, id, &tid)) && (pid_t)tid > 0)
+            threads_managed_started(id, (pid_t)tid);
+        unload_guard_leave();
+    }
+    threads->vtbl->Release(threads);
+    return safe;
+}
+
+void catch_up_on_threads(void)
+{
+    /* Listing takes the runtime's thread lock, and all that is at stake is a name's length. */
+    for (int pass = 0; pass < 3 && !pass_over_threads(); pass++)
+        continue;
+}
+
+static void ask_runtime(uintptr_t address)
+{
+    FunctionID function;
+    ReJITID version = 0;
+    BOOL dynamic = FALSE;
+    if (FAILED(CLR(GetFunctionFromIP3, (const uint8_t *)address, &function, &version)) ||
+        FAILED(CLR(IsFunctionDynamic, function, &dynamic)))
+        return;
+    if (dynamic)
+        runtime_code_dynamic_method_compiled(function);
+    else if (module_is_alive(function))
+        runtime_code_method_compiled(function, version);
+}
+
+struct managed_code *catch_up_on_address(uintptr_t address, uint64_t time)
+{
+    if (!address || idmap_get(&misses, address) ||
+        !unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
+        return NULL;
+    struct managed_code *entry = code_map_find(address);
+    if (!entry) {
+        ask_runtime(address);
+        entry = code_map_find(address);
+    }
+    unload_guard_leave();
+
+    if (entry && entry->code.kind != CODE_READY_TO_RUN) {
+        finds++;
+        return entry;
+    }
+    if (misses.count > MAX_REMEMBERED_MISSES)
+        idmap_free(&misses);
+    idmap_put(&misses, address, true);
+    return NULL;
+}
+
+uint64_t catch_up_finds(void)
+{
+    return finds;
+}
+
+void catch_up_clear(void)
+{
+    idmap_free(&misses);
+}

@@ -1,0 +1,43 @@
+#include "agent/collectors/sample_log.h"
+
+#include "agent/channel.h"
+#include "base/clock.h"
+
+void sample_log_write_rate(const struct sample_log *log, uint64_t asked_hz, uint64_t period)
+{
+    size_t record = record_begin(&channel_out, log->kind == RECORD_CPU_SAMPLES ? RECORD_CPU_RATE
+                                                                               : RECORD_WALL_RATE);
+    buffer_add_uleb(&channel_out, asked_hz);
+    buffer_add_uleb(&channel_out, period);
+    record_end(&channel_out, record);
+}
+
+void sample_log_add(struct sample_log *log, struct logged_sample sample)
+{
+    uint64_t time_us = sample.time / NS_PER_US;
+    buffer_add_sleb(&log->encoded, (int64_t)(time_us - log->last_time_us));
+    buffer_add_uleb(&log->encoded, sample.thread);
+    buffer_add_uleb(&log->encoded, sample.node);
+    buffer_add_uleb(&log->encoded, sample.periods);
+    if (log->kind == RECORD_WALL_SAMPLES)
+        buffer_add_uleb(&log->encoded, sample.state);
+    log->last_time_us = time_us;
+}
+
+void sample_log_flush(struct sample_log *log, uint64_t lost_periods)
+{
+    if (log->encoded.size || lost_periods) {
+        size_t record = record_begin(&channel_out, log->kind);
+        buffer_add_uleb(&channel_out, lost_periods);
+        buffer_add_span(&channel_out, buffer_span(&log->encoded));
+        record_end(&channel_out, record);
+    }
+    channel_out.failed |= log->encoded.failed;
+    buffer_truncate(&log->encoded, 0);
+}
+
+void sample_log_clear(struct sample_log *log)
+{
+    buffer_free(&log->encoded);
+    log->last_time_us = 0;
+}

@@ -1,0 +1,105 @@
+/*
+ * One stack for each thread, written as a wall-clock sample; then the session ends. A waiting
+ * thread is read where it lies, and a running one is caught by its CPU timer.
+ */
+#include "agent/catch_up.h"
+#include "agent/collectors/collector.h"
+#include "agent/collectors/sample_log.h"
+#include "agent/sampling/sampler.h"
+#include "agent/sampling/waiting.h"
+#include "base/clock.h"
+#include "base/idmap.h"
+
+#define RETRY_NS (2 * NS_PER_MS)
+#define PATIENCE_NS (500 * NS_PER_MS)
+
+enum { EVERY_TICK_HZ = 1000 };
+
+static struct sample_log samples = {.kind = RECORD_WALL_SAMPLES};
+
+static struct {
+    struct buffer listing;
+    struct idmap pending; /* the threads that have no stack yet, by slot plus one */
+    uint64_t deadline;
+    uint64_t finds;
+    uint64_t last_find_time;
+} snapshot;
+
+static void answer(uint32_t slot, struct logged_sample sample)
+{
+    if (idmap_remove(&snapshot.pending, slot + 1))
+        sample_log_add(&samples, sample);
+}
+
+static void take_running_stack(const struct sample *sample, uint32_t thread, uint32_t node)
+{
+    /* A walk that met new code had to guess its way past. The next one will not have to. */
+    if (snapshot.finds != catch_up_finds()) {
+        snapshot.finds = catch_up_finds();
+        snapshot.last_find_time = now_ns();
+    }
+    if (sample->time > snapshot.last_find_time)
+        answer(sample->thread_slot,
+               (struct logged_sample){sample->time, thread, node, 1, STATE_RUNNING});
+}
+
+static void look_at(struct thread_listing thread, bool out_of_time)
+{
+    struct sighting seen = {0};
+    waiting_look(thread, &seen);
+    if (seen.kind == SEEN_GONE)
+        idmap_remove(&snapshot.pending, thread.slot + 1);
+    else if (seen.kind == SEEN_WAITING)
+        answer(thread.slot,
+               (struct logged_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING});
+    else if (out_of_time)
+        answer(thread.slot, (struct logged_sample){now_ns(), seen.thread, waiting_unknown_stack(),
+                                                   1, STATE_RUNNING});
+}
+
+static uint64_t poll(void)
+{
+    sampler_drain();
+    bool out_of_time = now_ns() > snapshot.deadline;
+    const struct thread_listing *listed = (const void *)snapshot.listing.data;
+    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++) {
+        if (idmap_get(&snapshot.pending, listed[i].slot + 1))
+            look_at(listed[i], out_of_time);
+    }
+    return snapshot.pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
+}
+
+static const char *start(struct span value)
+{
+    (void)value;
+    const char *obstacle = waiting_start();
+    if (!obstacle)
+        obstacle = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
+    if (obstacle)
+        return obstacle;
+    threads_list(&snapshot.listing);
+    const struct thread_listing *listed = (const void *)snapshot.listing.data;
+    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++)
+        idmap_put(&snapshot.pending, listed[i].slot + 1, true);
+    snapshot.deadline = now_ns() + PATIENCE_NS;
+    snapshot.finds = catch_up_finds();
+    sample_log_write_rate(&samples, 1, NS_PER_S);
+    return NULL;
+}
+
+static void flush(void)
+{
+    sample_log_flush(&samples, 0);
+}
+
+static void release(void)
+{
+    buffer_free(&snapshot.listing);
+    idmap_free(&snapshot.pending);
+    memset(&snapshot, 0, sizeof(snapshot));
+    sample_log_clear(&samples);
+    waiting_stop();
+}
+
+const struct collector snapshot_collector = {
+    .setting = "snapshot", .start = start, .poll = poll, .flush = flush, .release = release};

@@ -1,0 +1,210 @@
+#include "agent/sampling/sampler.h"
+
+#include "agent/channel.h"
+#include "agent/sampling/cpu_timer.h"
+#include "agent/sampling/fault_stacks.h"
+#include "agent/sampling/samples.h"
+#include "agent/stacks.h"
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/*
+ * SIGURG comes first because it is ignored by default: if the application resets its handlers, or
+ * one signal is pending across an exec, nothing dies. A signal that has an owner is left alone.
+ */
+static const int candidate_signals[] = {SIGURG, SIGPROF, SIGVTALRM};
+
+enum { MAX_VISITORS = 4 };
+
+static struct {
+    int signal; /* zero while nothing is being sampled */
+    uint64_t timer_count;
+    uint64_t timer_limit;
+    atomic_bool timer_refused;
+    bool refusal_noted;
+    sample_visitor *visitors[MAX_VISITORS];
+    size_t visitor_count;
+} sampler;
+
+static void delete_timer(uint32_t slot)
+{
+    struct cpu_timer *timer = &cpu_timers.by_slot[slot];
+    if (timer->live) {
+        timer->live = false;
+        syscall(SYS_timer_delete, timer->id);
+        sampler.timer_count--;
+    }
+}
+
+static void create_timer(uint32_t slot, pid_t tid)
+{
+    struct cpu_timer *timer = &cpu_timers.by_slot[slot];
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = sampler.signal,
+        .sigev_value.sival_int = (int)slot,
+        ._sigev_un._tid = tid,
+    };
+    if (sampler.timer_count >= sampler.timer_limit ||
+        syscall(SYS_timer_create, thread_cpu_clock(tid), &event, &timer->id) != 0) {
+        /* A thread that has already ended has no clock, and is no loss. */
+        if (clock_ns(thread_cpu_clock(tid)))
+            sampler.timer_refused = true;
+        return;
+    }
+    sampler.timer_count++;
+    timer->origin = clock_ns(thread_cpu_clock(tid));
+    timer->periods_paid = 0;
+    timer->live = true;
+    cpu_timer_arm(timer);
+}
+
+static const struct thread_observer timer_keeper = {create_timer, delete_timer};
+
+static bool signal_is_ours(int signal)
+{
+    struct sigaction current;
+    return sigaction(signal, NULL, &current) == 0 && current.sa_sigaction == cpu_timer_handler;
+}
+
+static bool claim_signal(int signal)
+{
+    /* No SA_ONSTACK: the alternate stack is the runtime's, and has no room to spare. */
+    struct sigaction action = {.sa_sigaction = cpu_timer_handler,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    struct sigaction current;
+    return sigaction(signal, NULL, &current) == 0 &&
+           (current.sa_handler == SIG_DFL || current.sa_sigaction == cpu_timer_handler) &&
+           sigaction(signal, &action, NULL) == 0;
+}
+
+static bool start_timers(void)
+{
+    for (size_t i = 0; i < COUNT_OF(candidate_signals); i++) {
+        if (claim_signal(candidate_signals[i]) && fault_stacks_install(candidate_signals[i])) {
+            sampler.signal = candidate_signals[i];
+            threads_observe(&timer_keeper);
+            return true;
+        }
+    }
+    return false;
+}
+
+void sampler_stop(void)
+{
+    threads_unobserve();
+    sampler.signal = 0;
+}
+
+static const char no_free_signal[] = "Sampling of running threads is off from here on: the "
+                                     "application uses SIGURG, SIGPROF and SIGVTALRM, and "
+                                     "corscope needs one of them.";
+
+/* Each timer holds one of the user's queued signals, and the runtime needs those to suspend. */
+static uint64_t timer_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_SIGPENDING, &limit) == 0 ? limit.rlim_cur / 2 : MAX_THREADS;
+}
+
+static bool can_probe_memory(void)
+{
+    uintptr_t word = 0;
+    return memory_read_word(&(struct memory){0}, (uintptr_t)&sampler, &word) &&
+           !memory_read_word(&(struct memory){0}, MACHINE_PAGE_SIZE, &word);
+}
+
+static const char *start(uint64_t hz)
+{
+    struct timespec tick;
+    if (hz == 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0 || timespec_ns(tick) == 0 ||
+        !can_probe_memory())
+        return "Sampling of running threads is off: this kernel or sandbox lacks what corscope "
+               "needs to walk "
+               "stacks safely.";
+    /* The coarse clock advances once a tick, and no CPU timer can fire more often. */
+    cpu_timers.tick_ns = timespec_ns(tick);
+    cpu_timers.period_ns = NS_PER_S / hz > cpu_timers.tick_ns ? NS_PER_S / hz : cpu_timers.tick_ns;
+    cpu_timers.lost_periods = 0;
+    sampler.timer_limit = timer_limit();
+    if (!samples_start())
+        return "Sampling of running threads is off: the process is out of memory.";
+    if (!start_timers()) {
+        samples_stop();
+        return no_free_signal;
+    }
+    return NULL;
+}
+
+const char *sampler_subscribe(uint64_t hz, sample_visitor *visit)
+{
+    const char *obstacle = sampler.visitor_count ? NULL : start(hz);
+    if (!obstacle)
+        sampler.visitors[sampler.visitor_count++] = visit;
+    return obstacle;
+}
+
+uint64_t sampler_period(void)
+{
+    return cpu_timers.period_ns;
+}
+
+uint64_t sampler_take_lost_periods(void)
+{
+    return atomic_exchange(&cpu_timers.lost_periods, 0);
+}
+
+static void hand_out(const struct sample *sample)
+{
+    uint32_t thread = threads_define(sample->thread_slot, sample->comm);
+    uint32_t node = stacks_intern(sample->frames, sample->depth, sample->time);
+    for (size_t i = 0; i < sampler.visitor_count; i++)
+        sampler.visitors[i](sample, thread, node);
+}
+
+/* Our own cost belongs in the profile, so this one signal may reach the agent's thread. */
+static void unblock_in_this_thread(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGURG);
+    pthread_sigmask(sampler.signal == SIGURG ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
+}
+
+static void check_timers(void)
+{
+    if (sampler.signal && !signal_is_ours(sampler.signal)) {
+        sampler_stop();
+        if (!start_timers())
+            channel_note(no_free_signal);
+    }
+    if (!sampler.refusal_noted && (sampler.timer_refused || threads_overflowed())) {
+        sampler.refusal_noted = true;
+        channel_note("Some threads were not sampled, because no timer could be made for them. "
+                     "Raise the limit on pending signals (ulimit -i).");
+    }
+}
+
+bool sampler_drain(void)
+{
+    if (!sampler.visitor_count)
+        return true;
+    check_timers();
+    unblock_in_this_thread();
+    return samples_drain(hand_out);
+}
+
+bool sampler_release(void)
+{
+    fault_stacks_remove();
+    /* The others would end the process if one were still on its way, so their handler stays. */
+    if (signal_is_ours(SIGURG))
+        signal(SIGURG, SIG_DFL);
+    memset(&sampler, 0, sizeof(sampler));
+    return samples_stop();
+}

@@ -1,0 +1,29 @@
+/* TARGET on a command line: -p PID, --name NAME, or -- COMMAND. And -d TIME. */
+#ifndef CORSCOPE_CLI_TARGET_OPTIONS_H
+#define CORSCOPE_CLI_TARGET_OPTIONS_H
+
+#include "cli/options.h"
+#include "target/target.h"
+
+enum { OPTION_NAME = 1000 };
+
+#define TARGET_LONG_OPTIONS                                                              \
+    {"pid", required_argument, NULL, 'p'}, {"process-id", required_argument, NULL, 'p'}, \
+    {                                                                                    \
+        "name", required_argument, NULL, OPTION_NAME                                     \
+    }
+
+#define TARGET_HELP                                                            \
+    "  -p, --pid PID        attach to a running process (see `corscope ps`)\n" \
+    "  --name NAME          attach to the one that runs this program\n"
+
+/* Takes -p, --name, or a stray argument. False, after saying why, for bad input or other options.
+ */
+bool target_take_option(struct target_choice *choice, const char *verb, int option);
+
+/* Takes what follows `--`, and checks that there is exactly one target. */
+bool target_take_rest(struct target_choice *choice, int argc, char **argv);
+
+bool take_duration(uint64_t *duration);
+
+#endif

@@ -1,0 +1,163 @@
+#include "target/process.h"
+
+#include "base/clock.h"
+
+#include "support/command_line.h"
+#include "support/file.h"
+#include "support/memory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Empty if it cannot be read. */
+static struct buffer read_entry(pid_t pid, const char *name)
+{
+    struct buffer content = {0};
+    char *path = xformat("/proc/%d/%s", pid, name);
+    file_read(path, &content);
+    free(path);
+    return content;
+}
+
+/* A line of /proc/PID/status has one or more numbers. This gives the last up to `index`. */
+static uint64_t status_number(const char *status, const char *label, int index)
+{
+    char *at = strstr(status, label);
+    uint64_t number = 0;
+    for (at = at ? at + strlen(label) : NULL; at && *at == '\t' && index >= 0; index--)
+        number = strtoull(at, &at, 10);
+    return number;
+}
+
+/* Fields of /proc/PID/stat count from 1. The second, the name, may hold anything. */
+static const char *stat_field(const char *stat, int number)
+{
+    const char *at = strrchr(stat, ')');
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : "";
+}
+
+bool process_open(struct process *process, pid_t pid)
+{
+    enum { LAST = 64, EFFECTIVE = 1 };
+    struct buffer status = read_entry(pid, "status");
+    struct buffer stat = read_entry(pid, "stat");
+    struct buffer arguments = read_entry(pid, "cmdline");
+    char *root = xformat("/proc/%d/root", pid);
+    const char *text = buffer_text(&status);
+    *process = (struct process){
+        .pid = pid,
+        .group_leader = (pid_t)status_number(text, "\nTgid:", 0),
+        .own_pid = (pid_t)status_number(text, "\nNSpid:", LAST),
+        .uid = (uid_t)status_number(text, "\nUid:", EFFECTIVE),
+        .gid = (gid_t)status_number(text, "\nGid:", EFFECTIVE),
+        .resident_bytes = status_number(text, "\nVmRSS:", 0) * 1024,
+        .state = *stat_field(buffer_text(&stat), 3),
+        .start_ticks = strtoull(stat_field(buffer_text(&stat), 22), NULL, 10),
+        .command = command_text(buffer_span(&arguments)),
+        .environment = read_entry(pid, "environ"),
+        .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
+    };
+    if (!process->own_pid)
+        process->own_pid = pid;
+    free(root);
+    buffer_free(&status);
+    buffer_free(&stat);
+    buffer_free(&arguments);
+    return process->group_leader && process->state;
+}
+
+void process_close(struct process *process)
+{
+    if (process->root >= 0)
+        close(process->root);
+    buffer_free(&process->environment);
+    free(process->command);
+}
+
+/* The numbered entries of a folder in /proc, which lists them in order. */
+static pid_t *list_ids(const char *path)
+{
+    pid_t *ids = NULL;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            arrput(ids, id);
+    }
+    if (folder)
+        closedir(folder);
+    return ids;
+}
+
+bool process_is_dotnet(pid_t pid)
+{
+    /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */
+    enum { THREADS_LOOKED_AT = 300 };
+    char *path = xformat("/proc/%d/task", pid);
+    pid_t *tids = list_ids(path);
+    bool found = false;
+    for (size_t i = 1; !found && i < arrlenu(tids) && i < THREADS_LOOKED_AT; i++) {
+        struct buffer name = read_entry(tids[i], "comm");
+        found = span_starts_with(buffer_span(&name), ".NET ");
+        buffer_free(&name);
+    }
+    arrfree(tids);
+    free(path);
+    return found;
+}
+
+pid_t *process_list_dotnet(void)
+{
+    pid_t *all = list_ids("/proc");
+    pid_t *dotnet = NULL;
+    for (size_t i = 0; i < arrlenu(all); i++) {
+        if (process_is_dotnet(all[i]))
+            arrput(dotnet, all[i]);
+    }
+    arrfree(all);
+    return dotnet;
+}
+
+const char *process_variable(const struct process *process, const char *name)
+{
+    size_t size = strlen(name);
+    for (struct cursor c = cursor_over(buffer_span(&process->environment)); cursor_more(&c);) {
+        struct span entry = cursor_string(&c);
+        if (entry.size > size && span_starts_with(entry, name) && entry.data[size] == '=')
+            return (const char *)entry.data + size + 1;
+    }
+    return NULL;
+}
+
+ino_t process_namespace(pid_t pid, const char *kind)
+{
+    struct stat status;
+    char *path = xformat("/proc/%d/ns/%s", pid, kind);
+    ino_t inode = stat(path, &status) == 0 ? status.st_ino : 0;
+    free(path);
+    return inode;
+}
+
+char *process_mappings(pid_t pid)
+{
+    struct buffer maps = read_entry(pid, "maps");
+    return buffer_take(&maps);
+}
+
+char *user_name(uid_t uid)
+{
+    const struct passwd *user = getpwuid(uid);
+    return user ? xstrdup(user->pw_name) : xformat("%u", uid);
+}
+
+uint64_t process_age_ns(const struct process *process)
+{
+    uint64_t start = process->start_ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t now = clock_ns(CLOCK_BOOTTIME);
+    return now > start ? now - start : 0;
+}

@@ -1,0 +1,47 @@
+/* What /proc says about another process. */
+#ifndef CORSCOPE_TARGET_PROCESS_H
+#define CORSCOPE_TARGET_PROCESS_H
+
+#include "base/buffer.h"
+
+#include <sys/types.h>
+
+struct process {
+    pid_t pid;
+    pid_t group_leader; /* differs from `pid` if that is a thread's id */
+    pid_t own_pid;      /* as it sees itself, in its pid namespace */
+    uid_t uid;
+    gid_t gid;
+    char state;
+    uint64_t start_ticks;
+    uint64_t resident_bytes;
+    char *command;
+    struct buffer environment;
+    int root; /* its root folder, or -1 if we may not look at it */
+};
+
+/* False if there is no such process. Call process_close() either way. */
+bool process_open(struct process *process, pid_t pid);
+void process_close(struct process *process);
+
+/* This works for other users' processes too. */
+bool process_is_dotnet(pid_t pid);
+
+/* All .NET processes, in order of pid, as an stb_ds array. */
+pid_t *process_list_dotnet(void);
+
+/* From the environment that it started with. NULL if unset. */
+const char *process_variable(const struct process *process, const char *name);
+
+/* The inode of one of its namespaces, such as "net". */
+ino_t process_namespace(pid_t pid, const char *kind);
+
+/* Its memory map as text. Free it. */
+char *process_mappings(pid_t pid);
+
+/* Free it. */
+char *user_name(uid_t uid);
+
+uint64_t process_age_ns(const struct process *process);
+
+#endif

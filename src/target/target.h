@@ -1,0 +1,46 @@
+/* A recording in progress, of a command that we launch or of a process that we attach to. */
+#ifndef CORSCOPE_TARGET_TARGET_H
+#define CORSCOPE_TARGET_TARGET_H
+
+#include "target/command.h"
+#include "target/receiver.h"
+
+/* Exactly one is set. */
+struct target_choice {
+    pid_t pid;
+    const char *name;
+    char *const *command;
+};
+
+struct target {
+    pid_t pid;
+    bool launched;
+    bool exited;
+    int signals; /* on attach: those that end the recording */
+    struct receiver receiver;
+    struct command command;
+};
+
+enum target_event { TARGET_DEADLINE, TARGET_INPUT, TARGET_OVER };
+
+/* The command line that a recording of this choice carries, NUL-separated. Resolves the name. */
+bool target_resolve(struct target_choice *choice, struct buffer *arguments);
+
+/* Says why if it fails. `collectors` is the agent's settings for them. */
+bool target_open(struct target *target, const struct target_choice *choice, const char *collectors,
+                 struct writer *writer);
+
+/*
+ * Records until the deadline, or until `input` is readable, or until there is no more to record:
+ * the target or its agent has ended, the writer has failed, or an attached one's user pressed
+ * Ctrl+C.
+ */
+enum target_event target_serve(struct target *target, int input, uint64_t deadline);
+
+/* Ends the recording, and says so if an attached process exited or failed to answer. */
+void target_close(struct target *target);
+
+/* Waits for a launched command, and returns its status. Zero for an attached process. */
+int target_wait(struct target *target);
+
+#endif
