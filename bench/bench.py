@@ -8,11 +8,13 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Callable
 
-from profilers import BUILD, Corscope, DotnetTrace, Profiler
+from profilers import BUILD, Corscope, CorscopeWall, DotnetTrace, Profiler
 
 PROGRAMS = BUILD / "programs"
+ENVIRONMENT = {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files")}
 
 
 @dataclass
@@ -23,13 +25,15 @@ class Run:
     leaf_share: float = 0
 
 
+def workload(*arguments: object) -> list[str]:
+    return ["dotnet", str(PROGRAMS / "portable" / "Workloads.dll"), *map(str, arguments)]
+
+
 def run(profiler: Profiler, *arguments: object) -> Run:
-    command = ["dotnet", str(PROGRAMS / "portable" / "Workloads.dll"), *map(str, arguments)]
-    environment = {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files")}
     start = time.perf_counter()
     output = subprocess.run(
-        profiler.wrap(command),
-        env=environment,
+        profiler.wrap(workload(*arguments)),
+        env=ENVIRONMENT,
         stdin=subprocess.DEVNULL,
         check=True,
         capture_output=True,
@@ -38,6 +42,29 @@ def run(profiler: Profiler, *arguments: object) -> Run:
     wall_seconds = time.perf_counter() - start
     printed = [line for line in output.splitlines() if line.startswith("{")]
     return Run(wall_seconds, json.loads(printed[0]) if printed else {})
+
+
+def run_after_attach(profiler: Profiler) -> Run:
+    """Attaches for a moment, and times the work that the process does afterwards."""
+    command = workload("on-cue", "steady", 1, 200)
+    with subprocess.Popen(command, env=ENVIRONMENT, text=True, stdin=PIPE, stdout=PIPE) as target:
+        assert target.stdout
+        target.stdout.readline()
+        profiler.attach(target.pid)
+        return Run(0, json.loads(target.communicate("\n")[0].splitlines()[0]))
+
+
+def run_service(profiler: Profiler) -> Run:
+    """Attaches to an ASP.NET Core service under load, and notes when the first sample came."""
+    command = ["dotnet", str(PROGRAMS / "service" / "Service.dll")]
+    with subprocess.Popen(command, cwd=profiler.folder, text=True, stdout=PIPE) as service:
+        assert service.stdout
+        url = service.stdout.readline().strip() + "/orders/20"
+        with subprocess.Popen(["wrk", "-t1", "-c8", "-d4", url], stdout=subprocess.DEVNULL):
+            time.sleep(2.5)
+            seconds = profiler.attach(service.pid)
+        service.terminate()
+    return Run(seconds, {})
 
 
 def run_mix(profiler: Profiler) -> Run:
@@ -130,6 +157,22 @@ def main() -> None:
             " ms",
             runs,
             lambda one, plain: 1000 * (one.wall_seconds - plain.wall_seconds),
+        )
+
+        walls = [profilers[0], CorscopeWall(Path(folder)), profilers[2]]
+        runs = alternate(walls, rounds, lambda profiler: run(profiler, "steady", 1, 200))
+        print_row("Slow-down of --wall, 1 busy and 200 idle", "%", runs, percent_more("seconds"))
+
+        runs = alternate(profilers, rounds, run_after_attach)
+        print_row("Slow-down once the tool has left", "%", runs, percent_more("seconds"))
+
+        # dotnet-trace's file does not tell when its first sample came, so corscope stands alone.
+        services = [run_service(profilers[1]) for _ in range(rounds)]
+        print_row(
+            "Command to first sample, loaded service",
+            " ms",
+            [services, services],
+            lambda one, _: 1000 * one.wall_seconds,
         )
 
 

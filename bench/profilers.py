@@ -1,12 +1,21 @@
 """The profilers under comparison: how each wraps a command, and how its stacks are read."""
 import json
+import math
+import re
 import subprocess
+import time
 from collections import Counter
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 
 Stacks = Counter[tuple[str, ...]]
+
+
+def start_unix_time(recording: bytes) -> float:
+    """The fourth number after the headers of the file and of its first chunk."""
+    numbers = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", recording[24:80])
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(numbers[3])) / 1e9
 
 
 class Profiler:
@@ -20,6 +29,10 @@ class Profiler:
     def wrap(self, command: list[str]) -> list[str]:
         return command
 
+    def attach(self, pid: int) -> float:
+        """Records for a second. Returns the seconds to the first sample, if they are known."""
+        return 0
+
     def stacks(self) -> Stacks:
         """Of the last run, with frames as Namespace.Type.Method."""
         return Stacks()
@@ -27,10 +40,41 @@ class Profiler:
 
 class Corscope(Profiler):
     name = "corscope"
+    collector = "--cpu"
 
     def wrap(self, command: list[str]) -> list[str]:
         output = str(self.folder / "run.corscope")
-        return [str(BUILD / "corscope"), "record", "-o", output, "--", *command]
+        return [str(BUILD / "corscope"), "record", self.collector, "-o", output, "--", *command]
+
+    def attach(self, pid: int) -> float:
+        output = self.folder / "run.corscope"
+        record: list[str | Path] = [
+            BUILD / "corscope",
+            "record",
+            "-p",
+            str(pid),
+            "-d",
+            "1",
+            "-o",
+            output,
+        ]
+        commanded = time.time()
+        subprocess.run(record, check=True, capture_output=True)
+        # The recording's start is in the file's first record: see docs/recording-format.md.
+        started = start_unix_time(output.read_bytes()) - commanded
+        for ms in range(5, 1000, 5):
+            report: list[str | Path] = [
+                BUILD / "corscope",
+                "report",
+                output,
+                "--to",
+                f"{ms}ms",
+                "--format",
+                "folded",
+            ]
+            if subprocess.run(report, check=True, capture_output=True).stdout:
+                return started + ms / 1000
+        return math.inf
 
     def stacks(self) -> Stacks:
         folded = subprocess.run(
@@ -41,6 +85,10 @@ class Corscope(Profiler):
         ).stdout
         lines = (line.rsplit(" ", 1) for line in folded.splitlines())
         return Stacks({tuple(stack.split(";")): int(weight) for stack, weight in lines})
+
+
+class CorscopeWall(Corscope):
+    collector = "--wall"
 
 
 class DotnetTrace(Profiler):
@@ -60,6 +108,26 @@ class DotnetTrace(Profiler):
             "--",
             *command,
         ]
+
+    def attach(self, pid: int) -> float:
+        subprocess.run(
+            [
+                "dotnet-trace",
+                "collect",
+                "--profile",
+                "dotnet-sampled-thread-time",
+                "-p",
+                str(pid),
+                "--duration",
+                "00:00:00:01",
+                "-o",
+                self.folder / "run.nettrace",
+            ],
+            check=True,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+        )
+        return 0
 
     def stacks(self) -> Stacks:
         subprocess.run(

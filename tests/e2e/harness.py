@@ -1,9 +1,13 @@
 """Runs corscope and the test programs, and reads what they report."""
 import contextlib
+import itertools
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -15,6 +19,7 @@ SOURCES = ROOT / "tests" / "programs"
 RUNTIMES = (8, 9, 10)
 TOP_RATE = "--cpu=1000"
 MS = 1_000_000
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 # Only there so that a hang fails instead of stalling the run.
 PATIENCE = 240
@@ -106,6 +111,7 @@ class Profile:
         modules = {frame["name"]: frame["module"] for frame in self.frames}
 
         def is_root(stack):
+            stack = stack[stack[0] in ("[running]", "[waiting]") :]
             in_libc = modules[stack[0]] == "libc.so.6"
             return in_libc or stack[1:2] == ("__libc_start_main",)
 
@@ -132,3 +138,56 @@ def record_to(path, command, *options, status=0, **run_options):
     result = corscope("record", "-o", path, *options, "--", *command, **run_options)
     assert result.returncode == status, result.stderr
     return Recording(path, result)
+
+
+@contextlib.contextmanager
+def running(command, **options):
+    """A program from Running.cs, once it is ready. It must still end well afterwards."""
+    with started(command, **options) as process:
+        assert any(line == "ready\n" for line in process.stdout), process.stderr.read()
+        yield process
+        if process.poll() is None:
+            process.stdin.close()
+            assert process.wait(PATIENCE) == 0
+
+
+def attach_to(path, pid, *options, **run_options):
+    result = corscope("record", "-o", path, "-p", pid, *options, **run_options)
+    assert result.returncode == 0, result.stderr
+    return Recording(path, result)
+
+
+@contextlib.contextmanager
+def recording_of(pid, path, *options):
+    """A `record -p` that is under way. Ctrl+C ends it afterwards."""
+    with started([CORSCOPE, "record", "-o", path, "-p", pid, *options]) as cli:
+        line = cli.stderr.readline()
+        assert "recording process" in line, line
+        yield cli
+        if cli.poll() is None:
+            cli.send_signal(signal.SIGINT)
+            assert cli.wait(PATIENCE) == 0
+
+
+def cue(process):
+    """Has an `on-cue` program do its work once, and returns the lines that it prints."""
+    print(file=process.stdin, flush=True)
+    return [line.rstrip() for line in itertools.takewhile("done\n".__ne__, process.stdout)]
+
+
+def status_field(pid, name):
+    return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M).group(1)
+
+
+def has_timers(pid):
+    return Path(f"/proc/{pid}/timers").read_text() != ""
+
+
+@contextlib.contextmanager
+def public_copy(*files):
+    """A folder that any user may enter and write to, with corscope and these files in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o1777)
+        for file in [CORSCOPE, BUILD / "libcorscope_agent.so", *files]:
+            shutil.copy(file, folder)
+        yield Path(folder)

@@ -5,14 +5,13 @@ import shutil
 import signal
 import stat
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 from harness import (
-    BUILD,
     CORSCOPE,
     MS,
+    NOBODY,
     PATIENCE,
     PROGRAMS,
     ROOT,
@@ -20,6 +19,7 @@ from harness import (
     Profile,
     corscope,
     environment,
+    public_copy,
     run,
     started,
     workload,
@@ -162,19 +162,12 @@ def test_ctrl_c_on_a_terminal(path):
 
 
 def test_an_ordinary_user_without_perf_events():
-    """The folder is outside pytest's, which only its owner may enter."""
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        home.chmod(0o777)
-        for file in [
-            CORSCOPE,
-            BUILD / "libcorscope_agent.so",
-            PROGRAMS / "bundle10" / "Workloads",
-            PROGRAMS / "files" / "libworkloads.so",
-            PROGRAMS / "files" / "forbid_perf",
-        ]:
-            shutil.copy(file, home)
-        user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    files = PROGRAMS / "files"
+    with public_copy(
+        PROGRAMS / "bundle10" / "Workloads", files / "libworkloads.so", files / "forbid_perf"
+    ) as home:
+        folder = str(home)
+        user = NOBODY if os.geteuid() == 0 else {}
         result = run(
             ["./forbid_perf", "./corscope", "record", "--", "./Workloads", *SHORT_SPIN],
             cwd=home,

@@ -49,7 +49,12 @@ $(PROGRAMS)/files/libtransient_%.so: $(PROGRAM_SOURCES)/native/transient.c
 $(PROGRAMS)/files/forbid_perf: $(PROGRAM_SOURCES)/native/forbid_perf.c
 	mkdir -p $(@D) && $(CC) -O2 -Wall -Wextra -Werror -o $@ $<
 
-BENCH_PROGRAMS := $(addprefix $(PROGRAMS)/,portable/Workloads.dll files/libworkloads.so)
+$(PROGRAMS)/files/libother_profiler.so: $(PROGRAM_SOURCES)/native/other_profiler.c
+	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Iinclude -o $@ $<
+
+BENCH_PROGRAMS := $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
+	files/libworkloads.so)
 TEST_PROGRAMS := $(BENCH_PROGRAMS) $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=net%/Workloads) \
-	$(RUNTIMES:%=bundle%/Workloads) composite/Workloads service/Service.dll files/Plugin.dll \
-	files/libtransient_a.so files/libtransient_b.so files/forbid_perf)
+	$(RUNTIMES:%=bundle%/Workloads) composite/Workloads files/Plugin.dll \
+	files/libtransient_a.so files/libtransient_b.so files/forbid_perf \
+	files/libother_profiler.so)

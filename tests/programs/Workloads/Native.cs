@@ -28,6 +28,8 @@ static unsafe class Native
     [DllImport(Library)] public static extern int signals_taken();
     [DllImport(Library)] public static extern int still_has_signal(int number);
     [DllImport(Library)] public static extern int steal_socket();
+    [DllImport(Library)] public static extern int wait_in_poll(int ms);
+    [DllImport(Library)] public static extern int wait_in_recv(int ms);
 
     [DllImport("libc")] public static extern int open(string path, int flags);
     [DllImport("libc")] public static extern nint read(int fd, byte* buffer, nint size);

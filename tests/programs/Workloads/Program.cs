@@ -9,6 +9,13 @@ static class Program
         switch (args[0])
         {
             case "nothing": break;
+            case "on-cue": Running.OnCue(() => Main(args[1..])); break;
+            case "forever": Running.Forever(() => Main(args[1..])); break;
+            case "old-dynamic": Running.OldDynamicMethod(); break;
+            case "deadlock": Running.Deadlock(); break;
+            case "native-waits": Running.NativeWaits(Number(1)); break;
+            case "work-and-sleep": Running.WorkAndSleep(Number(1)); break;
+            case "collects": Running.Collects(); break;
             case "mix": Mix.Run(rounds: Number(1)); break;
             case "steady": Mix.Steady(busyThreads: Number(1), idleThreads: Number(2)); break;
             case "lockstep": Shares.Lockstep(Number(1)); break;

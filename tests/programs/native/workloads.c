@@ -157,3 +157,34 @@ int steal_socket(void)
     }
     return -1;
 }
+
+/* Milliseconds since `start`, or -1 if the call that just ended was interrupted. */
+static int waited_since(struct timespec start, long result)
+{
+    struct timespec now;
+    int interrupted = result < 0 && errno == EINTR;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return interrupted ? -1
+                       : (int)((now.tv_sec - start.tv_sec) * 1000 +
+                               (now.tv_nsec - start.tv_nsec) / 1000000);
+}
+
+int wait_in_poll(int ms)
+{
+    struct timespec start;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    return waited_since(start, poll(NULL, 0, ms));
+}
+
+int wait_in_recv(int ms)
+{
+    int ends[2];
+    char byte;
+    struct timespec start;
+    const struct timeval timeout = {ms / 1000, ms % 1000 * 1000L};
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 ||
+        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) != 0)
+        abort();
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    return waited_since(start, recv(ends[0], &byte, 1, 0));
+}
