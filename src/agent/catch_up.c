@@ -63,6 +63,7 @@ void catch_up_on_code(bool (*go_on)(void))
 {
     for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_modules(); pass++)
         continue;
+    runtime_code_set_modules_missing(false);
     struct idmap done = {0};
     for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_methods(&done, go_on);
          pass++)

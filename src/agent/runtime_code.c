@@ -15,6 +15,7 @@ static struct idmap collectible_by_start;
 static struct idmap composites_sought;
 static struct unloaded unloaded;
 static atomic_uint_fast64_t without_unwind_data;
+static atomic_bool modules_missing;
 
 static void free_code(struct managed_code *entry)
 {
@@ -178,8 +179,15 @@ static void add_body(FunctionID function, uintptr_t start)
         publish(entry);
 }
 
+void runtime_code_set_modules_missing(bool missing)
+{
+    modules_missing = missing;
+}
+
 void runtime_code_method_compiled(FunctionID function, ReJITID version)
 {
+    if (modules_missing)
+        return;
     /* The callback does not say which body is new: a tier, or one for on-stack replacement. */
     uintptr_t few[16];
     uintptr_t *starts = few;

@@ -18,6 +18,12 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version);
 void runtime_code_dynamic_method_compiled(FunctionID function);
 void runtime_code_dynamic_method_unloading(FunctionID function);
 
+/*
+ * While modules are missing, a method cannot be told to be collectible, so new ones are passed
+ * over. The caller lists the compiled methods afterwards.
+ */
+void runtime_code_set_modules_missing(bool missing);
+
 /* What has left the map, but may still be in a handler's hands or in a waiting sample. */
 struct unloaded {
     struct managed_code *code;

@@ -14,7 +14,6 @@
 #include "base/clock.h"
 
 #include <pthread.h>
-
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -263,6 +262,7 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
     if (!begin())
         return false;
     channel_adopt(client);
+    runtime_code_set_modules_missing(true);
     if (!watch_runtime(settings)) {
         give_up();
         return true;

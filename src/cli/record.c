@@ -129,7 +129,8 @@ static void explain_empty_recording(const struct job *job)
             "NativeAOT, Mono or not .NET, or something on the way cleared the environment, changed "
             "the user "
             "or turned diagnostics off (DOTNET_EnableDiagnostics=0).",
-            job->choice.command[0], !job->target.exited ? "has not yet loaded" : "never loaded");
+            job->choice.command[0],
+            !job->target.command.exited ? "has not yet loaded" : "never loaded");
 }
 
 static void summarise(const struct job *job)

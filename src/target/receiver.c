@@ -7,9 +7,7 @@
 #include "support/text.h"
 
 #include <errno.h>
-
 #include <poll.h>
-
 #include <unistd.h>
 
 #define MAX_CLOSING_TIME (3 * NS_PER_S)
@@ -152,8 +150,8 @@ int receiver_serve(struct receiver *receiver, int first, int second, uint64_t de
     for (size_t i = 0, dropped = 0; i < count; i++) {
         struct agent_connection *agent = &receiver->agents[i - dropped];
         if (polled[i].revents && !read_agent(receiver, agent)) {
-            receiver->process_exited |=
-                agent->annotator.process.exited || !agent->annotator.process.ended;
+            receiver->exit_announced |= agent->annotator.process.exited;
+            receiver->broken_off |= !agent->annotator.process.ended;
             drop_agent(receiver, i - dropped++);
         }
     }

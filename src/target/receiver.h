@@ -19,7 +19,8 @@ struct receiver {
         uint64_t time;
     } * lost;            /* those that went without saying that they had sent everything */
     char *refusal;       /* why an agent would not record */
-    bool process_exited; /* some process did, or was lost */
+    bool exit_announced; /* by some agent */
+    bool broken_off;     /* by some agent, without a word */
     bool unanswered;     /* some agent did not answer when asked to end */
 };
 

@@ -6,6 +6,7 @@
 #include "support/message.h"
 #include "target/agent_environment.h"
 #include "target/attach.h"
+#include "target/process.h"
 
 #include <errno.h>
 #include <sys/signalfd.h>
@@ -113,16 +114,27 @@ enum target_event target_serve(struct target *target, int input, uint64_t deadli
     return TARGET_OVER;
 }
 
+/* A dying process gives up its memory before its sockets. */
+static bool has_died(pid_t pid)
+{
+    struct process process;
+    bool dead = !process_open(&process, pid) || process.resident_bytes == 0;
+    process_close(&process);
+    return dead;
+}
+
 void target_close(struct target *target)
 {
     struct receiver *receiver = &target->receiver;
     receiver_close(receiver, target->command.status == 128 + SIGINT);
     writer_finish(receiver->writer);
-    target->exited = target->launched ? target->command.exited : receiver->process_exited;
-    if (!target->launched && target->exited)
+    if (target->launched || receiver->writer->error)
+        return;
+    if (receiver->exit_announced || (receiver->broken_off && has_died(target->pid)))
         say("process %d exited during the recording. All up to then is kept.", target->pid);
-    else if (!target->launched && receiver->unanswered && !receiver->writer->error)
-        say("process %d no longer answers, and may be stopped. All up to then is kept.",
+    else if (receiver->broken_off || receiver->unanswered)
+        say("process %d no longer answers: it is stopped, or has closed the agent's socket. All up "
+            "to then is kept.",
             target->pid);
 }
 
@@ -130,7 +142,7 @@ int target_wait(struct target *target)
 {
     if (!target->launched)
         return STATUS_OK;
-    if (!target->exited)
+    if (!target->command.exited)
         say("process %d runs on, no longer sampled. Ctrl+C ends it.", target->pid);
     command_wait(&target->command);
     return target->command.status;

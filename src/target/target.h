@@ -15,7 +15,7 @@ struct target_choice {
 struct target {
     pid_t pid;
     bool launched;
-    bool exited;
+
     int signals; /* on attach: those that end the recording */
     struct receiver receiver;
     struct command command;
