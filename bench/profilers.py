@@ -14,7 +14,7 @@ Stacks = Counter[tuple[str, ...]]
 
 def start_unix_time(recording: bytes) -> float:
     """The fourth number after the headers of the file and of its first chunk."""
-    numbers = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", recording[24:80])
+    numbers: list[bytes] = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", recording[24:80])
     return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(numbers[3])) / 1e9
 
 
