@@ -96,7 +96,7 @@ def test_sampling_gives_way_when_no_signal_is_left(record):
     taken = [int(number) for number in (signal.SIGVTALRM, signal.SIGPROF, signal.SIGURG)]
     recording = record(workload(10, "own-signals", *taken))
     assert recording.stdout == "True 0\n"
-    assert "CPU sampling is off" in recording.stderr
+    assert "Sampling of running threads is off" in recording.stderr
 
 
 def test_a_descriptor_that_the_application_reuses_is_left_alone(record):
