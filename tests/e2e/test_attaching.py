@@ -307,6 +307,20 @@ def test_a_process_that_ends_midway(path, killed):
     assert Profile(path).complete != killed and Profile(path).weight(SPIN) > 0
 
 
+@pytest.mark.parametrize("how", ["kill", "throw", "overflow"])
+def test_a_sudden_end_loses_little(path, how):
+    """Scenario: all but the last moment is readable, with names, and marked incomplete."""
+    with running(workload(10, "on-cue", "die", how)) as target:
+        with recording_of(target.pid, path) as cli:
+            cue(target)
+            assert "exited during the recording" in cli.stderr.read()
+            assert cli.wait(PATIENCE) == 0
+        assert target.wait(PATIENCE) == -(signal.SIGKILL if how == "kill" else signal.SIGABRT)
+    profile = Profile(path)
+    assert not profile.complete
+    assert profile.weight("Workloads.Processes.BeforeDying") > 800 * MS
+
+
 def footprint(pid):
     """Without the thread pool's threads, which come and go with the load."""
     names = [comm.read_text() for comm in Path(f"/proc/{pid}/task").glob("*/comm")]
