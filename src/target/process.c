@@ -7,6 +7,7 @@
 #include "support/memory.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -60,8 +61,11 @@ bool process_open(struct process *process, pid_t pid)
         .start_ticks = strtoull(stat_field(buffer_text(&stat), 22), NULL, 10),
         .command = command_text(buffer_span(&arguments)),
         .environment = read_entry(pid, "environ"),
-        .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
     };
+    process->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    /* It can die while we read. Refusal is EACCES. */
+    if (process->root < 0 && errno == ENOENT && process->state)
+        process->state = 'X';
     if (!process->own_pid)
         process->own_pid = pid;
     free(root);
