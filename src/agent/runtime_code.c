@@ -39,11 +39,6 @@ static void unload(struct managed_code *entry)
     retire(entry);
 }
 
-static bool is_mapped(const struct managed_code *entry, uintptr_t start, FunctionID function)
-{
-    return entry && entry->code.start == start && entry->function_id == function;
-}
-
 /* Takes ownership. Whatever lay at these addresses has been freed without notice. */
 static void publish(struct managed_code *entry)
 {
@@ -59,10 +54,13 @@ static void publish(struct managed_code *entry)
     pthread_mutex_unlock(&lock);
 }
 
+/* An image's entry stands for all of its methods. */
 static bool already_mapped(uintptr_t start, FunctionID function)
 {
     pthread_mutex_lock(&lock);
-    bool mapped = is_mapped(code_map_find(start), start, function);
+    const struct managed_code *entry = code_map_find(start);
+    bool mapped = entry && (entry->code.kind == CODE_READY_TO_RUN ||
+                            (entry->code.start == start && entry->function_id == function));
     pthread_mutex_unlock(&lock);
     return mapped;
 }
@@ -156,21 +154,11 @@ static void publish_described(struct managed_code *entry, struct method_descript
         free(entry);
 }
 
-static bool needs_entry(uintptr_t start, FunctionID function)
-{
-    pthread_mutex_lock(&lock);
-    const struct managed_code *entry = code_map_find(start);
-    bool known =
-        is_mapped(entry, start, function) || (entry && entry->code.kind == CODE_READY_TO_RUN);
-    pthread_mutex_unlock(&lock);
-    return !known;
-}
-
 static void add_body(FunctionID function, uintptr_t start)
 {
     COR_PRF_CODE_INFO range;
     uint32_t count;
-    if (!needs_entry(start, function) || FAILED(CLR(GetCodeInfo4, start, 1, &count, &range)))
+    if (already_mapped(start, function) || FAILED(CLR(GetCodeInfo4, start, 1, &count, &range)))
         return;
     struct managed_code *entry = new_body(CODE_JIT, function, range);
     if (entry && method_is_mortal(function))

@@ -77,42 +77,21 @@ static int connect_to_agent(const struct control *control)
     return connect_to_process(control->diagnostics->process->pid, &address, size);
 }
 
-/* Whether a copy of the agent somewhere else might fare better. */
-static bool may_be_the_place(HRESULT result)
+/* NULL if a copy of the agent somewhere else might fare better. */
+static char *lasting_refusal(const struct diagnostics *diagnostics, HRESULT result)
 {
-    return FAILED(result) && result != CORPROF_E_RUNTIME_UNINITIALIZED &&
-           result != UNKNOWN_COMMAND && result != E_NOTIMPL &&
-           result != CORPROF_E_PROFILER_ALREADY_ACTIVE &&
-           result != CORPROF_E_PROFILER_CANCEL_ACTIVATION;
-}
-
-static struct obstacle refused_by_runtime(const struct diagnostics *diagnostics, HRESULT result)
-{
-    struct obstacle obstacle = {.brief = "refused",
-                                .may_pass = result == CORPROF_E_RUNTIME_UNINITIALIZED};
     if (result == CORPROF_E_RUNTIME_UNINITIALIZED)
-        obstacle.message =
-            xstrdup("its runtime has not finished starting, or has profiling turned off. If it "
-                    "waits for a diagnostic port, resume it first.");
-    else if (result == UNKNOWN_COMMAND || result == E_NOTIMPL)
-        obstacle.message =
-            xstrdup("its runtime (NativeAOT or Mono) has no profiling API. Run it on CoreCLR.");
-    else if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE)
-        obstacle.message =
-            xstrdup("its runtime has no free slot for a profiler. Restart it with fewer.");
-    else if (result == CORPROF_E_PROFILER_CANCEL_ACTIVATION)
-        obstacle.message =
-            xformat("the agent could not open its socket. Check that the process has descriptors "
-                    "to spare, and can write to %s.",
-                    diagnostics->folder_path);
-    else
-        obstacle.message = xformat(
-            "its runtime could not load the agent (0x%08X). One of %s, /tmp, /dev/shm, /dev and "
-            "/var/tmp "
-            "must be writable for us, allow execution, and be sticky or private; and the process's "
-            "glibc must be as new as the one that corscope was built for.",
-            (unsigned)result, diagnostics->folder_path);
-    return obstacle;
+        return xstrdup("its runtime has not finished starting, or has profiling turned off. If it "
+                       "waits for a diagnostic port, resume it first.");
+    if (result == UNKNOWN_COMMAND || result == E_NOTIMPL)
+        return xstrdup("its runtime (NativeAOT or Mono) has no profiling API. Run it on CoreCLR.");
+    if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE)
+        return xstrdup("its runtime has no free slot for a profiler. Restart it with fewer.");
+    if (result == CORPROF_E_PROFILER_CANCEL_ACTIVATION)
+        return xformat("the agent could not open its socket. Check that the process has "
+                       "descriptors to spare, and can write to %s.",
+                       diagnostics->folder_path);
+    return NULL;
 }
 
 static struct obstacle load_agent(const struct control *control, struct span agent)
@@ -123,18 +102,28 @@ static struct obstacle load_agent(const struct control *control, struct span age
         xformat("%s%s", control->is_file ? diagnostics->folder_path : "", control->name);
     HRESULT result = E_FAIL;
     int error = 0;
-    for (unsigned place = 0; place < AGENT_COPY_PLACES && !error && may_be_the_place(result);
+    char *refusal = NULL;
+    for (unsigned place = 0; place < AGENT_COPY_PLACES && !error && !refusal && FAILED(result);
          place++) {
         struct agent_copy copy;
         if (agent_copy_make(&copy, place, diagnostics, agent))
             error = diagnostics_attach_profiler(diagnostics, &class_id, copy.path,
                                                 span_of_string(address), &result);
         agent_copy_remove(&copy);
+        refusal = error ? NULL : lasting_refusal(diagnostics, result);
     }
     free(address);
     if (error)
         return obstacle_in_socket(diagnostics, error);
-    return FAILED(result) ? refused_by_runtime(diagnostics, result) : (struct obstacle){0};
+    if (SUCCEEDED(result))
+        return (struct obstacle){0};
+    if (!refusal)
+        refusal = xformat("its runtime could not load the agent (0x%08X). One of %s, /tmp, "
+                          "/dev/shm, /dev and /var/tmp must be writable for us, allow execution, "
+                          "and be sticky or private; and the process's glibc must be as new as "
+                          "the one that corscope was built for.",
+                          (unsigned)result, diagnostics->folder_path);
+    return (struct obstacle){"refused", refusal, result == CORPROF_E_RUNTIME_UNINITIALIZED};
 }
 
 static struct obstacle reach_agent(const struct diagnostics *diagnostics, struct span agent,

@@ -58,8 +58,8 @@ static void settle(struct watched *thread)
 
 static void take_running_stack(const struct sample *sample, uint32_t thread_id, uint32_t node)
 {
-    struct watched *thread = wall.threads ? &wall.threads[sample->thread_slot] : NULL;
-    if (thread && thread->seen.thread == thread_id) {
+    struct watched *thread = &wall.threads[sample->thread_slot];
+    if (thread->seen.thread == thread_id) {
         thread->owed.node = node;
         pay(&thread->owed);
     }
