@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(corscope VERSION 0.1.0 LANGUAGES C)
+project(corscope VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for .NET on Linux")
 
 include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ features.h HAVE_GLIBC)
@@ -10,6 +10,8 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
 endif()
 
 option(CORSCOPE_CHECKED "Build with the unit tests, sanitizers and warnings as errors" OFF)
+option(CORSCOPE_FUZZ "With that and clang, build for libFuzzer" OFF)
+set(CORSCOPE_SYSROOT "" CACHE PATH "Build the packages, against the old glibc in this folder")
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -25,27 +27,50 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmi
                     -Wvla -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,now,-z,relro)
 if(CORSCOPE_CHECKED)
-    add_compile_options(-Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_options(-Werror -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
     # Its hash function shifts into the sign bit.
     set_source_files_properties(src/support/stb_ds.c PROPERTIES COMPILE_OPTIONS
                                 -fno-sanitize=undefined)
+    # Its handler does not return, and would leave its stack marked as poisoned.
+    set_source_files_properties(src/agent/sampling/fault_stacks_sigsafe.c PROPERTIES
+                                COMPILE_OPTIONS -fno-sanitize=address)
+endif()
+if(CORSCOPE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -Wno-error)
+    # GCC defines it by itself, and clang does not.
+    add_compile_definitions(__SANITIZE_ADDRESS__)
+endif()
+
+if(CORSCOPE_SYSROOT)
+    # The other libraries' headers are still this machine's.
+    add_compile_options(--sysroot=${CORSCOPE_SYSROOT} -idirafter/usr/include
+                        -idirafter/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+                        -Werror=implicit-function-declaration)
+    # -B and -L put its libc before the one that the compiler knows of.
+    add_link_options(--sysroot=${CORSCOPE_SYSROOT} -B${CORSCOPE_SYSROOT}/usr/lib64
+                     -L${CORSCOPE_SYSROOT}/usr/lib64 -L${CORSCOPE_SYSROOT}/lib64)
 endif()
 
 set(MACHINE_FOLDER ${PROJECT_SOURCE_DIR}/src/agent/unwind/${CMAKE_SYSTEM_PROCESSOR})
 include_directories(include src ${MACHINE_FOLDER})
-find_package(Threads REQUIRED)
 
 # What the agent shares with the CLI. It needs libc only.
-file(GLOB COMMON_SOURCES CONFIGURE_DEPENDS src/base/*.c)
-list(APPEND COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/recording/chunk.c
-     ${PROJECT_SOURCE_DIR}/src/image/pe.c ${PROJECT_SOURCE_DIR}/src/image/metadata.c)
+file(GLOB COMMON_SOURCES CONFIGURE_DEPENDS src/base/*.c src/image/*.c src/naming/*.c
+     src/series/*.c src/values/*.c)
+list(REMOVE_ITEM COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/image/elf_symbols.c)
+list(APPEND COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/recording/callbacks.c
+     ${PROJECT_SOURCE_DIR}/src/recording/chunk.c ${PROJECT_SOURCE_DIR}/src/recording/envelope.c)
 
 file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c src/agent/collectors/*.c
-     src/agent/naming/*.c src/agent/sampling/*.c src/agent/unwind/*.c ${MACHINE_FOLDER}/*.c)
+     src/agent/events/*.c src/agent/memory/*.c
+     src/agent/naming/*.c src/agent/probes/*.c src/agent/sampling/*.c
+     src/agent/unwind/*.c src/agent/watch/*.c ${MACHINE_FOLDER}/*.c)
 list(REMOVE_ITEM AGENT_SOURCES ${PROJECT_SOURCE_DIR}/src/agent/factory.c)
 
-file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/analysis/*.c src/cli/*.c src/export/*.c src/image/*.c
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/analysis/*.c src/analysis/findings/*.c
+     src/analysis/heap/*.c src/cli/*.c src/debugger/*.c src/eventpipe/*.c
+     src/eventpipe/import/*.c src/export/*.c src/image/*.c src/input/*.c src/push/*.c
      src/recording/*.c src/support/*.c src/target/*.c)
 list(REMOVE_ITEM CLI_SOURCES ${COMMON_SOURCES} ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 
@@ -59,26 +84,44 @@ add_custom_command(
 
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(JANSSON_ARCHIVE libjansson.a REQUIRED)
+# The line editor, and what it needs. The last also has the hashes of source files.
+foreach(name edit tinfo bsd md)
+    find_library(${name}_ARCHIVE lib${name}.a REQUIRED)
+    list(APPEND EDITOR_ARCHIVES ${${name}_ARCHIVE})
+endforeach()
 
 add_library(common STATIC ${COMMON_SOURCES})
-target_link_libraries(common PUBLIC Threads::Threads)
+# These are part of libc only since glibc 2.34.
+target_link_libraries(common PUBLIC pthread rt dl)
 
 add_library(agent STATIC ${AGENT_SOURCES})
-target_link_libraries(agent PUBLIC common ${CMAKE_DL_LIBS})
+target_link_libraries(agent PUBLIC common)
 
 add_library(corscope_agent MODULE src/agent/factory.c)
 target_link_libraries(corscope_agent PRIVATE agent)
 # Signal handlers and threads outlive any dlclose().
-target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete,-z,defs)
+target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete
+                    $<$<NOT:$<BOOL:${CORSCOPE_FUZZ}>>:LINKER:-z,defs>)
 
 add_library(cli STATIC ${CLI_SOURCES} ${PAGE_SOURCE})
-target_link_libraries(cli PUBLIC common ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} -l:libsupc++.a)
+target_link_libraries(cli PUBLIC common ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} ${EDITOR_ARCHIVES}
+                      -l:libsupc++.a m)
+
+set(AGENT_FILE ${PROJECT_BINARY_DIR}/libcorscope_agent.so)
+set_source_files_properties(src/target/agent_image.c PROPERTIES OBJECT_DEPENDS ${AGENT_FILE}
+                            COMPILE_DEFINITIONS AGENT_BUILT_AT="${AGENT_FILE}")
 
 add_executable(corscope src/cli/main.c)
-target_compile_definitions(corscope PRIVATE CORSCOPE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cli PUBLIC CORSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(corscope PRIVATE cli)
+
+include(cmake/install.cmake)
+if(CORSCOPE_SYSROOT)
+    include(cmake/package.cmake)
+endif()
 
 if(CORSCOPE_CHECKED)
     enable_testing()
+    add_subdirectory(tests/fuzz)
     add_subdirectory(tests/unit)
 endif()

@@ -1,5 +1,6 @@
 # A thin front for CMake and the test tools. Each goal first installs what it lacks.
 BUILD := build
+PREFIX := /usr/local
 TOOLS := $(BUILD)/tools
 # Debian's pytest, flake8 and mypy belong to Debian's Python.
 PYTHON := /usr/bin/python3
@@ -7,9 +8,9 @@ export PATH := $(abspath $(TOOLS)/bin):$(PATH)
 export DOTNET_NOLOGO := 1
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 
-C_FILES = $(shell find include src tests -name '*.[ch]')
+C_FILES = $(shell find examples include src tests -name '*.[ch]')
 
-.PHONY: all demo test programs lint format bench clean
+.PHONY: all install package demo test soak sanitize fuzz programs checked lint linters format bench clean
 .NOTPARALLEL:
 
 all:
@@ -17,9 +18,22 @@ all:
 	@test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja
 	@cmake --build $(BUILD)
 
-include tests/programs/programs.mk
+install: all
+	DESTDIR=$(DESTDIR) cmake --install $(BUILD) --prefix $(PREFIX)
 
-programs: $(TEST_PROGRAMS)
+package:
+	@scripts/install-missing build package
+	@test -f $(BUILD)/package/build.ninja || cmake -S . -B $(BUILD)/package -G Ninja \
+		-DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE="-O2 -DNDEBUG" \
+		-DCORSCOPE_SYSROOT=$(abspath $(TOOLS))/sysroot/x86_64-conda-linux-gnu/sysroot
+	@cmake --build $(BUILD)/package --target packages
+	@ls $(BUILD)/packages/*
+
+MAKE_PROGRAMS = scripts/with-compiler-server \
+	$(MAKE) --no-print-directory -j2 -f tests/programs/programs.mk BUILD=$(BUILD)
+
+programs:
+	@+$(MAKE_PROGRAMS) for-tests
 
 demo: all
 	@scripts/install-missing dotnet
@@ -27,24 +41,61 @@ demo: all
 	@dotnet publish examples/Anagrams -c Release -v quiet --disable-build-servers \
 		--artifacts-path $(BUILD)/demo/obj -o $(BUILD)/demo
 	$(BUILD)/corscope record -o $(BUILD)/demo/Anagrams.html -- dotnet $(BUILD)/demo/Anagrams.dll
-	@echo "Open the flame graph: $(abspath $(BUILD)/demo/Anagrams.html)"
+	@echo "Open the report: $(abspath $(BUILD)/demo/Anagrams.html)"
 
-$(BUILD)/checked/build.ninja:
-	cmake -S . -B $(@D) -G Ninja -DCORSCOPE_CHECKED=ON
+# With sanitizers, unit tests, and warnings as errors. `lint` and `test` may both be asking for it.
+checked:
+	@mkdir -p $(BUILD)
+	@flock $(BUILD) sh -c 'test -f $(BUILD)/checked/build.ninja || \
+		cmake -S . -B $(BUILD)/checked -G Ninja -DCORSCOPE_CHECKED=ON && cmake --build $(BUILD)/checked'
+
+# The tests marked `alone` need idle cores, so they wait for a `make lint` that runs beside them.
+WITH_THE_CORES = flock --close $(BUILD)/cores.lock
 
 test: all
 	@scripts/install-missing dotnet node test
-	@$(MAKE) --no-print-directory $(BUILD)/checked/build.ninja programs
-	cmake --build $(BUILD)/checked
-	cd $(BUILD)/checked && ctest --output-on-failure
+	@$(MAKE) --no-print-directory programs checked
+	cd $(BUILD)/checked && ctest -j2 --output-on-failure
 	npm test
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest -n 3 --dist loadgroup -m "not alone"
+	$(WITH_THE_CORES) $(PYTHON) -m pytest -m alone
+
+SOAK_SECONDS := 1800
+
+soak: all
+	@scripts/install-missing dotnet test
+	@+$(MAKE_PROGRAMS) for-soak
+	CORSCOPE_SOAK_SECONDS=$(SOAK_SECONDS) CORSCOPE_TEST_SCALE=10 \
+		$(PYTHON) -m pytest -n 9 --dist loadgroup -rP tests/e2e/test_soak.py
+
+SANITIZED := allocations callbacks calls counters env events exceptions exports gc harmlessness jit \
+	locks nettrace push record_events report series soak stacks wall watch_values
+
+sanitize: all
+	@scripts/install-missing dotnet test
+	@$(MAKE) --no-print-directory programs checked
+	rm -rf $(BUILD)/sanitizers && mkdir $(BUILD)/sanitizers
+	CORSCOPE_SANITIZER_LOGS=$(abspath $(BUILD))/sanitizers \
+		$(PYTHON) -m pytest -n 3 -m "not alone" $(SANITIZED:%=tests/e2e/test_%.py); \
+		status=$$?; ! grep -r . $(BUILD)/sanitizers && exit $$status
+
+FUZZ_SECONDS := 600
+
+fuzz:
+	@scripts/install-missing build dotnet test fuzz
+	@test -f $(BUILD)/fuzz/build.ninja || cmake -S . -B $(BUILD)/fuzz -G Ninja \
+		-DCMAKE_C_COMPILER=clang -DCORSCOPE_CHECKED=ON -DCORSCOPE_FUZZ=ON
+	@cmake --build $(BUILD)/fuzz --target fuzzer
+	@+$(MAKE_PROGRAMS) for-tests
+	$(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/install-missing build node lint
-	@$(MAKE) --no-print-directory $(BUILD)/checked/build.ninja
+	@mkdir -p $(BUILD)
+	@$(WITH_THE_CORES) $(MAKE) --no-print-directory linters
+
+linters: checked
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
-	cmake --build $(BUILD)/checked
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P $$(nproc) -n 1 clang-tidy --quiet -p $(BUILD)/checked
 	$(PYTHON) -m black --check --quiet --line-length 100 bench tests
@@ -59,8 +110,8 @@ format:
 	$(PYTHON) -m black --quiet --line-length 100 bench tests
 
 bench: all
-	@scripts/install-missing dotnet bench
-	@$(MAKE) --no-print-directory $(BENCH_PROGRAMS)
+	@scripts/install-missing dotnet node bench
+	@+$(MAKE_PROGRAMS) for-bench
 	$(PYTHON) bench/bench.py $(BENCH_OPTIONS)
 
 clean:

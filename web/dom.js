@@ -1,5 +1,6 @@
 // Finding and making elements. Strings only ever become text nodes.
-/* exported byId, element, swatch */
+/* global formatPercent, formatWeight */
+/* exported button, byId, colourOf, element, shareOfTotal, swatch */
 
 /** @param {string} id */
 function byId(id) {
@@ -20,9 +21,36 @@ function element(tag, children, className = "") {
     return made;
 }
 
-/** @param {Category} category */
+/**
+ * @param {(Node | string)[]} children
+ * @param {() => void} action
+ */
+function button(children, action, className = "") {
+    const made = element("button", children, className);
+    made.type = "button";
+    made.addEventListener("click", action);
+    return made;
+}
+
+/**
+ * @param {number} weight
+ * @param {number} whole
+ * @param {Unit} unit
+ */
+function shareOfTotal(weight, whole, unit) {
+    const percent = element("data", [element("b", [formatPercent(weight, whole)])]);
+    percent.value = String((100 * weight) / whole);
+    return [`${formatWeight(weight, unit)} (`, percent, " of total)"];
+}
+
+/** @param {Category | "grew" | "shrank"} category */
 function swatch(category) {
     const made = element("span", [], "swatch");
     made.style.background = `var(--${category})`;
     return made;
+}
+
+/** @param {string} name a colour variable in theme.css */
+function colourOf(name) {
+    return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }

@@ -1,6 +1,5 @@
-// The flame graph view: its state, and how the mouse and the keyboard change it.
-/* global CATEGORIES, FlamePainter, NONE, ROOT, Tooltip */
-/* global byId, element, formatPercent, formatWeight, swatch */
+// The flame graph, and how the mouse and the keyboard move in it.
+/* global CATEGORIES, FlamePainter, NONE, ROOT, Tooltip, byId, element, shareOfTotal, swatch */
 /* exported FlameView */
 
 /** Rows kept in sight around a frame that the keyboard moves to. */
@@ -10,8 +9,8 @@ class FlameView {
     #graph = byId("graph");
     #rows = byId("rows");
     #canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-    #search = /** @type {HTMLInputElement} */ (byId("search"));
-    #resetButton = /** @type {HTMLButtonElement} */ (byId("reset"));
+    #listening = new AbortController();
+    #sizes = new ResizeObserver(() => this.configure());
 
     #zoom = ROOT;
     /** The keyboard's frame. It and the pointer take over from each other. */
@@ -24,90 +23,64 @@ class FlameView {
     /**
      * @param {CallTree} tree
      * @param {Unit} unit
+     * @param {(path: number[]) => void} askForZoom
      */
-    constructor(tree, unit) {
+    constructor(tree, unit, askForZoom) {
         this.tree = tree;
         this.unit = unit;
+        this.askForZoom = askForZoom;
         this.painter = new FlamePainter(this.#canvas, tree);
         this.tooltip = new Tooltip(byId("tooltip"), tree, unit);
-    }
-
-    open() {
-        byId("flame").hidden = false;
-        byId("total").textContent = formatWeight(this.tree.total[ROOT], this.unit);
         this.#showLegend();
         this.#listen();
-        this.#update();
-        this.#configure();
-        this.#graph.focus({ preventScroll: true });
+        this.configure();
+    }
+
+    close() {
+        this.#listening.abort();
+        this.#sizes.disconnect();
+        this.tooltip.hide();
+        byId("zoomed").replaceChildren();
     }
 
     #showLegend() {
-        const present = new Set(this.tree.frames.map((frame) => frame.category));
-        for (const category of /** @type {Category[]} */ (Object.keys(CATEGORIES))) {
-            if (category === "root" || !present.has(category)) continue;
-            byId("legend").append(element("li", [swatch(category), CATEGORIES[category]]));
-        }
+        const { tree } = this;
+        const present = new Set(tree.rows.flat().map((node) => tree.frameOf(node).category));
+        const entries = tree.side
+            ? [[swatch("grew"), "Grew"], [swatch("shrank"), "Shrank"], [swatch("root"), "Same"]]
+            : /** @type {Category[]} */ (Object.keys(CATEGORIES))
+                .filter((category) => category !== "root" && present.has(category))
+                .map((category) => [swatch(category), CATEGORIES[category]]);
+        byId("legend").replaceChildren(...entries.map((entry) => element("li", entry)));
     }
 
     #listen() {
+        const { signal } = this.#listening;
         this.#canvas.addEventListener("mousemove", (event) => {
             this.#pointer = { x: event.clientX, y: event.clientY };
             this.#selected = NONE;
             this.#draw();
-        });
+        }, { signal });
         this.#canvas.addEventListener("mouseleave", () => {
             this.#pointer = null;
             this.#draw();
-        });
+        }, { signal });
         this.#canvas.addEventListener("click", (event) => {
             this.#zoomTo(this.#nodeAt({ x: event.clientX, y: event.clientY }));
-        });
-        this.#graph.addEventListener("scroll", () => this.#draw());
-        this.#search.addEventListener("input", () => this.#find(this.#search.value));
-        this.#resetButton.addEventListener("click", () => this.#reset());
-        document.addEventListener("keydown", (event) => {
-            if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-            if (this.#press(event.key, event.target)) event.preventDefault();
-        });
-
-        new ResizeObserver(() => this.#configure()).observe(this.#graph);
-        matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#configure();
-        this.#watchPixelRatio();
-    }
-
-    /** Moving to another monitor changes the ratio without changing any size. */
-    #watchPixelRatio() {
-        matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", () => {
-            this.#configure();
-            this.#watchPixelRatio();
-        }, { once: true });
+        }, { signal });
+        this.#graph.addEventListener("scroll", () => this.#draw(), { signal });
+        this.#sizes.observe(this.#graph);
     }
 
     /**
      * @param {string} key
-     * @param {EventTarget | null} target
      * @returns {boolean} whether the key was used
      */
-    #press(key, target) {
-        if (target === this.#search) {
-            if (key === "Enter") this.#goToMatch();
-            else if (key === "Escape") this.#find("");
-            else return false;
-            this.#graph.focus();
-        } else if (key === "/") {
-            this.#search.focus();
-            this.#search.select();
-        } else if (key === "Escape") {
-            this.#reset();
-        } else if (key === "Enter" && target !== this.#resetButton) {
-            this.#zoomTo(this.#active());
-        } else if (key.startsWith("Arrow")) {
-            this.#graph.focus();
-            this.#select(this.#step(key));
-        } else {
-            return false;
-        }
+    press(key) {
+        if (key === "Enter") this.#zoomTo(this.#active());
+        else if (key.startsWith("Arrow")) this.#select(this.#step(key));
+        else return false;
+        this.#graph.focus();
         return true;
     }
 
@@ -144,32 +117,20 @@ class FlameView {
 
     /** @param {number} node */
     #zoomTo(node) {
-        if (node === NONE) return;
-        this.#zoom = node;
-        this.#update();
-    }
-
-    /** @param {string} query */
-    #find(query) {
-        if (this.#search.value !== query) this.#search.value = query;
-        this.#matches = query ? this.tree.search(query) : null;
-        this.#update();
+        if (node !== NONE) this.askForZoom(this.tree.pathTo(node));
     }
 
     /** A match can be thousands of rows down or outside the zoomed frame. */
-    #goToMatch() {
+    goToMatch() {
         const matches = this.#matches;
         if (!matches?.weight) return;
         if (this.tree.heaviestMatch(matches, this.#zoom) === NONE) this.#zoomTo(ROOT);
         this.#select(this.tree.heaviestMatch(matches, this.#zoom));
     }
 
-    #reset() {
-        this.#zoom = ROOT;
+    goToTop() {
         this.#selected = NONE;
         this.#graph.scrollTop = 0;
-        this.#graph.focus();
-        this.#find("");
     }
 
     /** @param {{x: number, y: number}} point in the window */
@@ -186,26 +147,17 @@ class FlameView {
         return this.#pointer ? this.#nodeAt(this.#pointer) : this.#selected;
     }
 
-    /** @param {number} weight */
-    #share(weight) {
-        const whole = this.tree.total[ROOT];
-        const percent = element("data", [element("b", [formatPercent(weight, whole)])]);
-        percent.value = String((100 * weight) / whole);
-        return [`${formatWeight(weight, this.unit)} (`, percent, " of total)"];
-    }
-
-    /** Brings the page in line with the zoom and the search. */
-    #update() {
+    /**
+     * @param {number[]} zoom
+     * @param {Matches | null} matches
+     */
+    show(zoom, matches) {
         const { tree } = this;
         const graph = this.#graph;
-        const zoomed = this.#zoom !== ROOT;
-        byId("zoomed").replaceChildren(
-            ...(zoomed ? ["Zoomed to ", ...this.#share(tree.total[this.#zoom])] : []));
-
-        const found = this.#matches?.weight;
-        if (found) byId("matches").replaceChildren("Matched ", ...this.#share(found));
-        else byId("matches").textContent = this.#matches ? "No matches" : "";
-        this.#resetButton.disabled = !zoomed && !this.#matches;
+        this.#zoom = tree.follow(zoom);
+        this.#matches = matches;
+        const share = shareOfTotal(tree.total[this.#zoom], tree.total[ROOT], this.unit);
+        byId("zoomed").replaceChildren(...(this.#zoom === ROOT ? [] : ["Zoomed to ", ...share]));
 
         // Never so short that the browser scrolls the clicked frame from under the pointer.
         const needed = (tree.deepest[this.#zoom] + 2) * this.painter.rowHeight;
@@ -214,7 +166,8 @@ class FlameView {
         this.#draw();
     }
 
-    #configure() {
+    /** Takes up a new size, pixel ratio or theme. */
+    configure() {
         this.painter.configure(this.#rows.clientWidth, this.#graph.clientHeight);
         this.#draw();
     }

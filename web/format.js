@@ -1,11 +1,11 @@
 // Numbers and names as the reader sees them.
-/* exported formatWeight, formatPercent, printable */
+/* exported formatChange, formatMoment, formatPercent, formatWeight, printable */
 
 /** @typedef {"nanoseconds" | "count" | "bytes"} Unit */
 
 const SCALES = {
     nanoseconds: { step: 1000, suffixes: ["ns", "µs", "ms", "s"] },
-    bytes: { step: 1024, suffixes: ["B", "KiB", "MiB", "GiB", "TiB"] },
+    bytes: { step: 1024, suffixes: ["B", "KB", "MB", "GB", "TB"] },
 };
 
 /**
@@ -28,6 +28,20 @@ function formatWeight(weight, unit) {
     const digits = scale === 0 || weight >= 99.95 ? 0 : weight >= 9.995 ? 1 : 2;
     const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
     return `${weight.toLocaleString("en-US", options)} ${suffixes[scale]}`;
+}
+
+/**
+ * @param {number} change
+ * @param {Unit} unit
+ */
+function formatChange(change, unit) {
+    if (change === 0) return "0";
+    return `${change > 0 ? "+" : "−"}${formatWeight(Math.abs(change), unit)}`;
+}
+
+/** @param {number} time in nanoseconds since the recording's start */
+function formatMoment(time) {
+    return `${(time / 1e9).toFixed(3)} s`;
 }
 
 /**

@@ -5,13 +5,15 @@
 /**
  * @typedef {object} RawFrame
  * @property {string} name
- * @property {"managed" | "native" | "stub" | "marker" | "thread"} kind
+ * @property {"managed" | "native" | "stub" | "marker" | "thread" | "type" | "group"} kind
  * @property {string} [module]
+ * @property {string} [file]
+ * @property {number} [line]
  */
 /** @typedef {keyof typeof CATEGORIES} Category */
-/** @typedef {{name: string, module: string, category: Category}} Frame */
+/** @typedef {{name: string, module: string, category: Category, line?: number}} Frame */
 
-/** Each key is also a colour variable in report.css. */
+/** Each key is also a colour variable in theme.css. */
 const CATEGORIES = {
     application: "Application",
     framework: "Framework",
@@ -19,6 +21,8 @@ const CATEGORIES = {
     stub: "Runtime stub",
     marker: "Unknown or truncated",
     thread: "Thread",
+    type: "Type",
+    group: "Group",
     root: "All stacks",
 };
 
@@ -28,12 +32,13 @@ const FRAMEWORK = /^(System|Microsoft)\./;
  * @param {RawFrame} raw
  * @returns {Frame}
  */
-function describeFrame({ name, kind, module }) {
+function describeFrame({ name, kind, module, line }) {
     // The module counts too: the framework has types such as Interop.Sys in other namespaces.
     const framework = FRAMEWORK.test(name) || FRAMEWORK.test(module ?? "");
     return {
         name: printable(name),
         module: printable(module ?? ""),
+        line,
         category: kind !== "managed" ? kind : framework ? "framework" : "application",
     };
 }
@@ -75,7 +80,9 @@ function nameParts(name, separator) {
  * @param {Frame} frame
  */
 function shortNames({ name, category }) {
-    if (category === "thread" || category === "marker") return [name];
+    if (["thread", "marker", "group"].includes(category)) {
+        return [name, name.replace(/^\[(?:\.NET )?(.+)\]$/, "$1")];
+    }
     const separator = category === "native" ? "::" : ".";
     const parts = nameParts(name, separator).slice(-2);
     return [

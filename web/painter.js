@@ -1,5 +1,5 @@
 // Draws the visible rows of a flame graph, in device pixels so that edges stay sharp.
-/* global CATEGORIES, NONE, shortNames */
+/* global CATEGORIES, NONE, colourOf, shortNames */
 /* exported FlamePainter */
 
 /**
@@ -10,7 +10,7 @@
  * @property {number} scroll in CSS pixels
  */
 /** @typedef {{x: number, y: number, width: number, height: number, sliver: boolean}} Box */
-/** @typedef {{box: Box, frame: Frame, merged: boolean}} Bar */
+/** @typedef {{box: Box, node: number, colour: string, merged: boolean}} Bar */
 
 const LABEL_PADDING = 5;
 const LABEL_MIN_WIDTH = 22;
@@ -19,6 +19,7 @@ const UNMATCHED_ALPHA = 0.35;
 const FADED_LABEL_ALPHA = 0.7;
 /** Paler than any frame, so that a run of slivers does not pass for one wide frame. */
 const MERGED_SHADE = 0.6;
+const SAME_WITHIN = 0.02;
 
 class FlamePainter {
     /** @type {Map<Frame, {text: string, width: number}[]>} */
@@ -54,8 +55,8 @@ class FlamePainter {
         canvas.style.height = `${canvas.height / this.#ratio}px`;
 
         const style = getComputedStyle(canvas);
-        for (const name of [...Object.keys(CATEGORIES), "match", "page", "text"]) {
-            this.#colours[name] = style.getPropertyValue(`--${name}`);
+        for (const name of [...Object.keys(CATEGORIES), "grew", "shrank", "match", "page", "text"]) {
+            this.#colours[name] = colourOf(name);
         }
         context.font = `${parseFloat(style.fontSize) * this.#ratio}px ${style.fontFamily}`;
         context.textBaseline = "middle";
@@ -124,13 +125,19 @@ class FlamePainter {
             const node = row[i];
             if (tree.start[node] >= tree.end(zoom)) break;
             if ((matches?.frames[tree.frame[node]] ?? 0) !== matched) continue;
-            addBar(bars, this.#box(scene, node), tree.frameOf(node));
+            const box = this.#box(scene, node);
+            addBar(bars, box, node, this.#colour(node));
+            if (matched || !box.sliver) continue;
+            // The other frames of this pixel would not show.
+            const across = (box.x + box.width) / this.canvas.width;
+            i = Math.max(i, tree.seek(row, tree.start[zoom] + across * tree.total[zoom]) - 1);
         }
 
         const padding = Math.round(LABEL_PADDING * this.#ratio);
-        for (const { box: { x, y, width, height }, frame, merged } of bars) {
-            context.globalAlpha = matched ? 1 : alpha * (merged ? MERGED_SHADE : shade(frame.name));
-            context.fillStyle = this.#colours[matched ? "match" : frame.category];
+        for (const { box: { x, y, width, height }, node, colour, merged } of bars) {
+            const frame = tree.frameOf(node);
+            context.globalAlpha = matched ? 1 : alpha * (merged ? MERGED_SHADE : this.#shade(node));
+            context.fillStyle = this.#colours[matched ? "match" : colour];
             context.fillRect(x, y, width, height);
 
             const room = width - 2 * padding;
@@ -140,6 +147,29 @@ class FlamePainter {
             const middle = Math.round(y + height / 2 + this.#ratio / 2);
             context.fillText(this.#label(frame, room), x + padding, middle);
         }
+    }
+
+    /**
+     * From -1 for gone to 1 for new.
+     * @param {number} node
+     */
+    #change(node) {
+        const [before, after] = this.tree.sides(node);
+        return (after - before) / Math.max(before, after);
+    }
+
+    /** @param {number} node */
+    #colour(node) {
+        if (!this.tree.side) return this.tree.frameOf(node).category;
+        const change = this.#change(node);
+        return Math.abs(change) < SAME_WITHIN ? "root" : change > 0 ? "grew" : "shrank";
+    }
+
+    /** @param {number} node */
+    #shade(node) {
+        if (!this.tree.side) return shade(this.tree.frameOf(node).name);
+        const change = Math.abs(this.#change(node));
+        return change < SAME_WITHIN ? 1 : Math.min(0.3 + 1.4 * change, 1);
     }
 
     /**
@@ -175,17 +205,18 @@ class FlamePainter {
  * become one bar: a screen can hold 100,000 of them, too many to fill singly.
  * @param {Bar[]} bars
  * @param {Box} box
- * @param {Frame} frame
+ * @param {number} node
+ * @param {string} colour
  */
-function addBar(bars, box, frame) {
+function addBar(bars, box, node, colour) {
     const last = bars.at(-1);
     const edge = last ? last.box.x + last.box.width : -1;
     if (box.x + box.width <= edge) return;
-    if (last && box.x <= edge && box.sliver && last.frame.category === frame.category) {
+    if (last && box.x <= edge && box.sliver && last.colour === colour) {
         last.box.width = box.x + box.width - last.box.x;
         last.merged = true;
     } else {
-        bars.push({ box, frame, merged: false });
+        bars.push({ box, node, colour, merged: false });
     }
 }
 

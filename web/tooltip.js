@@ -1,5 +1,5 @@
 // The card that describes one node.
-/* global CATEGORIES, NONE, ROOT, element, formatPercent, formatWeight, swatch */
+/* global CATEGORIES, NONE, ROOT, element, formatChange, formatPercent, formatWeight, swatch */
 /* exported Tooltip */
 
 const TOOLTIP_OFFSET = 14;
@@ -54,6 +54,17 @@ class Tooltip {
             element("span", [formatPercent(weight, tree.total[ROOT])]),
         ];
         const weights = [...line("Total", tree.total[node]), ...line("Self", tree.self[node])];
+        if (tree.side) {
+            const [before, after] = tree.sides(node);
+            const sign = after < before ? "−" : "+";
+            const growth = `${sign}${((100 * Math.abs(after - before)) / before).toFixed(1)}%`;
+            weights.push(...[
+                ["Before", formatWeight(before, this.unit), ""],
+                ["After", formatWeight(after, this.unit), ""],
+                ["Change", formatChange(after - before, this.unit), before ? growth : "new"],
+            ].flatMap(([label, value, remark]) =>
+                [element("span", [label]), element("b", [value]), element("span", [remark])]));
+        }
         return [
             element("div", [name], "name"),
             element("div", [swatch(category), origin], "origin"),

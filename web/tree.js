@@ -1,11 +1,12 @@
 // The call tree: totals, layout and search. It knows nothing of the page.
-/* global describeFrame, printable */
+/* global printable */
 /* exported ROOT, NONE, CallTree */
 
 /** The node added above the profile's roots. */
 const ROOT = 0;
 const NONE = -1;
 
+/** @typedef {{parent: number[], frame: number[], self: number[], other: number[]}} Stacks */
 /**
  * @typedef {object} Matches
  * @property {Uint8Array} frames 1 for each frame that matches
@@ -18,32 +19,38 @@ const NONE = -1;
  */
 class CallTree {
     /**
-     * @param {RawFrame[]} frames
-     * @param {number[]} triples parent, frame and self weight of each node
+     * @param {Frame[]} frames
+     * @param {Stacks} stacks
+     * @param {"before" | "after" | null} side of a comparison; the other weights are the other side
      */
-    constructor(frames, triples) {
-        const count = triples.length / 3 + 1;
-        this.frames = frames.map(describeFrame);
-        this.frames.push({ name: "all", module: "", category: "root" });
+    constructor(frames, stacks, side) {
+        const count = stacks.parent.length + 1;
+        this.side = side;
+        /** @type {Frame[]} */
+        this.frames = [...frames, { name: "all", module: "", category: "root" }];
         this.parent = new Int32Array(count);
         this.frame = new Int32Array(count);
         this.depth = new Int32Array(count);
         this.self = new Float64Array(count);
         this.parent[ROOT] = NONE;
         this.frame[ROOT] = frames.length;
-        for (let node = 1, i = 0; node < count; node++, i += 3) {
-            this.parent[node] = triples[i] + 1;
-            this.frame[node] = triples[i + 1];
-            this.self[node] = triples[i + 2];
+        this.self.set(stacks.self, 1);
+        this.frame.set(stacks.frame, 1);
+        this.otherSelf = new Float64Array(count);
+        this.otherSelf.set(stacks.other, 1);
+        for (let node = 1; node < count; node++) {
+            this.parent[node] = stacks.parent[node - 1] + 1;
             this.depth[node] = this.depth[this.parent[node]] + 1;
         }
 
         this.total = this.self.slice();
+        this.otherTotal = this.otherSelf.slice();
         /** The greatest depth at or below each node. */
         this.deepest = this.depth.slice();
         for (let node = count - 1; node > ROOT; node--) {
-            if (this.total[node] === 0) continue;
             const parent = this.parent[node];
+            this.otherTotal[parent] += this.otherTotal[node];
+            if (this.total[node] === 0) continue;
             this.total[parent] += this.total[node];
             this.deepest[parent] = Math.max(this.deepest[parent], this.deepest[node]);
         }
@@ -80,6 +87,48 @@ class CallTree {
     /** @param {number} node */
     frameOf(node) {
         return this.frames[this.frame[node]];
+    }
+
+    /**
+     * A node's totals before and after, in a comparison.
+     * @param {number} node
+     */
+    sides(node) {
+        const pair = [this.total[node], this.otherTotal[node]];
+        return this.side === "before" ? pair : pair.reverse();
+    }
+
+    /**
+     * Heaviest first.
+     * @param {number} node
+     */
+    children(node) {
+        const row = this.rows[this.depth[node] + 1] ?? [];
+        return row.slice(this.seek(row, this.start[node]), this.seek(row, this.end(node)));
+    }
+
+    /**
+     * The frames that lead to a node, which name it in any tree of the same view.
+     * @param {number} node
+     */
+    pathTo(node) {
+        const path = [];
+        for (; node !== ROOT; node = this.parent[node]) path.push(this.frame[node]);
+        return path.reverse();
+    }
+
+    /**
+     * The last node of a path that this tree has.
+     * @param {number[]} path
+     */
+    follow(path) {
+        let node = ROOT;
+        for (const frame of path) {
+            const next = this.children(node).find((child) => this.frame[child] === frame);
+            if (next === undefined) break;
+            node = next;
+        }
+        return node;
     }
 
     /** @param {number} node */

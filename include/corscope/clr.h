@@ -9,6 +9,7 @@
 #define CORSCOPE_CLR_H
 
 #include <corscope/callback_defaults.h>
+#include <corscope/class_factory.h>
 #include <corscope/com.h>
 #include <corscope/metadata_emit.h>
 #include <corscope/metadata_import.h>

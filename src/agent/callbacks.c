@@ -1,16 +1,31 @@
 /* The runtime's callbacks, each passed on to the part of the agent that it concerns. */
 #include "agent/callbacks.h"
 
+#include "agent/collectors/alloc.h"
+#include "agent/collectors/callback_log.h"
+#include "agent/collectors/collector.h"
+#include "agent/collectors/exceptions.h"
+#include "agent/collectors/gc.h"
 #include "agent/collectors/heap_summary.h"
+#include "agent/collectors/jit.h"
+#include "agent/collectors/live.h"
 #include "agent/control.h"
+#include "agent/events/events.h"
+#include "agent/events/tally.h"
+#include "agent/exception_guard.h"
+#include "agent/main_slot.h"
+#include "agent/memory/heap_walk.h"
 #include "agent/own_thread.h"
+#include "agent/probes/hooks.h"
+#include "agent/probes/jit_pause.h"
+#include "agent/probes/rejit.h"
 #include "agent/runtime_code.h"
 #include "agent/session.h"
 #include "agent/threads.h"
 #include "agent/unload_guard.h"
+#include "agent/watch/operations.h"
+#include "base/clock.h"
 #include "recording/agent_protocol.h"
-
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -18,22 +33,15 @@
 enum { MIN_INFO_VERSION = 9 };
 
 ICorProfilerInfo *clr;
+int clr_version;
 
-/* A callback can come between a P/Invoke and the reading of its errno. */
-#define IN_SESSION(call)         \
-    do {                         \
-        int saved_errno = errno; \
-        if (session_enter()) {   \
-            call;                \
-            session_leave();     \
-        }                        \
-        errno = saved_errno;     \
-    } while (0)
+static ICorProfilerCallbackVtbl vtbl;
+static ICorProfilerCallback roles[ROLE_COUNT] = {{&vtbl}, {&vtbl}, {&vtbl}};
 
 /* The library may be asked twice: under `record` within `record`, it is listed twice. */
 static bool take_runtime(IUnknown *unknown)
 {
-    return !clr && corscope_query_info(unknown, &clr) >= MIN_INFO_VERSION;
+    return !clr && (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION;
 }
 
 static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
@@ -47,9 +55,12 @@ static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
 static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unknown,
                                      const void *data, uint32_t size)
 {
-    (void)self;
-    bool listening = take_runtime(unknown) && control_listen((struct span){data, size});
-    return listening ? S_OK : CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+    if (!take_runtime(unknown))
+        return CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+    HRESULT status = self == &roles[ROLE_HEAP_WALKER] ? main_slot_take() : S_OK;
+    if (SUCCEEDED(status) && !control_listen((struct span){data, size}))
+        status = CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+    return status;
 }
 
 /* Only now may the runtime be called from another thread. */
@@ -68,8 +79,14 @@ static HRESULT shut_down(ICorProfilerCallback *self)
 
 static HRESULT load_as_notification_only(ICorProfilerCallback *self, BOOL *answer)
 {
+    *answer = self == &roles[ROLE_NOTIFIED];
+    return S_OK;
+}
+
+static HRESULT detached(ICorProfilerCallback *self)
+{
     (void)self;
-    *answer = TRUE;
+    main_slot_detached();
     return S_OK;
 }
 
@@ -77,12 +94,15 @@ static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESUL
 {
     (void)self;
     if (SUCCEEDED(status))
-        IN_SESSION(runtime_code_module_loaded(module));
+        IN_SESSION(runtime_code_module_loaded(module); rejit_module_loaded(module));
     return S_OK;
 }
 
 static void forget_module(ModuleID module)
 {
+    if (events_ready)
+        symbols_name_pending();
+    shapes_module_unloading();
     unload_guard_announce(UNLOAD_MODULE);
     runtime_code_module_unloading(module);
     /* A listing begun since the first announcement may still have found the module alive. */
@@ -96,11 +116,20 @@ static HRESULT module_unloading(ICorProfilerCallback *self, ModuleID module)
     return S_OK;
 }
 
+static HRESULT module_unloaded(ICorProfilerCallback *self, ModuleID module, HRESULT status)
+{
+    (void)self, (void)status;
+    IN_SESSION(runtime_code_module_unloaded(module); symbols_module_unloaded());
+    return S_OK;
+}
+
 /* Raised for another profiler's rewrites too. */
 static HRESULT method_recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
                                  HRESULT status, BOOL may_block)
 {
     (void)self, (void)may_block;
+    jit_pause_compilation_finished();
+    jit_compilation_finished(function);
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_method_compiled(function, version));
     return S_OK;
@@ -116,6 +145,8 @@ static HRESULT dynamic_method_compiled(ICorProfilerCallback *self, FunctionID fu
                                        HRESULT status, BOOL may_block)
 {
     (void)self, (void)may_block;
+    jit_pause_compilation_finished();
+    jit_compilation_finished(function);
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_dynamic_method_compiled(function));
     return S_OK;
@@ -125,14 +156,23 @@ static HRESULT dynamic_method_unloading(ICorProfilerCallback *self, FunctionID f
 {
     (void)self;
     IN_SESSION(unload_guard_announce(UNLOAD_DYNAMIC_METHOD);
-               runtime_code_dynamic_method_unloading(function));
+               runtime_code_dynamic_method_unloading(function);
+               symbols_dynamic_method_unloading(function));
     return S_OK;
+}
+
+static void note_lifetime(enum tally_kind kind, pid_t tid)
+{
+    if (tid)
+        tally_add(
+            &(struct tally){.key = {.kind = kind, .thread = tid}, .time = now_ns(), .count = 1});
 }
 
 static HRESULT thread_started(ICorProfilerCallback *self, ThreadID thread, uint32_t tid)
 {
     (void)self;
     IN_SESSION(threads_managed_started(thread, (pid_t)tid));
+    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_START, (pid_t)tid));
     return S_OK;
 }
 
@@ -147,11 +187,53 @@ static HRESULT thread_named(ICorProfilerCallback *self, ThreadID thread, uint32_
 static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
 {
     (void)self;
+    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_END, threads_managed_tid(thread)));
     IN_SESSION(unload_guard_announce(UNLOAD_THREAD); threads_managed_ended(thread));
     return S_OK;
 }
 
-static ICorProfilerCallbackVtbl vtbl;
+static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
+{
+    (void)self;
+    heap_summary_suspension_started(reason);
+    if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
+        unload_guard_announce(UNLOAD_CODE);
+    gc_suspension_started(reason);
+    heap_walk_suspension_started();
+    return S_OK;
+}
+
+static HRESULT suspension_reached(ICorProfilerCallback *self)
+{
+    (void)self;
+    gc_suspension_reached();
+    return S_OK;
+}
+
+/* ResumeFinished would come after the lock is released, and so race with the next suspension. */
+static HRESULT suspension_ending(ICorProfilerCallback *self)
+{
+    (void)self;
+    heap_summary_suspension_ending();
+    gc_suspension_ending();
+    heap_walk_suspension_ending();
+    operations_may_have_moved();
+    return S_OK;
+}
+
+static HRESULT event_delivered(ICorProfilerCallback *self, EVENTPIPE_PROVIDER provider, uint32_t id,
+                               uint32_t version, uint32_t metadata_size, const uint8_t *metadata,
+                               uint32_t size, const uint8_t *payload, const GUID *activity,
+                               const GUID *related_activity, ThreadID thread, uint32_t depth,
+                               const uintptr_t *frames)
+{
+    (void)self, (void)version, (void)metadata_size, (void)metadata;
+    (void)activity, (void)related_activity, (void)thread, (void)depth, (void)frames;
+    IN_SESSION_IF(event_pipe_is_runtime(provider),
+                  collectors_take_event(
+                      (struct runtime_event){id, cursor_over((struct span){payload, size})}));
+    return S_OK;
+}
 
 static void fill_vtbl(void)
 {
@@ -160,9 +242,11 @@ static void fill_vtbl(void)
     vtbl.InitializeForAttach = initialize_for_attach;
     vtbl.ProfilerAttachComplete = attach_complete;
     vtbl.Shutdown = shut_down;
+    vtbl.ProfilerDetachSucceeded = detached;
     vtbl.LoadAsNotificationOnly = load_as_notification_only;
     vtbl.ModuleLoadFinished = module_loaded;
     vtbl.ModuleUnloadStarted = module_unloading;
+    vtbl.ModuleUnloadFinished = module_unloaded;
     vtbl.JITCompilationFinished = method_compiled;
     vtbl.ReJITCompilationFinished = method_recompiled;
     vtbl.DynamicMethodJITCompilationFinished = dynamic_method_compiled;
@@ -170,13 +254,25 @@ static void fill_vtbl(void)
     vtbl.ThreadAssignedToOSThread = thread_started;
     vtbl.ThreadNameChanged = thread_named;
     vtbl.ThreadDestroyed = thread_ended;
+    vtbl.RuntimeSuspendStarted = suspension_started;
+    vtbl.RuntimeSuspendFinished = suspension_reached;
+    vtbl.RuntimeResumeStarted = suspension_ending;
+    vtbl.EventPipeEventDelivered = event_delivered;
     heap_summary_add_callbacks(&vtbl);
+    exceptions_add_callbacks(&vtbl);
+    jit_add_callbacks(&vtbl);
+    rejit_add_callbacks(&vtbl);
+    alloc_add_callbacks(&vtbl);
+    live_wrap(&vtbl);
+    hooks_wrap(&vtbl);
+    jit_pause_wrap(&vtbl);
+    callback_log_wrap(&vtbl);
+    exception_guard_wrap(&vtbl);
 }
 
-ICorProfilerCallback *callbacks_object(void)
+ICorProfilerCallback *callbacks_object(enum agent_role role)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static ICorProfilerCallback object = {&vtbl};
     pthread_once(&once, fill_vtbl);
-    return &object;
+    return &roles[role];
 }

@@ -2,8 +2,9 @@
 #define CORSCOPE_AGENT_CALLBACKS_H
 
 #include "agent/clr.h"
+#include "recording/agent_protocol.h"
 
-/* The agent's one ICorProfilerCallback object, which is never destroyed. */
-ICorProfilerCallback *callbacks_object(void);
+/* The agent's ICorProfilerCallback object for either role. It is never destroyed. */
+ICorProfilerCallback *callbacks_object(enum agent_role role);
 
 #endif

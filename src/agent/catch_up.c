@@ -1,12 +1,16 @@
 #include "agent/catch_up.h"
 
+#include "agent/naming/method.h"
+#include "agent/own_thread.h"
 #include "agent/runtime_code.h"
 #include "agent/threads.h"
 #include "agent/unload_guard.h"
 #include "base/clock.h"
 #include "base/idmap.h"
 
-enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000 };
+#include <stdlib.h>
+
+enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000, FEW_VERSIONS = 8, PATIENCE_S = 1 };
 
 static struct idmap misses; /* addresses that the runtime does not know either: stubs */
 static uint64_t finds;
@@ -32,26 +36,76 @@ static bool pass_over_modules(void)
 /* Code outlasts its module for a moment, and the runtime lists it until then. */
 static bool module_is_alive(FunctionID function)
 {
-    ModuleID module;
-    return SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &module, NULL)) && modules_find(module);
+    ModuleID id;
+    const struct module *module =
+        SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &id, NULL)) ? modules_find(id) : NULL;
+    return module && !module->unloading;
+}
+
+static void add_versions(FunctionID function)
+{
+    ReJITID few[FEW_VERSIONS];
+    ReJITID *versions = few;
+    uint32_t capacity = FEW_VERSIONS;
+    uint32_t count = 0;
+    runtime_code_method_compiled(function, 0);
+    if (SUCCEEDED(CLR(GetReJITIDs, function, capacity, &count, few)) && count > capacity) {
+        versions = calloc(capacity = count, sizeof(*versions));
+        if (!versions || FAILED(CLR(GetReJITIDs, function, capacity, &count, versions)))
+            count = 0;
+    }
+    for (uint32_t i = 0; i < count && i < capacity; i++) {
+        if (versions[i])
+            runtime_code_method_compiled(function, versions[i]);
+    }
+    if (versions != few)
+        free(versions);
+}
+
+/* Listing threads takes the lock that a suspension holds. */
+static void await_resumption(void *unused)
+{
+    (void)unused;
+    ICorProfilerThreadEnum *threads;
+    if (SUCCEEDED(CLR(EnumThreads, &threads)))
+        threads->vtbl->Release(threads);
+}
+
+/*
+ * An unloaded assembly's code goes later than its module, during a suspension. A listing that
+ * overlaps that can crash .NET 10, then or at some later compilation. And EnumJITedFunctions2,
+ * which would give the versions too, crashes .NET 8 on code that has lost its module.
+ */
+static ICorProfilerFunctionEnum *list_methods(void)
+{
+    ICorProfilerFunctionEnum *functions = NULL;
+    uint64_t time = now_ns();
+    own_thread_borrow(await_resumption, NULL, NULL, PATIENCE_S);
+    if (unload_guard_enter(UNLOAD_CODE, time) && FAILED(CLR(EnumJITedFunctions, &functions)))
+        functions = NULL;
+    unload_guard_leave();
+    return functions;
 }
 
 static bool pass_over_methods(struct idmap *done, bool (*go_on)(void))
 {
     uint64_t time = now_ns();
-    ICorProfilerFunctionEnum *functions;
-    if (FAILED(CLR(EnumJITedFunctions2, &functions)))
-        return true;
+    ICorProfilerFunctionEnum *functions = list_methods();
+    if (!functions)
+        return false;
     bool safe = true;
     COR_PRF_FUNCTION method;
     while (safe && go_on() && functions->vtbl->Next(functions, 1, &method, NULL) == S_OK) {
         /* A method is listed once for each of its tiers. */
-        if (idmap_get(done, method.function_id) == method.rejit_id + 1)
+        if (idmap_get(done, method.function_id))
             continue;
-        safe = unload_guard_enter(UNLOAD_MODULE, time);
-        if (safe && module_is_alive(method.function_id)) {
-            runtime_code_method_compiled(method.function_id, method.rejit_id);
-            idmap_put(done, method.function_id, method.rejit_id + 1);
+        safe =
+            unload_guard_enter(UNLOAD_MODULE | (modules_any_collectible() ? UNLOAD_CODE : 0), time);
+        /* One that is passed over and lives is found when it is first sampled. */
+        if (safe && module_is_alive(method.function_id) &&
+            !method_may_be_dead(method.function_id)) {
+            add_versions(method.function_id);
+            idmap_put(done, method.function_id, true);
         }
         unload_guard_leave();
     }
@@ -65,9 +119,15 @@ void catch_up_on_code(bool (*go_on)(void))
         continue;
     runtime_code_set_modules_missing(false);
     struct idmap done = {0};
+    uint32_t low = 0;
+    uint32_t high = 0;
+    if (FAILED(CLR(GetEventMask2, &low, &high)))
+        return;
+    CLR(SetEventMask2, low | COR_PRF_MONITOR_SUSPENDS, high);
     for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_methods(&done, go_on);
          pass++)
         continue;
+    CLR(SetEventMask2, low, high);
     idmap_free(&done);
 }
 

@@ -1,15 +1,22 @@
-/* The stream of records to the CLI. Once the agent's thread runs, only it may use this. */
+/* The stream of records to the CLI, or to files. Once the agent's thread runs, it is for that. */
 #ifndef CORSCOPE_AGENT_CHANNEL_H
 #define CORSCOPE_AGENT_CHANNEL_H
 
 #include "agent/own_socket.h"
-#include "recording/chunk.h"
+#include "series/folder.h"
+#include "series/splitter.h"
 
 /* Records written here go out with the next channel_send(). */
 extern struct buffer channel_out;
 
 /* Never waits. Fails unless the listener is run by our own user or by root. */
 bool channel_connect(struct span socket_name);
+
+/* For an agent without a CLI. The first file is made when there is something to write. */
+bool channel_write_to(const char *folder, struct retention keep);
+
+/* From now on each RECORD_PROCESS begins a part. It must come first in what is sent. */
+struct glossary *channel_split(void);
 
 void channel_adopt(struct own_socket connected);
 void channel_close(void);
@@ -25,5 +32,11 @@ bool channel_is_wanted(void);
 
 /* Tells the user something that bears on how far the recording can be trusted. */
 void channel_note(const char *text);
+
+/* Writes texts that each end in a NUL as notes, and empties them. */
+void channel_write_notes(struct buffer *notes);
+
+/* Writes entries that were gathered elsewhere as one record, if there are any, and empties them. */
+void channel_write_batch(enum record_kind kind, struct buffer *batch);
 
 #endif

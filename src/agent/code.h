@@ -31,4 +31,10 @@ static inline bool code_contains(const struct code *code, uintptr_t address)
     return address - code->start < code->size;
 }
 
+/* If so, it is a struct managed_code. */
+static inline bool code_is_managed(const struct code *code)
+{
+    return code->kind == CODE_JIT || code->kind == CODE_READY_TO_RUN || code->kind == CODE_DYNAMIC;
+}
+
 #endif

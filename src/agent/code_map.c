@@ -94,4 +94,5 @@ void code_map_remove(struct managed_code *entry)
             place = &(*place)->next;
         *place = entry->links[i].next;
     }
+    code_map_removals++;
 }

@@ -43,6 +43,9 @@ static inline struct code_link *_Atomic *code_index_bucket(const struct code_ind
     return &index->buckets[granule & (index->bucket_count - 1)];
 }
 
+/* While it stays the same, an address that was found still has the same entry. */
+extern _Atomic uint64_t code_map_removals;
+
 /* Signal-safe. */
 struct managed_code *code_map_find(uintptr_t address);
 

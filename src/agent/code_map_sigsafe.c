@@ -5,6 +5,8 @@ struct code_index code_indexes[INDEX_COUNT] = {
     [INDEX_IMAGES] = {.granule_bits = 20, .bucket_count = 1 << 10},
 };
 
+_Atomic uint64_t code_map_removals;
+
 struct managed_code *code_map_find(uintptr_t address)
 {
     for (const struct code_index *index = code_indexes; index < code_indexes + INDEX_COUNT;

@@ -1,6 +1,7 @@
 #include "agent/control.h"
 
 #include "agent/channel.h"
+#include "agent/main_slot.h"
 #include "agent/session.h"
 #include "base/path.h"
 #include "recording/agent_protocol.h"
@@ -100,8 +101,16 @@ static void refuse(struct own_socket client, const char *reason)
     own_socket_close(&client);
 }
 
+static bool await_caller(int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = listener.fd, .events = POLLIN}, 1, timeout_ms) == 1;
+}
+
 static void refuse_latecomer(void)
 {
+    /* accept4() builds a socket even when no one is waiting. */
+    if (!await_caller(0))
+        return;
     /* If the first CLI has just left, the next one only has to wait a moment. */
     struct own_socket client = channel_is_wanted() ? accept_trusted() : (struct own_socket){0};
     if (client.inode)
@@ -123,18 +132,32 @@ static bool read_settings(struct own_socket client, char *settings, size_t capac
     return true;
 }
 
+static void serve_next(int timeout_ms)
+{
+    await_caller(timeout_ms);
+    char settings[MAX_SETTINGS_SIZE];
+    struct own_socket client = accept_trusted();
+    if (!client.inode)
+        usleep(errno == EAGAIN ? 0 : ERROR_PAUSE_US);
+    else if (!read_settings(client, settings, sizeof(settings)))
+        own_socket_close(&client);
+    else if (!session_run(client, settings, refuse_latecomer))
+        refuse(client,
+               "it is exiting, or its last recording is still being cleared away. Try again");
+}
+
 void control_serve(void)
 {
-    while (own_socket_is_intact(listener)) {
-        poll(&(struct pollfd){.fd = listener.fd, .events = POLLIN}, 1, -1);
-        char settings[MAX_SETTINGS_SIZE];
-        struct own_socket client = accept_trusted();
-        if (!client.inode)
-            usleep(errno == EAGAIN ? 0 : ERROR_PAUSE_US);
-        else if (!read_settings(client, settings, sizeof(settings)))
-            own_socket_close(&client);
-        else if (!session_run(client, settings, refuse_latecomer))
-            refuse(client,
-                   "it is exiting, or its last recording is still being cleared away. Try again");
+    if (!main_slot_is_borrowed()) {
+        while (own_socket_is_intact(listener))
+            serve_next(-1);
+        return;
     }
+    /* It costs the process its background GC, so this agent serves one CLI at most, and leaves. */
+    serve_next(SETTINGS_TIMEOUT_MS);
+    own_socket_close(&listener);
+    remove_file();
+    file_path[0] = 0;
+    if (main_slot_is_borrowed())
+        main_slot_return();
 }

@@ -69,6 +69,11 @@ static uint32_t write_code(const struct code *code, struct code_details details)
     return last_code_id;
 }
 
+uint32_t definitions_add_name(enum code_kind kind, struct span name)
+{
+    return write_code(&(struct code){.kind = kind}, (struct code_details){.name = name});
+}
+
 static uint32_t define_marker(enum code_kind kind)
 {
     struct code *code = &marker_code[kind];

@@ -13,6 +13,9 @@ struct location {
 
 /* `time` is when the frame was seen. */
 struct location definitions_locate(struct frame frame, uint64_t time);
+/* Returns the id of a method that is known by name alone, or of a marker. */
+uint32_t definitions_add_name(enum code_kind kind, struct span name);
+
 void definitions_write_unload(const struct managed_code *entry);
 void definitions_clear(void);
 

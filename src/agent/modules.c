@@ -1,6 +1,7 @@
 #include "agent/modules.h"
 
 #include "base/idmap.h"
+#include "image/members.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -12,6 +13,8 @@ enum { MAX_EMBEDDED_PDB = 48 << 20 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct idmap by_id;
 static atomic_bool any_collectible;
+static _Atomic uint64_t last_serial;
+static const struct module *_Atomic core_library;
 
 /* A module's first sample may be recorded after its image has gone. */
 static void copy_debug_info(struct module *module)
@@ -52,6 +55,7 @@ struct module *modules_add(ModuleID id)
     if (!module)
         return NULL;
     module->id = id;
+    module->serial = ++last_serial;
     module->collectible = flags & COR_PRF_MODULE_COLLECTIBLE;
     buffer_add_utf16(&module->path, path, PATH_MAX);
     if (base)
@@ -60,6 +64,8 @@ struct module *modules_add(ModuleID id)
     pthread_mutex_lock(&lock);
     bool added = !idmap_get(&by_id, id) && idmap_put_pointer(&by_id, id, module);
     pthread_mutex_unlock(&lock);
+    if (added && span_is(metadata_assembly_name(&module->metadata), CORE_LIBRARY))
+        core_library = module;
     if (added)
         return module;
     module_free(module);
@@ -89,6 +95,30 @@ struct module *modules_find(ModuleID id)
     return module;
 }
 
+const struct module *modules_core_library(void)
+{
+    return core_library;
+}
+
+/* A module that can be unloaded is held by the lock. The others need not hold anyone up. */
+void modules_each(void (*visit)(struct module *module, void *context), void *context)
+{
+    struct buffer lasting = {0};
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < by_id.capacity; i++) {
+        struct module *module =
+            by_id.slots[i].key ? (struct module *)(uintptr_t)by_id.slots[i].value : NULL;
+        if (module && !module->collectible)
+            buffer_add(&lasting, &by_id.slots[i].value, sizeof(uint64_t));
+        else if (module && !module->unloading)
+            visit(module, context);
+    }
+    pthread_mutex_unlock(&lock);
+    for (struct cursor c = cursor_over(buffer_span(&lasting)); cursor_more(&c);)
+        visit((struct module *)(uintptr_t)cursor_u64(&c), context);
+    buffer_free(&lasting);
+}
+
 bool modules_any_collectible(void)
 {
     return any_collectible;
@@ -104,6 +134,7 @@ static bool free_entry(void *module, void *context)
 void modules_clear(void)
 {
     pthread_mutex_lock(&lock);
+    core_library = NULL;
     idmap_sweep(&by_id, free_entry, NULL);
     idmap_free(&by_id);
     pthread_mutex_unlock(&lock);

@@ -4,13 +4,18 @@
 
 #include "agent/clr.h"
 #include "base/buffer.h"
+#include "base/idmap.h"
 #include "image/metadata.h"
 #include "image/pe.h"
 
+#define CORE_LIBRARY "System.Private.CoreLib"
+
 struct module {
     ModuleID id;
+    uint64_t serial;    /* unlike the id, never used again */
     uint32_t record_id; /* zero until the agent's thread has written it to the recording */
     bool collectible;
+    _Atomic bool unloading; /* it is kept until the end of that, for the names of its types */
     struct buffer path;
     struct pe_debug_info debug; /* outlives the image */
     struct buffer debug_copy;
@@ -28,6 +33,17 @@ void module_free(struct module *module);
 
 /* The result is valid for as long as the id is. */
 struct module *modules_find(ModuleID id);
+
+const struct module *modules_core_library(void);
+
+/* Visits those that are not being unloaded, and keeps them meanwhile. `visit` may not find others.
+ */
+void modules_each(void (*visit)(struct module *module, void *context), void *context);
+
+static inline uint64_t method_key(const struct module *module, mdMethodDef method)
+{
+    return module->serial << 32 | method;
+}
 
 /* Whether a collectible module has ever been loaded. */
 bool modules_any_collectible(void);

@@ -1,11 +1,15 @@
 #include "agent/own_thread.h"
 
 #include "agent/clr.h"
+#include "base/clock.h"
+#include "base/cursor.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
-enum { STACK_SIZE = 1 << 20 };
+enum { STACK_SIZE = 1 << 20, MANAGED_STACK_SIZE = 8 << 20 };
 
 static void (*thread_work)(void);
 
@@ -18,21 +22,74 @@ static void *run(void *argument)
     return NULL;
 }
 
-bool own_thread_start(void (*work)(void))
+static bool create(pthread_t *thread, void *(*start)(void *), void *argument, size_t stack_size)
 {
-    thread_work = work;
     /* The application's signals must not land on our thread. */
     sigset_t blocked;
     sigset_t previous;
     sigfillset(&blocked);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
+    pthread_attr_setstacksize(&attributes, stack_size);
+    bool started = pthread_create(thread, &attributes, start, argument) == 0;
     pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
+}
+
+bool own_thread_start(void (*work)(void))
+{
+    thread_work = work;
+    pthread_t thread;
+    return create(&thread, run, NULL, STACK_SIZE) && pthread_detach(thread) == 0;
+}
+
+struct errand {
+    void (*work)(void *);
+    void (*abandon)(void *);
+    void *argument;
+    atomic_bool settled; /* by whichever comes first: the work's end or the deadline */
+};
+
+static void *run_errand(void *argument)
+{
+    /* Managed code depends on these. */
+    const int runtime_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGRTMIN};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(runtime_signals); i++)
+        sigaddset(&signals, runtime_signals[i]);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+
+    struct errand *errand = argument;
+    errand->work(errand->argument);
+    if (atomic_exchange(&errand->settled, true)) {
+        if (errand->abandon)
+            errand->abandon(errand->argument);
+        free(errand);
+    }
+    return NULL;
+}
+
+bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
+                       unsigned seconds)
+{
+    pthread_t thread;
+    struct errand *errand = malloc(sizeof(*errand));
+    if (errand)
+        *errand = (struct errand){work, abandon, argument, false};
+    if (!errand || !create(&thread, run_errand, errand, MANAGED_STACK_SIZE)) {
+        free(errand);
+        if (abandon)
+            abandon(argument);
+        return false;
+    }
+    struct timespec deadline = timespec_of_ns(clock_ns(CLOCK_REALTIME) + seconds * NS_PER_S);
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
+    bool done = atomic_exchange(&errand->settled, true);
+    if (done)
+        free(errand);
+    return done;
 }

@@ -6,4 +6,12 @@
 /* Starts the agent's thread, ready to call the runtime. There is only ever one. */
 bool own_thread_start(void (*work)(void));
 
+/*
+ * For a call that may run managed code. That would make the agent's thread a managed one, which the
+ * runtime answers only inside callbacks, so a new thread is used and ended. If the work is not done
+ * in time the result is false, and `abandon` is called once it is.
+ */
+bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
+                       unsigned seconds);
+
 #endif

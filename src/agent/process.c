@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { MAX_COMMAND_LINE = 4096, MAX_VERSION_UNITS = 64 };
@@ -31,7 +32,7 @@ static void add_executable(void)
     add_read_result(path, readlink("/proc/self/exe", path, sizeof(path)));
 }
 
-static void add_runtime_version(void)
+static struct buffer runtime_version(void)
 {
     WCHAR units[MAX_VERSION_UNITS] = {0};
     uint32_t length;
@@ -39,31 +40,50 @@ static void add_runtime_version(void)
     CLR(GetRuntimeInformation, NULL, NULL, NULL, NULL, NULL, NULL, MAX_VERSION_UNITS, &length,
         units);
     buffer_add_utf16(&version, units, MAX_VERSION_UNITS);
+    return version;
+}
+
+unsigned process_runtime_major(void)
+{
+    struct buffer version = runtime_version();
+    unsigned major = (unsigned)strtoul(buffer_text(&version), NULL, 10);
+    buffer_free(&version);
+    return major;
+}
+
+static void add_runtime_version(void)
+{
+    struct buffer version = runtime_version();
     buffer_add_block(&channel_out, buffer_span(&version));
     buffer_free(&version);
 }
 
-static void add_clocks(void)
+struct clock_readings process_read_clocks(void)
 {
-    buffer_add_uleb(&channel_out, now_ns());
-    buffer_add_uleb(&channel_out, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    return (struct clock_readings){now_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
 }
 
-void process_write_identity(void)
+static void add_clocks(struct clock_readings clocks)
+{
+    buffer_add_uleb(&channel_out, clocks.time);
+    buffer_add_uleb(&channel_out, clocks.cpu);
+}
+
+void process_write_identity(struct clock_readings clocks)
 {
     size_t record = record_begin(&channel_out, RECORD_PROCESS);
     buffer_add_uleb(&channel_out, (uint64_t)getpid());
-    add_clocks();
+    add_clocks(clocks);
     add_command_line();
     add_executable();
     add_runtime_version();
     record_end(&channel_out, record);
 }
 
-void process_write_progress(void)
+void process_write_progress(struct clock_readings clocks)
 {
     size_t record = record_begin(&channel_out, RECORD_PROGRESS);
-    add_clocks();
+    add_clocks(clocks);
     record_end(&channel_out, record);
 }
 

@@ -85,9 +85,7 @@ static void add_image(const struct pe *pe)
 
 static bool first_mention(struct span composite_name)
 {
-    uint64_t key = 1;
-    for (size_t i = 0; i < composite_name.size; i++)
-        key = hash_u64(key ^ composite_name.data[i]);
+    uint64_t key = hash_bytes(0, composite_name.data, composite_name.size);
     pthread_mutex_lock(&lock);
     bool first = !idmap_get(&composites_sought, key) && idmap_put(&composites_sought, key, true);
     pthread_mutex_unlock(&lock);
@@ -118,9 +116,18 @@ static bool retire_with_module(void *value, void *module)
 
 void runtime_code_module_unloading(ModuleID id)
 {
-    struct module *module = modules_remove(id);
+    struct module *module = modules_find(id);
+    if (module)
+        module->unloading = true;
     pthread_mutex_lock(&lock);
     idmap_sweep(&collectible_by_start, retire_with_module, &id);
+    pthread_mutex_unlock(&lock);
+}
+
+void runtime_code_module_unloaded(ModuleID id)
+{
+    struct module *module = modules_remove(id);
+    pthread_mutex_lock(&lock);
     if (module) {
         module->next_unloaded = unloaded.modules;
         unloaded.modules = module;

@@ -14,6 +14,7 @@
 /* From the runtime's callbacks, on any thread. */
 void runtime_code_module_loaded(ModuleID id);
 void runtime_code_module_unloading(ModuleID id);
+void runtime_code_module_unloaded(ModuleID id);
 void runtime_code_method_compiled(FunctionID function, ReJITID version);
 void runtime_code_dynamic_method_compiled(FunctionID function);
 void runtime_code_dynamic_method_unloading(FunctionID function);
@@ -23,6 +24,12 @@ void runtime_code_dynamic_method_unloading(FunctionID function);
  * over. The caller lists the compiled methods afterwards.
  */
 void runtime_code_set_modules_missing(bool missing);
+
+/* Whether this is the native library that holds the runtime. */
+static inline bool code_is_runtime(const struct code *code)
+{
+    return code->kind == CODE_LIBRARY && code_contains(code, (uintptr_t)clr->vtbl->QueryInterface);
+}
 
 /* What has left the map, but may still be in a handler's hands or in a waiting sample. */
 struct unloaded {

@@ -2,26 +2,41 @@
 
 #include "agent/catch_up.h"
 #include "agent/channel.h"
+#include "agent/collectors/callback_log.h"
 #include "agent/collectors/collector.h"
 #include "agent/definitions.h"
+#include "agent/events/events.h"
+#include "agent/exception_guard.h"
+#include "agent/main_slot.h"
 #include "agent/own_thread.h"
+#include "agent/parts.h"
 #include "agent/process.h"
 #include "agent/runtime_code.h"
-#include "agent/settings.h"
 #include "agent/stacks.h"
 #include "agent/threads.h"
 #include "agent/unwind/libraries.h"
 #include "base/clock.h"
+#include "recording/settings.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A thread that the runtime does not announce goes unsampled for up to one scan interval. */
+/*
+ * Waking costs more than what is then done. So the agent's thread wakes only to flush, except for a
+ * while after a scan has found work that should not wait.
+ */
 #define SCAN_INTERVAL_NS (34 * NS_PER_MS)
+#define ALERT_NS (2 * NS_PER_S)
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 #define IDLE_PROGRESS_INTERVAL_NS (NS_PER_S / 2)
 #define MAX_EXIT_DELAY_NS NS_PER_S
+#define MAX_URGENT_DELAY_NS (200 * NS_PER_MS)
+#define URGENT_FLUSH_INTERVAL_NS NS_PER_S
+
+#define OUT_OF_RESOURCES "it is out of memory or threads"
+
+enum { URGENT_FLUSHES_IN_A_ROW = 32 };
 
 enum phase { PHASE_IDLE, PHASE_RECORDING, PHASE_EXITING };
 
@@ -29,30 +44,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t phase_changed;
 static _Atomic enum phase phase;
 static atomic_bool exiting;
+static _Atomic uint64_t exit_deadline;
 static bool holds_memory;
+static bool attached;
 
-static atomic_bool callbacks_wanted;
-static atomic_uint callbacks_running;
+static struct {
+    uint64_t asked;
+    uint64_t done;
+    bool stalled; /* the agent's thread is stuck, as when the CLI is stopped */
+    _Atomic uint64_t paid_until;
+} urgent;
 
 static struct {
     struct unloaded unloaded;
     uint64_t last_progress;
     bool unwind_data_noted;
 } flushed;
-
-bool session_enter(void)
-{
-    callbacks_running++;
-    if (callbacks_wanted)
-        return true;
-    callbacks_running--;
-    return false;
-}
-
-void session_leave(void)
-{
-    callbacks_running--;
-}
 
 static void set_phase(enum phase next)
 {
@@ -62,16 +69,24 @@ static void set_phase(enum phase next)
     pthread_mutex_unlock(&lock);
 }
 
-/* Returns whether the phase is still `current`. Call it with the lock held. */
-static bool wait_in_phase(enum phase current, uint64_t duration)
+/* False once the deadline has passed. Call it with the lock held. */
+static bool await_change(uint64_t deadline)
 {
-    struct timespec deadline = timespec_of_ns(now_ns() + duration);
-    while (phase == current && pthread_cond_timedwait(&phase_changed, &lock, &deadline) == 0)
-        continue;
-    return phase == current;
+    struct timespec time = timespec_of_ns(deadline);
+    return pthread_cond_timedwait(&phase_changed, &lock, &time) == 0;
 }
 
-static void flush(bool last)
+bool session_is_exiting(void)
+{
+    return exiting;
+}
+
+bool session_is_attached(void)
+{
+    return attached;
+}
+
+static void flush(void)
 {
     /* Unloaded code and ended threads are let go only after a drain that began once they were. */
     if (!flushed.unloaded.code && !flushed.unloaded.modules)
@@ -88,29 +103,19 @@ static void flush(bool last)
         channel_note("This runtime keeps unwind data in a form that corscope does not know, so "
                      "stacks may skip callers. A newer corscope may know it.");
     }
-    if (last || !chunk_is_empty(&channel_out) ||
+    if (!chunk_is_empty(&channel_out) ||
         now_ns() - flushed.last_progress >= IDLE_PROGRESS_INTERVAL_NS) {
         flushed.last_progress = now_ns();
-        process_write_progress();
+        process_write_progress(process_read_clocks());
     }
-    if (last)
-        process_write_end(exiting ? END_PROCESS_EXIT : END_RECORDING_STOPPED);
-    channel_send();
-}
-
-static bool callbacks_have_ended(void)
-{
-    enum { ATTEMPTS = 500, PAUSE_US = 1000 };
-    for (int attempt = 0; callbacks_running && attempt < ATTEMPTS; attempt++)
-        usleep(PAUSE_US);
-    return !callbacks_running;
 }
 
 /* While a handler or a callback will not end, what it may be using has to stay. */
 static void free_memory(void)
 {
-    if (!collectors_release() || !callbacks_have_ended())
+    if (!gate_is_empty() || !collectors_release())
         return;
+    events_stop();
     runtime_code_free_unloaded(&flushed.unloaded);
     runtime_code_clear();
     libraries_stop();
@@ -121,9 +126,15 @@ static void free_memory(void)
 
 static void go_quiet(void)
 {
-    callbacks_wanted = false;
-    CLR(SetEventMask2, 0, 0);
+    gate.open = false;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    /* The runtime refuses the whole change if it touches a flag that is set for life. */
+    if (!main_slot_is_returned() && SUCCEEDED(CLR(GetEventMask2, &low, &high)))
+        CLR(SetEventMask2, low & COR_PRF_MONITOR_IMMUTABLE, high & COR_PRF_HIGH_MONITOR_IMMUTABLE);
     channel_close();
+    event_pipe_stop();
+    callback_log_forget();
     stacks_clear();
     definitions_clear();
     catch_up_clear();
@@ -135,13 +146,78 @@ static bool is_recording(void)
     return phase == PHASE_RECORDING;
 }
 
-static bool sleep_while_recording(uint64_t until)
+/* Sets *asked if a thread is waiting for a flush. */
+static bool sleep_while_recording(uint64_t until, uint64_t *asked)
+{
+    pthread_mutex_lock(&lock);
+    while (is_recording() && urgent.asked == urgent.done && await_change(until))
+        continue;
+    *asked = urgent.asked == urgent.done ? 0 : urgent.asked;
+    pthread_mutex_unlock(&lock);
+    return is_recording();
+}
+
+static void flush_urgently(uint64_t asked)
+{
+    flush();
+    channel_send();
+    pthread_mutex_lock(&lock);
+    urgent.done = asked;
+    urgent.stalled = false;
+    pthread_cond_broadcast(&phase_changed);
+    pthread_mutex_unlock(&lock);
+}
+
+bool session_may_flush_now(void)
 {
     uint64_t now = now_ns();
+    if (urgent.paid_until > now + URGENT_FLUSHES_IN_A_ROW * URGENT_FLUSH_INTERVAL_NS)
+        return false;
+    urgent.paid_until =
+        (urgent.paid_until > now ? urgent.paid_until : now) + URGENT_FLUSH_INTERVAL_NS;
+    return true;
+}
+
+void session_flush_now(void)
+{
+    uint64_t deadline = now_ns() + MAX_URGENT_DELAY_NS;
     pthread_mutex_lock(&lock);
-    bool recording = wait_in_phase(PHASE_RECORDING, until > now ? until - now : 0);
+    uint64_t asked = ++urgent.asked;
+    pthread_cond_broadcast(&phase_changed);
+    while (is_recording() && !urgent.stalled && urgent.done < asked)
+        urgent.stalled = !await_change(deadline);
     pthread_mutex_unlock(&lock);
-    return recording;
+}
+
+static void end_recording(void)
+{
+    collectors_stop();
+    flush();
+    process_write_progress(process_read_clocks());
+    channel_send();
+    if (!exiting)
+        exception_guard_turn_callbacks_off();
+    if (!exiting && main_slot_is_borrowed()) {
+        event_pipe_stop();
+        if (!main_slot_return())
+            channel_note("Background GC is still off: the runtime has not let the agent go.");
+        callback_log_write_remembered();
+    }
+    process_write_end(exiting ? END_PROCESS_EXIT : END_RECORDING_STOPPED);
+    channel_send();
+    /* Other threads go on compiling and being signalled during an exit, so nothing is freed. */
+    if (!exiting)
+        go_quiet();
+    set_phase(PHASE_IDLE);
+}
+
+/* True if it found threads that were going unsampled, or events that could have been lost. */
+static bool scan(void)
+{
+    bool pressing = events_are_pressing();
+    events_drain(false);
+    libraries_refresh();
+    return threads_scan() || pressing;
 }
 
 static void record_until_ended(void (*meanwhile)(void))
@@ -149,38 +225,40 @@ static void record_until_ended(void (*meanwhile)(void))
     channel_send();
     uint64_t next_scan = now_ns() + SCAN_INTERVAL_NS;
     uint64_t next_flush = now_ns() + FLUSH_INTERVAL_NS;
-    for (uint64_t next_poll; (next_poll = collectors_poll()) != COLLECTOR_DONE;) {
-        if (!sleep_while_recording(next_poll < next_scan ? next_poll : next_scan))
+    uint64_t alert_until = now_ns() + ALERT_NS;
+    for (uint64_t next_poll, asked; (next_poll = collectors_poll()) != COLLECTOR_DONE;) {
+        if (!sleep_while_recording(next_poll < next_scan ? next_poll : next_scan, &asked))
             break;
+        if (asked)
+            flush_urgently(asked);
         /* Doing a little early what is nearly due saves a wake-up. */
         uint64_t now = now_ns();
-        if (now + SCAN_INTERVAL_NS / 2 < next_scan)
+        uint64_t soon = now + SCAN_INTERVAL_NS / 2;
+        if (soon < next_scan)
             continue;
-        next_scan = now + SCAN_INTERVAL_NS;
-        threads_scan();
-        libraries_refresh();
-        if (now < next_flush)
-            continue;
+        if (scan())
+            alert_until = now + ALERT_NS;
         if (!channel_is_wanted())
             break;
-        next_flush = now + FLUSH_INTERVAL_NS;
-        flush(false);
-        if (meanwhile)
-            meanwhile();
+        if (soon >= next_flush) {
+            next_flush = now + FLUSH_INTERVAL_NS;
+            parts_before_flush();
+            flush();
+            channel_send();
+            parts_after_flush();
+            if (meanwhile)
+                meanwhile();
+        }
+        next_scan = now < alert_until ? now + SCAN_INTERVAL_NS : next_flush;
     }
-    collectors_stop();
-    flush(true);
-    /* Other threads go on compiling and being signalled during an exit, so nothing is freed. */
-    if (!exiting)
-        go_quiet();
-    set_phase(PHASE_IDLE);
+    end_recording();
 }
 
 /* A forked child has no timers and no agent thread, and must not write to our socket. */
 static void leave_forked_child_alone(void)
 {
     phase = PHASE_IDLE;
-    callbacks_wanted = false;
+    gate.open = false;
     channel_disown();
 }
 
@@ -209,29 +287,46 @@ static bool begin(void)
     return phase != PHASE_IDLE;
 }
 
-static bool watch_runtime(const char *settings)
+/* Returns what stands in the way, or NULL. */
+static const char *watch_runtime(const char *settings)
 {
+    parts_start(settings);
     struct event_mask mask = collectors_events(settings);
     mask.low |=
         COR_PRF_MONITOR_MODULE_LOADS | COR_PRF_MONITOR_JIT_COMPILATION | COR_PRF_MONITOR_THREADS;
     mask.high |= COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS;
+    /* Exceptions come later, through their guard. */
+    if (mask.low & COR_PRF_MONITOR_EXCEPTIONS)
+        mask.low = (mask.low & ~COR_PRF_MONITOR_EXCEPTIONS) | COR_PRF_MONITOR_SUSPENDS;
+    if (attached) {
+        mask.low &= COR_PRF_ALLOWABLE_AFTER_ATTACH;
+        mask.high &= COR_PRF_HIGH_ALLOWABLE_AFTER_ATTACH;
+    }
     holds_memory = true;
-    callbacks_wanted = code_map_start() && libraries_start(true) && threads_start();
-    return callbacks_wanted && SUCCEEDED(CLR(SetEventMask2, mask.low, mask.high));
+    gate.open = code_map_start() && libraries_start(true) && threads_start();
+    if (gate.open)
+        libraries_mark_lasting((uintptr_t)clr->vtbl->QueryInterface);
+    HRESULT status = gate.open ? CLR(SetEventMask2, mask.low, mask.high) : E_OUTOFMEMORY;
+    if (status == CORPROF_E_REJIT_NOT_ENABLED)
+        return "it allows no probes. Restart it without DOTNET_ProfApi_RejitOnAttach=0";
+    return SUCCEEDED(status) ? NULL : OUT_OF_RESOURCES;
 }
 
 static void start_collectors(const char *settings)
 {
     threads_scan();
-    process_write_identity();
+    process_write_identity(process_read_clocks());
     collectors_start(settings);
+    if (events_ready && (collectors_events(settings).low & COR_PRF_MONITOR_EXCEPTIONS))
+        exception_guard_turn_callbacks_on(attached);
 }
 
-static void give_up(void)
+static void give_up(const char *reason)
 {
     collectors_stop();
+    exception_guard_turn_callbacks_off();
     chunk_begin(&channel_out);
-    record_write(&channel_out, RECORD_REFUSAL, span_of_string("it is out of memory or threads"));
+    record_write(&channel_out, RECORD_REFUSAL, span_of_string(reason));
     channel_send();
     go_quiet();
     set_phase(PHASE_IDLE);
@@ -242,18 +337,30 @@ static void record_launched(void)
     record_until_ended(NULL);
 }
 
+static bool open_channel(const char *settings)
+{
+    if (settings_find(settings, "socket").data)
+        return channel_connect(settings_find(settings, "socket"));
+    const char *folder = getenv(AGENT_FOLDER_VARIABLE);
+    struct retention keep = {settings_number(settings_find(settings, "keep_count")),
+                             settings_number(settings_find(settings, "keep_bytes")),
+                             settings_number(settings_find(settings, "keep_ms")) * NS_PER_MS};
+    return folder && channel_write_to(folder, keep);
+}
+
 bool session_launch(const char *settings)
 {
-    if (!channel_connect(settings_find(settings, "socket")) || !begin())
+    if (!open_channel(settings) || !begin())
         return false;
     record_write(&channel_out, RECORD_TOKEN, settings_find(settings, "token"));
     channel_send();
-    if (watch_runtime(settings)) {
+    const char *obstacle = watch_runtime(settings);
+    if (!obstacle) {
         start_collectors(settings);
         if (own_thread_start(record_launched))
             return true;
     }
-    give_up();
+    give_up(obstacle ? obstacle : OUT_OF_RESOURCES);
     return false;
 }
 
@@ -261,10 +368,12 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
 {
     if (!begin())
         return false;
+    attached = true;
     channel_adopt(client);
     runtime_code_set_modules_missing(true);
-    if (!watch_runtime(settings)) {
-        give_up();
+    const char *obstacle = watch_runtime(settings);
+    if (obstacle) {
+        give_up(obstacle);
         return true;
     }
     catch_up_on_code(is_recording);
@@ -274,6 +383,11 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
     start_collectors(settings);
     record_until_ended(meanwhile);
     return true;
+}
+
+void session_hold_exit(void)
+{
+    exit_deadline = now_ns() + MAX_EXIT_DELAY_NS;
 }
 
 void session_finish(void)
@@ -286,7 +400,8 @@ void session_finish(void)
     if (phase == PHASE_RECORDING) {
         phase = PHASE_EXITING;
         pthread_cond_broadcast(&phase_changed);
-        wait_in_phase(PHASE_EXITING, MAX_EXIT_DELAY_NS);
+        for (session_hold_exit(); phase == PHASE_EXITING && now_ns() < exit_deadline;)
+            await_change(exit_deadline);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -5,9 +5,10 @@
 #ifndef CORSCOPE_AGENT_SESSION_H
 #define CORSCOPE_AGENT_SESSION_H
 
+#include "agent/gate.h"
 #include "agent/own_socket.h"
 
-/* At the process's start: connects to the CLI and starts the thread. A failure leaves nothing. */
+/* At the process's start: opens the channel and starts the thread. A failure leaves nothing. */
 bool session_launch(const char *settings);
 
 /*
@@ -19,8 +20,19 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
 /* The process is exiting: send the rest, but never hold the exit up for long. */
 void session_finish(void);
 
-/* Callbacks do their work between these two, and skip it if the first returns false. */
-bool session_enter(void);
-void session_leave(void);
+/*
+ * For when the process may be about to die: waits a moment for all that is known to be sent. Ask
+ * first, since an application that lives on is to be held up only now and then.
+ */
+bool session_may_flush_now(void);
+void session_flush_now(void);
+
+/* For a last task that is making progress: has an exit wait a little longer. */
+void session_hold_exit(void);
+
+bool session_is_exiting(void);
+
+/* False if the agent was loaded at the process's start. */
+bool session_is_attached(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "agent/channel.h"
 #include "agent/definitions.h"
+#include "agent/unwind/walk.h"
 #include "base/idmap.h"
 
 /* Past this the tables start afresh, and known stacks are written again. It caps them at 8 MB. */
@@ -32,7 +33,7 @@ static uint32_t intern_node(uint32_t parent, struct location location)
     return node;
 }
 
-static void forget_nodes(void)
+void stacks_forget(void)
 {
     idmap_free(&locations);
     idmap_free(&nodes);
@@ -41,7 +42,7 @@ static void forget_nodes(void)
 uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
 {
     if (nodes.count > MAX_REMEMBERED_NODES)
-        forget_nodes();
+        stacks_forget();
     uint32_t node = 0;
     uint32_t parent = 0;
     uint32_t caller_code = 0;
@@ -56,17 +57,26 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
     return node;
 }
 
+uint32_t stacks_add_node(uint32_t parent, uint32_t code)
+{
+    if (nodes.count > MAX_REMEMBERED_NODES)
+        stacks_forget();
+    return intern_node(parent, (struct location){.code = code});
+}
+
+uint32_t stacks_unknown(void)
+{
+    return stacks_intern(&(struct frame){&marker_code[CODE_UNKNOWN], 0}, 1, 0);
+}
+
 void stacks_flush(void)
 {
-    if (new_nodes.size)
-        record_write(&channel_out, RECORD_STACKS, buffer_span(&new_nodes));
-    channel_out.failed |= new_nodes.failed;
-    buffer_truncate(&new_nodes, 0);
+    channel_write_batch(RECORD_STACKS, &new_nodes);
 }
 
 void stacks_clear(void)
 {
-    forget_nodes();
+    stacks_forget();
     buffer_free(&new_nodes);
     last_node = 0;
 }

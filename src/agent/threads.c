@@ -7,7 +7,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -171,6 +173,15 @@ void threads_managed_ended(ThreadID id)
     pthread_mutex_unlock(&lock);
 }
 
+pid_t threads_managed_tid(ThreadID id)
+{
+    pthread_mutex_lock(&lock);
+    const struct managed_thread *managed = idmap_get_pointer(&table.managed, id);
+    pid_t tid = managed ? managed->tid : 0;
+    pthread_mutex_unlock(&lock);
+    return tid;
+}
+
 bool threads_start(void)
 {
     table.slots = pages_reserve(MAX_THREADS * sizeof(struct thread));
@@ -237,24 +248,27 @@ static bool scan_is_due(void)
     return changed;
 }
 
-void threads_scan(void)
+bool threads_scan(void)
 {
     if (!scan_is_due())
-        return;
+        return false;
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct buffer tids = {0};
     list_tasks(&tids);
 
     pthread_mutex_lock(&lock);
     table.scans++;
+    uint32_t last_known = table.last_serial;
     for (struct cursor c = cursor_over(buffer_span(&tids)); cursor_more(&c);)
         find_or_add((pid_t)cursor_u32(&c));
     idmap_sweep(&table.by_tid, end_if_gone, NULL);
+    bool found = table.last_serial != last_known;
     pthread_mutex_unlock(&lock);
 
     buffer_free(&tids);
     table.last_scan_cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     table.last_scan_time = now_ns();
+    return found;
 }
 
 void threads_recycle(void)
@@ -304,6 +318,53 @@ uint32_t threads_define(uint32_t slot, const char *comm)
     uint32_t id = thread->record_id;
     pthread_mutex_unlock(&lock);
     return id;
+}
+
+void threads_hold(struct glossary *glossary)
+{
+    pthread_mutex_lock(&lock);
+    for (uint32_t slot = 0; slot < table.slots_used; slot++)
+        glossary_hold(glossary, TERM_THREAD, table.slots[slot].record_id);
+    pthread_mutex_unlock(&lock);
+}
+
+bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity)
+{
+    char path[64];
+    snprintf(path, sizeof(path), TASK_FOLDER "/%d/%s", tid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity);
+    if (fd >= 0)
+        close(fd);
+    text[size > 0 ? size - 1 : 0] = 0; /* in place of the newline */
+    return size > 0;
+}
+
+static struct thread *find_live_or_ended(pid_t tid)
+{
+    struct thread *thread = idmap_get_pointer(&table.by_tid, (uint64_t)tid);
+    for (struct thread *ended = table.ended; ended && !thread; ended = ended->next_spare)
+        thread = ended->tid == tid ? ended : NULL;
+    return thread ? thread : find_or_add(tid);
+}
+
+uint32_t threads_define_tid(pid_t tid)
+{
+    if (tid <= 0)
+        return 0;
+    pthread_mutex_lock(&lock);
+    const struct thread *thread = find_live_or_ended(tid);
+    /* A name from the runtime is always current. The kernel's is read just once. */
+    uint32_t id = thread && !thread->managed_name.size ? thread->record_id : 0;
+    bool named = thread && thread->managed_name.size;
+    pthread_mutex_unlock(&lock);
+    if (id || !thread)
+        return id;
+    char comm[32] = "";
+    /* A thread inherits its name, so the process's is the likeliest for one that has gone. */
+    if (!named && !thread_read_file(tid, "comm", comm, sizeof(comm)))
+        thread_read_file(getpid(), "comm", comm, sizeof(comm));
+    return threads_define(slot_of(thread), comm);
 }
 
 uint64_t threads_overflowed(void)

@@ -7,7 +7,7 @@
 #define CORSCOPE_AGENT_THREADS_H
 
 #include "agent/clr.h"
-#include "base/buffer.h"
+#include "series/glossary.h"
 
 #include <sys/types.h>
 
@@ -30,12 +30,15 @@ void threads_managed_started(ThreadID id, pid_t tid);
 void threads_managed_named(ThreadID id, const WCHAR *name, size_t length);
 void threads_managed_ended(ThreadID id);
 
+/* Zero if the thread has not started, or was never announced. */
+pid_t threads_managed_tid(ThreadID id);
+
 /* The rest is for the agent's thread. */
 bool threads_start(void);
 void threads_stop(void);
 
-/* Cheap enough to call often: it reads the whole list only when that is likely to pay. */
-void threads_scan(void);
+/* Reads the whole list only when that is likely to pay. True if it found a new thread. */
+bool threads_scan(void);
 
 /* Frees the slots of threads that had ended by the last scan. Drain their samples first. */
 void threads_recycle(void);
@@ -58,6 +61,14 @@ static inline clockid_t thread_cpu_clock(pid_t tid)
 
 /* The thread's id in the recording. Writes its record if that is new or its name has changed. */
 uint32_t threads_define(uint32_t slot, const char *comm);
+
+/* The same for a thread that may have ended since the last recycling. Zero for zero. */
+uint32_t threads_define_tid(pid_t tid);
+
+void threads_hold(struct glossary *glossary);
+
+/* False, and an empty string, if the thread has no such file in /proc. */
+bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity);
 
 /* How many threads found no slot. */
 uint64_t threads_overflowed(void);

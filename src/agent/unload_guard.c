@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { KIND_COUNT = 3, PAUSE_US = 50 };
+enum { KIND_COUNT = 4, PAUSE_US = 50 };
 
 /* If the guarded call should ever need a lock that the callback's caller holds, this ends it. */
 #define MAX_WAIT_NS (2 * NS_PER_S)

@@ -9,7 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum unload_kind { UNLOAD_MODULE = 1, UNLOAD_DYNAMIC_METHOD = 2, UNLOAD_THREAD = 4 };
+enum unload_kind {
+    UNLOAD_MODULE = 1,
+    UNLOAD_DYNAMIC_METHOD = 2,
+    UNLOAD_THREAD = 4,
+    UNLOAD_CODE = 8
+};
 
 /* False, without entering, if any of `kinds` has been unloaded since then. Stay for one id only. */
 bool unload_guard_enter(unsigned kinds, uint64_t alive_at);

@@ -1,7 +1,7 @@
 #include "analysis/profile.h"
 
-#include "analysis/pattern.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "support/memory.h"
 
 void profile_init(struct profile *profile)
@@ -14,6 +14,8 @@ void profile_free(struct profile *profile)
 {
     arrfree(profile->frames);
     arrfree(profile->nodes);
+    arrfree(profile->moments);
+    idmap_free(&profile->moment_places);
     shfree(profile->labels);
     idmap_free(&profile->children);
     free_strings(profile->strings);
@@ -111,6 +113,8 @@ static void reorder_nodes(struct profile *profile)
         node.parent = position[node.parent];
         sorted[position[order[i]]] = node;
     }
+    for (size_t i = 0; i < arrlenu(profile->moments); i++)
+        profile->moments[i].node = position[profile->moments[i].node];
     arrfree(profile->nodes);
     profile->nodes = sorted;
     free(subtree_size);
@@ -175,8 +179,79 @@ void profile_finish(struct profile *profile)
 {
     shfree(profile->labels);
     idmap_free(&profile->children);
+    idmap_free(&profile->moment_places);
     reorder_nodes(profile);
     reorder_frames(profile);
+}
+
+void profile_scale(struct profile *profile, double factor)
+{
+    double left_over = 0.5;
+    for (size_t i = 0; i < arrlenu(profile->nodes); i++) {
+        struct profile_node *node = &profile->nodes[i];
+        double exact = (double)node->self * factor + left_over;
+        node->self = exact < (double)INT64_MAX ? (uint64_t)exact : INT64_MAX;
+        node->total = 0;
+        left_over = exact < (double)INT64_MAX ? exact - (double)node->self : 0;
+    }
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        profile->frames[i].self = profile->frames[i].total = 0;
+    profile_finish(profile);
+}
+
+void profile_pair(const struct profile *first, const struct profile *second, struct profile *both)
+{
+    profile_init(both);
+    for (unsigned side = 0; side < 2; side++) {
+        const struct profile *from = side ? second : first;
+        uint32_t *frames = xcalloc(arrlenu(from->frames), sizeof(*frames));
+        uint32_t *nodes = xcalloc(arrlenu(from->nodes), sizeof(*nodes));
+        for (size_t i = 0; i < arrlenu(from->frames); i++)
+            frames[i] = profile_frame(both, from->frames[i].is);
+        for (size_t i = 1; i < arrlenu(from->nodes); i++) {
+            struct profile_node node = from->nodes[i];
+            nodes[i] = profile_child(both, nodes[node.parent], frames[node.frame]);
+            both->nodes[nodes[i]].self += node.self;
+            if (node.self)
+                arrput(both->moments, ((struct profile_moment){
+                                          .node = nodes[i], .time = side, .weight = node.self}));
+        }
+        free(frames);
+        free(nodes);
+    }
+    profile_finish(both);
+}
+
+bool frame_is_applications(const struct profile_frame *frame)
+{
+    static const char *const prefixes[] = {"System.", "Microsoft.", "Internal.", "Interop."};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (span_starts_with(span_of_string(frame->label), prefixes[i]))
+            return false;
+    }
+    return frame->is.kind == FRAME_MANAGED;
+}
+
+/* A method that completes a task runs whoever awaited it, and that is not its own work. */
+static bool runs_others(const struct profile_frame *frame)
+{
+    return strcmp(frame->is.name, "System.Threading.Tasks.Task.RunContinuations") == 0;
+}
+
+uint32_t *profile_sites(const struct profile *profile)
+{
+    uint32_t *sites = xcalloc(arrlenu(profile->nodes), sizeof(*sites));
+    bool *is_own = xcalloc(arrlenu(profile->frames), sizeof(*is_own));
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        is_own[i] = frame_is_applications(&profile->frames[i]);
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
+        struct profile_node node = profile->nodes[i];
+        bool inherits = node.parent != PROFILE_ROOT && is_own[sites[node.parent]] &&
+                        !is_own[node.frame] && !runs_others(&profile->frames[node.frame]);
+        sites[i] = inherits ? sites[node.parent] : node.frame;
+    }
+    free(is_own);
+    return sites;
 }
 
 void profile_callers(const struct profile *profile, const char *pattern, struct profile *callers)

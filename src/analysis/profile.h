@@ -12,6 +12,8 @@ enum frame_kind {
     FRAME_STUB,
     FRAME_MARKER,
     FRAME_THREAD, /* a thread, or its state */
+    FRAME_TYPE,
+    FRAME_GROUP, /* any other heading that a view sorts its events under */
 };
 
 struct frame_identity {
@@ -39,9 +41,20 @@ struct profile_node {
     uint64_t total;
 };
 
+/* A part of a node's self weight, and when and where that was. */
+struct profile_moment {
+    uint32_t node;
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t time;
+    uint64_t weight;
+};
+
 struct profile {
     struct profile_frame *frames;
     struct profile_node *nodes;
+    struct profile_moment *moments; /* only if they were asked for */
+    struct idmap moment_places;
     struct profile_label {
         char *key;
         uint32_t value;
@@ -73,6 +86,19 @@ static inline const struct profile_frame *profile_frame_of(const struct profile 
 {
     return &profile->frames[profile->nodes[node].frame];
 }
+
+/* Multiplies a finished profile's weights, so that the total is off by less than one. */
+void profile_scale(struct profile *profile, double factor);
+
+/* The stacks of both. Each node's moments have the first's weight at time 0, and the second's at 1.
+ */
+void profile_pair(const struct profile *first, const struct profile *second, struct profile *both);
+
+/* Managed, and not the framework's. */
+bool frame_is_applications(const struct profile_frame *frame);
+
+/* For each node, the innermost frame of the application's, or else its own. Free it. */
+uint32_t *profile_sites(const struct profile *profile);
 
 /* For each node of a finished profile, whether its frame appears nowhere above it. Free it. */
 bool *profile_outermost_nodes(const struct profile *profile);

@@ -18,6 +18,7 @@ struct totals {
     uint64_t selected;
     uint64_t period;
     uint64_t hz_asked;
+    bool is_from_trace;
 };
 
 struct thread_tally {
@@ -31,12 +32,12 @@ static bool is_wall(const struct view *view)
     return strcmp(view->name, wall_view.name) == 0;
 }
 
-static uint32_t add_root(struct profile *profile, uint32_t parent, char *name)
+/* The runtime's sampler knows only whether a thread is in managed code. */
+static char *state_root(const struct recorded_process *process, enum thread_state state)
 {
-    struct frame_identity identity = {.kind = FRAME_THREAD, .name = name, .module = ""};
-    uint32_t node = profile_child(profile, parent, profile_frame(profile, identity));
-    free(name);
-    return node;
+    if (process->is_from_trace)
+        return xstrdup(state == STATE_RUNNING ? "[managed code]" : "[native code or waiting]");
+    return xformat("[%s]", thread_state_name(state));
 }
 
 static struct thread_tally *prepare_threads(struct view *view, const struct selection *selection,
@@ -47,81 +48,139 @@ static struct thread_tally *prepare_threads(struct view *view, const struct sele
         const struct recorded_thread *thread = &process->threads[i];
         tallies[i].selected = selection_has_thread(selection, thread);
         tallies[i].row = (struct view_thread){.process = process, .thread = thread};
-        uint32_t root = PROFILE_ROOT;
-        if (selection->by_thread)
-            root =
-                add_root(&view->profile, root, xformat("[%s tid=%u]", thread->name, thread->tid));
+        uint32_t root = view_thread_root(view, selection, thread);
         for (enum thread_state state = STATE_RUNNING; state <= STATE_WAITING; state++)
             tallies[i].roots[state] =
-                is_wall(view)
-                    ? add_root(&view->profile, root, xformat("[%s]", thread_state_name(state)))
-                    : root;
+                is_wall(view) ? view_add_root(view, root, state_root(process, state)) : root;
     }
     return tallies;
 }
 
-static bool in_time_range(const struct view *view, const struct selection *selection, uint64_t time)
+struct sample_reader {
+    struct view *view;
+    const struct selection *selection;
+    struct totals *totals;
+    struct thread_tally *threads;
+    struct stack_mapper mapper;
+};
+
+struct amount {
+    uint64_t count;
+    uint64_t time;
+};
+
+static void add(struct sample_reader *reader, struct recorded_sample sample, struct amount all,
+                struct amount in_time)
 {
-    uint64_t start = view->recording->start_time;
-    uint64_t elapsed = time > start ? time - start : 0;
-    return elapsed >= selection->from && (selection->to == 0 || elapsed < selection->to);
+    const struct selection *selection = reader->selection;
+    struct thread_tally *thread = &reader->threads[sample.thread - 1];
+    unsigned traits = reader->mapper.traits[sample.node];
+    reader->totals->samples += all.count;
+    reader->totals->sampled += all.time;
+    reader->totals->running += sample.state == STATE_RUNNING ? all.time : 0;
+    if (!thread->selected || (selection->hidden_states >> sample.state & 1) || !in_time.count ||
+        !traits_pass(selection, traits))
+        return;
+    uint64_t weight = selection->by_count ? in_time.count : in_time.time;
+    uint32_t node = stack_mapper_place(&reader->mapper, thread->roots[sample.state], sample.node);
+    if (node == PROFILE_ROOT)
+        return;
+    view_weigh(reader->view, &thread->row, node,
+               recording_elapsed(reader->view->recording, sample.time), weight);
+    thread->row.weight += weight;
+    thread->row.running += sample.state == STATE_RUNNING ? weight : 0;
+    reader->totals->selected += in_time.time;
+    view_count(reader->view, traits, in_time.count);
+}
+
+/* How many of a run's samples, counted from its last, lie in one slice. */
+static uint64_t count_in_slice(const struct view *view, uint64_t last, uint64_t period,
+                               uint64_t count)
+{
+    if (view->slice <= EXACT_TIMES || last < view->slice ||
+        last > recording_elapsed(view->recording, view->recording->end_time))
+        return count;
+    uint64_t within = last % view->slice / period + 1;
+    return within < count ? within : count;
+}
+
+static void add_recorded(struct sample_reader *reader, const struct sample_series *series)
+{
+    enum { AHEAD = 16 };
+    for (size_t i = 0; i < arrlenu(series->samples); i++) {
+        if (view_excess_of(reader->view, reader->selection))
+            return;
+        if (i + AHEAD < arrlenu(series->samples))
+            stack_mapper_expect(&reader->mapper, series->samples[i + AHEAD].node);
+        struct recorded_sample sample = series->samples[i];
+        /* A wall-clock entry is a run of equal samples. A CPU one is one sample, however late. */
+        uint64_t count = is_wall(reader->view) ? sample.periods : 1;
+        uint64_t each = is_wall(reader->view) ? series->period : sample.periods * series->period;
+        for (uint64_t part; count; count -= part, sample.time -= part * series->period) {
+            uint64_t last = recording_elapsed(reader->view->recording, sample.time);
+            part = count_in_slice(reader->view, last, series->period, count);
+            uint64_t passed =
+                time_filter_count(&reader->selection->times, last, series->period, part);
+            add(reader, sample, (struct amount){part, part * each},
+                (struct amount){passed, passed * each});
+        }
+    }
+}
+
+static void add_imported(struct sample_reader *reader, const struct recorded_tally *tallies)
+{
+    for (size_t i = 0; i < arrlenu(tallies); i++) {
+        const struct recorded_tally *sum = &tallies[i];
+        if (sum->kind != (is_wall(reader->view) ? TALLY_THREAD_TIME : TALLY_CPU_TIME) ||
+            !sum->thread)
+            continue;
+        struct amount all = {sum->count, sum->duration};
+        bool passes = time_filter_has(&reader->selection->times,
+                                      recording_elapsed(reader->view->recording, sum->time));
+        add(reader,
+            (struct recorded_sample){
+                .time = sum->time, .thread = sum->thread, .node = sum->node, .state = sum->detail},
+            all, passes ? all : (struct amount){0});
+    }
 }
 
 static void add_samples(struct view *view, const struct selection *selection,
                         struct view_process *row, const struct sample_series *series,
                         struct totals *totals)
 {
-    struct thread_tally *threads = prepare_threads(view, selection, row->process);
-    struct stack_mapper mapper;
-    stack_mapper_init(&mapper, row->process, selection, &view->profile);
-    for (size_t i = 0; i < arrlenu(series->samples); i++) {
-        const struct recorded_sample *sample = &series->samples[i];
-        struct thread_tally *thread = &threads[sample->thread - 1];
-        uint64_t time = sample->periods * series->period;
-        /* A wall-clock entry is a run of equal samples. A CPU one is one sample, however late. */
-        uint64_t count = is_wall(view) ? sample->periods : 1;
-        totals->samples += count;
-        totals->sampled += time;
-        totals->running += sample->state == STATE_RUNNING ? time : 0;
-        if (!thread->selected || (selection->hidden_states >> sample->state & 1) ||
-            !in_time_range(view, selection, sample->time) ||
-            !stack_mapper_selects(&mapper, sample->node))
-            continue;
-        uint64_t weight = selection->by_count ? count : time;
-        uint32_t node = stack_mapper_place(&mapper, thread->roots[sample->state], sample->node);
-        view->profile.nodes[node].self += weight;
-        thread->row.weight += weight;
-        thread->row.running += sample->state == STATE_RUNNING ? weight : 0;
-        row->weight += weight;
-        totals->selected += time;
-        view->samples += count;
-        view->truncated_samples += mapper.traits[sample->node] & STACK_TRUNCATED ? count : 0;
-        view->unknown_samples += mapper.traits[sample->node] & STACK_UNKNOWN ? count : 0;
+    const struct recorded_process *process = row->process;
+    struct sample_reader reader = {
+        view, selection, totals, prepare_threads(view, selection, process), {0}};
+    stack_mapper_init(&reader.mapper, process, selection, &view->profile);
+    add_recorded(&reader, series);
+    add_imported(&reader, process->events.tallies);
+    for (size_t i = 0; i < arrlenu(process->threads); i++) {
+        struct view_thread thread = reader.threads[i].row;
+        thread.running = process->is_from_trace && is_wall(view) ? NOT_KNOWN : thread.running;
+        row->weight += thread.weight;
+        if (thread.weight)
+            arrput(view->threads, thread);
     }
-    for (size_t i = 0; i < arrlenu(row->process->threads); i++) {
-        if (threads[i].row.weight)
-            arrput(view->threads, threads[i].row);
-    }
-    stack_mapper_free(&mapper);
-    free(threads);
+    stack_mapper_free(&reader.mapper);
+    free(reader.threads);
 }
 
 static struct totals add_processes(struct view *view, const struct selection *selection)
 {
     struct totals totals = {0};
-    view->unit = selection->by_count ? UNIT_COUNT : UNIT_NANOSECONDS;
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
         const struct recorded_process *process = view->processes[i].process;
         const struct sample_series *series = is_wall(view) ? &process->wall : &process->cpu;
         add_samples(view, selection, &view->processes[i], series, &totals);
         view->lost_samples += series->periods_lost;
         totals.lost += series->periods_lost * series->period;
-        totals.used_before_agent += process->first.cpu;
+        totals.used_before_agent += process->resumes ? 0 : process->first.cpu;
         if (process->last.cpu > process->first.cpu)
             totals.used_since += process->last.cpu - process->first.cpu;
         if (series->period) {
             totals.period = series->period;
             totals.hz_asked = series->hz_asked;
+            totals.is_from_trace = process->is_from_trace;
         }
     }
     return totals;
@@ -136,10 +195,13 @@ static uint64_t rate_of(const struct totals *totals)
 static void describe(struct view *view, const struct totals *totals, const char *label,
                      char *remark)
 {
+    char *rate =
+        totals->is_from_trace ? xstrdup("") : xformat(" at %" PRIu64 " Hz", rate_of(totals));
     view_add_fact(view, label,
-                  xformat("%s sampled (%s sample%s at %" PRIu64 " Hz); %s",
-                          format_duration(totals->sampled).text, format_count(totals->samples).text,
-                          plural(totals->samples), rate_of(totals), remark));
+                  xformat("%s sampled (%s sample%s%s); %s", format_duration(totals->sampled).text,
+                          format_count(totals->samples).text, plural(totals->samples), rate,
+                          remark));
+    free(rate);
     free(remark);
     if (view->samples != totals->samples)
         view_add_fact(
@@ -170,6 +232,10 @@ static void note_unsampled_time(struct view *view, const struct totals *totals)
 static void fill_cpu(struct view *view, const struct selection *selection)
 {
     struct totals totals = add_processes(view, selection);
+    if (totals.is_from_trace) {
+        describe(view, &totals, "CPU time", xstrdup("by the kernel"));
+        return;
+    }
     describe(view, &totals, "CPU time",
              xformat("the kernel counted %s, and %s before",
                      format_duration(totals.used_since).text,
@@ -185,6 +251,16 @@ static void fill_cpu(struct view *view, const struct selection *selection)
 static void fill_wall(struct view *view, const struct selection *selection)
 {
     struct totals totals = add_processes(view, selection);
+    if (totals.is_from_trace) {
+        describe(view, &totals, "Thread time",
+                 xstrdup("summed over threads; this is not CPU time"));
+        view_add_note(
+            view,
+            xstrdup(
+                "The runtime's sampler counts every managed thread, running or not, and can stop "
+                "one only at a safe point, so short methods' time goes to their callers."));
+        return;
+    }
     describe(view, &totals, "Wall time",
              xformat("summed over threads, which were running or ready to for %s of it",
                      format_duration(totals.running).text));

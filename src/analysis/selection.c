@@ -1,5 +1,6 @@
 #include "analysis/selection.h"
 
+#include "base/pattern.h"
 #include "support/command_line.h"
 #include "support/memory.h"
 #include "support/message.h"
@@ -13,6 +14,8 @@ void selection_free(struct selection *selection)
     arrfree(selection->threads);
     arrfree(selection->include);
     arrfree(selection->exclude);
+    arrfree(selection->during);
+    arrfree(selection->times.spans);
 }
 
 static bool is_number(const char *text, uint32_t number)
@@ -29,7 +32,7 @@ static bool names_process(const char *wanted, const struct recorded_process *pro
 
 static bool names_thread(const char *wanted, const struct recorded_thread *thread)
 {
-    return is_number(wanted, thread->tid) || text_matches(wanted, thread->name);
+    return is_number(wanted, thread->tid) || wildcard_matches(wanted, thread->name);
 }
 
 bool selection_has_process(const struct selection *selection,

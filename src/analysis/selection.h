@@ -10,12 +10,18 @@ struct selection {
     const char **threads;
     const char **include;
     const char **exclude;
-    uint64_t from;          /* since the recording's start */
-    uint64_t to;            /* zero for the end */
+    const char *why; /* the type whose holders the heap view is to show */
+    const char **during;
+    /* Its spans are those of `during`, once the recording has been read. */
+    struct time_filter times;
+    size_t most_nodes; /* past either of these, unless it is zero, a view is left unfinished */
+    size_t most_moments;
     unsigned hidden_states; /* a bit for each enum thread_state */
     bool by_line;
+    bool lines_if_any; /* the format wants them, and the user did not ask */
     bool by_thread;
     bool by_count;
+    bool with_idle;
 };
 
 void selection_free(struct selection *selection);

@@ -1,7 +1,7 @@
 #include "analysis/stack_mapper.h"
 
-#include "analysis/pattern.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "support/memory.h"
 
 static uint32_t native_frame(struct profile *profile, const struct recorded_code *code,
@@ -74,15 +74,22 @@ static bool any_matches(const char **patterns, const char *name)
     return false;
 }
 
+unsigned traits_of_name(const struct selection *selection, const char *name)
+{
+    return (any_matches(selection->include, name) ? STACK_INCLUDED : 0U) |
+           (any_matches(selection->exclude, name) ? STACK_EXCLUDED : 0U);
+}
+
+bool traits_pass(const struct selection *selection, unsigned traits)
+{
+    return !(traits & STACK_EXCLUDED) && ((traits & STACK_INCLUDED) || !selection->include);
+}
+
 static uint8_t traits_of(const struct selection *selection, const struct frame_identity *frame)
 {
-    unsigned traits = 0;
+    unsigned traits = traits_of_name(selection, frame->name);
     if (frame->kind == FRAME_MARKER)
         traits |= strcmp(frame->name, "[truncated]") == 0 ? STACK_TRUNCATED : STACK_UNKNOWN;
-    if (any_matches(selection->include, frame->name))
-        traits |= STACK_INCLUDED;
-    if (any_matches(selection->exclude, frame->name))
-        traits |= STACK_EXCLUDED;
     return (uint8_t)traits;
 }
 
@@ -96,6 +103,7 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         .profile = profile,
         .frames = xcalloc(count + 1, sizeof(*mapper->frames)),
         .traits = xcalloc(count + 1, sizeof(*mapper->traits)),
+        .placed = xcalloc(count + 1, sizeof(*mapper->placed)),
     };
     /* Many nodes share an address. Each is named once, and kept as its frame and traits. */
     struct idmap named = {0};
@@ -118,14 +126,9 @@ void stack_mapper_free(struct stack_mapper *mapper)
 {
     free(mapper->frames);
     free(mapper->traits);
-    idmap_free(&mapper->mapped);
+    free(mapper->placed);
+    idmap_free(&mapper->placed_elsewhere);
     arrfree(mapper->path);
-}
-
-bool stack_mapper_selects(const struct stack_mapper *mapper, uint32_t recorded_node)
-{
-    uint8_t traits = mapper->traits[recorded_node];
-    return !(traits & STACK_EXCLUDED) && ((traits & STACK_INCLUDED) || !mapper->selection->include);
 }
 
 static uint32_t place_frame(struct profile *profile, uint32_t parent, uint32_t frame)
@@ -144,7 +147,9 @@ uint32_t stack_mapper_place(struct stack_mapper *mapper, uint32_t root, uint32_t
 {
     uint32_t node = PROFILE_ROOT;
     for (uint32_t id = recorded_node; id; id = mapper->process->nodes[id - 1].parent) {
-        node = (uint32_t)idmap_get(&mapper->mapped, idmap_pair(root, id));
+        node = root == PROFILE_ROOT
+                   ? mapper->placed[id]
+                   : (uint32_t)idmap_get(&mapper->placed_elsewhere, idmap_pair(root, id));
         if (node)
             break;
         arrput(mapper->path, id);
@@ -154,7 +159,10 @@ uint32_t stack_mapper_place(struct stack_mapper *mapper, uint32_t root, uint32_t
     while (arrlenu(mapper->path) > 0) {
         uint32_t id = arrpop(mapper->path);
         node = place_frame(mapper->profile, node, mapper->frames[id]);
-        must(idmap_put(&mapper->mapped, idmap_pair(root, id), node));
+        if (root == PROFILE_ROOT)
+            mapper->placed[id] = node;
+        else
+            must(idmap_put(&mapper->placed_elsewhere, idmap_pair(root, id), node));
     }
     return node;
 }

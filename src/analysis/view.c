@@ -1,24 +1,30 @@
 #include "analysis/view.h"
 
-#include "base/clock.h"
+#include "analysis/stack_mapper.h"
 #include "support/memory.h"
 #include "support/text.h"
 
-static const struct view_type *const view_types[] = {&cpu_view, &wall_view};
+#define LISTED(name) &name##_view,
+const struct view_type *const view_types[] = {EACH_VIEW(LISTED, , ) NULL};
 
 const struct view_type *view_type_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(view_types); i++) {
+    for (size_t i = 0; view_types[i]; i++) {
         if (strcmp(view_types[i]->name, name) == 0)
             return view_types[i];
     }
     return NULL;
 }
 
+bool view_type_is_in_process(const struct view_type *type, const struct recorded_process *process)
+{
+    return type->is_in ? type->is_in(process) : !!events_collector(&process->events, type->name);
+}
+
 bool view_type_is_in(const struct view_type *type, const struct recording *recording)
 {
     for (size_t i = 0; i < arrlenu(recording->processes); i++) {
-        if (type->is_in(&recording->processes[i]))
+        if (view_type_is_in_process(type, &recording->processes[i]))
             return true;
     }
     return false;
@@ -26,7 +32,7 @@ bool view_type_is_in(const struct view_type *type, const struct recording *recor
 
 const struct view_type *view_type_default(const struct recording *recording)
 {
-    for (size_t i = 0; i < COUNT_OF(view_types); i++) {
+    for (size_t i = 0; view_types[i]; i++) {
         if (view_type_is_in(view_types[i], recording))
             return view_types[i];
     }
@@ -35,7 +41,14 @@ const struct view_type *view_type_default(const struct recording *recording)
 
 const char *unit_name(enum unit unit)
 {
-    return unit == UNIT_COUNT ? "count" : "nanoseconds";
+    return unit == UNIT_COUNT ? "count" : unit == UNIT_BYTES ? "bytes" : "nanoseconds";
+}
+
+struct short_text format_weight(enum unit unit, uint64_t weight)
+{
+    return (unit == UNIT_COUNT   ? format_count
+            : unit == UNIT_BYTES ? format_bytes
+                                 : format_duration)(weight);
 }
 
 void view_add_fact(struct view *view, const char *label, char *text)
@@ -54,19 +67,105 @@ void view_add_note(struct view *view, char *text)
     arrput(view->notes, text);
 }
 
+struct table **view_add_tables(struct view *view, const struct table_type *types, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        arrput(view->tables, table_new(&types[i]));
+    return view->tables;
+}
+
+uint32_t view_add_root(struct view *view, uint32_t parent, char *name)
+{
+    struct frame_identity identity = {.kind = FRAME_THREAD, .name = name, .module = ""};
+    uint32_t node = profile_child(&view->profile, parent, profile_frame(&view->profile, identity));
+    free(name);
+    return node;
+}
+
+uint32_t view_thread_root(struct view *view, const struct selection *selection,
+                          const struct recorded_thread *thread)
+{
+    if (!selection->by_thread)
+        return PROFILE_ROOT;
+    return view_add_root(view, PROFILE_ROOT, xformat("[%s tid=%u]", thread->name, thread->tid));
+}
+
+void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node, uint64_t time,
+                uint64_t weight)
+{
+    struct profile *profile = &view->profile;
+    profile->nodes[node].self += weight;
+    if (!view->slice || !weight)
+        return;
+    struct profile_moment moment = {node, thread->process->pid,
+                                    thread->thread ? thread->thread->tid : 0, time, weight};
+    if (view->slice == EXACT_TIMES) {
+        arrput(profile->moments, moment);
+        return;
+    }
+    uint64_t end = recording_elapsed(view->recording, view->recording->end_time);
+    uint64_t index = (time < end ? time : end) / view->slice;
+    uint64_t place = idmap_get(&profile->moment_places, idmap_pair(node, (uint32_t)index));
+    if (place) {
+        profile->moments[place - 1].weight += weight;
+        return;
+    }
+    moment.time = index * view->slice;
+    arrput(profile->moments, moment);
+    must(idmap_put(&profile->moment_places, idmap_pair(node, (uint32_t)index),
+                   arrlenu(profile->moments)));
+}
+
+const struct table *view_table(const struct view *view, const char *key)
+{
+    for (size_t i = 0; i < arrlenu(view->tables); i++) {
+        if (strcmp(view->tables[i]->type->key, key) == 0)
+            return view->tables[i];
+    }
+    return NULL;
+}
+
+void view_count(struct view *view, unsigned traits, uint64_t count)
+{
+    view->samples += count;
+    view->truncated_samples += traits & STACK_TRUNCATED ? count : 0;
+    view->unknown_samples += traits & STACK_UNKNOWN ? count : 0;
+}
+
+void view_weigh_bytes(struct view *view)
+{
+    view->unit = view->unit == UNIT_COUNT ? UNIT_COUNT : UNIT_BYTES;
+}
+
+bool view_is_from_trace(const struct view *view, const struct recorded_process *process)
+{
+    return process->is_from_trace || strcmp(view->name, events_view.name) == 0;
+}
+
+bool view_was_attached(const struct view *view)
+{
+    const struct recorded_collector *collector =
+        view->processes ? events_collector(&view->processes->process->events, view->name) : NULL;
+    return collector && collector->attached;
+}
+
 static void add_recording_fact(struct view *view)
 {
     const struct recording *recording = view->recording;
     struct buffer text = {0};
-    char date[32];
-    struct tm parts;
-    time_t start = (time_t)(recording->start_unix_time / NS_PER_S);
-    if (gmtime_r(&start, &parts) && strftime(date, sizeof(date), "%Y-%m-%d %H:%M:%S UTC", &parts))
-        buffer_add_format(&text, "%s, for ", date);
-    buffer_add_text(&text, format_duration(recording->end_time - recording->start_time).text);
+    uint64_t whole = recording_elapsed(recording, recording->end_time);
+    uint64_t length = recording_length(recording, &(struct time_filter){0});
+    buffer_add_format(&text, "%s, for %s", format_date(recording->start_unix_time).text,
+                      (recording->file_count > 1 ? format_period : format_duration)(length).text);
+    if (recording->file_count > 1)
+        buffer_add_format(&text, " in %s files", format_count(recording->file_count).text);
+    if (length < whole)
+        buffer_add_format(&text, ", with %s between them", format_period(whole - length).text);
     if (arrlenu(view->processes) == 1) {
         const struct recorded_process *process = view->processes[0].process;
-        buffer_add_format(&text, "; pid %u on .NET %s", process->pid, process->runtime_version);
+        buffer_add_format(&text, "; pid %u", process->pid);
+        if (*process->runtime_version)
+            buffer_add_format(&text, " on .NET %s", process->runtime_version);
     }
     view_add_fact(view, "Recorded", buffer_take(&text));
 }
@@ -93,8 +192,10 @@ static void note_incompleteness(struct view *view)
     else if (ending == RECORDING_CUT)
         view_add_note(
             view,
-            xstrdup(
-                "The recording is incomplete: the file was cut short, or is still being written."));
+            xformat(
+                "The recording is incomplete: %s file was cut short%s, or is still being written.",
+                view->recording->file_count > 1 ? "a" : "the",
+                view->recording->is_nettrace ? " (as when its process is killed or crashes)" : ""));
     else
         view_add_note(
             view,
@@ -104,11 +205,27 @@ static void note_incompleteness(struct view *view)
     free(who);
 }
 
+static void describe_activities(struct view *view, const struct selection *selection,
+                                const struct view_type *type)
+{
+    size_t count = arrlenu(selection->times.spans);
+    uint64_t end = recording_elapsed(view->recording, view->recording->end_time);
+    view_add_fact(view, "During",
+                  xformat("%s%s: %s in %s stretch%s, on all threads", *selection->during,
+                          arrlenu(selection->during) > 1 ? " and others" : "",
+                          format_duration(time_filter_length(&selection->times, 0, end + 1)).text,
+                          format_count(count).text, count == 1 ? "" : "es"));
+    if (!type->is_in && type != &gc_view && view->processes &&
+        !view_is_from_trace(view, view->processes->process))
+        view_add_note(view, xstrdup("The agent sums this view's events over each 0.1 s, so it "
+                                    "cannot tell which fell within a shorter activity."));
+}
+
 static void note_count(struct view *view, uint64_t count, const char *what)
 {
     if (count)
-        view_add_note(view,
-                      xformat("%s sample%s %s", format_count(count).text, plural(count), what));
+        view_add_note(view, xformat("%s %s%s %s", format_count(count).text,
+                                    view->tables ? "event" : "sample", plural(count), what));
 }
 
 static bool has_lines(const struct profile *profile)
@@ -118,6 +235,16 @@ static bool has_lines(const struct profile *profile)
             return true;
     }
     return false;
+}
+
+static void note_no_lines(struct view *view)
+{
+    view_add_note(view,
+                  xstrdup(view->processes->process->is_from_trace
+                              ? "No source lines: only the agent records them."
+                              : "No source lines: no sampled assembly had a matching portable "
+                                "PDB beside or inside it, or the runtime's debugging support "
+                                "was off. Record again with the PDBs."));
 }
 
 static int compare_processes(const void *a, const void *b)
@@ -136,10 +263,23 @@ static int compare_threads(const void *a, const void *b)
     return order ? order : COMPARE(left->thread->tid, right->thread->tid);
 }
 
+enum view_excess view_excess_of(const struct view *view, const struct selection *selection)
+{
+    if (selection->most_nodes && arrlenu(view->profile.nodes) > selection->most_nodes)
+        return EXCESS_NODES;
+    if (selection->most_moments && arrlenu(view->profile.moments) > selection->most_moments)
+        return EXCESS_MOMENTS;
+    return EXCESS_NONE;
+}
+
 void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
                 const struct selection *selection)
 {
-    *view = (struct view){.name = type->name, .recording = recording};
+    *view = (struct view){.name = type->name,
+                          .recording = recording,
+                          .length = recording_length(recording, &selection->times),
+                          .slice = selection->times.slice,
+                          .unit = selection->by_count ? UNIT_COUNT : UNIT_NANOSECONDS};
     profile_init(&view->profile);
     for (size_t i = 0; i < arrlenu(recording->processes); i++) {
         if (selection_has_process(selection, &recording->processes[i]))
@@ -147,23 +287,35 @@ void view_build(struct view *view, const struct view_type *type, const struct re
     }
     add_recording_fact(view);
     note_incompleteness(view);
+    view->shared_notes = arrlenu(view->notes);
+    if (selection->during)
+        describe_activities(view, selection, type);
     type->fill(view, selection);
+    view->excess = view_excess_of(view, selection);
+    if (view->excess)
+        return;
     profile_finish(&view->profile);
     ARRAY_SORT(view->processes, compare_processes);
     ARRAY_SORT(view->threads, compare_threads);
 
     note_count(view, view->lost_samples,
-               "lost to full buffers, and in no figure here. Record at a lower rate.");
+               view->tables
+                   ? "lost to full buffers, so the figures here may be too low. Record fewer "
+                     "things at once."
+                   : "lost to full buffers, and in no figure here. Record at a lower rate.");
+    /* The importer has written the note about these. */
+    for (size_t i = 0; i < arrlenu(view->processes); i++) {
+        const struct recorded_process *process = view->processes[i].process;
+        view->lost_samples += view_is_from_trace(view, process) ? process->trace_lost : 0;
+    }
     note_count(view, view->truncated_samples,
                "too deep to walk to the root, shown under [truncated].");
     note_count(view, view->unknown_samples,
                "with a frame that could not be found, shown as [unknown].");
-    if (selection->by_line && view->samples && !has_lines(&view->profile))
-        view_add_note(
-            view,
-            xstrdup("No source lines: no sampled assembly had a matching portable PDB beside or "
-                    "inside it, or the runtime's debugging support was off. Record again with the "
-                    "PDBs."));
+    if (selection->by_line && !selection->lines_if_any && view->samples && type != &jit_view &&
+        type != &calls_view && type != &callbacks_view && type != &heap_view &&
+        type != &events_view && !has_lines(&view->profile))
+        note_no_lines(view);
 }
 
 void view_free(struct view *view)
@@ -174,5 +326,9 @@ void view_free(struct view *view)
     for (size_t i = 0; i < arrlenu(view->facts); i++)
         free(view->facts[i].text);
     arrfree(view->facts);
+    for (size_t i = 0; i < arrlenu(view->tables); i++)
+        table_free(view->tables[i]);
+    arrfree(view->tables);
     free_strings(view->notes);
+    free(view->fault);
 }

@@ -4,6 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void (*buffer_on_failure)(void);
+
+static void fail(struct buffer *buffer)
+{
+    if (buffer_on_failure)
+        buffer_on_failure();
+    buffer->failed = true;
+}
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
@@ -29,7 +38,7 @@ void buffer_drop_front(struct buffer *buffer, size_t size)
 uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 {
     if (size > SIZE_MAX / 4 - buffer->size)
-        buffer->failed = true;
+        fail(buffer);
     if (buffer->failed)
         return NULL;
     size_t needed = buffer->size + size + 1;
@@ -39,7 +48,7 @@ uint8_t *buffer_extend(struct buffer *buffer, size_t size)
             capacity = needed;
         uint8_t *data = realloc(buffer->data, capacity);
         if (!data) {
-            buffer->failed = true;
+            fail(buffer);
             return NULL;
         }
         buffer->data = data;
@@ -101,7 +110,7 @@ void buffer_add_format(struct buffer *buffer, const char *format, ...)
     int size = vasprintf(&text, format, args);
     va_end(args);
     if (size < 0) {
-        buffer->failed = true;
+        fail(buffer);
         return;
     }
     buffer_add(buffer, text, (size_t)size);

@@ -15,6 +15,10 @@ struct buffer {
     bool failed;
 };
 
+/* Is called first when memory runs out. The CLI's exits, so code that is only its need not check.
+ */
+extern void (*buffer_on_failure)(void);
+
 void buffer_free(struct buffer *buffer);
 void buffer_truncate(struct buffer *buffer, size_t size);
 void buffer_drop_front(struct buffer *buffer, size_t size);

@@ -8,6 +8,13 @@ void idmap_free(struct idmap *map)
     *map = (struct idmap){0};
 }
 
+void idmap_free_with_values(struct idmap *map)
+{
+    for (size_t i = 0; i < map->capacity; i++)
+        free((void *)(uintptr_t)map->slots[i].value);
+    idmap_free(map);
+}
+
 /* The slot that holds the key, or the empty one where it belongs. */
 static size_t find_slot(const struct idmap *map, uint64_t key)
 {

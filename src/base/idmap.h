@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct idmap_slot {
     uint64_t key;
@@ -21,6 +22,9 @@ struct idmap {
 };
 
 void idmap_free(struct idmap *map);
+
+/* For a map whose values came from malloc(). */
+void idmap_free_with_values(struct idmap *map);
 
 /* Zero if the key is absent. */
 uint64_t idmap_get(const struct idmap *map, uint64_t key);
@@ -63,6 +67,21 @@ static inline uint64_t hash_u64(uint64_t value)
     value = (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;
     value = (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;
     return value ^ value >> 32;
+}
+
+/* For tables only: it is no defence against someone who chooses the bytes. */
+static inline uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
+{
+    uint64_t hash = hash_u64(seed ^ size << 8);
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        if (size - done >= sizeof(word))
+            memcpy(&word, (const uint8_t *)bytes + done, sizeof(word));
+        else
+            memcpy(&word, (const uint8_t *)bytes + done, size - done);
+        hash = hash_u64(hash ^ word);
+    }
+    return hash;
 }
 
 #endif

@@ -1,32 +1,36 @@
-#include "base/cursor.h"
 #include "cli/verbs.h"
+#include "naming/near_names.h"
+#include "support/memory.h"
 #include "support/message.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name;
-    int (*run)(int argc, char **argv);
-} verbs[] = {{"ps", verb_ps},
-             {"record", verb_record},
-             {"report", verb_report},
-             {"stack", verb_stack},
-             {"top", verb_top}};
-
 static const char help[] =
-    "corscope shows where a .NET program spends its time.\n"
+    "corscope shows where a .NET program spends its time and memory.\n"
     "\n"
     "  corscope record -- dotnet app.dll          run it, and print its hottest methods\n"
     "  corscope ps                                the .NET processes that are running\n"
     "  corscope record -p PID -d 30s              record one, without a restart\n"
     "  corscope top -p PID                        its hottest methods, live\n"
     "  corscope stack -p PID                      where each of its threads is now\n"
-    "  corscope report app.corscope               tables of methods and threads\n"
-    "  corscope report app.corscope -o app.html   a flame graph\n"
+    "  corscope watch Shop.Cart.Total -p PID      a method's calls, with their values\n"
+    "  corscope debug -p PID                      stop at a line, step, and look at variables\n"
+    "  corscope record --live -p PID -d 5m        who allocates, and what stays alive\n"
+    "  corscope heap -p PID                       a snapshot of every object, and what holds it\n"
+    "  corscope diff old.corscope new.corscope    what grew between two snapshots or recordings\n"
+    "  corscope counters -p PID                   its counters and metrics, live\n"
+    "  corscope events --providers My-Log -p PID  an EventSource's events, or the runtime's\n"
+    "  corscope report app.corscope               tables, of a file, a folder or a .nettrace\n"
+    "  corscope report app.corscope -o app.html   every view, in one web page\n"
+    "  corscope record --every 60s -p PID         always on: a series of files, or --push URL\n"
+    "  corscope env -o DIR                        variables that make a program record itself\n"
+    "  corscope push DIR --url URL                send recordings to Grafana Pyroscope\n"
+    "  corscope doctor [-p PID]                   what will and will not work here\n"
     "\n"
-    "`corscope VERB --help` lists a verb's options.\n";
+    "`corscope VERB --help` has a verb's options, and examples. `corscope manual` prints the man\n"
+    "page, and `corscope completion bash|zsh|fish` a script for your shell.\n";
 
 /* If a standard stream is closed, the next file opened would take its number and our messages. */
 static void reserve_standard_streams(void)
@@ -40,16 +44,24 @@ static void reserve_standard_streams(void)
 
 static int run_verb(int argc, char **argv)
 {
-    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
-        if (strcmp(argv[0], verbs[i].name) == 0)
-            return verbs[i].run(argc, argv);
+    for (const struct verb_spec *const *verb = verbs; *verb; verb++) {
+        if (strcmp(argv[0], (*verb)->name) == 0)
+            return (*verb)->run(argc, argv);
     }
-    say("there is no verb `%s`. `corscope --help` lists them.", argv[0]);
+    struct near_names near = {.wanted = argv[0]};
+    for (const struct verb_spec *const *verb = verbs; *verb; verb++)
+        near_names_offer(&near, (*verb)->name);
+    struct buffer question = {0};
+    near_names_suggest(&near, &question);
+    say("there is no verb `%s`.%s `corscope --help` lists them.", argv[0], buffer_text(&question));
+    buffer_free(&question);
+    near_names_free(&near);
     return STATUS_USAGE;
 }
 
 int main(int argc, char **argv)
 {
+    exit_when_out_of_memory();
     reserve_standard_streams();
     /* Whole lines, so that ours do not mingle with a launched command's. */
     static char error_buffer[BUFSIZ];

@@ -2,28 +2,36 @@
 #ifndef CORSCOPE_CLI_OPTIONS_H
 #define CORSCOPE_CLI_OPTIONS_H
 
+#include "cli/verb_spec.h"
+
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { OPTION_END = -1, OPTION_POSITIONAL = 1, OPTION_BAD = '?' };
+enum { OPTION_END = -1, OPTION_POSITIONAL = 1, OPTION_BAD = '?', OPTION_HELP = 'h' };
 
 /*
  * getopt_long() that keeps the order of arguments and stops after `--`, at argv[optind].
- * `short_options` must begin with "-:".
+ * It has printed the help when it returns OPTION_HELP.
  */
-int options_next(int argc, char **argv, const char *short_options,
-                 const struct option *long_options);
+int options_next(int argc, char **argv, const struct verb_spec *verb);
 
-/* TIME: 30, 30s, 1.5m, 250ms, 2h, 01:30, 00:00:30, or dotnet-trace's dd:hh:mm:ss. */
+/* TIME: 30, 30s, 1.5m, 250ms, 40us, 2h, 7d, 01:30, 00:00:30, or dotnet-trace's dd:hh:mm:ss. */
 bool options_time(const char *option, const char *text, uint64_t *ns);
+
+/* These two say nothing. A size is 500MB or 1.5GiB; either unit is a power of 1,024. */
+bool parse_time(const char *text, uint64_t *ns);
+bool parse_size(const char *text, uint64_t *bytes);
 
 bool options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest,
                      uint64_t *value);
 
+/* A method's name, with wildcards and perhaps a parameter list. */
+bool options_pattern(const char *option, const char *text);
+
 bool options_text_or_json(const char *text, bool *json);
 
 /* 5 or 5%, as a fraction. */
-bool options_share(const char *option, const char *text, double *share);
+bool options_percentage(const char *option, const char *text, unsigned highest, double *share);
 
 #endif

@@ -8,14 +8,21 @@
 
 enum { ANSWER_TIMEOUT_MS = 1000 };
 
-static const char help[] = "Usage: corscope ps [--format text|json]\n"
-                           "\n"
-                           "Lists the .NET processes, and whether corscope can attach to each.\n";
+enum { FORMAT = 256 };
 
-static const struct option long_options[] = {
-    {"help", no_argument, NULL, 'h'},
-    {"format", required_argument, NULL, 'f'},
+static const struct option_spec option_specs[] = {
+    {FORMAT, "format", "FORMAT", .help = "text or json", .choices = "text json"},
     {0},
+};
+
+const struct verb_spec ps_spec = {
+    .name = "ps",
+    .run = verb_ps,
+    .summary = "list the .NET processes",
+    .usage = "[--format text|json]",
+    .description = "Lists the .NET processes, and whether corscope can attach to each.",
+    .options = option_specs,
+    .examples = {{"", "who can be profiled"}, {"--format json", "the same, for a script"}},
 };
 
 /* For a process that cannot be asked. A self-contained one's path does not say. */
@@ -32,7 +39,7 @@ static char *version_from_mappings(pid_t pid)
 
 static struct obstacle examine(const struct process *process, char **version)
 {
-    struct obstacle obstacle = obstacle_in_process(process);
+    struct obstacle obstacle = obstacle_to_agent(process);
     if (!obstacle.brief) {
         struct diagnostics diagnostics;
         diagnostics_locate(&diagnostics, process);
@@ -96,14 +103,12 @@ static void list(bool json)
 int verb_ps(int argc, char **argv)
 {
     bool json = false;
-    for (int option; (option = options_next(argc, argv, "-:h", long_options)) != OPTION_END;) {
-        if (option == 'h') {
-            fputs(help, stdout);
+    for (int option; (option = options_next(argc, argv, &ps_spec)) != OPTION_END;) {
+        if (option == OPTION_HELP)
             return STATUS_OK;
-        }
         if (option == OPTION_POSITIONAL)
             say("ps takes no argument, but got `%s`. It lists every .NET process.", optarg);
-        if (option != 'f' || !options_text_or_json(optarg, &json))
+        if (option != FORMAT || !options_text_or_json(optarg, &json))
             return STATUS_USAGE;
     }
     list(json);

@@ -1,134 +1,118 @@
 #include "base/clock.h"
 #include "base/path.h"
+#include "cli/collector_options.h"
+#include "cli/push_options.h"
+#include "cli/record_series.h"
+#include "cli/record_trace.h"
+#include "cli/recording_file.h"
 #include "cli/reporting.h"
 #include "cli/target_options.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
-#include "support/command_line.h"
-#include "support/file.h"
 #include "support/memory.h"
 #include "support/text.h"
 #include "target/obstacle.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
+#define USUAL_PUSH_INTERVAL_NS (15 * NS_PER_S)
 
-enum { CPU_HZ = 100, MAX_CPU_HZ = 100000, WALL_HZ = 50, MAX_WALL_HZ = 1000, SUMMARY_ROWS = 10 };
+enum { SUMMARY_ROWS = 10 };
+enum { NO_AGENT = 256 };
 
-static const char help[] =
-    "Usage: corscope record [OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGS])\n"
-    "\n"
-    "Records a running process until Ctrl+C, or a command and every .NET process that it\n"
-    "starts. A command keeps its streams and signals, and its exit status becomes corscope's.\n"
-    "\n" TARGET_HELP "  --cpu[=HZ]           where threads spend CPU time (the default; 100 Hz)\n"
-    "  --wall[=HZ]          where all threads are, running or waiting (50 Hz)\n"
-    "  -d, --duration TIME  stop recording after TIME, and let the target run on\n"
-    "  -o, --output FILE    the recording (named after the program by default); with a\n"
-    "                       report's extension, such as .html, that report as well\n"
-    "\n"
-    "A TIME is 30, 30s, 1.5m or 00:00:30.\n";
-
-enum { CPU = 256, WALL };
-
-static const struct option long_options[] = {
-    {"help", no_argument, NULL, 'h'},
-    {"cpu", optional_argument, NULL, CPU},
-    {"wall", optional_argument, NULL, WALL},
-    {"duration", required_argument, NULL, 'd'},
-    {"output", required_argument, NULL, 'o'},
-    TARGET_LONG_OPTIONS,
+static const struct option_spec option_specs[] = {
+    TARGET_OPTIONS,
+    COLLECTOR_OPTIONS,
+    TRACE_OPTIONS,
+    {NO_AGENT, "no-agent", NULL,
+     .help = "load nothing into the process, and make do with EventPipe"},
+    {'d', "duration", "TIME", .help = "stop recording after TIME, and let the target run on"},
+    {'o', "output", "FILE",
+     .help = "the recording (named after the program by default); with a report's extension, such "
+             "as .html, that report as well; with --every, a folder"},
+    {.help = "Always on"},
+    SERIES_OPTIONS,
+    {OPTION_PUSH, "push", "URL",
+     .help =
+         "send profiles to this Grafana Pyroscope server, every 15s unless --every says otherwise"},
+    PUSH_OPTIONS,
     {0},
+};
+
+const struct verb_spec record_spec = {
+    .name = "record",
+    .run = verb_record,
+    .summary = "record where time and memory go",
+    .usage = "[OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGS])",
+    .description =
+        "Records a running process until Ctrl+C, or a command and every .NET process that it\n"
+        "starts. A command keeps its streams and signals, and its exit status becomes corscope's.",
+    .options = option_specs,
+    .notes = "A TIME is 30, 30s, 1.5m or 00:00:30.",
+    .examples = {{"-p 1234 -d 30s", "CPU samples of a running service"},
+                 {"--alloc --gc --name shop -d 1m -o shop.html",
+                  "who makes the garbage, as a web page"},
+                 {"--wall --locks -p 1234 -d 30s", "why it is slow while the CPU is idle"},
+                 {"--jit -- dotnet app.dll", "why it starts slowly"},
+                 {"--every 60s --keep 24h -o profiles -- dotnet app.dll", "always on"}},
 };
 
 struct job {
     struct target_choice choice;
-    uint64_t cpu_hz;
-    uint64_t wall_hz;
+    struct collector_choice collectors;
+    struct trace_choice events;
+    struct series_choice parts;
+    struct push_choice push;
+    bool without_agent;
     uint64_t duration;
-    const char *output_option;
 
     struct buffer arguments;
-    const struct exporter *exporter; /* if the output names a report */
-    char *path;
-    struct output output;
-    struct writer writer;
+    struct recording_file file;
+    struct record_series series;
+    struct pusher pusher;
+    struct record_trace trace;
     struct target target;
 };
 
 static bool take_option(struct job *job, int option)
 {
+    if (option_is_collector(option))
+        return collectors_take_option(&job->collectors, option);
+    if (option_is_of_trace(option))
+        return trace_take_option(&job->events, option);
+    if (option_is_of_series(option))
+        return series_take_option(&job->parts, option);
+    if (option_is_of_push(option))
+        return push_take_option(&job->push, option);
     switch (option) {
-    case CPU:
-        job->cpu_hz = CPU_HZ;
-        return !optarg || options_integer("--cpu", optarg, 1, MAX_CPU_HZ, &job->cpu_hz);
-    case WALL:
-        job->wall_hz = WALL_HZ;
-        return !optarg || options_integer("--wall", optarg, 1, MAX_WALL_HZ, &job->wall_hz);
+    case NO_AGENT:
+        job->without_agent = true;
+        return true;
     case 'd':
         return take_duration(&job->duration);
     case 'o':
-        job->output_option = optarg;
-        if (strcmp(optarg, "-") == 0)
-            say("a recording cannot go to standard output. Give -o a file.");
-        return strcmp(optarg, "-") != 0;
+        return recording_file_take_option(&job->file, optarg);
     default:
         return target_take_option(&job->choice, "record", option);
     }
 }
 
-static char *collector_settings(const struct job *job)
-{
-    struct buffer settings = {0};
-    if (job->cpu_hz || !job->wall_hz)
-        buffer_add_format(&settings, "cpu=%" PRIu64 ",", job->cpu_hz ? job->cpu_hz : CPU_HZ);
-    if (job->wall_hz)
-        buffer_add_format(&settings, "wall=%" PRIu64 ",", job->wall_hz);
-    return buffer_take(&settings);
-}
-
-static char *default_path(struct span arguments)
-{
-    /* A word with spaces in it must stay one word. */
-    struct buffer line = {0};
-    for (size_t i = 0; i < arguments.size; i++)
-        buffer_add_byte(&line, arguments.data[i] == ' ' ? '_'
-                               : arguments.data[i]      ? arguments.data[i]
-                                                        : ' ');
-    char *name = program_name(buffer_text(&line));
-    char *path = xformat("%s" RECORDING_EXTENSION, *name ? name : "profile");
-    buffer_free(&line);
-    free(name);
-    return path;
-}
-
-static void choose_path(struct job *job)
-{
-    const char *output = job->output_option;
-    job->exporter = output ? exporter_for_path(output) : NULL;
-    if (job->exporter)
-        job->path =
-            xformat("%.*s" RECORDING_EXTENSION, (int)(path_extension(output) - output), output);
-    else
-        job->path = output ? xstrdup(output) : default_path(buffer_span(&job->arguments));
-}
-
 static void explain_empty_recording(const struct job *job)
 {
-    struct process self;
-    process_open(&self, getpid());
-    const char *obstacle = obstacle_in_environment(&self);
-    process_close(&self);
-    if (obstacle)
+    const char *obstacle = obstacle_in_own_environment(BY_AGENT);
+    if (!job->target.has_agent)
+        target_explain_no_trace(&job->target, &job->choice);
+    else if (obstacle)
         say("nothing was recorded: diagnostics are turned off by %s=0. Unset it, or set it to 1.",
             obstacle);
     else
         say("nothing was recorded: %s %s the .NET runtime (CoreCLR) with profiling allowed. Either "
-            "it is "
-            "NativeAOT, Mono or not .NET, or something on the way cleared the environment, changed "
-            "the user "
-            "or turned diagnostics off (DOTNET_EnableDiagnostics=0).",
+            "it is NativeAOT, Mono or not .NET, or something on the way cleared the environment, "
+            "changed the user or turned diagnostics off (DOTNET_EnableDiagnostics=0). If only the "
+            "agent is the trouble, as on musl, try --no-agent.",
             job->choice.command[0],
             !job->target.command.exited ? "has not yet loaded" : "never loaded");
 }
@@ -136,49 +120,67 @@ static void explain_empty_recording(const struct job *job)
 static void summarise(const struct job *job)
 {
     struct report_request request = report_defaults();
-    request.input = job->path;
-    if (job->exporter) {
-        request.output = job->output_option;
-        request.exporter = job->exporter;
+    if (job->file.exporter) {
+        request.output = job->file.option;
+        request.exporter = job->file.exporter;
     }
-    bool exported = job->exporter && report_write(&request) == STATUS_OK;
+    bool exported = job->file.exporter && report_write_file(&request, job->file.path) == STATUS_OK;
 
     request.output = NULL;
     request.stream = stderr;
+    request.every_view = true;
     request.exporter = &text_exporter;
-    request.text = (struct text_options){.rows = SUMMARY_ROWS, .brief = true};
+    request.text = (struct export_options){.rows = SUMMARY_ROWS, .brief = true};
     fputc('\n', stderr);
-    report_write(&request);
+    report_write_file(&request, job->file.path);
     fputc('\n', stderr);
     if (exported)
-        say("saved %s and %s", job->output_option, job->path);
+        say("saved %s and %s", job->file.option, job->file.path);
     else
-        say("saved %s. For a flame graph: corscope report %s -o %.*s.html", job->path, job->path,
-            (int)(path_extension(job->path) - job->path), job->path);
+        say("saved %s. For a flame graph: corscope report %s -o %.*s.html", job->file.path,
+            job->file.path, (int)(path_extension(job->file.path) - job->file.path), job->file.path);
 }
 
 /* False if the recording could not be kept whole. */
 static bool save(struct job *job)
 {
-    bool readable = job->output.is_regular;
-    if (job->writer.error) {
+    bool readable = job->file.output.is_regular;
+    if (job->file.writer.error) {
         say("the recording stopped early: cannot write %s: %s. What was written is kept; record "
             "elsewhere with -o.",
-            job->output.path, strerror(-job->writer.error));
-        output_leave_as_is(&job->output);
+            job->file.output.path, strerror(-job->file.writer.error));
+        output_leave_as_is(&job->file.output);
         return false;
     }
-    if (job->writer.process_count == 0) {
-        output_discard(&job->output);
+    if (job->file.writer.process_count == 0 && job->file.writer.trace_count == 0) {
+        output_discard(&job->file.output);
         explain_empty_recording(job);
         return false;
     }
-    int error = output_commit(&job->output);
-    if (error)
-        say("cannot save %s: %s. Record elsewhere with -o.", job->path, strerror(-error));
-    else if (readable)
+    if (!recording_file_commit(&job->file))
+        return false;
+    if (readable)
         summarise(job);
-    return !error;
+    int fd = readable && job->pusher.pid ? open(job->file.path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        pusher_add(&job->pusher, fd);
+        close(fd);
+    }
+    return true;
+}
+
+static bool end_series(const struct job *job)
+{
+    const struct writer *writer = &job->file.writer;
+    if (writer->error)
+        say("the recording stopped early: cannot write in %s: %s. What was written is kept; choose "
+            "another folder with -o, or keep less with --keep.",
+            job->series.folder ? job->series.folder : "memory", strerror(-writer->error));
+    else if (!writer->process_count)
+        explain_empty_recording(job);
+    else
+        record_series_sum_up(&job->series);
+    return !writer->error && writer->process_count;
 }
 
 static void show_progress(const struct job *job, uint64_t elapsed)
@@ -187,7 +189,7 @@ static void show_progress(const struct job *job, uint64_t elapsed)
     if (job->duration)
         fprintf(stderr, " of %s", format_duration(job->duration).text);
     fprintf(stderr, ", %s KB. Ctrl+C ends it.\r",
-            format_count((job->writer.size + 1023) / 1024).text);
+            format_count((job->file.writer.size + 1023) / 1024).text);
     fflush(stderr);
 }
 
@@ -211,50 +213,116 @@ static void serve(struct job *job)
         fputs("\033[K", stderr);
 }
 
-static int record(struct job *job)
+static bool open_target(struct job *job, const char *collectors)
 {
-    /* For the owner only: command lines and names can be secrets. */
-    int error = output_open(&job->output, job->path, 0600);
-    if (!error) {
-        writer_start(&job->writer, job->output.stream, buffer_span(&job->arguments));
-        error = job->writer.error;
+    struct record_trace *trace = &job->trace;
+    *trace = (struct record_trace){
+        .choice = &job->events, .collectors = collectors, .writer = &job->file.writer};
+    struct target_plan plan = {.writer = trace->writer, .context = trace};
+    if (job->without_agent) {
+        plan.trace = record_trace_instead_of_agent(trace, NULL);
+    } else {
+        plan.collectors = collectors;
+        plan.trace = record_trace_beside_agent(trace);
+        if (record_trace_can_stand_in(collectors) && !job->parts.every)
+            plan.fall_back = record_trace_instead_of_agent;
     }
-    if (error)
-        say("cannot write %s: %s. Choose another place with -o.", job->path, strerror(-error));
-    char *collectors = collector_settings(job);
-    bool opened = !error && target_open(&job->target, &job->choice, collectors, &job->writer);
-    free(collectors);
-    if (!opened) {
-        output_discard(&job->output);
-        return STATUS_FAILURE;
+    bool opened = target_open(&job->target, &job->choice, plan);
+    if (opened && trace->why_no_agent) {
+        say("the agent cannot be loaded: %s", trace->why_no_agent);
+        say("%s", trace->note);
     }
-    serve(job);
-    target_close(&job->target);
-    bool saved = save(job);
-    int status = target_wait(&job->target);
+    return opened;
+}
+
+static bool open_output(struct job *job)
+{
+    struct span arguments = buffer_span(&job->arguments);
+    if (job->push.destination.url && !pusher_start(&job->pusher, &job->push.destination))
+        return false;
+    if (!job->parts.every)
+        return recording_file_open(&job->file, arguments, RECORDING_EXTENSION);
+    job->file.writer.series = &job->series.series;
+    if (!record_series_open(&job->series, &job->parts, job->file.option, arguments,
+                            job->pusher.pid ? &job->pusher : NULL))
+        return false;
+    record_series_announce(&job->series, &job->parts);
+    return true;
+}
+
+static int record(struct job *job, const char *collectors)
+{
+    char *settings = job->parts.every
+                         ? record_series_settings(&job->parts, collectors, job->duration)
+                         : xstrdup(collectors);
+    bool opened = open_output(job) && open_target(job, settings);
+    bool saved = false;
+    if (opened) {
+        serve(job);
+        target_close(&job->target);
+        saved = job->parts.every ? end_series(job) : save(job);
+    } else {
+        output_discard(&job->file.output);
+    }
+    saved &= pusher_finish(&job->pusher);
+    free(settings);
+    int status = opened ? target_wait(&job->target) : STATUS_FAILURE;
     return saved || job->target.launched ? status : STATUS_FAILURE;
+}
+
+/* Pushing goes on as a series, unless one file was asked for or only one can be made. */
+static bool check_series(struct job *job, const char *collectors)
+{
+    const char *option = job->file.option;
+    bool is_report = option && exporter_for_path(option, &(size_t){0});
+    bool names_a_file =
+        is_report || (option && strcmp(path_extension(option), RECORDING_EXTENSION) == 0);
+    bool has_trace = job->without_agent || job->events.providers;
+    if (job->push.destination.url && !job->parts.every && !names_a_file && !has_trace)
+        job->parts.every = USUAL_PUSH_INTERVAL_NS;
+    if (job->parts.every && has_trace)
+        say("--providers and --no-agent cannot be cut into a series. Leave out --every.");
+    else if (job->parts.every && is_report)
+        say("with --every, -o names a folder. Make %s from that with `corscope report`.", option);
+    else if (job->parts.every && job->parts.keep_given && job->push.destination.url && !option)
+        say("--push keeps no files unless -o names a folder. Add that, or leave out --keep.");
+    else
+        return series_settle(&job->parts, collectors);
+    return false;
+}
+
+static int check_and_record(struct job *job, const char *collectors)
+{
+    if (job->without_agent && !record_trace_can_stand_in(collectors)) {
+        say("--calls, --callbacks and exact --live need the agent. Leave them out, or --no-agent.");
+        return STATUS_USAGE;
+    }
+    if (!push_settle(&job->push) || !check_series(job, collectors))
+        return STATUS_USAGE;
+    return target_resolve(&job->choice, &job->arguments) ? record(job, collectors) : STATUS_FAILURE;
 }
 
 int verb_record(int argc, char **argv)
 {
     struct job job = {0};
-    for (int option;
-         (option = options_next(argc, argv, "-:hp:d:o:", long_options)) != OPTION_END;) {
-        if (option == 'h') {
-            fputs(help, stdout);
+    for (int option; (option = options_next(argc, argv, &record_spec)) != OPTION_END;) {
+        if (option == OPTION_HELP)
             return STATUS_OK;
-        }
         if (!take_option(&job, option))
             return STATUS_USAGE;
     }
-    if (!target_take_rest(&job.choice, argc, argv))
+    if (!target_take_rest(&job.choice, argc, argv) ||
+        !collectors_check(&job.collectors, !job.choice.command))
         return STATUS_USAGE;
-    int status = STATUS_FAILURE;
-    if (target_resolve(&job.choice, &job.arguments)) {
-        choose_path(&job);
-        status = record(&job);
-    }
+    char *collectors = collectors_settings(&job.collectors);
+    int status = check_and_record(&job, collectors);
+    free(collectors);
+    record_trace_free(&job.trace);
+    record_series_free(&job.series);
+    push_choice_free(&job.push);
+    providers_free(job.events.providers);
     buffer_free(&job.arguments);
-    free(job.path);
+    buffer_free(&job.collectors.patterns);
+    free(job.file.path);
     return status;
 }

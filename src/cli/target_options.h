@@ -7,15 +7,12 @@
 
 enum { OPTION_NAME = 1000 };
 
-#define TARGET_LONG_OPTIONS                                                              \
-    {"pid", required_argument, NULL, 'p'}, {"process-id", required_argument, NULL, 'p'}, \
-    {                                                                                    \
-        "name", required_argument, NULL, OPTION_NAME                                     \
+#define TARGET_OPTIONS                                                                     \
+    {'p', "pid", "PID", .help = "attach to a running process (see `corscope ps`)"},        \
+        {OPTION_NAME, "name", "NAME", .help = "attach to the one that runs this program"}, \
+    {                                                                                      \
+        'p', "process-id", "PID", .help = NULL                                             \
     }
-
-#define TARGET_HELP                                                            \
-    "  -p, --pid PID        attach to a running process (see `corscope ps`)\n" \
-    "  --name NAME          attach to the one that runs this program\n"
 
 /* Takes -p, --name, or a stray argument. False, after saying why, for bad input or other options.
  */

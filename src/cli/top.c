@@ -3,9 +3,9 @@
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "export/top_page.h"
-#include "recording/live.h"
 #include "support/memory.h"
 #include "support/message.h"
+#include "target/live.h"
 #include "target/process.h"
 
 #include <unistd.h>
@@ -14,22 +14,25 @@
 
 enum { THREAD_ROWS = 4, OTHER_ROWS = 16, PIPED_METHOD_ROWS = 15 };
 
-static const char help[] =
-    "Usage: corscope top [-d TIME] [-n COUNT] (-p PID | --name NAME | -- COMMAND [ARGS])\n"
-    "\n"
-    "Shows the hottest methods and threads of the last second, with CPU, heap and GC\n"
-    "figures. When piped, it prints one plain snapshot a second.\n"
-    "\n" TARGET_HELP "  -d, --duration TIME  end after TIME\n"
-    "  -n, --count COUNT    end after COUNT snapshots\n"
-    "\n"
-    "Keys: s sorts by self or total time, p pauses, q quits.\n";
-
-static const struct option long_options[] = {
-    {"help", no_argument, NULL, 'h'},
-    {"duration", required_argument, NULL, 'd'},
-    {"count", required_argument, NULL, 'n'},
-    TARGET_LONG_OPTIONS,
+static const struct option_spec option_specs[] = {
+    TARGET_OPTIONS,
+    {'d', "duration", "TIME", .help = "end after TIME"},
+    {'n', "count", "COUNT", .help = "end after COUNT snapshots"},
     {0},
+};
+
+const struct verb_spec top_spec = {
+    .name = "top",
+    .run = verb_top,
+    .summary = "show the hottest methods, live",
+    .usage = "[-d TIME] [-n COUNT] (-p PID | --name NAME | -- COMMAND [ARGS])",
+    .description =
+        "Shows the hottest methods and threads of the last second, with CPU, heap and GC\n"
+        "figures. When piped, it prints one plain snapshot a second.",
+    .options = option_specs,
+    .notes = "Keys: s sorts by self or total time, p pauses, q quits.",
+    .examples = {{"--name shop", "watch a service"},
+                 {"-p 1234 -n 5 > top.txt", "keep five snapshots"}},
 };
 
 struct top {
@@ -94,8 +97,8 @@ static void draw(const struct top *top)
     FILE *page = open_memstream(&text, &size);
     must(page);
     unsigned rows = terminal_rows();
-    struct text_options options = {.rows = rows > OTHER_ROWS ? rows - OTHER_ROWS : 1,
-                                   .colour = terminal_wants_colour(stdout)};
+    struct export_options options = {.rows = rows > OTHER_ROWS ? rows - OTHER_ROWS : 1,
+                                     .colour = terminal_wants_colour(stdout)};
     fprintf(page, "s sort by %s   p %s   q quit%s\n", top->by_total ? "self" : "total",
             top->paused ? "resume" : "pause", top->paused ? "   PAUSED" : "");
     if (top->has_view)
@@ -110,7 +113,7 @@ static void draw(const struct top *top)
 static bool print_snapshot(const struct top *top)
 {
     top_page_write(stdout, &top->view, &top->figures,
-                   &(struct text_options){.rows = PIPED_METHOD_ROWS}, THREAD_ROWS, false);
+                   &(struct export_options){.rows = PIPED_METHOD_ROWS}, THREAD_ROWS, false);
     putchar('\n');
     return fflush(stdout) == 0;
 }
@@ -154,7 +157,9 @@ static int run(struct top *top, struct span arguments)
 {
     int status = STATUS_FAILURE;
     live_open(&top->live, arguments);
-    if (target_open(&top->target, &top->choice, "cpu=100,heap-summary=1", &top->live.writer)) {
+    if (target_open(&top->target, &top->choice,
+                    (struct target_plan){.collectors = "cpu=100,heap-summary=1",
+                                         .writer = &top->live.writer})) {
         top->on_screen = terminal_is_capable(stdout);
         if (top->on_screen)
             terminal_take_over();
@@ -181,12 +186,9 @@ static bool take_option(struct top *top, int option)
 int verb_top(int argc, char **argv)
 {
     struct top top = {0};
-    for (int option;
-         (option = options_next(argc, argv, "-:hp:d:n:", long_options)) != OPTION_END;) {
-        if (option == 'h') {
-            fputs(help, stdout);
+    for (int option; (option = options_next(argc, argv, &top_spec)) != OPTION_END;) {
+        if (option == OPTION_HELP)
             return STATUS_OK;
-        }
         if (!take_option(&top, option))
             return STATUS_USAGE;
     }

@@ -1,10 +1,11 @@
-#include "base/path.h"
 #include "export/exporter.h"
+
+#include "support/memory.h"
 
 #include <strings.h>
 
-static const struct exporter *const exporters[] = {&text_exporter, &folded_exporter, &json_exporter,
-                                                   &html_exporter};
+#define LISTED(name) &name##_exporter,
+static const struct exporter *const exporters[] = {EACH_EXPORTER(LISTED, , )};
 
 const struct exporter *exporter_named(const char *name)
 {
@@ -15,11 +16,31 @@ const struct exporter *exporter_named(const char *name)
     return NULL;
 }
 
-const struct exporter *exporter_for_path(const char *path)
+/* The longest ending wins, since some end in JSON's. */
+const struct exporter *exporter_for_path(const char *path, size_t *stem)
 {
+    const struct exporter *found = NULL;
+    const size_t size = *stem = strlen(path);
     for (size_t i = 0; i < COUNT_OF(exporters); i++) {
-        if (strcasecmp(exporters[i]->extension, path_extension(path)) == 0)
-            return exporters[i];
+        for (size_t n = 0; n < COUNT_OF(exporters[i]->endings) && exporters[i]->endings[n]; n++) {
+            const char *ending = exporters[i]->endings[n];
+            size_t start = size - strlen(ending);
+            if (size >= strlen(ending) && start < *stem && strcasecmp(path + start, ending) == 0) {
+                found = exporters[i];
+                *stem = start;
+            }
+        }
     }
-    return NULL;
+    return found;
+}
+
+char *exporter_endings(void)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(exporters); i++) {
+        if (i)
+            buffer_add_text(&list, i + 1 < COUNT_OF(exporters) ? ", " : " or ");
+        buffer_add_text(&list, exporters[i]->endings[0]);
+    }
+    return buffer_take(&list);
 }

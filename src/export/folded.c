@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static void write_folded(FILE *out, const struct view *view, const struct text_options *options)
+static void write_folded(FILE *out, const struct view *view, const struct export_options *options)
 {
     (void)options;
     const struct profile *profile = &view->profile;
@@ -16,7 +16,6 @@ static void write_folded(FILE *out, const struct view *view, const struct text_o
         if (node->parent != PROFILE_ROOT)
             buffer_add_byte(&stack, ';');
         text_escape(&stack, profile_frame_of(profile, i)->label, ";");
-        must(!stack.failed);
         stack_size[i] = stack.size;
         if (node->self)
             fprintf(out, "%s %" PRIu64 "\n", buffer_text(&stack), node->self);
@@ -25,4 +24,4 @@ static void write_folded(FILE *out, const struct view *view, const struct text_o
     free(stack_size);
 }
 
-const struct exporter folded_exporter = {"folded", ".folded", false, write_folded};
+const struct exporter folded_exporter = {"folded", {".folded"}, .write = write_folded};

@@ -21,17 +21,19 @@ static json_t *summary(const struct view *view)
 static json_t *process_object(struct view_process row)
 {
     const struct recorded_process *process = row.process;
-    return json_pack("{sI ss ss sI sI sI}", "pid", (json_int_t)process->pid, "command",
+    return json_pack("{sI ss ss sI so so}", "pid", (json_int_t)process->pid, "command",
                      process->command, "runtime", process->runtime_version, "weight",
-                     (json_int_t)row.weight, "cpu_ns", (json_int_t)process->last.cpu,
-                     "startup_cpu_ns", (json_int_t)process->first.cpu);
+                     (json_int_t)row.weight, "cpu_ns",
+                     json_number_if_known(process->is_from_trace ? NOT_KNOWN : process->last.cpu),
+                     "startup_cpu_ns",
+                     json_number_if_known(process->is_from_trace ? NOT_KNOWN : process->first.cpu));
 }
 
 static json_t *thread_object(struct view_thread row)
 {
-    return json_pack("{sI sI ss sI sI}", "pid", (json_int_t)row.process->pid, "tid",
+    return json_pack("{sI sI ss sI so}", "pid", (json_int_t)row.process->pid, "tid",
                      (json_int_t)row.thread->tid, "name", row.thread->name, "weight",
-                     (json_int_t)row.weight, "running", (json_int_t)row.running);
+                     (json_int_t)row.weight, "running", json_number_if_known(row.running));
 }
 
 static json_t *frame_object(const struct profile_frame *frame)
@@ -44,26 +46,36 @@ static json_t *frame_object(const struct profile_frame *frame)
 
 static void write_stacks(FILE *out, const struct profile *profile)
 {
-    uint32_t *path = xcalloc(arrlenu(profile->nodes), sizeof(*path));
     const char *separator = "";
-    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
-        const struct profile_node *node = &profile->nodes[i];
-        path[node->depth - 1] = node->frame;
-        if (!node->self)
+    for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
+        if (!profile->nodes[i].self)
             continue;
-        fprintf(out, "%s\n{\"weight\":%" PRIu64 ",\"frames\":[", separator, node->self);
-        for (size_t depth = 0; depth < node->depth; depth++)
-            fprintf(out, depth ? ",%u" : "%u", path[depth]);
-        fputs("]}", out);
+        fprintf(out, "%s\n{\"weight\":%" PRIu64 ",\"frames\":", separator, profile->nodes[i].self);
+        json_put_stack(out, profile, i);
+        fputc('}', out);
         separator = ",";
     }
-    free(path);
 }
 
-static void write_json(FILE *out, const struct view *view, const struct text_options *options)
+static void write_table(FILE *out, const struct table *table)
 {
-    (void)options;
+    fprintf(out, "\n\"%s\":[", table->type->key);
+    for (size_t row = 0; row < arrlenu(table->rows); row++) {
+        json_t *object = json_object();
+        for (size_t i = 0; i < table->width; i++) {
+            const struct column *column = &table->type->columns[i];
+            json_object_set_new(object, column->key, json_cell(column->type, &table->rows[row][i]));
+        }
+        json_put_element(out, row, object);
+    }
+    fputc(']', out);
+}
+
+static void write_json(FILE *out, const struct view *view, const struct export_options *options)
+{
     json_put_open(out, summary(view));
+    fputs(",\n\"findings\":", out);
+    json_put(out, json_findings(&options->findings));
     fputs(",\n\"processes\":[", out);
     for (size_t i = 0; i < arrlenu(view->processes); i++)
         json_put_element(out, i, process_object(view->processes[i]));
@@ -75,7 +87,13 @@ static void write_json(FILE *out, const struct view *view, const struct text_opt
         json_put_element(out, i, frame_object(&view->profile.frames[i]));
     fputs("],\n\"stacks\":[", out);
     write_stacks(out, &view->profile);
-    fputs("]}\n", out);
+    fputs("],\n\"tables\":{", out);
+    for (size_t i = 0; i < arrlenu(view->tables); i++) {
+        fputs(i ? "," : "", out);
+        write_table(out, view->tables[i]);
+    }
+    fputs("}}\n", out);
 }
 
-const struct exporter json_exporter = {"json", ".json", true, write_json};
+const struct exporter json_exporter = {
+    "json", {".json"}, .shows_notes = true, .needs = NEEDS_FINDINGS, .write = write_json};

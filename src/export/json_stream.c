@@ -32,6 +32,18 @@ void json_put_element(FILE *out, size_t index, json_t *value)
     json_put(out, value);
 }
 
+void json_put_stack(FILE *out, const struct profile *profile, uint32_t node)
+{
+    size_t depth = profile->nodes[node].depth;
+    uint32_t *frames = xcalloc(depth, sizeof(*frames));
+    for (size_t i = depth; i-- > 0; node = profile->nodes[node].parent)
+        frames[i] = profile->nodes[node].frame;
+    for (size_t i = 0; i < depth; i++)
+        fprintf(out, i ? ",%u" : "[%u", frames[i]);
+    fputc(']', out);
+    free(frames);
+}
+
 json_t *json_notes(const struct view *view)
 {
     json_t *notes = json_array();
@@ -45,6 +57,7 @@ const char *json_frame_kind(enum frame_kind kind)
     static const char *const names[] = {
         [FRAME_MANAGED] = "managed", [FRAME_NATIVE] = "native", [FRAME_LIBRARY] = "native",
         [FRAME_STUB] = "stub",       [FRAME_MARKER] = "marker", [FRAME_THREAD] = "thread",
+        [FRAME_TYPE] = "type",       [FRAME_GROUP] = "group",
     };
     return names[kind];
 }
@@ -54,4 +67,49 @@ json_t *json_frame(const struct frame_identity *frame)
     return json_pack("{ss ss ss ss* so*}", "name", frame->name, "kind",
                      json_frame_kind(frame->kind), "module", frame->module, "file", frame->file,
                      "line", frame->line ? json_integer(frame->line) : NULL);
+}
+
+json_t *json_number_if_known(uint64_t number)
+{
+    return number == NOT_KNOWN ? json_null() : json_integer((json_int_t)number);
+}
+
+static json_t *step_list(const struct cell *cell)
+{
+    json_t *steps = json_array();
+    const char *step = cell->text;
+    for (uint64_t i = 0; i < cell->number; i++, step = strchr(step, 0) + 1)
+        json_array_append_new(steps, json_string(step));
+    return steps;
+}
+
+json_t *json_cell(enum column_type type, const struct cell *cell)
+{
+    if (type == COLUMN_TEXT)
+        return json_string(cell->text);
+    if (type == COLUMN_STEPS)
+        return step_list(cell);
+    if (column_is_signed(type))
+        return json_integer((json_int_t)cell->number);
+    if (type != COLUMN_FIELDS)
+        return json_number_if_known(cell->number);
+    json_t *fields = json_object();
+    const char *name = cell->text;
+    for (uint64_t i = 0; i < cell->number; i++) {
+        const char *value = strchr(name, 0) + 1;
+        json_object_set_new(fields, name, json_string(value));
+        name = strchr(value, 0) + 1;
+    }
+    return fields;
+}
+
+json_t *json_findings(const struct findings *findings)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < arrlenu(findings->all); i++) {
+        const struct finding *one = &findings->all[i];
+        json_array_append_new(list, json_pack("{ss ss ss ss}", "rule", one->rule, "view", one->view,
+                                              "method", one->method, "text", one->text));
+    }
+    return list;
 }

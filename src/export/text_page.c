@@ -36,8 +36,7 @@ void page_heading(const struct page *page, const char *first, const char *second
 
 void page_weight(const struct page *page, uint64_t weight)
 {
-    struct short_text amount =
-        page->view->unit == UNIT_COUNT ? format_count(weight) : format_duration(weight);
+    struct short_text amount = format_weight(page->view->unit, weight);
     if (weight)
         fprintf(page->out, "%6s %9s  ",
                 format_share(weight, profile_total(&page->view->profile)).text, amount.text);

@@ -7,7 +7,7 @@
 struct page {
     FILE *out;
     const struct view *view;
-    const struct text_options *options;
+    const struct export_options *options;
 };
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_WARNING };
@@ -28,6 +28,7 @@ void page_frame(const struct page *page, const struct profile_frame *frame);
 void text_write_methods(const struct page *page, bool by_total);
 void text_write_threads(const struct page *page);
 void text_write_tables(const struct page *page);
+void text_write_view_tables(const struct page *page);
 
 /* A tree of callers has no use for self weights. */
 void text_write_tree(const struct page *page, const struct profile *tree, bool with_self,

@@ -59,7 +59,8 @@ void text_write_threads(const struct page *page)
             shputs(groups, ((struct thread_row){.key = thread->name, .tid = thread->tid}));
         struct thread_row *group = shgetp(groups, thread->name);
         group->weight += view->threads[i].weight;
-        group->running += view->threads[i].running;
+        group->running += view->threads[i].running == NOT_KNOWN ? view->threads[i].weight
+                                                                : view->threads[i].running;
         group->count++;
     }
     size_t count = shlenu(groups);
@@ -182,8 +183,11 @@ void text_write_methods(const struct page *page, bool by_total)
 
 void text_write_tables(const struct page *page)
 {
-    text_write_methods(page, false);
-    if (!page->options->brief) {
+    if (page->view->tables)
+        text_write_view_tables(page);
+    else
+        text_write_methods(page, false);
+    if (!page->view->tables && !page->options->brief) {
         text_write_methods(page, true);
         text_write_threads(page);
     }

@@ -28,7 +28,7 @@ static void write_figures(const struct page *page, const struct top_figures *fig
 }
 
 void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,
-                    const struct text_options *options, size_t thread_rows, bool by_total)
+                    const struct export_options *options, size_t thread_rows, bool by_total)
 {
     const struct page page = {out, view, options};
     page_print(&page, STYLE_BOLD, "%s", view->recording->command);
@@ -46,7 +46,7 @@ void top_page_write(FILE *out, const struct view *view, const struct top_figures
     fputc('\n', out);
     if (view->samples == 0)
         return;
-    struct text_options few = *options;
+    struct export_options few = *options;
     few.rows = thread_rows;
     text_write_threads(&(struct page){out, view, &few});
     text_write_methods(&page, by_total);

@@ -13,6 +13,6 @@ struct top_figures {
 };
 
 void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,
-                    const struct text_options *options, size_t thread_rows, bool by_total);
+                    const struct export_options *options, size_t thread_rows, bool by_total);
 
 #endif

@@ -88,7 +88,6 @@ static void add_table(struct elf_symbols *symbols, struct span table, struct spa
         buffer_add(&symbols->names, name.data, strcspn((const char *)name.data, "@"));
         buffer_add_byte(&symbols->names, 0);
     }
-    must(!symbols->names.failed);
 }
 
 /* Of a function's aliases, `read` goes before `__read` and `__libc_read`. */

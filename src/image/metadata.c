@@ -189,6 +189,8 @@ bool metadata_open(struct metadata *metadata, struct span bytes)
             metadata->strings = stream;
         else if (span_is(name, "#Blob"))
             metadata->blobs = stream;
+        else if (span_is(name, "#GUID"))
+            metadata->guids = stream;
         else if (span_is(name, "#Pdb"))
             metadata->pdb_stream = stream;
     }
@@ -240,16 +242,15 @@ struct span metadata_blob(const struct metadata *metadata, uint32_t index)
     return cursor_bytes(&c, metadata_read_unsigned(&c));
 }
 
-static struct span string_cell(const struct metadata *metadata, enum metadata_table table,
-                               uint32_t row, unsigned column)
+struct span metadata_string(const struct metadata *metadata, enum metadata_table table,
+                            uint32_t row, unsigned column)
 {
     struct cursor c = cursor_at(metadata->strings, metadata_cell(metadata, table, row, column));
     return cursor_string(&c);
 }
 
-/* The first row after `previous` whose column holds `key`, or zero. */
-static uint32_t find_row(const struct metadata *metadata, enum metadata_table table,
-                         unsigned column, uint32_t key, uint32_t previous)
+uint32_t metadata_find_row(const struct metadata *metadata, enum metadata_table table,
+                           unsigned column, uint32_t key, uint32_t previous)
 {
     uint32_t low = previous + 1;
     uint32_t last = metadata->tables[table].count;
@@ -272,18 +273,23 @@ static uint32_t find_row(const struct metadata *metadata, enum metadata_table ta
 struct metadata_type metadata_type(const struct metadata *metadata, uint32_t token)
 {
     uint32_t row = token_row(token);
-    uint32_t nesting = find_row(metadata, TABLE_NESTED_CLASS, 0, row, 0);
+    uint32_t nesting = metadata_find_row(metadata, TABLE_NESTED_CLASS, 0, row, 0);
     uint32_t enclosing = metadata_cell(metadata, TABLE_NESTED_CLASS, nesting, 1);
     return (struct metadata_type){
-        .name = string_cell(metadata, TABLE_TYPE_DEF, row, 1),
-        .namespace = string_cell(metadata, TABLE_TYPE_DEF, row, 2),
+        .name = metadata_string(metadata, TABLE_TYPE_DEF, row, 1),
+        .namespace = metadata_string(metadata, TABLE_TYPE_DEF, row, 2),
         .enclosing = enclosing ? TABLE_TYPE_DEF << 24 | enclosing : 0,
     };
 }
 
+struct span metadata_field_name(const struct metadata *metadata, uint32_t token)
+{
+    return metadata_string(metadata, TABLE_FIELD, token_row(token), 1);
+}
+
 struct span metadata_method_name(const struct metadata *metadata, uint32_t token)
 {
-    return string_cell(metadata, TABLE_METHOD_DEF, token_row(token), 3);
+    return metadata_string(metadata, TABLE_METHOD_DEF, token_row(token), 3);
 }
 
 uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token)
@@ -306,7 +312,7 @@ struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t
     uint32_t key = token_row(owner) << 1 | (owner >> 24 == TABLE_METHOD_DEF);
     uint32_t row = 0;
     do {
-        row = find_row(metadata, TABLE_GENERIC_PARAM, 2, key, row);
+        row = metadata_find_row(metadata, TABLE_GENERIC_PARAM, 2, key, row);
     } while (row && metadata_cell(metadata, TABLE_GENERIC_PARAM, row, 0) != number);
-    return string_cell(metadata, TABLE_GENERIC_PARAM, row, 3);
+    return metadata_string(metadata, TABLE_GENERIC_PARAM, row, 3);
 }

@@ -6,12 +6,27 @@
 
 /* Also the top byte of a token. */
 enum metadata_table {
+    TABLE_MODULE = 0x00,
+    TABLE_TYPE_REF = 0x01,
     TABLE_TYPE_DEF = 0x02,
+    TABLE_FIELD = 0x04,
     TABLE_METHOD_DEF = 0x06,
+    TABLE_PARAM = 0x08,
+    TABLE_MEMBER_REF = 0x0a,
+    TABLE_CONSTANT = 0x0b,
+    TABLE_ATTRIBUTE = 0x0c,
+    TABLE_SIGNATURE = 0x11,
+    TABLE_MODULE_REF = 0x1a,
+    TABLE_ASSEMBLY = 0x20,
+    TABLE_ASSEMBLY_REF = 0x23,
+    TABLE_EXPORTED_TYPE = 0x27,
     TABLE_NESTED_CLASS = 0x29,
     TABLE_GENERIC_PARAM = 0x2a,
     TABLE_DOCUMENT = 0x30,
     TABLE_METHOD_DEBUG_INFO = 0x31,
+    TABLE_LOCAL_SCOPE = 0x32,
+    TABLE_LOCAL_VARIABLE = 0x33,
+    TABLE_CUSTOM_DEBUG_INFO = 0x37,
     TABLE_COUNT = 0x38,
 };
 
@@ -26,6 +41,7 @@ struct metadata_rows {
 struct metadata {
     struct span strings;
     struct span blobs;
+    struct span guids;
     struct span pdb_stream;
     uint64_t sorted_tables;
     struct metadata_rows tables[TABLE_COUNT];
@@ -42,6 +58,13 @@ bool metadata_open(struct metadata *metadata, struct span bytes);
 /* Rows count from one. A cell outside the table is zero. */
 uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table table, uint32_t row,
                        unsigned column);
+struct span metadata_string(const struct metadata *metadata, enum metadata_table table,
+                            uint32_t row, unsigned column);
+
+/* The first row after `previous` whose column holds `key`, or zero. */
+uint32_t metadata_find_row(const struct metadata *metadata, enum metadata_table table,
+                           unsigned column, uint32_t key, uint32_t previous);
+
 struct span metadata_blob(const struct metadata *metadata, uint32_t index);
 
 uint32_t metadata_read_unsigned(struct cursor *c);
@@ -53,8 +76,15 @@ struct metadata_type {
     uint32_t enclosing; /* a token; zero unless the type is nested */
 };
 
+static inline bool metadata_type_is(struct metadata_type type, const char *namespace,
+                                    const char *name)
+{
+    return span_is(type.name, name) && span_is(type.namespace, namespace);
+}
+
 /* Names are empty for a token that the tables do not have. */
 struct metadata_type metadata_type(const struct metadata *metadata, uint32_t token);
+struct span metadata_field_name(const struct metadata *metadata, uint32_t token);
 struct span metadata_method_name(const struct metadata *metadata, uint32_t token);
 uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token);
 struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,

@@ -9,6 +9,7 @@ enum {
     DIRECTORY_DEBUG = 6,
     DIRECTORY_CLI = 14,
     CLI_METADATA = 8,
+    CLI_ENTRY_POINT = 20,
     CLI_NATIVE_HEADER = 64,
 
     DEBUG_CODEVIEW = 2,
@@ -45,8 +46,7 @@ bool pe_open(struct pe *pe, struct span image, enum pe_layout layout)
     return !c.failed && !fields.failed;
 }
 
-/* The bytes from a relative virtual address to the end of its section. */
-static struct span from_rva(const struct pe *pe, uint32_t rva)
+struct span pe_from_address(const struct pe *pe, uint32_t rva)
 {
     for (struct cursor c = cursor_over(pe->sections); cursor_more(&c); cursor_skip(&c, 16)) {
         cursor_skip(&c, 8);
@@ -68,7 +68,7 @@ static struct span read_range(const struct pe *pe, struct cursor *c)
 {
     uint32_t rva = cursor_u32(c);
     uint32_t size = cursor_u32(c);
-    return span_slice(from_rva(pe, rva), 0, size);
+    return span_slice(pe_from_address(pe, rva), 0, size);
 }
 
 static struct span range_at(const struct pe *pe, struct span table, size_t offset)
@@ -80,6 +80,12 @@ static struct span range_at(const struct pe *pe, struct span table, size_t offse
 static struct span directory(const struct pe *pe, size_t index)
 {
     return range_at(pe, pe->directories, index * 8);
+}
+
+uint32_t pe_entry_point(const struct pe *pe)
+{
+    struct cursor c = cursor_at(directory(pe, DIRECTORY_CLI), CLI_ENTRY_POINT);
+    return cursor_u32(&c);
 }
 
 struct span pe_metadata(const struct pe *pe)
@@ -112,7 +118,7 @@ struct pe_debug_info pe_debug_info(const struct pe *pe)
         uint16_t minor_version = cursor_u16(&c);
         uint32_t type = cursor_u32(&c);
         uint32_t size = cursor_u32(&c);
-        struct span data = span_slice(from_rva(pe, cursor_u32(&c)), 0, size);
+        struct span data = span_slice(pe_from_address(pe, cursor_u32(&c)), 0, size);
         cursor_skip(&c, 4);
         if (type == DEBUG_CODEVIEW && minor_version == CODEVIEW_PORTABLE)
             read_codeview(data, stamp, &info);
@@ -132,8 +138,8 @@ bool pe_has_exports(const struct pe *pe)
 static struct span first_export(const struct pe *pe)
 {
     struct cursor c = cursor_at(directory(pe, DIRECTORY_EXPORTS), 28);
-    c = cursor_over(from_rva(pe, cursor_u32(&c)));
-    return from_rva(pe, cursor_u32(&c));
+    c = cursor_over(pe_from_address(pe, cursor_u32(&c)));
+    return pe_from_address(pe, cursor_u32(&c));
 }
 
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe)

@@ -38,8 +38,20 @@ bool pe_open(struct pe *pe, struct span image, enum pe_layout layout);
 /* Of managed images, only a composite ReadyToRun image has. Reads nothing but the header. */
 bool pe_has_exports(const struct pe *pe);
 
+/* The bytes from a relative virtual address to the end of its section. */
+struct span pe_from_address(const struct pe *pe, uint32_t rva);
+
+/* The token of the method that a program starts with. Zero for a library. */
+uint32_t pe_entry_point(const struct pe *pe);
+
 struct span pe_metadata(const struct pe *pe);
 struct pe_debug_info pe_debug_info(const struct pe *pe);
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe);
+
+static inline bool pe_is_precompiled(const struct pe *pe)
+{
+    struct pe_ready_to_run code = pe_ready_to_run(pe);
+    return code.runtime_functions.size || code.composite_name.size;
+}
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "base/cursor.h"
 
+#include <corscope/com.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -18,22 +19,36 @@
  * Comma-separated NAME=VALUE settings:
  *   socket  at launch: the CLI's abstract Unix socket
  *   token   at launch: proof that the sender descends from the CLI, since socket names are public
- * and the name of each collector to run, with its rate in Hz or else 1.
+ *   every   the length of each part, in ms, if the stream is to be cut into parts
+ *   parts   how many there may be; the last goes on until the end
+ *   keep_count, keep_bytes, keep_ms   what an agent that writes its own files keeps of them
+ * and the name of each collector to run, with its rate in Hz, its set of families, or else 1.
+ * `calls` has its patterns instead, in hexadecimal, each ending in a NUL.
  */
 #define AGENT_SETTINGS_VARIABLE "CORSCOPE_AGENT"
-enum { MAX_SETTINGS_SIZE = 4096 };
+
+/* Where an agent writes its own files, if its settings have no socket. */
+#define AGENT_FOLDER_VARIABLE "CORSCOPE_FOLDER"
+
+enum { MAX_SETTINGS_SIZE = 32768, MAX_WALL_HZ = 1000, MAX_CALL_PATTERNS = 64 };
 
 #define AGENT_FILE_NAME "libcorscope_agent.so"
 
-/* The class that loads in the notification-only role, leaving the main slot to an APM agent. */
-#define AGENT_CLSID_TEXT "{6C1F0A52-93D7-4E0B-B5A8-27C4E9D1F360}"
-#define AGENT_CLSID                                        \
-    {                                                      \
-        0x6c1f0a52, 0x93d7, 0x4e0b,                        \
-        {                                                  \
-            0xb5, 0xa8, 0x27, 0xc4, 0xe9, 0xd1, 0xf3, 0x60 \
-        }                                                  \
-    }
+/* The runtime asks for a profiler's role before it hands anything over, so each is a class. */
+enum agent_role {
+    ROLE_NOTIFIED,    /* leaves the main slot to an APM agent */
+    ROLE_HEAP_WALKER, /* on attach, borrows the main slot for one session */
+    ROLE_PROBER,      /* takes it for good, since rewriting methods forbids detaching */
+    ROLE_COUNT,
+};
+
+#define AGENT_CLASS_FORMAT "{%08X-93D7-4E0B-B5A8-27C4E9D1F360}"
+
+static inline GUID agent_class(enum agent_role role)
+{
+    return (GUID){
+        0x6c1f0a52 + role, 0x93d7, 0x4e0b, {0xb5, 0xa8, 0x27, 0xc4, 0xe9, 0xd1, 0xf3, 0x60}};
+}
 
 /* Returns the address's length, or zero if the name does not fit. */
 static inline socklen_t abstract_address(struct span name, struct sockaddr_un *address)

@@ -1,5 +1,6 @@
 #include "recording/annotator.h"
 
+#include "recording/envelope.h"
 #include "support/memory.h"
 
 #include <fcntl.h>
@@ -36,7 +37,6 @@ static void add_symbol(struct annotator *annotator, const struct elf_symbols *sy
     buffer_add_uleb(&body, symbol->address);
     buffer_add_uleb(&body, symbol->size);
     buffer_add_block(&body, span_of_string(name));
-    must(!body.failed);
     record_write(out, RECORD_SYMBOL, buffer_span(&body));
     process_apply(&annotator->process,
                   (struct record){RECORD_SYMBOL, cursor_over(buffer_span(&body))});
@@ -52,10 +52,11 @@ static bool add_symbols(struct annotator *annotator, struct symbol_cache **cache
         cursor_uleb(&nodes);
         uint64_t id = cursor_uleb(&nodes);
         uint64_t offset = cursor_uleb(&nodes);
-        if (id == 0 || id > arrlenu(annotator->process.code))
+        if (!annotator->process.code || id - 1 >= arrlenu(annotator->process.code))
             return false;
         const struct recorded_code *code = &annotator->process.code[id - 1];
-        if (code->kind != CODE_LIBRARY)
+        /* Without the process, only a build id shows that a file is the one that it had. */
+        if (code->kind != CODE_LIBRARY || (annotator->is_late && !code->build_id.size))
             continue;
         if (id != previous)
             symbols = symbols_of(cache, annotator->lines.root, code);
@@ -106,10 +107,18 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
     case RECORD_CPU_SAMPLES:
     case RECORD_WALL_SAMPLES:
     case RECORD_THREAD:
+    case RECORD_NOTE:
+    case RECORD_PROBES:
+    case RECORD_HIT:
+    case RECORD_LATENCIES:
         /* These grow without end, and nothing here needs them. */
         break;
+    case RECORD_HEAP_END:
+        process_apply(&annotator->process, record);
+        break;
     default:
-        if (!process_apply(&annotator->process, record))
+        if (!record_is_of_events(record.kind) && !record_is_of_snapshot(record.kind) &&
+            !process_apply(&annotator->process, record))
             return false;
     }
     record_write(out, record.kind, cursor_rest(&record.body));
@@ -129,4 +138,53 @@ void symbol_cache_free(struct symbol_cache *cache)
     for (size_t i = 0; i < shlenu(cache); i++)
         elf_symbols_free(&cache[i].value);
     shfree(cache);
+}
+
+static bool is_bare(struct cursor chunks)
+{
+    struct chunk chunk;
+    struct record record;
+    if (chunk_read(&chunks, &chunk) != CHUNK_WHOLE || chunk.stream != STREAM_RECORDING)
+        return false;
+    struct cursor records = cursor_over(chunk.records);
+    return record_read(&records, &record) && record.kind == RECORD_START &&
+           envelope_read_start(&record.body).is_bare;
+}
+
+static bool annotate_chunk(struct annotator *annotator, struct symbol_cache **cache,
+                           struct chunk chunk, struct buffer *out)
+{
+    struct cursor records = cursor_over(chunk.records);
+    chunk_begin(out);
+    if (chunk.stream == STREAM_RECORDING)
+        buffer_add_span(out, cursor_rest(&records));
+    for (struct record record; record_read(&records, &record);) {
+        if (!annotator_pass(annotator, cache, record, out))
+            return false;
+    }
+    return !records.failed && chunk_seal(out, chunk.stream);
+}
+
+void annotate_bare_file(struct buffer *file)
+{
+    struct cursor chunks = cursor_at(buffer_span(file), RECORDING_HEADER_SIZE);
+    if (!is_bare(chunks))
+        return;
+    /* The files of a series have the same libraries. */
+    static struct symbol_cache *cache;
+    struct annotator annotator = {.is_late = true, .lines.root = -1};
+    struct buffer whole = {0};
+    struct buffer piece = {0};
+    buffer_add(&whole, file->data, RECORDING_HEADER_SIZE);
+    struct chunk chunk;
+    for (struct cursor next = chunks; chunk_read(&next, &chunk) == CHUNK_WHOLE &&
+                                      annotate_chunk(&annotator, &cache, chunk, &piece);
+         chunks = next)
+        buffer_add_span(&whole, buffer_span(&piece));
+    /* The reader finds out what is wrong with the rest. */
+    buffer_add_span(&whole, cursor_rest(&chunks));
+    buffer_free(&piece);
+    annotator_free(&annotator);
+    buffer_free(file);
+    *file = whole;
 }

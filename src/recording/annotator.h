@@ -19,6 +19,7 @@ struct symbol_cache {
 /* For one process. */
 struct annotator {
     pid_t pid;
+    bool is_late;
     struct recorded_process process; /* its definitions, without stacks or samples */
     struct source_lines lines;
 };
@@ -31,5 +32,11 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
                     struct buffer *out);
 void annotator_free(struct annotator *annotator);
 void symbol_cache_free(struct symbol_cache *cache);
+
+/*
+ * Does the same afterwards for a file that an agent wrote by itself, with whatever this machine has
+ * of the same builds. Leaves any other file as it is.
+ */
+void annotate_bare_file(struct buffer *file);
 
 #endif

@@ -2,27 +2,9 @@
 #include "recording/recording.h"
 
 #include "base/clock.h"
+#include "recording/fields.h"
 #include "support/command_line.h"
 #include "support/memory.h"
-#include "support/text.h"
-
-static char *read_text(struct cursor *c)
-{
-    return text_from_bytes(cursor_block(c));
-}
-
-static uint32_t read_between(struct cursor *c, uint64_t lowest, uint64_t highest)
-{
-    uint64_t value = cursor_uleb(c);
-    if (value < lowest || value > highest)
-        cursor_fail(c);
-    return c->failed ? 0 : (uint32_t)value;
-}
-
-static uint32_t read_u32(struct cursor *c)
-{
-    return read_between(c, 0, UINT32_MAX);
-}
 
 /* Things are defined in the order of their ids. */
 static bool read_next_id(struct cursor *c, size_t count)
@@ -50,6 +32,14 @@ static void read_process(struct recorded_process *process, struct cursor *c)
     process->command = command_text(cursor_block(c));
     process->executable = read_text(c);
     process->runtime_version = read_text(c);
+}
+
+static void read_end(struct recorded_process *process, struct cursor *c)
+{
+    uint64_t reason = cursor_uleb(c);
+    process->ended = true;
+    process->exited = reason == END_PROCESS_EXIT;
+    process->goes_on = reason == END_OF_PART;
 }
 
 static void read_thread(struct recorded_process *process, struct cursor *c)
@@ -105,6 +95,9 @@ static void read_stacks(struct recorded_process *process, struct cursor *c)
         struct recorded_node node = {.parent = distance ? count + 1 - distance : 0};
         node.code = read_between(c, 1, arrlenu(process->code));
         node.offset = read_u32(c);
+        node.depth = node.parent ? process->nodes[node.parent - 1].depth + 1 : 1;
+        if (node.depth > MAX_NODE_DEPTH)
+            cursor_fail(c);
         if (!c->failed)
             arrput(process->nodes, node);
     }
@@ -216,8 +209,11 @@ bool process_apply(struct recorded_process *process, struct record record)
         arrput(process->notes, read_text(c));
         break;
     case RECORD_END:
-        process->ended = true;
-        process->exited = cursor_uleb(c) == END_PROCESS_EXIT;
+        read_end(process, c);
+        break;
+    case RECORD_PART:
+        process->series_key = cursor_uleb(c);
+        process->part = cursor_uleb(c);
         break;
     case RECORD_THREAD:
         read_thread(process, c);
@@ -256,8 +252,14 @@ bool process_apply(struct recorded_process *process, struct record record)
     case RECORD_LINES:
         read_lines(process, c);
         break;
-    default:
+    case RECORD_PROBES:
+    case RECORD_HIT:
+    case RECORD_LATENCIES:
+        record_write(&process->watched, record.kind, cursor_rest(c));
         break;
+    default:
+        (record_is_of_snapshot(record.kind) ? snapshot_apply : events_apply)(process, record.kind,
+                                                                             c);
     }
     return !c->failed;
 }
@@ -289,6 +291,9 @@ void process_free(struct recorded_process *process)
     arrfree(process->nodes);
     arrfree(process->cpu.samples);
     arrfree(process->wall.samples);
+    events_free(&process->events);
+    snapshot_free(&process->snapshot);
+    buffer_free(&process->watched);
     free_strings(process->notes);
     free_strings(process->documents);
     free(process->command);

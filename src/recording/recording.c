@@ -1,20 +1,49 @@
 /* Reads the file and its own stream. process.c reads the streams of processes. */
 #include "recording/recording.h"
 
+#include "recording/envelope.h"
+#include "recording/fields.h"
 #include "support/command_line.h"
 #include "support/memory.h"
+
+static void read_trace(struct recording *recording, struct cursor *c)
+{
+    struct recorded_trace trace = {.pid = read_between(c, 1, UINT32_MAX)};
+    trace.time = cursor_uleb(c);
+    trace.views = read_u32(c);
+    trace.command = command_text(cursor_block(c));
+    trace.note = read_text(c);
+    arrput(recording->traces, trace);
+}
+
+static void read_trace_piece(struct recording *recording, struct cursor *c)
+{
+    uint32_t id = read_between(c, 1, arrlenu(recording->traces));
+    struct span bytes = cursor_block(c);
+    if (c->failed)
+        return;
+    buffer_add_uleb(&recording->trace_pieces, id);
+    buffer_add_block(&recording->trace_pieces, bytes);
+}
 
 static bool apply_own_record(struct recording *recording, struct record record)
 {
     struct cursor *c = &record.body;
     if (record.kind == RECORD_START) {
-        recording->start_time = cursor_uleb(c);
-        recording->start_unix_time = cursor_uleb(c);
+        struct envelope_start start = envelope_read_start(c);
+        recording->start_time = start.time;
+        recording->start_unix_time = start.unix_time;
         free(recording->command);
-        recording->command = command_text(cursor_block(c));
+        free(recording->host);
+        recording->command = command_text(start.arguments);
+        recording->host = text_from_bytes(start.host);
     } else if (record.kind == RECORD_FINISH) {
         recording->end_time = cursor_uleb(c);
         recording->ending = RECORDING_FINISHED;
+    } else if (record.kind == RECORD_TRACE) {
+        read_trace(recording, c);
+    } else if (record.kind == RECORD_TRACE_PIECE) {
+        read_trace_piece(recording, c);
     }
     return !c->failed;
 }
@@ -39,7 +68,7 @@ static bool apply_chunk(struct recording *recording, struct chunk chunk)
     return !records.failed;
 }
 
-static void settle_end_time(struct recording *recording)
+void recording_settle_end_time(struct recording *recording)
 {
     if (recording->end_time < recording->start_time)
         recording->end_time = recording->start_time;
@@ -60,18 +89,18 @@ void recording_add_chunks(struct recording *recording, struct span chunks)
             break;
         }
     }
-    settle_end_time(recording);
+    recording_settle_end_time(recording);
 }
 
 const char *recording_parse(struct recording *recording, struct span bytes)
 {
-    *recording = (struct recording){.command = xstrdup("")};
+    *recording = (struct recording){.command = xstrdup(""), .host = xstrdup("")};
     struct cursor c = cursor_at(bytes, RECORDING_MAGIC_SIZE);
     uint32_t version = cursor_u32(&c);
     if (bytes.size == 0)
         return "is empty. Make a recording with `corscope record`";
     if (!span_starts_with(bytes, RECORDING_MAGIC) || c.failed || version == 0)
-        return "is not a corscope recording. Make one with `corscope record`";
+        return "is not a corscope recording or a .nettrace. Make one with `corscope record`";
     if (version > RECORDING_VERSION)
         return "was made by a newer corscope. Upgrade to open it";
 
@@ -84,5 +113,22 @@ void recording_free(struct recording *recording)
     for (size_t i = 0; i < arrlenu(recording->processes); i++)
         process_free(&recording->processes[i]);
     arrfree(recording->processes);
+    for (size_t i = 0; i < arrlenu(recording->traces); i++) {
+        free(recording->traces[i].command);
+        free(recording->traces[i].note);
+    }
+    arrfree(recording->traces);
+    buffer_free(&recording->trace_pieces);
+    arrfree(recording->gaps);
     free(recording->command);
+    free(recording->host);
+}
+
+uint64_t recording_length(const struct recording *recording, const struct time_filter *times)
+{
+    uint64_t length =
+        time_filter_length(times, 0, recording_elapsed(recording, recording->end_time));
+    for (size_t i = 0; i < arrlenu(recording->gaps); i++)
+        length -= time_filter_length(times, recording->gaps[i].from, recording->gaps[i].to);
+    return length;
 }

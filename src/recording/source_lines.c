@@ -1,14 +1,8 @@
 #include "recording/source_lines.h"
 
-#include "base/path.h"
-#include "image/pdb.h"
+#include "image/pdb_file.h"
 #include "support/file.h"
 #include "support/memory.h"
-
-struct module_pdb {
-    struct buffer bytes; /* a copy, since a rebuild overwrites the file in place */
-    struct metadata metadata;
-};
 
 struct il_range {
     uint32_t native_offset;
@@ -16,51 +10,23 @@ struct il_range {
     uint64_t il;
 };
 
-static bool open_or_empty(struct module_pdb *pdb, const struct recorded_module *module)
-{
-    if (pdb_open(&pdb->metadata, buffer_span(&pdb->bytes), buffer_span(&module->pdb_id)))
-        return true;
-    buffer_free(&pdb->bytes);
-    *pdb = (struct module_pdb){0};
-    return false;
-}
-
-static bool try_file(struct module_pdb *pdb, int root, const struct recorded_module *module,
-                     struct span folder, const char *name)
-{
-    char *path = xformat("%.*s%s", (int)folder.size, (const char *)folder.data, name);
-    struct span file;
-    if (file_map(root, path, &file) == 0 && span_starts_with(file, "BSJB"))
-        buffer_add_span(&pdb->bytes, file);
-    file_unmap(file);
-    free(path);
-    return open_or_empty(pdb, module);
-}
-
-/* A bundled or in-memory assembly has no folder, so the executable's is tried too. */
-static void find_pdb_file(struct module_pdb *pdb, int root, const struct recorded_process *process,
-                          const struct recorded_module *module)
-{
-    const char *name = path_base(module->pdb_path);
-    if (!try_file(pdb, root, module, path_folder(module->path), name) &&
-        !try_file(pdb, root, module, path_folder(process->executable), name))
-        try_file(pdb, root, module, span_of_string(""), module->pdb_path);
-}
-
 /* An embedded PDB arrives before any of its module's methods. */
-static struct module_pdb *pdb_of(struct source_lines *lines, const struct recorded_process *process,
-                                 uint32_t id, struct span embedded)
+static struct pdb_file *pdb_of(struct source_lines *lines, const struct recorded_process *process,
+                               uint32_t id, struct span embedded)
 {
-    struct module_pdb *pdb = idmap_get_pointer(&lines->pdb_by_module, id);
+    struct pdb_file *pdb = idmap_get_pointer(&lines->pdb_by_module, id);
     if (pdb)
         return pdb;
     const struct recorded_module *module = &process->modules[id - 1];
     pdb = xcalloc(1, sizeof(*pdb));
     must(idmap_put_pointer(&lines->pdb_by_module, id, pdb));
-    if (!pdb_inflate(embedded, &pdb->bytes))
-        buffer_free(&pdb->bytes);
-    if (!open_or_empty(pdb, module))
-        find_pdb_file(pdb, lines->root, process, module);
+    pdb_file_find(pdb, &(struct pdb_search){.id = buffer_span(&module->pdb_id),
+                                            .embedded = embedded,
+                                            .built_at = span_of_string(module->pdb_path),
+                                            .module = module->path,
+                                            .executable = process->executable,
+                                            .open = file_open_in,
+                                            .root = lines->root});
     return pdb;
 }
 
@@ -144,7 +110,7 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
         id >= 1 && id <= arrlenu(process->code) ? &process->code[id - 1] : NULL;
     if (!code || !code->module)
         return;
-    const struct metadata *pdb = &pdb_of(lines, process, code->module, (struct span){0})->metadata;
+    const struct metadata *pdb = &pdb_of(lines, process, code->module, (struct span){0})->tables;
     struct sequence_point *points = read_visible_points(pdb, code->token);
     if (!points)
         return;
@@ -165,7 +131,6 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
         previous = point;
         previous_offset = ranges[i].native_offset;
     }
-    must(!record.failed);
     record_write(out, RECORD_LINES, buffer_span(&record));
     buffer_free(&record);
     arrfree(ranges);
@@ -175,7 +140,7 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
 static bool free_pdb(void *value, void *context)
 {
     (void)context;
-    buffer_free(&((struct module_pdb *)value)->bytes);
+    buffer_free(&((struct pdb_file *)value)->bytes);
     free(value);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "support/command_line.h"
 
 #include "base/path.h"
+#include "base/pattern.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -43,8 +44,8 @@ bool command_has_name(const char *command, const char *wanted)
 {
     char *name = program_name(command);
     char *assembly = xformat("%s.dll", name);
-    bool named = text_matches(wanted, name) || text_matches(wanted, assembly) ||
-                 text_matches(wanted, command);
+    bool named = wildcard_matches(wanted, name) || wildcard_matches(wanted, assembly) ||
+                 wildcard_matches(wanted, command);
     free(name);
     free(assembly);
     return named;

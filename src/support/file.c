@@ -10,21 +10,28 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int file_read(const char *path, struct buffer *out)
+int file_read_from(int fd, size_t limit, struct buffer *out)
 {
     enum { STEP = 1 << 16 };
+    for (ssize_t count = 1; limit && count > 0; limit -= (size_t)count) {
+        size_t size = out->size;
+        size_t step = limit < STEP ? limit : STEP;
+        uint8_t *room = buffer_extend(out, step);
+        must(room);
+        count = read(fd, room, step);
+        buffer_truncate(out, size + (count > 0 ? (size_t)count : 0));
+        if (count < 0)
+            return -errno;
+    }
+    return 0;
+}
+
+int file_read(const char *path, struct buffer *out)
+{
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return -errno;
-    ssize_t count;
-    do {
-        size_t size = out->size;
-        uint8_t *room = buffer_extend(out, STEP);
-        must(room);
-        count = read(fd, room, STEP);
-        buffer_truncate(out, size + (count > 0 ? (size_t)count : 0));
-    } while (count > 0);
-    int error = count < 0 ? -errno : 0;
+    int error = file_read_from(fd, SIZE_MAX, out);
     close(fd);
     return error;
 }

@@ -10,6 +10,9 @@
 /* Each returns zero or a negative errno. */
 int file_read(const char *path, struct buffer *out);
 
+/* Adds `limit` bytes, or all that are left. */
+int file_read_from(int fd, size_t limit, struct buffer *out);
+
 /* Regular files only, so that a path from the profiled process cannot make us wait. */
 int file_map(int root, const char *path, struct span *out);
 void file_unmap(struct span mapping);

@@ -2,6 +2,7 @@
 
 #include "support/message.h"
 
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -16,6 +17,17 @@ void *xrealloc(void *memory, size_t size)
     memory = realloc(memory, size ? size : 1);
     must(memory);
     return memory;
+}
+
+static void *xmalloc(size_t size)
+{
+    return xrealloc(NULL, size);
+}
+
+void exit_when_out_of_memory(void)
+{
+    buffer_on_failure = out_of_memory;
+    json_set_alloc_funcs(xmalloc, free);
 }
 
 void *xcalloc(size_t count, size_t size)
@@ -46,7 +58,6 @@ char *xformat(const char *format, ...)
 char *buffer_take(struct buffer *buffer)
 {
     char *text = buffer->data ? (char *)buffer->data : xstrdup("");
-    must(!buffer->failed);
     *buffer = (struct buffer){0};
     return text;
 }

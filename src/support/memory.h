@@ -7,6 +7,10 @@
 #include <stdlib.h>
 
 _Noreturn void out_of_memory(void);
+
+/* Makes buffers and the JSON library do so too. */
+void exit_when_out_of_memory(void);
+
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

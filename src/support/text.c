@@ -1,44 +1,19 @@
 #include "support/text.h"
 
 #include "base/clock.h"
+#include "base/utf8.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
 #include <sys/random.h>
-
-enum { REPLACEMENT = 0xfffd };
-
-/* Takes one character; a malformed one takes a single byte and reads as U+FFFD. */
-static uint32_t take_character(struct cursor *input)
-{
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    uint32_t point = cursor_u8(input);
-    if (point < 0x80)
-        return point;
-    if (point < 0xc0 || point >= 0xf8)
-        return REPLACEMENT;
-    unsigned trailing = 1U + (point >= 0xe0) + (point >= 0xf0);
-    struct cursor c = *input;
-    point &= 0x3fU >> trailing;
-    for (unsigned i = 0; i < trailing; i++) {
-        uint8_t byte = cursor_u8(&c);
-        if ((byte & 0xc0) != 0x80)
-            return REPLACEMENT;
-        point = point << 6 | (byte & 0x3fU);
-    }
-    if (point < smallest[trailing] || point > 0x10ffff || (point & ~0x7ffU) == 0xd800)
-        return REPLACEMENT;
-    *input = c;
-    return point;
-}
 
 char *text_from_bytes(struct span bytes)
 {
     struct buffer text = {0};
     for (struct cursor c = cursor_over(bytes); cursor_more(&c);) {
         const uint8_t *start = c.at;
-        uint32_t point = take_character(&c);
-        if (point == 0 || point == REPLACEMENT)
+        uint32_t point = utf8_take(&c);
+        if (point == 0 || point == REPLACEMENT_CHARACTER)
             buffer_add_text(&text, "\xef\xbf\xbd");
         else
             buffer_add(&text, start, (size_t)(c.at - start));
@@ -46,19 +21,22 @@ char *text_from_bytes(struct span bytes)
     return buffer_take(&text);
 }
 
-static bool needs_escape(uint32_t point, const char *also)
+bool text_is_unsafe(uint32_t point)
 {
     bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
-    bool separator_or_bidi =
-        (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-    return control || separator_or_bidi || (point < 0x80 && strchr(also, (int)point));
+    return control || (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+}
+
+static bool needs_escape(uint32_t point, const char *also)
+{
+    return text_is_unsafe(point) || (point < 0x80 && strchr(also, (int)point));
 }
 
 /* The next character as it should be shown. */
 static struct span take_escaped(struct cursor *c, const char *also, struct short_text *scratch)
 {
     const uint8_t *start = c->at;
-    uint32_t point = take_character(c);
+    uint32_t point = utf8_take(c);
     if (!needs_escape(point, also))
         return (struct span){start, (size_t)(c->at - start)};
     snprintf(scratch->text, sizeof(scratch->text), point < 0x80 ? "\\x%02x" : "\\u%04x", point);
@@ -81,37 +59,48 @@ void text_print(FILE *out, const char *text)
     }
 }
 
-bool text_matches(const char *pattern, const char *text)
-{
-    /* fnmatch() would take the brackets of [libc.so.6] and int[] for a set. */
-    const char *after_star = NULL;
-    const char *star_matched_to = text;
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            star_matched_to = text;
-        } else if (*pattern == *text) {
-            pattern++;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++star_matched_to;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == 0;
-}
-
 struct short_text format_duration(uint64_t ns)
 {
     struct short_text out;
     double ms = (double)ns / (double)NS_PER_MS;
     if (ms >= 999.5)
         snprintf(out.text, sizeof(out.text), "%.2f s", ms / 1000);
+    else if (ns > 0 && ns < NS_PER_US)
+        snprintf(out.text, sizeof(out.text), "%" PRIu64 " ns", ns);
+    else if (ns > 0 && ms < 0.9995)
+        snprintf(out.text, sizeof(out.text), ms >= 0.01 ? "%.0f us" : "%.1f us", ms * 1000);
     else
         snprintf(out.text, sizeof(out.text),
                  ms >= 10 || ns % NS_PER_MS == 0 ? "%.0f ms" : "%.1f ms", ms);
+    return out;
+}
+
+struct short_text format_period(uint64_t ns)
+{
+    static const struct {
+        uint64_t seconds;
+        const char *name;
+    } units[] = {{86400, "d"}, {3600, "h"}, {60, "min"}, {1, "s"}};
+    uint64_t seconds = (ns + NS_PER_S / 2) / NS_PER_S;
+    if (!seconds || (seconds < 600 && ns % NS_PER_S))
+        return format_duration(ns);
+    struct short_text out = {0};
+    for (size_t i = 0, used = 0; i < COUNT_OF(units); seconds %= units[i++].seconds) {
+        if (seconds >= units[i].seconds)
+            used += (size_t)snprintf(out.text + used, sizeof(out.text) - used, "%s%u %s",
+                                     used ? " " : "", (unsigned)(seconds / units[i].seconds),
+                                     units[i].name);
+    }
+    return out;
+}
+
+struct short_text format_date(uint64_t unix_ns)
+{
+    struct short_text out = {0};
+    struct tm parts;
+    time_t seconds = (time_t)(unix_ns / NS_PER_S);
+    if (gmtime_r(&seconds, &parts))
+        strftime(out.text, sizeof(out.text), "%Y-%m-%d %H:%M:%S UTC", &parts);
     return out;
 }
 
@@ -125,6 +114,32 @@ struct short_text format_count(uint64_t count)
             out.text[at++] = ',';
         out.text[at++] = digits[i];
     }
+    return out;
+}
+
+struct short_text format_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KB", "MB", "GB", "TB"};
+    struct short_text out;
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    snprintf(out.text, sizeof(out.text), unit && amount < 99.95 ? "%.1f %s" : "%.0f %s", amount,
+             units[unit]);
+    return out;
+}
+
+struct short_text format_choice(const char *choices, uint64_t index)
+{
+    struct short_text out;
+    for (uint64_t skipped = 0; skipped < index && *choices; choices++)
+        skipped += *choices == '|';
+    int size = (int)strcspn(choices, "|");
+    if (size)
+        snprintf(out.text, sizeof(out.text), "%.*s", size, choices);
+    else
+        snprintf(out.text, sizeof(out.text), "%" PRIu64, index);
     return out;
 }
 
@@ -147,14 +162,19 @@ bool random_hex(char *out, size_t digits)
     return true;
 }
 
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
 void text_to_utf16(struct buffer *out, const char *text)
 {
     struct cursor c = cursor_over((struct span){(const uint8_t *)text, strlen(text) + 1});
     while (cursor_more(&c)) {
-        uint32_t point = take_character(&c);
-        uint16_t units[] = {(uint16_t)point, (uint16_t)(0xdc00 | (point & 0x3ff))};
-        if (point > 0xffff)
-            units[0] = (uint16_t)(0xd800 | (point - 0x10000) >> 10);
-        buffer_add(out, units, point > 0xffff ? sizeof(units) : sizeof(*units));
+        uint16_t units[2];
+        buffer_add(out, units, utf16_of(utf8_take(&c), units) * sizeof(*units));
     }
 }

@@ -4,12 +4,14 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/text.h"
+#include "target/agent_image.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { PLACE_TMPDIR, PLACE_MEMORY, FIRST_FIXED_PLACE };
 
@@ -118,4 +120,47 @@ void agent_copy_remove(struct agent_copy *copy)
         close(copy->fd);
     free(copy->folder_name);
     free(copy->path);
+}
+
+/* Another user may have taken the name, and then the next place serves. */
+static char *keep_in(const struct process *self, const char *parent)
+{
+    struct span agent = agent_image();
+    struct agent_copy copy = {.fd = file_open_in(self->root, parent, O_PATH | O_DIRECTORY),
+                              .folder_name = xformat("corscope-%u-%08lx", geteuid(),
+                                                     crc32(0, agent.data, (uInt)agent.size))};
+    char *path = xformat("%s%s/" AGENT_FILE_NAME, parent, copy.folder_name);
+    bool is_safe = is_safe_to_load_from(self, copy.fd, parent) && !strpbrk(parent, "=;");
+    if (is_safe)
+        mkdirat(copy.fd, copy.folder_name, 0700);
+    int folder = is_safe ? open_own_folder(&copy) : -1;
+    if (folder < 0 || fchmod(folder, 0711) != 0 || agent_image_save(path) != 0) {
+        free(path);
+        path = NULL;
+    }
+    if (folder >= 0)
+        close(folder);
+    if (copy.fd >= 0)
+        close(copy.fd);
+    free(copy.folder_name);
+    return path;
+}
+
+char *agent_copy_for_children(void)
+{
+    char *path = agent_image_installed();
+    if (path && !strpbrk(path, "=;"))
+        return path;
+    free(path);
+    struct process self;
+    process_open(&self, getpid());
+    char *named = getenv("TMPDIR") ? realpath(getenv("TMPDIR"), NULL) : NULL;
+    char *parent = named ? xformat("%s/", named) : NULL;
+    path = parent ? keep_in(&self, parent) : NULL;
+    for (size_t i = 0; !path && i < COUNT_OF(fixed_places); i++)
+        path = keep_in(&self, fixed_places[i]);
+    free(parent);
+    free(named);
+    process_close(&self);
+    return path;
 }

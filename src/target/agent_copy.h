@@ -26,4 +26,15 @@ bool agent_copy_make(struct agent_copy *copy, unsigned place, const struct diagn
                      struct span agent);
 void agent_copy_remove(struct agent_copy *copy);
 
+/*
+ * The installed library, or else a copy in a folder of our user's. That copy stays: a command's
+ * descendants may outlive us, and would load whatever another user put in its place. NULL if there
+ * is no place for it. Free it.
+ */
+char *agent_copy_for_children(void);
+
+#define NO_PLACE_FOR_AGENT                                                                     \
+    "there is no place to unpack the agent in. Set TMPDIR to a folder that you can write to, " \
+    "that allows execution, and that is sticky or private."
+
 #endif

@@ -1,52 +1,97 @@
 #include "target/agent_environment.h"
 
-#include "base/path.h"
-#include "recording/agent_protocol.h"
+#include "recording/settings.h"
 #include "support/memory.h"
-#include "support/message.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "target/agent_copy.h"
 
 #define LIST_SWITCH "CORECLR_ENABLE_NOTIFICATION_PROFILERS"
 #define LIST "CORECLR_NOTIFICATION_PROFILERS"
+#define MAIN_PATH "CORECLR_PROFILER_PATH"
 
-char *agent_library_path(void)
+struct variable *agent_environment(const char *library, const char *settings)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
-        say("cannot find my own folder: %s. Mount /proc.", strerror(errno));
-        return NULL;
+    enum agent_role role = settings_role(settings);
+    char *class = xformat(AGENT_CLASS_FORMAT, agent_class(role).data1);
+    struct variable *variables = NULL;
+    if (role == ROLE_NOTIFIED) {
+        arrput(variables, ((struct variable){LIST_SWITCH, xstrdup("1")}));
+        /* An entry counts only with its `;`. */
+        arrput(variables, ((struct variable){LIST, xformat("%s=%s;", library, class)}));
+    } else {
+        arrput(variables, ((struct variable){MAIN_SWITCH, xstrdup("1")}));
+        arrput(variables, ((struct variable){MAIN_CLASS, xstrdup(class)}));
+        arrput(variables, ((struct variable){MAIN_PATH, xstrdup(library)}));
     }
-    char *path = xformat("%.*s" AGENT_FILE_NAME, (int)path_folder(self).size, self);
-    free(self);
-    if (access(path, R_OK) != 0)
-        say("cannot read the agent, %s: %s. Keep it in the same folder as corscope.", path,
-            strerror(errno));
-    else
-        return path;
-    free(path);
-    return NULL;
+    arrput(variables, ((struct variable){AGENT_SETTINGS_VARIABLE, xstrdup(settings)}));
+    free(class);
+    return variables;
 }
 
-bool agent_environment_set(const char *settings)
+void agent_environment_free(struct variable *variables)
 {
-    char *agent = agent_library_path();
-    if (!agent)
-        return false;
-    if (strpbrk(agent, "=;")) {
-        say("the runtime cannot load %s, because the path has `=` or `;`. Move corscope.", agent);
-        free(agent);
-        return false;
+    for (size_t i = 0; i < arrlenu(variables); i++)
+        free(variables[i].value);
+    arrfree(variables);
+}
+
+static bool is_on(const char *value)
+{
+    return value && strtoul(value, NULL, 16);
+}
+
+static bool names_our_class(const char *text, size_t size)
+{
+    const char *tail = strchr(AGENT_CLASS_FORMAT, '-');
+    return memmem(text, size, tail, strlen(tail));
+}
+
+const char *main_slot_holder(const char *main_switch, const char *main_class)
+{
+    return is_on(main_switch) && main_class && !names_our_class(main_class, strlen(main_class))
+               ? main_class
+               : NULL;
+}
+
+/* Others' entries stay, unless they were switched off. Ours would all read the same settings. */
+static void take_ourselves_out(void)
+{
+    struct buffer others = {0};
+    const char *list = getenv(getenv(LIST "_64") ? LIST "_64" : LIST);
+    for (const char *entry = is_on(getenv(LIST_SWITCH)) ? list : NULL; entry && *entry;) {
+        size_t size = strcspn(entry, ";");
+        size += entry[size] == ';';
+        buffer_add(&others, entry, names_our_class(entry, size) ? 0 : size);
+        entry += size;
     }
-    /* Others' entries stay, unless they were switched off. An entry counts only with its `;`. */
-    const char *list = getenv(LIST "_64") ? LIST "_64" : LIST;
-    const char *switched_on = getenv(LIST_SWITCH);
-    const char *others = switched_on && strtoul(switched_on, NULL, 16) ? getenv(list) : NULL;
-    char *entries = xformat("%s=" AGENT_CLSID_TEXT ";%s", agent, others ? others : "");
-    must(setenv(list, entries, 1) == 0 && setenv(LIST_SWITCH, "1", 1) == 0 &&
-         setenv(AGENT_SETTINGS_VARIABLE, settings, 1) == 0);
-    free(entries);
-    free(agent);
-    return true;
+    must(unsetenv(LIST "_64") == 0 &&
+         (others.size ? setenv(LIST, buffer_text(&others), 1) : unsetenv(LIST)) == 0);
+    buffer_free(&others);
+    if (getenv(MAIN_CLASS) && !main_slot_holder("1", getenv(MAIN_CLASS)))
+        unsetenv(MAIN_SWITCH);
+}
+
+char *agent_environment_set(const char *settings)
+{
+    enum agent_role role = settings_role(settings);
+    const char *holder = main_slot_holder(getenv(MAIN_SWITCH), getenv(MAIN_CLASS));
+    if (holder && role != ROLE_NOTIFIED)
+        return xformat("%s the runtime's main profiler slot, which " MAIN_CLASS
+                       " gives to %s. Unset " MAIN_SWITCH " for this run.",
+                       role_needs(role), holder);
+    char *library = agent_copy_for_children();
+    if (!library)
+        return xstrdup(NO_PLACE_FOR_AGENT);
+    take_ourselves_out();
+    if (role != ROLE_NOTIFIED)
+        unsetenv(MAIN_PATH "_64");
+    struct variable *variables = agent_environment(library, settings);
+    for (size_t i = 0; i < arrlenu(variables); i++) {
+        const char *others = strcmp(variables[i].name, LIST) == 0 ? getenv(LIST) : NULL;
+        char *value = xformat("%s%s", variables[i].value, others ? others : "");
+        must(setenv(variables[i].name, value, 1) == 0);
+        free(value);
+    }
+    agent_environment_free(variables);
+    free(library);
+    return NULL;
 }

@@ -2,12 +2,22 @@
 #ifndef CORSCOPE_TARGET_AGENT_ENVIRONMENT_H
 #define CORSCOPE_TARGET_AGENT_ENVIRONMENT_H
 
-#include <stdbool.h>
+struct variable {
+    const char *name;
+    char *value;
+};
 
-/* Changes our own environment, for children to inherit. Says why if it fails. */
-bool agent_environment_set(const char *settings);
+/* An stb_ds array, for a process that has no other profiler. The path must have no `=` or `;`. */
+struct variable *agent_environment(const char *library, const char *settings);
+void agent_environment_free(struct variable *variables);
 
-/* Beside our own executable. NULL, after saying why, if it is not there. Free it. */
-char *agent_library_path(void);
+/* Changes our own environment, for children to inherit. Returns NULL, or why not. Free that. */
+char *agent_environment_set(const char *settings);
+
+/* The class of another product's profiler, if these values give it the main slot. Else NULL. */
+const char *main_slot_holder(const char *main_switch, const char *main_class);
+
+#define MAIN_SWITCH "CORECLR_ENABLE_PROFILING"
+#define MAIN_CLASS "CORECLR_PROFILER"
 
 #endif

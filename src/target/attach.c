@@ -2,13 +2,12 @@
 
 #include "base/clock.h"
 #include "recording/agent_protocol.h"
+#include "recording/settings.h"
 #include "support/command_line.h"
-#include "support/file.h"
 #include "support/memory.h"
 #include "support/message.h"
 #include "target/agent_copy.h"
-#include "target/agent_environment.h"
-#include "target/obstacle.h"
+#include "target/agent_image.h"
 
 #include <corscope/clr.h>
 #include <errno.h>
@@ -18,7 +17,6 @@
 
 /* How long after its start a process may still be bringing its runtime up. */
 #define START_UP_NS (2 * NS_PER_S)
-#define UNKNOWN_COMMAND ((HRESULT)0x80131385)
 
 enum { RETRY_US = 20000 };
 
@@ -46,6 +44,12 @@ pid_t attach_find_by_name(const char *name)
     return count == 1 ? found : 0;
 }
 
+struct agent {
+    struct span file;
+    enum agent_role role;
+    int *fd;
+};
+
 /* Where this build's agent listens in a process. Another build's has another name. */
 struct control {
     const struct diagnostics *diagnostics;
@@ -53,15 +57,15 @@ struct control {
     bool is_file;
 };
 
-static struct control control_of(const struct diagnostics *diagnostics, struct span agent)
+static struct control control_of(const struct diagnostics *diagnostics, struct agent agent)
 {
     const struct process *process = diagnostics->process;
     pid_t self = getpid();
     return (struct control){
         .diagnostics = diagnostics,
-        .name =
-            xformat("corscope-%d-%" PRIu64 "-%lx-%08lx", process->own_pid, process->start_ticks,
-                    process_namespace(process->pid, "pid"), crc32(0, agent.data, (uInt)agent.size)),
+        .name = xformat("corscope-%d-%" PRIu64 "-%lx-%08lx-%d", process->own_pid,
+                        process->start_ticks, process_namespace(process->pid, "pid"),
+                        crc32(0, agent.file.data, (uInt)agent.file.size), agent.role),
         /* An abstract socket leaves no file, but works only where names and user ids are shared. */
         .is_file = process_namespace(process->pid, "net") != process_namespace(self, "net") ||
                    process_namespace(process->pid, "user") != process_namespace(self, "user"),
@@ -78,13 +82,22 @@ static int connect_to_agent(const struct control *control)
 }
 
 /* NULL if a copy of the agent somewhere else might fare better. */
-static char *lasting_refusal(const struct diagnostics *diagnostics, HRESULT result)
+static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent agent,
+                             HRESULT result)
 {
     if (result == CORPROF_E_RUNTIME_UNINITIALIZED)
         return xstrdup("its runtime has not finished starting, or has profiling turned off. If it "
                        "waits for a diagnostic port, resume it first.");
-    if (result == UNKNOWN_COMMAND || result == E_NOTIMPL)
+    if (result == IPC_UNKNOWN_COMMAND || result == E_NOTIMPL)
         return xstrdup("its runtime (NativeAOT or Mono) has no profiling API. Run it on CoreCLR.");
+    if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE && agent.role != ROLE_NOTIFIED)
+        return xformat("%s the runtime's main profiler slot, which is taken: by another profiler, "
+                       "or by an earlier corscope's probes. Restart the process without that. "
+                       "`record --cpu` and the like work beside it.",
+                       role_needs(agent.role));
+    if (result == CORPROF_E_TIMEOUT_WAITING_FOR_CONCURRENT_GC)
+        return xstrdup("heap walks cannot begin during a background collection, and the one under "
+                       "way has not ended. Try again.");
     if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE)
         return xstrdup("its runtime has no free slot for a profiler. Restart it with fewer.");
     if (result == CORPROF_E_PROFILER_CANCEL_ACTIVATION)
@@ -94,9 +107,9 @@ static char *lasting_refusal(const struct diagnostics *diagnostics, HRESULT resu
     return NULL;
 }
 
-static struct obstacle load_agent(const struct control *control, struct span agent)
+static struct obstacle load_agent(const struct control *control, struct agent agent)
 {
-    static const GUID class_id = AGENT_CLSID;
+    const GUID class = agent_class(agent.role);
     const struct diagnostics *diagnostics = control->diagnostics;
     char *address =
         xformat("%s%s", control->is_file ? diagnostics->folder_path : "", control->name);
@@ -106,11 +119,11 @@ static struct obstacle load_agent(const struct control *control, struct span age
     for (unsigned place = 0; place < AGENT_COPY_PLACES && !error && !refusal && FAILED(result);
          place++) {
         struct agent_copy copy;
-        if (agent_copy_make(&copy, place, diagnostics, agent))
-            error = diagnostics_attach_profiler(diagnostics, &class_id, copy.path,
+        if (agent_copy_make(&copy, place, diagnostics, agent.file))
+            error = diagnostics_attach_profiler(diagnostics, &class, copy.path,
                                                 span_of_string(address), &result);
         agent_copy_remove(&copy);
-        refusal = error ? NULL : lasting_refusal(diagnostics, result);
+        refusal = error ? NULL : lasting_refusal(diagnostics, agent, result);
     }
     free(address);
     if (error)
@@ -126,9 +139,10 @@ static struct obstacle load_agent(const struct control *control, struct span age
     return (struct obstacle){"refused", refusal, result == CORPROF_E_RUNTIME_UNINITIALIZED};
 }
 
-static struct obstacle reach_agent(const struct diagnostics *diagnostics, struct span agent,
-                                   int *fd)
+static struct obstacle reach_agent(const struct diagnostics *diagnostics, void *context)
 {
+    const struct agent agent = *(struct agent *)context;
+    int *fd = agent.fd;
     struct control control = control_of(diagnostics, agent);
     struct obstacle obstacle = {0};
     *fd = connect_to_agent(&control);
@@ -148,50 +162,42 @@ static struct obstacle reach_agent(const struct diagnostics *diagnostics, struct
         obstacle = obstacle_in_socket(diagnostics,
                                       *fd == -EACCES || *fd == -ETIMEDOUT ? *fd : -ECONNRESET);
     free(control.name);
-    return obstacle;
-}
-
-/* Returns the socket, or -1. Sets *again instead of complaining if the process is still starting.
- */
-static int try_attaching(pid_t pid, struct span agent, bool *again)
-{
-    struct process process;
-    struct obstacle obstacle = {0};
-    int fd = -1;
-    if (!process_open(&process, pid))
-        obstacle = (struct obstacle){
-            "gone", xstrdup("there is no such process. `corscope ps` lists the .NET ones."), false};
-    else
-        obstacle = obstacle_in_process(&process);
-    if (!obstacle.brief) {
-        struct diagnostics diagnostics;
-        diagnostics_locate(&diagnostics, &process);
-        obstacle = reach_agent(&diagnostics, agent, &fd);
-        diagnostics_close(&diagnostics);
-    }
-    *again = fd < 0 && obstacle.may_pass && process_age_ns(&process) < START_UP_NS;
-    if (fd < 0 && !*again)
-        say("cannot attach to %d: %s", pid, obstacle.message);
+    if (*fd < 0)
+        return obstacle;
     free(obstacle.message);
-    process_close(&process);
-    return fd < 0 ? -1 : fd;
+    return (struct obstacle){0};
 }
 
-int attach_to(pid_t pid, const char *settings)
+struct obstacle attach_by(pid_t pid, struct obstacle (*examine)(const struct process *process),
+                          struct obstacle (*reach)(const struct diagnostics *diagnostics,
+                                                   void *context),
+                          void *context)
 {
-    char *path = agent_library_path();
-    struct buffer agent = {0};
-    int fd = -1;
-    bool again = path && file_read(path, &agent) == 0;
-    while (again) {
-        fd = try_attaching(pid, buffer_span(&agent), &again);
-        if (again)
-            usleep(RETRY_US);
+    for (;; usleep(RETRY_US)) {
+        struct process process;
+        struct obstacle obstacle =
+            process_open(&process, pid) ? examine(&process) : obstacle_of_absence();
+        if (!obstacle.brief) {
+            struct diagnostics diagnostics;
+            diagnostics_locate(&diagnostics, &process);
+            obstacle = reach(&diagnostics, context);
+            diagnostics_close(&diagnostics);
+        }
+        bool again = obstacle.may_pass && process_age_ns(&process) < START_UP_NS;
+        process_close(&process);
+        if (!again)
+            return obstacle;
+        free(obstacle.message);
     }
+}
+
+struct obstacle attach_agent(pid_t pid, const char *settings, int *fd)
+{
+    struct obstacle obstacle =
+        attach_by(pid, obstacle_to_agent, reach_agent,
+                  &(struct agent){agent_image(), settings_role(settings), fd});
     /* An agent that has already refused and hung up is heard out by the receiver. */
-    if (fd >= 0)
-        send(fd, settings, strlen(settings) + 1, MSG_NOSIGNAL);
-    buffer_free(&agent);
-    free(path);
-    return fd;
+    if (!obstacle.brief)
+        send(*fd, settings, strlen(settings) + 1, MSG_NOSIGNAL);
+    return obstacle;
 }

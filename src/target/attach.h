@@ -1,15 +1,20 @@
 #ifndef CORSCOPE_TARGET_ATTACH_H
 #define CORSCOPE_TARGET_ATTACH_H
 
-#include <sys/types.h>
+#include "target/obstacle.h"
 
 /* The one .NET process of that name, or zero after saying why there is none. */
 pid_t attach_find_by_name(const char *name);
 
-/*
- * Connects to the process's agent, loading one if it has none of this build, and sends the
- * settings. Returns the socket, or -1 after saying why not.
- */
-int attach_to(pid_t pid, const char *settings);
+/* Calls `reach` if `examine` finds no obstacle, and tries again while the process is still
+ * starting. */
+struct obstacle attach_by(pid_t pid, struct obstacle (*examine)(const struct process *process),
+                          struct obstacle (*reach)(const struct diagnostics *diagnostics,
+                                                   void *context),
+                          void *context);
+
+/* Connects to the process's agent, loading one if it has none of this build, and sends the
+ * settings. */
+struct obstacle attach_agent(pid_t pid, const char *settings, int *fd);
 
 #endif

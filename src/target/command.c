@@ -1,6 +1,7 @@
 #include "target/command.h"
 
 #include "base/cursor.h"
+#include "support/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,6 +67,21 @@ int command_start(struct command *command, char *const *arguments)
     return 0;
 }
 
+void command_explain_failure(const char *program, int error)
+{
+    if (strstr(program, ".dll"))
+        say("cannot run %s: %s. An assembly is run as `dotnet %s`.", program, strerror(-error),
+            program);
+    else
+        say("cannot run %s: %s. Check %s.", program, strerror(-error),
+            error == -ENOENT ? "its name and PATH" : "that it is an executable file");
+}
+
+int command_status(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
 void command_handle_event(struct command *command)
 {
     struct signalfd_siginfo event;
@@ -79,7 +95,7 @@ void command_handle_event(struct command *command)
             kill(command->pid, signal);
     } else if (waitpid(command->pid, &status, WNOHANG) == command->pid) {
         command->exited = true;
-        command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        command->status = command_status(status);
     }
 }
 

@@ -15,6 +15,11 @@ struct command {
 /* Returns zero, or the negative errno that kept it from running. */
 int command_start(struct command *command, char *const *arguments);
 
+void command_explain_failure(const char *program, int error);
+
+/* As a shell gives it, from what waitpid() does. */
+int command_status(int wait_status);
+
 /* Waits for a signal, and passes it on or notes the command's exit. */
 void command_handle_event(struct command *command);
 

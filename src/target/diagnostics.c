@@ -5,24 +5,14 @@
 #include "recording/agent_protocol.h"
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
 #include <unistd.h>
 
-#define MAGIC "DOTNET_IPC_V1"
-
-enum {
-    HEADER_SIZE = 20,
-    ATTACH_PROFILER = 0x03 | 0x01 << 8, /* the command set, then the id */
-    PROCESS_INFO_2 = 0x04 | 0x04 << 8,
-    REPLY_OK = 0xff | 0x00 << 8,
-    ATTACH_TIMEOUT_MS = 10000,
-};
+enum { ATTACH_TIMEOUT_MS = 10000 };
 
 static char *temporary_folder(const struct process *process)
 {
@@ -99,58 +89,44 @@ int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t s
     return error == EAGAIN ? -ETIMEDOUT : -error;
 }
 
-static int receive(int fd, struct buffer *reply, size_t size, uint64_t deadline)
-{
-    while (reply->size < size) {
-        uint8_t piece[4096];
-        uint64_t now = now_ns();
-        struct pollfd readable = {.fd = fd, .events = POLLIN};
-        if (now >= deadline || poll(&readable, 1, (int)((deadline - now) / NS_PER_MS) + 1) == 0)
-            return -ETIMEDOUT;
-        ssize_t count = read(fd, piece, sizeof(piece));
-        if (count == 0 || (count < 0 && errno != EAGAIN))
-            return -ECONNRESET;
-        buffer_add(reply, piece, count > 0 ? (size_t)count : 0);
-        must(!reply->failed);
-    }
-    return 0;
-}
-
-/* Leaves the reply's payload in `message`, where the request's was. */
-static int exchange(const struct diagnostics *diagnostics, uint16_t command, struct buffer *message,
-                    unsigned timeout_ms, bool *accepted)
+int diagnostics_send(const struct diagnostics *diagnostics, enum ipc_command command,
+                     struct span payload)
 {
     if (diagnostics->folder < 0)
         return -ENOENT;
     struct sockaddr_un address;
     socklen_t address_size = address_in_folder(diagnostics->folder, diagnostics->name, &address);
     int fd = connect_to_process(diagnostics->process->pid, &address, address_size);
+    int error = fd < 0 ? 0 : ipc_send(fd, command, payload);
+    if (error)
+        close(fd);
+    return error ? error : fd;
+}
+
+int diagnostics_ask(const struct diagnostics *diagnostics, enum ipc_command command,
+                    struct span payload, unsigned timeout_ms, struct buffer *input,
+                    struct ipc_reply *reply)
+{
+    *reply = (struct ipc_reply){0};
+    int fd = diagnostics_send(diagnostics, command, payload);
     if (fd < 0)
         return fd;
-
-    struct buffer request = {0};
-    const uint16_t fields[] = {(uint16_t)(HEADER_SIZE + message->size), command, 0};
-    buffer_add(&request, MAGIC, sizeof(MAGIC));
-    buffer_add(&request, fields, sizeof(fields));
-    buffer_add_span(&request, buffer_span(message));
-    int error = send(fd, request.data, request.size, MSG_NOSIGNAL) == (ssize_t)request.size
-                    ? 0
-                    : -ECONNRESET;
-    buffer_free(&request);
-
     uint64_t deadline = now_ns() + timeout_ms * NS_PER_MS;
-    buffer_truncate(message, 0);
+    int error;
+    do {
+        error = ipc_receive(fd, input, deadline);
+        error = error ? error : ipc_parse_reply(buffer_span(input), reply);
+    } while (error == -EAGAIN);
     if (!error)
-        error = receive(fd, message, HEADER_SIZE, deadline);
-    struct cursor header = cursor_at(buffer_span(message), sizeof(MAGIC));
-    size_t size = cursor_u16(&header);
-    *accepted = cursor_u16(&header) == REPLY_OK;
-    if (!error)
-        error = span_starts_with(buffer_span(message), MAGIC) ? receive(fd, message, size, deadline)
-                                                              : -EPROTO;
-    buffer_drop_front(message, HEADER_SIZE);
+        return fd;
     close(fd);
+    *reply = (struct ipc_reply){0};
     return error;
+}
+
+static int hang_up(int fd_or_error)
+{
+    return fd_or_error < 0 ? fd_or_error : (close(fd_or_error), 0);
 }
 
 static struct span take_string(struct cursor *c)
@@ -162,14 +138,15 @@ int diagnostics_runtime_version(const struct diagnostics *diagnostics, unsigned 
                                 char **version)
 {
     struct buffer message = {0};
-    bool accepted = false;
-    int error = exchange(diagnostics, PROCESS_INFO_2, &message, timeout_ms, &accepted);
+    struct ipc_reply reply;
+    int error = hang_up(diagnostics_ask(diagnostics, IPC_PROCESS_INFO_2, (struct span){0},
+                                        timeout_ms, &message, &reply));
     /* The pid and a cookie, then the command line, system, processor and entry assembly. */
-    struct cursor c = cursor_at(buffer_span(&message), sizeof(uint64_t) + sizeof(GUID));
+    struct cursor c = cursor_at(reply.payload, sizeof(uint64_t) + sizeof(GUID));
     for (int i = 0; i < 4; i++)
         take_string(&c);
     struct span units = take_string(&c);
-    if (!error && accepted && units.size) {
+    if (reply.accepted && units.size) {
         struct buffer text = {0};
         buffer_add_utf16(&text, (const void *)units.data, units.size / sizeof(WCHAR));
         buffer_truncate(&text, strcspn(buffer_text(&text), "+"));
@@ -179,29 +156,24 @@ int diagnostics_runtime_version(const struct diagnostics *diagnostics, unsigned 
     return error;
 }
 
-static void add_sized(struct buffer *out, size_t count, struct span bytes)
-{
-    uint32_t field = (uint32_t)count;
-    buffer_add(out, &field, sizeof(field));
-    buffer_add_span(out, bytes);
-}
-
 int diagnostics_attach_profiler(const struct diagnostics *diagnostics, const GUID *class_id,
                                 const char *path, struct span client_data, HRESULT *result)
 {
-    struct buffer message = {0};
-    struct buffer units = {0};
+    struct buffer request = {0};
     const uint32_t timeout = ATTACH_TIMEOUT_MS;
-    text_to_utf16(&units, path);
-    buffer_add(&message, &timeout, sizeof(timeout));
-    buffer_add(&message, class_id, sizeof(*class_id));
-    add_sized(&message, units.size / sizeof(WCHAR), buffer_span(&units));
-    add_sized(&message, client_data.size, client_data);
-    bool accepted;
-    int error = exchange(diagnostics, ATTACH_PROFILER, &message, ATTACH_TIMEOUT_MS, &accepted);
-    struct cursor c = cursor_over(buffer_span(&message));
+    const uint32_t data_size = (uint32_t)client_data.size;
+    buffer_add(&request, &timeout, sizeof(timeout));
+    buffer_add(&request, class_id, sizeof(*class_id));
+    ipc_add_string(&request, path);
+    buffer_add(&request, &data_size, sizeof(data_size));
+    buffer_add_span(&request, client_data);
+    struct buffer input = {0};
+    struct ipc_reply reply;
+    int error = hang_up(diagnostics_ask(diagnostics, IPC_ATTACH_PROFILER, buffer_span(&request),
+                                        ATTACH_TIMEOUT_MS, &input, &reply));
+    struct cursor c = cursor_over(reply.payload);
     *result = (HRESULT)cursor_u32(&c);
-    buffer_free(&units);
-    buffer_free(&message);
+    buffer_free(&request);
+    buffer_free(&input);
     return error ? error : c.failed ? -EPROTO : 0;
 }

@@ -1,10 +1,10 @@
-/* A client of the runtime's diagnostics IPC protocol (ipc-protocol.md in dotnet/diagnostics). */
+/* A running process's diagnostics socket. */
 #ifndef CORSCOPE_TARGET_DIAGNOSTICS_H
 #define CORSCOPE_TARGET_DIAGNOSTICS_H
 
+#include "target/ipc.h"
 #include "target/process.h"
 
-#include <corscope/com.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -25,6 +25,16 @@ void diagnostics_close(struct diagnostics *diagnostics);
  * process does, ETIMEDOUT if it does not answer.
  */
 int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t size);
+
+/* Returns the connection, without waiting for the reply. */
+int diagnostics_send(const struct diagnostics *diagnostics, enum ipc_command command,
+                     struct span payload);
+
+/* Returns the connection. The reply points into `input`, which may hold more after it. */
+int diagnostics_ask(const struct diagnostics *diagnostics, enum ipc_command command,
+                    struct span payload, unsigned timeout_ms, struct buffer *input,
+                    struct ipc_reply *reply);
+
 int diagnostics_runtime_version(const struct diagnostics *diagnostics, unsigned timeout_ms,
                                 char **version);
 int diagnostics_attach_profiler(const struct diagnostics *diagnostics, const GUID *class_id,

@@ -18,10 +18,36 @@ static const char *switched_off(const struct process *process, const char *name,
 
 #define SWITCHED_OFF(process, name) switched_off(process, "DOTNET_" name, "COMPlus_" name)
 
-const char *obstacle_in_environment(const struct process *process)
+static const char *variable_against(const struct process *process, enum way_in way)
 {
     const char *name = SWITCHED_OFF(process, "EnableDiagnostics");
-    return name ? name : SWITCHED_OFF(process, "EnableDiagnostics_Profiler");
+    return name                 ? name
+           : way == BY_AGENT    ? SWITCHED_OFF(process, "EnableDiagnostics_Profiler")
+           : way == BY_DEBUGGER ? SWITCHED_OFF(process, "EnableDiagnostics_Debugger")
+                                : SWITCHED_OFF(process, "EnableDiagnostics_IPC");
+}
+
+const char *obstacle_in_own_environment(enum way_in way)
+{
+    struct process self;
+    process_open(&self, getpid());
+    const char *name = variable_against(&self, way);
+    process_close(&self);
+    return name;
+}
+
+static struct obstacle turned_off(const char *variable)
+{
+    return (struct obstacle){
+        "diagnostics off",
+        xformat("its diagnostics are turned off by %s=0. Restart it without that.", variable),
+        false};
+}
+
+struct obstacle obstacle_of_absence(void)
+{
+    return (struct obstacle){
+        "gone", xstrdup("there is no such process. `corscope ps` lists the .NET ones."), false};
 }
 
 static struct obstacle no_permission(const struct process *process)
@@ -49,7 +75,7 @@ static bool uses_musl(const struct process *process)
     return musl;
 }
 
-struct obstacle obstacle_in_process(const struct process *process)
+static struct obstacle obstacle_to(const struct process *process, enum way_in way)
 {
     if (process->group_leader != process->pid)
         return (struct obstacle){
@@ -66,20 +92,36 @@ struct obstacle obstacle_in_process(const struct process *process)
             true};
     if (process->root < 0)
         return no_permission(process);
-    const char *variable = obstacle_in_environment(process);
-    if (!variable)
-        variable = SWITCHED_OFF(process, "EnableDiagnostics_IPC");
+    const char *variable = variable_against(process, way);
     if (variable)
-        return (struct obstacle){
-            "diagnostics off",
-            xformat("its diagnostics are turned off by %s=0. Restart it without that.", variable),
-            false};
+        return turned_off(variable);
     if (process->state == 'T' || process->state == 't')
         return (struct obstacle){
             "stopped",
             xformat("it is stopped, by a signal or a debugger. Resume it: kill -CONT %d.",
                     process->pid),
             false};
+    return (struct obstacle){0};
+}
+
+struct obstacle obstacle_to_diagnostics(const struct process *process)
+{
+    return obstacle_to(process, BY_DIAGNOSTICS);
+}
+
+struct obstacle obstacle_to_debugger(const struct process *process)
+{
+    return obstacle_to(process, BY_DEBUGGER);
+}
+
+struct obstacle obstacle_to_agent(const struct process *process)
+{
+    struct obstacle obstacle = obstacle_to_diagnostics(process);
+    const char *variable = variable_against(process, BY_AGENT);
+    if (obstacle.brief)
+        return obstacle;
+    if (variable)
+        return turned_off(variable);
     if (uses_musl(process))
         return (struct obstacle){"musl",
                                  xstrdup("it runs on musl, and corscope supports glibc only. Use "
@@ -95,13 +137,13 @@ struct obstacle obstacle_in_socket(const struct diagnostics *diagnostics, int er
     if (error == -EACCES || error == -EPERM)
         return no_permission(diagnostics->process);
     if (error == -ETIMEDOUT)
-        return (struct obstacle){"not answering",
+        return (struct obstacle){OBSTACLE_SILENCE,
                                  xstrdup("it does not answer on its diagnostics socket. It may be "
                                          "frozen or badly overloaded; try again."),
                                  false};
     if (error == -ECONNRESET || error == -EPROTO)
         return (struct obstacle){
-            "not answering",
+            OBSTACLE_SILENCE,
             xstrdup("it broke off the connection, and may have exited. Check with `corscope ps`."),
             false};
     if (diagnostics->path_too_long)

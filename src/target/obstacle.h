@@ -4,6 +4,8 @@
 
 #include "target/diagnostics.h"
 
+#define OBSTACLE_SILENCE "not answering"
+
 /* All zeros means that there is none. */
 struct obstacle {
     const char *brief; /* a few words, for `ps` */
@@ -11,13 +13,19 @@ struct obstacle {
     bool may_pass;     /* a process that has only just started looks like this too */
 };
 
-/* From /proc alone. */
-struct obstacle obstacle_in_process(const struct process *process);
+/* These go by /proc alone. The agent needs all that diagnostics need, and more. */
+struct obstacle obstacle_to_diagnostics(const struct process *process);
+struct obstacle obstacle_to_agent(const struct process *process);
+struct obstacle obstacle_to_debugger(const struct process *process);
+
+struct obstacle obstacle_of_absence(void);
 
 /* For an error of the diagnostics socket. */
 struct obstacle obstacle_in_socket(const struct diagnostics *diagnostics, int error);
 
-/* The variable that stops a runtime from loading any profiler, or NULL. */
-const char *obstacle_in_environment(const struct process *process);
+enum way_in { BY_DIAGNOSTICS, BY_AGENT, BY_DEBUGGER };
+
+/* The variable that would close that way into our children's runtimes. NULL if none. */
+const char *obstacle_in_own_environment(enum way_in way);
 
 #endif

@@ -98,6 +98,36 @@ static pid_t *list_ids(const char *path)
     return ids;
 }
 
+bool process_has_ended(pid_t pid)
+{
+    struct buffer stat = read_entry(pid, "stat");
+    bool has_ended = strchr("ZX", *stat_field(buffer_text(&stat), 3));
+    buffer_free(&stat);
+    return has_ended;
+}
+
+struct thread_progress *process_threads(pid_t pid)
+{
+    enum { USER_TICKS = 14, SYSTEM_TICKS = 15 };
+    char *folder = xformat("/proc/%d/task", pid);
+    pid_t *tids = list_ids(folder);
+    struct thread_progress *threads = NULL;
+    for (size_t i = 0; i < arrlenu(tids); i++) {
+        char *name = xformat("task/%d/stat", tids[i]);
+        struct buffer stat = read_entry(pid, name);
+        const char *text = buffer_text(&stat);
+        uint64_t ticks = strtoull(stat_field(text, USER_TICKS), NULL, 10) +
+                         strtoull(stat_field(text, SYSTEM_TICKS), NULL, 10);
+        if (stat.size)
+            arrput(threads, ((struct thread_progress){tids[i], *stat_field(text, 3), ticks}));
+        buffer_free(&stat);
+        free(name);
+    }
+    arrfree(tids);
+    free(folder);
+    return threads;
+}
+
 bool process_is_dotnet(pid_t pid)
 {
     /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */

@@ -24,6 +24,17 @@ struct process {
 bool process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 
+bool process_has_ended(pid_t pid);
+
+struct thread_progress {
+    pid_t tid;
+    char state;
+    uint64_t cpu_ticks;
+};
+
+/* An stb_ds array. */
+struct thread_progress *process_threads(pid_t pid);
+
 /* This works for other users' processes too. */
 bool process_is_dotnet(pid_t pid);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define MAX_CLOSING_TIME (3 * NS_PER_S)
+#define LOST_BY_CTRL_C_NS NS_PER_S
 
 enum { READ_SIZE = 256 << 10 };
 
@@ -62,7 +63,7 @@ void receiver_add(struct receiver *receiver, int fd, bool trusted)
 
 bool receiver_is_over(const struct receiver *receiver)
 {
-    return receiver->writer->error || (receiver->listener < 0 && arrlenu(receiver->agents) == 0);
+    return receiver->listener < 0 && arrlenu(receiver->agents) == 0;
 }
 
 static void accept_agents(struct receiver *receiver)
@@ -77,6 +78,21 @@ static void accept_agents(struct receiver *receiver)
     }
 }
 
+static void keep_note(struct receiver *receiver, struct cursor body)
+{
+    char *note = text_from_bytes(cursor_block(&body));
+    snprintf(receiver->last_note, sizeof(receiver->last_note), "%s", note);
+    free(note);
+}
+
+static void begin_next_part(struct agent_connection *agent)
+{
+    pid_t pid = agent->annotator.pid;
+    annotator_free(&agent->annotator);
+    annotator_init(&agent->annotator, pid);
+    agent->stream = 0;
+}
+
 static bool take_chunk(struct receiver *receiver, struct agent_connection *agent, struct span bytes)
 {
     struct buffer out = {0};
@@ -84,6 +100,8 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
     struct cursor records = cursor_over(bytes);
     bool sound = true;
     for (struct record record; sound && record_read(&records, &record);) {
+        if (agent->has_token && record.kind == RECORD_NOTE)
+            keep_note(receiver, record.body);
         if (agent->has_token && record.kind == RECORD_REFUSAL) {
             free(receiver->refusal);
             receiver->refusal = text_from_bytes(cursor_rest(&record.body));
@@ -98,6 +116,8 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
     if (sound)
         writer_add(receiver->writer, &agent->stream, &out);
     buffer_free(&out);
+    if (sound && agent->annotator.process.goes_on)
+        begin_next_part(agent);
     return sound;
 }
 
@@ -109,7 +129,6 @@ static bool read_agent(struct receiver *receiver, struct agent_connection *agent
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
     buffer_add(&agent->input, received, (size_t)count);
-    must(!agent->input.failed);
 
     struct cursor input = cursor_over(buffer_span(&agent->input));
     struct chunk chunk;
@@ -128,24 +147,38 @@ static void drop_agent(struct receiver *receiver, size_t index)
     struct agent_connection *agent = &receiver->agents[index];
     if (agent->stream && !agent->annotator.process.ended)
         arrput(receiver->lost, ((struct lost_agent){agent->stream, now_ns()}));
+    receiver->snapshot_ending = agent->annotator.process.snapshot;
     close(agent->fd);
     buffer_free(&agent->input);
     annotator_free(&agent->annotator);
     arrdel(receiver->agents, index);
 }
 
-int receiver_serve(struct receiver *receiver, int first, int second, uint64_t deadline)
+/* Returns when the next is due. */
+static uint64_t give_up_on_lost(struct receiver *receiver, uint64_t now)
+{
+    while (arrlenu(receiver->lost) && receiver->lost->time + LOST_BY_CTRL_C_NS <= now) {
+        writer_end_stream(receiver->writer, receiver->lost->stream);
+        arrdel(receiver->lost, 0);
+    }
+    return arrlenu(receiver->lost) ? receiver->lost->time + LOST_BY_CTRL_C_NS : UINT64_MAX;
+}
+
+unsigned receiver_serve(struct receiver *receiver, const int *others, size_t other_count,
+                        uint64_t deadline)
 {
     size_t count = arrlenu(receiver->agents);
-    struct pollfd *polled = xcalloc(count + 3, sizeof(*polled));
+    struct pollfd *polled = xcalloc(count + 1 + other_count, sizeof(*polled));
     for (size_t i = 0; i < count; i++)
         polled[i] = (struct pollfd){.fd = receiver->agents[i].fd, .events = POLLIN};
     polled[count] = (struct pollfd){.fd = receiver->listener, .events = POLLIN};
-    polled[count + 1] = (struct pollfd){.fd = first, .events = POLLIN};
-    polled[count + 2] = (struct pollfd){.fd = second, .events = POLLIN};
+    for (size_t i = 0; i < other_count; i++)
+        polled[count + 1 + i] = (struct pollfd){.fd = others[i], .events = POLLIN};
     uint64_t now = now_ns();
+    uint64_t due = receiver->is_closing ? UINT64_MAX : give_up_on_lost(receiver, now);
+    deadline = due < deadline ? due : deadline;
     struct timespec timeout = timespec_of_ns(deadline > now ? deadline - now : 0);
-    ppoll(polled, count + 3, deadline == UINT64_MAX ? NULL : &timeout, NULL);
+    ppoll(polled, count + 1 + other_count, deadline == UINT64_MAX ? NULL : &timeout, NULL);
 
     for (size_t i = 0, dropped = 0; i < count; i++) {
         struct agent_connection *agent = &receiver->agents[i - dropped];
@@ -157,7 +190,9 @@ int receiver_serve(struct receiver *receiver, int first, int second, uint64_t de
     }
     if (polled[count].revents)
         accept_agents(receiver);
-    int readable = polled[count + 1].revents ? first : polled[count + 2].revents ? second : -1;
+    unsigned readable = 0;
+    for (size_t i = 0; i < other_count; i++)
+        readable |= polled[count + 1 + i].revents ? 1U << i : 0;
     free(polled);
     return readable;
 }
@@ -175,17 +210,22 @@ static void write_stop(struct writer *writer, uint32_t stream)
 void receiver_close(struct receiver *receiver, bool interrupted)
 {
     uint64_t start = now_ns();
+    receiver->is_closing = true;
     if (receiver->listener >= 0)
         accept_agents(receiver);
     stop_listening(receiver);
     for (size_t i = 0; i < arrlenu(receiver->agents); i++)
         shutdown(receiver->agents[i].fd, SHUT_WR);
-    uint64_t deadline = start + MAX_CLOSING_TIME;
-    while (arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline)
-        receiver_serve(receiver, -1, -1, deadline);
+    /* An agent that ends with a snapshot keeps sending, for as long as that takes. */
+    for (uint64_t deadline = start + MAX_CLOSING_TIME;
+         arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline;) {
+        uint64_t size = receiver->writer->size;
+        receiver_serve(receiver, NULL, 0, deadline);
+        deadline = receiver->writer->size > size ? now_ns() + MAX_CLOSING_TIME : deadline;
+    }
     receiver->unanswered = arrlenu(receiver->agents) > 0;
     for (size_t i = 0; interrupted && i < arrlenu(receiver->lost); i++) {
-        if (receiver->lost[i].time + NS_PER_S > start)
+        if (receiver->lost[i].time + LOST_BY_CTRL_C_NS > start)
             write_stop(receiver->writer, receiver->lost[i].stream);
     }
     while (arrlenu(receiver->agents) > 0)

@@ -3,7 +3,7 @@
 #define CORSCOPE_TARGET_RECEIVER_H
 
 #include "recording/annotator.h"
-#include "recording/writer.h"
+#include "target/writer.h"
 
 struct agent_connection;
 
@@ -22,8 +22,12 @@ struct receiver {
     bool exit_announced; /* by some agent */
     bool broken_off;     /* by some agent, without a word */
     bool unanswered;     /* some agent did not answer when asked to end */
+    bool is_closing;
+    char last_note[400];
+    struct recorded_snapshot snapshot_ending; /* only the figures of RECORD_HEAP_END */
 };
 
+/* `writer` may be NULL if there will be no agent. */
 void receiver_init(struct receiver *receiver, struct writer *writer);
 
 /* For agents that connect to us. Returns zero or a negative errno. */
@@ -32,11 +36,11 @@ int receiver_listen(struct receiver *receiver);
 /* Takes a connected socket. Unless `trusted`, the token must come first. */
 void receiver_add(struct receiver *receiver, int fd, bool trusted);
 
-/* Waits once, and serves what is ready. Returns one of the two descriptors if it is readable, or
- * -1. */
-int receiver_serve(struct receiver *receiver, int first, int second, uint64_t deadline);
+/* Waits once, and serves what is ready. Returns a bit for each of `others` that is readable. */
+unsigned receiver_serve(struct receiver *receiver, const int *others, size_t other_count,
+                        uint64_t deadline);
 
-/* Whether nothing more can come, or be written. */
+/* Whether nothing more can come. */
 bool receiver_is_over(const struct receiver *receiver);
 
 /*

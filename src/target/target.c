@@ -28,32 +28,53 @@ bool target_resolve(struct target_choice *choice, struct buffer *arguments)
     return choice->command || choice->pid;
 }
 
-static bool launch(struct target *target, char *const *arguments, const char *collectors)
+/* Returns NULL, or why not. */
+static char *prepare_agent(struct target *target, struct target_plan plan)
 {
     struct receiver *receiver = &target->receiver;
+    const char *variable = plan.fall_back && !obstacle_in_own_environment(BY_DIAGNOSTICS)
+                               ? obstacle_in_own_environment(BY_AGENT)
+                               : NULL;
+    if (variable)
+        return xformat("profilers are turned off by %s=0. Unset it, or set it to 1.", variable);
     int error = receiver_listen(receiver);
-    if (error) {
-        say("cannot listen for the agent: %s. corscope needs Unix sockets.", strerror(-error));
-        return false;
-    }
+    if (error)
+        return xformat("cannot listen for the agent: %s. corscope needs Unix sockets.",
+                       strerror(-error));
     char *settings =
-        xformat("socket=%s,token=%s,%s", receiver->socket_name, receiver->token, collectors);
-    bool ready = agent_environment_set(settings);
+        xformat("socket=%s,token=%s,%s", receiver->socket_name, receiver->token, plan.collectors);
+    char *fault = agent_environment_set(settings);
     free(settings);
-    if (!ready)
-        return false;
-    error = command_start(&target->command, arguments);
-    if (error && strstr(arguments[0], ".dll"))
-        say("cannot run %s: %s. An assembly is run as `dotnet %s`.", arguments[0], strerror(-error),
-            arguments[0]);
-    else if (error)
-        say("cannot run %s: %s. Check %s.", arguments[0], strerror(-error),
-            error == -ENOENT ? "its name and PATH" : "that it is an executable file");
+    return fault;
+}
+
+static bool prepare_launch(struct target *target, struct target_plan plan)
+{
+    char *fault = plan.collectors ? prepare_agent(target, plan) : NULL;
+    bool failed = fault && !plan.fall_back;
+    target->has_agent = plan.collectors && !fault;
+    if (failed)
+        say("%s", fault);
+    else if (fault)
+        plan.trace = plan.fall_back(plan.context, fault);
+    free(fault);
+    int error = plan.trace && !failed ? tracer_listen(&target->tracer, plan.trace) : 0;
+    if (error)
+        say("cannot open a diagnostic port: %s. Set TMPDIR to a folder that you can write to.",
+            strerror(-error));
+    return !failed && !error;
+}
+
+static bool launch(struct target *target, char *const *arguments)
+{
+    int error = command_start(&target->command, arguments);
+    if (error)
+        command_explain_failure(arguments[0], error);
     target->pid = target->command.pid;
     return !error;
 }
 
-static bool attach(struct target *target, const char *collectors)
+static void catch_ending_signals(struct target *target)
 {
     /* Blocked from the start, so that Ctrl+C cannot leave a copy of the agent behind. */
     sigset_t ending;
@@ -65,51 +86,106 @@ static bool attach(struct target *target, const char *collectors)
     sigprocmask(SIG_BLOCK, &ending, NULL);
     signal(SIGXFSZ, SIG_IGN);
     target->signals = signalfd(-1, &ending, SFD_CLOEXEC);
-    int fd = attach_to(target->pid, collectors);
-    if (fd < 0)
-        return false;
+}
 
+static bool is_heard(const struct receiver *receiver)
+{
+    return receiver->writer->process_count > 0 || receiver->writer->error;
+}
+
+static struct obstacle start_agent(struct target *target, const char *collectors)
+{
     struct receiver *receiver = &target->receiver;
-    receiver_add(receiver, fd, true);
-    uint64_t deadline = now_ns() + FIRST_ANSWER_NS;
-    while (receiver->writer->process_count == 0 && !receiver_is_over(receiver) &&
-           now_ns() < deadline)
-        receiver_serve(receiver, -1, -1, deadline);
+    /* An agent that borrowed the main slot hangs up on whoever calls while it is leaving. */
+    for (int calls = 0;
+         calls < 2 && receiver_is_over(receiver) && !receiver->refusal && !is_heard(receiver);
+         calls++) {
+        int fd = -1;
+        struct obstacle obstacle = attach_agent(target->pid, collectors, &fd);
+        if (obstacle.brief)
+            return obstacle;
+        receiver->broken_off = false;
+        receiver_add(receiver, fd, true);
+        uint64_t deadline = now_ns() + FIRST_ANSWER_NS;
+        while (!is_heard(receiver) && !receiver_is_over(receiver) && now_ns() < deadline)
+            receiver_serve(receiver, NULL, 0, deadline);
+    }
+    return (struct obstacle){0};
+}
+
+static bool agent_is_recording(const struct target *target)
+{
+    const struct receiver *receiver = &target->receiver;
     if (receiver->refusal)
         say("cannot attach to %d: %s.", target->pid, receiver->refusal);
-    else if (receiver->writer->process_count == 0 && !receiver->writer->error)
+    else if (!is_heard(receiver))
         say("cannot attach to %d: its agent does not answer. The process may have exited, or be "
             "frozen; check with `corscope ps`.",
             target->pid);
-    else
+    return !receiver->refusal && is_heard(receiver);
+}
+
+static bool attach(struct target *target, struct target_plan plan)
+{
+    catch_ending_signals(target);
+    struct obstacle obstacle =
+        plan.collectors ? start_agent(target, plan.collectors) : (struct obstacle){0};
+    target->has_agent = plan.collectors && !obstacle.brief;
+    if (target->has_agent && !agent_is_recording(target))
+        return false;
+    if (obstacle.brief && strcmp(obstacle.brief, OBSTACLE_SILENCE) != 0 && plan.fall_back) {
+        struct obstacle second = tracer_attach(
+            &target->tracer, plan.fall_back(plan.context, obstacle.message), target->pid);
+        obstacle.brief = second.brief;
+        free(second.message);
+    } else if (!obstacle.brief && plan.trace) {
+        obstacle = tracer_attach(&target->tracer, plan.trace, target->pid);
+    }
+    if (obstacle.brief)
+        say("cannot attach to %d: %s", target->pid, obstacle.message);
+    free(obstacle.message);
+    return !obstacle.brief;
+}
+
+bool target_open(struct target *target, const struct target_choice *choice, struct target_plan plan)
+{
+    *target = (struct target){.pid = choice->pid, .launched = choice->command};
+    receiver_init(&target->receiver, plan.writer);
+    tracer_init(&target->tracer);
+    if (choice->command ? prepare_launch(target, plan) && launch(target, choice->command)
+                        : attach(target, plan))
         return true;
+    receiver_close(&target->receiver, false);
+    tracer_close(&target->tracer);
     return false;
 }
 
-bool target_open(struct target *target, const struct target_choice *choice, const char *collectors,
-                 struct writer *writer)
+static bool is_over(const struct target *target)
 {
-    *target = (struct target){.pid = choice->pid, .launched = choice->command};
-    receiver_init(&target->receiver, writer);
-    if (choice->command ? launch(target, choice->command, collectors) : attach(target, collectors))
-        return true;
-    receiver_close(&target->receiver, false);
-    return false;
+    const struct writer *writer = target->receiver.writer;
+    return target->command.exited || (writer && writer->error) ||
+           (target->has_agent ? receiver_is_over(&target->receiver)
+                              : tracer_is_over(&target->tracer));
 }
 
 enum target_event target_serve(struct target *target, int input, uint64_t deadline)
 {
-    int signals = target->launched ? target->command.events : target->signals;
-    while (!receiver_is_over(&target->receiver) && !target->command.exited) {
+    enum { SIGNALS, INPUT, TRACES };
+    const int others[] = {target->launched ? target->command.events : target->signals, input,
+                          target->tracer.events};
+    while (!is_over(target)) {
         if (now_ns() >= deadline)
             return TARGET_DEADLINE;
-        int ready = receiver_serve(&target->receiver, signals, input, deadline);
-        if (ready >= 0 && ready == input)
-            return TARGET_INPUT;
-        if (ready == signals && !target->launched)
-            break;
-        if (ready == signals)
+        unsigned ready = receiver_serve(&target->receiver, others, COUNT_OF(others), deadline);
+        if (ready >> TRACES & 1)
+            tracer_serve(&target->tracer);
+        if (ready >> SIGNALS & 1) {
+            if (!target->launched)
+                break;
             command_handle_event(&target->command);
+        } else if (ready >> INPUT & 1) {
+            return TARGET_INPUT;
+        }
     }
     return TARGET_OVER;
 }
@@ -127,15 +203,35 @@ void target_close(struct target *target)
 {
     struct receiver *receiver = &target->receiver;
     receiver_close(receiver, target->command.status == 128 + SIGINT);
-    writer_finish(receiver->writer);
-    if (target->launched || receiver->writer->error)
+    tracer_close(&target->tracer);
+    if (receiver->writer)
+        writer_finish(receiver->writer);
+    if (target->launched || (receiver->writer && receiver->writer->error))
         return;
-    if (receiver->exit_announced || (receiver->broken_off && has_died(target->pid)))
+    bool broken_off = target->has_agent ? receiver->broken_off : target->tracer.ended_by_itself;
+    /* A runtime ends its trace in good order, just before it exits. */
+    if (receiver->exit_announced || (broken_off && (!target->has_agent || has_died(target->pid))))
         say("process %d exited during the recording. All up to then is kept.", target->pid);
-    else if (receiver->broken_off || receiver->unanswered)
-        say("process %d no longer answers: it is stopped, or has closed the agent's socket. All up "
-            "to then is kept.",
+    else if (broken_off || receiver->unanswered || target->tracer.unanswered)
+        say("process %d no longer answers: it is stopped, or has closed %s socket. All up to then "
+            "is kept.",
+            target->pid, target->has_agent ? "the agent's" : "its diagnostics");
+}
+
+void target_explain_no_trace(const struct target *target, const struct target_choice *choice)
+{
+    const char *variable = obstacle_in_own_environment(BY_DIAGNOSTICS);
+    if (!target->launched)
+        say("nothing was traced: process %d sent no events. If it waits for a diagnostic port, "
+            "resume it first.",
             target->pid);
+    else if (variable)
+        say("nothing was traced: diagnostics are turned off by %s=0. Unset it, or set it to 1.",
+            variable);
+    else
+        say("nothing was traced: %s %s a .NET runtime with diagnostics allowed. Either it is not "
+            ".NET, or something on the way cleared the environment or turned diagnostics off.",
+            choice->command[0], target->command.exited ? "never started" : "has not yet started");
 }
 
 int target_wait(struct target *target)
@@ -143,7 +239,8 @@ int target_wait(struct target *target)
     if (!target->launched)
         return STATUS_OK;
     if (!target->command.exited)
-        say("process %d runs on, no longer sampled. Ctrl+C ends it.", target->pid);
+        say("process %d runs on, no longer %s. Ctrl+C ends it.", target->pid,
+            target->has_agent ? "sampled" : "traced");
     command_wait(&target->command);
     return target->command.status;
 }

@@ -4,6 +4,7 @@
 
 #include "target/command.h"
 #include "target/receiver.h"
+#include "target/tracer.h"
 
 /* Exactly one is set. */
 struct target_choice {
@@ -12,12 +13,26 @@ struct target_choice {
     char *const *command;
 };
 
+/* It needs collectors, or a trace, or both. */
+struct target_plan {
+    const char *collectors; /* the agent's settings */
+    struct writer *writer;
+    const struct trace_plan *trace;
+
+    /* If the agent cannot be loaded, this is told why, and returns a trace to make do with. May be
+     * NULL. */
+    const struct trace_plan *(*fall_back)(void *context, const char *why);
+    void *context;
+};
+
 struct target {
     pid_t pid;
     bool launched;
+    bool has_agent;
 
     int signals; /* on attach: those that end the recording */
     struct receiver receiver;
+    struct tracer tracer;
     struct command command;
 };
 
@@ -26,9 +41,9 @@ enum target_event { TARGET_DEADLINE, TARGET_INPUT, TARGET_OVER };
 /* The command line that a recording of this choice carries, NUL-separated. Resolves the name. */
 bool target_resolve(struct target_choice *choice, struct buffer *arguments);
 
-/* Says why if it fails. `collectors` is the agent's settings for them. */
-bool target_open(struct target *target, const struct target_choice *choice, const char *collectors,
-                 struct writer *writer);
+/* Says why if it fails. */
+bool target_open(struct target *target, const struct target_choice *choice,
+                 struct target_plan plan);
 
 /*
  * Records until the deadline, or until `input` is readable, or until there is no more to record:
@@ -39,6 +54,8 @@ enum target_event target_serve(struct target *target, int input, uint64_t deadli
 
 /* Ends the recording, and says so if an attached process exited or failed to answer. */
 void target_close(struct target *target);
+
+void target_explain_no_trace(const struct target *target, const struct target_choice *choice);
 
 /* Waits for a launched command, and returns its status. Zero for an attached process. */
 int target_wait(struct target *target);

@@ -1,10 +1,39 @@
+import collections
 import functools
+import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("debugging", "harness", "storms", "tracing", "watching")
 
-from harness import RUNTIMES, record_to  # noqa: E402
+from harness import (  # noqa: E402
+    COMPILER,
+    DOTNET,
+    RUNTIMES,
+    SCALE,
+    SOURCES,
+    record_on_cue,
+    record_to,
+    run,
+)
+from watching import watch_launched, watch_on_cue  # noqa: E402
+
+# A shell's background job ignores these, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+def pytest_collection_modifyitems(items):
+    """To keep CI in its time, a test's variants all run on .NET 10, and on 8 and 9 in turn."""
+    cases = collections.defaultdict(lambda: {8: [], 9: []})
+    for item in items:
+        runtime = item.callspec.params.get("runtime") if hasattr(item, "callspec") else None
+        if runtime in (8, 9) and SCALE == 1:
+            cases[item.function][runtime].append(item)
+    for of in cases.values():
+        if len(of[8]) == len(of[9]) > 1:
+            for item in of[8][0::2] + of[9][1::2]:
+                items.remove(item)
 
 
 @pytest.fixture(params=RUNTIMES, ids="net{}".format)
@@ -20,3 +49,38 @@ def path(tmp_path):
 @pytest.fixture
 def record(path):
     return functools.partial(record_to, path)
+
+
+@pytest.fixture(params=["launched", "attached"])
+def record_either_way(request, path):
+    return functools.partial(record_to if request.param == "launched" else record_on_cue, path)
+
+
+@pytest.fixture(params=["launched", "attached"])
+def watch_either_way(request):
+    return watch_launched if request.param == "launched" else watch_on_cue
+
+
+@pytest.fixture(scope="module")
+def compilation(tmp_path_factory):
+    """A command, what it prints, where it writes, and what."""
+    tmp_path = tmp_path_factory.mktemp("compilation")
+    references = max(DOTNET.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*")).glob("*.dll")
+    usings = tmp_path / "usings.cs"
+    spaces = ["", ".Collections.Generic", ".IO", ".Linq", ".Threading", ".Threading.Tasks"]
+    usings.write_text("".join(f"global using System{space};\n" for space in spaces))
+    output = tmp_path / "out.dll"
+    command = [
+        "dotnet",
+        COMPILER,
+        "-nologo",
+        "-unsafe",
+        "-nullable",
+        "-optimize",
+        "-deterministic",
+        f"-out:{output}",
+        *(f"-r:{file}" for file in references),
+        usings,
+        *(SOURCES / "Workloads").glob("*.cs"),
+    ]
+    return command, run(command).stdout, output, output.read_bytes()

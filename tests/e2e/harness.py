@@ -1,5 +1,6 @@
 """Runs corscope and the test programs, and reads what they report."""
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -8,29 +9,57 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-CORSCOPE = BUILD / "corscope"
+SANITIZER_LOGS = os.environ.get("CORSCOPE_SANITIZER_LOGS")
+CORSCOPE = BUILD / ("checked" if SANITIZER_LOGS else "") / "corscope"
+AGENT = CORSCOPE.with_name("libcorscope_agent.so")
 PROGRAMS = BUILD / "programs"
 SOURCES = ROOT / "tests" / "programs"
+DOTNET = Path(shutil.which("dotnet")).resolve().parent
+COMPILER = max(DOTNET.glob("sdk/*/Roslyn/bincore/csc.dll"))
 RUNTIMES = (8, 9, 10)
 TOP_RATE = "--cpu=1000"
 MS = 1_000_000
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
+OTHER_PROFILER = {
+    "CORECLR_ENABLE_PROFILING": "1",
+    "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
+    "CORECLR_PROFILER_PATH": str(PROGRAMS / "files" / "libother_profiler.so"),
+}
 # Only there so that a hang fails instead of stalling the run.
 PATIENCE = 240
+SCALE = int(os.environ.get("CORSCOPE_TEST_SCALE", "1"))
+unsanitized = pytest.mark.skipif(bool(SANITIZER_LOGS), reason="sanitizers cost time and memory")
 
 
 def workload(runtime, *arguments):
     return [PROGRAMS / f"net{runtime}" / "Workloads", *arguments]
 
 
+@functools.cache
+def for_sanitizers():
+    """The agent needs their library to come first. Faults stay the runtime's to handle."""
+    library = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
+    log = f"log_path={SANITIZER_LOGS}/report"
+    options = "detect_leaks=0:handle_segv=0:handle_sigfpe=0:handle_sigbus=0:use_sigaltstack=0"
+    return {
+        "LD_PRELOAD": library,
+        "ASAN_OPTIONS": f"{log}:{options}:alloc_dealloc_mismatch=0:allocator_may_return_null=1",
+        "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
+    }
+
+
 def environment(**extra):
-    return {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files"), **extra}
+    sanitizers = for_sanitizers() if SANITIZER_LOGS else {}
+    return {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files"), **sanitizers, **extra}
 
 
 @contextlib.contextmanager
@@ -43,17 +72,31 @@ def started(command, env=None, **options):
         start_new_session=True,
         **{**pipes, "text": True, "errors": "replace", **options},
     ) as process:
+
+        def kill():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        watchdog = threading.Timer(2 * PATIENCE * SCALE, kill)
+        watchdog.start()
         try:
             yield process
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            watchdog.cancel()
+            kill()
 
 
 def run(command, input=None, **options):
     with started(command, **options) as process:
         out, err = process.communicate(input, timeout=PATIENCE)
     return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def in_browser(script, *arguments):
+    """The JSON lines that a script in tests/web prints. Chromium hangs under a sanitizer."""
+    result = run(["node", ROOT / "tests" / "web" / script, *arguments], env={"LD_PRELOAD": ""})
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def corscope(*arguments, **options):
@@ -73,9 +116,24 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+def wait_for_line(stream, text):
+    seen = []
+    for line in stream:
+        if text in line:
+            return
+        seen.append(line)
+    raise AssertionError(f"no {text!r} in {seen}")
+
+
 def line_marked(source, marker):
     lines = (SOURCES / source).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if line.endswith(marker))
+
+
+def set_apart(output, first_key):
+    """corscope's JSON lines, and a launched program's lines, which they may have cut in two."""
+    ours = re.compile(rf'{{"{first_key}":.*\n')
+    return [json.loads(line) for line in ours.findall(output)], ours.sub("", output).splitlines()
 
 
 class Profile:
@@ -96,6 +154,16 @@ class Profile:
             for stack, weight in self.stacks
             if any(stack[i : i + size] == run_of_frames for i in range(len(stack)))
         )
+
+    def rows(self, table, **wanted):
+        return [row for row in self.tables[table] if wanted.items() <= row.items()]
+
+    def row(self, table, **wanted):
+        (only,) = self.rows(table, **wanted)
+        return only
+
+    def total_of(self, table, column, **wanted):
+        return sum(row[column] for row in self.rows(table, **wanted))
 
     def thread_weight(self, name):
         return sum(thread["weight"] for thread in self.threads if thread["name"] == name)
@@ -133,6 +201,13 @@ class Recording:
     def profile(self, *options):
         return Profile(self.path, *options)
 
+    def view(self, name, *options):
+        return Profile(self.path, "--view", name, *options)
+
+    def printed(self):
+        """What the program counted for itself."""
+        return json.loads(self.stdout.splitlines()[-1])
+
 
 def record_to(path, command, *options, status=0, **run_options):
     result = corscope("record", "-o", path, *options, "--", *command, **run_options)
@@ -161,8 +236,7 @@ def attach_to(path, pid, *options, **run_options):
 def recording_of(pid, path, *options):
     """A `record -p` that is under way. Ctrl+C ends it afterwards."""
     with started([CORSCOPE, "record", "-o", path, "-p", pid, *options]) as cli:
-        line = cli.stderr.readline()
-        assert "recording process" in line, line
+        wait_for_line(cli.stderr, "recording process")
         yield cli
         if cli.poll() is None:
             cli.send_signal(signal.SIGINT)
@@ -173,6 +247,14 @@ def cue(process):
     """Has an `on-cue` program do its work once, and returns the lines that it prints."""
     print(file=process.stdin, flush=True)
     return [line.rstrip() for line in itertools.takewhile("done\n".__ne__, process.stdout)]
+
+
+def record_on_cue(path, command, *options, **run_options):
+    """Attaches to a program, has it do its work once, and returns that as a recording."""
+    with running([command[0], "on-cue", *command[1:]], **run_options) as target:
+        with recording_of(target.pid, path, *options):
+            lines = cue(target)
+    return Recording(path, subprocess.CompletedProcess(command, 0, "\n".join(lines), ""))
 
 
 def status_field(pid, name):
@@ -188,6 +270,28 @@ def public_copy(*files):
     """A folder that any user may enter and write to, with corscope and these files in it."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o1777)
-        for file in [CORSCOPE, BUILD / "libcorscope_agent.so", *files]:
+        for file in [CORSCOPE, *files]:
             shutil.copy(file, folder)
         yield Path(folder)
+
+
+def files_in(folder):
+    """Its recordings. Those of a series come in order of time."""
+    return sorted(folder.glob("*.corscope"))
+
+
+def in_namespaces(*kinds):
+    """The start of a command that may mount things, and that nothing outside sees doing so."""
+    unshare = ["unshare", "--mount", *kinds, *(["--map-root-user"] if os.geteuid() else [])]
+    if run([*unshare, "true"]).returncode != 0:
+        pytest.skip("namespaces are not allowed here")
+    return unshare
+
+
+@contextlib.contextmanager
+def on_a_small_disk(folder, command, **options):
+    """Yields a running program for which the folder holds 64 KB, and our path to that."""
+    folder.mkdir()
+    script = 'mount -t tmpfs -o size=64k none "$0" && exec "$@"'
+    with running([*in_namespaces(), "sh", "-c", script, folder, *command], **options) as process:
+        yield process, Path(f"/proc/{process.pid}/root{folder}")

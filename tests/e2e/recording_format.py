@@ -4,7 +4,8 @@ import zlib
 
 HEADER = b"CORSCOPE" + struct.pack("<I", 1)
 START, FINISH, PROCESS, PROGRESS, NOTE, END, THREAD, MODULE, CODE, CODE_UNLOAD = range(1, 11)
-STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES = range(11, 17)
+STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES, WALL_RATE, WALL_SAMPLES = range(11, 19)
+HEAP_ROOTS = 31
 UNKNOWN, TRUNCATED, STUB, LIBRARY, JIT, READY_TO_RUN, DYNAMIC = range(7)
 
 
@@ -67,17 +68,17 @@ def code(data):
 
 def encode(*fields):
     """Integers as unsigned numbers; text and bytes with their length."""
-    out = b""
+    out = bytearray()
     for field in fields:
         if isinstance(field, int):
             while field >= 0x80:
-                out += bytes([field & 0x7F | 0x80])
+                out.append(field & 0x7F | 0x80)
                 field >>= 7
-            out += bytes([field])
+            out.append(field)
         else:
             data = field.encode() if isinstance(field, str) else field
             out += encode(len(data)) + data
-    return out
+    return bytes(out)
 
 
 def record(kind, *fields):

@@ -2,6 +2,7 @@
 import json
 import resource
 
+import pytest
 from harness import MS, TOP_RATE, workload
 from pytest import approx
 
@@ -53,7 +54,9 @@ def test_work_in_step_with_the_period_is_not_aliased(record):
     assert profile.weight("Workloads.Shares.First") / profile.weight(SPIN) == approx(0.4, abs=0.07)
 
 
+@pytest.mark.alone
 def test_threads_shorter_than_a_period_are_counted(record):
+    """On a shared core such a thread often runs wholly between two ticks, where no timer fires."""
     profile = record(workload(10, "short-threads", 2500)).profile()
     assert profile.weight("Workloads.Shares.First") == approx(2500 * 2 * MS, rel=0.25)
 

@@ -2,9 +2,8 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, run
+from harness import AGENT, BUILD, ROOT, run
 
-AGENT = BUILD / "libcorscope_agent.so"
 CHECK = ROOT / "scripts" / "check-signal-safety"
 
 
@@ -38,12 +37,20 @@ def test_no_symbol_is_bound_lazily_inside_a_handler():
     assert "BIND_NOW" in run(["readelf", "--dynamic", AGENT]).stdout
 
 
+def objects_of(pattern):
+    sources = list((ROOT / "src").rglob(pattern))
+    return [BUILD / "CMakeFiles" / "agent.dir" / f"{s.relative_to(ROOT)}.o" for s in sources]
+
+
 def test_handler_code_is_signal_safe():
-    sources = list((ROOT / "src").rglob("*_sigsafe.c"))
-    objects = [
-        BUILD / "CMakeFiles" / "agent.dir" / f"{source.relative_to(ROOT)}.o" for source in sources
-    ]
-    result = run([CHECK, *objects])
+    result = run([CHECK, *objects_of("*_sigsafe.c")])
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_what_unwinding_callbacks_call_takes_no_lock_and_no_memory():
+    """`syscall` is for gettid, and `clr` for whether a method is dynamic, and its name if so."""
+    allowed = "pthread_getspecific per_thread_key syscall clr"
+    result = run([CHECK, *objects_of("*_nowait.c")], env={"ALSO_ALLOWED": allowed})
     assert (result.returncode, result.stderr) == (0, "")
 
 

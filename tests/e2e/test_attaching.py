@@ -1,6 +1,7 @@
 """`record -p` and `ps`, on processes that are already running."""
 import json
 import os
+import re
 import signal
 import socket
 import time
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    AGENT,
     CORSCOPE,
     MS,
+    OTHER_PROFILER,
     PATIENCE,
     PROGRAMS,
     TOP_RATE,
@@ -33,11 +36,6 @@ from pytest import approx
 SPIN = "Workloads.Work.Spin"
 TWO_LOOPS = "Workloads.Lines.TwoLoops"
 BUSY = ["forever", "recurse", 3, 20]
-OTHER_PROFILER = {
-    "CORECLR_ENABLE_PROFILING": "1",
-    "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
-    "CORECLR_PROFILER_PATH": str(PROGRAMS / "files" / "libother_profiler.so"),
-}
 
 
 def test_waiting_threads_cost_nothing(path, runtime):
@@ -136,21 +134,13 @@ def test_a_second_cli_is_refused(path, tmp_path):
 
 def test_another_version_gets_an_agent_of_its_own(path, tmp_path):
     with running(workload(10, *BUSY)) as target, public_copy() as other:
-        with open(other / "libcorscope_agent.so", "ab") as agent:
-            agent.write(b"another build")
+        # The agent's build id is what nothing reads.
+        build_id = re.search(r"Build ID: (\w+)", run(["readelf", "-n", AGENT]).stdout).group(1)
+        program = (other / "corscope").read_bytes()
+        (other / "corscope").write_bytes(program.replace(bytes.fromhex(build_id), bytes(20)))
         with recording_of(target.pid, path):
-            result = run(
-                [
-                    other / "corscope",
-                    "record",
-                    "-p",
-                    target.pid,
-                    "-d",
-                    "1",
-                    "-o",
-                    tmp_path / "other.corscope",
-                ]
-            )
+            options = ["-p", target.pid, "-d", "1", "-o", tmp_path / "other.corscope"]
+            result = run([other / "corscope", "record", *options])
             assert result.returncode == 0, result.stderr
     for profile in (Profile(path), Profile(tmp_path / "other.corscope")):
         assert profile.weight(SPIN) > 300 * MS
@@ -235,8 +225,8 @@ def test_ps(runtime):
         )
 
 
-def refusal(path, pid):
-    result = corscope("record", "-p", pid, "-d", "1", "-o", path)
+def refusal(path, pid, *options):
+    result = corscope("record", "-p", pid, "-d", "1", "-o", path, *options)
     assert result.returncode == 3 and not path.exists()
     return result.stderr
 
@@ -261,7 +251,8 @@ def test_diagnostics_off(path, suffix):
     with running(
         workload(10, "deadlock"), env={f"DOTNET_EnableDiagnostics{suffix}": "0"}
     ) as target:
-        assert f"turned off by DOTNET_EnableDiagnostics{suffix}=0" in refusal(path, target.pid)
+        message = refusal(path, target.pid, "--callbacks")
+        assert f"turned off by DOTNET_EnableDiagnostics{suffix}=0" in message
         assert listed(target.pid)["obstacle"] == "diagnostics off"
 
 

@@ -1,6 +1,7 @@
 """The public headers: they stand alone, match the runtime's tables, and their helpers work."""
 
 import csv
+import re
 import subprocess
 from pathlib import Path
 
@@ -223,3 +224,29 @@ def test_query_info_takes_the_newest_version_on_offer(tmp_path):
     """,
         runtime,
     )
+
+
+def test_the_debuggers_slots_and_ids():
+    if not SLOTS.exists():
+        pytest.skip(f"no reference table at {SLOTS}")
+    with SLOTS.open(newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    bases = {row["interface"]: row["extends"] for row in rows}
+    known = {(row["interface"], int(row["slot"]), row["method"]) for row in rows}
+    ids = {row["interface"]: row["iid"].replace("-", "").upper() for row in rows}
+
+    def has(interface, *method):
+        return (
+            (interface, *method) in known or interface in bases and has(bases[interface], *method)
+        )
+
+    files = ["cordebug.h", "notices.c"]
+    text = "".join((ROOT / "src" / "debugger" / x).read_text() for x in files).replace(
+        "Library", ""
+    )
+    methods = re.findall(r"(?:METHOD\(|_table, )(\w*), (\d+), (\w+)", text)
+    assert len(methods) > 70
+    for name, slot, method in methods:
+        assert has(f"ICorDebug{name}", int(slot), method)
+    for name, numbers in re.findall(r"GUID IID_(\w+) = ([^;]*)", text):
+        assert "".join(re.findall(r"0x(\w+)", numbers)) == ids[name]

@@ -7,15 +7,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from debugging import debugging
 from harness import (
     NOBODY,
     PROGRAMS,
     attach_to,
     corscope,
     has_timers,
+    in_namespaces,
     public_copy,
     run,
     running,
+    status_field,
     workload,
 )
 
@@ -39,11 +42,7 @@ cd / && WORKLOADS_FILES=/mnt/files HOME=/ exec "$@"
 @contextlib.contextmanager
 def container(namespaces, tmp_options, prefix, *work):
     """Yields the target's pid as we see it."""
-    unshare = ["unshare", "--pid", "--fork", "--mount", "--mount-proc", *namespaces]
-    if not IS_ROOT:
-        unshare.append("--map-root-user")
-    if run([*unshare, "true"]).returncode != 0:
-        pytest.skip("namespaces are not allowed here")
+    unshare = in_namespaces("--pid", "--fork", "--mount-proc", *namespaces)
     command = [
         *unshare,
         "sh",
@@ -163,3 +162,20 @@ def test_an_ordinary_user_attaches_to_its_own_process():
                 "Workloads.Running.TakeBoth"
                 in run(["./corscope", "stack", "-p", target.pid], cwd=folder, **NOBODY).stdout
             )
+
+
+def test_the_debugger_must_be_run_inside_a_container():
+    with container([], "exec", [], "on-cue", "nothing") as pid:
+        result = corscope("debug", "-p", pid, input="")
+    assert result.returncode == 3 and "`docker exec` or `kubectl exec` and -p 1." in result.stderr
+
+
+@needs_root
+def test_the_debugger_needs_no_root_and_gives_it_up():
+    with public_copy(*(PROGRAMS / "debuggee-debug10").iterdir()) as folder:
+        with running([folder / "Debuggee", "on-cue", "orders"], cwd=folder, **NOBODY) as target:
+            command = ["./corscope", "debug", "-p", target.pid]
+            assert "Paused in Shop.Program.Main" in run(command, "", cwd=folder, **NOBODY).stdout
+            with debugging("-p", target.pid) as d:
+                assert d.value("args[1]") == '"orders"'
+                assert status_field(d.helper(), "Uid") == str(NOBODY["user"]) and d.finish() == 0

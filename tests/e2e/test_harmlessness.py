@@ -1,5 +1,4 @@
 """The profiled process behaves as it does without corscope."""
-import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +8,7 @@ from harness import (
     CORSCOPE,
     MS,
     PATIENCE,
+    SCALE,
     TOP_RATE,
     Profile,
     record_to,
@@ -18,9 +18,6 @@ from harness import (
     workload,
 )
 from pytest import approx
-
-# Raise it for a longer stress run.
-SCALE = int(os.environ.get("CORSCOPE_TEST_SCALE", "1"))
 
 
 @pytest.mark.parametrize("checks", ["0", "1"], ids=["default", "alternate-stack-check"])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    AGENT,
     CORSCOPE,
     MS,
     NOBODY,
@@ -208,10 +209,10 @@ def test_record_under_record(tmp_path):
             "DOTNET_EnableDiagnostics=0. Unset",
         ),
         (
-            workload(10, "nothing"),
-            {"COMPlus_EnableDiagnostics_Profiler": "0"},
+            ["env", "COMPlus_EnableDiagnostics_Profiler=0", *workload(10, "nothing")],
+            {},
             0,
-            "_Profiler=0. Unset",
+            "try --no-agent",
         ),
         (["no-such-program"], {}, 3, "cannot run no-such-program: No such file"),
         ([PORTABLE / "Workloads.runtimeconfig.json"], {}, 3, "Permission denied"),
@@ -234,9 +235,17 @@ def test_an_unwritable_output_is_noticed_before_the_command_runs(tmp_path):
     assert "cannot write" in result.stderr
 
 
-def test_a_missing_agent_is_named(tmp_path):
-    result = run([shutil.copy(CORSCOPE, tmp_path), "record", "--", "true"], cwd=tmp_path)
-    assert result.returncode == 3 and "libcorscope_agent.so" in result.stderr
+@pytest.mark.parametrize("beside", ["nothing", "another agent", "its agent"])
+def test_the_program_is_enough_wherever_it_is(tmp_path, beside):
+    """The runtime cannot load a library from a path with `=` or `;`."""
+    folder = tmp_path / ("a=b;c" if beside == "its agent" else "bin")
+    folder.mkdir()
+    if beside != "nothing":
+        other = PROGRAMS / "files" / "libother_profiler.so"
+        shutil.copy(AGENT if beside == "its agent" else other, folder / AGENT.name)
+    command = ["record", "--gc", "--", *workload(10, "small-collections", 2)]
+    result = run([shutil.copy(CORSCOPE, folder), *command], cwd=tmp_path)
+    assert result.returncode == 0 and "2 collections" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,25 @@
 """Programs that nobody here wrote: same output, and sound stacks."""
 import json
-import shutil
+import re
 import signal
 import urllib.request
-from pathlib import Path
 
-from harness import CORSCOPE, PATIENCE, PROGRAMS, SOURCES, TOP_RATE, Profile, run, started
+import pytest
+from harness import (
+    BUILD,
+    COMPILER,
+    CORSCOPE,
+    PATIENCE,
+    PROGRAMS,
+    SCALE,
+    TOP_RATE,
+    Profile,
+    cue,
+    recording_of,
+    run,
+    running,
+    started,
+)
 
 SCRIPT = """
 $words = 1..20000 | ForEach-Object { "w{0}" -f (($_ * 7919) % 1000) }
@@ -22,36 +36,46 @@ def share_of(profile, prefix):
     return sum(inside) / profile.total
 
 
-def test_the_csharp_compiler(record, tmp_path):
-    root = Path(shutil.which("dotnet")).resolve().parent
-    compiler = max(root.glob("sdk/*/Roslyn/bincore/csc.dll"))
-    references = max(root.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*")).glob("*.dll")
-    usings = tmp_path / "usings.cs"
-    spaces = ["", ".Collections.Generic", ".IO", ".Linq", ".Threading", ".Threading.Tasks"]
-    usings.write_text("".join(f"global using System{space};\n" for space in spaces))
-    output = tmp_path / "out.dll"
-    command = [
-        "dotnet",
-        compiler,
-        "-nologo",
-        "-unsafe",
-        "-nullable",
-        "-optimize",
-        "-deterministic",
-        f"-out:{output}",
-        *(f"-r:{file}" for file in references),
-        usings,
-        *(SOURCES / "Workloads").glob("*.cs"),
-    ]
-    plain = run(command)
-    expected = output.read_bytes()
+def test_the_csharp_compiler(record, compilation):
+    command, printed, output, expected = compilation
     output.unlink()
-
     recording = record(["sh", "-c", '"$@" && "$@" && "$@"', "sh", *command], TOP_RATE)
-    assert (recording.stdout, output.read_bytes()) == (plain.stdout * 3, expected)
+    assert (recording.stdout, output.read_bytes()) == (printed * 3, expected)
     profile = recording.profile()
     assert profile.sound_share() > 0.99
     assert share_of(profile, "Microsoft.CodeAnalysis.") > 0.5
+
+
+@pytest.mark.skipif(SCALE == 1, reason="slow, since hooks turn precompiled code off")
+def test_the_csharp_compiler_under_hooks(record, compilation):
+    command, printed, output, expected = compilation
+    output.unlink()
+    recording = record(command, "--calls", "Microsoft.CodeAnalysis.CSharp.Binder.*")
+    assert (recording.stdout, output.read_bytes()) == (printed, expected)
+    assert len(recording.view("calls").tables["methods"]) > 500
+
+
+def test_the_csharp_compiler_under_probes(path, compilation):
+    command, printed, output, expected = compilation
+    output.unlink()
+    host = ["dotnet", PROGRAMS / "portable" / "Workloads.dll", "on-cue", "host", *command[1:]]
+    with running(host) as target:
+        with recording_of(target.pid, path, "--calls", "Microsoft.CodeAnalysis.CSharp.Symbols.*"):
+            assert cue(target) == printed.splitlines()
+    view = Profile(path)
+    assert output.read_bytes() == expected and len(view.tables["methods"]) >= 2000
+    assert not [note for note in view.notes if "cannot be probed" in note]
+
+
+def test_every_body_of_the_framework_and_the_compiler_round_trips():
+    assemblies = [
+        PROGRAMS / "net10" / "System.Private.CoreLib.dll",
+        COMPILER.with_name("Microsoft.CodeAnalysis.dll"),
+        COMPILER.with_name("Microsoft.CodeAnalysis.CSharp.dll"),
+    ]
+    result = run([BUILD / "checked" / "tests" / "unit" / "test_il", *assemblies])
+    assert result.returncode == 0, result.stderr
+    assert sum(map(int, re.findall(r"(\d+) bodies", result.stdout))) > 80_000
 
 
 def test_powershell(record, tmp_path):

@@ -1,10 +1,19 @@
 """`report`, on made-up recordings whose answers are exact and on real ones."""
-import json
 import re
 
 import pytest
 import recording_format as rf
-from harness import MS, ROOT, TOP_RATE, Profile, corscope, record_to, report, run, workload
+from harness import (
+    MS,
+    ROOT,
+    TOP_RATE,
+    Profile,
+    corscope,
+    in_browser,
+    record_to,
+    report,
+    workload,
+)
 from pytest import approx
 
 DATA = ROOT / "tests" / "data"
@@ -20,7 +29,7 @@ def small_recording(extra=b"", lost=0):
     samples = [(0, 1, 3, 6), (0, 2, 4, 1), (3_000_000, 2, 2, 3)]
     return (
         rf.HEADER
-        + rf.chunk(0, rf.record(rf.START, 0, 0, "shop\0--open\0"))
+        + rf.chunk(0, rf.record(rf.START, 0, 1, "shop\0--open\0"))
         + rf.chunk(
             1,
             rf.record(rf.PROCESS, 42, 0, 0, "shop\0", "/bin/shop", "10.0.0"),
@@ -146,6 +155,30 @@ def test_a_recording_of_format_version_1_opens_whole():
     assert (result.stdout, result.stderr) == ((DATA / "version-1.folded").read_text(), "")
 
 
+def test_the_events_of_format_version_1_open_whole():
+    views = ["wall", "exceptions", "gc", "jit", "locks", "callbacks"]
+    path = DATA / "version-1-events.corscope"
+    folded = "".join(report(path, "--view", view, "--format", "folded") for view in views)
+    assert folded == (DATA / "version-1-events.folded").read_text()
+
+    path = DATA / "version-1-memory.corscope"
+    views = ["alloc", "live", "heap", "calls"]
+    folded = "".join(report(path, "--view", view, "--format", "folded") for view in views)
+    assert folded == (DATA / "version-1-memory.folded").read_text()
+
+    path = DATA / "version-1-trace.corscope"
+    folded = "".join(report(path, "--view", x, "--format", "folded") for x in ["events", "jit"])
+    assert folded == (DATA / "version-1-trace.folded").read_text()
+
+
+def test_a_series_of_format_version_1_opens_whole():
+    """An agent wrote it by itself, so the names of its native frames depend on who reads it."""
+    cpu, live = (Profile(DATA / "version-1-series", "--view", view) for view in ("cpu", "live"))
+    assert cpu.complete and (cpu.total, live.total) == (1_248_000_000, 20_184_312)
+    assert cpu.weight("Shop.Program.Main", "Shop.Program.Total") == 1_160_000_000
+    assert live.weight("Shop.Program.Order", "byte[]") == 19_840_750
+
+
 def test_a_cut_or_damaged_file_opens_up_to_the_fault(path):
     data = (DATA / "version-1.corscope").read_bytes()
     ends = [end for end, _, _ in rf.chunks(data)]
@@ -179,8 +212,7 @@ def test_names_stay_text(hostile):
 def test_the_flame_graph_agrees_with_the_other_formats(hostile, tmp_path):
     page = tmp_path / "names.html"
     assert report(hostile.path, "-o", page) == ""
-    result = run(["node", ROOT / "tests" / "web" / "inspect.js", page, "Names.Box<int>"])
-    shown = json.loads(result.stdout)
+    (shown,) = in_browser("inspect.js", page, "Names.Box<int>")
     profile = hostile.profile()
     assert shown["errors"] == []
     assert shown["matched_percent"] == approx(
@@ -192,7 +224,9 @@ def test_the_flame_graph_agrees_with_the_other_formats(hostile, tmp_path):
     "content, message",
     [
         (b"", "is empty"),
-        (b"Nettrace" + bytes(20), "not a corscope recording"),
+        (b"Profile" + bytes(20), "not a corscope recording"),
+        (b"Nettrace" + bytes(20), "header is cut or damaged"),
+        (b"Nettrace\0\0\0\0\7\0\0\0\0\0\0\0", "version after 6"),
         (b"CORSCOPE\x02\0\0\0", "newer corscope"),
         (None, "No such file"),
     ],
@@ -210,13 +244,13 @@ def test_a_bad_input_destroys_no_output(path, content, message):
 @pytest.mark.parametrize(
     "options, status, message",
     [
-        (["--format", "svg"], 2, "text, folded, json or html"),
+        (["--format", "svg"], 2, "text, folded, json, html, pprof"),
         (["-o", "a.svg"], 2, "cannot tell the format"),
         (["-o", "test.corscope", "--format", "text"], 2, "name of a recording"),
         (["--view", "speed"], 2, "--view takes"),
         (["--from", "2", "--to", "1"], 2, "later than"),
         (["--tree", "--format", "json"], 2, "are for text"),
-        (["another"], 2, "one recording"),
+        (["another"], 3, "cannot read another"),
         (["--thread", "idle"], 3, "42 (main), 43 (worker)"),
         (["--process", "7"], 3, "42 (shop)"),
         (["--callers", "Tota"], 3, "Try `*Tota*`"),

@@ -3,6 +3,7 @@ import re
 import shlex
 
 import pytest
+from debugging import debuggee
 from harness import CORSCOPE, Profile, corscope, cue, run, running, started, wait_until, workload
 
 
@@ -77,6 +78,40 @@ def test_top_in_a_terminal(terminal, tmp_path, key):
         terminal.type("stty -g > after; echo compared $?", "Enter")
         terminal.wait_for("compared 0")
         assert (tmp_path / "after").read_text() == (tmp_path / "before").read_text()
+
+
+def test_counters_in_a_terminal(terminal):
+    with running(workload(10, "measures")) as target:
+        terminal.enter(CORSCOPE, "counters", "-p", target.pid, "--counters", "Test.Meter")
+        terminal.wait_for(r"temperature +-1.25")
+        terminal.type("q")
+        terminal.wait_for("status 0")
+
+
+def test_debug_in_a_terminal(terminal, tmp_path):
+    terminal.type("stty -g > before", "Enter")
+    terminal.enter(CORSCOPE, "debug", "--", *debuggee("debug10", "endless"))
+    terminal.wait_for(r"\(corscope\)")
+    terminal.type("ho Größe!", "BSpace", "C-a", "ec", "Enter")
+    terminal.wait_for(r"\nGröße\n\(corscope\)")
+    terminal.type("Up", " again", "Enter")
+    terminal.wait_for(r"\nGröße again\n\(corscope\)")
+    terminal.type("dropped")
+    terminal.wait_for("dropped")
+    terminal.type("C-c")
+    terminal.wait_for(r"dropped.*\n\(corscope\)")
+    terminal.type(
+        "break Tick", "Enter", "continue", "Enter", "delete 1", "Enter", "finish", "Enter"
+    )
+    terminal.wait_for(r"Thread.Yield(.*\n){1,2}\(corscope\)")
+    terminal.type("continue", "Enter")
+    terminal.wait_for(r"Thread.Yield(.*\n){1,2}\(corscope\) continue\n")
+    wait_until(lambda: terminal.type("C-c") or "Paused in Shop." in terminal.screen())
+    terminal.type("quit", "Enter")
+    terminal.wait_for("status 0")
+    terminal.type("stty -g > after; echo compared $?", "Enter")
+    terminal.wait_for("compared 0")
+    assert (tmp_path / "after").read_text() == (tmp_path / "before").read_text()
 
 
 def test_record_shows_progress_until_ctrl_c(terminal, path):

@@ -45,6 +45,7 @@ def test_every_thread_gets_the_whole_time(path, runtime):
     assert result.returncode == 3 and "Record with --cpu" in result.stderr
 
 
+@pytest.mark.alone
 def test_time_is_split_between_work_and_sleep(record, runtime):
     recording = record(workload(runtime, "work-and-sleep", 100), "--wall=200", "--cpu")
     working, asleep = (int(ms) * MS for ms in recording.stdout.split())
@@ -54,6 +55,7 @@ def test_time_is_split_between_work_and_sleep(record, runtime):
     assert recording.profile().weight(SPIN) == approx(1000 * MS, rel=0.15)
 
 
+@pytest.mark.alone
 def test_native_waits_are_not_interrupted(path, runtime):
     """Scenario: poll and recv with a timeout, and no retry."""
     with running(workload(runtime, "on-cue", "native-waits", 1000)) as target:

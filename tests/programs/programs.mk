@@ -1,14 +1,23 @@
-# The programs that the tests and benchmarks profile. Included by the Makefile at the top.
+# The programs that the tests and benchmarks profile. The Makefile at the top runs this.
 PROGRAMS := $(BUILD)/programs
 PROGRAM_SOURCES := tests/programs
 RUNTIMES := 8 9 10
 
+# The SDK's tools are short-lived, so optimising them as they run does not pay.
+export DOTNET_TieredPGO := 0
+export DOTNET_TC_CallCountThreshold := 400
+export DOTNET_gcServer := 0
+
 sources_of = $(wildcard $(PROGRAM_SOURCES)/$(1)/*.cs*) $(PROGRAM_SOURCES)/Directory.Build.props
 
-# $(call publish,PROJECT,OPTIONS) into the target's folder. Each has its own intermediate files.
-publish = dotnet publish $(PROGRAM_SOURCES)/$(1) -c Release -v quiet --disable-build-servers \
-	--artifacts-path $(PROGRAMS)/obj/$(notdir $(@D)) -o $(@D) $(2) && touch $@
-on_runtime = -f net$(1).0 -p:TargetFrameworks=net$(1).0
+INTERMEDIATE = $(notdir $(@D))
+# $(call publish,PROJECT,OPTIONS[,CONFIGURATION]) into the target's folder.
+publish = dotnet publish $(PROGRAM_SOURCES)/$(1) -c $(or $(3),Release) -v quiet -nodeReuse:false \
+	--artifacts-path $(PROGRAMS)/obj/$(INTERMEDIATE) -o $(@D) $(2) && touch $@
+# One build of each project is enough for the analyzers.
+ANALYZED := portable service debuggee-release10
+on_runtime = -f net$(1).0 -p:TargetFrameworks=net$(1).0 \
+	$(if $(filter $(ANALYZED),$(notdir $(@D))),,-p:RunAnalyzers=false)
 SELF_CONTAINED := -r linux-x64 --self-contained
 PRECOMPILED := $(SELF_CONTAINED) -p:PublishReadyToRun=true -p:DebugType=embedded
 # Trimmed only because compiling the whole framework takes minutes.
@@ -23,17 +32,37 @@ BUNDLE_10 := $(COMPOSITE)
 $(PROGRAMS)/portable/Workloads.dll: $(call sources_of,Workloads)
 	$(call publish,Workloads,$(call on_runtime,10))
 
+$(PROGRAMS)/debug/Workloads.dll: $(call sources_of,Workloads)
+	$(call publish,Workloads,$(call on_runtime,10),Debug)
+
 $(PROGRAMS)/net%/Workloads: $(call sources_of,Workloads)
 	$(call publish,Workloads,$(call on_runtime,$*) $(SELF_CONTAINED))
 
 $(PROGRAMS)/bundle%/Workloads: $(call sources_of,Workloads)
 	$(call publish,Workloads,$(call on_runtime,$*) $(PRECOMPILED) -p:PublishSingleFile=true $(BUNDLE_$*))
 
-$(PROGRAMS)/composite/Workloads: $(call sources_of,Workloads)
-	$(call publish,Workloads,$(call on_runtime,8) $(PRECOMPILED) $(COMPOSITE))
+# The image that was compiled for a bundle, as a file of its own.
+$(PROGRAMS)/composite/Workloads: private INTERMEDIATE = bundle9
+$(PROGRAMS)/composite/Workloads: $(PROGRAMS)/bundle9/Workloads
+	$(call publish,Workloads,$(call on_runtime,9) $(PRECOMPILED) $(COMPOSITE))
+
+$(PROGRAMS)/debuggee-debug%/Debuggee: $(call sources_of,Debuggee)
+	$(call publish,Debuggee,$(call on_runtime,$*) $(SELF_CONTAINED),Debug)
+
+$(PROGRAMS)/debuggee-release%/Debuggee: $(call sources_of,Debuggee)
+	$(call publish,Debuggee,$(call on_runtime,$*) $(SELF_CONTAINED))
 
 $(PROGRAMS)/service/Service.dll: $(call sources_of,Service)
-	$(call publish,Service)
+	$(call publish,Service,$(call on_runtime,10))
+
+$(PROGRAMS)/service%/Service: $(call sources_of,Service)
+	$(call publish,Service,$(call on_runtime,$*) $(SELF_CONTAINED))
+
+$(PROGRAMS)/oracle/HeapOracle.dll: $(call sources_of,HeapOracle)
+	$(call publish,HeapOracle)
+
+$(PROGRAMS)/trace-oracle/TraceOracle.dll: $(call sources_of,TraceOracle)
+	$(call publish,TraceOracle)
 
 $(PROGRAMS)/files/Plugin.dll: $(call sources_of,Plugin)
 	$(call publish,Plugin)
@@ -52,9 +81,19 @@ $(PROGRAMS)/files/forbid_perf: $(PROGRAM_SOURCES)/native/forbid_perf.c
 $(PROGRAMS)/files/libother_profiler.so: $(PROGRAM_SOURCES)/native/other_profiler.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Iinclude -o $@ $<
 
-BENCH_PROGRAMS := $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
+$(PROGRAMS)/files/libnever_raised.so: $(PROGRAM_SOURCES)/native/never_raised.c
+	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Iinclude -Isrc -o $@ $< -pthread -ldl
+
+$(PROGRAMS)/files/libscarce_memory.so: $(PROGRAM_SOURCES)/native/scarce_memory.c
+	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Isrc -o $@ $<
+
+.PHONY: for-bench for-soak for-tests
+for-soak: for-tests $(RUNTIMES:%=$(PROGRAMS)/service%/Service)
+for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
 	files/libworkloads.so)
-TEST_PROGRAMS := $(BENCH_PROGRAMS) $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=net%/Workloads) \
-	$(RUNTIMES:%=bundle%/Workloads) composite/Workloads files/Plugin.dll \
+for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
+	$(RUNTIMES:%=net%/Workloads) composite/Workloads debug/Workloads.dll \
+	$(foreach build,debug8 debug10 release8 release10,debuggee-$(build)/Debuggee) \
+	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
 	files/libtransient_a.so files/libtransient_b.so files/forbid_perf \
-	files/libother_profiler.so)
+	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so)

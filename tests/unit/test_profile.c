@@ -1,5 +1,5 @@
-#include "analysis/pattern.h"
 #include "analysis/profile.h"
+#include "base/pattern.h"
 #include "support/command_line.h"
 #include "unit.h"
 

@@ -2,8 +2,7 @@
 #include "unit.h"
 
 #define FIXTURE TEST_DATA "/version-1.corscope"
-
-enum { FILE_HEADER_SIZE = 12 };
+#define EVENTS_FIXTURE TEST_DATA "/version-1-events.corscope"
 
 static size_t count_samples(const struct recording *recording)
 {
@@ -47,7 +46,7 @@ TEST(a_file_cut_anywhere_opens_up_to_the_cut)
 {
     struct buffer bytes = read_fixture(FIXTURE);
     size_t samples = 0;
-    for (size_t size = FILE_HEADER_SIZE; size <= bytes.size; size++) {
+    for (size_t size = RECORDING_HEADER_SIZE; size <= bytes.size; size++) {
         struct recording recording;
         assert_null(recording_parse(&recording, span_slice(buffer_span(&bytes), 0, size)));
         assert_int_equal(recording.ending, size == bytes.size ? RECORDING_FINISHED : RECORDING_CUT);
@@ -65,7 +64,7 @@ static struct buffer damage_one_chunk(struct span file)
     struct buffer damaged = {0};
     struct buffer out = {0};
     struct cursor input = cursor_over(file);
-    buffer_add_span(&damaged, cursor_bytes(&input, FILE_HEADER_SIZE));
+    buffer_add_span(&damaged, cursor_bytes(&input, RECORDING_HEADER_SIZE));
     uint64_t victim = random_below(8);
     for (struct chunk chunk; chunk_read(&input, &chunk) == CHUNK_WHOLE; victim--) {
         struct span changed = victim == 0 ? mutate(chunk.records) : (struct span){0};
@@ -81,8 +80,9 @@ static struct buffer damage_one_chunk(struct span file)
 
 TEST(whatever_is_read_from_a_damaged_file_can_be_exported)
 {
-    const struct exporter *exporters[] = {&text_exporter, &folded_exporter, &json_exporter,
-                                          &html_exporter};
+    const struct exporter *exporters[] = {&text_exporter,    &folded_exporter, &json_exporter,
+                                          &html_exporter,    &pprof_exporter,  &speedscope_exporter,
+                                          &perfetto_exporter};
     struct buffer bytes = read_fixture(FIXTURE);
     FILE *nowhere = fopen("/dev/null", "w");
     for (unsigned round = 0; round < 4000; round++) {
@@ -94,12 +94,40 @@ TEST(whatever_is_read_from_a_damaged_file_can_be_exported)
             &view, &cpu_view, &recording,
             &(struct selection){.by_line = round & 4, .by_thread = round & 8, .by_count = true});
         assert_int_equal(profile_total(&view.profile), count_samples(&recording));
-        exporters[round % 4]->write(nowhere, &view,
-                                    &(struct text_options){.rows = 10, .tree = round & 16});
+        exporters[round % COUNT_OF(exporters)]->write(
+            nowhere, &view, &(struct export_options){.rows = 10, .tree = round & 16});
         view_free(&view);
         recording_free(&recording);
         buffer_free(&damaged);
     }
+    fclose(nowhere);
+    buffer_free(&bytes);
+}
+
+TEST(whatever_events_are_read_from_a_damaged_file_can_be_exported)
+{
+    const struct exporter *exporters[] = {&text_exporter, &folded_exporter, &json_exporter};
+    struct buffer bytes = read_fixture(EVENTS_FIXTURE);
+    FILE *nowhere = fopen("/dev/null", "w");
+    uint64_t events = 0;
+    for (unsigned round = 0; round < 300; round++) {
+        struct buffer damaged = damage_one_chunk(buffer_span(&bytes));
+        struct recording recording;
+        assert_null(recording_parse(&recording, buffer_span(&damaged)));
+        for (const struct view_type *const *type = view_types; *type; type++) {
+            struct view view;
+            view_build(&view, *type, &recording,
+                       &(struct selection){.by_thread = round & 4, .by_count = true});
+            events += view.tables ? view.samples : 0;
+            exporters[round % 3]->write(nowhere, &view, &(struct export_options){.rows = 10});
+            view_free(&view);
+        }
+        struct findings findings = findings_seek(&recording, &(struct selection){0}, NULL);
+        findings_free(&findings);
+        recording_free(&recording);
+        buffer_free(&damaged);
+    }
+    assert_true(events > 0);
     fclose(nowhere);
     buffer_free(&bytes);
 }
@@ -110,6 +138,7 @@ int main(void)
         cmocka_unit_test(records_of_any_size_survive_a_round_trip),
         cmocka_unit_test(a_file_cut_anywhere_opens_up_to_the_cut),
         cmocka_unit_test(whatever_is_read_from_a_damaged_file_can_be_exported),
+        cmocka_unit_test(whatever_events_are_read_from_a_damaged_file_can_be_exported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

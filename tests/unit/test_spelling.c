@@ -1,4 +1,5 @@
-#include "agent/naming/spelling.h"
+#include "naming/runtime_names.h"
+#include "naming/spelling.h"
 #include "unit.h"
 
 /* Lists are written here with `/` for the NUL that ends each item. */
@@ -76,11 +77,61 @@ TEST(obfuscated_names_stay_bounded)
     }
 }
 
+/* A space stands for the NUL between a type and its method. */
+static char *respell(const char *name)
+{
+    size_t length = strlen(name);
+    uint16_t *units = xcalloc(length + 1, sizeof(*units));
+    for (size_t i = 0; i < length; i++)
+        units[i] = name[i] == ' ' ? 0 : (uint8_t)name[i];
+    struct buffer out = {0};
+    name_from_runtime(units, length, &out);
+    free(units);
+    return buffer_take(&out);
+}
+
+TEST(names_from_events_are_respelled)
+{
+    const char *const cases[][2] = {
+        {"System.Int32[]", "int[]"},
+        {"System.Int32[,][]", "int[][,]"},
+        {"System.Byte*", "byte*"},
+        {"Shop.Box`1+Lid[System.String[]]", "Shop.Box<string[]>.Lid"},
+        {"Shop.Pair`2<System.__Canon,System.Nullable`1<System.Int64>>", "Shop.Pair<T, long?>"},
+        {"Shop.Cart+<Total>d__3", "Shop.Cart.Total"},
+        {"Shop.Box`1+<>c<System.Int32>", "Shop.Box<int>.{closure}"},
+        {"Shop.Box`1[System.Int32] Open", "Shop.Box<int>.Open"},
+        {"Shop.Cart+<>c <Total>b__0_0", "Shop.Cart.Total.{lambda}"},
+        {"Shop.Box`1[Broken Open", "Shop.Box`1[Broken.Open"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *spelled = respell(cases[i][0]);
+        assert_string_equal(spelled, cases[i][1]);
+        free(spelled);
+    }
+}
+
+TEST(no_name_from_an_event_loses_its_last_letter)
+{
+    for (int round = 0; round < 50000; round++) {
+        char name[64] = {0};
+        size_t length = random_below(sizeof(name) - 3);
+        for (size_t i = 0; i < length; i++)
+            name[i] = "ab.+`1[]<>,*&\\"[random_below(14)];
+        memcpy(name + length, " Z", 3);
+        char *spelled = respell(name);
+        assert_non_null(strchr(spelled, 'Z'));
+        free(spelled);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_read_as_they_were_written),
         cmocka_unit_test(obfuscated_names_stay_bounded),
+        cmocka_unit_test(names_from_events_are_respelled),
+        cmocka_unit_test(no_name_from_an_event_loses_its_last_letter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

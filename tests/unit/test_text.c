@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/pattern.h"
 #include "cli/options.h"
 #include "support/text.h"
 #include "unit.h"
@@ -36,7 +37,7 @@ TEST(wildcards_agree_with_fnmatch)
             pattern[i] = "ab*"[random_below(3)];
         for (size_t i = random_below(7); i-- > 0;)
             text[i] = "ab"[random_below(2)];
-        assert_int_equal(text_matches(pattern, text), fnmatch(pattern, text, 0) == 0);
+        assert_int_equal(wildcard_matches(pattern, text), fnmatch(pattern, text, 0) == 0);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Walks native stacks at every single instruction, and from states that make no sense. */
 #include "agent/code_map.h"
+#include "agent/unwind/native.h"
 #include "agent/unwind/walk.h"
 #include "unit.h"
 
@@ -13,7 +14,7 @@
                      ", (%%rsp); popf; lea 128(%%rsp), %%rsp" :: \
                          : "cc", "memory")
 
-static struct rule_cache cache;
+static struct shortcuts shortcuts;
 static struct frame frames[MAX_WALK_FRAMES];
 static volatile uintptr_t sink;
 
@@ -30,6 +31,13 @@ static bool is_marker(struct frame frame)
     return frame.code->kind <= CODE_STUB;
 }
 
+static bool is_as_without_shortcuts(const ucontext_t *context, uint32_t depth)
+{
+    static struct frame plain[MAX_WALK_FRAMES];
+    return walk_stack(context, NULL, plain) == depth &&
+           memcmp(plain, frames, depth * sizeof(*frames)) == 0;
+}
+
 static void on_step(int signal, siginfo_t *info, void *context)
 {
     (void)signal, (void)info;
@@ -38,8 +46,8 @@ static void on_step(int signal, siginfo_t *info, void *context)
     /* The driver's own instructions move the stack pointer behind the compiler's back. */
     if (registers[REGISTER_SP] >= stepping.callee_stack_limit || !stepping.return_address)
         return;
-    uint32_t depth = walk_stack(context, &cache, frames);
-    bool right = depth > stepping.depth_of_driver;
+    uint32_t depth = walk_stack(context, &shortcuts, frames);
+    bool right = depth > stepping.depth_of_driver && is_as_without_shortcuts(context, depth);
     for (uint32_t i = 0; i < depth; i++)
         right = right && !is_marker(frames[i]);
     if (right) {
@@ -65,8 +73,25 @@ KEPT static void realigns_and_allocates(size_t size)
     sink = (uintptr_t)dynamic[0];
 }
 
+/* Like the loader's lazy binding, it keeps its frame in a register that shortcuts do not follow. */
+void call_from_rbx_frame(void (*callee)(void));
+__asm__(".pushsection .text; call_from_rbx_frame: .cfi_startproc;"
+        "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
+        "mov %rsp, %rbx; .cfi_def_cfa_register %rbx;"
+        "sub $32, %rsp; call *%rdi;"
+        "mov %rbx, %rsp; .cfi_def_cfa_register %rsp;"
+        "pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; .popsection");
+
+KEPT static void spoils_rbx(void)
+{
+    __asm__ volatile("xor %%ebx, %%ebx" ::: "rbx");
+    sink = (uintptr_t)compare("a", "b");
+}
+
 KEPT static void exercise(void)
 {
+    call_from_rbx_frame(spoils_rbx);
+    call_from_rbx_frame(spoils_rbx);
     realigns_and_allocates(sink % 2 + 8);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -77,7 +102,7 @@ KEPT static void drive(void)
 {
     ucontext_t here;
     getcontext(&here);
-    stepping.depth_of_driver = walk_stack(&here, &cache, frames);
+    stepping.depth_of_driver = walk_stack(&here, &shortcuts, frames);
     stepping.callee_stack_limit = (uintptr_t)here.uc_mcontext.gregs[REG_RSP];
     exercise(); /* so that one-time set-up is not stepped through */
     SET_FLAGS("orq $0x100");
@@ -91,7 +116,7 @@ KEPT static void drive(void)
 
 static void begin(bool ask_loader)
 {
-    memset(&cache, 0, sizeof(cache));
+    memset(&shortcuts, 0, sizeof(shortcuts));
     assert_true(code_map_start() && libraries_start(ask_loader));
 }
 
@@ -129,7 +154,7 @@ static void walk_from_here(int signal)
     (void)signal;
     ucontext_t here;
     getcontext(&here);
-    depth_in_handler = walk_stack(&here, &cache, frames);
+    depth_in_handler = walk_stack(&here, &shortcuts, frames);
 }
 
 TEST(a_walk_passes_through_a_signal_frame)
@@ -169,7 +194,7 @@ TEST(nonsense_never_faults_and_ends_in_a_marker)
         for (size_t i = 0; i < NGREG; i++)
             context.uc_mcontext.gregs[i] = (greg_t)stack[i];
         context.uc_mcontext.gregs[REG_RSP] = (greg_t)(pages + random_below(12288));
-        uint32_t depth = walk_stack(&context, &cache, frames);
+        uint32_t depth = walk_stack(&context, &shortcuts, frames);
         assert_in_range(depth, 1, MAX_WALK_FRAMES);
         marked += is_marker(frames[depth - 1]);
     }
@@ -192,8 +217,7 @@ TEST(damaged_frame_tables_are_never_read_past)
         uintptr_t address =
             (uintptr_t)drive + random_below(4000) + library.eh_frame_header - real->eh_frame_header;
         struct unwinder unwinder = {.registers[REGISTER_SP] = (uintptr_t)frames};
-        memset(&cache, 0, sizeof(cache));
-        understood += native_step(&unwinder, &library, address, &cache) == STEP_CALLER;
+        understood += native_step(&unwinder, &library, address) == STEP_CALLER;
         free((void *)copy.data);
     }
     assert_in_range(understood, 1, 2999);

@@ -32,7 +32,8 @@ static inline struct span mutate(struct span original)
     static const uint8_t extremes[] = {0, 1, 0x7f, 0x80, 0xff};
     size_t size = random_below(8) ? original.size : random_below(original.size);
     uint8_t *copy = xrealloc(NULL, size);
-    memcpy(copy, original.data, size);
+    if (original.data)
+        memcpy(copy, original.data, size);
     for (uint64_t changes = 1 + random_below(6); size > 0 && changes > 0; changes--) {
         /* Headers come first, and matter most. */
         size_t place = random_below(random_below(2) || size < 1024 ? size : 1024);

@@ -13,19 +13,19 @@ export function renderPage(report) {
         name ? read(name) : JSON.stringify(report).replaceAll("<", "\\u003c"));
 }
 
-export function launchBrowser() {
+export function launchBrowser(flags = ["--disable-gpu"]) {
     const executablePath = (process.env.PATH ?? "").split(delimiter)
         .map((folder) => join(folder, "chromium"))
         .find((path) => existsSync(path));
     if (!executablePath) throw new Error("chromium is not on PATH; install the chromium package");
-    return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+    return chromium.launch({ executablePath, args: [...flags, "--disable-quic"] });
 }
 
 /** A canvas keeps no text, so note what each painting draws. Painting starts by clearing. */
 function recordLabels() {
     const { fillRect, fillText } = CanvasRenderingContext2D.prototype;
     CanvasRenderingContext2D.prototype.fillRect = function (x, y, width, height) {
-        if (height === this.canvas.height) window.drawnLabels = [];
+        if (this.canvas.id === "canvas" && height === this.canvas.height) window.drawnLabels = [];
         fillRect.call(this, x, y, width, height);
     };
     CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
@@ -59,12 +59,14 @@ export class ReportPage {
         });
     }
 
-    async open(path) {
+    async open(path, fragment = "") {
         this.errors = [];
         this.#url = pathToFileURL(path).href;
         // A pointer left over the graph would hover on the new page.
         await this.page.mouse.move(0, 0);
-        await this.page.goto(this.#url);
+        // Otherwise a change of fragment alone would load nothing.
+        await this.page.goto("about:blank");
+        await this.page.goto(this.#url + fragment);
     }
 
     text(selector) {
@@ -116,6 +118,21 @@ export class ReportPage {
     matchedPercent() {
         return this.page.evaluate(() =>
             Number(document.querySelector("#matches data")?.value ?? 0));
+    }
+
+    /** Drags over the timeline, between two fractions of its width. */
+    async drag(from, to) {
+        const { x, y, width } = await this.page.locator("#plot").boundingBox();
+        await this.page.mouse.move(x + from * width, y + 5);
+        await this.page.mouse.down();
+        await this.page.mouse.move(x + to * width, y + 5, { steps: 3 });
+        await this.page.mouse.up();
+    }
+
+    /** The cells of the tables within an element. */
+    rows(selector) {
+        return this.page.locator(`${selector} tbody tr`).evaluateAll((rows) =>
+            rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
     }
 
     async scrollToBottom() {

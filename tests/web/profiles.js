@@ -1,26 +1,40 @@
 // Profiles with known answers.
 
-/** Makes a report from [stack, self weight] pairs. A frame is a managed name or a whole frame. */
-export function profile(stacks, overrides = {}) {
+/**
+ * Makes a view from [stack, self weight, slice] lists. A frame is a managed name or a whole frame.
+ */
+export function view(stacks, overrides = {}) {
+    const moments = [];
     const frames = [];
     const nodes = [];
     const frameIndex = new Map();
     const nodeIndex = new Map();
-    for (const [stack, weight] of stacks) {
+    for (const [stack, weight, slice] of stacks) {
         let node = -1;
         for (const entry of stack) {
             const frame = entry.kind ? entry : { name: entry, kind: "managed", module: "Shop.dll" };
-            if (!frameIndex.has(frame.name)) frameIndex.set(frame.name, frames.push(frame) - 1);
-            const key = `${node} ${frame.name}`;
+            const name = `${frame.name} ${frame.line}`;
+            if (!frameIndex.has(name)) frameIndex.set(name, frames.push(frame) - 1);
+            const key = `${node} ${name}`;
             if (!nodeIndex.has(key)) {
-                nodeIndex.set(key, nodes.push(node, frameIndex.get(frame.name), 0) / 3 - 1);
+                nodeIndex.set(key, nodes.push(node, frameIndex.get(name), 0) / 3 - 1);
             }
             node = nodeIndex.get(key);
         }
         nodes[3 * node + 2] += weight;
+        if (slice !== undefined) moments.push(node, slice, weight);
     }
-    const header = { title: "dotnet shop.dll", view: "cpu", unit: "count", facts: [], notes: [] };
-    return { ...header, frames, nodes, ...overrides };
+    const header = { name: "cpu", unit: "count", facts: [], notes: [], isComparison: false };
+    return { ...header, frames, nodes, tables: [], ...moments.length && { moments }, ...overrides };
+}
+
+export function reportOf(views, overrides = {}) {
+    const header = { title: "dotnet shop.dll", view: views[0].name, duration: 1e10, slice: 0 };
+    return { ...header, lines: false, threads: false, views, ...overrides };
+}
+
+export function profile(stacks, overrides = {}) {
+    return reportOf([view(stacks, overrides)]);
 }
 
 const HOST = { name: "coreclr_execute_assembly", kind: "native", module: "libcoreclr.so" };
@@ -63,3 +77,53 @@ export function bushyProfile(count) {
     }
     return profile([], { frames, nodes });
 }
+
+const thread = (name) => ({ name: `[${name} tid=${name.length}]`, kind: "thread", module: "" });
+const type = (name) => ({ name, kind: "type", module: "" });
+const totalAt = (line) =>
+    ({ name: "Shop.Cart.Total", kind: "managed", module: "Shop.dll", file: "/src/Cart.cs", line });
+
+/** Ten slices of a second. One thread works in seconds 1 and 2, and another in 7 and 8. */
+export const DAY = reportOf([
+    view([
+        [[thread("early"), ...MAIN, totalAt(10)], 1e9, 1],
+        [[thread("early"), ...MAIN, totalAt(12), "Shop.Cart.Price", totalAt(12)], 0.5e9, 2],
+        [[thread("late"), ...MAIN, "Shop.Order.Save", SORT], 0.75e9, 7],
+        [[thread("late"), ...MAIN, "Shop.Order.Save", totalAt(10)], 0.25e9, 8],
+        [[thread("late"), HOST], 0.5e9, 8],
+    ], { unit: "nanoseconds" }),
+    view([
+        [["Shop.Cart.Total", type("System.FormatException")], 3, 2],
+        [["Shop.Order.Save", type("System.IO.IOException")], 40, 7],
+    ], {
+        name: "exceptions",
+        tables: [{
+            key: "throws",
+            title: "Throws",
+            count: 2,
+            columns: [{ heading: "At", type: "moment" }, { heading: "Count", type: "count" },
+                { heading: "Type", type: "text" }],
+            rows: [[2.5e9, 3, "System.FormatException"], [7.5e9, 40, "System.IO.IOException"]],
+        }],
+    }),
+    view([
+        [[type("Shop.Cache")], 24],
+        [[type("Shop.Cache"), type("byte[]")], 1000],
+    ], {
+        name: "heap",
+        unit: "bytes",
+        tables: [{ key: "typical_paths", title: null, count: 1, columns: [],
+            rows: [[5, "byte[]", ["static Shop.Program.cache", "Shop.Cache.items"]]] }],
+    }),
+], {
+    slice: 1e9,
+    collections: [[2e9, 1e8, 4096], [7e9, 3e8, 8192]],
+    findings: [{ rule: "", view: "exceptions", method: "Shop.Order.Save", text: "A storm." }],
+});
+
+export const COMPARISON = profile([
+    [["Shop.Grows"], 10, 0], [["Shop.Grows"], 50, 1],
+    [["Shop.Shrinks"], 60, 0], [["Shop.Shrinks"], 30, 1],
+    [["Shop.Stays"], 20, 0], [["Shop.Stays"], 20, 1],
+    [["Shop.Goes"], 5, 0],
+], { isComparison: true });

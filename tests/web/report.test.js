@@ -1,44 +1,17 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { writeFileSync } from "node:fs";
+import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { ReportPage, launchBrowser, renderPage } from "./driver.js";
-import { SHOP, bushyProfile, profile } from "./profiles.js";
-
-const folder = mkdtempSync(join(tmpdir(), "corscope-web-"));
-const path = join(folder, "report.html");
-let browser;
-/** Opening a tab takes longer than most tests, so they share one. */
-let shared;
-
-before(async () => {
-    browser = await launchBrowser();
-    shared = await ReportPage.create(browser);
-});
-
-after(async () => {
-    await browser?.close();
-    rmSync(folder, { recursive: true });
-});
-
-/** Every test also checks that the page logged no error and asked for nothing. */
-function pageTest(name, data, body, options) {
-    test(name, async () => {
-        writeFileSync(path, renderPage(data));
-        const report = options ? await ReportPage.create(browser, options) : shared;
-        await report.open(path);
-        await body(report);
-        assert.deepEqual(report.errors, []);
-    });
-}
+import { renderPage } from "./driver.js";
+import { pageTest, path } from "./harness.js";
+import { SHOP, bushyProfile, profile, reportOf, view } from "./profiles.js";
 
 pageTest("the header, legend and tooltips show the profile", SHOP, async (report) => {
     assert.equal(await report.text("#title"), "dotnet shop.dll");
-    assert.deepEqual(await report.texts("#facts dd"), SHOP.facts.map(([, value]) => value));
+    assert.deepEqual(await report.texts("#facts dd"),
+        SHOP.views[0].facts.map(([, value]) => value));
     assert.ok(await report.page.getByText("3 samples were lost.").isVisible());
     assert.equal(await report.text("#total"), "10.0 s");
     assert.deepEqual(await report.texts("#legend li"),
@@ -141,14 +114,14 @@ pageTest("labels drop the namespace, then arguments, then the type", profile([[[
 pageTest("rounding never claims all or nothing", profile([
     [["Big"], 2 ** 40], [["Small"], 1], [["Weightless"], 0],
 ], { unit: "bytes" }), async (report) => {
-    assert.equal(await report.search("Big"), "Matched 1.00 TiB (>99.99% of total)");
+    assert.equal(await report.search("Big"), "Matched 1.00 TB (>99.99% of total)");
     assert.equal(await report.search("Small"), "Matched 1 B (<0.01% of total)");
     assert.equal(await report.search("Weightless"), "No matches");
     assert.deepEqual(await report.page.evaluate(() => [
         [999, "nanoseconds"], [999_999_999, "nanoseconds"], [9_996_000, "nanoseconds"],
         [7.2e12, "nanoseconds"], [1023, "bytes"], [1536, "bytes"], [2 ** 60, "count"],
     ].map((pair) => window.formatWeight(...pair))),
-    ["999 ns", "1.00 s", "10.0 ms", "7,200 s", "1,023 B", "1.50 KiB", "1.153e+18"]);
+    ["999 ns", "1.00 s", "10.0 ms", "7,200 s", "1,023 B", "1.50 KB", "1.153e+18"]);
 });
 
 const DEEP = [...Array(4095).fill("Shop.Tree.Walk"), "Shop.Tree.Leaf"];
@@ -173,7 +146,7 @@ pageTest("100,000 nodes keep their weights", bushyProfile(100_000), async (repor
     // 9999 and 99990 to 99999; the first has four children, which have none.
     assert.equal(await report.search("Method9999"), "Matched 15 (0.01% of total)");
     await report.press("Enter", "Enter");
-    assert.equal((await report.labels()).at(-1), "Shop.Generated.Method40000");
+    assert.equal((await report.labels()).at(-1), "Generated.Method40000");
 });
 
 pageTest("an empty profile says so and keeps its warnings", profile([], {
@@ -186,15 +159,21 @@ pageTest("an empty profile says so and keeps its warnings", profile([], {
 
 const HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\n@@data@@\n\u202Eabc\0";
 const SHOWN = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\\n@@data@@\\n\\u{202E}abc\\u{0}";
-pageTest("hostile names stay text", profile([
+pageTest("hostile names stay text", reportOf([view([
     [[{ name: HOSTILE, kind: "managed", module: HOSTILE }, "__proto__", ""], 1],
-], { title: HOSTILE, view: HOSTILE, facts: [[HOSTILE, HOSTILE]], notes: [HOSTILE] }),
+], { name: HOSTILE, facts: [[HOSTILE, HOSTILE]], notes: [HOSTILE] })],
+{ title: HOSTILE, findings: [{ text: HOSTILE }] }),
 async (report) => {
-    assert.deepEqual(await report.texts("#title, #view, dt, dd, #notes li"), Array(5).fill(SHOWN));
+    assert.deepEqual(await report.texts("#title, #views *, #facts *, #notes li, #finding-list li"),
+        Array(6).fill(SHOWN));
     assert.deepEqual(await report.labels(), ["all", SHOWN, "__proto__", ""]);
     const { name, origin } = await report.hover(1, 0.5);
     assert.deepEqual([name, origin], [SHOWN, `Application · ${SHOWN}`]);
     assert.equal(await report.search("\u202Eabc"), "Matched 1 (100% of total)");
+    await report.press("Enter", "2");
+    assert.equal(await report.text("#details h2"), SHOWN);
+    await report.press("3");
+    assert.equal(await report.text("#outline mark"), SHOWN);
     assert.equal(await report.page.locator("img").count(), 0);
 });
 
@@ -211,5 +190,6 @@ test("inspect.js prints the share, the total and any errors", async () => {
     const script = fileURLToPath(new URL("inspect.js", import.meta.url));
     const { stdout } = await promisify(execFile)(process.execPath, [script, path, "cart"]);
     assert.deepEqual(JSON.parse(stdout),
-        { matched_percent: 65, total: "10.0 s", errors: ["planted"] });
+        { matched_percent: 65, total: "10.0 s", range: "", views: { CPU: "10.0 s" },
+            errors: ["planted"] });
 });

@@ -1,41 +1,97 @@
 #include "agent/channel.h"
 #include "agent/collectors/collector.h"
+#include "agent/events/events.h"
 #include "agent/sampling/sampler.h"
-#include "agent/settings.h"
+#include "agent/session.h"
 #include "agent/stacks.h"
+#include "recording/settings.h"
 
-/* The CPU collector is first, since the first to start sets the sampler's rate. */
-static const struct collector *const collectors[] = {&cpu_collector, &wall_collector,
-                                                     &snapshot_collector, &heap_summary_collector};
+/* The first to start sets the sampler's rate, and `live` must see all that `alloc` does. */
+static const struct collector *const collectors[] = {
+    &cpu_collector,        &wall_collector,  &snapshot_collector, &heap_summary_collector,
+    &exceptions_collector, &gc_collector,    &jit_collector,      &locks_collector,
+    &callbacks_collector,  &calls_collector, &watch_collector,    &live_collector,
+    &alloc_collector,      &heap_collector,
+};
 
 static const struct collector *running[COUNT_OF(collectors)];
-static size_t running_count;
+static _Atomic size_t running_count;
+static const struct collector *failed[COUNT_OF(collectors)];
+static size_t failed_count;
+static atomic_bool taking_events;
+
+static struct event_mask events_of(const struct collector *collector, struct span value)
+{
+    struct event_mask mask = collector->events;
+    if (collector->events_for)
+        event_mask_add(&mask, collector->events_for(value));
+    if (mask.keywords)
+        mask.high |= COR_PRF_HIGH_MONITOR_EVENT_PIPE;
+    return mask;
+}
 
 struct event_mask collectors_events(const char *settings)
 {
     struct event_mask mask = {0};
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-        if (settings_find(settings, collectors[i]->setting).data) {
-            mask.low |= collectors[i]->events.low;
-            mask.high |= collectors[i]->events.high;
-        }
+        struct span value = settings_find(settings, collectors[i]->setting);
+        if (value.data)
+            event_mask_add(&mask, events_of(collectors[i], value));
     }
     return mask;
 }
 
+static void write_collector(const struct collector *collector, struct span value)
+{
+    size_t record = record_begin(&channel_out, RECORD_COLLECTOR);
+    buffer_add_block(&channel_out, span_of_string(collector->setting));
+    buffer_add_uleb(&channel_out, settings_number(value));
+    buffer_add_uleb(&channel_out, session_is_attached());
+    record_end(&channel_out, record);
+}
+
+static void start(const struct collector *collector, struct span value, bool has_event_pipe)
+{
+    const char *obstacle = NULL;
+    if (collector->uses_events && !events_start())
+        obstacle = "Events are not recorded: the process is out of memory.";
+    else if (events_of(collector, value).keywords && !has_event_pipe)
+        obstacle =
+            "What needs the runtime's events is off, as it would not start a session for them. "
+            "It may have 64 already, or be stuck in an EventListener.";
+    else
+        obstacle = collector->start(value);
+    if (obstacle) {
+        channel_note(obstacle);
+        if (collector->stop)
+            collector->stop();
+        failed[failed_count++] = collector;
+        return;
+    }
+    if (collector->uses_events)
+        write_collector(collector, value);
+    running[running_count] = collector;
+    running_count++;
+}
+
 void collectors_start(const char *settings)
 {
+    struct event_mask mask = collectors_events(settings);
+    bool has_event_pipe =
+        mask.keywords && event_pipe_start(mask.keywords, mask.verbose, session_is_attached());
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
         struct span value = settings_find(settings, collectors[i]->setting);
-        if (!value.data)
-            continue;
-        const char *obstacle = collectors[i]->start(value);
-        if (obstacle) {
-            channel_note(obstacle);
-            collectors[i]->release();
-        } else {
-            running[running_count++] = collectors[i];
-        }
+        if (value.data)
+            start(collectors[i], value, has_event_pipe);
+    }
+    taking_events = true;
+}
+
+void collectors_take_event(struct runtime_event event)
+{
+    for (size_t i = 0, count = taking_events ? running_count : 0; i < count; i++) {
+        if (running[i]->take_event)
+            running[i]->take_event(event);
     }
 }
 
@@ -51,26 +107,70 @@ uint64_t collectors_poll(void)
 
 void collectors_stop(void)
 {
+    taking_events = false;
     sampler_stop();
     sampler_drain();
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->finish)
             running[i]->finish();
+        if (running[i]->stop)
+            running[i]->stop();
     }
 }
 
 bool collectors_flush(void)
 {
     bool drained = sampler_drain();
+    drained &= events_drain(true);
     stacks_flush();
-    for (size_t i = 0; i < running_count; i++)
-        running[i]->flush();
+    events_flush();
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i]->flush)
+            running[i]->flush();
+    }
     return drained;
+}
+
+void collectors_end_part(void)
+{
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i]->end_part)
+            running[i]->end_part();
+    }
+}
+
+bool collectors_are_midway(void)
+{
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i]->is_midway && running[i]->is_midway())
+            return true;
+    }
+    return false;
+}
+
+void collectors_begin_part(uint64_t time)
+{
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i]->begin_part)
+            running[i]->begin_part(time);
+    }
+}
+
+void collectors_hold(struct glossary *glossary)
+{
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i]->hold)
+            running[i]->hold(glossary);
+    }
 }
 
 bool collectors_release(void)
 {
-    while (running_count > 0)
-        running[--running_count]->release();
+    while (running_count + failed_count > 0) {
+        const struct collector *collector =
+            failed_count ? failed[--failed_count] : running[--running_count];
+        if (collector->release)
+            collector->release();
+    }
     return sampler_release();
 }

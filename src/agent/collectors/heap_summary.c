@@ -19,38 +19,28 @@ static HRESULT collection_started(ICorProfilerCallback *self, int32_t count, con
                                   COR_PRF_GC_REASON reason)
 {
     (void)self, (void)reason;
-    int oldest = 0;
-    for (int generation = 1; generation < count && generation < GENERATIONS; generation++)
-        oldest = collected[generation] ? generation : oldest;
-    collections[oldest]++;
+    collections[oldest_generation(count, collected)]++;
     return S_OK;
 }
 
-static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
+void heap_summary_suspension_started(COR_PRF_SUSPEND_REASON reason)
 {
-    (void)self;
     pause_start =
         reason == COR_PRF_SUSPEND_FOR_GC || reason == COR_PRF_SUSPEND_FOR_GC_PREP ? now_ns() : 0;
-    return S_OK;
 }
 
-/* ResumeFinished would come after the lock is released, and so race with the next suspension. */
-static HRESULT resumption_started(ICorProfilerCallback *self)
+void heap_summary_suspension_ending(void)
 {
-    (void)self;
     uint64_t start = atomic_exchange(&pause_start, 0);
     if (start) {
         paused += now_ns() - start;
         changed = true;
     }
-    return S_OK;
 }
 
 void heap_summary_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
     vtbl->GarbageCollectionStarted = collection_started;
-    vtbl->RuntimeSuspendStarted = suspension_started;
-    vtbl->RuntimeResumeStarted = resumption_started;
 }
 
 /* The runtime notes the generations' ranges at each collection, and only while it is watched. */
@@ -102,7 +92,7 @@ static const char *start(struct span value)
 
 const struct collector heap_summary_collector = {
     .setting = "heap-summary",
-    .events = {COR_PRF_MONITOR_SUSPENDS, COR_PRF_HIGH_BASIC_GC},
+    .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_BASIC_GC},
     .start = start,
     .flush = flush,
     .release = reset,

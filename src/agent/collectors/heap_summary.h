@@ -5,5 +5,7 @@
 
 /* They only add to counters, so they are safe at any time and never wait. */
 void heap_summary_add_callbacks(ICorProfilerCallbackVtbl *vtbl);
+void heap_summary_suspension_started(COR_PRF_SUSPEND_REASON reason);
+void heap_summary_suspension_ending(void);
 
 #endif

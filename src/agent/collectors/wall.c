@@ -8,16 +8,14 @@
 #include "agent/pages.h"
 #include "agent/sampling/sampler.h"
 #include "agent/sampling/waiting.h"
-#include "agent/settings.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
 #include "base/idmap.h"
+#include "recording/agent_protocol.h"
+#include "recording/settings.h"
 
-enum {
-    MAX_HZ = 1000,
-    /* With very many threads, rounds are spaced out to take at most a tenth of one core. */
-    MIN_PAUSE_PER_COST = 9,
-};
+/* With very many threads, rounds are spaced out to take at most a tenth of one core. */
+enum { MIN_PAUSE_PER_COST = 9 };
 
 struct watched {
     uint32_t serial;
@@ -51,7 +49,7 @@ static void pay(struct logged_sample *sample)
 static void settle(struct watched *thread)
 {
     if (thread->owed.periods && !thread->owed.node)
-        thread->owed.node = waiting_unknown_stack();
+        thread->owed.node = stacks_unknown();
     pay(&thread->waited);
     pay(&thread->owed);
 }
@@ -104,6 +102,8 @@ static uint64_t poll(void)
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     wall.periods_done += periods;
     wall.rounds++;
+    /* Left until the next flush, the oldest waiting sample would be paid every period since. */
+    sampler_drain();
     threads_list(&wall.listing);
     const struct thread_listing *listed = (const void *)wall.listing.data;
     for (size_t i = 0; i < wall.listing.size / sizeof(*listed); i++)
@@ -128,7 +128,7 @@ static const char *start(struct span value)
                                 : "The process is out of memory.";
     if (obstacle)
         return obstacle;
-    wall.period = NS_PER_S / (hz == 0 || hz > MAX_HZ ? MAX_HZ : hz);
+    wall.period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz);
     wall.origin = now_ns();
     wall.next_round = wall.origin + hash_u64(wall.origin) % wall.period;
     sample_log_write_rate(&samples, hz, wall.period);
@@ -154,6 +154,14 @@ static void flush(void)
     sample_log_flush(&samples, 0);
 }
 
+static void hold(struct glossary *glossary)
+{
+    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
+        glossary_hold(glossary, TERM_NODE, wall.threads[slot].seen.node);
+        glossary_hold(glossary, TERM_NODE, wall.threads[slot].owed.node);
+    }
+}
+
 static void release(void)
 {
     pages_release(wall.threads, MAX_THREADS * sizeof(*wall.threads));
@@ -168,4 +176,5 @@ const struct collector wall_collector = {.setting = "wall",
                                          .poll = poll,
                                          .finish = finish,
                                          .flush = flush,
-                                         .release = release};
+                                         .release = release,
+                                         .hold = hold};

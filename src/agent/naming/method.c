@@ -1,61 +1,18 @@
 #include "agent/naming/method.h"
 
-#include "agent/naming/spelling.h"
-#include "agent/naming/tokens.h"
+#include "agent/naming/dynamic.h"
+#include "agent/naming/instance.h"
+#include "agent/naming/names.h"
 #include "recording/format.h"
 
 #include <stdlib.h>
 
-enum {
-    MAX_ARGUMENTS = 32,
-    MAX_NESTING = 16,
-    /* Generic arguments can nest without bound, and double in number at each level. */
-    MAX_ARGUMENT_DEPTH = 12,
-    MAX_TYPES_VISITED = 128,
-    MAX_DYNAMIC_NAME = 1024,
-};
-
-/* A type or a method, with its generic arguments. */
-struct instance {
-    struct module *module;
-    mdToken token;
-    uint32_t argument_count;
-    ClassID arguments[MAX_ARGUMENTS];
-};
-
-/* One pass over the types that make up a method's name. */
-struct traversal {
-    unsigned depth;
-    unsigned visited;
+struct module_search {
+    struct traversal traversal;
     bool incomplete;
+    bool is_dying;
     struct buffer *mortal_modules;
 };
-
-static bool finish_instance(struct instance *instance, HRESULT status, ModuleID module)
-{
-    instance->module = SUCCEEDED(status) ? modules_find(module) : NULL;
-    if (instance->argument_count > MAX_ARGUMENTS)
-        instance->argument_count = MAX_ARGUMENTS;
-    return instance->module;
-}
-
-static bool read_type(ClassID type, struct instance *instance)
-{
-    ModuleID module = 0;
-    instance->argument_count = 0;
-    HRESULT status = CLR(GetClassIDInfo2, type, &module, &instance->token, NULL, MAX_ARGUMENTS,
-                         &instance->argument_count, instance->arguments);
-    return finish_instance(instance, status, module);
-}
-
-static bool read_method(FunctionID function, struct instance *instance, ClassID *type)
-{
-    ModuleID module = 0;
-    instance->argument_count = 0;
-    HRESULT status = CLR(GetFunctionInfo2, function, 0, type, &module, &instance->token,
-                         MAX_ARGUMENTS, &instance->argument_count, instance->arguments);
-    return finish_instance(instance, status, module);
-}
 
 static void note_module(const struct module *module, struct buffer *mortal_modules)
 {
@@ -63,40 +20,41 @@ static void note_module(const struct module *module, struct buffer *mortal_modul
         buffer_add(mortal_modules, &module->id, sizeof(module->id));
 }
 
-/* Generic arguments are never arrays: all reference types share the code for System.__Canon. */
-static bool enter_type(struct traversal *traversal, ClassID type, struct instance *instance)
+static bool enter_type(struct module_search *search, ClassID type, struct instance *instance)
 {
-    bool known = traversal->depth < MAX_ARGUMENT_DEPTH &&
-                 traversal->visited++ < MAX_TYPES_VISITED && read_type(type, instance);
-    traversal->incomplete |= !known;
+    for (ClassID element; type && CLR(IsArrayClass, type, NULL, &element, NULL) == S_OK;)
+        type = element;
+    bool known = traversal_may_visit(&search->traversal) && instance_of_type(type, instance);
+    search->incomplete |= !known;
     return known;
 }
 
-static void find_mortal_modules(struct traversal *traversal, const struct instance *instance)
+static void find_mortal_modules(struct module_search *search, const struct instance *instance)
 {
-    note_module(instance->module, traversal->mortal_modules);
-    traversal->incomplete |= instance->argument_count == MAX_ARGUMENTS;
-    traversal->depth++;
+    note_module(instance->module, search->mortal_modules);
+    search->is_dying |= !instance->module || instance->module->unloading;
+    search->incomplete |= instance->argument_count == MAX_ARGUMENTS;
+    search->traversal.depth++;
     for (uint32_t i = 0; i < instance->argument_count; i++) {
         struct instance argument;
-        if (enter_type(traversal, instance->arguments[i], &argument))
-            find_mortal_modules(traversal, &argument);
+        if (enter_type(search, instance->arguments[i], &argument))
+            find_mortal_modules(search, &argument);
     }
-    traversal->depth--;
+    search->traversal.depth--;
 }
 
-/* False if some of the types could not be looked at. */
+/* False if some of the types could not be looked at, or are going. */
 static bool find_method_mortal_modules(FunctionID function, struct buffer *out)
 {
-    struct traversal traversal = {.mortal_modules = out};
+    struct module_search search = {.mortal_modules = out};
     struct instance instance;
     ClassID type;
-    if (!read_method(function, &instance, &type))
+    if (!instance_of_method(function, &instance, &type))
         return false;
-    find_mortal_modules(&traversal, &instance);
-    if (enter_type(&traversal, type, &instance))
-        find_mortal_modules(&traversal, &instance);
-    return !traversal.incomplete && !out->failed;
+    find_mortal_modules(&search, &instance);
+    if (enter_type(&search, type, &instance))
+        find_mortal_modules(&search, &instance);
+    return !search.incomplete && !search.is_dying && !out->failed;
 }
 
 bool method_is_mortal(FunctionID function)
@@ -109,75 +67,26 @@ bool method_is_mortal(FunctionID function)
     return mortal;
 }
 
-static void list_nesting(const struct module *module, mdTypeDef token, unsigned depth,
-                         struct buffer *out)
+bool method_may_be_dead(FunctionID function)
 {
-    struct buffer name = {0};
-    mdTypeDef enclosing = token_type_name(module, token, &name);
-    if (enclosing && depth < MAX_NESTING)
-        list_nesting(module, enclosing, depth + 1, out);
-    buffer_add(out, buffer_text(&name), name.size + 1);
-    buffer_free(&name);
+    struct buffer modules = {0};
+    bool is_unsure = modules_any_collectible() && !find_method_mortal_modules(function, &modules);
+    buffer_free(&modules);
+    return is_unsure;
 }
 
-static void list_arguments(struct traversal *traversal, const struct instance *owner,
-                           struct buffer *out)
+bool type_is_mortal(ClassID type)
 {
-    traversal->depth++;
-    for (uint32_t i = 0; i < owner->argument_count; i++) {
-        struct instance type;
-        struct buffer nesting = {0};
-        struct buffer arguments = {0};
-        if (enter_type(traversal, owner->arguments[i], &type)) {
-            list_nesting(type.module, type.token, 0, &nesting);
-            list_arguments(traversal, &type, &arguments);
-        }
-        /* Shared code serves every reference type, so the parameter's own name is the true one. */
-        if (nesting.size == 0 || strcmp(buffer_text(&nesting), "System.__Canon") == 0)
-            token_generic_parameter(owner->module, owner->token, i, out);
-        else
-            spell_type((struct type_name){buffer_span(&nesting), buffer_span(&arguments)}, out);
-        buffer_add_byte(out, 0);
-        buffer_free(&nesting);
-        buffer_free(&arguments);
-    }
-    traversal->depth--;
-}
-
-static void list_parameters(const struct module *module, mdTypeDef type, struct buffer *out)
-{
-    for (uint32_t i = 0; i < MAX_ARGUMENTS; i++) {
-        size_t size = out->size;
-        token_generic_parameter(module, type, i, out);
-        if (out->size == size)
-            break;
-        buffer_add_byte(out, 0);
-    }
-}
-
-static void add_name(const struct instance *method, ClassID type_id, struct buffer *out)
-{
-    struct traversal traversal = {0};
-    struct buffer name = {0};
-    struct buffer nesting = {0};
-    struct buffer type_arguments = {0};
-    struct buffer method_arguments = {0};
-    mdTypeDef owner = token_method_name(method->module, method->token, &name);
-    list_nesting(method->module, owner, 0, &nesting);
-    /* Before .NET 10 the runtime gives no type at all for one whose code is shared. */
-    struct instance type;
-    if (read_type(type_id, &type))
-        list_arguments(&traversal, &type, &type_arguments);
-    else
-        list_parameters(method->module, owner, &type_arguments);
-    list_arguments(&traversal, method, &method_arguments);
-    if (name.size)
-        spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
-                     buffer_span(&name), buffer_span(&method_arguments), out);
-    buffer_free(&name);
-    buffer_free(&nesting);
-    buffer_free(&type_arguments);
-    buffer_free(&method_arguments);
+    if (!modules_any_collectible())
+        return false;
+    struct buffer modules = {0};
+    struct module_search search = {.mortal_modules = &modules};
+    struct instance instance;
+    if (enter_type(&search, type, &instance))
+        find_mortal_modules(&search, &instance);
+    bool mortal = search.incomplete || modules.size || modules.failed;
+    buffer_free(&modules);
+    return mortal;
 }
 
 static uint64_t encode_il_offset(uint32_t offset)
@@ -218,11 +127,11 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
     struct method_description *description = calloc(1, sizeof(*description));
     struct instance method;
     ClassID type;
-    if (!description || !read_method(function, &method, &type))
+    if (!description || !instance_of_method(function, &method, &type))
         return description;
     description->module = method.module;
     description->token = method.token;
-    add_name(&method, type, &description->name);
+    name_method(function, &description->name);
     if (method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
     if (modules_any_collectible())
@@ -235,12 +144,9 @@ struct method_description *method_describe_dynamic(FunctionID function)
     struct method_description *description = calloc(1, sizeof(*description));
     if (!description)
         return NULL;
-    WCHAR name[MAX_DYNAMIC_NAME] = {0};
-    ModuleID module = 0;
-    CLR(GetDynamicFunctionInfo, function, &module, NULL, NULL, MAX_DYNAMIC_NAME, NULL, name);
+    WCHAR name[MAX_DYNAMIC_NAME];
+    ModuleID module = name_dynamic_method(function, name);
     buffer_add_utf16(&description->name, name, MAX_DYNAMIC_NAME);
-    if (description->name.size == 0)
-        buffer_add_text(&description->name, "[dynamic method]");
     note_module(modules_find(module), &description->mortal_modules);
     return description;
 }

@@ -22,4 +22,9 @@ bool method_dies_with(const struct method_description *description, ModuleID mod
 /* Whether the id can die: the method, or a generic argument, is in a collectible assembly. */
 bool method_is_mortal(FunctionID function);
 
+/* Whether such an assembly may have gone already. Asking for the method's IL map would crash. */
+bool method_may_be_dead(FunctionID function);
+
+bool type_is_mortal(ClassID type);
+
 #endif

@@ -9,8 +9,10 @@ static const size_t pool_size = MAX_WORKSPACES * sizeof(struct workspace);
 bool samples_start(void)
 {
     workspace_pool.workspaces = pages_reserve(pool_size);
-    for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++)
+    for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++) {
+        workspace_pool.used[i] = 0;
         workspace_pool.states[i] = WORKSPACE_FREE;
+    }
     return workspace_pool.workspaces;
 }
 
@@ -35,14 +37,12 @@ bool samples_drain(void (*visit)(const struct sample *))
             continue;
         }
         struct workspace *workspace = &workspace_pool.workspaces[i];
-        for (size_t offset = 0; offset < workspace->used;) {
+        for (size_t offset = 0; offset < workspace_pool.used[i];) {
             const struct sample *sample = (const struct sample *)(workspace->samples + offset);
             visit(sample);
             offset += sample_size(sample->depth);
         }
-        /* Writing would make the page of a workspace that was never used resident. */
-        if (workspace->used)
-            workspace->used = 0;
+        workspace_pool.used[i] = 0;
         workspace_pool.states[i] = WORKSPACE_FREE;
     }
     return held_all;

@@ -1,8 +1,8 @@
 /*
  * Where signal handlers leave their stacks for the agent's thread.
  *
- * There is a small pool of workspaces, each with a machine stack, an unwinding cache and room for
- * samples. A handler takes the first free one and never waits; the agent's thread takes each in
+ * There is a small pool of workspaces, each with a machine stack, shortcuts for walking and room
+ * for samples. A handler takes the first free one and never waits; the agent's thread takes each in
  * turn to empty it. Having held them all once, it knows that every walk begun earlier is over.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_SAMPLES_H
@@ -25,8 +25,7 @@ struct sample {
 
 struct workspace {
     alignas(16) uint8_t stack[32 << 10];
-    struct rule_cache cache;
-    size_t used;
+    struct shortcuts shortcuts;
     alignas(struct sample) uint8_t samples[512 << 10];
 };
 
@@ -36,6 +35,7 @@ enum workspace_state { WORKSPACE_CLOSED, WORKSPACE_FREE, WORKSPACE_HELD };
 struct workspace_pool {
     struct workspace *workspaces;
     atomic_int states[MAX_WORKSPACES];
+    size_t used[MAX_WORKSPACES]; /* bytes of samples; here, a drain touches no idle workspace */
 };
 
 extern struct workspace_pool workspace_pool;

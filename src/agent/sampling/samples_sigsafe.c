@@ -26,8 +26,7 @@ static void capture_stack(void *argument)
     sample->time = now_ns();
     sample->comm[0] = 0;
     machine_syscall(SYS_prctl, PR_GET_NAME, (uintptr_t)sample->comm, 0, 0);
-    sample->depth = walk_stack(capture->context, &capture->workspace->cache, sample->frames);
-    capture->workspace->used += sample_size(sample->depth);
+    sample->depth = walk_stack(capture->context, &capture->workspace->shortcuts, sample->frames);
 }
 
 bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods)
@@ -36,16 +35,17 @@ bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t p
         if (!workspace_try_hold(i))
             continue;
         struct workspace *workspace = &workspace_pool.workspaces[i];
-        bool has_room =
-            sizeof(workspace->samples) - workspace->used >= sample_size(MAX_WALK_FRAMES);
+        size_t *used = &workspace_pool.used[i];
+        bool has_room = sizeof(workspace->samples) - *used >= sample_size(MAX_WALK_FRAMES);
         if (has_room) {
             struct capture capture = {context, workspace,
-                                      (struct sample *)(workspace->samples + workspace->used)};
+                                      (struct sample *)(workspace->samples + *used)};
             capture.sample->thread_slot = thread_slot;
             capture.sample->periods = periods;
             /* The thread may be on the runtime's small alternate stack, or near its own end. */
             machine_call_on_stack(capture_stack, &capture,
                                   workspace->stack + sizeof(workspace->stack));
+            *used += sample_size(capture.sample->depth);
         }
         workspace_pool.states[i] = WORKSPACE_FREE;
         if (has_room)

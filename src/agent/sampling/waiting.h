@@ -7,6 +7,7 @@
 #define CORSCOPE_AGENT_SAMPLING_WAITING_H
 
 #include "agent/threads.h"
+#include "agent/unwind/walk.h"
 
 enum sighting_kind { SEEN_GONE, SEEN_RUNNING, SEEN_WAITING };
 
@@ -16,6 +17,9 @@ struct sighting {
     uint64_t cpu_time; /* while this stands still, so does the thread */
     uint32_t thread;   /* the recording's id */
     uint32_t node;     /* only if waiting */
+    uint64_t first_time;
+    uint64_t next_naming;
+    bool has_run_since_naming;
 };
 
 /* Returns NULL, or why it cannot work. */
@@ -25,7 +29,14 @@ void waiting_stop(void);
 /* Costs one system call for a thread that has not moved. */
 void waiting_look(struct thread_listing thread, struct sighting *sighting);
 
-/* The node of a stack that is only the unknown marker. */
-uint32_t waiting_unknown_stack(void);
+/*
+ * The frames, valid until the next walk, and the thread's CPU time before it. NULL if the thread is
+ * running, or ran during the walk.
+ */
+const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *observe,
+                                 void *context);
+
+/* Reads memory that may not be there. Each walk begins with a fresh view of it. */
+bool waiting_read(uintptr_t address, void *out, size_t size);
 
 #endif

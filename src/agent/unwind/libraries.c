@@ -3,6 +3,7 @@
 #include "agent/pages.h"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 static const size_t table_size = MAX_LIBRARIES * sizeof(struct library);
 
@@ -32,7 +33,17 @@ bool libraries_start(bool ask_loader)
     memcpy(&library_table.find_object, &find_object, sizeof(find_object));
     /* Also with the loader's help: it cannot show the ELF header of an executable with gaps. */
     enter_all_loaded();
+    libraries_mark_lasting(getauxval(AT_ENTRY));
+    libraries_mark_lasting((uintptr_t)dl_iterate_phdr);
+    libraries_mark_lasting((uintptr_t)libraries_start);
     return true;
+}
+
+void libraries_mark_lasting(uintptr_t address)
+{
+    struct library *library = libraries_find(address);
+    if (library)
+        library->is_lasting = true;
 }
 
 void libraries_refresh(void)

@@ -28,6 +28,7 @@ struct library {
     struct span loaded_build_id;
     uint8_t build_id[MAX_BUILD_ID];
     atomic_uint seen_by_refresh;
+    bool is_lasting; /* it is never unloaded */
     size_t segment_count;
     struct span segments[MAX_SEGMENTS];
     char path[MAX_LIBRARY_PATH]; /* empty for the executable */
@@ -55,6 +56,9 @@ extern struct library_table library_table;
 /* `ask_loader` is false only in tests of what an older glibc gets. */
 bool libraries_start(bool ask_loader);
 void libraries_refresh(void);
+
+/* Spares walks from checking that the library with this address is still there. */
+void libraries_mark_lasting(uintptr_t address);
 
 /* No walk may be under way. */
 void libraries_stop(void);

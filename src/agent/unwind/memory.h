@@ -20,9 +20,13 @@ struct memory {
 
 bool memory_read(struct memory *memory, uintptr_t address, void *out, size_t size);
 
-static inline bool memory_read_word(struct memory *memory, uintptr_t address, uintptr_t *word)
+__attribute__((no_sanitize_address)) static inline bool
+memory_read_word(struct memory *memory, uintptr_t address, uintptr_t *word)
 {
-    return memory_read(memory, address, word, sizeof(*word));
+    if (!address || address - memory->start >= memory->size || address % sizeof(*word) != 0)
+        return memory_read(memory, address, word, sizeof(*word));
+    *word = *(const uintptr_t *)address;
+    return true;
 }
 
 #endif

@@ -45,9 +45,12 @@ __attribute__((no_sanitize_address)) bool memory_read(struct memory *memory, uin
     bool known = offset < memory->size && size <= memory->size - offset;
     if (!known && !probe(memory, address, size))
         return false;
-    if (size == sizeof(uintptr_t))
-        memcpy(out, (const void *)address, sizeof(uintptr_t));
-    else
-        memcpy(out, (const void *)address, size);
+#ifdef __SANITIZE_ADDRESS__
+    /* The sanitizer's memcpy() faults on an address within its own shadow memory. */
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)out)[i] = ((const volatile uint8_t *)address)[i];
+#else
+    memcpy(out, (const void *)address, size);
+#endif
     return true;
 }

@@ -1,23 +1,6 @@
 #include "agent/unwind/native.h"
 
 #include "agent/unwind/guess.h"
-#include "base/idmap.h"
-
-static const struct frame_rules *find_rules(const struct library *library, uintptr_t address,
-                                            struct rule_cache *cache)
-{
-    struct cached_rules *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
-    if (entry->library == library && entry->address == address)
-        return &entry->rules;
-    struct frame_description description;
-    entry->library = NULL;
-    if (!eh_frame_find(library, address, &description) ||
-        !cfi_rules_at(library, &description, address, &entry->rules))
-        return NULL;
-    entry->library = library;
-    entry->address = address;
-    return &entry->rules;
-}
 
 static bool evaluate(struct unwinder *unwinder, const struct library *library, int32_t operand,
                      uintptr_t *value)
@@ -51,7 +34,7 @@ static bool recover(struct unwinder *unwinder, const struct library *library, en
 }
 
 /* How far a function that keeps a frame pointer has moved the stack pointer below it, at least. */
-static uintptr_t least_frame_size(const struct library *library, uintptr_t address,
+static uintptr_t least_frame_size(const struct library *library, uintptr_t start, uintptr_t address,
                                   const struct frame_rules *rules)
 {
     int32_t lowest_save = -rules->cfa_operand;
@@ -59,28 +42,38 @@ static uintptr_t least_frame_size(const struct library *library, uintptr_t addre
         if (rules->rule[i] == RULE_AT_OFFSET && rules->operand[i] < lowest_save)
             lowest_save = rules->operand[i];
     }
-    struct frame_description description;
-    eh_frame_find(library, address, &description);
-    struct cursor code = library_cursor(library, description.start);
-    code = cursor_over(cursor_bytes(&code, address - description.start));
+    struct cursor code = library_cursor(library, start);
+    code = cursor_over(cursor_bytes(&code, address - start));
     return guess_local_size(code) - (uintptr_t)lowest_save - (uintptr_t)rules->cfa_operand;
 }
 
-enum step native_step(struct unwinder *unwinder, const struct library *library, uintptr_t address,
-                      struct rule_cache *cache)
+static bool is_regular(const struct frame_rules *rules)
 {
-    const struct frame_rules *rules = find_rules(library, address, cache);
-    if (!rules || rules->rule[REGISTER_PC] == RULE_SAME)
+    return !rules->cfa_is_expression && !rules->is_signal_frame &&
+           (rules->cfa_register == REGISTER_SP || rules->cfa_register == REGISTER_FP) &&
+           rules->rule[REGISTER_SP] == RULE_SAME && rules->rule[REGISTER_PC] == RULE_AT_OFFSET &&
+           (rules->rule[REGISTER_FP] == RULE_SAME || rules->rule[REGISTER_FP] == RULE_AT_OFFSET);
+}
+
+enum step native_step(struct unwinder *unwinder, const struct library *library, uintptr_t address)
+{
+    struct frame_description function;
+    struct frame_rules rules;
+    if (!eh_frame_find(library, address, &function) ||
+        !cfi_rules_at(library, &function, address, &rules) || rules.rule[REGISTER_PC] == RULE_SAME)
         return STEP_NO_DATA;
-    if (rules->rule[REGISTER_PC] == RULE_UNDEFINED)
+    if (rules.rule[REGISTER_PC] == RULE_UNDEFINED)
         return STEP_ROOT;
 
-    if (unwinder->fp_unknown && rules->cfa_register == REGISTER_FP && !rules->cfa_is_expression &&
-        !guess_frame_pointer(unwinder, least_frame_size(library, address, rules)))
+    struct trail *trail = &unwinder->trail;
+    trail->is_irregular = !is_regular(&rules);
+    trail->from_fp = rules.cfa_register == REGISTER_FP && !rules.cfa_is_expression;
+    if (unwinder->fp_unknown && trail->from_fp &&
+        !guess_frame_pointer(unwinder, least_frame_size(library, function.start, address, &rules)))
         return STEP_FAILED;
 
-    uintptr_t cfa = unwinder->registers[rules->cfa_register] + (uintptr_t)rules->cfa_operand;
-    if (rules->cfa_is_expression && !evaluate(unwinder, library, rules->cfa_operand, &cfa))
+    uintptr_t cfa = unwinder->registers[rules.cfa_register] + (uintptr_t)rules.cfa_operand;
+    if (rules.cfa_is_expression && !evaluate(unwinder, library, rules.cfa_operand, &cfa))
         return STEP_FAILED;
 
     uintptr_t caller[REGISTER_COUNT];
@@ -88,13 +81,16 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
     caller[REGISTER_SP] = cfa;
     for (int i = 0; i < REGISTER_COUNT; i++) {
         /* In an epilogue a rule may outlive its register. Only the return address must be right. */
-        if (rules->rule[i] != RULE_SAME &&
-            !recover(unwinder, library, rules->rule[i], rules->operand[i], cfa, &caller[i]) &&
+        if (rules.rule[i] != RULE_SAME &&
+            !recover(unwinder, library, rules.rule[i], rules.operand[i], cfa, &caller[i]) &&
             i == REGISTER_PC)
             return STEP_FAILED;
     }
     memcpy(unwinder->registers, caller, sizeof(caller));
-    unwinder->interrupted = rules->is_signal_frame;
-    unwinder->fp_unknown &= rules->rule[REGISTER_FP] == RULE_SAME;
+    unwinder->interrupted = rules.is_signal_frame;
+    trail->pc_slot = cfa + (uintptr_t)rules.operand[REGISTER_PC];
+    if (rules.rule[REGISTER_FP] == RULE_AT_OFFSET)
+        trail->fp_slot = cfa + (uintptr_t)rules.operand[REGISTER_FP];
+    unwinder->fp_unknown &= rules.rule[REGISTER_FP] == RULE_SAME;
     return STEP_CALLER;
 }

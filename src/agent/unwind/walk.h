@@ -6,8 +6,8 @@
 #ifndef CORSCOPE_AGENT_UNWIND_WALK_H
 #define CORSCOPE_AGENT_UNWIND_WALK_H
 
-#include "agent/code.h"
-#include "agent/unwind/native.h"
+#include "agent/unwind/libraries.h"
+#include "agent/unwind/shortcuts.h"
 
 enum { MAX_STACK_DEPTH = 4096, MAX_WALK_FRAMES = MAX_STACK_DEPTH + 1 };
 
@@ -18,10 +18,16 @@ extern struct code marker_code[CODE_STUB + 1];
  * Fills `frames` leaf first and returns their number. A stack that does not reach its thread's
  * first function ends in an unknown or a truncated marker, never in a false root.
  */
-uint32_t walk_stack(const ucontext_t *context, struct rule_cache *cache,
+uint32_t walk_stack(const ucontext_t *context, struct shortcuts *shortcuts,
                     struct frame frames[MAX_WALK_FRAMES]);
 
-uint32_t walk_from(const struct unwinder *start, struct rule_cache *cache,
-                   struct frame frames[MAX_WALK_FRAMES]);
+/*
+ * Is shown the registers of each frame before it is undone, and may be NULL. To see more than pc,
+ * sp and fp, walk without shortcuts.
+ */
+typedef void walk_observer(struct unwinder *unwinder, void *context);
+
+uint32_t walk_from(const struct unwinder *start, struct shortcuts *shortcuts,
+                   struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context);
 
 #endif

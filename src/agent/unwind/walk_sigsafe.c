@@ -2,6 +2,7 @@
 
 #include "agent/code_map.h"
 #include "agent/unwind/guess.h"
+#include "agent/unwind/native.h"
 
 struct code marker_code[CODE_STUB + 1] = {
     [CODE_UNKNOWN] = {.kind = CODE_UNKNOWN},
@@ -11,7 +12,8 @@ struct code marker_code[CODE_STUB + 1] = {
 
 struct walk {
     struct unwinder unwinder;
-    struct rule_cache *cache;
+    struct shortcuts *shortcuts; /* or NULL */
+    bool took_shortcut;
     struct library *met[4]; /* checked against the loader once per walk */
     unsigned met_count;
 };
@@ -21,12 +23,17 @@ static struct frame marker(enum code_kind kind)
     return (struct frame){&marker_code[kind], 0};
 }
 
-static struct library *find_library(struct walk *walk, uintptr_t address)
+static struct library *find_met(const struct walk *walk, uintptr_t address)
 {
     for (size_t i = 0; i < COUNT_OF(walk->met) && walk->met[i]; i++) {
         if (library_contains(walk->met[i], address))
             return walk->met[i];
     }
+    return NULL;
+}
+
+static struct library *meet_library(struct walk *walk, uintptr_t address)
+{
     struct library *library = libraries_find(address);
     if (library)
         walk->met[walk->met_count++ % COUNT_OF(walk->met)] = library;
@@ -39,12 +46,14 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
     struct unwinder *unwinder = &walk->unwinder;
     uintptr_t pc = unwinder->registers[REGISTER_PC];
     uintptr_t inside = unwinder->interrupted ? pc : pc - 1;
+    unwinder->trail = (struct trail){0};
 
     /*
      * Managed code never ends in a call, so the pc itself finds it. That also serves the frame that
      * the runtime fakes for a hardware exception, whose pc can be a method's first instruction.
      */
-    struct managed_code *managed = code_map_find(pc);
+    struct library *library = find_met(walk, inside);
+    struct managed_code *managed = library ? NULL : code_map_find(pc);
     if (managed) {
         uintptr_t start = managed->code.start;
         *frame = (struct frame){&managed->code, pc == start ? 0 : inside - start};
@@ -54,10 +63,10 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
             *frame = marker(CODE_UNKNOWN);
         return step;
     }
-    struct library *library = find_library(walk, inside);
+    library = library ? library : meet_library(walk, inside);
     if (library) {
         *frame = (struct frame){&library->code, inside - library->code.start};
-        return native_step(unwinder, library, inside, walk->cache);
+        return native_step(unwinder, library, inside);
     }
     *frame = (struct frame){&marker_code[CODE_UNKNOWN], inside};
     return STEP_NO_DATA;
@@ -74,15 +83,45 @@ static enum step step_by_guess(struct unwinder *unwinder, struct frame *frame)
     return guess_from_frame_pointer(unwinder) ? STEP_CALLER : STEP_FAILED;
 }
 
+static bool may_unload(const struct code *code)
+{
+    return code->kind == CODE_LIBRARY && !((const struct library *)code)->is_lasting;
+}
+
+static bool is_still_loaded(struct walk *walk, const struct shortcut *shortcut)
+{
+    if (!shortcut->may_unload)
+        return true;
+    uintptr_t address = shortcut->code->start + shortcut->offset;
+    const struct library *library = find_met(walk, address);
+    library = library ? library : meet_library(walk, address);
+    return library == (const struct library *)shortcut->code;
+}
+
+static enum step step_by_best_means(struct walk *walk, struct frame *frame)
+{
+    struct unwinder *unwinder = &walk->unwinder;
+    const struct shortcut *shortcut =
+        walk->shortcuts ? shortcuts_find(walk->shortcuts, unwinder) : NULL;
+    if (shortcut && is_still_loaded(walk, shortcut)) {
+        *frame = (struct frame){shortcut->code, shortcut->offset};
+        walk->took_shortcut = true;
+        return shortcut_take(shortcut, unwinder);
+    }
+    struct origin origin = origin_of(unwinder);
+    enum step result = step_by_data(walk, frame);
+    if (walk->shortcuts && (result == STEP_CALLER || result == STEP_ROOT))
+        shortcuts_learn(walk->shortcuts, origin, unwinder, *frame, may_unload(frame->code));
+    return result == STEP_NO_DATA ? step_by_guess(unwinder, frame) : result;
+}
+
 static enum step step(struct walk *walk, struct frame *frame)
 {
     struct unwinder *unwinder = &walk->unwinder;
     uintptr_t sp = unwinder->registers[REGISTER_SP];
     /* Only a leaf can hold its return address in a register and so share its caller's sp. */
     uintptr_t lowest_sp = unwinder->interrupted ? sp : sp + 1;
-    enum step result = step_by_data(walk, frame);
-    if (result == STEP_NO_DATA)
-        result = step_by_guess(unwinder, frame);
+    enum step result = step_by_best_means(walk, frame);
     /* A signal frame may lead to another stack. */
     if (result == STEP_CALLER && !unwinder->interrupted &&
         unwinder->registers[REGISTER_SP] < lowest_sp)
@@ -90,22 +129,35 @@ static enum step step(struct walk *walk, struct frame *frame)
     return result;
 }
 
-uint32_t walk_stack(const ucontext_t *context, struct rule_cache *cache,
+uint32_t walk_stack(const ucontext_t *context, struct shortcuts *shortcuts,
                     struct frame frames[MAX_WALK_FRAMES])
 {
     struct unwinder start = {.interrupted = true};
     machine_read_registers(context, start.registers);
-    return walk_from(&start, cache, frames);
+    return walk_from(&start, shortcuts, frames, NULL, NULL);
 }
 
-uint32_t walk_from(const struct unwinder *start, struct rule_cache *cache,
-                   struct frame frames[MAX_WALK_FRAMES])
+uint32_t walk_from(const struct unwinder *start, struct shortcuts *shortcuts,
+                   struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context)
 {
-    struct walk walk = {.unwinder = *start, .cache = cache};
+    struct walk walk = {.unwinder = *start, .shortcuts = shortcuts};
+    if (shortcuts)
+        shortcuts_forget_removed_code(shortcuts);
     uint32_t depth = 0;
     enum step result = STEP_CALLER;
-    while (result == STEP_CALLER && depth < MAX_STACK_DEPTH)
+    for (uint32_t observed = 0; result == STEP_CALLER && depth < MAX_STACK_DEPTH;) {
+        if (observe && depth == observed) {
+            observe(&walk.unwinder, context);
+            observed++;
+        }
         result = step(&walk, &frames[depth++]);
+        /* That step may have needed a register that a shortcut did not keep. */
+        if (walk.took_shortcut && walk.unwinder.trail.is_irregular) {
+            walk = (struct walk){.unwinder = *start};
+            depth = 0;
+            result = STEP_CALLER;
+        }
+    }
 
     if (result == STEP_CALLER)
         frames[depth++] = marker(CODE_TRUNCATED);

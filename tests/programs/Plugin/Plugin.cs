@@ -24,4 +24,13 @@ public static class Entry
         Array.Sort(tokens);
         return tokens[0].Value;
     }
+
+    public static void Fail() => throw new PluginFault();
+}
+
+public class PluginFault() : Exception("from the plugin");
+
+public static class Prices
+{
+    public static int Twice(int price) => 2 * price; // twice
 }

@@ -1,5 +1,5 @@
-// A small JSON service. It prints its address once it listens.
-var builder = WebApplication.CreateBuilder(args);
+// A small JSON service. It prints its address once it listens. Given Workloads.dll, it runs that one's soak too.
+var builder = WebApplication.CreateBuilder();
 builder.Logging.ClearProviders();
 builder.WebHost.UseUrls("http://127.0.0.1:0");
 var app = builder.Build();
@@ -10,6 +10,7 @@ app.MapGet("/orders/{count}", async (int count) =>
 });
 await app.StartAsync();
 Console.WriteLine(app.Urls.Single());
-await app.WaitForShutdownAsync();
+if (args is [var workloads]) System.Reflection.Assembly.LoadFrom(workloads).EntryPoint!.Invoke(null, [new[] { "soak" }]);
+else await app.WaitForShutdownAsync();
 
 record Order(int Id, string Name, decimal Price);

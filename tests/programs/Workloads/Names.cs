@@ -87,6 +87,23 @@ public static class Names
         Sink += type.CreateType().MakeGenericType(typeof(string)).GetMethod("Go")!.CreateDelegate<Func<int>>()();
     }
 
+    /// <summary>One name, for a method, a thread, a type and an event.</summary>
+    public static void Hostile()
+    {
+        const string Name = "=cmd;\"'</script><!--\n\u001b[2J\ud800";
+        SetTime(100);
+        var module = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Odd"), AssemblyBuilderAccess.Run).DefineDynamicModule("Odd");
+        var type = module.DefineType(Name, TypeAttributes.Public, typeof(Exception)).CreateType();
+        using var source = new System.Diagnostics.Tracing.EventSource("Test-Odd", System.Diagnostics.Tracing.EventSourceSettings.EtwSelfDescribingEventFormat);
+        Start(() =>
+        {
+            RunDynamic(Name);
+            source.Write(Name[..^1]);
+            try { throw (Exception)Activator.CreateInstance(type)!; }
+            catch (Exception) { Sink++; }
+        }, Name).Join();
+    }
+
     public static void SetTime(int each) => ms = each;
 
     public static void Run(int each)

@@ -7,7 +7,7 @@ namespace Workloads;
 /// <summary>Children, streams and ways to end.</summary>
 static class Processes
 {
-    static Process StartSelf(params string[] arguments)
+    public static Process StartSelf(params string[] arguments)
     {
         var start = new ProcessStartInfo(Environment.ProcessPath!, arguments);
         return Process.Start(start)!;

@@ -30,28 +30,13 @@ static HRESULT shut_down(ICorProfilerCallback *self)
     return fflush(stdout) == 0 ? S_OK : E_FAIL;
 }
 
-static uint32_t count_reference(IClassFactory *self)
+HRESULT DllGetClassObject(const GUID *class_id, const GUID *iid, void **object)
 {
-    (void)self;
-    return 1;
-}
-
-static HRESULT create(IClassFactory *self, IUnknown *outer, const GUID *iid, void **object)
-{
-    (void)self, (void)outer;
+    (void)class_id;
+    static corscope_factory factory;
     corscope_callback_defaults(&vtbl);
     vtbl.Initialize = initialize;
     vtbl.JITCompilationStarted = compiling;
     vtbl.Shutdown = shut_down;
-    return vtbl.QueryInterface(&profiler, iid, object);
-}
-
-HRESULT DllGetClassObject(const GUID *class_id, const GUID *iid, void **object)
-{
-    (void)class_id, (void)iid;
-    static const IClassFactoryVtbl factory_vtbl = {
-        .AddRef = count_reference, .Release = count_reference, .CreateInstance = create};
-    static IClassFactory factory = {&factory_vtbl};
-    *object = &factory;
-    return S_OK;
+    return corscope_factory_for(&factory, &profiler, iid, object);
 }

@@ -20,6 +20,18 @@ struct runtime_function {
 
 void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT]);
 
+/* The caller's, as they will be after the call: pc, sp and those that calls preserve. */
+void machine_read_own_registers(uintptr_t registers[REGISTER_COUNT]);
+
+/* By DWARF number, as bits. */
+enum { PRESERVED_REGISTERS = 1 << 3 | 1 << 6 | 0xf << 12 };
+
+/* A clock of unknown rate that all processors share, and that takes half as long as now_ns(). */
+static inline uint64_t machine_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
 /* Returns a negative errno on failure and leaves errno itself alone. */
 long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
 

@@ -1,0 +1,133 @@
+/* Allocations by type and stack: the runtime's samples, or else every object. */
+#include "agent/collectors/alloc.h"
+
+#include "agent/collectors/collector.h"
+#include "agent/events/own_stack.h"
+#include "agent/gate.h"
+#include "agent/memory/exact_lives.h"
+#include "agent/memory/sampled_lives.h"
+#include "agent/process.h"
+#include "base/clock.h"
+#include "recording/settings.h"
+
+static _Atomic enum alloc_method method;
+static uint32_t large_size;
+
+/* No interface tells whether the runtime can sample at random, so its version has to. */
+static enum alloc_method method_for(struct span value)
+{
+    if (settings_number(value) == ALLOC_EXACT)
+        return ALLOC_EXACT;
+    return process_runtime_major() >= 10 ? ALLOC_RANDOM : ALLOC_TICKS;
+}
+
+static struct event_mask events_for(struct span value)
+{
+    switch (method_for(value)) {
+    case ALLOC_EXACT:
+        return (struct event_mask){.low = COR_PRF_ENABLE_OBJECT_ALLOCATED |
+                                          COR_PRF_MONITOR_OBJECT_ALLOCATED};
+    case ALLOC_RANDOM:
+        return (struct event_mask){.keywords = KEYWORD_ALLOCATION_SAMPLING};
+    default:
+        return (struct event_mask){.keywords = KEYWORD_GC, .verbose = true};
+    }
+}
+
+static bool describe(struct tally *tally, ClassID type, bool is_large, uint64_t bytes)
+{
+    struct per_thread *thread = per_thread_get();
+    if (thread)
+        *tally = (struct tally){
+            .key = {.kind = is_large ? TALLY_LARGE_ALLOCATION : TALLY_ALLOCATION,
+                    .thread = thread->tid,
+                    .stack = own_stack_capture(thread)->key,
+                    .subject = symbol_of_type(type)},
+            .time = now_ns(),
+            .count = 1,
+            .duration = bytes,
+        };
+    return thread;
+}
+
+static void take_event(struct runtime_event event)
+{
+    bool is_tick = event.id == EVENT_ALLOCATION_TICK;
+    if (method == ALLOC_TICKS ? !is_tick
+                              : method != ALLOC_RANDOM || event.id != EVENT_ALLOCATION_SAMPLED)
+        return;
+    struct cursor *c = &event.payload;
+    cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
+    uint32_t heap = cursor_u32(c);
+    cursor_skip(c, sizeof(uint16_t));
+    uint64_t since_last_tick = is_tick ? cursor_u64(c) : 0;
+    ClassID type = cursor_u64(c);
+    event_take_text(c);
+    cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
+    ObjectID object = cursor_u64(c);
+    uint64_t size = cursor_u64(c);
+    struct tally tally;
+    if (c->failed || !size ||
+        !describe(&tally, type, heap == LARGE_OBJECTS,
+                  is_tick ? since_last_tick : bytes_behind_sample(size)))
+        return;
+    sampled_lives_add(object, size, heap != SMALL_OBJECTS, &tally);
+    tally.key.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+    tally_add(&tally);
+}
+
+static void count_object(ObjectID object, ClassID type)
+{
+    enum { ALIGNMENT = 8 };
+    size_t size = 0;
+    BOOL frozen = FALSE;
+    struct tally tally;
+    CLR(IsFrozenObject, object, &frozen);
+    if (frozen || FAILED(CLR(GetObjectSize2, object, &size)) ||
+        !describe(&tally, type, size >= large_size, (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT))
+        return;
+    exact_lives_add(object, &tally);
+    tally_add(&tally);
+}
+
+static HRESULT allocated(ICorProfilerCallback *self, ObjectID object, ClassID type)
+{
+    (void)self;
+    IN_SESSION_IF(method == ALLOC_EXACT, count_object(object, type));
+    return S_OK;
+}
+
+void alloc_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    vtbl->ObjectAllocated = allocated;
+}
+
+static void write_method(uint64_t time)
+{
+    tally_encode_at(
+        &(struct tally){.key = {.kind = TALLY_ALLOC_METHOD, .detail = method}, .time = time}, 0);
+}
+
+static const char *start(struct span value)
+{
+    if (clr_version < MEMORY_INFO_VERSION || FAILED(CLR(GetLOHObjectSizeThreshold, &large_size)))
+        return "--alloc is off: it needs .NET 8 or later.";
+    method = method_for(value);
+    write_method(now_ns());
+    return NULL;
+}
+
+static void stop(void)
+{
+    method = 0;
+}
+
+const struct collector alloc_collector = {
+    .setting = "alloc",
+    .uses_events = true,
+    .events_for = events_for,
+    .start = start,
+    .take_event = take_event,
+    .stop = stop,
+    .begin_part = write_method,
+};

@@ -1,0 +1,162 @@
+#include "agent/collectors/callback_log.h"
+
+#include "agent/channel.h"
+#include "agent/collectors/collector.h"
+#include "agent/events/symbols.h"
+#include "agent/events/tally.h"
+#include "agent/session.h"
+#include "agent/threads.h"
+#include "base/clock.h"
+#include "recording/settings.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* For each callback, so that a storm of one never hides another. */
+enum { FIRST_ALLOWANCE = 50000, ALLOWANCE_PER_S = 1000 };
+
+/* A notification-only profiler may not ask for remoting, and CoreCLR has none. */
+static const struct event_mask family_events[FAMILY_COUNT] = {
+    [FAMILY_APPDOMAIN] = {.low = COR_PRF_MONITOR_APPDOMAIN_LOADS},
+    [FAMILY_ASSEMBLY] = {.low = COR_PRF_MONITOR_ASSEMBLY_LOADS},
+    [FAMILY_MODULE] = {.high = COR_PRF_HIGH_IN_MEMORY_SYMBOLS_UPDATED},
+    [FAMILY_CLASS] = {.low = COR_PRF_MONITOR_CLASS_LOADS},
+    [FAMILY_JIT] = {.low = COR_PRF_MONITOR_CACHE_SEARCHES},
+    [FAMILY_SUSPEND] = {.low = COR_PRF_MONITOR_SUSPENDS},
+    [FAMILY_GC] = {.high = COR_PRF_HIGH_BASIC_GC},
+    [FAMILY_EXCEPTION] = {.low = COR_PRF_MONITOR_EXCEPTIONS},
+    [FAMILY_TRANSITION] = {.low = COR_PRF_MONITOR_CODE_TRANSITIONS},
+    [FAMILY_OBJECT] = {.low = COR_PRF_MONITOR_OBJECT_ALLOCATED | COR_PRF_ENABLE_OBJECT_ALLOCATED},
+    [FAMILY_HEAP_WALK] = {.low = COR_PRF_MONITOR_GC},
+    [FAMILY_COM] = {.low = COR_PRF_MONITOR_CCW},
+    [FAMILY_EVENTPIPE] = {.high = COR_PRF_HIGH_MONITOR_EVENT_PIPE},
+};
+
+static struct logged_callback remembered[CALLBACK_SLOTS];
+
+static struct {
+    uint64_t families;
+    uint64_t last_time;
+    uint64_t last_top_up;
+    struct buffer encoded;
+} callback_log;
+
+static uint64_t encode_argument(enum argument_type type, uint64_t value)
+{
+    return type == ARGUMENT_NAME     ? symbol_id(value)
+           : type == ARGUMENT_THREAD ? threads_define_tid((pid_t)value)
+                                     : value;
+}
+
+static void encode(const void *content)
+{
+    const struct logged_callback *entry = content;
+    const struct callback_parameter *parameters = callback_types[entry->slot].parameters;
+    size_t count = 0;
+    while (count < MAX_CALLBACK_ARGUMENTS && parameters[count].type != ARGUMENT_NONE)
+        count++;
+    buffer_add_uleb(&callback_log.encoded, entry->slot);
+    buffer_add_sleb(&callback_log.encoded, (int64_t)(entry->time - callback_log.last_time));
+    buffer_add_uleb(&callback_log.encoded, threads_define_tid(entry->thread));
+    buffer_add_uleb(&callback_log.encoded, count);
+    for (size_t i = 0; i < count; i++)
+        buffer_add_uleb(&callback_log.encoded,
+                        encode_argument(parameters[i].type, entry->arguments[i]));
+    callback_log.last_time = entry->time;
+}
+
+void callback_log_remember(size_t slot)
+{
+    remembered[slot] =
+        (struct logged_callback){now_ns(), (pid_t)syscall(SYS_gettid), (uint32_t)slot, {0}};
+}
+
+void callback_log_forget(void)
+{
+    memset(remembered, 0, sizeof(remembered));
+}
+
+void callback_log_write_remembered(void)
+{
+    if (!(callback_log.families & FAMILY_BIT(PROFILER)))
+        return;
+    for (const struct logged_callback *entry = remembered; entry < remembered + CALLBACK_SLOTS;
+         entry++) {
+        if (!entry->time)
+            continue;
+        encode(entry);
+        tally_encode_at(
+            &(struct tally){
+                .key = {.kind = TALLY_CALLBACK, .thread = entry->thread, .detail = entry->slot},
+                .time = entry->time,
+                .count = 1,
+            },
+            0);
+    }
+    callback_log_forget();
+    tallies_flush();
+    channel_write_batch(RECORD_CALLBACKS, &callback_log.encoded);
+}
+
+static struct event_mask events_for(struct span value)
+{
+    uint64_t families = settings_number(value);
+    struct event_mask mask = {0};
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        if (families >> family & 1)
+            event_mask_add(&mask, family_events[family]);
+    }
+    if ((families & FAMILY_BIT(OBJECT)) && session_is_attached())
+        mask.high |= COR_PRF_HIGH_MONITOR_LARGEOBJECT_ALLOCATED;
+    return mask;
+}
+
+static void want(uint64_t families)
+{
+    for (size_t slot = 0; slot < CALLBACK_SLOTS; slot++) {
+        callback_allowances[slot] = FIRST_ALLOWANCE;
+        callback_is_wanted[slot] = families >> callback_types[slot].family & 1;
+    }
+}
+
+static const char *start(struct span value)
+{
+    callback_log.families = settings_number(value);
+    callback_log.last_top_up = now_ns();
+    callback_log_reader = encode;
+    callback_log_write_remembered();
+    want(callback_log.families);
+    return NULL;
+}
+
+static void finish(void)
+{
+    want(0);
+}
+
+static void flush(void)
+{
+    uint64_t seconds = (now_ns() - callback_log.last_top_up) / NS_PER_S;
+    callback_log.last_top_up += seconds * NS_PER_S;
+    for (size_t slot = 0; seconds && slot < CALLBACK_SLOTS; slot++) {
+        if (callback_allowances[slot] < FIRST_ALLOWANCE)
+            callback_allowances[slot] += (int64_t)seconds * ALLOWANCE_PER_S;
+    }
+    channel_write_batch(RECORD_CALLBACKS, &callback_log.encoded);
+}
+
+static void release(void)
+{
+    buffer_free(&callback_log.encoded);
+    memset(&callback_log, 0, sizeof(callback_log));
+}
+
+const struct collector callbacks_collector = {
+    .setting = "callbacks",
+    .uses_events = true,
+    .events_for = events_for,
+    .start = start,
+    .finish = finish,
+    .flush = flush,
+    .release = release,
+};

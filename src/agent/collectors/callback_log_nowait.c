@@ -1,0 +1,27 @@
+#include "agent/collectors/callback_log.h"
+
+#include "agent/events/per_thread.h"
+#include "agent/events/tally.h"
+#include "base/clock.h"
+
+atomic_bool callback_is_wanted[CALLBACK_SLOTS];
+_Atomic int64_t callback_allowances[CALLBACK_SLOTS];
+void (*callback_log_reader)(const void *entry);
+
+bool callback_log_count(size_t slot, struct logged_callback *entry)
+{
+    *entry = (struct logged_callback){now_ns(), per_thread_tid(), (uint32_t)slot, {0}};
+    tally_add(&(struct tally){
+        .key = {.kind = TALLY_CALLBACK, .thread = entry->thread, .detail = entry->slot},
+        .time = entry->time,
+        .count = 1,
+    });
+    return callback_allowances[slot] > 0 && callback_allowances[slot]-- > 0;
+}
+
+void callback_log_add(const struct logged_callback *entry)
+{
+    void *room = journal_reserve(callback_log_reader, sizeof(*entry), JOURNAL_SIZE / 2);
+    if (room)
+        journal_commit(memcpy(room, entry, sizeof(*entry)));
+}

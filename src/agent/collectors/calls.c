@@ -1,0 +1,223 @@
+/* Exact counts and times of the chosen methods' calls: by hooks at launch, and by probes after. */
+#include "agent/collectors/collector.h"
+#include "agent/definitions.h"
+#include "agent/events/tally.h"
+#include "agent/probes/call_probes.h"
+#include "agent/probes/call_tree.h"
+#include "agent/probes/choice.h"
+#include "agent/probes/hooks.h"
+#include "agent/probes/refusals.h"
+#include "agent/probes/traced.h"
+#include "agent/session.h"
+#include "agent/stacks.h"
+#include "base/clock.h"
+#include "call_hooks.h"
+#include "machine.h"
+#include "recording/settings.h"
+
+#define REPORT_INTERVAL_NS NS_PER_S
+
+static struct {
+    uint32_t generation;
+    double ticks_inside; /* what tracing a call adds to its own time, and to its caller's */
+    double ticks_outside;
+    uint64_t first_ticks;
+    uint64_t first_time;
+    uint64_t last_report;
+    struct idmap code_by_name;
+} calls;
+
+static uint64_t ticks_in_trial(uint32_t generation)
+{
+    for (const struct call_tree *tree = call_trees_first(); tree; tree = tree->next) {
+        if (tree->generation == generation && tree->node_count > 1)
+            return tree->nodes[1].ticks;
+    }
+    return 0;
+}
+
+/* The least of several tries, since whatever else happens only adds to it. */
+static void measure_cost(uint32_t generation)
+{
+    enum { TRIES = 20, CALLS = 100 };
+    const uint64_t cookie = call_cookie(generation, 1, false);
+    uint64_t least = UINT64_MAX;
+    for (int try = 0; try < TRIES; try++) {
+        uint64_t inside_before = ticks_in_trial(generation);
+        uint64_t start = machine_ticks();
+        for (int i = 0; i < CALLS; i++) {
+            if (session_is_attached())
+                call_probe_leave(call_probe_enter(cookie));
+            else
+                machine_call_hooks(cookie);
+        }
+        uint64_t ticks = machine_ticks() - start;
+        if (ticks < least) {
+            least = ticks;
+            calls.ticks_inside = (double)(ticks_in_trial(generation) - inside_before) / CALLS;
+            calls.ticks_outside = (double)ticks / CALLS - calls.ticks_inside;
+        }
+    }
+}
+
+static uint32_t code_of(uint32_t name)
+{
+    uint32_t code = (uint32_t)idmap_get(&calls.code_by_name, name + 1);
+    if (!code) {
+        struct buffer text = {0};
+        if (name != NAME_TRUNCATED)
+            traced_add_name(name, &text);
+        code = definitions_add_name(name == NAME_TRUNCATED ? CODE_TRUNCATED : CODE_JIT,
+                                    buffer_span(&text));
+        idmap_put(&calls.code_by_name, name + 1, code);
+        buffer_free(&text);
+    }
+    return code;
+}
+
+static void report_tree(struct call_tree *tree, double ns_per_tick, uint64_t now)
+{
+    /* The call that is running has had the time since the last switch as well. */
+    uint32_t current = tree->state == TREE_IN_USE ? tree->current : 0;
+    for (uint32_t i = 1, count = tree->node_count; i < count; i++) {
+        struct call_node *node = &tree->nodes[i];
+        if (!node->reported.node)
+            node->reported.node =
+                stacks_add_node(tree->nodes[node->parent].reported.node, code_of(node->name));
+        double ticks = (double)node->ticks - (double)node->switches * calls.ticks_outside -
+                       (double)node->calls * (calls.ticks_inside - calls.ticks_outside);
+        if (i == current) {
+            uint64_t last_switch = tree->last_switch;
+            uint64_t ticks_now = machine_ticks();
+            ticks += tree->current == i && ticks_now > last_switch
+                         ? (double)(ticks_now - last_switch)
+                         : 0;
+        }
+        uint64_t time = ticks > 0 ? (uint64_t)(ticks * ns_per_tick) : 0;
+        struct tally tally = {
+            .key = {.kind = TALLY_CALLS, .thread = tree->tid},
+            .time = now,
+            .count = node->calls - node->reported.calls,
+            .duration = time > node->reported.time ? time - node->reported.time : 0,
+        };
+        if (tally.count || tally.duration)
+            tally_encode_at(&tally, node->reported.node);
+        node->reported.calls += tally.count;
+        node->reported.time += tally.duration;
+    }
+}
+
+static double ns_per_tick(void)
+{
+    return (double)(now_ns() - calls.first_time) / (double)(machine_ticks() - calls.first_ticks);
+}
+
+/* A thread's name is known only for a moment after its end, so its tree cannot wait. */
+static void report(bool all)
+{
+    uint64_t now = now_ns();
+    double scale = ns_per_tick();
+    for (struct call_tree *tree = call_trees_first(); tree; tree = tree->next) {
+        bool orphaned = tree->state == TREE_ORPHANED;
+        if ((all || orphaned) && tree->generation == calls.generation)
+            report_tree(tree, scale, now);
+        if (orphaned)
+            call_tree_recycle(tree);
+    }
+    journal_lost += call_trees_take_lost();
+    calls.last_report = all ? now : calls.last_report;
+}
+
+static void flush(void)
+{
+    if (calls.generation)
+        report(now_ns() - calls.last_report >= REPORT_INTERVAL_NS);
+    refusals_write(false);
+    stacks_flush();
+    tallies_flush();
+}
+
+static void stop_tracing(void)
+{
+    if (session_is_attached())
+        rejit_stop();
+    else
+        hooks_stop();
+}
+
+static void end_part(void)
+{
+    report(true);
+    uint64_t picoseconds =
+        (uint64_t)(1000 * (calls.ticks_inside + calls.ticks_outside) * ns_per_tick());
+    tally_encode_at(
+        &(struct tally){.key = {.kind = TALLY_CALL_COST, .detail = (uint32_t)picoseconds},
+                        .time = now_ns()},
+        0);
+}
+
+static void finish(void)
+{
+    end_part();
+    calls.generation = 0;
+    refusals_write(true);
+    choice_note_unmatched("");
+}
+
+static const char *start(struct span value)
+{
+    calls.first_time = calls.last_report = now_ns();
+    calls.first_ticks = machine_ticks();
+    uint32_t trial = call_trees_start();
+    if (trial)
+        measure_cost(trial);
+    calls.generation = call_trees_start();
+    struct buffer patterns = {0};
+    settings_bytes(value, &patterns);
+    bool ready = calls.generation && !patterns.failed && choice_start(buffer_span(&patterns));
+    traced_start(calls.generation);
+    buffer_free(&patterns);
+    if (!ready)
+        return "Calls are not traced: the process is out of memory.";
+    return session_is_attached() ? rejit_start(&call_prober) : hooks_start();
+}
+
+static void hold(struct glossary *glossary)
+{
+    for (const struct call_tree *tree = call_trees_first(); tree; tree = tree->next) {
+        uint32_t count = tree->generation == calls.generation ? tree->node_count : 0;
+        for (uint32_t i = 1; i < count; i++)
+            glossary_hold(glossary, TERM_NODE, tree->nodes[i].reported.node);
+    }
+}
+
+static void release(void)
+{
+    call_trees_stop();
+    choice_stop();
+    traced_stop();
+    refusals_clear();
+    idmap_free(&calls.code_by_name);
+    memset(&calls, 0, sizeof(calls));
+}
+
+static struct event_mask events_for(struct span value)
+{
+    (void)value;
+    return (struct event_mask){.low = session_is_attached() ? COR_PRF_ENABLE_REJIT
+                                                            : COR_PRF_MONITOR_ENTERLEAVE |
+                                                                  COR_PRF_MONITOR_EXCEPTIONS};
+}
+
+const struct collector calls_collector = {
+    .setting = "calls",
+    .uses_events = true,
+    .events_for = events_for,
+    .start = start,
+    .stop = stop_tracing,
+    .finish = finish,
+    .flush = flush,
+    .release = release,
+    .end_part = end_part,
+    .hold = hold,
+};

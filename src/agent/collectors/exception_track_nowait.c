@@ -1,0 +1,79 @@
+#include "agent/collectors/exception_track.h"
+
+#include "base/clock.h"
+
+static void add(const struct open_exception *exception, enum tally_kind kind, struct tally tally)
+{
+    tally.key = exception->key;
+    tally.key.kind = kind;
+    tally.key.other = exception->block.method;
+    tally_add(&tally);
+}
+
+static void count_block_time(struct open_exception *exception, uint64_t now)
+{
+    struct running_block *block = &exception->block;
+    add(exception, block->kind,
+        (struct tally){.time = now,
+                       .count = block->kind != TALLY_CATCH_BLOCK &&
+                                block->counted_until == block->entered_at,
+                       .duration = now > block->counted_until ? now - block->counted_until : 0,
+                       .longest = now - block->entered_at});
+    block->counted_until = now > block->entered_at ? now : now + 1;
+}
+
+void track_throw(struct exception_track *track, const struct open_exception *thrown)
+{
+    /* If this throw leaves the block, no callback will say so. If not, the rest is counted later.
+     */
+    struct open_exception *outer = track_innermost(track);
+    if (outer && outer->block.kind)
+        count_block_time(outer, thrown->thrown_at);
+    /* Only a chain of rethrows gets this deep, and its blocks have all been left. */
+    if (track->count == MAX_OPEN_EXCEPTIONS)
+        track->count--;
+    track->open[track->count++] = *thrown;
+}
+
+void track_enter_block(struct exception_track *track, enum tally_kind kind, FunctionID function,
+                       uintptr_t depth)
+{
+    struct open_exception *exception = track_innermost(track);
+    if (!exception)
+        return;
+    uint64_t now = now_ns();
+    exception->filtered_there |= kind == TALLY_FILTER && exception->at_outermost;
+    uint64_t flight = now - exception->thrown_at;
+    exception->block = (struct running_block){kind, symbol_of_method(function), depth, now, now};
+    if (kind == TALLY_CATCH_BLOCK)
+        add(exception, TALLY_CATCH,
+            (struct tally){.time = now, .count = 1, .duration = flight, .longest = flight});
+}
+
+static struct open_exception *find_block(struct exception_track *track, enum tally_kind kind,
+                                         uintptr_t depth)
+{
+    for (struct open_exception *exception = track->open + track->count;
+         exception-- != track->open;) {
+        if (exception->block.kind == kind && block_lies_at(&exception->block, depth))
+            return exception;
+    }
+    return NULL;
+}
+
+void track_leave_block(struct exception_track *track, enum tally_kind kind, uintptr_t depth)
+{
+    struct open_exception *exception = find_block(track, kind, depth);
+    uint64_t now = now_ns();
+    if (exception) {
+        count_block_time(exception, now);
+    } else {
+        exception = track_innermost(track);
+        if (!exception || exception->block.kind)
+            return;
+        add(exception, kind == TALLY_CATCH_BLOCK ? TALLY_CATCH : kind,
+            (struct tally){.time = now, .count = 1});
+    }
+    exception->block = (struct running_block){0};
+    track->count = (size_t)(exception - track->open) + (kind != TALLY_CATCH_BLOCK);
+}

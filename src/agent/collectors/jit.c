@@ -1,0 +1,311 @@
+/*
+ * The time that the runtime takes to get code ready: compiling, preparing ReadyToRun code, and
+ * loading assemblies and types. These nest, so each thread keeps a stack of them.
+ *
+ * Three things come from events instead of callbacks. No callback gives the tier. JITInlining only
+ * asks for permission, before the compiler has decided. ClassLoadStarted comes after the load.
+ */
+#include "agent/collectors/jit.h"
+
+#include "agent/collectors/collector.h"
+#include "agent/events/own_stack.h"
+#include "agent/events/per_thread.h"
+#include "agent/events/tally.h"
+#include "agent/naming/instance.h"
+#include "agent/session.h"
+#include "base/clock.h"
+
+enum { MAX_STEPS = 200, MAX_NAME_UNITS = 256 };
+
+struct step {
+    enum tally_kind kind;
+    uint32_t tier;
+    uintptr_t id;
+    uint64_t start;
+    uint64_t nested;
+    uint64_t nested_compiling;
+};
+
+struct steps {
+    size_t count;
+    uint64_t overhead;         /* the time spent in here, which the steps' clock leaves out */
+    struct call_site own_work; /* while this call is under way */
+    struct step open[MAX_STEPS];
+};
+
+_Static_assert(sizeof(struct steps) <= THREAD_PART_SIZE, "the steps must fit their part");
+
+static atomic_bool running;
+static atomic_bool own_work_to_come;
+
+/*
+ * At start-up the runtime's managed event source learns of our session, and builds its manifest by
+ * reflection. That work is not the application's, so it is counted apart.
+ */
+static void look_for_own_work(FunctionID function)
+{
+    struct per_thread *thread = per_thread_get();
+    if (!thread || !method_is(function, "System.Diagnostics.Tracing", "EventSource", "DoCommand"))
+        return;
+    own_work_to_come = false;
+    ((struct steps *)thread_part(thread, PART_LOADING))->own_work = own_stack_capture(thread)->site;
+}
+
+__attribute__((no_sanitize_address)) static bool is_own_work(void)
+{
+    struct per_thread *thread = per_thread_find();
+    struct call_site *site =
+        thread ? &((struct steps *)thread_part(thread, PART_LOADING))->own_work : NULL;
+    if (site && site->slot &&
+        (site->slot < (uintptr_t)__builtin_frame_address(0) ||
+         *(uintptr_t *)site->slot != site->address))
+        site->slot = 0;
+    return site && site->slot;
+}
+
+static void begin(enum tally_kind kind, uintptr_t id)
+{
+    struct per_thread *thread = per_thread_get();
+    if (!thread)
+        return;
+    struct steps *steps = thread_part(thread, PART_LOADING);
+    /* A step that fails never ends, so the oldest are the dead ones. */
+    if (steps->count == MAX_STEPS) {
+        steps->count /= 2;
+        memcpy(steps->open, steps->open + steps->count, steps->count * sizeof(*steps->open));
+    }
+    steps->open[steps->count++] =
+        (struct step){.kind = kind, .id = id, .start = now_ns() - steps->overhead};
+}
+
+/* The innermost such step of this thread. An id of zero stands for any. */
+static struct step *find(enum tally_kind kind, uintptr_t id)
+{
+    struct per_thread *thread = per_thread_find();
+    struct steps *steps = thread ? thread_part(thread, PART_LOADING) : NULL;
+    for (size_t i = steps ? steps->count : 0; i-- > 0;) {
+        if (steps->open[i].kind == kind && (!id || steps->open[i].id == id))
+            return &steps->open[i];
+    }
+    return NULL;
+}
+
+static void add(struct tally_key key, uint64_t duration)
+{
+    if (is_own_work()) {
+        if (key.kind == TALLY_COMPILE_LOADS || key.kind == TALLY_INLINE)
+            return;
+        key = (struct tally_key){.kind = TALLY_OWN_LOADING};
+    }
+    key.thread = per_thread_tid();
+    tally_add(&(struct tally){key, now_ns(), 1, duration, duration});
+}
+
+static void end(struct tally_key key, uintptr_t id, uint64_t now)
+{
+    struct step *step = find(key.kind, id);
+    if (!step)
+        return;
+    struct steps *steps = thread_part(per_thread_find(), PART_LOADING);
+    uint64_t elapsed = now - steps->overhead - step->start;
+    bool compiled = key.kind == TALLY_COMPILE;
+    key.detail = step->tier;
+    add(key, elapsed - (compiled && !is_own_work() ? step->nested_compiling : step->nested));
+    if (compiled && step->nested > step->nested_compiling)
+        add((struct tally_key){.kind = TALLY_COMPILE_LOADS}, step->nested - step->nested_compiling);
+    steps->count = (size_t)(step - steps->open);
+    if (steps->count) {
+        step[-1].nested += elapsed;
+        step[-1].nested_compiling += compiled ? elapsed : step->nested_compiling;
+    }
+    steps->overhead += now_ns() - now;
+}
+
+static uint64_t symbol_of_assembly(AssemblyID assembly)
+{
+    WCHAR name[MAX_NAME_UNITS] = {0};
+    if (assembly && assembly != PROFILER_PARENT_UNKNOWN)
+        CLR(GetAssemblyInfo, assembly, MAX_NAME_UNITS, NULL, name, NULL, NULL);
+    return symbol_of_text(SYMBOL_TEXT, text_until_nul(name, MAX_NAME_UNITS));
+}
+
+static struct tally_key key_of_method(enum tally_kind kind, FunctionID function)
+{
+    ModuleID module;
+    AssemblyID assembly = 0;
+    BOOL dynamic = TRUE;
+    CLR(IsFunctionDynamic, function, &dynamic);
+    if (!dynamic && SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &module, NULL)))
+        CLR(GetModuleInfo, module, NULL, 0, NULL, NULL, &assembly);
+    return (struct tally_key){
+        .kind = kind, .subject = symbol_of_method(function), .other = symbol_of_assembly(assembly)};
+}
+
+static void end_method(enum tally_kind kind, FunctionID function)
+{
+    uint64_t now = now_ns();
+    if (own_work_to_come)
+        look_for_own_work(function);
+    end(key_of_method(kind, function), function, now);
+}
+
+static void end_assembly(AssemblyID assembly, HRESULT status)
+{
+    uint64_t now = now_ns();
+    uint64_t name = symbol_of_assembly(SUCCEEDED(status) ? assembly : 0);
+    end((struct tally_key){.kind = TALLY_ASSEMBLY_LOAD, .subject = name}, assembly, now);
+}
+
+static uintptr_t take_type_load_id(struct cursor *payload)
+{
+    return cursor_u32(payload) + (uintptr_t)1;
+}
+
+static void end_type(struct cursor *payload)
+{
+    uint64_t now = now_ns();
+    uintptr_t id = take_type_load_id(payload);
+    cursor_skip(payload, 2 * sizeof(uint16_t) + sizeof(uint64_t));
+    uint64_t name = symbol_of_text(SYMBOL_RUNTIME_NAME, event_take_text(payload));
+    end((struct tally_key){.kind = TALLY_TYPE_LOAD, .subject = name}, id, now);
+}
+
+static void note_tier(struct cursor *payload)
+{
+    struct step *step = find(TALLY_COMPILE, cursor_u64(payload));
+    cursor_skip(payload, 2 * sizeof(uint64_t) + 2 * sizeof(uint32_t));
+    if (step)
+        step->tier = tier_of_method_flags(cursor_u32(payload));
+}
+
+static void note_inlining(struct cursor *payload)
+{
+    /* The type, name and signature of the compiled method and of the inliner come first. */
+    for (int i = 0; i < 6; i++)
+        event_take_text(payload);
+    struct text inlinee = event_take_text(payload);
+    inlinee.length += 1 + event_take_text(payload).length;
+    const struct step *step = find(TALLY_COMPILE, 0);
+    if (step && !payload->failed)
+        add((struct tally_key){.kind = TALLY_INLINE,
+                               .subject = symbol_of_method(step->id),
+                               .other = symbol_of_text(SYMBOL_RUNTIME_NAME, inlinee)},
+            0);
+}
+
+static void take_event(struct runtime_event event)
+{
+    if (event.id == EVENT_TYPE_LOAD_START)
+        begin(TALLY_TYPE_LOAD, take_type_load_id(&event.payload));
+    else if (event.id == EVENT_TYPE_LOAD_STOP)
+        end_type(&event.payload);
+    else if (event.id == EVENT_METHOD_LOADED)
+        note_tier(&event.payload);
+    else if (event.id == EVENT_INLINING_SUCCEEDED)
+        note_inlining(&event.payload);
+    else if (event.id == EVENT_PRECOMPILED_ENTRY_POINT)
+        add(key_of_method(TALLY_PRECOMPILED, cursor_u64(&event.payload)), 0);
+}
+
+void jit_compilation_finished(FunctionID function)
+{
+    IN_SESSION_IF(running, end_method(TALLY_COMPILE, function));
+}
+
+static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
+{
+    (void)self, (void)may_block;
+    IN_SESSION_IF(running, begin(TALLY_COMPILE, function));
+    return S_OK;
+}
+
+static HRESULT recompiling(ICorProfilerCallback *self, FunctionID function, ReJITID version,
+                           BOOL may_block)
+{
+    (void)version;
+    return compiling(self, function, may_block);
+}
+
+static HRESULT compiling_dynamic(ICorProfilerCallback *self, FunctionID function, BOOL may_block,
+                                 const uint8_t *il, uint32_t il_size)
+{
+    (void)il, (void)il_size;
+    return compiling(self, function, may_block);
+}
+
+static HRESULT searching(ICorProfilerCallback *self, FunctionID function, BOOL *use_cached)
+{
+    (void)self;
+    *use_cached = TRUE;
+    IN_SESSION_IF(running, begin(TALLY_PRECOMPILED, function));
+    return S_OK;
+}
+
+static HRESULT searched(ICorProfilerCallback *self, FunctionID function, COR_PRF_JIT_CACHE outcome)
+{
+    (void)self;
+    IN_SESSION_IF(running && outcome == COR_PRF_CACHED_FUNCTION_FOUND,
+                  end_method(TALLY_PRECOMPILED, function));
+    return S_OK;
+}
+
+static HRESULT assembly_loading(ICorProfilerCallback *self, AssemblyID assembly)
+{
+    (void)self;
+    IN_SESSION_IF(running, begin(TALLY_ASSEMBLY_LOAD, assembly));
+    return S_OK;
+}
+
+static HRESULT assembly_loaded(ICorProfilerCallback *self, AssemblyID assembly, HRESULT status)
+{
+    (void)self;
+    IN_SESSION_IF(running, end_assembly(assembly, status));
+    return S_OK;
+}
+
+void jit_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    vtbl->JITCompilationStarted = compiling;
+    vtbl->ReJITCompilationStarted = recompiling;
+    vtbl->DynamicMethodJITCompilationStarted = compiling_dynamic;
+    vtbl->JITCachedFunctionSearchStarted = searching;
+    vtbl->JITCachedFunctionSearchFinished = searched;
+    vtbl->AssemblyLoadStarted = assembly_loading;
+    vtbl->AssemblyLoadFinished = assembly_loaded;
+}
+
+static struct event_mask events_for(struct span value)
+{
+    (void)value;
+    struct event_mask mask = {
+        .low = COR_PRF_MONITOR_ASSEMBLY_LOADS | COR_PRF_MONITOR_CACHE_SEARCHES,
+        .keywords = KEYWORD_JIT | KEYWORD_JIT_TRACING | KEYWORD_TYPE_DIAGNOSTIC,
+        .verbose = true,
+    };
+    /* Cache searches are for start-up only. The event that stands in for them gives no time. */
+    if (session_is_attached())
+        mask.keywords |= KEYWORD_COMPILATION_DIAGNOSTIC;
+    return mask;
+}
+
+static const char *start(struct span value)
+{
+    (void)value;
+    own_work_to_come = !session_is_attached();
+    running = true;
+    return NULL;
+}
+
+static void finish(void)
+{
+    running = false;
+}
+
+const struct collector jit_collector = {
+    .setting = "jit",
+    .uses_events = true,
+    .events_for = events_for,
+    .start = start,
+    .take_event = take_event,
+    .finish = finish,
+};

@@ -1,0 +1,186 @@
+/* Which of the objects that `alloc` sees stay alive. If it sees all, a snapshot ends the recording.
+ */
+#include "agent/collectors/live.h"
+
+#include "agent/channel.h"
+#include "agent/collectors/callback_log.h"
+#include "agent/collectors/collector.h"
+#include "agent/events/events.h"
+#include "agent/memory/exact_lives.h"
+#include "agent/memory/forced_gc.h"
+#include "agent/memory/heap_walk.h"
+#include "agent/memory/sampled_lives.h"
+#include "agent/memory/sites.h"
+#include "agent/session.h"
+#include "agent/stacks.h"
+#include "base/clock.h"
+#include "recording/settings.h"
+
+static _Atomic enum live_method method;
+static ICorProfilerCallbackVtbl inner;
+
+#define IF_EXACT(...) IN_SESSION_IF(method == LIVE_EXACT, __VA_ARGS__)
+
+static void begin_collection(uint32_t generation)
+{
+    exact_lives_collection_started(generation);
+    if (generation == COR_PRF_GC_GEN_2)
+        heap_walk_open();
+}
+
+static HRESULT collection_started(ICorProfilerCallback *self, int32_t count, const BOOL *collected,
+                                  COR_PRF_GC_REASON reason)
+{
+    IF_EXACT(begin_collection(oldest_generation(count, collected)));
+    return inner.GarbageCollectionStarted(self, count, collected, reason);
+}
+
+static HRESULT young_counted(ICorProfilerCallback *self, uint32_t count, const ClassID *types,
+                             const uint32_t *objects)
+{
+    (void)self, (void)types;
+    IF_EXACT(for (uint32_t i = 0; i < count; i++) exact_lives_expect_young(objects[i]));
+    return S_OK;
+}
+
+static HRESULT moved(ICorProfilerCallback *self, uint32_t count, const ObjectID *from,
+                     const ObjectID *to, const size_t *sizes)
+{
+    (void)self;
+    IF_EXACT(exact_lives_keep(count, from, to, sizes));
+    return S_OK;
+}
+
+static HRESULT stayed(ICorProfilerCallback *self, uint32_t count, const ObjectID *starts,
+                      const size_t *sizes)
+{
+    return moved(self, count, starts, NULL, sizes);
+}
+
+static HRESULT roots_listed(ICorProfilerCallback *self, uint32_t count, const ObjectID *objects,
+                            const COR_PRF_GC_ROOT_KIND *kinds, const COR_PRF_GC_ROOT_FLAGS *flags,
+                            const uintptr_t *ids)
+{
+    (void)self;
+    IF_EXACT(for (uint32_t i = 0; i < count && heap_walk_wants_part(); i++)
+                 heap_walk_root(objects[i], kinds[i], flags[i], ids[i]));
+    return S_OK;
+}
+
+static HRESULT dependents_listed(ICorProfilerCallback *self, uint32_t count, const ObjectID *keys,
+                                 const ObjectID *values, const GCHandleID *handles)
+{
+    (void)self, (void)handles;
+    IF_EXACT(for (uint32_t i = 0; i < count && heap_walk_wants_part(); i++)
+                 heap_walk_dependent(keys[i], values[i]));
+    return S_OK;
+}
+
+static bool add_object(ObjectID address, ClassID type, bool refers)
+{
+    size_t size = 0;
+    if (!heap_walk_wants_part() || FAILED(CLR(GetObjectSize2, address, &size)))
+        return false;
+    heap_walk_object(&(struct heap_object){address, type, size, refers, exact_lives_site(address)});
+    return true;
+}
+
+/* Failing ends the walk, which the runtime would otherwise make in every collection. */
+static HRESULT object_listed(ICorProfilerCallback *self, ObjectID object, ClassID type,
+                             uint32_t count, const ObjectID *targets)
+{
+    (void)self, (void)targets;
+    bool wanted = callback_is_wanted[SLOT_OF(ObjectReferences)];
+    IF_EXACT(wanted |= add_object(object, type, count));
+    return wanted ? S_OK : E_FAIL;
+}
+
+static HRESULT collection_finished(ICorProfilerCallback *self)
+{
+    IF_EXACT(exact_lives_collection_finished(); heap_walk_close());
+    return inner.GarbageCollectionFinished(self);
+}
+
+void live_wrap(ICorProfilerCallbackVtbl *vtbl)
+{
+    inner = *vtbl;
+    vtbl->GarbageCollectionStarted = collection_started;
+    vtbl->ObjectsAllocatedByClass = young_counted;
+    vtbl->MovedReferences2 = moved;
+    vtbl->SurvivingReferences2 = stayed;
+    vtbl->RootReferences2 = roots_listed;
+    vtbl->ConditionalWeakTableElementReferences = dependents_listed;
+    vtbl->ObjectReferences = object_listed;
+    vtbl->GarbageCollectionFinished = collection_finished;
+}
+
+static struct event_mask events_for(struct span value)
+{
+    if (settings_number(value) == LIVE_EXACT)
+        return (struct event_mask){.low = COR_PRF_MONITOR_GC | COR_PRF_MONITOR_SUSPENDS};
+    return (struct event_mask){.keywords = KEYWORD_GC};
+}
+
+static const char *start(struct span value)
+{
+    enum live_method wanted = (enum live_method)settings_number(value);
+    if (clr_version < MEMORY_INFO_VERSION)
+        return "--live is off: it needs .NET 8 or later.";
+    if (!(wanted == LIVE_EXACT ? exact_lives_start() : sampled_lives_start()))
+        return "--live is off: the process is out of memory.";
+    method = wanted;
+    return NULL;
+}
+
+static void flush(void)
+{
+    sampled_lives_sweep(false);
+    stacks_flush();
+    tallies_flush();
+}
+
+static void finish(void)
+{
+    if (method == LIVE_EXACT) {
+        heap_walk_take(sites_write, false);
+        if (exact_lives_have_failed())
+            channel_note("The process ran out of memory, after which no object was followed: the "
+                         "live view ends there.");
+        return;
+    }
+    uint64_t start = now_ns();
+    if (method == LIVE_COLLECTING && forced_gc_run(NULL))
+        sampled_lives_note_collection(start, true);
+    else if (method == LIVE_COLLECTING)
+        channel_note("The runtime did not carry out the last collection, so dead objects may count "
+                     "as alive.");
+    events_drain(false);
+    sampled_lives_sweep(true);
+}
+
+static void stop(void)
+{
+    method = 0;
+    sampled_lives_stop();
+}
+
+static void release(void)
+{
+    sampled_lives_release();
+    exact_lives_release();
+    heap_walk_release();
+}
+
+const struct collector live_collector = {
+    .setting = "live",
+    .uses_events = true,
+    .events_for = events_for,
+    .start = start,
+    .take_event = sampled_lives_take_event,
+    .stop = stop,
+    .finish = finish,
+    .flush = flush,
+    .release = release,
+    .begin_part = sampled_lives_repeat,
+    .hold = sampled_lives_hold,
+};

@@ -1,0 +1,142 @@
+/*
+ * Time spent waiting for locks and, since .NET 9, for wait handles. A contended lock waits on a
+ * handle and Monitor.Wait contends for its lock, so only the outermost of nested waits counts.
+ */
+#include "agent/collectors/collector.h"
+#include "agent/events/own_stack.h"
+#include "agent/events/tally.h"
+#include "base/clock.h"
+
+#include <sys/uio.h>
+
+/* Longer waits are counted as they go, since they may never end or the process may be killed. */
+#define INSTALMENT_NS (NS_PER_S / 2)
+
+struct wait {
+    /* Zero unless waiting. Whoever replaces a value has the time since then to count. */
+    _Atomic uint64_t counted_until;
+    uint64_t began;
+    struct tally_key key;
+    struct call_site site; /* an interrupted wait raises no event, but this call is then over */
+};
+
+static atomic_bool running;
+
+static void count(const struct tally_key *key, uint64_t began, uint64_t from, uint64_t to)
+{
+    tally_add(&(struct tally){*key, to, from == began, to - from, to - began});
+}
+
+static void describe_lock(struct runtime_event event, bool object_is_held, struct tally_key *key)
+{
+    cursor_skip(&event.payload, sizeof(uint8_t) + sizeof(uint16_t) + sizeof(uintptr_t));
+    ObjectID object = cursor_uint(&event.payload, sizeof(object));
+    uint64_t owner = cursor_u64(&event.payload);
+    ClassID type;
+    key->peer = owner <= INT32_MAX ? (pid_t)owner : 0;
+    if (object && object_is_held && SUCCEEDED(CLR(GetClassFromObject, object, &type)))
+        key->subject = symbol_of_type(type);
+}
+
+static void begin_wait(enum tally_kind kind, struct runtime_event event)
+{
+    uint64_t now = now_ns();
+    struct per_thread *thread = per_thread_get();
+    struct wait *wait = thread ? thread_part(thread, PART_WAIT) : NULL;
+    if (!wait)
+        return;
+    const struct own_stack *stack = own_stack_capture(thread);
+    bool same_call = wait->key.kind != kind && wait->site.slot == stack->site.slot &&
+                     wait->site.address == stack->site.address;
+    if (wait->counted_until && (same_call || own_stack_is_within(stack, wait->site)))
+        return;
+    wait->counted_until = 0;
+    /* Managed code raises the event, and only then makes the call that waits. */
+    wait->site = stack->raised_by_runtime ? stack->site : stack->caller_site;
+    wait->key = (struct tally_key){.kind = kind, .thread = thread->tid, .stack = stack->key};
+    /* Once managed code has passed an address to the runtime, the object is free to move. */
+    if (kind == TALLY_CONTENTION)
+        describe_lock(event, stack->raised_by_runtime, &wait->key);
+    wait->began = now;
+    wait->counted_until = now;
+}
+
+static void end_wait(enum tally_kind kind)
+{
+    struct per_thread *thread = per_thread_find();
+    struct wait *wait = thread ? thread_part(thread, PART_WAIT) : NULL;
+    uint64_t from = wait && wait->key.kind == kind ? atomic_exchange(&wait->counted_until, 0) : 0;
+    if (from)
+        count(&wait->key, wait->began, from, now_ns());
+}
+
+static void take_event(struct runtime_event event)
+{
+    if (event.id == EVENT_CONTENTION_START || event.id == EVENT_WAIT_START)
+        begin_wait(event.id == EVENT_WAIT_START ? TALLY_WAIT : TALLY_CONTENTION, event);
+    else if (event.id == EVENT_CONTENTION_STOP || event.id == EVENT_WAIT_STOP)
+        end_wait(event.id == EVENT_WAIT_STOP ? TALLY_WAIT : TALLY_CONTENTION);
+}
+
+/* The kernel reads the other thread's stack. If a sandbox forbids that, the call is taken on trust.
+ */
+static bool is_under_way(struct call_site site)
+{
+    uintptr_t word = site.address;
+    struct iovec to = {&word, sizeof(word)};
+    struct iovec from = {(void *)site.slot, sizeof(word)};
+    return site.slot == 0 || process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 ||
+           word == site.address;
+}
+
+static void count_open_waits(uint64_t at_least)
+{
+    for (struct per_thread *thread = per_thread_first(); thread; thread = thread->next) {
+        struct wait *wait = thread_part(thread, PART_WAIT);
+        uint64_t from = wait->counted_until;
+        if (!from || !thread->tid)
+            continue;
+        /* The copies are good if the exchange then shows that it is still the same wait. */
+        struct tally_key key = wait->key;
+        uint64_t began = wait->began;
+        uint64_t now = now_ns();
+        if (now - from > at_least && is_under_way(wait->site) &&
+            atomic_compare_exchange_strong(&wait->counted_until, &from, now))
+            count(&key, began, from, now);
+    }
+}
+
+static const char *start(struct span value)
+{
+    (void)value;
+    running = true;
+    return NULL;
+}
+
+static void finish(void)
+{
+    running = false;
+    count_open_waits(0);
+}
+
+static void end_part(void)
+{
+    count_open_waits(0);
+}
+
+static void flush(void)
+{
+    if (running)
+        count_open_waits(INSTALMENT_NS);
+}
+
+const struct collector locks_collector = {
+    .setting = "locks",
+    .uses_events = true,
+    .events = {.keywords = KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE, .verbose = true},
+    .start = start,
+    .take_event = take_event,
+    .finish = finish,
+    .flush = flush,
+    .end_part = end_part,
+};

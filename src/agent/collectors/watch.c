@@ -1,0 +1,178 @@
+/* Single calls of the chosen methods, or passes of a line, with their values. */
+#include "agent/channel.h"
+#include "agent/collectors/collector.h"
+#include "agent/probes/choice.h"
+#include "agent/probes/refusals.h"
+#include "agent/session.h"
+#include "agent/watch/hits.h"
+#include "agent/watch/judge.h"
+#include "agent/watch/latencies.h"
+#include "agent/watch/operations.h"
+#include "agent/watch/placing.h"
+#include "agent/watch/probes.h"
+#include "base/clock.h"
+#include "recording/settings.h"
+
+#include <inttypes.h>
+
+#define WAITING " It will be probed if it loads."
+
+static uint32_t last_generation;
+static struct {
+    struct buffer setting; /* the request points into it */
+    bool is_hopeless;
+    bool has_finished;
+    bool has_reported;
+    uint32_t sites_reported;
+    size_t refusals_reported;
+    uint64_t interval_start;
+} watch;
+
+static uint32_t count_probes(const struct site **first)
+{
+    uint32_t probes = 0;
+    for (uint32_t i = placing_count(); i-- > 0;) {
+        const struct site *site = watching.sites[i];
+        if (site->kind != SITE_STEP && !refusals_have(site->module, site->method)) {
+            probes++;
+            *first = site;
+        }
+    }
+    return probes;
+}
+
+/* Returns whether a module that loads later could help. */
+static bool note_unmatched(const char *sequel)
+{
+    const struct watch_request *request = &watching.request;
+    if (placing_count() || refusals_count())
+        return false;
+    if (!request->line)
+        return choice_note_unmatched(sequel);
+    struct buffer note = {0};
+    if (placing_found_file())
+        buffer_add_format(&note,
+                          "%s has no code on line %" PRIu64
+                          ". Check that it is the version that was built.",
+                          request->target, request->line);
+    else
+        buffer_add_format(
+            &note, "No loaded assembly has a portable PDB, beside or inside it, that lists %s.%s",
+            request->target, sequel);
+    channel_note(buffer_text(&note));
+    buffer_free(&note);
+    return !placing_found_file();
+}
+
+static void write_probes(void)
+{
+    if (watch.has_reported && watch.sites_reported == placing_count() &&
+        watch.refusals_reported == refusals_count())
+        return;
+    watch.has_reported = true;
+    watch.sites_reported = placing_count();
+    watch.refusals_reported = refusals_count();
+    const struct site *first = NULL;
+    size_t record = record_begin(&channel_out, RECORD_PROBES);
+    buffer_add_uleb(&channel_out, count_probes(&first));
+    buffer_add_block(&channel_out, first ? buffer_span(&first->name) : (struct span){0});
+    record_end(&channel_out, record);
+}
+
+static void write_latencies(uint64_t now)
+{
+    size_t record = record_begin(&channel_out, RECORD_LATENCIES);
+    buffer_add_uleb(&channel_out, now);
+    buffer_add_uleb(&channel_out, now - watch.interval_start);
+    for (uint32_t i = 0; i < placing_count(); i++)
+        latencies_take(watching.sites[i]->latencies, buffer_span(&watching.sites[i]->name),
+                       &channel_out);
+    record_end(&channel_out, record);
+    watch.interval_start = now;
+}
+
+static uint64_t poll_watch(void)
+{
+    if (watch.is_hopeless || !watching.request.only_stats)
+        return watch.is_hopeless ? COLLECTOR_DONE : UINT64_MAX;
+    if (now_ns() - watch.interval_start >= NS_PER_S)
+        write_latencies(now_ns());
+    return watch.interval_start + NS_PER_S;
+}
+
+static void flush(void)
+{
+    refusals_write(watch.has_finished);
+    placing_write_notes();
+    write_probes();
+    judge_write_fault();
+    hits_flush(watch.has_finished);
+}
+
+static void finish(void)
+{
+    watching.generation = 0;
+    watch.has_finished = true;
+    if (watching.request.only_stats && placing_count())
+        write_latencies(now_ns());
+    if (!session_is_attached())
+        note_unmatched("");
+    char note[80];
+    snprintf(note, sizeof(note), "%zu async calls had not completed.", operations_count());
+    if (operations_count())
+        channel_note(note);
+}
+
+static const char *start(struct span value)
+{
+    struct watch_request *request = &watching.request;
+    settings_bytes(value, &watch.setting);
+    size_t place;
+    watching.condition.node_count = watching.condition.operand_count = 0;
+    if (!watch_request_read(request, buffer_span(&watch.setting)) || !shapes_start() ||
+        !choice_start((struct span){(const uint8_t *)request->target,
+                                    request->line ? 0 : strlen(request->target) + 1}) ||
+        (*request->condition &&
+         condition_parse(&watching.condition, span_of_string(request->condition), &place)))
+        return "Nothing is watched: " OUT_OF_MEMORY ".";
+    hits_start();
+    watching.generation = ++last_generation;
+    const char *obstacle = rejit_start(&watch_prober);
+    watch.interval_start = now_ns();
+    const struct site *first;
+    if (!obstacle && session_is_attached() && !count_probes(&first))
+        watch.is_hopeless = !note_unmatched(WAITING);
+    flush();
+    return obstacle;
+}
+
+static void stop(void)
+{
+    watching.generation = 0;
+    rejit_stop();
+}
+
+static void release(void)
+{
+    operations_clear();
+    placing_clear();
+    shapes_stop();
+    hits_stop();
+    judge_clear();
+    choice_stop();
+    refusals_clear();
+    buffer_free(&watch.setting);
+    memset(&watch, 0, sizeof(watch));
+}
+
+const struct collector watch_collector = {
+    .setting = "watch",
+    .uses_events = true,
+    .events = {.low = COR_PRF_ENABLE_REJIT | COR_PRF_MONITOR_SUSPENDS},
+    .start = start,
+    .poll = poll_watch,
+    .stop = stop,
+    .finish = finish,
+    .flush = flush,
+    .release = release,
+};

@@ -1,0 +1,95 @@
+#include "agent/events/event_pipe.h"
+
+#include "agent/own_thread.h"
+#include "base/other_traces.h"
+
+#include <stdlib.h>
+
+enum { PATIENCE_S = 3 };
+
+static const WCHAR runtime_name[] = u"Microsoft-Windows-DotNETRuntime";
+
+struct opening {
+    COR_PRF_EVENTPIPE_PROVIDER_CONFIG provider;
+    EVENTPIPE_SESSION session;
+};
+
+static EVENTPIPE_SESSION session;
+
+bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider)
+{
+    static _Atomic EVENTPIPE_PROVIDER runtime;
+    if (provider == runtime)
+        return true;
+    WCHAR name[2 * COUNT_OF(runtime_name)] = {0};
+    uint32_t length;
+    if (FAILED(CLR(EventPipeGetProviderInfo, provider, COUNT_OF(name), &length, name)) ||
+        memcmp(name, runtime_name, sizeof(runtime_name)) != 0)
+        return false;
+    runtime = provider;
+    return true;
+}
+
+static void open_session(void *argument)
+{
+    struct opening *opening = argument;
+    if (FAILED(CLR(EventPipeStartSession, 1, &opening->provider, FALSE, &opening->session)))
+        opening->session = 0;
+}
+
+static void close_session(void *argument)
+{
+    CLR(EventPipeStopSession, (EVENTPIPE_SESSION)argument);
+    /* The runtime goes on working for the last session's keywords, until it is given others. */
+    struct opening nothing = {{runtime_name, 0, COR_PRF_EVENTPIPE_CRITICAL, NULL}, 0};
+    open_session(&nothing);
+    if (nothing.session)
+        CLR(EventPipeStopSession, nothing.session);
+}
+
+static void close_elsewhere(EVENTPIPE_SESSION open)
+{
+    if (open)
+        own_thread_borrow(close_session, NULL, (void *)open, PATIENCE_S);
+}
+
+static void abandon(void *argument)
+{
+    close_elsewhere(((struct opening *)argument)->session);
+    free(argument);
+}
+
+static bool start_once(uint64_t keywords, bool verbose, bool running)
+{
+    struct opening *opening = calloc(1, sizeof(*opening));
+    if (!opening)
+        return false;
+    uint32_t level = verbose ? COR_PRF_EVENTPIPE_VERBOSE : COR_PRF_EVENTPIPE_INFORMATIONAL;
+    opening->provider = (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, keywords, level, NULL};
+    if (!running)
+        open_session(opening);
+    else if (!own_thread_borrow(open_session, abandon, opening, PATIENCE_S))
+        return false;
+    session = opening->session;
+    free(opening);
+    return session;
+}
+
+bool event_pipe_start(uint64_t keywords, bool verbose, bool running)
+{
+    struct other_traces others = {0};
+    if (running)
+        other_traces_find(&others, THIS_PROCESS);
+    while (start_once(keywords, verbose, running)) {
+        if (!other_traces_interfered(&others))
+            return true;
+        event_pipe_stop();
+    }
+    return false;
+}
+
+void event_pipe_stop(void)
+{
+    close_elsewhere(session);
+    session = 0;
+}

@@ -1,0 +1,62 @@
+/*
+ * Memory that a collector keeps for each thread that calls it. It is not thread-local storage,
+ * whose first use in a loaded library allocates, and aborts the process if that fails.
+ */
+#ifndef CORSCOPE_AGENT_EVENTS_PER_THREAD_H
+#define CORSCOPE_AGENT_EVENTS_PER_THREAD_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum thread_part {
+    PART_WAIT,
+    PART_PINS,
+    PART_EXCEPTIONS,
+    PART_LOADING,
+    PART_COLLECTION,
+    PART_STACKS,
+    PART_COUNT
+};
+
+/* Only the pages that are touched cost memory. */
+enum { THREAD_PART_SIZE = 16 << 10 };
+
+struct per_thread {
+    _Atomic pid_t tid; /* zero once the thread has ended */
+    struct per_thread *next;
+    _Alignas(64) uint8_t parts[PART_COUNT][THREAD_PART_SIZE]; /* zeroed for each new thread */
+};
+
+extern pthread_key_t per_thread_key;
+
+/* The calling thread's, or NULL if it has none yet. Never waits. */
+static inline struct per_thread *per_thread_find(void)
+{
+    return pthread_getspecific(per_thread_key);
+}
+
+/* The caller's. Never waits. */
+static inline pid_t per_thread_tid(void)
+{
+    const struct per_thread *state = per_thread_find();
+    return state ? state->tid : (pid_t)syscall(SYS_gettid);
+}
+
+/* Makes one if need be. NULL, and counted as a lost event, if memory has run out. */
+struct per_thread *per_thread_get(void);
+
+static inline void *thread_part(struct per_thread *state, enum thread_part part)
+{
+    return state->parts[part];
+}
+
+/* The rest is for the agent's thread. The list only grows until the stop. */
+bool per_thread_start(void);
+void per_thread_stop(void);
+struct per_thread *per_thread_first(void);
+
+#endif

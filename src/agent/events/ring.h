@@ -1,0 +1,40 @@
+/*
+ * A bounded queue of variable-size entries, from any number of threads to one reader. A writer
+ * never waits, and entries are read in the order in which they were reserved.
+ */
+#ifndef CORSCOPE_AGENT_EVENTS_RING_H
+#define CORSCOPE_AGENT_EVENTS_RING_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Memory goes back to the kernel a block at a time, so a ring costs only what is waiting in it. */
+enum { RING_BLOCK_SIZE = 128 << 10, RING_MAX_ENTRY = RING_BLOCK_SIZE - 8 };
+
+struct ring {
+    uint8_t *bytes;
+    size_t capacity;
+    _Atomic uint64_t head;
+    _Atomic uint64_t tail;
+};
+
+/* Precedes each entry. Unused memory is zero. */
+struct ring_header {
+    _Atomic enum { RING_UNWRITTEN, RING_WRITTEN, RING_PADDING } state;
+    uint32_t size; /* with the header */
+};
+
+/* Zeroed room, aligned to 8 bytes; or NULL if less than `keep_free` would remain. */
+void *ring_reserve(struct ring *ring, size_t size, size_t keep_free);
+void ring_commit(void *entry);
+
+/* The rest is for the reader. The capacity is a power of two, and at least four blocks. */
+bool ring_start(struct ring *ring, size_t capacity);
+void ring_stop(struct ring *ring);
+
+/* Visits what was reserved before the call. False if it had to stop at an unfinished entry. */
+bool ring_drain(struct ring *ring, void (*visit)(const void *entry));
+
+#endif

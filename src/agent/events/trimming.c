@@ -1,0 +1,134 @@
+#include "agent/events/trimming.h"
+
+#include "agent/code_map.h"
+#include "agent/naming/instance.h"
+#include "agent/naming/method.h"
+#include "agent/runtime_code.h"
+#include "base/idmap.h"
+
+static enum method_role role_of(FunctionID function)
+{
+    /* Since .NET 9 exceptions are dispatched, and some events raised, by managed code. */
+    static const char *const plumbing[][2] = {
+        {"System.Runtime", "EH"},
+        {"System.Runtime", "StackFrameIterator"},
+        {"System.Runtime.ExceptionServices", "InternalCalls"},
+        {"System.Diagnostics.Tracing", "NativeRuntimeEventSource"},
+    };
+    struct metadata_type owner;
+    if (!method_owner(function, &owner))
+        return ROLE_UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(plumbing); i++) {
+        if (metadata_type_is(owner, plumbing[i][0], plumbing[i][1]))
+            return ROLE_PLUMBING;
+    }
+    return metadata_type_is(owner, "System.Threading", "Lock") ? ROLE_LOCK : ROLE_APPLICATION;
+}
+
+static struct known_method look_up(struct frame frame, struct method_cache *cache)
+{
+    const struct managed_code *code = (const struct managed_code *)frame.code;
+    if (frame.code->kind == CODE_DYNAMIC)
+        return (struct known_method){.role = ROLE_APPLICATION};
+    uintptr_t address = frame.code->start + frame.offset;
+    struct known_method *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
+    if (entry->address != address || entry->load_time != code->load_time) {
+        *entry = (struct known_method){address, code->load_time, code->function_id, ROLE_UNKNOWN};
+        if (entry->function ||
+            SUCCEEDED(CLR(GetFunctionFromIP, (const uint8_t *)address, &entry->function)))
+            entry->role = role_of(entry->function);
+    }
+    return *entry;
+}
+
+static bool is_glue(struct frame frame)
+{
+    const struct managed_code *code = (const struct managed_code *)frame.code;
+    return frame.code->kind == CODE_LIBRARY ||
+           (frame.code->kind == CODE_DYNAMIC &&
+            span_starts_with(buffer_span(&code->description->name), "IL_STUB_"));
+}
+
+/* The first frame that is the application's, or else the first that is not the agent's. */
+static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct method_cache *cache,
+                          bool *raised_by_runtime)
+{
+    uint32_t leaf = 0;
+    *raised_by_runtime = true;
+    for (uint32_t i = 0; i < depth; i++) {
+        if (is_glue(frames[i])) {
+            leaf += leaf == i;
+            continue;
+        }
+        enum method_role role =
+            code_is_managed(frames[i].code) ? look_up(frames[i], cache).role : ROLE_UNKNOWN;
+        *raised_by_runtime &= role == ROLE_APPLICATION;
+        if (role == ROLE_PLUMBING)
+            leaf = i + 1;
+        else if (code_is_managed(frames[i].code))
+            return leaf;
+    }
+    *raised_by_runtime = false;
+    if (leaf < depth)
+        return leaf;
+    for (leaf = 0; leaf + 1 < depth && frames[leaf].code == frames->code;)
+        leaf++;
+    return leaf;
+}
+
+/*
+ * A block that an exception runs is called by the runtime, on top of the code that threw, but with
+ * the frame pointer of its method. Returns the index of that method's frame, or else of the caller.
+ */
+static uint32_t find_caller(const struct frame *frames, const struct frame_place *places,
+                            uint32_t depth, uint32_t callee)
+{
+    uint32_t caller = callee + 1;
+    if (caller + 1 >= depth || !code_is_managed(frames[callee].code) ||
+        frames[caller].code->kind != CODE_LIBRARY)
+        return caller;
+    uintptr_t fp = places[callee].fp;
+    for (uint32_t i = caller; i + 1 < depth && places[i].sp <= fp; i++) {
+        if (fp < places[i + 1].sp)
+            return frames[i].code == frames[callee].code && places[i].fp == fp ? i : caller;
+    }
+    return caller;
+}
+
+static struct known_method find_outermost(const struct frame *frames, uint32_t depth,
+                                          struct method_cache *cache)
+{
+    const struct frame *last = NULL;
+    for (const struct frame *frame = frames; frame < frames + depth; frame++) {
+        enum code_kind kind = frame->code->kind;
+        if (kind == CODE_LIBRARY && !code_is_runtime(frame->code))
+            return last ? look_up(*last, cache) : (struct known_method){0};
+        if (kind == CODE_JIT || kind == CODE_READY_TO_RUN)
+            last = frame;
+    }
+    return (struct known_method){0};
+}
+
+static struct call_site site_of(struct frame_place place)
+{
+    return (struct call_site){place.sp - sizeof(uintptr_t), place.pc};
+}
+
+uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
+                    struct method_cache *cache, struct own_stack *stack)
+{
+    uint32_t leaf = find_leaf(frames, depth, cache, &stack->raised_by_runtime);
+    stack->site = site_of(places[leaf]);
+    stack->caller_site = site_of(places[leaf + 1 < depth ? leaf + 1 : leaf]);
+    uint32_t kept = 0;
+    for (uint32_t i = leaf, caller; i < depth; i = caller) {
+        caller = find_caller(frames, places, depth, i);
+        if (caller != i + 1 && !stack->block_depth)
+            stack->block_depth = places[i + 1].sp;
+        frames[kept++] = frames[i];
+    }
+    struct known_method outermost = find_outermost(frames, kept, cache);
+    stack->outermost = outermost.function;
+    stack->outermost_address = outermost.address;
+    return kept;
+}

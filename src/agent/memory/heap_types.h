@@ -1,0 +1,17 @@
+/* Describes each type in a snapshot when its first object is met, while it cannot be unloaded. */
+#ifndef CORSCOPE_AGENT_MEMORY_HEAP_TYPES_H
+#define CORSCOPE_AGENT_MEMORY_HEAP_TYPES_H
+
+#include "agent/clr.h"
+#include "recording/format.h"
+
+struct heap_type {
+    uint32_t id;
+    enum heap_form form;
+    uint32_t state_offset; /* for HEAP_FORM_ASYNC */
+};
+
+struct heap_type heap_types_find(ClassID type);
+void heap_types_clear(void);
+
+#endif

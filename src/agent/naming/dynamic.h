@@ -1,0 +1,24 @@
+/* The name of a dynamic method, alike in every view. It neither waits nor allocates. */
+#ifndef CORSCOPE_AGENT_NAMING_DYNAMIC_H
+#define CORSCOPE_AGENT_NAMING_DYNAMIC_H
+
+#include "agent/clr.h"
+#include "naming/spelling.h"
+
+#include <string.h>
+
+enum { MAX_DYNAMIC_NAME = 1024 };
+
+/* Returns the method's module, or zero. */
+static inline ModuleID name_dynamic_method(FunctionID function, WCHAR name[MAX_DYNAMIC_NAME])
+{
+    static const WCHAR nameless[] = u"" DYNAMIC_METHOD;
+    ModuleID module = 0;
+    name[0] = 0;
+    CLR(GetDynamicFunctionInfo, function, &module, NULL, NULL, MAX_DYNAMIC_NAME, NULL, name);
+    if (!name[0])
+        memcpy(name, nameless, sizeof(nameless));
+    return module;
+}
+
+#endif

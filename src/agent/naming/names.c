@@ -1,0 +1,134 @@
+#include "agent/naming/names.h"
+
+#include "agent/naming/instance.h"
+#include "agent/naming/tokens.h"
+#include "naming/spelling.h"
+
+enum { MAX_NESTING = 16 };
+
+static void list_nesting(const struct module *module, mdTypeDef token, unsigned depth,
+                         struct buffer *out)
+{
+    struct buffer name = {0};
+    mdTypeDef enclosing = token_type_name(module, token, &name);
+    if (enclosing && depth < MAX_NESTING)
+        list_nesting(module, enclosing, depth + 1, out);
+    buffer_add(out, buffer_text(&name), name.size + 1);
+    buffer_free(&name);
+}
+
+static void list_arguments(struct traversal *traversal, const struct instance *owner,
+                           struct buffer *out);
+
+/* Adds nothing for System.__Canon, which stands for any reference type in shared code. */
+static void add_type(struct traversal *traversal, ClassID id, struct buffer *out)
+{
+    struct instance type;
+    CorElementType element_kind;
+    ClassID element;
+    uint32_t rank;
+    if (!id || !traversal_may_visit(traversal))
+        return;
+    if (CLR(IsArrayClass, id, &element_kind, &element, &rank) == S_OK) {
+        size_t size = out->size;
+        traversal->depth++;
+        add_type(traversal, element, out);
+        traversal->depth--;
+        if (out->size == size)
+            buffer_add_byte(out, '?');
+        spell_array(rank, size, out);
+    } else if (instance_of_type(id, &type)) {
+        struct buffer nesting = {0};
+        struct buffer arguments = {0};
+        list_nesting(type.module, type.token, 0, &nesting);
+        list_arguments(traversal, &type, &arguments);
+        if (strcmp(buffer_text(&nesting), "System.__Canon") != 0)
+            spell_type((struct type_name){buffer_span(&nesting), buffer_span(&arguments)}, out);
+        buffer_free(&nesting);
+        buffer_free(&arguments);
+    }
+}
+
+static void list_arguments(struct traversal *traversal, const struct instance *owner,
+                           struct buffer *out)
+{
+    traversal->depth++;
+    for (uint32_t i = 0; i < owner->argument_count; i++) {
+        size_t size = out->size;
+        add_type(traversal, owner->arguments[i], out);
+        /* Shared code serves every reference type, so the parameter's own name is the true one. */
+        if (out->size == size)
+            token_generic_parameter(owner->module, owner->token, i, out);
+        buffer_add_byte(out, 0);
+    }
+    traversal->depth--;
+}
+
+static void list_parameters(const struct module *module, mdToken owner, struct buffer *out)
+{
+    for (uint32_t i = 0; i < MAX_ARGUMENTS; i++) {
+        size_t size = out->size;
+        token_generic_parameter(module, owner, i, out);
+        if (out->size == size)
+            break;
+        buffer_add_byte(out, 0);
+    }
+}
+
+static void add_name(const struct instance *method, ClassID type_id, struct buffer *out)
+{
+    struct traversal traversal = {0};
+    struct buffer name = {0};
+    struct buffer nesting = {0};
+    struct buffer type_arguments = {0};
+    struct buffer method_arguments = {0};
+    mdTypeDef owner = token_method_name(method->module, method->token, &name);
+    list_nesting(method->module, owner, 0, &nesting);
+    /* Before .NET 10 the runtime gives no type at all for one whose code is shared. */
+    struct instance type;
+    if (type_id && instance_of_type(type_id, &type))
+        list_arguments(&traversal, &type, &type_arguments);
+    else
+        list_parameters(method->module, owner, &type_arguments);
+    if (method->argument_count)
+        list_arguments(&traversal, method, &method_arguments);
+    else
+        list_parameters(method->module, method->token, &method_arguments);
+    if (name.size)
+        spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
+                     buffer_span(&name), buffer_span(&method_arguments), out);
+    buffer_free(&name);
+    buffer_free(&nesting);
+    buffer_free(&type_arguments);
+    buffer_free(&method_arguments);
+}
+
+void name_method(FunctionID function, struct buffer *out)
+{
+    struct instance method;
+    ClassID type;
+    if (instance_of_method(function, &method, &type))
+        add_name(&method, type, out);
+}
+
+void name_definition(const struct module *module, mdMethodDef method, struct buffer *out)
+{
+    add_name(&(struct instance){.module = (struct module *)module, .token = method}, 0, out);
+}
+
+void name_declared_type(const struct module *module, mdTypeDef type, struct buffer *out)
+{
+    struct buffer nesting = {0};
+    list_nesting(module, type, 0, &nesting);
+    spell_type((struct type_name){.nesting = buffer_span(&nesting)}, out);
+    buffer_free(&nesting);
+}
+
+void name_type(ClassID type, struct buffer *out)
+{
+    size_t size = out->size;
+    struct instance instance;
+    add_type(&(struct traversal){0}, type, out);
+    if (out->size == size && instance_of_type(type, &instance))
+        token_type_name(instance.module, instance.token, out);
+}

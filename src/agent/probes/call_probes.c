@@ -1,0 +1,49 @@
+#include "agent/probes/call_probes.h"
+
+#include "agent/probes/call_tree.h"
+#include "agent/probes/traced.h"
+
+static void choose(const struct module *module, struct method_list *list)
+{
+    for (uint32_t row = 1; row <= module->metadata.tables[TABLE_METHOD_DEF].count; row++) {
+        mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
+        if (traced_cookie(module, method) && rejit_can(module, method, true))
+            rejit_want(list, module, method);
+    }
+}
+
+static void add_leave(struct editor *editor, struct buffer *code, uint16_t ticket)
+{
+    il_add(code, IL_LDLOC, ticket);
+    editor_call(editor, code, call_probe_leave, false);
+    il_add(code, IL_POP, 0);
+}
+
+/* A native call inside a handler goes through a stub, so the usual way out is not a finally block.
+ */
+static bool plan(struct editor *editor)
+{
+    uint64_t cookie = traced_cookie(editor->module, editor->token);
+    if (!cookie)
+        return false;
+    struct il_plan *parts = &editor->plan;
+    uint16_t ticket = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I8));
+    parts->added_stack = 2;
+    il_add(&parts->prologue, IL_LDC_I8, cookie);
+    editor_call(editor, &parts->prologue, call_probe_enter, false);
+    il_add(&parts->prologue, IL_STLOC, ticket);
+
+    add_leave(editor, &parts->fault, ticket);
+    il_add(&parts->fault, IL_ENDFAULT, 0);
+
+    add_leave(editor, &parts->epilogue, ticket);
+    if (editor->signature.result.size) {
+        uint16_t result = editor_add_local(editor, editor->signature.result);
+        il_add(&parts->before_return, IL_STLOC, result);
+        il_add(&parts->epilogue, IL_LDLOC, result);
+    }
+    il_add(&parts->epilogue, IL_RET, 0);
+    return true;
+}
+
+const struct prober call_prober = {choose, plan};

@@ -1,0 +1,250 @@
+#include "agent/probes/call_tree.h"
+
+#include "agent/pages.h"
+#include "machine.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MAX_NODES_IN_ALL = 1 << 20, KEPT_FOR_TRUNCATED = 1 << 15 };
+
+#define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
+#define ADD(variable, value) STORE(variable, LOAD(variable) + (value))
+
+/* A probe's frame is always there, so no hook may take it for dead. */
+#define PROBED UINTPTR_MAX
+
+static pthread_key_t key;
+static uint32_t last_generation;
+static _Atomic uint32_t generation; /* zero between sessions */
+static struct call_tree *_Atomic first;
+static atomic_uint nodes_in_all;
+static _Atomic uint64_t lost;
+
+static void orphan(void *tree)
+{
+    ((struct call_tree *)tree)->state = TREE_ORPHANED;
+}
+
+static struct call_tree *take_tree(void)
+{
+    for (struct call_tree *tree = first; tree; tree = tree->next) {
+        __typeof__(+tree->state) free = TREE_FREE;
+        if (atomic_compare_exchange_strong(&tree->state, &free, TREE_IN_USE))
+            return tree;
+    }
+    struct call_tree *tree = pages_reserve(sizeof(*tree));
+    if (tree) {
+        tree->state = TREE_IN_USE;
+        tree->next = first;
+        while (!atomic_compare_exchange_weak(&first, &tree->next, tree))
+            continue;
+    }
+    return tree;
+}
+
+static __attribute__((noinline)) struct call_tree *prepare_tree(struct call_tree *tree,
+                                                                uint32_t now)
+{
+    int saved_errno = errno;
+    if (!tree && (tree = take_tree()) && pthread_setspecific(key, tree) != 0) {
+        tree->state = TREE_FREE;
+        tree = NULL;
+    }
+    if (tree) {
+        tree->tid = (pid_t)syscall(SYS_gettid);
+        tree->nodes[0] = (struct call_node){0};
+        tree->node_count = 1;
+        tree->current = tree->depth = 0;
+        tree->generation = now;
+    } else {
+        lost++;
+    }
+    errno = saved_errno;
+    return tree;
+}
+
+/* The time since the last switch belongs to the node that is being left. */
+static inline void switch_to(struct call_tree *tree, uint32_t node)
+{
+    uint64_t now = machine_ticks();
+    uint64_t last = LOAD(tree->last_switch);
+    struct call_node *left = &tree->nodes[LOAD(tree->current)];
+    STORE(tree->last_switch, now);
+    ADD(left->ticks, now > last ? now - last : 0);
+    ADD(left->switches, 1);
+    STORE(tree->current, node);
+}
+
+/* Found children move to the front, where a loop's calls then stay. Zero if there is no room. */
+static __attribute__((noinline)) uint32_t find_or_add(struct call_tree *tree, uint32_t parent,
+                                                      uint32_t name, uint32_t room)
+{
+    struct call_node *nodes = tree->nodes;
+    uint32_t *link = &nodes[parent].first_child;
+    while (*link && nodes[*link].name != name)
+        link = &nodes[*link].next_sibling;
+    uint32_t node = *link;
+    if (node) {
+        *link = nodes[node].next_sibling;
+    } else if ((node = LOAD(tree->node_count)) < room &&
+               (nodes_in_all < MAX_NODES_IN_ALL || room == MAX_TREE_NODES)) {
+        nodes_in_all++;
+        nodes[node] = (struct call_node){.name = name, .parent = parent};
+        tree->node_count = node + 1;
+    } else {
+        return 0;
+    }
+    nodes[node].next_sibling = nodes[parent].first_child;
+    nodes[parent].first_child = node;
+    return node;
+}
+
+static __attribute__((noinline)) uint32_t find_node(struct call_tree *tree, uint32_t name)
+{
+    uint32_t parent = LOAD(tree->current);
+    uint32_t grandparent = tree->nodes[parent].parent;
+    bool truncated = tree->depth >= MAX_PATH_DEPTH ||
+                     (grandparent && tree->nodes[grandparent].name == NAME_TRUNCATED);
+    uint32_t node =
+        truncated ? 0 : find_or_add(tree, parent, name, MAX_TREE_NODES - KEPT_FOR_TRUNCATED);
+    if (node)
+        return node;
+    uint32_t marker = find_or_add(tree, 0, NAME_TRUNCATED, MAX_TREE_NODES);
+    return marker ? find_or_add(tree, marker, name, MAX_TREE_NODES) : 0;
+}
+
+static inline void leave_to_depth(struct call_tree *tree, uint32_t depth)
+{
+    if (depth < tree->depth) {
+        switch_to(tree, tree->open[depth].node_before);
+        tree->depth = depth;
+    }
+}
+
+static inline void leave_frames_up_to(struct call_tree *tree, uintptr_t sp)
+{
+    uint32_t depth = tree->depth;
+    while (depth > 0 && tree->open[depth - 1].caller_sp <= sp)
+        depth--;
+    leave_to_depth(tree, depth);
+}
+
+static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
+{
+    uint32_t now = (uint32_t)(cookie >> 32);
+    if (now != LOAD(generation))
+        return 0;
+    struct call_tree *tree = pthread_getspecific(key);
+    if ((!tree || LOAD(tree->generation) != now) && !(tree = prepare_tree(tree, now)))
+        return 0;
+    if (caller_sp != PROBED)
+        leave_frames_up_to(tree, caller_sp);
+
+    uint32_t name = (uint32_t)cookie >> 1;
+    bool is_step = cookie & 1;
+    uint32_t current = LOAD(tree->current);
+    uint32_t node = tree->nodes[current].first_child;
+    if (is_step && current && tree->nodes[current].name == name)
+        node = current;
+    else if (!node || tree->nodes[node].name != name)
+        node = find_node(tree, name);
+    uint32_t depth = tree->depth;
+    if (!node || depth == MAX_TRACED_DEPTH) {
+        lost++;
+        return 0;
+    }
+    tree->open[depth].caller_sp = caller_sp;
+    tree->open[depth].node_before = current;
+    tree->depth = depth + 1;
+    ADD(tree->nodes[node].calls, !is_step);
+    switch_to(tree, node);
+    return (uint64_t)now << 32 | depth;
+}
+
+static inline struct call_tree *tree_of(uint32_t wanted)
+{
+    struct call_tree *tree = wanted && wanted == LOAD(generation) ? pthread_getspecific(key) : NULL;
+    return tree && LOAD(tree->generation) == wanted ? tree : NULL;
+}
+
+uint64_t call_probe_enter(uint64_t cookie)
+{
+    return enter(cookie, PROBED);
+}
+
+uint64_t call_probe_leave(uint64_t ticket)
+{
+    struct call_tree *tree = tree_of((uint32_t)(ticket >> 32));
+    if (tree)
+        leave_to_depth(tree, (uint32_t)ticket);
+    return 0;
+}
+
+void call_hook_enter(uint64_t cookie, uintptr_t caller_sp)
+{
+    enter(cookie, caller_sp);
+}
+
+void call_hook_leave(uint64_t cookie, uintptr_t caller_sp)
+{
+    struct call_tree *tree = tree_of((uint32_t)(cookie >> 32));
+    if (tree)
+        leave_frames_up_to(tree, caller_sp);
+}
+
+void call_hooks_unwind_to(uintptr_t sp)
+{
+    struct call_tree *tree = tree_of(generation);
+    if (tree)
+        leave_frames_up_to(tree, sp);
+}
+
+uint32_t call_trees_start(void)
+{
+    if (!last_generation && pthread_key_create(&key, orphan) != 0)
+        return 0;
+    nodes_in_all = 0;
+    lost = 0;
+    generation = ++last_generation;
+    return last_generation;
+}
+
+/* A call that is still under way finds zeros, which are a tree with nothing in it. */
+static void give_pages_back(struct call_tree *tree)
+{
+    tree->generation = 0;
+    madvise(tree->nodes, sizeof(tree->nodes) + sizeof(tree->open), MADV_DONTNEED);
+}
+
+void call_tree_recycle(struct call_tree *tree)
+{
+    if (tree->generation == generation && tree->generation)
+        nodes_in_all -= tree->node_count - 1;
+    give_pages_back(tree);
+    tree->state = TREE_FREE;
+}
+
+void call_trees_stop(void)
+{
+    generation = 0;
+    for (struct call_tree *tree = first; tree; tree = tree->next) {
+        if (tree->state == TREE_ORPHANED)
+            call_tree_recycle(tree);
+        else
+            give_pages_back(tree);
+    }
+}
+
+struct call_tree *call_trees_first(void)
+{
+    return first;
+}
+
+uint64_t call_trees_take_lost(void)
+{
+    return atomic_exchange(&lost, 0);
+}

@@ -1,0 +1,23 @@
+/* Which methods the user's patterns choose. Any thread may ask, where it may block. */
+#ifndef CORSCOPE_AGENT_PROBES_CHOICE_H
+#define CORSCOPE_AGENT_PROBES_CHOICE_H
+
+#include "agent/modules.h"
+
+/* `patterns` each end in a NUL, and one that starts with `!` excludes. */
+bool choice_start(struct span patterns);
+void choice_stop(void);
+
+/*
+ * Puts the method's name in `name`. A state machine's step is chosen along with its method, and
+ * nothing else of that type is. One that no probe may enter is refused instead.
+ */
+bool choice_has(const struct module *module, mdMethodDef method, struct buffer *name);
+
+/*
+ * Agent's thread only. Notes each pattern that names no loaded method, with near names. Returns
+ * whether a module that loads later may have it, and then adds the sequel.
+ */
+bool choice_note_unmatched(const char *sequel);
+
+#endif

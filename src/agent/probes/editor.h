@@ -1,0 +1,59 @@
+/* One method being given a new body: its old IL, and the locals and tokens that are added for it.
+ */
+#ifndef CORSCOPE_AGENT_PROBES_EDITOR_H
+#define CORSCOPE_AGENT_PROBES_EDITOR_H
+
+#include "agent/modules.h"
+#include "agent/probes/il.h"
+#include "image/signature.h"
+
+struct editor {
+    const struct module *module;
+    mdMethodDef token;
+    const char *obstacle; /* the first; once it is set, the rest does no harm */
+    struct il_method old;
+    struct method_signature signature;
+    struct span old_locals; /* their types */
+    struct il_plan plan;
+    struct buffer il; /* these two are the result */
+    struct buffer map;
+
+    uint32_t local_count;
+    struct buffer new_locals;
+    IMetaDataEmit *emit;
+    mdToken no_transition;
+};
+
+/* Reads only. Close it either way. */
+void editor_open(struct editor *editor, const struct module *module, mdMethodDef method);
+void editor_close(struct editor *editor);
+
+/* Carries the plan out. Returns NULL, or why the method cannot have that body. */
+const char *editor_finish(struct editor *editor);
+
+/* Why a method could have no probe, or NULL. One that is `wrapped` must see every way out. */
+const char *editor_try(const struct module *module, mdMethodDef method, bool wrapped);
+
+static inline void editor_fail(struct editor *editor, const char *obstacle)
+{
+    editor->obstacle = editor->obstacle ? editor->obstacle : obstacle;
+}
+
+/* These add to the module's metadata, which makes the runtime keep it in a writable form. */
+uint16_t editor_add_local(struct editor *editor, struct span type);
+mdToken editor_type(struct editor *editor, struct span type);
+mdToken editor_framework_type(struct editor *editor, const char *namespace, const char *name);
+mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name,
+                      struct span signature);
+
+#define SIGNATURE(...) \
+    ((struct span){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
+
+/*
+ * Calls `uint64_t function(uint64_t)`. Unless it `may_wait`, no collection can happen meanwhile, so
+ * it may read objects, and it costs half as much.
+ */
+void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t),
+                 bool may_wait);
+
+#endif

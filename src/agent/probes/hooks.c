@@ -1,0 +1,167 @@
+#include "agent/probes/hooks.h"
+
+#include "agent/gate.h"
+#include "agent/probes/call_tree.h"
+#include "agent/probes/editor.h"
+#include "agent/probes/refusals.h"
+#include "agent/probes/traced.h"
+#include "call_hooks.h"
+
+#include <pthread.h>
+
+static ICorProfilerCallbackVtbl inner;
+static atomic_bool hooking;
+
+/* Held while a body is replaced, so that no other instantiation is compiled from the old one. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct idmap rewritten;
+
+static uint64_t cookie_of(FunctionID function, const struct module **module, mdMethodDef *method)
+{
+    ModuleID id;
+    BOOL dynamic = TRUE;
+    CLR(IsFunctionDynamic, function, &dynamic);
+    if (dynamic || FAILED(CLR(GetFunctionInfo, function, NULL, &id, method)))
+        return 0;
+    *module = modules_find(id);
+    return traced_cookie(*module, *method);
+}
+
+static uint64_t cookie_if_hooking(FunctionID function)
+{
+    const struct module *module;
+    mdMethodDef method;
+    uint64_t cookie = 0;
+    IN_SESSION_IF(hooking, cookie = cookie_of(function, &module, &method));
+    return cookie;
+}
+
+static uintptr_t map_function(FunctionID function, void *context, BOOL *hook)
+{
+    (void)context;
+    uint64_t cookie = cookie_if_hooking(function);
+    *hook = cookie != 0;
+    return cookie ? cookie : function;
+}
+
+/*
+ * The compiler turns a call before a return into a jump, or into a loop that no hook sees, so each
+ * return is preceded by a read that it may not drop.
+ */
+static void prevent_tail_calls(struct il_plan *plan)
+{
+    static const int32_t anything;
+    il_add(&plan->before_return, IL_LDC_I8, (uintptr_t)&anything);
+    il_add(&plan->before_return, IL_CONV_I, 0);
+    il_add(&plan->before_return, IL_VOLATILE, 0);
+    il_add(&plan->before_return, IL_LDIND_I4, 0);
+    il_add(&plan->before_return, IL_POP, 0);
+    plan->added_stack = 1;
+}
+
+static const char *replace_body(FunctionID function, const struct module *module,
+                                mdMethodDef method)
+{
+    struct editor editor;
+    editor_open(&editor, module, method);
+    prevent_tail_calls(&editor.plan);
+    IMethodMalloc *allocator = NULL;
+    uint8_t *il = NULL;
+    if (!editor_finish(&editor) &&
+        SUCCEEDED(CLR(GetILFunctionBodyAllocator, module->id, &allocator))) {
+        il = allocator->vtbl->Alloc(allocator, (uint32_t)editor.il.size);
+        allocator->vtbl->Release(allocator);
+    }
+    if (il && SUCCEEDED(CLR(SetILFunctionBody, module->id, method,
+                            memcpy(il, editor.il.data, editor.il.size))))
+        CLR(SetILInstrumentedCodeMap, function, TRUE,
+            (uint32_t)(editor.map.size / sizeof(COR_IL_MAP)), (const void *)editor.map.data);
+    else
+        editor_fail(&editor, "the runtime would not take its new IL");
+    editor_close(&editor);
+    return editor.obstacle;
+}
+
+static void prepare(FunctionID function)
+{
+    const struct module *module;
+    mdMethodDef method;
+    if (!cookie_of(function, &module, &method))
+        return;
+    uint64_t key = method_key(module, method);
+    pthread_mutex_lock(&lock);
+    const char *obstacle = !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
+                               ? replace_body(function, module, method)
+                               : NULL;
+    if (obstacle)
+        refusals_add(module, method, obstacle);
+    pthread_mutex_unlock(&lock);
+}
+
+static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
+{
+    IN_SESSION_IF(hooking, prepare(function));
+    return inner.JITCompilationStarted(self, function, may_block);
+}
+
+static HRESULT inlining(ICorProfilerCallback *self, FunctionID caller, FunctionID callee,
+                        BOOL *allow)
+{
+    HRESULT status = inner.JITInlining(self, caller, callee, allow);
+    *allow = *allow && !cookie_if_hooking(callee);
+    return status;
+}
+
+/* Counting the unwinder's callbacks would go wrong, so go by the frame whose handler now runs. */
+static void unwind_to_handler(void)
+{
+    COR_PRF_EX_CLAUSE_INFO clause;
+    if (hooking && CLR(GetNotifiedExceptionClauseInfo, &clause) == S_OK)
+        call_hooks_unwind_to(clause.frame_pointer);
+}
+
+static HRESULT finally_entered(ICorProfilerCallback *self, FunctionID function)
+{
+    unwind_to_handler();
+    return inner.ExceptionUnwindFinallyEnter(self, function);
+}
+
+static HRESULT catcher_entered(ICorProfilerCallback *self, FunctionID function, ObjectID exception)
+{
+    unwind_to_handler();
+    return inner.ExceptionCatcherEnter(self, function, exception);
+}
+
+/* What a filter throws ends here, with no handler. */
+static HRESULT filter_left(ICorProfilerCallback *self)
+{
+    if (hooking)
+        call_hooks_unwind_to((uintptr_t)__builtin_frame_address(0));
+    return inner.ExceptionSearchFilterLeave(self);
+}
+
+void hooks_wrap(ICorProfilerCallbackVtbl *vtbl)
+{
+    inner = *vtbl;
+    vtbl->JITCompilationStarted = compiling;
+    vtbl->JITInlining = inlining;
+    vtbl->ExceptionUnwindFinallyEnter = finally_entered;
+    vtbl->ExceptionCatcherEnter = catcher_entered;
+    vtbl->ExceptionSearchFilterLeave = filter_left;
+}
+
+const char *hooks_start(void)
+{
+    hooking = SUCCEEDED(CLR(SetFunctionIDMapper2, map_function, NULL)) &&
+              SUCCEEDED(CLR(SetEnterLeaveFunctionHooks3, machine_enter_hook, machine_leave_hook,
+                            machine_leave_hook));
+    return hooking ? NULL : "Calls are not traced: the runtime refuses the hooks.";
+}
+
+void hooks_stop(void)
+{
+    hooking = false;
+    pthread_mutex_lock(&lock);
+    idmap_free(&rewritten);
+    pthread_mutex_unlock(&lock);
+}

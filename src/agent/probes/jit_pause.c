@@ -1,0 +1,117 @@
+#include "agent/probes/jit_pause.h"
+
+#include "agent/process.h"
+#include "base/idmap.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* Waits are counted in naps, since a throttled process stands still while its clock goes on. */
+enum { NAP_US = 1000, NAPS_TO_SETTLE = 50, NAPS_TO_DRAIN = 400, NAPS_HELD = 2000, ATTEMPTS = 5 };
+
+static ICorProfilerCallbackVtbl inner;
+
+static atomic_bool is_counting;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct idmap depths; /* by thread, of the compilations that it is in */
+static bool is_paused;
+static pthread_t pauser;
+
+static void nap(void)
+{
+    int saved_errno = errno;
+    pthread_mutex_unlock(&lock);
+    usleep(NAP_US);
+    pthread_mutex_lock(&lock);
+    errno = saved_errno;
+}
+
+static void enter(void)
+{
+    if (!is_counting)
+        return;
+    pthread_t self = pthread_self();
+    pthread_mutex_lock(&lock);
+    uint64_t depth = idmap_get(&depths, self);
+    /* Not for ever: this thread may hold a lock that the request needs. */
+    for (int naps = 0; is_paused && !depth && self != pauser && naps < NAPS_HELD; naps++)
+        nap();
+    if (is_counting)
+        idmap_put(&depths, self, depth + 1);
+    pthread_mutex_unlock(&lock);
+}
+
+void jit_pause_compilation_finished(void)
+{
+    if (!is_counting)
+        return;
+    pthread_mutex_lock(&lock);
+    uint64_t depth = idmap_remove(&depths, pthread_self());
+    if (depth > 1)
+        idmap_put(&depths, pthread_self(), depth - 1);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool try_to_pause(void)
+{
+    /* This lets those end that began before the counting, or that wait for a held thread. */
+    is_paused = false;
+    for (int naps = 0; naps < NAPS_TO_SETTLE; naps++)
+        nap();
+    is_paused = true;
+    for (int naps = 0; depths.count && naps < NAPS_TO_DRAIN; naps++)
+        nap();
+    return !depths.count;
+}
+
+bool jit_pause(void)
+{
+    if (process_runtime_major() > 8)
+        return true;
+    pthread_mutex_lock(&lock);
+    pauser = pthread_self();
+    is_counting = true;
+    bool is_still = false;
+    for (int attempt = 0; !is_still && attempt < ATTEMPTS; attempt++)
+        is_still = try_to_pause();
+    pthread_mutex_unlock(&lock);
+    return is_still;
+}
+
+void jit_resume(void)
+{
+    pthread_mutex_lock(&lock);
+    is_counting = is_paused = false;
+    idmap_free(&depths);
+    pthread_mutex_unlock(&lock);
+}
+
+static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
+{
+    enter();
+    return inner.JITCompilationStarted(self, function, may_block);
+}
+
+static HRESULT recompiling(ICorProfilerCallback *self, FunctionID function, ReJITID version,
+                           BOOL may_block)
+{
+    enter();
+    return inner.ReJITCompilationStarted(self, function, version, may_block);
+}
+
+static HRESULT compiling_dynamic(ICorProfilerCallback *self, FunctionID function, BOOL may_block,
+                                 const uint8_t *il, uint32_t il_size)
+{
+    enter();
+    return inner.DynamicMethodJITCompilationStarted(self, function, may_block, il, il_size);
+}
+
+void jit_pause_wrap(ICorProfilerCallbackVtbl *vtbl)
+{
+    inner = *vtbl;
+    vtbl->JITCompilationStarted = compiling;
+    vtbl->ReJITCompilationStarted = recompiling;
+    vtbl->DynamicMethodJITCompilationStarted = compiling_dynamic;
+}

@@ -1,0 +1,33 @@
+/* Puts probes into a process's methods by having them compiled again, and takes them out. */
+#ifndef CORSCOPE_AGENT_PROBES_REJIT_H
+#define CORSCOPE_AGENT_PROBES_REJIT_H
+
+#include "agent/probes/editor.h"
+
+struct method_list;
+
+/* Both are called on any thread. */
+struct prober {
+    /* Calls rejit_want() for each of the module's methods that is to have a probe. */
+    void (*choose)(const struct module *module, struct method_list *list);
+    /* Fills the editor's plan in. False if the method only inlined one that has a probe. */
+    bool (*plan)(struct editor *editor);
+};
+
+/* False, after refusing it, if it cannot have a probe. See editor_try() for `wrapped`. */
+bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped);
+
+void rejit_want(struct method_list *list, const struct module *module, mdMethodDef method);
+
+/* Agent's thread only. The first returns NULL, or why it cannot. */
+const char *rejit_start(const struct prober *prober);
+
+/* Gives the probed methods their old code back, and those that had inlined them. */
+void rejit_stop(void);
+
+/* From the callback, once the module is known. */
+void rejit_module_loaded(ModuleID module);
+
+void rejit_add_callbacks(ICorProfilerCallbackVtbl *vtbl);
+
+#endif

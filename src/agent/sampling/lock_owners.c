@@ -1,0 +1,168 @@
+#include "agent/sampling/lock_owners.h"
+
+#include "agent/naming/instance.h"
+#include "agent/runtime_code.h"
+#include "agent/sampling/waiting.h"
+#include "base/clock.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MAX_FRAMES = 32, MAX_WORDS = 1024, LAST_WITH_KERNEL_IDS = 10 };
+
+/* The registers of the innermost frames. Unlike a stack's words, they are never left-overs. */
+struct frame_registers {
+    uint32_t count;
+    uintptr_t of[MAX_FRAMES][REGISTER_COUNT];
+};
+
+struct words {
+    size_t count;
+    uintptr_t each[MAX_WORDS];
+};
+
+/* The start of the runtime's AwareLock, in .NET 8 to 10. */
+struct monitor {
+    uint32_t state;
+    uint32_t recursion;
+    uint64_t holder;
+    uint64_t holder_tid;
+    int32_t pins;
+    uint32_t index;
+    uintptr_t event;
+};
+
+static void keep_registers(struct unwinder *unwinder, void *context)
+{
+    struct frame_registers *registers = context;
+    if (registers->count < MAX_FRAMES)
+        memcpy(registers->of[registers->count++], unwinder->registers, sizeof(*registers->of));
+}
+
+static bool has_word(const struct words *words, uintptr_t word)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (words->each[i] == word)
+            return true;
+    }
+    return false;
+}
+
+static void add_word(struct words *words, uintptr_t word)
+{
+    if (word && words->count < MAX_WORDS && !has_word(words, word))
+        words->each[words->count++] = word;
+}
+
+static void add_registers(struct words *words, const uintptr_t *registers)
+{
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        add_word(words, PRESERVED_REGISTERS >> i & 1 ? registers[i] : 0);
+}
+
+static bool is_thread(uint64_t tid)
+{
+    return tid > 0 && tid <= INT32_MAX && syscall(SYS_tgkill, getpid(), (pid_t)tid, 0) == 0;
+}
+
+/* The runtime's frames hold both the lock and the address of the event that they wait on. */
+static pid_t find_monitor_owner(const struct words *words)
+{
+    enum { LOCKED = 1, FIRST_WAITER = 1 << 6 };
+    pid_t owner = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        struct monitor monitor;
+        if (!has_word(words, words->each[i] + offsetof(struct monitor, event)) ||
+            !waiting_read(words->each[i], &monitor, sizeof(monitor)) || !(monitor.state & LOCKED) ||
+            monitor.state < FIRST_WAITER || monitor.recursion == 0 || monitor.pins <= 0 ||
+            !(monitor.index >> 31) || !is_thread(monitor.holder_tid))
+            continue;
+        if (owner)
+            return 0;
+        owner = (pid_t)monitor.holder_tid;
+    }
+    return owner;
+}
+
+/* The class, if the frame is in a method of System.Threading.Lock. */
+static ClassID lock_class_of(struct frame frame)
+{
+    FunctionID function = ((const struct managed_code *)frame.code)->function_id;
+    ClassID type = 0;
+    struct metadata_type owner;
+    /* Code that can be unloaded has a description, and is never the framework's. */
+    if (((const struct managed_code *)frame.code)->description ||
+        (!function && FAILED(CLR(GetFunctionFromIP,
+                                 (const uint8_t *)frame.code->start + frame.offset, &function))))
+        return 0;
+    if (method_owner(function, &owner) && metadata_type_is(owner, "System.Threading", "Lock"))
+        CLR(GetFunctionInfo, function, &type, NULL, NULL);
+    return type;
+}
+
+/* The lock is the one whose event these frames also hold. Its caller may have left others there. */
+static pid_t find_object_owner(const struct words *words, ClassID type)
+{
+    uint32_t owner_offset = field_offset(type, "_owningThreadId");
+    uint32_t event_offset = field_offset(type, "_waitEvent");
+    /* Later runtimes may keep a managed id in that field, which could pass for the kernel's. */
+    uint16_t major = 0;
+    CLR(GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
+    if (!owner_offset || !event_offset || major > LAST_WITH_KERNEL_IDS)
+        return 0;
+    pid_t owner = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        uintptr_t object = words->each[i];
+        uintptr_t word;
+        uint32_t tid;
+        if (!waiting_read(object, &word, sizeof(word)) || word != type ||
+            !waiting_read(object + event_offset, &word, sizeof(word)) || !has_word(words, word) ||
+            !waiting_read(object + owner_offset, &tid, sizeof(tid)))
+            continue;
+        if (!is_thread(tid) || (owner && owner != (pid_t)tid))
+            return 0;
+        owner = (pid_t)tid;
+    }
+    return owner;
+}
+
+static struct lock_holding inspect(const struct frame *frames,
+                                   const struct frame_registers *registers)
+{
+    static struct words words;
+    words.count = 0;
+    uint32_t i = 0;
+    for (; i < registers->count && frames[i].code->kind == CODE_LIBRARY; i++) {
+        if (code_is_runtime(frames[i].code))
+            add_registers(&words, registers->of[i]);
+    }
+    pid_t owner = find_monitor_owner(&words);
+    if (owner)
+        return (struct lock_holding){LOCK_MONITOR, owner};
+
+    enum { FRAMES_BELOW_LOCK = 4 };
+    words.count = 0;
+    for (uint32_t last = i + FRAMES_BELOW_LOCK; i <= last && i + 1 < registers->count; i++) {
+        add_registers(&words, registers->of[i]);
+        uintptr_t end = registers->of[i + 1][REGISTER_SP];
+        for (uintptr_t slot = registers->of[i][REGISTER_SP], word;
+             slot < end && words.count < MAX_WORDS && waiting_read(slot, &word, sizeof(word));
+             slot += sizeof(word))
+            add_word(&words, word);
+        ClassID type = code_is_managed(frames[i].code) ? lock_class_of(frames[i]) : 0;
+        if (type)
+            return (struct lock_holding){LOCK_OBJECT, find_object_owner(&words, type)};
+    }
+    return (struct lock_holding){0};
+}
+
+bool lock_owner_find(pid_t waiter, struct lock_holding *holding)
+{
+    static struct frame_registers registers;
+    registers.count = 0;
+    uint64_t cpu_time;
+    const struct frame *frames = waiting_walk(waiter, &cpu_time, keep_registers, &registers);
+    if (frames)
+        *holding = inspect(frames, &registers);
+    return frames && holding->owner && clock_ns(thread_cpu_clock(waiter)) == cpu_time;
+}

@@ -1,0 +1,109 @@
+#include "agent/watch/judge.h"
+
+#include "agent/channel.h"
+#include "values/place.h"
+
+static struct {
+    atomic_bool taken;
+    atomic_bool ready;
+    struct buffer text;
+} fault;
+
+struct judging {
+    struct looker looker;
+    const struct condition *condition;
+    struct probe_frame *frame;
+    const struct site *site;
+    enum moment moment;
+};
+
+struct search {
+    struct span name;
+    struct place *place;
+};
+
+static bool differs(void *context, enum variable_part part, const char *name, struct value value,
+                    enum reach reach)
+{
+    (void)part;
+    struct search *search = context;
+    *search->place = (struct place){value, reach, 0};
+    return !span_is(search->name, name);
+}
+
+/* SCALAR_OBJECT if there is one. */
+static enum scalar_kind find_root(struct judging *j, int root, struct span name,
+                                  struct place *place)
+{
+    const struct site *site = j->site;
+    if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
+        j->moment != AT_RETURN)
+        return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
+    if (root >= 0) {
+        place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
+        return SCALAR_OBJECT;
+    }
+    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
+        if (site->variables[i].holds &&
+            !frame_visit(j->frame, site, i, differs, &(struct search){name, place}))
+            return SCALAR_OBJECT;
+    }
+    return root == ROOT_GONE        ? SCALAR_ABSENT
+           : j->frame->lacking.size ? SCALAR_LATER
+                                    : SCALAR_UNNAMED;
+}
+
+static bool is_plain_number(const struct site *site, int root)
+{
+    const struct variable *variable = root >= FIRST_NAMED_VARIABLE ? &site->variables[root] : NULL;
+    return variable && !variable->by_reference && !variable->is_read_at_end &&
+           variable->element >= ELEMENT_TYPE_BOOLEAN && variable->element <= ELEMENT_TYPE_R8;
+}
+
+static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
+                    struct scalar_room *room)
+{
+    struct judging *j = (struct judging *)looker;
+    const struct operand *operand = &j->condition->operands[index];
+    int root = j->site->roots[index];
+    /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
+    if (operand->step_count == 1 && is_plain_number(j->site, root)) {
+        *scalar = (struct scalar){0};
+        scalar_of_primitive((struct value_type){.element = j->site->variables[root].element},
+                            j->frame->slots[root].address, scalar);
+        return;
+    }
+    struct place place;
+    scalar->kind = find_root(j, root, operand->steps->name, &place);
+    struct value_source source = own_memory(&j->frame->lacking);
+    if (scalar->kind == SCALAR_OBJECT)
+        place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
+}
+
+enum truth judge(const struct condition *condition, struct probe_frame *frame,
+                 const struct site *site, enum moment moment)
+{
+    struct judging j = {{.look_up = look_up}, condition, frame, site, moment};
+    enum truth truth = condition_evaluate(condition, &frame->call.memory, &j.looker);
+    if (!j.looker.fault.data)
+        return truth;
+    if (!atomic_exchange(&fault.taken, true)) {
+        buffer_add_format(&fault.text, "In %s, a comparison of --when counts as false: %s.",
+                          buffer_text(&site->name), buffer_text(&j.looker.fault));
+        fault.ready = true;
+    }
+    buffer_free(&j.looker.fault);
+    return truth;
+}
+
+void judge_write_fault(void)
+{
+    if (atomic_exchange(&fault.ready, false))
+        channel_note(buffer_text(&fault.text));
+}
+
+void judge_clear(void)
+{
+    buffer_free(&fault.text);
+    fault.ready = fault.taken = false;
+}

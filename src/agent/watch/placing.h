@@ -1,0 +1,19 @@
+/* Makes a site of each method or line that `watching.request` names, as its module appears. */
+#ifndef CORSCOPE_AGENT_WATCH_PLACING_H
+#define CORSCOPE_AGENT_WATCH_PLACING_H
+
+#include "agent/probes/rejit.h"
+#include "agent/watch/site.h"
+
+extern const struct prober watch_prober;
+
+/* The rest is for the agent's thread. Sites from zero up to this number are complete. */
+uint32_t placing_count(void);
+
+/* Whether the source file that was named belongs to a loaded module. */
+bool placing_found_file(void);
+
+void placing_write_notes(void);
+void placing_clear(void);
+
+#endif

@@ -1,0 +1,86 @@
+/* A watched method or line, and the variables that its probe can see. */
+#ifndef CORSCOPE_AGENT_WATCH_SITE_H
+#define CORSCOPE_AGENT_WATCH_SITE_H
+
+#include "agent/probes/editor.h"
+#include "recording/watch_protocol.h"
+#include "values/condition.h"
+#include "values/holder.h"
+
+enum site_kind {
+    SITE_METHOD,
+    SITE_ASYNC, /* starts an operation */
+    SITE_STEP,  /* the state machine's MoveNext, which completes it */
+    SITE_LINE,
+};
+
+/* Every site's variables start with these. Those that it has no use for are ELEMENT_TYPE_END. */
+enum {
+    VARIABLE_RESULT,
+    VARIABLE_EXCEPTION,
+    VARIABLE_MACHINE,
+    VARIABLE_IDENTITY, /* these two are for operations.h */
+    VARIABLE_HANDLE,
+    FIRST_NAMED_VARIABLE,
+};
+
+struct variable {
+    struct buffer name;
+    enum variable_part part;
+    enum holding holds;
+    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL } source;
+    uint16_t index;
+    struct buffer type;     /* its signature, without `ref` */
+    CorElementType element; /* see type_element() */
+    bool by_reference;
+    bool is_read_at_end; /* it has no value until then */
+    bool is_shown_again; /* the method may assign it */
+};
+
+/* Where a condition's path starts, if not at a variable. */
+enum { ROOT_IN_HOLDER = -1, ROOT_GONE = -2 };
+
+struct site {
+    enum site_kind kind;
+    const struct module *module;
+    mdMethodDef method;
+    uint64_t cookie;
+    struct buffer name;
+    struct latencies *latencies;
+    bool can_change; /* reading its arguments later could show something else */
+
+    struct buffer file; /* these four are a line's */
+    uint32_t line;
+    uint32_t il_offset;
+    uint64_t hoisted_in_scope;
+
+    struct buffer completions; /* of a step */
+    int roots[2 * MAX_CONDITION_NODES];
+    uint32_t variable_count;
+    struct variable *variables;
+};
+
+/* Where a step tells its builder that the operation is over. */
+struct completion {
+    uint32_t offset;
+    bool failed;
+    bool has_value;
+    uint16_t local;
+};
+
+struct found_line;
+
+/* These return NULL if memory runs out. The editor is an open one, and may be told an obstacle. */
+struct site *site_of_method(struct editor *editor);
+struct site *site_of_step(struct editor *editor);
+struct site *site_of_line(struct editor *editor, const struct found_line *line);
+void site_free(struct site *site);
+
+/* The MoveNext that completes the method's task, if that can be followed. */
+mdMethodDef site_step_of(const struct module *module, mdMethodDef method);
+
+/* Fills `roots` in. `step` may be NULL. False, with the reason in `why`, if a name is not there. */
+bool site_bind(struct site *site, struct site *step, const struct condition *condition,
+               struct buffer *why);
+
+#endif

@@ -1,0 +1,24 @@
+/* From signatures and the runtime's ids to how a value is read. */
+#ifndef CORSCOPE_AGENT_WATCH_TYPE_FINDER_H
+#define CORSCOPE_AGENT_WATCH_TYPE_FINDER_H
+
+#include "agent/naming/instance.h"
+#include "agent/watch/shapes.h"
+#include "image/signature.h"
+
+/* All of it is for the thread that learns. */
+ClassID type_parent(ClassID id);
+bool type_is_struct(ClassID id);
+bool type_is_core(const struct instance *type, const char *namespace, const char *name);
+
+/* ELEMENT_TYPE_END if it is none. */
+CorElementType type_primitive(const struct instance *type);
+
+struct value_type type_of_class(ClassID id);
+
+/* For a field of `owner`. No generic type is made for a `mortal` one, which may be on its way out.
+ */
+struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal,
+                                    bool *approximate);
+
+#endif

@@ -1,0 +1,29 @@
+/* The async methods that are pending in a snapshot, chained by who awaits whom. */
+#ifndef CORSCOPE_ANALYSIS_HEAP_AWAITS_H
+#define CORSCOPE_ANALYSIS_HEAP_AWAITS_H
+
+#include "analysis/heap/graph.h"
+
+struct await_frame {
+    const char *method;
+    uint32_t await; /* which of its awaits it is at, from one; zero if it is running */
+};
+
+/* Equal chains are one. Texts point into the snapshot. */
+struct await_chain {
+    uint64_t count;
+    const char *awaited;        /* the type that the innermost waits for; empty if there is none */
+    struct await_frame *frames; /* an stb_ds array, innermost first */
+    bool is_cycle;              /* the outermost is awaited by one of the others */
+    bool is_cut;
+};
+
+struct awaits {
+    uint64_t pending;
+    struct await_chain *chains; /* most frequent first */
+};
+
+void awaits_find(struct awaits *awaits, const struct heap_graph *graph);
+void awaits_free(struct awaits *awaits);
+
+#endif

@@ -1,0 +1,57 @@
+#include "cli/recording_file.h"
+
+#include "support/command_line.h"
+#include "support/memory.h"
+#include "support/message.h"
+
+bool recording_file_take_option(struct recording_file *file, const char *option)
+{
+    file->option = option;
+    if (strcmp(option, "-") == 0)
+        say("a recording cannot go to standard output. Give -o a file.");
+    return strcmp(option, "-") != 0;
+}
+
+char *recording_file_name(struct span arguments, const char *ending)
+{
+    /* A word with spaces in it must stay one word. */
+    struct buffer line = {0};
+    for (size_t i = 0; i < arguments.size; i++)
+        buffer_add_byte(&line, arguments.data[i] == ' ' ? '_'
+                               : arguments.data[i]      ? arguments.data[i]
+                                                        : ' ');
+    char *name = program_name(buffer_text(&line));
+    char *path = xformat("%s%s", *name ? name : "profile", ending);
+    buffer_free(&line);
+    free(name);
+    return path;
+}
+
+bool recording_file_open(struct recording_file *file, struct span arguments, const char *ending)
+{
+    const char *option = file->option;
+    size_t stem = 0;
+    file->exporter = option ? exporter_for_path(option, &stem) : NULL;
+    if (file->exporter)
+        file->path = xformat("%.*s" RECORDING_EXTENSION, (int)stem, option);
+    else
+        file->path = option ? xstrdup(option) : recording_file_name(arguments, ending);
+
+    /* For the owner only: command lines and names can be secrets. */
+    int error = output_open(&file->output, file->path, 0600);
+    if (!error) {
+        writer_start(&file->writer, file->output.stream, arguments);
+        error = file->writer.error;
+    }
+    if (error)
+        say("cannot write %s: %s. Choose another place with -o.", file->path, strerror(-error));
+    return !error;
+}
+
+bool recording_file_commit(struct recording_file *file)
+{
+    int error = output_commit(&file->output);
+    if (error)
+        say("cannot save %s: %s. Record elsewhere with -o.", file->path, strerror(-error));
+    return !error;
+}

@@ -1,0 +1,28 @@
+/* Breakpoints and catchpoints, which share their numbers. Each command says what it did. */
+#ifndef CORSCOPE_DEBUGGER_BREAKPOINTS_H
+#define CORSCOPE_DEBUGGER_BREAKPOINTS_H
+
+#include "debugger/assemblies.h"
+#include "debugger/notices.h"
+
+/* LOCATION [if CONDITION] */
+void breakpoints_add(const char *text, const char *current_file);
+
+/* [TYPE] [if CONDITION] */
+void breakpoints_add_catch(const char *text);
+
+/* Numbers with spaces between, or none for all. */
+void breakpoints_delete(const char *numbers);
+void breakpoints_list(void);
+
+void breakpoints_on_load(const struct assembly *assembly);
+void breakpoints_on_unload(const struct assembly *assembly);
+void breakpoints_on_unbound(const struct notice *notice);
+
+/* For a breakpoint's notice or a throw's. The number of one that wants the stop, or zero. */
+unsigned breakpoints_hit_by(const struct notice *notice);
+
+/* Silently. */
+void breakpoints_clear(void);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * Reads a nettrace stream of version 4, 5 or 6 as its bytes come (NetTraceFormat.md in
+ * microsoft/perfview). Only whole blocks are read, so a stream may be cut anywhere.
+ */
+#ifndef CORSCOPE_EVENTPIPE_NETTRACE_H
+#define CORSCOPE_EVENTPIPE_NETTRACE_H
+
+#include "base/buffer.h"
+#include "eventpipe/catalogue.h"
+
+#define NETTRACE_MAGIC "Nettrace"
+#define NETTRACE_EXTENSION ".nettrace"
+
+enum nettrace_state { NETTRACE_OPEN, NETTRACE_FINISHED, NETTRACE_DAMAGED, NETTRACE_TOO_NEW };
+
+struct nettrace_header {
+    struct trace_format format; /* its version is zero until the header has been read */
+    uint64_t start_time;        /* ns on the trace's clock */
+    uint64_t start_unix_time;
+    uint64_t ticks_a_second;
+    uint32_t pid;
+};
+
+static inline uint64_t nettrace_unix_time(const struct nettrace_header *header, uint64_t time)
+{
+    return header->start_unix_time + time - header->start_time;
+}
+
+struct nettrace {
+    /* The caller sets these, and zeros the rest. Events come in the order of the file. */
+    struct catalogue *catalogue;
+    void (*take)(void *context, const struct trace_event *event);
+    void *context;
+
+    enum nettrace_state state;
+    struct nettrace_header header;
+    uint64_t lost;
+    uint64_t latest_time;
+    uint64_t sorted_until; /* no event that is still to come is earlier */
+
+    struct buffer unread;
+    uint64_t offset; /* of what is unread */
+    unsigned version;
+    struct idmap types;
+    struct idmap stacks;
+    struct idmap sequence_numbers;
+    struct idmap threads; /* these two are of version 6 */
+    struct idmap labels;
+};
+
+void nettrace_feed(struct nettrace *trace, struct span bytes);
+void nettrace_free(struct nettrace *trace);
+
+/* What a file that begins so is and what to do about it, if it is a known kind that we cannot read.
+ */
+const char *foreign_format(struct span start, const char *path);
+
+#endif

@@ -1,0 +1,31 @@
+/* From recordings, traces and folders of them to one recording in memory. */
+#ifndef CORSCOPE_INPUT_READING_H
+#define CORSCOPE_INPUT_READING_H
+
+#include "recording/recording.h"
+
+/* All zeros is the whole. */
+struct time_range {
+    struct moment {
+        enum { MOMENT_NONE, MOMENT_ELAPSED, MOMENT_DATE } kind;
+        uint64_t ns; /* since the first file's start, or since 1970 */
+    } from, to;
+    uint64_t last; /* instead of `from`: this long before `to`, or before the end */
+};
+
+/* The slice that suits the recording's length. */
+#define ANY_SLICE UINT64_MAX
+
+/* What is read of a trace serves only the times that were wished for. */
+struct reading_wish {
+    struct time_range range;
+    const char *const *during; /* an stb_ds array of activities */
+    struct time_filter times;  /* give its slice, and get the rest. Free its spans. */
+};
+
+/* These say what went wrong. Free the recording either way. `paths` is an stb_ds array. */
+bool recording_read(const char *path, struct reading_wish *wish, struct recording *recording);
+bool recordings_read(const char *const *paths, struct reading_wish *wish,
+                     struct recording *recording);
+
+#endif

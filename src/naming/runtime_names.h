@@ -1,0 +1,15 @@
+#ifndef CORSCOPE_NAMING_RUNTIME_NAMES_H
+#define CORSCOPE_NAMING_RUNTIME_NAMES_H
+
+#include "base/buffer.h"
+
+/*
+ * Respells in C# a type from the runtime's events, such as Shop.Box`1+Lid[System.Int32], with
+ * either kind of bracket; or one of its methods. What cannot be parsed is kept as it is.
+ */
+void name_respell(struct span type_name, struct span method, struct buffer *out);
+
+/* The same from UTF-16, in which a method follows its type after a NUL. */
+void name_from_runtime(const uint16_t *units, size_t length, struct buffer *out);
+
+#endif

@@ -1,0 +1,31 @@
+/* Turns names from metadata into what the programmer wrote, in C# spelling. */
+#ifndef CORSCOPE_NAMING_SPELLING_H
+#define CORSCOPE_NAMING_SPELLING_H
+
+#include "base/buffer.h"
+
+/* Lists are runs of NUL-terminated strings. */
+struct type_name {
+    struct span nesting;   /* the outermost type with its namespace, then each nested one */
+    struct span arguments; /* already spelled, for all levels of nesting */
+};
+
+/* As a generic argument: `int`, `Shop.Box<string>`. */
+void spell_type(struct type_name type, struct buffer *out);
+
+/* Makes an array of the type that `out` holds from `start` on. */
+void spell_array(unsigned rank, size_t start, struct buffer *out);
+
+/* As a frame: `Shop.Cart.Total`, `Shop.Cart.Total.{lambda}`, `Shop.Cart.Total.LocalFunction`. */
+void spell_method(struct type_name type, struct span method, struct span arguments,
+                  struct buffer *out);
+
+/* Stands for a dynamic method whose name is not known. */
+#define DYNAMIC_METHOD "[dynamic method]"
+
+/* `total` for `<total>k__BackingField` or `<total>5__2`. Other names stay as they are. */
+struct span spell_field(struct span name);
+
+bool spelling_is_state_machine(struct span type_name);
+
+#endif

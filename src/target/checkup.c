@@ -1,0 +1,211 @@
+#include "target/checkup.h"
+
+#include "base/clock.h"
+#include "push/curl.h"
+#include "support/memory.h"
+#include "support/text.h"
+#include "target/agent_copy.h"
+#include "target/agent_environment.h"
+#include "target/agent_image.h"
+#include "target/debuggable.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <signal.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { ANSWER_TIMEOUT_MS = 2000, OLDEST_RUNTIME = 8, NEWEST_RUNTIME = 10 };
+
+static void add(struct check **checks, const char *key, const char *subject, enum health health,
+                char *detail)
+{
+    arrput(*checks, ((struct check){key, subject, health, detail, false}));
+}
+
+static void add_vital(struct check **checks, const char *key, const char *subject,
+                      enum health health, char *detail)
+{
+    arrput(*checks, ((struct check){key, subject, health, detail, true}));
+}
+
+static void check_system(struct check **checks)
+{
+    struct utsname system = {0};
+    uname(&system);
+    if (access("/proc/self/maps", R_OK) == 0)
+        add_vital(checks, "system", "this system", HEALTH_WORKS,
+                  xformat("Linux %s on %s, glibc %s", system.release, system.machine,
+                          gnu_get_libc_version()));
+    else
+        add_vital(checks, "system", "this system", HEALTH_FAILS,
+                  xstrdup("/proc cannot be read. Mount it; .NET needs it too."));
+}
+
+static void check_timers(struct check **checks)
+{
+    timer_t timer;
+    struct timespec tick = {0};
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
+                     &timer) != 0) {
+        add_vital(checks, "timers", "CPU sampling", HEALTH_FAILS,
+                  xformat("no CPU timer can be made: %s. Raise `ulimit -i`, or allow timer_create "
+                          "in the sandbox.",
+                          strerror(errno)));
+        return;
+    }
+    timer_delete(timer);
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    add_vital(checks, "timers", "CPU sampling", HEALTH_WORKS,
+              xformat("up to %ld Hz, the kernel's tick; it needs no root and no perf events",
+                      (long)NS_PER_S / (tick.tv_nsec ? tick.tv_nsec : 1)));
+}
+
+static void check_launching(struct check **checks)
+{
+    const char *variable = obstacle_in_own_environment(BY_AGENT);
+    char *library = variable ? NULL : agent_copy_for_children();
+    add_vital(checks, "launch", "record -- COMMAND", library ? HEALTH_WORKS : HEALTH_FAILS,
+              library    ? xformat("with the agent at %s", library)
+              : variable ? xformat("%s=0 turns profilers off. Unset it, or set it to 1.", variable)
+                         : xstrdup(NO_PLACE_FOR_AGENT));
+    free(library);
+    const char *holder = main_slot_holder(getenv(MAIN_SWITCH), getenv(MAIN_CLASS));
+    if (holder)
+        add(checks, "probes", "watch, --calls", HEALTH_FAILS,
+            xformat(MAIN_CLASS " gives the main profiler slot to %s. Unset " MAIN_SWITCH
+                               " for those.",
+                    holder));
+}
+
+static void check_attaching(struct check **checks)
+{
+    pid_t *pids = process_list_dotnet();
+    size_t count = arrlenu(pids);
+    char *user = user_name(geteuid());
+    add(checks, "attach", "record -p PID", HEALTH_WORKS,
+        xformat("as %s; %zu .NET process%s in sight. `corscope doctor -p PID` checks one.", user,
+                count, count == 1 ? " is" : "es are"));
+    free(user);
+    arrfree(pids);
+}
+
+struct check *checkup_of_machine(void)
+{
+    struct check *checks = NULL;
+    check_system(&checks);
+    check_timers(&checks);
+    check_launching(&checks);
+    check_attaching(&checks);
+    bool has_curl = curl_load();
+    add(&checks, "push", "push, --push", has_curl ? HEALTH_WORKS : HEALTH_FAILS,
+        xstrdup(has_curl ? "libcurl is here" : NO_CURL));
+    return checks;
+}
+
+static void check_runtime(struct check **checks, const char *version)
+{
+    long major = strtol(version, NULL, 10);
+    const char *limit =
+        major < OLDEST_RUNTIME ? ": corscope is made for .NET 8 and later. Upgrade the runtime, or "
+                                 "try `record --no-agent`."
+        : major > NEWEST_RUNTIME
+            ? " is newer than any that corscope was tested with. Try it outside production first."
+        : major == 8 ? ": --locks sees no waits on tasks or handles before .NET 9, and --alloc is "
+                       "coarser before 10. Use --wall for those waits. If it unloads assemblies, "
+                       "trace it only with --no-stacks: listing its methods can crash it."
+        : major == 9 ? ": --alloc is coarser before .NET 10. Record for longer, or launch with "
+                       "--alloc=exact."
+                     : "";
+    add(checks, "runtime", "its runtime", *limit ? HEALTH_LIMITED : HEALTH_WORKS,
+        xformat(".NET %s%s", version, limit));
+}
+
+static struct obstacle find_place(const struct diagnostics *diagnostics)
+{
+    for (unsigned place = 0; place < AGENT_COPY_PLACES; place++) {
+        struct agent_copy copy;
+        bool is_made = agent_copy_make(&copy, place, diagnostics, agent_image());
+        agent_copy_remove(&copy);
+        if (is_made)
+            return (struct obstacle){0};
+    }
+    return (struct obstacle){
+        "no place",
+        xformat("there is no place to load the agent from. Give it a %s that "
+                "we can write to and that allows execution, or use `record --no-agent`.",
+                diagnostics->folder_path),
+        false};
+}
+
+/* Takes the obstacle's message. */
+static bool add_verdict(struct check **checks, const char *key, const char *subject,
+                        struct obstacle obstacle)
+{
+    add(checks, key, subject, obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
+        obstacle.brief ? obstacle.message : xstrdup(""));
+    return !obstacle.brief;
+}
+
+static void check_agent(struct check **checks, const struct diagnostics *diagnostics)
+{
+    const struct process *process = diagnostics->process;
+    struct obstacle obstacle = obstacle_to_agent(process);
+    bool works = add_verdict(checks, "agent", "record, top, stack",
+                             obstacle.brief ? obstacle : find_place(diagnostics));
+    arrlast(*checks).is_vital = true;
+    const char *holder = main_slot_holder(process_variable(process, MAIN_SWITCH),
+                                          process_variable(process, MAIN_CLASS));
+    add(checks, "probes", "watch, --calls", works && !holder ? HEALTH_WORKS : HEALTH_FAILS,
+        !works ? xstrdup("they need the agent too.")
+        : holder
+            ? xformat("its main profiler slot is given to %s. Restart it without " MAIN_SWITCH ".",
+                      holder)
+            : xstrdup(""));
+}
+
+static void check_debugger(struct check **checks, const struct process *process)
+{
+    struct runtime_place place = {0};
+    struct obstacle obstacle = obstacle_to_debugger(process);
+    add_verdict(checks, "debugger", "debug",
+                obstacle.brief ? obstacle : debuggable_locate(process, &place));
+    free(place.library);
+}
+
+struct check *checkup_of_process(pid_t pid)
+{
+    struct check *checks = NULL;
+    struct process process;
+    struct diagnostics diagnostics;
+    char *version = NULL;
+    struct obstacle obstacle =
+        process_open(&process, pid) ? obstacle_to_diagnostics(&process) : obstacle_of_absence();
+    bool is_located = !obstacle.brief;
+    if (is_located) {
+        diagnostics_locate(&diagnostics, &process);
+        int error = diagnostics_runtime_version(&diagnostics, ANSWER_TIMEOUT_MS, &version);
+        obstacle = error ? obstacle_in_socket(&diagnostics, error) : obstacle;
+    }
+    add_vital(&checks, "process", "the process", obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
+              obstacle.brief ? obstacle.message : xformat("%.200s", process.command));
+    if (!obstacle.brief) {
+        check_runtime(&checks, version);
+        check_agent(&checks, &diagnostics);
+        add(&checks, "events", "events, counters", HEALTH_WORKS,
+            xstrdup("its diagnostics socket answers"));
+        check_debugger(&checks, &process);
+    }
+    if (is_located)
+        diagnostics_close(&diagnostics);
+    process_close(&process);
+    free(version);
+    return checks;
+}
+
+void checkup_free(struct check *checks)
+{
+    for (size_t i = 0; i < arrlenu(checks); i++)
+        free(checks[i].detail);
+    arrfree(checks);
+}

@@ -1,0 +1,18 @@
+/* Whether a process can be debugged from here, and where its runtime is. */
+#ifndef CORSCOPE_TARGET_DEBUGGABLE_H
+#define CORSCOPE_TARGET_DEBUGGABLE_H
+
+#include "target/obstacle.h"
+
+struct runtime_place {
+    char *library;  /* the path of its libmscordbi.so */
+    uintptr_t base; /* of its libcoreclr.so */
+};
+
+/* For a launched command, call it once its runtime waits for the debugger. */
+struct obstacle debuggable_locate(const struct process *process, struct runtime_place *place);
+
+/* Keeps other corscopes off the process for as long as we live, and finds any other debugger. */
+struct obstacle debuggable_claim(const struct process *process);
+
+#endif

@@ -1,0 +1,15 @@
+/* The process that port.h describes. */
+#ifndef CORSCOPE_TARGET_PORT_KEEPER_H
+#define CORSCOPE_TARGET_PORT_KEEPER_H
+
+#define PORTS_VARIABLE "DOTNET_DiagnosticPorts"
+
+/* A port lies in a folder of its own. */
+#define PORT_FILE "/port"
+
+/* Begins when the other end of the pipe `alarm` is closed. */
+_Noreturn void port_keep(const char *path, int listener, int alarm);
+
+void port_remove(const char *path);
+
+#endif

@@ -1,0 +1,69 @@
+#include "agent/events/known.h"
+#include "analysis/deadlocks.h"
+#include "unit.h"
+
+TEST(a_key_in_use_keeps_its_id_while_memory_stays_bounded)
+{
+    struct known known;
+    const uint64_t hot = hash_u64(1);
+    assert_true(known_start(&known));
+    known_put(&known, hot, 1);
+    for (uint32_t id = 2; id < 5 * KNOWN_GENERATION_SIZE; id++) {
+        assert_false(known_has(&known, hash_u64(id)));
+        known_announce(&known, hash_u64(id));
+        assert_true(known_has(&known, hash_u64(id)));
+        known_put(&known, hash_u64(id), id);
+        if (id % (KNOWN_GENERATION_SIZE / 2) == 0)
+            assert_int_equal(known_get(&known, hot), 1);
+    }
+    assert_int_equal(known_get(&known, hash_u64(2)), 0);
+    assert_true(known.young.count + known.old.count <= (size_t)2 * KNOWN_GENERATION_SIZE);
+    known_stop(&known);
+}
+
+static bool is_on_cycle(const uint32_t *owners, uint32_t count, uint32_t thread)
+{
+    for (uint32_t steps = 0, id = owners[thread]; id && steps < count; steps++, id = owners[id]) {
+        if (id == thread)
+            return true;
+    }
+    return false;
+}
+
+TEST(deadlocks_are_exactly_the_cycles)
+{
+    enum { THREADS = 12 };
+    for (int round = 0; round < 2000; round++) {
+        struct recorded_process process = {0};
+        uint32_t owners[THREADS + 1] = {0};
+        for (uint32_t id = 1; id <= THREADS; id++) {
+            arrput(process.threads, ((struct recorded_thread){.tid = 100 - id}));
+            owners[id] = (uint32_t)random_below(THREADS + 1);
+            if (owners[id])
+                arrput(process.events.lock_owners,
+                       ((struct recorded_lock_owner){id, owners[id], 0}));
+        }
+        int listed[THREADS + 1] = {0};
+        struct deadlock *deadlocks = deadlocks_find(&process);
+        for (size_t i = 0; i < arrlenu(deadlocks); i++) {
+            const struct recorded_lock_owner *waits = deadlocks[i].waits;
+            for (size_t n = 0, count = arrlenu(waits); n < count; n++) {
+                assert_int_equal(waits[n].owner, waits[(n + 1) % count].waiter);
+                listed[waits[n].waiter]++;
+            }
+        }
+        for (uint32_t id = 1; id <= THREADS; id++)
+            assert_int_equal(listed[id], is_on_cycle(owners, THREADS, id));
+        deadlocks_free(deadlocks);
+        process_free(&process);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_key_in_use_keeps_its_id_while_memory_stays_bounded),
+        cmocka_unit_test(deadlocks_are_exactly_the_cycles),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
