@@ -1,179 +1,229 @@
-"""Measures corscope beside dotnet-trace and no profiler. docs/performance.md has the method."""
+"""Measures corscope beside its peers and no profiler. docs/performance.md has the method."""
 import argparse
-import json
-import os
-import statistics
-import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
-from subprocess import PIPE
-from typing import Any, Callable
 
-from profilers import BUILD, Corscope, CorscopeWall, DotnetTrace, Profiler
-
-PROGRAMS = BUILD / "programs"
-ENVIRONMENT = {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files")}
-
-
-@dataclass
-class Run:
-    wall_seconds: float
-    result: dict[str, Any]  # what the workload printed about itself
-    misplaced: float = 0
-    leaf_share: float = 0
-
-
-def workload(*arguments: object) -> list[str]:
-    return ["dotnet", str(PROGRAMS / "portable" / "Workloads.dll"), *map(str, arguments)]
-
-
-def run(profiler: Profiler, *arguments: object) -> Run:
-    start = time.perf_counter()
-    output = subprocess.run(
-        profiler.wrap(workload(*arguments)),
-        env=ENVIRONMENT,
-        stdin=subprocess.DEVNULL,
-        check=True,
-        capture_output=True,
-        text=True,
-    ).stdout
-    wall_seconds = time.perf_counter() - start
-    printed = [line for line in output.splitlines() if line.startswith("{")]
-    return Run(wall_seconds, json.loads(printed[0]) if printed else {})
+from costs import measure_costs
+from debugger import seconds_to_ready
+from probes import time_calls
+from profilers import (
+    CORSCOPE,
+    RUNTIME_EVENTS,
+    Corscope,
+    DotnetTrace,
+    Profiler,
+    on_cue,
+    seconds_of,
+    workload,
+)
+from reports import gate_fails, in_browser, make_large
+from rounds import (
+    Figure,
+    Run,
+    added,
+    added_milliseconds,
+    alternate,
+    own,
+    percent_more,
+    print_cells,
+    print_row,
+    run,
+)
+from sampling import measure_sampling
+from scale import measure_scale
+from service import service_in, under_load
+from snapshots import take_snapshot
+from traces import CorscopeEvents, make_trace, print_live, time_report
 
 
-def run_after_attach(profiler: Profiler) -> Run:
-    """Attaches for a moment, and times the work that the process does afterwards."""
-    command = workload("on-cue", "steady", 1, 200)
-    with subprocess.Popen(command, env=ENVIRONMENT, text=True, stdin=PIPE, stdout=PIPE) as target:
-        assert target.stdout
-        target.stdout.readline()
-        profiler.attach(target.pid)
-        return Run(0, json.loads(target.communicate("\n")[0].splitlines()[0]))
+def measure_events(folder: Path, rounds: int) -> None:
+    """dotnet-trace has the keywords that the four collectors use, and no sampler."""
+    profilers = [
+        Profiler(folder),
+        Corscope(folder, "--gc", "--jit", "--locks", "--exceptions"),
+        DotnetTrace(folder, "--providers", f"{RUNTIME_EVENTS}:0x4800000D011:5"),
+    ]
+    runs = alternate(profilers, rounds, lambda profiler: run(profiler, "throw-loop"))
+    print_row("Events: slow-down of a loop that throws", "%", runs, percent_more("nanoseconds"))
+
+    runs = alternate(profilers, rounds * 3, lambda profiler: run(profiler, "nothing"))
+    print_row("Events: added to an empty program", " ms", runs, added_milliseconds)
 
 
-def run_service(profiler: Profiler) -> Run:
-    """Attaches to an ASP.NET Core service under load, and notes when the first sample came."""
-    command = ["dotnet", str(PROGRAMS / "service" / "Service.dll")]
-    with subprocess.Popen(command, cwd=profiler.folder, text=True, stdout=PIPE) as service:
-        assert service.stdout
-        url = service.stdout.readline().strip() + "/orders/20"
-        with subprocess.Popen(["wrk", "-t1", "-c8", "-d4", url], stdout=subprocess.DEVNULL):
-            time.sleep(2.5)
-            seconds = profiler.attach(service.pid)
-        service.terminate()
-    return Run(seconds, {})
+def measure_probes(folder: Path, rounds: int) -> None:
+    timings = [time_calls(folder, workload()) for _ in range(rounds)]
+
+    def row(title: str, unit: str, state: str, figure: Figure) -> None:
+        runs = [[Run(0, times[name]) for times in timings] for name in ("plain", state)]
+        print_row(title, unit, runs, figure)
+
+    row("Added to a call by --calls, launched", " ns", "hooked", added("add_ns"))
+    row("Added to a call by --calls, attached", " ns", "calls", added("add_ns"))
+    row("Added to a call that --when rejects", " ns", "when", added("add_ns"))
+    row("Added to a call by watch --stats", " ns", "stats", added("add_ns"))
+    row("Added to a call not chosen, launched", " ns", "hooked", added("other_ns"))
+    row("Added to a call not chosen, attached", " ns", "calls", added("other_ns"))
+    row("Slow-down of the method after Ctrl+C", "%", "after calls", percent_more("add_ns"))
+    row("Slow-down of the method after kill -9", "%", "after when", percent_more("add_ns"))
 
 
-def run_mix(profiler: Profiler) -> Run:
-    """Time asleep is left out, since dotnet-trace's sampler does not claim to show CPU alone."""
-    mix = run(profiler, "mix", 25)
-    truth = {f"Workloads.Mix.{part}": cost for part, cost in mix.result["parts"].items()}
-    del truth["Workloads.Mix.Sleeps"]
-    stacks = {
-        stack: weight
-        for stack, weight in profiler.stacks().items()
-        if "Workloads.Mix.Run" in stack and "Workloads.Mix.Sleeps" not in stack
-    }
-    total = sum(stacks.values())
-    if total:
+def measure_allocations(folder: Path, rounds: int) -> None:
+    """dotnet-trace has the event that corscope uses, with the stacks that it always takes."""
+    profilers = [
+        Profiler(folder),
+        Corscope(folder, "--alloc"),
+        DotnetTrace(folder, "--providers", f"{RUNTIME_EVENTS}:0x80000000000:4"),
+    ]
+    with on_cue(workload("on-cue", "allocation-loop")) as (pid, cue):
 
-        def share(name: str) -> float:
-            return sum(weight for stack, weight in stacks.items() if name in stack) / total
+        def time_loop(profiler: Profiler) -> Run:
+            with profiler.attached(pid):
+                return Run(0, cue())
 
-        mix.misplaced = sum(
-            max(0, cost / sum(truth.values()) - share(part)) for part, cost in truth.items()
+        *runs, live = alternate([*profilers, Corscope(folder, "--live")], rounds * 2, time_loop)
+    print_row("--alloc: slow-down of a loop that allocates", "%", runs, percent_more("nanoseconds"))
+    print_row("--live: the same", "%", [runs[0], live], percent_more("nanoseconds"))
+
+    profilers = [
+        Profiler(folder),
+        Corscope(folder, "--alloc=exact"),
+        Corscope(folder, "--alloc=exact", "--live"),
+    ]
+    plain, exact, both = alternate(profilers, rounds, lambda one: run(one, "allocation-loop"))
+    print_row("--alloc=exact: added to an allocation", " ns", [plain, exact], added("nanoseconds"))
+    print_row("The same with --live", " ns", [plain, both], added("nanoseconds"))
+
+
+def measure_snapshots(folder: Path, rounds: int) -> None:
+    """dotnet-gcdump stops at ten million objects, so corscope stands alone beyond that."""
+    for millions, tools, count in (10, (True, False), rounds), (50, (True,), 3):
+        program = workload("holds-tree", millions * 1_000_000)
+        taken = [
+            [Run(0, take_snapshot(folder, program, tool)) for tool in tools] for _ in range(count)
+        ]
+        ours, *others = [[one[i] for one in taken] for i in range(len(tools))]
+        for title, unit, key in [
+            ("pause", " ms", "pause_ms"),
+            ("added to the target", " MB", "added_mb"),
+            ("the command's time", " s", "seconds"),
+            ("the command's memory", " MB", "tool_mb"),
+            ("report's time", " s", "report_seconds"),
+            ("report's memory", " MB", "report_mb"),
+        ]:
+            runs = [ours, ours, *(peer for peer in others if key in peer[0].result)]
+            print_row(f"{millions} million objects: {title}", unit, runs, own(key))
+
+
+def measure_traces(folder: Path, rounds: int) -> None:
+    """dotnet-trace takes minutes over the large file, so each report is timed once."""
+    for megabytes in 50, 500:
+        path = folder / f"{megabytes}.nettrace"
+        make_trace(path, megabytes, workload("forever", "steady", 1, 200))
+        cells = ["{:.1f} s, {:.0f} MB".format(*time_report(path, tool)) for tool in (True, False)]
+        print_cells(f"Report of a {megabytes} MB trace", cells)
+
+    live = [Run(0, print_live(workload("paced-events", 200_000, 5))) for _ in range(rounds)]
+    print_row("Live events printed in a second", "k", [live, live], own("rate"))
+    print_cells("Of those, lost in all rounds", [str(sum(one.result["lost"] for one in live))])
+
+    profilers = [
+        Profiler(folder),
+        CorscopeEvents(folder),
+        CorscopeEvents(folder, "--no-activities"),
+    ]
+    plain, *traced = alternate(profilers, rounds, lambda one: run(one, "awaits"))
+    for title, runs in zip(["with", "without"], traced):
+        print_row(
+            f"Added to an await, {title} activity ids", " ns", [plain, runs], added("nanoseconds")
         )
-        mix.leaf_share = share("Workloads.Mix.Leaf")
-    return mix
 
 
-def alternate(
-    profilers: list[Profiler], rounds: int, measure: Callable[[Profiler], Run]
-) -> list[list[Run]]:
-    """Each profiler's runs, by round. The order rotates, so that drift favours none."""
-    runs: list[list[Run]] = [[] for _ in profilers]
-    for turn in range(rounds * len(profilers)):
-        index = (turn + turn // len(profilers)) % len(profilers)
-        runs[index].append(measure(profilers[index]))
-    return runs
+def measure_debugger(folder: Path, rounds: int) -> None:
+    def row(title: str, pid: int) -> None:
+        runs = [Run(0, {"ms": 1000 * seconds_to_ready(pid)}) for _ in range(rounds)]
+        print_row(f"Debugger ready, {title}", " ms", [runs, runs], own("ms"))
+
+    with on_cue(workload("on-cue", "nothing")) as (pid, _):
+        row("small program", pid)
+    with service_in(folder / "service") as (pid, url), under_load(url):
+        time.sleep(3)
+        row("loaded service", pid)
 
 
-def print_row(
-    title: str, unit: str, runs: list[list[Run]], figure: Callable[[Run, Run], float]
-) -> None:
-    """`figure` takes a profiled run and the same round's plain one."""
-    cells = []
-    for profiled in runs[1:]:
-        values = [figure(one, plain) for one, plain in zip(profiled, runs[0])]
-        low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
-        cells.append(f"{middle:.1f}{unit} ({low:.1f} to {high:.1f})")
-    print(f"{title:<44}" + "".join(f"{cell:<30}" for cell in cells), flush=True)
+def measure_reports(folder: Path, rounds: int) -> None:
+    """The peers are `go tool pprof -top` and speedscope, each given our export."""
+    path = folder / "large.corscope"
+    make_large(path, samples=1_000_000, methods=100_000)
+    figures = [
+        {
+            "text": 1000 * seconds_of(CORSCOPE, "report", path),
+            "html": 1000 * seconds_of(CORSCOPE, "report", path, "--format", "html"),
+            "pprof": 1000 * seconds_of("go", "tool", "pprof", "-top", path.with_suffix(".pprof")),
+            **in_browser("timing.js", path.with_suffix(".html")),
+            **in_browser("speedscope.js", path.with_suffix(".speedscope")),
+        }
+        for _ in range(rounds)
+    ]
+    for title, unit, keys in [
+        ("A million samples as text; pprof", " ms", ["text", "pprof"]),
+        ("The same as a page", " ms", ["html"]),
+        ("Opening 100,000 frames; speedscope", " ms", ["open", "milliseconds"]),
+        ("The slowest of five zooms", " ms", ["zoom"]),
+    ]:
+        runs = [[Run(0, {"value": one[key]}) for one in figures] for key in keys]
+        print_row(title, unit, [runs[0], *runs], own("value"))
 
 
-def percent_more(key: str) -> Callable[[Run, Run], float]:
-    return lambda one, plain: 100 * (float(one.result[key]) / float(plain.result[key]) - 1)
+def measure_gate(folder: Path, rounds: int) -> None:
+    """Each run takes 4 s of CPU time at the top rate, 40% of it in the method that regresses."""
+    pairs = max(rounds, 20)
+
+    def record(name: str, extra: int) -> Path:
+        path = folder / f"{name}.corscope"
+        seconds_of(
+            CORSCOPE, "record", "--cpu=1000", "-o", path, "--", *workload("gated", 400, extra)
+        )
+        return path
+
+    equal = regressed = 0
+    before = record("first", 0)
+    for pair in range(pairs):
+        after = record(f"equal{pair}", 0)
+        equal += gate_fails(before, after)
+        regressed += gate_fails(before, record("slower", 30))
+        before = after
+    print_cells("Gate failed, for equal runs", [f"{equal} of {pairs}"])
+    print_cells("Gate failed, for a method 30% slower", [f"{regressed} of {pairs}"])
 
 
-def added_memory(one: Run, plain: Run) -> float:
-    return (int(one.result["peak_kb"]) - int(plain.result["peak_kb"])) / 1024
+PARTS = {
+    "costs": measure_costs,
+    "sampling": measure_sampling,
+    "events": measure_events,
+    "probes": measure_probes,
+    "allocations": measure_allocations,
+    "snapshots": measure_snapshots,
+    "traces": measure_traces,
+    "debugger": measure_debugger,
+    "reports": measure_reports,
+    "gate": measure_gate,
+    "scale": measure_scale,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9, choices=range(2, 100), metavar="N")
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=PARTS)
+    options = parser.parse_args()
+    print(
+        f"{f'Median and quartiles of {options.rounds} rounds':<44}"
+        + f"{'corscope':<30}dotnet-trace, or dotnet-gcdump"
+    )
     with tempfile.TemporaryDirectory() as folder:
-        profilers = [kind(Path(folder)) for kind in (Profiler, Corscope, DotnetTrace)]
-        print(
-            f"{f'Median and quartiles of {rounds} rounds':<44}"
-            + "".join(f"{p.name:<30}" for p in profilers[1:])
-        )
-
-        runs = alternate(profilers, rounds, run_mix)
-        print_row("Misplaced share, mixed work", "%", runs, lambda one, _: 100 * one.misplaced)
-        print_row(
-            "Share seen in its tiny leaf method", "%", runs, lambda one, _: 100 * one.leaf_share
-        )
-        print_row("Slow-down, mixed work", "%", runs, percent_more("seconds"))
-
-        for busy, idle in [(1, 0), (1, 200), (len(os.sched_getaffinity(0)), 200)]:
-            runs = alternate(
-                profilers, rounds, lambda profiler: run(profiler, "steady", busy, idle)
-            )
-            print_row(
-                f"Slow-down, {busy} busy and {idle} idle threads",
-                "%",
-                runs,
-                percent_more("seconds"),
-            )
-        print_row("Memory added to the target in that", " MB", runs, added_memory)
-
-        runs = alternate(profilers, rounds * 3, lambda profiler: run(profiler, "nothing"))
-        print_row(
-            "Added to an empty program, start to exit",
-            " ms",
-            runs,
-            lambda one, plain: 1000 * (one.wall_seconds - plain.wall_seconds),
-        )
-
-        walls = [profilers[0], CorscopeWall(Path(folder)), profilers[2]]
-        runs = alternate(walls, rounds, lambda profiler: run(profiler, "steady", 1, 200))
-        print_row("Slow-down of --wall, 1 busy and 200 idle", "%", runs, percent_more("seconds"))
-
-        runs = alternate(profilers, rounds, run_after_attach)
-        print_row("Slow-down once the tool has left", "%", runs, percent_more("seconds"))
-
-        # dotnet-trace's file does not tell when its first sample came, so corscope stands alone.
-        services = [run_service(profilers[1]) for _ in range(rounds)]
-        print_row(
-            "Command to first sample, loaded service",
-            " ms",
-            [services, services],
-            lambda one, _: 1000 * one.wall_seconds,
-        )
+        for name in [options.only] if options.only else PARTS:
+            PARTS[name](Path(folder), options.rounds)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,128 @@
+"""What the CPU and wall-clock samplers cost, and how true their shares are."""
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+from subprocess import PIPE
+
+from profilers import CORSCOPE, ENVIRONMENT, Corscope, DotnetTrace, Profiler, workload
+from rounds import (
+    Run,
+    added,
+    added_memory,
+    added_milliseconds,
+    alternate,
+    percent_more,
+    print_cells,
+    print_row,
+    run,
+)
+from service import WARM_UP_SECONDS, load, service_in, under_load
+
+COARSE_CLOCK = 6  # Linux advances it once a tick
+
+
+def run_after_attach(profiler: Profiler) -> Run:
+    """Attaches for a moment, and times the work that the process does afterwards."""
+    command = workload("on-cue", "steady", 1, 200)
+    with subprocess.Popen(command, env=ENVIRONMENT, text=True, stdin=PIPE, stdout=PIPE) as target:
+        assert target.stdout
+        target.stdout.readline()
+        profiler.attach(target.pid)
+        return Run(0, json.loads(target.communicate("\n")[0].splitlines()[0]))
+
+
+def run_service(profiler: Profiler) -> Run:
+    """Attaches to an ASP.NET Core service under load, and notes when the first sample came."""
+    with service_in(profiler.folder / "service") as (pid, url):
+        with under_load(url):
+            time.sleep(2.5)
+            seconds = profiler.attach(pid)
+    return Run(seconds, {})
+
+
+def bytes_a_sample(folder: Path) -> float:
+    """Of the second minute, by when most names and stacks have been written."""
+    profiler = Corscope(folder)
+    profiler.output.unlink(missing_ok=True)
+    with service_in(folder / "service") as (pid, url):
+        load(url, WARM_UP_SECONDS)
+        with profiler.attached(pid):
+            load(url, 60)
+            size = profiler.output.stat().st_size
+            load(url, 60)
+    report = [CORSCOPE, "report", str(profiler.output), "--last", "60s", "--format", "json"]
+    samples: int = json.loads(subprocess.check_output(report))["samples"]
+    return (profiler.output.stat().st_size - size) / samples
+
+
+def run_mix(profiler: Profiler) -> Run:
+    """Time asleep is left out, since dotnet-trace's sampler does not claim to show CPU alone."""
+    mix = run(profiler, "mix", 25)
+    truth = {f"Workloads.Mix.{part}": cost for part, cost in mix.result["parts"].items()}
+    del truth["Workloads.Mix.Sleeps"]
+    stacks = {
+        stack: weight
+        for stack, weight in profiler.stacks().items()
+        if "Workloads.Mix.Run" in stack and "Workloads.Mix.Sleeps" not in stack
+    }
+    total = sum(stacks.values())
+    if total:
+
+        def share(name: str) -> float:
+            return sum(weight for stack, weight in stacks.items() if name in stack) / total
+
+        mix.misplaced = sum(
+            max(0, cost / sum(truth.values()) - share(part)) for part, cost in truth.items()
+        )
+        mix.leaf_share = share("Workloads.Mix.Leaf")
+    return mix
+
+
+def measure_sampling(folder: Path, rounds: int) -> None:
+    profilers = [kind(folder) for kind in (Profiler, Corscope, DotnetTrace)]
+    runs = alternate(profilers, rounds, run_mix)
+    print_row("Misplaced share, mixed work", "%", runs, lambda one, _: 100 * one.misplaced)
+    print_row("Share seen in its tiny leaf method", "%", runs, lambda one, _: 100 * one.leaf_share)
+    print_row("Slow-down, mixed work", "%", runs, percent_more("seconds"))
+
+    for busy, idle in [(1, 0), (1, 200), (len(os.sched_getaffinity(0)), 200)]:
+        runs = alternate(profilers, rounds, lambda profiler: run(profiler, "steady", busy, idle))
+        print_row(
+            f"Slow-down, {busy} busy and {idle} idle threads",
+            "%",
+            runs,
+            percent_more("seconds"),
+        )
+    print_row("Memory added to the target in that", " MB", runs, added_memory)
+
+    runs = alternate(profilers, rounds * 3, lambda profiler: run(profiler, "nothing"))
+    print_row(
+        "Added to an empty program, start to exit",
+        " ms",
+        runs,
+        added_milliseconds,
+    )
+
+    walls = [profilers[0], Corscope(folder, "--wall"), profilers[2]]
+    runs = alternate(walls, rounds, lambda profiler: run(profiler, "steady", 1, 200))
+    print_row("Slow-down of --wall, 1 busy and 200 idle", "%", runs, percent_more("seconds"))
+
+    runs = alternate(profilers, rounds, run_after_attach)
+    print_row("Slow-down once the tool has left", "%", runs, percent_more("seconds"))
+
+    ticks = round(1 / time.clock_getres(COARSE_CLOCK))
+    tops = [profilers[0], Corscope(folder, "--cpu=1000")]
+    runs = alternate(tops, rounds, lambda profiler: run(profiler, "interruptions", ticks))
+    print_row("A sample of 30 frames", " µs", runs, added("microseconds"))
+    print_cells("On disk for a sample, loaded service", [f"{bytes_a_sample(folder):.1f} bytes"])
+
+    # dotnet-trace's file does not tell when its first sample came, so corscope stands alone.
+    services = [run_service(profilers[1]) for _ in range(rounds)]
+    print_row(
+        "Command to first sample, loaded service",
+        " ms",
+        [services, services],
+        lambda one, _: 1000 * one.wall_seconds,
+    )
