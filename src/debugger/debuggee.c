@@ -44,6 +44,24 @@ static char *find_pipes(const struct process *process)
                          folder);
 }
 
+/*
+ * The library reads the runtime's control block and writes all of it back. If the runtime's
+ * debugger thread enters its id there in between, that is lost, and the runtime then unlocks a lock
+ * twice and hangs. So that thread must have gone to sleep first, and not just on the lock that
+ * start-up holds.
+ */
+static void await_debugger_thread(void)
+{
+    enum { TRIES = 2000, PAUSE_US = 1000 };
+    for (int i = 0; i < TRIES && !process_has_ended(debuggee.pid); i++, usleep(PAUSE_US)) {
+        bool is_past_lock =
+            debuggee.launched || process_thread_state(debuggee.pid, ".NET Finalizer");
+        char state = is_past_lock ? process_thread_state(debuggee.pid, ".NET Debugger") : '\0';
+        if (state && state != 'R' && state != 'D')
+            return;
+    }
+}
+
 static char *load_library(const struct runtime_place *place, ICorDebugLibrary **library)
 {
     enum { PROCESS_ATTACH = 1, DEBUGGER_VERSION = 4 };
@@ -77,6 +95,7 @@ char *debuggee_connect(const struct process *process, const struct runtime_place
     char *fault = find_pipes(process);
     if (fault || (fault = load_library(place, &library)))
         return fault;
+    await_debugger_thread();
     HRESULT status = COM(Library, Initialize, library);
     if (SUCCEEDED(status))
         status = COM(Library, SetManagedHandler, library, notices_open());

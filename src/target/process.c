@@ -128,21 +128,30 @@ struct thread_progress *process_threads(pid_t pid)
     return threads;
 }
 
-bool process_is_dotnet(pid_t pid)
+char process_thread_state(pid_t pid, const char *name)
 {
-    /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */
     enum { THREADS_LOOKED_AT = 300 };
     char *path = xformat("/proc/%d/task", pid);
     pid_t *tids = list_ids(path);
-    bool found = false;
-    for (size_t i = 1; !found && i < arrlenu(tids) && i < THREADS_LOOKED_AT; i++) {
-        struct buffer name = read_entry(tids[i], "comm");
-        found = span_starts_with(buffer_span(&name), ".NET ");
-        buffer_free(&name);
+    char state = 0;
+    for (size_t i = 1; !state && i < arrlenu(tids) && i < THREADS_LOOKED_AT; i++) {
+        struct buffer comm = read_entry(tids[i], "comm");
+        if (span_starts_with(buffer_span(&comm), name)) {
+            struct buffer stat = read_entry(tids[i], "stat");
+            state = *stat_field(buffer_text(&stat), 3);
+            buffer_free(&stat);
+        }
+        buffer_free(&comm);
     }
     arrfree(tids);
     free(path);
-    return found;
+    return state;
+}
+
+bool process_is_dotnet(pid_t pid)
+{
+    /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */
+    return process_thread_state(pid, ".NET ");
 }
 
 pid_t *process_list_dotnet(void)

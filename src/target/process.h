@@ -35,6 +35,9 @@ struct thread_progress {
 /* An stb_ds array. */
 struct thread_progress *process_threads(pid_t pid);
 
+/* Of the first among its early threads whose name starts so, or zero if there is none. */
+char process_thread_state(pid_t pid, const char *name);
+
 /* This works for other users' processes too. */
 bool process_is_dotnet(pid_t pid);
 

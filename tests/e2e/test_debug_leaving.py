@@ -17,6 +17,7 @@ from harness import (
     started,
     wait_for_line,
     wait_until,
+    workload,
 )
 
 TOTALS = ["45.00", "44.00", "43.00"]
@@ -118,6 +119,21 @@ def test_an_attached_process_that_dies(when):
             assert d.process.wait(PATIENCE) == 0
             assert d.process.stdout.read() == f"Process {target.pid} exited\n"
         target.wait()
+
+
+@pytest.mark.parametrize("way", ["launched", "attached"])
+def test_a_runtime_whose_debugger_thread_starts_late(runtime, way, tmp_path):
+    late = ["env", f"LD_PRELOAD={PROGRAMS / 'files' / 'liblate_helper.so'}"]
+    command = [*late, *workload(runtime, "on-cue", "nothing")]
+    if way == "launched":
+        result = corscope("debug", "--", *command, input="quit\n")
+        assert result.stdout == "late\n" and "held before Main" in result.stderr
+    else:
+        with started(command, env={"TMPDIR": str(tmp_path)}) as target:
+            wait_until(lambda: list(tmp_path.glob("clr-debug-pipe-*")))
+            result = corscope("debug", "-p", target.pid, input="")
+            assert "late\n" in target.communicate(timeout=PATIENCE)[0] and target.returncode == 0
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_second_debugger_is_refused_and_harms_neither():

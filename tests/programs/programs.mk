@@ -84,6 +84,9 @@ $(PROGRAMS)/files/libother_profiler.so: $(PROGRAM_SOURCES)/native/other_profiler
 $(PROGRAMS)/files/libnever_raised.so: $(PROGRAM_SOURCES)/native/never_raised.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Iinclude -Isrc -o $@ $< -pthread -ldl
 
+$(PROGRAMS)/files/liblate_helper.so: $(PROGRAM_SOURCES)/native/late_helper.c
+	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -o $@ $< -pthread -ldl
+
 $(PROGRAMS)/files/libscarce_memory.so: $(PROGRAM_SOURCES)/native/scarce_memory.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Isrc -o $@ $<
 
@@ -96,4 +99,5 @@ for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	$(foreach build,debug8 debug10 release8 release10,debuggee-$(build)/Debuggee) \
 	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
 	files/libtransient_a.so files/libtransient_b.so files/forbid_perf \
-	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so)
+	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so \
+	files/liblate_helper.so)
