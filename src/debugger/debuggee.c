@@ -56,7 +56,9 @@ static void await_debugger_thread(void)
     for (int i = 0; i < TRIES && !process_has_ended(debuggee.pid); i++, usleep(PAUSE_US)) {
         bool is_past_lock =
             debuggee.launched || process_thread_state(debuggee.pid, ".NET Finalizer");
-        char state = is_past_lock ? process_thread_state(debuggee.pid, ".NET Debugger") : '\0';
+        if (!is_past_lock)
+            continue;
+        char state = process_thread_state(debuggee.pid, ".NET Debugger");
         if (state && state != 'R' && state != 'D')
             return;
     }

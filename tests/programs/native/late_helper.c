@@ -44,9 +44,9 @@ int pthread_setname_np(pthread_t thread, const char *name)
     return result;
 }
 
-ssize_t read(int fd, void *to, size_t size)
+ssize_t read(int fd, void *buf, size_t nbytes)
 {
-    ssize_t done = syscall(SYS_read, fd, to, size);
+    ssize_t done = syscall(SYS_read, fd, buf, nbytes);
     if (done == CONTROL_BLOCK_SIZE && is_named(".NET DebugPipe") &&
         !atomic_exchange(&is_being_written, true))
         usleep(TURN_US);
