@@ -10,7 +10,9 @@ SPIN = "Workloads.Work.Spin"
 
 
 def test_each_kind_of_work_gets_its_true_share(record, runtime):
-    recording = record(workload(runtime, "mix", 45))
+    # As many samples either way, on a kernel that ticks 250 times a second.
+    rounds, options = (45, []) if runtime == 10 else (18, [TOP_RATE])
+    recording = record(workload(runtime, "mix", rounds), *options)
     profile = recording.profile()
     truth = json.loads(recording.stdout)["parts"]
     seen = {part: profile.weight(f"Workloads.Mix.{part}") for part in truth}
