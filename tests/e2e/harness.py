@@ -34,8 +34,6 @@ OTHER_PROFILER = {
     "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
     "CORECLR_PROFILER_PATH": str(PROGRAMS / "files" / "libother_profiler.so"),
 }
-# The SDK's tools are short-lived, so optimising them as they run does not pay.
-QUICK_SDK = {"DOTNET_TieredPGO": "0", "DOTNET_gcServer": "0", "RunAnalyzers": "false"}
 # Only there so that a hang fails instead of stalling the run.
 PATIENCE = 240
 SCALE = int(os.environ.get("CORSCOPE_TEST_SCALE", "1"))

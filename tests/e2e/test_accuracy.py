@@ -10,9 +10,7 @@ SPIN = "Workloads.Work.Spin"
 
 
 def test_each_kind_of_work_gets_its_true_share(record, runtime):
-    # As many samples either way, on a kernel that ticks 250 times a second.
-    rounds, options = (45, []) if runtime == 10 else (18, [TOP_RATE])
-    recording = record(workload(runtime, "mix", rounds), *options)
+    recording = record(workload(runtime, "mix", 45))
     profile = recording.profile()
     truth = json.loads(recording.stdout)["parts"]
     seen = {part: profile.weight(f"Workloads.Mix.{part}") for part in truth}

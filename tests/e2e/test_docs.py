@@ -12,7 +12,6 @@ from harness import (
     BUILD,
     PATIENCE,
     PROGRAMS,
-    QUICK_SDK,
     ROOT,
     corscope,
     record_to,
@@ -77,7 +76,7 @@ def test_the_readmes_commands_run(tmp_path):
 def test_the_demo_runs():
     goals = {words[1] for words in commands_in(ROOT / "README.md", "make")}
     assert goals == {"demo", "install", "test"}, "test_installing.py has the second"
-    result = run(["make", "-C", ROOT, "demo"], env=QUICK_SDK)
+    result = run(["make", "-C", ROOT, "demo"])
     assert result.returncode == 0 and "Anagrams.Words.Unique" in result.stderr
     assert "Anagrams.Words.Unique" in (BUILD / "demo" / "Anagrams.html").read_text()
 

@@ -15,7 +15,6 @@ from harness import (
     NOBODY,
     PATIENCE,
     PROGRAMS,
-    QUICK_SDK,
     ROOT,
     SOURCES,
     Profile,
@@ -73,7 +72,7 @@ def copy_project(source, tmp_path):
 
 def test_dotnet_run(record, tmp_path):
     project = copy_project(ROOT / "examples" / "Anagrams", tmp_path)
-    recording = record(["dotnet", "run", "--disable-build-servers"], cwd=project, env=QUICK_SDK)
+    recording = record(["dotnet", "run", "--disable-build-servers"], cwd=project)
     assert "the largest family" in recording.stdout
     assert len(recording.profile().processes) >= 2
     profile = recording.profile("--process", "Anagrams")
@@ -82,7 +81,7 @@ def test_dotnet_run(record, tmp_path):
 
 def test_dotnet_test(record, tmp_path):
     project = copy_project(SOURCES / "Checks", tmp_path)
-    recording = record(["dotnet", "test", "--disable-build-servers"], cwd=project, env=QUICK_SDK)
+    recording = record(["dotnet", "test", "--disable-build-servers"], cwd=project)
     assert "Passed!" in recording.stdout
     assert recording.profile("--process", "testhost").weight("Checks.SlowTests.SumsUp") > 100 * MS
 
