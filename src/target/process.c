@@ -98,12 +98,18 @@ static pid_t *list_ids(const char *path)
     return ids;
 }
 
+/* Of a process or a thread. Zero if it is gone. */
+static char state_of(pid_t id)
+{
+    struct buffer stat = read_entry(id, "stat");
+    char state = *stat_field(buffer_text(&stat), 3);
+    buffer_free(&stat);
+    return state;
+}
+
 bool process_has_ended(pid_t pid)
 {
-    struct buffer stat = read_entry(pid, "stat");
-    bool has_ended = strchr("ZX", *stat_field(buffer_text(&stat), 3));
-    buffer_free(&stat);
-    return has_ended;
+    return strchr("ZX", state_of(pid));
 }
 
 struct thread_progress *process_threads(pid_t pid)
@@ -136,11 +142,8 @@ char process_thread_state(pid_t pid, const char *name)
     char state = 0;
     for (size_t i = 1; !state && i < arrlenu(tids) && i < THREADS_LOOKED_AT; i++) {
         struct buffer comm = read_entry(tids[i], "comm");
-        if (span_starts_with(buffer_span(&comm), name)) {
-            struct buffer stat = read_entry(tids[i], "stat");
-            state = *stat_field(buffer_text(&stat), 3);
-            buffer_free(&stat);
-        }
+        if (span_starts_with(buffer_span(&comm), name))
+            state = state_of(tids[i]);
         buffer_free(&comm);
     }
     arrfree(tids);
