@@ -94,15 +94,16 @@ lint:
 	@mkdir -p $(BUILD)
 	@$(WITH_THE_CORES) $(MAKE) --no-print-directory linters
 
+# clang-tidy is last because it can use every core that the tests give up.
 linters: checked
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P $$(nproc) -n 1 clang-tidy --quiet -p $(BUILD)/checked
 	$(PYTHON) -m black --check --quiet --line-length 100 bench tests
 	$(PYTHON) -m flake8 bench tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench
 	shellcheck .ci/run scripts/*
 	npm run lint
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P $$(nproc) -n 1 clang-tidy --quiet -p $(BUILD)/checked
 
 # Twice, because clang-format 14 needs two passes over some function pointers.
 format:
