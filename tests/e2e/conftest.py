@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("debugging", "harness", "storms", "tracing", "watching")
+pytest.register_assert_rewrite("compiling", "debugging", "harness", "storms", "tracing", "watching")
 
 from harness import (  # noqa: E402
     COMPILER,

@@ -24,7 +24,7 @@ PROGRAMS = BUILD / "programs"
 SOURCES = ROOT / "tests" / "programs"
 DOTNET = Path(shutil.which("dotnet")).resolve().parent
 COMPILER = max(DOTNET.glob("sdk/*/Roslyn/bincore/csc.dll"))
-RUNTIMES = (8, 9, 10)
+RUNTIMES = (8, 9, 10, 11)
 TOP_RATE = "--cpu=1000"
 MS = 1_000_000
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}

@@ -67,6 +67,7 @@ def test_counts_and_paths_are_exact(record_either_way, runtime, tiering):
     assert recording.path.stat().st_size < 20_000
 
 
+@pytest.mark.parametrize("runtime", [8, 9, 10], ids="net{}".format)
 def test_precompiled_code_is_traced_too(record_either_way, runtime):
     command = [PROGRAMS / f"bundle{runtime}" / "Workloads", "calls", 20]
     assert_exact(record_either_way(command, "--calls", "Traced.*"), 20)

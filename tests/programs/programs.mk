@@ -1,7 +1,9 @@
 # The programs that the tests and benchmarks profile. The Makefile at the top runs this.
 PROGRAMS := $(BUILD)/programs
 PROGRAM_SOURCES := tests/programs
+# Those that the SDK can publish for. .NET 11 runs what was built for 10.
 RUNTIMES := 8 9 10
+RELEASE_11 := 11.0.0
 
 # The SDK's tools are short-lived, so optimising them as they run does not pay.
 export DOTNET_TieredPGO := 0
@@ -28,6 +30,33 @@ COMPOSITE := -p:PublishReadyToRunComposite=true -p:PublishTrimmed=true -p:TrimMo
 BUNDLE_8 := -p:PublishReadyToRunComposite=false
 BUNDLE_9 := $(COMPOSITE) -p:EnableCompressionInSingleFile=true
 BUNDLE_10 := $(COMPOSITE)
+
+$(PROGRAMS)/runtime11/dotnet: scripts/install-runtime
+	$< $(RELEASE_11) $(abspath $(@D))
+
+# The release that the SDK chose for the self-contained programs.
+$(PROGRAMS)/runtime%/dotnet: scripts/install-runtime | $(PROGRAMS)/net%/Workloads
+	$< $$(sed -n 's/.*"version": "\(.*\)"/\1/p' $|.runtimeconfig.json) $(abspath $(@D))
+
+# A copy of a self-contained program for .NET 10, with .NET 11's files in place of its own.
+define move_to_11
+	rm -rf $(@D) && cp -r $(<D) $(@D) && rm $(@D)/*.deps.json
+	cp $(PROGRAMS)/runtime11/shared/Microsoft.NETCore.App/*/*.so \
+		$(PROGRAMS)/runtime11/shared/Microsoft.NETCore.App/*/*.dll \
+		$(PROGRAMS)/runtime11/host/fxr/*/* $(@D)
+	sed -i 's/"version": "10[^"]*"/"version": "$(RELEASE_11)"/' $(@D)/*.runtimeconfig.json
+endef
+
+$(PROGRAMS)/net11/Workloads: $(PROGRAMS)/net10/Workloads $(PROGRAMS)/runtime11/dotnet
+	$(move_to_11)
+
+$(PROGRAMS)/debuggee-debug11/Debuggee $(PROGRAMS)/debuggee-release11/Debuggee: \
+		$(PROGRAMS)/%11/Debuggee: $(PROGRAMS)/%10/Debuggee $(PROGRAMS)/runtime11/dotnet
+	$(move_to_11)
+
+$(PROGRAMS)/service11/Service: $(PROGRAMS)/service10/Service $(PROGRAMS)/runtime11/dotnet
+	$(move_to_11)
+	cp $(PROGRAMS)/runtime11/shared/Microsoft.AspNetCore.App/*/*.dll $(@D)
 
 $(PROGRAMS)/portable/Workloads.dll: $(call sources_of,Workloads)
 	$(call publish,Workloads,$(call on_runtime,10))
@@ -91,12 +120,13 @@ $(PROGRAMS)/files/libscarce_memory.so: $(PROGRAM_SOURCES)/native/scarce_memory.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Isrc -o $@ $<
 
 .PHONY: for-bench for-soak for-tests
-for-soak: for-tests $(RUNTIMES:%=$(PROGRAMS)/service%/Service)
+for-soak: for-tests $(patsubst %,$(PROGRAMS)/service%/Service,$(RUNTIMES) 11)
 for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
 	files/libworkloads.so)
 for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
-	$(RUNTIMES:%=net%/Workloads) composite/Workloads debug/Workloads.dll \
-	$(foreach build,debug8 debug10 release8 release10,debuggee-$(build)/Debuggee) \
+	$(foreach runtime,$(RUNTIMES) 11,net$(runtime)/Workloads runtime$(runtime)/dotnet) \
+	composite/Workloads debug/Workloads.dll \
+	$(foreach runtime,8 10 11,debuggee-debug$(runtime)/Debuggee debuggee-release$(runtime)/Debuggee) \
 	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
 	files/libtransient_a.so files/libtransient_b.so files/forbid_perf \
 	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so \
