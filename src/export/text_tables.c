@@ -5,22 +5,30 @@
 
 enum { MAX_COMMAND_WIDTH = 100 };
 
-/* Writes how many rows are left out, and returns true, once the table is full. */
-static bool table_is_full(const struct page *page, size_t row, size_t count)
+/* The row for those that are cut off. A weight of zero is left blank. */
+static void write_rest(const struct page *page, size_t count, uint64_t weight, size_t columns)
 {
-    if (row < page->options->rows)
-        return false;
-    page_print(page, STYLE_DIM, "%16s  and %s more", "", format_count(count - row).text);
+    if (!count)
+        return;
+    if (weight)
+        page_weight(page, weight);
+    for (size_t column = weight ? 1 : 0; column < columns; column++)
+        fprintf(page->out, "%16s  ", "");
+    page_print(page, STYLE_DIM, "and %s more", format_count(count).text);
     fputc('\n', page->out);
-    return true;
+}
+
+static size_t rows_shown(const struct page *page, size_t count)
+{
+    return count < page->options->rows ? count : page->options->rows;
 }
 
 static void write_processes(const struct page *page)
 {
     const struct view *view = page->view;
     page_heading(page, "Total", NULL, "Processes");
-    for (size_t i = 0;
-         i < arrlenu(view->processes) && !table_is_full(page, i, arrlenu(view->processes)); i++) {
+    size_t shown = rows_shown(page, arrlenu(view->processes));
+    for (size_t i = 0; i < shown; i++) {
         const struct recorded_process *process = view->processes[i].process;
         char *name = program_name(process->command);
         page_weight(page, view->processes[i].weight);
@@ -30,6 +38,10 @@ static void write_processes(const struct page *page)
         fputc('\n', page->out);
         free(name);
     }
+    uint64_t rest = 0;
+    for (size_t i = shown; i < arrlenu(view->processes); i++)
+        rest += view->processes[i].weight;
+    write_rest(page, arrlenu(view->processes) - shown, rest, 1);
 }
 
 /* Threads that share a name, as a pool's do, share a row. */
@@ -67,7 +79,8 @@ void text_write_threads(const struct page *page)
     if (count > 1)
         qsort(groups, count, sizeof(*groups), compare_groups);
     page_heading(page, "Total", NULL, "Threads");
-    for (size_t i = 0; i < count && !table_is_full(page, i, count); i++) {
+    size_t shown = rows_shown(page, count);
+    for (size_t i = 0; i < shown; i++) {
         page_weight(page, groups[i].weight);
         page_print(page, STYLE_PLAIN, "%s", groups[i].key);
         if (groups[i].count == 1)
@@ -79,6 +92,10 @@ void text_write_threads(const struct page *page)
                        format_share(groups[i].weight - groups[i].running, groups[i].weight).text);
         fputc('\n', page->out);
     }
+    uint64_t rest = 0;
+    for (size_t i = shown; i < count; i++)
+        rest += groups[i].weight;
+    write_rest(page, count - shown, rest, 1);
     shfree(groups);
 }
 
@@ -129,12 +146,16 @@ static void write_by_self(const struct page *page, const uint32_t *callers)
     while (count < arrlenu(profile->frames) && profile->frames[count].self)
         count++;
     page_heading(page, "Self", "Total", "Hottest by self time");
-    for (uint32_t i = 0; i < count && !table_is_full(page, i, count); i++) {
+    size_t shown = rows_shown(page, count);
+    uint64_t rest = profile_total(profile);
+    for (uint32_t i = 0; i < shown; i++) {
+        rest -= profile->frames[i].self;
         write_row(page, &profile->frames[i]);
         if (profile->frames[i].is.kind != FRAME_MANAGED)
             write_main_caller(page, callers, i);
         fputc('\n', page->out);
     }
+    write_rest(page, count - shown, rest, 2);
 }
 
 static int compare_totals(const void *a, const void *b)
@@ -166,10 +187,13 @@ static void write_by_total(const struct page *page, const uint32_t *callers)
     ARRAY_SORT(rows, compare_totals);
     if (rows)
         page_heading(page, "Self", "Total", "Hottest by total time, callees included");
-    for (size_t i = 0; i < arrlenu(rows) && !table_is_full(page, i, arrlenu(rows)); i++) {
+    size_t shown = rows_shown(page, arrlenu(rows));
+    for (size_t i = 0; i < shown; i++) {
         write_row(page, &rows[i]);
         fputc('\n', page->out);
     }
+    /* These totals overlap, so they have no sum. */
+    write_rest(page, arrlenu(rows) - shown, 0, 2);
     arrfree(rows);
     free(listed);
 }
