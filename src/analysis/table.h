@@ -27,11 +27,15 @@ struct column {
     enum column_type type;
 };
 
+/* What could not be measured. In a signed column the first would be -1, so those have the second.
+ */
 #define NOT_KNOWN UINT64_MAX
+#define CHANGE_NOT_KNOWN (UINT64_C(1) << 63)
 
 struct cell {
     uint64_t number;
     char *text;
+    bool is_lower_bound; /* the true figure is this or more */
 };
 
 enum table_use {
@@ -75,8 +79,14 @@ const struct cell *table_cell(const struct table *table, size_t row, const char 
 /* No row may be found afterwards. */
 void table_drop_last(struct table *table);
 
-/* Ties go by the texts. */
+/* What is not known comes last, and ties go by the texts. */
 void table_sort(struct table *table, size_t column, bool largest_first);
+
+/* Whether the column's rows are parts of one whole, as a longest or an inclusive time is not. */
+bool table_column_adds_up(const struct table *table, size_t column);
+
+/* Of the rows from `first` on. It is a lower bound if only some are known. */
+struct cell table_sum(const struct table *table, size_t column, size_t first);
 
 /*
  * Copies the rows that changed into one table or the other, by the first of the `deciding` columns
@@ -88,6 +98,11 @@ void table_split_changes(const struct table *changes, const size_t *deciding, si
 static inline bool column_is_signed(enum column_type type)
 {
     return type >= COLUMN_COUNT_CHANGE && type <= COLUMN_DURATION_CHANGE;
+}
+
+static inline bool cell_is_known(enum column_type type, const struct cell *cell)
+{
+    return cell->number != (column_is_signed(type) ? CHANGE_NOT_KNOWN : NOT_KNOWN);
 }
 
 static inline void cell_raise_to(struct cell *cell, uint64_t number)

@@ -50,7 +50,8 @@ struct view {
     size_t shared_notes;     /* how many of the first are about the recording */
     enum view_excess excess; /* over its selection's limits. If so, it can only be freed. */
     enum unit unit;
-    bool is_comparison; /* its profile is a profile_pair() of before and after */
+    bool is_comparison;  /* its profile is a profile_pair() of before and after */
+    bool is_lower_bound; /* its total and its weights are, and a note says why */
     bool complete;
 };
 

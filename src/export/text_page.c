@@ -37,9 +37,12 @@ void page_heading(const struct page *page, const char *first, const char *second
 void page_weight(const struct page *page, uint64_t weight)
 {
     struct short_text amount = format_weight(page->view->unit, weight);
+    const char *bound = page->view->is_lower_bound ? LOWER_BOUND_MARK : "";
+    int width = (int)(strlen(bound) + strlen(amount.text));
     if (weight)
-        fprintf(page->out, "%6s %9s  ",
-                format_share(weight, profile_total(&page->view->profile)).text, amount.text);
+        fprintf(page->out, "%6s %*s%s%s  ",
+                format_share(weight, profile_total(&page->view->profile)).text,
+                width < 9 ? 9 - width : 0, "", bound, amount.text);
     else
         fprintf(page->out, "%16s  ", "-");
 }

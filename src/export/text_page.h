@@ -10,6 +10,8 @@ struct page {
     const struct export_options *options;
 };
 
+#define LOWER_BOUND_MARK ">="
+
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_WARNING };
 
 /* The text is escaped, and styled only on a terminal. */
