@@ -32,7 +32,7 @@ static void read_image(struct module *module, const uint8_t *base, enum pe_layou
     /* The API gives no size, but the runtime has checked that the sections lie within the image. */
     if (!pe_open(&module->pe, (struct span){base, UINT32_MAX}, layout))
         return;
-    metadata_open(&module->metadata, pe_metadata(&module->pe));
+    metadata_open_image(&module->metadata, &module->pe);
     module->debug = pe_debug_info(&module->pe);
     if (module->debug.embedded_pdb.size > MAX_EMBEDDED_PDB)
         module->debug.embedded_pdb = (struct span){0};

@@ -200,6 +200,13 @@ bool metadata_open(struct metadata *metadata, struct span bytes)
     return false;
 }
 
+bool metadata_open_image(struct metadata *metadata, const struct pe *image)
+{
+    bool opened = metadata_open(metadata, pe_metadata(image));
+    metadata->image = *image;
+    return opened;
+}
+
 uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table table, uint32_t row,
                        unsigned column)
 {
@@ -292,18 +299,28 @@ struct span metadata_method_name(const struct metadata *metadata, uint32_t token
     return metadata_string(metadata, TABLE_METHOD_DEF, token_row(token), 3);
 }
 
-uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token)
+/* Each type names the first of its run of fields, and of methods. */
+static uint32_t owner_by(const struct metadata *metadata, unsigned column, uint32_t token)
 {
-    /* Each type names the first of its run of methods. */
     uint32_t low = 0;
     for (uint32_t high = metadata->tables[TABLE_TYPE_DEF].count; low < high;) {
         uint32_t middle = high - (high - low) / 2;
-        if (metadata_cell(metadata, TABLE_TYPE_DEF, middle, 5) <= token_row(token))
+        if (metadata_cell(metadata, TABLE_TYPE_DEF, middle, column) <= token_row(token))
             low = middle;
         else
             high = middle - 1;
     }
     return TABLE_TYPE_DEF << 24 | low;
+}
+
+uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token)
+{
+    return owner_by(metadata, 5, token);
+}
+
+uint32_t metadata_field_owner(const struct metadata *metadata, uint32_t token)
+{
+    return owner_by(metadata, 4, token);
 }
 
 struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,

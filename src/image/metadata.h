@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_IMAGE_METADATA_H
 #define CORSCOPE_IMAGE_METADATA_H
 
-#include "base/cursor.h"
+#include "image/pe.h"
 
 /* Also the top byte of a token. */
 enum metadata_table {
@@ -17,11 +17,13 @@ enum metadata_table {
     TABLE_ATTRIBUTE = 0x0c,
     TABLE_SIGNATURE = 0x11,
     TABLE_MODULE_REF = 0x1a,
+    TABLE_TYPE_SPEC = 0x1b,
     TABLE_ASSEMBLY = 0x20,
     TABLE_ASSEMBLY_REF = 0x23,
     TABLE_EXPORTED_TYPE = 0x27,
     TABLE_NESTED_CLASS = 0x29,
     TABLE_GENERIC_PARAM = 0x2a,
+    TABLE_METHOD_SPEC = 0x2b,
     TABLE_DOCUMENT = 0x30,
     TABLE_METHOD_DEBUG_INFO = 0x31,
     TABLE_LOCAL_SCOPE = 0x32,
@@ -43,6 +45,7 @@ struct metadata {
     struct span blobs;
     struct span guids;
     struct span pdb_stream;
+    struct pe image; /* empty, unless opened with one */
     uint64_t sorted_tables;
     struct metadata_rows tables[TABLE_COUNT];
 };
@@ -54,6 +57,9 @@ static inline uint32_t token_row(uint32_t token)
 
 /* Results point into `bytes`. After a failure every lookup comes back empty. */
 bool metadata_open(struct metadata *metadata, struct span bytes);
+
+/* The same for an assembly, whose IL can then be looked at too. */
+bool metadata_open_image(struct metadata *metadata, const struct pe *image);
 
 /* Rows count from one. A cell outside the table is zero. */
 uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table table, uint32_t row,
@@ -87,6 +93,7 @@ struct metadata_type metadata_type(const struct metadata *metadata, uint32_t tok
 struct span metadata_field_name(const struct metadata *metadata, uint32_t token);
 struct span metadata_method_name(const struct metadata *metadata, uint32_t token);
 uint32_t metadata_method_owner(const struct metadata *metadata, uint32_t token);
+uint32_t metadata_field_owner(const struct metadata *metadata, uint32_t token);
 struct span metadata_generic_parameter(const struct metadata *metadata, uint32_t owner,
                                        uint32_t number);
 

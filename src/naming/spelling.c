@@ -1,9 +1,13 @@
 /*
  * The C# compiler names what it generates <OWNER>KIND__SUFFIX, where OWNER is the method that the
  * programmer wrote, or another such name. KIND is b for a lambda, g for a local function, d for a
- * state machine, c for a closure and F for a file-local type.
+ * state machine, c for a closure and F for a file-local type. For the other compilers' names, see
+ * image/generated.h. Those say less, and origin.h finds the rest where there is an assembly to
+ * read.
  */
 #include "naming/spelling.h"
+
+#include "image/generated.h"
 
 enum { MAX_GENERATED_NESTING = 8 };
 
@@ -46,7 +50,8 @@ static bool parse_generated(struct span name, struct generated *parts)
 bool spelling_is_state_machine(struct span type_name)
 {
     struct generated parts;
-    return parse_generated(type_name, &parts) && parts.kind == 'd';
+    return (parse_generated(type_name, &parts) && parts.kind == 'd') ||
+           generated_basic_machine_stem(type_name).size;
 }
 
 /* Adds up to `count` arguments from the list, in angle brackets. */
@@ -78,6 +83,10 @@ static size_t take_arity(struct span *name)
 
 static void add_namespace(struct span *name, struct buffer *out)
 {
+    /* F# keeps what belongs to the file or module Shop.Orders in <StartupCode$App>.$Shop.Orders. */
+    if (span_starts_with(*name, "<StartupCode$") &&
+        span_starts_with(span_from(*name, index_of(*name, '>')), ">.$"))
+        *name = span_from(*name, index_of(*name, '>') + 3);
     size_t size = before(*name, '<').size;
     while (size > 0 && name->data[size - 1] != '.')
         size--;
@@ -89,8 +98,25 @@ static void add_namespace(struct span *name, struct buffer *out)
 struct hidden_type {
     bool present;
     struct span state_machine_of;
+    struct span binding;     /* what F# has named a closure or a state machine after */
     struct cursor arguments; /* copies of the owning method's own */
 };
+
+static bool take_hidden(struct span name, struct hidden_type *hidden)
+{
+    struct generated parts;
+    struct span binding = generated_fsharp_stem(name);
+    if (binding.size)
+        hidden->binding = binding;
+    else if (parse_generated(name, &parts) && (parts.kind == 'c' || parts.kind == 'd'))
+        hidden->state_machine_of = parts.owner;
+    else if (generated_is_basic_closure(name) || spelling_is_state_machine(name))
+        hidden->state_machine_of = generated_basic_machine_stem(name);
+    else
+        return false;
+    hidden->present = true;
+    return true;
+}
 
 static struct hidden_type add_written_type(struct type_name type, struct buffer *out)
 {
@@ -101,16 +127,13 @@ static struct hidden_type add_written_type(struct type_name type, struct buffer 
         size_t arity = take_arity(&name);
         if (outermost)
             add_namespace(&name, out);
-        struct generated parts;
-        bool generated = parse_generated(name, &parts);
-        if (generated && !outermost && (parts.kind == 'c' || parts.kind == 'd')) {
-            hidden.present = true;
-            hidden.state_machine_of = parts.owner;
+        else if (take_hidden(name, &hidden))
             continue;
-        }
-        if (!outermost)
+        else
             buffer_add_byte(out, '.');
-        buffer_add_span(out, generated && parts.kind == 'F' ? parts.suffix : name);
+        struct generated parts;
+        buffer_add_span(out,
+                        parse_generated(name, &parts) && parts.kind == 'F' ? parts.suffix : name);
         /* Only C# and Visual Basic are sure to put the count in the name. */
         add_arguments(&hidden.arguments, cursor_more(&nesting) ? arity : SIZE_MAX, out);
     }
@@ -124,9 +147,22 @@ static void add_plain_method(struct span name, bool from_type_name, struct buffe
         buffer_add_byte(out, from_type_name && name.data[i] == '-' ? '.' : name.data[i]);
 }
 
+bool spelling_is_written_binding(struct span stem)
+{
+    return stem.size && !span_is(stem, "clo") && !span_starts_with(stem, "<") &&
+           !span_starts_with(stem, "Pipe #") && index_of(stem, '$') == stem.size;
+}
+
 static void add_method(struct span name, bool from_type_name, struct cursor arguments,
                        struct buffer *out)
 {
+    struct span inner_function = generated_fsharp_stem(name);
+    if (generated_is_basic_lambda(name) ||
+        (inner_function.size && !spelling_is_written_binding(inner_function))) {
+        buffer_add_text(out, "." LAMBDA);
+        return;
+    }
+    name = inner_function.size ? inner_function : span_is(name, "main@") ? before(name, '@') : name;
     struct generated inner[MAX_GENERATED_NESTING];
     size_t count = 0;
     while (count < COUNT_OF(inner) && parse_generated(name, &inner[count]) &&
@@ -141,27 +177,68 @@ static void add_method(struct span name, bool from_type_name, struct cursor argu
             buffer_add_span(out, before(inner[count].suffix, '|'));
         } else if (inner[count].kind == 'b') {
             add_arguments(&arguments, SIZE_MAX, out);
-            buffer_add_text(out, ".{lambda}");
+            buffer_add_text(out, "." LAMBDA);
         }
     }
     add_arguments(&arguments, SIZE_MAX, out);
+}
+
+static bool is_fsharp_step(struct span method)
+{
+    static const char *const steps[] = {
+        "MoveNext",
+        "SetStateMachine",
+        "get_ResumptionPoint",
+        "get_Data",
+        "set_Data",
+        "GenerateNext",
+        "Close",
+        "get_CheckClose",
+        "get_LastGenerated",
+        "GetFreshEnumerator",
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if (span_is(method, steps[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Any other method is a constructor, or that of an object expression. */
+static void add_fsharp_method(struct span binding, struct span method, struct cursor arguments,
+                              struct buffer *out)
+{
+    bool is_written = spelling_is_written_binding(binding);
+    if (is_written)
+        add_method(binding, true, arguments, out);
+    if (span_is(method, "Invoke") || (!is_written && is_fsharp_step(method))) {
+        buffer_add_text(out, "." LAMBDA);
+    } else if (!is_fsharp_step(method)) {
+        buffer_add_text(out, "." CLOSURE ".");
+        buffer_add_span(out, method);
+    }
 }
 
 void spell_method(struct type_name type, struct span method, struct span arguments,
                   struct buffer *out)
 {
     struct hidden_type hidden = add_written_type(type, out);
-    struct buffer all_arguments = {0};
-    buffer_add_span(&all_arguments, cursor_rest(&hidden.arguments));
-    buffer_add_span(&all_arguments, arguments);
+    struct buffer list = {0};
+    buffer_add_span(&list, cursor_rest(&hidden.arguments));
+    buffer_add_span(&list, arguments);
+    struct cursor all_arguments = cursor_over(buffer_span(&list));
 
-    /* A closure's constructor belongs to no one method, and is not the enclosing type's. */
-    bool state_machine = hidden.state_machine_of.size > 0;
-    if (hidden.present && !state_machine && !span_starts_with(method, "<"))
-        buffer_add_text(out, ".{closure}");
-    add_method(state_machine ? hidden.state_machine_of : method, state_machine,
-               cursor_over(buffer_span(&all_arguments)), out);
-    buffer_free(&all_arguments);
+    if (hidden.binding.size) {
+        add_fsharp_method(hidden.binding, method, all_arguments, out);
+    } else if (hidden.state_machine_of.size) {
+        add_method(hidden.state_machine_of, true, all_arguments, out);
+    } else {
+        /* A closure's constructor belongs to no one method, and is not the enclosing type's. */
+        if (hidden.present && !span_starts_with(method, "<") && !generated_is_basic_lambda(method))
+            buffer_add_text(out, "." CLOSURE);
+        add_method(method, false, all_arguments, out);
+    }
+    buffer_free(&list);
 }
 
 static const char *keyword_for(struct span name)
@@ -195,10 +272,12 @@ void spell_type(struct type_name type, struct buffer *out)
         return;
     }
     struct hidden_type hidden = add_written_type(type, out);
-    if (hidden.state_machine_of.size)
+    if (spelling_is_written_binding(hidden.binding))
+        add_method(hidden.binding, true, hidden.arguments, out);
+    else if (hidden.state_machine_of.size)
         add_method(hidden.state_machine_of, true, hidden.arguments, out);
     else if (hidden.present)
-        buffer_add_text(out, ".{closure}");
+        buffer_add_text(out, "." CLOSURE);
 }
 
 void spell_array(unsigned rank, size_t start, struct buffer *out)
@@ -217,12 +296,7 @@ void spell_array(unsigned rank, size_t start, struct buffer *out)
     out->data[place + size - 1] = ']';
 }
 
-/* The compiler's names are <written>KIND, with nothing written in those for its own use. */
 struct span spell_field(struct span name)
 {
-    if (span_is(name, "<>4__this"))
-        return span_of_string("this");
-    const uint8_t *close = span_starts_with(name, "<") ? memrchr(name.data, '>', name.size) : NULL;
-    return close && close > name.data + 1 ? span_slice(name, 1, (size_t)(close - name.data) - 1)
-                                          : name;
+    return generated_field(name).name;
 }

@@ -20,12 +20,19 @@ void spell_array(unsigned rank, size_t start, struct buffer *out);
 void spell_method(struct type_name type, struct span method, struct span arguments,
                   struct buffer *out);
 
+#define LAMBDA "{lambda}"
+#define CLOSURE "{closure}"
+
 /* Stands for a dynamic method whose name is not known. */
 #define DYNAMIC_METHOD "[dynamic method]"
 
 /* `total` for `<total>k__BackingField` or `<total>5__2`. Other names stay as they are. */
 struct span spell_field(struct span name);
 
+/* F#'s cannot be told from closures by name: see type_is_state_machine(). */
 bool spelling_is_state_machine(struct span type_name);
+
+/* Whether F# took the name of something that it made from the source, unlike `clo`. */
+bool spelling_is_written_binding(struct span stem);
 
 #endif

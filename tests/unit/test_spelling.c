@@ -48,6 +48,16 @@ TEST(names_read_as_they_were_written)
         {"System.Int32/", "", NULL, "", "int"},
         {"System.Nullable`1/", "long/", NULL, "", "long?"},
         {"A.B/<Fill>d__3/", "", NULL, "", "A.B.Fill"},
+        {"A.B/VB$StateMachine_17_Sum_Of`1/", "int/", "MoveNext", "", "A.B.Sum_Of<int>"},
+        {"A.B/_Closure$__24-0/", "", "_Lambda$__1", "", "A.B.{lambda}"},
+        {"A.B/_Closure$__/VB$StateMachine___Lambda$__24-3/", "", "MoveNext", "", "A.B.{lambda}"},
+        {"A.B/_Closure$__24-0/", "", NULL, "", "A.B.{closure}"},
+        {"A.B/total@9/", "", "MoveNext", "", "A.B.total"},
+        {"A.B/items@34-2/", "int/", "GenerateNext", "", "A.B.items<int>"},
+        {"A.B/later@30-1/", "", "Invoke", "", "A.B.later.{lambda}"},
+        {"A.B/Pipe #1 stage #1 at line 42@42/", "", "Invoke", "", "A.B.{lambda}"},
+        {"A.B/", "", "walk@39", "", "A.B.walk"},
+        {"<StartupCode$App>.$A.B/", "", "main@", "", "A.B.main"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = spell(cases[i][0], cases[i][1], cases[i][2], cases[i][3]);

@@ -1,0 +1,180 @@
+/*
+ * IL is searched byte by byte rather than decoded. An opcode that is followed by the token of a
+ * member of just the type in question does not occur by chance.
+ */
+#include "image/creators.h"
+
+#include "image/generated.h"
+#include "image/signature.h"
+
+enum { MAX_DEPTH = 2 };
+enum { LDFTN = 0x06, CALL = 0x28, NEWOBJ = 0x73, LDFLDA = 0x7c, LDSFLD = 0x7e };
+
+/* ECMA-335 II.25.4. */
+static struct span code_of(const struct metadata *metadata, uint32_t method)
+{
+    uint32_t address = metadata_method(metadata, method).address;
+    struct span body = address ? pe_from_address(&metadata->image, address) : (struct span){0};
+    struct cursor c = cursor_over(body);
+    uint8_t first = cursor_u8(&c);
+    if ((first & 3) == 2)
+        return span_slice(body, 1, first >> 2);
+    size_t header_size = (size_t)(cursor_u8(&c) >> 4) * 4;
+    cursor_skip(&c, 2);
+    return span_slice(body, header_size, cursor_u32(&c));
+}
+
+/* Takes up to the next instruction with one of these opcodes, and returns its token, or zero. */
+static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
+{
+    while (code->left >= 5) {
+        uint8_t byte = cursor_u8(code);
+        struct cursor operand = *code;
+        uint32_t token = byte == opcodes[0] || byte == opcodes[1] || byte == opcodes[2]
+                             ? cursor_u32(&operand)
+                             : 0;
+        if (token)
+            return token;
+    }
+    return 0;
+}
+
+/* The type of this assembly that has the member, or zero. */
+static uint32_t owner_of(const struct metadata *metadata, uint32_t member)
+{
+    enum { IN_TYPE_SPEC = 4 };
+    if (member >> 24 >= TABLE_COUNT || token_row(member) > metadata->tables[member >> 24].count)
+        return 0;
+    if (member >> 24 == TABLE_METHOD_DEF)
+        return metadata_method_owner(metadata, member);
+    if (member >> 24 == TABLE_FIELD)
+        return metadata_field_owner(metadata, member);
+    uint32_t parent = member >> 24 == TABLE_MEMBER_REF
+                          ? metadata_cell(metadata, TABLE_MEMBER_REF, token_row(member), 0)
+                          : 0;
+    if ((parent & 7) != IN_TYPE_SPEC)
+        return 0;
+    uint32_t blob = metadata_cell(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
+    uint32_t type = signature_look_at(metadata_blob(metadata, blob)).token;
+    return type >> 24 == TABLE_TYPE_DEF ? type : 0;
+}
+
+/* A struct is set up in place, and a closure that captures nothing is kept in a static field. */
+static const uint8_t creating[3] = {NEWOBJ, LDFLDA, LDSFLD};
+
+static bool creates(const struct metadata *metadata, uint32_t method, uint32_t type)
+{
+    struct cursor code = cursor_over(code_of(metadata, method));
+    for (uint32_t member; (member = take_operand(&code, creating));) {
+        if (owner_of(metadata, member) == type)
+            return metadata_method_owner(metadata, method) != type;
+    }
+    return false;
+}
+
+static bool refers_to(const struct metadata *metadata, uint32_t method, uint32_t wanted)
+{
+    static const uint8_t referring[3] = {LDFTN, CALL, CALL};
+    struct cursor code = cursor_over(code_of(metadata, method));
+    for (uint32_t member; method != wanted && (member = take_operand(&code, referring));) {
+        if (member >> 24 == TABLE_METHOD_SPEC) {
+            uint32_t coded = metadata_cell(metadata, TABLE_METHOD_SPEC, token_row(member), 0);
+            uint32_t table = coded & 1 ? TABLE_MEMBER_REF : TABLE_METHOD_DEF;
+            member = table << 24 | coded >> 1;
+        }
+        if (member == wanted ||
+            (member >> 24 == TABLE_MEMBER_REF &&
+             span_equal(metadata_member_name(metadata, member),
+                        metadata_method_name(metadata, wanted)) &&
+             owner_of(metadata, member) == metadata_method_owner(metadata, wanted)))
+            return true;
+    }
+    return false;
+}
+
+struct search {
+    const struct metadata *metadata;
+    bool (*test)(const struct metadata *metadata, uint32_t method, uint32_t wanted);
+    uint32_t wanted;
+    struct span stem; /* if there is one, only methods of this name are read */
+};
+
+static uint32_t search_range(const struct search *s, struct token_range methods)
+{
+    for (uint32_t method = methods.first; method < methods.end; method++) {
+        if ((!s->stem.size ||
+             generated_stem_names(s->stem, metadata_method_name(s->metadata, method))) &&
+            s->test(s->metadata, method, s->wanted))
+            return method;
+    }
+    return 0;
+}
+
+/* A type's own methods, and then those of the types in it. */
+static uint32_t search_type(const struct search *s, uint32_t type, unsigned depth)
+{
+    const struct metadata *metadata = s->metadata;
+    uint32_t found = search_range(s, metadata_methods(metadata, type));
+    uint32_t rows = depth < MAX_DEPTH ? metadata->tables[TABLE_NESTED_CLASS].count : 0;
+    for (uint32_t row = 1; !found && row <= rows; row++) {
+        if (metadata_cell(metadata, TABLE_NESTED_CLASS, row, 1) != token_row(type))
+            continue;
+        uint32_t nested = metadata_cell(metadata, TABLE_NESTED_CLASS, row, 0);
+        /* Only Visual Basic puts a state machine into a closure. */
+        found = generated_is_basic_closure(metadata_type(metadata, nested).name)
+                    ? search_type(s, nested, depth + 1)
+                    : search_range(s, metadata_methods(metadata, nested));
+    }
+    return found;
+}
+
+/*
+ * F# puts what it makes into the module that the code is in, beside that module's classes. For a
+ * class that is in no module, it is a type that stands for the source file.
+ */
+static uint32_t search_around(struct search s, uint32_t home, struct span stem)
+{
+    const struct metadata *metadata = s.metadata;
+    struct token_range all = {TABLE_METHOD_DEF << 24 | 1,
+                              (TABLE_METHOD_DEF << 24 | 1) +
+                                  metadata->tables[TABLE_METHOD_DEF].count};
+    bool is_file = span_starts_with(metadata_type(metadata, home).namespace, "<StartupCode$");
+    s.stem = stem;
+    uint32_t found = !stem.size ? 0 : is_file ? search_range(&s, all) : search_type(&s, home, 0);
+    s.stem = (struct span){0};
+    found = found ? found : search_type(&s, home, 0);
+    return found || !is_file ? found : search_range(&s, all);
+}
+
+uint32_t creator_of_type(const struct metadata *metadata, uint32_t type)
+{
+    struct metadata_type made = metadata_type(metadata, type);
+    struct search s = {.metadata = metadata, .test = creates, .wanted = type};
+    return made.enclosing ? search_around(s, made.enclosing, generated_fsharp_stem(made.name)) : 0;
+}
+
+uint32_t creator_of_method(const struct metadata *metadata, uint32_t method)
+{
+    uint32_t home = metadata_method_owner(metadata, method);
+    struct metadata_type type = metadata_type(metadata, home);
+    struct search s = {.metadata = metadata, .test = refers_to, .wanted = method};
+    return search_around(s, generated_is_basic_closure(type.name) ? type.enclosing : home,
+                         (struct span){0});
+}
+
+uint32_t creation_of(const struct metadata *metadata, uint32_t method,
+                     bool (*is_wanted)(const struct metadata *metadata, uint32_t type))
+{
+    uint32_t own = metadata_method_owner(metadata, method);
+    uint32_t found = 0;
+    struct cursor code = cursor_over(code_of(metadata, method));
+    for (uint32_t member; (member = take_operand(&code, creating));) {
+        uint32_t type = owner_of(metadata, member);
+        if (!type || type == own || type == found || !is_wanted(metadata, type))
+            continue;
+        if (found)
+            return 0;
+        found = type;
+    }
+    return found;
+}
