@@ -202,7 +202,7 @@ static void add_object(struct encoder *encoder, struct value object, uint64_t de
     uint32_t left_out = 0;
     for (const struct field *field = shape->fields; field < shape->fields + shape->field_count;
          field++) {
-        if (field->role == FIELD_HIDDEN || field->role == FIELD_CLOSURE)
+        if (!field_is_written(field))
             continue;
         if (depth == 0 || !has_room(encoder)) {
             left_out++;

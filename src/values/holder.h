@@ -7,7 +7,7 @@
 
 enum holding { HOLDS_NOTHING, HOLDS_CAPTURED, HOLDS_HOISTED };
 
-/* By the name in metadata. */
+/* By the name in metadata, by which all of F#'s count as closures. */
 enum holding holding_of(struct span type_name);
 
 typedef bool variable_visitor(void *context, enum variable_part part, const char *name,

@@ -36,29 +36,47 @@ static char *copy_of(struct span text)
     return strndup(text.size ? (const char *)text.data : "", text.size);
 }
 
-/* The compiler's names tell what a field is for. A hoisted local's ends in its slot. */
-static void take_role(struct span name, struct field *field)
+/* Visual Basic keeps the property Owner in `_Owner`, as F# does a union's named field. */
+static bool backs_property(const struct metadata *metadata, uint32_t type, struct span name)
 {
-    const uint8_t *close = span_starts_with(name, "<") ? memrchr(name.data, '>', name.size) : NULL;
-    struct span kind = close ? span_from(name, (size_t)(close + 1 - name.data)) : (struct span){0};
-    if (span_starts_with(name, "CS$<>8__") || span_starts_with(name, "<>8__"))
-        field->role = FIELD_CLOSURE;
-    else if (span_starts_with(name, "<>") && !span_is(name, "<>4__this"))
-        field->role = FIELD_HIDDEN;
-    else if (span_starts_with(kind, "5__"))
-        field->role = FIELD_HOISTED;
-    for (size_t i = 3; field->role == FIELD_HOISTED && i < kind.size; i++)
-        field->slot = field->slot * 10 + (uint32_t)(kind.data[i] - '0');
+    if (!span_starts_with(name, "_"))
+        return false;
+    struct token_range fields = metadata_fields(metadata, type);
+    for (uint32_t field = fields.first; field < fields.end; field++) {
+        if (span_equal(spell_field(metadata_field_name(metadata, field)), span_from(name, 1)))
+            return false;
+    }
+    struct token_range methods = metadata_methods(metadata, type);
+    for (uint32_t method = methods.first; method < methods.end; method++) {
+        struct span getter = metadata_method_name(metadata, method);
+        if (span_starts_with(getter, "get") && span_equal(span_from(getter, strlen("get")), name))
+            return metadata_attribute(metadata, method, "CompilerGeneratedAttribute").size;
+    }
+    return false;
+}
+
+static struct generated_field as_written(const struct metadata *metadata, uint32_t token)
+{
+    uint32_t type = metadata_field_owner(metadata, token);
+    struct span name = metadata_field_name(metadata, token);
+    if (span_starts_with(metadata_type(metadata, type).name, "VB$AnonymousType") ||
+        backs_property(metadata, type, name))
+        return (struct generated_field){.name = span_from(name, 1)};
+    return state_machine_field(metadata, token);
 }
 
 bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint32_t token,
                      struct field field)
 {
-    struct span compiled = metadata_field_name(metadata, token);
-    take_role(compiled, &field);
-    struct span name = spell_field(compiled);
+    struct generated_field written = as_written(metadata, token);
+    struct span name = written.name;
+    field.metadata = metadata;
+    field.token = token;
+    field.role = written.role;
+    field.slot = written.slot;
     struct buffer text = {0};
-    buffer_add_text(&text, field.role == FIELD_PLAIN && shape_field(shape, name) ? "base." : "");
+    buffer_add_text(&text,
+                    field.role == GENERATED_PLAIN && shape_field(shape, name) ? "base." : "");
     buffer_add_span(&text, name);
     field.name = (char *)text.data;
     struct field *fields = realloc(shape->fields, (shape->field_count + 1) * sizeof(*fields));
@@ -117,8 +135,11 @@ void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint3
 /* Plus one, or zero if the builder is not one of the framework's. */
 static uint32_t find_task(const struct shape *builder)
 {
-    const struct field *task = builder ? shape_field(builder, span_of_string("m_task")) : NULL;
-    const struct field *inner = builder ? shape_field(builder, span_of_string("_builder")) : NULL;
+    if (!builder)
+        return 0;
+    const struct field *task = shape_field(builder, span_of_string("m_task"));
+    const struct field *inner = shape_field(builder, span_of_string("_builder"));
+    inner = inner ? inner : shape_field(builder, span_of_string("MethodBuilder"));
     if (task && task->type.element == ELEMENT_TYPE_OBJECT)
         return task->offset + 1;
     uint32_t offset = inner ? find_task(inner->type.shape) : 0;
@@ -127,7 +148,7 @@ static uint32_t find_task(const struct shape *builder)
 
 void shape_find_task(struct shape *shape)
 {
-    const struct field *builder = shape_field(shape, span_of_string(BUILDER_FIELD));
+    const struct field *builder = shape_field_for(shape, GENERATED_BUILDER);
     uint32_t offset = builder ? find_task(builder->type.shape) : 0;
     shape->task_offset = offset ? builder->offset + offset : 0;
 }
@@ -148,6 +169,15 @@ const struct field *shape_field(const struct shape *shape, struct span name)
 {
     for (uint32_t i = 0; i < shape->field_count; i++) {
         if (span_is(name, shape->fields[i].name))
+            return &shape->fields[i];
+    }
+    return NULL;
+}
+
+const struct field *shape_field_for(const struct shape *shape, enum generated_role role)
+{
+    for (uint32_t i = 0; i < shape->field_count; i++) {
+        if (shape->fields[i].role == role)
             return &shape->fields[i];
     }
     return NULL;

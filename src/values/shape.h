@@ -4,6 +4,7 @@
 #define CORSCOPE_VALUES_SHAPE_H
 
 #include "base/buffer.h"
+#include "image/generated.h"
 #include "image/signature.h"
 
 #include <stdatomic.h>
@@ -17,17 +18,21 @@ struct value_type {
 
 struct field {
     char *name; /* as the programmer wrote it */
+    const struct metadata *metadata;
+    uint32_t token;
     uint32_t offset;
     struct value_type type;
-    enum {
-        FIELD_PLAIN,
-        FIELD_HIDDEN,  /* the compiler's own */
-        FIELD_CLOSURE, /* holds more variables */
-        FIELD_HOISTED, /* a state machine's local */
-    } role;
+    enum generated_role role;
     uint32_t slot;    /* of a hoisted one */
     bool approximate; /* its struct has the right layout, but maybe other generic arguments */
 };
+
+/* The others are the compiler's own. */
+static inline bool field_is_written(const struct field *field)
+{
+    return field->role == GENERATED_PLAIN || field->role == GENERATED_THIS ||
+           field->role == GENERATED_HOISTED;
+}
 
 /* The comments name each form's `parts`. */
 enum shape_form {
@@ -82,6 +87,7 @@ struct shape {
 };
 
 const struct field *shape_field(const struct shape *shape, struct span name);
+const struct field *shape_field_for(const struct shape *shape, enum generated_role role);
 uint32_t value_type_size(struct value_type type);
 
 /* As in a value_type, but VALUETYPE for a generic parameter too. */

@@ -1,0 +1,37 @@
+"""Visual Basic's and F#'s variables and fields go by the names that they have in the source."""
+
+import pytest
+from compiling import single
+from harness import RUNTIMES, line_marked
+from watching import watch_launched
+
+either_build = pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])
+
+
+def at(source, marker, *options, **build):
+    place = f"{source}:{line_marked(f'Single/{source}', marker)}"
+    (hit,) = watch_launched(single(RUNTIMES[-1], source, **build), place, *options).hits
+    return hit
+
+
+@either_build
+def test_visual_basic(optimize):
+    resumes = at("Hoisted.vb", "' resumes", "--when", "price == 12", optimize=optimize)
+    assert resumes["this"] == {"$type": "Till", "Owner": "Ann", "_calls": 1}
+    assert resumes["args"] == {"quantity": 4} and resumes["locals"].keys() == {"price", "tag"}
+    assert (resumes["locals"]["price"], resumes["locals"]["tag"]["City"]) == (12, "Lyon")
+    captures = at("Hoisted.vb", "' captures", "--when", "factor == 2", optimize=optimize)
+    assert (captures["args"], captures["locals"]) == ({"x": 7}, {"factor": 2, "offset": 5})
+    assert captures["this"] == resumes["this"]
+    yields = at("Hoisted.vb", "' yields", optimize=optimize)
+    assert (yields["args"], yields["locals"]) == ({"start": 8}, {"later": 9})
+
+
+def test_fsharp():
+    resumes = at("Hoisted.fs", "// resumes", "--when", "price == 12")
+    assert resumes["this"] == {"$type": "Hoisted.Till", "Owner": "Ann"}
+    assert (resumes["args"], resumes["locals"]["price"]) == ({"quantity": 4}, 12)
+    assert at("Hoisted.fs", "// continues")["locals"] == {"quantity": 4, "price": 12}
+    yields = at("Hoisted.fs", "// yields")
+    assert (yields["args"]["start"], yields["locals"]) == (8, {"next": 9})
+    assert "redirect" not in yields["args"]
