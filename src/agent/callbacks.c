@@ -14,6 +14,8 @@
 #include "agent/events/tally.h"
 #include "agent/exception_guard.h"
 #include "agent/main_slot.h"
+#include "agent/memory/collectible_loads.h"
+#include "agent/memory/heap_callbacks.h"
 #include "agent/memory/heap_walk.h"
 #include "agent/own_thread.h"
 #include "agent/probes/hooks.h"
@@ -264,6 +266,8 @@ static void fill_vtbl(void)
     rejit_add_callbacks(&vtbl);
     alloc_add_callbacks(&vtbl);
     live_wrap(&vtbl);
+    heap_callbacks_wrap(&vtbl);
+    collectible_loads_wrap(&vtbl);
     hooks_wrap(&vtbl);
     jit_pause_wrap(&vtbl);
     callback_log_wrap(&vtbl);

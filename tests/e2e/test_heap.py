@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 import urllib.request
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import recording_format as rf
+from compiling import single
 from harness import (
     CORSCOPE,
     MS,
@@ -17,6 +19,7 @@ from harness import (
     PATIENCE,
     PROGRAMS,
     RUNTIMES,
+    SCALE,
     Profile,
     corscope,
     cue,
@@ -38,6 +41,12 @@ def snapshot(path, pid):
     result = corscope("heap", "-p", pid, "-o", path)
     assert result.returncode == 0 and result.stdout == "", result.stderr
     return path
+
+
+def child_of(process, name):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    (child,) = [pid for pid in children if status_field(pid, "Name") == name]
+    return child
 
 
 def holders(path, type_name):
@@ -204,6 +213,48 @@ def test_what_keeps_an_assembly_from_unloading(path, runtime):
     ]
 
 
+def roots_beside_plugins(path):
+    view = Profile(path)
+    assert view.row("totals")["unrooted_objects"] == 0 and view.row("totals")["pause_ns"] > 0
+    assert view.row("types", type="Dead.InStatic")["objects"] == 1000
+    rows = view.tables["typical_paths"]
+    return {row["type"]: row["path"][0] for row in rows if re.fullmatch(r"Dead.In\w+", row["type"])}
+
+
+@pytest.mark.parametrize("settings", [OTHER_PROFILER, SERVER], ids=["beside-apm", "server"])
+def test_plugins_that_are_unloaded_but_not_finalized_do_no_harm(path, runtime, settings):
+    with running(single(runtime, "DeadPlugins.cs", "stuck"), env=settings) as target:
+        snapshot(path, target.pid)
+        assert "Dead.Host.Waits" in corscope("stack", "--async", "-p", target.pid).stdout
+        assert cue(target) == ["background"]
+    assert roots_beside_plugins(path) == {
+        "Dead.InStatic": "static Dead.Host.kept",
+        "Dead.InTable": "static Dead.Host.kept",
+        "Dead.InPlugin": "static Dead.Host.living",
+        "Dead.InLocal": "a local of Dead.Host.Main",
+        "Dead.InHandle": "a GC handle",
+    }
+
+
+def test_plugins_that_unload_during_snapshots_do_no_harm(path, runtime):
+    with running(single(runtime, "DeadPlugins.cs", "churning")) as target:
+        for _ in range(3 * SCALE):
+            roots = roots_beside_plugins(snapshot(path, target.pid))
+            assert roots["Dead.InStatic"] == "static Dead.Host.kept"
+        assert target.poll() is None
+
+
+def test_the_snapshot_of_an_exact_recording_is_safe_too_and_no_other_disturbs_it(
+    path, tmp_path, runtime
+):
+    program = single(runtime, "DeadPlugins.cs", "stuck")
+    command = [CORSCOPE, "record", "--alloc=exact", "--live", "-o", path, "--", *program]
+    with running(command) as outer:
+        second = corscope("heap", "-p", child_of(outer, "dotnet"), "-o", tmp_path / "heap.corscope")
+        assert second.returncode == 3 and "another profiler watches its heap" in second.stderr
+    assert holders(path, "Dead.InStatic")[0][0] == "static Dead.Host.kept"
+
+
 @pytest.mark.alone
 def test_a_process_near_its_limit_survives_and_is_told_its_pause(path, runtime):
     """Scenario: 200 MB of objects under a limit of 235 MB."""
@@ -255,9 +306,7 @@ def test_another_session_keeps_its_events_after_a_snapshot(path, tmp_path, runti
         *workload(runtime, "on-cue", "small-collections", 7),
     ]
     with running(command) as outer:
-        children = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split()
-        (child,) = [pid for pid in children if status_field(pid, "Name") == "Workloads"]
-        snapshot(tmp_path / "heap.corscope", child)
+        snapshot(tmp_path / "heap.corscope", child_of(outer, "Workloads"))
         cue(outer)
     first, *later = Profile(path).tables["collections"]
     assert first["generation"] == 2 and len(later) == 7

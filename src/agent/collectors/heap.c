@@ -1,12 +1,23 @@
 /*
- * One snapshot of a running process's heap. It comes by events: the callbacks would need the main
- * profiler slot, and turn background GC off.
+ * One snapshot of a running process's heap, which needs neither the main profiler slot nor
+ * background GC off.
+ *
+ * The runtime's heap-dump events serve for that, but only in a process without collectible
+ * assemblies: they begin with every assembly's statics, and crash on those of one that has been
+ * collected and not yet finalized. Any other process is walked by callbacks, which leave statics
+ * out.
  */
 #include "agent/collectors/collector.h"
+#include "agent/memory/collectible_loads.h"
+#include "agent/memory/gc_flag.h"
+#include "agent/memory/heap_stream.h"
 #include "agent/memory/heap_walk.h"
 #include "agent/memory/statics.h"
 
-enum { ROOTS = 16, DEPENDENT_HANDLES = 17, OBJECTS = 18, STATICS = 38 };
+/* A collection's history is the last event before its walk. */
+enum { ROOTS = 16, DEPENDENT_HANDLES = 17, OBJECTS = 18, STATICS = 38, HISTORY = 205 };
+
+static atomic_bool by_callbacks;
 
 static void take_root(struct cursor *c)
 {
@@ -64,6 +75,8 @@ static void take_event(struct runtime_event event)
     struct cursor *c = &event.payload;
     if (event.id == EVENT_GC_START)
         take_start(c);
+    if (event.id == HISTORY && by_callbacks && heap_walk_is_open())
+        gc_flag_set();
     if (event.id == EVENT_GC_END)
         heap_walk_close();
     if (event.id == STATICS && heap_walk_wants_part())
@@ -85,15 +98,47 @@ static const char *start(struct span value)
                : NULL;
 }
 
+static bool prepare_events(void)
+{
+    if (collectible_loads_seen())
+        return false;
+    if (event_pipe_start(KEYWORD_GC | KEYWORD_HEAP_DUMP, false, true) && collectible_loads_hold())
+        return true;
+    event_pipe_stop();
+    return false;
+}
+
+static void prepare_callbacks(void)
+{
+    if (!event_pipe_start(KEYWORD_GC, false, true))
+        heap_stream_fail("the runtime would not start a session for its events. It may have 64 "
+                         "already, or be stuck in an EventListener.");
+    else if (!gc_flag_find())
+        heap_stream_fail("this process has collectible assemblies, and its version of .NET has no "
+                         "way of walking the heap that is known to be safe then.");
+    else if (gc_flag_is_taken())
+        heap_stream_fail("this process has collectible assemblies, and another profiler watches "
+                         "its heap, which leaves no safe way of walking it. Try again once that "
+                         "has ended.");
+    else
+        by_callbacks = true;
+}
+
 static uint64_t take_snapshot(void)
 {
+    if (!prepare_events())
+        prepare_callbacks();
     heap_walk_take(NULL, true);
+    by_callbacks = false;
+    /* A collection that was given up on may be yet to come, so the keyword goes first. */
+    event_pipe_stop();
+    collectible_loads_release();
     return COLLECTOR_DONE;
 }
 
 const struct collector heap_collector = {
     .setting = "heap",
-    .events = {.low = COR_PRF_MONITOR_SUSPENDS, .keywords = KEYWORD_GC | KEYWORD_HEAP_DUMP},
+    .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_MONITOR_EVENT_PIPE},
     .start = start,
     .take_event = take_event,
     .poll = take_snapshot,

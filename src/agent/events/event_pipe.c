@@ -37,14 +37,18 @@ static void open_session(void *argument)
         opening->session = 0;
 }
 
-static void close_session(void *argument)
+void event_pipe_drop_stale_keywords(void)
 {
-    CLR(EventPipeStopSession, (EVENTPIPE_SESSION)argument);
-    /* The runtime goes on working for the last session's keywords, until it is given others. */
     struct opening nothing = {{runtime_name, 0, COR_PRF_EVENTPIPE_CRITICAL, NULL}, 0};
     open_session(&nothing);
     if (nothing.session)
         CLR(EventPipeStopSession, nothing.session);
+}
+
+static void close_session(void *argument)
+{
+    CLR(EventPipeStopSession, (EVENTPIPE_SESSION)argument);
+    event_pipe_drop_stale_keywords();
 }
 
 static void close_elsewhere(EVENTPIPE_SESSION open)

@@ -2,6 +2,8 @@
 
 #include "agent/channel.h"
 #include "agent/clr.h"
+#include "agent/events/event_pipe.h"
+#include "agent/memory/collectible_loads.h"
 #include "agent/own_thread.h"
 #include "agent/process.h"
 #include "agent/session.h"
@@ -20,6 +22,9 @@ static atomic_bool succeeded;
 static void collect(void *unused)
 {
     (void)unused;
+    /* Another tool may have left the heap-dump keyword on, which crashes on unloaded statics. */
+    if (collectible_loads_seen())
+        event_pipe_drop_stale_keywords();
     succeeded = SUCCEEDED(clr->vtbl->ForceGC(clr));
     under_way = false;
 }

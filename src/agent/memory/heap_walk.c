@@ -103,6 +103,11 @@ void heap_walk_open(void)
     atomic_compare_exchange_strong(&state, &(enum state){WANTED}, OPEN);
 }
 
+bool heap_walk_is_open(void)
+{
+    return state == OPEN;
+}
+
 bool heap_walk_wants_part(void)
 {
     pauses.has_walk = state != IDLE;
@@ -190,7 +195,7 @@ void heap_walk_take(void (*write_sites)(void), bool at_will)
     walk.at_will = at_will;
     pauses.total = 0;
     pauses.count = 0;
-    if (heap_objects_start(write_sites)) {
+    if (!heap_stream_fault && heap_objects_start(write_sites)) {
         statics_list();
         state = WANTED;
         bool collected = forced_gc_run(pump);

@@ -19,6 +19,7 @@ void heap_walk_release(void);
 /* The rest is for the collector's threads, inside the session. These bracket a full collection. */
 void heap_walk_open(void);
 void heap_walk_close(void);
+bool heap_walk_is_open(void);
 
 /* Call it for each part of any walk. Returns whether this is the one for the snapshot. */
 bool heap_walk_wants_part(void);
