@@ -16,8 +16,9 @@ static json_t *heading(const struct view *view)
     json_t *facts = json_array();
     for (size_t i = 0; i < arrlenu(view->facts); i++)
         json_array_append_new(facts, json_pack("[ss]", view->facts[i].label, view->facts[i].text));
-    return json_pack("{ss ss so so sb}", "name", view->name, "unit", unit_name(view->unit), "facts",
-                     facts, "notes", json_notes(view), "isComparison", view->is_comparison);
+    return json_pack("{ss ss so so sb sb}", "name", view->name, "unit", unit_name(view->unit),
+                     "facts", facts, "notes", json_notes(view), "isComparison", view->is_comparison,
+                     "isLowerBound", view->is_lower_bound);
 }
 
 static void write_table(FILE *out, const struct table *table)
@@ -45,8 +46,12 @@ static void write_table(FILE *out, const struct table *table)
     fputs(",\"rows\":[", out);
     for (size_t row = 0; row < arrlenu(table->rows) && row < MOST_ROWS; row++) {
         json_t *cells = json_array();
-        for (size_t i = 0; i < table->width; i++)
-            json_array_append_new(cells, json_cell(columns[i].type, &table->rows[row][i]));
+        for (size_t i = 0; i < table->width; i++) {
+            const struct cell *cell = &table->rows[row][i];
+            json_t *value = json_cell(columns[i].type, cell);
+            bool is_bound = cell->is_lower_bound && json_is_integer(value);
+            json_array_append_new(cells, is_bound ? json_pack("{so}", "atLeast", value) : value);
+        }
         json_put_element(out, row, cells);
     }
     fputs("]}", out);

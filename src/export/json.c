@@ -8,14 +8,14 @@
 static json_t *summary(const struct view *view)
 {
     const struct recording *recording = view->recording;
-    return json_pack("{ss ss ss sI sI sI sI sI sI sb so}", "view", view->name, "unit",
-                     unit_name(view->unit), "command", recording->command, "duration_ns",
-                     (json_int_t)(recording->end_time - recording->start_time), "total",
-                     (json_int_t)profile_total(&view->profile), "samples",
-                     (json_int_t)view->samples, "lost_samples", (json_int_t)view->lost_samples,
-                     "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
-                     (json_int_t)view->unknown_samples, "complete", view->complete, "notes",
-                     json_notes(view));
+    return json_pack(
+        "{ss ss ss sI sI sb sI sI sI sI sb so}", "view", view->name, "unit", unit_name(view->unit),
+        "command", recording->command, "duration_ns",
+        (json_int_t)(recording->end_time - recording->start_time), "total",
+        (json_int_t)profile_total(&view->profile), "lower_bound", view->is_lower_bound, "samples",
+        (json_int_t)view->samples, "lost_samples", (json_int_t)view->lost_samples,
+        "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
+        (json_int_t)view->unknown_samples, "complete", view->complete, "notes", json_notes(view));
 }
 
 static json_t *process_object(struct view_process row)
@@ -62,10 +62,16 @@ static void write_table(FILE *out, const struct table *table)
     fprintf(out, "\n\"%s\":[", table->type->key);
     for (size_t row = 0; row < arrlenu(table->rows); row++) {
         json_t *object = json_object();
+        json_t *bounds = json_array();
         for (size_t i = 0; i < table->width; i++) {
             const struct column *column = &table->type->columns[i];
             json_object_set_new(object, column->key, json_cell(column->type, &table->rows[row][i]));
+            if (table->rows[row][i].is_lower_bound)
+                json_array_append_new(bounds, json_string(column->key));
         }
+        if (json_array_size(bounds))
+            json_object_set(object, "lower_bounds", bounds);
+        json_decref(bounds);
         json_put_element(out, row, object);
     }
     fputc(']', out);

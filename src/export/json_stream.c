@@ -89,10 +89,8 @@ json_t *json_cell(enum column_type type, const struct cell *cell)
         return json_string(cell->text);
     if (type == COLUMN_STEPS)
         return step_list(cell);
-    if (column_is_signed(type))
-        return json_integer((json_int_t)cell->number);
     if (type != COLUMN_FIELDS)
-        return json_number_if_known(cell->number);
+        return cell_is_known(type, cell) ? json_integer((json_int_t)cell->number) : json_null();
     json_t *fields = json_object();
     const char *name = cell->text;
     for (uint64_t i = 0; i < cell->number; i++) {

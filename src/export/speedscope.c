@@ -21,7 +21,8 @@ static void write_speedscope(FILE *out, const struct view *view,
                                    "line", frame->is.line ? json_integer(frame->is.line) : NULL));
     }
     fputs("]},\n\"profiles\":[", out);
-    json_put_open(out, json_pack("{ss ss ss si sI}", "type", "sampled", "name", view->name, "unit",
+    json_put_open(out, json_pack("{ss ss+ ss si sI}", "type", "sampled", "name", view->name,
+                                 view->is_lower_bound ? " (at least)" : "", "unit",
                                  view->unit == UNIT_COUNT ? "none" : unit_name(view->unit),
                                  "startValue", 0, "endValue", (json_int_t)profile_total(profile)));
     for (int are_weights = 0; are_weights < 2; are_weights++) {

@@ -79,7 +79,7 @@ def test_tables(small):
     ]
     assert section(text, "total time")[0] == "- 100.0% 100 ms Shop.Program.Main"
     assert section(text, "Threads") == ["60.0% 60 ms main tid 42", "40.0% 40 ms worker tid 43"]
-    assert section(report(small, "--top", "1"), "self time")[1] == "and 1 more"
+    assert section(report(small, "--top", "1"), "self time")[1] == "30.0% 30 ms and 1 more"
 
 
 def test_call_tree(small):
@@ -89,7 +89,8 @@ def test_call_tree(small):
         " 60.0%     60 ms   60.0%     60 ms    Shop.Cart.Total",
         " 10.0%     10 ms   10.0%     10 ms   Shop.Cart.Total",
     ]
-    assert "left out" in section(report(small, "--tree", "--min-share", "20%"), "Call tree")[3]
+    cut = section(report(small, "--tree", "--min-share", "20%"), "Call tree")
+    assert cut[3] == "10.0% 10 ms [1 smaller callee]" and "--min-share" in cut[4]
 
 
 def test_callers(small):
