@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "base/clock.h"
 #include "base/cursor.h"
 #include "cli/help.h"
 #include "naming/near_names.h"
@@ -67,61 +66,6 @@ int options_next(int argc, char **argv, const struct verb_spec *verb)
     return found == ':' ? OPTION_BAD : found;
 }
 
-/* Plain decimals only: strtod() alone would take signs, exponents, `inf` and hexadecimal. */
-static bool take_decimal(const char **text, double *value)
-{
-    char *end;
-    *value = strtod(*text, &end);
-    bool plain = end != *text && end == *text + strspn(*text, "0123456789.");
-    *text = end;
-    return plain;
-}
-
-static bool parse_clock_time(const char *text, double *seconds)
-{
-    static const double field_seconds[] = {1, 60, 3600, 86400};
-    double fields[COUNT_OF(field_seconds)];
-    size_t count = 0;
-    do {
-        if (count == COUNT_OF(fields) || !take_decimal(&text, &fields[count++]))
-            return false;
-    } while (*text++ == ':');
-    *seconds = 0;
-    for (size_t i = 0; i < count; i++)
-        *seconds += fields[i] * field_seconds[count - 1 - i];
-    return text[-1] == 0;
-}
-
-static bool parse_seconds(const char *text, double *seconds)
-{
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1},  {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3},
-                 {"s", 1}, {"m", 60},    {"h", 3600},  {"d", 86400}};
-    if (strchr(text, ':'))
-        return parse_clock_time(text, seconds);
-    if (!take_decimal(&text, seconds))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strcmp(text, units[i].suffix) == 0) {
-            *seconds *= units[i].seconds;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool parse_time(const char *text, uint64_t *ns)
-{
-    const double ten_years = 10 * 365 * 86400.0;
-    double seconds;
-    if (!parse_seconds(text, &seconds) || seconds > ten_years)
-        return false;
-    *ns = (uint64_t)(seconds * (double)NS_PER_S + 0.5);
-    return true;
-}
-
 bool parse_size(const char *text, uint64_t *bytes)
 {
     static const char prefixes[] = "KMGT";
@@ -142,7 +86,7 @@ bool options_time(const char *option, const char *text, uint64_t *ns)
 {
     if (parse_time(text, ns))
         return true;
-    say("%s takes a time such as 30, 30s, 1.5m or 00:00:30, not `%s`.", option, text);
+    say("%s takes a time such as 30, 30s, 1m30s, 5min or 00:00:30, not `%s`.", option, text);
     return false;
 }
 

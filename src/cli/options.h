@@ -2,6 +2,7 @@
 #ifndef CORSCOPE_CLI_OPTIONS_H
 #define CORSCOPE_CLI_OPTIONS_H
 
+#include "cli/time_text.h"
 #include "cli/verb_spec.h"
 
 #include <getopt.h>
@@ -16,11 +17,9 @@ enum { OPTION_END = -1, OPTION_POSITIONAL = 1, OPTION_BAD = '?', OPTION_HELP = '
  */
 int options_next(int argc, char **argv, const struct verb_spec *verb);
 
-/* TIME: 30, 30s, 1.5m, 250ms, 40us, 2h, 7d, 01:30, 00:00:30, or dotnet-trace's dd:hh:mm:ss. */
 bool options_time(const char *option, const char *text, uint64_t *ns);
 
-/* These two say nothing. A size is 500MB or 1.5GiB; either unit is a power of 1,024. */
-bool parse_time(const char *text, uint64_t *ns);
+/* This one says nothing. A size is 500MB or 1.5GiB; either unit is a power of 1,024. */
 bool parse_size(const char *text, uint64_t *bytes);
 
 bool options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest,

@@ -17,9 +17,10 @@ enum { OPTION_FROM = 1300, OPTION_TO, OPTION_LAST };
         OPTION_LAST, "last", "TIME", .help = "only this much, up to the end or to --to" \
     }
 
-#define RANGE_NOTES                                                                            \
-    "A TIME is 30, 30s, 1.5m or 00:00:30. WHEN is a TIME since the first file's start, or a\n" \
-    "date: 2026-03-01T14:30 in local time, or with Z or +01:00 after it."
+#define RANGE_NOTES                                                                                \
+    "A TIME is 30, 30s, 1m30s, 5min or 00:00:30. WHEN is a TIME since the first file's start, a\n" \
+    "time of day (14:30) or a date (2026-03-01T14:30), in local time or with Z or +01:00 after\n"  \
+    "it, or the name of a file of a series."
 
 static inline bool option_is_of_range(int option)
 {

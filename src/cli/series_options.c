@@ -20,8 +20,9 @@ static bool take_limit(struct retention *keep, const char *text)
         return options_integer("--keep", text, 1, UINT32_MAX, &keep->count);
     if (parse_size(text, &limit) && limit)
         keep->bytes = limit;
-    else if (isalpha((unsigned char)text[strspn(text, "0123456789.")]) &&
-             parse_time(text, &limit) && limit >= NS_PER_S)
+    /* 500M is more likely a size that lacks its B than minutes. */
+    else if (*text && isalpha((unsigned char)text[strlen(text) - 1]) &&
+             text[strlen(text) - 1] != 'M' && parse_time(text, &limit) && limit >= NS_PER_S)
         keep->age = limit;
     else {
         say("--keep takes a count (100), a size (500MB), an age (12h, 7d) or `all`, not `%s`.",

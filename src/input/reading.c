@@ -34,7 +34,7 @@ static bool overlap(struct time_span wanted, struct time_span recorded)
 
 static bool refuse_range(struct time_span recorded)
 {
-    say("nothing was recorded in that time. There are recordings from %s to %s; a date without a "
+    say("nothing was recorded in that time. There are recordings from %s to %s; a time without a "
         "zone is in local time.",
         format_date(recorded.from).text, format_date(recorded.to).text);
     return false;
@@ -56,14 +56,23 @@ static uint64_t slice_for(uint64_t length)
     return slice;
 }
 
+static bool settle_range(struct reading_wish *wish, struct time_span recorded)
+{
+    wish->is_unclear = !time_range_settle(&wish->range, recorded);
+    return !wish->is_unclear;
+}
+
 static bool settle_times(struct source *source, struct reading_wish *wish)
 {
     const struct time_range *range = &wish->range;
-    bool has_date = range->from.kind == MOMENT_DATE || range->to.kind == MOMENT_DATE;
-    if ((has_date || range->last || wish->times.slice == ANY_SLICE) && !source_find_end(source))
+    bool needs_end = range->from.kind >= MOMENT_DATE || range->to.kind >= MOMENT_DATE;
+    if ((needs_end || range->last || wish->times.slice == ANY_SLICE) && !source_find_end(source))
         return false;
     struct time_span recorded = {source->recording->start_unix_time,
                                  recording_end_unix_time(source->recording)};
+    if (!settle_range(wish, recorded))
+        return false;
+    bool has_date = range->from.kind == MOMENT_DATE || range->to.kind == MOMENT_DATE;
     struct time_span wanted = dates_of(range, recorded);
     if (has_date && !overlap(wanted, recorded))
         return refuse_range(recorded);
@@ -118,9 +127,9 @@ static bool merge_file(struct merger *merger, const struct listed_file *file,
     struct recording recording;
     struct reading_wish wish = {.times.slice = slice};
     if (wanted.from > file->start)
-        wish.range.from = (struct moment){MOMENT_ELAPSED, wanted.from - file->start};
+        wish.range.from = (struct moment){.kind = MOMENT_ELAPSED, .ns = wanted.from - file->start};
     if (wanted.to != UINT64_MAX)
-        wish.range.to = (struct moment){MOMENT_ELAPSED, wanted.to - file->start};
+        wish.range.to = (struct moment){.kind = MOMENT_ELAPSED, .ns = wanted.to - file->start};
     bool is_sound =
         recording_read(file->path, &wish, &recording) && !has_snapshot(file->path, &recording);
     if (is_sound)
@@ -130,10 +139,23 @@ static bool merge_file(struct merger *merger, const struct listed_file *file,
     return is_sound || file->is_from_folder;
 }
 
+/* A file's name gives its start in whole milliseconds, and stands for the very start. */
+static void move_to_cut(struct moment *moment, const struct file_list *list)
+{
+    for (size_t i = 0; moment->kind == MOMENT_DATE && i < arrlenu(list->files); i++) {
+        if (list->files[i].start / NS_PER_MS * NS_PER_MS == moment->ns)
+            moment->ns = list->files[i].start;
+    }
+}
+
 static bool merge_files(const struct file_list *list, struct reading_wish *wish,
                         struct recording *whole)
 {
     const struct time_span recorded = {list->files->start, list->end};
+    if (!settle_range(wish, recorded))
+        return false;
+    move_to_cut(&wish->range.from, list);
+    move_to_cut(&wish->range.to, list);
     const struct time_span wanted = dates_of(&wish->range, recorded);
     const struct listed_file **chosen = NULL;
     uint64_t end = 0;

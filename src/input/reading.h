@@ -2,16 +2,8 @@
 #ifndef CORSCOPE_INPUT_READING_H
 #define CORSCOPE_INPUT_READING_H
 
+#include "input/moment.h"
 #include "recording/recording.h"
-
-/* All zeros is the whole. */
-struct time_range {
-    struct moment {
-        enum { MOMENT_NONE, MOMENT_ELAPSED, MOMENT_DATE } kind;
-        uint64_t ns; /* since the first file's start, or since 1970 */
-    } from, to;
-    uint64_t last; /* instead of `from`: this long before `to`, or before the end */
-};
 
 /* The slice that suits the recording's length. */
 #define ANY_SLICE UINT64_MAX
@@ -21,6 +13,7 @@ struct reading_wish {
     struct time_range range;
     const char *const *during; /* an stb_ds array of activities */
     struct time_filter times;  /* give its slice, and get the rest. Free its spans. */
+    bool is_unclear; /* set if reading failed because the range can be taken in several ways */
 };
 
 /* These say what went wrong. Free the recording either way. `paths` is an stb_ds array. */

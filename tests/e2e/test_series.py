@@ -2,7 +2,7 @@
 import os
 import stat
 import time
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 import recording_format as fmt
@@ -87,6 +87,28 @@ def test_a_stretch_is_chosen_by_date_or_from_the_end(phases):
 
     result = corscope("report", phases.path, "--to", "2020-01-01")
     assert result.returncode == 3 and "There are recordings from" in result.stderr
+
+
+def test_a_stretch_is_chosen_by_the_time_of_day(phases):
+    pause = datetime.fromtimestamp(float(phases.stdout), timezone.utc)
+    # A zone in which that is early in the afternoon, and which is never UTC itself.
+    hours = 14 - pause.hour or -1
+    local = f"{pause + timedelta(hours=hours):%H:%M:%S.%f}"
+    options = ["report", phases.path, "--format", "folded", "--to"]
+    zone = {"env": {"TZ": f"HERE{-hours}"}}
+    expected = corscope(*options, pause.isoformat()).stdout
+    assert FIRST in expected and SECOND not in expected
+    for text in local, f"T{local}", f"{pause:%H:%M:%S.%f}Z":
+        assert corscope(*options, text, **zone).stdout == expected
+    result = corscope(*options, "06:03:00", **zone)
+    assert (result.returncode, result.stdout) == (2, "") and "is ambiguous" in result.stderr
+
+
+def test_the_names_of_files_choose_just_those_files(phases):
+    files = files_in(phases.path)
+    for i in range(1, len(files) - 1):
+        part = phases.profile("--from", files[i], "--to", files[i + 1].name.split("-")[0])
+        assert sorted(part.stacks) == sorted(Profile(files[i]).stacks)
 
 
 def test_two_stretches_are_compared(phases):
@@ -206,6 +228,7 @@ def test_a_full_disk_stops_the_recording_and_not_the_program(tmp_path, how):
         (["--every", "10ms"], "0.2s or more"),
         (["--keep", "5"], "Add --every"),
         ([*OFTEN, "--keep", "some"], "a count (100), a size (500MB), an age"),
+        ([*OFTEN, "--keep", "500M"], "a size (500MB)"),
         ([*OFTEN, "--keep", "0"], "whole number from 1"),
         ([*OFTEN, "-o", "app.html"], "-o names a folder"),
         ([*OFTEN, "--no-agent"], "cannot be cut into a series"),
