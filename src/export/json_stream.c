@@ -1,17 +1,26 @@
 #include "export/json_stream.h"
 
+#include "base/utf8.h"
 #include "support/memory.h"
+#include "support/text.h"
 
 static void put(FILE *out, json_t *value, size_t bytes_left_off)
 {
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     must(text);
-    text[strlen(text) - bytes_left_off] = 0;
-    for (char *rest = text; rest;) {
-        fputs(strsep(&rest, "<"), out);
-        if (rest)
-            fputs("\\u003c", out);
+    const uint8_t *plain = (const uint8_t *)text;
+    struct cursor c = cursor_over((struct span){plain, strlen(text) - bytes_left_off});
+    while (cursor_more(&c)) {
+        const uint8_t *start = c.at;
+        uint32_t point = *start < 0x80 ? cursor_u8(&c) : utf8_take(&c);
+        /* Compact JSON has these only inside strings. */
+        if (point == '<' || (point > '~' && text_is_unsafe(point))) {
+            fwrite(plain, 1, (size_t)(start - plain), out);
+            fprintf(out, "\\u%04x", point);
+            plain = c.at;
+        }
     }
+    fwrite(plain, 1, (size_t)(c.at - plain), out);
     free(text);
     json_decref(value);
 }

@@ -7,7 +7,10 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* Writes and releases a value, with `<` escaped so that it can stand inside an HTML page. */
+/*
+ * Writes and releases a value. Controls are escaped, so that it is safe on a terminal, and so is
+ * `<`, so that it can stand inside an HTML page.
+ */
 void json_put(FILE *out, json_t *value);
 
 /* Writes and releases an object without its closing brace, for more members to follow. */

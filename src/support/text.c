@@ -24,7 +24,9 @@ char *text_from_bytes(struct span bytes)
 bool text_is_unsafe(uint32_t point)
 {
     bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
-    return control || (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    bool mark = point == 0x61c || point == 0x200e || point == 0x200f;
+    return control || mark || (point >= 0x2028 && point <= 0x202e) ||
+           (point >= 0x2066 && point <= 0x2069);
 }
 
 static bool needs_escape(uint32_t point, const char *also)
@@ -37,9 +39,14 @@ static struct span take_escaped(struct cursor *c, const char *also, struct short
 {
     const uint8_t *start = c->at;
     uint32_t point = utf8_take(c);
-    if (!needs_escape(point, also))
-        return (struct span){start, (size_t)(c->at - start)};
-    snprintf(scratch->text, sizeof(scratch->text), point < 0x80 ? "\\x%02x" : "\\u%04x", point);
+    struct span bytes = {start, (size_t)(c->at - start)};
+    /* A terminal may take a byte that is not UTF-8 for a C1 control. */
+    if (bytes.size == 1 && (point == REPLACEMENT_CHARACTER || needs_escape(point, also)))
+        snprintf(scratch->text, sizeof(scratch->text), "\\x%02x", *start);
+    else if (needs_escape(point, also))
+        snprintf(scratch->text, sizeof(scratch->text), "\\u%04x", point);
+    else
+        return bytes;
     return span_of_string(scratch->text);
 }
 

@@ -14,7 +14,7 @@ char *text_from_bytes(struct span bytes);
 /* Whether it is a control character, breaks a line or reorders text. */
 bool text_is_unsafe(uint32_t point);
 
-/* Spells those out, and any in `also`. */
+/* Spells those out, bytes that are not UTF-8, and any in `also`. */
 void text_escape(struct buffer *out, const char *text, const char *also);
 void text_print(FILE *out, const char *text);
 

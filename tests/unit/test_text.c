@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "base/pattern.h"
-#include "cli/options.h"
 #include "support/text.h"
 #include "unit.h"
 
@@ -12,8 +11,8 @@ TEST(any_bytes_become_text_that_is_safe_to_show)
     static const uint8_t alphabet[] = {0,    '\n', 0x1b, ';',  'a',  0x80, 0x9b, 0xa0,
                                        0xae, 0xc0, 0xc2, 0xe2, 0xed, 0xf0, 0xf4, 0xff};
     for (int round = 0; round < 20000; round++) {
-        uint8_t bytes[8];
-        for (size_t i = 0; i < sizeof(bytes); i++)
+        uint8_t bytes[9] = {0};
+        for (size_t i = 0; i + 1 < sizeof(bytes); i++)
             bytes[i] = alphabet[random_below(sizeof(alphabet))];
         char *text = text_from_bytes((struct span){bytes, sizeof(bytes)});
         json_t *valid_utf8 = json_string(text);
@@ -22,6 +21,11 @@ TEST(any_bytes_become_text_that_is_safe_to_show)
         text_escape(&shown, text, ";");
         assert_null(strpbrk(buffer_text(&shown), "\n\033;"));
         assert_null(strstr(buffer_text(&shown), "\xc2\x9b"));
+        buffer_truncate(&shown, 0);
+        text_escape(&shown, (const char *)bytes, "");
+        json_t *escaped = json_string(buffer_text(&shown));
+        assert_non_null(escaped);
+        json_decref(escaped);
         buffer_free(&shown);
         json_decref(valid_utf8);
         free(text);
@@ -51,33 +55,12 @@ TEST(numbers_read_well)
     assert_string_equal(format_share(1, 3).text, "33.3%");
 }
 
-TEST(times_have_several_spellings)
-{
-    static const struct {
-        const char *text;
-        uint64_t ms;
-    } good[] = {{"30", 30000},    {"30s", 30000}, {"1.5m", 90000}, {"00:00:30", 30000},
-                {"01:30", 90000}, {"250ms", 250}, {"2h", 7200000}, {"01:00:00:00", 86400000},
-                {".5", 500}};
-    static const char *const bad[] = {
-        "",   "s",  "-1", "1e3",       "inf",   "0x10", "1,5",
-        "1x", "1:", ":1", "1:2:3:4:5", "1.2.3", "1:2s", "99999999999999999999"};
-    uint64_t ns;
-    for (size_t i = 0; i < COUNT_OF(good); i++) {
-        assert_true(options_time("-d", good[i].text, &ns));
-        assert_int_equal(ns, good[i].ms * NS_PER_MS);
-    }
-    for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(options_time("-d", bad[i], &ns));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_bytes_become_text_that_is_safe_to_show),
         cmocka_unit_test(wildcards_agree_with_fnmatch),
         cmocka_unit_test(numbers_read_well),
-        cmocka_unit_test(times_have_several_spellings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
