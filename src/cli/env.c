@@ -1,10 +1,12 @@
 #include "base/clock.h"
 #include "cli/collector_options.h"
+#include "cli/output_name.h"
 #include "cli/series_options.h"
 #include "cli/verbs.h"
 #include "recording/agent_protocol.h"
 #include "support/memory.h"
 #include "support/message.h"
+#include "support/output.h"
 #include "target/agent_environment.h"
 #include "target/agent_image.h"
 
@@ -88,9 +90,9 @@ static bool take_option(struct job *job, int option)
         return series_take_option(&job->series, option);
     if (option == OPTION_POSITIONAL)
         say("env takes no argument, but got `%s`. Name the folder with -o.", optarg);
-    return option == FORMAT       ? take_format(job)
-           : option == 'o'        ? take_path("-o", &job->folder)
-           : option == AGENT      ? take_path("--agent", &job->agent)
+    return option == FORMAT  ? take_format(job)
+           : option == 'o'   ? take_path("-o", &job->folder) && output_name_suits_folder(optarg)
+           : option == AGENT ? take_path("--agent", &job->agent)
            : option == SAVE_AGENT ? take_path("--save-agent", &job->saved_agent)
                                   : false;
 }
@@ -124,7 +126,10 @@ static char *library_for(const struct job *job, const char *folder)
     if (path)
         return path;
     path = xformat("%s/" AGENT_FILE_NAME, folder);
-    if (save_agent(path, folder_make(folder))) {
+    int error = folder_make(folder);
+    if (!error && !agent_image_is_at(path))
+        error = output_keep_older(path);
+    if (save_agent(path, error)) {
         say("wrote the agent to %s.", path);
         return path;
     }

@@ -101,6 +101,8 @@ bool push_take_option(struct push_choice *choice, int option)
 {
     struct destination *destination = &choice->destination;
     choice->has_details |= option != OPTION_PUSH;
+    if (option == OPTION_PASSWORD_FILE || option == OPTION_TOKEN_FILE || option == OPTION_CA_FILE)
+        arrput(choice->files, optarg);
     switch (option) {
     case OPTION_PUSH:
         return take_url(destination);
@@ -166,6 +168,7 @@ void push_choice_free(struct push_choice *choice)
         free(destination->labels[i].value);
     }
     arrfree(destination->labels);
+    arrfree(choice->files);
     free(destination->url);
     free(destination->password);
     free(destination->token);

@@ -45,6 +45,7 @@ enum {
 struct push_choice {
     struct destination destination;
     bool has_details;
+    const char **files; /* an stb_ds array of those that the options name */
 };
 
 static inline bool option_is_of_push(int option)

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "cli/collector_options.h"
+#include "cli/output_name.h"
 #include "cli/push_options.h"
 #include "cli/record_series.h"
 #include "cli/record_trace.h"
@@ -15,6 +16,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
@@ -51,7 +53,7 @@ const struct verb_spec record_spec = {
         "Records a running process until Ctrl+C, or a command and every .NET process that it\n"
         "starts. A command keeps its streams and signals, and its exit status becomes corscope's.",
     .options = option_specs,
-    .notes = "A TIME is 30, 30s, 1.5m or 00:00:30.",
+    .notes = "A TIME is 30, 30s, 1m30s, 5min or 00:00:30.",
     .examples = {{"-p 1234 -d 30s", "CPU samples of a running service"},
                  {"--alloc --gc --name shop -d 1m -o shop.html",
                   "who makes the garbage, as a web page"},
@@ -94,7 +96,8 @@ static bool take_option(struct job *job, int option)
     case 'd':
         return take_duration(&job->duration);
     case 'o':
-        return recording_file_take_option(&job->file, optarg);
+        job->file.option = optarg;
+        return true;
     default:
         return target_take_option(&job->choice, "record", option);
     }
@@ -124,7 +127,8 @@ static void summarise(const struct job *job)
         request.output = job->file.option;
         request.exporter = job->file.exporter;
     }
-    bool exported = job->file.exporter && report_write_file(&request, job->file.path) == STATUS_OK;
+    bool exported =
+        job->file.exporter && report_write_file(&request, job->file.reader) == STATUS_OK;
 
     request.output = NULL;
     request.stream = stderr;
@@ -132,7 +136,7 @@ static void summarise(const struct job *job)
     request.exporter = &text_exporter;
     request.text = (struct export_options){.rows = SUMMARY_ROWS, .brief = true};
     fputc('\n', stderr);
-    report_write_file(&request, job->file.path);
+    report_write_file(&request, job->file.reader);
     fputc('\n', stderr);
     if (exported)
         say("saved %s and %s", job->file.option, job->file.path);
@@ -161,7 +165,7 @@ static bool save(struct job *job)
         return false;
     if (readable)
         summarise(job);
-    int fd = readable && job->pusher.pid ? open(job->file.path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = readable && job->pusher.pid ? open(job->file.reader, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
         pusher_add(&job->pusher, fd);
         close(fd);
@@ -274,21 +278,29 @@ static int record(struct job *job, const char *collectors)
 static bool check_series(struct job *job, const char *collectors)
 {
     const char *option = job->file.option;
-    bool is_report = option && exporter_for_path(option, &(size_t){0});
-    bool names_a_file =
-        is_report || (option && strcmp(path_extension(option), RECORDING_EXTENSION) == 0);
+    bool names_a_file = option && (exporter_for_path(option, &(size_t){0}) ||
+                                   strcasecmp(path_extension(option), RECORDING_EXTENSION) == 0);
     bool has_trace = job->without_agent || job->events.providers;
     if (job->push.destination.url && !job->parts.every && !names_a_file && !has_trace)
         job->parts.every = USUAL_PUSH_INTERVAL_NS;
     if (job->parts.every && has_trace)
         say("--providers and --no-agent cannot be cut into a series. Leave out --every.");
-    else if (job->parts.every && is_report)
-        say("with --every, -o names a folder. Make %s from that with `corscope report`.", option);
     else if (job->parts.every && job->parts.keep_given && job->push.destination.url && !option)
         say("--push keeps no files unless -o names a folder. Add that, or leave out --keep.");
     else
         return series_settle(&job->parts, collectors);
     return false;
+}
+
+static bool check_output(struct job *job)
+{
+    const char *option = job->file.option;
+    if (!option)
+        return true;
+    if (job->parts.every && strcmp(option, "-") != 0)
+        return output_name_suits_folder(option);
+    return recording_file_take_option(&job->file, option) &&
+           output_name_spares_inputs(option, job->push.files);
 }
 
 static int check_and_record(struct job *job, const char *collectors)
@@ -297,9 +309,14 @@ static int check_and_record(struct job *job, const char *collectors)
         say("--calls, --callbacks and exact --live need the agent. Leave them out, or --no-agent.");
         return STATUS_USAGE;
     }
-    if (!push_settle(&job->push) || !check_series(job, collectors))
+    if (!push_settle(&job->push) || !check_series(job, collectors) || !check_output(job))
         return STATUS_USAGE;
-    return target_resolve(&job->choice, &job->arguments) ? record(job, collectors) : STATUS_FAILURE;
+    if (!target_resolve(&job->choice, &job->arguments))
+        return STATUS_FAILURE;
+    if (job->file.option &&
+        !output_name_spares_command(job->file.option, buffer_span(&job->arguments)))
+        return STATUS_USAGE;
+    return record(job, collectors);
 }
 
 int verb_record(int argc, char **argv)

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <unistd.h>
 
 static void take_finished(void *context, int fd)
@@ -22,7 +23,7 @@ static void choose_place(struct record_series *series, const char *option, struc
 {
     const char *name = option ? path_base(option) : "";
     const char *extension = path_extension(name);
-    bool names_a_file = strcmp(extension, RECORDING_EXTENSION) == 0;
+    bool names_a_file = strcasecmp(extension, RECORDING_EXTENSION) == 0;
     series->prefix = names_a_file ? xformat("%.*s-", (int)(extension - name), name) : xstrdup("");
     if (!option) {
         series->folder = series->pusher ? NULL : recording_file_name(arguments, "-profiles");

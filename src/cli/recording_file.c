@@ -1,15 +1,19 @@
 #include "cli/recording_file.h"
 
+#include "cli/output_name.h"
 #include "support/command_line.h"
 #include "support/memory.h"
 #include "support/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
 
 bool recording_file_take_option(struct recording_file *file, const char *option)
 {
     file->option = option;
     if (strcmp(option, "-") == 0)
         say("a recording cannot go to standard output. Give -o a file.");
-    return strcmp(option, "-") != 0;
+    return strcmp(option, "-") != 0 && output_name_suits_recording(option);
 }
 
 char *recording_file_name(struct span arguments, const char *ending)
@@ -37,8 +41,13 @@ bool recording_file_open(struct recording_file *file, struct span arguments, con
     else
         file->path = option ? xstrdup(option) : recording_file_name(arguments, ending);
 
-    /* For the owner only: command lines and names can be secrets. */
-    int error = output_open(&file->output, file->path, 0600);
+    int error = output_open(&file->output, file->path,
+                            option && !file->exporter ? REPLACE_OLDER : KEEP_OLDER);
+    if (!error && file->output.is_regular) {
+        int fd = fcntl(fileno(file->output.stream), F_DUPFD_CLOEXEC, 0);
+        snprintf(file->reader, sizeof(file->reader), "/proc/self/fd/%d", fd);
+        error = fd < 0 ? -errno : 0;
+    }
     if (!error) {
         writer_start(&file->writer, file->output.stream, arguments);
         error = file->writer.error;
@@ -50,7 +59,7 @@ bool recording_file_open(struct recording_file *file, struct span arguments, con
 
 bool recording_file_commit(struct recording_file *file)
 {
-    int error = output_commit(&file->output);
+    int error = output_commit(&file->output, &file->path);
     if (error)
         say("cannot save %s: %s. Record elsewhere with -o.", file->path, strerror(-error));
     return !error;

@@ -3,7 +3,7 @@
 #define CORSCOPE_CLI_RECORDING_FILE_H
 
 #include "export/exporter.h"
-#include "support/file.h"
+#include "support/output.h"
 #include "target/writer.h"
 
 /* All zeros before -o has been taken. */
@@ -11,6 +11,7 @@ struct recording_file {
     const char *option;
     const struct exporter *exporter; /* if that names a report */
     char *path;
+    char reader[32]; /* a path that opens this very file, whichever gets its name meanwhile */
     struct output output;
     struct writer writer;
 };

@@ -3,13 +3,12 @@
 #include "analysis/view_set.h"
 #include "base/path.h"
 #include "cli/options.h"
+#include "cli/output_name.h"
 #include "cli/terminal.h"
-#include "eventpipe/nettrace.h"
-#include "support/file.h"
 #include "support/memory.h"
+#include "support/output.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct report_request report_defaults(void)
@@ -95,10 +94,10 @@ enum status report_export(const struct report_request *request, const struct vie
     }
     if (request->output) {
         struct output output;
-        error = output_open(&output, request->output, 0666);
+        error = output_open(&output, request->output, REPLACE_OLDER);
         if (!error) {
             request->exporter->write(output.stream, view, &options);
-            error = output_commit(&output);
+            error = output_commit(&output, NULL);
         }
     } else {
         options.colour = terminal_wants_colour(request->stream);
@@ -207,26 +206,6 @@ static enum status report_on(struct report_request *request, const struct record
     return status;
 }
 
-static bool is_among(const char *path, const char *const *inputs)
-{
-    struct stat first;
-    struct stat second;
-    for (size_t i = 0; i < arrlenu(inputs) && stat(path, &first) == 0; i++) {
-        if (stat(inputs[i], &second) == 0 && first.st_dev == second.st_dev &&
-            first.st_ino == second.st_ino)
-            return true;
-    }
-    return false;
-}
-
-static void refuse_ending(const char *output)
-{
-    char *endings = exporter_endings();
-    say("cannot tell the format from the name %s. End it in %s, or give --format.", output,
-        endings);
-    free(endings);
-}
-
 bool report_check_output(struct report_request *request, const char *const *other_inputs)
 {
     const char *output = request->output;
@@ -234,17 +213,15 @@ bool report_check_output(struct report_request *request, const char *const *othe
         request->exporter = output && *path_extension(output)
                                 ? exporter_for_path(output, &(size_t){0})
                                 : &text_exporter;
-    if (output && (strcmp(path_extension(output), RECORDING_EXTENSION) == 0 ||
-                   strcmp(path_extension(output), NETTRACE_EXTENSION) == 0 ||
-                   is_among(output, request->inputs) || is_among(output, other_inputs)))
-        say("%s is the name of a recording. Give the report another, such as app.html.", output);
-    else if (!request->exporter)
-        refuse_ending(output);
-    else if (!output && request->exporter->is_binary && isatty(STDOUT_FILENO))
+    if (output)
+        return output_name_suits_report(output, request->exporter) &&
+               output_name_spares_inputs(output, request->inputs) &&
+               output_name_spares_inputs(output, other_inputs);
+    if (request->exporter->is_binary && isatty(STDOUT_FILENO)) {
         say("%s is not text. Name a file with -o, or redirect it.", request->exporter->name);
-    else
-        return true;
-    return false;
+        return false;
+    }
+    return true;
 }
 
 enum status report_write(const struct report_request *request)
@@ -256,14 +233,16 @@ enum status report_write(const struct report_request *request)
     own.selection.lines_if_any = (needs & NEEDS_LINES) && !own.selection.by_line;
     own.selection.by_line |= own.selection.lines_if_any;
     own.selection.by_thread |= (needs & NEEDS_EVERYTHING) != 0;
-    struct reading_wish wish = {own.range,
-                                own.selection.during,
-                                {.slice = needs & NEEDS_EVERYTHING    ? ANY_SLICE
-                                          : needs & NEEDS_EXACT_TIMES ? EXACT_TIMES
-                                                                      : 0}};
+    struct reading_wish wish = {.range = own.range,
+                                .during = own.selection.during,
+                                .times = {.slice = needs & NEEDS_EVERYTHING    ? ANY_SLICE
+                                                   : needs & NEEDS_EXACT_TIMES ? EXACT_TIMES
+                                                                               : 0}};
     bool was_read = recordings_read(own.inputs, &wish, &recording);
     own.selection.times = wish.times;
-    enum status status = was_read ? report_on(&own, &recording) : STATUS_FAILURE;
+    enum status status = was_read          ? report_on(&own, &recording)
+                         : wish.is_unclear ? STATUS_USAGE
+                                           : STATUS_FAILURE;
     recording_free(&recording);
     arrfree(wish.times.spans);
     return status;

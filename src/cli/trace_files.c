@@ -7,11 +7,10 @@
 
 #include <errno.h>
 
-static void add_output(struct trace_files *files, const char *path)
+static void add_output(struct trace_files *files, const char *path, enum older_file older)
 {
-    /* For the owner only: events can hold secrets. */
     struct output output;
-    int error = output_open(&output, path, 0600);
+    int error = output_open(&output, path, older);
     arrput(files->outputs, output);
     if (error)
         say("cannot write %s: %s. Choose another place with -o.", path, strerror(-error));
@@ -22,7 +21,7 @@ bool trace_files_open(struct trace_files *files, const char *path)
 {
     files->path = path;
     if (path)
-        add_output(files, path);
+        add_output(files, path, REPLACE_OLDER);
     files->is_regular = path && files->outputs->is_regular;
     return !files->failed;
 }
@@ -43,7 +42,7 @@ void trace_files_begin(struct trace_files *files, pid_t pid)
         return;
     }
     char *path = xformat("%.*s.%d" NETTRACE_EXTENSION, stem_size(files->path), files->path, pid);
-    add_output(files, path);
+    add_output(files, path, KEEP_OLDER);
     free(path);
 }
 
@@ -64,7 +63,7 @@ void trace_files_end(struct trace_files *files, size_t stream)
 {
     if (!files->path || !files->outputs[stream].stream)
         return;
-    int error = output_commit(&files->outputs[stream]);
+    int error = output_commit(&files->outputs[stream], NULL);
     if (error)
         say("cannot save %s: %s. Trace elsewhere with -o.", files->path, strerror(-error));
     files->failed |= error != 0;

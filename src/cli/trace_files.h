@@ -2,7 +2,9 @@
 #ifndef CORSCOPE_CLI_TRACE_FILES_H
 #define CORSCOPE_CLI_TRACE_FILES_H
 
-#include "support/file.h"
+#include "support/output.h"
+
+#include <sys/types.h>
 
 /* All zeros saves nothing. */
 struct trace_files {

@@ -24,4 +24,5 @@ static void write_folded(FILE *out, const struct view *view, const struct export
     free(stack_size);
 }
 
-const struct exporter folded_exporter = {"folded", {".folded"}, .write = write_folded};
+const struct exporter folded_exporter = {
+    "folded", {".folded", ".collapsed"}, .write = write_folded};

@@ -130,7 +130,7 @@ static void write_html(FILE *out, const struct view *view, const struct export_o
 }
 
 const struct exporter html_exporter = {"html",
-                                       {".html"},
+                                       {".html", ".htm"},
                                        .shows_notes = true,
                                        .needs = NEEDS_FINDINGS | NEEDS_LINES | NEEDS_EVERYTHING,
                                        .write = write_html};

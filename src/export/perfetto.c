@@ -205,6 +205,6 @@ static void write_perfetto(FILE *out, const struct view *view, const struct expo
 }
 
 const struct exporter perfetto_exporter = {"perfetto",
-                                           {".perfetto.json", ".perfetto"},
+                                           {".perfetto.json", ".perfetto", ".chromium.json"},
                                            .needs = NEEDS_EXACT_TIMES,
                                            .write = write_perfetto};

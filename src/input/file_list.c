@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,11 +73,16 @@ static bool add_file(struct file_list *list, char *path, bool is_from_folder)
     return false;
 }
 
+bool path_names_recording_or_trace(const char *path)
+{
+    const char *extension = path_extension(path);
+    return strcasecmp(extension, RECORDING_EXTENSION) == 0 ||
+           strcasecmp(extension, NETTRACE_EXTENSION) == 0;
+}
+
 static int is_recording(const struct dirent *entry)
 {
-    const char *extension = path_extension(entry->d_name);
-    return strcmp(extension, RECORDING_EXTENSION) == 0 ||
-           strcmp(extension, NETTRACE_EXTENSION) == 0;
+    return path_names_recording_or_trace(entry->d_name);
 }
 
 static bool add_folder(struct file_list *list, const char *path)

@@ -23,5 +23,6 @@ bool file_list_make(struct file_list *list, const char *const *paths);
 void file_list_free(struct file_list *list);
 
 bool path_is_folder(const char *path);
+bool path_names_recording_or_trace(const char *path);
 
 #endif

@@ -27,7 +27,7 @@ int folder_make(const char *path)
             continue;
         memcpy(part, path, end);
         part[end] = 0;
-        if (mkdir(part, 0777) != 0 && errno != EEXIST && end == size)
+        if (mkdir(part, 0700) != 0 && errno != EEXIST && end == size)
             return -errno;
     }
     struct stat status;

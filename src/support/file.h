@@ -1,4 +1,4 @@
-/* Reading whole files, and writing them so that a failed run destroys nothing. */
+/* Reading whole files. */
 #ifndef CORSCOPE_SUPPORT_FILE_H
 #define CORSCOPE_SUPPORT_FILE_H
 
@@ -22,23 +22,5 @@ void file_unmap(struct span mapping);
  * means our own. Returns the descriptor, or -1.
  */
 int file_open_in(int root, const char *path, int flags);
-
-/*
- * A file that does not exist yet is written in place, so that it is there even if we are killed.
- * One that exists is replaced only by output_commit(). A device or a pipe is simply written to.
- */
-struct output {
-    FILE *stream;
-    char *path;       /* what is being written */
-    char *final_path; /* what it will replace, if anything */
-    bool is_regular;
-};
-
-int output_open(struct output *output, const char *path, mode_t mode);
-
-/* Each of these closes the output. A failed commit discards it. */
-int output_commit(struct output *output);
-void output_discard(struct output *output);
-void output_leave_as_is(struct output *output);
 
 #endif
