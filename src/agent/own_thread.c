@@ -38,11 +38,16 @@ static bool create(pthread_t *thread, void *(*start)(void *), void *argument, si
     return started;
 }
 
+bool own_thread_start_helper(void *(*work)(void *), void *argument)
+{
+    pthread_t thread;
+    return create(&thread, work, argument, STACK_SIZE) && pthread_detach(thread) == 0;
+}
+
 bool own_thread_start(void (*work)(void))
 {
     thread_work = work;
-    pthread_t thread;
-    return create(&thread, run, NULL, STACK_SIZE) && pthread_detach(thread) == 0;
+    return own_thread_start_helper(run, NULL);
 }
 
 struct errand {

@@ -6,6 +6,9 @@
 /* Starts the agent's thread, ready to call the runtime. There is only ever one. */
 bool own_thread_start(void (*work)(void));
 
+/* Starts one that the runtime never meets. */
+bool own_thread_start_helper(void *(*work)(void *), void *argument);
+
 /*
  * For a call that may run managed code. That would make the agent's thread a managed one, which the
  * runtime answers only inside callbacks, so a new thread is used and ended. If the work is not done

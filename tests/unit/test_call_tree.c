@@ -15,7 +15,7 @@ static void call_at_random(struct model *model, size_t path, unsigned depth)
     uintptr_t sp = 0x10000 - 0x100 * (uintptr_t)depth;
     for (uint64_t calls = depth < DEPTH ? random_below(4) : 0; calls > 0; calls--) {
         uint32_t name = 1 + (uint32_t)random_below(NAMES);
-        uint64_t cookie = call_cookie(model->generation, name, false);
+        uint64_t cookie = call_cookie(model->generation, name, CALL_WHOLE);
         bool probed = model->generation % 2;
         uint64_t ticket = probed ? call_probe_enter(cookie) : 0;
         if (!probed)
@@ -43,7 +43,7 @@ TEST(each_path_has_one_node_with_its_count_in_every_session)
         for (int round = 0; round < 50; round++) {
             call_at_random(&model, 0, 0);
             if (earlier)
-                call_probe_leave(call_probe_enter(call_cookie(earlier, 1, false)));
+                call_probe_leave(call_probe_enter(call_cookie(earlier, 1, CALL_WHOLE)));
         }
         const struct call_tree *tree = call_trees_first();
         assert_true(tree->node_count > 100);
@@ -64,9 +64,9 @@ TEST(calls_beyond_a_full_tree_are_still_counted)
     uint32_t generation = call_trees_start();
     uint64_t calls = 0;
     for (int round = 0; round < MAX_TREE_NODES / 16; round++) {
-        uint64_t first = call_probe_enter(call_cookie(generation, 1, false));
+        uint64_t first = call_probe_enter(call_cookie(generation, 1, CALL_WHOLE));
         for (int depth = 0; depth < 40; depth++)
-            call_probe_enter(call_cookie(generation, 1 + (uint32_t)random_below(4), false));
+            call_probe_enter(call_cookie(generation, 1 + (uint32_t)random_below(4), CALL_WHOLE));
         call_probe_leave(first);
         calls += 41;
     }

@@ -40,7 +40,7 @@ static uint64_t ticks_in_trial(uint32_t generation)
 static void measure_cost(uint32_t generation)
 {
     enum { TRIES = 20, CALLS = 100 };
-    const uint64_t cookie = call_cookie(generation, 1, false);
+    const uint64_t cookie = call_cookie(generation, 1, CALL_WHOLE);
     uint64_t least = UINT64_MAX;
     for (int try = 0; try < TRIES; try++) {
         uint64_t inside_before = ticks_in_trial(generation);

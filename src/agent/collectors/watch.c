@@ -7,8 +7,10 @@
 #include "agent/watch/hits.h"
 #include "agent/watch/judge.h"
 #include "agent/watch/latencies.h"
+#include "agent/watch/lessons.h"
 #include "agent/watch/operations.h"
 #include "agent/watch/placing.h"
+#include "agent/watch/probe_thread.h"
 #include "agent/watch/probes.h"
 #include "base/clock.h"
 #include "recording/settings.h"
@@ -130,6 +132,7 @@ static const char *start(struct span value)
     size_t place;
     watching.condition.node_count = watching.condition.operand_count = 0;
     if (!watch_request_read(request, buffer_span(&watch.setting)) || !shapes_start() ||
+        !lessons_start() || !probe_threads_start() ||
         !choice_start((struct span){(const uint8_t *)request->target,
                                     request->line ? 0 : strlen(request->target) + 1}) ||
         (*request->condition &&
@@ -154,6 +157,7 @@ static void stop(void)
 
 static void release(void)
 {
+    lessons_stop();
     operations_clear();
     placing_clear();
     shapes_stop();

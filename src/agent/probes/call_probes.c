@@ -1,6 +1,7 @@
 #include "agent/probes/call_probes.h"
 
 #include "agent/probes/call_tree.h"
+#include "agent/probes/first_step.h"
 #include "agent/probes/traced.h"
 
 static void choose(const struct module *module, struct method_list *list)
@@ -15,7 +16,7 @@ static void choose(const struct module *module, struct method_list *list)
 static void add_leave(struct editor *editor, struct buffer *code, uint16_t ticket)
 {
     il_add(code, IL_LDLOC, ticket);
-    editor_call(editor, code, call_probe_leave, false);
+    editor_call(editor, code, call_probe_leave);
     il_add(code, IL_POP, 0);
 }
 
@@ -28,9 +29,15 @@ static bool plan(struct editor *editor)
         return false;
     struct il_plan *parts = &editor->plan;
     uint16_t ticket = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I8));
-    parts->added_stack = 2;
+    parts->added_stack = 3;
     il_add(&parts->prologue, IL_LDC_I8, cookie);
-    editor_call(editor, &parts->prologue, call_probe_enter, false);
+    if (first_step_is_in(&editor->module->metadata, editor->token)) {
+        _Static_assert(CALL_FIRST_STEP == CALL_STEP + 1, "the test's result is added");
+        first_step_test(editor, &parts->prologue);
+        il_add(&parts->prologue, IL_CONV_I8, 0);
+        il_add(&parts->prologue, IL_ADD, 0);
+    }
+    editor_call(editor, &parts->prologue, call_probe_enter);
     il_add(&parts->prologue, IL_STLOC, ticket);
 
     add_leave(editor, &parts->fault, ticket);

@@ -144,23 +144,26 @@ static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
     if (caller_sp != PROBED)
         leave_frames_up_to(tree, caller_sp);
 
-    uint32_t name = (uint32_t)cookie >> 1;
-    bool is_step = cookie & 1;
+    uint32_t name = (uint32_t)cookie >> CALL_KIND_BITS;
+    enum call_kind kind = cookie % (1 << CALL_KIND_BITS);
     uint32_t current = LOAD(tree->current);
+    uint32_t depth = tree->depth;
+    bool continues = kind != CALL_WHOLE && current && depth && tree->nodes[current].name == name &&
+                     (kind == CALL_STEP || tree->open[depth - 1].is_whole);
     uint32_t node = tree->nodes[current].first_child;
-    if (is_step && current && tree->nodes[current].name == name)
+    if (continues)
         node = current;
     else if (!node || tree->nodes[node].name != name)
         node = find_node(tree, name);
-    uint32_t depth = tree->depth;
     if (!node || depth == MAX_TRACED_DEPTH) {
         lost++;
         return 0;
     }
     tree->open[depth].caller_sp = caller_sp;
     tree->open[depth].node_before = current;
+    tree->open[depth].is_whole = kind == CALL_WHOLE;
     tree->depth = depth + 1;
-    ADD(tree->nodes[node].calls, !is_step);
+    ADD(tree->nodes[node].calls, kind != CALL_STEP && !continues);
     switch_to(tree, node);
     return (uint64_t)now << 32 | depth;
 }

@@ -21,10 +21,14 @@ enum {
     NAME_TRUNCATED = 0,
 };
 
-/* What a hook or a probe is given. A state machine's steps take time, but are no further calls. */
-static inline uint64_t call_cookie(uint32_t generation, uint32_t name, bool is_step)
+/* A state machine's steps take time, but are no further calls; see first_step.h for the last. */
+enum call_kind { CALL_WHOLE, CALL_STEP, CALL_FIRST_STEP };
+enum { CALL_KIND_BITS = 2 };
+
+/* What a hook or a probe is given. */
+static inline uint64_t call_cookie(uint32_t generation, uint32_t name, enum call_kind kind)
 {
-    return (uint64_t)generation << 32 | name << 1 | is_step;
+    return (uint64_t)generation << 32 | name << CALL_KIND_BITS | kind;
 }
 
 /* For IL probes, which always leave. The second takes what the first returned. */
@@ -67,6 +71,7 @@ struct call_tree {
     struct {
         uintptr_t caller_sp;
         uint32_t node_before;
+        bool is_whole;
     } open[MAX_TRACED_DEPTH];
 };
 

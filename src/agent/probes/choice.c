@@ -5,7 +5,6 @@
 #include "agent/probes/refusals.h"
 #include "image/state_machine.h"
 #include "naming/method_pattern.h"
-#include "naming/spelling.h"
 #include "recording/agent_protocol.h"
 
 #include <stdatomic.h>
@@ -69,9 +68,9 @@ static bool is_part_of_runtime(const struct metadata *metadata, mdMethodDef meth
 static mdMethodDef as_written(const struct metadata *metadata, mdMethodDef method)
 {
     mdTypeDef type = metadata_method_owner(metadata, method);
-    if (!spelling_is_state_machine(metadata_type(metadata, type).name))
+    if (!type_is_state_machine(metadata, type))
         return method;
-    if (!span_is(metadata_method_name(metadata, method), "MoveNext"))
+    if (state_machine_step(metadata, type) != method)
         return 0;
     /* A reference-only or trimmed assembly may have lost the attribute. */
     mdMethodDef owner = state_machine_owner(metadata, type);

@@ -199,19 +199,35 @@ mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name, st
     return token;
 }
 
-void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t),
-                 bool may_wait)
+void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t))
 {
-    enum { C_CONVENTION = 1, UNMANAGED = 9 };
+    enum { UNMANAGED = 9 };
     struct buffer blob = {0};
-    buffer_add_span(&blob, SIGNATURE(may_wait ? C_CONVENTION : UNMANAGED, 1));
-    if (!may_wait && !editor->no_transition)
+    buffer_add_span(&blob, SIGNATURE(UNMANAGED, 1));
+    if (!editor->no_transition)
         editor->no_transition = editor_framework_type(editor, "System.Runtime.CompilerServices",
                                                       "CallConvSuppressGCTransition");
-    if (!may_wait)
-        signature_add_type(&blob, ELEMENT_TYPE_CMOD_OPT, editor->no_transition);
+    signature_add_type(&blob, ELEMENT_TYPE_CMOD_OPT, editor->no_transition);
     buffer_add_span(&blob, SIGNATURE(ELEMENT_TYPE_I8, ELEMENT_TYPE_I8));
     il_add(code, IL_LDC_I8, (uintptr_t)function);
     il_add(code, IL_CONV_I, 0);
     il_add(code, IL_CALLI, define_signature(editor, &blob));
+}
+
+/*
+ * A method with both a loop and a localloc cannot leave the lowest tier while it runs, so the JIT
+ * skips that tier. It decides that before it finds that neither is ever reached.
+ */
+void editor_optimise(struct editor *editor)
+{
+    struct buffer loop = {0};
+    il_add(&loop, IL_LDC_I4, 0);
+    il_add(&loop, IL_LOCALLOC, 0);
+    il_add(&loop, IL_POP, 0);
+    il_add(&loop, IL_BR, -(loop.size + IL_BRANCH_SIZE));
+    il_add(&editor->plan.prologue, IL_BR, loop.size);
+    buffer_add_span(&editor->plan.prologue, buffer_span(&loop));
+    editor->plan.prologue.failed |= loop.failed;
+    editor->plan.added_stack++;
+    buffer_free(&loop);
 }

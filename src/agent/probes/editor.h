@@ -50,10 +50,15 @@ mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name,
     ((struct span){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
 
 /*
- * Calls `uint64_t function(uint64_t)`. Unless it `may_wait`, no collection can happen meanwhile, so
- * it may read objects, and it costs half as much.
+ * Calls `uint64_t function(uint64_t)`. No collection can happen meanwhile, so it may read objects
+ * and must not wait for long. A call that allowed one would add some 130 bytes to the frame.
  */
-void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t),
-                 bool may_wait);
+void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t));
+
+/*
+ * Has the new body optimised from its first call. It would otherwise begin in the lowest tier,
+ * where a frame is several times as large as the one that a running recursion has room for.
+ */
+void editor_optimise(struct editor *editor);
 
 #endif

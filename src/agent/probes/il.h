@@ -8,11 +8,11 @@
 enum il_opcode {
     IL_NOP = 0x00,
     IL_LDARG_0 = 0x02,
-    IL_LDLOC_0 = 0x06,
-    IL_LDLOC_3 = 0x09,
-    IL_LDLOC_S = 0x11,
+    IL_LDARGA_S = 0x0f,
+    IL_STARG_S = 0x10,
     IL_LDC_I4 = 0x20,
     IL_LDC_I8 = 0x21,
+    IL_DUP = 0x25,
     IL_POP = 0x26,
     IL_JMP = 0x27,
     IL_CALL = 0x28,
@@ -22,14 +22,21 @@ enum il_opcode {
     IL_BLT_UN_S = 0x37,
     IL_BR = 0x38,
     IL_BRFALSE = 0x39,
+    IL_BRTRUE = 0x3a,
     IL_BLT_UN = 0x44,
     IL_SWITCH = 0x45,
-    IL_LDIND_U1 = 0x47,
     IL_LDIND_I4 = 0x4a,
     IL_LDIND_I = 0x4d,
+    IL_STIND_I4 = 0x54,
     IL_STIND_I8 = 0x55,
+    IL_STIND_R4 = 0x56,
+    IL_STIND_R8 = 0x57,
     IL_ADD = 0x58,
-    IL_LDFLDA = 0x7c,
+    IL_AND = 0x5f,
+    IL_CONV_I8 = 0x6a,
+    IL_CALLVIRT = 0x6f,
+    IL_NEWOBJ = 0x73,
+    IL_LDFLD = 0x7b,
     IL_STOBJ = 0x81,
     IL_MKREFANY = 0xc6,
     IL_CONV_I = 0xd3,
@@ -38,7 +45,10 @@ enum il_opcode {
     IL_LEAVE_S = 0xde,
     IL_STIND_I = 0xdf,
     IL_CONV_U = 0xe0,
+    IL_CEQ = 0xfe01,
     IL_LDARG = 0xfe09,
+    IL_LDARGA = 0xfe0a,
+    IL_STARG = 0xfe0b,
     IL_LDLOC = 0xfe0c,
     IL_LDLOCA = 0xfe0d,
     IL_STLOC = 0xfe0e,
@@ -48,6 +58,8 @@ enum il_opcode {
     IL_TAIL = 0xfe14,
     IL_RETHROW = 0xfe1a,
 };
+
+enum { IL_BRANCH_SIZE = 5 }; /* of a long one */
 
 enum { IL_CLAUSE_FILTER = 1, IL_CLAUSE_FAULT = 4 };
 
@@ -79,6 +91,13 @@ struct il_instruction {
 
 /* Takes the next from a cursor over the code. An unknown or cut one fails the cursor. */
 struct il_instruction il_take(const struct il_method *method, struct cursor *c);
+
+/* Its operand as an unsigned number: a token, or the index of a variable. */
+static inline uint32_t il_operand(struct il_instruction instruction)
+{
+    struct cursor c = cursor_over(instruction.operand);
+    return c.left <= sizeof(uint32_t) ? (uint32_t)cursor_uint(&c, c.left) : 0;
+}
 
 void il_add(struct buffer *code, enum il_opcode opcode, uint64_t operand);
 

@@ -1,7 +1,7 @@
 #include "agent/probes/il.h"
 
 enum { FAT_HEADER = 0x3003, MORE_SECTIONS = 8, ZERO_LOCALS = 0x10, FAT_CLAUSES = 0x41 };
-enum { LONG_BRANCH_SIZE = 5, MAX_CLAUSES = ((1 << 24) - 4) / 24, MAX_WIDENING_PASSES = 16 };
+enum { MAX_CLAUSES = ((1 << 24) - 4) / 24, MAX_WIDENING_PASSES = 16 };
 
 /* A filter that never accepts, and the handler that it must have all the same. */
 static const uint8_t filter_end[] = {0x16 /* ldc.i4.0 */, 0xfe, IL_ENDFILTER & 0xff};
@@ -141,8 +141,8 @@ static const char *decode(struct rewriting *r, struct buffer *all)
 static size_t new_size(const struct rewriting *r, const struct placed *placed)
 {
     if (placed->is.opcode == IL_RET && !placed->ends_tail_call)
-        return r->plan->before_return.size + (r->plan->fault.size ? LONG_BRANCH_SIZE : 1);
-    return placed->widened ? LONG_BRANCH_SIZE : placed[1].is.offset - placed->is.offset;
+        return r->plan->before_return.size + (r->plan->fault.size ? IL_BRANCH_SIZE : 1);
+    return placed->widened ? IL_BRANCH_SIZE : placed[1].is.offset - placed->is.offset;
 }
 
 /* Widening one branch can push others out of range. Past a few rounds of that, all are widened. */

@@ -5,6 +5,7 @@
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/refusals.h"
 #include "agent/session.h"
+#include "image/members.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -182,7 +183,14 @@ void rejit_module_loaded(ModuleID module)
     IN_SESSION_IF(probing, probe_module(module));
 }
 
-/* A method that is given no IL is compiled from its own. */
+/* The runtime puts IL of its own in the place of some in the core library. */
+static bool may_be_given_own_il(const struct module *module, mdMethodDef method)
+{
+    return !span_is(metadata_assembly_name(&module->metadata), CORE_LIBRARY) &&
+           !metadata_method(&module->metadata, method).is_runtime_async;
+}
+
+/* An inliner keeps its IL, but is optimised at once, as the code that it replaces was. */
 static void give_body(ModuleID id, mdMethodDef method, ICorProfilerFunctionControl *control)
 {
     const struct module *module = modules_find(id);
@@ -190,16 +198,18 @@ static void give_body(ModuleID id, mdMethodDef method, ICorProfilerFunctionContr
         return;
     struct editor editor;
     editor_open(&editor, module, method);
-    if (prober->plan(&editor)) {
+    bool has_probe = prober->plan(&editor);
+    if (has_probe || may_be_given_own_il(module, method)) {
+        editor_optimise(&editor);
         if (!editor_finish(&editor) && FAILED(control->vtbl->SetILFunctionBody(
                                            control, (uint32_t)editor.il.size, editor.il.data)))
             editor_fail(&editor, "the runtime would not take its new IL");
-        if (editor.obstacle)
-            refusals_add(module, method, editor.obstacle);
-        else
+        if (!editor.obstacle)
             control->vtbl->SetILInstrumentedCodeMap(
                 control, (uint32_t)(editor.map.size / sizeof(COR_IL_MAP)),
                 (const void *)editor.map.data);
+        else if (has_probe)
+            refusals_add(module, method, editor.obstacle);
     }
     editor_close(&editor);
 }

@@ -2,7 +2,7 @@
 
 #include "agent/probes/call_tree.h"
 #include "agent/probes/choice.h"
-#include "naming/spelling.h"
+#include "image/state_machine.h"
 
 #include <pthread.h>
 
@@ -41,8 +41,8 @@ uint64_t traced_cookie(const struct module *module, mdMethodDef method)
     if (!number)
         return 0;
     const struct metadata *metadata = &module->metadata;
-    struct metadata_type type = metadata_type(metadata, metadata_method_owner(metadata, method));
-    return call_cookie(traced.generation, number, spelling_is_state_machine(type.name));
+    bool is_step = type_is_state_machine(metadata, metadata_method_owner(metadata, method));
+    return call_cookie(traced.generation, number, is_step ? CALL_STEP : CALL_WHOLE);
 }
 
 void traced_add_name(uint32_t name, struct buffer *out)

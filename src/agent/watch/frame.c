@@ -1,5 +1,20 @@
 #include "agent/watch/frame.h"
 
+/* The compiler keeps only those arguments that the method uses. */
+static enum reach find_in_machine(struct probe_frame *frame, const struct site *site,
+                                  struct span name, struct value *value)
+{
+    struct value machine;
+    struct value_source source = own_memory(&frame->lacking);
+    enum reach reach = frame_variable(frame, site, VARIABLE_MACHINE, &machine);
+    if (reach != REACHED || (reach = value_settle(&machine, &source)) != REACHED)
+        return reach;
+    const struct field *field = shape_field(machine.type.shape, name);
+    if (field)
+        *value = value_field(machine, field);
+    return field ? REACHED : NOT_READABLE;
+}
+
 enum reach frame_variable(struct probe_frame *frame, const struct site *site, uint32_t index,
                           struct value *value)
 {
@@ -8,6 +23,12 @@ enum reach frame_variable(struct probe_frame *frame, const struct site *site, ui
     *value = (struct value){.type.element = variable->element};
     if (variable->element == ELEMENT_TYPE_END)
         return NOT_READABLE;
+    if (variable->source == FROM_MACHINE)
+        return find_in_machine(frame, site, buffer_span(&variable->name), value);
+    if (variable_is_number(variable)) {
+        value->at = (const uint8_t *)&slot->number;
+        return REACHED;
+    }
     if (variable->element == ELEMENT_TYPE_VALUETYPE) {
         const struct shape *shape = shapes_find(slot->type, &frame->lacking);
         if (!shape)

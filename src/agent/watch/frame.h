@@ -1,6 +1,7 @@
 /*
- * What a probed method keeps on its own stack, and hands to the agent. Its variables are copied to
- * new locals first: the collector keeps those up to date, and the method's own stay in registers.
+ * What the agent keeps for a probed call. It is on the heap, so that a recursion needs little more
+ * stack than without a probe. The IL copies numbers into it. Of other variables it gives the
+ * address, since the collector must be able to update them.
  */
 #ifndef CORSCOPE_AGENT_WATCH_FRAME_H
 #define CORSCOPE_AGENT_WATCH_FRAME_H
@@ -23,31 +24,38 @@ struct call {
 };
 
 struct probe_frame {
-    /* The IL sets these two, the second to zero. It calls on the way out only if `open`. */
     uint64_t cookie;
-    _Alignas(uint64_t) struct {
-        bool open;
-        uint8_t lessons;
-        bool listed;
-    } state;
-
+    struct probe_thread *thread;
+    bool has_call;
     struct call call;
     uint64_t end;
+
     struct buffer lacking;
+    uint64_t lesson; /* that is awaited, or zero */
+    unsigned lessons;
+
+    /* An async method's. */
+    struct probe_frame *outer_stub;
+    bool has_stepped;
 
     /* For operations.c. */
+    bool is_listed;
     struct probe_frame *next;
     const uint8_t *machine;
     const uintptr_t *identity;
+    ObjectHandleID handle;
 
     struct frame_slot {
-        uint8_t *address;
+        union {
+            uint64_t number; /* see variable_is_number() */
+            uint8_t *address;
+        };
         ClassID type; /* unless the signature is enough */
     } slots[];
 };
 
-/* What the IL is to do after a probe: go on, or first do this for it and call it again. */
-enum probe_answer { PROBE_DONE, PROBE_NEEDS_HELP };
+/* The low bits of what a probe returns to the IL: see probes.h. */
+enum { PROBE_AGAIN = 1, PROBE_WANTS_HANDLE = 2, PROBE_BITS = 3 };
 
 enum reach frame_variable(struct probe_frame *frame, const struct site *site, uint32_t index,
                           struct value *value);

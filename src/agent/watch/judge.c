@@ -39,6 +39,9 @@ static enum scalar_kind find_root(struct judging *j, int root, struct span name,
     if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
         j->moment != AT_RETURN)
         return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
+    /* By its last step, an async method may have changed its arguments. */
+    if (site->kind == SITE_STEP && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START)
+        return SCALAR_ABSENT;
     if (root >= 0) {
         place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
         return SCALAR_OBJECT;
@@ -48,16 +51,14 @@ static enum scalar_kind find_root(struct judging *j, int root, struct span name,
             !frame_visit(j->frame, site, i, differs, &(struct search){name, place}))
             return SCALAR_OBJECT;
     }
-    return root == ROOT_GONE        ? SCALAR_ABSENT
-           : j->frame->lacking.size ? SCALAR_LATER
-                                    : SCALAR_UNNAMED;
+    return j->frame->lacking.size ? SCALAR_LATER : SCALAR_UNNAMED;
 }
 
 static bool is_plain_number(const struct site *site, int root)
 {
     const struct variable *variable = root >= FIRST_NAMED_VARIABLE ? &site->variables[root] : NULL;
-    return variable && !variable->by_reference && !variable->is_read_at_end &&
-           variable->element >= ELEMENT_TYPE_BOOLEAN && variable->element <= ELEMENT_TYPE_R8;
+    return variable && variable_is_number(variable) && variable->element >= ELEMENT_TYPE_BOOLEAN &&
+           variable->element <= ELEMENT_TYPE_R8;
 }
 
 static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
@@ -70,7 +71,7 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
     if (operand->step_count == 1 && is_plain_number(j->site, root)) {
         *scalar = (struct scalar){0};
         scalar_of_primitive((struct value_type){.element = j->site->variables[root].element},
-                            j->frame->slots[root].address, scalar);
+                            (const uint8_t *)&j->frame->slots[root].number, scalar);
         return;
     }
     struct place place;

@@ -34,11 +34,10 @@ bool operation_locate(struct probe_frame *frame, const struct site *site)
 
 void operation_list(struct probe_frame *frame)
 {
-    *(ObjectHandleID *)(void *)frame->slots[VARIABLE_HANDLE].address = 0;
     pthread_mutex_lock(&lock);
     frame->next = first_steps;
     first_steps = frame;
-    frame->state.listed = true;
+    frame->is_listed = true;
     under_way++;
     pthread_mutex_unlock(&lock);
 }
@@ -49,21 +48,19 @@ static void unlist(struct probe_frame *frame)
     while (*link != frame)
         link = &(*link)->next;
     *link = frame->next;
-    frame->state.listed = false;
+    frame->is_listed = false;
 }
 
 void operation_unlist(struct probe_frame *frame)
 {
-    ObjectHandleID *handle = (void *)frame->slots[VARIABLE_HANDLE].address;
     pthread_mutex_lock(&lock);
-    if (frame->state.listed) {
+    if (frame->is_listed) {
         unlist(frame);
         under_way--;
     }
     pthread_mutex_unlock(&lock);
-    if (*handle)
-        CLR(DestroyHandle, *handle);
-    *handle = 0;
+    if (frame->handle)
+        CLR(DestroyHandle, frame->handle);
 }
 
 static void let_go(struct waiting *waiting)
@@ -102,7 +99,7 @@ static void catch_up(void)
     idmap_free(&old);
 }
 
-static bool start_waiting(struct probe_frame *frame, ObjectHandleID *handle)
+static bool start_waiting(struct probe_frame *frame)
 {
     catch_up();
     struct waiting *waiting = malloc(sizeof(*waiting));
@@ -111,28 +108,25 @@ static bool start_waiting(struct probe_frame *frame, ObjectHandleID *handle)
         free(waiting);
         return false;
     }
-    *waiting = (struct waiting){*handle, frame->call};
+    *waiting = (struct waiting){frame->handle, frame->call};
     waiting_bytes += waiting->call.variables.capacity;
     frame->call.variables = (struct buffer){0};
-    *handle = 0;
+    frame->handle = 0;
     unlist(frame);
     return true;
 }
 
-enum probe_answer operation_keep(struct probe_frame *frame)
+bool operation_keep(struct probe_frame *frame)
 {
-    ObjectHandleID *handle = (void *)frame->slots[VARIABLE_HANDLE].address;
-    enum probe_answer answer = PROBE_DONE;
     pthread_mutex_lock(&lock);
     bool has_room = by_address.count < MAX_WAITING && waiting_bytes < MAX_WAITING_BYTES;
-    if (frame->state.listed && !*handle && has_room && *frame->identity) {
+    bool wants_handle = frame->is_listed && !frame->handle && has_room && *frame->identity;
+    if (wants_handle)
         *(uintptr_t *)(void *)frame->slots[VARIABLE_IDENTITY].address = *frame->identity;
-        answer = PROBE_NEEDS_HELP;
-    } else if (frame->state.listed && !(*handle && start_waiting(frame, handle))) {
+    else if (frame->is_listed && !(frame->handle && start_waiting(frame)))
         hits_miss(MISSED_WAITING);
-    }
     pthread_mutex_unlock(&lock);
-    return answer;
+    return !wants_handle;
 }
 
 bool operations_are_under_way(void)

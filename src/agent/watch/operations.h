@@ -18,8 +18,8 @@ bool operation_locate(struct probe_frame *frame, const struct site *site);
 void operation_list(struct probe_frame *frame);
 void operation_unlist(struct probe_frame *frame);
 
-/* When the first step has returned. Help means a weak handle to VARIABLE_IDENTITY. */
-enum probe_answer operation_keep(struct probe_frame *frame);
+/* When the first step has returned. False if it first needs a weak handle to VARIABLE_IDENTITY. */
+bool operation_keep(struct probe_frame *frame);
 
 bool operations_are_under_way(void);
 

@@ -7,8 +7,7 @@
 #include "agent/watch/lines.h"
 #include "agent/watch/probes.h"
 #include "agent/watch/site_il.h"
-#include "image/members.h"
-#include "naming/spelling.h"
+#include "image/state_machine.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -91,17 +90,18 @@ static bool add(struct site *site, struct method_list *list)
     return added;
 }
 
-/* `line` is NULL for the whole method. NULL, after refusing it, if it cannot be watched. */
+/* `line` and `stub` are NULL for a whole method. NULL, after refusing it, if it cannot be watched.
+ */
 static struct site *make(const struct module *module, mdMethodDef method,
-                         const struct found_line *line, bool is_step)
+                         const struct found_line *line, const struct site *stub)
 {
-    if (!rejit_can(module, method, !line && !is_step))
+    if (!rejit_can(module, method, !line))
         return NULL;
     struct editor editor;
     editor_open(&editor, module, method);
-    struct site *site = line      ? site_of_line(&editor, line)
-                        : is_step ? site_of_step(&editor)
-                                  : site_of_method(&editor);
+    struct site *site = line   ? site_of_line(&editor, line)
+                        : stub ? site_of_step(&editor, stub)
+                               : site_of_method(&editor);
     editor_close(&editor);
     if (!editor.obstacle)
         return site;
@@ -117,7 +117,7 @@ static void place(struct site *site, struct method_list *list)
         return;
     bool is_async = site->kind == SITE_ASYNC;
     struct site *step =
-        is_async ? make(site->module, site_step_of(site->module, site->method), NULL, true) : NULL;
+        is_async ? make(site->module, site_step_of(site->module, site->method), NULL, site) : NULL;
     struct buffer why = {0};
     bool sound = !is_async || step;
     if (sound && !site_bind(site, step, &watching.condition, &why)) {
@@ -134,7 +134,7 @@ static void place(struct site *site, struct method_list *list)
 
 static void place_line(const struct found_line *line, void *list)
 {
-    place(make(line->module, line->method, line, false), list);
+    place(make(line->module, line->method, line, NULL), list);
 }
 
 static void choose(const struct module *module, struct method_list *list)
@@ -150,9 +150,8 @@ static void choose(const struct module *module, struct method_list *list)
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count; row++) {
         mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
         if (choice_has(module, method, &name) &&
-            !spelling_is_state_machine(
-                metadata_type(metadata, metadata_method_owner(metadata, method)).name))
-            place(make(module, method, NULL, false), list);
+            !type_is_state_machine(metadata, metadata_method_owner(metadata, method)))
+            place(make(module, method, NULL, NULL), list);
     }
     buffer_free(&name);
 }

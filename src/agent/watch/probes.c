@@ -1,299 +1,153 @@
 #include "agent/watch/probes.h"
 
-#include "agent/events/own_stack.h"
 #include "agent/gate.h"
 #include "agent/watch/hits.h"
-#include "agent/watch/judge.h"
-#include "agent/watch/latencies.h"
+#include "agent/watch/lessons.h"
+#include "agent/watch/moments.h"
 #include "agent/watch/operations.h"
-#include "base/clock.h"
-#include "values/encoder.h"
+#include "agent/watch/probe_thread.h"
 
-/* Each lesson can reveal the types of one more level of objects. */
-enum { MAX_LESSONS = 2 * MAX_WATCH_DEPTH + MAX_PATH_STEPS };
+#include <stdlib.h>
 
 struct watching watching;
 
-static const struct watch_request *const request = &watching.request;
-
-static bool must_learn(struct probe_frame *frame)
+static bool is_current(uint64_t cookie)
 {
-    if (!frame->lacking.data)
-        return false;
-    if (frame->state.lessons++ < MAX_LESSONS && shapes_can_learn())
-        return true;
-    buffer_free(&frame->lacking);
-    return false;
+    return cookie >> 32 == watching.generation;
 }
 
-static struct encoder *begin(struct encoder *capture, enum variable_part part, const char *name)
+static const struct site *site_of(uint64_t cookie)
 {
-    buffer_add_byte(capture->out, (uint8_t)part);
-    buffer_add_block(capture->out, span_of_string(name));
-    return capture;
+    return watching.sites[(uint32_t)cookie];
 }
 
-static bool capture_visited(void *capture, enum variable_part part, const char *name,
-                            struct value value, enum reach reach)
+static struct probe_frame *open_frame(uint64_t cookie)
 {
-    encode_value(begin(capture, part, name), value, reach);
-    return true;
-}
-
-static void capture_named(struct encoder *capture, struct probe_frame *frame,
-                          const struct site *site)
-{
-    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
-        const struct variable *variable = &site->variables[i];
-        if (!variable->is_read_at_end)
-            frame_visit(frame, site, i, capture_visited, capture);
-        else if (variable->part != PART_THIS)
-            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
-                           "not assigned");
+    const struct site *site = site_of(cookie);
+    struct probe_thread *thread = probe_thread_get();
+    struct probe_frame *frame =
+        thread ? malloc(sizeof(*frame) + site->variable_count * sizeof(*frame->slots)) : NULL;
+    if (!frame) {
+        hits_miss(MISSED_UNREADABLE);
+        return NULL;
     }
-}
-
-static void capture_as(struct encoder *capture, struct probe_frame *frame, const struct site *site,
-                       uint32_t index, enum variable_part part)
-{
-    struct value value;
-    enum reach reach = frame_variable(frame, site, index, &value);
-    encode_value(begin(capture, part, buffer_text(&site->variables[index].name)), value, reach);
-}
-
-static void capture_outcome(struct encoder *capture, struct probe_frame *frame,
-                            const struct site *site, enum moment moment)
-{
-    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
-        const struct variable *variable = &site->variables[i];
-        if (variable->is_read_at_end && variable->part == PART_THIS)
-            frame_visit(frame, site, i, capture_visited, capture);
-        else if (variable->is_shown_again && (moment == AT_RETURN || !variable->is_read_at_end))
-            capture_as(capture, frame, site, i, variable->is_read_at_end ? PART_OUT : PART_AFTER);
-    }
-    struct value exception;
-    if (moment == AT_THROW &&
-        frame_variable(frame, site, VARIABLE_EXCEPTION, &exception) == REACHED) {
-        buffer_add_byte(capture->out, PART_EXCEPTION);
-        encode_exception(capture, exception);
-    } else if (site->variables[VARIABLE_RESULT].type.size) {
-        capture_as(capture, frame, site, VARIABLE_RESULT, PART_RETURN);
-    }
-}
-
-static struct encoder capture_into(struct probe_frame *frame, const struct value_source *source)
-{
-    return (struct encoder){.limits = {request->depth, request->max_string, request->max_items},
-                            .source = source,
-                            .out = &frame->call.variables};
-}
-
-static void note_caller(struct call *call)
-{
-    struct per_thread *thread = per_thread_get();
-    call->thread = thread ? thread->tid : per_thread_tid();
-    call->stack = thread && request->with_stack ? own_stack_capture(thread)->key : 0;
-}
-
-/* Arguments that cannot change, or that there is no time for, are left to the end. */
-static enum probe_answer read_early(struct probe_frame *frame, const struct site *site)
-{
-    struct call *call = &frame->call;
-    bool is_async = site->kind == SITE_ASYNC;
-    if (!is_async && !site->can_change)
-        return PROBE_DONE;
-    if (!hits_may_read_early()) {
-        call->flags = is_async ? HIT_NOT_READ : HIT_READ_LATE;
-        return PROBE_DONE;
-    }
-    struct value_source source = own_memory(&frame->lacking);
-    struct encoder capture = capture_into(frame, &source);
-    capture_named(&capture, frame, site);
-    hits_have_read_early(call->variables.size);
-    call->captured = true;
-    call->flags = capture.cut ? HIT_CUT : 0;
-    if (!must_learn(frame))
-        return PROBE_DONE;
-    buffer_free(&call->variables);
-    return PROBE_NEEDS_HELP;
-}
-
-static enum probe_answer enter(struct probe_frame *frame, const struct site *site)
-{
-    struct call *call = &frame->call;
-    call->memory = (struct condition_memory){0};
-    enum truth truth = watching.condition.node_count
-                           ? judge(&watching.condition, frame, site, AT_START)
-                           : TRUTH_YES;
-    bool located = truth != TRUTH_NO && (site->kind != SITE_ASYNC || operation_locate(frame, site));
-    if (must_learn(frame))
-        return PROBE_NEEDS_HELP;
-    if (truth == TRUTH_NO)
-        return PROBE_DONE;
-    bool is_sure = truth == TRUTH_YES && !request->slower_than && !request->only_throws;
-    if (!located || (is_sure && !request->only_stats && !hits_have_room())) {
-        hits_miss(located ? MISSED_RATE : MISSED_UNREADABLE);
-        return PROBE_DONE;
-    }
-
-    *call = (struct call){.memory = call->memory};
-    if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_HELP)
-        return PROBE_NEEDS_HELP;
-    if (site->kind == SITE_ASYNC && !request->only_stats)
-        note_caller(call);
-    frame->state.open = true;
-    frame->end = 0;
-    call->start = now_ns();
+    *frame = (struct probe_frame){.cookie = cookie, .thread = thread, .outer_stub = thread->stub};
     if (site->kind == SITE_ASYNC)
-        operation_list(frame);
-    return PROBE_DONE;
+        thread->stub = frame;
+    return frame;
 }
 
-static enum probe_answer show(struct probe_frame *frame, const struct site *site,
-                              enum moment moment, uint64_t duration)
+static void close_frame(struct probe_frame *frame)
 {
-    struct call *call = &frame->call;
-    size_t size = call->variables.size;
-    struct value_source source = own_memory(&frame->lacking);
-    struct encoder capture = capture_into(frame, &source);
-    if (!call->captured)
-        capture_named(&capture, frame, site);
-    capture_outcome(&capture, frame, site, moment);
-    if (must_learn(frame)) {
-        buffer_truncate(&call->variables, size);
-        return PROBE_NEEDS_HELP;
+    int saved_errno = errno;
+    if (frame->thread->stub == frame)
+        frame->thread->stub = frame->outer_stub;
+    if (frame->has_call && frame->identity)
+        operation_unlist(frame);
+    if (frame->call.variables.data)
+        buffer_free(&frame->call.variables);
+    free(frame);
+    errno = saved_errno;
+}
+
+static struct probe_frame *open_first_step(uint64_t cookie)
+{
+    const struct site *site = site_of(cookie);
+    struct probe_thread *thread = probe_thread_get();
+    struct probe_frame *stub = thread ? thread->stub : NULL;
+    bool was_seen = stub && !stub->has_stepped && is_current(stub->cookie) &&
+                    site_of(stub->cookie)->module == site->module &&
+                    site_of(stub->cookie)->method == site->stub;
+    struct probe_frame *frame = was_seen ? stub : open_frame(cookie);
+    if (frame)
+        frame->has_stepped = true;
+    return was_seen ? NULL : frame;
+}
+
+uint64_t probe_open(uint64_t cookie)
+{
+    struct probe_frame *frame = NULL;
+    IN_SESSION_IF(is_current(cookie), frame = open_frame(cookie));
+    return (uintptr_t)frame;
+}
+
+uint64_t probe_open_first_step(uint64_t cookie)
+{
+    struct probe_frame *frame = NULL;
+    IN_SESSION_IF(is_current(cookie), frame = open_first_step(cookie));
+    return (uintptr_t)frame;
+}
+
+uint64_t probe_open_last_step(uint64_t cookie)
+{
+    return operations_are_under_way() ? probe_open(cookie) : 0;
+}
+
+struct errand {
+    moment_handler *handle;
+    enum moment moment;
+    struct probe_frame *frame;
+    unsigned bits;
+};
+
+static void run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    struct probe_frame *frame = errand->frame;
+    if (frame->lesson && !lessons_await(frame->lesson)) {
+        errand->bits = PROBE_AGAIN;
+        return;
     }
-    call->flags |= capture.cut ? HIT_CUT : 0;
-    if (!call->thread)
-        note_caller(call);
-    hits_send(site, call, duration);
-    return PROBE_DONE;
+    enum probe_answer answer = errand->handle(frame, site_of(frame->cookie), errand->moment);
+    frame->lesson = answer == PROBE_NEEDS_SHAPES ? lessons_ask(&frame->lacking) : 0;
+    frame->lessons = frame->lesson ? frame->lessons : 0;
+    if (frame->lacking.data)
+        buffer_free(&frame->lacking);
+    errand->bits = answer == PROBE_NEEDS_HANDLE ? PROBE_AGAIN | PROBE_WANTS_HANDLE
+                   : frame->lesson              ? PROBE_AGAIN
+                                                : 0;
 }
 
-static enum probe_answer finish(struct probe_frame *frame, const struct site *site,
-                                enum moment moment)
+static uint64_t probe(uint64_t address, moment_handler *handle, enum moment moment)
 {
-    if (!frame->end)
-        frame->end = now_ns();
-    uint64_t duration = frame->end - frame->call.start;
-    if (duration < request->slower_than || (request->only_throws && moment != AT_THROW))
-        return PROBE_DONE;
-    enum truth truth = judge(&watching.condition, frame, site, moment);
-    if (must_learn(frame))
-        return PROBE_NEEDS_HELP;
-    if (truth == TRUTH_YES && request->only_stats)
-        latencies_add(site->latencies, duration, moment == AT_THROW);
-    else if (truth == TRUTH_YES && hits_have_room())
-        return show(frame, site, moment, duration);
-    else if (truth != TRUTH_NO)
-        hits_miss(truth == TRUTH_YES ? MISSED_RATE : MISSED_UNREADABLE);
-    return PROBE_DONE;
-}
-
-static enum probe_answer complete(struct probe_frame *frame, const struct site *site,
-                                  enum moment moment)
-{
-    if (!frame->state.open) {
-        frame->end = 0;
-        frame->state.open =
-            operations_are_under_way() && operation_locate(frame, site) && operation_claim(frame);
-    }
-    if (frame->state.open)
-        return finish(frame, site, moment);
-    return must_learn(frame) ? PROBE_NEEDS_HELP : PROBE_DONE;
-}
-
-static enum probe_answer pass(struct probe_frame *frame, const struct site *site)
-{
-    frame->call = (struct call){0};
-    frame->state.open = true;
-    enum truth truth = judge(&watching.condition, frame, site, AT_RETURN);
-    if (truth == TRUTH_NO && !frame->lacking.data)
-        return PROBE_DONE;
-    buffer_free(&frame->lacking);
-    frame->end = frame->call.start = now_ns();
-    enum probe_answer answer = finish(frame, site, AT_RETURN);
-    buffer_free(&frame->call.variables);
-    return answer;
-}
-
-/* Sets `answer` from an expression in `frame` and `site`, if the frame's session is still on. */
-#define IF_CURRENT(expression)                                                       \
-    struct probe_frame *frame = (struct probe_frame *)(uintptr_t)address;            \
-    enum probe_answer answer = PROBE_DONE;                                           \
-    frame->lacking = (struct buffer){0};                                             \
-    IN_SESSION_IF(frame->cookie >> 32 == watching.generation,                        \
-                  const struct site *site = watching.sites[(uint32_t)frame->cookie]; \
-                  answer = (expression))
-
-static enum probe_answer close_if_done(struct probe_frame *frame, enum probe_answer answer)
-{
-    if (answer == PROBE_DONE) {
-        int saved_errno = errno;
-        if (frame->state.open && frame->call.variables.data)
-            buffer_free(&frame->call.variables);
-        frame->state.open = false;
-        frame->state.lessons = 0;
-        errno = saved_errno;
-    }
-    return answer;
+    struct probe_frame *frame = (struct probe_frame *)(uintptr_t)(address & ~(uint64_t)PROBE_BITS);
+    struct errand errand = {handle, moment, frame, 0};
+    IN_SESSION_IF(is_current(frame->cookie),
+                  if (!probe_thread_run(frame->thread, run_errand, &errand))
+                      hits_miss(MISSED_UNREADABLE));
+    /* A stub's frame stays for a rejected call too, so that the first step leaves that alone. */
+    if (errand.bits || (moment == AT_START && (frame->has_call || frame->thread->stub == frame)))
+        return (uintptr_t)frame | errand.bits;
+    close_frame(frame);
+    return 0;
 }
 
 uint64_t probe_enter(uint64_t address)
 {
-    IF_CURRENT(enter(frame, site));
-    if (answer == PROBE_DONE)
-        frame->state.lessons = 0;
-    return answer;
+    return probe(address, moment_enter, AT_START);
 }
 
 uint64_t probe_return(uint64_t address)
 {
-    IF_CURRENT(finish(frame, site, AT_RETURN));
-    return close_if_done(frame, answer);
+    return probe(address, moment_leave, AT_RETURN);
 }
 
 uint64_t probe_throw(uint64_t address)
 {
-    IF_CURRENT(finish(frame, site, AT_THROW));
-    return close_if_done(frame, answer);
-}
-
-uint64_t probe_suspend(uint64_t address)
-{
-    IF_CURRENT(site ? operation_keep(frame) : PROBE_DONE);
-    return answer == PROBE_DONE ? probe_abandon(address) : answer;
-}
-
-uint64_t probe_abandon(uint64_t address)
-{
-    struct probe_frame *frame = (struct probe_frame *)(uintptr_t)address;
-    operation_unlist(frame);
-    return close_if_done(frame, PROBE_DONE);
+    return probe(address, moment_leave, AT_THROW);
 }
 
 uint64_t probe_complete(uint64_t address)
 {
-    IF_CURRENT(complete(frame, site, AT_RETURN));
-    return close_if_done(frame, answer);
+    return probe(address, moment_complete, AT_RETURN);
 }
 
 uint64_t probe_fail(uint64_t address)
 {
-    IF_CURRENT(complete(frame, site, AT_THROW));
-    return close_if_done(frame, answer);
+    return probe(address, moment_complete, AT_THROW);
 }
 
 uint64_t probe_pass(uint64_t address)
 {
-    IF_CURRENT(pass(frame, site));
-    return close_if_done(frame, answer);
-}
-
-uint64_t probe_learn(uint64_t address)
-{
-    struct probe_frame *frame = (struct probe_frame *)(uintptr_t)address;
-    IN_SESSION_IF(frame->cookie >> 32 == watching.generation, shapes_learn(&frame->lacking));
-    buffer_free(&frame->lacking);
-    return PROBE_DONE;
+    return probe(address, moment_pass, AT_RETURN);
 }

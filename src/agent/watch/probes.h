@@ -1,7 +1,4 @@
-/*
- * What the IL of a watched method calls. Each takes a frame's address and returns a probe_answer.
- * The IL outlives its session, and they then do nothing.
- */
+/* What the IL of a watched method calls. The IL outlives its session, and they then do nothing. */
 #ifndef CORSCOPE_AGENT_WATCH_PROBES_H
 #define CORSCOPE_AGENT_WATCH_PROBES_H
 
@@ -18,20 +15,21 @@ struct watching {
 
 extern struct watching watching;
 
+/* These take a site's cookie. They return a frame for the IL to fill in, or zero for no probe. */
+uint64_t probe_open(uint64_t cookie);
+uint64_t probe_open_first_step(uint64_t cookie);
+uint64_t probe_open_last_step(uint64_t cookie);
+
 /*
- * Each takes the address of a frame. No collection can happen during these. For help, call
- * probe_learn(), unless the comment differs.
+ * These take the frame, and return it, or zero once they have freed it. With PROBE_AGAIN set in
+ * it, the IL calls again with that; with PROBE_WANTS_HANDLE too, it first fills `handle` in. Only
+ * probe_enter() can leave a frame to be ended by another.
  */
 uint64_t probe_enter(uint64_t address);
 uint64_t probe_return(uint64_t address);
 uint64_t probe_throw(uint64_t address);
-uint64_t probe_suspend(uint64_t address); /* an async method's return; see operation_keep() */
-uint64_t probe_abandon(uint64_t address);
-uint64_t probe_complete(uint64_t address);
+uint64_t probe_complete(uint64_t address); /* these two are in a last step */
 uint64_t probe_fail(uint64_t address);
 uint64_t probe_pass(uint64_t address); /* a line */
-
-/* It waits, so collections must be allowed. */
-uint64_t probe_learn(uint64_t address);
 
 #endif

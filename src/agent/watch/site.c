@@ -1,6 +1,7 @@
 #include "agent/watch/site.h"
 
 #include "agent/naming/names.h"
+#include "agent/probes/callee.h"
 #include "agent/watch/lines.h"
 #include "agent/watch/type_finder.h"
 #include "image/state_machine.h"
@@ -128,25 +129,30 @@ static void add_arguments(struct editor *editor, struct site *site)
     }
 }
 
-mdMethodDef site_step_of(const struct module *module, mdMethodDef method)
+static bool is_framework_builder(struct metadata_type type)
 {
     static const char *const builders[] = {"AsyncTaskMethodBuilder", "AsyncValueTaskMethodBuilder",
                                            "AsyncVoidMethodBuilder",
                                            "PoolingAsyncValueTaskMethodBuilder"};
+    bool is_listed = false;
+    for (size_t i = 0; i < COUNT_OF(builders); i++)
+        is_listed |= span_starts_with(type.name, builders[i]);
+    return is_listed && span_is(type.namespace, "System.Runtime.CompilerServices");
+}
+
+mdMethodDef site_step_of(const struct module *module, mdMethodDef method)
+{
     const struct metadata *metadata = &module->metadata;
     mdTypeDef machine = state_machine_of(metadata, method);
     if (!machine || !state_machine_is_async(metadata, machine))
         return 0;
     struct span signature =
-        metadata_signature(metadata, metadata_find_field(metadata, machine, BUILDER_FIELD));
+        metadata_signature(metadata, state_machine_find(metadata, machine, GENERATED_BUILDER));
     struct metadata_type builder =
         metadata_any_type(metadata, signature_look_at(span_from(signature, 1)).token);
-    for (size_t i = 0; i < COUNT_OF(builders); i++) {
-        if (span_starts_with(builder.name, builders[i]) &&
-            span_is(builder.namespace, "System.Runtime.CompilerServices"))
-            return state_machine_step(metadata, machine);
-    }
-    return 0;
+    bool is_known = is_framework_builder(builder) ||
+                    metadata_type_is(builder, "Microsoft.FSharp.Control", "TaskStateMachineData`1");
+    return is_known ? state_machine_step(metadata, machine) : 0;
 }
 
 static void add_machine(struct editor *editor, struct site *site, mdTypeDef machine)
@@ -155,15 +161,16 @@ static void add_machine(struct editor *editor, struct site *site, mdTypeDef mach
     struct cursor types = cursor_over(editor->old_locals);
     for (; cursor_more(&types); variable->index++) {
         struct span type = signature_take_type(&types);
-        if (signature_look_at(type).token == machine) {
+        struct type_reading reading = signature_look_at(type);
+        /* F# has a reference to it as well. */
+        if (reading.token == machine && !reading.by_reference) {
             variable->source = FROM_LOCAL;
             set_type(editor, variable, type);
             site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
-            site->variables[VARIABLE_HANDLE].element = ELEMENT_TYPE_I;
             return;
         }
     }
-    editor_fail(editor, "it starts its state machine in a way that the C# compiler does not");
+    editor_fail(editor, "it starts its state machine in a way that corscope does not know");
 }
 
 struct site *site_of_method(struct editor *editor)
@@ -180,59 +187,48 @@ struct site *site_of_method(struct editor *editor)
     return site;
 }
 
-static bool names_member(const struct editor *editor, struct il_instruction instruction,
-                         uint16_t opcode, const char *name)
+/* Returns whether the operation can fail. */
+static bool add_completions(struct editor *editor, struct site *site)
 {
-    struct cursor token = cursor_over(instruction.operand);
-    return instruction.opcode == opcode &&
-           span_is(metadata_member_name(&editor->module->metadata, cursor_u32(&token)), name);
-}
-
-/* The compiler writes: ldarg.0, ldflda builder, perhaps ldloc, and the call. */
-static bool take_completion(const struct editor *editor, struct cursor c,
-                            struct completion *completion)
-{
-    struct il_instruction first = il_take(&editor->old, &c);
-    if (first.opcode != IL_LDARG_0 ||
-        !names_member(editor, il_take(&editor->old, &c), IL_LDFLDA, BUILDER_FIELD))
-        return false;
-    struct il_instruction next = il_take(&editor->old, &c);
-    struct cursor operand = cursor_over(next.operand);
-    bool is_short = next.opcode >= IL_LDLOC_0 && next.opcode <= IL_LDLOC_3;
-    *completion = (struct completion){.offset = first.offset,
-                                      .has_value = is_short || next.opcode == IL_LDLOC_S ||
-                                                   next.opcode == IL_LDLOC};
-    if (completion->has_value) {
-        completion->local = (uint16_t)(is_short ? (uint64_t)(next.opcode - IL_LDLOC_0)
-                                                : cursor_uint(&operand, operand.left));
-        next = il_take(&editor->old, &c);
-    }
-    completion->failed =
-        completion->has_value && names_member(editor, next, IL_CALL, "SetException");
-    return completion->failed || names_member(editor, next, IL_CALL, "SetResult");
-}
-
-struct site *site_of_step(struct editor *editor)
-{
-    struct site *site = site_new(editor, SITE_STEP, 0);
-    if (!site)
-        return NULL;
-    set_to_this(editor, &site->variables[VARIABLE_MACHINE]);
-    site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
     bool can_fail = false;
-    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);
-         il_take(&editor->old, &c)) {
-        struct completion completion;
-        if (!take_completion(editor, c, &completion))
+    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&editor->old, &c);
+        if (next.opcode != IL_CALL)
+            continue;
+        struct callee callee = callee_of(&editor->module->metadata, il_operand(next));
+        struct completion completion = {next.offset, span_is(callee.name, "SetException")};
+        if (!is_framework_builder(callee.type) ||
+            !(completion.failed || span_is(callee.name, "SetResult")))
             continue;
         buffer_add(&site->completions, &completion, sizeof(completion));
         can_fail |= completion.failed;
-        if (completion.has_value && !completion.failed)
-            set_type(editor, &site->variables[VARIABLE_RESULT],
-                     local_type(editor, completion.local));
+        struct cursor arguments = cursor_over(callee.type_arguments);
+        if (cursor_more(&arguments))
+            set_type(editor, &site->variables[VARIABLE_RESULT], signature_take_type(&arguments));
     }
-    if (!can_fail || site->completions.failed)
-        editor_fail(editor, "its state machine does not end the way that the C# compiler's do");
+    return can_fail;
+}
+
+struct site *site_of_step(struct editor *editor, const struct site *stub)
+{
+    struct site *site = site_new(editor, SITE_STEP, stub->variable_count - FIRST_NAMED_VARIABLE);
+    if (!site)
+        return NULL;
+    site->stub = stub->method;
+    buffer_truncate(&site->name, 0);
+    buffer_add_span(&site->name, buffer_span(&stub->name));
+    set_to_this(editor, &site->variables[VARIABLE_MACHINE]);
+    site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
+    site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
+    for (; site->variable_count < stub->variable_count; site->variable_count++) {
+        const struct variable *argument = &stub->variables[site->variable_count];
+        struct variable *field = &site->variables[site->variable_count];
+        *field = (struct variable){
+            .part = argument->part, .source = FROM_MACHINE, .element = argument->element};
+        buffer_add_span(&field->name, buffer_span(&argument->name));
+    }
+    if (!add_completions(editor, site) || site->completions.failed)
+        editor_fail(editor, "its state machine ends in a way that corscope does not know");
     return site;
 }
 
@@ -293,7 +289,7 @@ bool site_bind(struct site *site, struct site *step, const struct condition *con
     for (size_t i = 0; i < condition->operand_count; i++) {
         site->roots[i] = root_of(site, condition->operands[i].steps->name);
         if (step)
-            step->roots[i] = site->roots[i] >= FIRST_NAMED_VARIABLE ? ROOT_GONE : site->roots[i];
+            step->roots[i] = site->roots[i];
     }
 
     for (const struct condition_node *node = condition->nodes;

@@ -10,7 +10,7 @@
 enum site_kind {
     SITE_METHOD,
     SITE_ASYNC, /* starts an operation */
-    SITE_STEP,  /* the state machine's MoveNext, which completes it */
+    SITE_STEP,  /* the state machine's MoveNext: completes it, and see probes/first_step.h */
     SITE_LINE,
 };
 
@@ -19,8 +19,7 @@ enum {
     VARIABLE_RESULT,
     VARIABLE_EXCEPTION,
     VARIABLE_MACHINE,
-    VARIABLE_IDENTITY, /* these two are for operations.h */
-    VARIABLE_HANDLE,
+    VARIABLE_IDENTITY, /* for operations.h */
     FIRST_NAMED_VARIABLE,
 };
 
@@ -28,7 +27,7 @@ struct variable {
     struct buffer name;
     enum variable_part part;
     enum holding holds;
-    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL } source;
+    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL, FROM_MACHINE } source;
     uint16_t index;
     struct buffer type;     /* its signature, without `ref` */
     CorElementType element; /* see type_element() */
@@ -37,8 +36,16 @@ struct variable {
     bool is_shown_again; /* the method may assign it */
 };
 
+/* If so, the IL copies its value to the frame. */
+static inline bool variable_is_number(const struct variable *variable)
+{
+    return !variable->by_reference && variable->source != FROM_MACHINE &&
+           variable->element != ELEMENT_TYPE_END && variable->element != ELEMENT_TYPE_OBJECT &&
+           variable->element != ELEMENT_TYPE_VALUETYPE;
+}
+
 /* Where a condition's path starts, if not at a variable. */
-enum { ROOT_IN_HOLDER = -1, ROOT_GONE = -2 };
+enum { ROOT_IN_HOLDER = -1 };
 
 struct site {
     enum site_kind kind;
@@ -54,25 +61,24 @@ struct site {
     uint32_t il_offset;
     uint64_t hoisted_in_scope;
 
-    struct buffer completions; /* of a step */
+    mdMethodDef stub; /* these two are a step's */
+    struct buffer completions;
     int roots[2 * MAX_CONDITION_NODES];
     uint32_t variable_count;
     struct variable *variables;
 };
 
-/* Where a step tells its builder that the operation is over. */
+/* A call by which a step tells its builder that the operation is over. */
 struct completion {
     uint32_t offset;
     bool failed;
-    bool has_value;
-    uint16_t local;
 };
 
 struct found_line;
 
 /* These return NULL if memory runs out. The editor is an open one, and may be told an obstacle. */
 struct site *site_of_method(struct editor *editor);
-struct site *site_of_step(struct editor *editor);
+struct site *site_of_step(struct editor *editor, const struct site *stub);
 struct site *site_of_line(struct editor *editor, const struct found_line *line);
 void site_free(struct site *site);
 

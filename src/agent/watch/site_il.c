@@ -1,46 +1,31 @@
 #include "agent/watch/site_il.h"
 
+#include "agent/probes/first_step.h"
 #include "agent/watch/frame.h"
 #include "agent/watch/probes.h"
 #include "image/members.h"
 
-#include <stdlib.h>
-
 #define INTEROP "System.Runtime.InteropServices"
 
-enum { BRANCH_SIZE = 5 };
+typedef uint64_t probe_function(uint64_t);
 
 struct planning {
     const struct site *site;
     struct editor *editor;
     uint16_t frame; /* these are locals */
     uint16_t typed_reference;
-    uint16_t *copies; /* by variable */
 };
 
-static void add_place(const struct planning *p, struct buffer *code, size_t offset)
+static void add_place(const struct planning *p, struct buffer *code, int offset)
 {
     il_add(code, IL_LDLOC, p->frame);
-    il_add(code, IL_LDC_I4, offset);
+    il_add(code, IL_LDC_I4, (uint64_t)offset);
     il_add(code, IL_ADD, 0);
 }
 
-static void add_constant(const struct planning *p, struct buffer *code, size_t offset,
-                         uint64_t value)
+static int slot_offset(uint32_t index)
 {
-    add_place(p, code, offset);
-    il_add(code, IL_LDC_I8, value);
-    il_add(code, IL_STIND_I8, 0);
-}
-
-static void add_frame(const struct planning *p, struct buffer *code)
-{
-    il_add(code, IL_LDC_I4,
-           sizeof(struct probe_frame) + p->site->variable_count * sizeof(struct frame_slot));
-    il_add(code, IL_LOCALLOC, 0);
-    il_add(code, IL_STLOC, p->frame);
-    add_constant(p, code, offsetof(struct probe_frame, cookie), p->site->cookie);
-    add_constant(p, code, offsetof(struct probe_frame, state), 0);
+    return (int)(offsetof(struct probe_frame, slots) + index * sizeof(struct frame_slot));
 }
 
 /* A typed reference is an address and then a type's id, exact even in shared generic code. */
@@ -57,17 +42,33 @@ static void add_type_id(const struct planning *p, struct buffer *code, struct sp
     il_add(code, IL_LDIND_I, 0);
 }
 
-static void add_slot(const struct planning *p, struct buffer *code, uint32_t index, uint16_t local)
+static enum il_opcode store_for(CorElementType element)
+{
+    if (element == ELEMENT_TYPE_R4 || element == ELEMENT_TYPE_R8)
+        return element == ELEMENT_TYPE_R4 ? IL_STIND_R4 : IL_STIND_R8;
+    if (element == ELEMENT_TYPE_I8 || element == ELEMENT_TYPE_U8)
+        return IL_STIND_I8;
+    return element <= ELEMENT_TYPE_U4 ? IL_STIND_I4 : IL_STIND_I;
+}
+
+/* `load` is IL_LDARG or IL_LDLOC. */
+static void add_slot(const struct planning *p, struct buffer *code, uint32_t index,
+                     enum il_opcode load, uint16_t from)
 {
     const struct variable *variable = &p->site->variables[index];
-    size_t slot = offsetof(struct probe_frame, slots) + index * sizeof(struct frame_slot);
-    p->copies[index] = local;
-    add_place(p, code, slot + offsetof(struct frame_slot, address));
-    il_add(code, IL_LDLOCA, local);
+    if (variable->element == ELEMENT_TYPE_END)
+        return;
+    add_place(p, code, slot_offset(index));
+    if (variable_is_number(variable)) {
+        il_add(code, load, from);
+        il_add(code, store_for(variable->element), 0);
+        return;
+    }
+    il_add(code, load == IL_LDARG ? IL_LDARGA : IL_LDLOCA, from);
     il_add(code, IL_CONV_U, 0);
     il_add(code, IL_STIND_I, 0);
     if (variable->element == ELEMENT_TYPE_VALUETYPE) {
-        add_place(p, code, slot + offsetof(struct frame_slot, type));
+        add_place(p, code, slot_offset(index) + (int)offsetof(struct frame_slot, type));
         add_type_id(p, code, buffer_span(&variable->type));
         il_add(code, IL_STIND_I, 0);
     }
@@ -82,33 +83,49 @@ static uint16_t add_local_for(const struct planning *p, const struct variable *v
                                                               : buffer_span(&variable->type));
 }
 
-static void add_copy(const struct planning *p, struct buffer *code, uint32_t index,
-                     enum il_opcode load, uint16_t from)
+static bool may_be_assigned(const struct editor *editor, uint16_t argument)
 {
-    if (p->site->variables[index].element == ELEMENT_TYPE_END)
-        return;
-    uint16_t copy = add_local_for(p, &p->site->variables[index]);
-    il_add(code, load, from);
-    il_add(code, IL_STLOC, copy);
-    add_slot(p, code, index, copy);
+    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&editor->old, &c);
+        if ((next.opcode == IL_STARG || next.opcode == IL_STARG_S || next.opcode == IL_LDARGA ||
+             next.opcode == IL_LDARGA_S) &&
+            il_operand(next) == argument)
+            return true;
+    }
+    return false;
 }
 
+static bool is_ever_read(const struct site *site, uint32_t index)
+{
+    bool is_read = !watching.request.only_stats;
+    for (size_t i = 0; i < watching.condition.operand_count; i++)
+        is_read |= site->roots[i] == (int)index ||
+                   (site->roots[i] == ROOT_IN_HOLDER && site->variables[index].holds);
+    return is_read;
+}
+
+/* A copy takes stack, so there is one only of an argument that may change before it is read. */
 static void add_named(const struct planning *p, struct buffer *code)
 {
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < p->site->variable_count; i++) {
         const struct variable *variable = &p->site->variables[i];
-        add_copy(p, code, i, variable->source == FROM_LOCAL ? IL_LDLOC : IL_LDARG, variable->index);
+        if (variable->source == FROM_MACHINE || variable->element == ELEMENT_TYPE_END ||
+            !is_ever_read(p->site, i))
+            continue;
+        enum il_opcode load = variable->source == FROM_LOCAL ? IL_LDLOC : IL_LDARG;
+        uint16_t from = variable->index;
+        if (p->site->kind == SITE_METHOD && !variable_is_number(variable) &&
+            may_be_assigned(p->editor, from)) {
+            il_add(code, load, from);
+            load = IL_LDLOC;
+            from = add_local_for(p, variable);
+            il_add(code, IL_STLOC, from);
+        }
+        add_slot(p, code, i, load, from);
     }
 }
 
-static void add_learning(const struct planning *p, struct buffer *code)
-{
-    il_add(code, IL_LDLOC, p->frame);
-    editor_call(p->editor, code, probe_learn, true);
-    il_add(code, IL_POP, 0);
-}
-
-static void add_weak_handle(const struct planning *p, struct buffer *code)
+static void add_weak_handle(const struct planning *p, struct buffer *code, uint16_t object)
 {
     enum { WEAK = 0 };
     struct editor *editor = p->editor;
@@ -121,8 +138,9 @@ static void add_weak_handle(const struct planning *p, struct buffer *code)
                        editor_framework_type(editor, INTEROP, "GCHandleType"));
     if (signature.failed)
         editor_fail(editor, OUT_OF_MEMORY);
-    il_add(code, IL_LDLOCA, p->copies[VARIABLE_HANDLE]);
-    il_add(code, IL_LDLOC, p->copies[VARIABLE_IDENTITY]);
+    add_place(p, code,
+              (int)offsetof(struct probe_frame, handle) - (PROBE_AGAIN | PROBE_WANTS_HANDLE));
+    il_add(code, IL_LDLOC, object);
     il_add(code, IL_LDC_I4, WEAK);
     il_add(code, IL_CALL, editor_member(editor, handle, u"Alloc", buffer_span(&signature)));
     il_add(code, IL_STOBJ, handle);
@@ -138,102 +156,155 @@ static void add_unless_zero(struct buffer *code, struct buffer *skipped)
     buffer_free(skipped);
 }
 
-/* while (probe(frame)) help; */
-static void add_probe(const struct planning *p, struct buffer *code, uint64_t (*probe)(uint64_t))
+static void add_test(const struct planning *p, struct buffer *code, unsigned bit)
+{
+    il_add(code, IL_LDLOC, p->frame);
+    il_add(code, IL_LDC_I4, bit);
+    il_add(code, IL_AND, 0);
+}
+
+/* do { frame = probe(frame); make a handle if asked; } while (asked to). `handle` may be NULL. */
+static void add_probe(const struct planning *p, struct buffer *code, probe_function *probe,
+                      struct buffer *handle)
 {
     size_t start = code->size;
     il_add(code, IL_LDLOC, p->frame);
-    editor_call(p->editor, code, probe, false);
-    struct buffer help = {0};
-    (probe == probe_suspend ? add_weak_handle : add_learning)(p, &help);
-    il_add(&help, IL_BR, start - (code->size + help.size + 2 * (size_t)BRANCH_SIZE));
-    add_unless_zero(code, &help);
+    editor_call(p->editor, code, probe);
+    il_add(code, IL_STLOC, p->frame);
+    if (handle) {
+        add_test(p, code, PROBE_WANTS_HANDLE);
+        add_unless_zero(code, handle);
+    }
+    add_test(p, code, PROBE_AGAIN);
+    il_add(code, IL_BRTRUE, start - (code->size + IL_BRANCH_SIZE));
 }
 
-static void add_probe_if_open(const struct planning *p, struct buffer *code,
-                              uint64_t (*probe)(uint64_t))
+/* If there is a frame, runs `filling`, which this frees, and then the probe. */
+static void add_if_open(const struct planning *p, struct buffer *code, struct buffer *filling,
+                        probe_function *probe)
 {
-    struct buffer call = {0};
-    add_probe(p, &call, probe);
-    add_place(p, code, offsetof(struct probe_frame, state.open));
-    il_add(code, IL_LDIND_U1, 0);
-    add_unless_zero(code, &call);
+    add_probe(p, filling, probe, NULL);
+    il_add(code, IL_LDLOC, p->frame);
+    add_unless_zero(code, filling);
+}
+
+static void add_opening(const struct planning *p, struct buffer *code, probe_function *open)
+{
+    il_add(code, IL_LDC_I8, p->site->cookie);
+    editor_call(p->editor, code, open);
+    il_add(code, IL_STLOC, p->frame);
+}
+
+static void add_machine(const struct planning *p, struct buffer *code)
+{
+    const struct variable *machine = &p->site->variables[VARIABLE_MACHINE];
+    add_slot(p, code, VARIABLE_MACHINE, machine->source == FROM_LOCAL ? IL_LDLOC : IL_LDARG,
+             machine->index);
+}
+
+/* Making a handle can throw, so this must stay inside the protected block. */
+static void add_async_return(const struct planning *p, struct buffer *code, struct buffer *filling)
+{
+    uint16_t identity = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
+    struct buffer handle = {0};
+    add_weak_handle(p, &handle, identity);
+    add_slot(p, filling, VARIABLE_IDENTITY, IL_LDLOC, identity);
+    add_probe(p, filling, probe_return, &handle);
+    il_add(code, IL_LDLOC, p->frame);
+    add_unless_zero(code, filling);
 }
 
 static void plan_method(const struct planning *p, struct il_plan *plan)
 {
     struct editor *editor = p->editor;
-    bool is_async = p->site->kind == SITE_ASYNC;
+    struct buffer filling = {0};
+    uint16_t exception = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
+    add_opening(p, &plan->prologue, probe_open);
+    add_slot(p, &filling, VARIABLE_EXCEPTION, IL_LDLOC, exception);
+    add_machine(p, &filling);
+    add_named(p, &filling);
+    add_if_open(p, &plan->prologue, &filling, probe_enter);
+
     bool has_result = editor->signature.result.size;
     uint16_t result = has_result ? editor_add_local(editor, editor->signature.result) : 0;
-    if (is_async) {
-        /* The machine itself, which the first step changes in place. */
-        add_slot(p, &plan->prologue, VARIABLE_MACHINE, p->site->variables[VARIABLE_MACHINE].index);
-        add_slot(p, &plan->prologue, VARIABLE_IDENTITY,
-                 editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT)));
-        add_slot(p, &plan->prologue, VARIABLE_HANDLE,
-                 editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I)));
-    } else {
-        add_slot(p, &plan->prologue, VARIABLE_EXCEPTION,
-                 editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT)));
-        il_add(&plan->on_exception, IL_STLOC, p->copies[VARIABLE_EXCEPTION]);
-        if (has_result)
-            add_slot(p, &plan->prologue, VARIABLE_RESULT, result);
-    }
-    add_named(p, &plan->prologue);
-    add_probe(p, &plan->prologue, probe_enter);
-
     if (has_result)
         il_add(&plan->before_return, IL_STLOC, result);
-    /* Making a handle can throw, so that stays inside the protected block. */
-    add_probe_if_open(p, is_async ? &plan->before_return : &plan->epilogue,
-                      is_async ? probe_suspend : probe_return);
+    if (has_result && is_ever_read(p->site, VARIABLE_RESULT))
+        add_slot(p, &filling, VARIABLE_RESULT, IL_LDLOC, result);
+    if (p->site->kind == SITE_ASYNC)
+        add_async_return(p, &plan->before_return, &filling);
+    else
+        add_if_open(p, &plan->epilogue, &filling, probe_return);
     if (has_result)
         il_add(&plan->epilogue, IL_LDLOC, result);
     il_add(&plan->epilogue, IL_RET, 0);
 
-    add_probe_if_open(p, &plan->fault, is_async ? probe_abandon : probe_throw);
+    il_add(&plan->on_exception, IL_STLOC, exception);
+    add_if_open(p, &plan->fault, &filling, probe_throw);
     il_add(&plan->fault, IL_ENDFAULT, 0);
+}
+
+/* The result or the exception is on top of the stack, about to be handed to the builder. */
+static void add_completion(const struct planning *p, struct il_plan *plan, struct completion at)
+{
+    uint32_t index = at.failed ? VARIABLE_EXCEPTION : VARIABLE_RESULT;
+    const struct variable *outcome = &p->site->variables[index];
+    struct buffer code = {0};
+    struct buffer filling = {0};
+    if (outcome->element != ELEMENT_TYPE_END) {
+        uint16_t copy = add_local_for(p, outcome);
+        il_add(&code, IL_DUP, 0);
+        il_add(&code, IL_STLOC, copy);
+        add_slot(p, &filling, index, IL_LDLOC, copy);
+    }
+    add_opening(p, &code, probe_open_last_step);
+    add_machine(p, &filling);
+    add_if_open(p, &code, &filling, at.failed ? probe_fail : probe_complete);
+    il_insert(plan, at.offset, &code);
 }
 
 static void plan_step(const struct planning *p, struct il_plan *plan)
 {
+    struct buffer first = {0};
+    struct buffer filling = {0};
+    add_opening(p, &first, probe_open_first_step);
+    add_machine(p, &filling);
+    add_if_open(p, &first, &filling, probe_enter);
+    il_add(&plan->prologue, IL_LDC_I8, 0);
+    il_add(&plan->prologue, IL_STLOC, p->frame);
+    first_step_test(p->editor, &plan->prologue);
+    add_unless_zero(&plan->prologue, &first);
+
+    add_async_return(p, &plan->before_return, &filling);
+    il_add(&plan->epilogue, IL_RET, 0);
+    add_if_open(p, &plan->fault, &filling, probe_throw);
+    il_add(&plan->fault, IL_ENDFAULT, 0);
+
+    /* A first step can be the last too, and then has both frames at once. */
+    struct planning last = *p;
+    last.frame = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_I));
     const struct completion *all = (const void *)p->site->completions.data;
-    for (size_t i = 0; i < p->site->completions.size / sizeof(*all); i++) {
-        struct buffer code = {0};
-        add_copy(p, &code, VARIABLE_MACHINE, IL_LDARG, 0);
-        if (all[i].has_value)
-            add_copy(p, &code, all[i].failed ? VARIABLE_EXCEPTION : VARIABLE_RESULT, IL_LDLOC,
-                     all[i].local);
-        add_probe(p, &code, all[i].failed ? probe_fail : probe_complete);
-        il_insert(plan, all[i].offset, &code);
-    }
+    for (size_t i = 0; i < p->site->completions.size / sizeof(*all); i++)
+        add_completion(&last, plan, all[i]);
 }
 
 static void plan_line(const struct planning *p, struct il_plan *plan)
 {
     struct buffer code = {0};
-    /* A handler's first instruction should be no loop's. */
-    il_add(&code, IL_NOP, 0);
-    add_named(p, &code);
-    add_probe(p, &code, probe_pass);
+    struct buffer filling = {0};
+    add_opening(p, &code, probe_open);
+    add_named(p, &filling);
+    add_if_open(p, &code, &filling, probe_pass);
     il_insert(plan, p->site->il_offset, &code);
 }
 
 void site_plan(const struct site *site, struct editor *editor)
 {
-    struct planning p = {
-        .site = site, .editor = editor, .copies = calloc(site->variable_count, sizeof(*p.copies))};
-    if (!p.copies) {
-        editor_fail(editor, OUT_OF_MEMORY);
-        return;
-    }
+    struct planning p = {.site = site, .editor = editor};
     p.frame = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I));
     p.typed_reference = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
     editor->plan.added_stack = 4;
-    add_frame(&p, &editor->plan.prologue);
     (site->kind == SITE_LINE   ? plan_line
      : site->kind == SITE_STEP ? plan_step
                                : plan_method)(&p, &editor->plan);
-    free(p.copies);
 }

@@ -1,0 +1,17 @@
+/* What the token of a call instruction says of the method that it calls. */
+#ifndef CORSCOPE_AGENT_PROBES_CALLEE_H
+#define CORSCOPE_AGENT_PROBES_CALLEE_H
+
+#include "image/signature.h"
+
+struct callee {
+    uint32_t token; /* a MethodDef or a MemberRef */
+    struct span name;
+    struct span signature;
+    struct metadata_type type;
+    struct span type_arguments; /* if that is generic */
+};
+
+struct callee callee_of(const struct metadata *metadata, uint32_t token);
+
+#endif
