@@ -309,7 +309,8 @@ void view_build(struct view *view, const struct view_type *type, const struct re
         view->lost_samples += view_is_from_trace(view, process) ? process->trace_lost : 0;
     }
     note_count(view, view->truncated_samples,
-               "too deep to walk to the root, shown under [truncated].");
+               view->tables ? "too deep to keep whole, shown under [truncated]."
+                            : "too deep to walk to the root, shown under [truncated].");
     note_count(view, view->unknown_samples,
                "with a frame that could not be found, shown as [unknown].");
     if (selection->by_line && !selection->lines_if_any && view->samples && type != &jit_view &&

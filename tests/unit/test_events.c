@@ -1,4 +1,5 @@
 #include "agent/events/known.h"
+#include "agent/events/stack_packing.h"
 #include "analysis/deadlocks.h"
 #include "unit.h"
 
@@ -19,6 +20,30 @@ TEST(a_key_in_use_keeps_its_id_while_memory_stays_bounded)
     assert_int_equal(known_get(&known, hash_u64(2)), 0);
     assert_true(known.young.count + known.old.count <= (size_t)2 * KNOWN_GENERATION_SIZE);
     known_stop(&known);
+}
+
+TEST(packed_stacks_come_out_as_they_went_in_though_some_are_dropped)
+{
+    static struct stack_history sent, received;
+    static struct frame frames[MAX_WALK_FRAMES];
+    static uint8_t packed[MAX_PACKED_STACK];
+    static struct code codes[40];
+    for (int round = 0; round < 3000; round++) {
+        /* Stacks end at the array's end, so those that are changed little share their roots. */
+        uint32_t depth = 1 + (uint32_t)random_below(round % 100 ? 80 : MAX_WALK_FRAMES);
+        depth = round ? depth : MAX_WALK_FRAMES;
+        struct frame *stack = frames + MAX_WALK_FRAMES - depth;
+        for (uint64_t i = round ? random_below(depth + 1) : depth; i-- > 0;)
+            stack[i] = (struct frame){&codes[random_below(COUNT_OF(codes))], random_below(9)};
+        stack_pack(&sent, stack, depth, packed);
+        if (random_below(10) == 0)
+            stack_history_forget(&sent);
+        else
+            assert_memory_equal(stack_unpack(&received, packed, depth), stack,
+                                depth * sizeof(*stack));
+    }
+    stack_pack(&sent, frames, MAX_WALK_FRAMES, packed);
+    assert_int_equal(stack_pack(&sent, frames, MAX_WALK_FRAMES, packed), sizeof(uint16_t));
 }
 
 static bool is_on_cycle(const uint32_t *owners, uint32_t count, uint32_t thread)
@@ -63,6 +88,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_in_use_keeps_its_id_while_memory_stays_bounded),
+        cmocka_unit_test(packed_stacks_come_out_as_they_went_in_though_some_are_dropped),
         cmocka_unit_test(deadlocks_are_exactly_the_cycles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "agent/channel.h"
 #include "agent/events/loader_names.h"
 #include "agent/events/own_stack.h"
+#include "agent/events/stack_queue.h"
 #include "agent/events/symbols.h"
 #include "agent/events/tally.h"
 
@@ -62,6 +63,7 @@ void events_flush(void)
     if (!events_ready)
         return;
     tallies_flush();
+    stack_queue_flush();
     uint64_t lost = atomic_exchange(&journal_lost, 0);
     if (lost) {
         size_t record = record_begin(&channel_out, RECORD_EVENTS_LOST);

@@ -1,14 +1,15 @@
 #include "agent/events/own_stack.h"
 
 #include "agent/code_map.h"
-#include "agent/events/journal.h"
-#include "agent/events/known.h"
+#include "agent/events/stack_queue.h"
 #include "agent/events/trimming.h"
 #include "agent/pages.h"
 #include "agent/stacks.h"
-#include "base/clock.h"
 
-enum { WALKERS = 32, MEMOS = 4, MAX_CHECKS = 320, UNKNOWN_STACK = 1 };
+/* A thread that loses the processor during a walk keeps its walker, so many may be in use. */
+enum { MAX_WALKERS = 1024 };
+
+enum { MEMOS = 4, MAX_CHECKS = 320, UNKNOWN_STACK = 1 };
 
 struct memo {
     struct own_stack stack;
@@ -33,18 +34,12 @@ struct walker {
     struct method_cache methods;
     struct frame frames[MAX_WALK_FRAMES];
     struct frame_place places[MAX_WALK_FRAMES];
+    struct stack_sender sender;
 };
 
-struct queued_stack {
-    uint64_t key;
-    uint64_t time;
-    uint32_t depth;
-    struct frame frames[];
-};
-
-static struct walker *walkers;
-static atomic_bool walkers_held[WALKERS];
-static struct known known;
+/* Each is made by the first thread that holds its place. */
+static struct walker *walkers[MAX_WALKERS];
+static atomic_bool walkers_held[MAX_WALKERS];
 
 static void add_check(struct memo *memo, uintptr_t slot, uintptr_t value)
 {
@@ -77,40 +72,14 @@ static void add_checks(struct memo *memo, const struct frame_place *places, uint
     }
 }
 
-static void define_stack(const void *content)
+/* Short stacks are mostly known already, so they fit where whole ones no longer do. */
+static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
 {
-    const struct queued_stack *queued = content;
-    known_put(&known, queued->key, stacks_intern(queued->frames, queued->depth, queued->time));
-}
-
-static uint64_t key_of(const struct frame *frames, uint32_t depth)
-{
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < depth; i++) {
-        /* Other code may come to lie where unloaded code did, and its entry too. */
-        const struct code *code = frames[i].code;
-        uint64_t load_time = code_is_managed(code) ? ((struct managed_code *)code)->load_time : 0;
-        key = hash_u64(key ^ ((uintptr_t)code + load_time * 3 + (frames[i].offset << 32)));
-        key += frames[i].offset >> 32;
-    }
-    return key | 1ULL << 63;
-}
-
-static uint64_t announce(const struct frame *frames, uint32_t depth)
-{
-    uint64_t key = key_of(frames, depth);
-    if (known_has(&known, key))
-        return key;
-    size_t size = depth * sizeof(*frames);
-    struct queued_stack *queued =
-        journal_reserve(define_stack, sizeof(*queued) + size, JOURNAL_SIZE / 4);
-    if (!queued)
-        return UNKNOWN_STACK;
-    *queued = (struct queued_stack){key, now_ns(), depth};
-    memcpy(queued->frames, frames, size);
-    journal_commit(queued);
-    known_announce(&known, key);
-    return key;
+    uint32_t kept = count_to_application(walker->frames, depth, &walker->methods);
+    if (kept < depth)
+        walker->frames[kept++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
+    uint64_t key = stack_queue_put(&walker->sender, walker->frames, kept, ROOM_RESERVED);
+    return key ? key : UNKNOWN_STACK;
 }
 
 static void walk(struct walker *walker, const struct unwinder *start, struct memo *memo)
@@ -124,7 +93,11 @@ static void walk(struct walker *walker, const struct unwinder *start, struct mem
     for (uint32_t i = 0; i < depth; i++)
         memo->reusable &= walker->frames[i].code->kind > CODE_STUB;
     depth = trim_stack(walker->frames, walker->places, depth, &walker->methods, &memo->stack);
-    memo->stack.key = announce(walker->frames, depth);
+    memo->stack.key = stack_queue_put(&walker->sender, walker->frames, depth, ROOM_ORDINARY);
+    if (!memo->stack.key) {
+        memo->stack.key = announce_innermost(walker, depth);
+        memo->reusable = false;
+    }
 }
 
 static __attribute__((noinline)) void fill(struct memo *memo, const struct unwinder *start)
@@ -134,9 +107,12 @@ static __attribute__((noinline)) void fill(struct memo *memo, const struct unwin
     memo->code_version = code_map_removals;
     memo->reusable = false;
     memo->check_count = 0;
-    for (size_t i = 0; i < WALKERS; i++) {
-        if (!atomic_exchange(&walkers_held[i], true)) {
-            walk(&walkers[i], start, memo);
+    for (size_t i = 0; i < MAX_WALKERS; i++) {
+        if (!walkers_held[i] && !atomic_exchange(&walkers_held[i], true)) {
+            if (!walkers[i])
+                walkers[i] = pages_reserve(sizeof(struct walker));
+            if (walkers[i])
+                walk(walkers[i], start, memo);
             walkers_held[i] = false;
             return;
         }
@@ -153,7 +129,7 @@ __attribute__((no_sanitize_address)) static bool still_holds(const struct memo *
         if (*(const uintptr_t *)(base + memo->offsets[i]) != memo->values[i])
             return false;
     }
-    return memo->code_version == code_map_removals && known_has(&known, memo->stack.key);
+    return memo->code_version == code_map_removals && known_has(&known_stacks, memo->stack.key);
 }
 
 const struct own_stack *own_stack_capture(struct per_thread *thread)
@@ -191,24 +167,26 @@ bool own_stack_is_within(const struct own_stack *stack, struct call_site site)
 
 bool own_stacks_start(void)
 {
-    walkers = pages_reserve(WALKERS * sizeof(*walkers));
-    return known_start(&known) && walkers;
+    walkers[0] = pages_reserve(sizeof(struct walker));
+    return stack_queue_start() && walkers[0];
 }
 
 void own_stacks_stop(void)
 {
-    pages_release(walkers, WALKERS * sizeof(*walkers));
-    walkers = NULL;
-    known_stop(&known);
+    for (size_t i = 0; i < MAX_WALKERS; i++) {
+        pages_release(walkers[i], sizeof(struct walker));
+        walkers[i] = NULL;
+    }
+    stack_queue_stop();
 }
 
 void own_stacks_hold(struct glossary *glossary)
 {
-    known_hold(&known, glossary, TERM_NODE);
+    known_hold(&known_stacks, glossary, TERM_NODE);
 }
 
 uint32_t own_stack_node(uint64_t key)
 {
-    uint32_t node = known_get(&known, key);
+    uint32_t node = known_get(&known_stacks, key);
     return node || !key ? node : stacks_unknown();
 }

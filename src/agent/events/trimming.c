@@ -6,6 +6,8 @@
 #include "agent/runtime_code.h"
 #include "base/idmap.h"
 
+enum { INNERMOST_FRAMES = 4 };
+
 static enum method_role role_of(FunctionID function)
 {
     /* Since .NET 9 exceptions are dispatched, and some events raised, by managed code. */
@@ -25,20 +27,65 @@ static enum method_role role_of(FunctionID function)
     return metadata_type_is(owner, "System.Threading", "Lock") ? ROLE_LOCK : ROLE_APPLICATION;
 }
 
-static struct known_method look_up(struct frame frame, struct method_cache *cache)
+static struct known_method *entry_for(struct frame frame, struct method_cache *cache)
 {
     const struct managed_code *code = (const struct managed_code *)frame.code;
-    if (frame.code->kind == CODE_DYNAMIC)
-        return (struct known_method){.role = ROLE_APPLICATION};
     uintptr_t address = frame.code->start + frame.offset;
     struct known_method *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
     if (entry->address != address || entry->load_time != code->load_time) {
-        *entry = (struct known_method){address, code->load_time, code->function_id, ROLE_UNKNOWN};
+        *entry = (struct known_method){
+            .address = address, .load_time = code->load_time, .function = code->function_id};
         if (entry->function ||
             SUCCEEDED(CLR(GetFunctionFromIP, (const uint8_t *)address, &entry->function)))
             entry->role = role_of(entry->function);
     }
-    return *entry;
+    return entry;
+}
+
+static struct known_method look_up(struct frame frame, struct method_cache *cache)
+{
+    if (frame.code->kind == CODE_DYNAMIC)
+        return (struct known_method){.role = ROLE_APPLICATION};
+    return *entry_for(frame, cache);
+}
+
+/* It goes by the same names as a report does when it picks the method to show. */
+static bool is_frameworks(FunctionID function)
+{
+    enum { MAX_NESTING = 16 };
+    static const char *const roots[] = {"System", "Microsoft", "Internal", "Interop"};
+    struct instance method;
+    ClassID unused;
+    if (!function || !instance_of_method(function, &method, &unused))
+        return true;
+    const struct metadata *metadata = &method.module->metadata;
+    struct metadata_type type =
+        metadata_type(metadata, metadata_method_owner(metadata, method.token));
+    for (int level = 0; type.enclosing && level < MAX_NESTING; level++)
+        type = metadata_type(metadata, type.enclosing);
+    struct span name = type.namespace.size ? type.namespace : type.name;
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        size_t size = strlen(roots[i]);
+        if (span_starts_with(name, roots[i]) && (name.size == size || name.data[size] == '.'))
+            return true;
+    }
+    return false;
+}
+
+uint32_t count_to_application(const struct frame *frames, uint32_t depth,
+                              struct method_cache *cache)
+{
+    for (uint32_t i = 0; i < depth; i++) {
+        if (frames[i].code->kind != CODE_JIT && frames[i].code->kind != CODE_READY_TO_RUN)
+            continue;
+        struct known_method *method = entry_for(frames[i], cache);
+        if (method->author == AUTHOR_NOT_ASKED)
+            method->author = is_frameworks(method->function) ? AUTHOR_FRAMEWORK : AUTHOR_OTHER;
+        if (method->author == AUTHOR_OTHER)
+            return i + 1;
+    }
+    /* A stack that is all the framework's is shown by its innermost method. */
+    return depth < INNERMOST_FRAMES ? depth : INNERMOST_FRAMES;
 }
 
 static bool is_glue(struct frame frame)

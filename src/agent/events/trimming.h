@@ -19,11 +19,16 @@ struct method_cache {
         uint64_t load_time;
         FunctionID function;
         enum method_role { ROLE_UNKNOWN, ROLE_APPLICATION, ROLE_PLUMBING, ROLE_LOCK } role;
+        enum { AUTHOR_NOT_ASKED, AUTHOR_FRAMEWORK, AUTHOR_OTHER } author;
     } entries[256];
 };
 
 /* Moves the frames that stay to the front, returns their number, and fills all but the key. */
 uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
                     struct method_cache *cache, struct own_stack *stack);
+
+/* How many frames, from the leaf, it takes to reach a method that is not the framework's. */
+uint32_t count_to_application(const struct frame *frames, uint32_t depth,
+                              struct method_cache *cache);
 
 #endif

@@ -1,0 +1,71 @@
+/*
+ * The bytes are the number of outer frames that are shared with the last stack, and then for each
+ * other frame its place among the recent ones, or NEW_FRAME and the frame itself.
+ */
+#include "agent/events/stack_packing.h"
+
+#include "base/idmap.h"
+
+#include <string.h>
+
+enum { NEW_FRAME = RECENT_FRAMES };
+
+static bool are_equal(struct frame a, struct frame b)
+{
+    return a.code == b.code && a.offset == b.offset;
+}
+
+static uint8_t place_of(struct frame frame)
+{
+    return (uint8_t)(hash_u64((uintptr_t)frame.code + (frame.offset << 32)) % RECENT_FRAMES);
+}
+
+size_t stack_pack(struct stack_history *history, const struct frame *frames, uint32_t depth,
+                  uint8_t out[MAX_PACKED_STACK])
+{
+    struct frame *last = history->last + MAX_WALK_FRAMES - depth;
+    uint16_t shared = 0;
+    while (shared < depth && shared < history->depth &&
+           are_equal(frames[depth - 1 - shared], last[depth - 1 - shared]))
+        shared++;
+    memcpy(out, &shared, sizeof(shared));
+    size_t size = sizeof(shared);
+    for (uint32_t i = 0; i < depth - shared; i++) {
+        uint8_t place = place_of(frames[i]);
+        bool is_recent = are_equal(history->recent[place], frames[i]);
+        out[size++] = is_recent ? place : NEW_FRAME;
+        if (!is_recent) {
+            memcpy(out + size, &frames[i], sizeof(*frames));
+            size += sizeof(*frames);
+        }
+        last[i] = history->recent[place] = frames[i];
+    }
+    history->depth = depth;
+    return size;
+}
+
+void stack_history_forget(struct stack_history *history)
+{
+    history->depth = 0;
+    memset(history->recent, 0, sizeof(history->recent));
+}
+
+const struct frame *stack_unpack(struct stack_history *history, const uint8_t *packed,
+                                 uint32_t depth)
+{
+    struct frame *frames = history->last + MAX_WALK_FRAMES - depth;
+    uint16_t shared;
+    memcpy(&shared, packed, sizeof(shared));
+    packed += sizeof(shared);
+    for (uint32_t i = 0; i < depth - shared; i++) {
+        uint8_t place = *packed++;
+        if (place == NEW_FRAME) {
+            memcpy(&frames[i], packed, sizeof(*frames));
+            packed += sizeof(*frames);
+            history->recent[place_of(frames[i])] = frames[i];
+        } else {
+            frames[i] = history->recent[place];
+        }
+    }
+    return frames;
+}

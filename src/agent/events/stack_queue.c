@@ -1,0 +1,124 @@
+#include "agent/events/stack_queue.h"
+
+#include "agent/channel.h"
+#include "agent/code_map.h"
+#include "agent/events/journal.h"
+#include "agent/session.h"
+#include "agent/stacks.h"
+#include "base/clock.h"
+
+/*
+ * Packed frames take little room but the same time to define, so their number has a limit too. A
+ * short stack counts for more, which keeps the stacks that wait to less than a generation of keys.
+ */
+enum { MAX_WAITING_FRAMES = 8 << 20, LEAST_FRAMES_COUNTED = 128 };
+_Static_assert(MAX_WAITING_FRAMES / LEAST_FRAMES_COUNTED < KNOWN_GENERATION_SIZE,
+               "a key must not be dropped while a use of it is waiting");
+
+/* New nodes are sent on the way through a long queue, so that they do not pile up. */
+enum { FRAMES_BETWEEN_SENDS = 1 << 18 };
+
+#define NOTE_INTERVAL_NS (10 * NS_PER_S)
+
+struct queued_stack {
+    uint64_t key;
+    uint64_t time;
+    struct stack_history *history;
+    uint32_t depth;
+    uint8_t packed[];
+};
+
+struct known known_stacks;
+
+static _Atomic uint64_t waiting_frames;
+static atomic_bool was_full;
+static uint64_t unsent_frames;
+static uint64_t next_note;
+
+static uint32_t counted_frames(uint32_t depth)
+{
+    return depth > LEAST_FRAMES_COUNTED ? depth : LEAST_FRAMES_COUNTED;
+}
+
+static void define_stack(const void *content)
+{
+    const struct queued_stack *queued = content;
+    const struct frame *frames = stack_unpack(queued->history, queued->packed, queued->depth);
+    known_put(&known_stacks, queued->key, stacks_intern(frames, queued->depth, queued->time));
+    waiting_frames -= counted_frames(queued->depth);
+    unsent_frames += queued->depth;
+    if (unsent_frames >= FRAMES_BETWEEN_SENDS) {
+        unsent_frames = 0;
+        stacks_flush();
+        channel_send();
+        session_hold_exit();
+    }
+}
+
+static uint64_t key_of(const struct frame *frames, uint32_t depth)
+{
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < depth; i++) {
+        /* Other code may come to lie where unloaded code did, and its entry too. */
+        const struct code *code = frames[i].code;
+        uint64_t load_time = code_is_managed(code) ? ((struct managed_code *)code)->load_time : 0;
+        key = hash_u64(key ^ ((uintptr_t)code + load_time * 3 + (frames[i].offset << 32)));
+        key += frames[i].offset >> 32;
+    }
+    return key | 1ULL << 63;
+}
+
+uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames, uint32_t depth,
+                         enum stack_room room)
+{
+    uint64_t key = key_of(frames, depth);
+    if (known_has(&known_stacks, key))
+        return key;
+    struct queued_stack *queued = NULL;
+    size_t size = 0;
+    if (room == ROOM_RESERVED || waiting_frames < MAX_WAITING_FRAMES) {
+        size = stack_pack(&sender->sent, frames, depth, sender->packed);
+        queued = journal_reserve(define_stack, offsetof(struct queued_stack, packed) + size,
+                                 room == ROOM_RESERVED ? JOURNAL_SIZE / 8 : JOURNAL_SIZE / 4);
+    }
+    if (!queued) {
+        if (size)
+            stack_history_forget(&sender->sent);
+        was_full = true;
+        return 0;
+    }
+    waiting_frames += counted_frames(depth);
+    queued->key = key;
+    queued->time = now_ns();
+    queued->history = &sender->received;
+    queued->depth = depth;
+    memcpy(queued->packed, sender->packed, size);
+    journal_commit(queued);
+    known_announce(&known_stacks, key);
+    return key;
+}
+
+bool stack_queue_start(void)
+{
+    waiting_frames = 0;
+    was_full = false;
+    unsent_frames = next_note = 0;
+    return known_start(&known_stacks);
+}
+
+void stack_queue_stop(void)
+{
+    known_stop(&known_stacks);
+}
+
+void stack_queue_flush(void)
+{
+    unsent_frames = 0;
+    if (!was_full || now_ns() < next_note)
+        return;
+    was_full = false;
+    next_note = now_ns() + NOTE_INTERVAL_NS;
+    channel_note("New stacks came faster than they could be written, and reached the limit on "
+                 "those that may wait: 12 MB, which is some 60,000 stacks, or 8 million frames. "
+                 "Events past it have their method, under [truncated], but not all its callers.");
+}
