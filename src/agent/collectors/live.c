@@ -3,7 +3,6 @@
 #include "agent/collectors/live.h"
 
 #include "agent/channel.h"
-#include "agent/collectors/callback_log.h"
 #include "agent/collectors/collector.h"
 #include "agent/events/events.h"
 #include "agent/memory/exact_lives.h"
@@ -57,44 +56,6 @@ static HRESULT stayed(ICorProfilerCallback *self, uint32_t count, const ObjectID
     return moved(self, count, starts, NULL, sizes);
 }
 
-static HRESULT roots_listed(ICorProfilerCallback *self, uint32_t count, const ObjectID *objects,
-                            const COR_PRF_GC_ROOT_KIND *kinds, const COR_PRF_GC_ROOT_FLAGS *flags,
-                            const uintptr_t *ids)
-{
-    (void)self;
-    IF_EXACT(for (uint32_t i = 0; i < count && heap_walk_wants_part(); i++)
-                 heap_walk_root(objects[i], kinds[i], flags[i], ids[i]));
-    return S_OK;
-}
-
-static HRESULT dependents_listed(ICorProfilerCallback *self, uint32_t count, const ObjectID *keys,
-                                 const ObjectID *values, const GCHandleID *handles)
-{
-    (void)self, (void)handles;
-    IF_EXACT(for (uint32_t i = 0; i < count && heap_walk_wants_part(); i++)
-                 heap_walk_dependent(keys[i], values[i]));
-    return S_OK;
-}
-
-static bool add_object(ObjectID address, ClassID type, bool refers)
-{
-    size_t size = 0;
-    if (!heap_walk_wants_part() || FAILED(CLR(GetObjectSize2, address, &size)))
-        return false;
-    heap_walk_object(&(struct heap_object){address, type, size, refers, exact_lives_site(address)});
-    return true;
-}
-
-/* Failing ends the walk, which the runtime would otherwise make in every collection. */
-static HRESULT object_listed(ICorProfilerCallback *self, ObjectID object, ClassID type,
-                             uint32_t count, const ObjectID *targets)
-{
-    (void)self, (void)targets;
-    bool wanted = callback_is_wanted[SLOT_OF(ObjectReferences)];
-    IF_EXACT(wanted |= add_object(object, type, count));
-    return wanted ? S_OK : E_FAIL;
-}
-
 static HRESULT collection_finished(ICorProfilerCallback *self)
 {
     IF_EXACT(exact_lives_collection_finished(); heap_walk_close());
@@ -108,9 +69,6 @@ void live_wrap(ICorProfilerCallbackVtbl *vtbl)
     vtbl->ObjectsAllocatedByClass = young_counted;
     vtbl->MovedReferences2 = moved;
     vtbl->SurvivingReferences2 = stayed;
-    vtbl->RootReferences2 = roots_listed;
-    vtbl->ConditionalWeakTableElementReferences = dependents_listed;
-    vtbl->ObjectReferences = object_listed;
     vtbl->GarbageCollectionFinished = collection_finished;
 }
 
