@@ -143,5 +143,5 @@ struct cell heap_paths_cell(const struct heap_paths *paths, uint32_t object)
         steps++;
     }
     arrfree(runs);
-    return (struct cell){steps, buffer_take(&text)};
+    return (struct cell){.number = steps, .text = buffer_take(&text)};
 }
