@@ -88,14 +88,13 @@ void command_handle_event(struct command *command)
     if (read(command->events, &event, sizeof(event)) != sizeof(event))
         return;
     int signal = (int)event.ssi_signo;
-    int status;
     if (signal != SIGCHLD) {
         /* Ctrl+C reaches the command by itself, and many programs give up at a second one. */
         if (!witness_saw(&command->witness, signal) || getpgid(command->pid) != getpgrp())
             kill(command->pid, signal);
-    } else if (waitpid(command->pid, &status, WNOHANG) == command->pid) {
+    } else if (waitpid(command->pid, &command->wait_status, WNOHANG) == command->pid) {
         command->exited = true;
-        command->status = command_status(status);
+        command->status = command_status(command->wait_status);
     }
 }
 

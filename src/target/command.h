@@ -9,6 +9,7 @@ struct command {
     int events; /* readable when there is something for command_handle_event() */
     struct witness witness;
     bool exited;
+    int wait_status;
     int status; /* as a shell gives it: the exit code, or 128 plus the signal */
 };
 

@@ -33,8 +33,7 @@ static uint64_t status_number(const char *status, const char *label, int index)
     return number;
 }
 
-/* Fields of /proc/PID/stat count from 1. The second, the name, may hold anything. */
-static const char *stat_field(const char *stat, int number)
+const char *process_stat_field(const char *stat, int number)
 {
     const char *at = strrchr(stat, ')');
     for (int field = 2; at && field < number; field++)
@@ -57,8 +56,8 @@ bool process_open(struct process *process, pid_t pid)
         .uid = (uid_t)status_number(text, "\nUid:", EFFECTIVE),
         .gid = (gid_t)status_number(text, "\nGid:", EFFECTIVE),
         .resident_bytes = status_number(text, "\nVmRSS:", 0) * 1024,
-        .state = *stat_field(buffer_text(&stat), 3),
-        .start_ticks = strtoull(stat_field(buffer_text(&stat), 22), NULL, 10),
+        .state = *process_stat_field(buffer_text(&stat), 3),
+        .start_ticks = strtoull(process_stat_field(buffer_text(&stat), 22), NULL, 10),
         .command = command_text(buffer_span(&arguments)),
         .environment = read_entry(pid, "environ"),
     };
@@ -102,7 +101,7 @@ static pid_t *list_ids(const char *path)
 static char state_of(pid_t id)
 {
     struct buffer stat = read_entry(id, "stat");
-    char state = *stat_field(buffer_text(&stat), 3);
+    char state = *process_stat_field(buffer_text(&stat), 3);
     buffer_free(&stat);
     return state;
 }
@@ -110,6 +109,14 @@ static char state_of(pid_t id)
 bool process_has_ended(pid_t pid)
 {
     return strchr("ZX", state_of(pid));
+}
+
+bool process_has_seccomp_filter(pid_t pid)
+{
+    struct buffer status = read_entry(pid, "status");
+    bool has_filter = status_number(buffer_text(&status), "\nSeccomp:", 0) != 0;
+    buffer_free(&status);
+    return has_filter;
 }
 
 struct thread_progress *process_threads(pid_t pid)
@@ -122,10 +129,11 @@ struct thread_progress *process_threads(pid_t pid)
         char *name = xformat("task/%d/stat", tids[i]);
         struct buffer stat = read_entry(pid, name);
         const char *text = buffer_text(&stat);
-        uint64_t ticks = strtoull(stat_field(text, USER_TICKS), NULL, 10) +
-                         strtoull(stat_field(text, SYSTEM_TICKS), NULL, 10);
+        uint64_t ticks = strtoull(process_stat_field(text, USER_TICKS), NULL, 10) +
+                         strtoull(process_stat_field(text, SYSTEM_TICKS), NULL, 10);
         if (stat.size)
-            arrput(threads, ((struct thread_progress){tids[i], *stat_field(text, 3), ticks}));
+            arrput(threads,
+                   ((struct thread_progress){tids[i], *process_stat_field(text, 3), ticks}));
         buffer_free(&stat);
         free(name);
     }

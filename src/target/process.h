@@ -25,6 +25,10 @@ bool process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 
 bool process_has_ended(pid_t pid);
+bool process_has_seccomp_filter(pid_t pid);
+
+/* Fields of /proc/PID/stat count from 1. The second, the name, may hold anything. */
+const char *process_stat_field(const char *stat, int number);
 
 struct thread_progress {
     pid_t tid;

@@ -10,9 +10,11 @@
 
 #include <errno.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FIRST_ANSWER_NS (10 * NS_PER_S)
+#define EXIT_PATIENCE_NS (2 * NS_PER_S)
 
 bool target_resolve(struct target_choice *choice, struct buffer *arguments)
 {
@@ -147,13 +149,32 @@ static bool attach(struct target *target, struct target_plan plan)
     return !obstacle.brief;
 }
 
+static void say_how_it_ended(const struct target *target, const char *when, const char *then)
+{
+    char *how = exit_watch_text(&target->exit);
+    say("process %d exited %s: %s.%s", target->pid, when, how, then);
+    free(how);
+}
+
+static bool attach_and_watch(struct target *target, struct target_plan plan)
+{
+    exit_watch_open(&target->exit, target->pid);
+    bool was_alive = !exit_watch_ended(&target->exit, 0);
+    if (attach(target, plan))
+        return true;
+    if (was_alive && exit_watch_ended(&target->exit, EXIT_PATIENCE_NS / 20))
+        say_how_it_ended(target, "while corscope was attaching", "");
+    exit_watch_close(&target->exit);
+    return false;
+}
+
 bool target_open(struct target *target, const struct target_choice *choice, struct target_plan plan)
 {
     *target = (struct target){.pid = choice->pid, .launched = choice->command};
     receiver_init(&target->receiver, plan.writer);
     tracer_init(&target->tracer);
     if (choice->command ? prepare_launch(target, plan) && launch(target, choice->command)
-                        : attach(target, plan))
+                        : attach_and_watch(target, plan))
         return true;
     receiver_close(&target->receiver, false);
     tracer_close(&target->tracer);
@@ -190,32 +211,39 @@ enum target_event target_serve(struct target *target, int input, uint64_t deadli
     return TARGET_OVER;
 }
 
-/* A dying process gives up its memory before its sockets. */
-static bool has_died(pid_t pid)
+/* A runtime announces its exit, and ends its traces, a moment before the process ends. */
+static bool await_exit(struct target *target)
 {
-    struct process process;
-    bool dead = !process_open(&process, pid) || process.resident_bytes == 0;
-    process_close(&process);
-    return dead;
+    const struct receiver *receiver = &target->receiver;
+    bool is_likely =
+        receiver->exit_announced || receiver->broken_off || target->tracer.ended_by_itself;
+    return exit_watch_ended(&target->exit, is_likely ? EXIT_PATIENCE_NS : 0);
 }
 
 void target_close(struct target *target)
 {
     struct receiver *receiver = &target->receiver;
+    /* Its status may soon be gone, and closing can take long. */
+    if (!target->launched)
+        await_exit(target);
     receiver_close(receiver, target->command.status == 128 + SIGINT);
     tracer_close(&target->tracer);
     if (receiver->writer)
         writer_finish(receiver->writer);
-    if (target->launched || (receiver->writer && receiver->writer->error))
+    if (target->launched)
         return;
+    bool is_written = !receiver->writer || !receiver->writer->error;
     bool broken_off = target->has_agent ? receiver->broken_off : target->tracer.ended_by_itself;
-    /* A runtime ends its trace in good order, just before it exits. */
-    if (receiver->exit_announced || (broken_off && (!target->has_agent || has_died(target->pid))))
-        say("process %d exited during the recording. All up to then is kept.", target->pid);
-    else if (broken_off || receiver->unanswered || target->tracer.unanswered)
+    if (await_exit(target))
+        say_how_it_ended(target, "during the recording",
+                         is_written ? " All up to then is kept." : "");
+    else if (is_written && (receiver->exit_announced || (broken_off && !target->has_agent)))
+        say("process %d began to exit during the recording. All up to then is kept.", target->pid);
+    else if (is_written && (broken_off || receiver->unanswered || target->tracer.unanswered))
         say("process %d no longer answers: it is stopped, or has closed %s socket. All up to then "
             "is kept.",
             target->pid, target->has_agent ? "the agent's" : "its diagnostics");
+    exit_watch_close(&target->exit);
 }
 
 void target_explain_no_trace(const struct target *target, const struct target_choice *choice)
@@ -234,6 +262,14 @@ void target_explain_no_trace(const struct target *target, const struct target_ch
             choice->command[0], target->command.exited ? "never started" : "has not yet started");
 }
 
+int target_fatal_signal(const struct target *target)
+{
+    int status = target->command.wait_status;
+    if (!target->launched)
+        return exit_watch_signal(&target->exit);
+    return target->command.exited && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
 int target_wait(struct target *target)
 {
     if (!target->launched)
@@ -242,5 +278,12 @@ int target_wait(struct target *target)
         say("process %d runs on, no longer %s. Ctrl+C ends it.", target->pid,
             target->has_agent ? "sampled" : "traced");
     command_wait(&target->command);
+    /* A shell is silent about these two as well: they are how a user ends a program. */
+    int signal = target_fatal_signal(target);
+    if (signal && signal != SIGINT && signal != SIGPIPE) {
+        char *how = wait_status_text(target->command.wait_status);
+        say("process %d died: %s.", target->pid, how);
+        free(how);
+    }
     return target->command.status;
 }

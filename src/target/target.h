@@ -3,6 +3,7 @@
 #define CORSCOPE_TARGET_TARGET_H
 
 #include "target/command.h"
+#include "target/exit_watch.h"
 #include "target/receiver.h"
 #include "target/tracer.h"
 
@@ -30,7 +31,8 @@ struct target {
     bool launched;
     bool has_agent;
 
-    int signals; /* on attach: those that end the recording */
+    int signals;            /* on attach: those that end the recording */
+    struct exit_watch exit; /* on attach */
     struct receiver receiver;
     struct tracer tracer;
     struct command command;
@@ -52,12 +54,18 @@ bool target_open(struct target *target, const struct target_choice *choice,
  */
 enum target_event target_serve(struct target *target, int input, uint64_t deadline);
 
-/* Ends the recording, and says so if an attached process exited or failed to answer. */
+/* Ends the recording, and says so if an attached process exited, and how, or failed to answer. */
 void target_close(struct target *target);
 
 void target_explain_no_trace(const struct target *target, const struct target_choice *choice);
 
-/* Waits for a launched command, and returns its status. Zero for an attached process. */
+/* After target_close() or target_wait(): the signal that ended the process, or zero. */
+int target_fatal_signal(const struct target *target);
+
+/*
+ * Waits for a launched command, says so if a signal killed it, and returns its status. Zero for an
+ * attached process.
+ */
 int target_wait(struct target *target);
 
 #endif
