@@ -120,6 +120,8 @@ enum tally_kind {
     TALLY_FULL_COLLECTION = 31,
     TALLY_EARLIER_SURVIVAL = 32,
 
+    TALLY_RUN_QUEUE = 33,
+
     /* Made from a trace as it is read, and in no file. */
     TALLY_FIRST_IMPORTED = 1000,
     TALLY_THREAD_TIME = TALLY_FIRST_IMPORTED, /* detail is the state */
