@@ -34,6 +34,7 @@ def compiled(name, *flags, optimize=True, web=False, against=RUNTIMES[0]):
     """The assembly made from a file such as "Deep.cs". It runs on runtime `against` and later."""
     source = SOURCES / "Single" / name
     variant = "_".join([name, f"net{against}", "release" if optimize else "debug", *flags])
+    variant = variant.replace(":", "_")  # The runtime takes one for the end of a path.
     assembly = PROGRAMS / "single" / variant.replace("/", "_") / f"{source.stem}.dll"
     assembly.parent.mkdir(parents=True, exist_ok=True)
     done = assembly.with_name("done")
