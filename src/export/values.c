@@ -26,17 +26,25 @@ static void add_name(const struct printer *p, struct span name)
         literal_add_escaped(name, '\\', p->out);
 }
 
-/* Text shows `Cart<Item>` for `Shop.Cart<Shop.Item>`. */
+/*
+ * Text shows `Cart<Item>` for `Shop.Cart<Shop.Item>`. What is nested in a generic type keeps that,
+ * and a closure its class.
+ */
 static void add_short_type(struct span name, struct buffer *out)
 {
     struct buffer kept = {0};
     size_t word = 0;
     for (size_t i = 0; i < name.size; i++) {
-        buffer_add_byte(&kept, name.data[i]);
-        if (name.data[i] == '.')
-            buffer_truncate(&kept, word);
-        else if (strchr("<, ", name.data[i]))
+        uint8_t byte = name.data[i];
+        bool is_after_generic = i > 0 && name.data[i - 1] == '>';
+        bool is_before_closure = i + 1 < name.size && name.data[i + 1] == '{';
+        buffer_add_byte(&kept, byte);
+        if (byte == '<' || byte == ',' || byte == ' ' || byte == '(')
             word = kept.size;
+        else if (byte == '.' && (is_after_generic || is_before_closure))
+            word = SIZE_MAX;
+        else if (byte == '.' && word != SIZE_MAX)
+            buffer_truncate(&kept, word);
     }
     literal_add_escaped(buffer_span(&kept), '\\', out);
     buffer_free(&kept);
@@ -83,23 +91,52 @@ static void add_decimal(const struct printer *p)
 
 static void add_value(struct printer *p);
 
-static void add_key(struct printer *p)
+struct key_use {
+    char *key;
+    unsigned value;
+};
+
+/* Keys that differ can look the same, and a reader of JSON would keep only one of them. */
+static void make_distinct(struct key_use **uses, struct buffer *key)
 {
-    struct buffer *out = p->out;
+    if (!*uses) {
+        sh_new_strdup(*uses);
+        static const char *const own[] = {"\"$more\"", "\"$at_least\""};
+        for (size_t i = 0; i < COUNT_OF(own); i++)
+            shput(*uses, own[i], 1);
+    }
+    for (unsigned count; (count = shget(*uses, buffer_text(key)) + 1);) {
+        shput(*uses, buffer_text(key), count);
+        if (count == 1 || key->size == 0)
+            return;
+        buffer_truncate(key, key->size - 1);
+        buffer_add_format(key, " (%u)\"", count);
+    }
+}
+
+static void add_key(struct printer *p, struct key_use **uses)
+{
+    if (!p->json) {
+        add_value(p);
+        buffer_add_text(p->out, ": ");
+        return;
+    }
+    struct buffer text = {0};
     struct buffer key = {0};
-    struct printer as_text = {p->c, &key, false, p->nesting};
     bool is_text = cursor_more(p->c) && (*p->c->at == VALUE_STRING || *p->c->at == VALUE_CHAR);
-    add_value(p->json && !is_text ? &as_text : p);
-    if (p->json && !is_text)
-        literal_add_quoted(buffer_span(&key), out);
-    buffer_add_text(out, p->json ? ":" : ": ");
+    add_value(&(struct printer){p->c, is_text ? &key : &text, is_text, p->nesting});
+    if (!is_text)
+        literal_add_quoted(buffer_span(&text), &key);
+    make_distinct(uses, &key);
+    buffer_add_format(p->out, "%s:", buffer_text(&key));
+    buffer_free(&text);
     buffer_free(&key);
 }
 
-static void add_member(struct printer *p, enum value_tag tag)
+static void add_member(struct printer *p, enum value_tag tag, struct key_use **uses)
 {
     if (tag == VALUE_MAP) {
-        add_key(p);
+        add_key(p, uses);
     } else if (tag == VALUE_OBJECT) {
         if (cursor_u8(p->c) != VALUE_FIELD)
             cursor_fail(p->c);
@@ -107,6 +144,24 @@ static void add_member(struct printer *p, enum value_tag tag)
         buffer_add_text(p->out, p->json ? ":" : " = ");
     }
     add_value(p);
+}
+
+static void add_cut(struct printer *p, enum value_tag tag, bool any)
+{
+    bool is_counted = cursor_u8(p->c) == VALUE_END;
+    uint64_t left_out = cursor_uleb(p->c);
+    if (!left_out && is_counted)
+        return;
+    buffer_add_text(p->out, !any ? "" : p->json ? "," : ", ");
+    if (p->json)
+        buffer_add_format(p->out, "%s\"$more\":%" PRIu64 "%s%s", tag == VALUE_LIST ? "{" : "",
+                          left_out, is_counted ? "" : ",\"$at_least\":true",
+                          tag == VALUE_LIST ? "}" : "");
+    else if (!left_out || (!any && tag == VALUE_OBJECT))
+        buffer_add_text(p->out, ELLIPSIS);
+    else
+        buffer_add_format(p->out, ELLIPSIS " %s%s more", is_counted ? "" : "at least ",
+                          format_count(left_out).text);
 }
 
 static void add_members(struct printer *p, enum value_tag tag)
@@ -122,20 +177,14 @@ static void add_members(struct printer *p, enum value_tag tag)
         buffer_add_text(p->out, "\"$type\":");
         literal_add_quoted(cursor_block(p->c), p->out);
     }
-    for (; cursor_more(p->c) && *p->c->at != VALUE_END; any = true) {
+    struct key_use *uses = NULL;
+    for (; cursor_more(p->c) && *p->c->at != VALUE_END && *p->c->at != VALUE_END_OF_MANY;
+         any = true) {
         buffer_add_text(p->out, any ? comma : "");
-        add_member(p, tag);
+        add_member(p, tag, &uses);
     }
-    cursor_skip(p->c, 1);
-    uint64_t left_out = cursor_uleb(p->c);
-    buffer_add_text(p->out, left_out && any ? comma : "");
-    if (left_out && p->json)
-        buffer_add_format(
-            p->out, tag == VALUE_LIST ? "{\"$more\":%" PRIu64 "}" : "\"$more\":%" PRIu64, left_out);
-    else if (left_out)
-        buffer_add_format(p->out,
-                          any || tag != VALUE_OBJECT ? ELLIPSIS " %s more" : ELLIPSIS "%.0s",
-                          format_count(left_out).text);
+    shfree(uses);
+    add_cut(p, tag, any);
     buffer_add_byte(p->out, tag == VALUE_LIST ? ']' : '}');
 }
 

@@ -93,6 +93,12 @@ static bool compare(enum operation operation, const struct scalar *left, const s
     return true;
 }
 
+bool scalars_are_equal(const struct scalar *left, const struct scalar *right)
+{
+    bool holds = false;
+    return compare(OP_EQUAL, left, right, &holds) && holds;
+}
+
 static void take_as_constant(const struct operand *operand, struct scalar *value,
                              struct scalar_room *room)
 {
@@ -119,13 +125,13 @@ static void explain(const struct operand *const operands[2], const struct scalar
 }
 
 static enum truth evaluate_comparison(const struct condition *condition,
-                                      const struct condition_node *node, struct looker *looker)
+                                      const struct condition_node *node, struct looker *looker,
+                                      struct scalar_room rooms[2])
 {
     const size_t indexes[] = {node->left, node->right};
     const struct operand *const operands[] = {&condition->operands[node->left],
                                               &condition->operands[node->right]};
     struct scalar values[2];
-    struct scalar_room rooms[2];
     for (size_t i = 0; i < 2; i++) {
         if (operands[i]->step_count)
             looker->look_up(looker, indexes[i], &values[i], &rooms[i]);
@@ -156,7 +162,13 @@ static enum truth evaluate(const struct condition *condition, size_t index,
     if (node->operation > OP_NOT) {
         if (memory->settled >> index & 1)
             return memory->holding >> index & 1 ? TRUTH_YES : TRUTH_NO;
-        enum truth truth = evaluate_comparison(condition, node, looker);
+        struct scalar_room rooms[2];
+        rooms[0].more = rooms[1].more = (struct buffer){0};
+        enum truth truth = evaluate_comparison(condition, node, looker, rooms);
+        for (size_t i = 0; i < 2; i++) {
+            if (rooms[i].more.data)
+                buffer_free(&rooms[i].more);
+        }
         memory->settled |= (uint32_t)(truth != TRUTH_LATER) << index;
         memory->holding |= (uint32_t)(truth == TRUTH_YES) << index;
         return truth;

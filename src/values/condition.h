@@ -34,8 +34,9 @@ struct operand {
     struct scalar literal;
     size_t step_count; /* zero for a literal */
     struct path_step {
-        struct span name; /* empty for an index */
-        uint32_t index;
+        struct span name;         /* empty for an index */
+        uint32_t index;           /* UINT32_MAX if the key is no index */
+        const struct scalar *key; /* what is in the brackets */
     } steps[MAX_PATH_STEPS];
 };
 
@@ -65,8 +66,13 @@ struct condition {
     } nodes[MAX_CONDITION_NODES];
     size_t operand_count;
     struct operand operands[2 * MAX_CONDITION_NODES];
+    size_t key_count;
+    struct scalar keys[2 * MAX_CONDITION_NODES];
     uint16_t units[MAX_CONDITION_SIZE + 1];
 };
+
+/* False too if they cannot be compared. */
+bool scalars_are_equal(const struct scalar *left, const struct scalar *right);
 
 /* Returns NULL, or what was expected; *place is then where. */
 const char *condition_parse(struct condition *condition, struct span text, size_t *place);
@@ -86,6 +92,7 @@ struct condition_memory {
 /* A looker may keep a scalar's text here. */
 struct scalar_room {
     uint16_t units[64];
+    struct buffer more; /* empty at first; free it */
 };
 
 struct looker {

@@ -142,18 +142,33 @@ static struct scalar take_quoted(struct parser *p)
     return (struct scalar){.kind = SCALAR_TEXT, .units = units, .length = length};
 }
 
+static void take_key(struct parser *p, struct path_step *step)
+{
+    struct condition *condition = p->condition;
+    if (condition->key_count == COUNT_OF(condition->keys)) {
+        fail(p, TOO_LONG);
+        return;
+    }
+    skip_space(p);
+    struct scalar *key = &condition->keys[condition->key_count++];
+    *key = peek(p, 0) == '"' || peek(p, 0) == '\''
+               ? take_quoted(p)
+               : (struct scalar){.kind = SCALAR_NUMBER, .number = take_number(p)};
+    bool is_index = key->kind == SCALAR_NUMBER && key->number >= 0 && key->number < UINT32_MAX &&
+                    key->number == (uint32_t)key->number;
+    step->key = key;
+    step->index = is_index ? (uint32_t)key->number : UINT32_MAX;
+    if (!take(p, "]"))
+        fail(p, "`]`");
+}
+
 static void take_path(struct parser *p, struct operand *operand)
 {
     for (struct path_step step = {.name = take_name(p)};; step = (struct path_step){0}) {
         if (operand->step_count && (take(p, ".") || take(p, "?."))) {
             step.name = take_name(p);
         } else if (operand->step_count && take(p, "[")) {
-            long double index = 0;
-            skip_space(p);
-            take_digits(p, 10, &index);
-            step.index = index < UINT32_MAX ? (uint32_t)index : UINT32_MAX;
-            if (!take(p, "]"))
-                fail(p, "`]`");
+            take_key(p, &step);
         } else if (operand->step_count) {
             return;
         }

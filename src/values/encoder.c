@@ -1,18 +1,16 @@
 #include "values/encoder.h"
 
+#include "values/collection.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A hash table may have any number of free entries before its first live one. */
-enum {
-    VARIABLE_SIZE = 4096,
-    ROOM_FOR_AN_ITEM = 128,
-    MAX_ENTRIES_SEEN = 20000,
-    MAX_EXCEPTION_MESSAGE = 1000
-};
+enum { VARIABLE_SIZE = 4096, ROOM_FOR_AN_ITEM = 128, MAX_EXCEPTION_MESSAGE = 1000 };
 
-static void add_value(struct encoder *encoder, struct value value, uint64_t depth,
-                      bool approximate);
+/* To count a collection that keeps no count of its own. */
+enum { FEWEST_COUNTING_STEPS = 64, MOST_COUNTING_STEPS = 20000 };
+
+static void add_value(struct encoder *encoder, struct value value, uint64_t depth);
 
 static void add_text(struct encoder *encoder, enum value_tag tag, const char *text)
 {
@@ -116,60 +114,117 @@ static void add_list(struct encoder *encoder, struct items items, uint64_t depth
             add_list(encoder, (struct items){items_at(&items, done * row), items.stride, row},
                      depth, lengths + 1, rank - 1);
         else
-            add_value(encoder, items_at(&items, done), depth - 1, false);
+            add_value(encoder, items_at(&items, done), depth - 1);
     }
     add_end(encoder, count - done);
 }
 
-static void add_table(struct encoder *encoder, struct value table, const struct items *entries,
-                      uint64_t depth)
+static void add_array(struct encoder *encoder, struct value value, uint64_t depth)
 {
-    bool is_map = value_form(table) == FORM_DICTIONARY;
-    const struct shape *entry = entries->first.type.shape;
-    const struct field *next =
-        entry ? shape_field(entry, span_of_string(is_map ? "next" : "Next")) : NULL;
-    const struct field *key =
-        entry ? shape_field(entry, span_of_string(is_map ? "key" : "Value")) : NULL;
-    const struct field *value =
-        entry ? shape_field(entry, span_of_string(is_map ? "value" : "Value")) : NULL;
-    uint32_t seen = entries->count < MAX_ENTRIES_SEEN ? entries->count : MAX_ENTRIES_SEEN;
-    if (seen && !(next && key && value && items_are_readable(entries, seen, encoder->source))) {
+    enum { LENGTHS_OFFSET = 16 };
+    struct items items;
+    value_items(value, &items, encoder->source);
+    if (collection_kind_of(value) == KIND_TEXT)
+        add_string(encoder, &items, encoder->limits.max_string);
+    else if (value_form(value) == FORM_ARRAY)
+        add_list(encoder, items, depth, (const void *)(value.at + LENGTHS_OFFSET),
+                 value.type.shape->rank);
+    else
+        add_list(encoder, items, depth, NULL, 1);
+}
+
+/* They are found before any is encoded, so that one walk at a time is on the application's stack.
+ */
+struct first_entries {
+    struct entry_reader reader;
+    struct buffer found; /* entries, or a text's units */
+    uint64_t found_count;
+    uint64_t count; /* of all */
+    enum walk_end end;
+    bool is_counted;
+};
+
+static bool keep_entry(struct entry_reader *reader, const struct entry *entry)
+{
+    struct buffer *found = &((struct first_entries *)reader)->found;
+    buffer_add(found, entry, sizeof(*entry));
+    return !found->failed;
+}
+
+static void count_entries(struct encoder *encoder, struct value value, struct first_entries *first)
+{
+    uint32_t steps = encoder->steps_left;
+    steps = steps < FEWEST_COUNTING_STEPS ? FEWEST_COUNTING_STEPS
+            : steps > MOST_COUNTING_STEPS ? MOST_COUNTING_STEPS
+                                          : steps;
+    first->reader.steps_left = steps;
+    uint64_t count;
+    first->end = collection_count(&first->reader, value, &count);
+    steps -= first->reader.steps_left;
+    encoder->steps_left -= steps < encoder->steps_left ? steps : encoder->steps_left;
+    first->is_counted = first->end == WALK_DONE;
+    first->count = count > first->count ? count : first->count;
+}
+
+static struct first_entries find_entries(struct encoder *encoder, struct value value,
+                                         uint64_t depth)
+{
+    struct first_entries first = {{encoder->source, encoder->steps_left, keep_entry},
+                                  .is_counted = true};
+    bool is_text = collection_kind_of(value) == KIND_TEXT;
+    uint64_t most = !has_room(encoder) ? 0
+                    : is_text          ? encoder->limits.max_string
+                                       : most_items(encoder, UINT32_MAX, depth);
+    first.end = is_text ? collection_copy_text(&first.reader, value, most, &first.found)
+                        : collection_visit(&first.reader, value, 0, most);
+    encoder->steps_left = first.reader.steps_left;
+    first.found_count = first.found.size / (is_text ? sizeof(uint16_t) : sizeof(struct entry));
+    first.count = first.found_count;
+    if (first.end == WALK_TOO_LONG || (first.end == WALK_DONE && first.count == most))
+        count_entries(encoder, value, &first);
+    if (first.found.failed || (is_text && first.end == WALK_TOO_LONG))
+        first.end = WALK_NOT_READABLE;
+    return first;
+}
+
+static void add_group(struct encoder *encoder, struct value group, uint64_t depth);
+
+static void add_entries(struct encoder *encoder, enum collection_kind kind,
+                        const struct first_entries *first, uint64_t depth)
+{
+    if (first->end != WALK_DONE && first->end != WALK_TOO_LONG) {
         add_unreached(encoder, NOT_READABLE);
         return;
     }
-    uint32_t freed = (uint32_t)value_part(table, 2);
-    uint32_t count = freed < entries->count ? entries->count - freed : 0;
-    uint32_t done = 0;
-    buffer_add_byte(encoder->out, is_map ? VALUE_MAP : VALUE_LIST);
-    for (uint32_t i = 0; i < seen && done < most_items(encoder, count, depth) && has_room(encoder);
-         i++) {
-        /* A free entry's link is below -1. */
-        if ((int64_t)value_bits(value_field(items_at(entries, i), next)) < -1)
-            continue;
-        add_value(encoder, value_field(items_at(entries, i), key), depth - 1, false);
-        if (is_map)
-            add_value(encoder, value_field(items_at(entries, i), value), depth - 1, false);
-        done++;
+    if (kind == KIND_TEXT) {
+        struct value units = {{.element = ELEMENT_TYPE_CHAR}, first->found.data, false};
+        add_string(encoder, &(struct items){units, sizeof(uint16_t), (uint32_t)first->count},
+                   first->found_count);
+        return;
     }
-    add_end(encoder, count - done);
+    buffer_add_byte(encoder->out, kind == KIND_MAP ? VALUE_MAP : VALUE_LIST);
+    uint64_t done = 0;
+    for (; done < first->found_count && has_room(encoder); done++) {
+        const struct entry *entry = (const struct entry *)(const void *)first->found.data + done;
+        if (kind == KIND_MAP)
+            add_value(encoder, entry->key, depth - 1);
+        (entry->is_group ? add_group : add_value)(encoder, entry->value, depth - 1);
+    }
+    buffer_add_byte(encoder->out, first->is_counted ? VALUE_END : VALUE_END_OF_MANY);
+    buffer_add_uleb(encoder->out, first->count - done);
+    encoder->cut |= first->count > done || !first->is_counted;
 }
 
-static void add_collection(struct encoder *encoder, struct value value, uint64_t depth)
+/* Without its key, which is there already. */
+static void add_group(struct encoder *encoder, struct value group, uint64_t depth)
 {
-    enum { LENGTHS_OFFSET = 16 };
-    enum shape_form form = value_form(value);
-    struct items items;
-    enum reach reach = value_items(value, &items, encoder->source);
-    if (reach != REACHED)
-        add_unreached(encoder, reach);
-    else if (form == FORM_STRING ||
-             (form == FORM_SPAN && items.first.type.element == ELEMENT_TYPE_CHAR))
-        add_string(encoder, &items, encoder->limits.max_string);
-    else if (form == FORM_DICTIONARY || form == FORM_SET)
-        add_table(encoder, value, &items, depth);
-    else
-        add_list(encoder, items, depth, (const void *)(value.at + LENGTHS_OFFSET),
-                 form == FORM_ARRAY ? value.type.shape->rank : 1);
+    if (value_settle(&group, encoder->source) != REACHED || !value_has_entries(group)) {
+        add_unreached(encoder, NOT_READABLE);
+        return;
+    }
+    struct first_entries first = find_entries(encoder, group, depth);
+    add_entries(encoder, collection_kind_of(group), &first, depth);
+    buffer_free(&first.found);
 }
 
 static void add_task(struct encoder *encoder, struct value task, uint64_t depth)
@@ -186,35 +241,58 @@ static void add_task(struct encoder *encoder, struct value task, uint64_t depth)
                                  : "Pending");
     if (result && (flags & COMPLETED)) {
         add_text(encoder, VALUE_FIELD, "Result");
-        add_value(encoder, value_field(task, result), depth ? depth - 1 : 0, false);
+        add_value(encoder, value_field(task, result), depth ? depth - 1 : 0);
     }
     add_end(encoder, 0);
 }
 
-static void add_object(struct encoder *encoder, struct value object, uint64_t depth,
-                       bool approximate)
+/* Returns how many it left out. */
+static uint32_t add_fields(struct encoder *encoder, struct value object, uint64_t depth,
+                           bool with_internals)
 {
     const struct shape *shape = object.type.shape;
-    const char *name = shape->name ? shape->name : "";
-    buffer_add_byte(encoder->out, VALUE_OBJECT);
-    buffer_add_block(encoder->out,
-                     (struct span){(const uint8_t *)name, strcspn(name, approximate ? "<" : "")});
     uint32_t left_out = 0;
-    for (const struct field *field = shape->fields; field < shape->fields + shape->field_count;
-         field++) {
-        if (!field_is_written(field))
+    add_text(encoder, VALUE_OBJECT, shape->name);
+    for (uint32_t i = 0; i < shape->field_count; i++) {
+        const struct field *field = &shape->fields[i];
+        if (!field_is_written(field) || (field->is_internal && !with_internals))
             continue;
         if (depth == 0 || !has_room(encoder)) {
             left_out++;
             continue;
         }
         add_text(encoder, VALUE_FIELD, field->name);
-        add_value(encoder, value_field(object, field), depth - 1, field->approximate);
+        add_value(encoder, value_field(object, field), depth - 1);
     }
-    add_end(encoder, left_out);
+    return left_out;
 }
 
-static void add_value(struct encoder *encoder, struct value value, uint64_t depth, bool approximate)
+static bool has_own_fields(const struct shape *shape)
+{
+    for (uint32_t i = 0; i < shape->field_count; i++) {
+        if (field_is_written(&shape->fields[i]) && !shape->fields[i].is_internal)
+            return true;
+    }
+    return false;
+}
+
+static void add_collection(struct encoder *encoder, struct value value, uint64_t depth)
+{
+    struct first_entries first = find_entries(encoder, value, depth);
+    if (first.end == WALK_NO_ENTRIES) {
+        add_end(encoder, add_fields(encoder, value, depth, true));
+    } else if (has_own_fields(value.type.shape)) {
+        uint32_t left_out = add_fields(encoder, value, depth, false);
+        add_text(encoder, VALUE_FIELD, ENTRIES_FIELD);
+        add_entries(encoder, collection_kind_of(value), &first, depth);
+        add_end(encoder, left_out);
+    } else {
+        add_entries(encoder, collection_kind_of(value), &first, depth);
+    }
+    buffer_free(&first.found);
+}
+
+static void add_value(struct encoder *encoder, struct value value, uint64_t depth)
 {
     enum reach reach = value_settle(&value, encoder->source);
     enum shape_form form = value_form(value);
@@ -224,7 +302,9 @@ static void add_value(struct encoder *encoder, struct value value, uint64_t dept
     else if (!value.type.shape)
         add_primitive(encoder, value);
     else if (form == FORM_FIELDS)
-        add_object(encoder, value, depth, approximate);
+        add_end(encoder, add_fields(encoder, value, depth, true));
+    else if (form == FORM_COLLECTION)
+        add_collection(encoder, value, depth);
     else if (form == FORM_ENUM)
         add_enum(encoder, value);
     else if (form == FORM_TASK)
@@ -234,7 +314,7 @@ static void add_value(struct encoder *encoder, struct value value, uint64_t dept
     else if (value_spell(value, &spelled))
         add_text(encoder, form == FORM_DECIMAL ? VALUE_DECIMAL : VALUE_SYMBOL, spelled.text);
     else
-        add_collection(encoder, value, depth);
+        add_array(encoder, value, depth);
 }
 
 void encode_value(struct encoder *encoder, struct value value, enum reach reach)
@@ -243,8 +323,9 @@ void encode_value(struct encoder *encoder, struct value value, enum reach reach)
     size_t limit = encoder->out->size + VARIABLE_SIZE + limits->max_string * sizeof(uint16_t) +
                    limits->max_items * ROOM_FOR_AN_ITEM;
     encoder->limit = limit < MAX_ENCODED_SIZE ? limit : MAX_ENCODED_SIZE;
+    encoder->steps_left = MAX_WALK_STEPS;
     if (reach == REACHED)
-        add_value(encoder, value, limits->depth, false);
+        add_value(encoder, value, limits->depth);
     else
         add_unreached(encoder, reach);
 }
@@ -263,8 +344,11 @@ void encode_exception(struct encoder *encoder, struct value exception)
                      span_of_string(shape && shape->name ? shape->name : "[unknown]"));
     encoder->limit = SIZE_MAX;
     /* The one it was constructed with, since an overridden Message is code. */
-    const struct field *field = shape ? shape_field(shape, span_of_string("base._message")) : NULL;
-    field = shape && !field ? shape_field(shape, span_of_string("_message")) : field;
+    const struct field *field = NULL;
+    for (uint32_t i = 0; shape && i < shape->field_count; i++) {
+        if (span_is(field_declared_name(&shape->fields[i]), "_message"))
+            field = &shape->fields[i];
+    }
     struct value message = field ? value_field(exception, field) : (struct value){0};
     struct items chars;
     uint64_t most = encoder->limits.max_string;

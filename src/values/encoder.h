@@ -21,6 +21,7 @@ struct encoder {
     struct buffer *out;
     bool cut;
     size_t limit;
+    uint32_t steps_left; /* for walks through collections */
 };
 
 /* `reach` is how finding the value went. */

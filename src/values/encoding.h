@@ -22,7 +22,11 @@ enum value_tag {
     VALUE_LIST,   /* values */
     VALUE_MAP,    /* keys and values in turn */
     VALUE_FIELD,
+    VALUE_END_OF_MANY, /* as VALUE_END, but there may be more members than its count says */
 };
+
+/* The field that has the entries of a collection which has other fields to show. */
+#define ENTRIES_FIELD "$items"
 
 /* What a variable is to its method. */
 enum variable_part {

@@ -1,6 +1,7 @@
 #include "values/place.h"
 
 #include "base/utf8.h"
+#include "values/collection.h"
 
 static void set_text(struct span text, struct scalar *scalar, struct scalar_room *room)
 {
@@ -29,13 +30,34 @@ void scalar_of_primitive(struct value_type type, const uint8_t *at, struct scala
                                                      : (long double)read.bits;
 }
 
-static void set_scalar(const struct value_source *source, struct value value, struct scalar *scalar,
-                       struct scalar_room *room)
+static enum reach reach_of(enum walk_end end)
+{
+    return end == WALK_DONE ? REACHED : end == WALK_NOT_LEARNT ? NOT_LEARNT : NOT_READABLE;
+}
+
+static enum reach set_whole_text(const struct value_source *source, struct value value,
+                                 struct scalar *scalar, struct scalar_room *room)
+{
+    struct items chars;
+    if (value_items(value, &chars, source) == REACHED) {
+        *scalar = (struct scalar){
+            .kind = SCALAR_TEXT, .units = (const void *)chars.first.at, .length = chars.count};
+        return items_are_readable(&chars, chars.count, source) ? REACHED : NOT_READABLE;
+    }
+    struct entry_reader reader = {.source = source, .steps_left = MAX_WALK_STEPS};
+    enum walk_end end = collection_copy_text(&reader, value, UINT64_MAX, &room->more);
+    *scalar = (struct scalar){.kind = SCALAR_TEXT,
+                              .units = (const void *)room->more.data,
+                              .length = room->more.size / sizeof(uint16_t)};
+    return reach_of(end);
+}
+
+static enum reach set_scalar(const struct value_source *source, struct value value,
+                             struct scalar *scalar, struct scalar_room *room)
 {
     enum shape_form form = value_form(value);
-    struct items chars;
     struct spelled spelled;
-    scalar->kind = SCALAR_OBJECT;
+    *scalar = (struct scalar){.kind = SCALAR_OBJECT};
     if (!value.type.shape) {
         scalar_of_primitive(value.type, value.at, scalar);
     } else if (form == FORM_ENUM) {
@@ -52,13 +74,10 @@ static void set_scalar(const struct value_source *source, struct value value, st
     } else if (value_spell(value, &spelled)) {
         scalar->kind = SCALAR_TEXT;
         set_text(span_of_string(spelled.text), scalar, room);
-    } else if ((form == FORM_STRING || form == FORM_SPAN) &&
-               value_items(value, &chars, source) == REACHED &&
-               chars.first.type.element == ELEMENT_TYPE_CHAR &&
-               items_are_readable(&chars, chars.count, source)) {
-        *scalar = (struct scalar){
-            .kind = SCALAR_TEXT, .units = (const void *)chars.first.at, .length = chars.count};
+    } else if (value_has_entries(value) && collection_kind_of(value) == KIND_TEXT) {
+        return set_whole_text(source, value, scalar, room);
     }
+    return REACHED;
 }
 
 static void make_up(struct place *place, CorElementType element, uint64_t number)
@@ -68,29 +87,83 @@ static void make_up(struct place *place, CorElementType element, uint64_t number
     place->reach = REACHED;
 }
 
-static bool step_into_collection(const struct value_source *source, struct place *place,
-                                 struct path_step step)
+struct entry_search {
+    struct entry_reader reader;
+    struct path_step step;
+    uint64_t seen;
+    bool has_numbers; /* among its keys */
+    enum reach reach; /* of `found` */
+    struct value found;
+    bool has_position;
+    struct value at_position;
+};
+
+static bool take_element(struct entry_reader *reader, const struct entry *entry)
 {
-    enum shape_form form = value_form(place->value);
-    bool is_table = form == FORM_DICTIONARY || form == FORM_SET;
-    bool counts = span_is(step.name, "Count") || span_is(step.name, "Length");
-    if (!(is_table || form == FORM_STRING || form == FORM_ARRAY || form == FORM_LIST ||
-          form == FORM_SPAN) ||
-        !(counts || (step.name.size == 0 && !is_table)))
-        return false;
-    struct items items;
-    place->reach = value_items(place->value, &items, source);
-    if (place->reach != REACHED)
-        return true;
-    if (counts) {
-        make_up(place, ELEMENT_TYPE_I4, items.count - (is_table ? value_part(place->value, 2) : 0));
-    } else if (step.index >= items.count) {
-        place->reach = REACHED_NULL;
-    } else {
-        place->value = items.first = items_at(&items, step.index);
-        place->reach = items_are_readable(&items, 1, source) ? REACHED : NOT_READABLE;
+    struct entry_search *search = (struct entry_search *)reader;
+    search->found = entry->value;
+    search->reach = REACHED;
+    return false;
+}
+
+static bool compare_key(struct entry_reader *reader, const struct entry *entry)
+{
+    struct entry_search *search = (struct entry_search *)reader;
+    struct value key = entry->key;
+    struct scalar scalar = {.kind = SCALAR_NULL};
+    struct scalar_room room;
+    room.more = (struct buffer){0};
+    enum reach reach = value_settle(&key, reader->source);
+    reach = reach == REACHED ? set_scalar(reader->source, key, &scalar, &room) : reach;
+    search->has_numbers |=
+        scalar.kind != SCALAR_NULL && scalar.kind != SCALAR_TEXT && scalar.kind != SCALAR_OBJECT;
+    if (search->seen++ == search->step.index) {
+        search->has_position = true;
+        search->at_position = entry->value;
     }
-    return true;
+    if (reach == NOT_READABLE || reach == NOT_LEARNT)
+        search->reach = reach;
+    else if (scalars_are_equal(&scalar, search->step.key))
+        take_element(reader, entry);
+    buffer_free(&room.more);
+    return search->reach == REACHED_NULL;
+}
+
+/* As in C#, a map takes a key. One whose keys are no numbers takes a position too. */
+static enum walk_end find_entry(const struct value_source *source, struct place *place,
+                                struct path_step step)
+{
+    bool is_map = collection_kind_of(place->value) == KIND_MAP;
+    struct entry_search search = {
+        {source, MAX_WALK_STEPS, is_map ? compare_key : take_element}, step, .reach = REACHED_NULL};
+    if (!is_map && step.key->kind != SCALAR_NUMBER)
+        return WALK_NO_ENTRIES;
+    enum walk_end end = collection_visit(&search.reader, place->value, is_map ? 0 : step.index,
+                                         is_map ? UINT64_MAX : 1);
+    if (search.reach == REACHED_NULL && search.has_position && !search.has_numbers) {
+        take_element(&search.reader, &(struct entry){.value = search.at_position});
+        end = end == WALK_TOO_LONG ? WALK_DONE : end;
+    }
+    if (end == WALK_DONE) {
+        place->reach = search.reach;
+        place->value = search.found;
+    }
+    return end;
+}
+
+static enum walk_end step_into_collection(const struct value_source *source, struct place *place,
+                                          struct path_step step)
+{
+    if (step.name.size == 0)
+        return find_entry(source, place, step);
+    if (!span_is(step.name, "Count") && !span_is(step.name, "Length"))
+        return WALK_NO_ENTRIES;
+    uint64_t count;
+    struct entry_reader reader = {.source = source, .steps_left = MAX_WALK_STEPS};
+    enum walk_end end = collection_count(&reader, place->value, &count);
+    if (end == WALK_DONE)
+        make_up(place, ELEMENT_TYPE_I8, count);
+    return end;
 }
 
 static void explain_step(const struct shape *shape, struct path_step step, struct buffer *out)
@@ -98,7 +171,7 @@ static void explain_step(const struct shape *shape, struct path_step step, struc
     if (out->size)
         return;
     buffer_add_format(out, "%s has no ", shape && shape->name ? shape->name : "a number");
-    buffer_add_format(out, step.name.size ? "field `%.*s`" : "elements to index%.*s",
+    buffer_add_format(out, step.name.size ? "field `%.*s`" : "elements to index like that%.*s",
                       (int)step.name.size, step.name.size ? (const char *)step.name.data : "");
     for (uint32_t i = 0; shape && step.name.size && i < shape->field_count && i < 20; i++)
         buffer_add_format(out, i ? ", %s" : ", only: %s", shape->fields[i].name);
@@ -107,16 +180,28 @@ static void explain_step(const struct shape *shape, struct path_step step, struc
 bool place_step(struct place *place, struct path_step step, const struct value_source *source,
                 struct buffer *fault)
 {
+    place->reach = value_follow(&place->value, source);
+    if (place->reach != REACHED)
+        return true;
     if (value_form(place->value) == FORM_NULLABLE && span_is(step.name, "HasValue")) {
         make_up(place, ELEMENT_TYPE_BOOLEAN, value_part(place->value, 0));
         return true;
     }
-    bool stays = value_form(place->value) == FORM_NULLABLE && span_is(step.name, "Value");
+    bool stays = value_is_wrapper(place->value) && span_is(step.name, "Value");
     place->reach = value_settle(&place->value, source);
-    if (place->reach != REACHED || stays || step_into_collection(source, place, step))
+    if (place->reach != REACHED || stays)
         return true;
     const struct shape *shape = place->value.type.shape;
     const struct field *field = shape && step.name.size ? shape_field(shape, step.name) : NULL;
+    enum walk_end end = value_has_entries(place->value) && (!field || field->is_internal)
+                            ? step_into_collection(source, place, step)
+                            : WALK_NO_ENTRIES;
+    if (end == WALK_TOO_LONG && !fault->size)
+        buffer_add_format(fault, "%s has too many entries to go through", shape->name);
+    if (end != WALK_NO_ENTRIES) {
+        place->reach = end == WALK_DONE ? place->reach : reach_of(end);
+        return end != WALK_TOO_LONG;
+    }
     if (field)
         place->value = value_field(place->value, field);
     else
@@ -136,10 +221,13 @@ void place_look(struct place *place, const struct operand *operand, size_t first
     if (place->reach == REACHED)
         place->reach = value_settle(&place->value, reading.source);
     if (place->reach == REACHED)
-        set_scalar(reading.source, place->value, reading.scalar, reading.room);
-    else if (place->reach != NOT_READABLE)
-        reading.scalar->kind = place->reach == REACHED_NULL ? SCALAR_NULL : SCALAR_LATER;
-    else if (!fault->size)
+        place->reach = set_scalar(reading.source, place->value, reading.scalar, reading.room);
+    if (place->reach == REACHED)
+        return;
+    reading.scalar->kind = place->reach == REACHED_NULL ? SCALAR_NULL
+                           : place->reach == NOT_LEARNT ? SCALAR_LATER
+                                                        : SCALAR_FAULT;
+    if (place->reach == NOT_READABLE && !fault->size)
         buffer_add_format(fault, "`%.*s` cannot be read", (int)operand->text.size,
                           (const char *)operand->text.data);
 }

@@ -5,36 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_CONSTANTS = 4096 };
-
-#define COLLECTIONS "System.Collections.Generic"
-
-/* One whose fields have other names in some later runtime is shown by those fields. */
-static const struct {
-    const char *namespace;
-    const char *name;
-    enum shape_form form;
-    const char *parts[3];
-} known_forms[] = {
-    {"System", "Nullable`1", FORM_NULLABLE, {"hasValue", "value"}},
-    {"System", "Span`1", FORM_SPAN, {"_reference", "_length"}},
-    {"System", "ReadOnlySpan`1", FORM_SPAN, {"_reference", "_length"}},
-    {"System", "Decimal", FORM_DECIMAL, {"_flags", "_hi32", "_lo64"}},
-    {"System", "DateTime", FORM_DATE_TIME, {"_dateData"}},
-    {"System", "DateTimeOffset", FORM_DATE_TIME_OFFSET, {"_dateTime", "_offsetMinutes"}},
-    {"System", "DateOnly", FORM_DATE, {"_dayNumber"}},
-    {"System", "TimeOnly", FORM_TIME, {"_ticks"}},
-    {"System", "TimeSpan", FORM_TIME, {"_ticks"}},
-    {"System", "Guid", FORM_GUID, {"_a"}},
-    {COLLECTIONS, "List`1", FORM_LIST, {"_items", "_size"}},
-    {COLLECTIONS, "Dictionary`2", FORM_DICTIONARY, {"_entries", "_count", "_freeCount"}},
-    {COLLECTIONS, "HashSet`1", FORM_SET, {"_entries", "_count", "_freeCount"}},
-};
-
-static char *copy_of(struct span text)
-{
-    return strndup(text.size ? (const char *)text.data : "", text.size);
-}
+#define INHERITED "base."
 
 /* Visual Basic keeps the property Owner in `_Owner`, as F# does a union's named field. */
 static bool backs_property(const struct metadata *metadata, uint32_t type, struct span name)
@@ -75,8 +46,10 @@ bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint3
     field.role = written.role;
     field.slot = written.slot;
     struct buffer text = {0};
-    buffer_add_text(&text,
-                    field.role == GENERATED_PLAIN && shape_field(shape, name) ? "base." : "");
+    for (uint32_t i = 0; field.role == GENERATED_PLAIN && i < shape->field_count; i++) {
+        if (span_equal(field_declared_name(&shape->fields[i]), name))
+            buffer_add_text(&text, INHERITED);
+    }
     buffer_add_span(&text, name);
     field.name = (char *)text.data;
     struct field *fields = realloc(shape->fields, (shape->field_count + 1) * sizeof(*fields));
@@ -90,77 +63,66 @@ bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint3
     return true;
 }
 
-static void take_form(struct shape *shape, enum shape_form form, const char *const parts[3])
+struct span field_declared_name(const struct field *field)
 {
-    for (size_t i = 0; i < COUNT_OF(shape->parts) && parts[i]; i++) {
-        shape->parts[i] = shape_field(shape, span_of_string(parts[i]));
-        if (!shape->parts[i])
-            return;
+    struct span name = span_of_string(field->name);
+    while (span_starts_with(name, INHERITED))
+        name = span_from(name, strlen(INHERITED));
+    return name;
+}
+
+struct shape *shape_new_owned(struct shape *owner)
+{
+    struct shape *shape = calloc(1, sizeof(*shape));
+    if (shape) {
+        shape->next = owner->owned;
+        owner->owned = shape;
     }
-    shape->form = form;
+    return shape;
 }
 
-void shape_take_known_form(struct shape *shape, struct metadata_type core_type)
+struct shape *shape_copy(struct shape *owner, const struct shape *original, const char *name)
 {
-    for (size_t i = 0; shape->form == FORM_FIELDS && i < COUNT_OF(known_forms); i++) {
-        if (metadata_type_is(core_type, known_forms[i].namespace, known_forms[i].name))
-            take_form(shape, known_forms[i].form, known_forms[i].parts);
+    size_t size = original->field_count * sizeof(struct field);
+    struct field *fields = malloc(size + 1);
+    char *own_name = strdup(name);
+    struct shape *copy = fields && own_name ? shape_new_owned(owner) : NULL;
+    if (!copy) {
+        free(fields);
+        free(own_name);
+        return NULL;
     }
+    struct shape *next = copy->next;
+    memcpy(copy, original, sizeof(*copy));
+    copy->next = next;
+    copy->is_copy = true;
+    copy->name = own_name;
+    copy->type.shape = copy;
+    copy->fields = size ? memcpy(fields, original->fields, size) : fields;
+    for (size_t i = 0; i < COUNT_OF(copy->parts) && copy->parts[i]; i++)
+        copy->parts[i] = fields + (original->parts[i] - original->fields);
+    return copy;
 }
 
-void shape_make_task(struct shape *shape)
-{
-    take_form(shape, FORM_TASK, (const char *const[3]){"m_stateFlags"});
-}
-
-void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint32_t token)
-{
-    struct token_range fields = metadata_fields(metadata, token);
-    shape->form = FORM_ENUM;
-    shape->type.element = shape->fields->type.element;
-    shape->has_flags = metadata_attribute(metadata, token, "FlagsAttribute").size;
-    shape->constants = calloc(fields.end - fields.first + 1, sizeof(*shape->constants));
-    for (uint32_t field = fields.first;
-         shape->constants && field < fields.end && shape->constant_count < MAX_CONSTANTS; field++) {
-        struct cursor value = cursor_over(metadata_constant(metadata, field));
-        char *name = value.left && value.left <= sizeof(uint64_t)
-                         ? copy_of(metadata_field_name(metadata, field))
-                         : NULL;
-        if (name)
-            shape->constants[shape->constant_count++] =
-                (struct constant){name, cursor_uint(&value, value.left)};
-    }
-}
-
-/* Plus one, or zero if the builder is not one of the framework's. */
-static uint32_t find_task(const struct shape *builder)
-{
-    if (!builder)
-        return 0;
-    const struct field *task = shape_field(builder, span_of_string("m_task"));
-    const struct field *inner = shape_field(builder, span_of_string("_builder"));
-    inner = inner ? inner : shape_field(builder, span_of_string("MethodBuilder"));
-    if (task && task->type.element == ELEMENT_TYPE_OBJECT)
-        return task->offset + 1;
-    uint32_t offset = inner ? find_task(inner->type.shape) : 0;
-    return offset ? inner->offset + offset : 0;
-}
-
-void shape_find_task(struct shape *shape)
-{
-    const struct field *builder = shape_field_for(shape, GENERATED_BUILDER);
-    uint32_t offset = builder ? find_task(builder->type.shape) : 0;
-    shape->task_offset = offset ? builder->offset + offset : 0;
-}
-
-void shape_free(struct shape *shape)
+static void free_what_copies_share(struct shape *shape)
 {
     for (uint32_t i = 0; i < shape->field_count; i++)
         free(shape->fields[i].name);
     for (uint32_t i = 0; i < shape->constant_count; i++)
         free(shape->constants[i].name);
-    free(shape->fields);
+    for (struct shape *owned = shape->owned, *next; owned; owned = next) {
+        next = owned->next;
+        shape_free(owned);
+    }
     free(shape->constants);
+    free(shape->layout);
+}
+
+void shape_free(struct shape *shape)
+{
+    if (!shape->is_copy)
+        free_what_copies_share(shape);
+    free(shape->fields);
     free(shape->name);
     free(shape);
 }

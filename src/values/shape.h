@@ -24,7 +24,8 @@ struct field {
     struct value_type type;
     enum generated_role role;
     uint32_t slot;    /* of a hoisted one */
-    bool approximate; /* its struct has the right layout, but maybe other generic arguments */
+    bool is_internal; /* to a collection, whose entries are shown instead */
+    bool approximate;
 };
 
 /* The others are the compiler's own. */
@@ -42,10 +43,10 @@ enum shape_form {
     FORM_ARRAY,
     FORM_ENUM,
     FORM_NULLABLE,         /* whether it has a value, and that */
-    FORM_LIST,             /* items, count */
+    FORM_CELL,             /* the value that it stands for */
+    FORM_INLINE,           /* an inline array, a fixed buffer or a vector */
     FORM_SPAN,             /* start, length */
-    FORM_DICTIONARY,       /* entries, how many are used, how many of those are free again */
-    FORM_SET,              /* the same */
+    FORM_COLLECTION,       /* it has a `layout` */
     FORM_TASK,             /* flags */
     FORM_DECIMAL,          /* flags, high, low */
     FORM_DATE_TIME,        /* data */
@@ -60,20 +61,39 @@ struct constant {
     uint64_t value;
 };
 
+/* What has been seen of a type and its base types while its shape is made. */
+struct lineage {
+    uint32_t fields_seen;
+    uint32_t own_fields; /* those that types derived from a collection add */
+    const struct collection_type *collection;
+    uint32_t collection_fields; /* the first that it declares or inherits */
+    bool is_of_chars;
+};
+
+/* The field by which a LINQ grouping shows its key. */
+#define GROUP_KEY "Key"
+
 struct shape {
     uintptr_t id; /* its method table */
     char *name;
+    const struct metadata *metadata; /* NULL for an array, a string and a primitive */
+    uint32_t token;
+    bool is_core;
     enum shape_form form;
     bool mortal;
     atomic_bool dead;
     struct value_type type; /* of a variable of this type */
     uint32_t size;          /* of such a variable */
+    bool size_is_rounded;   /* up, to whole words */
     uint32_t field_count;
     struct field *fields; /* the base types' last */
     const struct field *parts[3];
+    struct collection_layout *layout; /* of a collection, or of one of its nodes */
+    struct lineage lineage;
 
-    struct value_type element; /* of an array or a span */
+    struct value_type element; /* of an array, a span or an inline array */
     uint32_t stride;
+    uint32_t length; /* of an inline array */
     uint32_t rank;
     uint32_t data_offset; /* of an array or a string */
     uint32_t length_offset;
@@ -83,11 +103,17 @@ struct shape {
     bool has_flags;
     uint32_t constant_count;
     struct constant *constants;
+    struct shape *owned; /* a list of those that are freed with it */
+    bool is_copy;
     struct shape *next;
 };
 
 const struct field *shape_field(const struct shape *shape, struct span name);
 const struct field *shape_field_for(const struct shape *shape, enum generated_role role);
+
+/* Without the `base.` that tells it from a derived type's of the same name. */
+struct span field_declared_name(const struct field *field);
+
 uint32_t value_type_size(struct value_type type);
 
 /* As in a value_type, but VALUETYPE for a generic parameter too. */
@@ -101,11 +127,30 @@ bool core_type_is_task(struct metadata_type type);
 bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint32_t token,
                      struct field field);
 
-/* These go by the fields, so they come after the last. */
+/* A shape's own type, or one that it derives from. */
+struct lineage_type {
+    const struct metadata *metadata;
+    uint32_t token;
+    bool is_core;
+    struct span argument_names; /* a list of spelling.h */
+    struct value_type (*argument_type)(const void *context, uint32_t number);
+    const void *context;
+};
+
+/* After the fields that the type declares, and before those of its base type. */
+void shape_add_type(struct shape *shape, const struct lineage_type *type);
+
+/* These go by the fields, so they come after the last. Every shape with fields ends in the third.
+ */
 void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint32_t token);
 void shape_make_task(struct shape *shape);
+void shape_finish(struct shape *shape);
 void shape_take_known_form(struct shape *shape, struct metadata_type core_type);
-void shape_find_task(struct shape *shape);
+#define shape_find_task shape_finish
+
+/* Both last as long as their owner, and are NULL if memory ran out. The second is of a struct. */
+struct shape *shape_new_owned(struct shape *owner);
+struct shape *shape_copy(struct shape *owner, const struct shape *original, const char *name);
 
 void shape_free(struct shape *shape);
 

@@ -1,7 +1,12 @@
 #include "values/value.h"
 
-static enum reach follow(struct value *value, const struct value_source *source)
+/* F#'s cells can refer to each other in a ring. */
+enum { MAX_WRAPPERS = 8 };
+
+enum reach value_follow(struct value *value, const struct value_source *source)
 {
+    if (value->type.element != ELEMENT_TYPE_OBJECT)
+        return value->type.element == ELEMENT_TYPE_END ? NOT_READABLE : REACHED;
     uintptr_t address = pointer_at(value->at);
     if (!address)
         return REACHED_NULL;
@@ -17,14 +22,16 @@ static enum reach follow(struct value *value, const struct value_source *source)
 
 enum reach value_settle(struct value *value, const struct value_source *source)
 {
-    if (value->type.element == ELEMENT_TYPE_OBJECT)
-        return follow(value, source);
-    if (value_form(*value) == FORM_NULLABLE) {
-        if (!value_part(*value, 0))
+    for (unsigned i = 0; i < MAX_WRAPPERS; i++) {
+        enum reach reach = value_follow(value, source);
+        if (reach != REACHED || !value_is_wrapper(*value))
+            return reach;
+        bool is_nullable = value_form(*value) == FORM_NULLABLE;
+        if (is_nullable && !value_part(*value, 0))
             return REACHED_NULL;
-        *value = value_field(*value, value->type.shape->parts[1]);
+        *value = value_field(*value, value->type.shape->parts[is_nullable]);
     }
-    return value->type.element == ELEMENT_TYPE_END ? NOT_READABLE : REACHED;
+    return NOT_READABLE;
 }
 
 uint64_t value_bits(struct value value)
@@ -136,15 +143,9 @@ enum reach value_items(struct value value, struct items *items, const struct val
         const uint8_t *at = source->locate(source->context, value_part(value, 0),
                                            (size_t)items->count * items->stride);
         items->first = (struct value){shape->element, at, true};
-    } else if (form == FORM_LIST || form == FORM_DICTIONARY || form == FORM_SET) {
-        /* The count may belong to a larger array that another thread has just put in. */
-        struct value array = value_field(value, shape->parts[0]);
-        enum reach reach = value_settle(&array, source);
-        if (reach != REACHED || value_form(array) != FORM_ARRAY)
-            return reach == REACHED_NULL ? REACHED : reach == REACHED ? NOT_READABLE : reach;
-        uint32_t used = (uint32_t)value_part(value, 1);
-        value_items(array, items, source);
-        items->count = used < items->count ? used : items->count;
+    } else if (form == FORM_INLINE) {
+        *items =
+            (struct items){{shape->element, value.at, value.suspect}, shape->stride, shape->length};
     } else {
         return NOT_READABLE;
     }

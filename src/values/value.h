@@ -27,8 +27,10 @@ struct value_source {
     void *context;
 };
 
-/* Goes through a reference, a box and a nullable. An object's element is then CLASS, and `at` the
- * object. */
+/* Goes through a reference and a box. An object's element is then CLASS, and `at` the object. */
+enum reach value_follow(struct value *value, const struct value_source *source);
+
+/* Goes through nullables and F#'s options too. */
 enum reach value_settle(struct value *value, const struct value_source *source);
 
 /* Another thread may be writing it, so it is read once and whole. */
@@ -46,6 +48,11 @@ static inline struct value value_field(struct value owner, const struct field *f
 static inline enum shape_form value_form(struct value value)
 {
     return value.type.shape ? value.type.shape->form : FORM_FIELDS;
+}
+
+static inline bool value_is_wrapper(struct value value)
+{
+    return value_form(value) == FORM_NULLABLE || value_form(value) == FORM_CELL;
 }
 
 static inline bool element_is_signed(CorElementType element)
@@ -66,12 +73,18 @@ bool value_spell(struct value value, struct spelled *out);
 /* False, adding nothing, if the enum has no name for it. */
 bool value_add_enum_name(struct value value, struct buffer *out);
 
-/* The elements of a string, an array, a list or a span; or a hash table's used entries. */
+/* The elements of a string, an array, a span or an inline array. */
 struct items {
     struct value first;
     uint32_t stride;
     uint32_t count;
 };
+
+static inline bool value_has_items(struct value value)
+{
+    enum shape_form form = value_form(value);
+    return form == FORM_STRING || form == FORM_ARRAY || form == FORM_SPAN || form == FORM_INLINE;
+}
 
 enum reach value_items(struct value value, struct items *items, const struct value_source *source);
 

@@ -35,3 +35,16 @@ def test_fsharp():
     yields = at("Hoisted.fs", "// yields")
     assert (yields["args"]["start"], yields["locals"]) == (8, {"next": 9})
     assert "redirect" not in yields["args"]
+
+
+def test_the_types_of_fsharp():
+    watched = watch_launched(single(RUNTIMES[-1], "Hoisted.fs"), "Hoisted.take")
+    shown = dict(zip(watched.args("name"), watched.args("value")))
+    assert shown["record"] == {"$type": "Hoisted.Customer", "Name": "Bo", "Age": 7}
+    assert shown["anonymous"]["City"] == "Lyon"
+    assert (shown["voucher"]["Tag"], shown["card"]["number"]) == ("Voucher", "42")
+    assert (shown["list"], shown["empty"]) == ([1, 2, 3], [])
+    assert shown["long"][:32] == list(range(1, 33)) and shown["long"][32]["$at_least"]
+    assert list(shown["map"].items()) == [(str(n), n * n) for n in range(1, 21)]
+    assert shown["set"] == sorted(n * 7 % 23 for n in range(1, 21))
+    assert shown["options"] == shown["value options"] == ["a", None]

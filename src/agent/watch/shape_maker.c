@@ -14,7 +14,7 @@ static bool add_field(struct shape *shape, const struct instance *owner, COR_FIE
     const struct metadata *metadata = &owner->module->metadata;
     struct field field = {.offset = place.offset};
     field.type = type_in_signature(owner, span_from(metadata_signature(metadata, place.field), 1),
-                                   shape->mortal, &field.approximate);
+                                   shape->mortal);
     if (shape->type.element == ELEMENT_TYPE_VALUETYPE &&
         field.offset + value_type_size(field.type) > shape->size)
         field.type = (struct value_type){0};
@@ -53,6 +53,25 @@ static void set_name(struct shape *shape, ClassID id)
     buffer_free(&name);
 }
 
+static struct value_type argument_type(const void *context, uint32_t number)
+{
+    const struct instance *type = context;
+    return type_of_class(number < type->argument_count ? type->arguments[number] : 0);
+}
+
+static void add_type(struct shape *shape, const struct instance *type)
+{
+    struct buffer names = {0};
+    for (uint32_t i = 0; i < type->argument_count; i++) {
+        name_type(type->arguments[i], &names);
+        buffer_add_byte(&names, 0);
+    }
+    shape_add_type(shape, &(struct lineage_type){&type->module->metadata, type->token,
+                                                 type->module == modules_core_library(),
+                                                 buffer_span(&names), argument_type, type});
+    buffer_free(&names);
+}
+
 static bool add_all_fields(struct shape *shape)
 {
     bool is_task = false;
@@ -60,6 +79,7 @@ static bool add_all_fields(struct shape *shape)
     for (ClassID id = shape->id; id; id = type_parent(id)) {
         if (!instance_of_type(id, &instance) || !add_own_fields(shape, id, &instance))
             return false;
+        add_type(shape, &instance);
         /* A task's own class is the runtime's business. */
         if (!is_task && instance.module == modules_core_library() &&
             core_type_is_task(metadata_type(&instance.module->metadata, instance.token))) {
@@ -80,13 +100,11 @@ static void make_composite(struct shape *shape, const struct instance *instance)
     else if (shape->field_count == 1 && instance_of_type(type_parent(shape->id), &parent) &&
              type_is_core(&parent, "System", "Enum"))
         shape_make_enum(shape, &instance->module->metadata, instance->token);
-    else if (instance->module == modules_core_library())
-        shape_take_known_form(shape, metadata_type(&instance->module->metadata, instance->token));
+    shape_finish(shape);
     if (shape->form == FORM_SPAN) {
         shape->element = type_of_class(instance->arguments[0]);
         shape->stride = value_type_size(shape->element);
     }
-    shape_find_task(shape);
 }
 
 /*

@@ -1,5 +1,6 @@
 #include "agent/watch/type_finder.h"
 
+#include "agent/naming/method.h"
 #include "image/members.h"
 
 enum { MAX_NESTING = 16 };
@@ -117,22 +118,20 @@ static ClassID core_class(const char *name)
 }
 
 /* Any reference type has object's layout, and loading the true one could load an assembly. */
-static ClassID class_in_signature(const struct instance *owner, struct span type, bool mortal,
-                                  bool *approximate)
+static ClassID class_in_signature(const struct instance *owner, struct span type, bool mortal)
 {
     struct type_reading reading = signature_look_at(type);
     if (reading.element == ELEMENT_TYPE_VAR)
         return reading.number < owner->argument_count ? owner->arguments[reading.number] : 0;
     if (signature_type_name(reading.element))
         return core_class(signature_type_name(reading.element));
-    if (type_element(reading) == ELEMENT_TYPE_OBJECT) {
-        *approximate = true;
+    if (type_element(reading) == ELEMENT_TYPE_OBJECT)
         return core_class("Object");
-    }
 
     struct definition definition = find_definition(owner->module, reading.token, 0);
     ClassID id = 0;
-    if (!definition.module || (reading.is_generic && (mortal || reading.number > MAX_ARGUMENTS)))
+    if (!definition.module ||
+        (reading.is_generic && (definition.module->collectible || reading.number > MAX_ARGUMENTS)))
         return 0;
     if (!reading.is_generic)
         return SUCCEEDED(CLR(GetClassFromToken, definition.module->id, definition.token, &id)) ? id
@@ -140,7 +139,10 @@ static ClassID class_in_signature(const struct instance *owner, struct span type
     ClassID arguments[MAX_ARGUMENTS];
     struct cursor c = cursor_over(reading.arguments);
     for (uint32_t i = 0; i < reading.number; i++) {
-        arguments[i] = class_in_signature(owner, signature_take_type(&c), mortal, approximate);
+        arguments[i] = class_in_signature(owner, signature_take_type(&c), mortal);
+        /* No type is made from one that may be on its way out. */
+        if (arguments[i] && mortal && type_is_mortal(arguments[i]))
+            arguments[i] = type_is_struct(arguments[i]) ? 0 : core_class("Object");
         if (!arguments[i])
             return 0;
     }
@@ -150,14 +152,13 @@ static ClassID class_in_signature(const struct instance *owner, struct span type
                : 0;
 }
 
-struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal,
-                                    bool *approximate)
+struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal)
 {
     struct type_reading reading = signature_look_at(type);
     CorElementType element = reading.by_reference ? ELEMENT_TYPE_PTR : type_element(reading);
     if (element != ELEMENT_TYPE_VALUETYPE)
         return (struct value_type){.element = element};
-    struct value_type found = type_of_class(class_in_signature(owner, type, mortal, approximate));
+    struct value_type found = type_of_class(class_in_signature(owner, type, mortal));
     return reading.element == ELEMENT_TYPE_VALUETYPE && found.element == ELEMENT_TYPE_OBJECT
                ? (struct value_type){0}
                : found;

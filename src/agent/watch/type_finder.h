@@ -16,9 +16,7 @@ CorElementType type_primitive(const struct instance *type);
 
 struct value_type type_of_class(ClassID id);
 
-/* For a field of `owner`. No generic type is made for a `mortal` one, which may be on its way out.
- */
-struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal,
-                                    bool *approximate);
+/* For a field of `owner`, which is `mortal` if it can be unloaded. See values/field_types.h. */
+struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal);
 
 #endif

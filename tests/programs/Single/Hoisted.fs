@@ -9,6 +9,7 @@ type Customer = { Name: string; mutable Age: int }
 type Payment =
     | Cash
     | Voucher
+    | Credit
     | Card of number: string
 
 type Till() =
