@@ -7,6 +7,7 @@
 #include "push/uploads.h"
 #include "support/memory.h"
 #include "support/message.h"
+#include "support/text.h"
 
 enum { NOW = 256, RETRY };
 
@@ -76,15 +77,36 @@ static bool drain(struct spool *spool, uint64_t patience)
     return true;
 }
 
+/* For --now: the share of its real length in which the whole must be sent, to be under an hour old.
+ */
+static double squeeze_for(const struct file_list *list)
+{
+    const uint64_t room = 50 * (60 * NS_PER_S);
+    uint64_t oldest = list->end;
+    for (size_t i = 0; i < arrlenu(list->files); i++) {
+        uint64_t time = upload_time(list->files[i].start, list->files[i].end);
+        oldest = time < oldest ? time : oldest;
+    }
+    if (list->end - oldest <= room)
+        return 1;
+    say("these files cover %s, and the server takes nothing that is an hour old. They are sent as "
+        "if made in the last %s: sums stay right, and rates over time read too high.",
+        format_period(list->end - list->files->start).text, format_period(room).text);
+    return (double)room / (double)(list->end - oldest);
+}
+
 static bool push_files(struct job *job, const struct file_list *list)
 {
-    uint64_t shift = job->as_new ? clock_ns(CLOCK_REALTIME) - list->end : 0;
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    double squeeze = job->as_new ? squeeze_for(list) : 1;
     bool all_read = !list->unreadable;
     for (size_t i = 0; i < arrlenu(list->files); i++) {
         struct recording recording;
+        uint64_t time = upload_time(list->files[i].start, list->files[i].end);
+        if (job->as_new)
+            time = now - (uint64_t)((double)(list->end - time) * squeeze);
         if (recording_read(list->files[i].path, &(struct reading_wish){0}, &recording))
-            spool_add(&job->spool, uploads_of(&recording, &job->choice.destination,
-                                              recording.start_unix_time + shift));
+            spool_add(&job->spool, &recording, time);
         else
             all_read = false;
         recording_free(&recording);

@@ -60,7 +60,8 @@ static void take_recording(struct worker *worker, int fd)
     struct recording recording;
     char *path = xformat("/proc/self/fd/%d", fd);
     if (recording_read(path, &(struct reading_wish){0}, &recording))
-        spool_add(spool, uploads_of(&recording, spool->destination, recording.start_unix_time));
+        spool_add(spool, &recording,
+                  upload_time(recording.start_unix_time, recording_end_unix_time(&recording)));
     recording_free(&recording);
     free(path);
     if (spool->bytes > SPOOL_SIZE && !worker->said_full)

@@ -19,8 +19,9 @@ void spool_open(struct spool *spool, const struct destination *destination,
     connection_open(&spool->connection, destination);
 }
 
-void spool_add(struct spool *spool, struct buffer *uploads)
+void spool_add(struct spool *spool, const struct recording *recording, uint64_t unix_time)
 {
+    struct buffer *uploads = uploads_of(recording, spool->destination, unix_time, &spool->history);
     for (size_t i = 0; i < arrlenu(uploads); i++) {
         spool->bytes += uploads[i].size;
         arrput(spool->waiting, uploads[i]);
@@ -50,15 +51,12 @@ static uint64_t pause_after(unsigned failures, uint64_t asked)
     return asked < pause ? pause : asked < 5 * LONGEST_PAUSE_NS ? asked : 5 * LONGEST_PAUSE_NS;
 }
 
-/* Reasons often differ only in their times and figures. */
 static bool is_new(struct spool *spool, const char *reason)
 {
-    struct buffer gist = {0};
-    for (; *reason; reason++)
-        buffer_add(&gist, reason, *reason < '0' || *reason > '9');
-    bool differs = !spool->last_said || strcmp(spool->last_said, buffer_text(&gist)) != 0;
+    char *gist = text_without_figures(reason);
+    bool differs = !spool->last_said || strcmp(spool->last_said, gist) != 0;
     free(spool->last_said);
-    spool->last_said = buffer_take(&gist);
+    spool->last_said = gist;
     return differs;
 }
 
@@ -93,4 +91,5 @@ void spool_close(struct spool *spool)
     connection_close(&spool->connection);
     arrfree(spool->waiting);
     free(spool->last_said);
+    free_strings(spool->history.said);
 }

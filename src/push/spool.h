@@ -3,11 +3,13 @@
 #define CORSCOPE_PUSH_SPOOL_H
 
 #include "push/connection.h"
+#include "push/uploads.h"
 
 /* It must not move. */
 struct spool {
     const struct destination *destination;
     struct connection connection;
+    struct upload_history history;
     struct buffer *waiting; /* oldest first */
     size_t bytes;
     uint64_t next_try;
@@ -21,8 +23,8 @@ struct spool {
 void spool_open(struct spool *spool, const struct destination *destination,
                 bool (*should_stop)(void *context), void *context);
 
-/* Takes over an stb_ds array of uploads. */
-void spool_add(struct spool *spool, struct buffer *uploads);
+/* Adds a recording's uploads, with this time stamp. */
+void spool_add(struct spool *spool, const struct recording *recording, uint64_t unix_time);
 
 /* Drops the oldest until no more than this is left. */
 void spool_limit(struct spool *spool, size_t bytes);

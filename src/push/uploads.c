@@ -4,6 +4,8 @@
 #include "export/pprof.h"
 #include "support/command_line.h"
 #include "support/memory.h"
+#include "support/message.h"
+#include "support/text.h"
 
 static const struct {
     const struct view_type *view;
@@ -74,10 +76,51 @@ static void add_pieces(struct buffer **uploads, struct pprof_pieces *pieces,
     }
 }
 
+/*
+ * The server files a profile under one moment, whatever its length, and refuses a moment that is an
+ * hour old. So a long one is stamped near its end, which leaves most of that hour for trying again.
+ */
+uint64_t upload_time(uint64_t start, uint64_t end)
+{
+    const uint64_t minute = 60 * NS_PER_S;
+    return end > start + minute ? end - minute : start;
+}
+
+static void say_once(struct upload_history *history, const struct view *view, const char *note)
+{
+    enum { MOST_NOTES = 50 };
+    char *gist = text_without_figures(note);
+    bool is_new = arrlenu(history->said) < MOST_NOTES;
+    for (size_t i = 0; is_new && i < arrlenu(history->said); i++)
+        is_new = strcmp(history->said[i], gist) != 0;
+    if (is_new) {
+        say("pushing the %s view: %s", view->name, note);
+        arrput(history->said, gist);
+    } else {
+        free(gist);
+    }
+}
+
+static void say_notes(struct upload_history *history, const struct view *view)
+{
+    for (size_t i = 0; i < arrlenu(view->notes); i++)
+        say_once(history, view, view->notes[i]);
+    if (view->fault)
+        say_once(history, view, view->fault);
+    else if (view->name == live_view.name && !profile_total(&view->profile))
+        say_once(history, view,
+                 "no inuse_space is sent until a garbage collection has found a sampled object "
+                 "alive, and none has. --live=collect ends a recording with a full collection.");
+}
+
 struct buffer *uploads_of(const struct recording *recording, const struct destination *destination,
-                          uint64_t unix_time)
+                          uint64_t unix_time, struct upload_history *history)
 {
     struct buffer *uploads = NULL;
+    /* Processes that start together have the same labels, and must not have the same time too. */
+    if (unix_time < history->next_time && history->next_time - unix_time < NS_PER_S)
+        unix_time = history->next_time;
+    history->next_time = unix_time;
     for (size_t i = 0; i < COUNT_OF(profile_names); i++) {
         struct selection selection = {.by_line = true, .lines_if_any = true};
         struct view view;
@@ -94,6 +137,9 @@ struct buffer *uploads_of(const struct recording *recording, const struct destin
                                       .limits = limits};
         if (!view.fault && profile_total(&view.profile))
             add_pieces(&uploads, &pieces, destination, profile_names[i].name);
+        if (pieces.unix_time > history->next_time)
+            history->next_time = pieces.unix_time;
+        say_notes(history, &view);
         view_free(&view);
         view_free(&counted);
     }

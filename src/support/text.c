@@ -169,6 +169,14 @@ bool random_hex(char *out, size_t digits)
     return true;
 }
 
+char *text_without_figures(const char *text)
+{
+    struct buffer rest = {0};
+    for (; *text; text++)
+        buffer_add(&rest, text, !strchr("0123456789.,", *text));
+    return buffer_take(&rest);
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;

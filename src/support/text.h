@@ -18,6 +18,9 @@ bool text_is_unsafe(uint32_t point);
 void text_escape(struct buffer *out, const char *text, const char *also);
 void text_print(FILE *out, const char *text);
 
+/* For telling messages apart that differ in more than their times and figures. Free it. */
+char *text_without_figures(const char *text);
+
 /* In characters. */
 size_t text_width(const char *text);
 

@@ -1,6 +1,7 @@
 """A loopback server that decodes pushes with Google's protobuf and holds them to Pyroscope's rules.
 
-The rules are the defaults of the server's pkg/validation.
+The rules are the defaults of the server's pkg/validation, which judges a profile's age by its time
+stamp alone. Protobuf refuses strings that are not UTF-8, as the server does.
 """
 import collections
 import contextlib
@@ -72,6 +73,7 @@ def labels_of(series):
     labels = {label.name: label.value for label in series.labels}
     require(len(labels) == len(series.labels) <= MOST_LABELS, "too many or repeated labels")
     require(labels.get("service_name") and labels.get("__name__"), "a needed label is missing")
+    require(re.fullmatch(r"[a-zA-Z_:][\w:]*", labels["__name__"], re.A), "invalid metric name")
     for name, value in labels.items():
         require(re.fullmatch(r"[a-zA-Z_][\w.]{0,1023}", name, re.A), f"invalid label name {name}")
         require(len(value.encode()) <= 2048, f"the value of {name} is too long")
@@ -156,9 +158,11 @@ class Server(ThreadingHTTPServer):
         """Clients hang up on slow replies and on certificates that they do not trust."""
 
     def keep(self, upload):
-        key = (upload.labels, upload.types, upload.time)
-        clash = any(key == (each.labels, each.types, each.time) for each in self.uploads)
-        require(not clash, "the series has a profile of that time, so one would be lost")
+        def key(each):
+            return each.labels, each.types, each.time // 1_000_000
+
+        clash = any(key(upload) == key(each) for each in self.uploads)
+        require(not clash, "the series has a profile of that millisecond, so one would be lost")
         self.uploads.append(upload)
 
     def weight(self, sample_type, frame=None):

@@ -7,6 +7,7 @@ import time
 
 import pytest
 import recording_format as fmt
+from compiling import single
 from harness import (
     MS,
     ROOT,
@@ -145,14 +146,49 @@ def test_a_refusal_is_reported_and_not_retried(answer, message):
 
 
 def test_an_old_recording_needs_now(tmp_path):
-    made_up(tmp_path / "old.corscope", time.time() - 7200, width=1, depth=1)
+    made_up(tmp_path / "old.corscope", time.time() - 7200)
     with stand_in() as server:
         result = corscope("push", tmp_path, "--url", server.url)
         assert result.returncode == 3 and "ingestion window. Check the clock" in result.stderr
         assert corscope("push", tmp_path, "--url", server.url, "--now").returncode == 0
 
 
-def made_up(path, unix_time, width, depth):
+@pytest.mark.parametrize("age, options", [(0, []), (86400, ["--now"])])
+def test_a_recording_of_hours_is_taken(path, age, options):
+    made_up(path, time.time() - age - 7200, seconds=7200)
+    with stand_in() as server:
+        result = corscope("push", path, "--url", server.url, *options)
+    assert result.returncode == 0, result.stderr
+    (upload,) = server.uploads
+    assert (upload.duration, server.weight(CPU)) == (7_200_000 * MS, 2 * MS)
+
+
+def test_a_series_of_days_is_taken_as_new_and_in_order(tmp_path):
+    for index, start in enumerate([0, 0.0001, 0.0002, 60, 86400, 3 * 86400]):
+        made_up(tmp_path / f"{index}.corscope", 1e9 + start + 0.0005, width=index + 1, lost=index)
+    with stand_in() as server:
+        result = corscope("push", tmp_path, "--url", server.url, "--now")
+    assert result.returncode == 0 and "as if made in the last 50 min" in result.stderr
+    in_order = sorted(server.uploads, key=lambda upload: upload.time)
+    assert [len(upload.stacks) for upload in in_order] == [2, 3, 4, 5, 6, 7]
+    assert 1 <= result.stderr.count(" lost") <= 2
+
+
+def test_memory_that_no_collection_has_judged_is_explained(runtime):
+    command = single(runtime, "Keeps.cs")
+    env = {"DOTNET_GCgen0size": "0x10000000"}
+    with stand_in() as server:
+        said = corscope("record", "--live", "--push", server.url, "--", *command, env=env).stderr
+        assert "no inuse_space is sent" in said and server.weight("alloc_size/bytes") > 0
+        assert not any("inuse_space/bytes" in upload.types for upload in server.uploads)
+        said = corscope(
+            "record", "--live=collect", "--push", server.url, "--", *command, env=env
+        ).stderr
+    assert "no inuse_space" not in said
+    assert server.weight("inuse_space/bytes") == approx(20_000_000, rel=0.35)
+
+
+def made_up(path, unix_time, width=1, depth=1, seconds=1, lost=0):
     """A stack of this depth, and as many shallow ones as its width. Each has one sample of 1 ms."""
     count = width + depth
     names = [f"M{index}" + "é" * (40_000 if index == 0 else 30) for index in range(count)]
@@ -169,9 +205,9 @@ def made_up(path, unix_time, width, depth):
             fmt.record(fmt.CPU_RATE, 1000, MS),
             *code,
             fmt.record(fmt.STACKS, *nodes),
-            fmt.record(fmt.CPU_SAMPLES, 0, *samples),
+            fmt.record(fmt.CPU_SAMPLES, lost, *samples),
         )
-        + fmt.chunk(0, fmt.record(fmt.FINISH, 1000 * MS))
+        + fmt.chunk(0, fmt.record(fmt.FINISH, seconds * 1000 * MS))
     )
     return names
 
