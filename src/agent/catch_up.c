@@ -1,5 +1,6 @@
 #include "agent/catch_up.h"
 
+#include "agent/given_pdbs.h"
 #include "agent/naming/method.h"
 #include "agent/own_thread.h"
 #include "agent/runtime_code.h"
@@ -27,6 +28,8 @@ static bool pass_over_modules(void)
         safe = unload_guard_enter(UNLOAD_MODULE, time);
         if (safe && !modules_find(id))
             runtime_code_module_loaded(id);
+        if (safe)
+            given_pdbs_read(id);
         unload_guard_leave();
     }
     modules->vtbl->Release(modules);

@@ -2,6 +2,7 @@
 
 #include "agent/catch_up.h"
 #include "agent/channel.h"
+#include "agent/given_pdbs.h"
 #include "agent/naming/method.h"
 #include "agent/unwind/walk.h"
 #include "base/idmap.h"
@@ -41,7 +42,7 @@ static uint32_t define_module(struct module *module)
     buffer_add_block(&channel_out, (struct span){debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0});
     buffer_add_block(&channel_out, debug->pdb_path);
     record_end(&channel_out, record);
-    write_attachment(RECORD_EMBEDDED_PDB, module->record_id, debug->embedded_pdb);
+    write_attachment(RECORD_EMBEDDED_PDB, module->record_id, module_pdb_in_memory(module));
     return module->record_id;
 }
 

@@ -19,6 +19,7 @@ struct module {
     struct buffer path;
     struct pe_debug_info debug; /* outlives the image */
     struct buffer debug_copy;
+    struct given_pdb *_Atomic given_pdb;
     struct module *next_unloaded;
 
     /* These point into the image. Both are empty for Reflection.Emit. */

@@ -294,7 +294,8 @@ static const char *watch_runtime(const char *settings)
     struct event_mask mask = collectors_events(settings);
     mask.low |=
         COR_PRF_MONITOR_MODULE_LOADS | COR_PRF_MONITOR_JIT_COMPILATION | COR_PRF_MONITOR_THREADS;
-    mask.high |= COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS;
+    mask.high |=
+        COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS | COR_PRF_HIGH_IN_MEMORY_SYMBOLS_UPDATED;
     /* Exceptions come later, through their guard. */
     if (mask.low & COR_PRF_MONITOR_EXCEPTIONS)
         mask.low = (mask.low & ~COR_PRF_MONITOR_EXCEPTIONS) | COR_PRF_MONITOR_SUSPENDS;

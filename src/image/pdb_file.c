@@ -40,7 +40,9 @@ static bool try_file(struct pdb_file *pdb, const struct pdb_search *search, stru
 
 bool pdb_file_find(struct pdb_file *pdb, const struct pdb_search *search)
 {
-    if (!pdb_inflate(search->embedded, &pdb->bytes))
+    if (span_starts_with(search->embedded, "BSJB"))
+        buffer_add_span(&pdb->bytes, search->embedded);
+    else if (!pdb_inflate(search->embedded, &pdb->bytes))
         buffer_free(&pdb->bytes);
     struct buffer built_at = {0};
     buffer_add_span(&built_at, search->built_at);

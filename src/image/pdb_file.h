@@ -13,7 +13,7 @@ struct pdb_file {
 
 struct pdb_search {
     struct span id;
-    struct span embedded;
+    struct span embedded; /* as an assembly has it, or a whole PDB */
     struct span built_at;
     const char *module;
     const char

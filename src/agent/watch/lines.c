@@ -1,5 +1,6 @@
 #include "agent/watch/lines.h"
 
+#include "agent/given_pdbs.h"
 #include "image/pdb_file.h"
 #include "image/pdb_lines.h"
 
@@ -41,7 +42,7 @@ bool lines_find(const struct module *module, const char *file, uint32_t line,
         return false;
     char *executable = realpath("/proc/self/exe", NULL);
     struct pdb_search places = {.id = {module->debug.pdb_id, PDB_ID_SIZE},
-                                .embedded = module->debug.embedded_pdb,
+                                .embedded = module_pdb_in_memory(module),
                                 .built_at = module->debug.pdb_path,
                                 .module = buffer_text(&module->path),
                                 .executable = executable ? executable : "",
