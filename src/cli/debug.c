@@ -57,6 +57,7 @@ static struct {
     bool was_ready;
     bool is_leaving;
     bool output_failed;
+    bool owes_pause;   /* for a Ctrl+C that came before the commands ahead of it had been run */
     uint64_t deadline; /* of an answer that is owed; zero if none is */
 } session;
 
@@ -114,14 +115,20 @@ static void print_output(struct span text)
     }
 }
 
+static void send_interrupt(void)
+{
+    link_send(session.link, LINK_INTERRUPT, (struct span){0});
+    session.deadline = session.deadline ? session.deadline : now_ns() + PATIENCE_NS;
+}
+
 static void pass_signals_on(void)
 {
     if (interrupted) {
         interrupted = false;
+        session.owes_pause = true;
         if (isatty(STDERR_FILENO))
             fputc('\n', stderr);
-        link_send(session.link, LINK_INTERRUPT, (struct span){0});
-        session.deadline = session.deadline ? session.deadline : now_ns() + PATIENCE_NS;
+        send_interrupt();
     }
     if (ending_signal || session.output_failed)
         ask_to_leave();
@@ -132,7 +139,8 @@ static enum link_kind await_answer(void)
 {
     struct buffer text = {0};
     enum link_kind kind = LINK_OUTPUT;
-    while (kind == LINK_OUTPUT || kind == LINK_NOTE || (kind == LINK_READY && session.is_leaving)) {
+    while (kind == LINK_OUTPUT || kind == LINK_NOTE || kind == LINK_STOPPED ||
+           (kind == LINK_READY && session.is_leaving)) {
         pass_signals_on();
         struct pollfd link = {.fd = session.link, .events = POLLIN};
         await_any(&link, 1, session.deadline ? &(struct timespec){.tv_sec = 1} : NULL);
@@ -145,6 +153,7 @@ static enum link_kind await_answer(void)
             print_output(buffer_span(&text));
         else if (kind == LINK_NOTE)
             say("%s", buffer_text(&text));
+        session.owes_pause &= kind != LINK_STOPPED;
     }
     session.deadline = 0;
     buffer_free(&text);
@@ -157,9 +166,16 @@ static enum line_wait await_input(void)
     for (;;) {
         struct pollfd ready[] = {{.fd = session.link, .events = POLLIN},
                                  {.fd = STDIN_FILENO, .events = POLLIN}};
+        /* Ctrl+C concerns only what was typed before it. */
+        if (session.owes_pause && poll(&ready[1], 1, 0) == 0)
+            session.owes_pause = false;
         await_any(ready, COUNT_OF(ready), NULL);
-        bool discards = interrupted && isatty(STDIN_FILENO);
-        interrupted = false;
+        bool discards = false;
+        if (interrupted) {
+            interrupted = false;
+            discards = isatty(STDIN_FILENO);
+            session.owes_pause = !discards;
+        }
         if (ending_signal || session.output_failed || ready[0].revents)
             return LINE_GIVE_UP;
         if (discards || ready[1].revents)
@@ -167,13 +183,32 @@ static enum line_wait await_input(void)
     }
 }
 
+/* The library of .NET 8 can crash on an assembly that is being unloaded just as it attaches. */
+static enum link_kind await_start(void)
+{
+    enum { TRIES = 4 };
+    for (int tries = 1;; tries++) {
+        session.deadline = session.launched ? 0 : now_ns() + PATIENCE_NS;
+        enum link_kind kind = await_answer();
+        if (kind != LINK_RESCUED)
+            return kind;
+        bool tries_again = !session.launched && !session.is_leaving && tries < TRIES;
+        int link = tries_again ? worker_start(session.pid, -1) : -1;
+        if (link < 0) {
+            say("the debugging library has crashed while attaching. Please report that.");
+            return kind;
+        }
+        close(session.link);
+        session.link = link;
+    }
+}
+
 static enum link_kind converse(void)
 {
     struct buffer line = {0};
-    enum link_kind kind;
     line_reader_open(await_input);
-    session.deadline = session.launched ? 0 : now_ns() + PATIENCE_NS;
-    while ((kind = await_answer()) == LINK_READY) {
+    enum link_kind kind = await_start();
+    for (; kind == LINK_READY; kind = await_answer()) {
         session.was_ready = true;
         bool has_line;
         while ((has_line = line_reader_next(&line)) && line.size > LINK_MAX_TEXT)
@@ -183,6 +218,8 @@ static enum link_kind converse(void)
             link_send(session.link, LINK_LINE, buffer_span(&line));
         else
             ask_to_leave();
+        if (has_line && session.owes_pause)
+            send_interrupt();
     }
     line_reader_close();
     buffer_free(&line);

@@ -16,7 +16,7 @@ struct assembly **assemblies;
 static bool open_image(struct assembly *assembly, struct span image, enum pe_layout layout)
 {
     return pe_open(&assembly->pe, image, layout) &&
-           metadata_open(&assembly->metadata, pe_metadata(&assembly->pe));
+           metadata_open_image(&assembly->metadata, &assembly->pe);
 }
 
 /* A deployment may have replaced the file. The header has a hash of the content, or its time. */
@@ -44,14 +44,14 @@ static void open_memory(struct assembly *assembly)
         open_image(assembly, buffer_span(&assembly->copy), PE_FLAT);
 }
 
-static void find_pdb(struct assembly *assembly, const char *path)
+static void find_pdb(struct assembly *assembly, const char *path, struct span given)
 {
     struct pe_debug_info debug = pe_debug_info(&assembly->pe);
     if (debug.portable)
         pdb_file_find(
             &assembly->pdb,
             &(struct pdb_search){.id = {debug.pdb_id, PDB_ID_SIZE},
-                                 .embedded = debug.embedded_pdb,
+                                 .embedded = given.size ? given : debug.embedded_pdb,
                                  .built_at = debug.pdb_path,
                                  .module = path,
                                  .executable = debuggee.executable ? debuggee.executable : "",
@@ -85,11 +85,20 @@ struct assembly *assemblies_add(ICorDebugModule *module)
     assembly->name = xstrdup(path.size ? path_base(buffer_text(&path)) : "a module in memory");
     if (assembly->base && !open_file(assembly, buffer_text(&path)))
         open_memory(assembly);
-    find_pdb(assembly, buffer_text(&path));
+    find_pdb(assembly, buffer_text(&path), (struct span){0});
+    BOOL is_in_memory = FALSE;
+    COM(Module, IsInMemory, module, &is_in_memory);
+    assembly->may_get_pdb = is_in_memory && !assembly_is_users(assembly);
     settle_optimisation(assembly);
     buffer_free(&path);
     arrput(assemblies, assembly);
     return assembly;
+}
+
+void assembly_give_pdb(struct assembly *assembly, struct span pdb)
+{
+    find_pdb(assembly, "", pdb);
+    assembly->may_get_pdb = false;
 }
 
 void assemblies_remove(struct assembly *assembly)
@@ -151,6 +160,7 @@ ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, 
     ICorDebugFunctionBreakpoint *trap = NULL;
     COM(Module, GetFunctionFromToken, assembly->module, method, &function);
     COM(Function, GetILCode, function, &code);
+    debuggee.has_had_traps = true;
     return SUCCEEDED(COM(Code, CreateBreakpoint, code, il_offset, &trap)) ? trap : NULL;
 }
 

@@ -15,6 +15,7 @@ struct assembly {
     struct pe pe;
     struct metadata metadata;
     struct pdb_file pdb;
+    bool may_get_pdb; /* from Assembly.Load, a moment after it has loaded */
     bool is_optimised;
     bool is_marked; /* as the user's code, for the runtime's stepper */
 };
@@ -25,6 +26,9 @@ extern struct assembly **assemblies;
 /* While its notice holds the process. */
 struct assembly *assemblies_add(ICorDebugModule *module);
 void assemblies_remove(struct assembly *assembly);
+
+/* For one that may get a PDB. That of another build is ignored. */
+void assembly_give_pdb(struct assembly *assembly, struct span pdb);
 
 /* NULL if it is not known. */
 struct assembly *assemblies_find(ICorDebugModule *module);

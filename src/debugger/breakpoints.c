@@ -26,6 +26,7 @@ struct breakpoint {
     struct trap {
         struct site site;
         ICorDebugFunctionBreakpoint *handle;
+        bool is_announced;
     } * traps;
 };
 
@@ -81,22 +82,44 @@ static void set_traps(struct breakpoint *breakpoint, struct site *sites)
 {
     for (size_t i = 0; i < arrlenu(sites) && arrlenu(breakpoint->traps) < MAX_SITES; i++) {
         struct site site = sites[i];
-        struct trap trap = {site,
-                            assembly_set_trap(site.assembly, site.method, site.point.il_offset)};
-        char *text = site_text(&site);
-        if (!trap.handle)
-            tell_note("the runtime takes no breakpoint in %s. Try `corscope watch`.", text);
-        else if (i < MAX_SITES_NAMED)
-            tell("Breakpoint %u set in %s", breakpoint->number, text);
+        struct trap trap = {
+            .site = site,
+            .handle = assembly_set_trap(site.assembly, site.method, site.point.il_offset)};
+        char *text = trap.handle ? NULL : site_text(&site);
         if (trap.handle)
             arrput(breakpoint->traps, trap);
-        if (i == 0 || (i < MAX_SITES_NAMED && site.assembly != sites[i - 1].assembly))
-            warn_of(&site, &breakpoint->location);
+        else
+            tell_note("the runtime takes no breakpoint in %s. Try `corscope watch`.", text);
         free(text);
     }
-    if (arrlenu(sites) > MAX_SITES_NAMED)
-        tell("Breakpoint %u has %zu places in all", breakpoint->number, arrlenu(breakpoint->traps));
     arrfree(sites);
+}
+
+/* Tells of the traps that are new. */
+static void announce(struct breakpoint *breakpoint)
+{
+    size_t count = 0;
+    const struct assembly *previous = NULL;
+    for (size_t i = 0; i < arrlenu(breakpoint->traps); i++) {
+        struct trap *trap = &breakpoint->traps[i];
+        if (!trap->is_announced && ++count <= MAX_SITES_NAMED) {
+            char *text = site_text(&trap->site);
+            tell("Breakpoint %u set in %s", breakpoint->number, text);
+            if (trap->site.assembly != previous)
+                warn_of(&trap->site, &breakpoint->location);
+            previous = trap->site.assembly;
+            free(text);
+        }
+        trap->is_announced = true;
+    }
+    if (count > MAX_SITES_NAMED)
+        tell("Breakpoint %u has %zu places in all", breakpoint->number, arrlenu(breakpoint->traps));
+}
+
+void breakpoints_announce(void)
+{
+    for (size_t i = 0; i < arrlenu(breakpoints); i++)
+        announce(&breakpoints[i]);
 }
 
 static bool place(struct breakpoint *breakpoint)
@@ -111,6 +134,7 @@ static bool place(struct breakpoint *breakpoint)
     if (sites) {
         breakpoint->number = ++last_number;
         set_traps(breakpoint, sites);
+        announce(breakpoint);
         return breakpoint->traps;
     }
     struct buffer why = {0};
@@ -244,6 +268,8 @@ void breakpoints_on_load(const struct assembly *assembly)
             tell_note("%s has loaded, but has no code at %s for breakpoint %u.", assembly->name,
                       one->location.typed, one->number);
         set_traps(one, sites);
+        if (!assembly->may_get_pdb)
+            announce(one);
     }
 }
 

@@ -15,7 +15,10 @@ void breakpoints_add_catch(const char *text);
 void breakpoints_delete(const char *numbers);
 void breakpoints_list(void);
 
+/* The places in a module that may yet get its PDB are not told of until breakpoints_announce(). */
 void breakpoints_on_load(const struct assembly *assembly);
+void breakpoints_announce(void);
+
 void breakpoints_on_unload(const struct assembly *assembly);
 void breakpoints_on_unbound(const struct notice *notice);
 

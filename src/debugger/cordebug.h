@@ -105,6 +105,7 @@ typedef struct {
 } COR_DEBUG_STEP_RANGE;
 
 typedef struct ICorDebug ICorDebugLibrary; /* ICorDebug itself */
+typedef struct IStream ICorDebugStream;
 typedef struct ICorDebugProcess ICorDebugProcess;
 typedef struct ICorDebugProcess5 ICorDebugProcess5;
 typedef struct ICorDebugProcess8 ICorDebugProcess8;
@@ -191,11 +192,12 @@ METHOD(Library, 3, Initialize);
 METHOD(Library, 5, SetManagedHandler, void *);
 METHOD(Library, 8, DebugActiveProcess, uint32_t pid, BOOL native, ICorDebugProcess **);
 
+METHOD(Stream, 3, Read, void *to, uint32_t size, uint32_t *read);
+
 METHOD(Process, 3, Stop, uint32_t ignored);
 METHOD(Process, 4, Continue, BOOL out_of_band);
 METHOD(Process, 6, HasQueuedCallbacks, ICorDebugThread *, BOOL *);
 METHOD(Process, 7, EnumerateThreads, ICorDebugThreadEnum **);
-METHOD(Process, 9, Detach);
 METHOD(Process, 15, GetThread, uint32_t id, ICorDebugThread **);
 METHOD(Process, 21, ReadMemory, uint64_t address, uint32_t size, void *to, size_t *read);
 METHOD(Process, 24, EnableLogMessages, BOOL);
@@ -220,6 +222,7 @@ METHOD(Module, 6, GetName, uint32_t room, uint32_t *length, WCHAR *);
 METHOD(Module, 9, GetFunctionFromToken, uint32_t, ICorDebugFunction **);
 METHOD(Module, 11, GetClassFromToken, uint32_t, ICorDebugClass **);
 METHOD(Module, 18, GetSize, uint32_t *);
+METHOD(Module, 19, IsInMemory, BOOL *);
 
 METHOD(Module2, 3, SetJMCStatus, BOOL, uint32_t count, uint32_t *exceptions);
 METHOD(Module2, 5, SetJITCompilerFlags, uint32_t);
@@ -253,6 +256,8 @@ METHOD(Thread, 18, GetObject, ICorDebugValue **);
 
 METHOD(Thread3, 3, CreateStackWalk, ICorDebugStackWalk **);
 
+METHOD(StackWalk, 3, GetContext, uint32_t parts, uint32_t room, uint32_t *size, void *);
+METHOD(StackWalk, 4, SetContext, uint32_t kind, uint32_t size, void *);
 METHOD(StackWalk, 5, Next);
 METHOD(StackWalk, 6, GetFrame, ICorDebugFrame **);
 

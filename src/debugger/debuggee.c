@@ -1,13 +1,12 @@
 #include "debugger/debuggee.h"
 
+#include "debugger/relay.h"
 #include "support/memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <grp.h>
-#include <inttypes.h>
 #include <pwd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct debuggee debuggee;
@@ -20,28 +19,16 @@ static bool become_its_user(const struct process *process)
     return setgroups(0, NULL) == 0 && setgid(process->gid) == 0 && setuid(process->uid) == 0;
 }
 
-/* The library looks for the runtime's pipes under our own TMPDIR. */
-static char *find_pipes(const struct process *process)
+static char *start_relay(const struct process *process)
 {
-    const char *folder = process_variable(process, "TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    char *seen = xformat("/proc/%d/%s/%s", process->pid, *folder == '/' ? "root" : "cwd", folder);
-    char *pipe =
-        xformat("%s/clr-debug-pipe-%d-%" PRIu64 "-in", seen, process->pid, process->start_ticks);
-    /* A runtime that is starting, or whose last debugger has just left, is still making them. */
-    struct stat status;
-    bool found = false;
-    for (int i = 0; i < 500 && !(found = stat(pipe, &status) == 0); i++)
-        usleep(2000);
-    setenv("TMPDIR", seen, true);
-    free(pipe);
-    free(seen);
-    return found
-               ? NULL
-               : xformat("it has no debugger pipe in %s. Its debugging is turned off, or it could "
-                         "not write there, or the file was deleted. Restart it with a writable "
-                         "TMPDIR.",
-                         folder);
+    char *pipes = NULL;
+    struct obstacle obstacle = debuggable_find_pipes(process, &pipes);
+    int error = obstacle.brief ? 0 : relay_start(process->pid, pipes);
+    free(pipes);
+    return error ? xformat("cannot start the relay to it: %s. Check that its TMPDIR is writable, "
+                           "and the limits on processes and files.",
+                           strerror(-error))
+                 : obstacle.message;
 }
 
 /*
@@ -94,7 +81,7 @@ char *debuggee_connect(const struct process *process, const struct runtime_place
     if (!become_its_user(process))
         return xformat("cannot become its user: %s. Run corscope as that user.", strerror(errno));
     ICorDebugLibrary *library = NULL;
-    char *fault = find_pipes(process);
+    char *fault = start_relay(process);
     if (fault || (fault = load_library(place, &library)))
         return fault;
     await_debugger_thread();

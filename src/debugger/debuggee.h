@@ -11,7 +11,8 @@ extern struct debuggee {
     char *executable;
     ICorDebugProcess *process;
     ICorDebugProcess5 *heap;
-    unsigned holds; /* each Stop and each notice is owed a Continue */
+    bool has_had_traps; /* of a breakpoint or a step */
+    unsigned holds;     /* each Stop and each notice is owed a Continue */
 } debuggee;
 
 /* Loads the debugging library, and returns at once: notices follow. NULL, or why it failed. */

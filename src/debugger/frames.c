@@ -1,5 +1,6 @@
 #include "debugger/frames.h"
 
+#include "debugger/passing.h"
 #include "debugger/types.h"
 #include "naming/declared.h"
 #include "naming/spelling.h"
@@ -73,12 +74,11 @@ static bool read_frame(ICorDebugFrame *any, bool is_caller, struct frame *frame)
 
 struct frame *frames_of(ICorDebugThread *thread, size_t most)
 {
-    OWNED ICorDebugThread3 *walkable = COM_AS(Thread3, thread);
-    OWNED ICorDebugStackWalk *walk = NULL;
+    OWNED ICorDebugStackWalk *walk = passing_start_walk(thread);
     struct frame *frames = NULL;
     bool is_caller = false;
-    for (HRESULT status = COM(Thread3, CreateStackWalk, walkable, &walk);
-         status == S_OK && arrlenu(frames) < most; status = COM(StackWalk, Next, walk)) {
+    for (HRESULT status = walk ? S_OK : E_FAIL; status == S_OK && arrlenu(frames) < most;
+         status = COM(StackWalk, Next, walk)) {
         OWNED ICorDebugFrame *any = NULL;
         struct frame frame;
         COM(StackWalk, GetFrame, walk, &any);

@@ -1,54 +1,64 @@
 #include "debugger/leaving.h"
 
 #include "base/clock.h"
-#include "base/idmap.h"
 #include "debugger/breakpoints.h"
 #include "debugger/debuggee.h"
 #include "debugger/focus.h"
-#include "debugger/link.h"
+#include "debugger/passing.h"
+#include "debugger/progress.h"
 #include "debugger/stepping.h"
 #include "support/memory.h"
 
-enum { ROUND_MS = 10, QUIET_ROUNDS = 3, TICKS_TO_RUN = 2 };
-
 #define PATIENCE_NS (5 * NS_PER_S)
 
-/* Whether each thread is asleep, or has run since it was first seen. */
-static bool have_all_run(struct idmap *first_ticks)
+/* Returns whether a thread was still on its way out of a breakpoint or a step. */
+static bool run_a_round(void)
 {
-    struct thread_progress *threads = process_threads(debuggee.pid);
-    bool all = true;
-    for (size_t i = 0; i < arrlenu(threads); i++) {
-        uint64_t tid = (uint64_t)threads[i].tid;
-        if (!idmap_get(first_ticks, tid))
-            must(idmap_put(first_ticks, tid, threads[i].cpu_ticks + TICKS_TO_RUN));
-        all &= threads[i].state == 'S' || threads[i].cpu_ticks >= idmap_get(first_ticks, tid);
-    }
-    arrfree(threads);
-    return all;
+    struct notice notice;
+    debuggee_resume();
+    if (!debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
+        return false;
+    bool is_hit = notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP;
+    notice_free(&notice);
+    return is_hit;
 }
 
-/*
- * A thread passes a breakpoint by single-stepping a copy of the instruction. It can be stopped in
- * the middle of that, and the runtime frees the copy at a detach: the thread would then crash. No
- * call tells whether one is there, so the process runs without breakpoints until all have moved on.
- */
+/* A breakpoint stays in the code until the last thread that has hit it has moved on. */
 static void let_threads_move_on(void)
 {
-    struct idmap first_ticks = {0};
+    struct progress progress = {.pid = debuggee.pid};
     uint64_t deadline = now_ns() + PATIENCE_NS;
-    for (int quiet = 0; quiet < QUIET_ROUNDS && now_ns() < deadline;) {
-        struct notice notice;
+    for (uint64_t look_at = 0; progress.good_looks < PROGRESS_LOOKS && now_ns() < deadline;) {
+        if (run_a_round())
+            progress.good_looks = 0;
+        if (now_ns() < look_at)
+            continue;
         debuggee_resume();
-        bool was_stopped = debuggee_take_notice(&notice, ROUND_MS);
-        quiet = !was_stopped && have_all_run(&first_ticks) ? quiet + 1 : 0;
-        if (was_stopped)
-            notice_free(&notice);
+        progress_look(&progress);
+        look_at = now_ns() + PROGRESS_ROUND_MS * NS_PER_MS;
     }
-    idmap_free(&first_ticks);
+    progress_free(&progress);
 }
 
-bool leaving_detach(bool after_crash)
+static bool is_any_passing(void)
+{
+    ICorDebugThread **threads = threads_list();
+    bool found = false;
+    for (size_t i = 0; i < arrlenu(threads) && !found; i++)
+        found = passing_is_under_way(threads[i]);
+    threads_free(threads);
+    return found;
+}
+
+/* The runtime has a breakpoint of its own for each thread that starts, so there can be new ones. */
+static void stop_between_breakpoints(void)
+{
+    uint64_t deadline = now_ns() + PATIENCE_NS;
+    while (debuggee_hold() && is_any_passing() && now_ns() < deadline)
+        run_a_round();
+}
+
+void leaving_prepare(bool after_crash)
 {
     focus_clear();
     debuggee_hold();
@@ -57,14 +67,11 @@ bool leaving_detach(bool after_crash)
     assemblies_mark_users(false);
     COM(Process, EnableLogMessages, debuggee.process, FALSE);
     debuggee_report_throws(false);
-    if (!after_crash)
-        let_threads_move_on();
-    debuggee_hold();
+    if (!after_crash) {
+        if (debuggee.has_had_traps)
+            let_threads_move_on();
+        stop_between_breakpoints();
+    }
     /* The next debugger expects the runtime's default. */
     debuggee_report_throws(true);
-    HRESULT status = COM(Process, Detach, debuggee.process);
-    if (FAILED(status) && !process_has_ended(debuggee.pid))
-        tell_note("cannot detach from process %d (error 0x%08x). If it stays frozen, restart it.",
-                  debuggee.pid, (unsigned)status);
-    return SUCCEEDED(status);
 }

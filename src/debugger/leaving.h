@@ -4,9 +4,10 @@
 #include <stdbool.h>
 
 /*
- * Removes all that we have put in the process, and lets it go. False after saying why not. After a
- * crash, the library's other threads may wait for locks that we hold, so the process is not run.
+ * Removes all that we have put in the process, and leaves it stopped where the relay can safely
+ * detach. After a crash, the library's other threads may wait for locks that we hold, so the
+ * process is not run.
  */
-bool leaving_detach(bool after_crash);
+void leaving_prepare(bool after_crash);
 
 #endif

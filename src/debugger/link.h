@@ -15,6 +15,7 @@ enum link_kind {
     /* From it. */
     LINK_OUTPUT,
     LINK_NOTE,
+    LINK_STOPPED, /* the process has run, so an interrupt is no longer owed */
     LINK_READY,
     /* These are its last. */
     LINK_DETACHED,

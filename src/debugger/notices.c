@@ -91,6 +91,16 @@ static HRESULT on_unload(HEAD, ICorDebugModule *module)
     return post((struct notice){.kind = NOTICE_UNLOAD, .subject = module});
 }
 
+static HRESULT on_symbols(HEAD, ICorDebugModule *module, ICorDebugStream *stream)
+{
+    struct buffer pdb = {0};
+    uint8_t part[4096];
+    for (uint32_t size; COM(Stream, Read, stream, part, sizeof(part), &size) == S_OK && size;)
+        buffer_add(&pdb, part, size);
+    uint32_t size = (uint32_t)pdb.size;
+    return post((struct notice){NOTICE_PDB, NULL, module, size, buffer_take(&pdb)});
+}
+
 static HRESULT on_error(HEAD, HRESULT status)
 {
     return post((struct notice){.kind = NOTICE_ERROR, .detail = (uint32_t)status});
@@ -143,6 +153,7 @@ void *notices_open(void)
     CALLBACK(first_table, ManagedCallback, 14, UnloadModule, on_unload);
     CALLBACK(first_table, ManagedCallback, 17, DebuggerError, on_error);
     CALLBACK(first_table, ManagedCallback, 18, LogMessage, on_log);
+    CALLBACK(first_table, ManagedCallback, 26, UpdateModuleSymbols, on_symbols);
     CALLBACK(first_table, ManagedCallback, 28, BreakpointSetError, on_unbound);
     CALLBACK(second_table, ManagedCallback2, 7, Exception, on_exception);
     return pipe2(queue, O_CLOEXEC) == 0 ? &first : NULL;

@@ -15,8 +15,9 @@ enum notice_kind {
     NOTICE_BREAK,
     NOTICE_THROW,
     NOTICE_UNHANDLED,
-    NOTICE_LOAD, /* a Module, as for the next */
+    NOTICE_LOAD, /* a Module, as for the next two */
     NOTICE_UNLOAD,
+    NOTICE_PDB, /* the text is the PDB, and the detail its size */
     NOTICE_THREAD,
     NOTICE_LOG,
     NOTICE_ERROR, /* the detail is its status */

@@ -5,6 +5,7 @@
 #include "debugger/focus.h"
 #include "debugger/link.h"
 #include "debugger/looking.h"
+#include "debugger/passing.h"
 #include "debugger/types.h"
 #include "support/memory.h"
 
@@ -21,10 +22,20 @@ static struct {
     uint32_t shown_thread;
 } run;
 
-static void show_stop(ICorDebugThread *thread, const char *heading)
+/* The frame that a stop is told of in. The last two need not have lines. */
+enum shown_frame { SHOW_USERS, SHOW_INNERMOST, SHOW_OUTSIDE_FRAMEWORK };
+
+static void show_stop(ICorDebugThread *thread, const char *heading, enum shown_frame shown)
 {
     step_end();
+    breakpoints_announce();
     focus_on(thread);
+    for (size_t i = 0; shown != SHOW_USERS && i < focus.selected; i++) {
+        const struct assembly *assembly = focus.frames[i].assembly;
+        if (shown == SHOW_INNERMOST ||
+            (!assembly_is_framework(assembly) && !assembly_is_users(assembly)))
+            focus_select(i);
+    }
     look_at_stop(heading, *heading || thread_id(thread) != run.shown_thread);
     run.shown_thread = thread_id(thread);
 }
@@ -34,14 +45,14 @@ static void show_exception(ICorDebugThread *thread, const char *kind)
     char *text = exception_text(thread);
     tell("%s %s", kind, text);
     free(text);
-    show_stop(thread, "Thrown in ");
+    show_stop(thread, "Thrown in ", SHOW_OUTSIDE_FRAMEWORK);
 }
 
 static void show_pause(void)
 {
     ICorDebugThread **threads = threads_list();
     if (threads)
-        show_stop(thread_to_show(threads), "Paused in ");
+        show_stop(thread_to_show(threads), "Paused in ", SHOW_USERS);
     threads_free(threads);
 }
 
@@ -50,6 +61,17 @@ static void take_load(ICorDebugModule *module)
     const struct assembly *assembly = assemblies_add(module);
     if (debuggee.launched && !run.has_started && pe_entry_point(&assembly->pe))
         run.program = assembly;
+    breakpoints_on_load(assembly);
+    step_on_load();
+}
+
+static void take_pdb(const struct notice *notice)
+{
+    struct assembly *assembly = assemblies_find(notice->subject);
+    if (!assembly || !assembly->may_get_pdb)
+        return;
+    breakpoints_on_unload(assembly);
+    assembly_give_pdb(assembly, (struct span){(const uint8_t *)notice->text, notice->detail});
     breakpoints_on_load(assembly);
     step_on_load();
 }
@@ -86,7 +108,7 @@ static bool take_hit(const struct notice *notice)
     if (stops && notice->kind == NOTICE_THROW)
         show_exception(notice->thread, heading);
     else if (stops)
-        show_stop(notice->thread, number ? heading : "");
+        show_stop(notice->thread, number ? heading : "", number ? SHOW_INNERMOST : SHOW_USERS);
     free(heading);
     return stops;
 }
@@ -100,7 +122,7 @@ static bool take(const struct notice *notice)
     case NOTICE_THROW:
         return take_hit(notice);
     case NOTICE_BREAK:
-        show_stop(notice->thread, "Debugger.Break() in ");
+        show_stop(notice->thread, "Debugger.Break() in ", SHOW_OUTSIDE_FRAMEWORK);
         return true;
     case NOTICE_UNHANDLED:
         show_exception(notice->thread, "Unhandled exception");
@@ -117,6 +139,9 @@ static bool take(const struct notice *notice)
         return false;
     case NOTICE_UNLOAD:
         take_unload(notice->subject);
+        return false;
+    case NOTICE_PDB:
+        take_pdb(notice);
         return false;
     case NOTICE_THREAD:
         run.has_thread = true;
@@ -141,6 +166,9 @@ static bool take_next_notice(void)
     struct notice notice;
     if (!debuggee_take_notice(&notice, 0))
         return false;
+    if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
+        (notice.kind == NOTICE_THREAD && run.has_started))
+        passing_note_place(notice.thread);
     bool stops = take(&notice);
     uint32_t thread = thread_id(notice.thread);
     if (stops || (thread && thread == run.echoing_thread))
@@ -149,7 +177,7 @@ static bool take_next_notice(void)
     return stops || is_at_start();
 }
 
-enum run_end run_on(void)
+static enum run_end run_until_stop(void)
 {
     run.program = run.has_started ? NULL : run.program;
     for (;;) {
@@ -174,9 +202,16 @@ enum run_end run_on(void)
     }
 }
 
+enum run_end run_on(void)
+{
+    enum run_end end = run_until_stop();
+    link_send(worker_link, LINK_STOPPED, (struct span){0});
+    return end;
+}
+
 enum run_end run_to_start(void)
 {
-    enum run_end end = run_on();
+    enum run_end end = run_until_stop();
     run.has_started = true;
     if (end == RUN_ABANDONED)
         return end;

@@ -34,6 +34,7 @@ static bool is_all_unoptimised(const struct frame *frames, size_t index)
 
 static void make_stepper(const struct frame *frames, size_t index)
 {
+    debuggee.has_had_traps = true;
     COM(ILFrame, CreateStepper, frames[index].il, &step.stepper);
     COM(Stepper, SetInterceptMask, step.stepper, 0);
     COM(Stepper, SetUnmappedStopMask, step.stepper, 0);

@@ -4,6 +4,7 @@
 #include "debugger/debuggee.h"
 #include "debugger/leaving.h"
 #include "debugger/link.h"
+#include "debugger/relay.h"
 #include "debugger/running.h"
 #include "support/memory.h"
 #include "target/attach.h"
@@ -26,6 +27,7 @@
 #endif
 
 static struct start_up_hold hold;
+static volatile bool has_served;
 
 _Noreturn static void leave(enum link_kind last)
 {
@@ -36,7 +38,7 @@ _Noreturn static void leave(enum link_kind last)
     if (debuggee.launched && (last == LINK_QUIT || last == LINK_FAILED))
         kill(debuggee.pid, SIGKILL);
     start_up_hold_release(&hold);
-    link_send(worker_link, last, (struct span){0});
+    relay_send_last(last);
     _exit(0);
 }
 
@@ -111,6 +113,7 @@ static enum command_end serve(void)
     struct buffer line = {0};
     enum command_end end = run_to_start() == RUN_ABANDONED ? COMMAND_DETACH : COMMAND_DONE;
     while (end == COMMAND_DONE) {
+        has_served = true;
         link_send(worker_link, LINK_READY, (struct span){0});
         enum link_kind kind;
         while (await_link(-1, &kind, &line) && kind != LINK_LINE)
@@ -123,10 +126,10 @@ static enum command_end serve(void)
 
 static sigjmp_buf recovery;
 
-/* The library can crash on what it reads, and no other debugger could then free the process. */
+/* The library can crash on what it reads. The breakpoints had best come out before the detach. */
 static void on_crash(int signal)
 {
-    enum { PATIENCE_S = 20 };
+    enum { PATIENCE_S = 5 };
     if (syscall(SYS_gettid) == getpid()) {
         alarm(PATIENCE_S);
         siglongjmp(recovery, signal);
@@ -152,17 +155,16 @@ _Noreturn static void serve_and_leave(void)
     volatile bool has_crashed = false;
     if (sigsetjmp(recovery, false)) {
         has_crashed = true;
+        if (!has_served)
+            leave(LINK_RESCUED);
         tell_note("the debugger has crashed, and is detaching. Please report the last command.");
     } else {
         catch_crashes();
         if (serve() == COMMAND_QUIT && debuggee.launched)
             leave(LINK_QUIT);
     }
-    bool is_detached = leaving_detach(has_crashed);
-    leave(!is_detached && process_has_ended(debuggee.pid) ? LINK_EXITED
-          : is_detached && has_crashed                    ? LINK_RESCUED
-          : is_detached                                   ? LINK_DETACHED
-                                                          : LINK_FAILED);
+    leaving_prepare(has_crashed);
+    leave(has_crashed ? LINK_RESCUED : LINK_DETACHED);
 }
 
 static void take_over_signals(void)

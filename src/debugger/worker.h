@@ -1,7 +1,6 @@
 /*
- * The process that is the debugger. One that dies leaves its target frozen, so it is not the
- * command itself: it lives in a session of its own, and detaches when its link to the command
- * closes.
+ * The process that is the debugger. It has to take its breakpoints out whatever ends the command,
+ * so it lives in a session of its own, and leaves when its link to the command closes.
  */
 #ifndef CORSCOPE_DEBUGGER_WORKER_H
 #define CORSCOPE_DEBUGGER_WORKER_H

@@ -1,9 +1,7 @@
 """Runs `debug` on the programs of tests/programs/Debuggee."""
 import contextlib
 import re
-import signal
 import subprocess
-import threading
 from pathlib import Path
 
 from harness import CORSCOPE, PATIENCE, PROGRAMS, SOURCES, line_marked, running, started
@@ -83,24 +81,6 @@ class Debugger:
         """Ends the input, and returns the status."""
         self.rest = self.process.communicate(timeout=PATIENCE)[0]
         return self.process.returncode
-
-
-@contextlib.contextmanager
-def interrupting(process):
-    """Ctrl+C again and again, since one that comes before the program runs has no effect."""
-    done = threading.Event()
-
-    def interrupt():
-        while not done.wait(0.1):
-            process.send_signal(signal.SIGINT)
-
-    thread = threading.Thread(target=interrupt)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 @contextlib.contextmanager

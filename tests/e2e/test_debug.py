@@ -2,20 +2,17 @@
 import itertools
 import re
 import shutil
+import signal
 
 import pytest
-from debugging import (
-    debuggee,
-    debugging,
-    debugging_attached,
-    debugging_launched,
-    interrupting,
-    place,
-)
+from compiling import single
+from debugging import debuggee, debugging, debugging_attached, debugging_launched, place
 from harness import PROGRAMS, SOURCES, corscope, cue, running, workload
 
 
-@pytest.fixture(params=itertools.product([8, 10], ["launched", "attached"]), ids=str)
+@pytest.fixture(
+    params=[*itertools.product([8, 10], ["launched", "attached"]), (11, "attached")], ids=str
+)
 def debug(request):
     """Of a Debug build."""
     runtime, way = request.param
@@ -23,7 +20,7 @@ def debug(request):
     return lambda work: start(f"debug{runtime}", work)
 
 
-@pytest.fixture(params=["debug8", "debug10", "release8", "release10"])
+@pytest.fixture(params=["debug8", "debug10", "release8", "release10", "release11"])
 def build(request):
     return request.param
 
@@ -144,7 +141,7 @@ def test_next_follows_one_call_over_its_awaits(debug):
         assert d.value("result") == "6"
 
 
-@pytest.mark.parametrize("build", ["release8", "release10"])
+@pytest.mark.parametrize("build", ["release8", "release10", "release11"])
 def test_a_state_machine_that_is_a_struct_is_followed_too(build):
     with debugging_launched(build, "awaits") as d:
         step_through_fetch(d)
@@ -182,6 +179,15 @@ def test_other_threads_are_listed_and_entered(debug):
             for name in number, tid:
                 d("thread 1")
                 assert d.stop(f"thread {name}") == "meet again" and d.value("index") == index
+
+
+def test_a_thread_that_is_just_leaving_a_breakpoint_has_its_frames(runtime):
+    with running(single(runtime, "Restless.cs", *["visit"] * 6, optimize=False)) as target:
+        with debugging("-p", target.pid) as d:
+            d("break Restless.Visit")
+            for _ in range(100):
+                assert d.said("continue\nthreads").count(" at Restless.cs:") == 1 + 7
+            assert d.finish() == 0
 
 
 def test_a_step_stays_on_its_thread_while_the_others_run(debug):
@@ -254,14 +260,19 @@ def test_ctrl_c_pauses():
         with debugging("-p", target.pid) as d:
             print(file=target.stdin, flush=True)
             d.run_to("tick")
-            with interrupting(d.process):
-                lines = d("continue")
-            assert lines[0].startswith("Paused in Shop.")
-            assert d.said("threads").count("worker number") == 3 and d.finish() == 0
+            # One Ctrl+C does it, even if it comes before `continue` has been read.
+            for script in ["continue", "threads\n" * 20 + "continue"]:
+                d.process.send_signal(signal.SIGSTOP)
+                d.send(script)
+                d.process.send_signal(signal.SIGINT)
+                d.process.send_signal(signal.SIGCONT)
+                assert d.answer()[-2].startswith("Paused in Shop.")
+            d.run_to("tick")
+            assert d.finish() == 0
         assert cue(target) == []
 
 
-@pytest.mark.parametrize("runtime", [8, 10])
+@pytest.mark.parametrize("runtime", [8, 10, 11])
 def test_it_is_honest_about_optimised_code(runtime):
     command = debuggee(f"release{runtime}", "on-cue", "orders")
     with running(command, env={"DOTNET_TieredCompilation": "0"}) as target:
@@ -277,7 +288,7 @@ def test_it_is_honest_about_optimised_code(runtime):
 
 
 @pytest.mark.parametrize("tiers", "01")
-@pytest.mark.parametrize("runtime", [8, 10])
+@pytest.mark.parametrize("runtime", [8, 10, 11])
 def test_next_follows_an_optimised_call_over_its_awaits(runtime, tiers):
     command = debuggee(f"release{runtime}", "on-cue", "awaits")
     with running(command, env={"DOTNET_TieredCompilation": tiers}) as target:
@@ -387,7 +398,7 @@ def test_a_script_runs_in_order_and_detaches_at_its_end(tmp_path, ending, encodi
     assert all("held before" in x or "detached" in x for x in result.stderr.splitlines())
 
 
-@pytest.mark.parametrize("runtime", [8, 9, 10])
+@pytest.mark.parametrize("runtime", [8, 9, 10, 11])
 def test_values_read_as_in_watch(runtime):
     command = workload(runtime, "values")
     watched = corscope("watch", "Shop.Values.*", "--", *command).stdout

@@ -1,10 +1,13 @@
 """However `debug` ends or fails, the process runs on."""
 import os
 import re
+import resource
+import select
 import signal
 from pathlib import Path
 
 import pytest
+from compiling import single
 from debugging import debuggee, debugging, place
 from harness import (
     CORSCOPE,
@@ -48,7 +51,7 @@ def leave(d, way):
     wait_until(lambda: is_gone(helper))
 
 
-@pytest.mark.parametrize("runtime", [8, 10])
+@pytest.mark.parametrize("runtime", [8, 10, 11])
 def test_each_way_of_leaving_at_a_breakpoint(runtime):
     with running(debuggee(f"debug{runtime}", "on-cue", "orders")) as target:
         for way in WAYS:
@@ -61,7 +64,7 @@ def test_each_way_of_leaving_at_a_breakpoint(runtime):
         assert cue(target) == TOTALS
 
 
-@pytest.mark.parametrize("runtime", [8, 10])
+@pytest.mark.parametrize("runtime", [8, 10, 11])
 def test_leaving_while_threads_crowd_through_breakpoints_and_steps(runtime):
     with running(debuggee(f"debug{runtime}", "on-cue", "storm")) as target:
         print(file=target.stdin, flush=True)
@@ -77,13 +80,81 @@ def test_leaving_while_threads_crowd_through_breakpoints_and_steps(runtime):
         assert cue(target) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGSEGV])
-def test_a_helper_that_is_ended_or_crashes_still_detaches(number):
+def restless(runtime, *kinds):
+    return running(single(runtime, "Restless.cs", *kinds, optimize=False))
+
+
+def goes_on(target):
+    print(file=target.stdin, flush=True)
+    return select.select([target.stdout], [], [], 30)[0] and target.stdout.readline() == "done\n"
+
+
+def test_a_thread_that_has_an_event_to_send_does_not_freeze_the_process(runtime):
+    with restless(runtime, *["load"] * 6, "collect", "log", "throw") as target:
+        for _ in range(6 * SCALE):
+            result = corscope("debug", "-p", target.pid, input="detach\n")
+            assert result.returncode == 0 and "which runs on" in result.stderr, result.stderr
+            assert goes_on(target)
+
+
+def test_leaving_while_threads_start_and_pass_a_breakpoint(runtime):
+    with restless(runtime, "start", "start", "visit") as target:
+        for _ in range(3 * SCALE):
+            script = "break Restless.Visit\n" + "continue\n" * 5
+            result = corscope("debug", "-p", target.pid, input=script)
+            assert result.returncode == 0 and result.stdout.count("Breakpoint 1, ") == 5
+            assert goes_on(target)
+
+
+def leave_descriptors(pid, spare):
+    used = {int(name) for name in os.listdir(f"/proc/{pid}/fd")}
+    limit = [number for number in range(1000) if number not in used][spare]
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (limit, 1000))
+
+
+def test_a_process_that_is_short_of_descriptors_is_refused(runtime):
+    with restless(runtime, "visit") as target:
+        assert goes_on(target)
+        for spare in [1, 2, 7]:
+            leave_descriptors(target.pid, spare)
+            result = corscope("debug", "-p", target.pid, input="")
+            assert result.returncode == 3 and f"only {spare} more file" in result.stderr
+        assert "only 7 more files" in corscope("doctor", "-p", target.pid).stdout
+        leave_descriptors(target.pid, 8)
+        assert corscope("debug", "-p", target.pid, input="").returncode == 0 and goes_on(target)
+
+
+def test_a_process_that_runs_out_of_descriptors_meanwhile_is_let_go(runtime):
+    with restless(runtime, "visit") as target:
+        assert goes_on(target)
+        with debugging("-p", target.pid) as d:
+            assert "Breakpoint 1, " in d.said("break Restless.Visit\ncontinue")
+            leave_descriptors(target.pid, 0)
+            assert d.finish() == 0 and "which runs on" in d.rest
+        assert goes_on(target)
+
+
+def test_a_process_that_is_suspended_is_not_said_to_run():
+    with restless(10, "visit") as target:
+        with debugging("-p", target.pid) as d:
+            target.send_signal(signal.SIGSTOP)
+            d.send("detach")
+            assert not select.select([d.process.stdout], [], [], 0.5)[0]
+            target.send_signal(signal.SIGCONT)
+            assert d.finish() == 0 and "which runs on" in d.rest
+        assert goes_on(target)
+
+
+@pytest.mark.parametrize("name", ["TERM", "SEGV", "KILL", "STOP"])
+def test_a_helper_that_is_ended_crashes_or_hangs_leaves_the_process_running(name):
+    number = signal.Signals["SIG" + name]
     with running(debuggee("debug10", "on-cue", "orders")) as target:
         with debugging("-p", target.pid) as d:
             print(file=target.stdin, flush=True)
             d("break Cart.Cost\ncontinue")
             os.kill(d.helper(), number)
+            if name == "STOP":
+                d.process.terminate()
             assert d.process.wait(PATIENCE) == (0 if number == signal.SIGTERM else 3)
             assert "which runs on" in d.process.stdout.read()
         assert [target.stdout.readline().strip() for _ in range(4)] == [*TOTALS, "done"]
@@ -164,7 +235,7 @@ def test_debugging_that_is_turned_off(variable):
     assert all(x.returncode == 3 and f"{variable}=0" in x.stderr for x in (attached, launched))
 
 
-@pytest.mark.parametrize("runtime", [8, 10])
+@pytest.mark.parametrize("runtime", [8, 10, 11])
 def test_a_method_that_is_being_watched(runtime):
     with running(debuggee(f"debug{runtime}", "on-cue", "orders")) as target:
         with started([CORSCOPE, "watch", "Cart.Total", "-p", target.pid, "-n", "3"]) as watch:

@@ -1,0 +1,68 @@
+#include "debugger/passing.h"
+
+#include "base/idmap.h"
+#include "debugger/debuggee.h"
+#include "support/memory.h"
+
+enum { ALL_REGISTERS = 0x10000f, TRAP_FLAG = 0x100, SET_ACTIVE_FRAME = 1 };
+
+/* The start of the runtime's CONTEXT for x86-64, and room for the rest. */
+struct context {
+    _Alignas(16) uint8_t before_flags[0x44];
+    uint32_t flags;
+    uint64_t debug_registers[6];
+    uint64_t registers[16];
+    uint64_t pc;
+    uint8_t rest[8 << 10];
+};
+
+enum { STACK_POINTER = 4 };
+
+/* Of each thread's last breakpoint. */
+static struct idmap last_pc;
+static struct idmap last_sp;
+
+static ICorDebugStackWalk *start_walk(ICorDebugThread *thread, struct context *context,
+                                      uint32_t *size)
+{
+    OWNED ICorDebugThread3 *walkable = COM_AS(Thread3, thread);
+    ICorDebugStackWalk *walk = NULL;
+    COM(Thread3, CreateStackWalk, walkable, &walk);
+    if (COM(StackWalk, GetContext, walk, ALL_REGISTERS, sizeof(*context), size, context) != S_OK)
+        *size = 0;
+    return walk;
+}
+
+bool passing_is_under_way(ICorDebugThread *thread)
+{
+    struct context context = {0};
+    uint32_t size = 0;
+    com_release(start_walk(thread, &context, &size));
+    return size && context.flags & TRAP_FLAG;
+}
+
+void passing_note_place(ICorDebugThread *thread)
+{
+    struct context context = {0};
+    uint32_t size = 0;
+    com_release(start_walk(thread, &context, &size));
+    uint64_t key = idmap_pair(1, thread_id(thread));
+    if (size && context.pc && context.registers[STACK_POINTER] && !(context.flags & TRAP_FLAG))
+        must(idmap_put(&last_pc, key, context.pc) &&
+             idmap_put(&last_sp, key, context.registers[STACK_POINTER]));
+}
+
+ICorDebugStackWalk *passing_start_walk(ICorDebugThread *thread)
+{
+    struct context context = {0};
+    uint32_t size = 0;
+    ICorDebugStackWalk *walk = start_walk(thread, &context, &size);
+    uint64_t key = idmap_pair(1, thread_id(thread));
+    OWNED ICorDebugFrame *first = NULL;
+    if (size && context.flags & TRAP_FLAG && COM(StackWalk, GetFrame, walk, &first) != S_OK &&
+        context.registers[STACK_POINTER] == idmap_get(&last_sp, key)) {
+        context.pc = idmap_get(&last_pc, key);
+        COM(StackWalk, SetContext, walk, SET_ACTIVE_FRAME, size, &context);
+    }
+    return walk;
+}
