@@ -21,6 +21,7 @@
  * @property {[string, string][]} facts
  * @property {string[]} notes warnings about the recording
  * @property {boolean} isComparison
+ * @property {boolean} isLowerBound whether the true weights may be higher
  * @property {RawFrame[]} frames a method has one for each of its lines
  * @property {number[]} nodes triples of parent (an earlier node, or -1), frame and self weight
  * @property {number[]} [moments] triples of node, slice and weight. A comparison has slice 0 for
@@ -36,7 +37,8 @@
  * @property {Cell[][]} rows
  */
 /** @typedef {{key?: string, heading: string | null, type: string}} Column */
-/** @typedef {number | string | string[] | Record<string, string> | null} Cell */
+/** @typedef {{atLeast: number}} LowerBound */
+/** @typedef {number | LowerBound | string | string[] | Record<string, string> | null} Cell */
 /** @typedef {[number, number]} Slices the first, and the one after the last */
 
 class ViewData {

@@ -106,8 +106,10 @@ function showMethods(scene, matches, remember) {
         { heading: isHeap ? "Type" : "Method", type: "text" },
     ];
     const sign = tree.side === "before" ? -1 : 1;
+    const figure = (/** @type {number} */ atLeast) =>
+        (view.raw.isLowerBound ? { atLeast } : atLeast);
     const rows = methods.map((frame) => [
-        own.self[frame], own.self[frame], total(frame), total(frame),
+        figure(own.self[frame]), own.self[frame], figure(total(frame)), total(frame),
         sign * (own.self[frame] - other.self[frame]),
         sign * (total(frame) - (other.total.get(frame) ?? 0)),
         tree.frames[frame].name,

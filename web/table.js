@@ -17,13 +17,23 @@ const TEXT_TYPES = new Set(["text", "fields", "steps"]);
 
 /**
  * @param {Cell} cell
+ * @returns {cell is LowerBound}
+ */
+function isLowerBound(cell) {
+    return typeof Object(cell).atLeast === "number";
+}
+
+/**
+ * @param {Cell} cell
  * @param {string} type
  * @param {number} whole
+ * @returns {HTMLElement}
  */
 function tableCell(cell, type, whole) {
     /** @type {(text: Node | string) => HTMLElement} */
     const make = (text) => element("td", [text], TEXT_TYPES.has(type) ? type : "figure");
     if (cell === null) return make("–");
+    if (isLowerBound(cell)) return make(`≥ ${tableCell(cell.atLeast, type, whole).textContent}`);
     if (typeof cell === "string") return make(printable(cell));
     if (Array.isArray(cell)) {
         return make(element("ol", cell.map((step) => element("li", [printable(step)]))));
@@ -44,8 +54,11 @@ function tableCell(cell, type, whole) {
 /**
  * @param {Cell} a
  * @param {Cell} b
+ * @returns {number}
  */
 function compareCells(a, b) {
+    if (isLowerBound(a)) return compareCells(a.atLeast, b);
+    if (isLowerBound(b)) return compareCells(a, b.atLeast);
     if (typeof a === "number" && typeof b === "number") return a - b;
     if (a === null || b === null) return Number(b === null) - Number(a === null);
     const [first, second] = [a, b].map((cell) => JSON.stringify(cell));

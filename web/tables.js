@@ -19,7 +19,7 @@ function showTables(view, search, times) {
     /** @type {(cell: Cell) => boolean} */
     const matches = (cell) => typeof cell !== "number" && cell !== null &&
         (typeof cell === "string" ? [cell] : Object.values(cell))
-            .some((text) => text.toLowerCase().includes(wanted));
+            .some((text) => typeof text === "string" && text.toLowerCase().includes(wanted));
     const sections = tablesOf(view).map(({ key, title, columns, count, rows }) => {
         const clock = columns.findIndex(({ type }) => type === "moment");
         const kept = rows.filter((row) => {
