@@ -1,5 +1,5 @@
 // A view's own tables, as the text report has them.
-/* global byId, element, formatWeight, printable, sortableTable */
+/* global byId, element, formatWeight, printable, searchNames, sortableTable */
 /* exported showTables, tablesOf */
 
 const FIRST_ROWS = 10;
@@ -15,17 +15,17 @@ function tablesOf(view) {
  * @param {[number, number] | null} times
  */
 function showTables(view, search, times) {
-    const wanted = search.toLowerCase();
-    /** @type {(cell: Cell) => boolean} */
-    const matches = (cell) => typeof cell !== "number" && cell !== null &&
-        (typeof cell === "string" ? [cell] : Object.values(cell))
-            .some((text) => typeof text === "string" && text.toLowerCase().includes(wanted));
+    /** @type {(cell: Cell) => string[]} */
+    const textsOf = (cell) => (typeof cell === "string" ? [cell] : Object.values(cell ?? 0))
+        .filter((text) => typeof text === "string").map(printable);
+    const isWanted = searchNames(search,
+        search ? tablesOf(view).flatMap(({ rows }) => rows.flat().flatMap(textsOf)) : []);
     const sections = tablesOf(view).map(({ key, title, columns, count, rows }) => {
         const clock = columns.findIndex(({ type }) => type === "moment");
         const kept = rows.filter((row) => {
             const time = Number(row[clock]);
             if (times && clock >= 0 && !(time >= times[0] && time < times[1])) return false;
-            return !wanted || row.some(matches);
+            return !search || row.flatMap(textsOf).some(isWanted);
         });
         const remarks = [];
         if (times) remarks.push(clock < 0 ? "Of the whole recording." : "In the chosen range.");

@@ -1,5 +1,5 @@
 // The call tree: totals, layout and search. It knows nothing of the page.
-/* global printable */
+/* global searchNames */
 /* exported ROOT, NONE, CallTree */
 
 /** The node added above the profile's roots. */
@@ -185,9 +185,9 @@ class CallTree {
      * @returns {Matches}
      */
     search(query) {
-        const wanted = printable(query).toLowerCase();
+        const isWanted = searchNames(query, this.frames.map((frame) => frame.name));
         const frames = Uint8Array.from(this.frames, (frame) =>
-            Number(frame.category !== "root" && frame.name.toLowerCase().includes(wanted)));
+            Number(frame.category !== "root" && isWanted(frame.name)));
         const covered = new Uint8Array(this.total.length);
         let weight = 0;
         for (let node = 1; node < covered.length; node++) {

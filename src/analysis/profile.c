@@ -1,7 +1,7 @@
 #include "analysis/profile.h"
 
 #include "base/path.h"
-#include "base/pattern.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 
 void profile_init(struct profile *profile)
@@ -254,15 +254,26 @@ uint32_t *profile_sites(const struct profile *profile)
     return sites;
 }
 
+/* Returns whether there is any. */
+static bool find_frames(const struct profile *profile, const char *pattern, enum name_kind kind,
+                        bool *matches)
+{
+    bool found = false;
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        found |= matches[i] = name_matches(pattern, profile->frames[i].is.name, kind);
+    return found;
+}
+
 void profile_callers(const struct profile *profile, const char *pattern, struct profile *callers)
 {
     profile_init(callers);
     /* Labels are unique, so every frame gets the index that it has in `profile`. */
     bool *matches = xcalloc(arrlenu(profile->frames), sizeof(bool));
-    for (size_t i = 0; i < arrlenu(profile->frames); i++) {
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
         profile_frame(callers, profile->frames[i].is);
-        matches[i] = pattern_matches(pattern, profile->frames[i].is.name);
-    }
+    /* The frames of the calls view are named as declared. */
+    if (!find_frames(profile, pattern, NAME_OF_INSTANCE, matches))
+        find_frames(profile, pattern, NAME_AS_DECLARED, matches);
     bool *outermost = profile_outermost_nodes(profile);
     for (uint32_t node = 1; node < arrlenu(profile->nodes); node++) {
         if (!outermost[node] || !matches[profile->nodes[node].frame])

@@ -17,6 +17,7 @@ struct selection {
     size_t most_nodes; /* past either of these, unless it is zero, a view is left unfinished */
     size_t most_moments;
     unsigned hidden_states; /* a bit for each enum thread_state */
+    bool is_of_probes;      /* whose frames serve all instantiations of a generic method */
     bool by_line;
     bool lines_if_any; /* the format wants them, and the user did not ask */
     bool by_thread;

@@ -1,7 +1,7 @@
 #include "analysis/stack_mapper.h"
 
 #include "base/path.h"
-#include "base/pattern.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 
 static uint32_t native_frame(struct profile *profile, const struct recorded_code *code,
@@ -65,10 +65,10 @@ static uint32_t name_frame(const struct stack_mapper *mapper, struct recorded_no
     return profile_frame(mapper->profile, identity);
 }
 
-static bool any_matches(const char **patterns, const char *name)
+static bool any_matches(const char **patterns, const char *name, enum name_kind kind)
 {
     for (size_t i = 0; i < arrlenu(patterns); i++) {
-        if (pattern_matches(patterns[i], name))
+        if (name_matches(patterns[i], name, kind))
             return true;
     }
     return false;
@@ -76,8 +76,9 @@ static bool any_matches(const char **patterns, const char *name)
 
 unsigned traits_of_name(const struct selection *selection, const char *name)
 {
-    return (any_matches(selection->include, name) ? STACK_INCLUDED : 0U) |
-           (any_matches(selection->exclude, name) ? STACK_EXCLUDED : 0U);
+    enum name_kind kind = selection->is_of_probes ? NAME_AS_DECLARED : NAME_OF_INSTANCE;
+    return (any_matches(selection->include, name, kind) ? STACK_INCLUDED : 0U) |
+           (any_matches(selection->exclude, name, kind) ? STACK_EXCLUDED : 0U);
 }
 
 bool traits_pass(const struct selection *selection, unsigned traits)
@@ -105,21 +106,25 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         .traits = xcalloc(count + 1, sizeof(*mapper->traits)),
         .placed = xcalloc(count + 1, sizeof(*mapper->placed)),
     };
-    /* Many nodes share an address. Each is named once, and kept as its frame and traits. */
+    /* Many nodes share an address, and many addresses a frame. Each is kept with its traits. */
     struct idmap named = {0};
+    struct idmap matched = {0};
     for (size_t id = 1; id <= count; id++) {
         struct recorded_node node = process->nodes[id - 1];
         uint64_t key = idmap_pair(node.code, node.offset);
         uint64_t known = idmap_get(&named, key);
         if (!known) {
             uint32_t frame = name_frame(mapper, node);
-            known = idmap_pair(frame + 1, traits_of(selection, &profile->frames[frame].is));
-            must(idmap_put(&named, key, known));
+            known = idmap_get(&matched, frame + 1);
+            if (!known)
+                known = idmap_pair(frame + 1, traits_of(selection, &profile->frames[frame].is));
+            must(idmap_put(&named, key, known) && idmap_put(&matched, frame + 1, known));
         }
         mapper->frames[id] = (uint32_t)(known >> 32) - 1;
         mapper->traits[id] = mapper->traits[node.parent] | (uint8_t)known;
     }
     idmap_free(&named);
+    idmap_free(&matched);
 }
 
 void stack_mapper_free(struct stack_mapper *mapper)

@@ -96,14 +96,16 @@ struct search {
     const struct metadata *metadata;
     bool (*test)(const struct metadata *metadata, uint32_t method, uint32_t wanted);
     uint32_t wanted;
+    bool skips_inner; /* F#'s inner functions, which may call each other in a circle */
     struct span stem; /* if there is one, only methods of this name are read */
 };
 
 static uint32_t search_range(const struct search *s, struct token_range methods)
 {
     for (uint32_t method = methods.first; method < methods.end; method++) {
-        if ((!s->stem.size ||
-             generated_stem_names(s->stem, metadata_method_name(s->metadata, method))) &&
+        struct span name = metadata_method_name(s->metadata, method);
+        if ((!s->stem.size || generated_stem_names(s->stem, name)) &&
+            !(s->skips_inner && generated_fsharp_stem(name).size) &&
             s->test(s->metadata, method, s->wanted))
             return method;
     }
@@ -157,9 +159,12 @@ uint32_t creator_of_method(const struct metadata *metadata, uint32_t method)
 {
     uint32_t home = metadata_method_owner(metadata, method);
     struct metadata_type type = metadata_type(metadata, home);
-    struct search s = {.metadata = metadata, .test = refers_to, .wanted = method};
-    return search_around(s, generated_is_basic_closure(type.name) ? type.enclosing : home,
-                         (struct span){0});
+    struct search s = {
+        .metadata = metadata, .test = refers_to, .wanted = method, .skips_inner = true};
+    home = generated_is_basic_closure(type.name) ? type.enclosing : home;
+    uint32_t found = search_around(s, home, (struct span){0});
+    s.skips_inner = false;
+    return found ? found : search_around(s, home, (struct span){0});
 }
 
 uint32_t creation_of(const struct metadata *metadata, uint32_t method,

@@ -204,6 +204,11 @@ void signature_spell_parameters(const struct metadata *metadata,
     put(&r, ")");
 }
 
+void signature_spell_type(const struct metadata *metadata, struct span type, struct buffer *out)
+{
+    take_type(&(struct type_reader){cursor_over(type), metadata, out, 0});
+}
+
 static struct span as_keyword(struct span word)
 {
     if (span_is(word, "out") || span_is(word, "in"))

@@ -23,6 +23,8 @@ bool signature_read(struct span blob, struct method_signature *signature);
 void signature_spell_parameters(const struct metadata *metadata,
                                 const struct method_signature *signature, struct buffer *out);
 
+void signature_spell_type(const struct metadata *metadata, struct span type, struct buffer *out);
+
 /* Brings a parameter list that a user typed into that form. */
 void signature_normalise(const char *parameters, struct buffer *out);
 

@@ -28,22 +28,32 @@ void declared_parameters(const struct metadata *metadata, uint32_t owner, struct
     }
 }
 
+void declared_instance(struct definition named, struct buffer *out)
+{
+    if (origin_spell(named, out))
+        return;
+    struct buffer nesting = {0};
+    declared_nesting(named.metadata, named.type, &nesting);
+    struct type_name type = {buffer_span(&nesting), named.type_arguments};
+    if (named.method)
+        spell_method(type, metadata_method_name(named.metadata, named.method),
+                     named.method_arguments, out);
+    else
+        spell_type(type, out);
+    buffer_free(&nesting);
+}
+
 static void add_name(const struct metadata *metadata, uint32_t type, uint32_t method,
                      struct buffer *out)
 {
-    struct buffer nesting = {0};
     struct buffer of_type = {0};
     struct buffer of_method = {0};
-    declared_nesting(metadata, type, &nesting);
     declared_parameters(metadata, type, &of_type);
-    struct type_name owner = {buffer_span(&nesting), buffer_span(&of_type)};
-    if (method) {
+    if (method)
         declared_parameters(metadata, method, &of_method);
-        spell_method(owner, metadata_method_name(metadata, method), buffer_span(&of_method), out);
-    } else {
-        spell_type(owner, out);
-    }
-    buffer_free(&nesting);
+    declared_instance(
+        (struct definition){metadata, type, method, buffer_span(&of_type), buffer_span(&of_method)},
+        out);
     buffer_free(&of_type);
     buffer_free(&of_method);
 }

@@ -2,14 +2,16 @@
 #ifndef CORSCOPE_NAMING_DECLARED_H
 #define CORSCOPE_NAMING_DECLARED_H
 
-#include "base/buffer.h"
-#include "image/metadata.h"
+#include "naming/origin.h"
 
 void declared_nesting(const struct metadata *metadata, uint32_t type, struct buffer *list);
 
 /* A method's or a type's generic parameters, by name. */
 void declared_parameters(const struct metadata *metadata, uint32_t owner, struct buffer *list);
 
+void declared_instance(struct definition named, struct buffer *out);
+
+/* These two have the names of generic parameters for arguments. */
 void declared_type(const struct metadata *metadata, uint32_t type, struct buffer *out);
 void declared_method(const struct metadata *metadata, uint32_t method, struct buffer *out);
 

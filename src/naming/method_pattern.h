@@ -4,11 +4,14 @@
 #define CORSCOPE_NAMING_METHOD_PATTERN_H
 
 #include "image/metadata.h"
+#include "naming/name_parts.h"
 #include "naming/near_names.h"
 
 struct method_pattern {
-    struct buffer name;
+    struct buffer name; /* as typed, up to any parameters */
     struct buffer parameters;
+    struct buffer typed;
+    struct parsed_name parsed;
 };
 
 /* Into one that is all zeros. False if memory ran out. */

@@ -8,6 +8,7 @@
 #include "naming/spelling.h"
 
 #include "image/generated.h"
+#include "naming/keywords.h"
 
 enum { MAX_GENERATED_NESTING = 8 };
 
@@ -52,6 +53,13 @@ bool spelling_is_state_machine(struct span type_name)
     struct generated parts;
     return (parse_generated(type_name, &parts) && parts.kind == 'd') ||
            generated_basic_machine_stem(type_name).size;
+}
+
+bool spelling_is_generated_type(struct span name)
+{
+    struct generated parts;
+    return (parse_generated(name, &parts) && (parts.kind == 'c' || parts.kind == 'F')) ||
+           generated_is_basic_closure(name) || spelling_is_state_machine(name);
 }
 
 /* Adds up to `count` arguments from the list, in angle brackets. */
@@ -241,27 +249,10 @@ void spell_method(struct type_name type, struct span method, struct span argumen
     buffer_free(&list);
 }
 
-static const char *keyword_for(struct span name)
-{
-    static const char *const keywords[][2] = {
-        {"System.Boolean", "bool"},  {"System.Byte", "byte"},     {"System.SByte", "sbyte"},
-        {"System.Char", "char"},     {"System.Int16", "short"},   {"System.UInt16", "ushort"},
-        {"System.Int32", "int"},     {"System.UInt32", "uint"},   {"System.Int64", "long"},
-        {"System.UInt64", "ulong"},  {"System.IntPtr", "nint"},   {"System.UIntPtr", "nuint"},
-        {"System.Single", "float"},  {"System.Double", "double"}, {"System.Decimal", "decimal"},
-        {"System.String", "string"}, {"System.Object", "object"},
-    };
-    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
-        if (span_is(name, keywords[i][0]))
-            return keywords[i][1];
-    }
-    return NULL;
-}
-
 void spell_type(struct type_name type, struct buffer *out)
 {
     struct span alone = span_slice(type.nesting, 0, type.nesting.size - 1);
-    const char *keyword = keyword_for(alone);
+    const char *keyword = keyword_of_type(alone);
     if (keyword) {
         buffer_add_text(out, keyword);
         return;

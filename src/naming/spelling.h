@@ -29,6 +29,9 @@ void spell_method(struct type_name type, struct span method, struct span argumen
 /* `total` for `<total>k__BackingField` or `<total>5__2`. Other names stay as they are. */
 struct span spell_field(struct span name);
 
+/* Whether the name of a type, and not of a method, is one that C# or Visual Basic made up. */
+bool spelling_is_generated_type(struct span name);
+
 /* F#'s cannot be told from closures by name: see type_is_state_machine(). */
 bool spelling_is_state_machine(struct span type_name);
 

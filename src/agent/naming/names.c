@@ -2,6 +2,7 @@
 
 #include "agent/naming/instance.h"
 #include "agent/naming/tokens.h"
+#include "naming/origin.h"
 #include "naming/spelling.h"
 
 enum { MAX_NESTING = 16 };
@@ -42,7 +43,9 @@ static void add_type(struct traversal *traversal, ClassID id, struct buffer *out
         struct buffer arguments = {0};
         list_nesting(type.module, type.token, 0, &nesting);
         list_arguments(traversal, &type, &arguments);
-        if (strcmp(buffer_text(&nesting), "System.__Canon") != 0)
+        struct definition made = {
+            &type.module->metadata, type.token, 0, buffer_span(&arguments), {0}};
+        if (strcmp(buffer_text(&nesting), "System.__Canon") != 0 && !origin_spell(made, out))
             spell_type((struct type_name){buffer_span(&nesting), buffer_span(&arguments)}, out);
         buffer_free(&nesting);
         buffer_free(&arguments);
@@ -94,7 +97,9 @@ static void add_name(const struct instance *method, ClassID type_id, struct buff
         list_arguments(&traversal, method, &method_arguments);
     else
         list_parameters(method->module, method->token, &method_arguments);
-    if (name.size)
+    struct definition made = {&method->module->metadata, owner, method->token,
+                              buffer_span(&type_arguments), buffer_span(&method_arguments)};
+    if (name.size && !origin_spell(made, out))
         spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
                      buffer_span(&name), buffer_span(&method_arguments), out);
     buffer_free(&name);

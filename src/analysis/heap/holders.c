@@ -1,7 +1,7 @@
 /* Why objects are alive: their shortest paths, grouped by the types and fields on the way. */
 #include "analysis/heap/heap_tables.h"
 #include "analysis/heap/paths.h"
-#include "base/pattern.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 
 enum { MAX_DEPTH = 64, MAX_ROWS = 200 };
@@ -118,7 +118,8 @@ void heap_add_holders(struct heap_reader *reader)
     const struct recorded_type *types = reader->graph.snapshot->types;
     bool *is_wanted = xcalloc(arrlenu(types) + 1, sizeof(*is_wanted));
     for (size_t i = 0; i < arrlenu(types); i++)
-        is_wanted[i] = pattern_matches(reader->events->selection->why, types[i].name);
+        is_wanted[i] =
+            name_matches(reader->events->selection->why, types[i].name, NAME_OF_INSTANCE);
     struct grouping g = {.reader = reader};
     heap_paths_find(&g.paths, &reader->graph);
     group_objects(&g, is_wanted);

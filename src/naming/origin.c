@@ -1,0 +1,156 @@
+#include "naming/origin.h"
+
+#include "image/creators.h"
+#include "image/state_machine.h"
+#include "naming/declared.h"
+#include "naming/spelling.h"
+
+/* Each `let!` of an `async {}` makes its continuation inside the one before. */
+enum { MAX_LINKS = 128 };
+
+/* One of the generated things between a method as it was written and the code in question. */
+struct link {
+    enum { LINK_MACHINE, LINK_LAMBDA, LINK_FUNCTION } kind;
+    struct span binding; /* what F# named it after, if that is in the source */
+};
+
+struct chain {
+    uint32_t written;
+    size_t count;
+    struct link links[MAX_LINKS]; /* innermost first */
+};
+
+/* False if the type and the method are the programmer's. Sets *creator, to zero if it is unknown.
+ */
+static bool take_link(const struct metadata *metadata, uint32_t type, uint32_t method,
+                      struct link *link, uint32_t *creator)
+{
+    struct span type_name = metadata_type(metadata, type).name;
+    struct span name = metadata_method_name(metadata, method);
+    if (generated_fsharp_stem(type_name).size) {
+        *link = (struct link){type_is_state_machine(metadata, type) ? LINK_MACHINE : LINK_LAMBDA,
+                              generated_fsharp_stem(type_name)};
+        *creator = creator_of_type(metadata, type);
+    } else if (generated_basic_machine_stem(type_name).size) {
+        *link = (struct link){.kind = LINK_MACHINE};
+        *creator = state_machine_owner(metadata, type);
+    } else if (generated_is_basic_lambda(name) || generated_fsharp_stem(name).size) {
+        *link = (struct link){LINK_FUNCTION, generated_fsharp_stem(name)};
+        *creator = creator_of_method(metadata, method);
+    } else {
+        return false;
+    }
+    if (!spelling_is_written_binding(link->binding) || span_is(link->binding, "Invoke"))
+        link->binding = (struct span){0};
+    return true;
+}
+
+static bool follow(struct definition made, struct chain *chain)
+{
+    uint32_t type = made.type;
+    chain->written = made.method;
+    for (chain->count = 0; chain->count < MAX_LINKS; chain->count++) {
+        if (!take_link(made.metadata, type, chain->written, &chain->links[chain->count],
+                       &chain->written))
+            return chain->count > 0;
+        if (!chain->written)
+            break;
+        type = metadata_method_owner(made.metadata, chain->written);
+    }
+    return false;
+}
+
+/* Visual Basic calls its copies of a method's parameter T `SM$T`, or by number `$CLS0`. */
+static bool is_copy_of(struct span copy, struct span parameter, uint32_t number, bool of_method)
+{
+    return span_equal(span_starts_with(copy, "SM$") ? span_from(copy, 3) : copy, parameter) ||
+           (of_method && copy.size == 5 && span_starts_with(copy, "$CLS") &&
+            copy.data[4] == '0' + number);
+}
+
+static struct span argument_for(const struct metadata *metadata, uint32_t owner, struct span list,
+                                struct span parameter, uint32_t number, bool of_method)
+{
+    struct cursor arguments = cursor_over(list);
+    for (uint32_t i = 0; cursor_more(&arguments); i++) {
+        struct span argument = cursor_string(&arguments);
+        struct span copy = metadata_generic_parameter(metadata, owner, i);
+        if (is_copy_of(copy, parameter, number, of_method) && !span_equal(argument, copy))
+            return argument;
+    }
+    return (struct span){0};
+}
+
+/* Generated code has copies of those generic parameters that it uses. The others show by name. */
+static void list_arguments(struct definition made, uint32_t owner, struct buffer *list)
+{
+    const struct metadata *metadata = made.metadata;
+    bool of_method = owner >> 24 == TABLE_METHOD_DEF;
+    struct span parameter;
+    for (uint32_t i = 0; (parameter = metadata_generic_parameter(metadata, owner, i)).size; i++) {
+        struct span found =
+            argument_for(metadata, made.type, made.type_arguments, parameter, i, of_method);
+        if (!found.size)
+            found =
+                argument_for(metadata, made.method, made.method_arguments, parameter, i, of_method);
+        buffer_add_span(list, found.size ? found : parameter);
+        buffer_add_byte(list, 0);
+    }
+}
+
+/* Adds the inner bindings, and returns whether the code is in a lambda within the last of them. */
+static bool add_bindings(const struct chain *chain, struct span method, struct buffer *out)
+{
+    struct span last = method;
+    bool is_lambda = false;
+    for (size_t i = chain->count; i-- > 0;) {
+        struct link link = chain->links[i];
+        bool is_inner = link.binding.size && !generated_stem_names(link.binding, method);
+        if (is_inner && !span_equal(link.binding, last)) {
+            buffer_add_byte(out, '.');
+            buffer_add_span(out, last = link.binding);
+            is_lambda = false;
+        }
+        if (link.kind != LINK_MACHINE)
+            is_lambda = link.kind == LINK_LAMBDA || !is_inner;
+    }
+    return is_lambda;
+}
+
+bool origin_spell(struct definition made, struct buffer *out)
+{
+    const struct metadata *metadata = made.metadata;
+    struct chain chain;
+    if (!follow(made, &chain))
+        return false;
+    struct buffer lists[2] = {0};
+    uint32_t owner = metadata_method_owner(metadata, chain.written);
+    list_arguments(made, owner, &lists[0]);
+    list_arguments(made, chain.written, &lists[1]);
+    declared_instance((struct definition){metadata, owner, chain.written, buffer_span(&lists[0]),
+                                          buffer_span(&lists[1])},
+                      out);
+    buffer_free(&lists[0]);
+    buffer_free(&lists[1]);
+
+    bool is_lambda = add_bindings(&chain, metadata_method_name(metadata, chain.written), out);
+    struct span name = metadata_method_name(metadata, made.method);
+    /* A closure's other methods are its constructor, or those of an object expression. */
+    if (chain.links[0].kind == LINK_LAMBDA && !span_is(name, "Invoke")) {
+        buffer_add_text(out, made.method ? "." CLOSURE "." : "." CLOSURE);
+        buffer_add_span(out, name);
+    } else if (is_lambda) {
+        buffer_add_text(out, "." LAMBDA);
+    }
+    return true;
+}
+
+bool origin_is_elsewhere(const struct metadata *metadata, uint32_t method)
+{
+    struct span name = metadata_method_name(metadata, method);
+    struct span type = metadata_string(metadata, TABLE_TYPE_DEF,
+                                       token_row(metadata_method_owner(metadata, method)), 1);
+    return generated_is_basic_lambda(name) || generated_fsharp_stem(name).size ||
+           generated_fsharp_stem(type).size ||
+           generated_is_basic_lambda(generated_basic_machine_stem(type));
+}

@@ -1,0 +1,141 @@
+// Reads what surrounds a qualified name, as src/naming/name_parts.c does.
+/* global LAMBDA, NameReader, fsharpStem, isGenerated, namePart, readType, spellGenerated */
+/* exported parseName, parseOwnName, readParameters, respellParts */
+
+/** @typedef {{type: NameType, parameters: NameType[] | null}} ParsedName */
+
+const MODIFIER = RegExp("^(ref|out|in|ByRef|this|params|scoped|readonly|class|ByVal|Optional|" +
+    "ParamArray|valuetype|value class) ");
+
+/** @param {NameReader} reader */
+function takeModifiers(reader) {
+    do reader.skipSpaces();
+    while (reader.take(MODIFIER) || (reader.take("[") && reader.skipPast("]")));
+}
+
+/** @param {NameReader} reader */
+function takeParameter(reader) {
+    takeModifiers(reader);
+    let type = readType(reader, false);
+    reader.skipSpaces();
+    const mark = reader.take(/^(:|As )/);
+    if (mark) {
+        const { arrays } = type;
+        reader.skipSpaces();
+        type = readType(reader, mark === ":");
+        type.arrays += arrays;
+        if (mark === ":" && type.parts[0].word === "float") type.parts[0].word = "double";
+    }
+    reader.skipTo(",)");
+    return type;
+}
+
+/**
+ * After the opening parenthesis, and with the closing one.
+ * @param {NameReader} reader
+ * @returns {NameType[]}
+ */
+function readParameters(reader) {
+    if (reader.take(/^[ \t]*\)/)) return [];
+    const list = [];
+    do list.push(takeParameter(reader));
+    while (reader.take(","));
+    if (!reader.take(")")) reader.fail();
+    return list;
+}
+
+/**
+ * A file's name says nothing of the class that F#'s closures were written in.
+ * @param {NamePart[]} parts
+ */
+function pastStartupCode(parts) {
+    if (!parts[0].word.startsWith("<StartupCode$") || !parts[1]?.word.startsWith("$")) return parts;
+    const made = parts.findIndex(({ word }) => fsharpStem(word));
+    if (made < 0) parts[1].word = parts[1].word.slice(1);
+    return parts.slice(made < 0 ? 1 : made);
+}
+
+/**
+ * Replaces what a compiler made up with what a report calls it.
+ * @param {NameReader} reader
+ * @param {NamePart[]} read
+ * @returns {NamePart[]}
+ */
+function respellParts(reader, read) {
+    const parts = pastStartupCode(read);
+    const start = parts.findIndex(({ word }) => isGenerated(word));
+    if (start < 0) return parts;
+    const words = parts.slice(start).map(({ word }) => word);
+    const inner = new NameReader(spellGenerated(words));
+    if (inner.rest.startsWith("<")) return parts;
+    inner.isRespelled = inner.isFromTrace = true;
+    const spelled = readType(inner, false).parts;
+    if (inner.failed) reader.fail();
+    spelled[0].followsGap =
+        !words[0].startsWith("<") && (fsharpStem(words[0]) !== "" || spelled[0].word === LAMBDA);
+    // The parameters of a state machine's method are not those of the method as written.
+    const isStep = words.length > 1 && !isGenerated(words[words.length - 1]);
+    if (reader.depth === 1 && isStep && reader.rest.startsWith("(")) reader.rest = "";
+    return [...parts.slice(0, start), ...spelled];
+}
+
+/** @param {NameReader} reader */
+function takeParameterLists(reader) {
+    /** @type {NameType[] | null} */
+    let all = null;
+    reader.depth++;
+    // Reports put "(Cart.cs:42)" after a name.
+    while (!reader.take(/^[^)]*:\d+\)[^:]*$/) && reader.take(/^[ \t]*\(/)) {
+        all = [...all ?? [], ...readParameters(reader)];
+    }
+    reader.depth--;
+    return all;
+}
+
+/**
+ * A method's local function may follow its parameters.
+ * @param {NameReader} reader
+ * @returns {ParsedName}
+ */
+function takeMember(reader) {
+    const type = readType(reader, false);
+    let parameters = takeParameterLists(reader);
+    while (parameters && !reader.take("+MoveNext(") && reader.take(/^[.+]/)) {
+        type.parts.push(...reader.rest[0] === "(" ? [namePart(LAMBDA)] : readType(reader, false).parts);
+        parameters = takeParameterLists(reader);
+    }
+    return { type, parameters };
+}
+
+/**
+ * Before a method may come modifiers, the type that it returns, "App!" or "[App]".
+ * @param {string} text
+ * @returns {ParsedName | null}
+ */
+function parseName(text) {
+    const reader = new NameReader(text);
+    reader.skipSpaces();
+    reader.isFromTrace = reader.take("at ") !== "";
+    const isNew = reader.take(/^[nN]ew /);
+    for (let hasLead = false; ;) {
+        takeModifiers(reader);
+        const name = takeMember(reader);
+        if (reader.failed) return null;
+        if (!name.parameters && reader.take("!")) continue;
+        reader.skipSpaces();
+        if (!name.parameters && /^[^,]/.test(reader.rest)) {
+            hasLead = true;
+            continue;
+        }
+        if (isNew) name.type.parts.push(namePart("ctor"));
+        return hasLead && !name.parameters && !reader.isFromTrace ? null : name;
+    }
+}
+
+/** @param {string} text */
+function parseOwnName(text) {
+    const reader = new NameReader(text);
+    reader.isFromTrace = true;
+    const type = readType(reader, false);
+    return reader.failed || reader.rest ? null : type;
+}

@@ -1,0 +1,257 @@
+// Whether a typed or pasted name means one of ours, as in src/naming/name_pattern.c.
+/* global parseName, parseOwnName, printable */
+/* exported nameMatcher, searchNames */
+
+/** @typedef {{isDeclared: boolean, isCall: boolean, mayShare: boolean}} Comparison */
+
+const VALUE_KEYWORDS = ["Boolean bool", "Byte byte uint8", "SByte sbyte int8", "Char char",
+    "Int16 short Short int16", "UInt16 ushort UShort uint16", "Int32 int Integer int32",
+    "UInt32 uint UInteger uint32", "Int64 long Long int64", "UInt64 ulong ULong uint64",
+    "IntPtr nint nativeint", "UIntPtr nuint unativeint", "Single float single float32",
+    "Double double float64", "Decimal decimal", "DateTime Date"];
+const KEYWORDS = new Map([...VALUE_KEYWORDS, "String string", "Object object obj dynamic",
+    "Void void", "List ResizeArray", "IEnumerable seq", "FSharpList list", "FSharpOption option",
+].flatMap((row) => row.split(" ").map((word, _, [type]) => [word, type])));
+const VALUE_TYPES = new Set(VALUE_KEYWORDS.flatMap((row) => row.split(" ")));
+const OPERATORS = new Set(["+Addition", "+UnaryPlus", "-Subtraction", "-UnaryNegation", "*Multiply",
+    "/Division", "%Modulus", "==Equality", "=Equality", "!=Inequality", "<>Inequality", "<LessThan",
+    ">GreaterThan", "<=LessThanOrEqual", ">=GreaterThanOrEqual", "&BitwiseAnd", "|BitwiseOr",
+    "^ExclusiveOr", "!LogicalNot", "~OnesComplement", "++Increment", "--Decrement", "<<LeftShift",
+    ">>RightShift", ">>>UnsignedRightShift", "implicitImplicit", "explicitExplicit"]);
+
+/**
+ * @param {string} pattern
+ * @param {string} text
+ */
+function wildcardMatches(pattern, text) {
+    const [first, ...pieces] = pattern.split("*");
+    const last = pieces.pop();
+    if (last === undefined || !text.startsWith(first)) return pattern === text;
+    let at = first.length;
+    for (const piece of pieces) {
+        at = text.indexOf(piece, at);
+        if (at < 0) return false;
+        at += piece.length;
+    }
+    return text.slice(at).endsWith(last);
+}
+
+/**
+ * The whole name, or its end from a dot that is outside any brackets.
+ * @param {string} pattern
+ * @param {string} name
+ */
+function matchesQualified(pattern, name) {
+    for (let i = 0, depth = 0; i < name.length; i++) {
+        const startsPart = i === 0 || (depth === 0 && ".:".includes(name[i - 1]));
+        if (startsPart && wildcardMatches(pattern, name.slice(i))) return true;
+        depth += Number("<([".includes(name[i])) - Number(">)]".includes(name[i]));
+    }
+    return false;
+}
+
+/**
+ * @param {string} text
+ * @param {string} brackets
+ */
+function withoutBracketed(text, [open, close]) {
+    let depth = 0;
+    return !text.includes(open) ? text : [...text].filter((character) => {
+        depth += Number(character === open);
+        const isKept = depth === 0;
+        depth -= Number(depth > 0 && character === close);
+        return isKept;
+    }).join("");
+}
+
+/**
+ * @param {string} pattern
+ * @param {string} name
+ */
+function matchesLiterally(pattern, name) {
+    if (pattern.includes("(Of ") && !name.includes("(")) return false;
+    const brief = name.includes("(") ? pattern : withoutBracketed(pattern, "()");
+    const bare = pattern.includes("(") ? name : withoutBracketed(name, "()");
+    return matchesQualified(pattern, name) ||
+        [bare, withoutBracketed(bare, "<>")].some((text) => matchesQualified(brief, text));
+}
+
+/** @param {NameType} type */
+function lastWord({ parts }) {
+    return parts[parts.length - 1].word;
+}
+
+/** @param {NameType} type */
+function loneWord({ parts }) {
+    return parts.length === 1 && !parts[0].arity ? parts[0].word : "";
+}
+
+/**
+ * @param {Comparison} how
+ * @param {NameType} typed
+ * @param {NameType} type
+ */
+function argumentMatches(how, typed, type) {
+    const parameter = /^([TUVWKRSEa-z]$|'.|T[A-Z\d])/;
+    if (parameter.test(loneWord(typed)) && typed.arrays <= type.arrays) return true;
+    const word = loneWord(type);
+    const isOpen = how.isDeclared ? word && (KEYWORDS.get(word) ?? word) === word : parameter.test(word);
+    return (how.mayShare && isOpen && type.arrays <= typed.arrays) || typesMatch(how, typed, type);
+}
+
+/**
+ * @param {Comparison} how
+ * @param {NamePart} typed
+ * @param {NamePart[]} name
+ * @param {number} at
+ */
+function argumentsMatch(how, typed, name, at) {
+    const { arity, args } = name[at];
+    // A trace does not tell a method's own arguments.
+    if (!typed.arity || (!arity && at === name.length - 1 && how.isCall)) return true;
+    for (const [i, wanted] of typed.args.entries()) {
+        const isRest = i === typed.args.length - 1 && wanted.parts.length === 1 && lastWord(wanted) === "*";
+        if (args[i] && isRest) return true;
+        if (!args[i] || !argumentMatches(how, wanted, args[i])) return false;
+    }
+    return typed.arity === arity;
+}
+
+/**
+ * @param {NamePart[]} name
+ * @param {number} at
+ * @param {boolean} ofConstructor
+ */
+function aliasOf(name, at, ofConstructor) {
+    const { word } = name[at];
+    if (ofConstructor && at && word === "ctor") return name[at - 1].word;
+    return word.replace(/^(get|set|add|remove)_/, "");
+}
+
+/**
+ * @param {Comparison} how
+ * @param {NamePart[]} pattern
+ * @param {number} index
+ * @param {NamePart[]} name
+ * @param {number} at
+ */
+function wordMatches(how, pattern, index, name, at) {
+    const [typed, before, { word, arity }] = [pattern[index].word, pattern[index - 1]?.word, name[at]];
+    if (pattern[index].isOperator) return word.startsWith("op_") && OPERATORS.has(typed + word.slice(3));
+    const expand = (/** @type {string} */ text) =>
+        text.replace(/^.*[^*]/s, (type) => KEYWORDS.get(type) ?? type);
+    return typed === word || typed === aliasOf(name, at, how.isCall || how.isDeclared || before === typed) ||
+        (word === "ctor" && /^[nN]ew$/.test(typed)) ||
+        ((!index || before === "System") && expand(typed) === expand(word)) ||
+        (arity > 0 && word === `FSharp${typed}`) ||
+        (index < pattern.length - 1 && word === `${typed}Module`);
+}
+
+/**
+ * The places in the name that one part of the pattern leads to from `at`.
+ * @param {Comparison} how
+ * @param {NamePart[]} pattern
+ * @param {number} index
+ * @param {NamePart[]} name
+ * @param {number} at
+ */
+function stepsFrom(how, pattern, index, name, at) {
+    const typed = pattern[index];
+    // These take no part of the name: the "get" of Count.get, and the "System" of "int".
+    if (index && /^[gs]et$/.test(typed.word) && name[at - 1]?.word.startsWith(`${typed.word}_`)) return [at];
+    if (at === name.length) return [];
+    if (!index && pattern.length > 1 && name.length === 1 && typed.word === "System") return [at];
+    const ends = wordMatches(how, pattern, index, name, at) ? [at] : [];
+    const hasStar = !typed.isOperator && typed.word.includes("*");
+    for (let end = at, joined = ""; hasStar && end < name.length; joined += `${name[end++].word}.`) {
+        const words = [name[end].word, aliasOf(name, end, how.isDeclared)];
+        if (words.some((word) => wildcardMatches(typed.word, joined + word))) ends.push(end);
+    }
+    return ends.filter((end) => argumentsMatch(how, typed, name, end)).map((end) => end + 1);
+}
+
+/**
+ * How far an explicit implementation's interface reaches, which may be left out.
+ * @param {NamePart[]} name
+ * @param {number} start
+ */
+function pastInterface(name, start) {
+    for (let at = start; at + 1 < name.length; at++) {
+        if (at > start && ["System", "Microsoft", name[0].word].includes(name[at].word)) break;
+        if (/^I[A-Z][a-z]/.test(name[at].word)) return at + 1;
+    }
+    return start;
+}
+
+/**
+ * @param {Comparison} how
+ * @param {NamePart[]} pattern
+ * @param {NamePart[]} name
+ */
+function partsMatch(how, pattern, name) {
+    let places = new Set(name.keys());
+    for (const [index, { followsGap }] of pattern.entries()) {
+        for (const start of index ? [...places] : []) {
+            const last = followsGap ? name.length - 1 : pastInterface(name, start);
+            for (let at = start; at <= last; at++) places.add(at);
+        }
+        places = new Set([...places].flatMap((at) => stepsFrom(how, pattern, index, name, at)));
+    }
+    return places.has(name.length);
+}
+
+/**
+ * @param {Comparison} how
+ * @param {NameType} typed
+ * @param {NameType} type
+ * @returns {boolean}
+ */
+function typesMatch(how, typed, type) {
+    const isOpenEnded = lastWord(typed).endsWith("*") && !typed.arrays;
+    if ((typed.arrays !== type.arrays || typed.commas !== type.commas) && !isOpenEnded) return false;
+    // With a class, "?" is only an annotation.
+    if (typed.isOptional && lastWord(type) !== "Nullable") {
+        return !VALUE_TYPES.has(lastWord(type)) &&
+            partsMatch(how, typed.parts[0].args[0].parts, type.parts);
+    }
+    return partsMatch(how, typed.parts, type.parts);
+}
+
+/**
+ * @param {string} pattern
+ * @param {boolean} isDeclared whether a T in a name stands for any type, or for reference types
+ * @returns {(name: string) => boolean}
+ */
+function nameMatcher(pattern, isDeclared) {
+    const parsed = parseName(pattern);
+    if (!parsed) return (name) => matchesLiterally(pattern, name);
+    const { type, parameters } = parsed;
+    const mayShare = isDeclared || type.parts.some(({ args }) =>
+        args.some((argument) => argument.arrays || !VALUE_TYPES.has(lastWord(argument))));
+    const how = { isDeclared, isCall: parameters !== null, mayShare };
+    return (name) => {
+        if (matchesLiterally(pattern, name)) return true;
+        const ours = /^\[|\(/.test(name) ? null : parseOwnName(name);
+        // Visual Basic's Byte() is an array.
+        const arrays = type.arrays + Number(Boolean(ours?.arrays) && parameters?.length === 0);
+        return ours !== null && typesMatch(how, { ...type, arrays }, ours);
+    };
+}
+
+/**
+ * A search finds any text in a name, in either case, and whatever it would on the command line.
+ * @param {string} query
+ * @param {string[]} names as shown
+ * @returns {(name: string) => boolean}
+ */
+function searchNames(query, names) {
+    const typed = printable(query);
+    const text = typed.toLowerCase();
+    const distinct = [...new Set(names)];
+    const find = (/** @type {(name: string) => boolean} */ isMeant) =>
+        new Set(distinct.filter((name) => name.toLowerCase().includes(text) || isMeant(name)));
+    let found = find(nameMatcher(typed, false));
+    // The frames of the calls view are named as declared.
+    if (found.size === 0) found = find(nameMatcher(typed, true));
+    return (name) => found.has(name);
+}
