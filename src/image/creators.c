@@ -10,6 +10,17 @@
 enum { MAX_DEPTH = 2 };
 enum { LDFTN = 0x06, CALL = 0x28, NEWOBJ = 0x73, LDFLDA = 0x7c, LDSFLD = 0x7e };
 
+struct search {
+    const struct metadata *metadata;
+    bool (*test)(const struct search *s, uint32_t method);
+    uint32_t wanted;
+    struct token_range methods; /* these three are of a wanted type */
+    struct token_range fields;
+    bool is_generic;
+    const uint32_t *skipped;
+    struct span stem; /* if there is one, only methods of this name are read */
+};
+
 /* ECMA-335 II.25.4. */
 static struct span code_of(const struct metadata *metadata, uint32_t method)
 {
@@ -27,14 +38,13 @@ static struct span code_of(const struct metadata *metadata, uint32_t method)
 /* Takes up to the next instruction with one of these opcodes, and returns its token, or zero. */
 static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
 {
-    while (code->left >= 5) {
-        uint8_t byte = cursor_u8(code);
-        struct cursor operand = *code;
-        uint32_t token = byte == opcodes[0] || byte == opcodes[1] || byte == opcodes[2]
-                             ? cursor_u32(&operand)
-                             : 0;
-        if (token)
-            return token;
+    for (size_t i = 0; i + 5 <= code->left; i++) {
+        uint8_t byte = code->at[i];
+        if ((byte == opcodes[0] || byte == opcodes[1] || byte == opcodes[2]) && code->at[i + 4]) {
+            cursor_skip(code, i + 1);
+            struct cursor operand = *code;
+            return cursor_u32(&operand);
+        }
     }
     return 0;
 }
@@ -62,18 +72,27 @@ static uint32_t owner_of(const struct metadata *metadata, uint32_t member)
 /* A struct is set up in place, and a closure that captures nothing is kept in a static field. */
 static const uint8_t creating[3] = {NEWOBJ, LDFLDA, LDSFLD};
 
-static bool creates(const struct metadata *metadata, uint32_t method, uint32_t type)
+static bool is_in(struct token_range range, uint32_t token)
 {
-    struct cursor code = cursor_over(code_of(metadata, method));
+    return token >= range.first && token < range.end;
+}
+
+static bool creates(const struct search *s, uint32_t method)
+{
+    struct cursor code = cursor_over(code_of(s->metadata, method));
     for (uint32_t member; (member = take_operand(&code, creating));) {
-        if (owner_of(metadata, member) == type)
-            return metadata_method_owner(metadata, method) != type;
+        if (is_in(s->methods, member) || is_in(s->fields, member) ||
+            (s->is_generic && member >> 24 == TABLE_MEMBER_REF &&
+             owner_of(s->metadata, member) == s->wanted))
+            return !is_in(s->methods, method);
     }
     return false;
 }
 
-static bool refers_to(const struct metadata *metadata, uint32_t method, uint32_t wanted)
+static bool refers_to(const struct search *s, uint32_t method)
 {
+    const struct metadata *metadata = s->metadata;
+    uint32_t wanted = s->wanted;
     static const uint8_t referring[3] = {LDFTN, CALL, CALL};
     struct cursor code = cursor_over(code_of(metadata, method));
     for (uint32_t member; method != wanted && (member = take_operand(&code, referring));) {
@@ -92,21 +111,20 @@ static bool refers_to(const struct metadata *metadata, uint32_t method, uint32_t
     return false;
 }
 
-struct search {
-    const struct metadata *metadata;
-    bool (*test)(const struct metadata *metadata, uint32_t method, uint32_t wanted);
-    uint32_t wanted;
-    bool skips_inner; /* F#'s inner functions, which may call each other in a circle */
-    struct span stem; /* if there is one, only methods of this name are read */
-};
+static bool is_skipped(const struct search *s, uint32_t method)
+{
+    const uint32_t *skipped = s->skipped;
+    while (skipped && *skipped && *skipped != method)
+        skipped++;
+    return skipped && *skipped;
+}
 
 static uint32_t search_range(const struct search *s, struct token_range methods)
 {
     for (uint32_t method = methods.first; method < methods.end; method++) {
-        struct span name = metadata_method_name(s->metadata, method);
-        if ((!s->stem.size || generated_stem_names(s->stem, name)) &&
-            !(s->skips_inner && generated_fsharp_stem(name).size) &&
-            s->test(s->metadata, method, s->wanted))
+        if ((!s->stem.size ||
+             generated_stem_names(s->stem, metadata_method_name(s->metadata, method))) &&
+            s->test(s, method) && !is_skipped(s, method))
             return method;
     }
     return 0;
@@ -123,7 +141,7 @@ static uint32_t search_type(const struct search *s, uint32_t type, unsigned dept
             continue;
         uint32_t nested = metadata_cell(metadata, TABLE_NESTED_CLASS, row, 0);
         /* Only Visual Basic puts a state machine into a closure. */
-        found = generated_is_basic_closure(metadata_type(metadata, nested).name)
+        found = generated_is_basic_closure(metadata_string(metadata, TABLE_TYPE_DEF, nested, 1))
                     ? search_type(s, nested, depth + 1)
                     : search_range(s, metadata_methods(metadata, nested));
     }
@@ -148,23 +166,28 @@ static uint32_t search_around(struct search s, uint32_t home, struct span stem)
     return found || !is_file ? found : search_range(&s, all);
 }
 
-uint32_t creator_of_type(const struct metadata *metadata, uint32_t type)
+uint32_t creator_of_type(const struct metadata *metadata, uint32_t type, const uint32_t *skipped)
 {
     struct metadata_type made = metadata_type(metadata, type);
-    struct search s = {.metadata = metadata, .test = creates, .wanted = type};
+    struct search s = {.metadata = metadata,
+                       .test = creates,
+                       .wanted = type,
+                       .skipped = skipped,
+                       .methods = metadata_methods(metadata, type),
+                       .fields = metadata_fields(metadata, type),
+                       .is_generic = metadata_generic_count(metadata, type)};
     return made.enclosing ? search_around(s, made.enclosing, generated_fsharp_stem(made.name)) : 0;
 }
 
-uint32_t creator_of_method(const struct metadata *metadata, uint32_t method)
+uint32_t creator_of_method(const struct metadata *metadata, uint32_t method,
+                           const uint32_t *skipped)
 {
     uint32_t home = metadata_method_owner(metadata, method);
     struct metadata_type type = metadata_type(metadata, home);
     struct search s = {
-        .metadata = metadata, .test = refers_to, .wanted = method, .skips_inner = true};
-    home = generated_is_basic_closure(type.name) ? type.enclosing : home;
-    uint32_t found = search_around(s, home, (struct span){0});
-    s.skips_inner = false;
-    return found ? found : search_around(s, home, (struct span){0});
+        .metadata = metadata, .test = refers_to, .wanted = method, .skipped = skipped};
+    return search_around(s, generated_is_basic_closure(type.name) ? type.enclosing : home,
+                         (struct span){0});
 }
 
 uint32_t creation_of(const struct metadata *metadata, uint32_t method,

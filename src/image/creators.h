@@ -7,13 +7,17 @@
 
 #include "image/members.h"
 
-/* Each returns a token, or zero. The creator may itself be a method that the compiler made. */
+/*
+ * Each returns a token, or zero. The creator may itself be a method that the compiler made, and
+ * recursive code has several. `skipped` is NULL, or those not to return, with a zero at the end.
+ */
 
 /* For a closure or a state machine of F# or Visual Basic. */
-uint32_t creator_of_type(const struct metadata *metadata, uint32_t type);
+uint32_t creator_of_type(const struct metadata *metadata, uint32_t type, const uint32_t *skipped);
 
 /* For a lambda of Visual Basic, or an inner function that F# has made a method of its module. */
-uint32_t creator_of_method(const struct metadata *metadata, uint32_t method);
+uint32_t creator_of_method(const struct metadata *metadata, uint32_t method,
+                           const uint32_t *skipped);
 
 /* The type that the method creates, if there is just one that `is_wanted`. */
 uint32_t creation_of(const struct metadata *metadata, uint32_t method,

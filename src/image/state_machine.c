@@ -75,7 +75,7 @@ static uint32_t unmarked_machine_of(const struct metadata *metadata, uint32_t me
     bool is_own = !stem.size ||
                   generated_stem_names(stem, metadata_method_name(metadata, method)) ||
                   is_fsharp_type(metadata, metadata_method_owner(metadata, method));
-    return is_own && creator_of_type(metadata, machine) == method ? machine : 0;
+    return is_own && creator_of_type(metadata, machine, NULL) == method ? machine : 0;
 }
 
 uint32_t state_machine_of(const struct metadata *metadata, uint32_t method)
@@ -93,7 +93,7 @@ uint32_t state_machine_of(const struct metadata *metadata, uint32_t method)
 uint32_t state_machine_owner(const struct metadata *metadata, uint32_t machine)
 {
     if (lacks_attribute(metadata, machine))
-        return creator_of_type(metadata, machine);
+        return creator_of_type(metadata, machine, NULL);
     struct metadata_type type = metadata_type(metadata, machine);
     struct token_range methods = metadata_methods(metadata, type.enclosing);
     struct buffer name = {0};
@@ -154,7 +154,7 @@ struct generated_field state_machine_field(const struct metadata *metadata, uint
     struct generated_field found = field_of(metadata, field, is_fsharp);
     /* F# names arguments and locals alike. */
     uint32_t owner =
-        is_fsharp && found.role == GENERATED_PLAIN ? creator_of_type(metadata, type) : 0;
+        is_fsharp && found.role == GENERATED_PLAIN ? creator_of_type(metadata, type, NULL) : 0;
     if (owner && !has_parameter(metadata, owner, found.name))
         found.role = GENERATED_HOISTED;
     return found;

@@ -11,6 +11,7 @@
 #include "naming/spelling.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { MAX_NESTING = 64 };
 
@@ -20,7 +21,9 @@ bool method_pattern_parse(struct method_pattern *pattern, const char *text)
     signature_normalise(text + strcspn(text, "("), &pattern->parameters);
     buffer_add_text(&pattern->typed, text);
     pattern->parsed = name_parse(buffer_text(&pattern->typed));
-    return !pattern->name.failed && !pattern->parameters.failed && !pattern->typed.failed;
+    pattern->last_assembly = calloc(1, sizeof(*pattern->last_assembly));
+    return pattern->last_assembly && !pattern->name.failed && !pattern->parameters.failed &&
+           !pattern->typed.failed;
 }
 
 void method_pattern_free(struct method_pattern *pattern)
@@ -29,6 +32,8 @@ void method_pattern_free(struct method_pattern *pattern)
     buffer_free(&pattern->parameters);
     buffer_free(&pattern->typed);
     parsed_name_free(&pattern->parsed);
+    free(pattern->last_assembly);
+    pattern->last_assembly = NULL;
 }
 
 static bool has_word(struct span name, struct span word)
@@ -173,15 +178,51 @@ static bool is_named_with(const struct metadata *metadata, uint32_t method, stru
     return token;
 }
 
-/* Whether metadata must have the word, up to any wildcard, for the part to match. */
-static bool is_missing(const struct metadata *metadata, uint32_t method,
-                       const struct name_part *part)
+/* What metadata must have for the part to match: its word up to any wildcard, or nothing. */
+static struct span needed_word(const struct name_part *part)
 {
     const uint8_t *star = memchr(part->word.data, '*', part->word.size);
     struct span word = {part->word.data, star ? (size_t)(star - part->word.data) : part->word.size};
-    return word.size && !part->is_operator && word.data[0] != '{' && !span_is(word, "New") &&
-           !span_is(word, "new") && !is_named_with(metadata, method, word) &&
+    bool is_ours = part->is_operator || span_starts_with(word, "{") || span_is(word, "New") ||
+                   span_is(word, "new");
+    return is_ours ? (struct span){0} : word;
+}
+
+static bool is_missing(const struct metadata *metadata, uint32_t method,
+                       const struct name_part *part)
+{
+    struct span word = needed_word(part);
+    return word.size && !is_named_with(metadata, method, word) &&
            (!part->next || !is_named_with(metadata, method, keyword_expand(word)));
+}
+
+static bool ends_a_word(struct span text, struct span word, bool is_whole)
+{
+    for (const uint8_t *at;
+         text.size && (at = memmem(text.data, text.size, word.data, word.size));) {
+        text = span_from(text, (size_t)(at - text.data) + word.size);
+        if (!is_whole || !text.size || !islower(text.data[0]))
+            return true;
+    }
+    return false;
+}
+
+/* Methods are asked about an assembly at a time, so the last answer is kept under its id. */
+static bool may_be_in_assembly(const struct method_pattern *pattern,
+                               const struct metadata *metadata)
+{
+    struct cursor guid = cursor_over(metadata->guids);
+    uint64_t id = cursor_u64(&guid) << 1;
+    uint64_t known = *pattern->last_assembly;
+    if (id && known >> 1 == id >> 1)
+        return known & 1;
+    bool has_all = true;
+    for (const struct name_part *part = pattern->parsed.first; part && has_all; part = part->next) {
+        struct span word = needed_word(part);
+        has_all = !word.size || ends_a_word(metadata->strings, word, word.size == part->word.size);
+    }
+    *pattern->last_assembly = id | has_all;
+    return has_all;
 }
 
 /*
@@ -195,7 +236,8 @@ bool method_pattern_may_match(const struct method_pattern *pattern, const struct
     const struct name_part *part = pattern->parsed.first;
     while (part && !is_missing(metadata, method, part))
         part = part->next;
-    return !part || (part->next && origin_is_elsewhere(metadata, method) &&
+    return !part || (part->next && may_be_in_assembly(pattern, metadata) &&
+                     origin_is_elsewhere(metadata, method) &&
                      !is_missing(metadata, method, name_last_part(part)));
 }
 
@@ -230,6 +272,10 @@ void method_misses_search(struct method_misses *misses, const struct metadata *m
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count && !misses->has_matched;
          row++) {
         uint32_t method = TABLE_METHOD_DEF << 24 | row;
+        /* These are slow to spell, and no name of theirs is worth suggesting. */
+        if (origin_is_elsewhere(metadata, method) &&
+            !method_pattern_may_match(misses->pattern, metadata, method))
+            continue;
         buffer_truncate(&name, 0);
         declared_method(metadata, method, &name);
         misses->is_mistaken |=

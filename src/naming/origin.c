@@ -10,6 +10,8 @@ enum { MAX_LINKS = 128 };
 
 /* One of the generated things between a method as it was written and the code in question. */
 struct link {
+    uint32_t type;
+    uint32_t method;
     enum { LINK_MACHINE, LINK_LAMBDA, LINK_FUNCTION } kind;
     struct span binding; /* what F# named it after, if that is in the source */
 };
@@ -18,44 +20,52 @@ struct chain {
     uint32_t written;
     size_t count;
     struct link links[MAX_LINKS]; /* innermost first */
+    size_t tries;
+    uint32_t tried[MAX_LINKS + 2];
 };
 
-/* False if the type and the method are the programmer's. Sets *creator, to zero if it is unknown.
- */
-static bool take_link(const struct metadata *metadata, uint32_t type, uint32_t method,
-                      struct link *link, uint32_t *creator)
+/* False if the type and the method are the programmer's. */
+static bool read_link(const struct metadata *metadata, struct link *link)
 {
-    struct span type_name = metadata_type(metadata, type).name;
-    struct span name = metadata_method_name(metadata, method);
-    if (generated_fsharp_stem(type_name).size) {
-        *link = (struct link){type_is_state_machine(metadata, type) ? LINK_MACHINE : LINK_LAMBDA,
-                              generated_fsharp_stem(type_name)};
-        *creator = creator_of_type(metadata, type);
-    } else if (generated_basic_machine_stem(type_name).size) {
-        *link = (struct link){.kind = LINK_MACHINE};
-        *creator = state_machine_owner(metadata, type);
-    } else if (generated_is_basic_lambda(name) || generated_fsharp_stem(name).size) {
-        *link = (struct link){LINK_FUNCTION, generated_fsharp_stem(name)};
-        *creator = creator_of_method(metadata, method);
+    struct span type = metadata_type(metadata, link->type).name;
+    struct span name = metadata_method_name(metadata, link->method);
+    struct span binding = generated_fsharp_stem(type);
+    if (binding.size || generated_basic_machine_stem(type).size) {
+        link->kind = type_is_state_machine(metadata, link->type) ? LINK_MACHINE : LINK_LAMBDA;
     } else {
-        return false;
+        binding = generated_fsharp_stem(name);
+        link->kind = LINK_FUNCTION;
     }
-    if (!spelling_is_written_binding(link->binding) || span_is(link->binding, "Invoke"))
-        link->binding = (struct span){0};
-    return true;
+    if (spelling_is_written_binding(binding) && !span_is(binding, "Invoke"))
+        link->binding = binding;
+    return link->kind != LINK_FUNCTION || binding.size || generated_is_basic_lambda(name);
 }
 
+/* Recursive functions create each other, so a way that leads nowhere else is given up. */
 static bool follow(struct definition made, struct chain *chain)
 {
-    uint32_t type = made.type;
-    chain->written = made.method;
-    for (chain->count = 0; chain->count < MAX_LINKS; chain->count++) {
-        if (!take_link(made.metadata, type, chain->written, &chain->links[chain->count],
-                       &chain->written))
-            return chain->count > 0;
-        if (!chain->written)
-            break;
-        type = metadata_method_owner(made.metadata, chain->written);
+    const struct metadata *metadata = made.metadata;
+    chain->links[0] = (struct link){.type = made.type, .method = made.method};
+    if (!read_link(metadata, &chain->links[0]))
+        return false;
+    chain->count = chain->tries = 1;
+    chain->tried[0] = made.method ? made.method : UINT32_MAX;
+    while (chain->count > 0 && chain->tries < MAX_LINKS) {
+        const struct link *last = &chain->links[chain->count - 1];
+        chain->tried[chain->tries] = 0;
+        uint32_t creator = last->kind == LINK_FUNCTION
+                               ? creator_of_method(metadata, last->method, chain->tried)
+                               : creator_of_type(metadata, last->type, chain->tried);
+        if (!creator) {
+            chain->count--;
+            continue;
+        }
+        struct link *next = &chain->links[chain->count];
+        *next = (struct link){.type = metadata_method_owner(metadata, creator), .method = creator};
+        chain->written = chain->tried[chain->tries++] = creator;
+        if (!read_link(metadata, next))
+            return true;
+        chain->count++;
     }
     return false;
 }
