@@ -5,7 +5,10 @@
 #include "debugger/statics.h"
 #include "export/values.h"
 #include "support/memory.h"
+#include "values/collection.h"
 #include "values/place.h"
+
+#include <inttypes.h>
 
 struct evaluation {
     struct looker looker;
@@ -133,15 +136,19 @@ static void explain_name(const struct evaluation *e, const struct operand *path)
 /* A condition passes over these as null, which here would look like a value. */
 static void explain_null(struct value owner, struct path_step step, struct buffer *fault)
 {
-    struct items items = {0};
-    if (value_settle(&owner, &mirror) == REACHED && value_items(owner, &items, &mirror) == REACHED)
-        buffer_add_format(fault, "there is no element %u, as there are %u", step.index,
-                          items.count);
+    bool has_entries = value_settle(&owner, &mirror) == REACHED && value_has_entries(owner);
+    struct entry_reader reader = {.source = &mirror, .steps_left = MAX_WALK_STEPS};
+    uint64_t count;
+    if (has_entries && collection_kind_of(owner) == KIND_MAP)
+        buffer_add_text(fault, "there is no such key");
+    else if (has_entries && collection_count(&reader, owner, &count) == WALK_DONE)
+        buffer_add_format(fault, "there is no element %.0Lf, as there are %" PRIu64,
+                          step.key->number, count);
     else if (step.name.size)
         buffer_add_format(fault, "the object before `%.*s` is null", (int)step.name.size,
                           (const char *)step.name.data);
     else
-        buffer_add_format(fault, "the object before `[%u]` is null", step.index);
+        buffer_add_text(fault, "the object before the brackets is null");
 }
 
 /* False after saying why not. */
@@ -202,8 +209,10 @@ static bool add_index(const char *text, struct scope scope, struct buffer *out)
         return false;
     struct evaluation e = begin(condition, scope);
     struct scalar index = {0};
+    struct scalar_room room = {0};
     if (is_path(condition, text))
-        look_up(&e.looker, 0, &index, &(struct scalar_room){0});
+        look_up(&e.looker, 0, &index, &room);
+    buffer_free(&room.more);
     bool is_sound = index.kind == SCALAR_NUMBER && index.number >= 0 && index.number <= INT32_MAX;
     if (is_sound)
         buffer_add_format(out, "%.0Lf", index.number);
@@ -224,7 +233,7 @@ static bool resolve_indexes(const char *text, struct scope scope, struct buffer 
         if (!is_quoted && *text == ']' && arrlenu(starts)) {
             size_t start = arrpop(starts);
             char *inner = xstrdup(buffer_text(out) + start);
-            if (inner[strspn(inner, "0123456789 ")]) {
+            if (inner[strspn(inner, "-0123456789 ")] && !strchr("\"'", inner[strspn(inner, " ")])) {
                 buffer_truncate(out, start);
                 is_sound = add_index(inner, scope, out);
             }

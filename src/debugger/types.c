@@ -5,6 +5,7 @@
 #include "naming/declared.h"
 #include "naming/spelling.h"
 #include "support/memory.h"
+#include "values/struct_size.h"
 
 enum { OBJECT_HEADERS = 16, MAX_NAME_SIZE = 2000 };
 
@@ -194,10 +195,8 @@ static bool add_field(struct shape *shape, const struct metadata *metadata,
     const struct shape *inner = shape_of(place.id);
     bool is_argument = reading.element == ELEMENT_TYPE_VAR && reading.number < arrlenu(arguments);
     field.type = is_argument ? type_of_variable(arguments[reading.number]) : (struct value_type){0};
-    if (!field.type.element && inner) {
+    if (!field.type.element && inner)
         field.type = inner->type;
-        field.approximate = strstr(inner->name, "__Canon");
-    }
     return shape_add_field(shape, metadata, place.token, field);
 }
 
@@ -232,6 +231,28 @@ static struct metadata_type core_type_of(ICorDebugType *type)
                : (struct metadata_type){0};
 }
 
+static struct value_type argument_type(const void *context, uint32_t number)
+{
+    ICorDebugType *const *arguments = context;
+    return number < arrlenu(arguments) ? type_of_variable(arguments[number])
+                                       : (struct value_type){0};
+}
+
+static void add_type(struct shape *shape, ICorDebugType *type)
+{
+    struct type_definition definition = type_definition_of(type);
+    if (!definition.assembly)
+        return;
+    ICorDebugType **arguments = arguments_of(type);
+    struct buffer names = {0};
+    type_list_spell(arguments, arrlenu(arguments), &names);
+    shape_add_type(shape, &(struct lineage_type){&definition.assembly->metadata, definition.token,
+                                                 assembly_is_core(definition.assembly),
+                                                 buffer_span(&names), argument_type, arguments});
+    buffer_free(&names);
+    type_list_free(arguments);
+}
+
 static void add_all_fields(struct shape *shape, COR_TYPEID id)
 {
     bool is_task = false;
@@ -244,6 +265,7 @@ static void add_all_fields(struct shape *shape, COR_TYPEID id)
             shape->form = FORM_UNKNOWN;
             return;
         }
+        add_type(shape, type);
         is_enum |= metadata_type_is(core_type_of(type), "System", "Enum");
         if (!is_task && core_type_is_task(core_type_of(type))) {
             is_task = true;
@@ -255,9 +277,7 @@ static void add_all_fields(struct shape *shape, COR_TYPEID id)
         shape_make_task(shape);
     else if (is_enum && shape->field_count == 1)
         shape_make_enum(shape, &definition.assembly->metadata, definition.token);
-    else
-        shape_take_known_form(shape, core_type_of(own));
-    shape_find_task(shape);
+    shape_finish(shape);
 }
 
 /* A layout gives a struct's size only in whole words, but an array of it tells the true one. */
@@ -289,6 +309,7 @@ static void finish_span(struct shape *shape, ICorDebugType *type)
     bool is_rounded =
         shape->element.element == ELEMENT_TYPE_VALUETYPE && !ends_in_field(shape->element.shape);
     shape->stride = is_rounded ? exact_size(element) : value_type_size(shape->element);
+    shape->stride = shape->stride ? shape->stride : value_type_stride(shape->element);
     shape->form = shape->stride ? FORM_SPAN : FORM_FIELDS;
 }
 
@@ -320,6 +341,7 @@ static void make_shape(struct shape *shape, COR_TYPEID id, ICorDebugType *type)
         make_array(shape, array, type);
     } else if (SUCCEEDED(COM(Process5, GetTypeLayout, debuggee.heap, id, &layout))) {
         shape->size = layout.object_size - OBJECT_HEADERS;
+        shape->size_is_rounded = true;
         CorElementType primitive =
             element == ELEMENT_TYPE_CLASS || element == ELEMENT_TYPE_VALUETYPE
                 ? core_type_primitive(core_type_of(type))
