@@ -84,6 +84,7 @@ void module_free(struct module *module)
 {
     buffer_free(&module->path);
     buffer_free(&module->debug_copy);
+    free(module->given_pdb);
     free(module);
 }
 
