@@ -148,6 +148,24 @@ static void print_variable(const struct format *format, struct variable variable
     puts(format->after);
 }
 
+/* Lines for a shell are run where we run, and must not switch off that shell's other profilers. */
+static void add_other_profilers(struct variable *variable)
+{
+    const char *list = getenv(variable->name);
+    if (!list || strcmp(variable->name, "CORECLR_NOTIFICATION_PROFILERS") != 0)
+        return;
+    char *entries = xstrdup(list);
+    char *rest = NULL;
+    for (char *entry = strtok_r(entries, ";", &rest); entry; entry = strtok_r(NULL, ";", &rest)) {
+        if (!main_slot_holder(getenv("CORECLR_ENABLE_NOTIFICATION_PROFILERS"), entry))
+            continue;
+        char *joined = xformat("%s%s;", variable->value, entry);
+        free(variable->value);
+        variable->value = joined;
+    }
+    free(entries);
+}
+
 static enum status print_environment(const struct job *job, const char *collectors)
 {
     char *folder = absolute(job->folder);
@@ -167,8 +185,11 @@ static enum status print_environment(const struct job *job, const char *collecto
                                  keep.age / NS_PER_MS);
         struct variable *variables = agent_environment(library, settings);
         arrput(variables, ((struct variable){AGENT_FOLDER_VARIABLE, xstrdup(folder)}));
-        for (size_t i = 0; i < arrlenu(variables); i++)
+        for (size_t i = 0; i < arrlenu(variables); i++) {
+            if (strcmp(job->format->name, "shell") == 0)
+                add_other_profilers(&variables[i]);
             print_variable(job->format, variables[i]);
+        }
         agent_environment_free(variables);
         free(settings);
     }

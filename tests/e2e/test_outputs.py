@@ -229,3 +229,18 @@ def test_controls_are_escaped_in_every_output(path):
 
 def test_a_byte_that_is_not_text_is_spelled_out():
     assert "a\\x9b2J" in corscope("report", "a\udc9b2J").stderr
+
+
+def test_env_destroys_no_other_agent_and_displaces_no_other_profiler(tmp_path):
+    program = shutil.copy(CORSCOPE, tmp_path)
+    folder = tmp_path / "profiles"
+    folder.mkdir()
+    (folder / "libcorscope_agent.so").write_text("of another version")
+    other = "/other.so={11111111-2222-3333-4444-555555555555};"
+    env = {"CORECLR_ENABLE_NOTIFICATION_PROFILERS": "1", "CORECLR_NOTIFICATION_PROFILERS": other}
+    script = 'eval "$("$0" env -o "$1" --format shell)"; ' * 2
+    script += "printenv CORECLR_NOTIFICATION_PROFILERS"
+    ours, rest = run(["sh", "-c", script, program, folder], env=env).stdout.split(";", 1)
+    assert ours.startswith(f"{folder}/libcorscope_agent.so=") and rest == other + "\n"
+    (kept,) = folder.glob("libcorscope_agent-*.so")
+    assert kept.read_text() == "of another version"
