@@ -17,12 +17,14 @@
 #include <unistd.h>
 
 #define LAST_CHANCE_NS (5 * NS_PER_S)
+#define LONGEST_ENDING_NS (30 * NS_PER_S)
 
 enum { SPOOL_SIZE = 32 << 20, NICENESS = 10 };
 
 struct worker {
     int socket;
     uint64_t deadline; /* once the recorder has hung up */
+    uint64_t latest;   /* to which a server that takes profiles can move that */
     struct spool spool;
     bool said_full;
 };
@@ -88,6 +90,19 @@ static bool receive_all(struct worker *worker)
     }
 }
 
+/* A slow server is given time for as long as it takes profiles. */
+static void try_oldest(struct worker *worker)
+{
+    size_t sent = worker->spool.sent;
+    spool_try(&worker->spool);
+    if (worker->deadline == UINT64_MAX || worker->spool.sent == sent)
+        return;
+    if (!worker->latest)
+        worker->latest = worker->deadline - LAST_CHANCE_NS + LONGEST_ENDING_NS;
+    uint64_t later = now_ns() + LAST_CHANCE_NS;
+    worker->deadline = later < worker->latest ? later : worker->latest;
+}
+
 static _Noreturn void work(int socket, const struct destination *destination)
 {
     /* It ends when the recorder hangs up, which has a last file to hand over first. */
@@ -116,7 +131,7 @@ static _Noreturn void work(int socket, const struct destination *destination)
         if (!is_open && (due > now ? due : now) >= worker.deadline)
             break;
         if (due <= now) {
-            spool_try(spool);
+            try_oldest(&worker);
         } else {
             struct timespec pause = timespec_of_ns(due - now);
             ppoll(&(struct pollfd){.fd = socket, .events = POLLIN}, is_open,

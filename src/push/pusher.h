@@ -24,7 +24,7 @@ bool pusher_start(struct pusher *pusher, const struct destination *destination);
 /* A finished recording. Never waits, and the descriptor stays the caller's. */
 void pusher_add(struct pusher *pusher, int fd);
 
-/* Waits a few seconds at most. False if anything was not pushed, which has then been said. */
+/* Waits half a minute at most. False if anything was not pushed, which has then been said. */
 bool pusher_finish(struct pusher *pusher);
 
 #endif

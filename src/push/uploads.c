@@ -103,7 +103,9 @@ static void say_once(struct upload_history *history, const struct view *view, co
 
 static void say_notes(struct upload_history *history, const struct view *view)
 {
-    for (size_t i = 0; i < arrlenu(view->notes); i++)
+    /* An idle part of a series has a note too, which is true of that part alone. */
+    bool is_idle = !profile_total(&view->profile) && !view->lost_samples;
+    for (size_t i = 0; !is_idle && i < arrlenu(view->notes); i++)
         say_once(history, view, view->notes[i]);
     if (view->fault)
         say_once(history, view, view->fault);

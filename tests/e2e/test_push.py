@@ -102,6 +102,13 @@ def test_a_server_that_never_answers_holds_nothing_up(tmp_path):
     assert len(server.requests) == 1 and "pushed 0 of" in recording.stderr
 
 
+def test_a_slow_server_gets_all_of_a_recordings_end(path):
+    options = [TOP_RATE, "--wall", "--alloc", "--live", "--locks", "--exceptions"]
+    with stand_in(lambda request: time.sleep(1)) as server:
+        recording = record_to(path, workload(10, "traced-medley"), *options, "--push", server.url)
+    assert "pushed 6 profiles" in recording.stderr
+
+
 def test_without_a_folder_nothing_is_kept(tmp_path):
     with stand_in() as server:
         command = workload(10, "lockstep", 20)
