@@ -5,6 +5,7 @@
 #include "cli/recording_file.h"
 #include "support/memory.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -35,6 +36,23 @@ static void choose_place(struct record_series *series, const char *option, struc
     series->folder = size ? xformat("%.*s", (int)size, option) : xstrdup(".");
 }
 
+/*
+ * The usual limit never leaves much more than itself, so a larger series was kept on purpose. Under
+ * other names, the new files are limited apart from it.
+ */
+static void spare_larger_series(struct record_series *series, uint64_t limit)
+{
+    uint64_t size = folder_size(&series->series.folder);
+    if (size <= limit + limit / 10)
+        return;
+    char *prefix = xformat("%snew-", series->prefix);
+    free(series->prefix);
+    series->series.folder.prefix = series->prefix = prefix;
+    say("%s has %s of earlier files, which is more than is kept by default. They are left alone, "
+        "and the new ones are named %s*. Give --keep to go on with that series.",
+        series->folder, format_bytes(size).text, prefix);
+}
+
 bool record_series_open(struct record_series *series, const struct series_choice *choice,
                         const char *option, struct span arguments, struct pusher *pusher)
 {
@@ -49,6 +67,8 @@ bool record_series_open(struct record_series *series, const struct series_choice
     if (error)
         say("cannot write in the folder %s: %s. Choose another with -o.", series->folder,
             strerror(-error));
+    else if (series->folder && !choice->keep_given)
+        spare_larger_series(series, choice->keep.bytes);
     return !error;
 }
 

@@ -88,6 +88,21 @@ static bool is_of_series(const char *name, const char *prefix)
     return digits && strcmp(name + digits, RECORDING_EXTENSION) == 0;
 }
 
+uint64_t folder_size(const struct series_folder *folder)
+{
+    uint64_t size = 0;
+    DIR *listing = opendir(folder->path);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat status;
+        if (is_of_series(entry->d_name, folder->prefix) &&
+            fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            size += (uint64_t)status.st_size;
+    }
+    if (listing)
+        closedir(listing);
+    return size;
+}
+
 static bool is_finished(int folder, const char *name)
 {
     int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

@@ -24,6 +24,9 @@ int folder_make(const char *path);
 int folder_create_file(const struct series_folder *folder, uint64_t unix_time, uint32_t pid,
                        struct buffer *path);
 
+/* Of the files that have such names, in bytes. */
+uint64_t folder_size(const struct series_folder *folder);
+
 /*
  * Deletes the oldest files that have such names, whoever made them. The newest finished one stays,
  * and so do those that are being written.

@@ -210,6 +210,16 @@ def test_the_oldest_files_go(tmp_path, keep, left):
     assert Profile(*kept).complete and "between them" not in report(*kept)
 
 
+def test_the_usual_limit_spares_a_series_that_was_kept_beyond_it(tmp_path):
+    old = tmp_path / "20200101T000000.000Z-1.corscope"
+    old.touch()
+    os.truncate(old, 2 << 30)
+    os.utime(old, (0, time.time() - 7200))
+    recording = record_to(tmp_path, workload(10, "lockstep", 20), *OFTEN)
+    assert old.exists() and "2.0 GB of earlier files" in recording.stderr
+    assert Profile(*tmp_path.glob("new-*")).total > 0
+
+
 @pytest.mark.parametrize("how", [OFTEN, []], ids=["series", "one-file"])
 def test_a_full_disk_stops_the_recording_and_not_the_program(tmp_path, how):
     disk, log = tmp_path / "disk", tmp_path / "log"
