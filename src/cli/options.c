@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "cli/help.h"
+#include "naming/name_pattern.h"
 #include "naming/near_names.h"
 #include "support/memory.h"
 #include "support/message.h"
@@ -115,7 +116,8 @@ bool options_percentage(const char *option, const char *text, unsigned highest, 
 bool options_pattern(const char *option, const char *text)
 {
     const char *list = strchr(text, '(');
-    if (*text && *text != '-' && list != text && (!list || text[strlen(text) - 1] == ')'))
+    if (name_is_of_method(text) ||
+        (*text && *text != '-' && list != text && (!list || text[strlen(text) - 1] == ')')))
         return true;
     say("%s takes a method such as Shop.Cart.Total, 'Shop.Cart.*' or 'Cart.Add(int, string)', not "
         "`%s`.",
