@@ -22,6 +22,7 @@
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/rejit.h"
 #include "agent/runtime_code.h"
+#include "agent/sandbox.h"
 #include "agent/session.h"
 #include "agent/threads.h"
 #include "agent/unload_guard.h"
@@ -43,7 +44,10 @@ static ICorProfilerCallback roles[ROLE_COUNT] = {{&vtbl}, {&vtbl}, {&vtbl}};
 /* The library may be asked twice: under `record` within `record`, it is listed twice. */
 static bool take_runtime(IUnknown *unknown)
 {
-    return !clr && (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION;
+    if (!clr)
+        sandbox_examine();
+    return !clr && sandbox_allows(SANDBOX_AGENT) &&
+           (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION;
 }
 
 static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
@@ -58,7 +62,8 @@ static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unkno
                                      const void *data, uint32_t size)
 {
     if (!take_runtime(unknown))
-        return CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+        return sandbox_allows(SANDBOX_AGENT) ? CORPROF_E_PROFILER_CANCEL_ACTIVATION
+                                             : E_ACCESSDENIED;
     HRESULT status = self == &roles[ROLE_HEAP_WALKER] ? main_slot_take() : S_OK;
     if (SUCCEEDED(status) && !control_listen((struct span){data, size}))
         status = CORPROF_E_PROFILER_CANCEL_ACTIVATION;

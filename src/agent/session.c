@@ -12,6 +12,7 @@
 #include "agent/parts.h"
 #include "agent/process.h"
 #include "agent/runtime_code.h"
+#include "agent/sandbox.h"
 #include "agent/stacks.h"
 #include "agent/threads.h"
 #include "agent/unwind/libraries.h"
@@ -370,6 +371,7 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
     if (!begin())
         return false;
     attached = true;
+    sandbox_examine();
     channel_adopt(client);
     runtime_code_set_modules_missing(true);
     const char *obstacle = watch_runtime(settings);

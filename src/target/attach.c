@@ -100,6 +100,10 @@ static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent
                        "way has not ended. Try again.");
     if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE)
         return xstrdup("its runtime has no free slot for a profiler. Restart it with fewer.");
+    if (result == E_ACCESSDENIED && process_has_seccomp_filter(diagnostics->process->pid))
+        return xstrdup("its seccomp filter would kill it for a system call that the agent needs. "
+                       "Allow those of systemd's @system-service, or make the filter return an "
+                       "error instead.");
     if (result == CORPROF_E_PROFILER_CANCEL_ACTIVATION)
         return xformat("the agent could not open its socket. Check that the process has "
                        "descriptors to spare, and can write to %s.",

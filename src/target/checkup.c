@@ -12,10 +12,12 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { ANSWER_TIMEOUT_MS = 2000, OLDEST_RUNTIME = 8, NEWEST_RUNTIME = 10 };
+enum { ANSWER_TIMEOUT_MS = 2000, OLDEST_RUNTIME = 8, NEWEST_RUNTIME = 11 };
 
 static void add(struct check **checks, const char *key, const char *subject, enum health health,
                 char *detail)
@@ -42,19 +44,35 @@ static void check_system(struct check **checks)
                   xstrdup("/proc cannot be read. Mount it; .NET needs it too."));
 }
 
+/* Returns NULL, or why not. A child tries, since a seccomp filter may kill for it. */
+static const char *try_timer(void)
+{
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        timer_t timer;
+        struct sigevent silent = {.sigev_notify = SIGEV_NONE};
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+        _exit(timer_create(CLOCK_THREAD_CPUTIME_ID, &silent, &timer) == 0 ? 0 : errno);
+    }
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return strerror(errno);
+    if (WIFSIGNALED(status))
+        return "the seccomp filter kills for that";
+    return status ? strerror(WEXITSTATUS(status)) : NULL;
+}
+
 static void check_timers(struct check **checks)
 {
-    timer_t timer;
     struct timespec tick = {0};
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
-                     &timer) != 0) {
+    const char *fault = try_timer();
+    if (fault) {
         add_vital(checks, "timers", "CPU sampling", HEALTH_FAILS,
                   xformat("no CPU timer can be made: %s. Raise `ulimit -i`, or allow timer_create "
                           "in the sandbox.",
-                          strerror(errno)));
+                          fault));
         return;
     }
-    timer_delete(timer);
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     add_vital(checks, "timers", "CPU sampling", HEALTH_WORKS,
               xformat("up to %ld Hz, the kernel's tick; it needs no root and no perf events",
@@ -156,6 +174,10 @@ static void check_agent(struct check **checks, const struct diagnostics *diagnos
     arrlast(*checks).is_vital = true;
     const char *holder = main_slot_holder(process_variable(process, MAIN_SWITCH),
                                           process_variable(process, MAIN_CLASS));
+    if (works && process_has_seccomp_filter(process->pid))
+        add(checks, "seccomp", "its seccomp filter", HEALTH_LIMITED,
+            xstrdup("it cannot be read from outside. The agent first makes its system calls in a "
+                    "throwaway child, and does without any that would kill the process."));
     add(checks, "probes", "watch, --calls", works && !holder ? HEALTH_WORKS : HEALTH_FAILS,
         !works ? xstrdup("they need the agent too.")
         : holder

@@ -26,6 +26,7 @@ from harness import (
     workload,
 )
 from pytest import approx
+from seccomp_filters import CALLS
 
 SPIN = "Workloads.Work.Spin"
 PORTABLE = PROGRAMS / "portable"
@@ -165,12 +166,13 @@ def test_ctrl_c_on_a_terminal(path):
 def test_an_ordinary_user_without_perf_events():
     files = PROGRAMS / "files"
     with public_copy(
-        PROGRAMS / "bundle10" / "Workloads", files / "libworkloads.so", files / "forbid_perf"
+        PROGRAMS / "bundle10" / "Workloads", files / "libworkloads.so", files / "forbid_calls"
     ) as home:
         folder = str(home)
         user = NOBODY if os.geteuid() == 0 else {}
         result = run(
-            ["./forbid_perf", "./corscope", "record", "--", "./Workloads", *SHORT_SPIN],
+            ["./forbid_calls", "kill", f"{CALLS['perf_event_open']},{CALLS['ptrace']}"]
+            + ["./corscope", "record", "--", "./Workloads", *SHORT_SPIN],
             cwd=home,
             env={"WORKLOADS_FILES": folder, "HOME": folder},
             **user,

@@ -104,7 +104,7 @@ $(PROGRAMS)/files/libworkloads.so: $(PROGRAM_SOURCES)/native/workloads.c
 $(PROGRAMS)/files/libtransient_%.so: $(PROGRAM_SOURCES)/native/transient.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -DWORK=transient_$* -o $@ $<
 
-$(PROGRAMS)/files/forbid_perf: $(PROGRAM_SOURCES)/native/forbid_perf.c
+$(PROGRAMS)/files/forbid_calls: $(PROGRAM_SOURCES)/native/forbid_calls.c
 	mkdir -p $(@D) && $(CC) -O2 -Wall -Wextra -Werror -o $@ $<
 
 $(PROGRAMS)/files/libother_profiler.so: $(PROGRAM_SOURCES)/native/other_profiler.c
@@ -128,6 +128,6 @@ for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	composite/Workloads debug/Workloads.dll \
 	$(foreach runtime,8 10 11,debuggee-debug$(runtime)/Debuggee debuggee-release$(runtime)/Debuggee) \
 	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
-	files/libtransient_a.so files/libtransient_b.so files/forbid_perf \
+	files/libtransient_a.so files/libtransient_b.so files/forbid_calls \
 	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so \
 	files/liblate_helper.so)

@@ -5,9 +5,8 @@
 #include "agent/collectors/collector.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/tally.h"
+#include "agent/sandbox.h"
 #include "base/clock.h"
-
-#include <sys/uio.h>
 
 /* Longer waits are counted as they go, since they may never end or the process may be killed. */
 #define INSTALMENT_NS (NS_PER_S / 2)
@@ -83,10 +82,7 @@ static void take_event(struct runtime_event event)
 static bool is_under_way(struct call_site site)
 {
     uintptr_t word = site.address;
-    struct iovec to = {&word, sizeof(word)};
-    struct iovec from = {(void *)site.slot, sizeof(word)};
-    return site.slot == 0 || process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 ||
-           word == site.address;
+    return site.slot == 0 || !sandbox_read(site.slot, &word, sizeof(word)) || word == site.address;
 }
 
 static void count_open_waits(uint64_t at_least)

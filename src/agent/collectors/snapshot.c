@@ -88,10 +88,11 @@ static const char *start(struct span value)
 {
     (void)value;
     const char *obstacle = waiting_start();
-    if (!obstacle)
-        obstacle = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
     if (obstacle)
         return obstacle;
+    obstacle = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
+    if (obstacle)
+        channel_note(obstacle);
     threads_list(&snapshot.listing);
     const struct thread_listing *listed = (const void *)snapshot.listing.data;
     for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++)

@@ -3,6 +3,7 @@
  * thread gets the period for the stack that it waits in. A thread that is running, or is ready to,
  * is owed the period until its CPU timer next yields a stack.
  */
+#include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
 #include "agent/pages.h"
@@ -36,6 +37,7 @@ static struct {
     uint64_t periods_done;
     uint64_t next_round;
     uint64_t rounds;
+    bool has_sampler; /* without it, running threads have no stacks */
 } wall;
 
 static void pay(struct logged_sample *sample)
@@ -123,11 +125,12 @@ static const char *start(struct span value)
     uint64_t hz = settings_number(value);
     wall.threads = pages_reserve(MAX_THREADS * sizeof(*wall.threads));
     const char *obstacle = waiting_start();
-    if (!obstacle)
-        obstacle = wall.threads ? sampler_subscribe(hz, take_running_stack)
-                                : "The process is out of memory.";
+    if (obstacle || !wall.threads)
+        return obstacle ? obstacle : "The process is out of memory.";
+    obstacle = sampler_subscribe(hz, take_running_stack);
+    wall.has_sampler = !obstacle;
     if (obstacle)
-        return obstacle;
+        channel_note(obstacle);
     wall.period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz);
     wall.origin = now_ns();
     wall.next_round = wall.origin + hash_u64(wall.origin) % wall.period;
@@ -145,7 +148,7 @@ static void flush(void)
 {
     for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
         struct watched *thread = &wall.threads[slot];
-        if (thread->last_round == wall.rounds)
+        if (thread->last_round == wall.rounds && wall.has_sampler)
             pay(&thread->waited);
         else
             settle(thread);

@@ -4,6 +4,7 @@
 #include "agent/sampling/cpu_timer.h"
 #include "agent/sampling/fault_stacks.h"
 #include "agent/sampling/samples.h"
+#include "agent/sandbox.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
 
@@ -122,6 +123,11 @@ static bool can_probe_memory(void)
 static const char *start(uint64_t hz)
 {
     struct timespec tick;
+    if (!sandbox_allows(SANDBOX_TIMERS))
+        return "Running threads are not sampled: the process's seccomp filter would, or might, "
+               "kill "
+               "it for using a timer. Allow timer_create, timer_settime and timer_delete (@timer "
+               "in systemd), with one filter for all threads.";
     if (hz == 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0 || timespec_ns(tick) == 0 ||
         !can_probe_memory())
         return "Sampling of running threads is off: this kernel or sandbox lacks what corscope "

@@ -2,11 +2,11 @@
 
 #include "agent/catch_up.h"
 #include "agent/pages.h"
+#include "agent/sandbox.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 static struct walker {
@@ -23,9 +23,7 @@ static struct walker {
 /* The kernel does the copying, so a stack that is unmapped under us is only an error. */
 static bool copy_page(uintptr_t address)
 {
-    struct iovec to = {walker->page, sizeof(walker->page)};
-    struct iovec from = {(void *)address, sizeof(walker->page)};
-    bool copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof(walker->page);
+    bool copied = sandbox_read(address, walker->page, sizeof(walker->page));
     walker->page_address = copied ? address : 0;
     return copied;
 }
@@ -55,7 +53,7 @@ const char *waiting_start(void)
         return "Waiting threads cannot be sampled: the process is out of memory.";
     if (!thread_read_file(getpid(), "syscall", text, sizeof(text)) || !copy_page((uintptr_t)walker))
         return "Waiting threads cannot be sampled: the process may not read its own "
-               "/proc/self/task/*/syscall or call process_vm_readv. It is in a sandbox, or is not "
+               "/proc/self/task/*/syscall or memory. It is in a sandbox, or is not "
                "dumpable because it has changed its user or has file capabilities.";
     return NULL;
 }

@@ -38,4 +38,11 @@ long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr
 /* `stack_top` is aligned to 16 bytes. */
 void machine_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
+/*
+ * Makes a system call that starts a child as vfork does: in our memory and on our stack, while we
+ * wait. The child calls the function and exits. Returns its pid, or a negative errno.
+ */
+long machine_call_in_child(long number, uintptr_t a, uintptr_t b, void (*function)(void *),
+                           void *argument);
+
 #endif

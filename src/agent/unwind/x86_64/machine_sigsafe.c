@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include <sys/syscall.h>
+
 void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT])
 {
     static const uint8_t context_index[REGISTER_COUNT] = {
@@ -17,6 +19,28 @@ long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr
                      : "+a"(number)
                      : "D"(a), "S"(b), "d"(c), "r"(r10)
                      : "rcx", "r11", "memory");
+    return number;
+}
+
+/* The child must not return, or it would change the frames that the parent goes on in. */
+long machine_call_in_child(long number, uintptr_t a, uintptr_t b, void (*function)(void *),
+                           void *argument)
+{
+    __asm__ volatile(
+        "syscall\n"
+        "test %%rax, %%rax\n"
+        "jnz 1f\n"
+        "sub $256, %%rsp\n"
+        "and $-16, %%rsp\n"
+        "mov %[argument], %%rdi\n"
+        "call *%[function]\n"
+        "mov %[exit], %%eax\n"
+        "xor %%edi, %%edi\n"
+        "syscall\n"
+        "1:"
+        : "+a"(number)
+        : "D"(a), "S"(b), [function] "b"(function), [argument] "d"(argument), [exit] "i"(SYS_exit)
+        : "rcx", "r11", "memory", "cc");
     return number;
 }
 
