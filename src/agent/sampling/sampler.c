@@ -3,6 +3,7 @@
 #include "agent/channel.h"
 #include "agent/sampling/cpu_timer.h"
 #include "agent/sampling/fault_stacks.h"
+#include "agent/sampling/perf_clocks.h"
 #include "agent/sampling/samples.h"
 #include "agent/sandbox.h"
 #include "agent/stacks.h"
@@ -43,7 +44,7 @@ static void delete_timer(uint32_t slot)
 
 static void create_timer(uint32_t slot, pid_t tid)
 {
-    struct cpu_timer *timer = &cpu_timers.by_slot[slot];
+    int id;
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID,
         .sigev_signo = sampler.signal,
@@ -51,17 +52,14 @@ static void create_timer(uint32_t slot, pid_t tid)
         ._sigev_un._tid = tid,
     };
     if (sampler.timer_count >= sampler.timer_limit ||
-        syscall(SYS_timer_create, thread_cpu_clock(tid), &event, &timer->id) != 0) {
+        syscall(SYS_timer_create, cpu_clock_of(tid, CPU_CLOCK_TICKS), &event, &id) != 0) {
         /* A thread that has already ended has no clock, and is no loss. */
         if (clock_ns(thread_cpu_clock(tid)))
             sampler.timer_refused = true;
         return;
     }
     sampler.timer_count++;
-    timer->origin = clock_ns(thread_cpu_clock(tid));
-    timer->periods_paid = 0;
-    timer->live = true;
-    cpu_timer_arm(timer);
+    cpu_timer_start(&cpu_timers.by_slot[slot], tid, id);
 }
 
 static const struct thread_observer timer_keeper = {create_timer, delete_timer};
@@ -98,6 +96,7 @@ static bool start_timers(void)
 
 void sampler_stop(void)
 {
+    perf_clocks_close();
     threads_unobserve();
     sampler.signal = 0;
 }
@@ -201,6 +200,8 @@ bool sampler_drain(void)
     if (!sampler.visitor_count)
         return true;
     check_timers();
+    if (sampler.signal)
+        perf_clocks_review(sampler.signal);
     unblock_in_this_thread();
     return samples_drain(hand_out);
 }

@@ -1,0 +1,232 @@
+#include "agent/sampling/perf_clocks.h"
+
+#include "agent/channel.h"
+#include "agent/pages.h"
+#include "agent/sampling/cpu_timer.h"
+#include "agent/sandbox.h"
+#include "base/clock.h"
+#include "base/idmap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define REVIEW_INTERVAL_NS (80 * NS_PER_MS)
+#define IDLE_NS (10 * NS_PER_S)
+/* A thread is judged each time that it has used this much more. */
+#define JUDGED_AFTER_NS NS_PER_MS
+/* Ticks sample longer runs than this well enough, and cost less. */
+#define LONG_RUN_NS (200 * NS_PER_MS)
+#define NOTED_AFTER_NS NS_PER_S
+
+/* With very many threads, reviews are spaced out to take at most a 500th of one core. */
+enum { PAUSE_PER_COST = 500, SHARE_OF_DESCRIPTORS = 16 };
+
+struct activity {
+    uint32_t serial;
+    uint64_t cpu_time;
+    uint64_t waits;
+    uint64_t queue_time; /* for which it has been ready to run, but without a processor */
+};
+
+/* The rest of what is known about cpu_timers.perf_clocks[i]. */
+struct event {
+    uint64_t id;
+    struct thread_listing thread;
+    uint64_t first_cpu_time;
+    uint64_t cpu_time;
+    uint64_t last_active;
+};
+
+static struct {
+    struct activity *by_slot;
+    struct event events[MAX_PERF_CLOCKS];
+    struct buffer listing;
+    uint64_t next_review;
+    bool is_refused;
+    uint64_t unfair_time; /* used by threads that were often queued, and had no event */
+} perf;
+
+/* The application may have closed the descriptor, and be using its number. */
+static bool is_intact(size_t index)
+{
+    uint64_t id = 0;
+    return ioctl(cpu_timers.perf_clocks[index].fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == perf.events[index].id;
+}
+
+static void close_event(size_t index)
+{
+    struct perf_clock *clock = &cpu_timers.perf_clocks[index];
+    /* A forked child's copy of the descriptor would keep the event going. */
+    if (is_intact(index) && ioctl(clock->fd, PERF_EVENT_IOC_DISABLE, 0) == 0)
+        close(clock->fd);
+    if (perf.by_slot[clock->slot].serial == perf.events[index].thread.serial)
+        cpu_timers.by_slot[clock->slot].has_perf_clock = false;
+    clock->fd = 0;
+}
+
+static void open_event(size_t index, struct thread_listing thread, int signal)
+{
+    struct perf_event_attr wanted = {
+        .size = PERF_ATTR_SIZE_VER0,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = cpu_timers.period_ns / 2 + hash_u64(now_ns()) % cpu_timers.period_ns,
+        .disabled = true,
+        .exclude_kernel = true,
+    };
+    int fd = (int)syscall(SYS_perf_event_open, &wanted, thread.tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0) {
+        perf.is_refused = errno != ESRCH && errno != EMFILE;
+        return;
+    }
+    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    struct event *event = &perf.events[index];
+    *event = (struct event){0, thread, cpu_time, cpu_time, now_ns()};
+    if (fd <= STDERR_FILENO || ioctl(fd, PERF_EVENT_IOC_ID, &event->id) != 0 ||
+        fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread.tid}) != 0 ||
+        fcntl(fd, F_SETSIG, signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0) {
+        close(fd);
+        return;
+    }
+    struct perf_clock *clock = &cpu_timers.perf_clocks[index];
+    clock->slot = thread.slot;
+    clock->period_ns = (int64_t)cpu_timers.period_ns;
+    clock->fd = fd;
+    cpu_timers.by_slot[thread.slot].has_perf_clock = true;
+    if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0)
+        close_event(index);
+}
+
+/* False if the thread has no more use for it. */
+static bool review_event(size_t index, uint64_t now)
+{
+    struct event *event = &perf.events[index];
+    struct perf_clock *clock = &cpu_timers.perf_clocks[index];
+    uint64_t cpu_time = clock_ns(thread_cpu_clock(event->thread.tid));
+    if (cpu_time == event->cpu_time)
+        return now - event->last_active < IDLE_NS;
+    uint64_t counted = 0;
+    if (cpu_time < event->cpu_time || !is_intact(index) ||
+        read(clock->fd, &counted, sizeof(counted)) != sizeof(counted))
+        return false;
+    event->cpu_time = cpu_time;
+    event->last_active = now;
+    uint64_t used = cpu_time - event->first_cpu_time;
+    double stretch = (double)(counted + LONG_RUN_NS) / (double)(used + LONG_RUN_NS);
+    clock->period_ns = (int64_t)((double)cpu_timers.period_ns * (stretch > 1 ? stretch : 1));
+    return true;
+}
+
+static bool waits_often(struct thread_listing thread)
+{
+    struct activity *last = &perf.by_slot[thread.slot];
+    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    if (cpu_time < last->cpu_time + JUDGED_AFTER_NS)
+        return false;
+    char status[4096];
+    thread_read_file(thread.tid, "status", status, sizeof(status));
+    const char *line = strstr(status, "\nvoluntary_ctxt_switches:");
+    uint64_t waits = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : 0;
+    bool often =
+        waits > last->waits && (waits - last->waits) * LONG_RUN_NS > cpu_time - last->cpu_time;
+    last->cpu_time = cpu_time;
+    last->waits = waits;
+    return often;
+}
+
+/* Ticks alone sample a thread fairly if it gets a processor as soon as it wakes. */
+static void note_if_unfair(struct thread_listing thread, uint64_t used)
+{
+    struct activity *last = &perf.by_slot[thread.slot];
+    char times[96];
+    thread_read_file(thread.tid, "schedstat", times, sizeof(times));
+    uint64_t queue_time = strtoull(times + strcspn(times, " "), NULL, 10);
+    if (last->queue_time && queue_time > last->queue_time + used / 4)
+        perf.unfair_time += used;
+    last->queue_time = queue_time;
+    if (perf.unfair_time >= NOTED_AFTER_NS)
+        channel_note(
+            "The machine was busy and perf events are not allowed, so threads that work in "
+            "bursts of a few milliseconds were sampled unevenly within each burst. Their "
+            "totals are right. Allow perf_event_open for exact shares.");
+}
+
+/* How many events the process can spare descriptors for. The lowest free number tells its use. */
+static size_t allowance(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int lowest = open("/", O_PATH | O_CLOEXEC);
+    if (lowest >= 0)
+        close(lowest);
+    size_t share = limit.rlim_cur / SHARE_OF_DESCRIPTORS;
+    if (lowest < 0 || (rlim_t)lowest > limit.rlim_cur / 2)
+        return 0;
+    return share < MAX_PERF_CLOCKS ? share : MAX_PERF_CLOCKS;
+}
+
+static bool has_given_up(void)
+{
+    return perf.unfair_time >= NOTED_AFTER_NS;
+}
+
+static void review(int signal, uint64_t now)
+{
+    size_t allowed = allowance();
+    for (size_t i = 0; i < MAX_PERF_CLOCKS; i++) {
+        if (cpu_timers.perf_clocks[i].fd && (i >= allowed || !review_event(i, now)))
+            close_event(i);
+    }
+    threads_list(&perf.listing);
+    const struct thread_listing *listed = (const void *)perf.listing.data;
+    size_t free_index = 0;
+    for (size_t i = 0; i < perf.listing.size / sizeof(*listed) && !has_given_up(); i++) {
+        const struct cpu_timer *timer = &cpu_timers.by_slot[listed[i].slot];
+        struct activity *last = &perf.by_slot[listed[i].slot];
+        if (last->serial != listed[i].serial)
+            *last = (struct activity){.serial = listed[i].serial};
+        while (free_index < allowed && cpu_timers.perf_clocks[free_index].fd)
+            free_index++;
+        uint64_t cpu_before = last->cpu_time;
+        if (free_index >= allowed || !timer->live || timer->has_perf_clock ||
+            !waits_often(listed[i]))
+            continue;
+        if (perf.is_refused)
+            note_if_unfair(listed[i], last->cpu_time - cpu_before);
+        else
+            open_event(free_index, listed[i], signal);
+    }
+}
+
+void perf_clocks_review(int signal)
+{
+    uint64_t now = now_ns();
+    if (now < perf.next_review)
+        return;
+    perf.is_refused |= !sandbox_allows(SANDBOX_PERF_EVENTS);
+    if (!perf.by_slot)
+        perf.by_slot = pages_reserve(MAX_THREADS * sizeof(*perf.by_slot));
+    uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (perf.by_slot)
+        review(signal, now);
+    uint64_t pause = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * PAUSE_PER_COST;
+    perf.next_review = now + (pause > REVIEW_INTERVAL_NS ? pause : REVIEW_INTERVAL_NS);
+}
+
+void perf_clocks_close(void)
+{
+    for (size_t i = 0; i < MAX_PERF_CLOCKS; i++) {
+        if (cpu_timers.perf_clocks[i].fd)
+            close_event(i);
+    }
+    pages_release(perf.by_slot, MAX_THREADS * sizeof(*perf.by_slot));
+    buffer_free(&perf.listing);
+    memset(&perf, 0, sizeof(perf));
+}

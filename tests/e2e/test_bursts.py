@@ -1,0 +1,72 @@
+"""Threads that wake, work for a moment and wait again, as those of every service do."""
+import math
+import os
+from pathlib import Path
+
+import pytest
+from compiling import single
+from harness import TOP_RATE, recording_of, running, wait_until, workload
+from pytest import approx
+from seccomp_filters import forbidding
+
+PARTS = ["First", "Second", "Third", "Fourth"]
+WITHOUT_PERF_EVENTS = forbidding("perf_event_open", action="fail")
+
+
+def perf_events_are_allowed():
+    paranoia = Path("/proc/sys/kernel/perf_event_paranoid")
+    has_filter = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
+    return paranoia.exists() and not has_filter and int(paranoia.read_text()) <= 2
+
+
+needs_perf_events = pytest.mark.skipif(not perf_events_are_allowed(), reason="no perf events here")
+
+
+def threads_of(recording):
+    """The profile of each thread, after checking its total against the kernel's."""
+    for name, used in map(str.split, recording.stdout.splitlines()):
+        profile = recording.profile("--thread", name)
+        assert profile.total == approx(int(used), rel=0.04), name
+        yield name, profile
+
+
+def assert_equal_shares(recording):
+    for name, profile in threads_of(recording):
+        weights = [profile.weight(f"Bursts.{part}") for part in PARTS]
+        error = math.sqrt(0.25 * 0.75 / profile.samples)
+        assert [x / sum(weights) for x in weights] == approx([0.25] * 4, abs=4.5 * error), name
+
+
+@needs_perf_events
+def test_on_a_busy_machine(record):
+    spinners = len(os.sched_getaffinity(0))
+    command = single(10, "Bursts.cs", 2500, spinners, "0.2:0.1", "2:2", "5:2", "20:5")
+    assert_equal_shares(record(command, TOP_RATE))
+
+
+@pytest.mark.alone
+def test_ticks_alone_on_an_idle_machine(record):
+    command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 4000, 0, "7:2")]
+    assert_equal_shares(record(command, TOP_RATE))
+
+
+def test_ticks_alone_on_a_busy_machine_keep_the_totals_and_own_up_to_the_rest(record):
+    spinners = 2 * len(os.sched_getaffinity(0))
+    command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 2000, spinners, "5:2")]
+    ((_, profile),) = threads_of(record(command, TOP_RATE))
+    assert any("sampled unevenly" in note for note in profile.notes)
+
+
+def perf_events_of(pid):
+    links = [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    return sum("perf_event" in link for link in links)
+
+
+@needs_perf_events
+def test_perf_events_are_few_and_go_with_the_recording(path):
+    command = ["sh", "-c", 'ulimit -n 160 && exec "$@"', "sh", *workload(10, "queues")]
+    with running(command) as target:
+        with recording_of(target.pid, path):
+            wait_until(lambda: perf_events_of(target.pid) > 0)
+            assert perf_events_of(target.pid) <= 10
+        wait_until(lambda: perf_events_of(target.pid) == 0)
