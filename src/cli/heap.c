@@ -1,5 +1,6 @@
 #include "analysis/heap/graph.h"
 #include "base/clock.h"
+#include "cli/output_name.h"
 #include "cli/recording_file.h"
 #include "cli/reporting.h"
 #include "cli/snapshot_taking.h"
@@ -42,7 +43,7 @@ static enum status show(const struct recording_file *file, const struct view *vi
         file->path);
     request.output = file->option;
     request.exporter = file->exporter;
-    return file->exporter ? report_write_file(&request, file->path) : STATUS_OK;
+    return file->exporter ? report_write_file(&request, file->reader) : STATUS_OK;
 }
 
 /* A snapshot replaces an older file only once it has been found whole. */
@@ -50,7 +51,7 @@ static enum status check_and_keep(struct recording_file *file)
 {
     struct recording recording;
     struct view view = {0};
-    bool is_whole = recording_read(file->output.path, &(struct reading_wish){0}, &recording);
+    bool is_whole = recording_read(file->reader, &(struct reading_wish){0}, &recording);
     if (is_whole)
         view_build(&view, &heap_view, &recording, &(struct selection){0});
     if (view.fault)
@@ -92,6 +93,8 @@ static enum status take(const struct target_choice *choice, struct recording_fil
     struct tm now;
     if (localtime_r(&(time_t){time(NULL)}, &now))
         strftime(ending, sizeof(ending), "-heap-%Y%m%d-%H%M%S" RECORDING_EXTENSION, &now);
+    if (file->option && !output_name_spares_command(file->option, arguments))
+        return STATUS_USAGE;
     struct recorded_snapshot snapshot;
     if (recording_file_open(file, arguments, ending) &&
         snapshot_take(choice, &file->writer, UINT64_MAX, &snapshot))
