@@ -13,8 +13,10 @@
 #include "agent/events/events.h"
 #include "agent/events/tally.h"
 #include "agent/exception_guard.h"
+#include "agent/given_pdbs.h"
 #include "agent/main_slot.h"
 #include "agent/memory/collectible_loads.h"
+#include "agent/memory/dump_guard.h"
 #include "agent/memory/heap_callbacks.h"
 #include "agent/memory/heap_walk.h"
 #include "agent/own_thread.h"
@@ -214,6 +216,7 @@ static HRESULT suspension_reached(ICorProfilerCallback *self)
 {
     (void)self;
     gc_suspension_reached();
+    dump_guard_suspension_reached();
     return S_OK;
 }
 
@@ -224,6 +227,7 @@ static HRESULT suspension_ending(ICorProfilerCallback *self)
     heap_summary_suspension_ending();
     gc_suspension_ending();
     heap_walk_suspension_ending();
+    dump_guard_suspension_ending();
     operations_may_have_moved();
     return S_OK;
 }
@@ -269,6 +273,7 @@ static void fill_vtbl(void)
     exceptions_add_callbacks(&vtbl);
     jit_add_callbacks(&vtbl);
     rejit_add_callbacks(&vtbl);
+    given_pdbs_add_callbacks(&vtbl);
     alloc_add_callbacks(&vtbl);
     live_wrap(&vtbl);
     heap_callbacks_wrap(&vtbl);

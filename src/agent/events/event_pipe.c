@@ -1,11 +1,12 @@
 #include "agent/events/event_pipe.h"
 
+#include "agent/memory/dump_guard.h"
 #include "agent/own_thread.h"
 #include "base/other_traces.h"
 
 #include <stdlib.h>
 
-enum { PATIENCE_S = 3 };
+enum { PATIENCE_S = 3, GUARDED_PATIENCE_S = 120 };
 
 static const WCHAR runtime_name[] = u"Microsoft-Windows-DotNETRuntime";
 
@@ -37,18 +38,14 @@ static void open_session(void *argument)
         opening->session = 0;
 }
 
-void event_pipe_drop_stale_keywords(void)
+static void close_session(void *argument)
 {
+    CLR(EventPipeStopSession, (EVENTPIPE_SESSION)argument);
+    /* The runtime goes on working for the last session's keywords, until it is given others. */
     struct opening nothing = {{runtime_name, 0, COR_PRF_EVENTPIPE_CRITICAL, NULL}, 0};
     open_session(&nothing);
     if (nothing.session)
         CLR(EventPipeStopSession, nothing.session);
-}
-
-static void close_session(void *argument)
-{
-    CLR(EventPipeStopSession, (EVENTPIPE_SESSION)argument);
-    event_pipe_drop_stale_keywords();
 }
 
 static void close_elsewhere(EVENTPIPE_SESSION open)
@@ -63,6 +60,14 @@ static void abandon(void *argument)
     free(argument);
 }
 
+static bool call_guarded(void (*work)(void *), void (*late)(void *), void *argument)
+{
+    unsigned patience = dump_guard_enter() ? GUARDED_PATIENCE_S : PATIENCE_S;
+    bool in_time = own_thread_borrow(work, late, argument, patience);
+    dump_guard_leave();
+    return in_time;
+}
+
 static bool start_once(uint64_t keywords, bool verbose, bool running)
 {
     struct opening *opening = calloc(1, sizeof(*opening));
@@ -72,7 +77,7 @@ static bool start_once(uint64_t keywords, bool verbose, bool running)
     opening->provider = (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, keywords, level, NULL};
     if (!running)
         open_session(opening);
-    else if (!own_thread_borrow(open_session, abandon, opening, PATIENCE_S))
+    else if (!call_guarded(open_session, abandon, opening))
         return false;
     session = opening->session;
     free(opening);
@@ -94,6 +99,7 @@ bool event_pipe_start(uint64_t keywords, bool verbose, bool running)
 
 void event_pipe_stop(void)
 {
-    close_elsewhere(session);
+    if (session)
+        call_guarded(close_session, NULL, (void *)session);
     session = 0;
 }

@@ -29,10 +29,4 @@ bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider);
 bool event_pipe_start(uint64_t keywords, bool verbose, bool running);
 void event_pipe_stop(void);
 
-/*
- * The runtime goes on working for the keywords of anybody's last session, until it is given others.
- * For a borrowed thread, as this may run managed code.
- */
-void event_pipe_drop_stale_keywords(void);
-
 #endif

@@ -2,8 +2,7 @@
 
 #include "agent/channel.h"
 #include "agent/clr.h"
-#include "agent/events/event_pipe.h"
-#include "agent/memory/collectible_loads.h"
+#include "agent/memory/dump_guard.h"
 #include "agent/own_thread.h"
 #include "agent/process.h"
 #include "agent/session.h"
@@ -22,9 +21,6 @@ static atomic_bool succeeded;
 static void collect(void *unused)
 {
     (void)unused;
-    /* Another tool may have left the heap-dump keyword on, which crashes on unloaded statics. */
-    if (collectible_loads_seen())
-        event_pipe_drop_stale_keywords();
     succeeded = SUCCEEDED(clr->vtbl->ForceGC(clr));
     under_way = false;
 }
@@ -36,18 +32,14 @@ static void settle(void *unused)
     under_way = false;
 }
 
-bool forced_gc_run(enum meanwhile (*meanwhile)(void))
+static bool await_collection(enum meanwhile (*meanwhile)(void), bool may_give_up)
 {
-    if (atomic_exchange(&under_way, true))
-        return false;
-    succeeded = false;
-    own_thread_borrow(collect, settle, NULL, 0);
     uint64_t last_busy = now_ns();
     for (uint64_t last_sign = last_busy; under_way;) {
         enum meanwhile state = meanwhile ? meanwhile() : MEANWHILE_IDLE;
         uint64_t now = now_ns();
         last_busy = state == MEANWHILE_BUSY ? now : last_busy;
-        if (state == MEANWHILE_GIVE_UP ||
+        if ((state == MEANWHILE_GIVE_UP && may_give_up) ||
             now - last_busy > (session_is_exiting() ? PATIENCE_AT_EXIT_NS : PATIENCE_NS))
             return false;
         session_hold_exit();
@@ -56,8 +48,20 @@ bool forced_gc_run(enum meanwhile (*meanwhile)(void))
             process_write_progress(process_read_clocks());
             channel_send();
         }
-        if (state == MEANWHILE_IDLE)
+        if (state != MEANWHILE_BUSY)
             usleep(NAP_US);
     }
     return succeeded;
+}
+
+bool forced_gc_run(enum meanwhile (*meanwhile)(void))
+{
+    if (atomic_exchange(&under_way, true))
+        return false;
+    succeeded = false;
+    bool is_guarded = dump_guard_enter();
+    own_thread_borrow(collect, settle, NULL, 0);
+    bool collected = await_collection(meanwhile, !is_guarded);
+    dump_guard_leave();
+    return collected;
 }

@@ -1,9 +1,9 @@
 #include "agent/memory/gc_flag.h"
 
 #include "agent/clr.h"
+#include "agent/memory/runtime_data.h"
 #include "base/buffer.h"
 
-#include <link.h>
 #include <stdatomic.h>
 
 /* Flags that any profiler may change at any time, and that cause no work for a moment. */
@@ -33,31 +33,15 @@ static bool set_mask(uint64_t mask)
     return SUCCEEDED(CLR(SetEventMask2, (uint32_t)mask, (uint32_t)(mask >> 32)));
 }
 
-static void list_segment(struct search *search, uintptr_t start, size_t size)
+static void list_candidates(_Atomic uint64_t *words, size_t count, void *context)
 {
+    struct search *search = context;
     uint64_t wanted = search->mask | TRIAL_FLAGS;
-    _Atomic uint64_t *end = (_Atomic uint64_t *)((start + size) & -sizeof(*end));
-    for (_Atomic uint64_t *word = (void *)((start + sizeof(*word) - 1) & -sizeof(*word));
-         word < end; word++) {
-        struct candidate candidate = {word, *word};
+    for (size_t i = 0; i < count; i++) {
+        struct candidate candidate = {&words[i], words[i]};
         if ((candidate.with_trial & wanted) == wanted)
             buffer_add(&search->candidates, &candidate, sizeof(candidate));
     }
-}
-
-static int list_if_runtime(struct dl_phdr_info *library, size_t size, void *search)
-{
-    (void)size;
-    const ElfW(Phdr) *end = library->dlpi_phdr + library->dlpi_phnum;
-    uintptr_t offset = (uintptr_t)clr->vtbl->QueryInterface - library->dlpi_addr;
-    bool is_runtime = false;
-    for (const ElfW(Phdr) *segment = library->dlpi_phdr; segment < end; segment++)
-        is_runtime |= segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz;
-    for (const ElfW(Phdr) *segment = library->dlpi_phdr; is_runtime && segment < end; segment++) {
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
-            list_segment(search, library->dlpi_addr + segment->p_vaddr, segment->p_memsz);
-    }
-    return is_runtime;
 }
 
 /* The union keeps those of the trial's flags that another profiler has. */
@@ -85,7 +69,7 @@ static void search_once(uint64_t mask)
 {
     struct search search = {.mask = mask};
     if (set_mask(mask | TRIAL_FLAGS))
-        dl_iterate_phdr(list_if_runtime, &search);
+        runtime_data_each(list_candidates, &search);
     size_t count = keep_followers(&search, false);
     for (int round = 0; round < ROUNDS; round++) {
         keep_followers(&search, true);
