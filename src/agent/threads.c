@@ -182,6 +182,17 @@ pid_t threads_managed_tid(ThreadID id)
     return tid;
 }
 
+void threads_each_managed(void (*visit)(ThreadID id, void *context), void *context)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < table.managed.capacity; i++) {
+        const struct idmap_slot *slot = &table.managed.slots[i];
+        if (slot->key && ((const struct managed_thread *)(uintptr_t)slot->value)->tid)
+            visit(slot->key, context);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 bool threads_start(void)
 {
     table.slots = pages_reserve(MAX_THREADS * sizeof(struct thread));

@@ -33,6 +33,9 @@ void threads_managed_ended(ThreadID id);
 /* Zero if the thread has not started, or was never announced. */
 pid_t threads_managed_tid(ThreadID id);
 
+/* Those that have started. None of them is destroyed until this returns. */
+void threads_each_managed(void (*visit)(ThreadID id, void *context), void *context);
+
 /* The rest is for the agent's thread. */
 bool threads_start(void);
 void threads_stop(void);

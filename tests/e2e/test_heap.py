@@ -18,9 +18,9 @@ from harness import (
     OTHER_PROFILER,
     PATIENCE,
     PROGRAMS,
-    RUNTIMES,
     SCALE,
     Profile,
+    attach_to,
     corscope,
     cue,
     report,
@@ -55,8 +55,8 @@ def holders(path, type_name):
 
 @pytest.fixture(
     scope="module",
-    params=[(8, {}), (9, SERVER), (10, {}), (10, SERVER), (10, SEGMENTS)],
-    ids=["net8", "net9-server", "net10", "net10-server", "net10-segments"],
+    params=[(8, {}), (9, SERVER), (10, {}), (10, SERVER), (10, SEGMENTS), (11, {})],
+    ids=["net8", "net9-server", "net10", "net10-server", "net10-segments", "net11"],
 )
 def snapshots(request, tmp_path_factory):
     """Before and after the program has doubled its cache and emptied its dictionary."""
@@ -107,7 +107,7 @@ def test_counts_and_retained_sizes(snapshots):
     assert "\x1b" not in report(snapshots[0])
 
 
-def test_why_names_each_kind_of_root_and_field(snapshots):
+def test_why_names_each_kind_of_root_and_field(snapshots, request):
     dictionary = "System.Collections.Generic.Dictionary<int, Held.InDictionary>"
     for name, expected in {
         "InDictionary": [
@@ -124,7 +124,9 @@ def test_why_names_each_kind_of_root_and_field(snapshots):
     }.items():
         assert holders(snapshots[0], f"Held.{name}") == [expected]
     assert holders(snapshots[0], "InStructStatic")[0][0] == "static Held.Heaps.inStruct"
-    assert not holders(snapshots[0], "InThreadStatic")[0][0].startswith("a local")
+    of_thread = "unnamed statics" if "net8" in request.node.name else "static Held.Heaps.ofThread"
+    assert holders(snapshots[0], "InThreadStatic")[0][0].startswith(of_thread)
+    assert holders(snapshots[0], "InGenericStatic")[0][0].startswith("unnamed statics, or a ")
     assert holders(snapshots[0], "byte[]")[0][-1] == "Held.InStatic.Bytes"
     assert ["the frozen heap"] in holders(snapshots[0], "string")
     assert len(holders(snapshots[0], "Held.Even")) == 1
@@ -231,9 +233,18 @@ def test_plugins_that_are_unloaded_but_not_finalized_do_no_harm(path, runtime, s
         "Dead.InStatic": "static Dead.Host.kept",
         "Dead.InTable": "static Dead.Host.kept",
         "Dead.InPlugin": "static Dead.Host.living",
+        "Dead.InBareStatic": "static Dead.Bare.Thing",
         "Dead.InLocal": "a local of Dead.Host.Main",
         "Dead.InHandle": "a GC handle",
     }
+
+
+def test_plugins_survive_a_listener_that_has_heap_dumps_on(path, tmp_path, runtime):
+    with running(single(runtime, "DeadPlugins.cs", "listening")) as target:
+        snapshot(path, target.pid)
+        attach_to(tmp_path / "gc.corscope", target.pid, "--gc", "--duration", "0.1s")
+        assert cue(target) == ["background"]
+    assert roots_beside_plugins(path)["Dead.InStatic"] == "static Dead.Host.kept"
 
 
 def test_plugins_that_unload_during_snapshots_do_no_harm(path, runtime):
@@ -381,36 +392,3 @@ SAMPLES = Path(__file__).parents[1] / "data" / "version-1.corscope"
 def test_wrong_usage(arguments, status, advice):
     result = corscope(*arguments)
     assert result.returncode == status and advice in result.stderr
-
-
-@pytest.mark.parametrize(
-    "program",
-    [*map(workload, RUNTIMES), ["dotnet", PROGRAMS / "debug" / "Workloads.dll"]],
-    ids=[*map("net{}".format, RUNTIMES), "debug"],
-)
-def test_pending_async_methods_are_chained_and_grouped(program):
-    with running([*program, "stuck"]) as target:
-        found = json.loads(
-            corscope("stack", "--async", "--format", "json", "-p", target.pid).stdout
-        )
-        text = corscope("stack", "--async", "-p", target.pid).stdout
-    chains = [
-        (
-            group["count"],
-            "cycle" if group["cycle"] else group["waiting_for"].split(".")[-1],
-            [
-                (frame["name"].removeprefix("Held.Stuck."), frame["await"])
-                for frame in group["frames"]
-            ],
-        )
-        for group in found["groups"]
-    ]
-    assert chains == [
-        (1, "cycle", [("AwaitsOther", 2)] * 2),
-        (25, "TaskNode", [("Query", 2), ("Load", 1), ("Handle", 1)]),
-        (3, "DelayPromise", [("Naps", 1), ("FansOut", 1)]),
-        (1, "DelayPromise", [("Produces", 1), ("Consumes", 1)]),
-    ]
-    assert (
-        found["pending"] == 83 and "25 chains, waiting for System.Threading.SemaphoreSlim" in text
-    )

@@ -1,17 +1,22 @@
 #include "agent/memory/statics.h"
 
 #include "agent/naming/names.h"
+#include "agent/threads.h"
 #include "agent/watch/type_finder.h"
 #include "image/members.h"
 #include "recording/format.h"
 
 enum { FIELD_STATIC = 0x10, FIELD_LITERAL = 0x40, FIELD_HAS_RVA = 0x100 };
+enum { FIRST_DECLARED_TYPE = 2 };
+
+/* .NET 8 crashes if it is asked about a thread that is just setting up its statics. */
+enum { THREAD_STATICS_INFO_VERSION = 15 };
 
 /* Only of modules that are never unloaded. A collectible one's statics are no roots. */
 struct static_field {
     const struct module *module;
     mdTypeDef owner;
-    ClassID type; /* zero if it has no method to be found by */
+    ClassID type; /* of the same module; zero if none was found */
     mdFieldDef token;
     bool is_boxed;
     bool is_found;
@@ -28,8 +33,9 @@ static struct static_field *next_field(struct static_field *previous)
 }
 
 /* The runtime has an id for a method only once its type is loaded, and loads nothing to find it. */
-static ClassID find_loaded(const struct module *module, struct token_range methods)
+ClassID statics_find_loaded(const struct module *module, mdTypeDef owner)
 {
+    struct token_range methods = metadata_methods(&module->metadata, owner);
     for (mdMethodDef method = methods.first; method < methods.end; method++) {
         FunctionID function;
         ClassID type = 0;
@@ -42,10 +48,23 @@ static ClassID find_loaded(const struct module *module, struct token_range metho
     return 0;
 }
 
+/* The API needs a field's class only to find its module, so any that is loaded there will do. */
+static ClassID find_stand_in(const struct module *module)
+{
+    ClassID type = 0;
+    for (uint32_t row = FIRST_DECLARED_TYPE;
+         !type && row <= module->metadata.tables[TABLE_TYPE_DEF].count; row++)
+        type = statics_find_loaded(module, TABLE_TYPE_DEF << 24 | row);
+    return type;
+}
+
 static void list_type(const struct module *module, mdTypeDef owner)
 {
     const struct metadata *metadata = &module->metadata;
     struct token_range all = metadata_fields(metadata, owner);
+    struct token_range methods = metadata_methods(metadata, owner);
+    bool has_methods = methods.first < methods.end;
+    ClassID type = 0;
     for (mdFieldDef token = all.first; token < all.end; token++) {
         if ((metadata_cell(metadata, TABLE_FIELD, token_row(token), 0) &
              (FIELD_STATIC | FIELD_LITERAL | FIELD_HAS_RVA)) != FIELD_STATIC)
@@ -54,13 +73,14 @@ static void list_type(const struct module *module, mdTypeDef owner)
             type_element(signature_look_at(span_from(metadata_signature(metadata, token), 1)));
         if (element != ELEMENT_TYPE_OBJECT && element != ELEMENT_TYPE_VALUETYPE)
             continue;
-        struct token_range methods = metadata_methods(metadata, owner);
-        struct static_field field = {
-            module, owner, find_loaded(module, methods), token, element == ELEMENT_TYPE_VALUETYPE,
-            false};
-        if ((!field.type && methods.first < methods.end) ||
-            metadata_generic_parameter(metadata, owner, 0).size)
+        if (metadata_generic_parameter(metadata, owner, 0).size)
             return;
+        if (!type)
+            type = has_methods ? statics_find_loaded(module, owner) : find_stand_in(module);
+        if (!type && has_methods)
+            return;
+        struct static_field field = {module, owner, type, token, element == ELEMENT_TYPE_VALUETYPE,
+                                     false};
         buffer_add(&fields, &field, sizeof(field));
     }
 }
@@ -113,7 +133,7 @@ static void visit_as(statics_visitor *visit, ObjectID object, const struct stati
     buffer_free(&text);
 }
 
-/* The API gives no address in a type without methods, or whose static constructor is running. */
+/* The API gives no address in a type that was not found, or whose static constructor is running. */
 static void visit_noted(statics_visitor *visit, const struct idmap *found)
 {
     struct idmap unfound = {0};
@@ -132,23 +152,52 @@ static void visit_noted(statics_visitor *visit, const struct idmap *found)
     idmap_free(&unfound);
 }
 
+struct search {
+    statics_visitor *visit;
+    struct static_field *field;
+    struct idmap found;
+};
+
+static void take_address(struct search *search, const void *address)
+{
+    struct static_field *field = search->field;
+    ObjectID object =
+        field->is_boxed ? (ObjectID)address - sizeof(ClassID) : *(const ObjectID *)address;
+    field->is_found = true;
+    if (object && idmap_put(&search->found, key_of(object, name_of(field)), true))
+        visit_as(search->visit, object, field, name_of(field));
+}
+
+static void search_thread(ThreadID thread, void *context)
+{
+    struct search *search = context;
+    void *address = NULL;
+    if (SUCCEEDED(CLR(GetThreadStaticAddress2, search->field->type, search->field->token, domain,
+                      thread, &address)) &&
+        address)
+        take_address(search, address);
+}
+
 void statics_each(statics_visitor *visit)
 {
-    struct idmap found = {0};
-    for (struct static_field *field = NULL; (field = next_field(field));) {
+    struct search search = {.visit = visit};
+    for (struct static_field *field = NULL; (search.field = field = next_field(field));) {
+        COR_PRF_STATIC_TYPE kind = 0;
         void *address = NULL;
-        field->is_found = field->type &&
-                          SUCCEEDED(CLR(GetAppDomainStaticAddress, field->type, field->token,
-                                        domain, &address)) &&
-                          address;
-        ObjectID object = !field->is_found  ? 0
-                          : field->is_boxed ? (ObjectID)address - sizeof(ClassID)
-                                            : *(const ObjectID *)address;
-        if (object && idmap_put(&found, key_of(object, name_of(field)), true))
-            visit_as(visit, object, field, name_of(field));
+        if (!field->type || FAILED(CLR(GetStaticFieldInfo, field->type, field->token, &kind)))
+            continue;
+        if (kind & COR_PRF_FIELD_THREAD_STATIC) {
+            field->is_found = true;
+            if (clr_version >= THREAD_STATICS_INFO_VERSION)
+                threads_each_managed(search_thread, &search);
+        } else if (SUCCEEDED(CLR(GetAppDomainStaticAddress, field->type, field->token, domain,
+                                 &address)) &&
+                   address) {
+            take_address(&search, address);
+        }
     }
-    visit_noted(visit, &found);
-    idmap_free(&found);
+    visit_noted(visit, &search.found);
+    idmap_free(&search.found);
 }
 
 void statics_clear(void)

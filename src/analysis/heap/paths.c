@@ -1,5 +1,6 @@
 #include "analysis/heap/paths.h"
 
+#include "image/generated.h"
 #include "naming/spelling.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -50,7 +51,9 @@ static void add_field_names(const char *names, struct buffer *out)
         end = strchrnul(names, HEAP_FIELD_SEPARATOR);
         struct span name = {(const uint8_t *)names, (size_t)(end - names)};
         buffer_add_byte(out, '.');
-        buffer_add_span(out, spell_field(name));
+        /* F# keeps a module's value in a field such as `cache@9`. */
+        struct span stem = generated_fsharp_stem(name);
+        buffer_add_span(out, stem.size ? stem : spell_field(name));
     }
 }
 
@@ -68,10 +71,14 @@ static void add_root(const struct recorded_root *root, const char *type, struct 
     if (root->kind == ROOT_STATIC && field) {
         buffer_add_format(out, "static %.*s", (int)(field - root->name), root->name);
         add_field_names(field + 1, out);
-    } else if (root->kind == ROOT_STACK && *root->name) {
-        /* The runtime passes a thread's statics off as locals of its first method. */
-        buffer_add_format(out, "%sa local of %s",
-                          strcmp(type, "object[]") == 0 ? "a thread's statics, or " : "",
+        return;
+    }
+    /* The runtime keeps statics in such arrays, and passes a thread's off as a method's locals. */
+    bool may_be_statics = strcmp(type, "object[]") == 0;
+    if (may_be_statics && (root->kind == ROOT_HANDLE || root->kind == ROOT_PINNED_HANDLE))
+        buffer_add_text(out, "unnamed statics, or ");
+    if (root->kind == ROOT_STACK && *root->name) {
+        buffer_add_format(out, "%sa local of %s", may_be_statics ? "a thread's statics, or " : "",
                           root->name);
     } else {
         buffer_add_text(

@@ -1,7 +1,9 @@
 // Has plug-ins with statics in every stage of unloading. "stuck" blocks the finalizer thread, so that
 // the runtime never finishes with them, and "churning" loads and unloads them all the time.
+// "listening" is stuck too, and has all of the runtime's events on.
 using System;
 using System.Collections.Generic;
+using System.Diagnostics.Tracing;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
@@ -25,6 +27,12 @@ class InStatic;
 class InLocal;
 class InHandle;
 class InTable;
+class InBareStatic;
+
+static class Bare
+{
+    public static object? Thing;
+}
 
 class Blocker
 {
@@ -37,12 +45,23 @@ class Blocker
     }
 }
 
+// Every keyword includes those of heap dumps.
+class Listener : EventListener
+{
+    protected override void OnEventSourceCreated(EventSource source)
+    {
+        if (source.Name == "Microsoft-Windows-DotNETRuntime")
+            EnableEvents(source, EventLevel.Informational, EventKeywords.All);
+    }
+}
+
 static class Host
 {
     static readonly List<InStatic> kept = new();
     static readonly ConditionalWeakTable<object, InTable> table = new();
     static readonly TaskCompletionSource never = new();
     static object? living;
+    [ThreadStatic] static object? ofThread;
 
     // A small heap is never collected in the background.
     static readonly byte[] ballast = new byte[32 << 20];
@@ -75,6 +94,7 @@ static class Host
         for (int i = 0; i < 1000; i++)
             kept.Add(new InStatic());
         table.Add(kept, new InTable());
+        Bare.Thing = new InBareStatic();
         GCHandle.Alloc(new InHandle());
     }
 
@@ -84,6 +104,8 @@ static class Host
     {
         for (;; Thread.Sleep(5))
         {
+            // Threads come and go too, as their statics are read.
+            new Thread(() => ofThread = new object()) { IsBackground = true }.Start();
             LoadAndUnload();
             Emit();
             GC.Collect(1);
@@ -93,6 +115,7 @@ static class Host
     static void Main(string[] arguments)
     {
         var local = new InLocal();
+        var listener = arguments[0] == "listening" ? new Listener() : null;
         _ = Waits();
         Hold();
         GC.Collect();
@@ -128,6 +151,7 @@ static class Host
         }
         Blocker.Leave.Release();
         GC.KeepAlive(local);
+        GC.KeepAlive(listener);
         GC.KeepAlive(ballast);
     }
 }
