@@ -1,5 +1,6 @@
 #include "agent/memory/heap_objects.h"
 
+#include "agent/memory/heap_continuations.h"
 #include "agent/memory/heap_stream.h"
 #include "agent/memory/heap_types.h"
 #include "agent/pages.h"
@@ -114,13 +115,16 @@ void heap_objects_add(const struct heap_object *object)
     __typeof__(*w->types) *recent = &w->types[object->type / WORD % RECENT_TYPES];
     if (recent->id != object->type)
         *recent = (__typeof__(*recent)){object->type, heap_types_find(object->type)};
-    uint8_t *at = put_number(w->at, recent->type.id);
+    struct heap_type type = recent->type.is_continuation
+                                ? heap_types_of_continuation(object->address, recent->type)
+                                : recent->type;
+    uint8_t *at = put_number(w->at, type.id);
     at = put_signed(at, (int64_t)(object->address - w->previous_end) / WORD);
     at = put_number(at, object->size);
-    if (recent->type.form == HEAP_FORM_STRING)
+    if (type.form == HEAP_FORM_STRING)
         at = mempcpy(at, &(uint64_t){note_string(object)}, sizeof(uint64_t));
-    else if (recent->type.form == HEAP_FORM_ASYNC)
-        at = put_signed(at, *(const int32_t *)(object->address + recent->type.state_offset));
+    else if (type.form == HEAP_FORM_ASYNC)
+        at = put_signed(at, *(const int32_t *)(object->address + type.state_offset));
     w->count++;
     w->previous_end = object->address + (object->size + WORD - 1) / WORD * WORD;
     advance_to(w->with_sites ? put_number(at, object->site) : at);
@@ -142,6 +146,7 @@ bool heap_objects_start(bool with_sites)
         return false;
     w->at = w->block;
     w->with_sites = with_sites;
+    continuations_start();
     return SUCCEEDED(CLR(GetStringLayout2, &w->length_offset, &w->units_offset));
 }
 

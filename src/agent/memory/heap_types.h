@@ -9,9 +9,11 @@ struct heap_type {
     uint32_t id;
     enum heap_form form;
     uint32_t state_offset; /* for HEAP_FORM_ASYNC */
+    bool is_continuation;  /* if so, each object has to be asked for its type */
 };
 
 struct heap_type heap_types_find(ClassID type);
+struct heap_type heap_types_of_continuation(ObjectID object, struct heap_type of_class);
 void heap_types_clear(void);
 
 #endif
