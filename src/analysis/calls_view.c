@@ -32,20 +32,43 @@ static bool is_outermost(const struct event_reader *reader, uint32_t node)
     return !caller;
 }
 
+static struct cell *row_of(const struct event_reader *reader, struct table *methods, uint32_t node)
+{
+    return table_find(methods, TEXTS(event_reader_frame(reader, node)));
+}
+
 /* A node comes after its caller, so going backwards sums each subtree before it is needed. */
 static void add_totals(const struct event_reader *reader, struct table *methods, uint64_t *times)
 {
     for (uint32_t node = (uint32_t)arrlenu(reader->process->nodes); node > 0; node--) {
         if (times[node] && is_outermost(reader, node))
-            table_find(methods, TEXTS(event_reader_frame(reader, node)))[TOTAL].number +=
-                times[node];
+            row_of(reader, methods, node)[TOTAL].number += times[node];
         times[reader->process->nodes[node - 1].parent] += times[node];
+    }
+}
+
+/* No filter of threads or times applies to the mark, which says where calls could not be seen. */
+static void mark_lower_bounds(struct event_reader *reader, struct table **tables)
+{
+    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
+        const struct recorded_tally *tally = &reader->events->tallies[i];
+        if (tally->kind != TALLY_CALLS || !tally->node || !tally->detail ||
+            !traits_pass(reader->selection, reader->mapper.traits[tally->node]))
+            continue;
+        struct cell *row = row_of(reader, tables[METHODS], tally->node);
+        struct cell *totals = tables[TOTALS]->rows[0];
+        row[CALLS].is_lower_bound = row[SELF].is_lower_bound = row[TOTAL].is_lower_bound = true;
+        totals[CALLS].is_lower_bound = totals[SELF].is_lower_bound = true;
+        reader->view->is_lower_bound = true;
     }
 }
 
 static void read_process(struct event_reader *reader, void *context)
 {
+    /* Formats that have only stacks can say it in no other way. */
+    static const struct leaf lower_bound[] = {{FRAME_GROUP, "[at least]"}, {0}};
     struct table **tables = context;
+    mark_lower_bounds(reader, tables);
     struct cell *totals = tables[TOTALS]->rows[0];
     uint64_t *times = xcalloc(arrlenu(reader->process->nodes) + 1, sizeof(*times));
     for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
@@ -55,14 +78,15 @@ static void read_process(struct event_reader *reader, void *context)
             totals[HOOK_COST].number = tally->detail;
         if (tally->kind != TALLY_CALLS || !tally->node || !event_reader_selects(reader, event))
             continue;
-        struct cell *rows[] = {
-            totals, table_find(tables[METHODS], TEXTS(event_reader_frame(reader, tally->node)))};
+        struct cell *row = row_of(reader, tables[METHODS], tally->node);
+        struct cell *rows[] = {totals, row};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
             rows[n][CALLS].number += tally->count;
             rows[n][SELF].number += tally->duration;
         }
         times[tally->node] += tally->duration;
-        event_reader_weigh(reader, event, NULL, tally->count, tally->duration);
+        event_reader_weigh(reader, event, row[CALLS].is_lower_bound ? lower_bound : NULL,
+                           tally->count, tally->duration);
     }
     add_totals(reader, tables[METHODS], times);
     free(times);
@@ -73,14 +97,18 @@ static void fill(struct view *view, const struct selection *selection)
     struct table **tables = view_add_tables(view, table_types, TABLES);
     struct cell *totals = table_add(tables[TOTALS], NULL);
     totals[HOOK_COST].number = NOT_KNOWN;
-    event_reader_each(view, selection, read_process, tables);
+    struct selection of_probes = *selection;
+    of_probes.is_of_probes = true;
+    event_reader_each(view, &of_probes, read_process, tables);
     for (size_t i = 0; i < arrlenu(tables[METHODS]->rows); i++) {
         struct cell *row = tables[METHODS]->rows[i];
-        row[EACH].number = row[CALLS].number ? row[TOTAL].number / row[CALLS].number : NOT_KNOWN;
+        uint64_t calls = row[CALLS].number;
+        row[EACH].number = calls ? (row[TOTAL].number + calls / 2) / calls : NOT_KNOWN;
     }
     table_sort(tables[METHODS], SELF, true);
     struct buffer text = {0};
-    buffer_add_format(&text, "%s, taking %s by the clock, summed over threads",
+    buffer_add_format(&text, "%s%s, taking %s by the clock, summed over threads",
+                      view->is_lower_bound ? "at least " : "",
                       format_count(totals[CALLS].number).text,
                       format_duration(totals[SELF].number).text);
     if (totals[HOOK_COST].number != NOT_KNOWN)

@@ -35,6 +35,10 @@ static void take_probes(struct watch *watch, const struct recorded_process *proc
 {
     uint64_t probes = cursor_uleb(&body);
     char *first = read_text(&body);
+    free_strings(watch->page.lower_bounds);
+    watch->page.lower_bounds = NULL;
+    while (cursor_more(&body))
+        arrput(watch->page.lower_bounds, read_text(&body));
     const char *ending =
         watch->options.duration || watch->target.launched ? "" : "; Ctrl+C ends it";
     if (probes == 1 && watch->probes == 0)
@@ -85,6 +89,9 @@ static int conclude(const struct watch *watch)
 {
     const struct watch_request *request = &watch->options.request;
     bool filtered = *request->condition || request->slower_than || request->only_throws;
+    /* That has been said, and explains whatever is missing. */
+    if (target_fatal_signal(&watch->target))
+        return STATUS_FAILURE;
     if (watch->write_error && watch->write_error != EPIPE)
         say("cannot write to standard output: %s.", strerror(watch->write_error));
     else if (!watch->probes)
@@ -92,11 +99,11 @@ static int conclude(const struct watch *watch)
             watch->live.writer.process_count
                 ? ""
                 : ": the command never loaded the .NET runtime with profiling allowed");
+    else if (!watch->calls && watch->page.lower_bounds)
+        say("none of the calls that a probe can see %s. There may have been inlined ones.",
+            filtered ? "passed the filters" : "was made");
     else if (!watch->calls)
-        say("no call %s.%s", filtered ? "passed the filters" : "was seen",
-            watch->target.launched ? ""
-                                   : " A method that was already running keeps its old code, and "
-                                     "what it had inlined, until it returns.");
+        say("no call %s.", filtered ? "passed the filters" : "was seen");
     return watch->probes && (!watch->write_error || watch->write_error == EPIPE) ? STATUS_OK
                                                                                  : STATUS_FAILURE;
 }
@@ -142,6 +149,7 @@ static int run(struct watch *watch, struct span arguments)
     }
     live_close(&watch->live);
     free(watch->first_name);
+    free_strings(watch->page.lower_bounds);
     buffer_free(&request);
     buffer_free(&settings);
     return status;

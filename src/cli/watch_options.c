@@ -1,6 +1,7 @@
 #include "cli/watch_options.h"
 
 #include "cli/verbs.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 #include "support/message.h"
 #include "values/condition.h"
@@ -75,7 +76,7 @@ static bool take_target(struct watch_options *options)
         say("a file needs a line: %s:42.", optarg);
         return false;
     }
-    if (!colon || colon == optarg || colon[-1] == ':')
+    if (!colon || !name_is_of_line(optarg))
         return options_pattern("watch", optarg);
     const char *path = optarg + (strncmp(optarg, "./", 2) == 0 ? 2 : 0);
     options->request.target = options->file = xformat("%.*s", (int)(colon - path), path);

@@ -266,7 +266,15 @@ struct row {
     uint64_t interval;
     struct span method;
     uint64_t figures[FIGURES];
+    bool is_lower_bound;
 };
+
+static void add_count(const struct row *row, int width, uint64_t count, struct buffer *out)
+{
+    char *text = xformat("%s%s", row->is_lower_bound ? ">=" : "", format_count(count).text);
+    buffer_add_format(out, " %*s", width, text);
+    free(text);
+}
 
 static void print_row(struct watch_page *page, const struct recorded_process *process,
                       const struct row *row)
@@ -285,6 +293,8 @@ static void print_row(struct watch_page *page, const struct recorded_process *pr
             buffer_add_format(
                 &out, i < FIRST_DURATION || timed ? ",\"%s\":%" PRIu64 : ",\"%s\":null%.0" PRIu64,
                 keys[i], i < FIRST_DURATION || timed ? row->figures[i] : 0);
+        if (row->is_lower_bound)
+            buffer_add_text(&out, ",\"lower_bounds\":[\"calls\",\"per_second\",\"errors\"]");
         buffer_add_text(&out, "}\n");
     } else {
         if (!page->has_heading)
@@ -292,9 +302,9 @@ static void print_row(struct watch_page *page, const struct recorded_process *pr
                               "Calls", "Calls/s", "Errors", "p50", "p90", "p99", "Max");
         page->has_heading = true;
         add_time(page, row->time, &out);
-        buffer_add_format(&out, " %11s %11s %7s", format_count(row->figures[CALLS]).text,
-                          format_count((uint64_t)fmin(rate + 0.5, 1e18)).text,
-                          format_count(row->figures[ERRORS]).text);
+        add_count(row, 11, row->figures[CALLS], &out);
+        add_count(row, 11, (uint64_t)fmin(rate + 0.5, 1e18), &out);
+        add_count(row, 7, row->figures[ERRORS], &out);
         for (size_t i = FIRST_DURATION; i < FIGURES; i++)
             buffer_add_format(&out, " %8s", timed ? format_duration(row->figures[i]).text : "-");
         buffer_add_text(&out, "  ");
@@ -304,21 +314,47 @@ static void print_row(struct watch_page *page, const struct recorded_process *pr
     put(page, &out);
 }
 
+/* Their number, if it is not among them. */
+static size_t find_lower_bound(const struct watch_page *page, struct span method)
+{
+    size_t index = 0;
+    while (index < arrlenu(page->lower_bounds) && !span_is(method, page->lower_bounds[index]))
+        index++;
+    return index;
+}
+
 uint64_t watch_page_latencies(struct watch_page *page, const struct recorded_process *process,
                               struct cursor body)
 {
     struct row row = {.time = cursor_uleb(&body), .method = span_of_string(page->target)};
     row.interval = cursor_uleb(&body);
+    size_t bounds = arrlenu(page->lower_bounds);
+    row.is_lower_bound = bounds;
+    if (!cursor_more(&body)) {
+        if (!body.failed)
+            print_row(page, process, &row);
+        return 0;
+    }
+    struct row empty = row;
+    bool *has_row = xcalloc(bounds + 1, sizeof(*has_row));
     uint64_t calls = 0;
-    if (!body.failed && !cursor_more(&body))
-        print_row(page, process, &row);
     while (cursor_more(&body)) {
         row.method = cursor_block(&body);
         for (size_t i = 0; i < FIGURES; i++)
             row.figures[i] = cursor_uleb(&body);
+        size_t bound = find_lower_bound(page, row.method);
+        row.is_lower_bound = bound < bounds;
+        has_row[bound] = true;
         if (!body.failed)
             print_row(page, process, &row);
         calls += row.figures[CALLS];
     }
+    /* To have no row would mean that there was no call. */
+    for (size_t i = 0; i < bounds; i++) {
+        empty.method = span_of_string(page->lower_bounds[i]);
+        if (!has_row[i] && find_lower_bound(page, empty.method) == i)
+            print_row(page, process, &empty);
+    }
+    free(has_row);
     return calls;
 }

@@ -13,6 +13,7 @@ struct watch_page {
     bool of_line;       /* there are no durations */
     const char *target; /* names the row of a second without calls */
     const struct recording *recording;
+    char **lower_bounds; /* the methods of which not every call may be seen */
     bool has_heading;
 };
 

@@ -42,7 +42,8 @@ static inline bool watch_request_read(struct watch_request *request, struct span
 }
 
 /*
- * RECORD_PROBES: how many probes are in so far, and the first one's name.
+ * RECORD_PROBES: how many probes are in so far, and the first one's name; then the names of those
+ * that may not see every call.
  *
  * RECORD_HIT: time, duration, tid, thread, stack node, flags, method, file and line; then for each
  * variable its part, name and value (see values/encoding.h).

@@ -73,7 +73,7 @@ def test_the_method_is_inlined_again_afterwards(path, runtime, ending):
         with recording_of(target.pid, path, "--jit", "--callbacks=jit"):
             for _ in range(100):
                 cue(target)
-        assert not [row for row in Profile(path).tables["methods"] if "Hot." in row["method"]]
+        assert not [row for row in Profile(path).tables["methods"] if "Hot.Add" in row["method"]]
 
 
 def test_a_profile_has_the_right_lines_while_a_probe_is_in(path, runtime):

@@ -8,6 +8,7 @@
 #include "agent/probes/hooks.h"
 #include "agent/probes/refusals.h"
 #include "agent/probes/traced.h"
+#include "agent/probes/unreached.h"
 #include "agent/session.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
@@ -25,6 +26,7 @@ static struct {
     uint64_t first_time;
     uint64_t last_report;
     struct idmap code_by_name;
+    struct buffer lower_bounds; /* see call_probes_start() */
 } calls;
 
 static uint64_t ticks_in_trial(uint32_t generation)
@@ -112,6 +114,14 @@ static double ns_per_tick(void)
     return (double)(now_ns() - calls.first_time) / (double)(machine_ticks() - calls.first_ticks);
 }
 
+/* With each report, so that any part of a series says so. */
+static void report_lower_bounds(void)
+{
+    struct tally tally = {.key = {.kind = TALLY_CALLS, .detail = true}, .time = now_ns()};
+    for (struct cursor c = cursor_over(buffer_span(&calls.lower_bounds)); cursor_more(&c);)
+        tally_encode_at(&tally, stacks_add_node(0, code_of(cursor_u32(&c))));
+}
+
 /* A thread's name is known only for a moment after its end, so its tree cannot wait. */
 static void report(bool all)
 {
@@ -124,6 +134,8 @@ static void report(bool all)
         if (orphaned)
             call_tree_recycle(tree);
     }
+    if (all)
+        report_lower_bounds();
     journal_lost += call_trees_take_lost();
     calls.last_report = all ? now : calls.last_report;
 }
@@ -179,7 +191,7 @@ static const char *start(struct span value)
     buffer_free(&patterns);
     if (!ready)
         return "Calls are not traced: the process is out of memory.";
-    return session_is_attached() ? rejit_start(&call_prober) : hooks_start();
+    return session_is_attached() ? call_probes_start(&calls.lower_bounds) : hooks_start();
 }
 
 static void hold(struct glossary *glossary)
@@ -198,15 +210,16 @@ static void release(void)
     traced_stop();
     refusals_clear();
     idmap_free(&calls.code_by_name);
+    buffer_free(&calls.lower_bounds);
     memset(&calls, 0, sizeof(calls));
 }
 
 static struct event_mask events_for(struct span value)
 {
     (void)value;
-    return (struct event_mask){.low = session_is_attached() ? COR_PRF_ENABLE_REJIT
-                                                            : COR_PRF_MONITOR_ENTERLEAVE |
-                                                                  COR_PRF_MONITOR_EXCEPTIONS};
+    return (struct event_mask){
+        .low = session_is_attached() ? COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS
+                                     : COR_PRF_MONITOR_ENTERLEAVE | COR_PRF_MONITOR_EXCEPTIONS};
 }
 
 const struct collector calls_collector = {

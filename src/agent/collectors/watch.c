@@ -3,6 +3,7 @@
 #include "agent/collectors/collector.h"
 #include "agent/probes/choice.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/unreached.h"
 #include "agent/session.h"
 #include "agent/watch/hits.h"
 #include "agent/watch/judge.h"
@@ -78,6 +79,10 @@ static void write_probes(void)
     size_t record = record_begin(&channel_out, RECORD_PROBES);
     buffer_add_uleb(&channel_out, count_probes(&first));
     buffer_add_block(&channel_out, first ? buffer_span(&first->name) : (struct span){0});
+    for (uint32_t i = 0; i < placing_count(); i++) {
+        if (watching.sites[i]->may_miss_calls)
+            buffer_add_block(&channel_out, buffer_span(&watching.sites[i]->name));
+    }
     record_end(&channel_out, record);
 }
 
@@ -140,7 +145,7 @@ static const char *start(struct span value)
         return "Nothing is watched: " OUT_OF_MEMORY ".";
     hits_start();
     watching.generation = ++last_generation;
-    const char *obstacle = rejit_start(&watch_prober);
+    const char *obstacle = placing_start();
     watch.interval_start = now_ns();
     const struct site *first;
     if (!obstacle && session_is_attached() && !count_probes(&first))
@@ -172,7 +177,7 @@ static void release(void)
 const struct collector watch_collector = {
     .setting = "watch",
     .uses_events = true,
-    .events = {.low = COR_PRF_ENABLE_REJIT | COR_PRF_MONITOR_SUSPENDS},
+    .events = {.low = COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS | COR_PRF_MONITOR_SUSPENDS},
     .start = start,
     .poll = poll_watch,
     .stop = stop,

@@ -3,6 +3,7 @@
 #include "agent/probes/call_tree.h"
 #include "agent/probes/first_step.h"
 #include "agent/probes/traced.h"
+#include "agent/probes/unreached.h"
 
 static void choose(const struct module *module, struct method_list *list)
 {
@@ -53,4 +54,20 @@ static bool plan(struct editor *editor)
     return true;
 }
 
-const struct prober call_prober = {choose, plan};
+const char *call_probes_start(struct buffer *lower_bounds)
+{
+    static const struct prober prober = {choose, plan};
+    struct buffer probed = {0};
+    const char *obstacle = rejit_start(&prober, &probed);
+    struct probed_method *methods = (void *)probed.data;
+    size_t count = probed.size / sizeof(*methods);
+    unreached_find(methods, count);
+    for (const struct probed_method *each = methods; each < methods + count; each++) {
+        uint64_t cookie = each->unreached ? traced_cookie(each->module, each->method) : 0;
+        if (cookie)
+            buffer_add(lower_bounds, &(uint32_t){(uint32_t)cookie >> CALL_KIND_BITS},
+                       sizeof(uint32_t));
+    }
+    buffer_free(&probed);
+    return obstacle;
+}

@@ -4,6 +4,8 @@
 
 #include "agent/probes/rejit.h"
 
-extern const struct prober call_prober;
+/* Agent's thread only. Returns NULL, or why it cannot. Adds the numbers of
+ * the names whose calls may not all be seen, as uint32_t. */
+const char *call_probes_start(struct buffer *lower_bounds);
 
 #endif

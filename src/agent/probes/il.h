@@ -37,6 +37,7 @@ enum il_opcode {
     IL_CALLVIRT = 0x6f,
     IL_NEWOBJ = 0x73,
     IL_LDFLD = 0x7b,
+    IL_LDSFLD = 0x7e,
     IL_STOBJ = 0x81,
     IL_MKREFANY = 0xc6,
     IL_CONV_I = 0xd3,
@@ -60,6 +61,16 @@ enum il_opcode {
 };
 
 enum { IL_BRANCH_SIZE = 5 }; /* of a long one */
+
+static inline bool il_is_short_branch(uint16_t opcode)
+{
+    return (opcode >= IL_BR_S && opcode <= IL_BLT_UN_S) || opcode == IL_LEAVE_S;
+}
+
+static inline bool il_is_long_branch(uint16_t opcode)
+{
+    return (opcode >= IL_BR && opcode <= IL_BLT_UN) || opcode == IL_LEAVE;
+}
 
 enum { IL_CLAUSE_FILTER = 1, IL_CLAUSE_FAULT = 4 };
 

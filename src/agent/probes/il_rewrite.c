@@ -73,16 +73,6 @@ static struct blocks blocks_of(const struct rewriting *r)
     return at;
 }
 
-static bool is_short_branch(uint16_t opcode)
-{
-    return (opcode >= IL_BR_S && opcode <= IL_BLT_UN_S) || opcode == IL_LEAVE_S;
-}
-
-static bool is_long_branch(uint16_t opcode)
-{
-    return (opcode >= IL_BR && opcode <= IL_BLT_UN) || opcode == IL_LEAVE;
-}
-
 /* Where the instruction that was at an offset now starts, with whatever was put before it. */
 static uint32_t moved(struct rewriting *r, int64_t offset)
 {
@@ -157,7 +147,7 @@ static void lay_out(struct rewriting *r)
         r->sound &= offset < INT32_MAX;
         widened = 0;
         for (struct placed *placed = r->each; placed < r->each + r->count; placed++) {
-            if (!is_short_branch(placed->is.opcode) || placed->widened)
+            if (!il_is_short_branch(placed->is.opcode) || placed->widened)
                 continue;
             int64_t distance = branch_distance(r, placed);
             placed->widened =
@@ -180,7 +170,7 @@ static void write_instruction(struct rewriting *r, const struct placed *placed, 
         buffer_add_span(out, buffer_span(&r->plan->before_return));
         il_add(out, r->plan->fault.size ? IL_LEAVE : IL_RET,
                blocks_of(r).epilogue - placed[1].new_offset);
-    } else if (is_short_branch(opcode) || is_long_branch(opcode)) {
+    } else if (il_is_short_branch(opcode) || il_is_long_branch(opcode)) {
         if (placed->widened)
             opcode = opcode == IL_LEAVE_S ? IL_LEAVE : (uint16_t)(opcode - IL_BR_S + IL_BR);
         il_add(out, opcode, (uint64_t)branch_distance(r, placed));

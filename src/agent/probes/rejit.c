@@ -4,6 +4,7 @@
 #include "agent/own_thread.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/unreached.h"
 #include "agent/session.h"
 #include "image/members.h"
 
@@ -124,7 +125,18 @@ static void choose(struct module *module, void *list)
     prober->choose(module, list);
 }
 
-const char *rejit_start(const struct prober *new_prober)
+static void list_probed(const struct method_list *list, struct buffer *probed)
+{
+    const ModuleID *modules = (const void *)list->modules.data;
+    const mdMethodDef *methods = (const void *)list->methods.data;
+    for (uint32_t i = 0; i < count_of(list); i++) {
+        struct probed_method method = {.module = modules_find(modules[i]), .method = methods[i]};
+        if (method.module && !refusals_have(method.module, method.method))
+            buffer_add(probed, &method, sizeof(method));
+    }
+}
+
+const char *rejit_start(const struct prober *new_prober, struct buffer *probed)
 {
     struct method_list *list = calloc(1, sizeof(*list));
     if (!list)
@@ -136,6 +148,8 @@ const char *rejit_start(const struct prober *new_prober)
     if (count_of(list) && !own_thread_borrow(request_first, list_free, list, PATIENCE_S))
         return "No probe is in: the runtime did not take the request in time. Try again.";
     bool is_in = !count_of(list) || list->was_requested;
+    if (is_in)
+        list_probed(list, probed);
     list_free(list);
     return is_in ? NULL : "No probe is in: .NET 8 could crash while it is compiling. Try again.";
 }

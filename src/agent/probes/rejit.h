@@ -19,8 +19,11 @@ bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped);
 
 void rejit_want(struct method_list *list, const struct module *module, mdMethodDef method);
 
-/* Agent's thread only. The first returns NULL, or why it cannot. */
-const char *rejit_start(const struct prober *prober);
+/*
+ * Agent's thread only. Returns NULL, or why it cannot. Adds a `struct probed_method` (unreached.h)
+ * for each method that was loaded already.
+ */
+const char *rejit_start(const struct prober *prober, struct buffer *probed);
 
 /* Gives the probed methods their old code back, and those that had inlined them. */
 void rejit_stop(void);

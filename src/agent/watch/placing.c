@@ -3,6 +3,7 @@
 #include "agent/channel.h"
 #include "agent/probes/choice.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/unreached.h"
 #include "agent/watch/latencies.h"
 #include "agent/watch/lines.h"
 #include "agent/watch/probes.h"
@@ -156,18 +157,40 @@ static void choose(const struct module *module, struct method_list *list)
     buffer_free(&name);
 }
 
-static bool plan(struct editor *editor)
+static struct site *site_at(const struct module *module, mdMethodDef method)
 {
     pthread_mutex_lock(&lock);
-    const struct site *site =
-        idmap_get_pointer(&by_method, method_key(editor->module, editor->token));
+    struct site *site = idmap_get_pointer(&by_method, method_key(module, method));
     pthread_mutex_unlock(&lock);
+    return site;
+}
+
+static bool plan(struct editor *editor)
+{
+    const struct site *site = site_at(editor->module, editor->token);
     if (site)
         site_plan(site, editor);
     return site;
 }
 
-const struct prober watch_prober = {choose, plan};
+const char *placing_start(void)
+{
+    static const struct prober prober = {choose, plan};
+    struct buffer probed = {0};
+    const char *obstacle = rejit_start(&prober, &probed);
+    struct probed_method *methods = (void *)probed.data;
+    size_t probed_count = probed.size / sizeof(*methods);
+    for (struct probed_method *each = methods; each < methods + probed_count; each++) {
+        const struct site *site = site_at(each->module, each->method);
+        each->is_line = site->kind == SITE_LINE;
+        each->il_offset = site->il_offset;
+    }
+    unreached_find(methods, probed_count);
+    for (const struct probed_method *each = methods; each < methods + probed_count; each++)
+        site_at(each->module, each->method)->may_miss_calls = each->unreached;
+    buffer_free(&probed);
+    return obstacle;
+}
 
 uint32_t placing_count(void)
 {

@@ -5,9 +5,10 @@
 #include "agent/probes/rejit.h"
 #include "agent/watch/site.h"
 
-extern const struct prober watch_prober;
+/* All of it is for the agent's thread. Returns NULL, or why no probe is in. */
+const char *placing_start(void);
 
-/* The rest is for the agent's thread. Sites from zero up to this number are complete. */
+/* Sites from zero up to this number are complete. */
 uint32_t placing_count(void);
 
 /* Whether the source file that was named belongs to a loaded module. */

@@ -54,7 +54,8 @@ struct site {
     uint64_t cookie;
     struct buffer name;
     struct latencies *latencies;
-    bool can_change; /* reading its arguments later could show something else */
+    bool may_miss_calls; /* see probes/unreached.h */
+    bool can_change;     /* reading its arguments later could show something else */
 
     struct buffer file; /* these four are a line's */
     uint32_t line;

@@ -1,0 +1,80 @@
+#include "agent/probes/inlinable.h"
+
+#include "agent/probes/callee.h"
+#include "agent/process.h"
+#include "image/members.h"
+
+enum { IMPLEMENTATION_COLUMN = 1, FLAGS_COLUMN = 2 };
+enum { NO_INLINING = 8, SYNCHRONIZED = 0x20, NO_OPTIMIZATION = 0x40, AGGRESSIVE_INLINING = 0x100 };
+enum { FINAL = 0x20, VIRTUAL = 0x40, LOOKS_AT_CALLER = 0x8000, SEALED_TYPE = 0x100 };
+
+/* The JIT's JitExtDefaultPolicyMaxIL and JitExtDefaultPolicyMaxILProf. */
+enum { MAX_IL_SIZE = 128, MAX_IL_SIZE_WITH_PROFILE = 1024 };
+
+static uint32_t flags_of(const struct metadata *metadata, mdMethodDef method)
+{
+    return metadata_cell(metadata, TABLE_METHOD_DEF, token_row(method), FLAGS_COLUMN);
+}
+
+bool inlinable_is_virtual(const struct metadata *metadata, mdMethodDef method)
+{
+    return flags_of(metadata, method) & VIRTUAL;
+}
+
+bool inlinable_is_overridable(const struct metadata *metadata, mdMethodDef method)
+{
+    uint32_t type = token_row(metadata_method_owner(metadata, method));
+    return (flags_of(metadata, method) & (VIRTUAL | FINAL)) == VIRTUAL &&
+           !(metadata_cell(metadata, TABLE_TYPE_DEF, type, 0) & SEALED_TYPE);
+}
+
+/* In both of the attribute's forms, optimisation is off if the lowest bits of two bytes are set. */
+bool inlinable_module(const struct module *module)
+{
+    enum { THE_ASSEMBLY = 1 << 5 | 14, BY_DEFINITION = 2, PROLOG_SIZE = 2, BOTH_BITS = 0x101 };
+    const struct metadata *metadata = &module->metadata;
+    for (uint32_t row = 0;
+         (row = metadata_find_row(metadata, TABLE_ATTRIBUTE, 0, THE_ASSEMBLY, row));) {
+        uint32_t coded = metadata_cell(metadata, TABLE_ATTRIBUTE, row, 1);
+        uint32_t table = (coded & 7) == BY_DEFINITION ? TABLE_METHOD_DEF : TABLE_MEMBER_REF;
+        struct cursor value = cursor_at(
+            metadata_blob(metadata, metadata_cell(metadata, TABLE_ATTRIBUTE, row, 2)), PROLOG_SIZE);
+        if (span_is(callee_of(metadata, table << 24 | coded >> 3).type.name, "DebuggableAttribute"))
+            return (cursor_u16(&value) & BOTH_BITS) != BOTH_BITS;
+    }
+    return true;
+}
+
+/* .NET 10 began to inline methods with handlers, other than those that catch a type. */
+static bool handlers_allow_it(const struct il_method *il)
+{
+    const struct il_clause *clauses = (const void *)il->clauses.data;
+    bool allowed = true;
+    for (size_t i = 0; i < il->clauses.size / sizeof(*clauses); i++)
+        allowed &= process_runtime_major() >= 10 && clauses[i].kind != 0;
+    return allowed;
+}
+
+bool inlinable_read(const struct module *module, mdMethodDef method, struct il_method *il)
+{
+    const uint8_t *bytes = NULL;
+    uint32_t size = 0;
+    return metadata_method(&module->metadata, method).address &&
+           SUCCEEDED(CLR(GetILFunctionBody, module->id, method, &bytes, &size)) &&
+           il_read((struct span){bytes, size}, il);
+}
+
+bool inlinable(const struct module *module, mdMethodDef method, bool has_profile)
+{
+    const struct metadata *metadata = &module->metadata;
+    uint32_t how =
+        metadata_cell(metadata, TABLE_METHOD_DEF, token_row(method), IMPLEMENTATION_COLUMN);
+    struct il_method il = {0};
+    bool allowed = !(how & (NO_INLINING | SYNCHRONIZED | NO_OPTIMIZATION)) &&
+                   !(flags_of(metadata, method) & LOOKS_AT_CALLER) &&
+                   inlinable_read(module, method, &il) && handlers_allow_it(&il) &&
+                   ((how & AGGRESSIVE_INLINING) ||
+                    il.code.size <= (has_profile ? MAX_IL_SIZE_WITH_PROFILE : MAX_IL_SIZE));
+    buffer_free(&il.clauses);
+    return allowed && inlinable_module(module);
+}
