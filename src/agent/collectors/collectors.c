@@ -1,6 +1,7 @@
 #include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/events/events.h"
+#include "agent/run_queue.h"
 #include "agent/sampling/sampler.h"
 #include "agent/session.h"
 #include "agent/stacks.h"
@@ -74,6 +75,17 @@ static void start(const struct collector *collector, struct span value, bool has
     running_count++;
 }
 
+static bool times_by_the_clock(void)
+{
+    for (size_t i = 0; i < running_count; i++) {
+        if (running[i] == &wall_collector || running[i] == &gc_collector ||
+            running[i] == &jit_collector || running[i] == &locks_collector ||
+            running[i] == &calls_collector)
+            return true;
+    }
+    return false;
+}
+
 void collectors_start(const char *settings)
 {
     struct event_mask mask = collectors_events(settings);
@@ -85,6 +97,8 @@ void collectors_start(const char *settings)
             start(collectors[i], value, has_event_pipe);
     }
     taking_events = true;
+    if (times_by_the_clock())
+        run_queue_start();
 }
 
 void collectors_take_event(struct runtime_event event)
@@ -110,6 +124,8 @@ void collectors_stop(void)
     taking_events = false;
     sampler_stop();
     sampler_drain();
+    if (times_by_the_clock())
+        run_queue_write();
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->finish)
             running[i]->finish();
@@ -133,6 +149,8 @@ bool collectors_flush(void)
 
 void collectors_end_part(void)
 {
+    if (times_by_the_clock())
+        run_queue_write();
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->end_part)
             running[i]->end_part();
@@ -172,5 +190,6 @@ bool collectors_release(void)
         if (collector->release)
             collector->release();
     }
+    run_queue_stop();
     return sampler_release();
 }
