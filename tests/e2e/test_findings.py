@@ -2,6 +2,7 @@
 import re
 
 import pytest
+from compiling import single
 from harness import TOP_RATE, report, workload
 
 EVERYTHING = [TOP_RATE, "--wall", "--alloc", "--live", "--gc", "--jit", "--locks", "--exceptions"]
@@ -43,6 +44,50 @@ def test_a_trouble_is_found(record, rule, options, method, evidence):
 def test_growth_is_found_in_full_collections_alone(record):
     recording = record(workload(10, "trouble", "growing_between_collections"), "--gc")
     assert "--live shows what stays" in findings_of(recording)["growing_heap"]["text"]
+
+
+ROOMY = {"DOTNET_GCgen0size": "10000000"}
+
+
+def test_a_leak_is_found_though_no_collection_fell_in_the_second_half(record, runtime):
+    recording = record(single(runtime, "Leaks.cs", "collects-early"), "--live", env=ROOMY)
+    view = recording.profile()
+    assert view.row("sites", method="Leaks.Leak", type="byte[]")["growth_bytes"] is None
+    assert re.search(r" - +byte\[] +Leaks.Leak\n", recording.stderr)
+    unjudged = view.row("unjudged", method="Leaks.Leak", type="byte[]")
+    assert unjudged["expected_bytes"] == pytest.approx(60_000_000, rel=0.25)
+    assert view.row("unjudged", method="Leaks.Waste")["expected_bytes"] < 6_000_000
+    assert "bytes" in view.tables["growth"][-1]["lower_bounds"]
+    (finding,) = view.findings
+    assert (finding["rule"], finding["method"]) == ("growing_heap", "Leaks.Leak")
+    # A range ends without the agent's list of what is unjudged, as a killed process does.
+    earlier = recording.profile("--to", f"{view.duration_ns * 9 // 10_000_000}ms")
+    assert earlier.row("unjudged", method="Leaks.Leak", type="byte[]")["bytes"] > 10_000_000
+
+
+def test_without_any_collection_what_is_alive_is_unknown(record):
+    recording = record(single(10, "Leaks.cs", "never-collects"), "--live", env=ROOMY)
+    view = recording.profile()
+    assert view.row("totals")["bytes"] is None and view.tables["growth"][-1]["bytes"] is None
+    assert (
+        list(findings_of(recording)) == ["unjudged"] and "Alive       unknown" in recording.stderr
+    )
+
+
+def test_a_full_cache_is_known_not_to_grow(record):
+    recording = record(single(10, "Leaks.cs", "fills-a-cache"), "--live", env=ROOMY)
+    assert recording.profile().row("sites", method="Leaks.Leak", type="byte[]")["growth_bytes"] == 0
+    assert findings_of(recording) == {}
+
+
+@pytest.mark.parametrize("option", ["--live", "--gc"])
+def test_a_job_that_builds_up_its_result_and_ends_is_no_leak(record, option):
+    assert "growing_heap" not in findings_of(record(single(10, "Leaks.cs", "job"), option))
+
+
+def test_the_compiler_is_not_told_that_it_leaks(record, compilation):
+    small = {"DOTNET_gcServer": "0", "DOTNET_GCgen0size": "400000"}
+    assert "growing_heap" not in findings_of(record(compilation[0], "--live", env=small))
 
 
 def test_a_healthy_program_has_no_findings(record, runtime):

@@ -139,9 +139,13 @@ static void sweep_survivors(uint64_t time)
 static void sweep_the_young(uint64_t time)
 {
     const uint64_t judged_until[] = {collections.judged_until[0], collections.judged_until[1]};
+    struct fate dead = {.kind = TALLY_EARLY_DEATH, .time = time, .birth = time};
     for (uint32_t i = samples.survivors; i < samples.count;) {
         struct sample sample = samples.all[i];
         if (has_died(&sample)) {
+            dead.samples++;
+            dead.objects += sample.objects;
+            dead.bytes += sample.bytes;
             samples.all[i] = samples.all[--samples.count];
             continue;
         }
@@ -152,6 +156,9 @@ static void sweep_the_young(uint64_t time)
         }
         i++;
     }
+    /* It tells a collection that nothing outlived from no collection at all. */
+    if (time)
+        survivals_write((struct birthplace){0}, &dead);
 }
 
 void sampled_lives_sweep(bool for_the_last_time)

@@ -1,4 +1,4 @@
-/* What the collector has to do, and what it cannot free. */
+/* What the collector has to do. */
 #include "analysis/findings/rules.h"
 #include "base/clock.h"
 
@@ -12,7 +12,7 @@ static const char *add_gc_causes(struct evidence *evidence, const struct view *g
     const char *trigger = wording(gc, "causes", 0, "method");
     bool is_induced = strstr(wording(gc, "causes", 0, "reason"), "induced");
     if (is_induced || !alloc || !row_count(alloc, "sites")) {
-        if (*trigger)
+        if (is_a_place(trigger))
             buffer_add_format(out, " %s of that was %s %s.",
                               format_share(figure(gc, "causes", 0, "pause_ns"),
                                            figure(gc, "totals", 0, "pause_ns"))
@@ -24,11 +24,12 @@ static const char *add_gc_causes(struct evidence *evidence, const struct view *g
     uint64_t all = figure(alloc, "totals", 0, "bytes");
     buffer_add_format(out, " Of the %s allocated,", format_bytes(all).text);
     for (size_t row = 0; row == 0 || (row == 1 && figure(alloc, "sites", row, "bytes") > all / 10);
-         row++)
-        buffer_add_format(out, "%s %s is %s in %s", row ? ", and" : "",
+         row++) {
+        buffer_add_format(out, "%s %s is %s", row ? ", and" : "",
                           format_share(figure(alloc, "sites", row, "bytes"), all).text,
-                          wording(alloc, "sites", row, "type"),
-                          wording(alloc, "sites", row, "method"));
+                          wording(alloc, "sites", row, "type"));
+        add_place(out, " in ", wording(alloc, "sites", row, "method"));
+    }
     buffer_add_text(out, ".");
     return wording(alloc, "sites", 0, "method");
 }
@@ -71,7 +72,8 @@ static void find_large_in_collections(struct evidence *evidence)
                                                  "collections in %s%s%s. " LARGE_ADVICE,
                                                  format_count(count).text,
                                                  format_duration(evidence->length).text,
-                                                 *method ? ", above all in " : "", method)});
+                                                 is_a_place(method) ? ", above all in " : "",
+                                                 is_a_place(method) ? method : "")});
 }
 
 void find_large_objects(struct evidence *evidence)
@@ -92,94 +94,14 @@ void find_large_objects(struct evidence *evidence)
         figure(view, "sites", top, "samples") < 20)
         return;
     const char *method = wording(view, "sites", top, "method");
-    evidence_report(evidence,
-                    (struct finding){
-                        "large_objects", view->name, (char *)method,
-                        xformat("Large objects churn: %s of them were allocated in %s, and %s of "
-                                "that is %s in %s. " LARGE_ADVICE,
-                                format_bytes(large).text, format_duration(evidence->length).text,
-                                format_share(figure(view, "sites", top, "large_bytes"), large).text,
-                                wording(view, "sites", top, "type"), method)});
-}
-
-/* A cache that has been filled, or a single step up, does not go on growing. */
-static bool keeps_growing(const uint64_t sizes[3])
-{
-    const uint64_t step = 5 * MB;
-    return sizes[1] > sizes[0] + step && sizes[2] > sizes[1] + step &&
-           sizes[2] > sizes[0] + sizes[0] / 4;
-}
-
-/* Garbage in use at the time makes single sizes swing, so each third must lie above the last. */
-static bool rises_throughout(const uint64_t *sizes, size_t count)
-{
-    uint64_t floor = 0;
-    for (size_t third = 0; third < 3; third++) {
-        uint64_t ceiling = 0;
-        for (size_t i = count * third / 3; i < count * (third + 1) / 3; i++) {
-            if (sizes[i] <= floor)
-                return false;
-            ceiling = sizes[i] > ceiling ? sizes[i] : ceiling;
-        }
-        floor = ceiling;
-    }
-    return true;
-}
-
-static void find_growth_in_collections(struct evidence *evidence)
-{
-    const struct view *view = evidence_view(evidence, &gc_view);
-    uint64_t *full = NULL;
-    for (size_t row = 0;
-         view && arrlenu(view->processes) == 1 && row < row_count(view, "collections"); row++) {
-        uint64_t size = figure(view, "collections", row, "heap_bytes");
-        if (figure(view, "collections", row, "generation") == 2 && size != NOT_KNOWN &&
-            figure(view, "collections", row, "time_ns") >=
-                evidence->selection.times.from + evidence->length / 3)
-            arrput(full, size);
-    }
-    size_t count = arrlenu(full);
-    /* Three sizes rise by chance one time in six. They count only if they took a while to. */
-    if (count >= 3 && (count >= 9 || evidence->length >= 30 * NS_PER_S) &&
-        rises_throughout(full, count) &&
-        keeps_growing((uint64_t[]){full[0], full[count / 2], full[count - 1]}))
-        evidence_report(
-            evidence,
-            (struct finding){"growing_heap", view->name, NULL,
-                             xformat("The heap keeps growing: over the last %zu full collections "
-                                     "it went from %s to %s. --live shows what stays alive.",
-                                     count, format_bytes(full[0]).text,
-                                     format_bytes(full[count - 1]).text)});
-    arrfree(full);
-}
-
-void find_growth(struct evidence *evidence)
-{
-    enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
-    const struct view *view = evidence_view(evidence, &live_view);
-    if (!view) {
-        find_growth_in_collections(evidence);
-        return;
-    }
-    const uint64_t sizes[] = {figure(view, "growth", EARLY, "bytes"),
-                              figure(view, "growth", MIDDLE, "bytes"),
-                              figure(view, "growth", LAST, "bytes")};
-    if (!keeps_growing(sizes) || sizes[2] > INT64_MAX)
-        return;
-    size_t top = 0;
-    for (size_t row = 0; row < row_count(view, "sites"); row++)
-        top = (int64_t)figure(view, "sites", row, "growth_bytes") >
-                      (int64_t)figure(view, "sites", top, "growth_bytes")
-                  ? row
-                  : top;
-    const char *method = wording(view, "sites", top, "method");
-    evidence_report(
-        evidence,
-        (struct finding){"growing_heap", view->name, (char *)method,
-                         xformat("The live set keeps growing: from %s at %s to %s at the end. What "
-                                 "grew most is %s from %s, of which %s is alive.",
-                                 format_bytes(sizes[0]).text,
-                                 format_duration(figure(view, "growth", EARLY, "time_ns")).text,
-                                 format_bytes(sizes[2]).text, wording(view, "sites", top, "type"),
-                                 method, format_bytes(figure(view, "sites", top, "bytes")).text)});
+    struct buffer text = {0};
+    buffer_add_format(&text,
+                      "Large objects churn: %s of them were allocated in %s, and %s of that is %s",
+                      format_bytes(large).text, format_duration(evidence->length).text,
+                      format_share(figure(view, "sites", top, "large_bytes"), large).text,
+                      wording(view, "sites", top, "type"));
+    add_place(&text, " in ", method);
+    buffer_add_text(&text, ". " LARGE_ADVICE);
+    evidence_report(evidence, (struct finding){"large_objects", view->name, (char *)method,
+                                               buffer_take(&text)});
 }

@@ -51,6 +51,19 @@ static inline size_t row_count(const struct view *view, const char *table)
     return arrlenu(view_table(view, table)->rows);
 }
 
+/* Whether a table's method is one to send the reader to, and not empty or a marker. */
+static inline bool is_a_place(const char *method)
+{
+    return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0;
+}
+
+/* Adds the words and the method, if that is a place. */
+static inline void add_place(struct buffer *out, const char *words, const char *method)
+{
+    if (is_a_place(method))
+        buffer_add_format(out, "%s%s", words, method);
+}
+
 /* time_rules.c */
 void find_loss(struct evidence *evidence);
 void find_too_few(struct evidence *evidence);
@@ -63,6 +76,8 @@ void find_slow_start_up(struct evidence *evidence);
 /* memory_rules.c */
 void find_heavy_gc(struct evidence *evidence);
 void find_large_objects(struct evidence *evidence);
+
+/* growth_rules.c */
 void find_growth(struct evidence *evidence);
 
 #endif

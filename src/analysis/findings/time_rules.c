@@ -87,7 +87,7 @@ static void add_path(const struct profile *profile, struct heaviest_site site, s
     }
     buffer_add_text(out, ".");
     for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
-        if (i != own && as_leaf[i] > site.weight / 2)
+        if (i != own && as_leaf[i] > site.weight / 2 && is_a_place(profile->frames[i].label))
             buffer_add_format(out, " Most of that is in %s.", profile->frames[i].label);
     }
     free(callers);
@@ -137,15 +137,18 @@ void find_contention(struct evidence *evidence)
         row++;
     const char *method = wording(view, "waits", row, "method");
     const char *type = wording(view, "waits", row, "type");
-    evidence_report(
-        evidence,
-        (struct finding){
-            "contended_lock", view->name, (char *)method,
-            xformat(
-                "A lock is contended: threads waited %s for locks in %s. %s of that was in %s%s%s.",
-                format_duration(waited).text, format_duration(evidence->length).text,
-                format_share(figure(view, "waits", row, "time_ns"), waited).text, method,
-                *type ? ", for a lock on " : "", type)});
+    struct buffer text = {0};
+    buffer_add_format(&text, "A lock is contended: threads waited %s for locks in %s.",
+                      format_duration(waited).text, format_duration(evidence->length).text);
+    if (is_a_place(method) || *type) {
+        buffer_add_format(&text, " %s of that was",
+                          format_share(figure(view, "waits", row, "time_ns"), waited).text);
+        add_place(&text, " in ", method);
+        add_place(&text, is_a_place(method) ? ", for a lock on " : " for a lock on ", type);
+        buffer_add_text(&text, ".");
+    }
+    evidence_report(evidence, (struct finding){"contended_lock", view->name, (char *)method,
+                                               buffer_take(&text)});
 }
 
 /* The locks view has such waits from .NET 9, and the wall view has them on any. */
@@ -184,15 +187,16 @@ void find_storm(struct evidence *evidence)
     if (thrown < 500 || thrown < evidence->length / (10 * NS_PER_MS))
         return;
     const char *method = wording(view, "sites", 0, "method");
-    evidence_report(
-        evidence,
-        (struct finding){
-            "exception_storm", view->name, (char *)method,
-            xformat(
-                "There is a storm of exceptions: %s were thrown in %s. %s of them are %s from %s.",
-                format_count(thrown).text, format_duration(evidence->length).text,
-                format_share(figure(view, "sites", 0, "thrown"), thrown).text,
-                wording(view, "sites", 0, "type"), method)});
+    struct buffer text = {0};
+    buffer_add_format(&text,
+                      "There is a storm of exceptions: %s were thrown in %s. %s of them are %s",
+                      format_count(thrown).text, format_duration(evidence->length).text,
+                      format_share(figure(view, "sites", 0, "thrown"), thrown).text,
+                      wording(view, "sites", 0, "type"));
+    add_place(&text, " from ", method);
+    buffer_add_text(&text, ".");
+    evidence_report(evidence, (struct finding){"exception_storm", view->name, (char *)method,
+                                               buffer_take(&text)});
 }
 
 void find_slow_start_up(struct evidence *evidence)
