@@ -1,6 +1,9 @@
 """--jit, against programs whose compilation is known."""
+import re
+
 import pytest
-from harness import record_on_cue, workload
+from compiling import single
+from harness import Profile, cue, record_on_cue, record_to, recording_of, running, workload
 
 
 def method(name):
@@ -28,6 +31,26 @@ def test_tiers_inlining_and_loading(record_either_way, runtime):
     assert view.rows("ready_to_run", method="System.Numerics.BigInteger.Parse")
     assert view.row("types", type="Workloads.Shelf<string[]>.Label")["time_ns"] > 0
     assert not any("`" in row["type"] for row in view.tables["types"])
+
+
+@pytest.mark.parametrize("way", ["launched", "attached", "traced"])
+def test_dynamic_methods_are_compiled_and_not_ready_to_run(path, runtime, way):
+    command = single(runtime, "Emits.cs", 50)
+    if way == "launched":
+        record_to(path, command, "--jit")
+    else:
+        options = ["--no-agent"] if way == "traced" else []
+        with running(command) as target, recording_of(target.pid, path, "--jit", *options):
+            cue(target)
+    view = Profile(path, "--view", "jit")
+
+    def dynamic(table):
+        names = {row["method"] for row in view.tables[table]}
+        return {name for name in names if re.search(r"Emitted\d|Regex\d+_", name)}
+
+    assert len(dynamic("methods")) == 4 * 50 and not dynamic("ready_to_run")
+    ready = {row["method"] for row in view.tables["ready_to_run"]}
+    assert "System.Text.RegularExpressions.Regex.IsMatch" in ready and "Emits.Emit" not in ready
 
 
 @pytest.mark.alone

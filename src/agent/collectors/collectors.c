@@ -75,12 +75,12 @@ static void start(const struct collector *collector, struct span value, bool has
     running_count++;
 }
 
-static bool times_by_the_clock(void)
+static bool measures_time(void)
 {
     for (size_t i = 0; i < running_count; i++) {
-        if (running[i] == &wall_collector || running[i] == &gc_collector ||
-            running[i] == &jit_collector || running[i] == &locks_collector ||
-            running[i] == &calls_collector)
+        if (running[i] == &cpu_collector || running[i] == &wall_collector ||
+            running[i] == &gc_collector || running[i] == &jit_collector ||
+            running[i] == &locks_collector || running[i] == &calls_collector)
             return true;
     }
     return false;
@@ -97,7 +97,7 @@ void collectors_start(const char *settings)
             start(collectors[i], value, has_event_pipe);
     }
     taking_events = true;
-    if (times_by_the_clock())
+    if (measures_time())
         run_queue_start();
 }
 
@@ -124,7 +124,7 @@ void collectors_stop(void)
     taking_events = false;
     sampler_stop();
     sampler_drain();
-    if (times_by_the_clock())
+    if (measures_time())
         run_queue_write();
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->finish)
@@ -149,7 +149,7 @@ bool collectors_flush(void)
 
 void collectors_end_part(void)
 {
-    if (times_by_the_clock())
+    if (measures_time())
         run_queue_write();
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->end_part)

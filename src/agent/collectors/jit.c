@@ -193,6 +193,17 @@ static void note_inlining(struct cursor *payload)
             0);
 }
 
+/* The event comes for a search that finds nothing too, as each one for a dynamic method does. */
+static void note_search(struct cursor *payload)
+{
+    FunctionID function = cursor_u64(payload);
+    /* The method's type, name and signature stand before its entry point. */
+    for (int i = 0; i < 3; i++)
+        event_take_text(payload);
+    if (cursor_u64(payload) && function)
+        add(key_of_method(TALLY_PRECOMPILED, function), 0);
+}
+
 static void take_event(struct runtime_event event)
 {
     if (event.id == EVENT_TYPE_LOAD_START)
@@ -204,7 +215,7 @@ static void take_event(struct runtime_event event)
     else if (event.id == EVENT_INLINING_SUCCEEDED)
         note_inlining(&event.payload);
     else if (event.id == EVENT_PRECOMPILED_ENTRY_POINT)
-        add(key_of_method(TALLY_PRECOMPILED, cursor_u64(&event.payload)), 0);
+        note_search(&event.payload);
 }
 
 void jit_compilation_finished(FunctionID function)

@@ -11,7 +11,7 @@ static class Leaks
     static readonly List<object> kept = new(8000);
     static object? last;
 
-    // Each of these two allocates a megabyte.
+    // It keeps a megabyte.
     [MethodImpl(Apart)]
     static void Leak()
     {
@@ -21,7 +21,7 @@ static class Leaks
     [MethodImpl(Apart)]
     static void Waste()
     {
-        for (int i = 0; i < 50; i++) last = new char[10_000];
+        for (int i = 0; i < 20; i++) last = new char[10_000];
     }
 
     // However long the start took, the rest of the run takes longer.
@@ -71,7 +71,7 @@ static class Leaks
             for (int i = 0; i < 32; i++) Phase(phases[i % phases.Length], i % 3 == 0 ? 7 : 1);
             return;
         }
-        for (int i = 0; i < 20; i++) Both();
+        for (int i = 0; i < 15; i++) Both();
         if (arguments[0] != "never-collects") GC.Collect();
         GoOn(arguments[0] == "fills-a-cache" ? WasteAndCollect : Both);
     }
