@@ -8,7 +8,7 @@
 enum { VARIABLE_SIZE = 4096, ROOM_FOR_AN_ITEM = 128, MAX_EXCEPTION_MESSAGE = 1000 };
 
 /* To count a collection that keeps no count of its own. */
-enum { FEWEST_COUNTING_STEPS = 64, MOST_COUNTING_STEPS = 20000 };
+enum { FEWEST_COUNTING_STEPS = 64, MOST_COUNTING_STEPS = 10000 };
 
 static void add_value(struct encoder *encoder, struct value value, uint64_t depth);
 
@@ -161,6 +161,7 @@ static void count_entries(struct encoder *encoder, struct value value, struct fi
     uint64_t count;
     first->end = collection_count(&first->reader, value, &count);
     steps -= first->reader.steps_left;
+    encoder->steps_taken += steps;
     encoder->steps_left -= steps < encoder->steps_left ? steps : encoder->steps_left;
     first->is_counted = first->end == WALK_DONE;
     first->count = count > first->count ? count : first->count;
@@ -177,6 +178,7 @@ static struct first_entries find_entries(struct encoder *encoder, struct value v
                                        : most_items(encoder, UINT32_MAX, depth);
     first.end = is_text ? collection_copy_text(&first.reader, value, most, &first.found)
                         : collection_visit(&first.reader, value, 0, most);
+    encoder->steps_taken += encoder->steps_left - first.reader.steps_left;
     encoder->steps_left = first.reader.steps_left;
     first.found_count = first.found.size / (is_text ? sizeof(uint16_t) : sizeof(struct entry));
     first.count = first.found_count;

@@ -21,7 +21,8 @@ struct encoder {
     struct buffer *out;
     bool cut;
     size_t limit;
-    uint32_t steps_left; /* for walks through collections */
+    uint32_t steps_left;  /* for one variable's walks through collections */
+    uint64_t steps_taken; /* each costs about as much time as a byte of output does */
 };
 
 /* `reach` is how finding the value went. */

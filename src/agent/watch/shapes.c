@@ -8,7 +8,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { SLOTS = 16384, MAX_SHAPES = 10000, MAX_LACKING = 256, MAX_NESTING = 24, PATIENCE_S = 1 };
 
@@ -97,36 +96,37 @@ static void learn(void *argument)
     IN_SESSION_IF(can_learn && lesson->session == session, learn_each(&lesson->lacking));
 }
 
+static atomic_uint unfinished;
+static _Atomic uint64_t pause_end; /* zero unless the last lesson took too long, or did not start */
+
 static void lesson_free(void *lesson)
 {
     buffer_free(&((struct lesson *)lesson)->lacking);
     free(lesson);
+    unfinished--;
 }
 
 void shapes_learn(struct buffer *lacking)
 {
-    /* Threads that meet a type together would otherwise each start one of their own. */
-    static atomic_bool busy;
-    struct lesson *lesson = malloc(sizeof(*lesson));
-    if (lesson && !atomic_exchange(&busy, true)) {
-        *lesson = (struct lesson){*lacking, session};
-        *lacking = (struct buffer){0};
-        if (own_thread_borrow(learn, lesson_free, lesson, PATIENCE_S))
-            lesson_free(lesson);
-        else
-            can_learn = false;
-        busy = false;
+    struct lesson *lesson = shapes_can_learn() ? malloc(sizeof(*lesson)) : NULL;
+    if (!lesson) {
+        buffer_free(lacking);
         return;
     }
-    for (uint64_t end = now_ns() + PATIENCE_S * NS_PER_S; busy && now_ns() < end;)
-        usleep(100);
-    free(lesson);
-    buffer_free(lacking);
+    *lesson = (struct lesson){*lacking, session};
+    *lacking = (struct buffer){0};
+    pause_end = 0;
+    unfinished++;
+    if (own_thread_borrow(learn, lesson_free, lesson, PATIENCE_S))
+        lesson_free(lesson);
+    else
+        pause_end = now_ns() + PATIENCE_S * NS_PER_S;
 }
 
+/* One slow moment on a busy machine must not cost the rest of the session its values. */
 bool shapes_can_learn(void)
 {
-    return can_learn;
+    return can_learn && (!pause_end || (!unfinished && now_ns() >= pause_end));
 }
 
 void shapes_module_unloading(void)
@@ -147,6 +147,7 @@ void shapes_module_unloading(void)
 bool shapes_start(void)
 {
     session++;
+    pause_end = 0;
     shapes.slots = pages_reserve(SLOTS * sizeof(*shapes.slots));
     can_learn = shapes.slots != NULL;
     return shapes.slots;

@@ -17,7 +17,7 @@ const struct shape *shapes_find(ClassID id, struct buffer *lacking);
 /* Waits for a second at most, and frees the list. The caller must allow collections. */
 void shapes_learn(struct buffer *lacking);
 
-/* False once learning has failed for good, so that no one should wait for it. */
+/* False while a lesson is overdue, or once learning has failed for good, so that no one waits. */
 bool shapes_can_learn(void);
 
 /* From the callback. */
