@@ -25,7 +25,6 @@ struct field {
     enum generated_role role;
     uint32_t slot;    /* of a hoisted one */
     bool is_internal; /* to a collection, whose entries are shown instead */
-    bool approximate;
 };
 
 /* The others are the compiler's own. */
@@ -145,8 +144,6 @@ void shape_add_type(struct shape *shape, const struct lineage_type *type);
 void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint32_t token);
 void shape_make_task(struct shape *shape);
 void shape_finish(struct shape *shape);
-void shape_take_known_form(struct shape *shape, struct metadata_type core_type);
-#define shape_find_task shape_finish
 
 /* Both last as long as their owner, and are NULL if memory ran out. The second is of a struct. */
 struct shape *shape_new_owned(struct shape *owner);

@@ -219,14 +219,3 @@ void shape_finish(struct shape *shape)
     uint32_t offset = builder ? find_task(builder->type.shape) : 0;
     shape->task_offset = offset ? builder->offset + offset : 0;
 }
-
-void shape_take_known_form(struct shape *shape, struct metadata_type core_type)
-{
-    if (!shape->field_count)
-        return;
-    shape->metadata = shape->fields->metadata;
-    shape->token = metadata_field_owner(shape->metadata, shape->fields->token);
-    shape->is_core = core_type.name.size;
-    look_for_collection(shape,
-                        &(struct lineage_type){.metadata = shape->metadata, .token = shape->token});
-}

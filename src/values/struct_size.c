@@ -32,31 +32,45 @@ static uint32_t rounded(uint32_t size, uint32_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
+static struct extent in_sequence(const struct shape *shape, struct extent fields)
+{
+    uint32_t packing = stated(shape, PACKING);
+    uint32_t alignment = packing && packing < fields.alignment ? packing : fields.alignment;
+    uint32_t size = stated(shape, SIZE);
+    return (struct extent){size ? larger(fields.size, size) : rounded(fields.size, alignment),
+                           alignment};
+}
+
+/* The runtime rounds a small one to a power of two, and others to words if they have a number. */
+static struct extent automatic(struct extent fields, bool has_number)
+{
+    uint32_t alignment = fields.size > WORD && has_number ? WORD : fields.alignment;
+    while (fields.size <= WORD && alignment < fields.size)
+        alignment *= 2;
+    return (struct extent){rounded(fields.size, alignment), alignment};
+}
+
 static struct extent extent_of(struct value_type type)
 {
     const struct shape *shape = type.shape;
     if (type.element != ELEMENT_TYPE_VALUETYPE)
         return (struct extent){value_type_size(type), value_type_size(type)};
     struct extent all = {1, 1};
+    bool has_number = false;
     for (uint32_t i = 0; i < shape->field_count; i++) {
         struct extent field = extent_of(shape->fields[i].type);
         if (!field.size)
             return field;
+        has_number |= shape->fields[i].type.element != ELEMENT_TYPE_VALUETYPE;
         all.size = larger(all.size, shape->fields[i].offset + field.size);
         all.alignment = larger(all.alignment, field.alignment);
     }
     if (shape->form == FORM_INLINE)
         all.size = shape->length * shape->stride;
-    uint32_t packing = stated(shape, PACKING);
-    all.alignment = packing && packing < all.alignment ? packing : all.alignment;
-    /* The runtime rounds a small struct whose layout is up to it to a power of two. */
-    bool is_automatic = !(
-        metadata_cell(shape->metadata, TABLE_TYPE_DEF, token_row(shape->token), 0) & NOT_AUTOMATIC);
-    while (is_automatic && all.size <= WORD && all.alignment < all.size)
-        all.alignment *= 2;
-    all.size = stated(shape, SIZE)     ? larger(all.size, stated(shape, SIZE))
-               : all.alignment == WORD ? shape->size
-                                       : rounded(all.size, all.alignment);
+    uint32_t flags = metadata_cell(shape->metadata, TABLE_TYPE_DEF, token_row(shape->token), 0);
+    all = flags & NOT_AUTOMATIC ? in_sequence(shape, all) : automatic(all, has_number);
+    /* Some vectors and numbers are aligned to more than a word, which the runtime's size tells. */
+    all.size = all.alignment == WORD && !stated(shape, SIZE) ? shape->size : all.size;
     return rounded(all.size, WORD) == shape->size ? all : (struct extent){0};
 }
 

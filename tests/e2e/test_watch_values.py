@@ -12,6 +12,7 @@ BUILDS = {
     "net8": workload(8),
     "net9": workload(9),
     "net10": workload(10),
+    "net11": workload(11),
     "debug": ["dotnet", PROGRAMS / "debug" / "Workloads.dll"],
     "precompiled": [PROGRAMS / "bundle8" / "Workloads"],
     "trimmed": [PROGRAMS / "bundle10" / "Workloads"],

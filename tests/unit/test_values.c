@@ -55,7 +55,7 @@ static void add_random_members(enum value_tag tag, unsigned depth, struct buffer
         }
         add_random_value(depth, out);
     }
-    buffer_add_byte(out, VALUE_END);
+    buffer_add_byte(out, random_below(4) ? VALUE_END : VALUE_END_OF_MANY);
     buffer_add_uleb(out, random_below(3));
 }
 
@@ -121,6 +121,27 @@ TEST(any_value_is_valid_json_and_safe_text_even_beside_damage)
     }
 }
 
+TEST(short_names_lose_only_what_comes_before_the_type)
+{
+    static const char *const names[][2] = {
+        {"Shop.Box<Shop.Order.Line, int[,]>", "Box<Line, int[,]> {}"},
+        {"A.Map<int, A.B>.Keys.Enumerator", "Map<int, B>.Keys.Enumerator {}"},
+        {"A.Box<A.Map<A.B>.Node<A.C>?, A.D>", "Box<Map<B>.Node<C>?, D> {}"},
+        {"Shop.Cart.{closure}", "Cart.{closure} {}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct buffer value = {0};
+        buffer_add_byte(&value, VALUE_OBJECT);
+        buffer_add_block(&value, span_of_string(names[i][0]));
+        buffer_add(&value, (uint8_t[]){VALUE_END, 0}, 2);
+        bool whole;
+        struct buffer text = printed(value_add_text, buffer_span(&value), &whole);
+        assert_string_equal(buffer_text(&text), names[i][1]);
+        buffer_free(&text);
+        buffer_free(&value);
+    }
+}
+
 static int by_size(const void *a, const void *b)
 {
     return (*(const uint64_t *)a > *(const uint64_t *)b) -
@@ -163,6 +184,7 @@ int main(void)
         cmocka_unit_test(dates_agree_with_libc),
         cmocka_unit_test(the_extremes_of_each_structure_fit),
         cmocka_unit_test(any_value_is_valid_json_and_safe_text_even_beside_damage),
+        cmocka_unit_test(short_names_lose_only_what_comes_before_the_type),
         cmocka_unit_test(percentiles_are_within_a_hundredth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

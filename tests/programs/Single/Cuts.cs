@@ -42,7 +42,7 @@ class Unloadable
 static unsafe class Cuts
 {
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static void Large(Five five, Header header, LinkedList<int> linked, ImmutableStack<int> uncounted, SortedDictionary<string, int> sorted, ConcurrentQueue<int> queue, StringBuilder text) { }
+    static void Large(Five five, Header header, LinkedList<int> linked, ImmutableStack<int> uncounted, SortedDictionary<string, int> sorted, ConcurrentQueue<int> queue, StringBuilder text, Span<(int, string)> pairs) { }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Unusual(Batch batch, IGrouping<string, int> group, Dictionary<Key, int> alike, ReadOnlyCollection<int> wrapper, ImmutableArray<int> unset, SortedSet<int> view, Dictionary<long, string> byId, object plugIn) { }
@@ -99,7 +99,7 @@ static unsafe class Cuts
             header.Magic[i] = (byte)(20 + i);
         var many = Enumerable.Range(0, 200_000);
         var text = many.Aggregate(new StringBuilder(), (all, n) => all.Append(n % 10));
-        Large(header.Parts, header, new(many), ImmutableStack.CreateRange(many), new(many.Take(1000).ToDictionary(n => $"k{n:D3}")), many.Aggregate(new ConcurrentQueue<int>(), (all, n) => { all.Enqueue(n); return all; }), text);
+        Large(header.Parts, header, new(many), ImmutableStack.CreateRange(many), new(many.Take(1000).ToDictionary(n => $"k{n:D3}")), many.Aggregate(new ConcurrentQueue<int>(), (all, n) => { all.Enqueue(n); return all; }), text, [(1, "a")]);
 
         var plugIn = new AssemblyLoadContext("plug-in", isCollectible: true).LoadFromAssemblyPath(typeof(Cuts).Assembly.Location);
         Unusual([1, 2], many.Take(3).GroupBy(_ => "all").First(), new() { [new(1)] = 1, [new(2)] = 2 }, new(new Own()), default, new SortedSet<int>([1, 2, 3]).GetViewBetween(2, 3), new() { [-5] = "less", [1L << 40] = "more" }, plugIn.CreateInstance("Unloadable")!);

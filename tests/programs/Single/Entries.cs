@@ -14,6 +14,7 @@ using System.IO;
 using System.Linq;
 using System.Numerics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 using System.Text;
 using System.Threading;
@@ -24,6 +25,8 @@ using Microsoft.Extensions.Primitives;
 [InlineArray(20)] struct Twenty<T> { T first; }
 unsafe struct Header { public fixed short Words[21]; }
 record struct Odd(byte A, byte B, byte C);
+[StructLayout(LayoutKind.Sequential, Pack = 1)] record struct Packed(int A, byte B);
+[StructLayout(LayoutKind.Sequential, Size = 11)] record struct Padded(short A);
 class Numbers : List<int>;
 class Rows : CollectionBase { public Rows(int[] all) => InnerList.AddRange(all); }
 class FixedRows : ReadOnlyCollectionBase { public FixedRows(int[] all) => InnerList.AddRange(all); }
@@ -62,14 +65,18 @@ static unsafe class Entries
         _ => (Property(entry, "Key"), Property(entry, "Value")),
     };
 
+    static string Keyword(Type type) => type == typeof(int) ? "int" : type == typeof(short) ? "short" : type.Name.ToLowerInvariant();
+
+    static string Fields(string type, IEnumerable<(string Name, object? Value)> all) =>
+        $"{type} {{{string.Join(", ", all.Select(x => $"{x.Name} = {Spell(x.Value)}"))}}}";
+
     static string Spell(object? value) => value switch
     {
         null => "null",
         string text => $"\"{text}\"",
         bool truth => truth ? "true" : "false",
-        Odd odd => $"Odd {{A = {odd.A}, B = {odd.B}, C = {odd.C}}}",
-        Clash clash => $"Clash {{Number = {clash.Number}}}",
-        (string element, int priority) => $"ValueTuple<string, int> {{Item1 = \"{element}\", Item2 = {priority}}}",
+        Odd or Clash or Packed or Padded => Fields(value.GetType().Name, value.GetType().GetProperties().Select(x => (x.Name, x.GetValue(value)))),
+        ITuple tuple => Fields($"ValueTuple<{string.Join(", ", value.GetType().GenericTypeArguments.Select(Keyword))}>", Enumerable.Range(0, tuple.Length).Select(i => ($"Item{i + 1}", tuple[i]))),
         IEnumerable all => $"[{string.Join(", ", all.Cast<object>().Select(Spell))}]",
         _ => $"{value}",
     };
@@ -233,8 +240,9 @@ static unsafe class Entries
         List(Some.Aggregate(ImmutableQueue.Create(1, 2, 3), (q, n) => q.Enqueue(n)).Dequeue());
         MapAndSides(map.ToImmutableDictionary());
         MapAndSides(map.ToImmutableDictionary().ToBuilder());
-        MapAndSides(map.ToImmutableSortedDictionary());
-        MapAndSides(map.ToImmutableSortedDictionary().ToBuilder());
+        Map(map.ToImmutableSortedDictionary());
+        Map(map.ToImmutableSortedDictionary().ToBuilder());
+        List(((IDictionary)map.ToImmutableSortedDictionary()).Values);
         Map(Some.ToImmutableDictionary(n => new Clash(n), n => n));
 
         // Each size and kind of key has a class of its own.
@@ -287,7 +295,12 @@ static unsafe class Entries
 
         Inline(Some[..20]);
         Inline(Words[..20]);
+        // The debugger is not told the exact sizes of these.
         Inline(Some[..20].Select(n => new Odd((byte)n, 2, (byte)~n)).ToArray());
+        Inline(Some[..20].Select(n => new Packed(n, 1)).ToArray());
+        Inline(Some[..20].Select(n => new Padded((short)n)).ToArray());
+        Inline(Some[..20].Select(n => ((byte)n, (byte)1, (byte)2)).ToArray());
+        Inline(Some[..20].Select(n => ((short)n, n, -n)).ToArray());
         Header header = default;
         for (int i = 0; i < 21; i++)
             header.Words[i] = (short)-Some[i];

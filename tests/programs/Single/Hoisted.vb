@@ -24,6 +24,12 @@ Public Class Till
         Return Await apply(7)
     End Function
 
+    Public Function Raise(amount As Integer) As Integer
+        Dim current = Function() amount
+        amount += 10
+        Return current() ' changes
+    End Function
+
     Public Iterator Function Twice(start As Integer) As IEnumerable(Of Integer)
         Dim later = start + 1
         Yield start
@@ -34,7 +40,7 @@ End Class
 Module Program
     Sub Main()
         Dim till As New Till()
-        Console.WriteLine(till.Total(4).Result + till.Scale(2).Result)
+        Console.WriteLine(till.Total(4).Result + till.Scale(2).Result + till.Raise(1))
         Console.WriteLine(String.Join(",", till.Twice(8)))
     End Sub
 End Module
