@@ -275,8 +275,8 @@ static void fill_vtbl(void)
     rejit_add_callbacks(&vtbl);
     given_pdbs_add_callbacks(&vtbl);
     alloc_add_callbacks(&vtbl);
+    heap_add_callbacks(&vtbl);
     live_wrap(&vtbl);
-    heap_callbacks_wrap(&vtbl);
     collectible_loads_wrap(&vtbl);
     hooks_wrap(&vtbl);
     jit_pause_wrap(&vtbl);

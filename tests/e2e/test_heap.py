@@ -326,7 +326,7 @@ def test_another_session_keeps_its_events_after_a_snapshot(path, tmp_path, runti
 @pytest.mark.parametrize("settings", [{}, SERVER], ids=["workstation", "server"])
 @pytest.mark.parametrize("work", [["gc-mode"], ["unloads", 1]], ids=["background", "unloading"])
 def test_snapshots_of_a_busy_process_are_whole(path, work, settings):
-    for runtime in (8, 10):
+    for runtime in (8, 10, 11) if SCALE > 1 or work[0] == "unloads" else (8, 10):
         with running(workload(runtime, "forever", *work), env=settings) as target:
             drain = threading.Thread(target=target.stdout.read, daemon=True)
             drain.start()

@@ -6,8 +6,6 @@
 #include "agent/memory/gc_flag.h"
 #include "agent/memory/heap_walk.h"
 
-static ICorProfilerCallbackVtbl inner;
-
 static HRESULT roots_listed(ICorProfilerCallback *self, uint32_t count, const ObjectID *objects,
                             const COR_PRF_GC_ROOT_KIND *kinds, const COR_PRF_GC_ROOT_FLAGS *flags,
                             const uintptr_t *ids)
@@ -49,13 +47,13 @@ static HRESULT object_listed(ICorProfilerCallback *self, ObjectID object, ClassI
 /* This follows the walk for whoever has the flag, even if the session has ended meanwhile. */
 static HRESULT collection_finished(ICorProfilerCallback *self)
 {
+    (void)self;
     gc_flag_clear();
-    return inner.GarbageCollectionFinished(self);
+    return S_OK;
 }
 
-void heap_callbacks_wrap(ICorProfilerCallbackVtbl *vtbl)
+void heap_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
-    inner = *vtbl;
     vtbl->RootReferences2 = roots_listed;
     vtbl->ConditionalWeakTableElementReferences = dependents_listed;
     vtbl->ObjectReferences = object_listed;

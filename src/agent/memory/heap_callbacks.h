@@ -4,6 +4,6 @@
 
 #include "agent/clr.h"
 
-void heap_callbacks_wrap(ICorProfilerCallbackVtbl *vtbl);
+void heap_add_callbacks(ICorProfilerCallbackVtbl *vtbl);
 
 #endif

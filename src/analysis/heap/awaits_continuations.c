@@ -40,7 +40,8 @@ static bool add_list(struct lists *lists, uint32_t first, uint32_t task)
             break;
         if (!state)
             continue;
-        struct operation operation = {.frame = {heap_type_of(graph, at)->method, (uint32_t)state}};
+        struct operation operation = {
+            .frame = {heap_type_of(graph, at)->method, (uint32_t)state, false}};
         if (at == first && awaits_is_in_use(f, at, operation.frame.method))
             operation.frame = (struct await_frame){operation.frame.method, .is_running = true};
         if (!inner) {

@@ -55,8 +55,9 @@ static void add_machine(struct finder *f, uint32_t machine, int64_t state)
 static void add_fsharp_machine(struct finder *f, uint32_t machine, int64_t state)
 {
     const struct heap_graph *graph = f->graph;
-    struct operation operation = {.frame = {heap_type_of(graph, machine)->method, (uint32_t)state},
-                                  .resumed = machine};
+    struct operation operation = {
+        .frame = {heap_type_of(graph, machine)->method, (uint32_t)state, false},
+        .resumed = machine};
     for (uint32_t link = graph->links.starts[machine]; link < graph->links.starts[machine + 1];
          link++) {
         uint32_t target = graph->links.targets[link];
