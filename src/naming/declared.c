@@ -2,7 +2,7 @@
 
 #include "naming/spelling.h"
 
-enum { MAX_NESTING = 16, MAX_PARAMETERS = 32 };
+enum { MAX_NESTING = 64, MAX_PARAMETERS = 32 };
 
 void declared_nesting(const struct metadata *metadata, uint32_t type, struct buffer *list)
 {

@@ -1,8 +1,9 @@
 #include "naming/runtime_names.h"
 
+#include "naming/declared.h"
 #include "naming/spelling.h"
 
-enum { MAX_DEPTH = 24 };
+enum { MAX_DEPTH = 64 };
 
 struct parsed_type {
     struct buffer nesting;
@@ -30,7 +31,7 @@ static void parse_nesting(struct cursor *c, struct buffer *out)
     for (uint8_t previous = '+'; cursor_more(c);) {
         uint8_t byte = *c->at;
         bool opens_name = byte == '<' && (generated || previous == '+' || previous == '.');
-        if (!generated && !opens_name && strchr("[]<>,*&", byte))
+        if (!generated && !opens_name && strchr("[]<>,*&()", byte))
             break;
         generated += (unsigned)opens_name - (byte == '>');
         bool escaped = take(c, '\\');
@@ -65,7 +66,29 @@ static void free_type(struct parsed_type *type)
     buffer_free(&type->arguments);
 }
 
-static void add_suffixes(struct cursor *c, size_t start, struct buffer *out)
+/* The runtime writes a function pointer as RESULT(PARAMETERS), and `out` has the result by now. */
+static void add_function_pointer(struct cursor *c, unsigned depth, size_t start, struct buffer *out)
+{
+    struct buffer result = {0};
+    buffer_add_span(&result, span_from(buffer_span(out), start));
+    buffer_truncate(out, start);
+    buffer_add_text(out, FUNCTION_POINTER);
+    for (bool more = !take(c, ')'); more; more = take(c, ',') || !take(c, ')')) {
+        take(c, ' ');
+        size_t left = c->left;
+        add_type(c, depth + 1, out);
+        buffer_add_text(out, ", ");
+        if (c->left == left) {
+            cursor_fail(c);
+            break;
+        }
+    }
+    buffer_add_span(out, buffer_span(&result));
+    buffer_add_byte(out, '>');
+    buffer_free(&result);
+}
+
+static void add_suffixes(struct cursor *c, unsigned depth, size_t start, struct buffer *out)
 {
     while (cursor_more(c)) {
         if (at_array(c)) {
@@ -78,6 +101,8 @@ static void add_suffixes(struct cursor *c, size_t start, struct buffer *out)
             spell_array(rank, start, out);
         } else if (*c->at == '*' || *c->at == '&') {
             buffer_add_byte(out, cursor_u8(c));
+        } else if (take(c, '(')) {
+            add_function_pointer(c, depth, start, out);
         } else {
             return;
         }
@@ -94,10 +119,12 @@ static void add_type(struct cursor *c, unsigned depth, struct buffer *out)
     /* It stands for any reference type, and the event does not give the parameter's name. */
     if (depth > 0 && strcmp(buffer_text(&type.nesting), "System.__Canon") == 0)
         buffer_add_byte(out, 'T');
+    else if (strcmp(buffer_text(&type.nesting), "FNPTR") == 0)
+        buffer_add_text(out, FUNCTION_POINTER "?>");
     else
         spell_type(name_of(&type), out);
     free_type(&type);
-    add_suffixes(c, start, out);
+    add_suffixes(c, depth, start, out);
 }
 
 void name_respell(struct span type_name, struct span method, struct buffer *out)
@@ -118,6 +145,26 @@ void name_respell(struct span type_name, struct span method, struct buffer *out)
         buffer_add_text(out, method.size ? "." : "");
         buffer_add_span(out, method);
     }
+}
+
+bool name_respell_by_origin(const struct metadata *metadata, uint32_t token, struct span type_name,
+                            struct span method, struct buffer *out)
+{
+    struct cursor c = cursor_over(type_name);
+    struct parsed_type type = {0};
+    struct buffer declared = {0};
+    uint32_t owner = metadata_method_owner(metadata, token);
+    parse_type(&c, 0, &type);
+    declared_nesting(metadata, owner, &declared);
+    bool is_named =
+        !c.failed && token >> 24 == TABLE_METHOD_DEF &&
+        span_equal(buffer_span(&declared), buffer_span(&type.nesting)) &&
+        span_equal(metadata_method_name(metadata, token), method) &&
+        origin_spell((struct definition){metadata, owner, token, buffer_span(&type.arguments), {0}},
+                     out);
+    buffer_free(&declared);
+    free_type(&type);
+    return is_named;
 }
 
 void name_from_runtime(const uint16_t *units, size_t length, struct buffer *out)

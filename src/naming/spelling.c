@@ -133,10 +133,10 @@ static struct hidden_type add_written_type(struct type_name type, struct buffer 
     for (bool outermost = true; cursor_more(&nesting); outermost = false) {
         struct span name = cursor_string(&nesting);
         size_t arity = take_arity(&name);
+        if (take_hidden(name, &hidden))
+            continue;
         if (outermost)
             add_namespace(&name, out);
-        else if (take_hidden(name, &hidden))
-            continue;
         else
             buffer_add_byte(out, '.');
         struct generated parts;
@@ -262,21 +262,34 @@ void spell_type(struct type_name type, struct buffer *out)
         buffer_add_byte(out, '?');
         return;
     }
+    size_t start = out->size;
     struct hidden_type hidden = add_written_type(type, out);
+    /* The runtime's allocation events name a nested type without the types around it. */
+    bool is_bare = out->size == start && before(type.nesting, 0).size;
     if (spelling_is_written_binding(hidden.binding))
         add_method(hidden.binding, true, hidden.arguments, out);
     else if (hidden.state_machine_of.size)
         add_method(hidden.state_machine_of, true, hidden.arguments, out);
     else if (hidden.present)
         buffer_add_text(out, "." CLOSURE);
+    if (is_bare && out->size > start) {
+        memmove(out->data + start, out->data + start + 1, out->size - start - 1);
+        buffer_truncate(out, out->size - 1);
+    }
 }
 
 void spell_array(unsigned rank, size_t start, struct buffer *out)
 {
     /* C# puts the outermost rank first: an array of int[,] is int[][,]. */
     size_t place = out->size;
-    while (place > start && strchr("[,]", out->data[place - 1]))
-        place--;
+    while (place > start && out->data[place - 1] == ']') {
+        size_t open = place - 1;
+        while (open > start && out->data[open - 1] == ',')
+            open--;
+        if (open == start || out->data[open - 1] != '[')
+            break;
+        place = open - 1;
+    }
     size_t inner = out->size - place;
     size_t size = rank ? rank + 1 : 2;
     if (!buffer_extend(out, size))

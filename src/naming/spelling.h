@@ -20,6 +20,9 @@ void spell_array(unsigned rank, size_t start, struct buffer *out);
 void spell_method(struct type_name type, struct span method, struct span arguments,
                   struct buffer *out);
 
+/* Its parameters follow, then what it returns, and `>`. */
+#define FUNCTION_POINTER "delegate*<"
+
 #define LAMBDA "{lambda}"
 #define CLOSURE "{closure}"
 

@@ -106,6 +106,10 @@ TEST(names_from_events_are_respelled)
         {"System.Int32[]", "int[]"},
         {"System.Int32[,][]", "int[][,]"},
         {"System.Byte*", "byte*"},
+        {"Shop.Box`1[System.Void(System.Int32&,Shop.A+B)[]]",
+         "Shop.Box<delegate*<int&, Shop.A.B, void>[]>"},
+        {"<Total>d__3", "Total"},
+        {"<>c__DisplayClass1_0[]", "{closure}[]"},
         {"Shop.Box`1+Lid[System.String[]]", "Shop.Box<string[]>.Lid"},
         {"Shop.Pair`2<System.__Canon,System.Nullable`1<System.Int64>>", "Shop.Pair<T, long?>"},
         {"Shop.Cart+<Total>d__3", "Shop.Cart.Total"},
@@ -127,7 +131,7 @@ TEST(no_name_from_an_event_loses_its_last_letter)
         char name[64] = {0};
         size_t length = random_below(sizeof(name) - 3);
         for (size_t i = 0; i < length; i++)
-            name[i] = "ab.+`1[]<>,*&\\"[random_below(14)];
+            name[i] = "ab.+`1[]<>,*&()\\"[random_below(16)];
         memcpy(name + length, " Z", 3);
         char *spelled = respell(name);
         assert_non_null(strchr(spelled, 'Z'));

@@ -25,7 +25,7 @@ struct traversal {
 
 static inline bool traversal_may_visit(struct traversal *traversal)
 {
-    enum { MAX_DEPTH = 12, MAX_VISITED = 128 };
+    enum { MAX_DEPTH = 40, MAX_VISITED = 512 };
     return traversal->depth < MAX_DEPTH && traversal->visited++ < MAX_VISITED;
 }
 

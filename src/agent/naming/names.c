@@ -1,11 +1,12 @@
 #include "agent/naming/names.h"
 
 #include "agent/naming/instance.h"
+#include "agent/naming/pointer_types.h"
 #include "agent/naming/tokens.h"
 #include "naming/origin.h"
 #include "naming/spelling.h"
 
-enum { MAX_NESTING = 16 };
+enum { MAX_NESTING = 64 };
 
 static void list_nesting(const struct module *module, mdTypeDef token, unsigned depth,
                          struct buffer *out)
@@ -21,22 +22,52 @@ static void list_nesting(const struct module *module, mdTypeDef token, unsigned 
 static void list_arguments(struct traversal *traversal, const struct instance *owner,
                            struct buffer *out);
 
+static void add_type(struct traversal *traversal, ClassID id, struct buffer *out);
+
+static void add_inner_type(struct traversal *traversal, ClassID id, struct buffer *out)
+{
+    size_t size = out->size;
+    traversal->depth++;
+    add_type(traversal, id, out);
+    traversal->depth--;
+    if (out->size == size)
+        buffer_add_byte(out, '?');
+}
+
+static void add_pointer(struct traversal *traversal, struct pointer_type pointer,
+                        struct buffer *out)
+{
+    if (pointer.element != ELEMENT_TYPE_FNPTR) {
+        add_inner_type(traversal, pointer.target, out);
+        buffer_add_byte(out, pointer.element == ELEMENT_TYPE_BYREF ? '&' : '*');
+        return;
+    }
+    buffer_add_text(out, FUNCTION_POINTER);
+    for (uint32_t i = 0; i < pointer.parameter_count; i++) {
+        add_inner_type(traversal, pointer.parameters[i], out);
+        buffer_add_text(out, ", ");
+    }
+    add_inner_type(traversal, pointer.target, out);
+    buffer_add_byte(out, '>');
+}
+
 /* Adds nothing for System.__Canon, which stands for any reference type in shared code. */
 static void add_type(struct traversal *traversal, ClassID id, struct buffer *out)
 {
     struct instance type;
+    struct pointer_type pointer;
     CorElementType element_kind;
     ClassID element;
     uint32_t rank;
-    if (!id || !traversal_may_visit(traversal))
+    if (!id)
         return;
-    if (CLR(IsArrayClass, id, &element_kind, &element, &rank) == S_OK) {
+    if (!traversal_may_visit(traversal)) {
+        buffer_add_text(out, "...");
+    } else if (pointer_type_read(id, &pointer)) {
+        add_pointer(traversal, pointer, out);
+    } else if (CLR(IsArrayClass, id, &element_kind, &element, &rank) == S_OK) {
         size_t size = out->size;
-        traversal->depth++;
-        add_type(traversal, element, out);
-        traversal->depth--;
-        if (out->size == size)
-            buffer_add_byte(out, '?');
+        add_inner_type(traversal, element, out);
         spell_array(rank, size, out);
     } else if (instance_of_type(id, &type)) {
         struct buffer nesting = {0};

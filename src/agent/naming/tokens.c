@@ -1,6 +1,6 @@
 #include "agent/naming/tokens.h"
 
-enum { MAX_NAME_UNITS = 512, MAX_GENERIC_PARAMETERS = 64 };
+enum { MAX_NAME_UNITS = 1024, MAX_GENERIC_PARAMETERS = 64 };
 
 static bool in_image(const struct module *module, mdToken token)
 {
