@@ -19,6 +19,7 @@
 #include "agent/memory/dump_guard.h"
 #include "agent/memory/heap_callbacks.h"
 #include "agent/memory/heap_walk.h"
+#include "agent/monitors.h"
 #include "agent/own_thread.h"
 #include "agent/probes/hooks.h"
 #include "agent/probes/jit_pause.h"
@@ -180,6 +181,7 @@ static void note_lifetime(enum tally_kind kind, pid_t tid)
 static HRESULT thread_started(ICorProfilerCallback *self, ThreadID thread, uint32_t tid)
 {
     (void)self;
+    monitors_thread_started(thread, (pid_t)tid);
     IN_SESSION(threads_managed_started(thread, (pid_t)tid));
     IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_START, (pid_t)tid));
     return S_OK;
@@ -208,6 +210,7 @@ static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_RE
     if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
         unload_guard_announce(UNLOAD_CODE);
     gc_suspension_started(reason);
+    monitors_suspension_started();
     heap_walk_suspension_started();
     return S_OK;
 }
@@ -226,6 +229,7 @@ static HRESULT suspension_ending(ICorProfilerCallback *self)
     (void)self;
     heap_summary_suspension_ending();
     gc_suspension_ending();
+    monitors_suspension_ending();
     heap_walk_suspension_ending();
     dump_guard_suspension_ending();
     operations_may_have_moved();

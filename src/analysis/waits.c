@@ -6,6 +6,8 @@
 
 static const char *const primitives[][2] = {
     {THREADING "Monitor.Wait", "Monitor.Wait"},
+    {THREADING "Condition.Wait", "Monitor.Wait"},
+    {THREADING "Lock.Wait", "Monitor.Wait"},
     {THREADING "Lock.", "Lock"},
     {THREADING "Thread.Join", "Thread.Join"},
     {THREADING "ManualResetEventSlim.", "ManualResetEventSlim"},
@@ -20,6 +22,7 @@ static const char *const primitives[][2] = {
     /* These only lie between the others. */
     {THREADING "Monitor.", NULL},
     {THREADING "WaitHandle.", NULL},
+    {THREADING "ObjectHeader.", NULL},
 };
 
 static uint32_t caller_of(const struct event_reader *reader, uint32_t node)
@@ -42,14 +45,27 @@ static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node
     return node;
 }
 
+/* Since .NET 11 a Monitor waits inside a Lock, and may leave no frame of its own. */
+static const char *lock_kind(const struct event_reader *reader, const struct recorded_tally *tally)
+{
+    enum { FIRST_WITH_MANAGED_MONITORS = 11 };
+    struct span leaf = span_of_string(event_reader_frame(reader, tally->node));
+    if (!span_starts_with(leaf, THREADING "Lock."))
+        return "Monitor";
+    if (tally->subject)
+        return strcmp(events_name(reader->events, tally->subject), THREADING "Lock") == 0
+                   ? "Lock"
+                   : "Monitor";
+    return strtoul(reader->process->runtime_version, NULL, 10) < FIRST_WITH_MANAGED_MONITORS
+               ? "Lock"
+               : "Monitor or Lock";
+}
+
 const char *wait_kind(const struct event_reader *reader, const struct recorded_tally *tally)
 {
     const char *kind = "wait handle";
     if (tally->kind == TALLY_CONTENTION)
-        return span_starts_with(span_of_string(event_reader_frame(reader, tally->node)),
-                                THREADING "Lock.")
-                   ? "Lock"
-                   : "Monitor";
+        return lock_kind(reader, tally);
     pass_primitives(reader, tally->node, &kind);
     return kind;
 }

@@ -3,6 +3,7 @@ import json
 import signal
 
 import pytest
+from compiling import single
 from harness import (
     CORSCOPE,
     MS,
@@ -58,7 +59,7 @@ def test_each_kind_of_wait(record_either_way, runtime):
         assert view.notes == []
 
 
-@pytest.mark.parametrize("version", [9, 10])
+@pytest.mark.parametrize("version", [9, 10, 11])
 @pytest.mark.alone
 def test_a_blocked_timer_callback_outranks_idle_threads(record, version):
     """Scenario: a timer callback blocks on .Result for 2 s while 20 dedicated threads idle."""
@@ -81,6 +82,16 @@ def test_an_interrupted_wait_ends(record, runtime):
     recording = record(workload(runtime, "interrupted", 900), "--locks")
     row = recording.profile().row("waits", type="Workloads.Account")
     assert 500 * MS < row["time_ns"] < recording.printed()["IsInterrupted"]
+
+
+def test_waits_that_time_out_count(record, runtime):
+    flags = ["-define:HAS_LOCK"] if runtime > 8 else []
+    command = single(runtime, "TimedLocks.cs", flags=flags, against=min(runtime, 9))
+    recording = record(command, "--locks")
+    view = recording.profile()
+    for kind, waited in recording.printed().items():
+        row = view.row("waits", method=f"TimedLocks.At{kind}", kind=kind)
+        assert row["waits"] == 10 and 10 * 15 * MS < row["time_ns"] <= waited
 
 
 def test_types_stay_right_while_the_locks_move(record, runtime):

@@ -5,6 +5,7 @@
 #include "agent/collectors/collector.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/tally.h"
+#include "agent/monitors.h"
 #include "agent/sandbox.h"
 #include "base/clock.h"
 
@@ -15,22 +16,41 @@ struct wait {
     /* Zero unless waiting. Whoever replaces a value has the time since then to count. */
     _Atomic uint64_t counted_until;
     uint64_t began;
+    /* A Lock that times out raises no event. So its wait is counted whenever its thread wakes, and
+     * goes on from this time only if the thread then sleeps again or gets the lock. */
+    uint64_t paused_at;
     struct tally_key key;
     struct call_site site; /* an interrupted wait raises no event, but this call is then over */
 };
 
 static atomic_bool running;
+static bool has_managed_monitors;
 
 static void count(const struct tally_key *key, uint64_t began, uint64_t from, uint64_t to)
 {
     tally_add(&(struct tally){*key, to, from == began, to - from, to - began});
 }
 
+static void describe_managed_monitor(uintptr_t lock_id, uint64_t owner, struct tally_key *key)
+{
+    static const WCHAR lock[] = u"System.Threading.Lock";
+    ClassID type;
+    key->peer = monitors_thread_of(owner);
+    if (monitors_class_of(lock_id, &type))
+        key->subject = type ? symbol_of_type(type)
+                            : symbol_of_text(SYMBOL_TEXT, text_until_nul(lock, COUNT_OF(lock)));
+}
+
 static void describe_lock(struct runtime_event event, bool object_is_held, struct tally_key *key)
 {
-    cursor_skip(&event.payload, sizeof(uint8_t) + sizeof(uint16_t) + sizeof(uintptr_t));
+    cursor_skip(&event.payload, sizeof(uint8_t) + sizeof(uint16_t));
+    uintptr_t lock_id = cursor_uint(&event.payload, sizeof(lock_id));
     ObjectID object = cursor_uint(&event.payload, sizeof(object));
     uint64_t owner = cursor_u64(&event.payload);
+    if (has_managed_monitors) {
+        describe_managed_monitor(lock_id, owner, key);
+        return;
+    }
     ClassID type;
     key->peer = owner <= INT32_MAX ? (pid_t)owner : 0;
     if (object && object_is_held && SUCCEEDED(CLR(GetClassFromObject, object, &type)))
@@ -47,8 +67,15 @@ static void begin_wait(enum tally_kind kind, struct runtime_event event)
     const struct own_stack *stack = own_stack_capture(thread);
     bool same_call = wait->key.kind != kind && wait->site.slot == stack->site.slot &&
                      wait->site.address == stack->site.address;
-    if (wait->counted_until && (same_call || own_stack_is_within(stack, wait->site)))
+    bool is_another_lock = kind == TALLY_CONTENTION && wait->key.kind == TALLY_CONTENTION;
+    uint64_t paused_at = wait->paused_at;
+    wait->paused_at = 0;
+    if ((wait->counted_until || paused_at) && !is_another_lock &&
+        (same_call || own_stack_is_within(stack, wait->site))) {
+        if (paused_at)
+            wait->counted_until = paused_at;
         return;
+    }
     wait->counted_until = 0;
     /* Managed code raises the event, and only then makes the call that waits. */
     wait->site = stack->raised_by_runtime ? stack->site : stack->caller_site;
@@ -64,9 +91,15 @@ static void end_wait(enum tally_kind kind)
 {
     struct per_thread *thread = per_thread_find();
     struct wait *wait = thread ? thread_part(thread, PART_WAIT) : NULL;
-    uint64_t from = wait && wait->key.kind == kind ? atomic_exchange(&wait->counted_until, 0) : 0;
+    if (!wait || (wait->key.kind != kind && kind == TALLY_CONTENTION))
+        return;
+    uint64_t now = now_ns();
+    uint64_t from = atomic_exchange(&wait->counted_until, 0);
+    if (wait->key.kind == kind && !from)
+        from = wait->paused_at;
     if (from)
-        count(&wait->key, wait->began, from, now_ns());
+        count(&wait->key, wait->began, from, now);
+    wait->paused_at = from && wait->key.kind != kind ? now : 0;
 }
 
 static void take_event(struct runtime_event event)
@@ -102,9 +135,18 @@ static void count_open_waits(uint64_t at_least)
     }
 }
 
+static struct event_mask events_for(struct span value)
+{
+    (void)value;
+    return (struct event_mask){.low = monitors_are_managed() ? COR_PRF_MONITOR_SUSPENDS : 0};
+}
+
 static const char *start(struct span value)
 {
     (void)value;
+    has_managed_monitors = monitors_are_managed();
+    if (has_managed_monitors)
+        monitors_start();
     running = true;
     return NULL;
 }
@@ -130,6 +172,7 @@ const struct collector locks_collector = {
     .setting = "locks",
     .uses_events = true,
     .events = {.keywords = KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE, .verbose = true},
+    .events_for = events_for,
     .start = start,
     .take_event = take_event,
     .finish = finish,

@@ -7,6 +7,7 @@
 #include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
+#include "agent/monitors.h"
 #include "agent/sampling/lock_owners.h"
 #include "agent/sampling/sampler.h"
 #include "agent/sampling/waiting.h"
@@ -111,6 +112,8 @@ static void finish(void)
 {
     struct sleeper *first = (void *)snapshot.sleepers.data;
     size_t count = snapshot.sleepers.size / sizeof(*first);
+    if (monitors_are_managed())
+        monitors_start();
     for (size_t i = 0; i < count; i++) {
         if (!lock_owner_find(first[i].tid, &first[i].awaited))
             first[i].awaited.owner = 0;

@@ -1,5 +1,6 @@
 #include "agent/sampling/lock_owners.h"
 
+#include "agent/monitors.h"
 #include "agent/naming/instance.h"
 #include "agent/runtime_code.h"
 #include "agent/sampling/waiting.h"
@@ -8,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_FRAMES = 32, MAX_WORDS = 1024, LAST_WITH_KERNEL_IDS = 10 };
+enum { MAX_FRAMES = 32, MAX_WORDS = 1024 };
 
 /* The registers of the innermost frames. Unlike a stack's words, they are never left-overs. */
 struct frame_registers {
@@ -84,46 +85,62 @@ static pid_t find_monitor_owner(const struct words *words)
     return owner;
 }
 
-/* The class, if the frame is in a method of System.Threading.Lock. */
+/* The class, if the frame is in the method in which a System.Threading.Lock waits. */
 static ClassID lock_class_of(struct frame frame)
 {
     FunctionID function = ((const struct managed_code *)frame.code)->function_id;
     ClassID type = 0;
-    struct metadata_type owner;
     /* Code that can be unloaded has a description, and is never the framework's. */
     if (((const struct managed_code *)frame.code)->description ||
         (!function && FAILED(CLR(GetFunctionFromIP,
                                  (const uint8_t *)frame.code->start + frame.offset, &function))))
         return 0;
-    if (method_owner(function, &owner) && metadata_type_is(owner, "System.Threading", "Lock"))
+    if (method_is(function, "System.Threading", "Lock", "TryEnterSlow"))
         CLR(GetFunctionInfo, function, &type, NULL, NULL);
     return type;
 }
 
-/* The lock is the one whose event these frames also hold. Its caller may have left others there. */
-static pid_t find_object_owner(const struct words *words, ClassID type)
+/* Since .NET 11, a lock that has had a Monitor.Wait keeps its event inside another object. */
+static bool holds_event(const struct words *words, uintptr_t lock, uintptr_t event)
 {
+    enum { FIELDS = 5 };
+    uintptr_t fields[FIELDS] = {0};
+    if (has_word(words, event))
+        return true;
+    if (monitors_are_managed())
+        waiting_read(event, fields, sizeof(fields));
+    for (size_t i = 1; i < FIELDS; i++) {
+        if (fields[i] != lock && has_word(words, fields[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The lock is the one whose event these frames also hold. Its caller may have left others there. */
+static struct lock_holding find_object_owner(const struct words *words, ClassID type)
+{
+    bool is_managed = monitors_are_managed();
     uint32_t owner_offset = field_offset(type, "_owningThreadId");
-    uint32_t event_offset = field_offset(type, "_waitEvent");
-    /* Later runtimes may keep a managed id in that field, which could pass for the kernel's. */
-    uint16_t major = 0;
-    CLR(GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
-    if (!owner_offset || !event_offset || major > LAST_WITH_KERNEL_IDS)
-        return 0;
-    pid_t owner = 0;
-    for (size_t i = 0; i < words->count; i++) {
+    uint32_t event_offset = field_offset(type, is_managed ? "_waitEventOrCondition" : "_waitEvent");
+    struct lock_holding found = {.kind = LOCK_OBJECT};
+    for (size_t i = 0; owner_offset && event_offset && i < words->count; i++) {
         uintptr_t object = words->each[i];
         uintptr_t word;
-        uint32_t tid;
+        uint32_t id;
         if (!waiting_read(object, &word, sizeof(word)) || word != type ||
-            !waiting_read(object + event_offset, &word, sizeof(word)) || !has_word(words, word) ||
-            !waiting_read(object + owner_offset, &tid, sizeof(tid)))
+            !waiting_read(object + event_offset, &word, sizeof(word)) ||
+            !holds_event(words, object, word) ||
+            !waiting_read(object + owner_offset, &id, sizeof(id)))
             continue;
-        if (!is_thread(tid) || (owner && owner != (pid_t)tid))
-            return 0;
-        owner = (pid_t)tid;
+        pid_t tid = is_managed ? monitors_thread_of(id) : (pid_t)id;
+        if (!is_thread((uint64_t)tid) || (found.owner && found.owner != tid))
+            return (struct lock_holding){0};
+        found.owner = tid;
+        /* The frames may also hold the lock's old address, from before a collection moved it. */
+        if (is_managed && monitors_has(object))
+            found.kind = LOCK_MONITOR;
     }
-    return owner;
+    return found;
 }
 
 static struct lock_holding inspect(const struct frame *frames,
@@ -140,7 +157,7 @@ static struct lock_holding inspect(const struct frame *frames,
     if (owner)
         return (struct lock_holding){LOCK_MONITOR, owner};
 
-    enum { FRAMES_BELOW_LOCK = 4 };
+    enum { FRAMES_BELOW_LOCK = 12 };
     words.count = 0;
     for (uint32_t last = i + FRAMES_BELOW_LOCK; i <= last && i + 1 < registers->count; i++) {
         add_registers(&words, registers->of[i]);
@@ -151,7 +168,7 @@ static struct lock_holding inspect(const struct frame *frames,
             add_word(&words, word);
         ClassID type = code_is_managed(frames[i].code) ? lock_class_of(frames[i]) : 0;
         if (type)
-            return (struct lock_holding){LOCK_OBJECT, find_object_owner(&words, type)};
+            return find_object_owner(&words, type);
     }
     return (struct lock_holding){0};
 }
