@@ -137,33 +137,25 @@ static char *library_for(const struct job *job, const char *folder)
     return NULL;
 }
 
+static bool is_shell(const struct format *format)
+{
+    return strcmp(format->name, "shell") == 0;
+}
+
 static void print_variable(const struct format *format, struct variable variable)
 {
+    if (!variable.value && is_shell(format)) {
+        printf("unset %s\n", variable.name);
+        return;
+    }
     printf("%s%s%s", format->before, variable.name, format->between);
-    for (const char *c = variable.value; *c; c++) {
+    /* The runtime takes an empty value for none. */
+    for (const char *c = variable.value; c && *c; c++) {
         if (strchr(format->escaped, *c) || strchr(format->doubled, *c))
             putchar(strchr(format->doubled, *c) ? *c : '\\');
         putchar(*c);
     }
     puts(format->after);
-}
-
-/* Lines for a shell are run where we run, and must not switch off that shell's other profilers. */
-static void add_other_profilers(struct variable *variable)
-{
-    const char *list = getenv(variable->name);
-    if (!list || strcmp(variable->name, "CORECLR_NOTIFICATION_PROFILERS") != 0)
-        return;
-    char *entries = xstrdup(list);
-    char *rest = NULL;
-    for (char *entry = strtok_r(entries, ";", &rest); entry; entry = strtok_r(NULL, ";", &rest)) {
-        if (!main_slot_holder(getenv("CORECLR_ENABLE_NOTIFICATION_PROFILERS"), entry))
-            continue;
-        char *joined = xformat("%s%s;", variable->value, entry);
-        free(variable->value);
-        variable->value = joined;
-    }
-    free(entries);
 }
 
 static enum status print_environment(const struct job *job, const char *collectors)
@@ -183,13 +175,19 @@ static enum status print_environment(const struct job *job, const char *collecto
                                  ",keep_ms=%" PRIu64,
                                  collectors, job->series.every / NS_PER_MS, keep.count, keep.bytes,
                                  keep.age / NS_PER_MS);
-        struct variable *variables = agent_environment(library, settings);
-        arrput(variables, ((struct variable){AGENT_FOLDER_VARIABLE, xstrdup(folder)}));
-        for (size_t i = 0; i < arrlenu(variables); i++) {
-            if (strcmp(job->format->name, "shell") == 0)
-                add_other_profilers(&variables[i]);
-            print_variable(job->format, variables[i]);
+        /* These lines are used where we run, beside the profilers in our own environment. */
+        bool is_here = is_shell(job->format) || strcmp(job->format->name, "plain") == 0;
+        char *obstacle = is_here ? agent_environment_obstacle(settings) : NULL;
+        if (obstacle) {
+            say("%s", obstacle);
+            status = STATUS_FAILURE;
         }
+        struct variable *variables = is_here ? agent_environment_here(library, settings)
+                                             : agent_environment(library, settings);
+        arrput(variables, ((struct variable){AGENT_FOLDER_VARIABLE, xstrdup(folder)}));
+        for (size_t i = 0; !obstacle && i < arrlenu(variables); i++)
+            print_variable(job->format, variables[i]);
+        free(obstacle);
         agent_environment_free(variables);
         free(settings);
     }

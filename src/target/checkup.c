@@ -17,7 +17,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ANSWER_TIMEOUT_MS = 2000, OLDEST_RUNTIME = 8, NEWEST_RUNTIME = 11 };
+enum {
+    ANSWER_TIMEOUT_MS = 2000,
+    OLDEST_RUNTIME = 8,
+    NEWEST_RUNTIME = 11,
+    FIRST_WITH_DOTNET_PREFIX = 11
+};
 
 static void add(struct check **checks, const char *key, const char *subject, enum health health,
                 char *detail)
@@ -88,12 +93,11 @@ static void check_launching(struct check **checks)
               : variable ? xformat("%s=0 turns profilers off. Unset it, or set it to 1.", variable)
                          : xstrdup(NO_PLACE_FOR_AGENT));
     free(library);
-    const char *holder = main_slot_holder(getenv(MAIN_SWITCH), getenv(MAIN_CLASS));
-    if (holder)
+    struct slot_holder holder = main_slot_holder_here();
+    if (holder.class)
         add(checks, "probes", "watch, --calls", HEALTH_FAILS,
-            xformat(MAIN_CLASS " gives the main profiler slot to %s. Unset " MAIN_SWITCH
-                               " for those.",
-                    holder));
+            xformat("the environment gives the main profiler slot to %s. Unset %s for those.",
+                    holder.class, holder.switch_name));
 }
 
 static void check_attaching(struct check **checks)
@@ -130,8 +134,7 @@ static void check_runtime(struct check **checks, const char *version)
         : major > NEWEST_RUNTIME
             ? " is newer than any that corscope was tested with. Try it outside production first."
         : major == 8 ? ": --locks sees no waits on tasks or handles before .NET 9, and --alloc is "
-                       "coarser before 10. Use --wall for those waits. If it unloads assemblies, "
-                       "trace it only with --no-stacks: listing its methods can crash it."
+                       "coarser before 10. Use --wall for those waits."
         : major == 9 ? ": --alloc is coarser before .NET 10. Record for longer, or launch with "
                        "--alloc=exact."
                      : "";
@@ -165,25 +168,25 @@ static bool add_verdict(struct check **checks, const char *key, const char *subj
     return !obstacle.brief;
 }
 
-static void check_agent(struct check **checks, const struct diagnostics *diagnostics)
+static void check_agent(struct check **checks, const struct diagnostics *diagnostics,
+                        const char *version)
 {
     const struct process *process = diagnostics->process;
     struct obstacle obstacle = obstacle_to_agent(process);
     bool works = add_verdict(checks, "agent", "record, top, stack",
                              obstacle.brief ? obstacle : find_place(diagnostics));
     arrlast(*checks).is_vital = true;
-    const char *holder = main_slot_holder(process_variable(process, MAIN_SWITCH),
-                                          process_variable(process, MAIN_CLASS));
+    struct slot_holder holder =
+        main_slot_holder(process, strtol(version, NULL, 10) >= FIRST_WITH_DOTNET_PREFIX);
     if (works && process_has_seccomp_filter(process->pid))
         add(checks, "seccomp", "its seccomp filter", HEALTH_LIMITED,
             xstrdup("it cannot be read from outside. The agent first makes its system calls in a "
                     "throwaway child, and does without any that would kill the process."));
-    add(checks, "probes", "watch, --calls", works && !holder ? HEALTH_WORKS : HEALTH_FAILS,
-        !works ? xstrdup("they need the agent too.")
-        : holder
-            ? xformat("its main profiler slot is given to %s. Restart it without " MAIN_SWITCH ".",
-                      holder)
-            : xstrdup(""));
+    add(checks, "probes", "watch, --calls", works && !holder.class ? HEALTH_WORKS : HEALTH_FAILS,
+        !works         ? xstrdup("they need the agent too.")
+        : holder.class ? xformat("its main profiler slot is given to %s. Restart it without %s.",
+                                 holder.class, holder.switch_name)
+                       : xstrdup(""));
 }
 
 static void check_debugger(struct check **checks, const struct process *process)
@@ -213,7 +216,7 @@ struct check *checkup_of_process(pid_t pid)
               obstacle.brief ? obstacle.message : xformat("%.200s", process.command));
     if (!obstacle.brief) {
         check_runtime(&checks, version);
-        check_agent(&checks, &diagnostics);
+        check_agent(&checks, &diagnostics, version);
         add(&checks, "events", "events, counters", HEALTH_WORKS,
             xstrdup("its diagnostics socket answers"));
         check_debugger(&checks, &process);

@@ -31,7 +31,7 @@ def test_a_process_is_checked_and_left_as_it_was(runtime):
         found = checks("-p", target.pid)
         assert "corscope" not in Path(f"/proc/{target.pid}/maps").read_text()
     assert failing(found) == set() and found["runtime"]["detail"].startswith(f".NET {runtime}.")
-    assert found["runtime"]["status"] == ("ok" if runtime == 10 else "limited")
+    assert found["runtime"]["status"] == ("ok" if runtime >= 10 else "limited")
 
 
 @pytest.mark.parametrize(
