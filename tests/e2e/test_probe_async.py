@@ -3,7 +3,7 @@
 import pytest
 from compiling import single
 from harness import MS, Profile, cue, line_marked, recording_of, running
-from watching import watch_of
+from watching import watch_launched, watch_of
 
 
 def calls_in(path):
@@ -40,10 +40,8 @@ def test_actions_and_handlers_that_have_served_requests_are_exact(path, runtime)
     assert calls_in(path) == dict(zip(patterns, [4, 4, 8, 8, 4])) and not Profile(path).notes
 
 
-@pytest.mark.parametrize(
-    "source, optimize",
-    [("AwaitingVb.vb", True), ("AwaitingVb.vb", False), ("AwaitingFs.fs", True)],
-)
+@pytest.mark.parametrize("source", ["AwaitingVb.vb", "AwaitingFs.fs"])
+@pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])
 def test_other_languages(path, runtime, source, optimize):
     with running(single(runtime, source, optimize=optimize)) as target:
 
@@ -68,11 +66,27 @@ def test_other_languages(path, runtime, source, optimize):
     assert calls_in(path) == {"Shop.Total": 3, "Shop.Squares": 1}
 
 
-def test_a_function_that_does_not_always_start_its_task(path):
-    with running(single(10, "AwaitingFs.fs")) as target:
+def test_a_debug_build_of_fsharp_from_its_launch():
+    command = single(10, "AwaitingFs.fs", optimize=False)
+    condition = "quantity > 1 && result > 0"
+    (hit,) = watch_launched(command, "Shop.Total", "--when", condition, input="\n").hits
+    assert hit["return"] == 10 and hit["duration_ns"] >= 30 * MS
+
+
+@pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])
+def test_a_function_that_does_not_always_start_its_task(path, optimize):
+    with running(single(10, "AwaitingFs.fs", optimize=optimize)) as target:
         with watch_of(target.pid, "Shop.Checked") as watched:
             cue(target)
         with recording_of(target.pid, path, "--calls", "Shop.Checked"):
             cue(target)
     assert watched.args("quantity") == [1, 2, 3] and calls_in(path) == {"Shop.Checked": 3}
     assert [hit["return"] for hit in watched.hits[1:]] == [2, 3]
+
+
+def test_tail_calls_stand_in_the_way_only_if_they_may_recur(path):
+    with running(single(10, "AwaitingFs.fs", optimize=False)) as target:
+        with recording_of(target.pid, path, "--calls", "Shop.Spell", "--calls", "Shop.IsEven"):
+            cue(target)
+    assert calls_in(path) == {"Shop.Spell": 1}
+    assert "Shop.IsEven cannot be probed: its explicit tail calls" in Profile(path).notes[0]

@@ -41,3 +41,10 @@ struct callee callee_of(const struct metadata *metadata, uint32_t token)
                            .signature = metadata_signature(metadata, token),
                            .type = metadata_type(metadata, metadata_method_owner(metadata, token))};
 }
+
+bool callee_starts_fsharp_task(const struct callee *callee)
+{
+    return span_starts_with(callee->name, "Run") &&
+           (metadata_type_is(callee->type, "Microsoft.FSharp.Control", "TaskBuilder") ||
+            metadata_type_is(callee->type, "Microsoft.FSharp.Control", "BackgroundTaskBuilder"));
+}

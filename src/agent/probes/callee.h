@@ -14,4 +14,7 @@ struct callee {
 
 struct callee callee_of(const struct metadata *metadata, uint32_t token);
 
+/* Whether it runs a `task {}` that F# has made no state machine of. */
+bool callee_starts_fsharp_task(const struct callee *callee);
+
 #endif

@@ -1,10 +1,10 @@
 #include "agent/probes/editor.h"
 
+#include "agent/probes/tail_calls.h"
 #include "image/members.h"
 
 #include <stdio.h>
 
-#define FACADE "System.Runtime"
 #define NO_METADATA "its metadata cannot be added to"
 
 enum { MAX_NAME = 128 };
@@ -79,6 +79,8 @@ const char *editor_finish(struct editor *editor)
     }
     if (editor->emit && FAILED(CLR(ApplyMetaData, editor->module->id)))
         editor_fail(editor, NO_METADATA);
+    editor->plan.drops_tail_calls =
+        editor->plan.fault.size && tail_calls_end(editor->module, editor->token);
     struct buffer shifts = {0};
     if (!editor->obstacle)
         editor->obstacle = il_rewrite(&editor->old, &editor->plan, &editor->il, &shifts);
@@ -123,6 +125,7 @@ mdToken editor_type(struct editor *editor, struct span type)
 }
 
 struct forwarding {
+    struct span facade;
     struct metadata_type type;
     unsigned facades;
     unsigned forwarding;
@@ -131,7 +134,7 @@ struct forwarding {
 static void look_for_forwarder(struct module *module, void *context)
 {
     struct forwarding *search = context;
-    if (span_is(metadata_assembly_name(&module->metadata), FACADE)) {
+    if (span_equal(metadata_assembly_name(&module->metadata), search->facade)) {
         search->facades++;
         search->forwarding += metadata_forwards(&module->metadata, search->type);
     }
@@ -139,18 +142,18 @@ static void look_for_forwarder(struct module *module, void *context)
 
 /*
  * Finds an assembly that has or forwards a type of the core library, as .NET Standard's and a
- * trimmed facade do not; or else adds a reference. ReadyToRun code numbers its own references on
+ * trimmed facade may not; or else adds a reference. ReadyToRun code numbers its own references on
  * from the last of the metadata's, so there a new one would derail it.
  */
 static mdAssemblyRef scope_for(struct editor *editor, struct metadata_type type)
 {
     const struct metadata *metadata = &editor->module->metadata;
-    struct forwarding search = {.type = type};
-    modules_each(look_for_forwarder, &search);
     for (uint32_t row = 1; row <= metadata->tables[TABLE_ASSEMBLY_REF].count; row++) {
         struct span name = metadata_scope_name(metadata, TABLE_ASSEMBLY_REF << 24 | row);
-        if (span_is(name, CORE_LIBRARY) ||
-            (span_is(name, FACADE) && search.facades && search.forwarding == search.facades))
+        struct forwarding search = {.facade = name, .type = type};
+        if (span_is(name, "System.Runtime") || span_is(name, "netstandard"))
+            modules_each(look_for_forwarder, &search);
+        if (span_is(name, CORE_LIBRARY) || (search.facades && search.forwarding == search.facades))
             return TABLE_ASSEMBLY_REF << 24 | row;
     }
     if (pe_ready_to_run(&editor->module->pe).runtime_functions.size)
@@ -201,13 +204,14 @@ mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name, st
 
 void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t))
 {
-    enum { UNMANAGED = 9 };
+    enum { MANAGED = 0, UNMANAGED = 9 };
     struct buffer blob = {0};
-    buffer_add_span(&blob, SIGNATURE(UNMANAGED, 1));
-    if (!editor->no_transition)
+    buffer_add_span(&blob, SIGNATURE(editor->calls_as_managed ? MANAGED : UNMANAGED, 1));
+    if (!editor->calls_as_managed && !editor->no_transition)
         editor->no_transition = editor_framework_type(editor, "System.Runtime.CompilerServices",
                                                       "CallConvSuppressGCTransition");
-    signature_add_type(&blob, ELEMENT_TYPE_CMOD_OPT, editor->no_transition);
+    if (!editor->calls_as_managed)
+        signature_add_type(&blob, ELEMENT_TYPE_CMOD_OPT, editor->no_transition);
     buffer_add_span(&blob, SIGNATURE(ELEMENT_TYPE_I8, ELEMENT_TYPE_I8));
     il_add(code, IL_LDC_I8, (uintptr_t)function);
     il_add(code, IL_CONV_I, 0);

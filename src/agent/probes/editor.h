@@ -15,6 +15,8 @@ struct editor {
     struct method_signature signature;
     struct span old_locals; /* their types */
     struct il_plan plan;
+    /* Calls then need no type that .NET Standard lacks, but a loop of them holds collections up. */
+    bool calls_as_managed;
     struct buffer il; /* these two are the result */
     struct buffer map;
 

@@ -128,6 +128,7 @@ struct il_plan {
     struct buffer fault;
     struct buffer on_exception; /* takes each one that is about to leave the body off the stack */
     struct buffer epilogue;
+    bool drops_tail_calls; /* explicit ones become ordinary, which a fault block needs */
 };
 
 /* Puts code before an instruction, and frees it. Offsets must rise from one call to the next. */

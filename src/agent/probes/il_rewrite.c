@@ -101,6 +101,11 @@ static int64_t branch_distance(struct rewriting *r, const struct placed *branch)
     return distance_of(r, branch, c.left == 1 ? (int8_t)cursor_u8(&c) : (int32_t)cursor_u32(&c));
 }
 
+static bool is_dropped(const struct rewriting *r, uint16_t opcode)
+{
+    return opcode == IL_TAIL && r->plan->drops_tail_calls;
+}
+
 static const char *decode(struct rewriting *r, struct buffer *all)
 {
     bool in_tail_call = false;
@@ -108,9 +113,10 @@ static const char *decode(struct rewriting *r, struct buffer *all)
     struct cursor insertions = cursor_over(buffer_span(&r->plan->insertions));
     for (; cursor_more(&c); r->count++) {
         struct placed placed = {.is = il_take(r->method, &c)};
-        uint16_t opcode = placed.is.opcode;
+        uint16_t opcode = is_dropped(r, placed.is.opcode) ? IL_NOP : placed.is.opcode;
         if (r->plan->fault.size && (opcode == IL_TAIL || opcode == IL_JMP))
-            return "it makes an explicit tail call, which could overflow the stack under a probe";
+            return "its explicit tail calls may recur, and would then overflow the stack under a "
+                   "probe";
         placed.ends_tail_call = in_tail_call && opcode == IL_RET;
         in_tail_call = opcode == IL_TAIL || (in_tail_call && opcode != IL_RET);
         struct cursor next = insertions;
@@ -174,6 +180,9 @@ static void write_instruction(struct rewriting *r, const struct placed *placed, 
         if (placed->widened)
             opcode = opcode == IL_LEAVE_S ? IL_LEAVE : (uint16_t)(opcode - IL_BR_S + IL_BR);
         il_add(out, opcode, (uint64_t)branch_distance(r, placed));
+    } else if (is_dropped(r, opcode)) {
+        il_add(out, IL_NOP, 0);
+        il_add(out, IL_NOP, 0);
     } else if (opcode == IL_SWITCH) {
         struct cursor c = cursor_over(placed->is.operand);
         buffer_add_byte(out, IL_SWITCH);

@@ -14,6 +14,7 @@
 
 /* A call from its start until it is shown. An async one moves from frame to frame. */
 struct call {
+    const struct site *origin; /* where it began */
     uint64_t start;
     uint64_t stack;
     pid_t thread;
@@ -37,6 +38,7 @@ struct probe_frame {
     /* An async method's. */
     struct probe_frame *outer_stub;
     bool has_stepped;
+    uint32_t starts_task; /* the IL sets it: see fsharp_tasks.h */
 
     /* For operations.c. */
     bool is_listed;

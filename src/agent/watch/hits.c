@@ -18,7 +18,6 @@ enum {
 };
 
 struct queued_hit {
-    const struct site *site;
     struct call call;
     uint64_t duration;
     uint8_t variables[];
@@ -63,14 +62,14 @@ static void write_hit(const void *content)
     buffer_add_uleb(&records, threads_define_tid(hit->call.thread));
     buffer_add_uleb(&records, own_stack_node(hit->call.stack));
     buffer_add_uleb(&records, hit->call.flags);
-    buffer_add_block(&records, buffer_span(&hit->site->name));
-    buffer_add_block(&records, buffer_span(&hit->site->file));
-    buffer_add_uleb(&records, hit->site->line);
+    buffer_add_block(&records, buffer_span(&hit->call.origin->name));
+    buffer_add_block(&records, buffer_span(&hit->call.origin->file));
+    buffer_add_uleb(&records, hit->call.origin->line);
     buffer_add(&records, hit->variables, hit->call.variables.size);
     record_end(&records, record);
 }
 
-void hits_send(const struct site *site, const struct call *call, uint64_t duration)
+void hits_send(const struct call *call, uint64_t duration)
 {
     size_t size = call->variables.size;
     hits_left -= (int64_t)(1 + size / BYTES_FOR_A_HIT);
@@ -81,7 +80,7 @@ void hits_send(const struct site *site, const struct call *call, uint64_t durati
         hits_miss(whole ? MISSED_RATE : MISSED_UNREADABLE);
         return;
     }
-    *hit = (struct queued_hit){site, *call, duration};
+    *hit = (struct queued_hit){*call, duration};
     if (size)
         memcpy(hit->variables, call->variables.data, size);
     journal_commit(hit);

@@ -8,7 +8,7 @@ enum miss { MISSED_RATE, MISSED_WAITING, MISSED_UNREADABLE, MISS_KINDS };
 
 /* None of these waits. */
 bool hits_have_room(void);
-void hits_send(const struct site *site, const struct call *call, uint64_t duration);
+void hits_send(const struct call *call, uint64_t duration);
 void hits_miss(enum miss miss);
 
 /* Most calls that are read at their start may never be shown, so that has a budget of its own. */

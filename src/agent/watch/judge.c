@@ -39,9 +39,6 @@ static enum scalar_kind find_root(struct judging *j, int root, struct span name,
     if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
         j->moment != AT_RETURN)
         return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
-    /* By its last step, an async method may have changed its arguments. */
-    if (site->kind == SITE_STEP && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START)
-        return SCALAR_ABSENT;
     if (root >= 0) {
         place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
         return SCALAR_OBJECT;
@@ -66,7 +63,12 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
 {
     struct judging *j = (struct judging *)looker;
     const struct operand *operand = &j->condition->operands[index];
-    int root = j->site->roots[index];
+    int root = (j->frame->call.origin ? j->frame->call.origin : j->site)->roots[index];
+    /* By its last step, an async method may have changed its arguments. */
+    if (j->site->kind == SITE_STEP && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START) {
+        scalar->kind = SCALAR_ABSENT;
+        return;
+    }
     /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
     if (operand->step_count == 1 && is_plain_number(j->site, root)) {
         *scalar = (struct scalar){0};

@@ -119,14 +119,31 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
     return PROBE_NEEDS_SHAPES;
 }
 
+/* The call has been judged and read already. */
+static enum probe_answer take_over(struct probe_frame *frame, const struct site *site)
+{
+    bool located = operation_locate(frame, site);
+    if (must_learn(frame))
+        return PROBE_NEEDS_SHAPES;
+    frame->has_call = located;
+    if (located)
+        operation_list(frame);
+    else
+        hits_miss(MISSED_UNREADABLE);
+    return PROBE_DONE;
+}
+
 enum probe_answer moment_enter(struct probe_frame *frame, const struct site *site,
                                enum moment moment)
 {
+    if (site->is_shared_step)
+        return take_over(frame, site);
     struct call *call = &frame->call;
+    bool has_machine = site->variables[VARIABLE_MACHINE].element != ELEMENT_TYPE_END;
     call->memory = (struct condition_memory){0};
     enum truth truth =
         watching.condition.node_count ? judge(&watching.condition, frame, site, moment) : TRUTH_YES;
-    bool located = truth != TRUTH_NO && (!is_async(site) || operation_locate(frame, site));
+    bool located = truth != TRUTH_NO && (!has_machine || operation_locate(frame, site));
     if (must_learn(frame))
         return PROBE_NEEDS_SHAPES;
     if (truth == TRUTH_NO)
@@ -137,14 +154,14 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
         return PROBE_DONE;
     }
 
-    *call = (struct call){.memory = call->memory};
+    *call = (struct call){.origin = site, .memory = call->memory};
     if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_SHAPES)
         return PROBE_NEEDS_SHAPES;
     if (is_async(site) && !request->only_stats)
         note_caller(call);
     frame->has_call = true;
     call->start = now_ns();
-    if (is_async(site))
+    if (has_machine)
         operation_list(frame);
     return PROBE_DONE;
 }
@@ -166,7 +183,7 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
     call->flags |= capture.cut ? HIT_CUT : 0;
     if (!call->thread)
         note_caller(call);
-    hits_send(site, call, duration);
+    hits_send(call, duration);
     return PROBE_DONE;
 }
 
@@ -182,7 +199,7 @@ static enum probe_answer finish(struct probe_frame *frame, const struct site *si
     if (must_learn(frame))
         return PROBE_NEEDS_SHAPES;
     if (truth == TRUTH_YES && request->only_stats)
-        latencies_add(site->latencies, duration, moment == AT_THROW);
+        latencies_add(frame->call.origin->latencies, duration, moment == AT_THROW);
     else if (truth == TRUTH_YES && hits_have_room())
         return show(frame, site, moment, duration);
     else if (truth != TRUTH_NO)
@@ -213,7 +230,7 @@ enum probe_answer moment_complete(struct probe_frame *frame, const struct site *
 enum probe_answer moment_pass(struct probe_frame *frame, const struct site *site,
                               enum moment moment)
 {
-    frame->call = (struct call){0};
+    frame->call = (struct call){.origin = site};
     enum truth truth = judge(&watching.condition, frame, site, moment);
     if (truth == TRUTH_NO && !frame->lacking.data)
         return PROBE_DONE;

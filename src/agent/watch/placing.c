@@ -4,6 +4,7 @@
 #include "agent/probes/choice.h"
 #include "agent/probes/refusals.h"
 #include "agent/probes/unreached.h"
+#include "agent/watch/fsharp_tasks.h"
 #include "agent/watch/latencies.h"
 #include "agent/watch/lines.h"
 #include "agent/watch/probes.h"
@@ -18,6 +19,7 @@ enum { MAX_NOTES_SIZE = 2000 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint32_t count;
 static atomic_bool found_file;
+static atomic_bool wants_shared_step;
 static struct idmap by_method;
 static struct idmap latencies_by_name;
 static struct buffer notes;
@@ -111,12 +113,34 @@ static struct site *make(const struct module *module, mdMethodDef method,
     return NULL;
 }
 
+static void place_shared_step(const struct module *module, struct method_list *list)
+{
+    mdMethodDef method = module->collectible ? 0 : fsharp_task_step(module);
+    if (!method)
+        return;
+    struct editor editor;
+    editor_open(&editor, module, method);
+    struct site *site = site_of_shared_step(&editor);
+    editor_close(&editor);
+    if (editor.obstacle) {
+        refusals_add(module, method, editor.obstacle);
+        site_free(site);
+    } else {
+        add(site, list);
+    }
+}
+
+static void visit_for_shared_step(struct module *module, void *list)
+{
+    place_shared_step(module, list);
+}
+
 /* The step goes first, so that no operation can start that it would not complete. */
 static void place(struct site *site, struct method_list *list)
 {
     if (!site)
         return;
-    bool is_async = site->kind == SITE_ASYNC;
+    bool is_async = site->kind == SITE_ASYNC && !site->task_starts.size;
     struct site *step =
         is_async ? make(site->module, site_step_of(site->module, site->method), NULL, site) : NULL;
     struct buffer why = {0};
@@ -127,6 +151,8 @@ static void place(struct site *site, struct method_list *list)
         sound = false;
     }
     buffer_free(&why);
+    if (sound && site->task_starts.size && !atomic_exchange(&wants_shared_step, true))
+        modules_each(visit_for_shared_step, list);
     if (sound && (!step || add(step, list)))
         add(site, list);
     else
@@ -146,6 +172,8 @@ static void choose(const struct module *module, struct method_list *list)
             lines_find(module, request->target, (uint32_t)request->line, place_line, list);
         return;
     }
+    if (wants_shared_step)
+        place_shared_step(module, list);
     const struct metadata *metadata = &module->metadata;
     struct buffer name = {0};
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count; row++) {
@@ -224,5 +252,5 @@ void placing_clear(void)
     idmap_free(&latencies_by_name);
     idmap_free(&by_method);
     buffer_free(&notes);
-    found_file = false;
+    found_file = wants_shared_step = false;
 }

@@ -50,13 +50,30 @@ static void close_frame(struct probe_frame *frame)
     errno = saved_errno;
 }
 
+static struct probe_frame *open_shared_step(uint64_t cookie, struct probe_frame *stub)
+{
+    if (!stub || !stub->starts_task)
+        return NULL;
+    stub->has_stepped = true;
+    struct probe_frame *frame = stub->has_call ? open_frame(cookie) : NULL;
+    if (frame) {
+        frame->has_stepped = true;
+        frame->call = stub->call;
+        stub->call = (struct call){0};
+    }
+    stub->has_call = false;
+    return frame;
+}
+
 static struct probe_frame *open_first_step(uint64_t cookie)
 {
     const struct site *site = site_of(cookie);
     struct probe_thread *thread = probe_thread_get();
     struct probe_frame *stub = thread ? thread->stub : NULL;
-    bool was_seen = stub && !stub->has_stepped && is_current(stub->cookie) &&
-                    site_of(stub->cookie)->module == site->module &&
+    stub = stub && !stub->has_stepped && is_current(stub->cookie) ? stub : NULL;
+    if (site->is_shared_step)
+        return open_shared_step(cookie, stub);
+    bool was_seen = stub && site_of(stub->cookie)->module == site->module &&
                     site_of(stub->cookie)->method == site->stub;
     struct probe_frame *frame = was_seen ? stub : open_frame(cookie);
     if (frame)

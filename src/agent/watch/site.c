@@ -2,6 +2,7 @@
 
 #include "agent/naming/names.h"
 #include "agent/probes/callee.h"
+#include "agent/watch/fsharp_tasks.h"
 #include "agent/watch/lines.h"
 #include "agent/watch/type_finder.h"
 #include "image/state_machine.h"
@@ -43,6 +44,7 @@ void site_free(struct site *site)
     buffer_free(&site->name);
     buffer_free(&site->file);
     buffer_free(&site->completions);
+    buffer_free(&site->task_starts);
     free(site->variables);
     free(site);
 }
@@ -109,9 +111,15 @@ static void add_arguments(struct editor *editor, struct site *site)
             whole_call && span_is(metadata_method_name(metadata, editor->token), ".ctor");
         site->can_change = true;
     }
+    bool in_closure =
+        !whole_call && type_is_closure(metadata, metadata_method_owner(metadata, editor->token));
     struct cursor types = cursor_over(editor->signature.parameters);
     for (uint32_t i = 0; i < editor->signature.parameter_count; i++) {
         struct metadata_parameter parameter = metadata_parameter(metadata, editor->token, i + 1);
+        struct span type = signature_take_type(&types);
+        /* F# gives the rest of a task its awaited value so, and then names it as a local. */
+        if (in_closure && span_starts_with(parameter.name, "_arg"))
+            continue;
         struct variable *variable = &site->variables[site->variable_count++];
         *variable = (struct variable){
             .part = PART_ARGUMENT, .source = FROM_ARGUMENT, .index = (uint16_t)(i + has_this)};
@@ -119,7 +127,7 @@ static void add_arguments(struct editor *editor, struct site *site)
             buffer_add_span(&variable->name, parameter.name);
         else
             buffer_add_format(&variable->name, "arg%u", i + 1);
-        set_type(editor, variable, signature_take_type(&types));
+        set_type(editor, variable, type);
         variable->is_shown_again = whole_call && variable->by_reference && !variable->holds &&
                                    (parameter.is_out || !parameter.is_in);
         variable->is_read_at_end = variable->is_shown_again && parameter.is_out && !parameter.is_in;
@@ -184,12 +192,16 @@ struct site *site_of_method(struct editor *editor)
     add_arguments(editor, site);
     if (step)
         add_machine(editor, site, metadata_method_owner(&editor->module->metadata, step));
+    else
+        fsharp_task_starts(editor, &site->task_starts);
+    site->kind = site->task_starts.size ? SITE_ASYNC : site->kind;
     return site;
 }
 
-/* Returns whether the operation can fail. */
-static bool add_completions(struct editor *editor, struct site *site)
+static void add_completions(struct editor *editor, struct site *site)
 {
+    site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
+    site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
     bool can_fail = false;
     for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
         struct il_instruction next = il_take(&editor->old, &c);
@@ -206,7 +218,8 @@ static bool add_completions(struct editor *editor, struct site *site)
         if (cursor_more(&arguments))
             set_type(editor, &site->variables[VARIABLE_RESULT], signature_take_type(&arguments));
     }
-    return can_fail;
+    if (!can_fail || site->completions.failed)
+        editor_fail(editor, "its state machine ends in a way that corscope does not know");
 }
 
 struct site *site_of_step(struct editor *editor, const struct site *stub)
@@ -218,8 +231,6 @@ struct site *site_of_step(struct editor *editor, const struct site *stub)
     buffer_truncate(&site->name, 0);
     buffer_add_span(&site->name, buffer_span(&stub->name));
     set_to_this(editor, &site->variables[VARIABLE_MACHINE]);
-    site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
-    site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
     for (; site->variable_count < stub->variable_count; site->variable_count++) {
         const struct variable *argument = &stub->variables[site->variable_count];
         struct variable *field = &site->variables[site->variable_count];
@@ -227,8 +238,20 @@ struct site *site_of_step(struct editor *editor, const struct site *stub)
             .part = argument->part, .source = FROM_MACHINE, .element = argument->element};
         buffer_add_span(&field->name, buffer_span(&argument->name));
     }
-    if (!add_completions(editor, site) || site->completions.failed)
-        editor_fail(editor, "its state machine ends in a way that corscope does not know");
+    add_completions(editor, site);
+    return site;
+}
+
+/* The machine is its only parameter. */
+struct site *site_of_shared_step(struct editor *editor)
+{
+    struct site *site = site_new(editor, SITE_STEP, 0);
+    if (!site)
+        return NULL;
+    site->is_shared_step = true;
+    site->variables[VARIABLE_MACHINE] = (struct variable){.source = FROM_ARGUMENT, .index = 1};
+    set_type(editor, &site->variables[VARIABLE_MACHINE], editor->signature.parameters);
+    add_completions(editor, site);
     return site;
 }
 
@@ -304,7 +327,7 @@ bool site_bind(struct site *site, struct site *step, const struct condition *con
                              : site->roots[own] >= 0 || has_holder || may_be_constant;
             if (condition->operands[own].step_count && !found)
                 explain_name(site, condition->operands[own].steps->name, has_result, why);
-            else if (step && site->roots[own] == VARIABLE_RESULT &&
+            else if (site->kind == SITE_ASYNC && site->roots[own] == VARIABLE_RESULT &&
                      other_root >= FIRST_NAMED_VARIABLE)
                 buffer_add_text(why, "its arguments are gone by the time that it has a result, so "
                                      "--when cannot compare one with the other");

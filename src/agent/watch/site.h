@@ -64,6 +64,8 @@ struct site {
 
     mdMethodDef stub; /* these two are a step's */
     struct buffer completions;
+    struct buffer task_starts; /* these two are for fsharp_tasks.h */
+    bool is_shared_step;
     int roots[2 * MAX_CONDITION_NODES];
     uint32_t variable_count;
     struct variable *variables;
@@ -80,6 +82,7 @@ struct found_line;
 /* These return NULL if memory runs out. The editor is an open one, and may be told an obstacle. */
 struct site *site_of_method(struct editor *editor);
 struct site *site_of_step(struct editor *editor, const struct site *stub);
+struct site *site_of_shared_step(struct editor *editor);
 struct site *site_of_line(struct editor *editor, const struct found_line *line);
 void site_free(struct site *site);
 

@@ -163,6 +163,18 @@ static void add_test(const struct planning *p, struct buffer *code, unsigned bit
     il_add(code, IL_AND, 0);
 }
 
+/* Lets a collection happen before the probe is called again. */
+static void add_yield(const struct planning *p, struct buffer *code)
+{
+    mdToken thread = editor_framework_type(p->editor, "System.Threading", "Thread");
+    struct buffer call = {0};
+    il_add(&call, IL_CALL,
+           editor_member(p->editor, thread, u"Yield", SIGNATURE(0, 0, ELEMENT_TYPE_BOOLEAN)));
+    il_add(&call, IL_POP, 0);
+    add_test(p, code, PROBE_AGAIN);
+    add_unless_zero(code, &call);
+}
+
 /* do { frame = probe(frame); make a handle if asked; } while (asked to). `handle` may be NULL. */
 static void add_probe(const struct planning *p, struct buffer *code, probe_function *probe,
                       struct buffer *handle)
@@ -175,6 +187,8 @@ static void add_probe(const struct planning *p, struct buffer *code, probe_funct
         add_test(p, code, PROBE_WANTS_HANDLE);
         add_unless_zero(code, handle);
     }
+    if (p->editor->calls_as_managed)
+        add_yield(p, code);
     add_test(p, code, PROBE_AGAIN);
     il_add(code, IL_BRTRUE, start - (code->size + IL_BRANCH_SIZE));
 }
@@ -214,6 +228,20 @@ static void add_async_return(const struct planning *p, struct buffer *code, stru
     add_unless_zero(code, filling);
 }
 
+static void add_task_starts(const struct planning *p, struct il_plan *plan)
+{
+    for (struct cursor c = cursor_over(buffer_span(&p->site->task_starts)); cursor_more(&c);) {
+        struct buffer code = {0};
+        struct buffer marking = {0};
+        add_place(p, &marking, offsetof(struct probe_frame, starts_task));
+        il_add(&marking, IL_LDC_I4, true);
+        il_add(&marking, IL_STIND_I4, 0);
+        il_add(&code, IL_LDLOC, p->frame);
+        add_unless_zero(&code, &marking);
+        il_insert(plan, cursor_u32(&c), &code);
+    }
+}
+
 static void plan_method(const struct planning *p, struct il_plan *plan)
 {
     struct editor *editor = p->editor;
@@ -224,6 +252,7 @@ static void plan_method(const struct planning *p, struct il_plan *plan)
     add_machine(p, &filling);
     add_named(p, &filling);
     add_if_open(p, &plan->prologue, &filling, probe_enter);
+    add_task_starts(p, plan);
 
     bool has_result = editor->signature.result.size;
     uint16_t result = has_result ? editor_add_local(editor, editor->signature.result) : 0;
@@ -272,7 +301,10 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
     add_if_open(p, &first, &filling, probe_enter);
     il_add(&plan->prologue, IL_LDC_I8, 0);
     il_add(&plan->prologue, IL_STLOC, p->frame);
-    first_step_test(p->editor, &plan->prologue);
+    if (p->site->is_shared_step)
+        il_add(&plan->prologue, IL_LDC_I4, true);
+    else
+        first_step_test(p->editor, &plan->prologue);
     add_unless_zero(&plan->prologue, &first);
 
     add_async_return(p, &plan->before_return, &filling);
@@ -304,6 +336,8 @@ void site_plan(const struct site *site, struct editor *editor)
     p.frame = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I));
     p.typed_reference = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
     editor->plan.added_stack = 4;
+    /* FSharp.Core is built for .NET Standard, and may be ReadyToRun. */
+    editor->calls_as_managed = site->is_shared_step;
     (site->kind == SITE_LINE   ? plan_line
      : site->kind == SITE_STEP ? plan_step
                                : plan_method)(&p, &editor->plan);

@@ -29,6 +29,12 @@ let Squares (count: int) =
             yield area // between the yields
     }
 
+// These end in explicit tail calls, and the last two depend on them.
+let Spell (quantity: int) = Convert.ToString(quantity, 2)
+
+let rec IsEven (n: int) = n = 0 || IsOdd(n - 1)
+and IsOdd (n: int) = n <> 0 && IsEven(n - 1)
+
 // The compiler would otherwise put the functions' bodies into their caller.
 let call (name: string) (argument: int) =
     Type.GetType("Shop").GetMethod(name).Invoke(null, [| box argument |])
@@ -42,5 +48,7 @@ let main _ =
                 Task.WhenAny([| call name quantity :?> Task |]).Wait()
         for _ in call "Squares" 2 :?> seq<int> do
             ()
+        call "Spell" 5 |> ignore
+        call "IsEven" 3_000_000 |> ignore
         Console.WriteLine "done"
     0
