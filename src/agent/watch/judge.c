@@ -20,15 +20,20 @@ struct judging {
 struct search {
     struct span name;
     struct place *place;
+    bool has_found;
 };
 
-static bool differs(void *context, enum variable_part part, const char *name, struct value value,
-                    enum reach reach)
+/* A captured argument is there twice, and the closure's, which comes later, is the current one. */
+static bool keep_last(void *context, enum variable_part part, const char *name, struct value value,
+                      enum reach reach)
 {
     (void)part;
     struct search *search = context;
-    *search->place = (struct place){value, reach, 0};
-    return !span_is(search->name, name);
+    if (span_is(search->name, name)) {
+        *search->place = (struct place){value, reach, 0};
+        search->has_found = true;
+    }
+    return true;
 }
 
 /* SCALAR_OBJECT if there is one. */
@@ -39,16 +44,18 @@ static enum scalar_kind find_root(struct judging *j, int root, struct span name,
     if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
         j->moment != AT_RETURN)
         return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
-    if (root >= 0) {
+    struct search search = {name, place, root >= 0};
+    if (root >= 0)
         place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
+    if (root >= 0 && site->kind != SITE_LINE)
         return SCALAR_OBJECT;
-    }
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
-        if (site->variables[i].holds &&
-            !frame_visit(j->frame, site, i, differs, &(struct search){name, place}))
-            return SCALAR_OBJECT;
+        if (site->variables[i].holds)
+            frame_visit(j->frame, site, i, keep_last, &search);
     }
-    return j->frame->lacking.size ? SCALAR_LATER : SCALAR_UNNAMED;
+    return j->frame->lacking.size ? SCALAR_LATER
+           : search.has_found     ? SCALAR_OBJECT
+                                  : SCALAR_UNNAMED;
 }
 
 static bool is_plain_number(const struct site *site, int root)
@@ -70,7 +77,7 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
         return;
     }
     /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
-    if (operand->step_count == 1 && is_plain_number(j->site, root)) {
+    if (operand->step_count == 1 && j->site->kind != SITE_LINE && is_plain_number(j->site, root)) {
         *scalar = (struct scalar){0};
         scalar_of_primitive((struct value_type){.element = j->site->variables[root].element},
                             (const uint8_t *)&j->frame->slots[root].number, scalar);

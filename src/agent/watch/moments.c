@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "values/encoder.h"
 
-/* Each lesson can reveal the types of one more level of objects. */
-enum { MAX_LESSONS = 2 * MAX_WATCH_DEPTH + MAX_PATH_STEPS };
+/* Each lesson can reveal the types of one more level of objects, and a collection has several. */
+enum { MAX_LESSONS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
 
 static const struct watch_request *const request = &watching.request;
 
@@ -110,7 +110,7 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
     struct value_source source = own_memory(&frame->lacking);
     struct encoder capture = capture_into(frame, &source);
     capture_named(&capture, frame, site);
-    hits_have_read_early(call->variables.size);
+    hits_have_read_early(call->variables.size + capture.steps_taken);
     call->captured = true;
     call->flags = capture.cut ? HIT_CUT : 0;
     if (!must_learn(frame))

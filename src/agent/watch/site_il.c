@@ -99,8 +99,7 @@ static bool is_ever_read(const struct site *site, uint32_t index)
 {
     bool is_read = !watching.request.only_stats;
     for (size_t i = 0; i < watching.condition.operand_count; i++)
-        is_read |= site->roots[i] == (int)index ||
-                   (site->roots[i] == ROOT_IN_HOLDER && site->variables[index].holds);
+        is_read |= site->roots[i] == (int)index || site->variables[index].holds;
     return is_read;
 }
 
