@@ -63,6 +63,18 @@ struct span pe_from_address(const struct pe *pe, uint32_t rva)
     return (struct span){0};
 }
 
+uint32_t pe_address_of(const struct pe *pe, const uint8_t *byte)
+{
+    for (size_t at = 0; at < pe->sections.size; at += SECTION_HEADER_SIZE) {
+        struct cursor c = cursor_at(pe->sections, at + 12);
+        uint32_t address = cursor_u32(&c);
+        struct span section = pe_from_address(pe, address);
+        if ((uintptr_t)byte - (uintptr_t)section.data < section.size)
+            return address + (uint32_t)(byte - section.data);
+    }
+    return 0;
+}
+
 /* Reads an address and a size, and returns the bytes that they name. */
 static struct span read_range(const struct pe *pe, struct cursor *c)
 {
@@ -142,13 +154,16 @@ static struct span first_export(const struct pe *pe)
     return pe_from_address(pe, cursor_u32(&c));
 }
 
+struct span pe_ready_to_run_header(const struct pe *pe)
+{
+    return pe_has_exports(pe) ? first_export(pe)
+                              : range_at(pe, directory(pe, DIRECTORY_CLI), CLI_NATIVE_HEADER);
+}
+
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe)
 {
     struct pe_ready_to_run found = {0};
-    struct span header = pe_has_exports(pe)
-                             ? first_export(pe)
-                             : range_at(pe, directory(pe, DIRECTORY_CLI), CLI_NATIVE_HEADER);
-    struct cursor c = cursor_over(header);
+    struct cursor c = cursor_over(pe_ready_to_run_header(pe));
     if (cursor_u32(&c) != R2R_SIGNATURE)
         return found;
     cursor_skip(&c, 8);

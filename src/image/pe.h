@@ -41,12 +41,16 @@ bool pe_has_exports(const struct pe *pe);
 /* The bytes from a relative virtual address to the end of its section. */
 struct span pe_from_address(const struct pe *pe, uint32_t rva);
 
+/* The reverse, for a byte of the image. Zero if it is in no section. */
+uint32_t pe_address_of(const struct pe *pe, const uint8_t *byte);
+
 /* The token of the method that a program starts with. Zero for a library. */
 uint32_t pe_entry_point(const struct pe *pe);
 
 struct span pe_metadata(const struct pe *pe);
 struct pe_debug_info pe_debug_info(const struct pe *pe);
 struct pe_ready_to_run pe_ready_to_run(const struct pe *pe);
+struct span pe_ready_to_run_header(const struct pe *pe);
 
 static inline bool pe_is_precompiled(const struct pe *pe)
 {
