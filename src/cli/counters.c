@@ -16,6 +16,9 @@
 
 #define LOOK_INTERVAL_NS (50 * NS_PER_MS)
 
+/* How much later than its interval a busy process may send a reading. */
+#define GRACE_NS (3 * NS_PER_S)
+
 enum { BUFFER_MB = 16 };
 
 /* Each thread's readings are in order, and no more is needed, so none is held back for sorting. */
@@ -35,6 +38,7 @@ struct job {
     struct buffer text;
     uint64_t next_round; /* zero until the first reading */
     uint64_t rounds;
+    uint64_t last_heard; /* zero until there is a process to hear */
     bool has_news;
     bool on_screen;
     size_t scrolled;
@@ -44,6 +48,15 @@ struct job {
 static bool has_enough(const struct job *job)
 {
     return job->write_error || (job->options.count && job->rounds >= job->options.count);
+}
+
+/* Intervals pass without a reading too, if a name is wrong or the process is stopped. */
+static bool has_waited_enough(const struct job *job)
+{
+    uint64_t silence = now_ns() - job->last_heard;
+    return job->options.count && job->last_heard && silence > GRACE_NS &&
+           job->rounds + (silence - GRACE_NS) / job->options.counters.interval >=
+               job->options.count;
 }
 
 static void take_event(void *context, const struct trace_event *event)
@@ -60,6 +73,7 @@ static void take_event(void *context, const struct trace_event *event)
     if (!job->next_round)
         job->next_round = now_ns() + (half < NS_PER_S / 2 ? half : NS_PER_S / 2);
     job->has_news = true;
+    job->last_heard = now_ns();
     if (job->options.format == COUNTERS_AS_TABLE) {
         counter_table_put(&job->table, reading, now_ns());
         return;
@@ -79,6 +93,7 @@ static size_t begin_stream(void *context, pid_t pid)
         {.catalogue = &job->catalogue, .take = take_event, .context = stream},
         {.choice = &job->options.counters}};
     arrput(job->streams, stream);
+    job->last_heard = job->last_heard ? job->last_heard : now_ns();
     return arrlenu(job->streams) - 1;
 }
 
@@ -161,6 +176,7 @@ static void follow(struct job *job)
     job->on_screen = job->options.format == COUNTERS_AS_TABLE && terminal_is_capable(stdout);
     int keys = job->on_screen && isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
     uint64_t end = job->options.duration ? now_ns() + job->options.duration : UINT64_MAX;
+    job->last_heard = job->target.launched ? 0 : now_ns();
     if (job->on_screen) {
         terminal_take_over();
         draw(job);
@@ -175,6 +191,8 @@ static void follow(struct job *job)
             break;
         if (job->next_round && now_ns() >= job->next_round)
             end_round(job);
+        if (has_waited_enough(job))
+            break;
     }
     terminal_restore();
     target_close(&job->target);
@@ -197,7 +215,7 @@ static int conclude(const struct job *job)
     for (size_t i = 0; i < arrlenu(job->streams); i++) {
         uint64_t lost = job->streams[i]->trace.lost;
         if (lost)
-            say("%s reading%s of process %u %s lost. Read the output faster.",
+            say("at least %s reading%s of process %u %s lost. Read the output faster.",
                 format_count(lost).text, plural(lost), job->streams[i]->pid,
                 lost == 1 ? "was" : "were");
     }

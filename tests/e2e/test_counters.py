@@ -99,6 +99,17 @@ def test_two_readers_share_meters_or_are_told_how():
                 wait_for_line(third.stderr, "give --interval 1.5 --max-series 1000")
 
 
+def test_intervals_without_a_reading_count_too():
+    with running(workload(10, "measures")) as target, contextlib.ExitStack() as stack:
+        readers = [
+            stack.enter_context(counting(target.pid, "-n", "2", "--counters", *options))
+            for options in (["No.Such"], ["System.Runtime[no-such]", "--format", "json"])
+        ]
+        for cli in readers:
+            out, err = cli.communicate(timeout=PATIENCE)
+            assert out == "" and "no reading came from" in err
+
+
 def test_a_limit_that_is_reached_is_told():
     with running(workload(10, "measures")) as target:
         with counting(target.pid, *BOTH, "--max-series", "1", "--format", "json") as cli:
