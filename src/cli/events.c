@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "cli/event_showing.h"
+#include "cli/output_name.h"
 #include "cli/target_options.h"
 #include "cli/trace_files.h"
 #include "cli/trace_options.h"
@@ -101,7 +102,7 @@ static void follow(struct job *job)
         if (feed_lost(&job->showing.feed) > lost && now_ns() >= next_warning) {
             lost = feed_lost(&job->showing.feed);
             next_warning = now_ns() + NS_PER_S;
-            say("%s event%s lost so far", format_count(lost).text, plural(lost));
+            say("at least %s event%s lost so far", format_count(lost).text, plural(lost));
         }
     }
     target_close(&job->target);
@@ -233,8 +234,10 @@ static int run(struct job *job, int argc, char **argv)
     }
     struct buffer arguments = {0};
     bool is_found = target_resolve(&job->choice, &arguments);
+    bool replaces_input =
+        job->output && !output_name_spares_command(job->output, buffer_span(&arguments));
     buffer_free(&arguments);
-    return is_found ? trace(job) : STATUS_FAILURE;
+    return replaces_input ? STATUS_USAGE : is_found ? trace(job) : STATUS_FAILURE;
 }
 
 int verb_events(int argc, char **argv)

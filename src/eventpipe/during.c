@@ -47,20 +47,32 @@ static char *take_term(char **rest)
     return *term ? term : NULL;
 }
 
+/* By its activity or its event, as we print it or as PerfView's Request/Start, provider or not. */
+static bool is_named(const char *wanted, const struct event_type *type)
+{
+    const char *const names[][2] = {
+        {type->activity, ""}, {type->name, ""}, {type->activity, "/Start"}};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(names) && !found; i++) {
+        char *full = xformat("%s/%s%s", type->provider->name, names[i][0], names[i][1]);
+        found = wildcard_matches(wanted, full) ||
+                wildcard_matches(wanted, full + strlen(type->provider->name) + 1);
+        free(full);
+    }
+    return found;
+}
+
 static bool matches(struct search *search, const char *pattern, const struct trace_event *start)
 {
     const struct event_type *type = start->type;
     char *copy = xstrdup(pattern);
     char *rest = copy;
     const char *name = take_term(&rest);
-    char *full = xformat("%s/%s", type->provider->name, type->activity);
-    bool is_match = name && (wildcard_matches(name, type->activity) ||
-                             wildcard_matches(name, type->name) || wildcard_matches(name, full));
+    bool is_match = name && is_named(name, type);
     if (is_match && *rest)
         payload_decode(&search->payload, start);
     for (char *term; is_match && (term = take_term(&rest));)
         is_match = has_value(search, term);
-    free(full);
     free(copy);
     return is_match;
 }
