@@ -11,7 +11,19 @@ static const struct column event_columns[] = {
     {0},
 };
 
-enum { COUNT, TIME, MEDIAN, P90, P99, LONGEST, NEVER_STOPPED, NEVER_STARTED };
+enum {
+    COUNT,
+    TIME,
+    MEDIAN,
+    P90,
+    P99,
+    LONGEST,
+    NEVER_STOPPED,
+    NEVER_STARTED,
+    TIMED,
+    PROVIDER,
+    NAME
+};
 static const struct column activity_columns[] = {
     {"count", "Count", COLUMN_COUNT},
     {"time_ns", "Time", COLUMN_DURATION},
@@ -21,6 +33,7 @@ static const struct column activity_columns[] = {
     {"longest_ns", "Longest", COLUMN_DURATION},
     {"never_stopped", "No stop", COLUMN_COUNT},
     {"never_started", "No start", COLUMN_COUNT},
+    {"timed", NULL, COLUMN_COUNT},
     {"provider", "Provider", COLUMN_TEXT},
     {"activity", "Activity", COLUMN_TEXT},
     {0},
@@ -68,6 +81,9 @@ static void add_activity(struct events_reading *reading, struct event event,
     }
     row[COUNT].number += tally->count;
     row[TIME].number += tally->duration;
+    if (tally->detail == ACTIVITY_OVERLAPPED)
+        return;
+    row[TIMED].number += tally->count;
     cell_raise_to(&row[LONGEST], tally->longest);
     reading->by_thread += tally->kind == TALLY_ACTIVITY_BY_THREAD ? tally->count : 0;
     arrput(reading->durations, ((struct durations){row, bucket_holding(tally->longest),
@@ -126,7 +142,7 @@ static void add_percentiles(struct durations *all)
         struct cell *row = all[i].row;
         before = i && all[i - 1].row == row ? before : 0;
         for (size_t column = MEDIAN; column <= P99; column++) {
-            if (before * 100 < row[COUNT].number * percents[column])
+            if (before * 100 < row[TIMED].number * percents[column])
                 row[column].number = all[i].time / all[i].count;
         }
     }
@@ -137,8 +153,11 @@ static void tidy_activities(struct table *table)
 {
     for (size_t i = arrlenu(table->rows); i-- > 0;) {
         struct cell *row = table->rows[i];
-        for (size_t column = MEDIAN; !row[COUNT].number && column <= LONGEST; column++)
+        for (size_t column = MEDIAN; !row[TIMED].number && column <= LONGEST; column++)
             row[column].number = NOT_KNOWN;
+        row[LONGEST].is_lower_bound = row[TIMED].number && row[TIMED].number < row[COUNT].number;
+        if (!row[COUNT].number)
+            row[TIME].number = NOT_KNOWN;
         if (row[COUNT].number || row[NEVER_STOPPED].number)
             continue;
         table->rows[i] = arrlast(table->rows);
@@ -146,6 +165,33 @@ static void tidy_activities(struct table *table)
         table_drop_last(table);
     }
     table_sort(table, TIME, true);
+}
+
+/* A few that were under way as the trace began or ended need no more than their columns. */
+static void note_part(struct view *view, const struct cell *row)
+{
+    uint64_t overlapped = row[COUNT].number - row[TIMED].number;
+    uint64_t no_stop = row[NEVER_STOPPED].number;
+    uint64_t no_start = row[NEVER_STARTED].number;
+    uint64_t unpaired = no_stop > no_start ? no_stop : no_start;
+    if (!overlapped && unpaired * 100 <= row[COUNT].number)
+        return;
+    struct buffer note = {0};
+    buffer_add_format(&note, "The percentiles of %s/%s are of %s of its %s.", row[PROVIDER].text,
+                      row[NAME].text, format_count(row[TIMED].number).text,
+                      format_count(row[COUNT].number + unpaired).text);
+    if (overlapped)
+        buffer_add_format(&note,
+                          " Left out: %s that ran side by side for one caller, with no id to tell "
+                          "their Stops apart. Count and Time include them.",
+                          format_count(overlapped).text);
+    if (unpaired)
+        buffer_add_format(&note, " Left out, of Count and Time too: %s without a Start or a Stop.",
+                          format_count(unpaired).text);
+    if (no_stop > row[COUNT].number && no_start > row[COUNT].number)
+        buffer_add_text(&note, " If they are part of requests, also trace the source of those, "
+                               "such as Microsoft.AspNetCore.Hosting: its ids pair them.");
+    view_add_note(view, buffer_take(&note));
 }
 
 static void fill(struct view *view, const struct selection *selection)
@@ -157,6 +203,8 @@ static void fill(struct view *view, const struct selection *selection)
     add_percentiles(reading.durations);
     arrfree(reading.durations);
     tidy_activities(tables[ACTIVITIES]);
+    for (size_t i = 0; i < arrlenu(tables[ACTIVITIES]->rows); i++)
+        note_part(view, tables[ACTIVITIES]->rows[i]);
     table_sort(tables[EVENTS], COUNT, true);
     table_sort(tables[SLOWEST], DURATION, true);
     while (arrlenu(tables[SLOWEST]->rows) > SLOW_ACTIVITIES_KEPT)

@@ -1,5 +1,6 @@
 #include "cli/trace_options.h"
 
+#include "eventpipe/runtime_facts.h"
 #include "support/memory.h"
 #include "support/message.h"
 
@@ -45,6 +46,16 @@ struct trace_plan trace_plan_for(const struct trace_choice *choice, bool with_st
     struct trace_plan plan = {.providers = providers_copy(choice->providers),
                               .buffer_mb = choice->buffer_mb ? choice->buffer_mb : USUAL_BUFFER_MB,
                               .with_stacks = with_stacks};
+    uint64_t unsafe = providers_leave_out_unsafe(plan.providers);
+    if (unsafe & KEYWORD_HEAP_DUMP)
+        say("the keyword gcheapdump (0x100000) is left out, as it can crash a process that unloads "
+            "assemblies. `corscope heap` lists the objects safely.");
+    if (unsafe & KEYWORD_LIST_AT_END)
+        say("the keyword endenumeration (0x80) is left out, as it can crash a process that unloads "
+            "assemblies as it exits. Stacks have their names without it.");
+    if (trace_plan_has_locks(&plan))
+        providers_add(&plan.providers, RUNTIME_PROVIDER, KEYWORD_THREAD_LIVES, LEVEL_INFORMATIONAL,
+                      "");
     if (!choice->without_activities)
         providers_add_activity_ids(&plan.providers);
     if (with_stacks)

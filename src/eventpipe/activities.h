@@ -5,11 +5,17 @@
 #include "base/idmap.h"
 #include "eventpipe/event.h"
 
+enum pairing {
+    PAIRED_SURELY,
+    PAIRED_BY_THREAD, /* they had no id of their own, so async code may have mixed them up */
+    PAIRED_BY_GUESS,  /* several were open that the Stop could be of, so only sums are right */
+};
+
 /* Either event is NULL if it was not seen. */
 struct activity {
     const struct trace_event *start;
     const struct trace_event *stop;
-    bool is_by_thread; /* they had no id of their own, so async code may have mixed them up */
+    enum pairing pairing;
 };
 
 /* The caller sets the first two, and zeros the rest. */
@@ -21,10 +27,12 @@ struct activities {
     struct open_activity *oldest;
     struct open_activity *newest;
     size_t count;
+    size_t waiting_stops;
+    struct idmap kinds;
     uint64_t last_loss;
 };
 
-/* Give it every event, in order of time. */
+/* Give it every event, in order of time. Some pairs are given out only later. */
 void activities_take(struct activities *activities, const struct trace_event *event);
 
 /* Gives out those that never stopped, and frees all. */

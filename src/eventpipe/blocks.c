@@ -152,21 +152,25 @@ static void read_rows(struct nettrace *trace, struct cursor *c,
     }
 }
 
-/* Notes that a thread has used this number. Returns how many it has skipped since its last. */
-static uint32_t advance_sequence(struct nettrace *trace, uint64_t writer, uint32_t number,
-                                 bool is_event)
+/* Notes that a thread has used this number. Returns whether it has lost any since its last event.
+ */
+static bool advance_sequence(struct nettrace *trace, uint64_t writer, uint32_t number,
+                             bool is_event)
 {
     const uint64_t not_zero = UINT64_C(1) << 32;
-    uint32_t last = (uint32_t)idmap_get(&trace->sequence_numbers, key_of(writer));
-    uint32_t skipped = number - is_event - last;
+    const uint64_t after_loss = not_zero << 1;
+    uint64_t last = idmap_get(&trace->sequence_numbers, key_of(writer));
+    uint32_t skipped = number - is_event - (uint32_t)last;
     if (skipped > INT32_MAX && !is_event)
-        return 0;
+        return false;
     /* A number that goes back is that of a new thread with an old one's id. */
     if (skipped > INT32_MAX)
         skipped = number - 1 > INT32_MAX ? 0 : number - 1;
-    must(idmap_put(&trace->sequence_numbers, key_of(writer), not_zero | number));
+    bool has_lost = skipped || (last & after_loss);
+    must(idmap_put(&trace->sequence_numbers, key_of(writer),
+                   not_zero | (has_lost && !is_event ? after_loss : 0) | number));
     trace->lost += skipped;
-    return skipped;
+    return has_lost;
 }
 
 static bool take_event(struct nettrace *trace, const struct row *row, struct span payload)

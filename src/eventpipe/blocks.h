@@ -4,20 +4,6 @@
 
 #include "eventpipe/nettrace.h"
 
-/* As version 6 numbers them. */
-enum block_kind {
-    BLOCK_END,
-    BLOCK_TRACE,
-    BLOCK_EVENTS,
-    BLOCK_METADATA,
-    BLOCK_SEQUENCE_POINT,
-    BLOCK_STACKS,
-    BLOCK_THREADS,
-    BLOCK_THREADS_GONE,
-    BLOCK_LABELS,
-    BLOCK_UNKNOWN,
-};
-
 /* Which fields of a compressed row differ from those of the row before. */
 enum row_flag {
     ROW_TYPE = 1,
@@ -34,6 +20,9 @@ enum { ROWS_HEADER_SIZE = 20, ROWS_ARE_COMPRESSED = 1 };
 
 /* The tags that frame an object before version 6. */
 enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
+
+/* Before version 6. For the kinds from BLOCK_TRACE to BLOCK_STACKS. */
+const char *block_name(enum block_kind kind);
 
 /* A malformed block fails its cursor. */
 void block_read(struct nettrace *trace, enum block_kind kind, struct cursor *c);

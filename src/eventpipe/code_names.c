@@ -32,7 +32,7 @@ struct named_mapping {
 static char *respelled(struct span type, struct span method)
 {
     struct buffer name = {0};
-    if (span_is(type, "dynamicClass"))
+    if (span_is(type, DYNAMIC_CLASS))
         buffer_add_span(&name, method);
     else
         name_respell(type, method, &name);
@@ -121,7 +121,6 @@ static void remove_body(struct code_names *names, struct body *body)
 
 static void take_method(struct code_names *names, const struct trace_event *event)
 {
-    enum { IS_DYNAMIC = 1, IS_COMPILED = 8 };
     struct payload *payload = &names->payload;
     payload_decode(payload, event);
     uint64_t flags = payload_integer(payload, "MethodFlags");
@@ -130,9 +129,9 @@ static void take_method(struct code_names *names, const struct trace_event *even
         .start = payload_integer(payload, "MethodStartAddress"),
         .size = payload_integer(payload, "MethodSize"),
         .module = payload_integer(payload, "ModuleID"),
-        .kind = flags & IS_DYNAMIC    ? CODE_DYNAMIC
-                : flags & IS_COMPILED ? CODE_JIT
-                                      : CODE_READY_TO_RUN,
+        .kind = flags & METHOD_IS_DYNAMIC    ? CODE_DYNAMIC
+                : flags & METHOD_IS_COMPILED ? CODE_JIT
+                                             : CODE_READY_TO_RUN,
         .seen_loading = event_is(event, PROVIDER_RUNTIME, EVENT_METHOD_LOADED),
     };
     struct body *known = body_at(names, body.space, body.start);
@@ -186,8 +185,9 @@ void code_names_take(struct code_names *names, const struct trace_event *event)
     uint32_t id = event->type->id;
     names->has_gaps |= event->follows_loss;
     if (kind == PROVIDER_RUNDOWN && (id == RUNDOWN_METHOD || id == RUNDOWN_METHOD_AT_START)) {
-        names->knows_all = true;
         take_method(names, event);
+        names->has_list = true;
+        names->knows_all |= payload_integer(&names->payload, "MethodID") != METHOD_FOUND_OUTSIDE;
     } else if (kind == PROVIDER_SYSTEM) {
         take_machine_event(names, event);
     } else if (kind != PROVIDER_RUNTIME) {
@@ -197,7 +197,7 @@ void code_names_take(struct code_names *names, const struct trace_event *event)
     } else if (id == EVENT_PRECOMPILED_ENTRY_POINT) {
         take_entry_point(names, event);
     } else if (id == EVENT_RUNTIME_INFORMATION) {
-        names->knows_all = true;
+        names->knows_all = names->has_list = true;
     }
 }
 

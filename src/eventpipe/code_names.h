@@ -12,6 +12,7 @@ struct code_names {
     struct named_mapping *mappings;
     uint64_t unloads; /* an answer holds for as long as this stays the same */
     bool knows_all;   /* the trace began with the process, or has listed what was there */
+    bool has_list;    /* the same, or at least of the methods on its stacks */
     bool has_gaps;
     struct payload payload;
 };

@@ -3,8 +3,6 @@
 #include "eventpipe/blocks.h"
 #include "support/memory.h"
 
-#define OLD_SIGNATURE "!FastSerialization.1"
-
 enum { NEWEST_VERSION = 6, MAX_BLOCK_SIZE = 64 << 20, MAX_NAME_SIZE = 64, OLD_TRACE_SIZE = 48 };
 
 /* In each of these, a cursor that fails means that more bytes are needed. */
@@ -13,40 +11,49 @@ static void take_signature(struct nettrace *trace, struct cursor *c)
 {
     struct span magic = cursor_bytes(c, strlen(NETTRACE_MAGIC));
     uint32_t size = cursor_u32(c);
-    struct span rest = cursor_bytes(c, size ? strlen(OLD_SIGNATURE) : 2 * sizeof(uint32_t));
+    struct span rest =
+        cursor_bytes(c, size ? strlen(NETTRACE_OLD_SIGNATURE) : 2 * sizeof(uint32_t));
     if (c->failed)
         return;
     struct cursor numbers = cursor_over(rest);
     trace->version = size ? 4 : cursor_u32(&numbers);
     if (!span_is(magic, NETTRACE_MAGIC) ||
-        (size ? !span_is(rest, OLD_SIGNATURE) : trace->version < NEWEST_VERSION))
+        (size ? !span_is(rest, NETTRACE_OLD_SIGNATURE) : trace->version < NEWEST_VERSION))
         trace->state = NETTRACE_DAMAGED;
     else if (trace->version > NEWEST_VERSION)
         trace->state = NETTRACE_TOO_NEW;
 }
 
-static void take_block(struct nettrace *trace, enum block_kind kind, struct span content)
+static void take_block(struct nettrace *trace, struct block_frame frame)
 {
-    struct cursor c = cursor_over(content);
+    enum block_kind kind = frame.kind;
+    struct cursor c = cursor_over(frame.content);
     if ((kind == BLOCK_TRACE) != (trace->header.format.version == 0))
         cursor_fail(&c);
     else if (kind == BLOCK_END)
         trace->state = NETTRACE_FINISHED;
-    else
+    else if (kind != BLOCK_STACKS || !trace->take_block)
         block_read(trace, kind, &c);
     if (c.failed)
         trace->state = NETTRACE_DAMAGED;
+    else if (trace->take_block)
+        trace->take_block(trace->context, frame);
 }
 
-static enum block_kind kind_named(struct span name)
+const char *block_name(enum block_kind kind)
 {
     static const char *const names[] = {[BLOCK_TRACE] = "Trace",
                                         [BLOCK_EVENTS] = "EventBlock",
                                         [BLOCK_METADATA] = "MetadataBlock",
                                         [BLOCK_SEQUENCE_POINT] = "SPBlock",
                                         [BLOCK_STACKS] = "StackBlock"};
-    for (enum block_kind kind = BLOCK_TRACE; kind < COUNT_OF(names); kind++) {
-        if (span_is(name, names[kind]))
+    return names[kind];
+}
+
+static enum block_kind kind_named(struct span name)
+{
+    for (enum block_kind kind = BLOCK_TRACE; kind <= BLOCK_STACKS; kind++) {
+        if (span_is(name, block_name(kind)))
             return kind;
     }
     return BLOCK_UNKNOWN;
@@ -56,7 +63,7 @@ static void take_object(struct nettrace *trace, struct cursor *c)
 {
     const uint8_t *start = c->at;
     if (*start == TAG_NULL) {
-        take_block(trace, BLOCK_END, cursor_bytes(c, 1));
+        take_block(trace, (struct block_frame){.kind = BLOCK_END, .head = cursor_bytes(c, 1)});
         return;
     }
     /* The object begins, and so does its type, which itself has no type. */
@@ -69,8 +76,9 @@ static void take_object(struct nettrace *trace, struct cursor *c)
     sound &= cursor_u8(c) == TAG_END;
     size = kind == BLOCK_TRACE ? OLD_TRACE_SIZE : cursor_u32(c);
     sound &= size <= MAX_BLOCK_SIZE;
+    struct span head = {start, (size_t)(c->at - start)};
     if (kind != BLOCK_TRACE)
-        cursor_skip(c, -(trace->offset + (uint64_t)(c->at - start)) % 4);
+        cursor_skip(c, -(trace->offset + head.size) % 4);
     struct span content = cursor_bytes(c, sound ? size : 0);
     sound &= cursor_u8(c) == TAG_END;
     if (c->failed)
@@ -80,7 +88,7 @@ static void take_object(struct nettrace *trace, struct cursor *c)
     else if (kind == BLOCK_TRACE && oldest_reader >= NEWEST_VERSION)
         trace->state = NETTRACE_TOO_NEW;
     else
-        take_block(trace, kind, content);
+        take_block(trace, (struct block_frame){kind, head, content});
 }
 
 static void take_compact_block(struct nettrace *trace, struct cursor *c)
@@ -89,7 +97,8 @@ static void take_compact_block(struct nettrace *trace, struct cursor *c)
     uint8_t kind = cursor_u8(c);
     struct span content = cursor_bytes(c, size);
     if (!c->failed)
-        take_block(trace, kind < BLOCK_UNKNOWN ? kind : BLOCK_UNKNOWN, content);
+        take_block(trace, (struct block_frame){.kind = kind < BLOCK_UNKNOWN ? kind : BLOCK_UNKNOWN,
+                                               .content = content});
 }
 
 void nettrace_feed(struct nettrace *trace, struct span bytes)

@@ -9,6 +9,7 @@
 #include "eventpipe/catalogue.h"
 
 #define NETTRACE_MAGIC "Nettrace"
+#define NETTRACE_OLD_SIGNATURE "!FastSerialization.1"
 #define NETTRACE_EXTENSION ".nettrace"
 
 enum nettrace_state { NETTRACE_OPEN, NETTRACE_FINISHED, NETTRACE_DAMAGED, NETTRACE_TOO_NEW };
@@ -26,11 +27,35 @@ static inline uint64_t nettrace_unix_time(const struct nettrace_header *header, 
     return header->start_unix_time + time - header->start_time;
 }
 
+/* As version 6 numbers them. */
+enum block_kind {
+    BLOCK_END,
+    BLOCK_TRACE,
+    BLOCK_EVENTS,
+    BLOCK_METADATA,
+    BLOCK_SEQUENCE_POINT,
+    BLOCK_STACKS,
+    BLOCK_THREADS,
+    BLOCK_THREADS_GONE,
+    BLOCK_LABELS,
+    BLOCK_UNKNOWN,
+};
+
+/* A block of version 4 or 5, without the padding after its head or the tag after its content. */
+struct block_frame {
+    enum block_kind kind;
+    struct span head;
+    struct span content;
+};
+
 struct nettrace {
     /* The caller sets these, and zeros the rest. Events come in the order of the file. */
     struct catalogue *catalogue;
     void (*take)(void *context, const struct trace_event *event);
     void *context;
+
+    /* If set, it is given each block once that has been read, and stacks are left unread. */
+    void (*take_block)(void *context, struct block_frame frame);
 
     enum nettrace_state state;
     struct nettrace_header header;
@@ -43,8 +68,8 @@ struct nettrace {
     unsigned version;
     struct idmap types;
     struct idmap stacks;
-    struct idmap sequence_numbers;
-    struct idmap threads; /* these two are of version 6 */
+    struct idmap sequence_numbers; /* by one more than the thread's id, in the low half */
+    struct idmap threads;          /* these two are of version 6 */
     struct idmap labels;
 };
 

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <strings.h>
 
-/* All keywords would also ask for a full collection, and for a list of every object. */
+/* All keywords would also ask for a full collection. */
 #define USUAL_RUNTIME_KEYWORDS                                                            \
     (KEYWORD_GC | KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_CONTENTION | KEYWORD_EXCEPTION | \
      KEYWORD_THREADING)
@@ -171,6 +171,10 @@ static char *take_provider(char *text, struct provider **list)
     if (!*name)
         return xstrdup("a provider has no name. Write NAME[:KEYWORDS[:LEVEL[:KEY=VALUE;...]]], "
                        "with commas between providers");
+    /* The runtime takes it for every keyword of every provider, and some of those can crash it. */
+    if (strcmp(name, "*") == 0)
+        return xstrdup("`*` is no provider, since tracing all of them can crash the process. Give "
+                       "their names");
     if (is_guid(name))
         return xformat("%s is a GUID, and the runtime knows providers by name. Give the name",
                        name);
@@ -247,6 +251,26 @@ void providers_add_method_names(struct provider **list)
 {
     providers_add(list, RUNTIME_PROVIDER,
                   KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_COMPILATION_DIAGNOSTIC, LEVEL_VERBOSE, "");
+}
+
+uint64_t providers_runtime_keywords(const struct provider *list)
+{
+    const struct provider *runtime = find(list, RUNTIME_PROVIDER);
+    return runtime ? runtime->keywords : 0;
+}
+
+uint64_t providers_leave_out_unsafe(struct provider *list)
+{
+    /*
+     * A heap dump reads the statics of assemblies that are being unloaded. Its keyword also
+     * outlasts the session, and any later forced collection then makes one. The list of methods as
+     * the process exits is as unsafe as that of the rundown.
+     */
+    struct provider *runtime = find(list, RUNTIME_PROVIDER);
+    uint64_t unsafe = runtime ? runtime->keywords & (KEYWORD_HEAP_DUMP | KEYWORD_LIST_AT_END) : 0;
+    if (unsafe)
+        runtime->keywords &= ~unsafe;
+    return unsafe;
 }
 
 const struct provider *providers_asking_for(const struct provider *list,

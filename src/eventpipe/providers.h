@@ -28,6 +28,12 @@ void providers_add_activity_ids(struct provider **list);
 /* Adds the runtime's events that tell which method is at which address. */
 void providers_add_method_names(struct provider **list);
 
+/* The runtime's keywords in the list. */
+uint64_t providers_runtime_keywords(const struct provider *list);
+
+/* Takes away the runtime's keywords that can crash it, and returns those that the list had. */
+uint64_t providers_leave_out_unsafe(struct provider *list);
+
 /* The entry that asks for events of this type, or NULL. */
 const struct provider *providers_asking_for(const struct provider *list,
                                             const struct event_type *type);

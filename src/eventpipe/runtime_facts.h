@@ -8,6 +8,8 @@
 #define KEYWORD_BINDER UINT64_C(0x4)
 #define KEYWORD_LOADER UINT64_C(0x8)
 #define KEYWORD_JIT UINT64_C(0x10)
+#define KEYWORD_LIST_AT_END UINT64_C(0x80)
+#define KEYWORD_THREAD_LIVES UINT64_C(0x800)
 #define KEYWORD_JIT_TRACING UINT64_C(0x1000)
 #define KEYWORD_CONTENTION UINT64_C(0x4000)
 #define KEYWORD_EXCEPTION UINT64_C(0x8000)
@@ -33,6 +35,7 @@ enum {
     EVENT_TYPE_LOAD_STOP = 74,
     EVENT_EXCEPTION_THROWN = 80,
     EVENT_CONTENTION_START = 81,
+    EVENT_THREAD_CREATED = 85,
     EVENT_CONTENTION_STOP = 91,
     EVENT_METHOD_LOADED = 143,
     EVENT_METHOD_UNLOADED = 144,
@@ -62,8 +65,15 @@ enum {
     RUNDOWN_METHOD = 144,
     RUNDOWN_MODULE_AT_START = 153,
     RUNDOWN_MODULE = 154,
-    RUNDOWN_ASSEMBLY = 156,
+    RUNDOWN_THREAD = 159,
 };
+
+/* In a method's events. */
+enum { METHOD_IS_DYNAMIC = 1, METHOD_IS_COMPILED = 8 };
+#define DYNAMIC_CLASS "dynamicClass"
+
+/* The id in the events that corscope adds, which are only for the methods on stacks. */
+enum { METHOD_FOUND_OUTSIDE = 0 };
 
 /* An allocation's kind. */
 enum { SMALL_OBJECTS = 0, LARGE_OBJECTS = 1 };

@@ -1,115 +1,158 @@
 #include "eventpipe/splice.h"
 
 #include "eventpipe/blocks.h"
+#include "eventpipe/providers.h"
 #include "eventpipe/runtime_facts.h"
 #include "support/memory.h"
 #include "support/text.h"
 
 /* The runtime counts its ids up from one. */
-enum { FIRST_TYPE_ID = 0x40000000, BLOCK_SIZE = 64 << 10, START_TICKS_OFFSET = 69 };
-
-struct splicer {
-    struct buffer *out;
-    uint64_t ticks;
-    struct idmap defined;
-    struct buffer rows;
-    uint32_t count;
-};
+enum { FIRST_TYPE_ID = 0x40000000, BLOCK_SIZE = 64 << 10 };
 
 static void add_number(struct buffer *out, uint64_t number, size_t size)
 {
     buffer_add(out, &number, size);
 }
 
-/* Each block leaves the stream's length the same modulo four, so that later ones stay aligned. */
-static void add_block(struct splicer *splicer, const char *name, struct span rows)
+static void add_frame(struct splicer *splicer, struct block_frame frame)
+{
+    struct buffer *out = &splicer->out;
+    size_t before = out->size;
+    buffer_add_span(out, frame.head);
+    if (frame.kind != BLOCK_END) {
+        add_number(out, 0,
+                   frame.kind == BLOCK_TRACE ? 0 : -(splicer->offset + frame.head.size) % 4);
+        buffer_add_span(out, frame.content);
+        buffer_add_byte(out, TAG_END);
+    }
+    splicer->offset += out->size - before;
+}
+
+/* Frees the content. */
+static void add_block(struct splicer *splicer, enum block_kind kind, struct buffer *content)
 {
     enum { BLOCK_VERSION = 2 };
-    struct buffer *out = splicer->out;
-    size_t spare = (NETTRACE_HEADER_SIZE - 1 - rows.size) % 4;
-    buffer_add(out, (uint8_t[]){TAG_BEGIN, TAG_BEGIN, TAG_NULL}, 3);
-    add_number(out, BLOCK_VERSION, sizeof(uint32_t));
-    add_number(out, BLOCK_VERSION, sizeof(uint32_t));
-    add_number(out, strlen(name), sizeof(uint32_t));
-    buffer_add_text(out, name);
-    buffer_add_byte(out, TAG_END);
-    add_number(out, ROWS_HEADER_SIZE + spare + rows.size, sizeof(uint32_t));
-    add_number(out, 0, -out->size % 4);
-    add_number(out, ROWS_HEADER_SIZE + spare, sizeof(uint16_t));
-    add_number(out, ROWS_ARE_COMPRESSED, sizeof(uint16_t));
-    add_number(out, splicer->ticks, sizeof(uint64_t));
-    add_number(out, splicer->ticks, sizeof(uint64_t));
-    add_number(out, 0, spare);
-    buffer_add_span(out, rows);
-    buffer_add_byte(out, TAG_END);
+    const char *name = block_name(kind);
+    struct buffer head = {0};
+    buffer_add(&head, (uint8_t[]){TAG_BEGIN, TAG_BEGIN, TAG_NULL}, 3);
+    add_number(&head, BLOCK_VERSION, sizeof(uint32_t));
+    add_number(&head, BLOCK_VERSION, sizeof(uint32_t));
+    add_number(&head, strlen(name), sizeof(uint32_t));
+    buffer_add_text(&head, name);
+    buffer_add_byte(&head, TAG_END);
+    add_number(&head, content->size, sizeof(uint32_t));
+    add_frame(splicer, (struct block_frame){kind, buffer_span(&head), buffer_span(content)});
+    buffer_free(&head);
+    buffer_free(content);
+}
+
+static void add_rows(struct splicer *splicer, enum block_kind kind, struct span rows)
+{
+    struct buffer content = {0};
+    add_number(&content, ROWS_HEADER_SIZE, sizeof(uint16_t));
+    add_number(&content, ROWS_ARE_COMPRESSED, sizeof(uint16_t));
+    add_number(&content, splicer->ticks, sizeof(uint64_t));
+    add_number(&content, splicer->ticks, sizeof(uint64_t));
+    buffer_add_span(&content, rows);
+    add_block(splicer, kind, &content);
 }
 
 static void flush(struct splicer *splicer)
 {
     if (splicer->rows.size)
-        add_block(splicer, "EventBlock", buffer_span(&splicer->rows));
+        add_rows(splicer, BLOCK_EVENTS, buffer_span(&splicer->rows));
     buffer_truncate(&splicer->rows, 0);
 }
 
-static void define(struct splicer *splicer, const struct event_type *type, uint64_t id)
+void splice_block(struct splicer *splicer, struct block_frame frame)
 {
+    flush(splicer);
+    if (frame.kind == BLOCK_TRACE) {
+        buffer_add_text(&splicer->out, NETTRACE_MAGIC);
+        add_number(&splicer->out, strlen(NETTRACE_OLD_SIGNATURE), sizeof(uint32_t));
+        buffer_add_text(&splicer->out, NETTRACE_OLD_SIGNATURE);
+        splicer->offset = splicer->out.size;
+    }
+    add_frame(splicer, frame);
+}
+
+static void define(struct splicer *splicer, uint32_t id)
+{
+    bool is_information = id == EVENT_RUNTIME_INFORMATION;
     struct buffer description = {0};
+    add_number(&description, FIRST_TYPE_ID + id, sizeof(uint32_t));
+    text_to_utf16(&description, RUNTIME_PROVIDER "Rundown");
     add_number(&description, id, sizeof(uint32_t));
-    text_to_utf16(&description, type->provider->name);
-    add_number(&description, type->id, sizeof(uint32_t));
     text_to_utf16(&description, "");
-    add_number(&description, type->keywords, sizeof(uint64_t));
-    add_number(&description, type->version, sizeof(uint32_t));
-    add_number(&description, type->level, sizeof(uint32_t));
+    add_number(&description,
+               is_information         ? 0
+               : id == RUNDOWN_METHOD ? KEYWORD_JIT
+                                      : KEYWORD_LOADER,
+               sizeof(uint64_t));
+    add_number(&description, !is_information, sizeof(uint32_t)); /* the version */
+    add_number(&description, LEVEL_INFORMATIONAL, sizeof(uint32_t));
     add_number(&description, 0, sizeof(uint32_t));
     struct buffer row = {0};
     buffer_add_byte(&row, ROW_IS_SORTED | ROW_SIZE);
     buffer_add_uleb(&row, splicer->ticks);
     buffer_add_block(&row, buffer_span(&description));
-    add_block(splicer, "MetadataBlock", buffer_span(&row));
+    add_rows(splicer, BLOCK_METADATA, buffer_span(&row));
     buffer_free(&description);
     buffer_free(&row);
 }
 
-/* Each is from no thread, and at the very start. */
-static void take(void *context, const struct trace_event *event)
+void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payload)
 {
-    struct splicer *splicer = context;
-    if (!event_is(event, PROVIDER_RUNDOWN, RUNDOWN_METHOD) &&
-        !event_is(event, PROVIDER_RUNDOWN, RUNDOWN_MODULE) &&
-        !event_is(event, PROVIDER_RUNDOWN, EVENT_RUNTIME_INFORMATION))
-        return;
-    uint64_t id = idmap_get(&splicer->defined, (uintptr_t)event->type);
-    if (!id) {
-        id = FIRST_TYPE_ID + splicer->defined.count;
-        must(idmap_put(&splicer->defined, (uintptr_t)event->type, id));
-        define(splicer, event->type, id);
-    }
+    if (!idmap_get(&splicer->defined, id))
+        define(splicer, id);
+    must(idmap_put(&splicer->defined, id, true));
     struct buffer *rows = &splicer->rows;
     bool is_first = !rows->size;
     buffer_add_byte(rows, ROW_TYPE | ROW_IS_SORTED | ROW_SIZE | (is_first ? ROW_SEQUENCE : 0));
-    buffer_add_uleb(rows, id);
+    buffer_add_uleb(rows, FIRST_TYPE_ID + id);
     if (is_first) {
         buffer_add_uleb(rows, splicer->count);
         add_number(rows, 0, 2); /* the writer, and its processor */
     }
     buffer_add_uleb(rows, is_first ? splicer->ticks : 0);
-    buffer_add_block(rows, event->payload);
+    buffer_add_block(rows, payload);
     splicer->count++;
     if (rows->size > BLOCK_SIZE)
         flush(splicer);
 }
 
-void splice_rundown(struct buffer *start, struct span rundown_trace)
+/* The event has the file's version, which is 10.0.1200 for 10.0.12. */
+void splice_version(struct splicer *splicer, const char *version)
 {
-    struct cursor ticks = cursor_at(buffer_span(start), START_TICKS_OFFSET);
-    struct splicer splicer = {.out = start, .ticks = cursor_u64(&ticks)};
-    struct catalogue catalogue = {0};
-    struct nettrace trace = {.catalogue = &catalogue, .take = take, .context = &splicer};
-    nettrace_feed(&trace, rundown_trace);
-    flush(&splicer);
-    nettrace_free(&trace);
-    catalogue_free(&catalogue);
-    idmap_free(&splicer.defined);
-    buffer_free(&splicer.rows);
+    enum { MAJOR = 6, PATCH = 8, SIZE = 45, BUILDS_A_PATCH = 100 };
+    uint16_t fields[SIZE / sizeof(uint16_t) + 1] = {0};
+    char *rest = (char *)version;
+    for (int field = MAJOR; field <= PATCH; field++, rest += *rest == '.')
+        fields[field] =
+            (uint16_t)(strtoul(rest, &rest, 10) * (field == PATCH ? BUILDS_A_PATCH : 1));
+    splice_rundown_event(splicer, EVENT_RUNTIME_INFORMATION,
+                         (struct span){(const uint8_t *)fields, SIZE});
+}
+
+void splice_last_numbers(struct splicer *splicer, const struct nettrace *original)
+{
+    const struct idmap *numbers = &original->sequence_numbers;
+    struct buffer content = {0};
+    flush(splicer);
+    add_number(&content, original->latest_time, sizeof(uint64_t));
+    add_number(&content, numbers->count, sizeof(uint32_t));
+    for (size_t i = 0; i < numbers->capacity; i++) {
+        if (!numbers->slots[i].key)
+            continue;
+        add_number(&content, numbers->slots[i].key - 1, sizeof(uint64_t));
+        add_number(&content, numbers->slots[i].value, sizeof(uint32_t));
+    }
+    add_block(splicer, BLOCK_SEQUENCE_POINT, &content);
+}
+
+void splicer_free(struct splicer *splicer)
+{
+    buffer_free(&splicer->out);
+    buffer_free(&splicer->rows);
+    idmap_free(&splicer->defined);
 }

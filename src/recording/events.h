@@ -11,6 +11,10 @@ struct recorded_collector {
     bool attached;
 };
 
+/* The `detail` of activities whose Stops could not be told apart, so that only their sum is right.
+ */
+enum { ACTIVITY_OVERLAPPED = INT32_MAX };
+
 /* docs/recording-format.md says what each kind puts in these. */
 struct recorded_tally {
     uint32_t kind;

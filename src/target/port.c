@@ -14,7 +14,8 @@
 
 static int make_folder(struct sockaddr_un *address)
 {
-    const char *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm", "/var/tmp"};
+    /* Other users may not enter TMPDIR, and a sandbox most often shares or has a /dev/shm. */
+    const char *places[] = {"/dev/shm", "/tmp", "/var/tmp", getenv("TMPDIR")};
     char *path = address->sun_path;
     const size_t room = sizeof(address->sun_path) - strlen(PORT_FILE);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -49,7 +50,7 @@ static int start_keeper(struct port *port, const char *path)
 
 int port_open(struct port *port)
 {
-    *port = (struct port){-1, -1};
+    *port = (struct port){.listener = -1, .keeper = -1};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     char *path = address.sun_path;
     int error = make_folder(&address);
@@ -69,11 +70,14 @@ int port_open(struct port *port)
         port_remove(path);
         return error;
     }
-    const char *others = getenv(PORTS_VARIABLE);
-    char *ports = others && *others ? xformat("%s;%s", others, path) : xstrdup(path);
-    must(setenv(PORTS_VARIABLE, ports, 1) == 0);
-    free(ports);
+    memcpy(port->path, path, sizeof(port->path));
     return 0;
+}
+
+char *port_setting(const struct port *port)
+{
+    const char *others = getenv(PORTS_VARIABLE);
+    return others && *others ? xformat("%s;%s", others, port->path) : xstrdup(port->path);
 }
 
 void port_close(struct port *port)
@@ -82,5 +86,5 @@ void port_close(struct port *port)
         close(port->listener);
     if (port->keeper >= 0)
         close(port->keeper);
-    *port = (struct port){-1, -1};
+    *port = (struct port){.listener = -1, .keeper = -1};
 }

@@ -7,13 +7,20 @@
 #ifndef CORSCOPE_TARGET_PORT_H
 #define CORSCOPE_TARGET_PORT_H
 
+#include <sys/un.h>
+
 struct port {
     int listener;
     int keeper; /* closing this wakes it */
+    char path[sizeof((struct sockaddr_un){0}.sun_path)];
 };
 
-/* Changes our own environment, for children to inherit. Returns zero or a negative errno. */
+/* Returns zero or a negative errno. */
 int port_open(struct port *port);
+
+/* The value of PORTS_VARIABLE that adds this port to any that we were given. Free it. */
+char *port_setting(const struct port *port);
+
 void port_close(struct port *port);
 
 #endif

@@ -5,11 +5,13 @@
 #include "support/memory.h"
 #include "target/helper.h"
 #include "target/ipc.h"
+#include "target/port_copies.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,9 +19,10 @@ enum { LOOK_INTERVAL_MS = 1000, SECOND_LOOK_MS = 100 };
 
 struct keeper {
     const char *path;
-    struct pollfd *polled; /* the listener, then the connections */
+    struct pollfd *polled; /* the listeners, then the connections */
+    size_t listeners;
     struct idmap resumed;
-    char last_holder[32];
+    pid_t last_user;
 };
 
 void port_remove(const char *path)
@@ -30,31 +33,51 @@ void port_remove(const char *path)
     free(folder);
 }
 
-static bool knows_port(const struct keeper *keeper, const char *pid)
+static bool knows_port(const char *path, const char *pid)
 {
     char *file = xformat("/proc/%s/environ", pid);
     struct buffer environment = {0};
     bool knows = isdigit((unsigned char)*pid) && file_read(file, &environment) == 0 &&
-                 environment.size &&
-                 memmem(environment.data, environment.size, keeper->path, strlen(keeper->path));
+                 environment.size && memmem(environment.data, environment.size, path, strlen(path));
     buffer_free(&environment);
     free(file);
     return knows;
 }
 
+pid_t *port_list_users(const char *path)
+{
+    pid_t *users = NULL;
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        if (knows_port(path, entry->d_name))
+            arrput(users, (pid_t)strtol(entry->d_name, NULL, 10));
+    }
+    if (processes)
+        closedir(processes);
+    return users;
+}
+
 static bool is_needed(struct keeper *keeper)
 {
-    if (arrlenu(keeper->polled) > 1 || knows_port(keeper, keeper->last_holder))
+    char last[16];
+    snprintf(last, sizeof(last), "%d", keeper->last_user);
+    if (arrlenu(keeper->polled) > keeper->listeners || knows_port(keeper->path, last))
         return true;
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return errno != ENOENT;
-    const struct dirent *entry;
-    while ((entry = readdir(processes)) && !knows_port(keeper, entry->d_name))
-        continue;
-    snprintf(keeper->last_holder, sizeof(keeper->last_holder), "%.30s", entry ? entry->d_name : "");
-    closedir(processes);
-    return *keeper->last_holder;
+    pid_t *users = port_list_users(keeper->path);
+    keeper->last_user = users ? *users : 0;
+    arrfree(users);
+    return keeper->last_user;
+}
+
+static void add_listener(void *context, pid_t pid, int listener)
+{
+    (void)pid;
+    struct keeper *keeper = context;
+    if (listener < 0)
+        return;
+    arrput(keeper->polled, (struct pollfd){0});
+    arrlast(keeper->polled) = keeper->polled[keeper->listeners];
+    keeper->polled[keeper->listeners++] = (struct pollfd){.fd = listener, .events = POLLIN};
 }
 
 /* A runtime connects again after each command. That connection is held, or it would never stop. */
@@ -72,32 +95,41 @@ static bool serve(struct keeper *keeper, int fd)
 static void serve_all(struct keeper *keeper, int timeout_ms)
 {
     poll(keeper->polled, arrlenu(keeper->polled), timeout_ms);
-    for (size_t i = arrlenu(keeper->polled); i-- > 1;) {
+    for (size_t i = arrlenu(keeper->polled); i-- > keeper->listeners;) {
         if (keeper->polled[i].revents && !serve(keeper, keeper->polled[i].fd)) {
             close(keeper->polled[i].fd);
             arrdelswap(keeper->polled, i);
         }
     }
-    for (int fd; (fd = accept4(keeper->polled->fd, NULL, NULL, SOCK_NONBLOCK)) >= 0;)
-        arrput(keeper->polled, ((struct pollfd){.fd = fd, .events = POLLIN}));
+    for (size_t i = 0; i < keeper->listeners; i++) {
+        for (int fd; (fd = accept4(keeper->polled[i].fd, NULL, NULL, SOCK_NONBLOCK)) >= 0;)
+            arrput(keeper->polled, ((struct pollfd){.fd = fd, .events = POLLIN}));
+    }
     /* A runtime that is let go tries again, so making room loses no one. */
-    if (errno == EMFILE && arrlenu(keeper->polled) > 1) {
-        close(keeper->polled[1].fd);
-        arrdel(keeper->polled, 1);
+    if (errno == EMFILE && arrlenu(keeper->polled) > keeper->listeners) {
+        close(keeper->polled[keeper->listeners].fd);
+        arrdel(keeper->polled, keeper->listeners);
     }
 }
 
 _Noreturn void port_keep(const char *path, int listener, int alarm)
 {
     helper_begin("port-keeper", listener, alarm);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     (void)!chdir("/"); /* or it would keep a file system busy */
     for (char byte; read(alarm, &byte, 1) < 0 && errno == EINTR;)
         continue;
     struct keeper keeper = {.path = path};
-    arrput(keeper.polled, ((struct pollfd){.fd = listener, .events = POLLIN}));
+    struct port_copies copies = {.path = path};
+    add_listener(&keeper, 0, listener);
     /* A process shows no environment in the middle of an exec, and may fork as the list is read. */
-    for (int misses = 0; (misses = is_needed(&keeper) ? 0 : misses + 1) < 3;)
+    for (int misses = 0; (misses = is_needed(&keeper) ? 0 : misses + 1) < 3;) {
+        port_copies_make(&copies, add_listener, &keeper);
         serve_all(&keeper, misses ? SECOND_LOOK_MS : LOOK_INTERVAL_MS);
+    }
+    port_copies_remove(&copies);
     port_remove(path);
     _exit(0);
 }

@@ -2,6 +2,8 @@
 #ifndef CORSCOPE_TARGET_PORT_KEEPER_H
 #define CORSCOPE_TARGET_PORT_KEEPER_H
 
+#include <sys/types.h>
+
 #define PORTS_VARIABLE "DOTNET_DiagnosticPorts"
 
 /* A port lies in a folder of its own. */
@@ -9,6 +11,9 @@
 
 /* Begins when the other end of the pipe `alarm` is closed. */
 _Noreturn void port_keep(const char *path, int listener, int alarm);
+
+/* The processes that have this port in their environment, as an stb_ds array. */
+pid_t *port_list_users(const char *path);
 
 void port_remove(const char *path);
 

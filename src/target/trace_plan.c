@@ -1,6 +1,12 @@
 #include "target/trace_plan.h"
 
+#include "eventpipe/runtime_facts.h"
 #include "support/memory.h"
+
+bool trace_plan_has_locks(const struct trace_plan *plan)
+{
+    return providers_runtime_keywords(plan->providers) & KEYWORD_CONTENTION;
+}
 
 enum ipc_command trace_plan_older_command(enum ipc_command command, struct ipc_reply reply)
 {
@@ -12,14 +18,16 @@ enum ipc_command trace_plan_older_command(enum ipc_command command, struct ipc_r
                                               : 0;
 }
 
+/*
+ * The runtime crashes if an assembly is unloaded while it lists JIT-compiled methods, so it is
+ * never asked for those: trace_names.h finds them. .NET 8 lists all or nothing, and so is asked for
+ * nothing.
+ */
 static uint64_t rundown_keywords(const struct trace_plan *plan)
 {
-    enum { LOADER = 0x8, JIT = 0x10, AT_THE_END = 0x100, IL_MAPS = 0x20000 };
-    const uint64_t usual = 0x80020139;
-    return !plan->with_stacks                       ? 0
-           : plan->rundown == RUNDOWN_OF_ALL        ? usual
-           : plan->rundown == RUNDOWN_OF_ASSEMBLIES ? LOADER | AT_THE_END
-                                                    : usual & ~(uint64_t)(JIT | IL_MAPS);
+    enum { GC = 0x1, LOADER = 0x8, PRECOMPILED = 0x20, AT_THE_END = 0x100, THREADS = 0x10000 };
+    return (plan->with_stacks ? GC | LOADER | PRECOMPILED | AT_THE_END : 0) |
+           (trace_plan_has_locks(plan) ? THREADS | AT_THE_END : 0);
 }
 
 struct buffer trace_plan_request(const struct trace_plan *plan, enum ipc_command command)
@@ -30,7 +38,7 @@ struct buffer trace_plan_request(const struct trace_plan *plan, enum ipc_command
     if (command == IPC_COLLECT_TRACING_4)
         buffer_add(&request, &(uint64_t){rundown_keywords(plan)}, sizeof(uint64_t));
     else
-        buffer_add_byte(&request, plan->with_stacks && !plan->may_unload); /* the rundown */
+        buffer_add_byte(&request, false); /* the rundown */
     if (command != IPC_COLLECT_TRACING_2)
         buffer_add_byte(&request, plan->with_stacks);
     buffer_add(&request, &(uint32_t){(uint32_t)arrlenu(plan->providers)}, sizeof(uint32_t));

@@ -9,19 +9,10 @@
 
 enum { USUAL_BUFFER_MB = 64 };
 
-/*
- * What the runtime lists as a session ends. It crashes if an assembly is unloaded while it lists
- * JIT-compiled methods, so those are left to the events where that can be. .NET 8 can only list
- * all or nothing.
- */
-enum rundown { RUNDOWN_OF_PRECOMPILED, RUNDOWN_OF_ASSEMBLIES, RUNDOWN_OF_ALL };
-
 struct trace_plan {
     struct provider *providers;
     uint32_t buffer_mb; /* the most that the process may hold for us */
-    bool with_stacks;   /* and with the lists of methods that their names need */
-    enum rundown rundown;
-    bool may_unload; /* so .NET 8 is to list nothing */
+    bool with_stacks;   /* and with the names of their methods */
 
     /* Each process has a nettrace stream, which `begin` gives a number. */
     size_t (*begin)(void *context, pid_t pid);
@@ -29,6 +20,9 @@ struct trace_plan {
     void (*end)(void *context, size_t stream); /* may be NULL */
     void *context;
 };
+
+/* Whether it has contention events, whose owners need the runtime's version and threads. */
+bool trace_plan_has_locks(const struct trace_plan *plan);
 
 /* The command to try if the runtime's reply says that it does not know this one; otherwise zero. */
 enum ipc_command trace_plan_older_command(enum ipc_command command, struct ipc_reply reply);

@@ -2,21 +2,13 @@
 
 #include "base/clock.h"
 #include "base/other_traces.h"
-#include "eventpipe/nettrace.h"
-#include "eventpipe/payload.h"
-#include "eventpipe/runtime_facts.h"
 #include "support/memory.h"
-#include "support/message.h"
 #include "target/attach.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 enum { TIMEOUT_MS = 10000 };
-
-/* A process that keeps loading and unloading assemblies may have none at one instant. */
-enum { WATCH_MS = 150 };
 
 struct attempt {
     const struct trace_plan *plan;
@@ -75,77 +67,28 @@ static void read_to_end(const struct diagnostics *diagnostics, struct started_tr
     close(trace->fd);
 }
 
-/* Empty if it fails. */
-static struct buffer take_rundown(const struct diagnostics *diagnostics, enum rundown rundown)
+static struct obstacle begin(const struct diagnostics *diagnostics, const struct attempt *attempt)
 {
-    struct trace_plan empty = {.buffer_mb = 1,
-                               .with_stacks = true,
-                               .rundown = rundown,
-                               .may_unload = rundown != RUNDOWN_OF_ALL};
-    bool watches = rundown == RUNDOWN_OF_ASSEMBLIES;
-    providers_add(&empty.providers, watches ? RUNTIME_PROVIDER : "Corscope-Nothing", KEYWORD_LOADER,
-                  LEVEL_INFORMATIONAL, "");
-    struct started_trace trace;
-    struct obstacle obstacle = ask(diagnostics, &empty, IPC_COLLECT_TRACING_4, &trace);
-    providers_free(empty.providers);
-    free(obstacle.message);
-    if (obstacle.brief)
-        return (struct buffer){0};
-    poll(NULL, 0, watches ? WATCH_MS : 0);
-    read_to_end(diagnostics, &trace);
-    return trace.input;
-}
-
-static void look_for_collectible(void *is_found, const struct trace_event *event)
-{
-    enum { IS_COLLECTIBLE = 8 };
-    struct payload payload = {0};
-    if (!event_is(event, PROVIDER_RUNDOWN, RUNDOWN_ASSEMBLY) &&
-        !event_is(event, PROVIDER_RUNTIME, EVENT_ASSEMBLY_LOADED) &&
-        !event_is(event, PROVIDER_RUNTIME, EVENT_ASSEMBLY_UNLOADED))
-        return;
-    payload_decode(&payload, event);
-    *(bool *)is_found |= (payload_integer(&payload, "AssemblyFlags") & IS_COLLECTIBLE) != 0;
-    payload_free(&payload);
-}
-
-static bool has_collectible_assembly(const struct diagnostics *diagnostics)
-{
-    bool is_found = false;
-    struct buffer list = take_rundown(diagnostics, RUNDOWN_OF_ASSEMBLIES);
-    struct catalogue catalogue = {0};
-    struct nettrace trace = {
-        .catalogue = &catalogue, .take = look_for_collectible, .context = &is_found};
-    nettrace_feed(&trace, buffer_span(&list));
-    nettrace_free(&trace);
-    catalogue_free(&catalogue);
-    buffer_free(&list);
-    return is_found;
+    struct obstacle obstacle =
+        ask(diagnostics, attempt->plan, IPC_COLLECT_TRACING_4, attempt->trace);
+    /* .NET 11 replies before it turns the providers on, but takes no other command until it has. */
+    if (!obstacle.brief)
+        diagnostics_runtime_version(diagnostics, TIMEOUT_MS, &attempt->trace->version);
+    return obstacle;
 }
 
 static struct obstacle reach(const struct diagnostics *diagnostics, void *context)
 {
     const struct attempt *attempt = context;
-    struct trace_plan plan = *attempt->plan;
     struct other_traces others;
     other_traces_find(&others, diagnostics->process->pid);
-    plan.may_unload = plan.with_stacks && has_collectible_assembly(diagnostics);
-    struct obstacle obstacle = ask(diagnostics, &plan, IPC_COLLECT_TRACING_4, attempt->trace);
+    struct obstacle obstacle = begin(diagnostics, attempt);
     while (!obstacle.brief && other_traces_interfered(&others)) {
         read_to_end(diagnostics, attempt->trace);
         buffer_free(&attempt->trace->input);
-        obstacle = ask(diagnostics, &plan, IPC_COLLECT_TRACING_4, attempt->trace);
+        free(attempt->trace->version);
+        obstacle = begin(diagnostics, attempt);
     }
-    if (obstacle.brief || !plan.with_stacks)
-        return obstacle;
-    if (plan.may_unload)
-        say("methods that were compiled before now may have no names: process %d has assemblies "
-            "that can be unloaded, and could crash in listing its methods. The agent of `corscope "
-            "record` names them safely.",
-            diagnostics->process->pid);
-    /* After the session has begun, so that no method falls between the list and the events. */
-    attempt->trace->rundown =
-        take_rundown(diagnostics, plan.may_unload ? RUNDOWN_OF_PRECOMPILED : RUNDOWN_OF_ALL);
     return obstacle;
 }
 

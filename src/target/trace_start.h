@@ -8,8 +8,8 @@
 struct started_trace {
     int fd;
     uint64_t session;
-    struct buffer input;   /* the first bytes of its stream */
-    struct buffer rundown; /* for splice_rundown(), if the plan has stacks */
+    struct buffer input; /* the first bytes of its stream */
+    char *version;       /* the runtime's, unless it would not tell */
 };
 
 /* If there is an obstacle, there is nothing to free but its message. */

@@ -1,21 +1,25 @@
-/* Carries out a trace plan: in a running process, or in each runtime that a command starts. */
+/*
+ * Carries out a trace plan: in a running process, or in each runtime that a command starts.
+ *
+ * A runtime waits for its tracer as it starts and as it exits. So a helper process in a session of
+ * its own does the talking, and goes on while we are stopped or our output is not read.
+ */
 #ifndef CORSCOPE_TARGET_TRACER_H
 #define CORSCOPE_TARGET_TRACER_H
 
-#include "base/idmap.h"
 #include "target/obstacle.h"
-#include "target/port.h"
 #include "target/trace_plan.h"
 
 struct tracer {
     const struct trace_plan *plan; /* NULL if it has nothing to do */
     int events;                    /* readable when there is something for tracer_serve() */
-    struct port port;
-    struct trace_link **links;
-    struct idmap runtimes;
-    size_t open_sessions;
-    bool is_attached;
-    bool is_closing;
+    pid_t helper;
+    struct buffer input;
+    size_t *streams; /* the plan's number for each */
+    bool has_started;
+    bool is_done;
+    int error; /* these two tell why it has not started */
+    struct obstacle obstacle;
     bool ended_by_itself; /* some stream did, before it was asked to */
     bool unanswered;      /* some stream did not end when asked */
 };

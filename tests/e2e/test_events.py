@@ -1,6 +1,5 @@
 """`events` on live processes."""
 import json
-import os
 import re
 import signal
 import subprocess
@@ -8,9 +7,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
+from compiling import single
 from harness import (
     CORSCOPE,
-    NOBODY,
     PATIENCE,
     Profile,
     corscope,
@@ -19,7 +18,6 @@ from harness import (
     report,
     running,
     started,
-    wait_until,
     workload,
 )
 from tracing import (
@@ -157,61 +155,62 @@ def test_overlapping_async_activities_pair_by_id(events_either_way, runtime, tra
     assert view.tables["slowest"][0]["values"] == f'path="/{slowest}"' and view.notes == []
 
 
+def commands_of(runtime, trace, how, providers="Traced-Requests,Traced-Sql"):
+    command = single(runtime, "TracedActivities.cs", how)
+    events = events_launched(command, "--providers", providers, "-o", trace, "--no-stacks")
+    view = Profile(trace, "--view", "events")
+    return events, view.row("activities", activity="Command"), view.notes
+
+
+def test_a_stop_in_the_caller_pairs_by_the_callers_id(runtime, trace):
+    events, row, notes = commands_of(runtime, trace, "concurrent-requests")
+    bounds = json.loads(events.printed[-1])
+    stops = events.named("CommandStop")
+    assert (row["count"], row["timed"], len(stops), notes) == (60, 60, 60, [])
+    sent = {}
+    for event in events.all:
+        if event["event"] == "CommandStart":
+            sent[event["related_activity"]] = event["payload"]["number"]
+        elif event["event"] == "CommandStop":
+            low, high = bounds[sent[event["activity"]]]
+            assert low <= event["duration_ns"] <= high
+
+
+def test_percentiles_of_a_part_say_which(trace):
+    events, row, (note,) = commands_of(10, trace, "side-by-side")
+    bounds = json.loads(events.printed[-1])
+    assert (row["count"], row["timed"], row["lower_bounds"]) == (60, 20, ["longest_ns"])
+    assert sum(low for low, _ in bounds) <= row["time_ns"] <= sum(high for _, high in bounds)
+    assert "Traced-Sql/Command are of 20 of its 60" in note and "40 that ran side by side" in note
+    assert sum("duration_ns" in stop for stop in events.named("CommandStop")) == 20
+
+
+def test_commands_outside_requests_pair_only_if_they_take_turns(trace):
+    events, row, notes = commands_of(10, trace, "in-turn", "Traced-Sql")
+    bounds = json.loads(events.printed[-1])
+    assert (row["count"], row["timed"], notes) == (60, 60, [])
+    assert sum(low for low, _ in bounds) <= row["time_ns"] <= sum(high for _, high in bounds)
+    _, row, (note,) = commands_of(10, trace, "side-by-side", "Traced-Sql")
+    assert (row["count"], row["time_ns"], row["p50_ns"]) == (0, None, None)
+    assert "0 of its 60" in note and "also trace the source" in note
+
+
 def test_pairs_without_ids_are_said_to_be_unsure():
     options = ["--providers", SOURCES, "--no-activities"]
     events = events_launched(workload(10, "event-values"), *options)
     assert "activity" not in events.all[0] and "went by thread" in events.stderr
 
 
-def port_keepers(folder):
-    return list(folder.glob("corscope-*"))
-
-
 def test_scenario_18_children_finish_and_each_is_traced(trace, tmp_path):
     result = corscope(
         *["events", "-q", "--providers", "clr:loader", "-o", trace],
         *["--", *workload(10, "family")],
-        env={"TMPDIR": str(tmp_path)},
     )
     assert (result.returncode, result.stdout) == (5, "x" * (50 << 20))
     views = [Profile(file, "--view", "events") for file in tmp_path.glob("test*.nettrace")]
     arguments = sorted(view.command.split(".dll ")[1] for view in views)
     assert arguments == ["family", "flood 50", "recurse 3 300"]
     assert all(view.complete and view.rows("events", event="ModuleLoad") for view in views)
-    wait_until(lambda: not port_keepers(tmp_path))
-
-
-@pytest.mark.parametrize("ending", ["duration", "kill"])
-def test_a_child_that_starts_after_the_trace_does_not_hang(ending, tmp_path):
-    options = ["-d", "0.2"] if ending == "duration" else []
-    command = [CORSCOPE, "events", "--providers", SOURCES, *options, "--"]
-    with started([*command, *workload(10, "late-child")], env={"TMPDIR": str(tmp_path)}) as cli:
-        assert cli.stdout.readline() == "ready\n"
-        if ending == "kill":
-            cli.kill()
-            cli.wait()
-        else:
-            assert any("runs on" in line for line in cli.stderr)
-        assert port_keepers(tmp_path)
-        assert cli.communicate("\n", timeout=PATIENCE)[1].endswith("on standard error\n")
-    wait_until(lambda: not port_keepers(tmp_path))
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to run as another user")
-def test_a_child_of_another_user_runs_untraced():
-    program = workload(10, "echo", 4)
-    become = [
-        "setpriv",
-        f"--reuid={NOBODY['user']}",
-        f"--regid={NOBODY['group']}",
-        "--clear-groups",
-    ]
-    # The program's folder may be closed to others.
-    capability = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-    result = corscope(
-        "events", "--providers", "clr", "--", *become, *capability, *program, input="a"
-    )
-    assert (result.returncode, result.stdout) == (4, "A") and "another user" in result.stderr
 
 
 @pytest.mark.parametrize("how, status", [("kill", 137), ("throw", 134), ("overflow", 134)])
@@ -236,16 +235,20 @@ def test_scenario_20_a_trace_of_a_death_has_names(trace, attached, how, status):
 
 
 def test_scenario_21_received_and_lost_add_up(trace, runtime):
+    """The thread that writes them exits, and .NET 11 then keeps quiet about its last losses."""
     options = ["--providers", SOURCES, "--buffer-size", "1", "-o", trace, "--no-stacks"]
-    with running(workload(runtime, "on-cue", "numbered-events", 1_000_000, 1)) as target:
+    with running(workload(runtime, "on-cue", "numbered-events", 300_000, 1)) as target:
         with tracing_of(target.pid, *options, "--no-activities") as cli:
             cue(target)  # while no one reads
             events = finish(cli)
     numbers = [event["payload"]["number"] for event in events.all]
-    lost = 1_000_000 - len(numbers)
+    lost = Profile(trace).lost_samples
     assert lost > 0 and numbers == sorted(set(numbers))
-    message = f"{lost:,} events of the trace were lost"
-    assert message in events.stderr and Profile(trace).lost_samples == lost
+    # The runtime's last event, which describes the process, may be among those that were lost.
+    least = numbers[-1] + 1 if runtime >= 11 else 300_000
+    assert least <= len(numbers) + lost <= 300_001
+    message = f"At least {lost:,} events of the trace were lost"
+    assert message in events.stderr
     (finding,) = Profile(trace).findings
     assert finding["rule"] == "lost" and finding["text"].startswith(f"{lost:,} events were lost")
     assert message in report(trace) and message in report(trace, "--format", "html")
@@ -274,14 +277,6 @@ def test_the_agent_gets_its_events_while_a_killed_tracers_session_ends(tmp_path)
             assert "Made.Allocating" in report(tmp_path / str(turn), "--format", "folded")
 
 
-@pytest.mark.parametrize("runtime", [9, 10])
-def test_a_process_that_can_unload_code_is_not_asked_for_its_methods(runtime, trace):
-    with running(workload(runtime, "holds-plugin")) as target:
-        result = corscope("events", "--providers=clr:gc", "-d1ms", "-o", trace, "-p", target.pid)
-    assert result.returncode == 0 and "has assemblies that can be unloaded" in result.stderr
-    assert "Plugin.Entry".encode("utf-16-le") not in trace.read_bytes()
-
-
 def test_a_stopped_target_does_not_hold_us():
     with running(workload(10, "on-cue", "numbered-events", 1, 1)) as target:
         with tracing_of(target.pid, "--providers", SOURCES) as cli:
@@ -307,6 +302,7 @@ def test_a_full_disk_ends_the_trace_and_not_the_command():
         (["--providers", "clr"], 2, "-p PID"),
         (["--providers", "clr:gcc", "--", "true"], 2, "no keyword of"),
         (["--providers", "A:1:loud", "--", "true"], 2, "no level"),
+        (["--providers", "*", "--", "true"], 2, "Give their names"),
         (["--providers", "A,", "--", "true"], 2, "no name"),
         (["--providers", "A:1:5:x=" + "y" * 40000, "--", "true"], 2, "too long"),
         (["--providers", "A", "-o", "a.json", "--", "true"], 2, "redirect"),

@@ -1,7 +1,8 @@
 """`record --providers`, and `record` without the agent."""
 import pytest
-from harness import MS, corscope, workload
-from tracing import SOURCES, events_in
+from compiling import single
+from harness import MS, Profile, corscope, cue, recording_of, running, workload
+from tracing import SOURCES, events_in, events_launched
 
 INSIDE, OUTSIDE = "Workloads.Emitting.Inside", "Workloads.Emitting.Outside"
 NO_PROFILERS = {"DOTNET_EnableDiagnostics_Profiler": "0"}
@@ -21,6 +22,8 @@ def test_a_report_can_be_limited_to_an_activity(record_either_way, runtime):
         gc = recording.view("gc", "--during", activity)
         assert gc.total == gc.weight(INSIDE) == count
         assert recording.view("events", "--during", activity).total == 2 * count
+    for spelling in "Test-Manifest/RequestStart", "Test-Manifest/Request/Start":
+        assert recording.view("events", "--during", spelling).total == 6
     starts = events_in(recording.path, "--providers", SOURCES).named("RequestStart")
     assert [start["payload"]["path"] for start in starts] == ["/cart", "/home", "/cart"]
     assert recording.view("events").weight("Test-Manifest", "RequestStop") == 3
@@ -71,11 +74,7 @@ def test_it_says_why_it_falls_back(record):
 )
 def test_a_trace_tells_what_the_agent_does(record, runtime, collector, arguments, table, keys):
     # The limits in docs/tracing.md; and the agent is not told which dynamic method catches.
-    unlike = (
-        ".Reflected>",
-        ".Emitted>",
-        *([".FromFilter>", ".PastFilter>"] if runtime == 8 else []),
-    )
+    unlike = (".Reflected>", ".Emitted>")
 
     def rows(*options):
         view = record(workload(runtime, *arguments), f"--{collector}", *options).view(collector)
@@ -83,3 +82,37 @@ def test_a_trace_tells_what_the_agent_does(record, runtime, collector, arguments
         return [row for row in found if not row[0].endswith(unlike)]
 
     assert rows("--no-agent") == rows() != []
+
+
+def test_a_filter_that_throws_takes_no_catch(record, runtime):
+    command = single(runtime, "TracedFilters.cs", 10)
+    view = record(command, "--exceptions", "--no-agent").view("exceptions")
+    assert {(row["type"], row["method"]): row["caught"] for row in view.tables["catchers"]} == {
+        ("ForOutside", "TracedFilters.Outside"): 30,
+        ("ForCatchesItsOwn", "TracedFilters.CatchesItsOwn"): 10,
+        ("ForNextClause", "TracedFilters.NextClause"): 10,
+        ("ForRecursive", "TracedFilters.Recursive"): 20,
+    }
+    assert not any("filters threw" in note for note in view.notes)
+
+
+@pytest.mark.parametrize("version", [8, 10])
+def test_nor_does_it_without_stacks(tmp_path, version):
+    options = ["--providers", "clr:exception", "-q", "--no-stacks", "-o", tmp_path / "a.nettrace"]
+    events_launched(single(version, "TracedFilters.cs", 1), *options)
+    view = Profile(tmp_path / "a.nettrace", "--view", "exceptions")
+    assert view.row("catchers", type="ForOutside")["caught"] == 3
+    assert not any("filters threw" in note for note in view.notes)
+
+
+def test_locks_have_their_kinds_and_holders(runtime, path):
+    """One holder was there before the trace, and the other starts during it."""
+    with running(single(runtime, "Traced.cs", "contended")) as target:
+        with recording_of(target.pid, path, "--locks", "--no-agent"):
+            holders = cue(target)
+    view = Profile(path, "--view", "locks")
+    owners = view.rows("owners", method="Traced.WaitsForMonitor")
+    assert sorted(row["owner"].split()[1] for row in owners) == sorted(holders) != []
+    assert view.row("waits", method="Traced.WaitsForMonitor")["kind"] == "Monitor"
+    if runtime in (9, 10):
+        assert view.rows("waits", method="Traced.WaitsForPulse", kind="Monitor.Wait")

@@ -1,6 +1,7 @@
 """Runs `events`, and the independent tools that its results are compared with."""
 import contextlib
 import json
+import os
 import signal
 import subprocess
 import time
@@ -57,12 +58,20 @@ def finish(cli, interrupt=True):
     return Events(subprocess.CompletedProcess([], 0, out, err))
 
 
+def port_of(pid):
+    """The diagnostic port that a launched process has been given."""
+    variables = Path(f"/proc/{pid}/environ").read_text().split("\0")
+    return Path(dict(each.split("=", 1) for each in variables if each)["DOTNET_DiagnosticPorts"])
+
+
 def abandon_trace(target, providers):
     """Kills a tracer of an `on-cue` program, and returns as the runtime ends its session."""
     tasks = Path(f"/proc/{target.pid}/task")
     before = set(tasks.iterdir())
     with tracing_of(target.pid, "--providers", providers, "--stack") as cli:
-        cli.kill()
+        helper = int(Path(f"/proc/{cli.pid}/task/{cli.pid}/children").read_text())
+        os.kill(helper, signal.SIGKILL)
+        assert "was killed" in cli.communicate(timeout=PATIENCE)[1]
     cue(target)
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         stats = [thread / "stat" for thread in set(tasks.iterdir()) - before]

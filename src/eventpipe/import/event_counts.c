@@ -67,8 +67,13 @@ void import_activity(struct imported *into, struct activity activity)
         imported_add(into, tally);
         return;
     }
-    tally.kind = activity.is_by_thread ? TALLY_ACTIVITY_BY_THREAD : TALLY_ACTIVITY;
+    tally.kind = activity.pairing == PAIRED_BY_THREAD ? TALLY_ACTIVITY_BY_THREAD : TALLY_ACTIVITY;
     tally.duration = activity.stop->time - activity.start->time;
+    if (activity.pairing == PAIRED_BY_GUESS) {
+        tally.detail = ACTIVITY_OVERLAPPED;
+        imported_add(into, tally);
+        return;
+    }
     imported_add_in_class(into, tally, bucket_holding(tally.duration));
     if (imported_keeps(into, tally.time))
         keep_if_slow(into, tally, activity.start);

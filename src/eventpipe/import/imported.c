@@ -117,12 +117,14 @@ void imported_free(struct imported *into)
 {
     idmap_sweep(&into->threads, free_thread, NULL);
     idmap_sweep(&into->slowest, free_list, NULL);
-    struct idmap *maps[] = {&into->threads,        &into->tallies,  &into->event_names,
-                            &into->slowest,        &into->modules,  &into->unnamed_code,
-                            &into->message_counts, &into->children, &into->stack_nodes,
-                            &into->precompiled};
+    struct idmap *maps[] = {&into->threads,        &into->tallies,         &into->event_names,
+                            &into->slowest,        &into->modules,         &into->unnamed_code,
+                            &into->message_counts, &into->children,        &into->stack_nodes,
+                            &into->precompiled,    &into->started_threads, &into->listed_threads,
+                            &into->owner_numbers};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         idmap_free(maps[i]);
+    arrfree(into->owners);
     shfree(into->names);
     shfree(into->code);
     free(into);

@@ -22,10 +22,14 @@ struct imported_thread {
     const struct event_stack *wait_stack;
     uint64_t last_wait_event;
 
-    struct recorded_tally *thrown;
+    struct exception_in_flight {
+        struct recorded_tally tally;
+        const struct event_stack *stack;
+    } * thrown;
     struct running_block {
         struct recorded_tally tally;
         size_t thrown_before;
+        bool is_in_doubt; /* a filter that may have ended without an event */
     } * blocks;
 
     struct loading_step {
@@ -79,6 +83,14 @@ struct imported {
     uint32_t trigger_thread;
     uint32_t trigger_node;
     bool has_random_samples;
+    uint64_t filters_in_doubt;
+
+    /* By managed thread id, the system's: of threads as they start, and of those there at the end.
+     */
+    struct idmap started_threads;
+    struct idmap listed_threads;
+    struct idmap owner_numbers;
+    uint64_t *owners; /* a wait's `peer` counts in these until the end */
 };
 
 /* One event, as the parts get it. Its payload is decoded, unless it is a sample. */
@@ -108,6 +120,7 @@ void imported_free(struct imported *into);
 uint32_t imported_node(const struct reading *reading);
 uint32_t imported_assembly_name(struct imported *into, uint64_t module);
 void import_module(const struct reading *reading);
+struct span imported_frame(const struct imported *into, uint32_t node);
 bool stacks_finish(struct imported *into); /* true if some frame stays unknown */
 
 /* Each of these takes the runtime's events, and returns whether this one gave its view any data. */
@@ -117,6 +130,7 @@ bool import_waits(const struct reading *reading);
 bool import_exceptions(const struct reading *reading);
 bool import_loading(const struct reading *reading);
 
+void import_managed_thread(const struct reading *reading);
 void import_thread_sample(const struct reading *reading);
 void import_cpu_sample(const struct reading *reading);
 void import_event_count(const struct reading *reading);
@@ -124,6 +138,6 @@ void import_activity(struct imported *into, struct activity activity);
 
 void allocations_finish(struct imported *into);
 void exceptions_finish(struct imported *into); /* after the stacks */
-void waits_finish(struct imported *into, struct imported_thread *thread);
+void waits_finish(struct imported *into);      /* after the stacks */
 
 #endif

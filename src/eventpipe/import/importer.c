@@ -13,6 +13,7 @@ struct importer {
     struct imported **processes;
     struct idmap by_pid;
     struct activities activities;
+    const struct trace_event *in_hand;
     uint64_t last_duration;
 };
 
@@ -69,7 +70,7 @@ static void take_activity(void *context, struct activity activity)
     struct imported *into = find_process(importer, event->pid, event->time);
     if (into->wanted & TRACE_EVENTS)
         import_activity(into, activity);
-    if (activity.start && activity.stop)
+    if (activity.start && activity.stop == importer->in_hand && activity.pairing != PAIRED_BY_GUESS)
         importer->last_duration = activity.stop->time - activity.start->time;
 }
 
@@ -115,14 +116,17 @@ static void take_runtime_event(const struct reading *reading)
     uint32_t id = event->type->id;
     bool is_module = is_rundown ? id == RUNDOWN_MODULE || id == RUNDOWN_MODULE_AT_START
                                 : id == EVENT_MODULE_LOADED;
+    bool is_thread = id == (is_rundown ? RUNDOWN_THREAD : EVENT_THREAD_CREATED);
     if (id != EVENT_RUNTIME_INFORMATION &&
-        (is_rundown ? !is_module : !(into->wanted & ~(unsigned)TRACE_EVENTS)))
+        (is_rundown ? !is_module && !is_thread : !(into->wanted & ~(unsigned)TRACE_EVENTS)))
         return;
     payload_decode(reading->payload, event);
     if (id == EVENT_RUNTIME_INFORMATION)
         take_version(reading);
     else if (is_module)
         import_module(reading);
+    else if (is_thread)
+        import_managed_thread(reading);
     for (size_t i = 0; !is_rundown && i < COUNT_OF(parts); i++) {
         if ((into->wanted & parts[i].view) && parts[i].take(reading))
             into->found |= parts[i].view;
@@ -194,6 +198,7 @@ uint64_t importer_take(struct importer *importer, const struct trace_event *even
     if (into->wanted & ~(unsigned)TRACE_EVENTS)
         code_names_take(&importer->shared.code_names, event);
     dispatch(&reading);
+    importer->in_hand = event;
     importer->last_duration = NO_DURATION;
     activities_take(&importer->activities, event);
     return importer->last_duration;
@@ -223,7 +228,8 @@ static void take_ending(struct importer *importer, const struct feed_stream *str
         process->ended = is_whole && (process->ended || process->is_from_trace);
         if (trace->lost)
             arrput(process->notes,
-                   xformat("%s event%s of the trace %s lost, so its counts and times are too low. "
+                   xformat("At least %s event%s of the trace %s lost, so its counts and times are "
+                           "too low. "
                            "Trace again with fewer events, or a larger --buffer-size. (An event of "
                            "over 64 KB may be lost in any case.)",
                            format_count(trace->lost).text, plural(trace->lost),
@@ -240,15 +246,12 @@ static void add_collector(struct imported *into, enum trace_view view, const cha
 
 static void finish_process(struct recording *recording, struct imported *into)
 {
-    for (size_t i = 0; i < into->threads.capacity; i++) {
-        if (into->threads.slots[i].key)
-            waits_finish(into, (struct imported_thread *)(uintptr_t)into->threads.slots[i].value);
-    }
     allocations_finish(into);
-    if (stacks_finish(into) && !into->shared->code_names.knows_all)
+    if (stacks_finish(into) && !into->shared->code_names.has_list)
         arrput(into->process.notes,
                xstrdup("The trace has no list of methods (no rundown), so those compiled before it "
-                       "began have no names. `corscope events -o` saves one at the start."));
+                       "began have no names. `corscope events -o` names them."));
+    waits_finish(into);
     exceptions_finish(into);
     add_collector(into, TRACE_EVENTS, "events");
     for (size_t i = 0; i < COUNT_OF(parts); i++)

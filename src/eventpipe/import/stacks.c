@@ -132,6 +132,13 @@ uint32_t imported_node(const struct reading *reading)
     return node;
 }
 
+struct span imported_frame(const struct imported *into, uint32_t node)
+{
+    const struct recorded_process *process = &into->process;
+    const char *name = node ? process->code[process->nodes[node - 1].code - 1].name : NULL;
+    return span_of_string(name ? name : "");
+}
+
 bool stacks_finish(struct imported *into)
 {
     bool has_unknown = false;
