@@ -27,6 +27,12 @@ def test_visual_basic(optimize):
     assert (yields["args"], yields["locals"]) == ({"start": 8}, {"later": 9})
 
 
+@either_build
+def test_a_captured_argument_is_seen_as_it_is_now(optimize):
+    changes = at("Hoisted.vb", "' changes", "--when", "amount == 11", optimize=optimize)
+    assert changes["args"] == {"amount": 11}
+
+
 def test_fsharp():
     resumes = at("Hoisted.fs", "// resumes", "--when", "price == 12")
     assert resumes["this"] == {"$type": "Hoisted.Till", "Owner": "Ann"}

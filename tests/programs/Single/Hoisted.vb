@@ -26,7 +26,7 @@ Public Class Till
 
     Public Function Raise(amount As Integer) As Integer
         Dim current = Function() amount
-        amount += 10
+        If _calls > 0 Then amount += 10
         Return current() ' changes
     End Function
 
