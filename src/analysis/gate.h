@@ -1,16 +1,21 @@
-/* Whether the later of two views is worse than the earlier by more than a limit and than chance. */
+/* Whether the later runs of a program are worse than the earlier by more than a limit and than
+ * noise. */
 #ifndef CORSCOPE_ANALYSIS_GATE_H
 #define CORSCOPE_ANALYSIS_GATE_H
 
-#include "analysis/view.h"
+#include "analysis/gate_runs.h"
 
 struct verdict {
     bool failed;
-    char *text;          /* one sentence, which names the culprit */
+    bool is_in_doubt;    /* it passed, though something grew by more than the limit */
+    char *text;          /* names the culprit */
     struct table *table; /* all that grew by more than the limit */
 };
 
-/* `limit` is a fraction. The caller frees the text and the table. */
-struct verdict gate_judge(const struct view *before, const struct view *after, double limit);
+/*
+ * Each side is an stb_ds array of runs of one view, and is not empty. `limit` is a fraction. The
+ * caller frees the text and the table.
+ */
+struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit);
 
 #endif

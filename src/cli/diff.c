@@ -4,6 +4,7 @@
 #include "cli/range_options.h"
 #include "cli/reporting.h"
 #include "cli/verbs.h"
+#include "input/file_list.h"
 #include "support/memory.h"
 
 enum { FORMAT = 256, VIEW, TOP, FAIL_OVER, PER_SECOND, VERSUS, BEFORE, AFTER };
@@ -17,7 +18,7 @@ static const struct option_spec option_specs[] = {
     {PER_SECOND, "per-second", NULL, .help = "compare rates, for recordings of different lengths"},
     {FAIL_OVER, "fail-over", "PERCENT",
      .help = "exit with 1 if the total, or a method with 5% of it, grew by more than this and by "
-             "more than sampling noise"},
+             "more than noise"},
     {VERSUS, "versus", NULL, .help = "stands between the files of one side and those of the other"},
     {.help = "Times, on both sides or on one"},
     RANGE_OPTIONS,
@@ -40,6 +41,8 @@ const struct verb_spec diff_spec = {
     .examples = {{"old.corscope new.corscope", "what grew and what shrank"},
                  {"old.corscope new.corscope -o diff.html", "a differential flame graph"},
                  {"main.corscope branch.corscope --fail-over 10%", "a gate for CI"},
+                 {"main/ --versus branch/ --fail-over 10%",
+                  "a finer one, from several runs a side"},
                  {"profiles/ --before ..2026-03-01T14:00 --after 2026-03-01T14:10.. --per-second",
                   "a series, around a deployment"}},
 };
@@ -145,11 +148,65 @@ static bool scale_to_later(struct view views[2])
     return true;
 }
 
+/* A series is one run however many files it has, and so is a stretch of time. */
+static bool is_of_several_runs(const struct comparison *comparison, const struct side *side)
+{
+    const struct time_range *range = &comparison->request.range;
+    if (side->recording.file_count < 2 || side->has_range || range->from.kind || range->to.kind ||
+        range->last)
+        return false;
+    for (size_t i = 0; i < arrlenu(side->recording.processes); i++) {
+        if (side->recording.processes[i].series_key)
+            return false;
+    }
+    return true;
+}
+
+static void add_each_run(const struct side *side, const struct view_type *type,
+                         struct gate_run **runs)
+{
+    struct file_list list;
+    bool is_listed = file_list_make(&list, side->paths);
+    for (size_t i = 0; is_listed && i < arrlenu(list.files); i++) {
+        struct reading_wish wish = {0};
+        struct recording recording = {0};
+        if (recording_read(list.files[i].path, &wish, &recording) &&
+            view_type_is_in(type, &recording))
+            arrput(*runs, gate_run_of(type, &recording, wish.times));
+        recording_free(&recording);
+    }
+    file_list_free(&list);
+}
+
+static struct verdict judge(const struct comparison *comparison, const struct view_type *type)
+{
+    struct gate_run *runs[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const struct side *side = &comparison->sides[i];
+        if (is_of_several_runs(comparison, side))
+            add_each_run(side, type, &runs[i]);
+        if (!runs[i])
+            arrput(runs[i], gate_run_of(type, &side->recording, side->selection.times));
+    }
+    double length = runs[1]->length;
+    for (size_t i = 0; comparison->per_second && i < 2; i++) {
+        for (size_t n = 0; n < arrlenu(runs[i]); n++)
+            gate_run_scale(&runs[i][n], length);
+    }
+    struct verdict verdict = gate_judge(runs[0], runs[1], comparison->limit);
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t n = 0; n < arrlenu(runs[i]); n++)
+            gate_run_free(&runs[i][n]);
+        arrfree(runs[i]);
+    }
+    return verdict;
+}
+
 static enum status compare_views(const struct comparison *comparison, struct view views[2])
 {
     const struct report_request *request = &comparison->request;
     struct view *result = &views[1];
-    struct verdict verdict = comparison->has_gate ? gate_judge(&views[0], result, comparison->limit)
+    struct verdict verdict = comparison->has_gate ? judge(comparison, view_type_named(result->name))
                                                   : (struct verdict){0};
     view_diff(result, &views[0], request->exporter->needs & NEEDS_EVERYTHING);
     if (comparison->per_second)
@@ -162,7 +219,7 @@ static enum status compare_views(const struct comparison *comparison, struct vie
         arrput(result->tables, verdict.table);
     }
     enum status status = report_export(request, result, request->text);
-    if (verdict.failed)
+    if (verdict.failed || verdict.is_in_doubt)
         say("the gate %s.", verdict.text);
     return status == STATUS_OK && verdict.failed ? STATUS_GATE_FAILED : status;
 }
