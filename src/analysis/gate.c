@@ -40,6 +40,7 @@ struct judging {
     struct gate_run *sides[2];
     double totals[2];
     double limit;
+    bool has_same_code;
     struct method *methods;       /* a hash table */
     const struct method **donors; /* whose weight may have moved to another */
     struct table *table;
@@ -107,7 +108,7 @@ static const struct method **partners_of(const struct judging *j, const struct m
     bool is_renamed = false;
     for (size_t i = 0; i < arrlenu(j->donors); i++) {
         const struct method *donor = j->donors[i];
-        bool has_gone = is_only_in(method, 1) && is_only_in(donor, 0);
+        bool has_gone = !j->has_same_code && is_only_in(method, 1) && is_only_in(donor, 0);
         is_renamed |= has_gone;
         if (donor != method &&
             (has_gone || calls(j, donor, method) || (measure == OWN && calls(j, method, donor))))
@@ -264,10 +265,13 @@ static void add_doubt(const struct judging *j, struct buffer *out)
                           : "Several runs a side, with --versus between them,");
 }
 
-struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit)
+struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit,
+                          bool has_same_code)
 {
-    struct judging j = {
-        .sides = {before, after}, .limit = limit, .table = table_new(&table_types[after->unit])};
+    struct judging j = {.sides = {before, after},
+                        .limit = limit,
+                        .has_same_code = has_same_code,
+                        .table = table_new(&table_types[after->unit])};
     add_side(&j, 0);
     add_side(&j, 1);
     find_donors(&j);

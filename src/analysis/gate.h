@@ -13,9 +13,11 @@ struct verdict {
 };
 
 /*
- * Each side is an stb_ds array of runs of one view, and is not empty. `limit` is a fraction. The
- * caller frees the text and the table.
+ * Each side is an stb_ds array of runs of one view, and is not empty. `limit` is a fraction.
+ * If both have the same code, no method is taken for another's new name.
+ * The caller frees the text and the table.
  */
-struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit);
+struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit,
+                          bool has_same_code);
 
 #endif

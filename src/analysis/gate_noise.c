@@ -21,7 +21,7 @@
 /* A trace or an old recording does not tell its load, so it may have been this much worse. */
 #define UNKNOWN_STRETCH 4.0
 
-/* Of a method that works in the framework's collections and the allocator, at its worst. */
+/* Of a method whose speed depends on the caches and the allocator. */
 #define MEMORY_DEVIATION 0.15
 
 /* How many runs' worth of evidence the assumptions count for. */
@@ -151,17 +151,19 @@ static double certainty_of_sampling(const struct view_type *type, double share)
 }
 
 /*
- * From 0 to 1. Threads that run side by side get in each other's way, and a method with a small
- * share finds the caches full of the others' data, or not, as the machine's other work has it.
+ * From 0 to 1, how much of MEMORY_DEVIATION to assume. Threads that run side by side get in each
+ * other's way in the framework. Any method may wait for memory, but assuming so of the heaviest
+ * would let the regressions that matter most pass.
  */
-static double exposure_to_memory(struct means before, struct means after)
+static double doubt_of_memory(const struct observations *observed, struct means before,
+                              struct means after)
 {
-    const double small = 0.25;
-    const double large = 0.38;
+    const double light = 0.29;
+    const double heavy = 0.34;
     double share = before.part / fmax(before.part + before.rest, 1);
-    if (before.is_parallel || after.is_parallel)
+    if ((before.is_parallel || after.is_parallel) && !observed->is_own_code)
         return 1;
-    return fmin(fmax((large - share) / (large - small), 0), 1);
+    return fmin(fmax((heavy - share) / (heavy - light), 0), 1);
 }
 
 struct expectation gate_expect(const struct observations *observed)
@@ -180,8 +182,8 @@ struct expectation gate_expect(const struct observations *observed)
                             pow(after.stretch, model.least_by_load),
                         least_of_whole);
     model.own += model.own_by_load * load;
-    if (model.speed > 0 && !observed->is_own_code)
-        model.own = fmax(model.own, MEMORY_DEVIATION * exposure_to_memory(before, after));
+    if (model.speed > 0)
+        model.own = fmax(model.own, MEMORY_DEVIATION * doubt_of_memory(observed, before, after));
 
     bool has_rest = model.goes_by_shares && before.rest > 0 && after.rest > 0;
     double trust = has_rest ? trust_in_rest(&model, part, rest, sampling, least) : 0;
@@ -206,6 +208,6 @@ struct expectation gate_expect(const struct observations *observed)
     }
     double chance =
         certainty_of_sampling(model.type, part / (part + rest)) * sqrt(sampling) * leverage;
-    /* Each has a margin of its own, so they do not simply add up. */
-    return (struct expectation){expected, pow(pow(chance, 4) + pow(machine, 4), 0.25)};
+    /* Each has a margin of its own, which leaves room for the other. */
+    return (struct expectation){expected, fmax(chance, machine)};
 }

@@ -1,55 +1,17 @@
 #include "analysis/gate_runs.h"
 
+#include "analysis/sampling_error.h"
 #include "support/memory.h"
 
 #include <math.h>
 
-/* For each frame, how often a thread's next sample was in it when the last was not, or the reverse.
- */
-struct crossings {
-    double *own;
-    double *total;
-};
-
-static void cross(const struct profile *profile, const uint32_t *sites, uint32_t from, uint32_t to,
-                  struct crossings *crossings)
-{
-    if (sites[from] != sites[to]) {
-        crossings->own[sites[from]]++;
-        crossings->own[sites[to]]++;
-    }
-    while (from != to) {
-        uint32_t *deeper = profile->nodes[from].depth > profile->nodes[to].depth ? &from : &to;
-        crossings->total[profile->nodes[*deeper].frame]++;
-        *deeper = profile->nodes[*deeper].parent;
-    }
-}
-
-static struct crossings count_crossings(const struct profile *profile, const uint32_t *sites)
-{
-    struct crossings crossings = {xcalloc(arrlenu(profile->frames), sizeof(double)),
-                                  xcalloc(arrlenu(profile->frames), sizeof(double))};
-    struct idmap last_nodes = {0};
-    for (size_t i = 0; i < arrlenu(profile->moments); i++) {
-        struct profile_moment moment = profile->moments[i];
-        uint64_t thread = idmap_pair(moment.pid, moment.tid) + 1;
-        uint32_t last = (uint32_t)idmap_get(&last_nodes, thread);
-        if (last)
-            cross(profile, sites, last, moment.node, &crossings);
-        must(idmap_put(&last_nodes, thread, moment.node));
-    }
-    idmap_free(&last_nodes);
-    return crossings;
-}
-
 /*
  * A clock's samples fall one in each period, so each thread's total is right to a sample, and
- * chance only shares it out. It does so only where the thread enters or leaves the method, so one
- * that runs for long stretches is measured far better than its number of samples suggests.
- * Allocations are sampled independently, and a collection falls on whoever allocates just then.
- * The other views count everything.
+ * chance only shares it out, with a variance of at most `bound` samples if their order is known.
+ * Allocations are sampled independently, and a collection falls on whoever allocates just then. The
+ * other views count everything.
  */
-static struct estimate estimate_of(const struct view *view, uint64_t amount, double crossings)
+static struct estimate estimate_of(const struct view *view, uint64_t amount, double bound)
 {
     const struct view_type *type = view_type_named(view->name);
     double weight = (double)amount;
@@ -63,8 +25,8 @@ static struct estimate estimate_of(const struct view *view, uint64_t amount, dou
         return (struct estimate){weight, 0};
     double share = weight / total;
     double variance = weight * each * (1 - share);
-    if (view->profile.moments && crossings / 2 * each * each < variance)
-        variance = crossings / 2 * each * each;
+    if (view->profile.moments && bound * each * each < variance)
+        variance = bound * each * each;
     variance += each * each * (1 + share * (double)arrlenu(view->threads) / 4);
     return (struct estimate){weight, variance};
 }
@@ -99,23 +61,22 @@ static void add_methods(struct gate_run *run, const struct view *view)
 {
     const struct profile *profile = &view->profile;
     uint32_t *sites = profile_sites(profile);
-    struct crossings crossings = count_crossings(profile, sites);
+    struct sampling_errors errors = sampling_errors_of(profile, sites);
     uint64_t *own = xcalloc(arrlenu(profile->frames), sizeof(*own));
     for (size_t i = 1; i < arrlenu(profile->nodes); i++)
         own[sites[i]] += profile->nodes[i].self;
     for (size_t i = 0; i < arrlenu(profile->frames); i++) {
         const struct profile_frame *frame = &profile->frames[i];
         bool is_applications = frame_is_applications(frame);
-        struct run_method method = {estimate_of(view, own[i], crossings.own[i]),
-                                    estimate_of(view, frame->total, crossings.total[i]),
-                                    (double)frame->self, is_applications,
-                                    !is_applications && frame->is.kind != FRAME_TYPE &&
-                                        frame->is.kind != FRAME_GROUP};
+        struct run_method method = {
+            estimate_of(view, own[i], errors.own[i]),
+            estimate_of(view, frame->total, errors.total[i]), (double)frame->self, is_applications,
+            !is_applications && frame->is.kind != FRAME_TYPE && frame->is.kind != FRAME_GROUP};
         shput(run->methods, frame->label, method);
     }
     add_calls(run, profile, sites);
-    free(crossings.own);
-    free(crossings.total);
+    free(errors.own);
+    free(errors.total);
     free(own);
     free(sites);
 }

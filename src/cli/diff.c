@@ -178,6 +178,15 @@ static void add_each_run(const struct side *side, const struct view_type *type,
     file_list_free(&list);
 }
 
+static bool are_of_one_process(const struct side sides[2])
+{
+    const struct recorded_process *first = sides[0].recording.processes;
+    const struct recorded_process *second = sides[1].recording.processes;
+    return arrlenu(first) == 1 && arrlenu(second) == 1 && first->pid == second->pid &&
+           first->series_key == second->series_key &&
+           (first->series_key || strcmp(*sides[0].paths, *sides[1].paths) == 0);
+}
+
 static struct verdict judge(const struct comparison *comparison, const struct view_type *type)
 {
     struct gate_run *runs[2] = {0};
@@ -193,7 +202,8 @@ static struct verdict judge(const struct comparison *comparison, const struct vi
         for (size_t n = 0; n < arrlenu(runs[i]); n++)
             gate_run_scale(&runs[i][n], length);
     }
-    struct verdict verdict = gate_judge(runs[0], runs[1], comparison->limit);
+    struct verdict verdict =
+        gate_judge(runs[0], runs[1], comparison->limit, are_of_one_process(comparison->sides));
     for (size_t i = 0; i < 2; i++) {
         for (size_t n = 0; n < arrlenu(runs[i]); n++)
             gate_run_free(&runs[i][n]);

@@ -3,6 +3,7 @@ import itertools
 import json
 
 import pytest
+from compiling import single
 from harness import MS, TOP_RATE, corscope, in_browser, record_to, workload
 
 PRICE = "Workloads.Troubles.Price"
@@ -38,6 +39,54 @@ def test_a_regression_in_one_method_fails_and_is_named(tmp_path):
     (shown,) = in_browser("inspect.js", page, PRICE)
     assert shown["errors"] == []
     assert shown["matched_percent"] == pytest.approx(100 * 5.2 / 11.2, abs=5)
+
+
+def shaped(folder, shape, percent=100, rounds=30):
+    """Exact allocations are the same in every run, so they show what the gate makes of a change."""
+    command = single(10, "Gated.cs", shape, rounds, percent)
+    return record_to(folder / f"{shape}{percent}.corscope", command, "--alloc=exact").path
+
+
+@pytest.mark.parametrize("shape, method", [("renamed", "Gated.Quote"), ("inlined", "Gated.Serve")])
+def test_work_that_only_moved_passes_unless_it_also_grew(tmp_path, shape, method):
+    plain, moved = shaped(tmp_path, "plain"), shaped(tmp_path, shape)
+    for pair in (plain, moved), (moved, plain):
+        result = corscope("diff", *pair, "--fail-over", "10%", "--format", "json")
+        assert (result.returncode, result.stderr) == (0, "")
+        assert {row["verdict"] for row in json.loads(result.stdout)["tables"]["gate"]} == {"moved"}
+    result = corscope("diff", plain, shaped(tmp_path, shape, 150), "--fail-over", "25%")
+    assert result.returncode == 1 and f"failed: {method} grew" in result.stderr
+
+
+def test_equal_runs_pass_in_the_views_that_go_by_the_clock(tmp_path):
+    command = workload(10, "trouble", "contended_lock")
+    options = "--wall", "--jit", "--locks", "--gc", "--alloc"
+    runs = [record_to(tmp_path / f"{i}.corscope", command, *options).path for i in range(2)]
+    for view in "wall", "jit", "locks", "gc", "alloc":
+        for pair in itertools.permutations(runs):
+            result = corscope("diff", *pair, "--view", view, "--fail-over", "10%")
+            assert result.returncode == 0, result.stderr
+
+
+def test_more_methods_to_compile_fail_however_long_they_took(tmp_path):
+    runs = [
+        record_to(tmp_path / f"{n}.corscope", single(10, "Emits.cs", n), "--jit").path
+        for n in (10, 30)
+    ]
+    result = corscope("diff", *runs, "--fail-over", "10%")
+    assert result.returncode == 1 and "methods that needed compiling grew" in result.stderr
+
+
+def test_several_runs_tell_what_one_leaves_in_doubt(tmp_path):
+    """The work goes by the thread's CPU clock, so the machine adds no noise to it."""
+    before = [gated(tmp_path, f"before{i}", 100) for i in range(4)]
+    after = [gated(tmp_path, f"after{i}", 130) for i in range(3)]
+    result = corscope("diff", before[0], after[0], "--fail-over", "10%")
+    assert result.returncode == 1 or "Several runs a side" in result.stderr
+    result = corscope("diff", *before, "--versus", *after, "--fail-over", "10%")
+    assert result.returncode == 1 and "as means of 4 and 3 runs" in result.stderr
+    result = corscope("diff", before[0], "--versus", *before[1:], "--fail-over", "10%")
+    assert result.returncode == 0, result.stderr
 
 
 def test_per_second_scales_the_earlier_recording(tmp_path):
