@@ -177,8 +177,8 @@ static const struct cell *judge(struct judging *j, const struct method *method,
     /* Which caller a piece of work runs under is often up to the thread pool. */
     double in_total = j->sides[1]->is_parallel ? 0.9 : 0.5;
     bool has_moved =
-        after - before <= limit ||
-        (measure == TOTAL && j->totals[1] - j->totals[0] < (after - before) * in_total);
+        after - before <= limit || (measure == TOTAL && !is_only_in(method, 1) &&
+                                    j->totals[1] - j->totals[0] < (after - before) * in_total);
     double allowed = expected.weight + fmax(expected.noise, limit) - before;
     bool fails = !has_moved && after - before > allowed;
     struct cell *row = table_add(j->table, TEXTS(fails       ? "failed"
@@ -230,8 +230,9 @@ static bool judge_methods(struct judging *j, bool total_failed, struct buffer *o
          method++) {
         const struct cell *own = judge(j, method, OWN);
         bool has_callees = method->own[0] < method->total[0] || method->own[1] < method->total[1];
-        /* A new method's callees may be old ones, and are judged by themselves. */
-        const struct cell *total = has_callees && !method->is_frameworks && !is_only_in(method, 1)
+        /* A renamed method's callees are old ones, and are judged by themselves. */
+        bool may_be_renamed = !j->has_same_code && is_only_in(method, 1);
+        const struct cell *total = has_callees && !method->is_frameworks && !may_be_renamed
                                        ? judge(j, method, TOTAL)
                                        : NULL;
         culprit = own && (!culprit || own[CHANGE].number > culprit[CHANGE].number) ? own : culprit;

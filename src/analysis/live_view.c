@@ -17,9 +17,10 @@ static const struct column totals_columns[] = {
     {"bytes", NULL, COLUMN_BYTES},
     {"objects", NULL, COLUMN_COUNT},
     {"unjudged_bytes", NULL, COLUMN_BYTES},
+    {"full_collection_ns", NULL, COLUMN_MOMENT},
     {0},
 };
-enum { UNJUDGED = 2 };
+enum { UNJUDGED = 2, LAST_FULL };
 static const struct column site_columns[] = {
     {"bytes", "Alive", COLUMN_BYTES},
     {"objects", "Objects", COLUMN_COUNT},
@@ -369,6 +370,8 @@ static void fill(struct view *view, const struct selection *selection)
     table_sort(tables[NOT_JUDGED], BYTES, true);
     settle(&reading, tables[SITES]);
     settle(&reading, tables[LIFETIMES]);
+    totals[LAST_FULL].number =
+        reading.last_full_collection ? reading.last_full_collection : NOT_KNOWN;
     idmap_free(&reading.site_places);
     arrfree(reading.sites);
     if (tables[OVER_TIME]->rows[MOMENTS - 1][BYTES].number == NOT_KNOWN) {

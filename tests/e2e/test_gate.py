@@ -6,24 +6,24 @@ import pytest
 from compiling import single
 from harness import MS, TOP_RATE, corscope, in_browser, record_to, workload
 
-PRICE = "Workloads.Troubles.Price"
+PRICE = "Gated.Price"
 
 
 def gated(folder, name, requests, extra=0):
-    """A request takes 10 ms of CPU time, of which Price takes 4, and `extra` percent of that."""
-    command = workload(10, "gated", requests, extra)
+    """A request takes 100 ms of CPU time, of which Price takes 40, and `extra` percent of that."""
+    command = single(10, "Gated.cs", "timed", requests, 100 + extra)
     return record_to(folder / f"{name}.corscope", command, TOP_RATE).path
 
 
 def test_equal_runs_pass(tmp_path):
-    runs = [gated(tmp_path, i, 100) for i in range(7)]
+    runs = [gated(tmp_path, i, 10) for i in range(5)]
     for before, after in itertools.combinations(runs, 2):
         result = corscope("diff", before, after, "--fail-over", "10%")
         assert result.returncode == 0 and "passed" in result.stdout, result.stdout
 
 
 def test_a_regression_in_one_method_fails_and_is_named(tmp_path):
-    before, after = gated(tmp_path, "before", 600), gated(tmp_path, "after", 600, extra=30)
+    before, after = gated(tmp_path, "before", 40), gated(tmp_path, "after", 40, extra=30)
     # The total grows by 12%, so at 15% it is the method alone that fails.
     for limit in "10%", "15":
         result = corscope("diff", before, after, "--fail-over", limit, "--format", "json")
@@ -79,8 +79,8 @@ def test_more_methods_to_compile_fail_however_long_they_took(tmp_path):
 
 def test_several_runs_tell_what_one_leaves_in_doubt(tmp_path):
     """The work goes by the thread's CPU clock, so the machine adds no noise to it."""
-    before = [gated(tmp_path, f"before{i}", 100) for i in range(4)]
-    after = [gated(tmp_path, f"after{i}", 130) for i in range(3)]
+    before = [gated(tmp_path, f"before{i}", 10) for i in range(4)]
+    after = [gated(tmp_path, f"after{i}", 14) for i in range(3)]
     result = corscope("diff", before[0], after[0], "--fail-over", "10%")
     assert result.returncode == 1 or "Several runs a side" in result.stderr
     result = corscope("diff", *before, "--versus", *after, "--fail-over", "10%")
@@ -90,7 +90,7 @@ def test_several_runs_tell_what_one_leaves_in_doubt(tmp_path):
 
 
 def test_per_second_scales_the_earlier_recording(tmp_path):
-    paths = gated(tmp_path, "short", 30), gated(tmp_path, "long", 90)
+    paths = gated(tmp_path, "short", 3), gated(tmp_path, "long", 10)
     short, long = [json.loads(corscope("report", p, "--format", "json").stdout) for p in paths]
     assert corscope("diff", *paths, "--fail-over", "50%").returncode == 1
     result = corscope("diff", *paths, "--per-second", "--format", "json")

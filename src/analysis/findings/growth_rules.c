@@ -156,6 +156,11 @@ static bool find_growth_in_sites(struct evidence *evidence, const struct view *v
         buffer_add_format(&text, "The live set probably keeps growing, above all by %s", top.type);
     add_place(&text, " from ", top.method);
     buffer_add_format(&text, ", of which %s is alive.", format_bytes(top.alive).text);
+    uint64_t last_full = figure(view, "totals", 0, "full_collection_ns");
+    if (is_certain &&
+        (last_full == NOT_KNOWN || last_full < figure(view, "growth", MIDDLE, "time_ns")))
+        buffer_add_text(&text, " No full collection came late enough to rule out that this is "
+                               "garbage; --live=collect would.");
     if (!is_certain)
         buffer_add_format(&text,
                           " No collection has looked at the %s of it that came since; "
