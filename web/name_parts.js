@@ -73,6 +73,8 @@ function respellParts(reader, read) {
     if (inner.failed) reader.fail();
     spelled[0].followsGap =
         !words[0].startsWith("<") && (fsharpStem(words[0]) !== "" || spelled[0].word === LAMBDA);
+    const end = spelled[spelled.length - 1];
+    end.mayBeStep = spelled.length > 1 && fsharpStem(words[0]) !== "" && end.word === LAMBDA;
     // The parameters of a state machine's method are not those of the method as written.
     const isStep = words.length > 1 && !isGenerated(words[words.length - 1]);
     if (reader.depth === 1 && isStep && reader.rest.startsWith("(")) reader.rest = "";
@@ -101,7 +103,8 @@ function takeMember(reader) {
     const type = readType(reader, false);
     let parameters = takeParameterLists(reader);
     while (parameters && !reader.take("+MoveNext(") && reader.take(/^[.+]/)) {
-        type.parts.push(...reader.rest[0] === "(" ? [namePart(LAMBDA)] : readType(reader, false).parts);
+        const isLambda = reader.rest[0] === "(";
+        type.parts.push(...isLambda ? [namePart(LAMBDA)] : readType(reader, false).parts);
         parameters = takeParameterLists(reader);
     }
     return { type, parameters };

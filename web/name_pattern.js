@@ -66,14 +66,18 @@ function withoutBracketed(text, [open, close]) {
 
 /**
  * @param {string} pattern
- * @param {string} name
+ * @returns {(name: string) => boolean}
  */
-function matchesLiterally(pattern, name) {
-    if (pattern.includes("(Of ") && !name.includes("(")) return false;
-    const brief = name.includes("(") ? pattern : withoutBracketed(pattern, "()");
-    const bare = pattern.includes("(") ? name : withoutBracketed(name, "()");
-    return matchesQualified(pattern, name) ||
-        [bare, withoutBracketed(bare, "<>")].some((text) => matchesQualified(brief, text));
+function literalMatcher(pattern) {
+    const words = pattern.split("(")[0].split(/\W+/);
+    return (name) => {
+        if (!words.every((word) => name.includes(word))) return false;
+        if (pattern.includes("(Of ") && !name.includes("(")) return false;
+        const brief = name.includes("(") ? pattern : withoutBracketed(pattern, "()");
+        const bare = pattern.includes("(") ? name : withoutBracketed(name, "()");
+        return matchesQualified(pattern, name) ||
+            [bare, withoutBracketed(bare, "<>")].some((text) => matchesQualified(brief, text));
+    };
 }
 
 /** @param {NameType} type */
@@ -95,7 +99,8 @@ function argumentMatches(how, typed, type) {
     const parameter = /^([TUVWKRSEa-z]$|'.|T[A-Z\d])/;
     if (parameter.test(loneWord(typed)) && typed.arrays <= type.arrays) return true;
     const word = loneWord(type);
-    const isOpen = how.isDeclared ? word && (KEYWORDS.get(word) ?? word) === word : parameter.test(word);
+    const isOpen =
+        how.isDeclared ? word && (KEYWORDS.get(word) ?? word) === word : parameter.test(word);
     return (how.mayShare && isOpen && type.arrays <= typed.arrays) || typesMatch(how, typed, type);
 }
 
@@ -110,7 +115,8 @@ function argumentsMatch(how, typed, name, at) {
     // A trace does not tell a method's own arguments.
     if (!typed.arity || (!arity && at === name.length - 1 && how.isCall)) return true;
     for (const [i, wanted] of typed.args.entries()) {
-        const isRest = i === typed.args.length - 1 && wanted.parts.length === 1 && lastWord(wanted) === "*";
+        const isRest =
+            i === typed.args.length - 1 && wanted.parts.length === 1 && lastWord(wanted) === "*";
         if (args[i] && isRest) return true;
         if (!args[i] || !argumentMatches(how, wanted, args[i])) return false;
     }
@@ -136,11 +142,14 @@ function aliasOf(name, at, ofConstructor) {
  * @param {number} at
  */
 function wordMatches(how, pattern, index, name, at) {
-    const [typed, before, { word, arity }] = [pattern[index].word, pattern[index - 1]?.word, name[at]];
-    if (pattern[index].isOperator) return word.startsWith("op_") && OPERATORS.has(typed + word.slice(3));
+    const { word: typed, isOperator } = pattern[index];
+    const before = pattern[index - 1]?.word;
+    const { word, arity } = name[at];
+    if (isOperator) return word.startsWith("op_") && OPERATORS.has(typed + word.slice(3));
+    const mayConstruct = how.isCall || how.isDeclared || before === typed;
     const expand = (/** @type {string} */ text) =>
         text.replace(/^.*[^*]/s, (type) => KEYWORDS.get(type) ?? type);
-    return typed === word || typed === aliasOf(name, at, how.isCall || how.isDeclared || before === typed) ||
+    return typed === word || typed === aliasOf(name, at, mayConstruct) ||
         (word === "ctor" && /^[nN]ew$/.test(typed)) ||
         ((!index || before === "System") && expand(typed) === expand(word)) ||
         (arity > 0 && word === `FSharp${typed}`) ||
@@ -158,14 +167,16 @@ function wordMatches(how, pattern, index, name, at) {
 function stepsFrom(how, pattern, index, name, at) {
     const typed = pattern[index];
     // These take no part of the name: the "get" of Count.get, and the "System" of "int".
-    if (index && /^[gs]et$/.test(typed.word) && name[at - 1]?.word.startsWith(`${typed.word}_`)) return [at];
-    if (at === name.length) return [];
+    const isAccessor = index && /^[gs]et$/.test(typed.word);
+    if (isAccessor && name[at - 1]?.word.startsWith(`${typed.word}_`)) return [at];
+    if (at === name.length) return typed.mayBeStep ? [at] : [];
     if (!index && pattern.length > 1 && name.length === 1 && typed.word === "System") return [at];
     const ends = wordMatches(how, pattern, index, name, at) ? [at] : [];
     const hasStar = !typed.isOperator && typed.word.includes("*");
-    for (let end = at, joined = ""; hasStar && end < name.length; joined += `${name[end++].word}.`) {
+    for (let end = at, joined = ""; hasStar && end < name.length; end++) {
         const words = [name[end].word, aliasOf(name, end, how.isDeclared)];
         if (words.some((word) => wildcardMatches(typed.word, joined + word))) ends.push(end);
+        joined += `${name[end].word}.`;
     }
     return ends.filter((end) => argumentsMatch(how, typed, name, end)).map((end) => end + 1);
 }
@@ -208,7 +219,8 @@ function partsMatch(how, pattern, name) {
  */
 function typesMatch(how, typed, type) {
     const isOpenEnded = lastWord(typed).endsWith("*") && !typed.arrays;
-    if ((typed.arrays !== type.arrays || typed.commas !== type.commas) && !isOpenEnded) return false;
+    const hasSameRanks = typed.arrays === type.arrays && typed.commas === type.commas;
+    if (!hasSameRanks && !isOpenEnded) return false;
     // With a class, "?" is only an annotation.
     if (typed.isOptional && lastWord(type) !== "Nullable") {
         return !VALUE_TYPES.has(lastWord(type)) &&
@@ -218,19 +230,35 @@ function typesMatch(how, typed, type) {
 }
 
 /**
+ * Reading every name of a large profile would take seconds, so a name must first have one of each
+ * of these sets of words.
+ * @param {NameType} type
+ */
+function neededWords({ parts }) {
+    const unneeded = /^(\{|([nN]ew|System|Nullable)$)/;
+    return parts.filter(({ word, isOperator }) => !isOperator && !unneeded.test(word))
+        .flatMap(({ word }) => word.split("*"))
+        .map((word) => [word, ...[...KEYWORDS].flatMap(([other, type]) =>
+            (type === KEYWORDS.get(word) ? [other] : []))]);
+}
+
+/**
  * @param {string} pattern
  * @param {boolean} isDeclared whether a T in a name stands for any type, or for reference types
  * @returns {(name: string) => boolean}
  */
 function nameMatcher(pattern, isDeclared) {
     const parsed = parseName(pattern);
-    if (!parsed) return (name) => matchesLiterally(pattern, name);
+    const matchesLiterally = literalMatcher(pattern);
+    if (!parsed) return matchesLiterally;
+    const needed = neededWords(parsed.type);
     const { type, parameters } = parsed;
     const mayShare = isDeclared || type.parts.some(({ args }) =>
         args.some((argument) => argument.arrays || !VALUE_TYPES.has(lastWord(argument))));
     const how = { isDeclared, isCall: parameters !== null, mayShare };
     return (name) => {
-        if (matchesLiterally(pattern, name)) return true;
+        if (matchesLiterally(name)) return true;
+        if (!needed.every((words) => words.some((word) => name.includes(word)))) return false;
         const ours = /^\[|\(/.test(name) ? null : parseOwnName(name);
         // Visual Basic's Byte() is an array.
         const arrays = type.arrays + Number(Boolean(ours?.arrays) && parameters?.length === 0);
@@ -252,6 +280,6 @@ function searchNames(query, names) {
         new Set(distinct.filter((name) => name.toLowerCase().includes(text) || isMeant(name)));
     let found = find(nameMatcher(typed, false));
     // The frames of the calls view are named as declared.
-    if (found.size === 0) found = find(nameMatcher(typed, true));
+    if (found.size === 0 && /[<[(]/.test(typed)) found = find(nameMatcher(typed, true));
     return (name) => found.has(name);
 }

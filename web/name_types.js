@@ -9,10 +9,14 @@
  * @property {number} arity
  * @property {boolean} [isOperator] the word is its symbol
  * @property {boolean} [followsGap] the compiler's name leaves out what comes before it
+ * @property {boolean} [mayBeStep] of F#'s async {}, which is named without this {lambda}
  */
 /** @typedef {{parts: NamePart[], arrays: number, commas: number, isOptional?: boolean}} NameType */
 
 const MAX_NAME_DEPTH = 48;
+const SYMBOLS = /[-+*/%=!<>&|^~]+/;
+const SPACED_SYMBOLS = `[ \\t]*${SYMBOLS.source}[ \\t]*`;
+const OPERATOR = RegExp(`^(\\(${SPACED_SYMBOLS}\\)|[oO]perator${SPACED_SYMBOLS}(?=\\(|$))`);
 
 class NameReader {
     depth = 0;
@@ -88,10 +92,7 @@ function takeOperator(reader) {
         reader.skipTo("(");
         return conversion.split(" ")[0];
     }
-    const symbols = /[-+*/%=!<>&|^~]+/;
-    const spaced = `[ \\t]*${symbols.source}[ \\t]*`;
-    const written = reader.take(RegExp(`^(\\(${spaced}\\)|[oO]perator${spaced}(?=\\(|$))`));
-    return symbols.exec(written)?.[0] ?? "";
+    return SYMBOLS.exec(reader.take(OPERATOR))?.[0] ?? "";
 }
 
 /**
@@ -166,7 +167,8 @@ function takeParts(reader) {
     const parts = [takePart(reader, true)];
     for (let outermost = 0; ;) {
         takeArguments(reader, parts.slice(outermost));
-        const separator = reader.take(reader.depth === 1 ? /^([.+/]|::|:(?=[^ \d]))/ : /^([.+/]|::)/);
+        const separator =
+            reader.take(reader.depth === 1 ? /^([.+/]|::|:(?=[^ \d]))/ : /^([.+/]|::)/);
         if (!separator) break;
         if (!"+/".includes(separator)) outermost = parts.length;
         parts.push(takePart(reader, false));
@@ -190,7 +192,8 @@ function takeSuffixes(reader, element, mayBePostfix) {
         } else if (postfix) {
             type = nameType([namePart(postfix, [type])]);
         } else if (reader.take("?")) {
-            if (!type.arrays) type = { ...nameType([namePart("Nullable", [type])]), isOptional: true };
+            if (type.arrays) continue;
+            type = { ...nameType([namePart("Nullable", [type])]), isOptional: true };
         } else if (!reader.take(/^[&*]/)) {
             return type;
         }

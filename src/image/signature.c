@@ -125,7 +125,7 @@ static void take_type(struct type_reader *r)
         metadata_read_unsigned(&r->c);
         put(r, "T");
     } else if (element == ELEMENT_TYPE_BYREF) {
-        put(r, "ref");
+        put(r, "ref ");
         take_type(r);
     } else if (element == ELEMENT_TYPE_PTR || element == ELEMENT_TYPE_SZARRAY) {
         take_type(r);

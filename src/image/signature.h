@@ -18,14 +18,14 @@ struct method_signature {
 
 bool signature_read(struct span blob, struct method_signature *signature);
 
-/* As in C#, without namespaces or spaces: `(int,List<string>,refGuid)`. Generic parameters are T.
+/* As in C#, without namespaces: `(int,List<string>,ref Guid)`. Generic parameters are T.
  */
 void signature_spell_parameters(const struct metadata *metadata,
                                 const struct method_signature *signature, struct buffer *out);
 
 void signature_spell_type(const struct metadata *metadata, struct span type, struct buffer *out);
 
-/* Brings a parameter list that a user typed into that form. */
+/* Takes the spaces out of that form, or brings a list that a user typed into the same. */
 void signature_normalise(const char *parameters, struct buffer *out);
 
 bool signature_read_locals(struct span blob, uint32_t *count, struct span *types);

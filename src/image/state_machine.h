@@ -5,8 +5,6 @@
 #include "image/generated.h"
 #include "image/members.h"
 
-#define BUILDER_FIELD "<>t__builder"
-
 /* In any of C#, Visual Basic and F#. No type is both. */
 bool type_is_state_machine(const struct metadata *metadata, uint32_t type);
 bool type_is_closure(const struct metadata *metadata, uint32_t type);

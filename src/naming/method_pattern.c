@@ -114,7 +114,7 @@ static bool is_typed_in_full(const struct method_pattern *pattern, struct span n
     size_t size = arity ? (size_t)(arity - name.data) : name.size;
     const char *found =
         size ? memmem(pattern->typed.data, pattern->typed.size, name.data, size) : NULL;
-    return found && !isdigit((uint8_t)found[size]) && found[size] != '-';
+    return found && !isdigit((uint8_t)found[size]) && found[size] != '-' && found[size] != '@';
 }
 
 /* The lambdas of a method share their name in reports, but not in a stack trace. */

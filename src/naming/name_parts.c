@@ -136,6 +136,9 @@ struct name_part *name_respell_parts(struct name_reader *r, struct name_part *fi
     bool is_csharp = span_starts_with(made->word, "<");
     (*link)->follows_gap =
         !is_csharp && (generated_fsharp_stem(made->word).size || span_is((*link)->word, LAMBDA));
+    struct name_part *end = name_last_part(*link);
+    end->may_be_step =
+        end != *link && generated_fsharp_stem(made->word).size && span_is(end->word, LAMBDA);
     if (r->depth == 1) {
         struct span last = name_last_part(made)->word;
         r->name->names_lambda = has_text(buffer_span(&made->respelled), LAMBDA);

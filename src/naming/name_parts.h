@@ -15,6 +15,8 @@ struct name_part {
     unsigned arity;   /* from List`1, or from the arguments */
     bool is_operator; /* the word is its symbol */
     bool follows_gap; /* the compiler's name leaves out what comes before it */
+    bool may_be_step; /* the {lambda} of an F# closure, which a step of `async {}` is named without
+                       */
 
     /* These are of the whole type. */
     struct name_part *sibling; /* the next argument or parameter */

@@ -4,6 +4,7 @@
 #include "naming/keywords.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { MAX_PARTS = 63 };
 
@@ -174,7 +175,7 @@ static uint64_t step(const struct comparison *c, const struct name_part *before,
         is_joined(span_slice(name->parts[index - 1]->word, 0, 4), typed->word, span_of_string("_")))
         return place(index);
     if (index == name->count)
-        return 0;
+        return typed->may_be_step ? place(index) : 0;
     if (!before && !index && typed->next && name->count == 1 && span_is(typed->word, "System"))
         return place(index);
     bool matches = word_matches(c, before, typed, name, index) &&
@@ -257,10 +258,28 @@ bool name_parts_match(const struct parsed_name *pattern, const char *name, enum 
     return matches;
 }
 
+/* Text reports write a control character as \x1b, and folded ones a semicolon as \x3b. */
+static bool matches_unescaped(const char *pattern, const char *name)
+{
+    struct buffer plain = {0};
+    for (const char *at = pattern; *at; at++) {
+        bool is_escape =
+            at[0] == '\\' && at[1] == 'x' && isxdigit((uint8_t)at[2]) && isxdigit((uint8_t)at[3]);
+        buffer_add_byte(&plain, is_escape ? (uint8_t)strtoul((char[]){at[2], at[3], 0}, NULL, 16)
+                                          : (uint8_t)*at);
+        at += is_escape ? 3 : 0;
+    }
+    bool matches = pattern_matches(buffer_text(&plain), name);
+    buffer_free(&plain);
+    return matches;
+}
+
 bool name_matches(const char *pattern, const char *name, enum name_kind kind)
 {
     /* As literal text, Visual Basic's generic arguments would pass for parameters. */
     if ((!strstr(pattern, "(Of ") || strchr(name, '(')) && pattern_matches(pattern, name))
+        return true;
+    if (strstr(pattern, "\\x") && matches_unescaped(pattern, name))
         return true;
     struct parsed_name parsed = name_parse(pattern);
     bool matches = name_parts_match(&parsed, name, kind);

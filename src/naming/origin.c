@@ -1,6 +1,7 @@
 #include "naming/origin.h"
 
 #include "image/creators.h"
+#include "image/signature.h"
 #include "image/state_machine.h"
 #include "naming/declared.h"
 #include "naming/spelling.h"
@@ -108,26 +109,55 @@ static void list_arguments(struct definition made, uint32_t owner, struct buffer
     }
 }
 
-/* Adds the inner bindings, and returns whether the code is in a lambda within the last of them. */
-static bool add_bindings(const struct chain *chain, struct span method, struct buffer *out)
+static bool has_type_named(const struct metadata *metadata, struct span type, const char *name)
 {
+    return span_starts_with(metadata_any_type(metadata, signature_look_at(type).token).name, name);
+}
+
+/*
+ * A step returns the rest of the computation. So does a lambda whose body is an `async {}`, but
+ * that neither starts the computation, for which it would take no argument, nor is inside one.
+ * A `task {}` has such steps in a Debug build.
+ */
+static bool is_step(const struct metadata *metadata, struct link link, bool is_in_step)
+{
+    struct method_signature signature;
+    if (link.kind != LINK_LAMBDA ||
+        !signature_read(metadata_signature(metadata, link.method), &signature))
+        return false;
+    if (has_type_named(metadata, signature.result, "AsyncReturn") ||
+        has_type_named(metadata, signature.parameters, "ResumableStateMachine`"))
+        return true;
+    bool continues = has_type_named(metadata, signature.result, "FSharpAsync`") ||
+                     has_type_named(metadata, signature.result, "ResumableCode`");
+    return continues && (is_in_step || has_type_named(metadata, signature.parameters, "Unit"));
+}
+
+/* Adds the inner bindings, and returns whether the code is in a lambda within the last of them. */
+static bool add_bindings(struct definition made, const struct chain *chain, bool merges_steps,
+                         struct buffer *out)
+{
+    struct span method = metadata_method_name(made.metadata, chain->written);
     struct span last = method;
     bool is_lambda = false;
+    bool is_in_step = false;
     for (size_t i = chain->count; i-- > 0;) {
         struct link link = chain->links[i];
         bool is_inner = link.binding.size && !generated_stem_names(link.binding, method);
-        if (is_inner && !span_equal(link.binding, last)) {
+        bool is_named = is_inner && !span_equal(link.binding, last);
+        if (is_named) {
             buffer_add_byte(out, '.');
             buffer_add_span(out, last = link.binding);
             is_lambda = false;
         }
-        if (link.kind != LINK_MACHINE)
+        is_in_step = merges_steps && is_step(made.metadata, link, is_in_step);
+        if (link.kind != LINK_MACHINE && !is_in_step)
             is_lambda = link.kind == LINK_LAMBDA || !is_inner;
     }
     return is_lambda;
 }
 
-bool origin_spell(struct definition made, struct buffer *out)
+static bool spell(struct definition made, bool merges_steps, struct buffer *out)
 {
     const struct metadata *metadata = made.metadata;
     struct chain chain;
@@ -143,7 +173,7 @@ bool origin_spell(struct definition made, struct buffer *out)
     buffer_free(&lists[0]);
     buffer_free(&lists[1]);
 
-    bool is_lambda = add_bindings(&chain, metadata_method_name(metadata, chain.written), out);
+    bool is_lambda = add_bindings(made, &chain, merges_steps, out);
     struct span name = metadata_method_name(metadata, made.method);
     /* A closure's other methods are its constructor, or those of an object expression. */
     if (chain.links[0].kind == LINK_LAMBDA && !span_is(name, "Invoke")) {
@@ -153,6 +183,16 @@ bool origin_spell(struct definition made, struct buffer *out)
         buffer_add_text(out, "." LAMBDA);
     }
     return true;
+}
+
+bool origin_spell(struct definition made, struct buffer *out)
+{
+    return spell(made, false, out);
+}
+
+bool origin_spell_frame(struct definition made, struct buffer *out)
+{
+    return spell(made, true, out);
 }
 
 bool origin_is_elsewhere(const struct metadata *metadata, uint32_t method)

@@ -20,6 +20,12 @@ struct definition {
 /* False, with nothing added, if its own name says all that is known. */
 bool origin_spell(struct definition made, struct buffer *out);
 
+/*
+ * The same, but the closures that F# makes of an `async {}` are named as the function itself, as
+ * the steps of an async method are. That suits a stack, though not a count of calls.
+ */
+bool origin_spell_frame(struct definition made, struct buffer *out);
+
 /* Whether the name may have words that those of the method and its types do not. */
 bool origin_is_elsewhere(const struct metadata *metadata, uint32_t method);
 

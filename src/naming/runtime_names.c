@@ -160,8 +160,8 @@ bool name_respell_by_origin(const struct metadata *metadata, uint32_t token, str
         !c.failed && token >> 24 == TABLE_METHOD_DEF &&
         span_equal(buffer_span(&declared), buffer_span(&type.nesting)) &&
         span_equal(metadata_method_name(metadata, token), method) &&
-        origin_spell((struct definition){metadata, owner, token, buffer_span(&type.arguments), {0}},
-                     out);
+        origin_spell_frame(
+            (struct definition){metadata, owner, token, buffer_span(&type.arguments), {0}}, out);
     buffer_free(&declared);
     free_type(&type);
     return is_named;

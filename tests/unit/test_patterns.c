@@ -23,6 +23,7 @@ TEST(each_spelling_means_what_the_table_says)
         expect(strcmp(verdict, "no") != 0, pattern, name, NAME_AS_DECLARED);
     }
     buffer_free(&table);
+    expect(true, "Odd.a\\x3bb\\x1b", "Shop.Odd.a;b\x1b", NAME_OF_INSTANCE);
 }
 
 enum { CSHARP, BASIC, FSHARP, TO_STRING, FULL_NAME, SPELLINGS };

@@ -53,6 +53,8 @@ pageTest("search highlights matches and counts nested ones once", SHOP, async (r
 
     await report.click(3, 0.7);
     assert.equal(await report.text("#matches"), "Matched 6.50 s (65.00% of total)");
+    assert.equal(await report.search("at Shop.Cart.<Total>d__3.MoveNext() in /src/Cart.cs:line 9"),
+        "Matched 6.00 s (60.00% of total)");
     assert.equal(await report.search("[unk"), "Matched 1.00 s (10.00% of total)");
     assert.equal(await report.search(".*"), "No matches");
     assert.equal(await report.search("all"), "No matches");

@@ -109,7 +109,8 @@ static void list_parameters(const struct module *module, mdToken owner, struct b
     }
 }
 
-static void add_name(const struct instance *method, ClassID type_id, struct buffer *out)
+static void add_name(const struct instance *method, ClassID type_id, bool is_frame,
+                     struct buffer *out)
 {
     struct traversal traversal = {0};
     struct buffer name = {0};
@@ -130,7 +131,7 @@ static void add_name(const struct instance *method, ClassID type_id, struct buff
         list_parameters(method->module, method->token, &method_arguments);
     struct definition made = {&method->module->metadata, owner, method->token,
                               buffer_span(&type_arguments), buffer_span(&method_arguments)};
-    if (name.size && !origin_spell(made, out))
+    if (name.size && !(is_frame ? origin_spell_frame : origin_spell)(made, out))
         spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
                      buffer_span(&name), buffer_span(&method_arguments), out);
     buffer_free(&name);
@@ -144,12 +145,12 @@ void name_method(FunctionID function, struct buffer *out)
     struct instance method;
     ClassID type;
     if (instance_of_method(function, &method, &type))
-        add_name(&method, type, out);
+        add_name(&method, type, true, out);
 }
 
 void name_definition(const struct module *module, mdMethodDef method, struct buffer *out)
 {
-    add_name(&(struct instance){.module = (struct module *)module, .token = method}, 0, out);
+    add_name(&(struct instance){.module = (struct module *)module, .token = method}, 0, false, out);
 }
 
 void name_declared_type(const struct module *module, mdTypeDef type, struct buffer *out)
