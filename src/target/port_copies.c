@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LOOKS_TO_REMEMBER = 10 };
+
 struct port_copy {
     int listener;
     int parent;
@@ -115,7 +117,10 @@ void port_copies_make(struct port_copies *copies,
 {
     if (now_ns() < copies->next_look)
         return;
-    pid_t *pids = port_list_users(copies->path);
+    /* One that was in the middle of an exec showed no environment, and pids are used again. */
+    if (++copies->looks % LOOKS_TO_REMEMBER == 0)
+        idmap_free(&copies->strangers);
+    pid_t *pids = port_list_users(copies->path, &copies->strangers);
     for (size_t i = 0; i < arrlenu(pids); i++) {
         struct process process;
         if (process_open(&process, pids[i]) && process.root >= 0 && !sees_port(copies, &process) &&
@@ -145,4 +150,5 @@ void port_copies_remove(struct port_copies *copies)
     }
     arrfree(copies->made);
     idmap_free(&copies->given_up);
+    idmap_free(&copies->strangers);
 }

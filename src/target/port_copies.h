@@ -16,6 +16,8 @@ struct port_copies {
     const char *path;
     struct port_copy *made;
     struct idmap given_up; /* by pid */
+    struct idmap strangers;
+    unsigned looks;
     uint64_t next_look;
 };
 

@@ -7,7 +7,6 @@
 #include "target/ipc.h"
 #include "target/port_copies.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
@@ -33,39 +32,45 @@ void port_remove(const char *path)
     free(folder);
 }
 
-static bool knows_port(const char *path, const char *pid)
+static bool knows_port(const char *path, pid_t pid)
 {
-    char *file = xformat("/proc/%s/environ", pid);
+    char *file = xformat("/proc/%d/environ", pid);
     struct buffer environment = {0};
-    bool knows = isdigit((unsigned char)*pid) && file_read(file, &environment) == 0 &&
-                 environment.size && memmem(environment.data, environment.size, path, strlen(path));
+    bool knows = file_read(file, &environment) == 0 && environment.size &&
+                 memmem(environment.data, environment.size, path, strlen(path));
     buffer_free(&environment);
     free(file);
     return knows;
 }
 
-pid_t *port_list_users(const char *path)
+pid_t *port_list_users(const char *path, struct idmap *strangers)
 {
     pid_t *users = NULL;
+    struct idmap others = {0};
     DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        if (knows_port(path, entry->d_name))
-            arrput(users, (pid_t)strtol(entry->d_name, NULL, 10));
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && !idmap_get(strangers, (uint64_t)pid) && knows_port(path, pid))
+            arrput(users, pid);
+        else if (pid > 0)
+            must(idmap_put(&others, (uint64_t)pid, true));
     }
     if (processes)
         closedir(processes);
+    idmap_free(strangers);
+    *strangers = others;
     return users;
 }
 
 static bool is_needed(struct keeper *keeper)
 {
-    char last[16];
-    snprintf(last, sizeof(last), "%d", keeper->last_user);
-    if (arrlenu(keeper->polled) > keeper->listeners || knows_port(keeper->path, last))
+    if (arrlenu(keeper->polled) > keeper->listeners || knows_port(keeper->path, keeper->last_user))
         return true;
-    pid_t *users = port_list_users(keeper->path);
+    struct idmap strangers = {0};
+    pid_t *users = port_list_users(keeper->path, &strangers);
     keeper->last_user = users ? *users : 0;
     arrfree(users);
+    idmap_free(&strangers);
     return keeper->last_user;
 }
 

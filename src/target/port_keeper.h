@@ -2,6 +2,8 @@
 #ifndef CORSCOPE_TARGET_PORT_KEEPER_H
 #define CORSCOPE_TARGET_PORT_KEEPER_H
 
+#include "base/idmap.h"
+
 #include <sys/types.h>
 
 #define PORTS_VARIABLE "DOTNET_DiagnosticPorts"
@@ -12,8 +14,11 @@
 /* Begins when the other end of the pipe `alarm` is closed. */
 _Noreturn void port_keep(const char *path, int listener, int alarm);
 
-/* The processes that have this port in their environment, as an stb_ds array. */
-pid_t *port_list_users(const char *path);
+/*
+ * The processes that have this port in their environment, as an stb_ds array. Those in `strangers`
+ * are not looked at, and it is left holding all that lack the port.
+ */
+pid_t *port_list_users(const char *path, struct idmap *strangers);
 
 void port_remove(const char *path);
 
