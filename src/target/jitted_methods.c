@@ -112,7 +112,7 @@ static void try_header(struct listing *listing, uint64_t start, uint64_t header)
         end = next_end;
     }
     uint64_t unwind_data = read_at(listing, header + HEADER_FUNCTIONS + 8, 4);
-    struct jitted_method found = {.body = {start, (uint32_t)(end - begin)}};
+    struct jitted_method found = {.body = {.start = start, .size = (uint32_t)(end - begin)}};
     if (end - begin <= MAX_BODY_SIZE && unwind_data - end <= MAX_UNWIND_GAP &&
         (start - begin) % WORD == 0 &&
         identify(listing, read_at(listing, header + HEADER_METHOD, WORD), &found))

@@ -30,8 +30,10 @@ void trace_names_open(struct trace_names *names, struct splicer *splicer, pid_t 
 {
     *names = (struct trace_names){.splicer = splicer, .images = {.memory = &names->memory}};
     process_memory_open(&names->memory, pid);
-    if (version)
-        names->jitted = jitted_methods_list(&names->images, (unsigned)strtoul(version, NULL, 10));
+    if (!version)
+        return;
+    names->jitted = jitted_methods_list(&names->images, (unsigned)strtoul(version, NULL, 10));
+    names->has_unnamed_method = !names->jitted && names->memory.memfd < 0;
 }
 
 static void tell_module(struct trace_names *names, uint64_t id, const struct process_image *image)

@@ -19,7 +19,7 @@ struct trace_names {
     struct idmap told;       /* the starts of methods, and the ids of modules */
     struct buffer all_told;  /* the methods' payloads */
     bool has_refreshed;      /* for the block in hand */
-    bool has_unnamed_method; /* on some stack */
+    bool has_unnamed_method; /* on some stack, or none could be listed */
 };
 
 /*

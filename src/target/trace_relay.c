@@ -137,10 +137,11 @@ void relay_close_stream(struct relayed_stream *stream)
     if (stream->has_begun)
         relay_add(relay, RELAY_END, stream->number, (struct span){0});
     if (stream->names.has_unnamed_method)
-        relay_notice(relay, xformat("some methods that process %d compiled before the trace have "
-                                    "no names, as their assemblies have no files. The agent of "
-                                    "`corscope record` names them.",
-                                    stream->pid));
+        relay_notice(
+            relay,
+            xformat("some methods that process %d compiled before the trace have no names, as they "
+                    "cannot be read from outside it. The agent of `corscope record` names them.",
+                    stream->pid));
     if (relay->plan->with_stacks)
         trace_names_close(&stream->names);
     nettrace_free(&stream->trace);

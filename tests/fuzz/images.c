@@ -9,6 +9,7 @@
 #include "image/elf_symbols.h"
 #include "image/pdb_lines.h"
 #include "image/pe.h"
+#include "image/ready_to_run.h"
 #include "image/signature.h"
 #include "image/state_machine.h"
 #include "naming/declared.h"
@@ -112,6 +113,11 @@ void fuzz_pe(struct span input)
     touch(pe_debug_info(&pe).embedded_pdb);
     touch(pe_ready_to_run(&pe).runtime_functions);
     touch(pe_ready_to_run(&pe).composite_name);
+    struct ready_to_run code;
+    ready_to_run_open(&code, &pe);
+    for (size_t offset = 0; offset < input.size; offset += input.size / MOST_ROWS + 1)
+        touch(ready_to_run_find(&code, pe_address_of(&pe, input.data + offset)).assembly);
+    ready_to_run_close(&code);
     metadata_open(&metadata, pe_metadata(&pe));
     touch(metadata_assembly_name(&metadata));
     for (uint32_t row = 0; row < MOST_ROWS; row++) {

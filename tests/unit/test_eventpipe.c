@@ -3,6 +3,7 @@
 #include "eventpipe/counter_choice.h"
 #include "eventpipe/import/importer.h"
 #include "eventpipe/payload_text.h"
+#include "eventpipe/splice.h"
 
 #include <jansson.h>
 
@@ -12,6 +13,7 @@ struct reader {
     struct importer *importer;
     struct payload payload;
     uint64_t count;
+    uint64_t lost;
     uint64_t digest;
     enum nettrace_state state;
 };
@@ -49,6 +51,7 @@ static struct reader read_trace(struct span bytes, size_t largest_piece)
         feed_add(stream, span_slice(bytes, at, size));
     }
     reader.state = stream->trace.state;
+    reader.lost = stream->trace.lost;
     feed_close(stream);
     importer_finish(reader.importer, &feed);
     feed_free(&feed);
@@ -92,6 +95,56 @@ TEST(a_damaged_trace_is_read_safely)
         free((void *)damaged.data);
     }
     assert_in_range(noticed, 30, 299);
+    buffer_free(&file);
+}
+
+struct copier {
+    struct nettrace trace;
+    struct splicer splicer;
+    uint64_t added;
+};
+
+static void ignore(void *context, const struct trace_event *event)
+{
+    (void)context;
+    (void)event;
+}
+
+/* It leaves out the runtime's sequence points too, as for threads that have exited. */
+static void copy_some(void *context, struct block_frame frame)
+{
+    struct copier *copier = context;
+    if (frame.kind != BLOCK_TRACE && random_below(2)) {
+        splice_version(&copier->splicer, "10.0.12");
+        copier->added++;
+    }
+    if (frame.kind == BLOCK_END)
+        splice_last_numbers(&copier->splicer, &copier->trace);
+    if (frame.kind != BLOCK_SEQUENCE_POINT && (frame.kind != BLOCK_EVENTS || random_below(2)))
+        splice_block(&copier->splicer, frame);
+}
+
+TEST(events_that_are_left_out_of_a_copy_count_as_lost)
+{
+    struct buffer file = read_fixture(FIXTURE);
+    struct reader whole = read_trace(buffer_span(&file), SIZE_MAX);
+    uint64_t all_lost = 0;
+    for (int round = 0; round < 20; round++) {
+        struct catalogue catalogue = {0};
+        struct copier copier = {.trace = {.catalogue = &catalogue,
+                                          .take = ignore,
+                                          .context = &copier,
+                                          .take_block = copy_some}};
+        nettrace_feed(&copier.trace, buffer_span(&file));
+        struct reader copy = read_trace(buffer_span(&copier.splicer.out), SIZE_MAX);
+        assert_int_equal(copy.state, NETTRACE_FINISHED);
+        assert_int_equal(copy.count + copy.lost, whole.count + whole.lost + copier.added);
+        all_lost += copy.lost;
+        nettrace_free(&copier.trace);
+        splicer_free(&copier.splicer);
+        catalogue_free(&catalogue);
+    }
+    assert_true(all_lost > 0);
     buffer_free(&file);
 }
 
@@ -190,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_trace_reads_the_same_however_it_arrives),
         cmocka_unit_test(a_longer_part_of_a_trace_yields_no_fewer_events),
         cmocka_unit_test(a_damaged_trace_is_read_safely),
+        cmocka_unit_test(events_that_are_left_out_of_a_copy_count_as_lost),
         cmocka_unit_test(the_sorter_is_stable_and_keeps_payloads),
         cmocka_unit_test(a_time_filter_agrees_with_a_table_of_moments),
         cmocka_unit_test(any_list_of_providers_is_taken_or_explained),
