@@ -21,6 +21,12 @@ struct body {
     char *name;
 };
 
+struct generated_body {
+    uint32_t pid;
+    uint64_t start;
+    struct traced_method method; /* owns its texts */
+};
+
 struct named_mapping {
     uint32_t pid;
     uint64_t id;
@@ -39,8 +45,24 @@ static char *respelled(struct span type, struct span method)
     return buffer_take(&name);
 }
 
-char *method_in_fields(struct payload *payload, const char *prefix)
+static uint64_t module_key(uint32_t pid, const struct payload *payload)
 {
+    return hash_u64(hash_u64(pid) + payload_integer(payload, "ModuleID")) | 1;
+}
+
+static struct traced_method traced_method(uint32_t pid, struct payload *payload)
+{
+    return (struct traced_method){
+        module_key(pid, payload), (uint32_t)payload_integer(payload, "MethodToken"),
+        payload_text(payload, "MethodNamespace"), payload_text(payload, "MethodName")};
+}
+
+char *method_in_fields(const struct code_names *names, uint32_t pid, struct payload *payload,
+                       const char *prefix)
+{
+    char *by_origin = assembly_files_name(&names->assemblies, traced_method(pid, payload));
+    if (by_origin)
+        return by_origin;
     char type[64];
     char method[64];
     snprintf(type, sizeof(type), "%sNamespace", prefix);
@@ -119,6 +141,44 @@ static void remove_body(struct code_names *names, struct body *body)
     free(body);
 }
 
+static void note_generated(struct code_names *names, uint32_t pid, uint64_t start)
+{
+    struct traced_method method = traced_method(pid, &names->payload);
+    if (!assembly_files_may_help(method))
+        return;
+    method.type = xstrdup(method.type);
+    method.name = xstrdup(method.name);
+    arrput(names->generated, ((struct generated_body){pid, start, method}));
+}
+
+static void forget_generated(struct code_names *names, size_t index)
+{
+    free((char *)names->generated[index].method.type);
+    free((char *)names->generated[index].method.name);
+    arrdelswap(names->generated, index);
+}
+
+static void take_module(struct code_names *names, const struct trace_event *event)
+{
+    payload_decode(&names->payload, event);
+    uint64_t module = module_key(event->pid, &names->payload);
+    assembly_files_add(&names->assemblies, module, payload_text(&names->payload, "ModuleILPath"));
+    for (size_t i = arrlenu(names->generated); i-- > 0;) {
+        const struct generated_body *made = &names->generated[i];
+        if (made->method.module != module)
+            continue;
+        struct body *body = body_at(names, made->pid, made->start);
+        char *name = body && body->module == payload_integer(&names->payload, "ModuleID")
+                         ? assembly_files_name(&names->assemblies, made->method)
+                         : NULL;
+        if (name) {
+            free(body->name);
+            body->name = name;
+        }
+        forget_generated(names, i);
+    }
+}
+
 static void take_method(struct code_names *names, const struct trace_event *event)
 {
     struct payload *payload = &names->payload;
@@ -143,18 +203,21 @@ static void take_method(struct code_names *names, const struct trace_event *even
         body.size = is_unloaded ? 0 : body.size;
     }
     if (body.size && (body.seen_loading || !known)) {
-        body.name = method_in_fields(payload, "Method");
+        body.name = method_in_fields(names, event->pid, payload, "Method");
         add_body(names, body);
+        if (!idmap_get(&names->assemblies.by_module, module_key(event->pid, payload)))
+            note_generated(names, event->pid, body.start);
     }
 }
 
 static void take_entry_point(struct code_names *names, const struct trace_event *event)
 {
     payload_decode(&names->payload, event);
-    add_body(names, (struct body){.space = event->pid,
-                                  .start = payload_integer(&names->payload, "EntryPoint"),
-                                  .kind = CODE_READY_TO_RUN,
-                                  .name = method_in_fields(&names->payload, "Method")});
+    add_body(names,
+             (struct body){.space = event->pid,
+                           .start = payload_integer(&names->payload, "EntryPoint"),
+                           .kind = CODE_READY_TO_RUN,
+                           .name = method_in_fields(names, event->pid, &names->payload, "Method")});
 }
 
 static void take_machine_event(struct code_names *names, const struct trace_event *event)
@@ -188,6 +251,9 @@ void code_names_take(struct code_names *names, const struct trace_event *event)
         take_method(names, event);
         names->has_list = true;
         names->knows_all |= payload_integer(&names->payload, "MethodID") != METHOD_FOUND_OUTSIDE;
+    } else if (kind == PROVIDER_RUNDOWN ? id == RUNDOWN_MODULE || id == RUNDOWN_MODULE_AT_START
+                                        : event_is(event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED)) {
+        take_module(names, event);
     } else if (kind == PROVIDER_SYSTEM) {
         take_machine_event(names, event);
     } else if (kind != PROVIDER_RUNTIME) {
@@ -274,5 +340,9 @@ void code_names_free(struct code_names *names)
     for (size_t i = 0; i < arrlenu(names->mappings); i++)
         free(names->mappings[i].path);
     arrfree(names->mappings);
+    for (size_t i = arrlenu(names->generated); i-- > 0;)
+        forget_generated(names, i);
+    arrfree(names->generated);
+    assembly_files_free(&names->assemblies);
     payload_free(&names->payload);
 }

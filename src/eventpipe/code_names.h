@@ -4,12 +4,16 @@
 
 #include "base/idmap.h"
 #include "eventpipe/payload.h"
+#include "recording/assembly_files.h"
 #include "recording/format.h"
 
 /* All zeros is an empty one. */
 struct code_names {
     struct idmap pages;
     struct named_mapping *mappings;
+    struct assembly_files assemblies;
+    struct generated_body *generated; /* a list tells of methods before it does of their modules */
+
     uint64_t unloads; /* an answer holds for as long as this stays the same */
     bool knows_all;   /* the trace began with the process, or has listed what was there */
     bool has_list;    /* the same, or at least of the methods on its stacks */
@@ -47,7 +51,8 @@ void code_names_rewind(struct code_names *names);
 void code_names_free(struct code_names *names);
 
 /* As a frame, from the fields PREFIXNamespace and PREFIXName. Free it. */
-char *method_in_fields(struct payload *payload, const char *prefix);
+char *method_in_fields(const struct code_names *names, uint32_t pid, struct payload *payload,
+                       const char *prefix);
 
 /* As a frame, from `void [Shop] Shop.Cart::Total(int32)`. NULL if it is not like that. Free it. */
 char *method_in_signature(const char *signature);

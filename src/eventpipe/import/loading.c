@@ -46,7 +46,9 @@ static struct recorded_tally tally_of_method(const struct reading *reading, enum
                                              const char *prefix)
 {
     struct recorded_tally tally = tally_of(reading, kind);
-    tally.subject = imported_own_name(reading->into, method_in_fields(reading->payload, prefix));
+    tally.subject = imported_own_name(
+        reading->into, method_in_fields(&reading->into->shared->code_names, reading->event->pid,
+                                        reading->payload, prefix));
     return tally;
 }
 
@@ -93,7 +95,9 @@ bool import_loading(const struct reading *reading)
         return end_compiling(reading);
     case EVENT_INLINING_SUCCEEDED:
         tally = tally_of_method(reading, TALLY_INLINE, "MethodBeingCompiled");
-        tally.other = imported_own_name(reading->into, method_in_fields(payload, "Inlinee"));
+        tally.other = imported_own_name(reading->into,
+                                        method_in_fields(&reading->into->shared->code_names,
+                                                         reading->event->pid, payload, "Inlinee"));
         imported_add(reading->into, tally);
         return false;
     case EVENT_PRECOMPILED_ENTRY_POINT:
