@@ -114,5 +114,5 @@ def test_locks_have_their_kinds_and_holders(runtime, path):
     owners = view.rows("owners", method="Traced.WaitsForMonitor")
     assert sorted(row["owner"].split()[1] for row in owners) == sorted(holders) != []
     assert view.row("waits", method="Traced.WaitsForMonitor")["kind"] == "Monitor"
-    if runtime in (9, 10):
+    if runtime > 8:
         assert view.rows("waits", method="Traced.WaitsForPulse", kind="Monitor.Wait")
