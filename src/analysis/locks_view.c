@@ -80,9 +80,11 @@ static void read_process(struct event_reader *reader, void *context)
 {
     struct idle_places idle;
     idle_places_find(&idle, reader);
+    bool has_waits = false;
     bool has_other_waits = false;
     for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
         const struct recorded_tally *tally = &reader->events->tallies[i];
+        has_waits |= tally->kind == TALLY_CONTENTION || tally->kind == TALLY_WAIT;
         has_other_waits |= tally->kind == TALLY_WAIT;
         if (tally->kind == TALLY_CONTENTION || tally->kind == TALLY_WAIT)
             add_wait(reader, context, tally,
@@ -94,6 +96,12 @@ static void read_process(struct event_reader *reader, void *context)
         view_add_note(reader->view,
                       xstrdup("Before .NET 9 the runtime reports only contended locks, and no wait "
                               "for a task, a semaphore or an event. Use --wall to see those."));
+    else if (strtoul(version, NULL, 10) >= 11 && !has_waits)
+        view_add_note(
+            reader->view,
+            xstrdup("No wait was reported. That need not mean that there was none: .NET 11 "
+                    "reports none in an application that was built without EventSource "
+                    "support, as a trimmed one is. Use --wall to be sure."));
     else if (reader->process->is_from_trace && !has_other_waits)
         view_add_note(reader->view,
                       xstrdup("This trace has only contended locks. Waits for a task, a semaphore "
