@@ -92,7 +92,11 @@ static void read_process(struct event_reader *reader, void *context)
     }
     idle_places_free(&idle);
     const char *version = reader->process->runtime_version;
-    if (*version && strtoul(version, NULL, 10) < 9)
+    bool is_too_old = *version && strtoul(version, NULL, 10) < 9;
+    struct cell *waited = ((struct table **)context)[TOTALS]->rows[0] + WAITED;
+    if (is_too_old || (reader->process->is_from_trace && !has_other_waits))
+        waited[TIME].is_lower_bound = waited[COUNT].is_lower_bound = true;
+    if (is_too_old)
         view_add_note(reader->view,
                       xstrdup("Before .NET 9 the runtime reports only contended locks, and no wait "
                               "for a task, a semaphore or an event. Use --wall to see those."));
@@ -110,13 +114,19 @@ static void read_process(struct event_reader *reader, void *context)
 
 static void describe(struct view *view, const struct cell *totals)
 {
-    view_add_fact(view, "Waited",
-                  xformat("%s for locks (%s time%s), and %s for tasks, semaphores and events (%s)",
-                          format_duration(totals[CONTENDED].number).text,
-                          format_count(totals[CONTENDED + COUNT].number).text,
-                          plural(totals[CONTENDED + COUNT].number),
+    struct buffer text = {0};
+    buffer_add_format(&text, "%s for locks (%s time%s), and ",
+                      format_duration(totals[CONTENDED].number).text,
+                      format_count(totals[CONTENDED + COUNT].number).text,
+                      plural(totals[CONTENDED + COUNT].number));
+    if (totals[WAITED].number == NOT_KNOWN)
+        buffer_add_text(&text, "an unknown time for tasks, semaphores and events");
+    else
+        buffer_add_format(&text, "%s%s for tasks, semaphores and events (%s)",
+                          totals[WAITED].is_lower_bound ? "at least " : "",
                           format_duration(totals[WAITED].number).text,
-                          format_count(totals[WAITED + COUNT].number).text));
+                          format_count(totals[WAITED + COUNT].number).text);
+    view_add_fact(view, "Waited", buffer_take(&text));
     if (totals[IDLED].number)
         view_add_fact(view, "Idle",
                       xformat("%s more, by threads outside the pool that mostly wait in one place; "
@@ -131,12 +141,14 @@ static void describe(struct view *view, const struct cell *totals)
 static void fill(struct view *view, const struct selection *selection)
 {
     struct table **tables = view_add_tables(view, table_types, TABLES);
-    const struct cell *totals = table_add(tables[TOTALS], NULL);
+    struct cell *totals = table_add(tables[TOTALS], NULL);
     event_reader_each(view, selection, read_process, tables);
     for (size_t i = 0; i < arrlenu(view->threads); i++)
         view->threads[i].running = 0;
     for (size_t i = WAITS; i < TABLES; i++)
         table_sort(tables[i], TIME, true);
+    if (totals[WAITED].is_lower_bound && !totals[WAITED + COUNT].number)
+        totals[WAITED + TIME] = totals[WAITED + COUNT] = (struct cell){.number = NOT_KNOWN};
     describe(view, totals);
 }
 

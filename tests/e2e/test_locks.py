@@ -50,7 +50,7 @@ def test_each_kind_of_wait(record_either_way, runtime):
 
     if runtime == 8:
         # The wait for the task is not seen. One for the Monitor inside it, on waking, may be.
-        assert "Before .NET 9" in view.notes[0]
+        assert "Before .NET 9" in view.notes[0] and view.row("totals")["other_wait_ns"] is None
         assert {row["kind"] for row in view.tables["waits"]} == {"Monitor"}
         assert view.weight(site("AtTask")) < 0.05 * waited["AtTask"]
     else:
