@@ -132,17 +132,15 @@ void frame_add_name(const struct frame *frame, struct buffer *out)
     const struct metadata *metadata = &frame->assembly->metadata;
     uint32_t owner = metadata_method_owner(metadata, frame->method);
     struct span name = metadata_method_name(metadata, frame->method);
-    struct buffer nesting = {0};
     struct buffer lists[2] = {0};
-    declared_nesting(metadata, owner, &nesting);
     if (!name.size)
         buffer_add_text(out, DYNAMIC_METHOD);
     else if (spell_arguments(frame, owner, lists))
-        spell_method((struct type_name){buffer_span(&nesting), buffer_span(&lists[0])}, name,
-                     buffer_span(&lists[1]), out);
+        declared_instance((struct definition){metadata, owner, frame->method,
+                                              buffer_span(&lists[0]), buffer_span(&lists[1])},
+                          out);
     else
         declared_method(metadata, frame->method, out);
-    buffer_free(&nesting);
     buffer_free(&lists[0]);
     buffer_free(&lists[1]);
 }

@@ -127,6 +127,17 @@ ICorDebugType *type_instantiate(struct type_definition definition, ICorDebugType
     return type;
 }
 
+static struct type_definition system_definition(const char *name)
+{
+    struct metadata_type wanted = {span_of_string("System"), span_of_string(name), 0};
+    for (size_t i = 0; i < arrlenu(assemblies); i++) {
+        if (assembly_is_core(assemblies[i]))
+            return (struct type_definition){assemblies[i],
+                                            metadata_find_type(&assemblies[i]->metadata, wanted)};
+    }
+    return (struct type_definition){0};
+}
+
 /* On .NET 8 a type that was found by an id is in no domain, and asking for its own id crashes. */
 static ICorDebugType *rebuild(ICorDebugType *type)
 {
@@ -137,10 +148,12 @@ static ICorDebugType *rebuild(ICorDebugType *type)
         OWNED ICorDebugType *old = arguments[i];
         is_whole &= (arguments[i] = rebuild(old)) != NULL;
     }
-    struct type_definition definition = type_definition_of(type);
+    const char *system_name = signature_type_name(element);
+    struct type_definition definition =
+        system_name ? system_definition(system_name) : type_definition_of(type);
     uint32_t rank = 0;
     ICorDebugType *built = NULL;
-    if (element == ELEMENT_TYPE_CLASS || element == ELEMENT_TYPE_VALUETYPE)
+    if (system_name || element == ELEMENT_TYPE_CLASS || element == ELEMENT_TYPE_VALUETYPE)
         built = is_whole && definition.assembly
                     ? type_instantiate(definition, arguments, arrlenu(arguments))
                     : NULL;
