@@ -10,6 +10,7 @@
 #include "support/message.h"
 #include "target/attach.h"
 #include "target/command.h"
+#include "target/exit_watch.h"
 #include "target/held_command.h"
 
 #include <errno.h>
@@ -52,7 +53,9 @@ static volatile sig_atomic_t ending_signal;
 
 static struct {
     pid_t pid;
-    const char *launched; /* the program, or NULL after attaching */
+    const char *launched;   /* the program, or NULL after attaching */
+    struct exit_watch exit; /* after attaching */
+    bool was_alive;
     int link;
     bool was_ready;
     bool is_leaving;
@@ -226,7 +229,7 @@ static enum link_kind converse(void)
     return kind;
 }
 
-/* The command ignores SIGINT, so Ctrl+C reaches it as SIGTERM. */
+/* Returns what waitpid() gives. The command ignores SIGINT, so Ctrl+C reaches it as SIGTERM. */
 static int await_command(void)
 {
     int status = 0;
@@ -237,7 +240,7 @@ static int await_command(void)
         interrupted = ending_signal = 0;
         await_any(NULL, 0, &(struct timespec){.tv_nsec = 100 * NS_PER_MS});
     }
-    return command_status(status);
+    return status;
 }
 
 static void print_result(char *line)
@@ -246,36 +249,61 @@ static void print_result(char *line)
     free(line);
 }
 
+/* Frees `how`. */
+static void say_how_it_ended(char *how)
+{
+    say("process %d exited while it was being debugged: %s.", session.pid, how);
+    free(how);
+}
+
+static int conclude_attached_exit(void)
+{
+    bool is_known = exit_watch_ended(&session.exit, NS_PER_S) && session.exit.has_status;
+    print_result(xformat("Process %d exited\n", session.pid));
+    if (!is_known || session.exit.wait_status)
+        say_how_it_ended(exit_watch_text(&session.exit));
+    return exit_watch_signal(&session.exit) ? STATUS_FAILURE
+           : ending_signal                  ? 128 + ending_signal
+                                            : STATUS_OK;
+}
+
+static int conclude_launch(bool has_exited)
+{
+    int wait_status = await_command();
+    int status = command_status(wait_status);
+    if (has_exited && WIFSIGNALED(wait_status))
+        say_how_it_ended(wait_status_text(wait_status));
+    if (has_exited && !session.was_ready) {
+        say("%s exited with status %d before it reached a Main. Either it is not .NET, or it "
+            "failed to start, or it is a script that must `exec` the program.",
+            session.launched, status);
+        return STATUS_FAILURE;
+    }
+    if (has_exited)
+        print_result(xformat("Process %d exited with status %d\n", session.pid, status));
+    return status;
+}
+
 static int conclude(enum link_kind last)
 {
+    if (session.was_alive && (last == LINK_EXITED || exit_watch_ended(&session.exit, 0)))
+        return conclude_attached_exit();
     if (last == LINK_INTERRUPT)
         say("process %d does not answer: it is stopped, or badly overloaded. A helper will detach "
             "from it once it does.",
             session.pid);
     else if (last == LINK_CLOSED)
-        say("the debugger's helper has died. If process %d is frozen, restart it.", session.pid);
+        say("the debugger's helpers have been killed. If process %d is frozen, restart it.",
+            session.pid);
     else if (last == LINK_DETACHED || last == LINK_RESCUED)
         say("detached from process %d, which runs on.", session.pid);
     else if (last == LINK_QUIT)
         say("ended process %d.", session.pid);
     if (last != LINK_EXITED && last != LINK_DETACHED)
         return last == LINK_QUIT ? STATUS_OK : STATUS_FAILURE;
-    if (!session.launched) {
-        if (last == LINK_EXITED)
-            print_result(xformat("Process %d exited\n", session.pid));
-        return ending_signal ? 128 + ending_signal : STATUS_OK;
-    }
-    int status = await_command();
-    if (last == LINK_EXITED && !session.was_ready) {
-        say("%s exited with status %d before it reached a Main. Either it is not .NET, or it "
-            "failed "
-            "to start, or it is a script that must `exec` the program.",
-            session.launched, status);
-        return STATUS_FAILURE;
-    }
-    if (last == LINK_EXITED)
-        print_result(xformat("Process %d exited with status %d\n", session.pid, status));
-    return status;
+    if (session.launched)
+        return conclude_launch(last == LINK_EXITED);
+    return ending_signal ? 128 + ending_signal : STATUS_OK;
 }
 
 static bool may_launch(char *const *command)
@@ -303,6 +331,10 @@ static int debug(const struct target_choice *choice)
         choice->command ? held_command_start(&held, choice->command, isatty(STDIN_FILENO)) : 0;
     session.pid = held.pid;
     session.launched = choice->command ? choice->command[0] : NULL;
+    if (!choice->command) {
+        exit_watch_open(&session.exit, session.pid);
+        session.was_alive = session.exit.stat >= 0 && !exit_watch_ended(&session.exit, 0);
+    }
     session.link = error ? error : worker_start(held.pid, held.gate);
     if (session.link < 0) {
         say("cannot start the debugger: %s. Check the limits on processes and files.",

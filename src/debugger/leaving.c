@@ -9,27 +9,34 @@
 #include "debugger/stepping.h"
 #include "support/memory.h"
 
-#define PATIENCE_NS (5 * NS_PER_S)
+#include <unistd.h>
 
-/* Returns whether a thread was still on its way out of a breakpoint or a step. */
-static bool run_a_round(void)
+#define PATIENCE_NS (5 * NS_PER_S)
+/* A host may load plug-ins without a pause. */
+#define PATIENCE_WITH_LOADS_NS (500 * NS_PER_MS)
+
+static enum notice_kind run_a_round(void)
 {
-    struct notice notice;
+    struct notice notice = {.kind = NOTICE_OTHER};
     debuggee_resume();
-    if (!debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
-        return false;
-    bool is_hit = notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP;
-    notice_free(&notice);
-    return is_hit;
+    if (debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
+        notice_free(&notice);
+    return notice.kind;
 }
 
-/* A breakpoint stays in the code until the last thread that has hit it has moved on. */
+/*
+ * A breakpoint stays in the code until the last thread that has hit it has moved on. And a thread
+ * that has told of a load has yet to write to a record that a detach frees.
+ */
 static void let_threads_move_on(void)
 {
     struct progress progress = {.pid = debuggee.pid};
-    uint64_t deadline = now_ns() + PATIENCE_NS;
-    for (uint64_t look_at = 0; progress.good_looks < PROGRESS_LOOKS && now_ns() < deadline;) {
-        if (run_a_round())
+    uint64_t start = now_ns();
+    for (uint64_t look_at = 0;
+         progress.good_looks < PROGRESS_LOOKS && now_ns() - start < PATIENCE_NS;) {
+        enum notice_kind kind = run_a_round();
+        if (kind == NOTICE_BREAKPOINT || kind == NOTICE_STEP ||
+            (kind == NOTICE_LOAD && now_ns() - start < PATIENCE_WITH_LOADS_NS))
             progress.good_looks = 0;
         if (now_ns() < look_at)
             continue;
@@ -40,7 +47,18 @@ static void let_threads_move_on(void)
     progress_free(&progress);
 }
 
-static bool is_any_passing(void)
+/* A thread that starts just as the process stops is not held, and runs on to its breakpoint. */
+static void let_threads_settle(uint64_t deadline)
+{
+    enum { PAUSE_US = 1000 };
+    struct progress progress = {.pid = debuggee.pid};
+    for (progress_look(&progress); progress.good_looks < 2 && now_ns() < deadline;
+         progress_look(&progress))
+        usleep(PAUSE_US);
+    progress_free(&progress);
+}
+
+static bool is_any_in_breakpoint(void)
 {
     ICorDebugThread **threads = threads_list();
     bool found = false;
@@ -54,11 +72,17 @@ static bool is_any_passing(void)
 static void stop_between_breakpoints(void)
 {
     uint64_t deadline = now_ns() + PATIENCE_NS;
-    while (debuggee_hold() && is_any_passing() && now_ns() < deadline)
-        run_a_round();
+    while (debuggee_hold() && now_ns() < deadline) {
+        let_threads_settle(deadline);
+        if (!is_any_in_breakpoint())
+            break;
+        do
+            run_a_round();
+        while (debuggee.holds && debuggee_has_queued(NULL));
+    }
 }
 
-void leaving_prepare(bool after_crash)
+void leaving_prepare(bool after_crash, volatile bool *is_clear)
 {
     focus_clear();
     debuggee_hold();
@@ -67,9 +91,9 @@ void leaving_prepare(bool after_crash)
     assemblies_mark_users(false);
     COM(Process, EnableLogMessages, debuggee.process, FALSE);
     debuggee_report_throws(false);
+    *is_clear = true;
     if (!after_crash) {
-        if (debuggee.has_had_traps)
-            let_threads_move_on();
+        let_threads_move_on();
         stop_between_breakpoints();
     }
     /* The next debugger expects the runtime's default. */

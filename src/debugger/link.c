@@ -4,10 +4,12 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 
 int worker_link = -1;
+bool link_may_drop;
 
 void link_send(int link, enum link_kind kind, struct span text)
 {
@@ -37,9 +39,30 @@ enum link_kind link_receive(int link, struct buffer *text)
     return message[0];
 }
 
+static bool makes_room(void)
+{
+    enum { PATIENCE_MS = 1000 };
+    static size_t dropped;
+    struct pollfd link = {.fd = worker_link, .events = POLLOUT};
+    if (link_may_drop && poll(&link, 1, dropped ? 0 : PATIENCE_MS) != 1) {
+        dropped++;
+        return false;
+    }
+    if (dropped) {
+        char *note = xformat("%zu line%s left out while the output was not being read.", dropped,
+                             dropped == 1 ? " was" : "s were");
+        link_send(worker_link, LINK_NOTE, span_of_string(note));
+        free(note);
+    }
+    dropped = 0;
+    return true;
+}
+
 __attribute__((format(printf, 2, 0))) static void send_line(enum link_kind kind, const char *format,
                                                             va_list arguments)
 {
+    if (!makes_room())
+        return;
     char *text;
     must(vasprintf(&text, format, arguments) >= 0);
     struct buffer line = {0};

@@ -34,6 +34,12 @@ enum link_kind link_receive(int link, struct buffer *text);
 /* The rest is the worker's. Control characters are spelled out. */
 extern int worker_link;
 
+/*
+ * Set while the process is only paused for a moment. It must not wait for a command that is
+ * suspended, or whose output is not read, so lines that find no room are left out and counted.
+ */
+extern bool link_may_drop;
+
 /* A line of standard output. */
 void tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -38,7 +38,13 @@ bool passing_is_under_way(ICorDebugThread *thread)
     struct context context = {0};
     uint32_t size = 0;
     com_release(start_walk(thread, &context, &size));
-    return size && context.flags & TRAP_FLAG;
+    if (size && context.flags & TRAP_FLAG)
+        return true;
+    /* Every thread in native code counts as unsafe too, but has no registers to give. */
+    uint32_t state = 0;
+    COM(Thread, GetUserState, thread, &state);
+    return state & USER_UNSAFE_POINT && COM(Process, GetThreadContext, debuggee.process,
+                                            thread_id(thread), size, &context) == S_OK;
 }
 
 void passing_note_place(ICorDebugThread *thread)

@@ -1,13 +1,16 @@
 /*
  * A thread passes a breakpoint by single-stepping a copy of the instruction, and can be stopped in
- * the middle of that. The runtime then finds no method at its address. It also frees the copy at a
- * detach, after which the thread may crash.
+ * the middle of that. The runtime then finds no method at its address.
  */
 #ifndef CORSCOPE_DEBUGGER_PASSING_H
 #define CORSCOPE_DEBUGGER_PASSING_H
 
 #include "debugger/cordebug.h"
 
+/*
+ * Whether a detach could crash the thread. It frees the copy. And the collector, which does not see
+ * the references of a thread at a breakpoint in a prologue, waits for it only under a debugger.
+ */
 bool passing_is_under_way(ICorDebugThread *thread);
 
 /* Call it for a thread that is at a breakpoint, or at the end of a step. */

@@ -140,6 +140,11 @@ _Noreturn static void run(const char *pipes)
     _exit(0);
 }
 
+static void end_worker(int signal)
+{
+    _exit(128 + signal);
+}
+
 int relay_start(pid_t target, const char *pipes)
 {
     int ends[2];
@@ -159,6 +164,9 @@ int relay_start(pid_t target, const char *pipes)
     relay.control = ends[pid == 0 ? 1 : 0];
     if (pid == 0)
         run(pipes);
+    /* If the relay is killed, the library would wait for ever for its answers. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = end_worker, .sa_flags = SA_NOCLDSTOP},
+              NULL);
     close(relay.pipes[FROM_LIBRARY]);
     close(relay.pipes[TO_LIBRARY]);
     setenv("TMPDIR", relay.folder, true);

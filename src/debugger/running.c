@@ -169,7 +169,10 @@ static bool take_next_notice(void)
     if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
         (notice.kind == NOTICE_THREAD && run.has_started))
         passing_note_place(notice.thread);
+    link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
+                    notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
     bool stops = take(&notice);
+    link_may_drop = false;
     uint32_t thread = thread_id(notice.thread);
     if (stops || (thread && thread == run.echoing_thread))
         run.echoing_thread = thread && debuggee_has_queued(notice.thread) ? thread : 0;

@@ -28,6 +28,7 @@
 
 static struct start_up_hold hold;
 static volatile bool has_served;
+static volatile bool is_clear;
 
 _Noreturn static void leave(enum link_kind last)
 {
@@ -154,6 +155,8 @@ _Noreturn static void serve_and_leave(void)
     /* The mask is not restored, so a second crash of the same kind is the end. */
     volatile bool has_crashed = false;
     if (sigsetjmp(recovery, false)) {
+        if (is_clear && !has_crashed)
+            leave(LINK_DETACHED);
         has_crashed = true;
         if (!has_served)
             leave(LINK_RESCUED);
@@ -163,7 +166,7 @@ _Noreturn static void serve_and_leave(void)
         if (serve() == COMMAND_QUIT && debuggee.launched)
             leave(LINK_QUIT);
     }
-    leaving_prepare(has_crashed);
+    leaving_prepare(has_crashed, &is_clear);
     leave(has_crashed ? LINK_RESCUED : LINK_DETACHED);
 }
 

@@ -97,9 +97,9 @@ def test_a_thread_that_has_an_event_to_send_does_not_freeze_the_process(runtime)
             assert goes_on(target)
 
 
-def test_leaving_while_threads_start_and_pass_a_breakpoint(runtime):
-    with restless(runtime, "start", "start", "visit") as target:
-        for _ in range(3 * SCALE):
+def test_leaving_while_threads_start_and_collections_are_due(runtime):
+    with restless(runtime, *["start"] * 3, "allocate", "allocate", "visit") as target:
+        for _ in range(4 * SCALE):
             script = "break Restless.Visit\n" + "continue\n" * 5
             result = corscope("debug", "-p", target.pid, input=script)
             assert result.returncode == 0 and result.stdout.count("Breakpoint 1, ") == 5
@@ -132,6 +132,19 @@ def test_a_process_that_runs_out_of_descriptors_meanwhile_is_let_go(runtime):
             leave_descriptors(target.pid, 0)
             assert d.finish() == 0 and "which runs on" in d.rest
         assert goes_on(target)
+
+
+def test_a_corscope_that_is_suspended_does_not_hold_up_a_process_that_logs():
+    with restless(10, "log") as target:
+        with debugging("-p", target.pid) as d:
+            d.send("continue")
+            assert d.process.stdout.readline() == "Log: a line\n"
+            d.process.send_signal(signal.SIGSTOP)
+            assert all(goes_on(target) for _ in range(50))
+            d.process.send_signal(signal.SIGCONT)
+            wait_for_line(d.process.stdout, "lines were left out")
+            d.process.terminate()
+            assert d.finish() == 143
 
 
 def test_a_process_that_is_suspended_is_not_said_to_run():
@@ -187,9 +200,16 @@ def test_an_attached_process_that_dies(when):
                 d.send("continue")
                 assert target.stdout.readline() == "45.00\n"
             target.kill()
-            assert d.process.wait(PATIENCE) == 0
-            assert d.process.stdout.read() == f"Process {target.pid} exited\n"
+            assert d.process.wait(PATIENCE) == 3
+            result, note = d.process.stdout.read().splitlines()
+            assert result == f"Process {target.pid} exited" and "killed by SIGKILL" in note
         target.wait()
+
+
+def test_the_signal_that_ends_a_launched_program_is_named():
+    with debugging("--", *debuggee("debug10", "orders")) as d:
+        os.kill(int(re.findall(r"process (\d+)", d.start[0])[0]), signal.SIGKILL)
+        assert d.process.wait(PATIENCE) == 137 and "killed by SIGKILL" in d.process.stdout.read()
 
 
 @pytest.mark.parametrize("way", ["launched", "attached"])

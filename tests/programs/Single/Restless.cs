@@ -16,9 +16,10 @@ public static class Restless
     {
         ["load"] = Load,
         ["collect"] = () => { GC.Collect(); Thread.Sleep(20); },
+        ["allocate"] = () => GC.Collect(0),
         ["start"] = Start,
         ["visit"] = () => Visit(0),
-        ["log"] = () => Debugger.Log(0, null, ""),
+        ["log"] = () => Debugger.Log(0, null, string.Concat(Enumerable.Repeat("a line\n", 20))),
         ["throw"] = Throw,
     };
 
