@@ -47,7 +47,8 @@ static void open_memory(struct assembly *assembly)
 static void find_pdb(struct assembly *assembly, const char *path, struct span given)
 {
     struct pe_debug_info debug = pe_debug_info(&assembly->pe);
-    if (debug.portable)
+    /* FSharp.Core has one inside it, but is none of the user's code. */
+    if (debug.portable && !assembly_is_fsharp_core(assembly))
         pdb_file_find(
             &assembly->pdb,
             &(struct pdb_search){.id = {debug.pdb_id, PDB_ID_SIZE},
@@ -134,10 +135,16 @@ bool assembly_is_core(const struct assembly *assembly)
     return span_is(metadata_assembly_name(&assembly->metadata), "System.Private.CoreLib");
 }
 
+bool assembly_is_fsharp_core(const struct assembly *assembly)
+{
+    return assembly && span_is(metadata_assembly_name(&assembly->metadata), "FSharp.Core");
+}
+
 bool assembly_is_framework(const struct assembly *assembly)
 {
     struct span name = metadata_assembly_name(&assembly->metadata);
-    return !assembly_is_users(assembly) && (name_is_frameworks(name) || name.size == 0);
+    return !assembly_is_users(assembly) &&
+           (name_is_frameworks(name) || assembly_is_fsharp_core(assembly) || name.size == 0);
 }
 
 void assemblies_mark_users(bool marked)
@@ -160,7 +167,6 @@ ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, 
     ICorDebugFunctionBreakpoint *trap = NULL;
     COM(Module, GetFunctionFromToken, assembly->module, method, &function);
     COM(Function, GetILCode, function, &code);
-    debuggee.has_had_traps = true;
     return SUCCEEDED(COM(Code, CreateBreakpoint, code, il_offset, &trap)) ? trap : NULL;
 }
 

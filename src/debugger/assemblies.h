@@ -39,6 +39,7 @@ static inline bool assembly_is_users(const struct assembly *assembly)
 }
 
 bool assembly_is_core(const struct assembly *assembly);
+bool assembly_is_fsharp_core(const struct assembly *assembly);
 bool assembly_is_framework(const struct assembly *assembly);
 
 /* Tells the runtime which code its steppers may stop in, or takes that back. */

@@ -1,6 +1,5 @@
 #include "debugger/breakpoints.h"
 
-#include "base/pattern.h"
 #include "debugger/debuggee.h"
 #include "debugger/expressions.h"
 #include "debugger/link.h"
@@ -9,6 +8,7 @@
 #include "debugger/types.h"
 #include "image/pdb_lines.h"
 #include "naming/declared.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -167,7 +167,7 @@ static bool is_loaded_type(const char *pattern)
         for (uint32_t row = 1; row <= metadata->tables[TABLE_TYPE_DEF].count && !found; row++) {
             buffer_truncate(&name, 0);
             declared_type(metadata, TABLE_TYPE_DEF << 24 | row, &name);
-            found = pattern_matches(pattern, buffer_text(&name));
+            found = name_matches(pattern, buffer_text(&name), NAME_AS_DECLARED);
         }
     }
     buffer_free(&name);
@@ -317,7 +317,7 @@ static bool is_thrown(const char *pattern, ICorDebugThread *thread)
     for (ICorDebugType *base = NULL; type; type = base, base = NULL) {
         struct buffer name = {0};
         type_add_name(type, &name);
-        matches |= pattern_matches(pattern, buffer_text(&name));
+        matches |= name_matches(pattern, buffer_text(&name), NAME_OF_INSTANCE);
         buffer_free(&name);
         COM(Type, GetBase, type, &base);
         com_release(type);
@@ -349,7 +349,8 @@ static bool meets_condition(const struct breakpoint *breakpoint, ICorDebugThread
 static bool is_reached(const struct trap *trap, ICorDebugThread *thread)
 {
     struct frame *frames = trap && trap->site.point.il_offset == 0 ? frames_of(thread, 1) : NULL;
-    bool resumes = frames && operation_tail(frames) && operation_has_yielded(frames);
+    bool resumes = frames && (operation_tail(frames) || operation_is_fsharp(frames)) &&
+                   operation_has_yielded(frames, 0);
     frames_free(frames);
     return trap && !resumes;
 }

@@ -11,8 +11,7 @@ extern struct debuggee {
     char *executable;
     ICorDebugProcess *process;
     ICorDebugProcess5 *heap;
-    bool has_had_traps; /* of a breakpoint or a step */
-    unsigned holds;     /* each Stop and each notice is owed a Continue */
+    unsigned holds; /* each Stop and each notice is owed a Continue */
 } debuggee;
 
 /* Loads the debugging library, and returns at once: notices follow. NULL, or why it failed. */

@@ -161,6 +161,9 @@ static bool follow(const struct evaluation *e, const struct operand *path, struc
         explain_name(e, path);
         return false;
     }
+    if (root.may_be_unset)
+        tell_note(
+            "its class may not have been initialised yet: all of its statics are still zero.");
     *missing = root.missing;
     *place = (struct place){root.value, root.reach, 0};
     struct buffer fault = {0};

@@ -5,7 +5,7 @@
 #include "image/pdb_lines.h"
 #include "image/state_machine.h"
 #include "naming/declared.h"
-#include "naming/spelling.h"
+#include "naming/name_pattern.h"
 #include "support/memory.h"
 
 #include <ctype.h>
@@ -21,6 +21,12 @@ static bool take_line(struct location *location, const char *digits)
     return false;
 }
 
+static bool is_source_file(const char *text)
+{
+    const char *extension = path_extension(text);
+    return !strcmp(extension, ".cs") || !strcmp(extension, ".vb") || !strcmp(extension, ".fs");
+}
+
 bool location_parse(struct location *location, const char *text, const char *current_file)
 {
     *location = (struct location){.typed = xstrdup(text)};
@@ -30,14 +36,14 @@ bool location_parse(struct location *location, const char *text, const char *cur
         location->file = xstrdup(current_file);
         return take_line(location, text);
     }
-    if (colon && colon != text && colon[-1] != ':') {
+    if (colon && name_is_of_line(text)) {
         const char *path = text + (strncmp(text, "./", 2) == 0 ? 2 : 0);
         location->file = xformat("%.*s", (int)(colon - path), path);
         return take_line(location, colon + 1);
     }
-    if (!*text || isdigit((unsigned char)*text) || strcmp(path_extension(text), ".cs") == 0 ||
-        (list ? list == text || text[strlen(text) - 1] != ')'
-              : strchr(text, ' ') && !strchr(text, '<'))) {
+    if (!*text || isdigit((unsigned char)*text) || is_source_file(text) ||
+        (!name_is_of_method(text) && (list ? list == text || text[strlen(text) - 1] != ')'
+                                           : strchr(text, ' ') && !strchr(text, '<')))) {
         tell_note("give a method or a file's line: Shop.Cart.Total, Cart.Add(int, string) or "
                   "Cart.cs:42.");
         return false;
@@ -78,8 +84,7 @@ void location_find(const struct location *location, const struct assembly *assem
         uint32_t method = TABLE_METHOD_DEF << 24 | row;
         if (!method_pattern_may_match(&location->pattern, metadata, method) ||
             !metadata_method(metadata, method).address ||
-            spelling_is_state_machine(
-                metadata_type(metadata, metadata_method_owner(metadata, method)).name))
+            type_is_state_machine(metadata, metadata_method_owner(metadata, method)))
             continue;
         buffer_truncate(&name, 0);
         declared_method(metadata, method, &name);

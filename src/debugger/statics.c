@@ -15,10 +15,13 @@ static uint32_t flags_of(const struct metadata *metadata, uint32_t field)
 
 static uint32_t find_field(const struct metadata *metadata, uint32_t type, struct span name)
 {
+    /* A field, and that of an automatic property in C#, Visual Basic and F#. */
+    static const char *const forms[][2] = {
+        {"", ""}, {"<", ">k__BackingField"}, {"_", ""}, {"", "@"}};
     uint32_t found = 0;
-    for (int of_property = 0; of_property < 2 && !found; of_property++) {
-        char *written = xformat(of_property ? "<%.*s>k__BackingField" : "%.*s", (int)name.size,
-                                (const char *)name.data);
+    for (size_t i = 0; i < COUNT_OF(forms) && !found; i++) {
+        char *written =
+            xformat("%s%.*s%s", forms[i][0], (int)name.size, (const char *)name.data, forms[i][1]);
         found = metadata_find_field(metadata, type, written);
         free(written);
     }
@@ -55,6 +58,39 @@ static struct variable read_constant(const struct metadata *metadata, uint32_t f
     return (struct variable){.value = value};
 }
 
+static struct variable read_static(ICorDebugType *type, uint32_t field, const struct frame *frame)
+{
+    OWNED ICorDebugValue *value = NULL;
+    HRESULT status = COM(Type, GetStaticFieldValue, type, field, frame ? frame->il : NULL, &value);
+    return variable_from(status, value);
+}
+
+static bool is_zero(struct variable variable)
+{
+    for (size_t i = 0; variable.reach == REACHED && i < value_type_size(variable.value.type); i++) {
+        if (variable.value.at[i])
+            return false;
+    }
+    return true;
+}
+
+/* The runtime does not tell whether an initialiser has run, but any static that is set does. */
+static bool may_await_initialiser(ICorDebugType *type, struct type_definition definition,
+                                  const struct frame *frame)
+{
+    const struct metadata *metadata = &definition.assembly->metadata;
+    struct token_range methods = metadata_methods(metadata, definition.token);
+    bool awaits = false;
+    for (uint32_t method = methods.first; method < methods.end; method++)
+        awaits |= span_is(metadata_method_name(metadata, method), ".cctor");
+    struct token_range fields = metadata_fields(metadata, definition.token);
+    for (uint32_t field = fields.first; awaits && field < fields.end; field++) {
+        if ((flags_of(metadata, field) & (FIELD_IS_STATIC | FIELD_IS_CONSTANT)) == FIELD_IS_STATIC)
+            awaits = is_zero(read_static(type, field, frame));
+    }
+    return awaits;
+}
+
 static bool find_in_type(ICorDebugType *type, const struct frame *frame, struct span name,
                          struct variable *found)
 {
@@ -72,9 +108,9 @@ static bool find_in_type(ICorDebugType *type, const struct frame *frame, struct 
         *found = read_constant(metadata, field, type);
         return true;
     }
-    OWNED ICorDebugValue *value = NULL;
-    HRESULT status = COM(Type, GetStaticFieldValue, type, field, frame ? frame->il : NULL, &value);
-    *found = variable_from(status, value);
+    *found = read_static(type, field, frame);
+    found->may_be_unset = found->reach == REACHED && is_zero(*found) &&
+                          may_await_initialiser(type, definition, frame);
     return true;
 }
 

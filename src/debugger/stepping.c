@@ -2,6 +2,7 @@
 
 #include "debugger/debuggee.h"
 #include "debugger/link.h"
+#include "debugger/machines.h"
 #include "debugger/operation.h"
 #include "image/state_machine.h"
 #include "support/memory.h"
@@ -15,6 +16,11 @@ static struct step {
     bool has_moved;
     bool is_passing; /* it left a frame that has no lines, or came back from an await */
 } step;
+
+static bool is_async(const struct frame *frame)
+{
+    return operation_tail(frame) || operation_is_fsharp(frame);
+}
 
 static void drop_stepper(void)
 {
@@ -34,7 +40,6 @@ static bool is_all_unoptimised(const struct frame *frames, size_t index)
 
 static void make_stepper(const struct frame *frames, size_t index)
 {
-    debuggee.has_had_traps = true;
     COM(ILFrame, CreateStepper, frames[index].il, &step.stepper);
     COM(Stepper, SetInterceptMask, step.stepper, 0);
     COM(Stepper, SetUnmappedStopMask, step.stepper, 0);
@@ -109,20 +114,43 @@ static void set_entrance(const struct assembly *assembly, uint32_t method)
     step.entrance = assembly_set_trap(assembly, method, first.il_offset);
 }
 
+/* In a Debug build of F#, the body of `task {` is the closure that has the next line. */
+static void enter_task(const struct frame *frame)
+{
+    const struct metadata *metadata = &frame->assembly->metadata;
+    uint32_t *closures =
+        frame->point.line
+            ? task_closures_named(metadata, metadata_method_name(metadata, frame->method))
+            : NULL;
+    uint32_t nearest = 0;
+    uint32_t nearest_line = UINT32_MAX;
+    for (size_t i = 0; i < arrlenu(closures); i++) {
+        struct sequence_point first = assembly_first_point(frame->assembly, &closures[i]);
+        if (first.document == frame->point.document && first.line >= frame->point.line &&
+            first.line < nearest_line) {
+            nearest = closures[i];
+            nearest_line = first.line;
+        }
+    }
+    if (nearest)
+        set_entrance(frame->assembly, nearest);
+    arrfree(closures);
+}
+
 static bool advance_async(const struct frame *frames, size_t index, uint32_t tail)
 {
     const struct frame *frame = &frames[index];
     if (frame->offset < tail) {
-        operation_follow(frame);
+        operation_follow(frames, index);
         return step_through(frames, index, tail);
     }
-    if (operation_has_yielded(frame)) {
-        operation_follow(frame);
+    if (operation_has_yielded(frames, index)) {
+        operation_follow(frames, index);
         return true;
     }
     operation_forget();
     step.is_passing = true;
-    return operation_follow_awaiter(frame) || step_out(frames, index);
+    return operation_follow_awaiter(frames, index) || step_out(frames, index);
 }
 
 static bool advance(const struct frame *frames, size_t index)
@@ -132,9 +160,18 @@ static bool advance(const struct frame *frames, size_t index)
     step.is_passing = !frame->point.line;
     if (tail)
         return advance_async(frames, index, tail);
-    /* An async method starts in a stub, and goes through the framework to its body. */
-    bool is_stub = assembly_is_users(frame->assembly) && !frame->point.line;
-    if (is_stub && step.kind == STEP_INTO &&
+    if (operation_is_fsharp(frame)) {
+        operation_follow(frames, index);
+        return step_through(frames, index, 0);
+    }
+    if (step.kind != STEP_OUT)
+        enter_task(frame);
+    /*
+     * An async method starts in a stub, and goes through the framework to its body. In F# the stub
+     * has lines, and so `next` goes on there too.
+     */
+    bool enters = step.kind == STEP_INTO || (step.kind == STEP_OVER && frame->point.line);
+    if (enters && assembly_is_users(frame->assembly) &&
         state_machine_of(&frame->assembly->metadata, frame->method))
         set_entrance(frame->assembly, frame->method);
     return step.kind != STEP_OUT && assembly_is_users(frame->assembly)
@@ -145,7 +182,7 @@ static bool advance(const struct frame *frames, size_t index)
 bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected, uint32_t thread)
 {
     if (frames_find_users(frames, selected) == arrlenu(frames) ||
-        (kind == STEP_OUT && !operation_tail(&frames[selected]) &&
+        (kind == STEP_OUT && !is_async(&frames[selected]) &&
          frames_find_users(frames, selected + 1) == arrlenu(frames))) {
         tell_note("there is no %s with lines to step to on this thread: steps need a PDB. Choose "
                   "another `thread`, or `continue`.",
@@ -180,8 +217,25 @@ static bool has_arrived(const struct frame *frame, bool has_returned)
     if (!frame->point.line || is_automatic_accessor(frame))
         return false;
     if (step.kind == STEP_OUT)
-        return has_returned || !operation_tail(frame);
+        return has_returned || !is_async(frame);
     return !frame->is_hidden && (!has_returned || frame->is_at_start);
+}
+
+/* Returns whether the step has arrived, or can go no further. */
+static bool go_on(const struct notice *notice, enum resumption resumption,
+                  const struct frame *frames)
+{
+    if (!frames)
+        return true;
+    step.thread = thread_id(notice->thread);
+    step.has_moved = true;
+    /* An awaiter that is optimised, or F#'s, is not caught in the line that it is at. */
+    if (resumption == RESUMES_AWAITER && step.kind == STEP_OUT &&
+        (frames->offset == 0 || operation_is_fsharp(frames)))
+        step.kind = STEP_OVER;
+    bool has_returned = resumption ? resumption == RESUMES_AWAITER
+                                   : step.is_passing || notice->detail == STEP_RETURN;
+    return has_arrived(frames, has_returned) || !advance(frames, 0);
 }
 
 bool step_take_notice(const struct notice *notice)
@@ -190,20 +244,13 @@ bool step_take_notice(const struct notice *notice)
         return false;
     if (notice->kind == NOTICE_BREAKPOINT && notice->subject == step.entrance)
         return !step.thread || step.thread == thread_id(notice->thread);
-    if (notice->kind == NOTICE_STEP ? notice->subject != step.stepper : !operation_resumes(notice))
+    enum resumption resumption =
+        notice->kind == NOTICE_STEP ? RESUMES_NOTHING : operation_resumes(notice);
+    if (!resumption && notice->subject != step.stepper)
         return false;
     drop_stepper();
-    bool is_resumed = notice->kind != NOTICE_STEP;
-    if (!is_resumed && operation_is_waiting())
-        return false;
-    step.thread = thread_id(notice->thread);
-    step.has_moved = true;
-    bool has_returned = step.is_passing || (!is_resumed && notice->detail == STEP_RETURN);
     struct frame *frames = frames_of(notice->thread, SIZE_MAX);
-    /* An optimised awaiter is caught at its start, which is not the line that it is at. */
-    if (is_resumed && has_returned && step.kind == STEP_OUT && frames->offset == 0)
-        step.kind = STEP_OVER;
-    bool stops = !frames || has_arrived(frames, has_returned) || !advance(frames, 0);
+    bool stops = (resumption || !operation_is_waiting(frames)) && go_on(notice, resumption, frames);
     frames_free(frames);
     return stops;
 }

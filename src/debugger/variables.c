@@ -1,7 +1,9 @@
 #include "debugger/variables.h"
 
+#include "debugger/machines.h"
 #include "debugger/mirror.h"
 #include "debugger/types.h"
+#include "image/generated.h"
 #include "support/memory.h"
 
 static uint64_t address_in(ICorDebugValue *value)
@@ -102,6 +104,14 @@ static bool add_held(void *list, enum variable_part part, const char *name, stru
     return true;
 }
 
+/* F# gives a name to the empty argument of a function that takes none. */
+static bool is_compilers(struct span name)
+{
+    enum generated_role role = generated_field(name).role;
+    return role == GENERATED_CLOSURE || role == GENERATED_HIDDEN ||
+           span_starts_with(name, "unitVar");
+}
+
 static void add(struct variable **list, const struct frame *frame, struct variable variable,
                 enum variable_part part, struct span name)
 {
@@ -110,7 +120,7 @@ static void add(struct variable **list, const struct frame *frame, struct variab
             pdb_hoisted_locals(&frame->assembly->pdb.tables, frame->method, frame->offset);
         holder_visit(&(struct holder_visit){&mirror, in_scope, add_held, list}, variable.value,
                      variable.holding);
-    } else if (name.size && !span_starts_with(name, "CS$")) {
+    } else if (name.size && !is_compilers(name)) {
         variable.name = xformat("%.*s", (int)name.size, (const char *)name.data);
         variable.part = part;
         add_named(list, variable);
@@ -155,19 +165,23 @@ struct variable *variables_of(const struct frame *frame)
         return NULL;
     if (signature.has_this)
         add(&list, frame, variable_of_argument(frame, 0), PART_THIS, span_of_string("this"));
+    /* A closure of F#'s copies a result that it is given into a local, which has the name. */
+    bool is_closure =
+        type_is_task_closure(metadata, metadata_method_owner(metadata, frame->method));
     /* A named variable may have one of the compiler's types too, as an iterator does. */
     for (uint32_t i = 0; i < signature.parameter_count; i++) {
         struct span name = metadata_parameter(metadata, frame->method, i + 1).name;
         struct variable variable = variable_of_argument(frame, i + signature.has_this);
         variable.holding = name.size ? HOLDS_NOTHING : variable.holding;
-        add(&list, frame, variable, PART_ARGUMENT, name);
+        if (!is_closure || !span_starts_with(name, "_arg"))
+            add(&list, frame, variable, PART_ARGUMENT, name);
     }
     struct buffer locals = {0};
     pdb_locals(&frame->assembly->pdb.tables, frame->method, frame->offset, &locals);
     for (size_t i = 0; i < locals.size / sizeof(struct pdb_local); i++) {
         struct pdb_local local = ((const struct pdb_local *)(const void *)locals.data)[i];
         struct variable variable = variable_of_local(frame, local.index);
-        variable.holding = span_starts_with(local.name, "CS$") ? variable.holding : HOLDS_NOTHING;
+        variable.holding = is_compilers(local.name) ? variable.holding : HOLDS_NOTHING;
         add(&list, frame, variable, PART_LOCAL, local.name);
     }
     buffer_free(&locals);
