@@ -347,7 +347,7 @@ def test_mistakes_are_explained():
         "break Cart.cs:x": "`x` is no line",
         "break Cart.cs": "give a method or a file's line",
         "break Cart.Totl": "Did you mean Shop.Cart.Total",
-        "break Cart.Total(int)": "Its parameters are (Order,int,refstring)",
+        "break Cart.Total(int)": "Its parameters are (Order,int,ref string)",
         "break System.IO.Stream.Flush": "abstract",
         "break System.*": "Narrow it",
         "break Cart.Total if a = 1": "needs `==`",
@@ -409,8 +409,8 @@ def test_values_read_as_in_watch(runtime):
         d("continue")
         for name, lines in calls:
             assert f"Shop.Values.{name}" in d("continue")[0]
-            # `watch` has an `out` argument as it is at the end, and not all generic arguments.
-            ours = {k: re.sub(r"(?<=Pair)<.*?>", "", v) for k, v in d.variables("args").items()}
+            # `watch` has an `out` argument as it is at the end.
+            ours = d.variables("args")
             theirs = dict(line.strip().split(" = ", 1) for line in lines.splitlines())
             assert ours == {key: ours[key] if key == "name" else theirs[key] for key in ours} != {}
         assert d.finish() == 0
