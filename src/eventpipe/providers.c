@@ -253,6 +253,11 @@ void providers_add_method_names(struct provider **list)
                   KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_COMPILATION_DIAGNOSTIC, LEVEL_VERBOSE, "");
 }
 
+bool providers_have_runtime(const struct provider *list)
+{
+    return find(list, RUNTIME_PROVIDER);
+}
+
 uint64_t providers_runtime_keywords(const struct provider *list)
 {
     const struct provider *runtime = find(list, RUNTIME_PROVIDER);

@@ -28,6 +28,8 @@ void providers_add_activity_ids(struct provider **list);
 /* Adds the runtime's events that tell which method is at which address. */
 void providers_add_method_names(struct provider **list);
 
+bool providers_have_runtime(const struct provider *list);
+
 /* The runtime's keywords in the list. */
 uint64_t providers_runtime_keywords(const struct provider *list);
 

@@ -75,11 +75,14 @@ static char *name_of_dynamic(const struct listing *listing, uint64_t method)
 static bool identify(const struct listing *listing, uint64_t method, struct jitted_method *found)
 {
     enum { KIND_MASK = 7, KIND_DYNAMIC = 7, ROW_BITS = 24 };
+    enum { IS_COLLECTIBLE = 0x200000, WAS_COLLECTIBLE = 0x10000000 };
     uint64_t chunk = method - CHUNK_SIZE - WORD * read_at(listing, method + METHOD_CHUNK_INDEX, 1);
     uint64_t type = method % WORD ? 0 : read_at(listing, chunk, WORD);
     found->module = type ? module_of(listing, type) : 0;
     if (!found->module)
         return false;
+    found->is_collectible =
+        read_at(listing, type, 4) & (listing->major >= 9 ? IS_COLLECTIBLE : WAS_COLLECTIBLE);
     if ((read_at(listing, method + METHOD_FLAGS, 2) & KIND_MASK) == KIND_DYNAMIC) {
         found->dynamic_name = name_of_dynamic(listing, method);
         return true;

@@ -11,6 +11,7 @@
 struct jitted_method {
     struct method_body body;
     uint64_t module;
+    bool is_collectible;
     char *dynamic_name; /* NULL unless it is a dynamic method */
 };
 

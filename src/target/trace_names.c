@@ -128,7 +128,8 @@ static void look_up(struct trace_names *names, uint64_t address)
     } else {
         struct method_body body = process_images_find_method(&names->images, address);
         /* Any number will do for its module that none of the runtime's has, and those are even. */
-        tell_method(names, &(struct jitted_method){body, (uintptr_t)body.image | 1, NULL}, 0);
+        tell_method(names,
+                    &(struct jitted_method){.body = body, .module = (uintptr_t)body.image | 1}, 0);
     }
 }
 

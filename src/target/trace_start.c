@@ -4,6 +4,7 @@
 #include "base/other_traces.h"
 #include "support/memory.h"
 #include "target/attach.h"
+#include "target/trace_hazard.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -80,9 +81,12 @@ static struct obstacle begin(const struct diagnostics *diagnostics, const struct
 static struct obstacle reach(const struct diagnostics *diagnostics, void *context)
 {
     const struct attempt *attempt = context;
+    struct obstacle obstacle = trace_hazard_find(diagnostics, attempt->plan, TIMEOUT_MS);
+    if (obstacle.brief)
+        return obstacle;
     struct other_traces others;
     other_traces_find(&others, diagnostics->process->pid);
-    struct obstacle obstacle = begin(diagnostics, attempt);
+    obstacle = begin(diagnostics, attempt);
     while (!obstacle.brief && other_traces_interfered(&others)) {
         read_to_end(diagnostics, attempt->trace);
         buffer_free(&attempt->trace->input);

@@ -32,12 +32,22 @@ FLOOD = 400_000
     ],
 )
 def test_no_keyword_makes_the_runtime_read_dead_statics(runtime, tmp_path, verb, keywords):
-    with running(single(runtime, "Traced.cs", "half-unloaded")) as target:
+    with running(single(runtime, "DeadPlugins.cs", "stuck")) as target:
         result = corscope(verb, "--providers", keywords, "-d0.1", "-p", target.pid, cwd=tmp_path)
         assert result.returncode == 0 and "gcheapdump (0x100000) is left out" in result.stderr
         assert target.poll() is None and "GCBulk" not in result.stdout.replace("GCBulkType", "")
-        target.kill()
-        target.wait()
+
+
+def test_nor_does_a_trace_beside_a_listener_with_every_keyword(runtime):
+    def trace(providers):
+        return corscope("events", "-q", "--providers", providers, "-d1ms", "-p", target.pid)
+
+    with running(single(runtime, "DeadPlugins.cs", "listening")) as target:
+        refused = trace("clr:exception")
+        assert refused.returncode == 3 and "could crash it" in refused.stderr
+        assert trace("Traced").returncode == 0 and target.poll() is None
+    with running(single(runtime, "Traced.cs", "hears-all")) as target:
+        assert trace("clr:exception").returncode == 0
 
 
 def test_the_target_exits_while_corscope_is_stopped_and_all_events_are_counted(runtime, tmp_path):

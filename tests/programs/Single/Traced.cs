@@ -51,14 +51,12 @@ class Outer<TKey>
     }
 }
 
-sealed class SlowFinalizer
+sealed class HearsAll : EventListener
 {
-    public static readonly ManualResetEventSlim Entered = new();
-
-    ~SlowFinalizer()
+    protected override void OnEventSourceCreated(EventSource source)
     {
-        Entered.Set();
-        Thread.Sleep(Timeout.Infinite);
+        if (source.Name == "Microsoft-Windows-DotNETRuntime")
+            EnableEvents(source, EventLevel.Informational, EventKeywords.All);
     }
 }
 
@@ -125,23 +123,6 @@ static class Traced
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static void DropSlowFinalizer() => _ = new SlowFinalizer();
-
-    // The finalizer thread is busy, so the runtime never finishes with these plug-ins.
-    static Action HalfUnloaded()
-    {
-        DropSlowFinalizer();
-        GC.Collect();
-        SlowFinalizer.Entered.Wait();
-        for (int i = 0; i < 30; i++)
-            LoadAndUnload();
-        var kept = Enumerable.Range(0, 5000).Select(_ => new string('x', 100)).ToList();
-        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
-        kept.AddRange(Enumerable.Range(0, 5000).Select(_ => new string('y', 100)));
-        return () => GC.KeepAlive(kept);
-    }
-
-    [MethodImpl(MethodImplOptions.NoInlining)]
     static void WaitsForMonitor(object gate)
     {
         lock (gate) { }
@@ -192,7 +173,7 @@ static class Traced
         {
             "kinds" => Kinds(),
             "unloading" => Unloading(),
-            "half-unloaded" => HalfUnloaded(),
+            "hears-all" => new HearsAll().Dispose,
             "flood" => Flood(int.Parse(arguments[1])),
             "contended" => Contend,
             _ => throw new ArgumentException(arguments[0]),
