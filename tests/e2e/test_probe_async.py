@@ -90,3 +90,32 @@ def test_tail_calls_stand_in_the_way_only_if_they_may_recur(path):
             cue(target)
     assert calls_in(path) == {"Shop.Spell": 1}
     assert "Shop.IsEven cannot be probed: its explicit tail calls" in Profile(path).notes[0]
+
+
+@pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])
+def test_methods_that_the_runtime_itself_makes_asynchronous(path, optimize):
+    flags = ["-features:runtime-async=on", "-nowarn:SYSLIB5007"]
+    line = line_marked("Single/Suspending.cs", "// after the await")
+    with running(single(11, "Suspending.cs", flags=flags, against=11, optimize=optimize)) as target:
+
+        def watched(*options):
+            with watch_of(target.pid, *options) as result:
+                assert cue(target) == []
+            return result
+
+        first, second, third = hits = watched("Shop.Total").hits
+        assert [hit["args"] for hit in hits] == [{"quantity": n, "city": "Lyon"} for n in (1, 2, 3)]
+        assert (first["return"]["Amount"], second["exception"]["message"]) == (4, "Lyon 6")
+        assert all(hit["duration_ns"] >= 30 * MS for hit in hits)
+        condition = 'city == "Lyon" && result.Amount > 4'
+        assert watched("Shop.Total", "--when", condition).args("quantity") == [3]
+        assert [hit["return"] for hit in watched("Shop.Tax").hits] == [1, 3]
+        assert watched("Shop.Run").only("Run")["duration_ns"] >= 90 * MS
+        assert watched("Shop.Forward").args("quantity") == [1, 2, 3]
+        passes = watched(f"Suspending.cs:{line}").hits
+        assert [hit["locals"]["price"] for hit in passes] == [3, 6, 9]
+        with recording_of(target.pid, path, "--calls", "Shop.*", "--calls", "!*..ctor"):
+            cue(target)
+    counts = {"Run": 1, "Forward": 3, "Total": 3, "Tax<T>": 2, "Log": 2}
+    assert calls_in(path) == {f"Shop.{name}": count for name, count in counts.items()}
+    assert Profile(path).weight("Shop.Tax<T>", "Shop.Log") == Profile(path).weight("Shop.Log")

@@ -1,6 +1,7 @@
 #include "agent/probes/call_probes.h"
 
 #include "agent/probes/call_tree.h"
+#include "agent/probes/callee.h"
 #include "agent/probes/first_step.h"
 #include "agent/probes/traced.h"
 #include "agent/probes/unreached.h"
@@ -19,6 +20,36 @@ static void add_leave(struct editor *editor, struct buffer *code, uint16_t ticke
     il_add(code, IL_LDLOC, ticket);
     editor_call(editor, code, call_probe_leave);
     il_add(code, IL_POP, 0);
+}
+
+static bool is_await(const struct editor *editor, struct il_instruction instruction)
+{
+    if (instruction.opcode != IL_CALL)
+        return false;
+    struct callee callee = callee_of(&editor->module->metadata, il_operand(instruction));
+    return metadata_type_is(callee.type, "System.Runtime.CompilerServices", "AsyncHelpers") &&
+           (span_starts_with(callee.name, "Await") || span_starts_with(callee.name, "UnsafeAwait"));
+}
+
+/* The thread may change at an await, so the call is left there, and goes on as a step after it. */
+static void add_steps(struct editor *editor, uint64_t cookie, uint16_t ticket)
+{
+    bool has_awaited = false;
+    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&editor->old, &c);
+        bool awaits = is_await(editor, next);
+        /* A branch past the await ends up here too, and has a call to leave. */
+        if (awaits || has_awaited) {
+            struct buffer code = {0};
+            add_leave(editor, &code, ticket);
+            il_add(&code, IL_LDC_I8, awaits ? 0 : cookie + CALL_STEP);
+            if (!awaits)
+                editor_call(editor, &code, call_probe_enter);
+            il_add(&code, IL_STLOC, ticket);
+            il_insert(&editor->plan, next.offset, &code);
+        }
+        has_awaited = awaits;
+    }
 }
 
 /* A native call inside a handler goes through a stub, so the usual way out is not a finally block.
@@ -41,6 +72,8 @@ static bool plan(struct editor *editor)
     editor_call(editor, &parts->prologue, call_probe_enter);
     il_add(&parts->prologue, IL_STLOC, ticket);
 
+    if (editor->can_suspend)
+        add_steps(editor, cookie, ticket);
     add_leave(editor, &parts->fault, ticket);
     il_add(&parts->fault, IL_ENDFAULT, 0);
 

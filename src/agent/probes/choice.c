@@ -105,8 +105,6 @@ bool choice_has(const struct module *module, mdMethodDef method, struct buffer *
     if (!body.address && typed_out)
         refusals_add(module, method,
                      "it has no IL, being abstract or external. Name a method that implements it");
-    else if (body.is_runtime_async)
-        refusals_add(module, method, "the runtime itself makes it asynchronous");
     else if (body.address && is_part_of_runtime(metadata, method))
         refusals_add(module, method, "it is part of the runtime's own machinery");
     else

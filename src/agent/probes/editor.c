@@ -40,6 +40,13 @@ void editor_open(struct editor *editor, const struct module *module, mdMethodDef
         editor_fail(editor, "its IL is malformed");
     if (!signature_read(metadata_signature(metadata, method), &editor->signature))
         editor_fail(editor, "its signature is malformed");
+    editor->can_suspend = metadata_method(metadata, method).is_runtime_async;
+    if (editor->can_suspend) {
+        struct cursor arguments =
+            cursor_over(signature_look_at(editor->signature.result).arguments);
+        editor->signature.result =
+            cursor_more(&arguments) ? signature_take_type(&arguments) : (struct span){0};
+    }
     if (token_row(editor->old.locals) &&
         !signature_read_locals(metadata_signature(metadata, editor->old.locals),
                                &editor->local_count, &editor->old_locals))
@@ -224,6 +231,9 @@ void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function
  */
 void editor_optimise(struct editor *editor)
 {
+    /* A localloc is not allowed there. */
+    if (editor->can_suspend)
+        return;
     struct buffer loop = {0};
     il_add(&loop, IL_LDC_I4, 0);
     il_add(&loop, IL_LOCALLOC, 0);

@@ -12,6 +12,11 @@ struct editor {
     mdMethodDef token;
     const char *obstacle; /* the first; once it is set, the rest does no harm */
     struct il_method old;
+    /*
+     * The runtime itself makes it asynchronous. Its IL then returns the task's result, which is
+     * what `signature` has, and an await may move its variables and change its thread.
+     */
+    bool can_suspend;
     struct method_signature signature;
     struct span old_locals; /* their types */
     struct il_plan plan;

@@ -6,6 +6,7 @@
 #include "agent/probes/refusals.h"
 #include "agent/probes/traced.h"
 #include "call_hooks.h"
+#include "image/members.h"
 
 #include <pthread.h>
 
@@ -24,7 +25,13 @@ static uint64_t cookie_of(FunctionID function, const struct module **module, mdM
     if (dynamic || FAILED(CLR(GetFunctionInfo, function, NULL, &id, method)))
         return 0;
     *module = modules_find(id);
-    return traced_cookie(*module, *method);
+    uint64_t cookie = traced_cookie(*module, *method);
+    if (!cookie || !metadata_method(&(*module)->metadata, *method).is_runtime_async)
+        return cookie;
+    refusals_add(*module, *method,
+                 "the runtime itself makes it asynchronous, which its hooks cannot follow. Attach "
+                 "to the process to trace it");
+    return 0;
 }
 
 static uint64_t cookie_if_hooking(FunctionID function)

@@ -26,7 +26,6 @@ struct call {
 
 struct probe_frame {
     uint64_t cookie;
-    struct probe_thread *thread;
     bool has_call;
     struct call call;
     uint64_t end;
@@ -36,11 +35,13 @@ struct probe_frame {
     unsigned lessons;
 
     /* An async method's. */
+    struct probe_thread *stub_thread;
     struct probe_frame *outer_stub;
     bool has_stepped;
     uint32_t starts_task; /* the IL sets it: see fsharp_tasks.h */
 
     /* For operations.c. */
+    bool is_admitted;
     bool is_listed;
     struct probe_frame *next;
     const uint8_t *machine;

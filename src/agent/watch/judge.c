@@ -71,8 +71,8 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
     struct judging *j = (struct judging *)looker;
     const struct operand *operand = &j->condition->operands[index];
     int root = (j->frame->call.origin ? j->frame->call.origin : j->site)->roots[index];
-    /* By its last step, an async method may have changed its arguments. */
-    if (j->site->kind == SITE_STEP && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START) {
+    /* By its end, an async method may have changed or moved its arguments. */
+    if (site_is_async(j->site) && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START) {
         scalar->kind = SCALAR_ABSENT;
         return;
     }

@@ -13,11 +13,6 @@ enum { MAX_LESSONS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
 
 static const struct watch_request *const request = &watching.request;
 
-static bool is_async(const struct site *site)
-{
-    return site->kind == SITE_ASYNC || site->kind == SITE_STEP;
-}
-
 static bool must_learn(struct probe_frame *frame)
 {
     if (!frame->lacking.data)
@@ -101,10 +96,10 @@ static void note_caller(struct call *call)
 static enum probe_answer read_early(struct probe_frame *frame, const struct site *site)
 {
     struct call *call = &frame->call;
-    if (!is_async(site) && !site->can_change)
+    if (!site_is_async(site) && !site->can_change)
         return PROBE_DONE;
     if (!hits_may_read_early()) {
-        call->flags = is_async(site) ? HIT_NOT_READ : HIT_READ_LATE;
+        call->flags = site_is_async(site) ? HIT_NOT_READ : HIT_READ_LATE;
         return PROBE_DONE;
     }
     struct value_source source = own_memory(&frame->lacking);
@@ -154,10 +149,15 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
         return PROBE_DONE;
     }
 
+    if (site->can_suspend && !operation_admit(frame)) {
+        hits_miss(MISSED_WAITING);
+        return PROBE_DONE;
+    }
+
     *call = (struct call){.origin = site, .memory = call->memory};
     if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_SHAPES)
         return PROBE_NEEDS_SHAPES;
-    if (is_async(site) && !request->only_stats)
+    if (site_is_async(site) && !request->only_stats)
         note_caller(call);
     frame->has_call = true;
     call->start = now_ns();
@@ -173,7 +173,7 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
     size_t size = call->variables.size;
     struct value_source source = own_memory(&frame->lacking);
     struct encoder capture = capture_into(frame, &source);
-    if (!call->captured && !is_async(site))
+    if (!call->captured && !site_is_async(site))
         capture_named(&capture, frame, site);
     capture_outcome(&capture, frame, site, moment);
     if (must_learn(frame)) {

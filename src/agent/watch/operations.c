@@ -19,6 +19,7 @@ static struct idmap by_address;
 static size_t waiting_bytes;
 static atomic_bool moved;
 static atomic_size_t under_way;
+static atomic_int admitted;
 
 /* As a shape's `task_offset`, for the machine of fsharp_tasks.h. */
 static uint32_t shared_task_offset(const struct shape *shape)
@@ -146,6 +147,20 @@ bool operation_keep(struct probe_frame *frame)
     return !wants_handle;
 }
 
+bool operation_admit(struct probe_frame *frame)
+{
+    if (!frame->is_admitted && admitted < MAX_WAITING) {
+        frame->is_admitted = true;
+        admitted++;
+    }
+    return frame->is_admitted;
+}
+
+void operation_dismiss(void)
+{
+    admitted--;
+}
+
 bool operations_are_under_way(void)
 {
     return atomic_load_explicit(&under_way, memory_order_relaxed);
@@ -188,7 +203,7 @@ void operations_may_have_moved(void)
 
 size_t operations_count(void)
 {
-    return under_way;
+    return under_way + (size_t)admitted;
 }
 
 void operations_clear(void)
@@ -196,5 +211,6 @@ void operations_clear(void)
     pthread_mutex_lock(&lock);
     idmap_sweep(&by_address, drop, NULL);
     idmap_free(&by_address);
+    admitted = 0;
     pthread_mutex_unlock(&lock);
 }

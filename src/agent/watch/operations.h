@@ -21,6 +21,13 @@ void operation_unlist(struct probe_frame *frame);
 /* When the first step has returned. False if it first needs a weak handle to VARIABLE_IDENTITY. */
 bool operation_keep(struct probe_frame *frame);
 
+/*
+ * A call that the runtime itself suspends keeps its frame, and is only counted here. False if there
+ * are too many. Dismiss one that `is_admitted`, unless its session is over.
+ */
+bool operation_admit(struct probe_frame *frame);
+void operation_dismiss(void);
+
 bool operations_are_under_way(void);
 
 /* Moves the call to the located frame of its last step. False if it is not one that is watched. */

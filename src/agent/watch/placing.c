@@ -52,7 +52,7 @@ static void add_notes(const struct site *site)
     size_t size = notes.size;
     if (size > MAX_NOTES_SIZE)
         return;
-    if (site->kind == SITE_METHOD && returns_task(site))
+    if (site->kind == SITE_METHOD && !site->can_suspend && returns_task(site))
         buffer_add_format(&notes,
                           "%s returns a task without awaiting it, so its duration ends at the "
                           "return. Watch the async method that it calls for the whole operation.",

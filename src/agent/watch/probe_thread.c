@@ -32,22 +32,7 @@ static void find_stack_end(void *argument)
     pthread_attr_destroy(&attributes);
 }
 
-struct probe_thread *probe_thread_get(void)
-{
-    struct probe_thread *thread = pthread_getspecific(key);
-    if (thread || !(thread = calloc(1, sizeof(*thread))))
-        return thread;
-    if (pthread_setspecific(key, thread) != 0) {
-        free(thread);
-        return NULL;
-    }
-    probe_thread_run(thread, find_stack_end, thread);
-    pages_release(thread->spare_stack, SPARE_STACK_SIZE);
-    thread->spare_stack = NULL;
-    return thread;
-}
-
-bool probe_thread_run(struct probe_thread *thread, void (*work)(void *), void *argument)
+static bool run(struct probe_thread *thread, void (*work)(void *), void *argument)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     if (thread->stack_end && here - thread->stack_end >= ROOM_NEEDED) {
@@ -60,6 +45,27 @@ bool probe_thread_run(struct probe_thread *thread, void (*work)(void *), void *a
     size_t top = SPARE_STACK_SIZE - ROOM_NEEDED + here % ROOM_NEEDED;
     machine_call_on_stack(work, argument, thread->spare_stack + top - top % STACK_ALIGNMENT);
     return true;
+}
+
+struct probe_thread *probe_thread_get(void)
+{
+    struct probe_thread *thread = pthread_getspecific(key);
+    if (thread || !(thread = calloc(1, sizeof(*thread))))
+        return thread;
+    if (pthread_setspecific(key, thread) != 0) {
+        free(thread);
+        return NULL;
+    }
+    run(thread, find_stack_end, thread);
+    pages_release(thread->spare_stack, SPARE_STACK_SIZE);
+    thread->spare_stack = NULL;
+    return thread;
+}
+
+bool probe_thread_run(void (*work)(void *), void *argument)
+{
+    struct probe_thread *thread = probe_thread_get();
+    return thread && run(thread, work, argument);
 }
 
 bool probe_threads_start(void)

@@ -16,7 +16,7 @@ struct probe_thread {
 struct probe_thread *probe_thread_get(void);
 
 /* Runs the work on a spare stack if little is left of the thread's. False if there is none. */
-bool probe_thread_run(struct probe_thread *thread, void (*work)(void *), void *argument);
+bool probe_thread_run(void (*work)(void *), void *argument);
 
 /* Agent's thread only. */
 bool probe_threads_start(void);

@@ -24,26 +24,30 @@ static const struct site *site_of(uint64_t cookie)
 static struct probe_frame *open_frame(uint64_t cookie)
 {
     const struct site *site = site_of(cookie);
-    struct probe_thread *thread = probe_thread_get();
+    struct probe_thread *thread = site->kind == SITE_ASYNC ? probe_thread_get() : NULL;
     struct probe_frame *frame =
-        thread ? malloc(sizeof(*frame) + site->variable_count * sizeof(*frame->slots)) : NULL;
+        malloc(sizeof(*frame) + site->variable_count * sizeof(*frame->slots));
     if (!frame) {
         hits_miss(MISSED_UNREADABLE);
         return NULL;
     }
-    *frame = (struct probe_frame){.cookie = cookie, .thread = thread, .outer_stub = thread->stub};
-    if (site->kind == SITE_ASYNC)
+    *frame = (struct probe_frame){.cookie = cookie};
+    if (thread) {
+        frame->stub_thread = thread;
+        frame->outer_stub = thread->stub;
         thread->stub = frame;
+    }
     return frame;
 }
 
 static void close_frame(struct probe_frame *frame)
 {
     int saved_errno = errno;
-    if (frame->thread->stub == frame)
-        frame->thread->stub = frame->outer_stub;
+    if (frame->stub_thread)
+        frame->stub_thread->stub = frame->outer_stub;
     if (frame->has_call && frame->identity)
         operation_unlist(frame);
+    IN_SESSION_IF(frame->is_admitted && is_current(frame->cookie), operation_dismiss());
     if (frame->call.variables.data)
         buffer_free(&frame->call.variables);
     free(frame);
@@ -130,10 +134,9 @@ static uint64_t probe(uint64_t address, moment_handler *handle, enum moment mome
     struct probe_frame *frame = (struct probe_frame *)(uintptr_t)(address & ~(uint64_t)PROBE_BITS);
     struct errand errand = {handle, moment, frame, 0};
     IN_SESSION_IF(is_current(frame->cookie),
-                  if (!probe_thread_run(frame->thread, run_errand, &errand))
-                      hits_miss(MISSED_UNREADABLE));
+                  if (!probe_thread_run(run_errand, &errand)) hits_miss(MISSED_UNREADABLE));
     /* A stub's frame stays for a rejected call too, so that the first step leaves that alone. */
-    if (errand.bits || (moment == AT_START && (frame->has_call || frame->thread->stub == frame)))
+    if (errand.bits || (moment == AT_START && (frame->has_call || frame->stub_thread)))
         return (uintptr_t)frame | errand.bits;
     close_frame(frame);
     return 0;

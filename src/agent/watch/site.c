@@ -26,6 +26,7 @@ static struct site *site_new(struct editor *editor, enum site_kind kind, size_t 
     *site = (struct site){.kind = kind,
                           .module = editor->module,
                           .method = editor->token,
+                          .can_suspend = editor->can_suspend,
                           .hoisted_in_scope = UINT64_MAX,
                           .variable_count = FIRST_NAMED_VARIABLE,
                           .variables = variables};
@@ -327,7 +328,7 @@ bool site_bind(struct site *site, struct site *step, const struct condition *con
                              : site->roots[own] >= 0 || has_holder || may_be_constant;
             if (condition->operands[own].step_count && !found)
                 explain_name(site, condition->operands[own].steps->name, has_result, why);
-            else if (site->kind == SITE_ASYNC && site->roots[own] == VARIABLE_RESULT &&
+            else if (site_is_async(site) && site->roots[own] == VARIABLE_RESULT &&
                      other_root >= FIRST_NAMED_VARIABLE)
                 buffer_add_text(why, "its arguments are gone by the time that it has a result, so "
                                      "--when cannot compare one with the other");

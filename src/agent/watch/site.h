@@ -55,6 +55,7 @@ struct site {
     struct buffer name;
     struct latencies *latencies;
     bool may_miss_calls; /* see probes/unreached.h */
+    bool can_suspend;    /* as in the editor */
     bool can_change;     /* reading its arguments later could show something else */
 
     struct buffer file; /* these four are a line's */
@@ -70,6 +71,13 @@ struct site {
     uint32_t variable_count;
     struct variable *variables;
 };
+
+/* If so, its arguments can be read only at the start. */
+static inline bool site_is_async(const struct site *site)
+{
+    return site->kind == SITE_ASYNC || site->kind == SITE_STEP ||
+           (site->kind == SITE_METHOD && site->can_suspend);
+}
 
 /* A call by which a step tells its builder that the operation is over. */
 struct completion {

@@ -113,8 +113,8 @@ static void add_named(const struct planning *p, struct buffer *code)
             continue;
         enum il_opcode load = variable->source == FROM_LOCAL ? IL_LDLOC : IL_LDARG;
         uint16_t from = variable->index;
-        if (p->site->kind == SITE_METHOD && !variable_is_number(variable) &&
-            may_be_assigned(p->editor, from)) {
+        if (p->site->kind == SITE_METHOD && !p->site->can_suspend &&
+            !variable_is_number(variable) && may_be_assigned(p->editor, from)) {
             il_add(code, load, from);
             load = IL_LDLOC;
             from = add_local_for(p, variable);
@@ -247,7 +247,6 @@ static void plan_method(const struct planning *p, struct il_plan *plan)
     struct buffer filling = {0};
     uint16_t exception = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
     add_opening(p, &plan->prologue, probe_open);
-    add_slot(p, &filling, VARIABLE_EXCEPTION, IL_LDLOC, exception);
     add_machine(p, &filling);
     add_named(p, &filling);
     add_if_open(p, &plan->prologue, &filling, probe_enter);
@@ -268,6 +267,7 @@ static void plan_method(const struct planning *p, struct il_plan *plan)
     il_add(&plan->epilogue, IL_RET, 0);
 
     il_add(&plan->on_exception, IL_STLOC, exception);
+    add_slot(p, &filling, VARIABLE_EXCEPTION, IL_LDLOC, exception);
     add_if_open(p, &plan->fault, &filling, probe_throw);
     il_add(&plan->fault, IL_ENDFAULT, 0);
 }
