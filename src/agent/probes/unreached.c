@@ -218,8 +218,7 @@ static bool search_running_methods(struct finding *finding)
 static void write_note(const struct probed_method *methods, size_t count, enum unreached cause)
 {
     static const char *const reasons[] = {
-        [UNREACHED_IN_DYNAMIC_METHOD] = "inlined into code that was generated at run time, as by a "
-                                        "serializer or a web framework",
+        [UNREACHED_IN_DYNAMIC_METHOD] = "inlined into code that a framework generated at run time",
         [UNREACHED_IN_COLLECTIBLE_CODE] = "inlined into a collectible assembly's code",
         [UNREACHED_IN_RUNNING_METHOD] = "inlined into a loop that was running already",
         [UNREACHED_IS_RUNNING] = "in a loop that was running already, and keeps its old code",

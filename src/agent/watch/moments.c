@@ -42,7 +42,12 @@ static void capture_named(struct encoder *capture, struct probe_frame *frame,
 {
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
         const struct variable *variable = &site->variables[i];
-        if (!variable->is_read_at_end)
+        struct value value;
+        if (variable->source == FROM_MACHINE &&
+            frame_variable(frame, site, i, &value) == NOT_READABLE)
+            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
+                           "never used, so the compiler dropped it");
+        else if (!variable->is_read_at_end)
             frame_visit(frame, site, i, capture_visited, capture);
         else if (variable->part != PART_THIS)
             encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),

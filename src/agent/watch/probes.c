@@ -47,7 +47,6 @@ static void close_frame(struct probe_frame *frame)
         frame->stub_thread->stub = frame->outer_stub;
     if (frame->has_call && frame->identity)
         operation_unlist(frame);
-    IN_SESSION_IF(frame->is_admitted && is_current(frame->cookie), operation_dismiss());
     if (frame->call.variables.data)
         buffer_free(&frame->call.variables);
     free(frame);
@@ -138,6 +137,7 @@ static uint64_t probe(uint64_t address, moment_handler *handle, enum moment mome
     /* A stub's frame stays for a rejected call too, so that the first step leaves that alone. */
     if (errand.bits || (moment == AT_START && (frame->has_call || frame->stub_thread)))
         return (uintptr_t)frame | errand.bits;
+    IN_SESSION_IF(frame->is_admitted && is_current(frame->cookie), operation_dismiss());
     close_frame(frame);
     return 0;
 }
