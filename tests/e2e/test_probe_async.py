@@ -28,7 +28,9 @@ def test_actions_and_handlers_that_have_served_requests_are_exact(path, runtime)
         assert watched("OrdersController.Get", "--when", condition).args("id") == [3]
         hits = watched("OrdersController.Find", "--throws").hits
         assert [hit["exception"]["message"] for hit in hits] == [f"no order {i}" for i in range(4)]
-        assert "never used" in hits[0]["args"]["unused"]["$unknown"]
+        # Only .NET 10 and later inline a stub of this size.
+        unused = hits[0]["args"]["unused"]
+        assert unused is None if runtime < 10 else "never used" in unused["$unknown"]
         # Half of these come through the stub, and half do not.
         assert watched("Prices.Quote", "--when", "id != 1").args("id") == [0, 2, 3] * 2
         assert sum(row["calls"] for row in watched("Prices.Quote", "--stats").hits) == 8

@@ -3,6 +3,7 @@
 #include "agent/channel.h"
 #include "agent/naming/names.h"
 #include "agent/probes/refusals.h"
+#include "agent/session.h"
 #include "image/state_machine.h"
 #include "naming/method_pattern.h"
 #include "recording/agent_protocol.h"
@@ -137,6 +138,8 @@ void choice_stop(void)
 
 static void search_module(struct module *module, void *misses)
 {
+    /* This can be the last task before an exit, and takes a while on a busy machine. */
+    session_hold_exit();
     method_misses_search(misses, &module->metadata);
 }
 
