@@ -55,8 +55,7 @@ def succeeds(*words):
 class Sessions:
     """Each public method is one thing that a user does to the process."""
 
-    def __init__(self, runtime, target, folder):
-        self.runtime = runtime
+    def __init__(self, target, folder):
         self.target, self.pid, self.folder = target, target.pid, folder
         self.path = folder / "last.corscope"
         self.random = random.Random(1)
@@ -104,11 +103,19 @@ class Sessions:
     def stack(self):
         assert "Workloads.Soak.Run" in succeeds("stack", "-p", self.pid)
 
+    def stack_async(self):
+        assert "Workloads.Soak.Pending" in succeeds("stack", "--async", "-p", self.pid)
+
     def events(self):
-        options = ["--providers", "clr:exception+gc+loader", "-d", self._time()]
-        # As the manual advises: nothing tells that .NET 8 is about to unload an assembly.
-        options += ["--no-stacks"] if self.runtime == 8 else []
+        keywords = self.random.choice(["exception+gc+loader", "0x1988009"])
+        options = ["--providers", f"clr:{keywords}", "-d", self._time()]
         succeeds("events", *options, "-q", "-o", self.folder / "last.nettrace", "-p", self.pid)
+
+    def debug(self):
+        stops = ["", "break Soak.LengthOf\ncontinue\nbacktrace\ncontinue\n"]
+        result = corscope("debug", "-p", self.pid, input=self.random.choice(stops) + "detach\n")
+        assert result.returncode == 0 and "runs on" in result.stdout + result.stderr, result.stderr
+        assert_that_every_loop_goes_on(self.target)
 
 
 def resident_mb(pid):
@@ -122,13 +129,13 @@ def thirds(figures):
 
 @pytest.mark.parametrize(
     "runtime, server_gc",
-    itertools.product(RUNTIMES, (0, 1)) if SECONDS else [(8, 1), (9, 0), (10, 1)],
+    itertools.product(RUNTIMES, (0, 1)) if SECONDS else [(8, 1), (9, 0), (10, 1), (11, 0)],
 )
 def test_every_verb_in_every_storm(tmp_path, runtime, server_gc):
     env = {"DOTNET_gcServer": str(server_gc), "DOTNET_GCgen0size": "1000000"}
     done, resident = collections.Counter(), []
     with storms(runtime, tmp_path, env) as target:
-        sessions = Sessions(runtime, target, tmp_path)
+        sessions = Sessions(target, tmp_path)
         names = [name for name in vars(Sessions) if not name.startswith("_")]
         for _ in rounds():
             for name in names:

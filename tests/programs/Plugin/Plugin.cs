@@ -28,6 +28,20 @@ public static class Entry
     public static void Fail() => throw new PluginFault();
 }
 
+/// <summary>Statics of each kind, which outlast their objects for a while after an unload.</summary>
+public static class State
+{
+    static readonly List<string> Names = ["plugin"];
+    [ThreadStatic] static string? lastName;
+
+    static class Of<T>
+    {
+        public static readonly T[] Items = new T[1];
+    }
+
+    public static int Touch() => (lastName = Names[0]).Length + Of<Token>.Items.Length;
+}
+
 public class PluginFault() : Exception("from the plugin");
 
 public static class Prices

@@ -20,6 +20,7 @@ static class Soak
 
     static readonly Tree?[] Trees = new Tree[32];
     static readonly object Gate = new();
+    static readonly TaskCompletionSource Never = new();
     static int guarded;
 
     [MethodImpl(Kept)]
@@ -74,7 +75,9 @@ static class Soak
     {
         var context = new AssemblyLoadContext(null, isCollectible: true);
         using var bytes = File.OpenRead($"{Native.Folder}/Plugin.dll");
-        long result = context.LoadFromStream(bytes).GetType("Plugin.Entry")!.GetMethod("Run")!.CreateDelegate<Func<int, long>>()(50_000);
+        var plugin = context.LoadFromStream(bytes);
+        long result = plugin.GetType("Plugin.Entry")!.GetMethod("Run")!.CreateDelegate<Func<int, long>>()(50_000);
+        result += plugin.GetType("Plugin.State")!.GetMethod("Touch")!.CreateDelegate<Func<int>>()();
         context.Unload();
         if (round % 8 == 0) GC.Collect(2, GCCollectionMode.Forced, blocking: round % 16 == 0, compacting: true);
         return result == (pluginResult ??= result);
@@ -137,12 +140,15 @@ static class Soak
         return new long[20_000 + round % 1000].All(number => number == 0) && (old?.Size() ?? 2047) == 2047;
     }
 
+    static async Task Pending() => await Never.Task;
+
     /// <summary>At each line of input, prints how many rounds each loop has done. A wrong one ends the process.</summary>
     public static void Run()
     {
         Native.take_signal(SignalUser2);
         Native.take_signal(SignalProfile);
         Names.SetTime(1);
+        _ = Pending();
         (Func<int, bool> Round, int PauseMs)[] loops =
         [
             (Probed, 2), (Threads, 10), (DynamicMethods, 40), (Plugins, 150), (Faults, 3), (Libraries, 20),
