@@ -63,6 +63,7 @@ def test_every_format_says_so(path):
     assert "at least 51," in report(path) and ">=0 " in report(path)
     folded = report(path, "--format", "folded", "--weight", "count").splitlines()
     assert {"Missed.InLambda;[at least] 1", "Exact.Plain 10"} <= set(folded)
+    assert "Missed.InLoop;[at least] 0" in folded
     assert "(at least)" in report(path, "--format", "speedscope")
 
 

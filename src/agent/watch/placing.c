@@ -76,7 +76,7 @@ static bool add(struct site *site, struct method_list *list)
     bool added = is_new && has_room && (site->latencies || !watching.request.only_stats) &&
                  idmap_put_pointer(&by_method, key, site);
     if (added) {
-        site->cookie = (uint64_t)watching.generation << 32 | count;
+        site->cookie = probe_cookie(site, count);
         watching.sites[count] = site;
         count++;
         add_notes(site);

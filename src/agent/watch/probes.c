@@ -11,6 +11,14 @@
 
 struct watching watching;
 
+enum { INDEX_BITS = 16, IS_STUB = 1 << INDEX_BITS, VARIABLES_SHIFT = INDEX_BITS + 1 };
+
+uint64_t probe_cookie(const struct site *site, uint32_t index)
+{
+    return (uint64_t)watching.generation << 32 | site->variable_count << VARIABLES_SHIFT |
+           (site->kind == SITE_ASYNC ? IS_STUB : 0U) | index;
+}
+
 static bool is_current(uint64_t cookie)
 {
     return cookie >> 32 == watching.generation;
@@ -18,20 +26,24 @@ static bool is_current(uint64_t cookie)
 
 static const struct site *site_of(uint64_t cookie)
 {
-    return watching.sites[(uint32_t)cookie];
+    return watching.sites[cookie % (1 << INDEX_BITS)];
 }
 
 static struct probe_frame *open_frame(uint64_t cookie)
 {
-    const struct site *site = site_of(cookie);
-    struct probe_thread *thread = site->kind == SITE_ASYNC ? probe_thread_get() : NULL;
-    struct probe_frame *frame =
-        malloc(sizeof(*frame) + site->variable_count * sizeof(*frame->slots));
+    int saved_errno = errno;
+    size_t variables = (uint32_t)cookie >> VARIABLES_SHIFT;
+    struct probe_thread *thread = cookie & IS_STUB ? probe_thread_get() : NULL;
+    struct probe_frame *frame = malloc(sizeof(*frame) + variables * sizeof(*frame->slots));
+    errno = saved_errno;
     if (!frame) {
         hits_miss(MISSED_UNREADABLE);
         return NULL;
     }
-    *frame = (struct probe_frame){.cookie = cookie};
+    /* A copy of zeros takes vector moves, where clearing takes a slow string instruction. */
+    static struct probe_frame empty;
+    memcpy(frame, &empty, sizeof(*frame));
+    frame->cookie = cookie;
     if (thread) {
         frame->stub_thread = thread;
         frame->outer_stub = thread->stub;
@@ -86,9 +98,7 @@ static struct probe_frame *open_first_step(uint64_t cookie)
 
 uint64_t probe_open(uint64_t cookie)
 {
-    struct probe_frame *frame = NULL;
-    IN_SESSION_IF(is_current(cookie), frame = open_frame(cookie));
-    return (uintptr_t)frame;
+    return is_current(cookie) ? (uintptr_t)open_frame(cookie) : 0;
 }
 
 uint64_t probe_open_first_step(uint64_t cookie)

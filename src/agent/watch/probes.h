@@ -10,10 +10,13 @@ struct watching {
     _Atomic uint32_t generation; /* the top half of each cookie; zero between sessions */
     struct watch_request request;
     struct condition condition;
-    struct site *_Atomic sites[MAX_SITES]; /* by the bottom half */
+    struct site *_Atomic sites[MAX_SITES]; /* by its lowest bits */
 };
 
 extern struct watching watching;
+
+/* It has all that is needed to open a frame, so that opening need not hold the session. */
+uint64_t probe_cookie(const struct site *site, uint32_t index);
 
 /* These take a site's cookie. They return a frame for the IL to fill in, or zero for no probe. */
 uint64_t probe_open(uint64_t cookie);
