@@ -159,23 +159,6 @@ void assemblies_mark_users(bool marked)
     }
 }
 
-ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
-                                               uint32_t il_offset)
-{
-    OWNED ICorDebugFunction *function = NULL;
-    OWNED ICorDebugCode *code = NULL;
-    ICorDebugFunctionBreakpoint *trap = NULL;
-    COM(Module, GetFunctionFromToken, assembly->module, method, &function);
-    COM(Function, GetILCode, function, &code);
-    return SUCCEEDED(COM(Code, CreateBreakpoint, code, il_offset, &trap)) ? trap : NULL;
-}
-
-void trap_remove(ICorDebugFunctionBreakpoint *trap)
-{
-    COM(FunctionBreakpoint, Activate, trap, FALSE);
-    com_release(trap);
-}
-
 struct sequence_point assembly_first_point(const struct assembly *assembly, uint32_t *method)
 {
     const struct metadata *metadata = &assembly->metadata;

@@ -45,11 +45,6 @@ bool assembly_is_framework(const struct assembly *assembly);
 /* Tells the runtime which code its steppers may stop in, or takes that back. */
 void assemblies_mark_users(bool marked);
 
-/* Active already, or NULL. */
-ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
-                                               uint32_t il_offset);
-void trap_remove(ICorDebugFunctionBreakpoint *trap);
-
 /* The first statement of a method, or of its state machine, whose token then replaces it. */
 struct sequence_point assembly_first_point(const struct assembly *assembly, uint32_t *method);
 

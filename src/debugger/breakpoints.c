@@ -5,6 +5,7 @@
 #include "debugger/link.h"
 #include "debugger/locations.h"
 #include "debugger/operation.h"
+#include "debugger/traps.h"
 #include "debugger/types.h"
 #include "image/pdb_lines.h"
 #include "naming/declared.h"
@@ -174,9 +175,10 @@ static bool is_loaded_type(const char *pattern)
     return found;
 }
 
-static void ask_for_throws(void)
+void breakpoints_ask_for_throws(void)
 {
-    bool wanted = false;
+    /* A throw tells when lifted traps can go back. */
+    bool wanted = traps_are_lifted();
     for (size_t i = 0; i < arrlenu(breakpoints); i++)
         wanted |= breakpoints[i].caught != NULL;
     debuggee_report_throws(wanted);
@@ -201,7 +203,7 @@ void breakpoints_add_catch(const char *text)
             type);
     tell("Catchpoint %u set for %s", breakpoint.number, *type ? type : "any exception");
     arrput(breakpoints, breakpoint);
-    ask_for_throws();
+    breakpoints_ask_for_throws();
     free(type);
 }
 
@@ -236,7 +238,7 @@ void breakpoints_delete(const char *numbers)
     }
     for (size_t size; (size = strcspn(numbers, " ")); numbers += size + strspn(numbers + size, " "))
         delete_one(numbers, size);
-    ask_for_throws();
+    breakpoints_ask_for_throws();
 }
 
 void breakpoints_list(void)

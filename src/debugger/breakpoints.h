@@ -25,6 +25,9 @@ void breakpoints_on_unbound(const struct notice *notice);
 /* For a breakpoint's notice or a throw's. The number of one that wants the stop, or zero. */
 unsigned breakpoints_hit_by(const struct notice *notice);
 
+/* Has throws reported just if they are needed. */
+void breakpoints_ask_for_throws(void);
+
 /* Silently. */
 void breakpoints_clear(void);
 

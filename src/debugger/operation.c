@@ -2,6 +2,7 @@
 
 #include "debugger/debuggee.h"
 #include "debugger/machines.h"
+#include "debugger/traps.h"
 #include "image/state_machine.h"
 #include "support/memory.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/idmap.h"
 #include "debugger/debuggee.h"
+#include "debugger/faulting.h"
 #include "support/memory.h"
 
 enum { ALL_REGISTERS = 0x10000f, TRAP_FLAG = 0x100, SET_ACTIVE_FRAME = 1 };
@@ -45,6 +46,17 @@ bool passing_is_under_way(ICorDebugThread *thread)
     COM(Thread, GetUserState, thread, &state);
     return state & USER_UNSAFE_POINT && COM(Process, GetThreadContext, debuggee.process,
                                             thread_id(thread), size, &context) == S_OK;
+}
+
+bool passing_will_fault(ICorDebugThread *thread)
+{
+    struct context context = {0};
+    uint32_t size = 0;
+    com_release(start_walk(thread, &context, &size));
+    return size &&
+           COM(Process, GetThreadContext, debuggee.process, thread_id(thread), size, &context) ==
+               S_OK &&
+           instruction_will_fault(context.pc, context.registers);
 }
 
 void passing_note_place(ICorDebugThread *thread)

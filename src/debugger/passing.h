@@ -13,6 +13,9 @@
  */
 bool passing_is_under_way(ICorDebugThread *thread);
 
+/* Whether the instruction that it is at will raise an exception. */
+bool passing_will_fault(ICorDebugThread *thread);
+
 /* Call it for a thread that is at a breakpoint, or at the end of a step. */
 void passing_note_place(ICorDebugThread *thread);
 

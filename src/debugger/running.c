@@ -6,10 +6,13 @@
 #include "debugger/link.h"
 #include "debugger/looking.h"
 #include "debugger/passing.h"
+#include "debugger/traps.h"
 #include "debugger/types.h"
 #include "support/memory.h"
 
 #include <poll.h>
+
+enum { THROW_PATIENCE_MS = 200 };
 
 int worker_signals = -1;
 
@@ -161,6 +164,17 @@ static bool is_at_start(void)
            (debuggee.launched ? run.program != NULL : run.has_thread && !debuggee_has_queued(NULL));
 }
 
+static void guard_faults(const struct notice *notice)
+{
+    bool were_lifted = traps_are_lifted();
+    if (notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP)
+        traps_lift_if_faulting(notice->thread);
+    else
+        traps_restore(notice->kind == NOTICE_THROW ? notice->thread : NULL);
+    if (were_lifted != traps_are_lifted())
+        breakpoints_ask_for_throws();
+}
+
 static bool take_next_notice(void)
 {
     struct notice notice;
@@ -169,6 +183,7 @@ static bool take_next_notice(void)
     if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
         (notice.kind == NOTICE_THREAD && run.has_started))
         passing_note_place(notice.thread);
+    guard_faults(&notice);
     link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
                     notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
     bool stops = take(&notice);
@@ -189,7 +204,10 @@ static enum run_end run_until_stop(void)
         struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
                                  {.fd = worker_signals, .events = POLLIN},
                                  {.fd = notices_descriptor(), .events = POLLIN}};
-        poll(ready, COUNT_OF(ready), -1);
+        /* In case the throw that was foreseen does not come. */
+        if (poll(ready, COUNT_OF(ready), traps_are_lifted() ? THROW_PATIENCE_MS : -1) == 0 &&
+            debuggee_hold())
+            guard_faults(&(struct notice){.kind = NOTICE_OTHER});
         struct buffer text = {0};
         enum link_kind asked = ready[0].revents ? link_receive(worker_link, &text) : LINK_LINE;
         buffer_free(&text);

@@ -4,6 +4,7 @@
 #include "debugger/link.h"
 #include "debugger/machines.h"
 #include "debugger/operation.h"
+#include "debugger/traps.h"
 #include "image/state_machine.h"
 #include "support/memory.h"
 

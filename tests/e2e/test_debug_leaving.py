@@ -288,3 +288,19 @@ def test_a_process_with_a_tmpdir_of_its_own(tmp_path):
 def test_mistakes_are_explained(arguments, status, advice):
     result = corscope("debug", *arguments, input="continue\n")
     assert result.returncode == status and advice in result.stderr
+
+
+@pytest.mark.parametrize("meanwhile", ["", "break Faults.Read", "detach"])
+def test_a_breakpoint_on_an_instruction_that_faults(runtime, meanwhile):
+    with running(single(runtime, "Faults.cs")) as target:
+        assert cue(target) == ["4"]
+        with debugging("-p", target.pid) as d:
+            print(file=target.stdin, flush=True)
+            methods = ["Read", "Write", "Weigh", "Divide"]
+            d("\n".join(f"break Faults.{method}" for method in methods))
+            for hit in range(2 if meanwhile == "detach" else 12):
+                assert f", Faults.{methods[hit // 3]} (" in d.said("continue")
+                if hit == 1 and meanwhile != "detach":
+                    d(meanwhile)
+            assert d.finish() == 0 and "which runs on" in d.rest
+        assert [target.stdout.readline() for _ in range(2)] == ["4\n", "done\n"]

@@ -1,0 +1,13 @@
+/* Whether an x86-64 instruction is about to raise one of the faults that .NET makes exceptions of.
+ */
+#ifndef CORSCOPE_DEBUGGER_FAULTING_H
+#define CORSCOPE_DEBUGGER_FAULTING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A null dereference, or a division by zero or that may overflow. Registers are in encoding order.
+ */
+bool instruction_will_fault(uint64_t pc, const uint64_t registers[16]);
+
+#endif
