@@ -105,6 +105,7 @@ static void add_namespace(struct span *name, struct buffer *out)
 /* What is left of a type's name once the part that the programmer wrote has been spelled. */
 struct hidden_type {
     bool present;
+    bool is_outermost;
     struct span state_machine_of;
     struct span binding;     /* what F# has named a closure or a state machine after */
     struct cursor arguments; /* copies of the owning method's own */
@@ -133,8 +134,10 @@ static struct hidden_type add_written_type(struct type_name type, struct buffer 
     for (bool outermost = true; cursor_more(&nesting); outermost = false) {
         struct span name = cursor_string(&nesting);
         size_t arity = take_arity(&name);
-        if (take_hidden(name, &hidden))
+        if (take_hidden(name, &hidden)) {
+            hidden.is_outermost |= outermost;
             continue;
+        }
         if (outermost)
             add_namespace(&name, out);
         else
@@ -264,15 +267,14 @@ void spell_type(struct type_name type, struct buffer *out)
     }
     size_t start = out->size;
     struct hidden_type hidden = add_written_type(type, out);
-    /* The runtime's allocation events name a nested type without the types around it. */
-    bool is_bare = out->size == start && before(type.nesting, 0).size;
     if (spelling_is_written_binding(hidden.binding))
         add_method(hidden.binding, true, hidden.arguments, out);
     else if (hidden.state_machine_of.size)
         add_method(hidden.state_machine_of, true, hidden.arguments, out);
     else if (hidden.present)
         buffer_add_text(out, "." CLOSURE);
-    if (is_bare && out->size > start) {
+    /* The runtime's allocation events name a nested type without the types around it. */
+    if (hidden.is_outermost && out->size > start) {
         memmove(out->data + start, out->data + start + 1, out->size - start - 1);
         buffer_truncate(out, out->size - 1);
     }
