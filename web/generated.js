@@ -9,7 +9,7 @@ const FSHARP_STEPS = new Set(["MoveNext", "SetStateMachine", "get_ResumptionPoin
 
 /** @param {string} word */
 function fsharpStem(word) {
-    return /^(.+)@\d+(?:-\d+)?T?$/s.exec(word)?.[1] ?? "";
+    return /^(.+)@\d+(?:-\d+)?[TD]?$/s.exec(word)?.[1] ?? "";
 }
 
 /** @param {string} word */

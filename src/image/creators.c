@@ -119,12 +119,20 @@ static bool is_skipped(const struct search *s, uint32_t method)
     return skipped && *skipped;
 }
 
+/* This is asked of every method in a large assembly, so it does not measure the name first. */
+static bool is_named(const struct metadata *metadata, uint32_t method, struct span stem)
+{
+    uint32_t start = metadata_cell(metadata, TABLE_METHOD_DEF, token_row(method), 3);
+    struct span name = span_slice(metadata->strings, start, stem.size + 1);
+    return name.size && !name.data[stem.size] &&
+           generated_stem_names(stem, span_slice(name, 0, stem.size));
+}
+
 static uint32_t search_range(const struct search *s, struct token_range methods)
 {
     for (uint32_t method = methods.first; method < methods.end; method++) {
-        if ((!s->stem.size ||
-             generated_stem_names(s->stem, metadata_method_name(s->metadata, method))) &&
-            s->test(s, method) && !is_skipped(s, method))
+        if ((!s->stem.size || is_named(s->metadata, method, s->stem)) && s->test(s, method) &&
+            !is_skipped(s, method))
             return method;
     }
     return 0;
@@ -159,10 +167,12 @@ static uint32_t search_around(struct search s, uint32_t home, struct span stem)
                               (TABLE_METHOD_DEF << 24 | 1) +
                                   metadata->tables[TABLE_METHOD_DEF].count};
     bool is_file = span_starts_with(metadata_type(metadata, home).namespace, "<StartupCode$");
-    s.stem = stem;
-    uint32_t found = !stem.size ? 0 : is_file ? search_range(&s, all) : search_type(&s, home, 0);
-    s.stem = (struct span){0};
+    struct search by_name = s;
+    by_name.stem = stem;
+    uint32_t found = stem.size && !is_file ? search_type(&by_name, home, 0) : 0;
     found = found ? found : search_type(&s, home, 0);
+    if (!found && is_file && stem.size)
+        found = search_range(&by_name, all);
     return found || !is_file ? found : search_range(&s, all);
 }
 
@@ -176,7 +186,14 @@ uint32_t creator_of_type(const struct metadata *metadata, uint32_t type, const u
                        .methods = metadata_methods(metadata, type),
                        .fields = metadata_fields(metadata, type),
                        .is_generic = metadata_generic_count(metadata, type)};
-    return made.enclosing ? search_around(s, made.enclosing, generated_fsharp_stem(made.name)) : 0;
+    /* An F# closure that has captured `this` is likeliest to be from that class. */
+    struct span self = metadata_signature(metadata, metadata_find_field(metadata, type, "this"));
+    uint32_t class = signature_look_at(span_from(self, 1)).token;
+    uint32_t found =
+        class >> 24 == TABLE_TYPE_DEF ? search_range(&s, metadata_methods(metadata, class)) : 0;
+    return found || !made.enclosing
+               ? found
+               : search_around(s, made.enclosing, generated_fsharp_stem(made.name));
 }
 
 uint32_t creator_of_method(const struct metadata *metadata, uint32_t method,

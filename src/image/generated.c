@@ -116,8 +116,9 @@ struct span generated_fsharp_stem(struct span name)
 {
     struct span plain = without_last_digits(name);
     name = take_last(&plain, '`') ? plain : name;
-    /* A generic inner function has a second type, whose name ends in T. */
-    take_last(&name, 'T');
+    /* A generic inner function, or one with many arguments, has more types, with a last letter. */
+    if (!take_last(&name, 'T'))
+        take_last(&name, 'D');
     struct span stem = without_last_digits(name);
     if (stem.size < name.size && take_last(&stem, '-')) {
         name = stem;

@@ -252,8 +252,11 @@ struct span metadata_blob(const struct metadata *metadata, uint32_t index)
 struct span metadata_string(const struct metadata *metadata, enum metadata_table table,
                             uint32_t row, unsigned column)
 {
-    struct cursor c = cursor_at(metadata->strings, metadata_cell(metadata, table, row, column));
-    return cursor_string(&c);
+    uint32_t offset = metadata_cell(metadata, table, row, column);
+    struct cursor c = cursor_at(metadata->strings, offset);
+    struct span text = cursor_string(&c);
+    /* Loops end at a row that has no name, even if a damaged heap has text at its start. */
+    return offset ? text : span_slice(text, 0, 0);
 }
 
 uint32_t metadata_find_row(const struct metadata *metadata, enum metadata_table table,

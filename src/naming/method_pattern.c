@@ -13,16 +13,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { MAX_NESTING = 64 };
-
 bool method_pattern_parse(struct method_pattern *pattern, const char *text)
 {
     buffer_add(&pattern->name, text, strcspn(text, "("));
     signature_normalise(text + strcspn(text, "("), &pattern->parameters);
     buffer_add_text(&pattern->typed, text);
     pattern->parsed = name_parse(buffer_text(&pattern->typed));
-    pattern->last_assembly = calloc(1, sizeof(*pattern->last_assembly));
-    return pattern->last_assembly && !pattern->name.failed && !pattern->parameters.failed &&
+    pattern->last_scopes = calloc(2, sizeof(*pattern->last_scopes));
+    return pattern->last_scopes && !pattern->name.failed && !pattern->parameters.failed &&
            !pattern->typed.failed;
 }
 
@@ -32,13 +30,8 @@ void method_pattern_free(struct method_pattern *pattern)
     buffer_free(&pattern->parameters);
     buffer_free(&pattern->typed);
     parsed_name_free(&pattern->parsed);
-    free(pattern->last_assembly);
-    pattern->last_assembly = NULL;
-}
-
-static bool has_word(struct span name, struct span word)
-{
-    return name.size >= word.size && memmem(name.data, name.size, word.data, word.size);
+    free(pattern->last_scopes);
+    pattern->last_scopes = NULL;
 }
 
 /* Whether the type is a generic argument somewhere in the name. */
@@ -162,83 +155,6 @@ bool method_pattern_matches(const struct method_pattern *pattern, const struct m
     return signature_read(metadata_signature(metadata, method), &signature) &&
            (matches_literally(pattern, metadata, &signature) ||
             (pattern->parsed.first && parameters_match(pattern, metadata, &signature, name)));
-}
-
-static bool is_named_with(const struct metadata *metadata, uint32_t method, struct span word)
-{
-    if (has_word(metadata_method_name(metadata, method), word))
-        return true;
-    uint32_t token = metadata_method_owner(metadata, method);
-    for (int depth = 0; token && depth < MAX_NESTING; depth++) {
-        struct metadata_type type = metadata_type(metadata, token);
-        if (has_word(type.name, word) || has_word(type.namespace, word))
-            return true;
-        token = type.enclosing;
-    }
-    return token;
-}
-
-/* What metadata must have for the part to match: its word up to any wildcard, or nothing. */
-static struct span needed_word(const struct name_part *part)
-{
-    const uint8_t *star = memchr(part->word.data, '*', part->word.size);
-    struct span word = {part->word.data, star ? (size_t)(star - part->word.data) : part->word.size};
-    bool is_ours = part->is_operator || span_starts_with(word, "{") || span_is(word, "New") ||
-                   span_is(word, "new");
-    return is_ours ? (struct span){0} : word;
-}
-
-static bool is_missing(const struct metadata *metadata, uint32_t method,
-                       const struct name_part *part)
-{
-    struct span word = needed_word(part);
-    return word.size && !is_named_with(metadata, method, word) &&
-           (!part->next || !is_named_with(metadata, method, keyword_expand(word)));
-}
-
-static bool ends_a_word(struct span text, struct span word, bool is_whole)
-{
-    for (const uint8_t *at;
-         text.size && (at = memmem(text.data, text.size, word.data, word.size));) {
-        text = span_from(text, (size_t)(at - text.data) + word.size);
-        if (!is_whole || !text.size || !islower(text.data[0]))
-            return true;
-    }
-    return false;
-}
-
-/* Methods are asked about an assembly at a time, so the last answer is kept under its id. */
-static bool may_be_in_assembly(const struct method_pattern *pattern,
-                               const struct metadata *metadata)
-{
-    struct cursor guid = cursor_over(metadata->guids);
-    uint64_t id = cursor_u64(&guid) << 1;
-    uint64_t known = *pattern->last_assembly;
-    if (id && known >> 1 == id >> 1)
-        return known & 1;
-    bool has_all = true;
-    for (const struct name_part *part = pattern->parsed.first; part && has_all; part = part->next) {
-        struct span word = needed_word(part);
-        has_all = !word.size || ends_a_word(metadata->strings, word, word.size == part->word.size);
-    }
-    *pattern->last_assembly = id | has_all;
-    return has_all;
-}
-
-/*
- * Spelling every name in a service would take a sixth of a second. Whatever the compiler has made
- * of a name, the word that starts each part of it is still there, so those are looked for first.
- * Only F# and Visual Basic drop some, and never the last.
- */
-bool method_pattern_may_match(const struct method_pattern *pattern, const struct metadata *metadata,
-                              uint32_t method)
-{
-    const struct name_part *part = pattern->parsed.first;
-    while (part && !is_missing(metadata, method, part))
-        part = part->next;
-    return !part || (part->next && may_be_in_assembly(pattern, metadata) &&
-                     origin_is_elsewhere(metadata, method) &&
-                     !is_missing(metadata, method, name_last_part(part)));
 }
 
 static void add_overload(const struct metadata *metadata, uint32_t method, struct buffer *out)

@@ -12,7 +12,7 @@ struct method_pattern {
     struct buffer parameters;
     struct buffer typed;
     struct parsed_name parsed;
-    _Atomic uint64_t *last_assembly; /* see may_be_in_assembly() */
+    _Atomic uint64_t *last_scopes; /* see method_filter.c */
 };
 
 /* Into one that is all zeros. False if memory ran out. */
