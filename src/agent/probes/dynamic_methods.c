@@ -5,6 +5,7 @@
 #include "agent/own_thread.h"
 #include "agent/probes/peek.h"
 #include "agent/process.h"
+#include "agent/sandbox.h"
 #include "base/clock.h"
 #include "image/members.h"
 
@@ -175,7 +176,7 @@ static bool search_mapping(const struct search *search, uintptr_t start, uintptr
     bool sound = true;
     for (uintptr_t piece = start; sound && piece < end; piece += sizeof(words)) {
         size_t size = end - piece < sizeof(words) ? end - piece : sizeof(words);
-        size_t count = peek_bytes(piece, words, size) ? size / WORD : 0;
+        size_t count = sandbox_read(piece, words, size) ? size / WORD : 0;
         for (size_t i = 0; sound && i < count; i++) {
             uintptr_t code = piece + (i + 1) * WORD;
             if (words[i] > code && words[i] < end)

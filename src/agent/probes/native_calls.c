@@ -3,6 +3,7 @@
 #include "agent/code_map.h"
 #include "agent/modules.h"
 #include "agent/probes/peek.h"
+#include "agent/sandbox.h"
 
 #include <stdlib.h>
 
@@ -23,7 +24,7 @@ static intptr_t displacement(const uint8_t *at)
 static FunctionID behind_precode(uintptr_t entry)
 {
     uint8_t code[13];
-    if (entry % sizeof(uintptr_t) || !peek_bytes(entry, code, sizeof(code)) ||
+    if (entry % sizeof(uintptr_t) || !sandbox_read(entry, code, sizeof(code)) ||
         memcmp(code, "\xff\x25", 2) != 0 || memcmp(code + 6, "\x4c\x8b\x15", 3) != 0)
         return 0;
     uintptr_t slot = entry + 6 + (uintptr_t)displacement(code + 2);
@@ -101,7 +102,7 @@ void native_calls_find(struct native_calls *calls, uintptr_t start, size_t size)
 {
     *calls = (struct native_calls){0};
     uint8_t *code = size <= MAX_CODE_SIZE ? calloc(1, size + LONGEST_PATTERN) : NULL;
-    size = code && peek_bytes(start, code, size) ? size : 0;
+    size = code && sandbox_read(start, code, size) ? size : 0;
     /* That tier saves rbp alone, and goes straight on to make room. Optimised loops save more. */
     bool saves_little = size && code[0] == 0x55 && code[1] == 0x48;
     for (size_t i = 0; i < size; i++) {

@@ -1,32 +1,18 @@
 #include "agent/probes/peek.h"
 
-#include <fcntl.h>
+#include "agent/sandbox.h"
+
 #include <string.h>
-#include <unistd.h>
 
 enum { LINES = 16, LINE_WORDS = 64, LINE_SIZE = LINE_WORDS * sizeof(uintptr_t) };
 
-static int file = -1;
 static uintptr_t line_starts[LINES];
 static uintptr_t lines[LINES][LINE_WORDS];
 
 bool peek_start(void)
 {
     peek_forget();
-    file = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-    return file >= 0;
-}
-
-void peek_stop(void)
-{
-    if (file >= 0)
-        close(file);
-    file = -1;
-}
-
-bool peek_bytes(uintptr_t address, void *out, size_t size)
-{
-    return pread(file, out, size, (off_t)address) == (ssize_t)size;
+    return sandbox_read((uintptr_t)line_starts, lines, sizeof(uintptr_t));
 }
 
 uintptr_t peek_word(uintptr_t address)
@@ -36,7 +22,7 @@ uintptr_t peek_word(uintptr_t address)
     if (!start || address % sizeof(uintptr_t))
         return 0;
     if (line_starts[line] != start)
-        line_starts[line] = peek_bytes(start, lines[line], LINE_SIZE) ? start : 0;
+        line_starts[line] = sandbox_read(start, lines[line], LINE_SIZE) ? start : 0;
     return line_starts[line] ? lines[line][(address - start) / sizeof(uintptr_t)] : 0;
 }
 

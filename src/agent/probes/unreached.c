@@ -266,7 +266,6 @@ void unreached_find(struct probed_method *methods, size_t count)
     if (is_needed && !(peek_start() && search_dynamic_methods(&finding) &&
                        search_collectible_code(&finding) && search_running_methods(&finding)))
         idmap_sweep(&finding.by_key, mark_as_perhaps, NULL);
-    peek_stop();
     inline_search_free(&finding.search);
     idmap_free(&finding.by_key);
     for (enum unreached cause = UNREACHED_NONE + 1; cause <= UNREACHED_PERHAPS; cause++)
