@@ -118,7 +118,7 @@ void fuzz_pe(struct span input)
     for (size_t offset = 0; offset < input.size; offset += input.size / MOST_ROWS + 1)
         touch(ready_to_run_find(&code, pe_address_of(&pe, input.data + offset)).assembly);
     ready_to_run_close(&code);
-    metadata_open(&metadata, pe_metadata(&pe));
+    metadata_open_image(&metadata, &pe);
     touch(metadata_assembly_name(&metadata));
     for (uint32_t row = 0; row < MOST_ROWS; row++) {
         read_type(&metadata, row, &out);
