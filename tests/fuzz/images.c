@@ -5,6 +5,7 @@
 #include "agent/probes/il.h"
 #include "agent/unwind/native.h"
 #include "base/idmap.h"
+#include "image/creators.h"
 #include "image/elf_note.h"
 #include "image/elf_symbols.h"
 #include "image/pdb_lines.h"
@@ -75,6 +76,7 @@ static void read_type(const struct metadata *metadata, uint32_t row, struct buff
     state_machine_owner(metadata, type);
     state_machine_step(metadata, type);
     state_machine_is_async(metadata, type);
+    creator_of_type(metadata, type, NULL);
 }
 
 static void read_method(const struct pe *pe, const struct metadata *metadata, uint32_t row,
@@ -88,6 +90,7 @@ static void read_method(const struct pe *pe, const struct metadata *metadata, ui
     touch(metadata_parameter(metadata, method, 1).name);
     touch(pe_from_address(pe, metadata_method(metadata, method).address));
     state_machine_of(metadata, method);
+    creator_of_method(metadata, method, NULL);
 }
 
 static void search(const struct metadata *metadata, struct buffer *out)
