@@ -178,7 +178,7 @@ static bool is_loaded_type(const char *pattern)
 void breakpoints_ask_for_throws(void)
 {
     /* A throw tells when lifted traps can go back. */
-    bool wanted = traps_are_lifted();
+    bool wanted = traps_guard_fault();
     for (size_t i = 0; i < arrlenu(breakpoints); i++)
         wanted |= breakpoints[i].caught != NULL;
     debuggee_report_throws(wanted);

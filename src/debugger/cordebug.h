@@ -66,6 +66,8 @@ enum {
     ILCODE_REJIT_IL = 2,
     MAPPING_EXACT = 0x10,
     STEP_RETURN = 1,
+    THREAD_RUN = 0,
+    THREAD_SUSPEND = 1,
     USER_UNSAFE_POINT = 0x80,
 };
 
@@ -199,6 +201,7 @@ METHOD(Process, 3, Stop, uint32_t ignored);
 METHOD(Process, 4, Continue, BOOL out_of_band);
 METHOD(Process, 6, HasQueuedCallbacks, ICorDebugThread *, BOOL *);
 METHOD(Process, 7, EnumerateThreads, ICorDebugThreadEnum **);
+METHOD(Process, 8, SetAllThreadsDebugState, uint32_t state, ICorDebugThread *except);
 METHOD(Process, 15, GetThread, uint32_t id, ICorDebugThread **);
 METHOD(Process, 19, GetThreadContext, uint32_t id, uint32_t size, void *);
 METHOD(Process, 21, ReadMemory, uint64_t address, uint32_t size, void *to, size_t *read);
@@ -253,6 +256,7 @@ METHOD(Stepper2, 3, SetJMC, BOOL);
 METHOD(ThreadEnum, 7, Next, uint32_t room, ICorDebugThread **, uint32_t *count);
 
 METHOD(Thread, 4, GetID, uint32_t *);
+METHOD(Thread, 7, SetDebugState, uint32_t);
 METHOD(Thread, 9, GetUserState, uint32_t *);
 METHOD(Thread, 10, GetCurrentException, ICorDebugValue **);
 METHOD(Thread, 18, GetObject, ICorDebugValue **);

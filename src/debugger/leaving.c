@@ -7,6 +7,7 @@
 #include "debugger/passing.h"
 #include "debugger/progress.h"
 #include "debugger/stepping.h"
+#include "debugger/traps.h"
 #include "support/memory.h"
 
 #include <unistd.h>
@@ -17,10 +18,12 @@
 
 static enum notice_kind run_a_round(void)
 {
-    struct notice notice = {.kind = NOTICE_OTHER};
+    struct notice notice;
     debuggee_resume();
-    if (debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
-        notice_free(&notice);
+    if (!debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
+        return NOTICE_OTHER;
+    traps_take_notice(&notice);
+    notice_free(&notice);
     return notice.kind;
 }
 
@@ -58,6 +61,21 @@ static void let_threads_settle(uint64_t deadline)
     progress_free(&progress);
 }
 
+/* A breakpoint stays in the code while threads are in it, so one that faults there is guarded. */
+static void let_faults_happen(void)
+{
+    uint64_t deadline = now_ns() + PATIENCE_NS;
+    while (debuggee_hold() && now_ns() < deadline) {
+        traps_prepare_to_run();
+        if (!traps_guard_fault() && !debuggee_has_queued(NULL))
+            break;
+        debuggee_report_throws(true);
+        run_a_round();
+    }
+    COM(Process, SetAllThreadsDebugState, debuggee.process, THREAD_RUN, NULL);
+    debuggee_report_throws(false);
+}
+
 static bool is_any_in_breakpoint(void)
 {
     ICorDebugThread **threads = threads_list();
@@ -93,6 +111,7 @@ void leaving_prepare(bool after_crash, volatile bool *is_clear)
     debuggee_report_throws(false);
     *is_clear = true;
     if (!after_crash) {
+        let_faults_happen();
         let_threads_move_on();
         stop_between_breakpoints();
     }

@@ -48,15 +48,15 @@ bool passing_is_under_way(ICorDebugThread *thread)
                                             thread_id(thread), size, &context) == S_OK;
 }
 
-bool passing_will_fault(ICorDebugThread *thread)
+struct instruction passing_next_instruction(ICorDebugThread *thread)
 {
     struct context context = {0};
     uint32_t size = 0;
     com_release(start_walk(thread, &context, &size));
-    return size &&
-           COM(Process, GetThreadContext, debuggee.process, thread_id(thread), size, &context) ==
-               S_OK &&
-           instruction_will_fault(context.pc, context.registers);
+    if (!size ||
+        COM(Process, GetThreadContext, debuggee.process, thread_id(thread), size, &context) != S_OK)
+        return (struct instruction){0};
+    return (struct instruction){context.pc, instruction_will_fault(context.pc, context.registers)};
 }
 
 void passing_note_place(ICorDebugThread *thread)

@@ -13,8 +13,12 @@
  */
 bool passing_is_under_way(ICorDebugThread *thread);
 
-/* Whether the instruction that it is at will raise an exception. */
-bool passing_will_fault(ICorDebugThread *thread);
+struct instruction {
+    uint64_t pc; /* zero for a thread in native code */
+    bool will_fault;
+};
+
+struct instruction passing_next_instruction(ICorDebugThread *thread);
 
 /* Call it for a thread that is at a breakpoint, or at the end of a step. */
 void passing_note_place(ICorDebugThread *thread);

@@ -12,7 +12,7 @@
 
 #include <poll.h>
 
-enum { THROW_PATIENCE_MS = 200 };
+enum { GUARD_ROUND_MS = 10 };
 
 int worker_signals = -1;
 
@@ -164,17 +164,6 @@ static bool is_at_start(void)
            (debuggee.launched ? run.program != NULL : run.has_thread && !debuggee_has_queued(NULL));
 }
 
-static void guard_faults(const struct notice *notice)
-{
-    bool were_lifted = traps_are_lifted();
-    if (notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP)
-        traps_lift_if_faulting(notice->thread);
-    else
-        traps_restore(notice->kind == NOTICE_THROW ? notice->thread : NULL);
-    if (were_lifted != traps_are_lifted())
-        breakpoints_ask_for_throws();
-}
-
 static bool take_next_notice(void)
 {
     struct notice notice;
@@ -183,7 +172,7 @@ static bool take_next_notice(void)
     if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
         (notice.kind == NOTICE_THREAD && run.has_started))
         passing_note_place(notice.thread);
-    guard_faults(&notice);
+    traps_take_notice(&notice);
     link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
                     notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
     bool stops = take(&notice);
@@ -200,14 +189,15 @@ static enum run_end run_until_stop(void)
     run.program = run.has_started ? NULL : run.program;
     for (;;) {
         focus_clear();
+        traps_prepare_to_run();
+        if (run.has_started && debuggee.holds)
+            breakpoints_ask_for_throws();
         debuggee_resume();
         struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
                                  {.fd = worker_signals, .events = POLLIN},
                                  {.fd = notices_descriptor(), .events = POLLIN}};
-        /* In case the throw that was foreseen does not come. */
-        if (poll(ready, COUNT_OF(ready), traps_are_lifted() ? THROW_PATIENCE_MS : -1) == 0 &&
-            debuggee_hold())
-            guard_faults(&(struct notice){.kind = NOTICE_OTHER});
+        if (poll(ready, COUNT_OF(ready), traps_guard_fault() ? GUARD_ROUND_MS : -1) == 0)
+            debuggee_hold();
         struct buffer text = {0};
         enum link_kind asked = ready[0].revents ? link_receive(worker_link, &text) : LINK_LINE;
         buffer_free(&text);

@@ -3,23 +3,26 @@
  *
  * A thread passes one by running a copy of the instruction. If that faults, as at a null
  * dereference, the runtime does not take it for managed code, and the process dies. So a method's
- * traps are lifted while a thread is at such an instruction, until it has thrown.
+ * traps are lifted while a thread is at such an instruction, and it runs alone until it has thrown.
+ * A trap stays in the code for as long as any thread is in it, so the others that are go first.
  */
 #ifndef CORSCOPE_DEBUGGER_TRAPS_H
 #define CORSCOPE_DEBUGGER_TRAPS_H
 
 #include "debugger/assemblies.h"
+#include "debugger/notices.h"
 
 /* NULL if the runtime refuses. */
 ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
                                                uint32_t il_offset);
 void trap_remove(ICorDebugFunctionBreakpoint *trap);
 
-/* Call it for a thread that is at a breakpoint, or at the end of a step. */
-void traps_lift_if_faulting(ICorDebugThread *thread);
-bool traps_are_lifted(void);
+void traps_take_notice(const struct notice *notice);
 
-/* Those of threads that have moved on. While the process is held; `thrower` may be NULL. */
-void traps_restore(ICorDebugThread *thrower);
+/* Call it before each resumption. It decides which threads run, and whether traps are lifted. */
+void traps_prepare_to_run(void);
+
+/* If so, throws must be reported, and the process stopped and prepared again every few ms. */
+bool traps_guard_fault(void);
 
 #endif

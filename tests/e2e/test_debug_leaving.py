@@ -304,3 +304,12 @@ def test_a_breakpoint_on_an_instruction_that_faults(runtime, meanwhile):
                     d(meanwhile)
             assert d.finish() == 0 and "which runs on" in d.rest
         assert [target.stdout.readline() for _ in range(2)] == ["4\n", "done\n"]
+
+
+def test_a_fault_at_a_breakpoint_that_other_threads_are_in(runtime):
+    with running(single(runtime, "Faults.cs", "crowd")) as target:
+        script = ("break Faults.Read\n" + "continue\n" * 15 + "delete\n") * 3
+        for ending in ["", "break Faults.Read\ncontinue\n"]:
+            result = corscope("debug", "-p", target.pid, input=script + ending)
+            assert result.returncode == 0 and result.stdout.count(", Faults.Read (") >= 45
+            assert cue(target) == ["4"]

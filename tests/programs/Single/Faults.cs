@@ -2,6 +2,7 @@
 // of them well, badly and well again, and prints what came of that.
 using System;
 using System.Runtime.CompilerServices;
+using System.Threading;
 
 public class Faults
 {
@@ -20,8 +21,24 @@ public class Faults
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     static int Divide(int a, int b) => a / b;
 
-    static void Main()
+    // Several threads pass through Read without a pause, and one of them always faults there.
+    static void StartCrowd()
     {
+        foreach (var it in new[] { new Faults(), new Faults(), new Faults(), null })
+        {
+            new Thread(() =>
+            {
+                for (; ; Thread.Sleep(1))
+                    try { Read(it); }
+                    catch (NullReferenceException) { }
+            }) { IsBackground = true }.Start();
+        }
+    }
+
+    static void Main(string[] args)
+    {
+        if (args.Length > 0)
+            StartCrowd();
         Action<Faults?>[] calls =
             [it => Read(it), it => Write(0, 0, 0, 0, it), it => Weigh(it), it => Divide(1, it == null ? 0 : 1)];
         Console.WriteLine("ready");
