@@ -16,6 +16,7 @@ struct assembly {
     struct metadata metadata;
     struct pdb_file pdb;
     bool may_get_pdb; /* from Assembly.Load, a moment after it has loaded */
+    bool is_unloading;
     bool is_optimised;
     bool is_marked; /* as the user's code, for the runtime's stepper */
 };

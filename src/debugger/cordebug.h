@@ -204,6 +204,7 @@ METHOD(Process, 7, EnumerateThreads, ICorDebugThreadEnum **);
 METHOD(Process, 8, SetAllThreadsDebugState, uint32_t state, ICorDebugThread *except);
 METHOD(Process, 15, GetThread, uint32_t id, ICorDebugThread **);
 METHOD(Process, 19, GetThreadContext, uint32_t id, uint32_t size, void *);
+METHOD(Process, 20, SetThreadContext, uint32_t id, uint32_t size, void *);
 METHOD(Process, 21, ReadMemory, uint64_t address, uint32_t size, void *to, size_t *read);
 METHOD(Process, 24, EnableLogMessages, BOOL);
 

@@ -9,6 +9,8 @@ struct opcode {
     uint8_t map; /* 0 for one byte, 1 after 0F, and so on */
     uint8_t code;
     uint8_t rex;
+    bool is_short; /* its operands have 16 bits */
+    bool is_evex;
 };
 
 static struct opcode read_opcode(struct cursor *c)
@@ -16,7 +18,7 @@ static struct opcode read_opcode(struct cursor *c)
     struct opcode opcode = {0};
     uint8_t byte;
     while ((byte = cursor_u8(c)) && strchr("\x66\xf0\xf2\xf3", byte))
-        continue;
+        opcode.is_short |= byte == 0x66;
     if ((byte & 0xf0) == 0x40) {
         opcode.rex = byte & 0xf;
         byte = cursor_u8(c);
@@ -27,6 +29,7 @@ static struct opcode read_opcode(struct cursor *c)
     } else if (byte == 0xc4 || byte == 0x62) {
         uint8_t first = cursor_u8(c);
         cursor_skip(c, byte == 0xc4 ? 1 : 2);
+        opcode.is_evex = byte == 0x62;
         opcode.map = first & 7;
         opcode.rex = (uint8_t)~first >> 5;
     } else if (byte == 0x0f) {
@@ -75,13 +78,18 @@ static uint64_t read_address(struct cursor *c, uint8_t modrm, uint8_t rex, uint6
     return has_base || has_index ? address : address + pc + (uint64_t)(c->at - start);
 }
 
-bool instruction_will_fault(uint64_t pc, const uint64_t registers[16])
+static struct cursor read_code(uint64_t pc, uint8_t bytes[MAX_SIZE])
 {
-    uint8_t bytes[MAX_SIZE];
     size_t size = MAX_SIZE;
     while (size && !debuggee_read(pc, bytes, size))
         size--;
-    struct cursor c = cursor_over((struct span){bytes, size});
+    return cursor_over((struct span){bytes, size});
+}
+
+bool instruction_will_fault(uint64_t pc, const uint64_t registers[16])
+{
+    uint8_t bytes[MAX_SIZE];
+    struct cursor c = read_code(pc, bytes);
     struct opcode opcode = read_opcode(&c);
     bool copies = opcode.map == 0 && (opcode.code == 0xa4 || opcode.code == 0xa5);
     if (copies || (opcode.map == 0 && (opcode.code == 0xaa || opcode.code == 0xab)))
@@ -104,4 +112,40 @@ bool instruction_will_fault(uint64_t pc, const uint64_t registers[16])
     /* Only the least integer overflows when it is divided by -1. */
     return (divisor & all_ones) == 0 ||
            ((divisor & all_ones) == all_ones && (registers[0] & all_ones) == all_ones / 2 + 1);
+}
+
+static size_t immediate_size(struct opcode opcode, uint8_t modrm)
+{
+    uint8_t code = opcode.code;
+    bool is_test = (modrm >> 3 & 7) < 2;
+    if (opcode.map != 0)
+        return opcode.map == 3 ||
+               (opcode.map == 1 && strchr("\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6", code));
+    if (code == 0x69 || code == 0x81 || code == 0xc7 || (code == 0xf7 && is_test))
+        return opcode.is_short ? 2 : 4;
+    return (code && strchr("\x6b\x80\x83\xc0\xc1\xc6", code)) || (code == 0xf6 && is_test);
+}
+
+uint32_t instruction_defuse(uint64_t pc, uint64_t registers[16])
+{
+    enum { WIDEST = 32 };
+    uint8_t bytes[MAX_SIZE];
+    struct cursor c = read_code(pc, bytes);
+    struct opcode opcode = read_opcode(&c);
+    uint8_t modrm = cursor_u8(&c);
+    uint8_t operation = modrm >> 3 & 7;
+    bool jumps_or_divides = opcode.map == 0 && ((opcode.code == 0xff && operation >= 2) ||
+                                                ((opcode.code & 0xfe) == 0xf6 && operation >= 6));
+    if (!cursor_more(&c) || !uses_operand(opcode) || modrm >> 6 == 3 || opcode.is_evex ||
+        jumps_or_divides)
+        return 0;
+    uint8_t base = ((modrm & 7) == RSP ? *c.at & 7 : modrm & 7) | (opcode.rex & REX_B ? 8 : 0);
+    struct cursor again = c;
+    uint64_t scratch = (registers[RSP] - WIDEST) & ~(uint64_t)(WIDEST - 1);
+    uint64_t original = registers[base];
+    registers[base] += scratch - read_address(&c, modrm, opcode.rex, 0, registers);
+    if (read_address(&again, modrm, opcode.rex, 0, registers) == scratch && !c.failed)
+        return (uint32_t)((size_t)(c.at - bytes) + immediate_size(opcode, modrm));
+    registers[base] = original;
+    return 0;
 }

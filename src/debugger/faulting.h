@@ -10,4 +10,10 @@
  */
 bool instruction_will_fault(uint64_t pc, const uint64_t registers[16]);
 
+/*
+ * Points a null dereference at the free part of the thread's stack, by changing a register. Returns
+ * the instruction's size, or zero if it is of another kind or does not lead to the next.
+ */
+uint32_t instruction_defuse(uint64_t pc, uint64_t registers[16]);
+
 #endif

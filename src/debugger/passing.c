@@ -59,6 +59,50 @@ struct instruction passing_next_instruction(ICorDebugThread *thread)
     return (struct instruction){context.pc, instruction_will_fault(context.pc, context.registers)};
 }
 
+struct detour {
+    struct context saved;
+    uint32_t size;
+    uint32_t thread;
+    ICorDebugFunctionBreakpoint *trap;
+};
+
+struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *frame)
+{
+    struct detour *detour = xcalloc(1, sizeof(*detour));
+    detour->thread = thread_id(thread);
+    com_release(start_walk(thread, &detour->saved, &detour->size));
+    OWNED ICorDebugNativeFrame *native = COM_AS(NativeFrame, frame);
+    OWNED ICorDebugCode *code = NULL;
+    uint32_t offset = 0;
+    COM(NativeFrame, GetCode, native, &code);
+    if (COM(NativeFrame, GetIP, native, &offset) == S_OK &&
+        COM(Process, GetThreadContext, debuggee.process, detour->thread, detour->size,
+            &detour->saved) == S_OK) {
+        struct context changed = detour->saved;
+        uint32_t length = instruction_defuse(changed.pc, changed.registers);
+        if (length && COM(Code, CreateBreakpoint, code, offset + length, &detour->trap) == S_OK) {
+            COM(Process, SetThreadContext, debuggee.process, detour->thread, detour->size,
+                &changed);
+            return detour;
+        }
+    }
+    free(detour);
+    return NULL;
+}
+
+bool detour_has_trap(const struct detour *detour, const void *trap)
+{
+    return detour && detour->trap == trap;
+}
+
+void passing_end_detour(struct detour *detour)
+{
+    COM(Process, SetThreadContext, debuggee.process, detour->thread, detour->size, &detour->saved);
+    COM(FunctionBreakpoint, Activate, detour->trap, FALSE);
+    com_release(detour->trap);
+    free(detour);
+}
+
 void passing_note_place(ICorDebugThread *thread)
 {
     struct context context = {0};

@@ -20,6 +20,16 @@ struct instruction {
 
 struct instruction passing_next_instruction(ICorDebugThread *thread);
 
+/*
+ * Takes a thread that will fault out of its breakpoint: it is to run the instruction harmlessly,
+ * into a trap just after it. NULL if that cannot be done.
+ */
+struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *frame);
+bool detour_has_trap(const struct detour *detour, const void *trap);
+
+/* Gives the thread all its registers back, so that it is to run the instruction again. */
+void passing_end_detour(struct detour *detour);
+
 /* Call it for a thread that is at a breakpoint, or at the end of a step. */
 void passing_note_place(ICorDebugThread *thread);
 

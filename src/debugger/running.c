@@ -84,6 +84,7 @@ static void take_unload(ICorDebugModule *module)
     struct assembly *assembly = assemblies_find(module);
     if (!assembly)
         return;
+    assembly->is_unloading = true;
     breakpoints_on_unload(assembly);
     step_on_unload(assembly);
     types_forget();
@@ -172,7 +173,10 @@ static bool take_next_notice(void)
     if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
         (notice.kind == NOTICE_THREAD && run.has_started))
         passing_note_place(notice.thread);
-    traps_take_notice(&notice);
+    if (traps_take_notice(&notice)) {
+        notice_free(&notice);
+        return false;
+    }
     link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
                     notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
     bool stops = take(&notice);

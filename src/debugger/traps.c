@@ -15,10 +15,14 @@ static struct placed_trap {
 static struct fault {
     uint32_t thread;
     uint64_t pc;
+    bool is_out; /* of its trap, by a detour */
     const struct assembly *assembly;
     uint32_t method;
 } * faults;
 
+/* One at a time, with all other threads suspended. */
+static struct detour *detour;
+static uint32_t detour_thread;
 static bool is_guarding; /* threads have been suspended */
 static bool are_lifted;
 static bool has_removed; /* since the process last ran */
@@ -55,7 +59,7 @@ void trap_remove(ICorDebugFunctionBreakpoint *trap)
 {
     for (size_t i = arrlenu(traps); i-- > 0;) {
         if (traps[i].handle == trap) {
-            has_removed |= traps[i].assembly->is_optimised;
+            has_removed |= traps[i].assembly->is_optimised && !traps[i].assembly->is_unloading;
             arrdelswap(traps, i);
         }
     }
@@ -71,23 +75,43 @@ static void forget_fault(uint32_t thread)
     }
 }
 
+static struct fault *fault_of(uint32_t thread)
+{
+    for (size_t i = 0; i < arrlenu(faults); i++) {
+        if (faults[i].thread == thread)
+            return &faults[i];
+    }
+    return NULL;
+}
+
 static void note_if_faulting(ICorDebugThread *thread)
 {
-    forget_fault(thread_id(thread));
     struct instruction next = passing_next_instruction(thread);
     struct frame *frames = next.will_fault ? frames_of(thread, 1) : NULL;
     if (frames)
-        arrput(faults,
-               ((struct fault){thread_id(thread), next.pc, frames->assembly, frames->method}));
+        arrput(faults, ((struct fault){thread_id(thread), next.pc, false, frames->assembly,
+                                       frames->method}));
     frames_free(frames);
 }
 
-void traps_take_notice(const struct notice *notice)
+bool traps_take_notice(const struct notice *notice)
 {
-    if (notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP)
+    bool is_hit = notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP;
+    uint32_t thread = thread_id(notice->thread);
+    if (is_hit && thread == detour_thread) {
+        if (detour_has_trap(detour, notice->subject)) {
+            passing_end_detour(detour);
+            detour = NULL;
+            for (size_t i = 0; i < arrlenu(faults); i++)
+                faults[i].is_out |= faults[i].thread == thread;
+        }
+        return true;
+    }
+    if (is_hit || notice->kind == NOTICE_THROW)
+        forget_fault(thread);
+    if (is_hit)
         note_if_faulting(notice->thread);
-    else if (notice->kind == NOTICE_THROW)
-        forget_fault(thread_id(notice->thread));
+    return false;
 }
 
 bool traps_guard_fault(void)
@@ -95,49 +119,92 @@ bool traps_guard_fault(void)
     return arrlenu(faults) || is_guarding;
 }
 
-/* Returns the threads that are at the same instruction as a fault, and will get past it. */
-static ICorDebugThread **review_faults(ICorDebugThread **threads)
+static void let_run(uint32_t id)
 {
-    ICorDebugThread **companions = NULL;
+    OWNED ICorDebugThread *thread = NULL;
+    COM(Process, GetThread, debuggee.process, id, &thread);
+    COM(Thread, SetDebugState, thread, THREAD_RUN);
+}
+
+/* A thread that is in a trap which has been removed sends no notice. */
+static void review_faults(ICorDebugThread **threads)
+{
     for (size_t i = arrlenu(faults); i-- > 0;) {
         OWNED ICorDebugThread *thread = NULL;
         COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
         if (passing_next_instruction(thread).pc != faults[i].pc)
             arrdelswap(faults, i);
     }
-    for (size_t t = 0; arrlenu(faults) && t < arrlenu(threads); t++) {
-        struct instruction next = passing_next_instruction(threads[t]);
-        bool is_companion = false;
-        for (size_t i = 0; i < arrlenu(faults); i++)
-            is_companion |= next.pc == faults[i].pc && !next.will_fault;
-        if (is_companion)
-            arrput(companions, threads[t]);
+    for (size_t i = 0; has_removed && i < arrlenu(threads); i++) {
+        if (!fault_of(thread_id(threads[i])))
+            note_if_faulting(threads[i]);
     }
-    return companions;
+    has_removed = false;
+}
+
+/* Those at the instruction of a fault that will get past it, or have yet to tell of their hit. */
+static bool let_companions_run(ICorDebugThread **threads)
+{
+    bool found = false;
+    for (size_t t = 0; t < arrlenu(threads); t++) {
+        uint64_t pc = fault_of(thread_id(threads[t])) ? 0 : passing_next_instruction(threads[t]).pc;
+        for (size_t i = 0; i < arrlenu(faults); i++) {
+            if (pc == faults[i].pc) {
+                COM(Thread, SetDebugState, threads[t], THREAD_RUN);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+/* Of two in one trap, the first to go would find it still in the code. */
+static bool begin_detour(void)
+{
+    for (size_t i = 0; i < arrlenu(faults) && !detour; i++) {
+        bool is_shared = false;
+        for (size_t other = 0; other < arrlenu(faults); other++)
+            is_shared |= other != i && faults[other].pc == faults[i].pc && !faults[other].is_out;
+        if (!is_shared || faults[i].is_out)
+            continue;
+        OWNED ICorDebugThread *thread = NULL;
+        COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
+        struct frame *frames = frames_of(thread, 1);
+        detour = frames ? passing_begin_detour(thread, frames->il) : NULL;
+        detour_thread = detour ? faults[i].thread : 0;
+        frames_free(frames);
+    }
+    return detour;
+}
+
+/* One that is still in its trap goes before those that have been taken out of it. */
+static void let_faults_run(void)
+{
+    bool is_any_in = false;
+    for (size_t i = 0; i < arrlenu(faults); i++)
+        is_any_in |= !faults[i].is_out;
+    for (size_t i = 0; i < arrlenu(faults); i++) {
+        if (!is_any_in || !faults[i].is_out)
+            let_run(faults[i].thread);
+    }
 }
 
 void traps_prepare_to_run(void)
 {
-    if (!(traps_guard_fault() || has_removed) || !debuggee.holds || debuggee_has_queued(NULL))
+    if (!(traps_guard_fault() || has_removed) || detour || !debuggee.holds ||
+        debuggee_has_queued(NULL))
         return;
+    detour_thread = 0;
     ICorDebugThread **threads = threads_list();
-    /* A thread that is in a trap which has been removed sends no notice. */
-    for (size_t i = 0; has_removed && i < arrlenu(threads); i++)
-        note_if_faulting(threads[i]);
-    has_removed = false;
-    ICorDebugThread **companions = review_faults(threads);
+    review_faults(threads);
     is_guarding = arrlenu(faults);
-    are_lifted = is_guarding && !companions;
-    update_traps();
     COM(Process, SetAllThreadsDebugState, debuggee.process,
         is_guarding ? THREAD_SUSPEND : THREAD_RUN, NULL);
-    for (size_t i = 0; i < arrlenu(companions); i++)
-        COM(Thread, SetDebugState, companions[i], THREAD_RUN);
-    for (size_t i = 0; are_lifted && i < arrlenu(faults); i++) {
-        OWNED ICorDebugThread *thread = NULL;
-        COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
-        COM(Thread, SetDebugState, thread, THREAD_RUN);
-    }
-    arrfree(companions);
+    are_lifted = is_guarding && !let_companions_run(threads) && !begin_detour();
+    if (detour)
+        let_run(detour_thread);
+    else if (are_lifted)
+        let_faults_run();
+    update_traps();
     threads_free(threads);
 }

@@ -17,7 +17,8 @@ ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, 
                                                uint32_t il_offset);
 void trap_remove(ICorDebugFunctionBreakpoint *trap);
 
-void traps_take_notice(const struct notice *notice);
+/* Returns whether the notice was only about that, and is to be ignored. */
+bool traps_take_notice(const struct notice *notice);
 
 /* Call it before each resumption. It decides which threads run, and whether traps are lifted. */
 void traps_prepare_to_run(void);

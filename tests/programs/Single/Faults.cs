@@ -21,15 +21,15 @@ public class Faults
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     static int Divide(int a, int b) => a / b;
 
-    // Several threads pass through Read without a pause, and one of them always faults there.
+    // Several threads pass through Read without a pause, and some always fault there.
     static void StartCrowd()
     {
-        foreach (var it in new[] { new Faults(), new Faults(), new Faults(), null })
+        foreach (var it in new[] { new Faults(), new Faults(), null, null, null })
         {
             new Thread(() =>
             {
                 for (; ; Thread.Sleep(1))
-                    try { Read(it); }
+                    try { if (Read(it) != 1 || it == null) Environment.Exit(9); }
                     catch (NullReferenceException) { }
             }) { IsBackground = true }.Start();
         }
