@@ -11,7 +11,7 @@
  * A correction is spread over about this many samples. Made at once, it would give each sample the
  * time since the one before, which depends on where in its work the thread is.
  */
-enum { SMOOTHING = 16 };
+enum { SMOOTHING = 16, MAX_DEBT_PERIODS = 2 };
 
 struct cpu_timers cpu_timers;
 
@@ -72,8 +72,11 @@ static int64_t correction(const struct cpu_timer *timer, int64_t seen)
     int64_t period = (int64_t)cpu_timers.period_ns;
     double missed =
         (double)(timer->owed - timer->seen) / (double)(timer->seen + SMOOTHING * period);
-    return (int64_t)(missed * (double)(seen < period ? seen : period)) +
-           (timer->owed - timer->counted) / SMOOTHING;
+    int64_t debt = timer->owed - timer->counted;
+    int64_t change = (int64_t)(missed * (double)(seen < period ? seen : period)) + debt / SMOOTHING;
+    /* The recording may end at any moment, so the count never stays far from the truth. */
+    int64_t slack = MAX_DEBT_PERIODS * period;
+    return change < debt - slack ? debt - slack : change > debt + slack ? debt + slack : change;
 }
 
 /* Marks the periods that are due as paid, and returns their number. */
