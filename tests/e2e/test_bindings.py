@@ -246,6 +246,8 @@ def test_the_debuggers_slots_and_ids():
     )
     methods = re.findall(r"(?:METHOD\(|_table, )(\w*), (\d+), (\w+)", text)
     assert len(methods) > 70
+    # COM's own IStream, which is not in the runtime's table.
+    methods.remove(("Stream", "3", "Read"))
     for name, slot, method in methods:
         assert has(f"ICorDebug{name}", int(slot), method)
     for name, numbers in re.findall(r"GUID IID_(\w+) = ([^;]*)", text):

@@ -52,7 +52,11 @@ CASES = {
 
 def test_counts_survive_every_unbalanced_case(record_either_way, runtime):
     recording = record_either_way(workload(runtime, "exceptions", ROUNDS), "--exceptions")
-    view = recording.profile()
+    view, expected = recording.profile(), dict(CASES)
+    if runtime >= 11:
+        # There it is managed code of the runtime's that catches what a static constructor throws.
+        catcher = "System.Runtime.CompilerServices.InitHelpers.CallClassConstructor"
+        expected[fault("Constructing")] = (1, 0, {catcher: 1})
     assert {
         row["type"]: (
             row["thrown"],
@@ -60,7 +64,7 @@ def test_counts_survive_every_unbalanced_case(record_either_way, runtime):
             {by["method"]: by["caught"] for by in view.rows("catchers", type=row["type"])},
         )
         for row in view.tables["types"]
-    } == CASES
+    } == expected
     own_blocks = [row for row in view.tables["blocks"] if row["method"].startswith(method(""))]
     assert recording.printed() == {
         kind: sum(row["runs"] for row in own_blocks if row["kind"] == kind)

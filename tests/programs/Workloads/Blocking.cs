@@ -154,7 +154,8 @@ static class Blocking
         var watch = Stopwatch.StartNew();
         var threads = Enumerable.Range(0, 6).Select(_ => Start(() =>
         {
-            while (watch.ElapsedMilliseconds < ms)
+            // On a busy machine the time can pass before any two threads have met.
+            while (watch.ElapsedMilliseconds < ms || Monitor.LockContentionCount < 20)
             {
                 lock (account) Thread.Sleep(0);
                 lock (gate) Thread.Sleep(0);
