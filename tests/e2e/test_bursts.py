@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from compiling import single
-from harness import TOP_RATE, recording_of, running, wait_until, workload
+from harness import TOP_RATE, recording_of, started, wait_until
 from pytest import approx
 from seccomp_filters import forbidding
 
@@ -64,9 +64,10 @@ def perf_events_of(pid):
 
 @needs_perf_events
 def test_perf_events_are_few_and_go_with_the_recording(path):
-    command = ["sh", "-c", 'ulimit -n 160 && exec "$@"', "sh", *workload(10, "queues")]
-    with running(command) as target:
+    bursts = single(10, "Bursts.cs", 100_000, 0, *["2:100"] * 15)
+    command = ["sh", "-c", 'ulimit -n 160 && exec "$@"', "sh", *bursts]
+    with started(command) as target:
+        wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 15)
         with recording_of(target.pid, path):
-            wait_until(lambda: perf_events_of(target.pid) > 0)
-            assert perf_events_of(target.pid) <= 10
+            wait_until(lambda: perf_events_of(target.pid) == 160 // 16)
         wait_until(lambda: perf_events_of(target.pid) == 0)

@@ -10,8 +10,8 @@
  * The counted time is cut into periods, and one sample is due at a random point of each. Even
  * spacing would lock onto work that repeats at a multiple of the period.
  *
- * A thread that waits often also gets a perf event, if it can: see perf_clocks.h. That samples its
- * time in user mode, and leaves the timer only the ticks that find it in the kernel.
+ * A thread that works in bursts also gets a perf event, if it can: see perf_clocks.h. That samples
+ * its time in user mode, and leaves the timer only the ticks that find it in the kernel.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
 #define CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H

@@ -18,10 +18,12 @@
 
 #define REVIEW_INTERVAL_NS (80 * NS_PER_MS)
 #define IDLE_NS (10 * NS_PER_S)
-/* A thread is judged each time that it has used this much more. */
+/* A thread without an event is judged each time that it has used this much more. */
 #define JUDGED_AFTER_NS NS_PER_MS
 /* Ticks sample longer runs than this well enough, and cost less. */
 #define LONG_RUN_NS (200 * NS_PER_MS)
+/* An event adds some 2 microseconds to each run, and ticks land anywhere in one this short. */
+#define SHORT_RUN_NS (300 * NS_PER_US)
 #define NOTED_AFTER_NS NS_PER_S
 
 /* With very many threads, reviews are spaced out to take at most a 500th of one core. */
@@ -31,6 +33,7 @@ struct activity {
     uint32_t serial;
     uint64_t cpu_time;
     uint64_t waits;
+    uint64_t switches;   /* those, and the times that it was preempted */
     uint64_t queue_time; /* for which it has been ready to run, but without a processor */
 };
 
@@ -104,6 +107,32 @@ static void open_event(size_t index, struct thread_listing thread, int signal)
         close_event(index);
 }
 
+static uint64_t status_number(const char *status, const char *label)
+{
+    const char *line = strstr(status, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+/* It goes by the time since the last judgement. Until the thread has used `enough`, that stands. */
+static bool works_in_bursts(struct thread_listing thread, uint64_t enough, bool so_far)
+{
+    struct activity *last = &perf.by_slot[thread.slot];
+    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    if (cpu_time < last->cpu_time + enough)
+        return so_far;
+    char status[4096];
+    thread_read_file(thread.tid, "status", status, sizeof(status));
+    uint64_t waits = status_number(status, "\nvoluntary_ctxt_switches:");
+    uint64_t switches = waits + status_number(status, "\nnonvoluntary_ctxt_switches:");
+    uint64_t used = cpu_time - last->cpu_time;
+    bool in_bursts = (waits - last->waits) * LONG_RUN_NS > used &&
+                     (switches - last->switches) * SHORT_RUN_NS < used;
+    last->cpu_time = cpu_time;
+    last->waits = waits;
+    last->switches = switches;
+    return in_bursts;
+}
+
 /* False if the thread has no more use for it. */
 static bool review_event(size_t index, uint64_t now)
 {
@@ -116,29 +145,14 @@ static bool review_event(size_t index, uint64_t now)
     if (cpu_time < event->cpu_time || !is_intact(index) ||
         read(clock->fd, &counted, sizeof(counted)) != sizeof(counted))
         return false;
+    if (!works_in_bursts(event->thread, LONG_RUN_NS, true))
+        return false;
     event->cpu_time = cpu_time;
     event->last_active = now;
     uint64_t used = cpu_time - event->first_cpu_time;
     double stretch = (double)(counted + LONG_RUN_NS) / (double)(used + LONG_RUN_NS);
     clock->period_ns = (int64_t)((double)cpu_timers.period_ns * (stretch > 1 ? stretch : 1));
     return true;
-}
-
-static bool waits_often(struct thread_listing thread)
-{
-    struct activity *last = &perf.by_slot[thread.slot];
-    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
-    if (cpu_time < last->cpu_time + JUDGED_AFTER_NS)
-        return false;
-    char status[4096];
-    thread_read_file(thread.tid, "status", status, sizeof(status));
-    const char *line = strstr(status, "\nvoluntary_ctxt_switches:");
-    uint64_t waits = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : 0;
-    bool often =
-        waits > last->waits && (waits - last->waits) * LONG_RUN_NS > cpu_time - last->cpu_time;
-    last->cpu_time = cpu_time;
-    last->waits = waits;
-    return often;
 }
 
 /* Ticks alone sample a thread fairly if it gets a processor as soon as it wakes. */
@@ -196,7 +210,7 @@ static void review(int signal, uint64_t now)
             free_index++;
         uint64_t cpu_before = last->cpu_time;
         if (free_index >= allowed || !timer->live || timer->has_perf_clock ||
-            !waits_often(listed[i]))
+            !works_in_bursts(listed[i], JUDGED_AFTER_NS, false))
             continue;
         if (perf.is_refused)
             note_if_unfair(listed[i], last->cpu_time - cpu_before);

@@ -1,5 +1,5 @@
 /*
- * Perf events for threads that wait often. On a busy machine such a thread mostly gets its
+ * Perf events for threads that work in bursts. On a busy machine such a thread mostly gets its
  * processor just after a tick, so ticks always find it at the same points of its work, and never
  * see a short burst. A perf event on the thread's clock interrupts it between ticks. It fires in
  * user mode only, so no wait fails with EINTR.
@@ -11,7 +11,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
 #define CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
 
-/* Gives one to each thread that has come to need it, and closes those of idle and ended threads. */
+/* Gives one to each thread that has come to need it, and closes those that are not needed. */
 void perf_clocks_review(int signal);
 
 void perf_clocks_close(void);
