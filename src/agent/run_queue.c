@@ -2,78 +2,55 @@
 
 #include "agent/events/tally.h"
 #include "agent/stacks.h"
+#include "agent/threads.h"
 #include "base/clock.h"
 #include "base/idmap.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 /* Only the ratio of the two times is used, and so many threads are enough to tell it. */
-enum { MAX_THREADS = 1000 };
-
-enum { RAN, QUEUED, TIMES };
+enum { THREADS_READ = 1000 };
 
 /* Each thread's times at the last reading, by its tid. */
-static struct idmap earlier[TIMES];
-
-static bool read_times(DIR *tasks, const char *tid, uint64_t times[TIMES])
-{
-    char text[NAME_MAX + sizeof("/schedstat")];
-    snprintf(text, sizeof(text), "%s/schedstat", tid);
-    int fd = openat(dirfd(tasks), text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, text, sizeof(text) - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = 0;
-    char *rest = text;
-    for (size_t i = 0; i < TIMES; i++)
-        times[i] = strtoull(rest, &rest, 10);
-    return size > 0;
-}
+static struct idmap earlier[THREAD_TIMES];
 
 /* A thread that has ended since the last reading is in neither sum. */
-static void add_since_last_reading(uint64_t sums[TIMES])
+static void add_since_last_reading(uint64_t sums[THREAD_TIMES])
 {
-    struct idmap latest[TIMES] = {0};
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *task; tasks && latest->count < MAX_THREADS && (task = readdir(tasks));) {
-        uint64_t tid = strtoull(task->d_name, NULL, 10);
-        uint64_t times[TIMES];
-        if (!tid || !read_times(tasks, task->d_name, times))
+    struct idmap latest[THREAD_TIMES] = {0};
+    struct buffer tids = {0};
+    threads_list_tasks(&tids);
+    for (struct cursor c = cursor_over(buffer_span(&tids));
+         cursor_more(&c) && latest->count < THREADS_READ;) {
+        uint32_t tid = cursor_u32(&c);
+        uint64_t times[THREAD_TIMES];
+        if (!thread_read_times((pid_t)tid, times))
             continue;
-        for (size_t i = 0; i < TIMES; i++) {
+        for (size_t i = 0; i < THREAD_TIMES; i++) {
             uint64_t before = idmap_get(&earlier[i], tid);
             sums[i] += times[i] >= before ? times[i] - before : times[i];
             idmap_put(&latest[i], tid, times[i]);
         }
     }
-    if (tasks)
-        closedir(tasks);
+    buffer_free(&tids);
     run_queue_stop();
-    for (size_t i = 0; i < TIMES; i++)
+    for (size_t i = 0; i < THREAD_TIMES; i++)
         earlier[i] = latest[i];
 }
 
 void run_queue_start(void)
 {
-    add_since_last_reading((uint64_t[TIMES]){0});
+    add_since_last_reading((uint64_t[THREAD_TIMES]){0});
 }
 
 void run_queue_write(void)
 {
-    uint64_t sums[TIMES] = {0};
+    uint64_t sums[THREAD_TIMES] = {0};
     add_since_last_reading(sums);
-    if (!sums[RAN])
+    if (!sums[THREAD_RAN])
         return;
     tally_encode_with(&(struct tally){.key.kind = TALLY_RUN_QUEUE,
                                       .time = now_ns(),
-                                      .count = sums[RAN],
-                                      .duration = sums[QUEUED]},
+                                      .count = sums[THREAD_RAN],
+                                      .duration = sums[THREAD_QUEUED]},
                       (struct tally_ids){0});
     /* Other tallies may be waiting to be written, and may refer to new nodes. */
     stacks_flush();
@@ -82,6 +59,6 @@ void run_queue_write(void)
 
 void run_queue_stop(void)
 {
-    for (size_t i = 0; i < TIMES; i++)
+    for (size_t i = 0; i < THREAD_TIMES; i++)
         idmap_free(&earlier[i]);
 }

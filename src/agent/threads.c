@@ -231,7 +231,7 @@ static bool end_if_gone(void *value, void *context)
     return true;
 }
 
-static void list_tasks(struct buffer *tids)
+void threads_list_tasks(struct buffer *tids)
 {
     DIR *tasks = opendir(TASK_FOLDER);
     if (!tasks)
@@ -265,7 +265,7 @@ bool threads_scan(void)
         return false;
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct buffer tids = {0};
-    list_tasks(&tids);
+    threads_list_tasks(&tids);
 
     pthread_mutex_lock(&lock);
     table.scans++;
@@ -349,6 +349,16 @@ bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity)
         close(fd);
     text[size > 0 ? size - 1 : 0] = 0; /* in place of the newline */
     return size > 0;
+}
+
+bool thread_read_times(pid_t tid, uint64_t times[THREAD_TIMES])
+{
+    char text[96];
+    bool is_read = thread_read_file(tid, "schedstat", text, sizeof(text));
+    char *rest = text;
+    for (size_t i = 0; i < THREAD_TIMES; i++)
+        times[i] = strtoull(rest, &rest, 10);
+    return is_read;
 }
 
 static struct thread *find_live_or_ended(pid_t tid)

@@ -66,14 +66,6 @@ struct cpu_timers {
 
 extern struct cpu_timers cpu_timers;
 
-enum cpu_clock_kind { CPU_CLOCK_TICKS = 0, CPU_CLOCK_USER_TICKS = 1, CPU_CLOCK_PRECISE = 2 };
-
-/* The kernel's encoding: the inverted id, "per thread", and the kind. Zero is the caller. */
-static inline clockid_t cpu_clock_of(pid_t tid, enum cpu_clock_kind kind)
-{
-    return (clockid_t)(~(uint32_t)tid << 3 | 4 | kind);
-}
-
 /* All are signal-safe. */
 void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id);
 void cpu_timer_handler(int signal, siginfo_t *info, void *context);

@@ -159,9 +159,9 @@ static bool review_event(size_t index, uint64_t now)
 static void note_if_unfair(struct thread_listing thread, uint64_t used)
 {
     struct activity *last = &perf.by_slot[thread.slot];
-    char times[96];
-    thread_read_file(thread.tid, "schedstat", times, sizeof(times));
-    uint64_t queue_time = strtoull(times + strcspn(times, " "), NULL, 10);
+    uint64_t times[THREAD_TIMES];
+    thread_read_times(thread.tid, times);
+    uint64_t queue_time = times[THREAD_QUEUED];
     if (last->queue_time && queue_time > last->queue_time + used / 4)
         perf.unfair_time += used;
     last->queue_time = queue_time;
