@@ -1,10 +1,10 @@
 #include "agent/sandbox.h"
 
+#include "agent/threads.h"
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "machine.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
@@ -133,10 +133,10 @@ static unsigned try_calls(void)
 }
 
 /* The number of a thread's filters, or one if the kernel does not count them. -1 if unknown. */
-static long count_filters(const char *thread)
+static long count_filters(pid_t thread)
 {
     char path[64];
-    snprintf(path, sizeof(path), "/proc/self/task/%.20s/status", thread);
+    snprintf(path, sizeof(path), "/proc/self/task/%d/status", thread);
     FILE *status = fopen(path, "re");
     long count = status ? 0 : -1;
     for (char line[128]; status && fgets(line, sizeof(line), status);) {
@@ -150,30 +150,32 @@ static long count_filters(const char *thread)
     return count;
 }
 
-static bool has_stricter_thread(long own_count)
+static long count_own_filters(void)
 {
-    bool found = false;
-    DIR *threads = opendir("/proc/self/task");
-    for (const struct dirent *entry; threads && !found && (entry = readdir(threads));)
-        found = entry->d_name[0] != '.' && count_filters(entry->d_name) > own_count;
-    if (threads)
-        closedir(threads);
-    return found;
+    return count_filters((pid_t)syscall(SYS_gettid));
 }
 
 void sandbox_examine(void)
 {
     static long examined_count;
-    static unsigned deadly;
-    char self[16];
-    snprintf(self, sizeof(self), "%ld", syscall(SYS_gettid));
-    long count = count_filters(self);
+    long count = count_own_filters();
     /* A child that could not be made then may be possible now. */
-    if (count != examined_count || deadly == UNTRIED)
-        deadly = try_calls();
+    if (count != examined_count || forbidden == UNTRIED)
+        forbidden = try_calls();
     examined_count = count;
-    /* Sampling makes calls on the application's threads, whose own filters cannot be tried. */
-    forbidden = deadly | (count >= 0 && has_stricter_thread(count) ? 1U << SANDBOX_TIMERS : 0);
+}
+
+bool sandbox_has_stricter_thread(void)
+{
+    long own_count = count_own_filters();
+    bool found = false;
+    struct buffer tids = {0};
+    threads_list_tasks(&tids);
+    for (struct cursor c = cursor_over(buffer_span(&tids));
+         own_count >= 0 && !found && cursor_more(&c);)
+        found = count_filters((pid_t)cursor_u32(&c)) > own_count;
+    buffer_free(&tids);
+    return found;
 }
 
 bool sandbox_allows(enum sandbox_feature feature)

@@ -25,6 +25,9 @@ void sandbox_examine(void);
 /* Whether the process survives the feature's calls. They may still fail. */
 bool sandbox_allows(enum sandbox_feature feature);
 
+/* Whether some thread has a filter of its own, which no child of the caller can try. */
+bool sandbox_has_stricter_thread(void);
+
 /* Reads memory that may not be there. The kernel does the copying, so that is only an error. */
 bool sandbox_read(uintptr_t address, void *out, size_t size);
 

@@ -122,7 +122,8 @@ static bool can_probe_memory(void)
 static const char *start(uint64_t hz)
 {
     struct timespec tick;
-    if (!sandbox_allows(SANDBOX_TIMERS))
+    /* Sampling makes its calls on the application's threads too. */
+    if (!sandbox_allows(SANDBOX_TIMERS) || sandbox_has_stricter_thread())
         return "Running threads are not sampled: the process's seccomp filter would, or might, "
                "kill "
                "it for using a timer. Allow timer_create, timer_settime and timer_delete (@timer "
