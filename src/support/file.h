@@ -5,7 +5,13 @@
 #include "base/buffer.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+
+static inline bool is_same_inode(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
 
 /* Each returns zero or a negative errno. */
 int file_read(const char *path, struct buffer *out);

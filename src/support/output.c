@@ -5,6 +5,7 @@
 #include "support/output.h"
 
 #include "base/path.h"
+#include "support/file.h"
 #include "support/memory.h"
 #include "support/message.h"
 
@@ -15,11 +16,6 @@
 #include <unistd.h>
 
 enum { MOST_TRIES = 10000 };
-
-static bool is_same_inode(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
 
 bool is_same_file(const char *path, const char *other)
 {

@@ -41,7 +41,7 @@ static bool is_same_file_for(const struct process *process, const char *path)
     struct stat theirs;
     int fd = file_open_in(process->root, path, O_PATH | O_CLOEXEC);
     bool is_same = fd >= 0 && fstat(fd, &theirs) == 0 && stat(path, &ours) == 0 &&
-                   ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+                   is_same_inode(&ours, &theirs);
     if (fd >= 0)
         close(fd);
     return is_same;
@@ -159,19 +159,17 @@ struct obstacle debuggable_locate(const struct process *process, struct runtime_
  * The runtime has its pipes open just when a debugger has, and a second one would garble both. It
  * deletes those of an earlier debugger, but never closes them.
  */
+static bool is_live_pipe(const char *file, const void *unused)
+{
+    (void)unused;
+    return strstr(file, "/clr-debug-pipe-") && !strstr(file, " (deleted)");
+}
+
 static bool has_debugger(pid_t pid)
 {
-    char *path = xformat("/proc/%d/fd", pid);
-    DIR *open_files = opendir(path);
-    bool found = false;
-    for (const struct dirent *entry; open_files && !found && (entry = readdir(open_files));) {
-        char target[PATH_MAX] = "";
-        found = readlinkat(dirfd(open_files), entry->d_name, target, sizeof(target) - 1) > 0 &&
-                strstr(target, "/clr-debug-pipe-") && !strstr(target, " (deleted)");
-    }
-    if (open_files)
-        closedir(open_files);
-    free(path);
+    char *pipe = process_find_descriptor(pid, is_live_pipe, NULL);
+    bool found = pipe;
+    free(pipe);
     return found;
 }
 

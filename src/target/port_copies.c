@@ -22,11 +22,6 @@ struct port_copy {
     struct stat status;
 };
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool sees_port(const struct port_copies *copies, const struct process *process)
 {
     struct stat seen;
@@ -36,10 +31,10 @@ static bool sees_port(const struct port_copies *copies, const struct process *pr
     if (fd >= 0)
         close(fd);
     for (size_t i = 0; exists && i < arrlenu(copies->made); i++) {
-        if (is_same_file(&seen, &copies->made[i].status))
+        if (is_same_inode(&seen, &copies->made[i].status))
             return true;
     }
-    return exists && stat(copies->path, &original) == 0 && is_same_file(&seen, &original);
+    return exists && stat(copies->path, &original) == 0 && is_same_inode(&seen, &original);
 }
 
 /* Makes each folder on the way that is missing. Returns the last, and sets the copy's parent. */

@@ -6,8 +6,8 @@
 #include "target/helper.h"
 #include "target/ipc.h"
 #include "target/port_copies.h"
+#include "target/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -47,16 +47,15 @@ pid_t *port_list_users(const char *path, struct idmap *strangers)
 {
     pid_t *users = NULL;
     struct idmap others = {0};
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && !idmap_get(strangers, (uint64_t)pid) && knows_port(path, pid))
+    pid_t *all = process_list();
+    for (size_t i = 0; i < arrlenu(all); i++) {
+        pid_t pid = all[i];
+        if (!idmap_get(strangers, (uint64_t)pid) && knows_port(path, pid))
             arrput(users, pid);
-        else if (pid > 0)
+        else
             must(idmap_put(&others, (uint64_t)pid, true));
     }
-    if (processes)
-        closedir(processes);
+    arrfree(all);
     idmap_free(strangers);
     *strangers = others;
     return users;

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -165,9 +166,32 @@ bool process_is_dotnet(pid_t pid)
     return process_thread_state(pid, ".NET ");
 }
 
+pid_t *process_list(void)
+{
+    return list_ids("/proc");
+}
+
+char *process_find_descriptor(pid_t pid, bool (*is_wanted)(const char *file, const void *context),
+                              const void *context)
+{
+    char *path = xformat("/proc/%d/fd", pid);
+    char *found = NULL;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+        char file[PATH_MAX] = {0};
+        if (readlinkat(dirfd(folder), entry->d_name, file, sizeof(file) - 1) > 0 &&
+            is_wanted(file, context))
+            found = xformat("%s/%s", path, entry->d_name);
+    }
+    if (folder)
+        closedir(folder);
+    free(path);
+    return found;
+}
+
 pid_t *process_list_dotnet(void)
 {
-    pid_t *all = list_ids("/proc");
+    pid_t *all = process_list();
     pid_t *dotnet = NULL;
     for (size_t i = 0; i < arrlenu(all); i++) {
         if (process_is_dotnet(all[i]))

@@ -45,6 +45,13 @@ char process_thread_state(pid_t pid, const char *name);
 /* This works for other users' processes too. */
 bool process_is_dotnet(pid_t pid);
 
+/* All processes, in order of pid, as an stb_ds array. */
+pid_t *process_list(void);
+
+/* The path in /proc of its first descriptor whose file's name is wanted, or NULL. Free it. */
+char *process_find_descriptor(pid_t pid, bool (*is_wanted)(const char *file, const void *context),
+                              const void *context);
+
 /* All .NET processes, in order of pid, as an stb_ds array. */
 pid_t *process_list_dotnet(void);
 

@@ -3,7 +3,6 @@
 #include "support/file.h"
 #include "support/memory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
@@ -17,22 +16,9 @@ struct cached_page {
     uint8_t bytes[CACHED_PAGE_SIZE];
 };
 
-/* The path in /proc of a descriptor that the process has for this file, or NULL. Free it. */
-static char *find_descriptor(pid_t pid, const char *file)
+static bool is_named(const char *file, const void *name)
 {
-    char *path = xformat("/proc/%d/fd", pid);
-    char *found = NULL;
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-        char target[PATH_MAX] = {0};
-        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 &&
-            strcmp(target, file) == 0)
-            found = xformat("%s/%s", path, entry->d_name);
-    }
-    if (folder)
-        closedir(folder);
-    free(path);
-    return found;
+    return strcmp(file, name) == 0;
 }
 
 static int open_and_free(char *path)
@@ -44,8 +30,9 @@ static int open_and_free(char *path)
 
 void process_memory_open(struct process_memory *memory, pid_t pid)
 {
-    *memory = (struct process_memory){.memfd = open_and_free(find_descriptor(pid, RUNTIME_MEMFD)),
-                                      .whole = open_and_free(xformat("/proc/%d/mem", pid))};
+    *memory = (struct process_memory){
+        .memfd = open_and_free(process_find_descriptor(pid, is_named, RUNTIME_MEMFD)),
+        .whole = open_and_free(xformat("/proc/%d/mem", pid))};
     process_open(&memory->process, pid);
     sh_new_arena(memory->paths);
     process_memory_refresh(memory);
@@ -150,7 +137,7 @@ struct span process_memory_map_file(const struct process_memory *memory, const c
     if (memory->process.root >= 0 && file_map(memory->process.root, file, &content) == 0)
         return content;
     /* The runtime keeps its assemblies open. */
-    char *descriptor = find_descriptor(memory->process.pid, file);
+    char *descriptor = process_find_descriptor(memory->process.pid, is_named, file);
     if (descriptor)
         file_map(-1, descriptor, &content);
     free(descriptor);
