@@ -14,7 +14,7 @@
 
 #define MAX_WAIT_FOR_GC_NS NS_PER_S
 
-enum { FIRST_MANAGED_RUNTIME = 11, MAX_MANAGED_IDS = 2 * MAX_THREADS, REMEMBERED_LOCKS = 256 };
+enum { MAX_MANAGED_IDS = 2 * MAX_THREADS, REMEMBERED_LOCKS = 256 };
 
 /* A free one has no block. */
 struct sync_entry {
@@ -44,7 +44,7 @@ static _Atomic uint64_t last_entries[REMEMBERED_LOCKS];
 
 bool monitors_are_managed(void)
 {
-    return process_runtime_major() >= FIRST_MANAGED_RUNTIME;
+    return process_runtime_major() >= FIRST_WITH_MANAGED_MONITORS;
 }
 
 static uintptr_t checked_word(uintptr_t address)

@@ -100,7 +100,7 @@ static void read_process(struct event_reader *reader, void *context)
         view_add_note(reader->view,
                       xstrdup("Before .NET 9 the runtime reports only contended locks, and no wait "
                               "for a task, a semaphore or an event. Use --wall to see those."));
-    else if (strtoul(version, NULL, 10) >= 11 && !has_waits)
+    else if (strtoul(version, NULL, 10) >= FIRST_WITH_MANAGED_MONITORS && !has_waits)
         view_add_note(
             reader->view,
             xstrdup("No wait was reported. That need not mean that there was none: .NET 11 "

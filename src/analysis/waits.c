@@ -48,7 +48,6 @@ static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node
 /* Since .NET 11 a Monitor waits inside a Lock, and may leave no frame of its own. */
 static const char *lock_kind(const struct event_reader *reader, const struct recorded_tally *tally)
 {
-    enum { FIRST_WITH_MANAGED_MONITORS = 11 };
     struct span leaf = span_of_string(event_reader_frame(reader, tally->node));
     if (!span_starts_with(leaf, THREADING "Lock."))
         return "Monitor";

@@ -126,21 +126,15 @@ struct span metadata_member_name(const struct metadata *metadata, uint32_t token
     }
 }
 
-static struct span blob_at(const struct metadata *metadata, enum metadata_table table, uint32_t row,
-                           unsigned column)
-{
-    return metadata_blob(metadata, metadata_cell(metadata, table, row, column));
-}
-
 struct span metadata_signature(const struct metadata *metadata, uint32_t token)
 {
     switch (token >> 24) {
     case TABLE_FIELD:
-        return blob_at(metadata, TABLE_FIELD, token_row(token), 2);
+        return metadata_blob_at(metadata, TABLE_FIELD, token_row(token), 2);
     case TABLE_METHOD_DEF:
-        return blob_at(metadata, TABLE_METHOD_DEF, token_row(token), 4);
+        return metadata_blob_at(metadata, TABLE_METHOD_DEF, token_row(token), 4);
     case TABLE_SIGNATURE:
-        return blob_at(metadata, TABLE_SIGNATURE, token_row(token), 0);
+        return metadata_blob_at(metadata, TABLE_SIGNATURE, token_row(token), 0);
     default:
         return (struct span){0};
     }
@@ -149,7 +143,7 @@ struct span metadata_signature(const struct metadata *metadata, uint32_t token)
 struct span metadata_constant(const struct metadata *metadata, uint32_t field)
 {
     uint32_t row = metadata_find_row(metadata, TABLE_CONSTANT, 1, token_row(field) << 2, 0);
-    return blob_at(metadata, TABLE_CONSTANT, row, 2);
+    return metadata_blob_at(metadata, TABLE_CONSTANT, row, 2);
 }
 
 struct metadata_method metadata_method(const struct metadata *metadata, uint32_t method)
@@ -192,7 +186,7 @@ struct span metadata_attribute(const struct metadata *metadata, uint32_t owner, 
     for (uint32_t row = 0; (row = metadata_find_row(metadata, TABLE_ATTRIBUTE, 0, key, row));) {
         struct span name = metadata_any_type(metadata, type_of_attribute(metadata, row)).name;
         if (span_is(span_from(name, name.size - strlen(ending)), ending))
-            return blob_at(metadata, TABLE_ATTRIBUTE, row, 2);
+            return metadata_blob_at(metadata, TABLE_ATTRIBUTE, row, 2);
     }
     return (struct span){0};
 }

@@ -73,6 +73,12 @@ uint32_t metadata_find_row(const struct metadata *metadata, enum metadata_table 
 
 struct span metadata_blob(const struct metadata *metadata, uint32_t index);
 
+static inline struct span metadata_blob_at(const struct metadata *metadata,
+                                           enum metadata_table table, uint32_t row, unsigned column)
+{
+    return metadata_blob(metadata, metadata_cell(metadata, table, row, column));
+}
+
 uint32_t metadata_read_unsigned(struct cursor *c);
 int32_t metadata_read_signed(struct cursor *c);
 

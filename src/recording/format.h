@@ -185,6 +185,9 @@ enum collection_kind { GC_BLOCKING = 0, GC_BACKGROUND = 1, GC_FOREGROUND = 2 };
 
 enum lock_kind { LOCK_MONITOR = 0, LOCK_OBJECT = 1 }; /* the latter is System.Threading.Lock */
 
+/* From this .NET on, a Monitor waits in a Lock, which knows its owner by managed id. */
+enum { FIRST_WITH_MANAGED_MONITORS = 11 };
+
 enum end_reason {
     END_PROCESS_EXIT = 0,
     END_RECORDING_STOPPED = 1,

@@ -2,14 +2,6 @@
 
 #include "image/members.h"
 
-enum { TYPE_SPEC_TABLE = 0x1b, METHOD_SPEC_TABLE = 0x2b };
-
-static struct span blob_at(const struct metadata *metadata, unsigned table, uint32_t row,
-                           unsigned column)
-{
-    return metadata_blob(metadata, metadata_cell(metadata, table, row, column));
-}
-
 /* The coded indexes are those of ECMA-335 II.24.2.6. */
 static struct callee referenced(const struct metadata *metadata, uint32_t token)
 {
@@ -22,15 +14,16 @@ static struct callee referenced(const struct metadata *metadata, uint32_t token)
                                          : tag == TYPE_REF ? TABLE_TYPE_REF << 24 | row
                                                            : 0};
     if (tag == TYPE_SPEC)
-        type = signature_look_at(blob_at(metadata, TYPE_SPEC_TABLE, row, 0));
-    return (struct callee){token, metadata_member_name(metadata, token),
-                           blob_at(metadata, TABLE_MEMBER_REF, token_row(token), SIGNATURE_COLUMN),
-                           metadata_any_type(metadata, type.token), type.arguments};
+        type = signature_look_at(metadata_blob_at(metadata, TABLE_TYPE_SPEC, row, 0));
+    return (struct callee){
+        token, metadata_member_name(metadata, token),
+        metadata_blob_at(metadata, TABLE_MEMBER_REF, token_row(token), SIGNATURE_COLUMN),
+        metadata_any_type(metadata, type.token), type.arguments};
 }
 
 struct callee callee_of(const struct metadata *metadata, uint32_t token)
 {
-    if (token >> 24 == METHOD_SPEC_TABLE) {
+    if (token >> 24 == TABLE_METHOD_SPEC) {
         uint32_t generic = metadata_cell(metadata, token >> 24, token_row(token), 0);
         token = (uint32_t)(generic & 1 ? TABLE_MEMBER_REF : TABLE_METHOD_DEF) << 24 | generic >> 1;
     }

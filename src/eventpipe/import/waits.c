@@ -44,10 +44,9 @@ static uint32_t note_owner(struct imported *into, uint64_t id)
 
 static uint32_t thread_of_owner(struct imported *into, uint64_t owner)
 {
-    enum { FIRST_WITH_MANAGED_IDS = 11 };
     uint32_t id = (uint32_t)owner;
     uint32_t tid = id;
-    if (strtoul(into->process.runtime_version, NULL, 10) >= FIRST_WITH_MANAGED_IDS) {
+    if (strtoul(into->process.runtime_version, NULL, 10) >= FIRST_WITH_MANAGED_MONITORS) {
         /* An id that a later thread was given is no longer that of one from before the trace. */
         bool is_earlier = !idmap_get(&into->started_threads, id);
         tid = (uint32_t)(is_earlier ? idmap_get(&into->listed_threads, id) : owner >> 32);
