@@ -46,7 +46,9 @@ def test_on_a_busy_machine(record):
 
 @pytest.mark.alone
 def test_ticks_alone_on_an_idle_machine(record):
-    command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 4000, 0, "7:2")]
+    # The waits vary by a whole tick. Otherwise the ticks would fall on much the same parts in one
+    # burst after another, and the samples would not be independent, as the allowed error assumes.
+    command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 4000, 0, "7:4")]
     assert_equal_shares(record(command, TOP_RATE))
 
 
