@@ -3,20 +3,21 @@
 #include "agent/clr.h"
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "recording/agent_protocol.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { STACK_SIZE = 1 << 20, MANAGED_STACK_SIZE = 8 << 20 };
+enum { STACK_SIZE = 1 << 20, MANAGED_STACK_SIZE = 8 << 20, LONGEST_WAIT_S = 120 };
 
 static void (*thread_work)(void);
 
 static void *run(void *argument)
 {
     (void)argument;
-    pthread_setname_np(pthread_self(), "corscope");
+    pthread_setname_np(pthread_self(), AGENT_THREAD_NAME);
     clr->vtbl->InitializeCurrentThread(clr);
     thread_work();
     return NULL;
@@ -77,6 +78,23 @@ static void *run_errand(void *argument)
     return NULL;
 }
 
+/* A thread that is slow, as all are in an overloaded process, is not one that is stuck. */
+static bool join_unless_stuck(pthread_t thread, unsigned seconds)
+{
+    clockid_t clock = 0;
+    pthread_getcpuclockid(thread, &clock);
+    uint64_t used = 0;
+    for (unsigned waited = 0, idle = 0; idle < seconds && waited < LONGEST_WAIT_S; waited++) {
+        struct timespec deadline = timespec_of_ns(clock_ns(CLOCK_REALTIME) + NS_PER_S);
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return true;
+        uint64_t before = used;
+        used = clock_ns(clock);
+        idle = used == before ? idle + 1 : 0;
+    }
+    return false;
+}
+
 bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
                        unsigned seconds)
 {
@@ -90,8 +108,7 @@ bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argu
             abandon(argument);
         return false;
     }
-    struct timespec deadline = timespec_of_ns(clock_ns(CLOCK_REALTIME) + seconds * NS_PER_S);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+    if (!join_unless_stuck(thread, seconds))
         pthread_detach(thread);
     bool done = atomic_exchange(&errand->settled, true);
     if (done)

@@ -11,8 +11,9 @@ bool own_thread_start_helper(void *(*work)(void *), void *argument);
 
 /*
  * For a call that may run managed code. That would make the agent's thread a managed one, which the
- * runtime answers only inside callbacks, so a new thread is used and ended. If the work is not done
- * in time the result is false, and `abandon` is called once it is.
+ * runtime answers only inside callbacks, so a new thread is used and ended. If that thread stands
+ * still for `seconds`, or takes two minutes, the result is false, and `abandon` is called once the
+ * work is done.
  */
 bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
                        unsigned seconds);

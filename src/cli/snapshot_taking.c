@@ -16,10 +16,9 @@ bool snapshot_take(const struct target_choice *choice, struct writer *writer, ui
                      (struct target_plan){.collectors = "heap=1", .writer = writer}))
         return false;
     uint64_t size = 0;
-    for (uint64_t heard = now_ns(); now_ns() - heard < MAX_SILENCE_NS && size <= most_bytes;) {
+    while (size <= most_bytes && !receiver_agents_are_stuck(&target.receiver, MAX_SILENCE_NS)) {
         if (target_serve(&target, -1, now_ns() + LOOK_INTERVAL_NS) == TARGET_OVER)
             break;
-        heard = writer->size > size ? now_ns() : heard;
         size = writer->size;
     }
     receiver_close(&target.receiver, false);

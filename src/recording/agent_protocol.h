@@ -27,6 +27,9 @@
  */
 #define AGENT_SETTINGS_VARIABLE "CORSCOPE_AGENT"
 
+/* Of each of the agent's threads. The CLI tells by them whether a silent agent is at work. */
+#define AGENT_THREAD_NAME "corscope"
+
 /* Where an agent writes its own files, if its settings have no socket. */
 #define AGENT_FOLDER_VARIABLE "CORSCOPE_FOLDER"
 

@@ -160,6 +160,28 @@ char process_thread_state(pid_t pid, const char *name)
     return state;
 }
 
+bool process_add_threads_time(pid_t pid, const char *name, uint64_t *cpu_ns)
+{
+    char *path = xformat("/proc/%d/task", pid);
+    char *line = xformat("%s\n", name);
+    pid_t *tids = list_ids(path);
+    bool is_running = false;
+    for (size_t i = 0; i < arrlenu(tids); i++) {
+        struct buffer comm = read_entry(tids[i], "comm");
+        if (span_is(buffer_span(&comm), line)) {
+            struct buffer times = read_entry(tids[i], "schedstat");
+            *cpu_ns += strtoull(buffer_text(&times), NULL, 10);
+            is_running |= state_of(tids[i]) == 'R';
+            buffer_free(&times);
+        }
+        buffer_free(&comm);
+    }
+    arrfree(tids);
+    free(line);
+    free(path);
+    return is_running;
+}
+
 bool process_is_dotnet(pid_t pid)
 {
     /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */

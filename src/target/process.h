@@ -42,6 +42,9 @@ struct thread_progress *process_threads(pid_t pid);
 /* Of the first among its early threads whose name starts so, or zero if there is none. */
 char process_thread_state(pid_t pid, const char *name);
 
+/* Adds the CPU time of its threads of this name. True if one is running, or ready to. */
+bool process_add_threads_time(pid_t pid, const char *name, uint64_t *cpu_ns);
+
 /* This works for other users' processes too. */
 bool process_is_dotnet(pid_t pid);
 

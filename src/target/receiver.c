@@ -1,16 +1,17 @@
 #include "target/receiver.h"
 
-#include "base/clock.h"
 #include "recording/agent_protocol.h"
 #include "support/memory.h"
 #include "support/message.h"
 #include "support/text.h"
+#include "target/process.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-#define MAX_CLOSING_TIME (3 * NS_PER_S)
+#define CLOSING_PATIENCE_NS (3 * NS_PER_S)
+#define LONGEST_SILENCE_NS (180 * NS_PER_S)
 #define LOST_BY_CTRL_C_NS NS_PER_S
 
 enum { READ_SIZE = 256 << 10 };
@@ -59,6 +60,31 @@ void receiver_add(struct receiver *receiver, int fd, bool trusted)
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
     annotator_init(&agent.annotator, peer.pid);
     arrput(receiver->agents, agent);
+    if (trusted)
+        receiver->heard_at = now_ns();
+}
+
+bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience)
+{
+    uint64_t now = now_ns();
+    uint64_t silence = now - receiver->heard_at;
+    if (silence < RECEIVER_LOOK_INTERVAL_NS)
+        return false;
+    if (now - receiver->looked_at >= RECEIVER_LOOK_INTERVAL_NS) {
+        uint64_t cpu_ns = 0;
+        bool is_running = false;
+        for (size_t i = 0; i < arrlenu(receiver->agents); i++) {
+            const struct agent_connection *agent = &receiver->agents[i];
+            is_running |= agent->has_token && process_add_threads_time(agent->annotator.pid,
+                                                                       AGENT_THREAD_NAME, &cpu_ns);
+        }
+        if (is_running || cpu_ns != receiver->agents_cpu_ns)
+            receiver->worked_at = now;
+        receiver->agents_cpu_ns = cpu_ns;
+        receiver->looked_at = now;
+    }
+    return silence >= LONGEST_SILENCE_NS ||
+           (silence >= patience && now - receiver->worked_at >= patience);
 }
 
 bool receiver_is_over(const struct receiver *receiver)
@@ -113,8 +139,10 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
                 record.kind == RECORD_TOKEN && span_is(cursor_rest(&record.body), receiver->token);
     }
     sound = sound && !records.failed;
-    if (sound)
+    if (sound) {
         writer_add(receiver->writer, &agent->stream, &out);
+        receiver->heard_at = now_ns();
+    }
     buffer_free(&out);
     if (sound && agent->annotator.process.goes_on)
         begin_next_part(agent);
@@ -217,12 +245,10 @@ void receiver_close(struct receiver *receiver, bool interrupted)
     for (size_t i = 0; i < arrlenu(receiver->agents); i++)
         shutdown(receiver->agents[i].fd, SHUT_WR);
     /* An agent that ends with a snapshot keeps sending, for as long as that takes. */
-    for (uint64_t deadline = start + MAX_CLOSING_TIME;
-         arrlenu(receiver->agents) > 0 && !receiver->writer->error && now_ns() < deadline;) {
-        uint64_t size = receiver->writer->size;
-        receiver_serve(receiver, NULL, 0, deadline);
-        deadline = receiver->writer->size > size ? now_ns() + MAX_CLOSING_TIME : deadline;
-    }
+    receiver->heard_at = start;
+    while (arrlenu(receiver->agents) > 0 && !receiver->writer->error &&
+           !receiver_agents_are_stuck(receiver, CLOSING_PATIENCE_NS))
+        receiver_serve(receiver, NULL, 0, now_ns() + RECEIVER_LOOK_INTERVAL_NS);
     receiver->unanswered = arrlenu(receiver->agents) > 0;
     for (size_t i = 0; interrupted && i < arrlenu(receiver->lost); i++) {
         if (receiver->lost[i].time + LOST_BY_CTRL_C_NS > start)

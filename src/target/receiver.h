@@ -2,6 +2,7 @@
 #ifndef CORSCOPE_TARGET_RECEIVER_H
 #define CORSCOPE_TARGET_RECEIVER_H
 
+#include "base/clock.h"
 #include "recording/annotator.h"
 #include "target/writer.h"
 
@@ -23,6 +24,10 @@ struct receiver {
     bool broken_off;     /* by some agent, without a word */
     bool unanswered;     /* some agent did not answer when asked to end */
     bool is_closing;
+    uint64_t heard_at;  /* when an agent last sent something, or was asked to */
+    uint64_t looked_at; /* when the agents' CPU time was last read */
+    uint64_t worked_at; /* when they were last seen at work */
+    uint64_t agents_cpu_ns;
     char last_note[400];
     struct recorded_snapshot snapshot_ending; /* only the figures of RECORD_HEAP_END */
 };
@@ -40,11 +45,19 @@ void receiver_add(struct receiver *receiver, int fd, bool trusted);
 unsigned receiver_serve(struct receiver *receiver, const int *others, size_t other_count,
                         uint64_t deadline);
 
+/*
+ * Whether the agents have given no sign of life for `patience`. In an overloaded process an agent
+ * can be silent for long, so the CPU time of its threads is such a sign too, for some minutes. Ask
+ * once in each RECEIVER_LOOK_INTERVAL_NS, or more often.
+ */
+#define RECEIVER_LOOK_INTERVAL_NS (NS_PER_S / 2)
+bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience);
+
 /* Whether nothing more can come. */
 bool receiver_is_over(const struct receiver *receiver);
 
 /*
- * Asks the remaining agents to send the rest and go quiet, waits briefly for that, and closes.
+ * Asks the remaining agents to send the rest and go quiet, waits for that, and closes.
  * Ctrl+C is the usual way to stop, but gives an agent no notice. If `interrupted`, processes that
  * have just gone therefore count as stopped by the user, not as crashed.
  */

@@ -95,6 +95,25 @@ static bool is_heard(const struct receiver *receiver)
     return receiver->writer->process_count > 0 || receiver->writer->error;
 }
 
+static void await_first_answer(struct target *target)
+{
+    struct receiver *receiver = &target->receiver;
+    uint64_t overdue = now_ns() + FIRST_ANSWER_NS + 2 * RECEIVER_LOOK_INTERVAL_NS;
+    bool is_overdue = false;
+    while (!is_heard(receiver) && !receiver_is_over(receiver) &&
+           !receiver_agents_are_stuck(receiver, FIRST_ANSWER_NS)) {
+        if (!is_overdue && now_ns() >= overdue) {
+            is_overdue = true;
+            say("process %d is slow to answer, but its agent is at work. Ctrl+C gives up.",
+                target->pid);
+        }
+        /* Before that, Ctrl+C is kept for the recording, which it ends as soon as it begins. */
+        if (receiver_serve(receiver, &target->signals, is_overdue,
+                           now_ns() + RECEIVER_LOOK_INTERVAL_NS))
+            return;
+    }
+}
+
 static struct obstacle start_agent(struct target *target, const char *collectors)
 {
     struct receiver *receiver = &target->receiver;
@@ -108,9 +127,7 @@ static struct obstacle start_agent(struct target *target, const char *collectors
             return obstacle;
         receiver->broken_off = false;
         receiver_add(receiver, fd, true);
-        uint64_t deadline = now_ns() + FIRST_ANSWER_NS;
-        while (!is_heard(receiver) && !receiver_is_over(receiver) && now_ns() < deadline)
-            receiver_serve(receiver, NULL, 0, deadline);
+        await_first_answer(target);
     }
     return (struct obstacle){0};
 }

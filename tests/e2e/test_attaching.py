@@ -28,6 +28,7 @@ from harness import (
     running,
     started,
     status_field,
+    wait_for_line,
     wait_until,
     workload,
 )
@@ -276,6 +277,25 @@ def test_a_stopped_process(path):
         wait_until(lambda: status_field(target.pid, "State") == "T")
         assert "kill -CONT" in refusal(path, target.pid)
         target.send_signal(signal.SIGCONT)
+
+
+def test_an_agent_that_hardly_gets_a_processor_is_waited_for(path):
+    cores = os.sched_getaffinity(0)
+    if len(cores) < 2:
+        pytest.skip("it needs two cores")
+    options = ["--calls", "System.Collections.*", "--calls", "System.Text.*", "-d", "0.1"]
+    with running(["taskset", "-c", min(cores), *workload(10, *BUSY)]) as target:
+        attach_to(path, target.pid, *options)
+        threads = Path(f"/proc/{target.pid}/task").iterdir()
+        (agent,) = [int(x.name) for x in threads if (x / "comm").read_text() == "corscope\n"]
+        os.sched_setscheduler(agent, os.SCHED_IDLE, os.sched_param(0))
+        with started([CORSCOPE, "record", "-o", path, "-p", target.pid, *options]) as cli:
+            wait_for_line(cli.stderr, "slow to answer")
+            for thread in os.listdir(f"/proc/{target.pid}/task"):
+                if os.sched_getscheduler(int(thread)) == os.SCHED_IDLE:
+                    os.sched_setaffinity(int(thread), cores)
+            assert cli.wait(PATIENCE) == 0
+    assert Profile(path).complete
 
 
 def test_a_process_that_stops_midway(path):

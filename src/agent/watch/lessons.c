@@ -3,6 +3,7 @@
 #include "agent/gate.h"
 #include "agent/own_thread.h"
 #include "agent/watch/shapes.h"
+#include "recording/agent_protocol.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ static _Atomic uintptr_t session;
 
 static void *teach(void *own_session)
 {
-    pthread_setname_np(pthread_self(), "corscope");
+    pthread_setname_np(pthread_self(), AGENT_THREAD_NAME);
     pthread_mutex_lock(&lock);
     while (session == (uintptr_t)own_session) {
         if (asked == begun) {
