@@ -2,12 +2,12 @@
 #include "targets.h"
 
 #include "agent/code_map.h"
-#include "agent/probes/il.h"
 #include "agent/unwind/native.h"
 #include "base/idmap.h"
 #include "image/creators.h"
 #include "image/elf_note.h"
 #include "image/elf_symbols.h"
+#include "image/il.h"
 #include "image/pdb_lines.h"
 #include "image/pe.h"
 #include "image/ready_to_run.h"

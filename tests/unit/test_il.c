@@ -1,7 +1,7 @@
 /* The IL reader and rewriter, on made-up bodies and on every method of the assemblies named. */
 #include "unit.h"
 
-#include "agent/probes/il.h"
+#include "image/il.h"
 #include "image/members.h"
 #include "image/pe.h"
 #include "image/signature.h"

@@ -1,10 +1,10 @@
 #include "agent/probes/call_probes.h"
 
 #include "agent/probes/call_tree.h"
-#include "agent/probes/callee.h"
 #include "agent/probes/first_step.h"
 #include "agent/probes/traced.h"
 #include "agent/probes/unreached.h"
+#include "image/callee.h"
 
 static void choose(const struct module *module, struct method_list *list)
 {

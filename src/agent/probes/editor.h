@@ -4,7 +4,7 @@
 #define CORSCOPE_AGENT_PROBES_EDITOR_H
 
 #include "agent/modules.h"
-#include "agent/probes/il.h"
+#include "image/il.h"
 #include "image/signature.h"
 
 struct editor {

@@ -1,7 +1,7 @@
 #include "agent/probes/inlinable.h"
 
-#include "agent/probes/callee.h"
 #include "agent/process.h"
+#include "image/callee.h"
 #include "image/members.h"
 
 enum { IMPLEMENTATION_COLUMN = 1, FLAGS_COLUMN = 2 };

@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_PROBES_INLINABLE_H
 
 #include "agent/modules.h"
-#include "agent/probes/il.h"
+#include "image/il.h"
 
 /* A caller that was compiled with a profile of its earlier runs inlines far larger methods. */
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile);

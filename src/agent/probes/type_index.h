@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_PROBES_TYPE_INDEX_H
 
 #include "agent/modules.h"
-#include "agent/probes/callee.h"
+#include "image/callee.h"
 
 /* Of the modules that cannot be unloaded. All zeros is one that is built on first use. */
 struct type_index {

@@ -1,6 +1,6 @@
 #include "agent/watch/fsharp_tasks.h"
 
-#include "agent/probes/callee.h"
+#include "image/callee.h"
 #include "image/state_machine.h"
 
 static bool starts_task(const struct editor *editor, struct il_instruction call)

@@ -1,10 +1,10 @@
 #include "agent/watch/site.h"
 
 #include "agent/naming/names.h"
-#include "agent/probes/callee.h"
 #include "agent/watch/fsharp_tasks.h"
 #include "agent/watch/lines.h"
 #include "agent/watch/type_finder.h"
+#include "image/callee.h"
 #include "image/state_machine.h"
 
 #include <stdlib.h>

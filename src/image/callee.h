@@ -1,6 +1,6 @@
 /* What the token of a call instruction says of the method that it calls. */
-#ifndef CORSCOPE_AGENT_PROBES_CALLEE_H
-#define CORSCOPE_AGENT_PROBES_CALLEE_H
+#ifndef CORSCOPE_IMAGE_CALLEE_H
+#define CORSCOPE_IMAGE_CALLEE_H
 
 #include "image/signature.h"
 

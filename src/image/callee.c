@@ -1,4 +1,4 @@
-#include "agent/probes/callee.h"
+#include "image/callee.h"
 
 #include "image/members.h"
 

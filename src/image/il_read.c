@@ -1,4 +1,4 @@
-#include "agent/probes/il.h"
+#include "image/il.h"
 
 enum {
     FORMAT_MASK = 3,

@@ -1,6 +1,6 @@
 /* Reads a method's IL, and writes it again with code put around it. ECMA-335 II.25.4 and III. */
-#ifndef CORSCOPE_AGENT_PROBES_IL_H
-#define CORSCOPE_AGENT_PROBES_IL_H
+#ifndef CORSCOPE_IMAGE_IL_H
+#define CORSCOPE_IMAGE_IL_H
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "agent/probes/il.h"
+#include "image/il.h"
 
 enum { FAT_HEADER = 0x3003, MORE_SECTIONS = 8, ZERO_LOCALS = 0x10, FAT_CLAUSES = 0x41 };
 enum { MAX_CLAUSES = ((1 << 24) - 4) / 24, MAX_WIDENING_PASSES = 16 };
