@@ -3,6 +3,7 @@
 #include "debugger/machines.h"
 #include "debugger/mirror.h"
 #include "debugger/types.h"
+#include "image/captures.h"
 #include "image/generated.h"
 #include "support/memory.h"
 
@@ -88,6 +89,7 @@ static void add_named(struct variable **list, struct variable variable)
         struct variable *old = &(*list)[i];
         if (strcmp(old->name, variable.name) == 0) {
             free(old->name);
+            variable.is_from_closure = true;
             variable.part = old->part < variable.part ? old->part : variable.part;
             *old = variable;
             return;
@@ -156,6 +158,25 @@ static struct variable variable_of_local(const struct frame *frame, uint32_t ind
     return variable_from(status, value);
 }
 
+static void hide_outdated_arguments(const struct frame *frame, struct variable *list)
+{
+    const struct metadata *metadata = &frame->assembly->metadata;
+    struct buffer captures = {0};
+    captures_of_arguments(metadata, metadata_method_code(metadata, frame->method), &captures);
+    const struct capture *all = (const void *)captures.data;
+    for (size_t i = 0; i < captures.size / sizeof(*all); i++) {
+        struct span name = generated_field(all[i].field).name;
+        for (size_t n = 0; n < arrlenu(list); n++) {
+            if (span_is(name, list[n].name) && !list[n].is_from_closure &&
+                all[i].made_at < frame->offset && capture_may_change(metadata, &all[i])) {
+                list[n].reach = NOT_READABLE;
+                list[n].missing = OPTIMISED_AWAY;
+            }
+        }
+    }
+    buffer_free(&captures);
+}
+
 struct variable *variables_of(const struct frame *frame)
 {
     const struct metadata *metadata = &frame->assembly->metadata;
@@ -185,6 +206,7 @@ struct variable *variables_of(const struct frame *frame)
         add(&list, frame, variable, PART_LOCAL, local.name);
     }
     buffer_free(&locals);
+    hide_outdated_arguments(frame, list);
     return list;
 }
 

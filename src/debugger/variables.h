@@ -13,6 +13,7 @@ struct variable {
     const char *missing; /* why it has no value, or NULL */
     uint64_t address;    /* of what a `ref` refers to */
     enum holding holding;
+    bool is_from_closure;
     bool may_be_unset; /* a static whose class shows no sign of having been initialised */
 };
 

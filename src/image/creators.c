@@ -21,20 +21,6 @@ struct search {
     struct span stem; /* if there is one, only methods of this name are read */
 };
 
-/* ECMA-335 II.25.4. */
-static struct span code_of(const struct metadata *metadata, uint32_t method)
-{
-    uint32_t address = metadata_method(metadata, method).address;
-    struct span body = address ? pe_from_address(&metadata->image, address) : (struct span){0};
-    struct cursor c = cursor_over(body);
-    uint8_t first = cursor_u8(&c);
-    if ((first & 3) == 2)
-        return span_slice(body, 1, first >> 2);
-    size_t header_size = (size_t)(cursor_u8(&c) >> 4) * 4;
-    cursor_skip(&c, 2);
-    return span_slice(body, header_size, cursor_u32(&c));
-}
-
 /* Takes up to the next instruction with one of these opcodes, and returns its token, or zero. */
 static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
 {
@@ -49,26 +35,6 @@ static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
     return 0;
 }
 
-/* The type of this assembly that has the member, or zero. */
-static uint32_t owner_of(const struct metadata *metadata, uint32_t member)
-{
-    enum { IN_TYPE_SPEC = 4 };
-    if (member >> 24 >= TABLE_COUNT || token_row(member) > metadata->tables[member >> 24].count)
-        return 0;
-    if (member >> 24 == TABLE_METHOD_DEF)
-        return metadata_method_owner(metadata, member);
-    if (member >> 24 == TABLE_FIELD)
-        return metadata_field_owner(metadata, member);
-    uint32_t parent = member >> 24 == TABLE_MEMBER_REF
-                          ? metadata_cell(metadata, TABLE_MEMBER_REF, token_row(member), 0)
-                          : 0;
-    if ((parent & 7) != IN_TYPE_SPEC)
-        return 0;
-    uint32_t blob = metadata_cell(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
-    uint32_t type = signature_look_at(metadata_blob(metadata, blob)).token;
-    return type >> 24 == TABLE_TYPE_DEF ? type : 0;
-}
-
 /* A struct is set up in place, and a closure that captures nothing is kept in a static field. */
 static const uint8_t creating[3] = {NEWOBJ, LDFLDA, LDSFLD};
 
@@ -79,11 +45,11 @@ static bool is_in(struct token_range range, uint32_t token)
 
 static bool creates(const struct search *s, uint32_t method)
 {
-    struct cursor code = cursor_over(code_of(s->metadata, method));
+    struct cursor code = cursor_over(metadata_method_code(s->metadata, method));
     for (uint32_t member; (member = take_operand(&code, creating));) {
         if (is_in(s->methods, member) || is_in(s->fields, member) ||
             (s->is_generic && member >> 24 == TABLE_MEMBER_REF &&
-             owner_of(s->metadata, member) == s->wanted))
+             metadata_member_owner(s->metadata, member) == s->wanted))
             return !is_in(s->methods, method);
     }
     return false;
@@ -94,7 +60,7 @@ static bool refers_to(const struct search *s, uint32_t method)
     const struct metadata *metadata = s->metadata;
     uint32_t wanted = s->wanted;
     static const uint8_t referring[3] = {LDFTN, CALL, CALL};
-    struct cursor code = cursor_over(code_of(metadata, method));
+    struct cursor code = cursor_over(metadata_method_code(metadata, method));
     for (uint32_t member; method != wanted && (member = take_operand(&code, referring));) {
         if (member >> 24 == TABLE_METHOD_SPEC) {
             uint32_t coded = metadata_cell(metadata, TABLE_METHOD_SPEC, token_row(member), 0);
@@ -105,7 +71,7 @@ static bool refers_to(const struct search *s, uint32_t method)
             (member >> 24 == TABLE_MEMBER_REF &&
              span_equal(metadata_member_name(metadata, member),
                         metadata_method_name(metadata, wanted)) &&
-             owner_of(metadata, member) == metadata_method_owner(metadata, wanted)))
+             metadata_member_owner(metadata, member) == metadata_method_owner(metadata, wanted)))
             return true;
     }
     return false;
@@ -212,9 +178,9 @@ uint32_t creation_of(const struct metadata *metadata, uint32_t method,
 {
     uint32_t own = metadata_method_owner(metadata, method);
     uint32_t found = 0;
-    struct cursor code = cursor_over(code_of(metadata, method));
+    struct cursor code = cursor_over(metadata_method_code(metadata, method));
     for (uint32_t member; (member = take_operand(&code, creating));) {
-        uint32_t type = owner_of(metadata, member);
+        uint32_t type = metadata_member_owner(metadata, member);
         if (!type || type == own || type == found || !is_wanted(metadata, type))
             continue;
         if (found)

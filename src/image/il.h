@@ -8,6 +8,8 @@
 enum il_opcode {
     IL_NOP = 0x00,
     IL_LDARG_0 = 0x02,
+    IL_LDARG_3 = 0x05,
+    IL_LDARG_S = 0x0e,
     IL_LDARGA_S = 0x0f,
     IL_STARG_S = 0x10,
     IL_LDC_I4 = 0x20,
@@ -37,6 +39,8 @@ enum il_opcode {
     IL_CALLVIRT = 0x6f,
     IL_NEWOBJ = 0x73,
     IL_LDFLD = 0x7b,
+    IL_LDFLDA = 0x7c,
+    IL_STFLD = 0x7d,
     IL_LDSFLD = 0x7e,
     IL_STOBJ = 0x81,
     IL_MKREFANY = 0xc6,

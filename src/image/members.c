@@ -1,6 +1,8 @@
 /* Layouts: ECMA-335 II.22, II.23.1 and II.24.2.6. */
 #include "image/members.h"
 
+#include "image/signature.h"
+
 static uint32_t token_of(enum metadata_table table, uint32_t row)
 {
     return row ? (uint32_t)table << 24 | row : 0;
@@ -189,4 +191,37 @@ struct span metadata_attribute(const struct metadata *metadata, uint32_t owner, 
             return metadata_blob_at(metadata, TABLE_ATTRIBUTE, row, 2);
     }
     return (struct span){0};
+}
+
+/* ECMA-335 II.25.4. */
+struct span metadata_method_code(const struct metadata *metadata, uint32_t method)
+{
+    uint32_t address = metadata_method(metadata, method).address;
+    struct span body = address ? pe_from_address(&metadata->image, address) : (struct span){0};
+    struct cursor c = cursor_over(body);
+    uint8_t first = cursor_u8(&c);
+    if ((first & 3) == 2)
+        return span_slice(body, 1, first >> 2);
+    size_t header_size = (size_t)(cursor_u8(&c) >> 4) * 4;
+    cursor_skip(&c, 2);
+    return span_slice(body, header_size, cursor_u32(&c));
+}
+
+uint32_t metadata_member_owner(const struct metadata *metadata, uint32_t member)
+{
+    enum { IN_TYPE_SPEC = 4 };
+    if (member >> 24 >= TABLE_COUNT || token_row(member) > metadata->tables[member >> 24].count)
+        return 0;
+    if (member >> 24 == TABLE_METHOD_DEF)
+        return metadata_method_owner(metadata, member);
+    if (member >> 24 == TABLE_FIELD)
+        return metadata_field_owner(metadata, member);
+    uint32_t parent = member >> 24 == TABLE_MEMBER_REF
+                          ? metadata_cell(metadata, TABLE_MEMBER_REF, token_row(member), 0)
+                          : 0;
+    if ((parent & 7) != IN_TYPE_SPEC)
+        return 0;
+    uint32_t blob = metadata_cell(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
+    uint32_t type = signature_look_at(metadata_blob(metadata, blob)).token;
+    return type >> 24 == TABLE_TYPE_DEF ? type : 0;
 }

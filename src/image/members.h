@@ -38,6 +38,9 @@ uint32_t metadata_type_token(uint32_t coded);
 /* For a Field, a MethodDef or a MemberRef. */
 struct span metadata_member_name(const struct metadata *metadata, uint32_t token);
 
+/* For the same: the type that has it, or zero if that is not of this assembly. */
+uint32_t metadata_member_owner(const struct metadata *metadata, uint32_t member);
+
 /* For a Field, a MethodDef or a StandAloneSig. */
 struct span metadata_signature(const struct metadata *metadata, uint32_t token);
 
@@ -49,6 +52,9 @@ struct metadata_method {
 };
 
 struct metadata_method metadata_method(const struct metadata *metadata, uint32_t method);
+
+/* Its IL instructions, if the metadata was opened with its image. */
+struct span metadata_method_code(const struct metadata *metadata, uint32_t method);
 
 struct metadata_parameter {
     struct span name;

@@ -44,6 +44,16 @@ def frames(d):
     return [line.split()[1] for line in d("backtrace") if " at " in line]
 
 
+def test_a_captured_argument_is_never_out_of_date(launch):
+    with launch("Captured.cs") as d:
+        for marker in "unused", "returned", "in a struct", "before an await", "dropped":
+            run_to(d, "Captured.cs", marker)
+            is_hidden = d.is_release and marker != "in a struct"
+            assert d.value("amount") == ("<optimised away>" if is_hidden else "11"), marker
+            assert d.value("step") == "10"
+        d("continue")
+
+
 def test_basic_steps_follow_one_call_over_its_awaits(launch):
     with launch(BASIC) as d:
         assert d("break Shop.Total if quantity == 4")[0].startswith(

@@ -33,6 +33,20 @@ def test_a_captured_argument_is_seen_as_it_is_now(optimize):
     assert changes["args"] == {"amount": 11}
 
 
+@either_build
+@pytest.mark.parametrize(
+    "marker", ["unused", "returned", "in a struct", "before an await", "after an await"]
+)
+def test_so_is_one_whose_closure_is_in_no_variable(optimize, marker):
+    hit = at("Captured.cs", f"// {marker}", "--when", "amount == 11", optimize=optimize)
+    assert (hit["args"]["amount"], hit["args"]["step"], hit["locals"]) == (11, 10, {})
+
+
+def test_one_whose_closure_is_gone_is_unknown_if_it_may_have_changed():
+    hit = at("Captured.cs", "// dropped", "--when", "step == 10 && !(amount == 1)")
+    assert hit["args"] == {"amount": {"$unknown": "optimised away"}, "step": 10}
+
+
 def test_fsharp():
     resumes = at("Hoisted.fs", "// resumes", "--when", "price == 12")
     assert resumes["this"] == {"$type": "Hoisted.Till", "Owner": "Ann"}

@@ -50,7 +50,7 @@ static enum scalar_kind find_root(struct judging *j, int root, struct span name,
     if (root >= 0 && site->kind != SITE_LINE)
         return SCALAR_OBJECT;
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
-        if (site->variables[i].holds)
+        if (site->variables[i].holds || site->variables[i].source == FROM_NOWHERE)
             frame_visit(j->frame, site, i, keep_last, &search);
     }
     return j->frame->lacking.size ? SCALAR_LATER

@@ -47,6 +47,9 @@ static void capture_named(struct encoder *capture, struct probe_frame *frame,
             frame_variable(frame, site, i, &value) == NOT_READABLE)
             encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
                            "never used, so the compiler dropped it");
+        else if (variable->source == FROM_NOWHERE)
+            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
+                           "optimised away");
         else if (!variable->is_read_at_end)
             frame_visit(frame, site, i, capture_visited, capture);
         else if (variable->part != PART_THIS)

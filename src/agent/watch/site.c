@@ -5,6 +5,7 @@
 #include "agent/watch/lines.h"
 #include "agent/watch/type_finder.h"
 #include "image/callee.h"
+#include "image/captures.h"
 #include "image/state_machine.h"
 
 #include <stdlib.h>
@@ -256,18 +257,67 @@ struct site *site_of_shared_step(struct editor *editor)
     return site;
 }
 
+/* Whether a named local leads to it, or a field of the state machine. */
+static bool closure_is_kept(const struct editor *editor, const struct pdb_local *locals,
+                            size_t count, uint32_t closure)
+{
+    const struct metadata *metadata = &editor->module->metadata;
+    uint32_t owner = metadata_method_owner(metadata, editor->token);
+    struct token_range fields = metadata_fields(metadata, owner);
+    bool is_kept = false;
+    for (uint32_t field = fields.first; field < fields.end; field++)
+        is_kept |=
+            signature_look_at(span_from(metadata_signature(metadata, field), 1)).token == closure;
+    for (size_t i = 0; i < count; i++)
+        is_kept |= signature_look_at(local_type(editor, locals[i].index)).token == closure;
+    return is_kept;
+}
+
+/*
+ * Of equal names the last counts. So the arguments that may be out of date are first hidden, and
+ * then shown from their closure, unless that was left behind at an await.
+ */
+static void add_closure(struct editor *editor, struct site *site, struct span captures)
+{
+    const struct capture *all = (const void *)captures.data;
+    for (size_t i = 0; i < captures.size / sizeof(*all); i++) {
+        if (capture_may_change(&editor->module->metadata, &all[i])) {
+            struct variable *hidden = &site->variables[site->variable_count++];
+            hidden->part = PART_ARGUMENT;
+            buffer_add_span(&hidden->name, generated_field(all[i].field).name);
+        }
+    }
+    site->closure_made_at = all->made_at;
+    site->variables[site->variable_count++] = (struct variable){.part = PART_LOCAL,
+                                                                .holds = HOLDS_CAPTURED,
+                                                                .source = FROM_NEW_CLOSURE,
+                                                                .element = ELEMENT_TYPE_OBJECT};
+}
+
 struct site *site_of_line(struct editor *editor, const struct found_line *line)
 {
     const struct pdb_local *locals = (const void *)line->locals.data;
     size_t count = line->locals.size / sizeof(*locals);
-    struct site *site = site_new(editor, SITE_LINE, count);
-    if (!site)
+    struct buffer captures = {0};
+    captures_of_arguments(&editor->module->metadata, editor->old.code, &captures);
+    if (captures.failed)
+        editor_fail(editor, OUT_OF_MEMORY);
+    const struct capture *capture = (const void *)captures.data;
+    struct site *site = site_new(editor, SITE_LINE, count + captures.size / sizeof(*capture) + 1);
+    if (!site) {
+        buffer_free(&captures);
         return NULL;
+    }
     buffer_add_span(&site->file, buffer_span(&line->file));
     site->line = line->point.line;
     site->il_offset = line->point.il_offset;
     site->hoisted_in_scope = line->hoisted_in_scope;
     add_arguments(editor, site);
+    /* All of a method's arguments go into one closure. */
+    if (captures.size && capture->made_at < site->il_offset &&
+        !closure_is_kept(editor, locals, count, capture->closure))
+        add_closure(editor, site, buffer_span(&captures));
+    buffer_free(&captures);
     for (const struct pdb_local *local = locals; local < locals + count; local++) {
         struct variable *variable = &site->variables[site->variable_count++];
         *variable = (struct variable){

@@ -27,7 +27,7 @@ struct variable {
     struct buffer name;
     enum variable_part part;
     enum holding holds;
-    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL, FROM_MACHINE } source;
+    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL, FROM_MACHINE, FROM_NEW_CLOSURE } source;
     uint16_t index;
     struct buffer type;     /* its signature, without `ref` */
     CorElementType element; /* see type_element() */
@@ -58,9 +58,10 @@ struct site {
     bool can_suspend;    /* as in the editor */
     bool can_change;     /* reading its arguments later could show something else */
 
-    struct buffer file; /* these four are a line's */
+    struct buffer file; /* these five are a line's */
     uint32_t line;
     uint32_t il_offset;
+    uint32_t closure_made_at; /* unless zero: see image/captures.h */
     uint64_t hoisted_in_scope;
 
     mdMethodDef stub; /* these two are a step's */

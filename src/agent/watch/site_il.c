@@ -14,6 +14,7 @@ struct planning {
     struct editor *editor;
     uint16_t frame; /* these are locals */
     uint16_t typed_reference;
+    uint16_t closure;
 };
 
 static void add_place(const struct planning *p, struct buffer *code, int offset)
@@ -111,8 +112,8 @@ static void add_named(const struct planning *p, struct buffer *code)
         if (variable->source == FROM_MACHINE || variable->element == ELEMENT_TYPE_END ||
             !is_ever_read(p->site, i))
             continue;
-        enum il_opcode load = variable->source == FROM_LOCAL ? IL_LDLOC : IL_LDARG;
-        uint16_t from = variable->index;
+        enum il_opcode load = variable->source == FROM_ARGUMENT ? IL_LDARG : IL_LDLOC;
+        uint16_t from = variable->source == FROM_NEW_CLOSURE ? p->closure : variable->index;
         if (p->site->kind == SITE_METHOD && !p->site->can_suspend &&
             !variable_is_number(variable) && may_be_assigned(p->editor, from)) {
             il_add(code, load, from);
@@ -321,10 +322,18 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
 
 static void plan_line(const struct planning *p, struct il_plan *plan)
 {
+    struct planning with_closure = *p;
+    if (p->site->closure_made_at) {
+        struct buffer keeping = {0};
+        with_closure.closure = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
+        il_add(&keeping, IL_DUP, 0);
+        il_add(&keeping, IL_STLOC, with_closure.closure);
+        il_insert(plan, p->site->closure_made_at, &keeping);
+    }
     struct buffer code = {0};
     struct buffer filling = {0};
     add_opening(p, &code, probe_open);
-    add_named(p, &filling);
+    add_named(&with_closure, &filling);
     add_if_open(p, &code, &filling, probe_pass);
     il_insert(plan, p->site->il_offset, &code);
 }
