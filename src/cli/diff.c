@@ -109,28 +109,28 @@ static const struct view_type *first_in_both(const struct side *sides)
 }
 
 /* Leaves views that can be freed. */
-static bool build_views(struct comparison *comparison, struct view *views)
+static enum status build_views(struct comparison *comparison, struct view *views)
 {
     struct side *sides = comparison->sides;
     for (struct side *side = sides; side < sides + 2; side++) {
         struct reading_wish wish = {.range =
                                         side->has_range ? side->range : comparison->request.range};
         if (!recordings_read(side->paths, &wish, &side->recording))
-            return false;
+            return wish.is_unclear ? STATUS_USAGE : STATUS_FAILURE;
         side->selection.times = wish.times;
     }
     const struct view_type *type =
         comparison->request.view ? comparison->request.view : first_in_both(sides);
     for (size_t i = 0; i < 2; i++) {
         if (!report_has_view(sides[i].paths, &sides[i].recording, type))
-            return false;
+            return STATUS_FAILURE;
         view_build(&views[i], type, &sides[i].recording, &sides[i].selection);
         if (views[i].fault) {
             say("in %s, %s", *sides[i].paths, views[i].fault);
-            return false;
+            return STATUS_FAILURE;
         }
     }
-    return true;
+    return STATUS_OK;
 }
 
 /* Dividing both by their lengths would round a rare event's count down to nothing. */
@@ -237,8 +237,8 @@ static enum status compare_views(const struct comparison *comparison, struct vie
 static enum status compare(struct comparison *comparison)
 {
     struct view views[2] = {0};
-    enum status status = STATUS_FAILURE;
-    if (build_views(comparison, views))
+    enum status status = build_views(comparison, views);
+    if (status == STATUS_OK)
         status = !comparison->per_second || scale_to_later(views) ? compare_views(comparison, views)
                                                                   : STATUS_USAGE;
     for (size_t i = 0; i < COUNT_OF(views); i++)

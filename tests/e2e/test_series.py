@@ -102,6 +102,8 @@ def test_a_stretch_is_chosen_by_the_time_of_day(phases):
         assert corscope(*options, text, **zone).stdout == expected
     result = corscope(*options, "06:03:00", **zone)
     assert (result.returncode, result.stdout) == (2, "") and "is ambiguous" in result.stderr
+    result = corscope("diff", phases.path, "--before", "..06:03:00", "--after", "1s..", **zone)
+    assert (result.returncode, result.stdout) == (2, "") and "is ambiguous" in result.stderr
 
 
 def test_the_names_of_files_choose_just_those_files(phases):
