@@ -250,7 +250,7 @@ def test_scenario_21_received_and_lost_add_up(trace, runtime):
     message = f"At least {lost:,} events of the trace were lost"
     assert message in events.stderr
     (finding,) = Profile(trace).findings
-    assert finding["rule"] == "lost" and finding["text"].startswith(f"{lost:,} events were lost")
+    assert finding["rule"] == "lost" and finding["text"].startswith(f"At least {lost:,} events")
     assert message in report(trace) and message in report(trace, "--format", "html")
     assert message in corscope("report", trace, "--format", "folded").stderr
     assert message in corscope("diff", trace, trace).stdout

@@ -24,13 +24,13 @@ void find_loss(struct evidence *evidence)
             continue;
         evidence_report(
             evidence,
-            (struct finding){"lost", view->name, NULL,
-                             xformat("%s %s%s lost, beside %s kept in the %s view, so figures may "
-                                     "be too low. Record fewer things, or at a lower rate.",
-                                     format_count(view->lost_samples).text,
-                                     view->tables ? "event" : "sample",
-                                     view->lost_samples == 1 ? " was" : "s were",
-                                     format_count(view->samples).text, view->name)});
+            (struct finding){
+                "lost", view->name, NULL,
+                xformat("At least %s %s%s lost, beside %s kept in the %s view, so figures may "
+                        "be too low. Record fewer things, or at a lower rate.",
+                        format_count(view->lost_samples).text, view->tables ? "event" : "sample",
+                        view->lost_samples == 1 ? " was" : "s were",
+                        format_count(view->samples).text, view->name)});
         return;
     }
 }
