@@ -79,7 +79,9 @@ static class Soak
         long result = plugin.GetType("Plugin.Entry")!.GetMethod("Run")!.CreateDelegate<Func<int, long>>()(50_000);
         result += plugin.GetType("Plugin.State")!.GetMethod("Touch")!.CreateDelegate<Func<int>>()();
         context.Unload();
-        if (round % 8 == 0) GC.Collect(2, GCCollectionMode.Forced, blocking: round % 16 == 0, compacting: true);
+        // Asked to compact without blocking, the runtime can collect in a loop for minutes, with no profiler too.
+        bool blocking = round % 16 == 0;
+        if (round % 8 == 0) GC.Collect(2, GCCollectionMode.Forced, blocking, compacting: blocking);
         return result == (pluginResult ??= result);
     }
 
