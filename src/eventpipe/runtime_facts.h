@@ -69,6 +69,9 @@ enum {
     RUNDOWN_THREAD = 159,
 };
 
+/* The runtime's EVENTPIPE_TRACE_CONTEXT: a provider's name, two small fields, and its keywords. */
+enum { CONTEXT_NAME, CONTEXT_LEVEL_AND_STATE, CONTEXT_KEYWORDS, CONTEXT_WORDS };
+
 /* In a method's events. */
 enum { METHOD_IS_DYNAMIC = 1, METHOD_IS_COMPILED = 8 };
 #define DYNAMIC_CLASS "dynamicClass"

@@ -8,9 +8,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* The runtime's EVENTPIPE_TRACE_CONTEXT: a provider's name, two small fields, and its keywords. */
-enum { NAME, LEVEL_AND_STATE, KEYWORDS, CONTEXT_WORDS };
-
 enum { MAX_ZEROED_SIZE = 2 << 20 };
 
 static bool has_dump_keywords(const struct process_memory *memory, struct mapped_range range)
@@ -23,8 +20,10 @@ static bool has_dump_keywords(const struct process_memory *memory, struct mapped
     for (size_t i = 0; size > 0 && !found && i + CONTEXT_WORDS <= (size_t)size / sizeof(*words);
          i++) {
         WCHAR name[COUNT_OF(provider)];
-        found = (words[i + KEYWORDS] & both) == both && words[i + LEVEL_AND_STATE] >> 8 == true &&
-                pread(memory->whole, name, sizeof(name), (off_t)words[i + NAME]) == sizeof(name) &&
+        found = (words[i + CONTEXT_KEYWORDS] & both) == both &&
+                words[i + CONTEXT_LEVEL_AND_STATE] >> 8 == true &&
+                pread(memory->whole, name, sizeof(name), (off_t)words[i + CONTEXT_NAME]) ==
+                    sizeof(name) &&
                 memcmp(name, provider, sizeof(name)) == 0;
     }
     free(words);

@@ -7,9 +7,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* The runtime's EVENTPIPE_TRACE_CONTEXT: a provider's name, two small fields, and its keywords. */
-enum { NAME, LEVEL_AND_STATE, KEYWORDS, CONTEXT_WORDS };
-
 static const WCHAR provider[] = u"Microsoft-Windows-DotNETRuntime";
 
 static _Atomic uint64_t *_Atomic guarded;
@@ -21,12 +18,12 @@ static void search(_Atomic uint64_t *words, size_t count, void *unused)
 {
     (void)unused;
     for (; count >= CONTEXT_WORDS; words++, count--) {
-        uintptr_t name = words[NAME];
-        uint64_t state = words[LEVEL_AND_STATE];
-        if ((words[KEYWORDS] & KEYWORD_HEAP_DUMP) && state >> 8 == true &&
+        uintptr_t name = words[CONTEXT_NAME];
+        uint64_t state = words[CONTEXT_LEVEL_AND_STATE];
+        if ((words[CONTEXT_KEYWORDS] & KEYWORD_HEAP_DUMP) && state >> 8 == true &&
             runtime_data_contains(name, sizeof(provider)) &&
             memcmp((const void *)name, provider, sizeof(provider)) == 0)
-            guarded = &words[KEYWORDS];
+            guarded = &words[CONTEXT_KEYWORDS];
     }
 }
 
