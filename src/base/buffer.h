@@ -39,6 +39,12 @@ void buffer_add_format(struct buffer *buffer, const char *format, ...)
 /* Adds UTF-16 as UTF-8, up to a NUL or `count` units. A lone surrogate becomes U+FFFD. */
 void buffer_add_utf16(struct buffer *buffer, const uint16_t *units, size_t count);
 
+/* The lowest `size` bytes, as cursor_uint() reads them. */
+static inline void buffer_add_uint(struct buffer *buffer, uint64_t value, size_t size)
+{
+    buffer_add(buffer, &value, size);
+}
+
 static inline struct span buffer_span(const struct buffer *buffer)
 {
     return (struct span){buffer->data, buffer->size};

@@ -9,19 +9,14 @@
 /* The runtime counts its ids up from one. */
 enum { FIRST_TYPE_ID = 0x40000000, BLOCK_SIZE = 64 << 10 };
 
-static void add_number(struct buffer *out, uint64_t number, size_t size)
-{
-    buffer_add(out, &number, size);
-}
-
 static void add_frame(struct splicer *splicer, struct block_frame frame)
 {
     struct buffer *out = &splicer->out;
     size_t before = out->size;
     buffer_add_span(out, frame.head);
     if (frame.kind != BLOCK_END) {
-        add_number(out, 0,
-                   frame.kind == BLOCK_TRACE ? 0 : -(splicer->offset + frame.head.size) % 4);
+        buffer_add_uint(out, 0,
+                        frame.kind == BLOCK_TRACE ? 0 : -(splicer->offset + frame.head.size) % 4);
         buffer_add_span(out, frame.content);
         buffer_add_byte(out, TAG_END);
     }
@@ -35,12 +30,12 @@ static void add_block(struct splicer *splicer, enum block_kind kind, struct buff
     const char *name = block_name(kind);
     struct buffer head = {0};
     buffer_add(&head, (uint8_t[]){TAG_BEGIN, TAG_BEGIN, TAG_NULL}, 3);
-    add_number(&head, BLOCK_VERSION, sizeof(uint32_t));
-    add_number(&head, BLOCK_VERSION, sizeof(uint32_t));
-    add_number(&head, strlen(name), sizeof(uint32_t));
+    buffer_add_uint(&head, BLOCK_VERSION, sizeof(uint32_t));
+    buffer_add_uint(&head, BLOCK_VERSION, sizeof(uint32_t));
+    buffer_add_uint(&head, strlen(name), sizeof(uint32_t));
     buffer_add_text(&head, name);
     buffer_add_byte(&head, TAG_END);
-    add_number(&head, content->size, sizeof(uint32_t));
+    buffer_add_uint(&head, content->size, sizeof(uint32_t));
     add_frame(splicer, (struct block_frame){kind, buffer_span(&head), buffer_span(content)});
     buffer_free(&head);
     buffer_free(content);
@@ -49,10 +44,10 @@ static void add_block(struct splicer *splicer, enum block_kind kind, struct buff
 static void add_rows(struct splicer *splicer, enum block_kind kind, struct span rows)
 {
     struct buffer content = {0};
-    add_number(&content, ROWS_HEADER_SIZE, sizeof(uint16_t));
-    add_number(&content, ROWS_ARE_COMPRESSED, sizeof(uint16_t));
-    add_number(&content, splicer->ticks, sizeof(uint64_t));
-    add_number(&content, splicer->ticks, sizeof(uint64_t));
+    buffer_add_uint(&content, ROWS_HEADER_SIZE, sizeof(uint16_t));
+    buffer_add_uint(&content, ROWS_ARE_COMPRESSED, sizeof(uint16_t));
+    buffer_add_uint(&content, splicer->ticks, sizeof(uint64_t));
+    buffer_add_uint(&content, splicer->ticks, sizeof(uint64_t));
     buffer_add_span(&content, rows);
     add_block(splicer, kind, &content);
 }
@@ -69,7 +64,7 @@ void splice_block(struct splicer *splicer, struct block_frame frame)
     flush(splicer);
     if (frame.kind == BLOCK_TRACE) {
         buffer_add_text(&splicer->out, NETTRACE_MAGIC);
-        add_number(&splicer->out, strlen(NETTRACE_OLD_SIGNATURE), sizeof(uint32_t));
+        buffer_add_uint(&splicer->out, strlen(NETTRACE_OLD_SIGNATURE), sizeof(uint32_t));
         buffer_add_text(&splicer->out, NETTRACE_OLD_SIGNATURE);
         splicer->offset = splicer->out.size;
     }
@@ -80,18 +75,18 @@ static void define(struct splicer *splicer, uint32_t id)
 {
     bool is_information = id == EVENT_RUNTIME_INFORMATION;
     struct buffer description = {0};
-    add_number(&description, FIRST_TYPE_ID + id, sizeof(uint32_t));
+    buffer_add_uint(&description, FIRST_TYPE_ID + id, sizeof(uint32_t));
     text_to_utf16(&description, RUNTIME_PROVIDER "Rundown");
-    add_number(&description, id, sizeof(uint32_t));
+    buffer_add_uint(&description, id, sizeof(uint32_t));
     text_to_utf16(&description, "");
-    add_number(&description,
-               is_information         ? 0
-               : id == RUNDOWN_METHOD ? KEYWORD_JIT
-                                      : KEYWORD_LOADER,
-               sizeof(uint64_t));
-    add_number(&description, !is_information, sizeof(uint32_t)); /* the version */
-    add_number(&description, LEVEL_INFORMATIONAL, sizeof(uint32_t));
-    add_number(&description, 0, sizeof(uint32_t));
+    buffer_add_uint(&description,
+                    is_information         ? 0
+                    : id == RUNDOWN_METHOD ? KEYWORD_JIT
+                                           : KEYWORD_LOADER,
+                    sizeof(uint64_t));
+    buffer_add_uint(&description, !is_information, sizeof(uint32_t)); /* the version */
+    buffer_add_uint(&description, LEVEL_INFORMATIONAL, sizeof(uint32_t));
+    buffer_add_uint(&description, 0, sizeof(uint32_t));
     struct buffer row = {0};
     buffer_add_byte(&row, ROW_IS_SORTED | ROW_SIZE);
     buffer_add_uleb(&row, splicer->ticks);
@@ -112,7 +107,7 @@ void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payl
     buffer_add_uleb(rows, FIRST_TYPE_ID + id);
     if (is_first) {
         buffer_add_uleb(rows, splicer->count);
-        add_number(rows, 0, 2); /* the writer, and its processor */
+        buffer_add_uint(rows, 0, 2); /* the writer, and its processor */
     }
     buffer_add_uleb(rows, is_first ? splicer->ticks : 0);
     buffer_add_block(rows, payload);
@@ -139,13 +134,13 @@ void splice_last_numbers(struct splicer *splicer, const struct nettrace *origina
     const struct idmap *numbers = &original->sequence_numbers;
     struct buffer content = {0};
     flush(splicer);
-    add_number(&content, original->latest_time, sizeof(uint64_t));
-    add_number(&content, numbers->count, sizeof(uint32_t));
+    buffer_add_uint(&content, original->latest_time, sizeof(uint64_t));
+    buffer_add_uint(&content, numbers->count, sizeof(uint32_t));
     for (size_t i = 0; i < numbers->capacity; i++) {
         if (!numbers->slots[i].key)
             continue;
-        add_number(&content, numbers->slots[i].key - 1, sizeof(uint64_t));
-        add_number(&content, numbers->slots[i].value, sizeof(uint32_t));
+        buffer_add_uint(&content, numbers->slots[i].key - 1, sizeof(uint64_t));
+        buffer_add_uint(&content, numbers->slots[i].value, sizeof(uint32_t));
     }
     add_block(splicer, BLOCK_SEQUENCE_POINT, &content);
 }

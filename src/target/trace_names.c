@@ -7,11 +7,6 @@
 
 enum { MAX_NESTING = 32, MAX_REMEMBERED_ADDRESSES = 1 << 20 };
 
-static void add_number(struct buffer *out, uint64_t number, size_t size)
-{
-    buffer_add(out, &number, size);
-}
-
 static void add_zeros(struct buffer *out, size_t size)
 {
     memset(buffer_extend(out, size), 0, size);
@@ -41,7 +36,7 @@ static void tell_module(struct trace_names *names, uint64_t id, const struct pro
     if (!image || !is_new(&names->told, id))
         return;
     struct buffer payload = {0};
-    add_number(&payload, id, sizeof(id));
+    buffer_add_uint(&payload, id, sizeof(id));
     add_zeros(&payload, 2 * sizeof(uint64_t)); /* its assembly, and flags */
     text_to_utf16(&payload, image->path);
     add_zeros(&payload, 2 * sizeof(uint16_t)); /* its native image, and the runtime's number */
@@ -93,12 +88,13 @@ static void tell_method(struct trace_names *names, const struct jitted_method *m
         return;
     tell_module(names, method->module, body.image);
     struct buffer payload = {0};
-    add_number(&payload, METHOD_FOUND_OUTSIDE, sizeof(uint64_t));
-    add_number(&payload, method->module, sizeof(uint64_t));
-    add_number(&payload, body.start, sizeof(uint64_t));
-    add_number(&payload, body.size, sizeof(uint32_t));
-    add_number(&payload, body.token, sizeof(uint32_t));
-    add_number(&payload, flags | (method->dynamic_name ? METHOD_IS_DYNAMIC : 0), sizeof(uint32_t));
+    buffer_add_uint(&payload, METHOD_FOUND_OUTSIDE, sizeof(uint64_t));
+    buffer_add_uint(&payload, method->module, sizeof(uint64_t));
+    buffer_add_uint(&payload, body.start, sizeof(uint64_t));
+    buffer_add_uint(&payload, body.size, sizeof(uint32_t));
+    buffer_add_uint(&payload, body.token, sizeof(uint32_t));
+    buffer_add_uint(&payload, flags | (method->dynamic_name ? METHOD_IS_DYNAMIC : 0),
+                    sizeof(uint32_t));
     if (method->dynamic_name) {
         text_to_utf16(&payload, DYNAMIC_CLASS);
         text_to_utf16(&payload, method->dynamic_name);
