@@ -23,10 +23,7 @@ static struct callee referenced(const struct metadata *metadata, uint32_t token)
 
 struct callee callee_of(const struct metadata *metadata, uint32_t token)
 {
-    if (token >> 24 == TABLE_METHOD_SPEC) {
-        uint32_t generic = metadata_cell(metadata, token >> 24, token_row(token), 0);
-        token = (uint32_t)(generic & 1 ? TABLE_MEMBER_REF : TABLE_METHOD_DEF) << 24 | generic >> 1;
-    }
+    token = metadata_uninstantiated(metadata, token);
     if (token >> 24 == TABLE_MEMBER_REF)
         return referenced(metadata, token);
     return (struct callee){.token = token,

@@ -5,10 +5,11 @@
 #include "image/creators.h"
 
 #include "image/generated.h"
+#include "image/il.h"
 #include "image/signature.h"
 
 enum { MAX_DEPTH = 2 };
-enum { LDFTN = 0x06, CALL = 0x28, NEWOBJ = 0x73, LDFLDA = 0x7c, LDSFLD = 0x7e };
+enum { LDFTN = 0x06 }; /* its second byte */
 
 struct search {
     const struct metadata *metadata;
@@ -36,7 +37,7 @@ static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
 }
 
 /* A struct is set up in place, and a closure that captures nothing is kept in a static field. */
-static const uint8_t creating[3] = {NEWOBJ, LDFLDA, LDSFLD};
+static const uint8_t creating[3] = {IL_NEWOBJ, IL_LDFLDA, IL_LDSFLD};
 
 static bool is_in(struct token_range range, uint32_t token)
 {
@@ -59,14 +60,10 @@ static bool refers_to(const struct search *s, uint32_t method)
 {
     const struct metadata *metadata = s->metadata;
     uint32_t wanted = s->wanted;
-    static const uint8_t referring[3] = {LDFTN, CALL, CALL};
+    static const uint8_t referring[3] = {LDFTN, IL_CALL, IL_CALL};
     struct cursor code = cursor_over(metadata_method_code(metadata, method));
     for (uint32_t member; method != wanted && (member = take_operand(&code, referring));) {
-        if (member >> 24 == TABLE_METHOD_SPEC) {
-            uint32_t coded = metadata_cell(metadata, TABLE_METHOD_SPEC, token_row(member), 0);
-            uint32_t table = coded & 1 ? TABLE_MEMBER_REF : TABLE_METHOD_DEF;
-            member = table << 24 | coded >> 1;
-        }
+        member = metadata_uninstantiated(metadata, member);
         if (member == wanted ||
             (member >> 24 == TABLE_MEMBER_REF &&
              span_equal(metadata_member_name(metadata, member),

@@ -207,6 +207,14 @@ struct span metadata_method_code(const struct metadata *metadata, uint32_t metho
     return span_slice(body, header_size, cursor_u32(&c));
 }
 
+uint32_t metadata_uninstantiated(const struct metadata *metadata, uint32_t method)
+{
+    if (method >> 24 != TABLE_METHOD_SPEC)
+        return method;
+    uint32_t coded = metadata_cell(metadata, TABLE_METHOD_SPEC, token_row(method), 0);
+    return (uint32_t)(coded & 1 ? TABLE_MEMBER_REF : TABLE_METHOD_DEF) << 24 | coded >> 1;
+}
+
 uint32_t metadata_member_owner(const struct metadata *metadata, uint32_t member)
 {
     enum { IN_TYPE_SPEC = 4 };
@@ -221,7 +229,7 @@ uint32_t metadata_member_owner(const struct metadata *metadata, uint32_t member)
                           : 0;
     if ((parent & 7) != IN_TYPE_SPEC)
         return 0;
-    uint32_t blob = metadata_cell(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
-    uint32_t type = signature_look_at(metadata_blob(metadata, blob)).token;
+    struct span blob = metadata_blob_at(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
+    uint32_t type = signature_look_at(blob).token;
     return type >> 24 == TABLE_TYPE_DEF ? type : 0;
 }

@@ -35,6 +35,9 @@ struct span metadata_scope_name(const struct metadata *metadata, uint32_t scope)
 /* From a signature's form of a token. */
 uint32_t metadata_type_token(uint32_t coded);
 
+/* The MethodDef or MemberRef behind a MethodSpec. Any other token stays as it is. */
+uint32_t metadata_uninstantiated(const struct metadata *metadata, uint32_t method);
+
 /* For a Field, a MethodDef or a MemberRef. */
 struct span metadata_member_name(const struct metadata *metadata, uint32_t token);
 

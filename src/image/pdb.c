@@ -24,8 +24,7 @@ bool pdb_open(struct metadata *pdb, struct span bytes, struct span id)
 
 void pdb_document_name(const struct metadata *pdb, uint32_t document, struct buffer *out)
 {
-    struct cursor c =
-        cursor_over(metadata_blob(pdb, metadata_cell(pdb, TABLE_DOCUMENT, document, 0)));
+    struct cursor c = cursor_over(metadata_blob_at(pdb, TABLE_DOCUMENT, document, 0));
     uint8_t separator = cursor_u8(&c);
     for (bool first = true; cursor_more(&c) && out->size < MAX_DOCUMENT_NAME; first = false) {
         if (separator && !first)
@@ -38,8 +37,7 @@ struct sequence_points pdb_sequence_points(const struct metadata *pdb, uint32_t 
 {
     uint32_t row = token_row(method_token);
     struct sequence_points points = {
-        .input =
-            cursor_over(metadata_blob(pdb, metadata_cell(pdb, TABLE_METHOD_DEBUG_INFO, row, 1))),
+        .input = cursor_over(metadata_blob_at(pdb, TABLE_METHOD_DEBUG_INFO, row, 1)),
         .point.document = metadata_cell(pdb, TABLE_METHOD_DEBUG_INFO, row, 0),
     };
     metadata_read_unsigned(&points.input); /* the local signature */
@@ -106,7 +104,7 @@ static struct span custom_info(const struct metadata *pdb, uint32_t method_token
         uint64_t index = metadata_cell(pdb, TABLE_CUSTOM_DEBUG_INFO, row, 1);
         if (span_equal(span_slice(pdb->guids, (index - 1) * GUID_SIZE, GUID_SIZE),
                        (struct span){kind, GUID_SIZE}))
-            return metadata_blob(pdb, metadata_cell(pdb, TABLE_CUSTOM_DEBUG_INFO, row, 2));
+            return metadata_blob_at(pdb, TABLE_CUSTOM_DEBUG_INFO, row, 2);
     }
     return (struct span){0};
 }
@@ -150,5 +148,5 @@ uint32_t pdb_entry_point(const struct metadata *pdb)
 
 struct span pdb_document_hash(const struct metadata *pdb, uint32_t document)
 {
-    return metadata_blob(pdb, metadata_cell(pdb, TABLE_DOCUMENT, document, 2));
+    return metadata_blob_at(pdb, TABLE_DOCUMENT, document, 2);
 }

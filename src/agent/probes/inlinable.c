@@ -37,8 +37,8 @@ bool inlinable_module(const struct module *module)
          (row = metadata_find_row(metadata, TABLE_ATTRIBUTE, 0, THE_ASSEMBLY, row));) {
         uint32_t coded = metadata_cell(metadata, TABLE_ATTRIBUTE, row, 1);
         uint32_t table = (coded & 7) == BY_DEFINITION ? TABLE_METHOD_DEF : TABLE_MEMBER_REF;
-        struct cursor value = cursor_at(
-            metadata_blob(metadata, metadata_cell(metadata, TABLE_ATTRIBUTE, row, 2)), PROLOG_SIZE);
+        struct cursor value =
+            cursor_at(metadata_blob_at(metadata, TABLE_ATTRIBUTE, row, 2), PROLOG_SIZE);
         if (span_is(callee_of(metadata, table << 24 | coded >> 3).type.name, "DebuggableAttribute"))
             return (cursor_u16(&value) & BOTH_BITS) != BOTH_BITS;
     }
