@@ -322,18 +322,16 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
 
 static void plan_line(const struct planning *p, struct il_plan *plan)
 {
-    struct planning with_closure = *p;
     if (p->site->closure_made_at) {
         struct buffer keeping = {0};
-        with_closure.closure = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
         il_add(&keeping, IL_DUP, 0);
-        il_add(&keeping, IL_STLOC, with_closure.closure);
+        il_add(&keeping, IL_STLOC, p->closure);
         il_insert(plan, p->site->closure_made_at, &keeping);
     }
     struct buffer code = {0};
     struct buffer filling = {0};
     add_opening(p, &code, probe_open);
-    add_named(&with_closure, &filling);
+    add_named(p, &filling);
     add_if_open(p, &code, &filling, probe_pass);
     il_insert(plan, p->site->il_offset, &code);
 }
@@ -343,6 +341,8 @@ void site_plan(const struct site *site, struct editor *editor)
     struct planning p = {.site = site, .editor = editor};
     p.frame = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I));
     p.typed_reference = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
+    if (site->closure_made_at)
+        p.closure = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
     editor->plan.added_stack = 4;
     /* FSharp.Core is built for .NET Standard, and may be ReadyToRun. */
     editor->calls_as_managed = site->is_shared_step;
