@@ -150,6 +150,13 @@ static class Host
             Console.WriteLine(ran ? "background\ndone" : "blocking\ndone");
         }
         Blocker.Leave.Release();
+        // At exit the runtime lists the assemblies for the listener, and can crash if one is being
+        // freed just then, with or without a profiler. Freeing takes several collections.
+        for (int i = 0; listener != null && i < 10; i++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
         GC.KeepAlive(local);
         GC.KeepAlive(listener);
         GC.KeepAlive(ballast);
