@@ -186,10 +186,13 @@ static enum line_wait await_input(void)
     }
 }
 
-/* The library of .NET 8 can crash on an assembly that is being unloaded just as it attaches. */
+/*
+ * The library of .NET 8 crashes if the process stops half-way through loading a collectible
+ * assembly. With a host that does little else, that is one try in three.
+ */
 static enum link_kind await_start(void)
 {
-    enum { TRIES = 4 };
+    enum { TRIES = 20 };
     for (int tries = 1;; tries++) {
         session.deadline = session.launched ? 0 : now_ns() + PATIENCE_NS;
         enum link_kind kind = await_answer();

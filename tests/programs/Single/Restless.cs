@@ -11,6 +11,7 @@ using System.Threading;
 public static class Restless
 {
     static readonly byte[] Image = File.ReadAllBytes(typeof(Restless).Assembly.Location);
+    [ThreadStatic] static int loads;
 
     static readonly Dictionary<string, Action> Kinds = new()
     {
@@ -30,6 +31,10 @@ public static class Restless
         var context = new AssemblyLoadContext("plug-in", isCollectible: true);
         context.LoadFromStream(new MemoryStream(Image));
         context.Unload();
+        // Unloading can fall behind for good, and the debugging library needs minutes for
+        // thousands of assemblies.
+        if (++loads % 50 == 0)
+            GC.WaitForPendingFinalizers();
     }
 
     static void Start()
