@@ -44,6 +44,14 @@ def test_on_a_busy_machine(record):
     assert_equal_shares(record(command, TOP_RATE))
 
 
+@needs_perf_events
+def test_short_runs_that_no_tick_meets(record):
+    recording = record(single(10, "Bursts.cs", 1500, 0, "0.2:0:early"), TOP_RATE)
+    assert_equal_shares(recording)
+    profile = recording.profile("--thread", "0.2:0:early")
+    assert profile.weight("Bursts.Work") > 0.75 * profile.total
+
+
 @pytest.mark.alone
 def test_ticks_alone_on_an_idle_machine(record):
     # The waits vary by a whole tick. Otherwise the ticks would fall on much the same parts in one

@@ -22,12 +22,15 @@
 #define JUDGED_AFTER_NS NS_PER_MS
 /* Ticks sample longer runs than this well enough, and cost less. */
 #define LONG_RUN_NS (200 * NS_PER_MS)
-/* An event adds some 2 microseconds to each run, and ticks land anywhere in one this short. */
+/* An event adds some 2 microseconds to each run, so shorter ones get it only if ticks miss them. */
 #define SHORT_RUN_NS (300 * NS_PER_US)
 #define NOTED_AFTER_NS NS_PER_S
 
 /* With very many threads, reviews are spaced out to take at most a 500th of one core. */
 enum { PAUSE_PER_COST = 500, SHARE_OF_DESCRIPTORS = 16 };
+
+/* Chance alone gives a thread under a quarter of this many ticks about once in 300 times. */
+enum { TICKS_JUDGED = 8, MISSED_FACTOR = 4 };
 
 struct activity {
     uint32_t serial;
@@ -35,6 +38,8 @@ struct activity {
     uint64_t waits;
     uint64_t switches;   /* those, and the times that it was preempted */
     uint64_t queue_time; /* for which it has been ready to run, but without a processor */
+    struct cpu_readings at_tick_check;
+    bool is_missed_by_ticks;
 };
 
 /* The rest of what is known about cpu_timers.perf_clocks[i]. */
@@ -113,8 +118,21 @@ static uint64_t status_number(const char *status, const char *label)
     return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
+/* On a busy machine, a thread may get its processor just after each tick, and never meet one. */
+static bool is_missed_by_ticks(struct thread_listing thread, uint64_t cpu_time)
+{
+    struct activity *last = &perf.by_slot[thread.slot];
+    int64_t used = (int64_t)cpu_time - last->at_tick_check.precise;
+    if (used >= (int64_t)(TICKS_JUDGED * cpu_timers.tick_ns)) {
+        int64_t ticks = (int64_t)clock_ns(cpu_clock_of(thread.tid, CPU_CLOCK_TICKS));
+        last->is_missed_by_ticks = (ticks - last->at_tick_check.ticks) * MISSED_FACTOR < used;
+        last->at_tick_check = (struct cpu_readings){.precise = (int64_t)cpu_time, .ticks = ticks};
+    }
+    return last->is_missed_by_ticks;
+}
+
 /* It goes by the time since the last judgement. Until the thread has used `enough`, that stands. */
-static bool works_in_bursts(struct thread_listing thread, uint64_t enough, bool so_far)
+static bool needs_event(struct thread_listing thread, uint64_t enough, bool so_far)
 {
     struct activity *last = &perf.by_slot[thread.slot];
     uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
@@ -130,7 +148,7 @@ static bool works_in_bursts(struct thread_listing thread, uint64_t enough, bool 
     last->cpu_time = cpu_time;
     last->waits = waits;
     last->switches = switches;
-    return in_bursts;
+    return is_missed_by_ticks(thread, cpu_time) || in_bursts;
 }
 
 /* False if the thread has no more use for it. */
@@ -145,7 +163,7 @@ static bool review_event(size_t index, uint64_t now)
     if (cpu_time < event->cpu_time || !is_intact(index) ||
         read(clock->fd, &counted, sizeof(counted)) != sizeof(counted))
         return false;
-    if (!works_in_bursts(event->thread, LONG_RUN_NS, true))
+    if (!needs_event(event->thread, LONG_RUN_NS, true))
         return false;
     event->cpu_time = cpu_time;
     event->last_active = now;
@@ -210,7 +228,7 @@ static void review(int signal, uint64_t now)
             free_index++;
         uint64_t cpu_before = last->cpu_time;
         if (free_index >= allowed || !timer->live || timer->has_perf_clock ||
-            !works_in_bursts(listed[i], JUDGED_AFTER_NS, false))
+            !needs_event(listed[i], JUDGED_AFTER_NS, false))
             continue;
         if (perf.is_refused)
             note_if_unfair(listed[i], last->cpu_time - cpu_before);

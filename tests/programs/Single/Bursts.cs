@@ -1,5 +1,6 @@
 // Bursts CPU_MS SPINNERS BURST:WAIT...: for each pair, a thread of that name waits for about WAIT ms
 // and then works for BURST ms, in four equal parts. Prints the CPU time that each thread used.
+// With BURST:WAIT:early it works only soon after the kernel's ticks, as a busy machine can make it do.
 using System;
 using System.Linq;
 using System.Runtime.CompilerServices;
@@ -13,12 +14,24 @@ static class Bursts
 
     [DllImport("libc")] static extern int usleep(uint microseconds);
     [DllImport("libc")] static extern unsafe int clock_gettime(int clock, long* time);
+    [DllImport("libc")] static extern unsafe int clock_getres(int clock, long* time);
 
-    static unsafe long CpuNs()
+    const int Monotonic = 1, ThreadCpu = 3, Coarse = 6;
+
+    static unsafe long Ns(int clock, bool resolution = false)
     {
         long* time = stackalloc long[2];
-        clock_gettime(3, time);
+        _ = resolution ? clock_getres(clock, time) : clock_gettime(clock, time);
         return time[0] * 1_000_000_000 + time[1];
+    }
+
+    static long CpuNs() => Ns(ThreadCpu);
+
+    static void AvoidTick()
+    {
+        long tick = Ns(Coarse, resolution: true), phase = Ns(Monotonic) % tick;
+        if (phase > tick / 2)
+            usleep((uint)((tick - phase) / 1000 + 100));
     }
 
     // It counts rather than reads a CPU clock, since doing that lets the kernel switch threads.
@@ -37,12 +50,15 @@ static class Bursts
 
     static void Run(string name, double cpuMs, double stepsPerMs)
     {
-        double[] ms = name.Split(':').Select(double.Parse).ToArray();
+        double[] ms = name.Split(':')[..2].Select(double.Parse).ToArray();
         long steps = (long)(ms[0] / 4 * stepsPerMs);
+        bool avoidsTicks = name.EndsWith(":early", StringComparison.Ordinal);
         var random = new Random(1);
         for (int i = 0; i < cpuMs / ms[0]; i++)
         {
             usleep((uint)(ms[1] * 1000 * (0.5 + random.NextDouble())));
+            if (avoidsTicks)
+                AvoidTick();
             First(steps);
             Second(steps);
             Third(steps);
