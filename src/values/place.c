@@ -17,7 +17,7 @@ void scalar_of_primitive(struct value_type type, const uint8_t *at, struct scala
         uint64_t bits;
         float single;
         double twice;
-    } read = {value_bits((struct value){type, at, false})};
+    } read = {primitive_bits(type, at)};
     CorElementType element = type.element;
     scalar->kind = element == ELEMENT_TYPE_BOOLEAN ? SCALAR_BOOL
                    : element == ELEMENT_TYPE_R4    ? SCALAR_FLOAT

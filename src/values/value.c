@@ -34,7 +34,7 @@ enum reach value_settle(struct value *value, const struct value_source *source)
     return NOT_READABLE;
 }
 
-uint64_t value_bits(struct value value)
+uint64_t primitive_bits(struct value_type type, const uint8_t *at)
 {
     union {
         uint8_t one;
@@ -42,19 +42,19 @@ uint64_t value_bits(struct value value)
         uint32_t four;
         uint64_t eight;
     } read;
-    bool is_signed = element_is_signed(value.type.element);
-    switch (value_type_size(value.type)) {
+    bool is_signed = element_is_signed(type.element);
+    switch (value_type_size(type)) {
     case 1:
-        memcpy(&read, value.at, 1);
+        memcpy(&read, at, 1);
         return is_signed ? (uint64_t)(int8_t)read.one : read.one;
     case 2:
-        memcpy(&read, value.at, 2);
+        memcpy(&read, at, 2);
         return is_signed ? (uint64_t)(int16_t)read.two : read.two;
     case 4:
-        memcpy(&read, value.at, 4);
+        memcpy(&read, at, 4);
         return is_signed ? (uint64_t)(int32_t)read.four : read.four;
     case 8:
-        memcpy(&read, value.at, 8);
+        memcpy(&read, at, 8);
         return read.eight;
     default:
         return 0;

@@ -61,8 +61,13 @@ static inline bool element_is_signed(CorElementType element)
            element == ELEMENT_TYPE_I8 || element == ELEMENT_TYPE_I;
 }
 
-/* A primitive's, with its sign extended. */
-uint64_t value_bits(struct value value);
+/* With its sign extended. A probe does this in every call, so the arguments fit in registers. */
+uint64_t primitive_bits(struct value_type type, const uint8_t *at);
+
+static inline uint64_t value_bits(struct value value)
+{
+    return primitive_bits(value.type, value.at);
+}
 
 /* Of the form's part that has this number. */
 uint64_t value_part(struct value value, size_t part);
