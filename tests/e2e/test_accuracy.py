@@ -1,12 +1,14 @@
 """The numbers agree with what the programs measure themselves."""
 import json
 import resource
+import time
 
 import pytest
 from harness import MS, TOP_RATE, workload
 from pytest import approx
 
 SPIN = "Workloads.Work.Spin"
+CLOCK_MONOTONIC_COARSE = 6
 
 
 def test_each_kind_of_work_gets_its_true_share(record, runtime):
@@ -65,6 +67,14 @@ def test_a_rate_beyond_the_kernel_tick_keeps_times_right(record):
     profile = record(workload(10, "recurse", 1, 1000), "--cpu=20000").profile()
     assert profile.weight(SPIN) == approx(1000 * MS, rel=0.05)
     assert any("20000 Hz was asked for" in note for note in profile.notes)
+
+
+@pytest.mark.alone
+def test_at_the_top_rate_each_tick_brings_one_sample(record):
+    """Giving some ticks two and others none would only add noise."""
+    tick_ns = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9
+    profile = record(workload(10, "recurse", 1, 2000), TOP_RATE).profile("--include", SPIN)
+    assert profile.samples == approx(profile.total / tick_ns, rel=0.06)
 
 
 def test_a_low_rate_takes_few_samples(record):

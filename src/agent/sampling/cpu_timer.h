@@ -8,7 +8,8 @@
  * count is slowly pulled towards the precise clock, so that the total is the kernel's.
  *
  * The counted time is cut into periods, and one sample is due at a random point of each. Even
- * spacing would lock onto work that repeats at a multiple of the period.
+ * spacing would lock onto work that repeats at a multiple of the period. At the top rate there is
+ * no such choice, and each tick brings one sample.
  *
  * A thread that works in bursts also gets a perf event, if it can: see perf_clocks.h. That samples
  * its time in user mode, and leaves the timer only the ticks that find it in the kernel.

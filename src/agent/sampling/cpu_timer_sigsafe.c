@@ -27,10 +27,15 @@ static int64_t chance(const struct cpu_timer *timer, uint64_t number, uint64_t r
     return (int64_t)(hash_u64(timer->seed + number) % range);
 }
 
+/*
+ * When every tick is to bring a sample, the point is the same in each period. Varying it would only
+ * give some ticks two samples and others none, which is noise.
+ */
 static int64_t due_time(const struct cpu_timer *timer, uint64_t period)
 {
+    bool varies = cpu_timers.period_ns > cpu_timers.tick_ns;
     return (int64_t)(period * cpu_timers.period_ns) + 1 +
-           chance(timer, period, cpu_timers.period_ns);
+           chance(timer, varies ? period : 0, cpu_timers.period_ns);
 }
 
 /* The timer fires at the first tick that brings its clock this far. */
