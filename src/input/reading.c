@@ -140,12 +140,16 @@ static bool merge_file(struct merger *merger, const struct listed_file *file,
 }
 
 /* A file's name gives its start in whole milliseconds, and stands for the very start. */
-static void move_to_cut(struct moment *moment, const struct file_list *list)
+static bool move_to_cut(struct moment *moment, const struct file_list *list)
 {
+    bool is_at_cut = false;
     for (size_t i = 0; moment->kind == MOMENT_DATE && i < arrlenu(list->files); i++) {
-        if (list->files[i].start / NS_PER_MS * NS_PER_MS == moment->ns)
+        if (list->files[i].start / NS_PER_MS * NS_PER_MS == moment->ns) {
             moment->ns = list->files[i].start;
+            is_at_cut = true;
+        }
     }
+    return is_at_cut;
 }
 
 static bool merge_files(const struct file_list *list, struct reading_wish *wish,
@@ -154,14 +158,17 @@ static bool merge_files(const struct file_list *list, struct reading_wish *wish,
     const struct time_span recorded = {list->files->start, list->end};
     if (!settle_range(wish, recorded))
         return false;
-    move_to_cut(&wish->range.from, list);
+    bool is_from_cut = move_to_cut(&wish->range.from, list);
     move_to_cut(&wish->range.to, list);
     const struct time_span wanted = dates_of(&wish->range, recorded);
     const struct listed_file **chosen = NULL;
     uint64_t end = 0;
     for (size_t i = 0; i < arrlenu(list->files); i++) {
         const struct listed_file *file = &list->files[i];
-        if (overlap(wanted, (struct time_span){file->start, file->end})) {
+        /* Each file takes its own date, so one can seem to end just after the next has begun. */
+        bool ends_at_cut =
+            is_from_cut && file->start < wanted.from && file->end < wanted.from + NS_PER_MS;
+        if (!ends_at_cut && overlap(wanted, (struct time_span){file->start, file->end})) {
             arrput(chosen, file);
             end = file->end > end ? file->end : end;
         }

@@ -111,6 +111,7 @@ def test_the_names_of_files_choose_just_those_files(phases):
     for i in range(1, len(files) - 1):
         part = phases.profile("--from", files[i], "--to", files[i + 1].name.split("-")[0])
         assert sorted(part.stacks) == sorted(Profile(files[i]).stacks)
+        assert part.duration_ns == Profile(files[i]).duration_ns
 
 
 def test_two_stretches_are_compared(phases):
