@@ -21,6 +21,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /*
@@ -32,6 +33,9 @@
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 #define IDLE_PROGRESS_INTERVAL_NS (NS_PER_S / 2)
 #define MAX_EXIT_DELAY_NS NS_PER_S
+/* On an overloaded machine the last work takes longer, and is waited for while it goes on. */
+#define MAX_BUSY_EXIT_DELAY_NS (10 * NS_PER_S)
+#define BUSY_NS (10 * NS_PER_MS)
 #define MAX_URGENT_DELAY_NS (200 * NS_PER_MS)
 #define URGENT_FLUSH_INTERVAL_NS NS_PER_S
 
@@ -46,6 +50,7 @@ static pthread_cond_t phase_changed;
 static _Atomic enum phase phase;
 static atomic_bool exiting;
 static _Atomic uint64_t exit_deadline;
+static _Atomic pid_t agent_tid;
 static bool holds_memory;
 static bool attached;
 
@@ -223,6 +228,7 @@ static bool scan(void)
 
 static void record_until_ended(void (*meanwhile)(void))
 {
+    agent_tid = (pid_t)syscall(SYS_gettid);
     channel_send();
     uint64_t next_scan = now_ns() + SCAN_INTERVAL_NS;
     uint64_t next_flush = now_ns() + FLUSH_INTERVAL_NS;
@@ -393,6 +399,19 @@ void session_hold_exit(void)
     exit_deadline = now_ns() + MAX_EXIT_DELAY_NS;
 }
 
+/* Call it with the lock held. */
+static void await_end(void)
+{
+    uint64_t latest = now_ns() + MAX_BUSY_EXIT_DELAY_NS;
+    uint64_t used;
+    do {
+        used = clock_ns(thread_cpu_clock(agent_tid));
+        for (session_hold_exit(); phase == PHASE_EXITING && now_ns() < exit_deadline;)
+            await_change(exit_deadline);
+    } while (phase == PHASE_EXITING && clock_ns(thread_cpu_clock(agent_tid)) >= used + BUSY_NS &&
+             now_ns() < latest);
+}
+
 void session_finish(void)
 {
     /* Checked before locking, because in a forked child the lock may be held for ever. */
@@ -403,8 +422,7 @@ void session_finish(void)
     if (phase == PHASE_RECORDING) {
         phase = PHASE_EXITING;
         pthread_cond_broadcast(&phase_changed);
-        for (session_hold_exit(); phase == PHASE_EXITING && now_ns() < exit_deadline;)
-            await_change(exit_deadline);
+        await_end();
     }
     pthread_mutex_unlock(&lock);
 }
