@@ -46,6 +46,25 @@ TEST(packed_stacks_come_out_as_they_went_in_though_some_are_dropped)
     assert_int_equal(stack_pack(&sent, frames, MAX_WALK_FRAMES, packed), sizeof(uint16_t));
 }
 
+TEST(the_frames_of_a_recursion_take_a_byte_each_wherever_their_code_lies)
+{
+    enum { DEPTH = 40, FRAMES = 4 };
+    static struct stack_history sent;
+    static uint8_t packed[MAX_PACKED_STACK];
+    static struct code code;
+    for (int round = 0; round < 3000; round++) {
+        struct frame frames[FRAMES];
+        struct frame stack[DEPTH];
+        for (size_t i = 0; i < FRAMES; i++)
+            frames[i] = (struct frame){&code, random_below(1 << 20)};
+        for (size_t i = 0; i < DEPTH; i++)
+            stack[i] = frames[i % FRAMES];
+        stack_history_forget(&sent);
+        assert_in_range(stack_pack(&sent, stack, DEPTH, packed), DEPTH,
+                        sizeof(uint16_t) + DEPTH + sizeof(frames));
+    }
+}
+
 static bool is_on_cycle(const uint32_t *owners, uint32_t count, uint32_t thread)
 {
     for (uint32_t steps = 0, id = owners[thread]; id && steps < count; steps++, id = owners[id]) {
@@ -89,6 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_in_use_keeps_its_id_while_memory_stays_bounded),
         cmocka_unit_test(packed_stacks_come_out_as_they_went_in_though_some_are_dropped),
+        cmocka_unit_test(the_frames_of_a_recursion_take_a_byte_each_wherever_their_code_lies),
         cmocka_unit_test(deadlocks_are_exactly_the_cycles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

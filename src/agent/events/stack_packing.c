@@ -8,16 +8,37 @@
 
 #include <string.h>
 
-enum { NEW_FRAME = RECENT_FRAMES };
+/*
+ * A frame may be in any of several places. With one, two frames of a recursion that had the same
+ * hash would push each other out, and each use of them would take 17 bytes.
+ */
+enum { WAYS = 4, NEW_FRAME = RECENT_FRAMES };
 
 static bool are_equal(struct frame a, struct frame b)
 {
     return a.code == b.code && a.offset == b.offset;
 }
 
-static uint8_t place_of(struct frame frame)
+static size_t first_place_of(struct frame frame)
 {
-    return (uint8_t)(hash_u64((uintptr_t)frame.code + (frame.offset << 32)) % RECENT_FRAMES);
+    return hash_u64((uintptr_t)frame.code + (frame.offset << 32)) % (RECENT_FRAMES / WAYS) * WAYS;
+}
+
+static uint8_t find_recent(const struct stack_history *history, struct frame frame)
+{
+    size_t first = first_place_of(frame);
+    for (size_t place = first; place < first + WAYS; place++) {
+        if (are_equal(history->recent[place], frame))
+            return (uint8_t)place;
+    }
+    return NEW_FRAME;
+}
+
+static void add_recent(struct stack_history *history, struct frame frame)
+{
+    struct frame *places = history->recent + first_place_of(frame);
+    memmove(places + 1, places, (WAYS - 1) * sizeof(*places));
+    places[0] = frame;
 }
 
 size_t stack_pack(struct stack_history *history, const struct frame *frames, uint32_t depth,
@@ -31,14 +52,13 @@ size_t stack_pack(struct stack_history *history, const struct frame *frames, uin
     memcpy(out, &shared, sizeof(shared));
     size_t size = sizeof(shared);
     for (uint32_t i = 0; i < depth - shared; i++) {
-        uint8_t place = place_of(frames[i]);
-        bool is_recent = are_equal(history->recent[place], frames[i]);
-        out[size++] = is_recent ? place : NEW_FRAME;
-        if (!is_recent) {
+        uint8_t place = out[size++] = find_recent(history, frames[i]);
+        if (place == NEW_FRAME) {
+            add_recent(history, frames[i]);
             memcpy(out + size, &frames[i], sizeof(*frames));
             size += sizeof(*frames);
         }
-        last[i] = history->recent[place] = frames[i];
+        last[i] = frames[i];
     }
     history->depth = depth;
     return size;
@@ -62,7 +82,7 @@ const struct frame *stack_unpack(struct stack_history *history, const uint8_t *p
         if (place == NEW_FRAME) {
             memcpy(&frames[i], packed, sizeof(*frames));
             packed += sizeof(*frames);
-            history->recent[place_of(frames[i])] = frames[i];
+            add_recent(history, frames[i]);
         } else {
             frames[i] = history->recent[place];
         }

@@ -9,7 +9,7 @@
 #include "agent/unwind/walk.h"
 
 enum {
-    RECENT_FRAMES = 255,
+    RECENT_FRAMES = 252,
     MAX_PACKED_STACK = sizeof(uint16_t) + MAX_WALK_FRAMES * (1 + sizeof(struct frame)),
 };
 

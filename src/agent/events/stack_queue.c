@@ -119,6 +119,6 @@ void stack_queue_flush(void)
     was_full = false;
     next_note = now_ns() + NOTE_INTERVAL_NS;
     channel_note("New stacks came faster than they could be written, and reached the limit on "
-                 "those that may wait: 12 MB, which is some 60,000 stacks, or 8 million frames. "
+                 "those that may wait: 12 MB, which is up to 60,000 stacks, or 8 million frames. "
                  "Events past it have their method, under [truncated], but not all its callers.");
 }
