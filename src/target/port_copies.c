@@ -112,7 +112,7 @@ void port_copies_make(struct port_copies *copies,
 {
     if (now_ns() < copies->next_look)
         return;
-    /* One that was in the middle of an exec showed no environment, and pids are used again. */
+    /* Pids are used again. */
     if (++copies->looks % LOOKS_TO_REMEMBER == 0)
         idmap_free(&copies->strangers);
     pid_t *pids = port_list_users(copies->path, &copies->strangers);

@@ -14,7 +14,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LOOK_INTERVAL_MS = 1000, SECOND_LOOK_MS = 100 };
+enum { LOOK_INTERVAL_MS = 1000, SECOND_LOOK_MS = 100, MISSES_TO_SKIP = 2 };
+
+/* A process shows no environment in the middle of an exec, which says nothing about the port. */
+enum port_use { HAS_PORT, LACKS_PORT, SHOWS_NO_ENVIRONMENT };
 
 struct keeper {
     const char *path;
@@ -32,15 +35,19 @@ void port_remove(const char *path)
     free(folder);
 }
 
-static bool knows_port(const char *path, pid_t pid)
+static enum port_use read_port_use(const char *path, pid_t pid)
 {
     char *file = xformat("/proc/%d/environ", pid);
     struct buffer environment = {0};
-    bool knows = file_read(file, &environment) == 0 && environment.size &&
-                 memmem(environment.data, environment.size, path, strlen(path));
+    enum port_use use = LACKS_PORT;
+    int error = file_read(file, &environment);
+    if (!error && !environment.size)
+        use = SHOWS_NO_ENVIRONMENT;
+    else if (!error && memmem(environment.data, environment.size, path, strlen(path)))
+        use = HAS_PORT;
     buffer_free(&environment);
     free(file);
-    return knows;
+    return use;
 }
 
 pid_t *port_list_users(const char *path, struct idmap *strangers)
@@ -50,10 +57,12 @@ pid_t *port_list_users(const char *path, struct idmap *strangers)
     pid_t *all = process_list();
     for (size_t i = 0; i < arrlenu(all); i++) {
         pid_t pid = all[i];
-        if (!idmap_get(strangers, (uint64_t)pid) && knows_port(path, pid))
+        uint64_t misses = idmap_get(strangers, (uint64_t)pid);
+        enum port_use use = misses < MISSES_TO_SKIP ? read_port_use(path, pid) : LACKS_PORT;
+        if (use == HAS_PORT)
             arrput(users, pid);
-        else
-            must(idmap_put(&others, (uint64_t)pid, true));
+        else if (use == LACKS_PORT)
+            must(idmap_put(&others, (uint64_t)pid, misses + 1));
     }
     arrfree(all);
     idmap_free(strangers);
@@ -63,7 +72,8 @@ pid_t *port_list_users(const char *path, struct idmap *strangers)
 
 static bool is_needed(struct keeper *keeper)
 {
-    if (arrlenu(keeper->polled) > keeper->listeners || knows_port(keeper->path, keeper->last_user))
+    if (arrlenu(keeper->polled) > keeper->listeners ||
+        read_port_use(keeper->path, keeper->last_user) == HAS_PORT)
         return true;
     struct idmap strangers = {0};
     pid_t *users = port_list_users(keeper->path, &strangers);

@@ -15,8 +15,9 @@
 _Noreturn void port_keep(const char *path, int listener, int alarm);
 
 /*
- * The processes that have this port in their environment, as an stb_ds array. Those in `strangers`
- * are not looked at, and it is left holding all that lack the port.
+ * The processes that have this port in their environment, as an stb_ds array. `strangers` counts
+ * how often in a row each other process was found without it, and saves reading those again. One
+ * reading is not enough: a new process has its parent's environment until it calls exec.
  */
 pid_t *port_list_users(const char *path, struct idmap *strangers);
 

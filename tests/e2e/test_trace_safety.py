@@ -142,6 +142,16 @@ def test_a_descendant_that_starts_after_the_trace_does_not_hang(ending, sandboxe
     wait_until(lambda: not port.parent.exists())
 
 
+def test_a_descendant_that_showed_no_environment_for_a_while_is_not_kept_waiting():
+    """Every process shows none in the middle of an exec. This one draws that moment out."""
+    script = 'env -i sh -c \'sleep 2.5; exec env "$@"\' - "PATH=$PATH" $(env | grep ^DOTNET_) "$@"'
+    sandboxed = [*in_namespaces(), *hiding("/dev/shm"), *single(10, "Traced.cs", "flood", 1)]
+    command = ["sh", "-c", script, "-", *sandboxed]
+    result = corscope("events", "--providers", "Traced", "--", *command, input="\n")
+    # After five seconds, the runtime would say that it is waiting for a diagnostic port.
+    assert "ready" in result.stdout and "pause during startup" not in result.stdout
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to run as another user")
 @pytest.mark.parametrize("sandboxed", [False, True], ids=["plain", "sandboxed"])
 def test_a_descendant_of_another_user_runs_untraced(tmp_path, sandboxed):
