@@ -243,6 +243,19 @@ def recording_of(pid, path, *options):
             assert cli.wait(PATIENCE) == 0
 
 
+def cpu_ns(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+
+def record_cpu_time(path, pid, ms, *options):
+    """Records until the process has run this long, so a busy machine gives as many samples."""
+    with recording_of(pid, path, *options):
+        end = cpu_ns(pid) + ms * MS
+        wait_until(lambda: cpu_ns(pid) >= end)
+    return Recording(path, subprocess.CompletedProcess([], 0, "", ""))
+
+
 def cue(process):
     """Has an `on-cue` program do its work once, and returns the lines that it prints."""
     print(file=process.stdin, flush=True)

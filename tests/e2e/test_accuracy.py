@@ -78,9 +78,9 @@ def test_at_the_top_rate_each_tick_brings_one_sample(record):
 
 
 def test_a_low_rate_takes_few_samples(record):
-    profile = record(workload(10, "recurse", 1, 2000), "--cpu=10").profile("--include", SPIN)
-    assert 18 <= profile.samples <= 22
-    assert profile.total == approx(2000 * MS, rel=0.11)
+    profile = record(workload(10, "recurse", 1, 4000), "--cpu=10").profile("--include", SPIN)
+    assert 36 <= profile.samples <= 44
+    assert profile.total == approx(4000 * MS, rel=0.11)
 
 
 def test_time_that_cannot_be_sampled_is_reported(record):

@@ -23,6 +23,7 @@ from harness import (
     has_timers,
     line_marked,
     public_copy,
+    record_cpu_time,
     recording_of,
     run,
     running,
@@ -42,7 +43,7 @@ BUSY = ["forever", "recurse", 3, 20]
 def test_waiting_threads_cost_nothing(path, runtime):
     """Scenario: one thread spins while fifty wait."""
     with running(workload(runtime, "deadlock")) as target:
-        profile = attach_to(path, target.pid, "-d", "2").profile()
+        profile = record_cpu_time(path, target.pid, 2000).profile()
     assert profile.complete
     assert profile.thread_weight("spinner") > 0.95 * profile.total
     [process] = profile.processes
@@ -71,7 +72,7 @@ def test_code_that_existed_before_has_the_same_names(path, tmp_path, runtime):
 
 def test_a_dynamic_method_that_existed_before_is_found(path, runtime):
     with running(workload(runtime, "old-dynamic")) as target:
-        profile = attach_to(path, target.pid, TOP_RATE, "-d", "1").profile("--thread", "busy")
+        profile = record_cpu_time(path, target.pid, 1000, TOP_RATE).profile("--thread", "busy")
     caller = "Workloads.Running.OldDynamicMethod.{lambda}"
     assert profile.weight("OldDynamic", "Workloads.Names.Busy") > 0.9 * profile.total
     assert profile.weight(caller, "OldDynamic") > 0.8 * profile.total
@@ -83,7 +84,7 @@ def test_single_file_ready_to_run(path, folder):
     """Scenario: with tiering off, attach names the hot method."""
     command = [PROGRAMS / folder / "Workloads", "forever", "lines", 200]
     with running(command, env={"DOTNET_TieredCompilation": "0"}) as target:
-        profile = attach_to(path, target.pid, "-d", "1").profile("--lines")
+        profile = record_cpu_time(path, target.pid, 1000).profile("--lines")
     hottest = profile.frames[0]
     assert (hottest["name"], hottest["line"]) == (
         TWO_LOOPS,
@@ -144,7 +145,8 @@ def test_another_version_gets_an_agent_of_its_own(path, tmp_path):
             result = run([other / "corscope", "record", *options])
             assert result.returncode == 0, result.stderr
     for profile in (Profile(path), Profile(tmp_path / "other.corscope")):
-        assert profile.weight(SPIN) > 300 * MS
+        [process] = profile.processes
+        assert profile.weight(SPIN) > (process["cpu_ns"] - process["startup_cpu_ns"]) / 2 > 0
 
 
 def test_a_launched_process_can_be_attached_to_as_well(path):
@@ -167,7 +169,7 @@ def test_beside_an_apm_agent_at_launch(record, runtime):
         "-c",
         'echo "$CORECLR_PROFILER $CORECLR_PROFILER_PATH"; exec "$@"',
         "sh",
-        *workload(runtime, "recurse", 3, 300),
+        *workload(runtime, "recurse", 3, 1000),
     ]
     recording = record(command, env=OTHER_PROFILER)
     settings, farewell = recording.stdout.splitlines()
@@ -176,7 +178,7 @@ def test_beside_an_apm_agent_at_launch(record, runtime):
         OTHER_PROFILER["CORECLR_PROFILER_PATH"],
     ]
     assert int(farewell.split()[4]) > 3
-    assert recording.profile().weight(SPIN) == approx(300 * MS, rel=0.1)
+    assert recording.profile().weight(SPIN) == approx(1000 * MS, rel=0.1)
 
 
 @pytest.fixture

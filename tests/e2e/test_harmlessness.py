@@ -86,7 +86,7 @@ def test_an_application_keeps_the_signals_that_it_takes(record):
     recording = record(workload(10, "own-signals", int(signal.SIGURG), int(signal.SIGPROF)))
     assert recording.stdout == "True 0\n"
     sampled = recording.profile().weight("Workloads.Signals.AfterTakingSignals")
-    assert sampled == approx(600 * MS, rel=0.1)
+    assert sampled == approx(1000 * MS, rel=0.1)
 
 
 def test_sampling_gives_way_when_no_signal_is_left(record):

@@ -30,7 +30,7 @@ from seccomp_filters import CALLS
 
 SPIN = "Workloads.Work.Spin"
 PORTABLE = PROGRAMS / "portable"
-SHORT_SPIN = ["recurse", 2, 400]
+SHORT_SPIN = ["recurse", 2, 1000]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ SHORT_SPIN = ["recurse", 2, 400]
 def test_ways_to_start(record, command):
     root = {"DOTNET_ROOT": str(Path(shutil.which("dotnet")).resolve().parent)}
     profile = record([*command, *SHORT_SPIN], env=root).profile()
-    assert profile.weight(SPIN) == approx(400 * MS, rel=0.1)
+    assert profile.weight(SPIN) == approx(1000 * MS, rel=0.1)
     assert profile.complete
 
 
@@ -178,7 +178,7 @@ def test_an_ordinary_user_without_perf_events():
             **user,
         )
         assert result.returncode == 0, result.stderr
-        assert Profile(home / "Workloads.corscope").weight(SPIN) == approx(400 * MS, rel=0.1)
+        assert Profile(home / "Workloads.corscope").weight(SPIN) == approx(1000 * MS, rel=0.1)
 
 
 def test_record_under_record(tmp_path):
@@ -191,7 +191,7 @@ def test_record_under_record(tmp_path):
         *workload(10, *SHORT_SPIN),
     ]
     assert corscope("record", "-o", tmp_path / "outer.corscope", "--", *inner).returncode == 0
-    assert Profile(tmp_path / "inner.corscope").weight(SPIN) == approx(400 * MS, rel=0.1)
+    assert Profile(tmp_path / "inner.corscope").weight(SPIN) == approx(1000 * MS, rel=0.1)
 
 
 @pytest.mark.parametrize(

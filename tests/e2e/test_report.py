@@ -122,7 +122,7 @@ def test_filters(small, options, ms):
 
 
 def test_filters_on_a_real_recording(record):
-    recording = record(workload(10, "phases", 400))
+    recording = record(workload(10, "phases", 1000))
     start = next(rf.records(recording.path.read_bytes(), rf.START))
     start.number()
     middle = f"{float(recording.stdout) - start.number() / 1e9:.3f}"
@@ -132,7 +132,7 @@ def test_filters_on_a_real_recording(record):
         (["--thread", "early worker with a long name"], "First", "Second"),
     ]:
         profile = recording.profile(*options)
-        assert profile.weight(f"Workloads.Shares.{shown}") == approx(400 * MS, rel=0.1)
+        assert profile.weight(f"Workloads.Shares.{shown}") == approx(1000 * MS, rel=0.1)
         assert profile.weight(f"Workloads.Shares.{hidden}") == 0
 
 

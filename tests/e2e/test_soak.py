@@ -1,11 +1,9 @@
 """Everything at once. `make test` goes through it once, and `make soak` for half an hour."""
 import collections
 import itertools
-import os
 import random
 import statistics
 import time
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -14,6 +12,7 @@ from harness import (
     RUNTIMES,
     Profile,
     corscope,
+    cpu_ns,
     files_in,
     has_timers,
     record_to,
@@ -147,11 +146,6 @@ def test_every_verb_in_every_storm(tmp_path, runtime, server_gc):
     if len(resident) >= 9:
         print(f"{sum(done.values())} sessions; resident MB by thirds: {thirds(resident)}")
         assert thirds(resident)[2] < 1.15 * thirds(resident)[1]
-
-
-def cpu_ns(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) * 1e9 / os.sysconf("SC_CLK_TCK")
 
 
 @only_at_length

@@ -4,16 +4,31 @@ import shlex
 
 import pytest
 from debugging import debuggee
-from harness import CORSCOPE, Profile, corscope, cue, run, running, started, wait_until, workload
+from harness import (
+    CORSCOPE,
+    Profile,
+    corscope,
+    cpu_ns,
+    cue,
+    run,
+    running,
+    started,
+    wait_until,
+    workload,
+)
 
 
 def test_top_prints_plain_snapshots_when_piped(runtime):
     with running(workload(runtime, "deadlock")) as target:
+        before = cpu_ns(target.pid)
         result = corscope("top", "-p", target.pid, "-n", "2")
+        seconds_used = (cpu_ns(target.pid) - before) / 1e9
     assert result.returncode == 0 and "\x1b" not in result.stdout
     assert len(re.findall(r"by self time\n.*s  Workloads.Work.Spin\n", result.stdout)) == 2
     assert len(re.findall(r"^.* spinner  tid \d+$", result.stdout, re.M)) == 2
-    assert all(20 < float(share) < 110 for share in re.findall(r"CPU ([\d.]+)%", result.stdout))
+    # Each snapshot is of one second. The kernel's figure also has the time that attaching took.
+    first, second = (float(share) / 100 for share in re.findall(r"CPU ([\d.]+)%", result.stdout))
+    assert seconds_used / 2 < first + second < seconds_used + 0.1
 
 
 def test_top_counts_collections_and_the_heap(runtime):

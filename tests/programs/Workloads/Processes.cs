@@ -45,11 +45,8 @@ static class Processes
         using Stream output = Console.OpenStandardOutput();
         var block = new byte[1 << 20];
         block.AsSpan().Fill((byte)'x');
-        for (int i = 0; i < megabytes; i++)
-        {
-            Spin(5);
-            output.Write(block);
-        }
+        Spin(300);
+        for (int i = 0; i < megabytes; i++) output.Write(block);
     }
 
     /// <summary>Leaves a child behind, as build servers do.</summary>

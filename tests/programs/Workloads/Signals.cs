@@ -28,7 +28,7 @@ static unsafe class Signals
     [MethodImpl(Kept)]
     static void AfterTakingSignals()
     {
-        Spin(600);
+        Spin(1000);
         Sink++;
     }
 

@@ -284,17 +284,19 @@ static unsafe class Throwing
     public static void Storm(int threads, int throwsEach)
     {
         long total = 0;
+        int before = GC.CollectionCount(0);
         var throwers = Enumerable.Range(0, threads).Select(_ => Start(() =>
         {
             long cleaned = 0;
             for (int i = 0; i < throwsEach; i++)
             {
+                // On a busy machine, the throws could otherwise be over after very few collections.
+                SpinWait.SpinUntil(() => GC.CollectionCount(0) - before >= 20L * i / throwsEach);
                 try { StormStep(ref cleaned); }
                 catch (Fault<Plain>) when (cleaned >= 0) { }
             }
             Interlocked.Add(ref total, cleaned);
         }, "thrower")).ToList();
-        int before = GC.CollectionCount(0);
         while (throwers.Any(thread => !thread.Join(1))) GC.Collect(GC.CollectionCount(0) % 3, GCCollectionMode.Forced, true, true);
         Console.WriteLine($$"""{"finally": {{total}}, "collections": {{GC.CollectionCount(0) - before}}}""");
     }
