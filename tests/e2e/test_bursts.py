@@ -33,7 +33,7 @@ def threads_of(recording):
 def assert_equal_shares(recording):
     for name, profile in threads_of(recording):
         weights = [profile.weight(f"Bursts.{part}") for part in PARTS]
-        error = math.sqrt(0.25 * 0.75 / profile.samples)
+        error = math.sqrt(0.25 * 0.75 / (profile.samples * sum(weights) / profile.total))
         assert [x / sum(weights) for x in weights] == approx([0.25] * 4, abs=4.5 * error), name
 
 

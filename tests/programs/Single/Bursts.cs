@@ -1,5 +1,5 @@
 // Bursts CPU_MS SPINNERS BURST:WAIT...: for each pair, a thread of that name waits for about WAIT ms
-// and then works for BURST ms, in four equal parts. Prints the CPU time that each thread used.
+// and then works for BURST ms, nearly all of it in four equal parts. Prints each thread's CPU time.
 // With BURST:WAIT:early it works only soon after the kernel's ticks, as a busy machine can make it do.
 using System;
 using System.Linq;
@@ -51,7 +51,10 @@ static class Bursts
     static void Run(string name, double cpuMs, double stepsPerMs)
     {
         double[] ms = name.Split(':')[..2].Select(double.Parse).ToArray();
-        long steps = (long)(ms[0] / 4 * stepsPerMs);
+        // Interrupts and late timers crowd into the moment after a wait, so work done then is not
+        // equal to the same work later, even to a bare perf event. That moment is in no part.
+        const double AfterWaitMs = 0.04;
+        long steps = (long)((ms[0] - AfterWaitMs) / 4 * stepsPerMs);
         bool avoidsTicks = name.EndsWith(":early", StringComparison.Ordinal);
         var random = new Random(1);
         for (int i = 0; i < cpuMs / ms[0]; i++)
@@ -59,6 +62,7 @@ static class Bursts
             usleep((uint)(ms[1] * 1000 * (0.5 + random.NextDouble())));
             if (avoidsTicks)
                 AvoidTick();
+            sink += Work((long)(AfterWaitMs * stepsPerMs));
             First(steps);
             Second(steps);
             Third(steps);
