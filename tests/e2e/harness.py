@@ -171,6 +171,10 @@ class Profile:
     def kernel_cpu(self):
         return sum(process["cpu_ns"] for process in self.processes)
 
+    def kernel_cpu_while_recorded(self):
+        [process] = self.processes
+        return process["cpu_ns"] - process["startup_cpu_ns"]
+
     def sound_share(self):
         """Of the time in stacks that have no marker and start where a thread starts.
 
@@ -253,7 +257,6 @@ def record_cpu_time(path, pid, ms, *options):
     with recording_of(pid, path, *options):
         end = cpu_ns(pid) + ms * MS
         wait_until(lambda: cpu_ns(pid) >= end)
-    return Recording(path, subprocess.CompletedProcess([], 0, "", ""))
 
 
 def cue(process):

@@ -43,12 +43,13 @@ BUSY = ["forever", "recurse", 3, 20]
 def test_waiting_threads_cost_nothing(path, runtime):
     """Scenario: one thread spins while fifty wait."""
     with running(workload(runtime, "deadlock")) as target:
-        profile = record_cpu_time(path, target.pid, 2000).profile()
+        record_cpu_time(path, target.pid, 2000)
+    profile = Profile(path)
     assert profile.complete
     assert profile.thread_weight("spinner") > 0.95 * profile.total
     [process] = profile.processes
     assert process["pid"] == target.pid
-    assert profile.total == approx(process["cpu_ns"] - process["startup_cpu_ns"], rel=0.05)
+    assert profile.total == approx(profile.kernel_cpu_while_recorded(), rel=0.05)
     assert profile.sound_share() > 0.99
 
 
@@ -72,7 +73,8 @@ def test_code_that_existed_before_has_the_same_names(path, tmp_path, runtime):
 
 def test_a_dynamic_method_that_existed_before_is_found(path, runtime):
     with running(workload(runtime, "old-dynamic")) as target:
-        profile = record_cpu_time(path, target.pid, 1000, TOP_RATE).profile("--thread", "busy")
+        record_cpu_time(path, target.pid, 1000, TOP_RATE)
+    profile = Profile(path, "--thread", "busy")
     caller = "Workloads.Running.OldDynamicMethod.{lambda}"
     assert profile.weight("OldDynamic", "Workloads.Names.Busy") > 0.9 * profile.total
     assert profile.weight(caller, "OldDynamic") > 0.8 * profile.total
@@ -84,8 +86,8 @@ def test_single_file_ready_to_run(path, folder):
     """Scenario: with tiering off, attach names the hot method."""
     command = [PROGRAMS / folder / "Workloads", "forever", "lines", 200]
     with running(command, env={"DOTNET_TieredCompilation": "0"}) as target:
-        profile = record_cpu_time(path, target.pid, 1000).profile("--lines")
-    hottest = profile.frames[0]
+        record_cpu_time(path, target.pid, 1000)
+    hottest = Profile(path, "--lines").frames[0]
     assert (hottest["name"], hottest["line"]) == (
         TWO_LOOPS,
         line_marked("Workloads/Lines.cs", "// 80%"),
@@ -145,8 +147,7 @@ def test_another_version_gets_an_agent_of_its_own(path, tmp_path):
             result = run([other / "corscope", "record", *options])
             assert result.returncode == 0, result.stderr
     for profile in (Profile(path), Profile(tmp_path / "other.corscope")):
-        [process] = profile.processes
-        assert profile.weight(SPIN) > (process["cpu_ns"] - process["startup_cpu_ns"]) / 2 > 0
+        assert profile.weight(SPIN) > profile.kernel_cpu_while_recorded() / 2 > 0
 
 
 def test_a_launched_process_can_be_attached_to_as_well(path):

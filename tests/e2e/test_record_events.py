@@ -12,12 +12,13 @@ def test_a_report_can_be_limited_to_an_activity(record_either_way, runtime):
     options = [TOP_RATE, "--wall=250", "--gc", "--providers", SOURCES]
     recording = record_either_way(workload(runtime, "request-phases"), *options)
     whole = recording.profile()
-    assert whole.weight(OUTSIDE) > 150 * MS and whole.weight(INSIDE) > 150 * MS
+    assert whole.weight(OUTSIDE) > 200 * MS
     # How many samples fall into a request is chance, but the filter must keep just those.
     home = recording.profile("--during", "Request path=/home").weight(INSIDE)
     assert 0 < home < whole.weight(INSIDE) * 2 / 3
     for activity, count, left_out in ("Request", 3, 0), ("Test-Manifest/Req* path=/cart", 2, home):
         cpu = recording.profile("--during", activity)
+        assert cpu.weight(INSIDE) == pytest.approx(count * 100 * MS, abs=50 * MS)
         # A sample that stands for several periods may reach back to before the Start.
         assert cpu.weight(INSIDE) == pytest.approx(whole.weight(INSIDE) - left_out, abs=20 * MS)
         assert cpu.weight(OUTSIDE) == 0

@@ -63,8 +63,7 @@ def test_the_files_have_no_gap_and_add_up(phases):
     assert sum(part.total for part in parts) == whole.total
     assert sum(part.weight(FIRST) for part in parts) == whole.weight(FIRST)
     assert whole.weight(FIRST) == approx(700 * MS, rel=0.05) == whole.weight(SECOND)
-    (process,) = whole.processes
-    assert whole.total == approx(process["cpu_ns"] - process["startup_cpu_ns"], rel=0.05)
+    assert whole.total == approx(whole.kernel_cpu_while_recorded(), rel=0.05)
     assert whole.thread_weight("early worker with a long name") >= whole.weight(FIRST)
 
     # A later file has the names and lines of code that was compiled during an earlier one.

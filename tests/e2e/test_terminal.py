@@ -29,6 +29,7 @@ def test_top_prints_plain_snapshots_when_piped(runtime):
     # Each snapshot is of one second. The kernel's figure also has the time that attaching took.
     first, second = (float(share) / 100 for share in re.findall(r"CPU ([\d.]+)%", result.stdout))
     assert seconds_used / 2 < first + second < seconds_used + 0.1
+    assert 0 < first < 1.1 and 0 < second < 1.1
 
 
 def test_top_counts_collections_and_the_heap(runtime):

@@ -45,7 +45,7 @@ static class Processes
         using Stream output = Console.OpenStandardOutput();
         var block = new byte[1 << 20];
         block.AsSpan().Fill((byte)'x');
-        Spin(300);
+        Spin(5 * megabytes);
         for (int i = 0; i < megabytes; i++) output.Write(block);
     }
 
