@@ -306,7 +306,11 @@ void view_build(struct view *view, const struct view_type *type, const struct re
     /* The importer has written the note about these. */
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
         const struct recorded_process *process = view->processes[i].process;
-        view->lost_samples += view_is_from_trace(view, process) ? process->trace_lost : 0;
+        if (!view_is_from_trace(view, process))
+            continue;
+        view->lost_samples += process->trace_lost;
+        view->may_have_lost |= process->trace_may_have_lost;
+        view->is_lower_bound |= process->trace_lost || process->trace_may_have_lost;
     }
     note_count(view, view->truncated_samples,
                view->tables ? "too deep to keep whole, shown under [truncated]."

@@ -41,6 +41,7 @@ struct view {
 
     uint64_t samples; /* or events */
     uint64_t lost_samples;
+    bool may_have_lost; /* others, which no one counted */
     uint64_t truncated_samples;
     uint64_t unknown_samples;
     char *fault; /* if it is set, it says why the view must not be shown */

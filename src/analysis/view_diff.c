@@ -86,6 +86,7 @@ void view_diff(struct view *after, const struct view *before, bool as_pair)
     for (size_t i = 0; i < arrlenu(before->notes); i++)
         view_add_note(after, xstrdup(before->notes[i]));
     after->lost_samples += before->lost_samples;
+    after->may_have_lost |= before->may_have_lost;
     after->is_lower_bound = false; /* nothing bounds a difference of two bounds */
     after->complete &= before->complete;
     struct view discarded = {

@@ -183,10 +183,13 @@ static bool take_event(struct nettrace *trace, const struct row *row, struct spa
     struct trace_event event = {
         .type = idmap_get_pointer(&trace->types, key_of(row->type)),
         .stack = idmap_get_pointer(&trace->stacks, key_of(row->stack)),
+        .stack_size = (uint32_t)idmap_get(&trace->stack_sizes, key_of(row->stack)),
         .thread_name = thread->name,
         .time = time_of(trace, row->ticks),
         .pid = thread->pid,
         .thread = thread->id,
+        .writer = row->writer,
+        .is_sorted = row->is_sorted,
         .activity = labels->activity,
         .related_activity = labels->related_activity,
         .payload = payload,
@@ -198,7 +201,10 @@ static bool take_event(struct nettrace *trace, const struct row *row, struct spa
         trace->latest_time = event.time;
     if (row->is_sorted && event.time > trace->sorted_until)
         trace->sorted_until = event.time;
-    trace->take(trace->context, &event);
+    if (event.type->provider->kind == PROVIDER_OWN && !strcmp(event.type->name, BUFFER_FULL_EVENT))
+        trace->may_have_lost = true;
+    else
+        trace->take(trace->context, &event);
     return true;
 }
 
@@ -231,8 +237,14 @@ static void read_stacks(struct nettrace *trace, struct cursor *c)
 {
     uint64_t id = cursor_u32(c);
     for (uint32_t left = cursor_u32(c); left && !c->failed; left--, id++) {
+        struct span addresses = cursor_bytes(c, cursor_u32(c));
+        if (trace->take_block) {
+            if (addresses.size)
+                must(idmap_put(&trace->stack_sizes, key_of(id), addresses.size));
+            continue;
+        }
         const struct event_stack *stack =
-            catalogue_stack(trace->catalogue, trace->header.format, cursor_bytes(c, cursor_u32(c)));
+            catalogue_stack(trace->catalogue, trace->header.format, addresses);
         if (stack)
             must(idmap_put_pointer(&trace->stacks, key_of(id), stack));
         else
@@ -252,6 +264,7 @@ static void read_sequence_point(struct nettrace *trace, struct cursor *c)
     }
     trace->sorted_until = trace->latest_time;
     idmap_free(&trace->stacks);
+    idmap_free(&trace->stack_sizes);
     idmap_free_with_values(&trace->labels);
     if (flags & FORGET_THREADS) {
         idmap_free_with_values(&trace->threads);
@@ -343,6 +356,7 @@ void blocks_free(struct nettrace *trace)
 {
     idmap_free(&trace->types);
     idmap_free(&trace->stacks);
+    idmap_free(&trace->stack_sizes);
     idmap_free(&trace->sequence_numbers);
     idmap_free_with_values(&trace->threads);
     idmap_free_with_values(&trace->labels);

@@ -7,11 +7,16 @@
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define SAMPLER_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
 
+/* corscope adds this provider's one event to a trace that may have lost events uncounted. */
+#define OWN_PROVIDER "Corscope"
+#define BUFFER_FULL_EVENT "BufferFull"
+
 enum provider_kind {
     PROVIDER_APPLICATION, /* any EventSource */
     PROVIDER_RUNTIME,
     PROVIDER_RUNDOWN,
     PROVIDER_SAMPLER,
+    PROVIDER_OWN,
     PROVIDER_INTERNAL, /* the runtime's others */
     PROVIDER_SYSTEM,   /* these two are in the machine-wide traces of version 6 */
     PROVIDER_KERNEL_SAMPLES,
@@ -106,10 +111,13 @@ struct trace_event {
     const struct event_stack *stack; /* NULL if it has none */
     const char *thread_name;         /* NULL unless the trace tells it */
     uint64_t time;                   /* ns on the trace's clock */
+    uint32_t stack_size; /* bytes; set in place of `stack` for a reader of whole blocks */
     uint32_t pid;
     uint32_t thread;
+    uint64_t writer; /* its own thread, unless one thread reports on another, as the sampler does */
     struct activity_id activity;
     struct activity_id related_activity;
+    bool is_sorted;    /* no event after it in its stream is earlier */
     bool follows_loss; /* whoever wrote it had lost events since its previous one */
     struct span payload;
 };

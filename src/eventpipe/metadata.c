@@ -25,6 +25,7 @@ enum provider_kind provider_kind_of(const char *name)
         {RUNTIME_PROVIDER "Stress", PROVIDER_INTERNAL},
         {"Microsoft-DotNETCore-EventPipe", PROVIDER_INTERNAL},
         {SAMPLER_PROVIDER, PROVIDER_SAMPLER},
+        {OWN_PROVIDER, PROVIDER_OWN},
         {"Universal.System", PROVIDER_SYSTEM},
         {"Universal.Events", PROVIDER_KERNEL_SAMPLES},
     };

@@ -32,7 +32,7 @@ static void take_block(struct nettrace *trace, struct block_frame frame)
         cursor_fail(&c);
     else if (kind == BLOCK_END)
         trace->state = NETTRACE_FINISHED;
-    else if (kind != BLOCK_STACKS || !trace->take_block)
+    else
         block_read(trace, kind, &c);
     if (c.failed)
         trace->state = NETTRACE_DAMAGED;

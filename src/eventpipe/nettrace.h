@@ -54,12 +54,13 @@ struct nettrace {
     void (*take)(void *context, const struct trace_event *event);
     void *context;
 
-    /* If set, it is given each block once that has been read, and stacks are left unread. */
+    /* If set, it is given each block once that has been read, and stacks are only measured. */
     void (*take_block)(void *context, struct block_frame frame);
 
     enum nettrace_state state;
     struct nettrace_header header;
     uint64_t lost;
+    bool may_have_lost; /* events that are not in that count: see buffer_estimate.h */
     uint64_t latest_time;
     uint64_t sorted_until; /* no event that is still to come is earlier */
 
@@ -68,6 +69,7 @@ struct nettrace {
     unsigned version;
     struct idmap types;
     struct idmap stacks;
+    struct idmap stack_sizes;
     struct idmap sequence_numbers; /* by one more than the thread's id, in the low half */
     struct idmap threads;          /* these two are of version 6 */
     struct idmap labels;

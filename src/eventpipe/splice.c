@@ -71,20 +71,24 @@ void splice_block(struct splicer *splicer, struct block_frame frame)
     add_frame(splicer, frame);
 }
 
-static void define(struct splicer *splicer, uint32_t id)
+/* No two have the same id, whatever their providers. */
+struct added_type {
+    const char *provider;
+    const char *name;
+    uint32_t id;
+    uint32_t version;
+    uint64_t keywords;
+};
+
+static void define(struct splicer *splicer, struct added_type type)
 {
-    bool is_information = id == EVENT_RUNTIME_INFORMATION;
     struct buffer description = {0};
-    buffer_add_uint(&description, FIRST_TYPE_ID + id, sizeof(uint32_t));
-    text_to_utf16(&description, RUNTIME_PROVIDER "Rundown");
-    buffer_add_uint(&description, id, sizeof(uint32_t));
-    text_to_utf16(&description, "");
-    buffer_add_uint(&description,
-                    is_information         ? 0
-                    : id == RUNDOWN_METHOD ? KEYWORD_JIT
-                                           : KEYWORD_LOADER,
-                    sizeof(uint64_t));
-    buffer_add_uint(&description, !is_information, sizeof(uint32_t)); /* the version */
+    buffer_add_uint(&description, FIRST_TYPE_ID + type.id, sizeof(uint32_t));
+    text_to_utf16(&description, type.provider);
+    buffer_add_uint(&description, type.id, sizeof(uint32_t));
+    text_to_utf16(&description, type.name);
+    buffer_add_uint(&description, type.keywords, sizeof(uint64_t));
+    buffer_add_uint(&description, type.version, sizeof(uint32_t));
     buffer_add_uint(&description, LEVEL_INFORMATIONAL, sizeof(uint32_t));
     buffer_add_uint(&description, 0, sizeof(uint32_t));
     struct buffer row = {0};
@@ -96,15 +100,15 @@ static void define(struct splicer *splicer, uint32_t id)
     buffer_free(&row);
 }
 
-void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payload)
+static void add_event(struct splicer *splicer, struct added_type type, struct span payload)
 {
-    if (!idmap_get(&splicer->defined, id))
-        define(splicer, id);
-    must(idmap_put(&splicer->defined, id, true));
+    if (!idmap_get(&splicer->defined, type.id))
+        define(splicer, type);
+    must(idmap_put(&splicer->defined, type.id, true));
     struct buffer *rows = &splicer->rows;
     bool is_first = !rows->size;
     buffer_add_byte(rows, ROW_TYPE | ROW_IS_SORTED | ROW_SIZE | (is_first ? ROW_SEQUENCE : 0));
-    buffer_add_uleb(rows, FIRST_TYPE_ID + id);
+    buffer_add_uleb(rows, FIRST_TYPE_ID + type.id);
     if (is_first) {
         buffer_add_uleb(rows, splicer->count);
         buffer_add_uint(rows, 0, 2); /* the writer, and its processor */
@@ -114,6 +118,23 @@ void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payl
     splicer->count++;
     if (rows->size > BLOCK_SIZE)
         flush(splicer);
+}
+
+void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payload)
+{
+    struct added_type type = {.provider = RUNTIME_PROVIDER "Rundown", .name = "", .id = id};
+    if (id != EVENT_RUNTIME_INFORMATION) {
+        type.version = 1;
+        type.keywords = id == RUNDOWN_METHOD ? KEYWORD_JIT : KEYWORD_LOADER;
+    }
+    add_event(splicer, type, payload);
+}
+
+void splice_buffer_full(struct splicer *splicer)
+{
+    add_event(splicer,
+              (struct added_type){.provider = OWN_PROVIDER, .name = BUFFER_FULL_EVENT, .id = 1},
+              (struct span){0});
 }
 
 /* The event has the file's version, which is 10.0.1200 for 10.0.12. */

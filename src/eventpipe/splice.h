@@ -23,6 +23,9 @@ void splice_rundown_event(struct splicer *splicer, uint32_t id, struct span payl
 /* Adds the event that tells the runtime's version, which is given as 10.0.12. */
 void splice_version(struct splicer *splicer, const char *version);
 
+/* Adds the event that says that the runtime may have dropped events without counting them. */
+void splice_buffer_full(struct splicer *splicer);
+
 /*
  * Adds a sequence point with the last number that each thread of the original has used, so that
  * events that were left out count as lost even if their thread sent no more. No events may follow.

@@ -8,14 +8,17 @@
 static json_t *summary(const struct view *view)
 {
     const struct recording *recording = view->recording;
-    return json_pack(
-        "{ss ss ss sI sI sb sI sI sI sI sb so}", "view", view->name, "unit", unit_name(view->unit),
-        "command", recording->command, "duration_ns",
-        (json_int_t)(recording->end_time - recording->start_time), "total",
-        (json_int_t)profile_total(&view->profile), "lower_bound", view->is_lower_bound, "samples",
-        (json_int_t)view->samples, "lost_samples", (json_int_t)view->lost_samples,
-        "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
-        (json_int_t)view->unknown_samples, "complete", view->complete, "notes", json_notes(view));
+    json_t *lost = view->may_have_lost && !view->lost_samples
+                       ? json_null()
+                       : json_integer((json_int_t)view->lost_samples);
+    return json_pack("{ss ss ss sI sI sb sI so sI sI sb so}", "view", view->name, "unit",
+                     unit_name(view->unit), "command", recording->command, "duration_ns",
+                     (json_int_t)(recording->end_time - recording->start_time), "total",
+                     (json_int_t)profile_total(&view->profile), "lower_bound", view->is_lower_bound,
+                     "samples", (json_int_t)view->samples, "lost_samples", lost,
+                     "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
+                     (json_int_t)view->unknown_samples, "complete", view->complete, "notes",
+                     json_notes(view));
 }
 
 static json_t *process_object(struct view_process row)

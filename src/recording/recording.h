@@ -95,6 +95,7 @@ struct recorded_process {
     char **notes;
     bool is_from_trace; /* and from no agent */
     uint64_t trace_lost;
+    bool trace_may_have_lost; /* events that the runtime did not count */
 
     struct recorded_thread *threads;
     struct recorded_module *modules;

@@ -1,6 +1,8 @@
 #include "target/trace_relay.h"
 
+#include "base/clock.h"
 #include "eventpipe/blocks.h"
+#include "eventpipe/buffer_estimate.h"
 #include "support/memory.h"
 #include "target/trace_names.h"
 
@@ -17,6 +19,10 @@ struct relayed_stream {
     char *version; /* to be told after the header; may be NULL */
     bool has_begun;
     bool has_gaps;
+    bool has_told_full;
+    uint64_t arrival;      /* of the bytes in hand, on our clock */
+    uint64_t clock_offset; /* from ours to the trace's; it may wrap around */
+    struct buffer_estimate buffer;
     struct catalogue catalogue;
     struct nettrace trace;
     struct splicer splicer;
@@ -66,8 +72,16 @@ static void set_time(struct relayed_stream *stream)
 static void take_event(void *context, const struct trace_event *event)
 {
     struct relayed_stream *stream = context;
+    buffer_estimate_add(&stream->buffer, event, stream->arrival + stream->clock_offset);
     if (stream->relay->plan->with_stacks)
         trace_names_take_event(&stream->names, event);
+}
+
+/* The header is sent as the trace starts. A process in another time namespace has its own clock. */
+static void compare_clocks(struct relayed_stream *stream)
+{
+    uint64_t delay = stream->arrival - stream->trace.header.start_time;
+    stream->clock_offset = delay < 60 * NS_PER_S ? 0 : -delay;
 }
 
 static void take_block(void *context, struct block_frame frame)
@@ -75,8 +89,13 @@ static void take_block(void *context, struct block_frame frame)
     struct relayed_stream *stream = context;
     if (frame.kind == BLOCK_END)
         set_time(stream);
+    if (frame.kind == BLOCK_TRACE)
+        compare_clocks(stream);
     if (stream->relay->plan->with_stacks)
         trace_names_take_block(&stream->names, frame);
+    if (stream->buffer.was_full && !stream->has_told_full)
+        splice_buffer_full(&stream->splicer);
+    stream->has_told_full = stream->buffer.was_full;
     if (frame.kind == BLOCK_END && stream->has_gaps)
         splice_last_numbers(&stream->splicer, &stream->trace);
     if (frame.kind == BLOCK_EVENTS && is_fuller_than(stream->relay, 0))
@@ -94,6 +113,7 @@ struct relayed_stream *relay_open_stream(struct relay *relay, pid_t pid, const c
     struct relayed_stream *stream = xcalloc(1, sizeof(*stream));
     stream->relay = relay;
     stream->pid = pid;
+    stream->buffer.capacity = (uint64_t)relay->plan->buffer_mb << 20;
     bool needs_version = relay->plan->with_stacks || trace_plan_has_locks(relay->plan);
     stream->version = version && needs_version ? xstrdup(version) : NULL;
     stream->trace = (struct nettrace){.catalogue = &stream->catalogue,
@@ -109,6 +129,7 @@ bool relay_take(struct relayed_stream *stream, struct span bytes)
 {
     struct relay *relay = stream->relay;
     struct buffer *out = &stream->splicer.out;
+    stream->arrival = now_ns();
     nettrace_feed(&stream->trace, bytes);
     if (out->size && !stream->has_begun) {
         stream->has_begun = true;
@@ -144,6 +165,7 @@ void relay_close_stream(struct relayed_stream *stream)
                     stream->pid));
     if (relay->plan->with_stacks)
         trace_names_close(&stream->names);
+    buffer_estimate_free(&stream->buffer);
     nettrace_free(&stream->trace);
     catalogue_free(&stream->catalogue);
     splicer_free(&stream->splicer);

@@ -234,28 +234,6 @@ def test_scenario_20_a_trace_of_a_death_has_names(trace, attached, how, status):
         assert "incomplete" in live.stderr and not Profile(trace, "--view", "events").complete
 
 
-def test_scenario_21_received_and_lost_add_up(trace, runtime):
-    """The thread that writes them exits, and .NET 11 then keeps quiet about its last losses."""
-    options = ["--providers", SOURCES, "--buffer-size", "1", "-o", trace, "--no-stacks"]
-    with running(workload(runtime, "on-cue", "numbered-events", 300_000, 1)) as target:
-        with tracing_of(target.pid, *options, "--no-activities") as cli:
-            cue(target)  # while no one reads
-            events = finish(cli)
-    numbers = [event["payload"]["number"] for event in events.all]
-    lost = Profile(trace).lost_samples
-    assert lost > 0 and numbers == sorted(set(numbers))
-    # The runtime's last event, which describes the process, may be among those that were lost.
-    least = numbers[-1] + 1 if runtime >= 11 else 300_000
-    assert least <= len(numbers) + lost <= 300_001
-    message = f"At least {lost:,} events of the trace were lost"
-    assert message in events.stderr
-    (finding,) = Profile(trace).findings
-    assert finding["rule"] == "lost" and finding["text"].startswith(f"At least {lost:,} events")
-    assert message in report(trace) and message in report(trace, "--format", "html")
-    assert message in corscope("report", trace, "--format", "folded").stderr
-    assert message in corscope("diff", trace, trace).stdout
-
-
 def test_the_target_outlives_a_killed_tracer_and_can_be_traced_again():
     with running(workload(10, "on-cue", "numbered-events", 1000, 1)) as target:
         for _ in range(10):

@@ -8,8 +8,8 @@ static bool has_lost_any(const struct recording *recording)
 {
     for (size_t i = 0; i < arrlenu(recording->processes); i++) {
         const struct recorded_process *process = &recording->processes[i];
-        if (process->trace_lost || process->events.lost || process->cpu.periods_lost ||
-            process->wall.periods_lost)
+        if (process->trace_lost || process->trace_may_have_lost || process->events.lost ||
+            process->cpu.periods_lost || process->wall.periods_lost)
             return true;
     }
     return false;
@@ -20,17 +20,20 @@ void find_loss(struct evidence *evidence)
     for (size_t i = 0; view_types[i] && has_lost_any(evidence->recording); i++) {
         const struct view *view =
             view_types[i] == &heap_view ? NULL : evidence_view(evidence, view_types[i]);
-        if (!view || view->lost_samples <= view->samples / 100)
+        if (!view || (view->lost_samples <= view->samples / 100 && !view->may_have_lost))
             continue;
+        const char *thing = view->tables ? "event" : "sample";
+        char *loss = view->lost_samples
+                         ? xformat("At least %s %s%s lost", format_count(view->lost_samples).text,
+                                   thing, view->lost_samples == 1 ? " was" : "s were")
+                         : xformat("An unknown number of %ss may have been lost", thing);
         evidence_report(
             evidence,
-            (struct finding){
-                "lost", view->name, NULL,
-                xformat("At least %s %s%s lost, beside %s kept in the %s view, so figures may "
-                        "be too low. Record fewer things, or at a lower rate.",
-                        format_count(view->lost_samples).text, view->tables ? "event" : "sample",
-                        view->lost_samples == 1 ? " was" : "s were",
-                        format_count(view->samples).text, view->name)});
+            (struct finding){"lost", view->name, NULL,
+                             xformat("%s, beside %s kept in the %s view, so figures may "
+                                     "be too low. Record fewer things, or at a lower rate.",
+                                     loss, format_count(view->samples).text, view->name)});
+        free(loss);
         return;
     }
 }

@@ -221,6 +221,8 @@ static void take_ending(struct importer *importer, const struct feed_stream *str
                            trace->header.start_time)
             : importer->processes[0];
     into->process.trace_lost += trace->lost;
+    into->process.trace_may_have_lost |= trace->may_have_lost;
+    importer->shared.code_names.has_gaps |= trace->lost || trace->may_have_lost;
     for (size_t i = 0; i < arrlenu(importer->processes); i++) {
         struct recorded_process *process = &importer->processes[i]->process;
         if (stream->pid && importer->processes[i] != into)
@@ -234,6 +236,12 @@ static void take_ending(struct importer *importer, const struct feed_stream *str
                            "over 64 KB may be lost in any case.)",
                            format_count(trace->lost).text, plural(trace->lost),
                            trace->lost == 1 ? "was" : "were"));
+        else if (trace->may_have_lost)
+            arrput(process->notes,
+                   xstrdup("An unknown number of events may have been lost, so the trace's counts "
+                           "and times may be too low. The process's buffer was full, or nearly so, "
+                           "and .NET does not count all that it drops. Trace again with fewer "
+                           "events, or a larger --buffer-size."));
     }
 }
 
@@ -270,7 +278,6 @@ void importer_finish(struct importer *importer, const struct feed *feed)
     activities_finish(&importer->activities);
     for (size_t i = 0; i < arrlenu(feed->streams); i++)
         take_ending(importer, feed->streams[i]);
-    importer->shared.code_names.has_gaps |= feed_lost(feed) > 0;
     for (size_t i = 0; i < arrlenu(importer->processes); i++)
         finish_process(importer->recording, importer->processes[i]);
     recording_settle_end_time(importer->recording);

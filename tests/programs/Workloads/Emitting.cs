@@ -73,10 +73,11 @@ static class Emitting
         Sink++;
     }
 
-    /// <summary>Events 0 to count - 1, from threads that take turns.</summary>
+    /// <summary>Events 0 to count - 1, from threads that take turns, or from the caller if there are none.</summary>
     public static void Numbered(int count, int threads)
     {
         int next = 0;
+        while (threads == 0 && next < count) Log.Numbered(next++);
         object turn = new();
         Thread[] all = [.. Enumerable.Range(0, threads).Select(_ => Start(() =>
         {
@@ -89,6 +90,18 @@ static class Emitting
                 }
                 if (threads > 1) Thread.Yield();
             }
+        }))];
+        foreach (Thread thread in all) thread.Join();
+    }
+
+    /// <summary>One event from each of many threads, all at about the same moment.</summary>
+    public static void AtOnce(int threads)
+    {
+        using Barrier ready = new(threads);
+        Thread[] all = [.. Enumerable.Range(0, threads).Select(number => Start(() =>
+        {
+            ready.SignalAndWait();
+            Log.Numbered(number);
         }))];
         foreach (Thread thread in all) thread.Join();
     }

@@ -95,6 +95,7 @@ static class Program
             case "stuck": Held.Stuck.Run(); break;
             case "event-values": Emitting.Values(); break;
             case "numbered-events": Emitting.Numbered(count: Number(1), threads: Number(2)); break;
+            case "events-at-once": Emitting.AtOnce(threads: Number(1)); break;
             case "paced-events": Emitting.Paced(perSecond: Number(1), seconds: Number(2)); break;
             case "requests": Emitting.Requests(); break;
             case "request-phases": Emitting.Phases(); break;
