@@ -1,7 +1,7 @@
 """What a trace says of the events that the process dropped."""
 import pytest
 from harness import Profile, corscope, cue, report, running, workload
-from tracing import SOURCES, events_in, finish, tracing_of
+from tracing import SOURCES, by_trace_event, events_in, finish, tracing_of
 
 UNKNOWN = "An unknown number of events may have been lost"
 
@@ -61,6 +61,9 @@ def test_the_losses_of_threads_that_got_no_event_through_are_told(path, runtime)
     numbers, stderr = trace_numbers(path, runtime, ["events-at-once", 300], "--buffer-size", "1")
     assert len(numbers) + (assert_loss_is_told(path, stderr) or 0) <= 301 and len(numbers) < 300
     assert {event["event"] for event in events_in(path).all} <= {"Numbered", "ProcessInfo"}
+    *read, _ = by_trace_event(path)
+    providers = [event["provider"] for event in read]
+    assert (providers.count("Test-Manifest"), providers.count("Corscope")) == (len(numbers), 1)
 
 
 @pytest.mark.parametrize("arguments", [["numbered-events", 50_000, 4], ["events-at-once", 300]])

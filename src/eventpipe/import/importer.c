@@ -210,6 +210,22 @@ void importer_pass_over(struct importer *importer, const struct trace_event *eve
         importer->activities.last_loss = event->time;
 }
 
+static char *describe_loss(const struct nettrace *trace)
+{
+    if (!trace->lost)
+        return xstrdup(
+            "An unknown number of events may have been lost, so the trace's counts and "
+            "times may be too low. The process's buffer was full, or nearly so, and .NET "
+            "does not count all that it drops. Trace again with fewer events, or a "
+            "larger --buffer-size.");
+    return xformat(
+        "At least %s event%s of the trace %s lost%s, so its counts and times are too low. "
+        "Trace again with fewer events, or a larger --buffer-size. (An event of over "
+        "64 KB may be lost in any case.)",
+        format_count(trace->lost).text, plural(trace->lost), trace->lost == 1 ? "was" : "were",
+        trace->may_have_lost ? ", and perhaps many more that were not counted" : "");
+}
+
 static void take_ending(struct importer *importer, const struct feed_stream *stream)
 {
     const struct nettrace *trace = &stream->trace;
@@ -228,20 +244,8 @@ static void take_ending(struct importer *importer, const struct feed_stream *str
         if (stream->pid && importer->processes[i] != into)
             continue;
         process->ended = is_whole && (process->ended || process->is_from_trace);
-        if (trace->lost)
-            arrput(process->notes,
-                   xformat("At least %s event%s of the trace %s lost, so its counts and times are "
-                           "too low. "
-                           "Trace again with fewer events, or a larger --buffer-size. (An event of "
-                           "over 64 KB may be lost in any case.)",
-                           format_count(trace->lost).text, plural(trace->lost),
-                           trace->lost == 1 ? "was" : "were"));
-        else if (trace->may_have_lost)
-            arrput(process->notes,
-                   xstrdup("An unknown number of events may have been lost, so the trace's counts "
-                           "and times may be too low. The process's buffer was full, or nearly so, "
-                           "and .NET does not count all that it drops. Trace again with fewer "
-                           "events, or a larger --buffer-size."));
+        if (trace->lost || trace->may_have_lost)
+            arrput(process->notes, describe_loss(trace));
     }
 }
 
