@@ -47,6 +47,11 @@ def path(tmp_path):
 
 
 @pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "test.nettrace"
+
+
+@pytest.fixture
 def record(path):
     return functools.partial(record_to, path)
 

@@ -65,11 +65,6 @@ def events_either_way(request):
     return events_launched if request.param == "launched" else events_on_cue
 
 
-@pytest.fixture
-def trace(tmp_path):
-    return tmp_path / "test.nettrace"
-
-
 def test_every_value_is_exact_and_has_its_stack(events_either_way, runtime, trace):
     before = datetime.now(timezone.utc).timestamp()
     options = ["--providers", SOURCES, "--stack", "-o", trace]
