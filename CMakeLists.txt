@@ -30,7 +30,7 @@ if(CORSCOPE_CHECKED)
     add_compile_options(-Werror -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
     # Its hash function shifts into the sign bit.
-    set_source_files_properties(src/support/stb_ds.c PROPERTIES COMPILE_OPTIONS
+    set_source_files_properties(src/cli/support/stb_ds.c PROPERTIES COMPILE_OPTIONS
                                 -fno-sanitize=undefined)
     # Its handler does not return, and would leave its stack marked as poisoned.
     set_source_files_properties(src/agent/sampling/fault_stacks_sigsafe.c PROPERTIES
@@ -52,27 +52,18 @@ if(CORSCOPE_SYSROOT)
                      -L${CORSCOPE_SYSROOT}/usr/lib64 -L${CORSCOPE_SYSROOT}/lib64)
 endif()
 
-set(MACHINE_FOLDER ${PROJECT_SOURCE_DIR}/src/agent/unwind/${CMAKE_SYSTEM_PROCESSOR})
-include_directories(include src ${MACHINE_FOLDER})
+# Folders that are named after a processor hold its version of the same headers and functions.
+include_directories(include src src/shared/platform/${CMAKE_SYSTEM_PROCESSOR}
+                    src/agent/probes/${CMAKE_SYSTEM_PROCESSOR})
 
-# What the agent shares with the CLI. It needs libc only.
-file(GLOB COMMON_SOURCES CONFIGURE_DEPENDS src/base/*.c src/image/*.c src/naming/*.c
-     src/series/*.c src/values/*.c)
-list(REMOVE_ITEM COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/image/elf_symbols.c)
-list(APPEND COMMON_SOURCES ${PROJECT_SOURCE_DIR}/src/recording/callbacks.c
-     ${PROJECT_SOURCE_DIR}/src/recording/chunk.c ${PROJECT_SOURCE_DIR}/src/recording/envelope.c)
-
-file(GLOB AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c src/agent/collectors/*.c
-     src/agent/events/*.c src/agent/memory/*.c
-     src/agent/naming/*.c src/agent/probes/*.c src/agent/sampling/*.c
-     src/agent/unwind/*.c src/agent/watch/*.c ${MACHINE_FOLDER}/*.c)
-list(REMOVE_ITEM AGENT_SOURCES ${PROJECT_SOURCE_DIR}/src/agent/factory.c)
-
-file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/analysis/*.c src/analysis/findings/*.c
-     src/analysis/heap/*.c src/cli/*.c src/debugger/*.c src/eventpipe/*.c
-     src/eventpipe/import/*.c src/export/*.c src/image/*.c src/input/*.c src/push/*.c
-     src/recording/*.c src/support/*.c src/target/*.c)
-list(REMOVE_ITEM CLI_SOURCES ${COMMON_SOURCES} ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+# What the agent shares with the CLI needs libc only.
+file(GLOB_RECURSE SHARED_SOURCES CONFIGURE_DEPENDS src/shared/*.c)
+file(GLOB_RECURSE AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c)
+file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+set(AGENT_MAIN ${PROJECT_SOURCE_DIR}/src/agent/session/factory.c)
+set(CLI_MAIN ${PROJECT_SOURCE_DIR}/src/cli/commands/main.c)
+list(REMOVE_ITEM AGENT_SOURCES ${AGENT_MAIN})
+list(REMOVE_ITEM CLI_SOURCES ${CLI_MAIN})
 
 set(PAGE_SOURCE ${PROJECT_BINARY_DIR}/report_page.c)
 file(GLOB WEB_FILES CONFIGURE_DEPENDS web/*)
@@ -90,28 +81,28 @@ foreach(name edit tinfo bsd md)
     list(APPEND EDITOR_ARCHIVES ${${name}_ARCHIVE})
 endforeach()
 
-add_library(common STATIC ${COMMON_SOURCES})
+add_library(shared STATIC ${SHARED_SOURCES})
 # These are part of libc only since glibc 2.34.
-target_link_libraries(common PUBLIC pthread rt dl)
+target_link_libraries(shared PUBLIC pthread rt dl)
 
 add_library(agent STATIC ${AGENT_SOURCES})
-target_link_libraries(agent PUBLIC common)
+target_link_libraries(agent PUBLIC shared)
 
-add_library(corscope_agent MODULE src/agent/factory.c)
+add_library(corscope_agent MODULE ${AGENT_MAIN})
 target_link_libraries(corscope_agent PRIVATE agent)
 # Signal handlers and threads outlive any dlclose().
 target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete
                     $<$<NOT:$<BOOL:${CORSCOPE_FUZZ}>>:LINKER:-z,defs>)
 
 add_library(cli STATIC ${CLI_SOURCES} ${PAGE_SOURCE})
-target_link_libraries(cli PUBLIC common ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} ${EDITOR_ARCHIVES}
+target_link_libraries(cli PUBLIC shared ${ZLIB_ARCHIVE} ${JANSSON_ARCHIVE} ${EDITOR_ARCHIVES}
                       -l:libsupc++.a m)
 
 set(AGENT_FILE ${PROJECT_BINARY_DIR}/libcorscope_agent.so)
-set_source_files_properties(src/target/agent_image.c PROPERTIES OBJECT_DEPENDS ${AGENT_FILE}
+set_source_files_properties(src/cli/target/agent_image.c PROPERTIES OBJECT_DEPENDS ${AGENT_FILE}
                             COMPILE_DEFINITIONS AGENT_BUILT_AT="${AGENT_FILE}")
 
-add_executable(corscope src/cli/main.c)
+add_executable(corscope ${CLI_MAIN})
 target_compile_definitions(cli PUBLIC CORSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(corscope PRIVATE cli)
 

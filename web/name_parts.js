@@ -1,4 +1,4 @@
-// Reads what surrounds a qualified name, as src/naming/name_parts.c does.
+// Reads what surrounds a qualified name, as src/shared/naming/name_parts.c does.
 /* global LAMBDA, NameReader, fsharpStem, isGenerated, namePart, readType, spellGenerated */
 /* exported parseName, parseOwnName, readParameters, respellParts */
 

@@ -1,4 +1,4 @@
-// Whether a typed or pasted name means one of ours, as in src/naming/name_pattern.c.
+// Whether a typed or pasted name means one of ours, as in src/shared/naming/name_pattern.c.
 /* global parseName, parseOwnName, printable */
 /* exported nameMatcher, searchNames */
 

@@ -1,4 +1,4 @@
-// Reads a qualified name with its generic arguments, as src/naming/name_types.c does.
+// Reads a qualified name with its generic arguments, as src/shared/naming/name_types.c does.
 /* global readParameters, respellParts */
 /* exported NameReader, namePart, readType */
 

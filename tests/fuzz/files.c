@@ -1,12 +1,12 @@
 /* Whole files, through `report`. The input's hash picks the view, the format and the options. */
 #include "targets.h"
 
-#include "analysis/heap/awaits.h"
-#include "cli/reporting.h"
-#include "eventpipe/counter_readings.h"
-#include "eventpipe/feed.h"
-#include "eventpipe/payload_text.h"
-#include "series/splitter.h"
+#include "cli/analysis/heap/awaits.h"
+#include "cli/commands/reporting.h"
+#include "cli/eventpipe/counter_readings.h"
+#include "cli/eventpipe/feed.h"
+#include "cli/eventpipe/payload_text.h"
+#include "shared/rotation/splitter.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* libFuzzer's side. The variable FUZZ_TARGET names the target. */
 #include "targets.h"
 
-#include "base/idmap.h"
-#include "recording/chunk.h"
+#include "shared/base/idmap.h"
+#include "shared/format/chunk.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);

@@ -1,20 +1,20 @@
 /* Libraries, assemblies and their parts, which the agent too reads, inside the application. */
 #include "targets.h"
 
-#include "agent/code_map.h"
+#include "agent/unwind/code_map.h"
 #include "agent/unwind/native.h"
-#include "base/idmap.h"
-#include "image/creators.h"
-#include "image/elf_note.h"
-#include "image/elf_symbols.h"
-#include "image/il.h"
-#include "image/pdb_lines.h"
-#include "image/pe.h"
-#include "image/ready_to_run.h"
-#include "image/signature.h"
-#include "image/state_machine.h"
-#include "naming/declared.h"
-#include "naming/method_pattern.h"
+#include "cli/recording/elf_symbols.h"
+#include "shared/base/idmap.h"
+#include "shared/image/creators.h"
+#include "shared/image/elf_note.h"
+#include "shared/image/il.h"
+#include "shared/image/pdb_lines.h"
+#include "shared/image/pe.h"
+#include "shared/image/ready_to_run.h"
+#include "shared/image/signature.h"
+#include "shared/image/state_machine.h"
+#include "shared/naming/declared.h"
+#include "shared/naming/method_pattern.h"
 
 /* Of each table. Larger ones would only slow the search. */
 enum { MOST_ROWS = 40 };

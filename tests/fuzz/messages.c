@@ -1,14 +1,14 @@
 /* What comes over a socket, and what a user types. */
 #include "targets.h"
 
-#include "eventpipe/counter_choice.h"
-#include "export/values.h"
-#include "export/watch_page.h"
-#include "naming/method_pattern.h"
-#include "recording/settings.h"
-#include "recording/watch_protocol.h"
-#include "target/ipc.h"
-#include "values/condition.h"
+#include "cli/eventpipe/counter_choice.h"
+#include "cli/export/values.h"
+#include "cli/export/watch_page.h"
+#include "cli/target/ipc.h"
+#include "shared/format/settings.h"
+#include "shared/format/watch_protocol.h"
+#include "shared/naming/method_pattern.h"
+#include "shared/values/condition.h"
 
 static char *as_text(struct span input)
 {

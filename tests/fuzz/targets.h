@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_TESTS_FUZZ_TARGETS_H
 #define CORSCOPE_TESTS_FUZZ_TARGETS_H
 
-#include "base/buffer.h"
-#include "support/memory.h"
+#include "cli/support/memory.h"
+#include "shared/base/buffer.h"
 
 #include <stdio.h>
 

@@ -12,7 +12,7 @@ foreach(source IN LISTS TEST_SOURCES)
 endforeach()
 
 # ThreadSanitizer goes with no other, so it needs an agent of its own.
-add_library(racing_agent STATIC ${AGENT_SOURCES} ${COMMON_SOURCES})
+add_library(racing_agent STATIC ${AGENT_SOURCES} ${SHARED_SOURCES})
 target_compile_options(racing_agent PUBLIC -fno-sanitize=all -fsanitize=thread -Wno-tsan -O0)
 target_link_options(racing_agent PUBLIC -fno-sanitize=all -fsanitize=thread)
 add_executable(races test_lock_free.c)

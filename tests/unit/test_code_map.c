@@ -1,4 +1,4 @@
-#include "agent/code_map.h"
+#include "agent/unwind/code_map.h"
 #include "unit.h"
 
 enum { SLOTS = 200, SPACE = 40000 };

@@ -1,5 +1,5 @@
+#include "shared/values/condition.h"
 #include "unit.h"
-#include "values/condition.h"
 
 enum { VARIABLES = 4 };
 

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "eventpipe/counter_choice.h"
-#include "eventpipe/import/importer.h"
-#include "eventpipe/payload_text.h"
-#include "eventpipe/splice.h"
+#include "cli/eventpipe/counter_choice.h"
+#include "cli/eventpipe/import/importer.h"
+#include "cli/eventpipe/payload_text.h"
+#include "cli/eventpipe/splice.h"
 
 #include <jansson.h>
 

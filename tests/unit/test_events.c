@@ -1,6 +1,6 @@
 #include "agent/events/known.h"
 #include "agent/events/stack_packing.h"
-#include "analysis/deadlocks.h"
+#include "cli/analysis/deadlocks.h"
 #include "unit.h"
 
 TEST(a_key_in_use_keeps_its_id_while_memory_stays_bounded)

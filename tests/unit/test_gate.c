@@ -1,5 +1,5 @@
 /* The gate's rates of false alarms and of misses, on runs whose noise is drawn at random. */
-#include "analysis/gate.h"
+#include "cli/analysis/regression_check.h"
 #include "unit.h"
 
 #include <math.h>

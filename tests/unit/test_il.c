@@ -1,10 +1,10 @@
 /* The IL reader and rewriter, on made-up bodies and on every method of the assemblies named. */
 #include "unit.h"
 
-#include "image/il.h"
-#include "image/members.h"
-#include "image/pe.h"
-#include "image/signature.h"
+#include "shared/image/il.h"
+#include "shared/image/members.h"
+#include "shared/image/pe.h"
+#include "shared/image/signature.h"
 
 /* A body in a form that does not depend on where its instructions lie. */
 struct listing {

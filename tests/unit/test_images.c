@@ -1,7 +1,7 @@
 /* The readers of PE, metadata, PDB and ELF, on real files and on damaged copies. */
-#include "image/elf_symbols.h"
-#include "image/pdb.h"
-#include "image/pe.h"
+#include "cli/recording/elf_symbols.h"
+#include "shared/image/pdb.h"
+#include "shared/image/pe.h"
 #include "unit.h"
 
 enum { METHOD = TABLE_METHOD_DEF << 24 };

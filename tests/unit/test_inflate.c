@@ -1,4 +1,4 @@
-#include "image/inflate.h"
+#include "shared/image/inflate.h"
 #include "unit.h"
 
 #include <zlib.h>

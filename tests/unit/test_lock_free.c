@@ -1,7 +1,7 @@
 /* What the application's threads share with the agent's. It also runs under ThreadSanitizer. */
-#include "agent/code_map.h"
-#include "agent/events/tally.h"
-#include "agent/gate.h"
+#include "agent/core/callback_guard.h"
+#include "agent/events/event_aggregate.h"
+#include "agent/unwind/code_map.h"
 #include "unit.h"
 
 #include <pthread.h>

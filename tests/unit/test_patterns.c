@@ -1,5 +1,5 @@
-#include "naming/name_pattern.h"
-#include "naming/runtime_names.h"
+#include "shared/naming/name_pattern.h"
+#include "shared/naming/runtime_names.h"
 #include "unit.h"
 
 #define ANY_OF(array) ((array)[random_below(COUNT_OF(array))])

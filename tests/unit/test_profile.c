@@ -1,6 +1,6 @@
-#include "analysis/profile.h"
-#include "base/pattern.h"
-#include "support/command_line.h"
+#include "cli/analysis/profile.h"
+#include "cli/support/command_line.h"
+#include "shared/base/pattern.h"
 #include "unit.h"
 
 /* A stack is a string, root first, with one letter for each frame. */

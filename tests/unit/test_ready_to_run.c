@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "image/ready_to_run.h"
+#include "shared/image/ready_to_run.h"
 
 #define LIBRARY PROGRAM_FILES "/../net10/System.Collections.dll"
 

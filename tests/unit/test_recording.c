@@ -1,4 +1,4 @@
-#include "export/exporter.h"
+#include "cli/export/exporter.h"
 #include "unit.h"
 
 #define FIXTURE TEST_DATA "/version-1.corscope"

@@ -1,9 +1,9 @@
-#include "base/clock.h"
-#include "export/exporter.h"
-#include "input/merger.h"
-#include "recording/envelope.h"
-#include "series/folder.h"
-#include "series/splitter.h"
+#include "cli/export/exporter.h"
+#include "cli/input/merger.h"
+#include "shared/base/clock.h"
+#include "shared/format/envelope.h"
+#include "shared/rotation/folder.h"
+#include "shared/rotation/splitter.h"
 #include "unit.h"
 
 #include <unistd.h>

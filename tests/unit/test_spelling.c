@@ -1,5 +1,5 @@
-#include "naming/runtime_names.h"
-#include "naming/spelling.h"
+#include "shared/naming/runtime_names.h"
+#include "shared/naming/spelling.h"
 #include "unit.h"
 
 /* Lists are written here with `/` for the NUL that ends each item. */

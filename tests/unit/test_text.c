@@ -1,6 +1,6 @@
-#include "base/clock.h"
-#include "base/pattern.h"
-#include "support/text.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
+#include "shared/base/pattern.h"
 #include "unit.h"
 
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
-#include "base/clock.h"
-#include "cli/time_text.h"
-#include "support/text.h"
+#include "cli/commands/time_text.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
 #include "unit.h"
 
 /* 2026-03-01T14:30:00Z, and a zone that is an hour ahead until 29 March. */

@@ -1,5 +1,5 @@
 /* Walks native stacks at every single instruction, and from states that make no sense. */
-#include "agent/code_map.h"
+#include "agent/unwind/code_map.h"
 #include "agent/unwind/native.h"
 #include "agent/unwind/walk.h"
 #include "unit.h"

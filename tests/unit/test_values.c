@@ -1,8 +1,8 @@
-#include "agent/watch/latencies.h"
-#include "export/values.h"
+#include "agent/collectors/watch/latencies.h"
+#include "cli/export/values.h"
+#include "shared/values/encoding.h"
+#include "shared/values/spelled.h"
 #include "unit.h"
-#include "values/encoding.h"
-#include "values/spelled.h"
 
 #include <jansson.h>
 #include <time.h>

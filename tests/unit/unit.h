@@ -1,9 +1,9 @@
 #ifndef CORSCOPE_TESTS_UNIT_H
 #define CORSCOPE_TESTS_UNIT_H
 
-#include "base/idmap.h"
-#include "support/file.h"
-#include "support/memory.h"
+#include "cli/support/file.h"
+#include "cli/support/memory.h"
+#include "shared/base/idmap.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,13 +2,13 @@
 #include "agent/collectors/alloc.h"
 
 #include "agent/collectors/collector.h"
+#include "agent/collectors/memory/exact_live_objects.h"
+#include "agent/collectors/memory/sampled_live_objects.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/process.h"
 #include "agent/events/own_stack.h"
-#include "agent/gate.h"
-#include "agent/memory/exact_lives.h"
-#include "agent/memory/sampled_lives.h"
-#include "agent/process.h"
-#include "base/clock.h"
-#include "recording/settings.h"
+#include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 static _Atomic enum alloc_method method;
 static uint32_t large_size;

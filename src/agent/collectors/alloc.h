@@ -1,7 +1,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_ALLOC_H
 #define CORSCOPE_AGENT_COLLECTORS_ALLOC_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 
 void alloc_add_callbacks(ICorProfilerCallbackVtbl *vtbl);
 

@@ -1,13 +1,13 @@
 #include "agent/collectors/callback_log.h"
 
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
+#include "agent/core/channel.h"
+#include "agent/core/threads.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/symbols.h"
-#include "agent/events/tally.h"
-#include "agent/session.h"
-#include "agent/threads.h"
-#include "base/clock.h"
-#include "recording/settings.h"
+#include "agent/session/session.h"
+#include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

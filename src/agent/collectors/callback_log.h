@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_CALLBACK_LOG_H
 #define CORSCOPE_AGENT_COLLECTORS_CALLBACK_LOG_H
 
-#include "agent/clr.h"
-#include "recording/callbacks.h"
+#include "agent/core/clr.h"
+#include "shared/format/callbacks.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>

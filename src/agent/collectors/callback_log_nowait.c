@@ -1,8 +1,8 @@
 #include "agent/collectors/callback_log.h"
 
+#include "agent/events/event_aggregate.h"
 #include "agent/events/per_thread.h"
-#include "agent/events/tally.h"
-#include "base/clock.h"
+#include "shared/base/clock.h"
 
 atomic_bool callback_is_wanted[CALLBACK_SLOTS];
 _Atomic int64_t callback_allowances[CALLBACK_SLOTS];

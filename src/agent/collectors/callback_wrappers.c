@@ -3,13 +3,13 @@
  * then passes the call on. Arguments are decoded only if the call is to be logged.
  */
 #include "agent/collectors/callback_log.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/threads.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/exception_object.h"
 #include "agent/events/loader_names.h"
 #include "agent/events/per_thread.h"
-#include "agent/events/tally.h"
-#include "agent/gate.h"
-#include "agent/threads.h"
-#include "base/clock.h"
+#include "shared/base/clock.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,6 @@
 /* Exact counts and times of the chosen methods' calls: by hooks at launch, and by probes after. */
 #include "agent/collectors/collector.h"
-#include "agent/definitions.h"
-#include "agent/events/tally.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/probes/call_probes.h"
 #include "agent/probes/call_tree.h"
 #include "agent/probes/choice.h"
@@ -9,12 +8,13 @@
 #include "agent/probes/refusals.h"
 #include "agent/probes/traced.h"
 #include "agent/probes/unreached.h"
-#include "agent/session.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
+#include "agent/session/session.h"
+#include "agent/symbols/definitions.h"
+#include "agent/symbols/stacks.h"
 #include "call_hooks.h"
 #include "machine.h"
-#include "recording/settings.h"
+#include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 #define REPORT_INTERVAL_NS NS_PER_S
 

@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_COLLECTORS_COLLECTOR_H
 
 #include "agent/events/event_pipe.h"
-#include "series/glossary.h"
+#include "shared/rotation/definition_table.h"
 
 #define COLLECTOR_DONE UINT64_C(0)
 

@@ -1,11 +1,11 @@
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
+#include "agent/collectors/run_queue.h"
+#include "agent/core/channel.h"
 #include "agent/events/events.h"
-#include "agent/run_queue.h"
 #include "agent/sampling/sampler.h"
-#include "agent/session.h"
-#include "agent/stacks.h"
-#include "recording/settings.h"
+#include "agent/session/session.h"
+#include "agent/symbols/stacks.h"
+#include "shared/format/settings.h"
 
 /* The first to start sets the sampler's rate, and `live` must see all that `alloc` does. */
 static const struct collector *const collectors[] = {

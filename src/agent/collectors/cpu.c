@@ -1,7 +1,7 @@
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
 #include "agent/sampling/sampler.h"
-#include "recording/settings.h"
+#include "shared/format/settings.h"
 
 static struct sample_log samples = {.kind = RECORD_CPU_SAMPLES};
 

@@ -11,9 +11,9 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_EXCEPTION_TRACK_H
 #define CORSCOPE_AGENT_COLLECTORS_EXCEPTION_TRACK_H
 
+#include "agent/events/event_aggregate.h"
 #include "agent/events/exception_object.h"
 #include "agent/events/own_stack.h"
-#include "agent/events/tally.h"
 
 enum { MAX_OPEN_EXCEPTIONS = 64 };
 

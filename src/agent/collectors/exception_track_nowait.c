@@ -1,6 +1,6 @@
 #include "agent/collectors/exception_track.h"
 
-#include "base/clock.h"
+#include "shared/base/clock.h"
 
 static void add(const struct open_exception *exception, enum tally_kind kind, struct tally tally)
 {

@@ -3,8 +3,8 @@
 
 #include "agent/collectors/collector.h"
 #include "agent/collectors/exception_track.h"
-#include "agent/session.h"
-#include "base/clock.h"
+#include "agent/session/session.h"
+#include "shared/base/clock.h"
 
 enum { MESSAGES_PER_SITE = 4, SET_WORDS = 4096 };
 

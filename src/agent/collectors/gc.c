@@ -4,13 +4,13 @@
  */
 #include "agent/collectors/gc.h"
 
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
-#include "agent/events/journal.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/channel.h"
+#include "agent/core/threads.h"
+#include "agent/events/event_queue.h"
 #include "agent/events/own_stack.h"
-#include "agent/gate.h"
-#include "agent/threads.h"
-#include "base/clock.h"
+#include "shared/base/clock.h"
 
 struct suspension {
     uint64_t start;

@@ -1,9 +1,9 @@
 /* The figures at the head of `top`: collections, their pauses and the heap's size. */
 #include "agent/collectors/heap_summary.h"
 
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
-#include "base/clock.h"
+#include "agent/core/channel.h"
+#include "shared/base/clock.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

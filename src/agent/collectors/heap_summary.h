@@ -1,7 +1,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_HEAP_SUMMARY_H
 #define CORSCOPE_AGENT_COLLECTORS_HEAP_SUMMARY_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 
 /* They only add to counters, so they are safe at any time and never wait. */
 void heap_summary_add_callbacks(ICorProfilerCallbackVtbl *vtbl);

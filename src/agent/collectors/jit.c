@@ -8,12 +8,12 @@
 #include "agent/collectors/jit.h"
 
 #include "agent/collectors/collector.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/per_thread.h"
-#include "agent/events/tally.h"
 #include "agent/naming/instance.h"
-#include "agent/session.h"
-#include "base/clock.h"
+#include "agent/session/session.h"
+#include "shared/base/clock.h"
 
 enum { MAX_STEPS = 200, MAX_NAME_UNITS = 256 };
 

@@ -2,18 +2,18 @@
  */
 #include "agent/collectors/live.h"
 
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
+#include "agent/collectors/memory/alloc_sites.h"
+#include "agent/collectors/memory/exact_live_objects.h"
+#include "agent/collectors/memory/forced_gc.h"
+#include "agent/collectors/memory/heap_walk.h"
+#include "agent/collectors/memory/sampled_live_objects.h"
+#include "agent/core/channel.h"
 #include "agent/events/events.h"
-#include "agent/memory/exact_lives.h"
-#include "agent/memory/forced_gc.h"
-#include "agent/memory/heap_walk.h"
-#include "agent/memory/sampled_lives.h"
-#include "agent/memory/sites.h"
-#include "agent/session.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
-#include "recording/settings.h"
+#include "agent/session/session.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 static _Atomic enum live_method method;
 static ICorProfilerCallbackVtbl inner;

@@ -3,11 +3,11 @@
  * handle and Monitor.Wait contends for its lock, so only the outermost of nested waits counts.
  */
 #include "agent/collectors/collector.h"
+#include "agent/core/sandbox.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/own_stack.h"
-#include "agent/events/tally.h"
-#include "agent/monitors.h"
-#include "agent/sandbox.h"
-#include "base/clock.h"
+#include "agent/sampling/monitors.h"
+#include "shared/base/clock.h"
 
 /* Longer waits are counted as they go, since they may never end or the process may be killed. */
 #define INSTALMENT_NS (NS_PER_S / 2)

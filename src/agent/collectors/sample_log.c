@@ -1,7 +1,7 @@
 #include "agent/collectors/sample_log.h"
 
-#include "agent/channel.h"
-#include "base/clock.h"
+#include "agent/core/channel.h"
+#include "shared/base/clock.h"
 
 void sample_log_write_rate(const struct sample_log *log, uint64_t asked_hz, uint64_t period)
 {

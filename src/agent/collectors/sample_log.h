@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_SAMPLE_LOG_H
 #define CORSCOPE_AGENT_COLLECTORS_SAMPLE_LOG_H
 
-#include "recording/chunk.h"
+#include "shared/format/chunk.h"
 
 /* Set `kind`, RECORD_CPU_SAMPLES or RECORD_WALL_SAMPLES, and leave the rest zero. */
 struct sample_log {

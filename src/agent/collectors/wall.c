@@ -3,17 +3,17 @@
  * thread gets the period for the stack that it waits in. A thread that is running, or is ready to,
  * is owed the period until its CPU timer next yields a stack.
  */
-#include "agent/channel.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
-#include "agent/pages.h"
+#include "agent/core/channel.h"
 #include "agent/sampling/sampler.h"
 #include "agent/sampling/waiting.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
-#include "base/idmap.h"
-#include "recording/agent_protocol.h"
-#include "recording/settings.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
+#include "shared/format/agent_protocol.h"
+#include "shared/format/settings.h"
+#include "shared/platform/linux/pages.h"
 
 /* With very many threads, rounds are spaced out to take at most a tenth of one core. */
 enum { MIN_PAUSE_PER_COST = 9 };

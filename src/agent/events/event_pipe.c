@@ -1,8 +1,8 @@
 #include "agent/events/event_pipe.h"
 
-#include "agent/memory/dump_guard.h"
-#include "agent/own_thread.h"
-#include "base/other_traces.h"
+#include "agent/collectors/memory/dump_guard.h"
+#include "agent/core/own_thread.h"
+#include "shared/platform/linux/other_traces.h"
 
 #include <stdlib.h>
 

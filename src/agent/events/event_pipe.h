@@ -6,8 +6,8 @@
 #define CORSCOPE_AGENT_EVENTS_EVENT_PIPE_H
 
 #include "agent/events/symbols.h"
-#include "base/cursor.h"
-#include "eventpipe/runtime_facts.h"
+#include "shared/base/cursor.h"
+#include "shared/format/runtime_facts.h"
 
 struct runtime_event {
     uint32_t id;

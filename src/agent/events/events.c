@@ -1,11 +1,11 @@
 #include "agent/events/events.h"
 
-#include "agent/channel.h"
+#include "agent/core/channel.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/loader_names.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/stack_queue.h"
 #include "agent/events/symbols.h"
-#include "agent/events/tally.h"
 
 atomic_bool events_ready;
 

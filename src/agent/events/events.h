@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_EVENTS_EVENTS_H
 #define CORSCOPE_AGENT_EVENTS_EVENTS_H
 
-#include "series/glossary.h"
+#include "shared/rotation/definition_table.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "agent/events/known.h"
 
-#include "agent/pages.h"
+#include "shared/platform/linux/pages.h"
 
 bool known_start(struct known *known)
 {

@@ -6,8 +6,8 @@
 #ifndef CORSCOPE_AGENT_EVENTS_KNOWN_H
 #define CORSCOPE_AGENT_EVENTS_KNOWN_H
 
-#include "base/idmap.h"
-#include "series/glossary.h"
+#include "shared/base/idmap.h"
+#include "shared/rotation/definition_table.h"
 
 #include <stdatomic.h>
 

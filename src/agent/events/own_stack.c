@@ -1,10 +1,10 @@
 #include "agent/events/own_stack.h"
 
-#include "agent/code_map.h"
 #include "agent/events/stack_queue.h"
 #include "agent/events/trimming.h"
-#include "agent/pages.h"
-#include "agent/stacks.h"
+#include "agent/symbols/stacks.h"
+#include "agent/unwind/code_map.h"
+#include "shared/platform/linux/pages.h"
 
 /* A thread that loses the processor during a walk keeps its walker, so many may be in use. */
 enum { MAX_WALKERS = 1024 };

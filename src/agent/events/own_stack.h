@@ -9,9 +9,9 @@
 #ifndef CORSCOPE_AGENT_EVENTS_OWN_STACK_H
 #define CORSCOPE_AGENT_EVENTS_OWN_STACK_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 #include "agent/events/per_thread.h"
-#include "series/glossary.h"
+#include "shared/rotation/definition_table.h"
 
 /* A return address on the stack. While a walk still passes it, that call is under way. */
 struct call_site {

@@ -1,8 +1,8 @@
 #include "agent/events/per_thread.h"
 
-#include "agent/events/journal.h"
-#include "agent/gate.h"
-#include "agent/pages.h"
+#include "agent/core/callback_guard.h"
+#include "agent/events/event_queue.h"
+#include "shared/platform/linux/pages.h"
 
 #include <string.h>
 

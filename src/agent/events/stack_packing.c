@@ -4,7 +4,7 @@
  */
 #include "agent/events/stack_packing.h"
 
-#include "base/idmap.h"
+#include "shared/base/idmap.h"
 
 #include <string.h>
 

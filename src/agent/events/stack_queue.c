@@ -1,11 +1,11 @@
 #include "agent/events/stack_queue.h"
 
-#include "agent/channel.h"
-#include "agent/code_map.h"
-#include "agent/events/journal.h"
-#include "agent/session.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
+#include "agent/core/channel.h"
+#include "agent/events/event_queue.h"
+#include "agent/session/session.h"
+#include "agent/symbols/stacks.h"
+#include "agent/unwind/code_map.h"
+#include "shared/base/clock.h"
 
 /*
  * Packed frames take little room but the same time to define, so their number has a limit too. A

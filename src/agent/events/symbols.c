@@ -1,9 +1,9 @@
 #include "agent/events/symbols.h"
 
-#include "agent/channel.h"
+#include "agent/core/channel.h"
 #include "agent/naming/names.h"
-#include "base/clock.h"
-#include "naming/runtime_names.h"
+#include "shared/base/clock.h"
+#include "shared/naming/runtime_names.h"
 
 #include <pthread.h>
 

@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_EVENTS_SYMBOLS_H
 #define CORSCOPE_AGENT_EVENTS_SYMBOLS_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 #include "agent/events/known.h"
 #include "agent/events/ring.h"
 

@@ -1,8 +1,8 @@
 #include "agent/events/symbols.h"
 
 #include "agent/naming/dynamic.h"
-#include "base/clock.h"
-#include "base/cursor.h"
+#include "shared/base/clock.h"
+#include "shared/base/cursor.h"
 
 struct symbol_table symbol_table;
 

@@ -1,10 +1,10 @@
 #include "agent/events/trimming.h"
 
-#include "agent/code_map.h"
 #include "agent/naming/instance.h"
 #include "agent/naming/method.h"
-#include "agent/runtime_code.h"
-#include "base/idmap.h"
+#include "agent/symbols/runtime_code.h"
+#include "agent/unwind/code_map.h"
+#include "shared/base/idmap.h"
 
 enum { INNERMOST_FRAMES = 4 };
 

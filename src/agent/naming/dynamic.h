@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_AGENT_NAMING_DYNAMIC_H
 #define CORSCOPE_AGENT_NAMING_DYNAMIC_H
 
-#include "agent/clr.h"
-#include "naming/spelling.h"
+#include "agent/core/clr.h"
+#include "shared/naming/spelling.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_NAMING_INSTANCE_H
 #define CORSCOPE_AGENT_NAMING_INSTANCE_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 enum { MAX_ARGUMENTS = 32 };
 

@@ -3,7 +3,7 @@
 #include "agent/naming/dynamic.h"
 #include "agent/naming/instance.h"
 #include "agent/naming/names.h"
-#include "recording/format.h"
+#include "shared/format/format.h"
 
 #include <stdlib.h>
 

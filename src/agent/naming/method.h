@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_NAMING_METHOD_H
 #define CORSCOPE_AGENT_NAMING_METHOD_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 struct method_description {
     struct module *module; /* none for a dynamic method */

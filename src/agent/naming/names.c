@@ -3,8 +3,8 @@
 #include "agent/naming/instance.h"
 #include "agent/naming/pointer_types.h"
 #include "agent/naming/tokens.h"
-#include "naming/origin.h"
-#include "naming/spelling.h"
+#include "shared/naming/origin.h"
+#include "shared/naming/spelling.h"
 
 enum { MAX_NESTING = 64 };
 

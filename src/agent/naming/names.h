@@ -3,7 +3,7 @@
 #ifndef CORSCOPE_AGENT_NAMING_NAMES_H
 #define CORSCOPE_AGENT_NAMING_NAMES_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* Not for dynamic methods. */
 void name_method(FunctionID function, struct buffer *out);

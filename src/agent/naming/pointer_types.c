@@ -1,7 +1,7 @@
 /* Layouts: the runtime's vm/typedesc.h. */
 #include "agent/naming/pointer_types.h"
 
-#include "agent/process.h"
+#include "agent/core/process.h"
 
 enum { TYPE_DESC_TAG = 2, NEWEST_KNOWN = 11 };
 

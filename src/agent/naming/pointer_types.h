@@ -5,7 +5,7 @@
 #ifndef CORSCOPE_AGENT_NAMING_POINTER_TYPES_H
 #define CORSCOPE_AGENT_NAMING_POINTER_TYPES_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 
 struct pointer_type {
     CorElementType element;

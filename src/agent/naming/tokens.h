@@ -8,7 +8,7 @@
 #ifndef CORSCOPE_AGENT_NAMING_TOKENS_H
 #define CORSCOPE_AGENT_NAMING_TOKENS_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* With its namespace. Returns the enclosing type, or zero. */
 mdTypeDef token_type_name(const struct module *module, mdTypeDef token, struct buffer *out);

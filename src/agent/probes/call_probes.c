@@ -4,7 +4,7 @@
 #include "agent/probes/first_step.h"
 #include "agent/probes/traced.h"
 #include "agent/probes/unreached.h"
-#include "image/callee.h"
+#include "shared/image/callee.h"
 
 static void choose(const struct module *module, struct method_list *list)
 {

@@ -1,12 +1,12 @@
 #include "agent/probes/choice.h"
 
-#include "agent/channel.h"
+#include "agent/core/channel.h"
 #include "agent/naming/names.h"
 #include "agent/probes/refusals.h"
-#include "agent/session.h"
-#include "image/state_machine.h"
-#include "naming/method_pattern.h"
-#include "recording/agent_protocol.h"
+#include "agent/session/session.h"
+#include "shared/format/agent_protocol.h"
+#include "shared/image/state_machine.h"
+#include "shared/naming/method_pattern.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_CHOICE_H
 #define CORSCOPE_AGENT_PROBES_CHOICE_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* `patterns` each end in a NUL, and one that starts with `!` excludes. */
 bool choice_start(struct span patterns);

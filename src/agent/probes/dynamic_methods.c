@@ -1,13 +1,13 @@
 #include "agent/probes/dynamic_methods.h"
 
-#include "agent/gate.h"
-#include "agent/modules.h"
-#include "agent/own_thread.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/modules.h"
+#include "agent/core/own_thread.h"
+#include "agent/core/process.h"
+#include "agent/core/sandbox.h"
 #include "agent/probes/peek.h"
-#include "agent/process.h"
-#include "agent/sandbox.h"
-#include "base/clock.h"
-#include "image/members.h"
+#include "shared/base/clock.h"
+#include "shared/image/members.h"
 
 #include <inttypes.h>
 #include <stdio.h>

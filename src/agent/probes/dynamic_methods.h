@@ -6,8 +6,8 @@
 #ifndef CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
 #define CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
 
-#include "agent/clr.h"
-#include "base/buffer.h"
+#include "agent/core/clr.h"
+#include "shared/base/buffer.h"
 
 struct dynamic_method {
     uintptr_t start;

@@ -1,7 +1,7 @@
 #include "agent/probes/editor.h"
 
 #include "agent/probes/tail_calls.h"
-#include "image/members.h"
+#include "shared/image/members.h"
 
 #include <stdio.h>
 

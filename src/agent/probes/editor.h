@@ -3,9 +3,9 @@
 #ifndef CORSCOPE_AGENT_PROBES_EDITOR_H
 #define CORSCOPE_AGENT_PROBES_EDITOR_H
 
-#include "agent/modules.h"
-#include "image/il.h"
-#include "image/signature.h"
+#include "agent/core/modules.h"
+#include "shared/image/il.h"
+#include "shared/image/signature.h"
 
 struct editor {
     const struct module *module;

@@ -1,6 +1,6 @@
 #include "agent/probes/first_step.h"
 
-#include "image/state_machine.h"
+#include "shared/image/state_machine.h"
 
 bool first_step_is_in(const struct metadata *metadata, mdMethodDef method)
 {

@@ -1,12 +1,12 @@
 #include "agent/probes/hooks.h"
 
-#include "agent/gate.h"
+#include "agent/core/callback_guard.h"
 #include "agent/probes/call_tree.h"
 #include "agent/probes/editor.h"
 #include "agent/probes/refusals.h"
 #include "agent/probes/traced.h"
 #include "call_hooks.h"
-#include "image/members.h"
+#include "shared/image/members.h"
 
 #include <pthread.h>
 

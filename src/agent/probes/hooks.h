@@ -3,7 +3,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_HOOKS_H
 #define CORSCOPE_AGENT_PROBES_HOOKS_H
 
-#include "agent/clr.h"
+#include "agent/core/clr.h"
 
 /* From Initialize. Returns NULL, or why it cannot. */
 const char *hooks_start(void);

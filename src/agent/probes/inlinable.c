@@ -1,8 +1,8 @@
 #include "agent/probes/inlinable.h"
 
-#include "agent/process.h"
-#include "image/callee.h"
-#include "image/members.h"
+#include "agent/core/process.h"
+#include "shared/image/callee.h"
+#include "shared/image/members.h"
 
 enum { IMPLEMENTATION_COLUMN = 1, FLAGS_COLUMN = 2 };
 enum { NO_INLINING = 8, SYNCHRONIZED = 0x20, NO_OPTIMIZATION = 0x40, AGGRESSIVE_INLINING = 0x100 };

@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_AGENT_PROBES_INLINABLE_H
 #define CORSCOPE_AGENT_PROBES_INLINABLE_H
 
-#include "agent/modules.h"
-#include "image/il.h"
+#include "agent/core/modules.h"
+#include "shared/image/il.h"
 
 /* A caller that was compiled with a profile of its earlier runs inlines far larger methods. */
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile);

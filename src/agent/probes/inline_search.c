@@ -1,10 +1,10 @@
 #include "agent/probes/inline_search.h"
 
+#include "agent/core/unload_guard.h"
 #include "agent/probes/inlinable.h"
 #include "agent/probes/loops.h"
 #include "agent/probes/native_calls.h"
-#include "agent/unload_guard.h"
-#include "image/members.h"
+#include "shared/image/members.h"
 
 struct pending {
     const struct module *module;

@@ -1,7 +1,7 @@
 #include "agent/probes/jit_pause.h"
 
-#include "agent/process.h"
-#include "base/idmap.h"
+#include "agent/core/process.h"
+#include "shared/base/idmap.h"
 
 #include <errno.h>
 #include <pthread.h>

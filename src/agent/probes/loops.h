@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_LOOPS_H
 #define CORSCOPE_AGENT_PROBES_LOOPS_H
 
-#include "image/il.h"
+#include "shared/image/il.h"
 
 /* For a call that is at this offset. */
 void loops_ahead(const struct il_method *method, uint32_t offset, struct buffer *loops);

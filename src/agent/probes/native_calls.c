@@ -1,9 +1,9 @@
 #include "agent/probes/native_calls.h"
 
-#include "agent/code_map.h"
-#include "agent/modules.h"
+#include "agent/core/modules.h"
+#include "agent/core/sandbox.h"
 #include "agent/probes/peek.h"
-#include "agent/sandbox.h"
+#include "agent/unwind/code_map.h"
 
 #include <stdlib.h>
 

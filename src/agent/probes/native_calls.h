@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H
 #define CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H
 
-#include "base/idmap.h"
+#include "shared/base/idmap.h"
 
 struct native_calls {
     struct idmap called; /* from how many places, by method_key() */

@@ -1,6 +1,6 @@
 #include "agent/probes/peek.h"
 
-#include "agent/sandbox.h"
+#include "agent/core/sandbox.h"
 
 #include <string.h>
 

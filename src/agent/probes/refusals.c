@@ -1,6 +1,6 @@
 #include "agent/probes/refusals.h"
 
-#include "agent/channel.h"
+#include "agent/core/channel.h"
 #include "agent/naming/names.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_REFUSALS_H
 #define CORSCOPE_AGENT_PROBES_REFUSALS_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* Only a method's first counts. */
 void refusals_add(const struct module *module, mdMethodDef method, const char *reason);

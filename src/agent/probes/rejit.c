@@ -1,12 +1,12 @@
 #include "agent/probes/rejit.h"
 
-#include "agent/channel.h"
-#include "agent/own_thread.h"
+#include "agent/core/channel.h"
+#include "agent/core/own_thread.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/refusals.h"
 #include "agent/probes/unreached.h"
-#include "agent/session.h"
-#include "image/members.h"
+#include "agent/session/session.h"
+#include "shared/image/members.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "agent/probes/running_methods.h"
 
-#include "agent/clr.h"
-#include "agent/own_thread.h"
+#include "agent/core/clr.h"
+#include "agent/core/own_thread.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_RUNNING_METHODS_H
 #define CORSCOPE_AGENT_PROBES_RUNNING_METHODS_H
 
-#include "base/idmap.h"
+#include "shared/base/idmap.h"
 
 /*
  * Pauses the process, as for a small collection, and fills in the FunctionID of each frame, by its

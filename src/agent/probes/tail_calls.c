@@ -1,7 +1,7 @@
 #include "agent/probes/tail_calls.h"
 
 #include "agent/probes/inlinable.h"
-#include "image/callee.h"
+#include "shared/image/callee.h"
 
 /* A circle uses these up, as does anything too tangled to follow. */
 enum { MAX_METHODS = 32 };

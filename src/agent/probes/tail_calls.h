@@ -5,7 +5,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_TAIL_CALLS_H
 #define CORSCOPE_AGENT_PROBES_TAIL_CALLS_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* Whether each chain of explicit tail calls from the method is known to end. */
 bool tail_calls_end(const struct module *module, mdMethodDef method);

@@ -2,7 +2,7 @@
 
 #include "agent/probes/call_tree.h"
 #include "agent/probes/choice.h"
-#include "image/state_machine.h"
+#include "shared/image/state_machine.h"
 
 #include <pthread.h>
 

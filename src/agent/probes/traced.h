@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_TRACED_H
 #define CORSCOPE_AGENT_PROBES_TRACED_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 void traced_start(uint32_t generation);
 void traced_stop(void);

@@ -1,6 +1,6 @@
 #include "agent/probes/type_index.h"
 
-#include "image/members.h"
+#include "shared/image/members.h"
 
 struct indexed_type {
     const struct module *module;

@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_AGENT_PROBES_TYPE_INDEX_H
 #define CORSCOPE_AGENT_PROBES_TYPE_INDEX_H
 
-#include "agent/modules.h"
-#include "image/callee.h"
+#include "agent/core/modules.h"
+#include "shared/image/callee.h"
 
 /* Of the modules that cannot be unloaded. All zeros is one that is built on first use. */
 struct type_index {

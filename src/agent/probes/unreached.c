@@ -1,7 +1,7 @@
 #include "agent/probes/unreached.h"
 
-#include "agent/channel.h"
-#include "agent/code_map.h"
+#include "agent/core/channel.h"
+#include "agent/core/unload_guard.h"
 #include "agent/naming/method.h"
 #include "agent/naming/names.h"
 #include "agent/probes/first_step.h"
@@ -10,9 +10,9 @@
 #include "agent/probes/loops.h"
 #include "agent/probes/peek.h"
 #include "agent/probes/running_methods.h"
-#include "agent/unload_guard.h"
-#include "base/clock.h"
-#include "image/state_machine.h"
+#include "agent/unwind/code_map.h"
+#include "shared/base/clock.h"
+#include "shared/image/state_machine.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_UNREACHED_H
 #define CORSCOPE_AGENT_PROBES_UNREACHED_H
 
-#include "agent/modules.h"
+#include "agent/core/modules.h"
 
 /* What a collector must ask the runtime for. */
 #define UNREACHED_EVENTS COR_PRF_ENABLE_STACK_SNAPSHOT

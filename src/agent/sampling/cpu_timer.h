@@ -17,7 +17,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
 #define CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
 
-#include "agent/threads.h"
+#include "agent/core/threads.h"
 
 #include <signal.h>
 #include <stdatomic.h>

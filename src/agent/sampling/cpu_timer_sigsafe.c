@@ -1,8 +1,8 @@
 #include "agent/sampling/cpu_timer.h"
 
 #include "agent/sampling/samples.h"
-#include "base/clock.h"
-#include "base/idmap.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>

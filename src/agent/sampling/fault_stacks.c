@@ -1,6 +1,6 @@
 #include "agent/sampling/fault_stacks.h"
 
-#include "agent/pages.h"
+#include "shared/platform/linux/pages.h"
 
 /* Stays true if another handler has gone in front of ours, since that one still calls it. */
 static bool installed;

@@ -1,10 +1,10 @@
 #include "agent/sampling/lock_owners.h"
 
-#include "agent/monitors.h"
 #include "agent/naming/instance.h"
-#include "agent/runtime_code.h"
+#include "agent/sampling/monitors.h"
 #include "agent/sampling/waiting.h"
-#include "base/clock.h"
+#include "agent/symbols/runtime_code.h"
+#include "shared/base/clock.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_LOCK_OWNERS_H
 #define CORSCOPE_AGENT_SAMPLING_LOCK_OWNERS_H
 
-#include "recording/format.h"
+#include "shared/format/format.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

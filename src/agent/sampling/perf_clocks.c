@@ -1,11 +1,11 @@
 #include "agent/sampling/perf_clocks.h"
 
-#include "agent/channel.h"
-#include "agent/pages.h"
+#include "agent/core/channel.h"
+#include "agent/core/sandbox.h"
 #include "agent/sampling/cpu_timer.h"
-#include "agent/sandbox.h"
-#include "base/clock.h"
-#include "base/idmap.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
+#include "shared/platform/linux/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>

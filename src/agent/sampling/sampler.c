@@ -1,13 +1,13 @@
 #include "agent/sampling/sampler.h"
 
-#include "agent/channel.h"
+#include "agent/core/channel.h"
+#include "agent/core/sandbox.h"
 #include "agent/sampling/cpu_timer.h"
 #include "agent/sampling/fault_stacks.h"
 #include "agent/sampling/perf_clocks.h"
 #include "agent/sampling/samples.h"
-#include "agent/sandbox.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
 
 #include <pthread.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include "agent/sampling/samples.h"
 
-#include "base/clock.h"
+#include "shared/base/clock.h"
 
 #include <sys/prctl.h>
 #include <sys/syscall.h>

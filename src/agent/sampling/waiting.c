@@ -1,10 +1,10 @@
 #include "agent/sampling/waiting.h"
 
-#include "agent/catch_up.h"
-#include "agent/pages.h"
-#include "agent/sandbox.h"
-#include "agent/stacks.h"
-#include "base/clock.h"
+#include "agent/core/sandbox.h"
+#include "agent/symbols/catch_up.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
+#include "shared/platform/linux/pages.h"
 
 #include <inttypes.h>
 #include <unistd.h>

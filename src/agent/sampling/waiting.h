@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_WAITING_H
 #define CORSCOPE_AGENT_SAMPLING_WAITING_H
 
-#include "agent/threads.h"
+#include "agent/core/threads.h"
 #include "agent/unwind/walk.h"
 
 enum sighting_kind { SEEN_GONE, SEEN_RUNNING, SEEN_WAITING };

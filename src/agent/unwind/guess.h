@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_UNWIND_GUESS_H
 
 #include "agent/unwind/unwinder.h"
-#include "base/cursor.h"
+#include "shared/base/cursor.h"
 
 /* For stubs and small leaves, which push little or nothing. */
 bool guess_from_stack_top(struct unwinder *unwinder);

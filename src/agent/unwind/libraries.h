@@ -12,8 +12,8 @@
 #ifndef CORSCOPE_AGENT_UNWIND_LIBRARIES_H
 #define CORSCOPE_AGENT_UNWIND_LIBRARIES_H
 
-#include "agent/code.h"
-#include "base/cursor.h"
+#include "agent/unwind/code.h"
+#include "shared/base/cursor.h"
 
 #include <link.h>
 #include <stdatomic.h>

@@ -1,9 +1,9 @@
 #include "agent/unwind/libraries.h"
 
 #include "agent/unwind/memory.h"
-#include "base/idmap.h"
-#include "image/elf_note.h"
 #include "machine.h"
+#include "shared/base/idmap.h"
+#include "shared/image/elf_note.h"
 
 struct library_table library_table;
 

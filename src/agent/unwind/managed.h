@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_UNWIND_MANAGED_H
 
 #include "agent/unwind/unwinder.h"
-#include "base/buffer.h"
+#include "shared/base/buffer.h"
 
 /* A method has one function for its body, then one for each catch, filter and finally block. */
 struct unwind_table {

@@ -7,7 +7,7 @@
 #define CORSCOPE_AGENT_UNWIND_WALK_H
 
 #include "agent/unwind/libraries.h"
-#include "agent/unwind/shortcuts.h"
+#include "agent/unwind/unwind_cache.h"
 
 enum { MAX_STACK_DEPTH = 4096, MAX_WALK_FRAMES = MAX_STACK_DEPTH + 1 };
 

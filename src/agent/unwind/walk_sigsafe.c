@@ -1,6 +1,6 @@
 #include "agent/unwind/walk.h"
 
-#include "agent/code_map.h"
+#include "agent/unwind/code_map.h"
 #include "agent/unwind/guess.h"
 #include "agent/unwind/native.h"
 

@@ -1,5 +1,5 @@
 /* Calls, through the loaded agent's table, each callback that CoreCLR on Linux never raises. */
-#include "recording/agent_protocol.h"
+#include "shared/format/agent_protocol.h"
 
 #include <corscope/clr.h>
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "agent/unwind/guess.h"
 
-#include "agent/code_map.h"
+#include "agent/unwind/code_map.h"
 #include "agent/unwind/libraries.h"
 
 enum {

@@ -1,0 +1,20 @@
+/* Numbers each thread, stack and type that objects are allocated with, so that one word tells it.
+ */
+#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
+#define CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
+
+#include "agent/collectors/memory/survivals.h"
+
+/* They count from one. Zero if there is no room. Never waits. */
+uint32_t site_of(const struct tally_key *key);
+
+/* The rest is for the agent's thread. A site is known to whatever follows it in the journal. */
+struct birthplace site_place(uint32_t site);
+
+/* The record that gives a snapshot's sites their stacks. */
+void sites_write(void);
+
+bool sites_start(void);
+void sites_stop(void);
+
+#endif

@@ -1,0 +1,58 @@
+#include "agent/collectors/memory/collectible_loads.h"
+
+#include "agent/core/modules.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { NAP_US = 1000 };
+
+static ICorProfilerCallbackVtbl inner;
+static atomic_bool is_holding;
+
+/* Unloading cuts a listing of the modules short, perhaps before it has come to such a one. */
+static atomic_bool has_unloaded;
+
+bool collectible_loads_seen(void)
+{
+    return has_unloaded || modules_any_collectible();
+}
+
+/* Each side writes its own variable and then reads the other's, so at least one sees the other. */
+bool collectible_loads_hold(void)
+{
+    is_holding = true;
+    if (collectible_loads_seen())
+        is_holding = false;
+    return is_holding;
+}
+
+void collectible_loads_release(void)
+{
+    is_holding = false;
+}
+
+/* A thread that waits here is in native code, and holds no collection up. */
+static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESULT status)
+{
+    HRESULT result = inner.ModuleLoadFinished(self, module, status);
+    int saved_errno = errno;
+    while (is_holding && modules_any_collectible())
+        usleep(NAP_US);
+    errno = saved_errno;
+    return result;
+}
+
+static HRESULT module_unloading(ICorProfilerCallback *self, ModuleID module)
+{
+    has_unloaded = true;
+    return inner.ModuleUnloadStarted(self, module);
+}
+
+void collectible_loads_wrap(ICorProfilerCallbackVtbl *vtbl)
+{
+    inner = *vtbl;
+    vtbl->ModuleLoadFinished = module_loaded;
+    vtbl->ModuleUnloadStarted = module_unloading;
+}

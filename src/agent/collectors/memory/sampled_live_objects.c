@@ -1,0 +1,230 @@
+#include "agent/collectors/memory/sampled_live_objects.h"
+
+#include "agent/collectors/memory/survivals.h"
+#include "agent/events/events.h"
+#include "shared/base/clock.h"
+#include "shared/platform/linux/pages.h"
+
+#define SURVIVORS_INTERVAL_NS NS_PER_S
+
+/* That is some 25 GB of objects. */
+enum { MAX_SAMPLES = 1 << 18 };
+
+struct birth {
+    ObjectHandleID handle;
+    struct tally_key key;
+    uint64_t time;
+    uint64_t bytes;
+    uint64_t size;
+    bool is_old;
+};
+
+struct sample {
+    ObjectHandleID handle;
+    uint64_t birth;
+    uint64_t bytes;
+    uint32_t objects;
+    struct birthplace place;
+    bool is_old;
+};
+
+static atomic_bool running;
+static atomic_uint handles;
+
+/* The first `survivors` have been through a collection. */
+static struct {
+    struct sample *all;
+    uint32_t count;
+    uint32_t survivors;
+    uint64_t last_sweep;
+    uint64_t last_full_sweep;
+    uint64_t last_full_collection;
+} samples;
+
+/* A young collection can come and go during a background one, so two may be under way. */
+static struct {
+    _Atomic uint64_t started[2]; /* these go by whether it is of generation 2 */
+    _Atomic uint64_t judged_until[2];
+    _Atomic uint64_t last_end;
+} collections;
+
+static void drop(ObjectHandleID handle)
+{
+    CLR(DestroyHandle, handle);
+    handles--;
+}
+
+static void read_birth(const void *content)
+{
+    const struct birth *birth = content;
+    if (!running) {
+        drop(birth->handle);
+        return;
+    }
+    /* Rounding at random keeps sums of large objects, which each stand for one or two, true. */
+    uint64_t objects = (birth->bytes + hash_u64(birth->time) % birth->size) / birth->size;
+    samples.all[samples.count++] = (struct sample){
+        birth->handle, birth->time, birth->bytes, (uint32_t)objects, birthplace_of(&birth->key),
+        birth->is_old};
+}
+
+void sampled_lives_add(ObjectID object, uint64_t size, bool is_old, const struct tally *tally)
+{
+    ObjectHandleID handle;
+    if (!running)
+        return;
+    if (++handles > MAX_SAMPLES ||
+        FAILED(CLR(CreateHandle, object, COR_PRF_HANDLE_TYPE_WEAK, &handle))) {
+        handles--;
+        journal_lost++;
+        return;
+    }
+    struct birth *birth = journal_reserve(read_birth, sizeof(*birth), 0);
+    if (birth) {
+        *birth = (struct birth){handle, tally->key, tally->time, tally->duration, size, is_old};
+        journal_commit(birth);
+    } else {
+        drop(handle);
+        journal_lost++;
+    }
+}
+
+void sampled_lives_note_collection(uint64_t start, bool is_full)
+{
+    for (int old = 0; old <= is_full; old++) {
+        if (collections.judged_until[old] < start)
+            collections.judged_until[old] = start;
+    }
+    collections.last_end = now_ns();
+}
+
+void sampled_lives_take_event(struct runtime_event event)
+{
+    if (event.id != EVENT_GC_START && event.id != EVENT_GC_END)
+        return;
+    cursor_skip(&event.payload, sizeof(uint32_t));
+    bool is_full = cursor_u32(&event.payload) >= COR_PRF_GC_GEN_2;
+    if (event.id == EVENT_GC_START)
+        collections.started[is_full] = now_ns();
+    else
+        sampled_lives_note_collection(collections.started[is_full], is_full);
+}
+
+static void write_fate(const struct sample *sample, enum tally_kind kind, uint64_t time)
+{
+    survivals_write(sample->place,
+                    &(struct fate){kind, 1, time, sample->birth, sample->objects, sample->bytes});
+}
+
+static bool has_died(const struct sample *sample)
+{
+    ObjectID object = 0;
+    if (FAILED(CLR(GetObjectIDFromHandle, sample->handle, &object)) || object)
+        return false;
+    drop(sample->handle);
+    return true;
+}
+
+static void sweep_survivors(uint64_t time)
+{
+    for (uint32_t i = samples.survivors; i-- > 0;) {
+        if (has_died(&samples.all[i])) {
+            write_fate(&samples.all[i], TALLY_DEATH, time);
+            samples.all[i] = samples.all[--samples.survivors];
+            samples.all[samples.survivors] = samples.all[--samples.count];
+        }
+    }
+}
+
+static void sweep_the_young(uint64_t time)
+{
+    const uint64_t judged_until[] = {collections.judged_until[0], collections.judged_until[1]};
+    struct fate dead = {.kind = TALLY_EARLY_DEATH, .time = time, .birth = time};
+    for (uint32_t i = samples.survivors; i < samples.count;) {
+        struct sample sample = samples.all[i];
+        if (has_died(&sample)) {
+            dead.samples++;
+            dead.objects += sample.objects;
+            dead.bytes += sample.bytes;
+            samples.all[i] = samples.all[--samples.count];
+            continue;
+        }
+        if (sample.birth < judged_until[sample.is_old]) {
+            write_fate(&sample, TALLY_SURVIVAL, time);
+            samples.all[i] = samples.all[samples.survivors];
+            samples.all[samples.survivors++] = sample;
+        }
+        i++;
+    }
+    /* It tells a collection that nothing outlived from no collection at all. */
+    if (time)
+        survivals_write((struct birthplace){0}, &dead);
+}
+
+void sampled_lives_sweep(bool for_the_last_time)
+{
+    if (!running)
+        return;
+    uint64_t end = collections.last_end;
+    uint64_t now = now_ns();
+    if (for_the_last_time ||
+        (end > samples.last_full_sweep && now - samples.last_full_sweep > SURVIVORS_INTERVAL_NS)) {
+        uint64_t full = collections.judged_until[true];
+        sweep_survivors(end);
+        if (full > samples.last_full_collection)
+            tally_encode_at(&(struct tally){.key.kind = TALLY_FULL_COLLECTION, .time = full}, 0);
+        samples.last_full_collection = full;
+        samples.last_full_sweep = now;
+    }
+    if (for_the_last_time || end > samples.last_sweep) {
+        sweep_the_young(end);
+        samples.last_sweep = now;
+    }
+    for (uint32_t i = samples.survivors; for_the_last_time && i < samples.count; i++)
+        write_fate(&samples.all[i], TALLY_UNJUDGED, now);
+}
+
+void sampled_lives_repeat(uint64_t time)
+{
+    for (uint32_t i = 0; i < samples.survivors; i++)
+        write_fate(&samples.all[i], TALLY_EARLIER_SURVIVAL, time);
+}
+
+void sampled_lives_hold(struct glossary *glossary)
+{
+    for (uint32_t i = 0; i < samples.count; i++) {
+        glossary_hold(glossary, TERM_THREAD, samples.all[i].place.thread);
+        glossary_hold(glossary, TERM_NODE, samples.all[i].place.node);
+        glossary_hold(glossary, TERM_NAME, samples.all[i].place.type);
+    }
+}
+
+bool sampled_lives_start(void)
+{
+    memset(&collections, 0, sizeof(collections));
+    samples.all = pages_reserve(MAX_SAMPLES * sizeof(*samples.all));
+    running = samples.all != NULL;
+    return samples.all;
+}
+
+static void drop_if_birth(const void *content)
+{
+    const struct journal_entry *entry = content;
+    if (entry->read == read_birth)
+        read_birth(entry->content);
+}
+
+void sampled_lives_stop(void)
+{
+    running = false;
+    while (samples.count > 0)
+        drop(samples.all[--samples.count].handle);
+}
+
+void sampled_lives_release(void)
+{
+    if (samples.all && events_ready)
+        ring_drain(&journal, drop_if_birth);
+    pages_release(samples.all, MAX_SAMPLES * sizeof(*samples.all));
+    memset(&samples, 0, sizeof(samples));
+}

@@ -1,0 +1,28 @@
+/* What became of objects, as tallies. Agent's thread only. */
+#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
+#define CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
+
+#include "agent/events/event_aggregate.h"
+
+/* In the recording's ids, which unlike a stack's key or a thread's id hold for good. */
+struct birthplace {
+    uint32_t thread;
+    uint32_t node;
+    uint32_t type;
+};
+
+/* The key's subject is the type. */
+struct birthplace birthplace_of(const struct tally_key *key);
+
+struct fate {
+    enum tally_kind kind;
+    uint32_t samples; /* zero if the figures are exact */
+    uint64_t time;    /* when it was found out */
+    uint64_t birth;
+    uint64_t objects;
+    uint64_t bytes;
+};
+
+void survivals_write(struct birthplace place, const struct fate *fate);
+
+#endif

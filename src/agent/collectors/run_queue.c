@@ -1,0 +1,64 @@
+#include "agent/collectors/run_queue.h"
+
+#include "agent/core/threads.h"
+#include "agent/events/event_aggregate.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
+
+/* Only the ratio of the two times is used, and so many threads are enough to tell it. */
+enum { THREADS_READ = 1000 };
+
+/* Each thread's times at the last reading, by its tid. */
+static struct idmap earlier[THREAD_TIMES];
+
+/* A thread that has ended since the last reading is in neither sum. */
+static void add_since_last_reading(uint64_t sums[THREAD_TIMES])
+{
+    struct idmap latest[THREAD_TIMES] = {0};
+    struct buffer tids = {0};
+    threads_list_tasks(&tids);
+    for (struct cursor c = cursor_over(buffer_span(&tids));
+         cursor_more(&c) && latest->count < THREADS_READ;) {
+        uint32_t tid = cursor_u32(&c);
+        uint64_t times[THREAD_TIMES];
+        if (!thread_read_times((pid_t)tid, times))
+            continue;
+        for (size_t i = 0; i < THREAD_TIMES; i++) {
+            uint64_t before = idmap_get(&earlier[i], tid);
+            sums[i] += times[i] >= before ? times[i] - before : times[i];
+            idmap_put(&latest[i], tid, times[i]);
+        }
+    }
+    buffer_free(&tids);
+    run_queue_stop();
+    for (size_t i = 0; i < THREAD_TIMES; i++)
+        earlier[i] = latest[i];
+}
+
+void run_queue_start(void)
+{
+    add_since_last_reading((uint64_t[THREAD_TIMES]){0});
+}
+
+void run_queue_write(void)
+{
+    uint64_t sums[THREAD_TIMES] = {0};
+    add_since_last_reading(sums);
+    if (!sums[THREAD_RAN])
+        return;
+    tally_encode_with(&(struct tally){.key.kind = TALLY_RUN_QUEUE,
+                                      .time = now_ns(),
+                                      .count = sums[THREAD_RAN],
+                                      .duration = sums[THREAD_QUEUED]},
+                      (struct tally_ids){0});
+    /* Other tallies may be waiting to be written, and may refer to new nodes. */
+    stacks_flush();
+    tallies_flush();
+}
+
+void run_queue_stop(void)
+{
+    for (size_t i = 0; i < THREAD_TIMES; i++)
+        idmap_free(&earlier[i]);
+}

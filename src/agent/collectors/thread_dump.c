@@ -1,0 +1,159 @@
+/*
+ * One stack for each thread, written as a wall-clock sample; then the session ends. A waiting
+ * thread is read where it lies, and a running one is caught by its CPU timer. Last come the owners
+ * of the locks that threads wait for.
+ */
+#include "agent/collectors/collector.h"
+#include "agent/collectors/sample_log.h"
+#include "agent/core/channel.h"
+#include "agent/sampling/lock_owners.h"
+#include "agent/sampling/monitors.h"
+#include "agent/sampling/sampler.h"
+#include "agent/sampling/waiting.h"
+#include "agent/symbols/catch_up.h"
+#include "agent/symbols/stacks.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
+
+#define RETRY_NS (2 * NS_PER_MS)
+#define PATIENCE_NS (500 * NS_PER_MS)
+
+enum { EVERY_TICK_HZ = 1000 };
+
+struct sleeper {
+    pid_t tid;
+    uint64_t cpu_time;
+    struct lock_holding awaited;
+};
+
+static struct sample_log samples = {.kind = RECORD_WALL_SAMPLES};
+
+static struct {
+    struct buffer listing;
+    struct idmap pending; /* the threads that have no stack yet, by slot plus one */
+    struct buffer sleepers;
+    uint64_t deadline;
+    uint64_t finds;
+    uint64_t last_find_time;
+} snapshot;
+
+static void answer(uint32_t slot, struct logged_sample sample)
+{
+    if (idmap_remove(&snapshot.pending, slot + 1))
+        sample_log_add(&samples, sample);
+}
+
+static void take_running_stack(const struct sample *sample, uint32_t thread, uint32_t node)
+{
+    /* A walk that met new code had to guess its way past. The next one will not have to. */
+    if (snapshot.finds != catch_up_finds()) {
+        snapshot.finds = catch_up_finds();
+        snapshot.last_find_time = now_ns();
+    }
+    if (sample->time > snapshot.last_find_time)
+        answer(sample->thread_slot,
+               (struct logged_sample){sample->time, thread, node, 1, STATE_RUNNING});
+}
+
+static void look_at(struct thread_listing thread, bool out_of_time)
+{
+    struct sighting seen = {0};
+    waiting_look(thread, &seen);
+    if (seen.kind == SEEN_WAITING)
+        buffer_add(&snapshot.sleepers,
+                   &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
+                   sizeof(struct sleeper));
+    if (seen.kind == SEEN_GONE)
+        idmap_remove(&snapshot.pending, thread.slot + 1);
+    else if (seen.kind == SEEN_WAITING)
+        answer(thread.slot,
+               (struct logged_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING});
+    else if (out_of_time)
+        answer(thread.slot,
+               (struct logged_sample){now_ns(), seen.thread, stacks_unknown(), 1, STATE_RUNNING});
+}
+
+static uint64_t poll(void)
+{
+    sampler_drain();
+    bool out_of_time = now_ns() > snapshot.deadline;
+    const struct thread_listing *listed = (const void *)snapshot.listing.data;
+    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++) {
+        if (idmap_get(&snapshot.pending, listed[i].slot + 1))
+            look_at(listed[i], out_of_time);
+    }
+    return snapshot.pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
+}
+
+static const char *start(struct span value)
+{
+    (void)value;
+    const char *obstacle = waiting_start();
+    if (obstacle)
+        return obstacle;
+    obstacle = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
+    if (obstacle)
+        channel_note(obstacle);
+    threads_list(&snapshot.listing);
+    const struct thread_listing *listed = (const void *)snapshot.listing.data;
+    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++)
+        idmap_put(&snapshot.pending, listed[i].slot + 1, true);
+    snapshot.deadline = now_ns() + PATIENCE_NS;
+    snapshot.finds = catch_up_finds();
+    sample_log_write_rate(&samples, 1, NS_PER_S);
+    return NULL;
+}
+
+/*
+ * A wait counts only if its thread slept from before the first owner was read until after the last.
+ * So the waits were all there at once, and a cycle among them is a deadlock.
+ */
+static void finish(void)
+{
+    struct sleeper *first = (void *)snapshot.sleepers.data;
+    size_t count = snapshot.sleepers.size / sizeof(*first);
+    if (monitors_are_managed())
+        monitors_start();
+    for (size_t i = 0; i < count; i++) {
+        if (!lock_owner_find(first[i].tid, &first[i].awaited))
+            first[i].awaited.owner = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!first[i].awaited.owner ||
+            clock_ns(thread_cpu_clock(first[i].tid)) != first[i].cpu_time)
+            continue;
+        uint32_t waiter = threads_define_tid(first[i].tid);
+        uint32_t owner = threads_define_tid(first[i].awaited.owner);
+        if (!waiter || !owner)
+            continue;
+        size_t record = record_begin(&channel_out, RECORD_LOCK_OWNER);
+        buffer_add_uleb(&channel_out, waiter);
+        buffer_add_uleb(&channel_out, owner);
+        buffer_add_uleb(&channel_out, first[i].awaited.kind);
+        record_end(&channel_out, record);
+    }
+}
+
+static void flush(void)
+{
+    sample_log_flush(&samples, 0);
+}
+
+static void release(void)
+{
+    buffer_free(&snapshot.listing);
+    buffer_free(&snapshot.sleepers);
+    idmap_free(&snapshot.pending);
+    memset(&snapshot, 0, sizeof(snapshot));
+    sample_log_clear(&samples);
+    waiting_stop();
+}
+
+const struct collector snapshot_collector = {
+    .setting = "snapshot",
+    .start = start,
+    .poll = poll,
+    .finish = finish,
+    .flush = flush,
+    .release = release,
+};

@@ -1,0 +1,119 @@
+#include "agent/collectors/watch/condition_eval.h"
+
+#include "agent/core/channel.h"
+#include "shared/values/place.h"
+
+static struct {
+    atomic_bool taken;
+    atomic_bool ready;
+    struct buffer text;
+} fault;
+
+struct judging {
+    struct looker looker;
+    const struct condition *condition;
+    struct probe_frame *frame;
+    const struct site *site;
+    enum moment moment;
+};
+
+struct search {
+    struct span name;
+    struct place *place;
+    bool has_found;
+};
+
+/* A captured argument is there twice, and the closure's, which comes later, is the current one. */
+static bool keep_last(void *context, enum variable_part part, const char *name, struct value value,
+                      enum reach reach)
+{
+    (void)part;
+    struct search *search = context;
+    if (span_is(search->name, name)) {
+        *search->place = (struct place){value, reach, 0};
+        search->has_found = true;
+    }
+    return true;
+}
+
+/* SCALAR_OBJECT if there is one. */
+static enum scalar_kind find_root(struct judging *j, int root, struct span name,
+                                  struct place *place)
+{
+    const struct site *site = j->site;
+    if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
+        j->moment != AT_RETURN)
+        return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
+    struct search search = {name, place, root >= 0};
+    if (root >= 0)
+        place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
+    if (root >= 0 && site->kind != SITE_LINE)
+        return SCALAR_OBJECT;
+    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
+        if (site->variables[i].holds || site->variables[i].source == FROM_NOWHERE)
+            frame_visit(j->frame, site, i, keep_last, &search);
+    }
+    return j->frame->lacking.size ? SCALAR_LATER
+           : search.has_found     ? SCALAR_OBJECT
+                                  : SCALAR_UNNAMED;
+}
+
+static bool is_plain_number(const struct site *site, int root)
+{
+    const struct variable *variable = root >= FIRST_NAMED_VARIABLE ? &site->variables[root] : NULL;
+    return variable && variable_is_number(variable) && variable->element >= ELEMENT_TYPE_BOOLEAN &&
+           variable->element <= ELEMENT_TYPE_R8;
+}
+
+static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
+                    struct scalar_room *room)
+{
+    struct judging *j = (struct judging *)looker;
+    const struct operand *operand = &j->condition->operands[index];
+    int root = (j->frame->call.origin ? j->frame->call.origin : j->site)->roots[index];
+    /* By its end, an async method may have changed or moved its arguments. */
+    if (site_is_async(j->site) && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START) {
+        scalar->kind = SCALAR_ABSENT;
+        return;
+    }
+    /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
+    if (operand->step_count == 1 && j->site->kind != SITE_LINE && is_plain_number(j->site, root)) {
+        *scalar = (struct scalar){0};
+        scalar_of_primitive((struct value_type){.element = j->site->variables[root].element},
+                            (const uint8_t *)&j->frame->slots[root].number, scalar);
+        return;
+    }
+    struct place place;
+    scalar->kind = find_root(j, root, operand->steps->name, &place);
+    struct value_source source = own_memory(&j->frame->lacking);
+    if (scalar->kind == SCALAR_OBJECT)
+        place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
+}
+
+enum truth judge(const struct condition *condition, struct probe_frame *frame,
+                 const struct site *site, enum moment moment)
+{
+    struct judging j = {{.look_up = look_up}, condition, frame, site, moment};
+    enum truth truth = condition_evaluate(condition, &frame->call.memory, &j.looker);
+    if (!j.looker.fault.data)
+        return truth;
+    if (!atomic_exchange(&fault.taken, true)) {
+        buffer_add_format(&fault.text, "In %s, a comparison of --when counts as false: %s.",
+                          buffer_text(&site->name), buffer_text(&j.looker.fault));
+        fault.ready = true;
+    }
+    buffer_free(&j.looker.fault);
+    return truth;
+}
+
+void judge_write_fault(void)
+{
+    if (atomic_exchange(&fault.ready, false))
+        channel_note(buffer_text(&fault.text));
+}
+
+void judge_clear(void)
+{
+    buffer_free(&fault.text);
+    fault.ready = fault.taken = false;
+}

@@ -1,0 +1,17 @@
+/* Evaluates --when on a probe's variables. */
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_CONDITION_EVAL_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_CONDITION_EVAL_H
+
+#include "agent/collectors/watch/frame.h"
+
+enum moment { AT_START, AT_RETURN, AT_THROW };
+
+/* Uses the frame's `call.memory` and `lacking`. */
+enum truth judge(const struct condition *condition, struct probe_frame *frame,
+                 const struct site *site, enum moment moment);
+
+/* Agent's thread only. Notes the first time that the condition made no sense for a call. */
+void judge_write_fault(void);
+void judge_clear(void);
+
+#endif

@@ -1,0 +1,57 @@
+#include "agent/collectors/watch/given_pdbs.h"
+
+#include "agent/collectors/watch/probes.h"
+#include "agent/probes/rejit.h"
+#include "agent/session/session.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MAX_SIZE = 48 << 20 };
+
+struct given_pdb {
+    uint32_t size;
+    uint8_t bytes[];
+};
+
+void given_pdbs_read(ModuleID id)
+{
+    struct module *module = modules_find(id);
+    uint32_t size = 0;
+    if (!module || !module->debug.portable || module->given_pdb ||
+        CLR(GetInMemorySymbolsLength, id, &size) != S_OK || size == 0 || size > MAX_SIZE)
+        return;
+    struct given_pdb *pdb = malloc(sizeof(*pdb) + size);
+    struct given_pdb *none = NULL;
+    /* The listing of modules after an attach may come upon it at the same time as the callback. */
+    if (pdb && (CLR(ReadInMemorySymbols, id, 0, pdb->bytes, size, &pdb->size) != S_OK ||
+                !atomic_compare_exchange_strong(&module->given_pdb, &none, pdb)))
+        free(pdb);
+}
+
+struct span module_pdb_in_memory(const struct module *module)
+{
+    const struct given_pdb *pdb = module->given_pdb;
+    return pdb && !module->debug.embedded_pdb.size ? (struct span){pdb->bytes, pdb->size}
+                                                   : module->debug.embedded_pdb;
+}
+
+/* This comes after the module has loaded, when it had no lines, and before its code can run. */
+static void take_pdb(ModuleID id)
+{
+    given_pdbs_read(id);
+    if (watching.generation && watching.request.line)
+        rejit_module_loaded(id);
+}
+
+static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
+{
+    (void)self;
+    IN_SESSION(take_pdb(module));
+    return S_OK;
+}
+
+void given_pdbs_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    vtbl->ModuleInMemorySymbolsUpdated = symbols_updated;
+}

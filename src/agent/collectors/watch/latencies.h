@@ -1,0 +1,27 @@
+/* Counts calls by their duration, to within a hundredth. */
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_LATENCIES_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_LATENCIES_H
+
+#include "shared/base/buckets.h"
+#include "shared/base/buffer.h"
+
+#include <stdatomic.h>
+
+/* The last holds whatever takes over two days. */
+enum { LATENCY_BUCKETS = 43 * BUCKETS_TO_A_DOUBLING };
+
+/* All zeros is an empty one. */
+struct latencies {
+    atomic_bool used;
+    _Atomic uint64_t errors;
+    _Atomic uint64_t longest;
+    _Atomic uint32_t buckets[LATENCY_BUCKETS];
+};
+
+/* Never waits. */
+void latencies_add(struct latencies *latencies, uint64_t duration, bool failed);
+
+/* Empties it into a row of a RECORD_LATENCIES. Adds nothing if there was no call. */
+void latencies_take(struct latencies *latencies, struct span name, struct buffer *out);
+
+#endif

@@ -1,0 +1,33 @@
+/*
+ * The layouts of the types that probes meet.
+ *
+ * The runtime tells an application's thread no layout outside a callback, and may start a
+ * collection to find one. So a probe only looks here, and notes what is lacking. It then lets go of
+ * all objects, has another thread learn those types, and starts again.
+ */
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
+
+#include "agent/core/modules.h"
+#include "shared/values/type_layout.h"
+
+/* Never waits. If it is not known yet, returns NULL and adds the id to `lacking`. */
+const struct shape *shapes_find(ClassID id, struct buffer *lacking);
+
+/* Waits for a second at most, and frees the list. The caller must allow collections. */
+void shapes_learn(struct buffer *lacking);
+
+/* False while a lesson is overdue, or once learning has failed for good, so that no one waits. */
+bool shapes_can_learn(void);
+
+/* From the callback. */
+void shapes_module_unloading(void);
+
+/* Agent's thread only. */
+bool shapes_start(void);
+void shapes_stop(void);
+
+/* For the thread that learns. NULL if there is no room. */
+const struct shape *shapes_find_or_make(ClassID id);
+
+#endif

@@ -1,0 +1,75 @@
+#include "agent/collectors/watch/layout_requests.h"
+
+#include "agent/collectors/watch/layout_cache.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/own_thread.h"
+#include "shared/format/agent_protocol.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+/* A collection waits for the nap's end. */
+enum { NAP_US = 50 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static struct buffer wanted;
+static uint64_t asked;
+static uint64_t begun;
+static _Atomic uint64_t ended;
+static _Atomic uintptr_t session;
+
+static void *teach(void *own_session)
+{
+    pthread_setname_np(pthread_self(), AGENT_THREAD_NAME);
+    pthread_mutex_lock(&lock);
+    while (session == (uintptr_t)own_session) {
+        if (asked == begun) {
+            pthread_cond_wait(&changed, &lock);
+            continue;
+        }
+        struct buffer types = wanted;
+        wanted = (struct buffer){0};
+        uint64_t lesson = begun = asked;
+        pthread_mutex_unlock(&lock);
+        IN_SESSION_IF(session == (uintptr_t)own_session, shapes_learn(&types));
+        buffer_free(&types);
+        pthread_mutex_lock(&lock);
+        ended = lesson > ended ? lesson : ended;
+    }
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+uint64_t lessons_ask(struct buffer *lacking)
+{
+    pthread_mutex_lock(&lock);
+    buffer_add_span(&wanted, buffer_span(lacking));
+    uint64_t lesson = asked = begun + 1;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    buffer_free(lacking);
+    return lesson;
+}
+
+bool lessons_await(uint64_t lesson)
+{
+    if (ended < lesson)
+        usleep(NAP_US);
+    return ended >= lesson;
+}
+
+bool lessons_start(void)
+{
+    return own_thread_start_helper(teach, (void *)session);
+}
+
+void lessons_stop(void)
+{
+    pthread_mutex_lock(&lock);
+    session++;
+    asked = begun;
+    buffer_free(&wanted);
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+}

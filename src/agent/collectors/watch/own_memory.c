@@ -1,0 +1,48 @@
+#include "agent/collectors/watch/own_memory.h"
+
+#include "agent/collectors/watch/layout_cache.h"
+#include "agent/unwind/memory.h"
+#include "machine.h"
+
+bool memory_is_readable(const uint8_t *at, size_t size)
+{
+    struct memory memory = {0};
+    uint8_t byte;
+    for (size_t done = 0; done < size; done += MACHINE_PAGE_SIZE) {
+        if (!memory_read(&memory, (uintptr_t)at + done, &byte, 1))
+            return false;
+    }
+    return size == 0 || memory_read(&memory, (uintptr_t)at + size - 1, &byte, 1);
+}
+
+static bool may_be_pointer(uintptr_t pointer)
+{
+    return pointer % sizeof(pointer) == 0 &&
+           memory_is_readable((const uint8_t *)pointer, 2 * sizeof(pointer));
+}
+
+static enum reach find_object(void *lacking, uintptr_t address, bool suspect, struct value *object)
+{
+    const uint8_t *at = (const uint8_t *)address;
+    if (suspect && !(may_be_pointer(address) && may_be_pointer(pointer_at(at))))
+        return NOT_READABLE;
+    *object = (struct value){{ELEMENT_TYPE_CLASS, shapes_find(pointer_at(at), lacking)}, at, false};
+    return object->type.shape ? REACHED : NOT_LEARNT;
+}
+
+static const uint8_t *locate(void *lacking, uintptr_t address, size_t size)
+{
+    (void)lacking, (void)size;
+    return (const uint8_t *)address;
+}
+
+static bool is_readable(void *lacking, const uint8_t *at, size_t size)
+{
+    (void)lacking;
+    return memory_is_readable(at, size);
+}
+
+struct value_source own_memory(struct buffer *lacking)
+{
+    return (struct value_source){find_object, locate, is_readable, lacking};
+}

@@ -1,0 +1,20 @@
+/* Makes a site of each method or line that `watching.request` names, as its module appears. */
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_PLACING_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_PLACING_H
+
+#include "agent/collectors/watch/site.h"
+#include "agent/probes/rejit.h"
+
+/* All of it is for the agent's thread. Returns NULL, or why no probe is in. */
+const char *placing_start(void);
+
+/* Sites from zero up to this number are complete. */
+uint32_t placing_count(void);
+
+/* Whether the source file that was named belongs to a loaded module. */
+bool placing_found_file(void);
+
+void placing_write_notes(void);
+void placing_clear(void);
+
+#endif

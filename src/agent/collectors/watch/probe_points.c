@@ -1,0 +1,250 @@
+#include "agent/collectors/watch/probe_points.h"
+
+#include "agent/collectors/watch/hits.h"
+#include "agent/collectors/watch/latencies.h"
+#include "agent/collectors/watch/operations.h"
+#include "agent/collectors/watch/probes.h"
+#include "agent/events/own_stack.h"
+#include "shared/base/clock.h"
+#include "shared/values/encoder.h"
+
+/* Each lesson can reveal the types of one more level of objects, and a collection has several. */
+enum { MAX_LESSONS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
+
+static const struct watch_request *const request = &watching.request;
+
+static bool must_learn(struct probe_frame *frame)
+{
+    if (!frame->lacking.data)
+        return false;
+    if (frame->lessons++ < MAX_LESSONS && shapes_can_learn())
+        return true;
+    buffer_free(&frame->lacking);
+    return false;
+}
+
+static struct encoder *begin(struct encoder *capture, enum variable_part part, const char *name)
+{
+    buffer_add_byte(capture->out, (uint8_t)part);
+    buffer_add_block(capture->out, span_of_string(name));
+    return capture;
+}
+
+static bool capture_visited(void *capture, enum variable_part part, const char *name,
+                            struct value value, enum reach reach)
+{
+    encode_value(begin(capture, part, name), value, reach);
+    return true;
+}
+
+static void capture_named(struct encoder *capture, struct probe_frame *frame,
+                          const struct site *site)
+{
+    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
+        const struct variable *variable = &site->variables[i];
+        struct value value;
+        if (variable->source == FROM_MACHINE &&
+            frame_variable(frame, site, i, &value) == NOT_READABLE)
+            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
+                           "never used, so the compiler dropped it");
+        else if (variable->source == FROM_NOWHERE)
+            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
+                           "optimised away");
+        else if (!variable->is_read_at_end)
+            frame_visit(frame, site, i, capture_visited, capture);
+        else if (variable->part != PART_THIS)
+            encode_unknown(begin(capture, variable->part, buffer_text(&variable->name)),
+                           "not assigned");
+    }
+}
+
+static void capture_as(struct encoder *capture, struct probe_frame *frame, const struct site *site,
+                       uint32_t index, enum variable_part part)
+{
+    struct value value;
+    enum reach reach = frame_variable(frame, site, index, &value);
+    encode_value(begin(capture, part, buffer_text(&site->variables[index].name)), value, reach);
+}
+
+static void capture_outcome(struct encoder *capture, struct probe_frame *frame,
+                            const struct site *site, enum moment moment)
+{
+    for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
+        const struct variable *variable = &site->variables[i];
+        if (variable->is_read_at_end && variable->part == PART_THIS)
+            frame_visit(frame, site, i, capture_visited, capture);
+        else if (variable->is_shown_again && (moment == AT_RETURN || !variable->is_read_at_end))
+            capture_as(capture, frame, site, i, variable->is_read_at_end ? PART_OUT : PART_AFTER);
+    }
+    struct value exception;
+    if (moment == AT_THROW &&
+        frame_variable(frame, site, VARIABLE_EXCEPTION, &exception) == REACHED) {
+        buffer_add_byte(capture->out, PART_EXCEPTION);
+        encode_exception(capture, exception);
+    } else if (site->variables[VARIABLE_RESULT].type.size) {
+        capture_as(capture, frame, site, VARIABLE_RESULT, PART_RETURN);
+    }
+}
+
+static struct encoder capture_into(struct probe_frame *frame, const struct value_source *source)
+{
+    return (struct encoder){.limits = {request->depth, request->max_string, request->max_items},
+                            .source = source,
+                            .out = &frame->call.variables};
+}
+
+static void note_caller(struct call *call)
+{
+    struct per_thread *thread = per_thread_get();
+    call->thread = thread ? thread->tid : per_thread_tid();
+    call->stack = thread && request->with_stack ? own_stack_capture(thread)->key : 0;
+}
+
+/* Arguments that cannot change, or that there is no time for, are left to the end. */
+static enum probe_answer read_early(struct probe_frame *frame, const struct site *site)
+{
+    struct call *call = &frame->call;
+    if (!site_is_async(site) && !site->can_change)
+        return PROBE_DONE;
+    if (!hits_may_read_early()) {
+        call->flags = site_is_async(site) ? HIT_NOT_READ : HIT_READ_LATE;
+        return PROBE_DONE;
+    }
+    struct value_source source = own_memory(&frame->lacking);
+    struct encoder capture = capture_into(frame, &source);
+    capture_named(&capture, frame, site);
+    hits_have_read_early(call->variables.size + capture.steps_taken);
+    call->captured = true;
+    call->flags = capture.cut ? HIT_CUT : 0;
+    if (!must_learn(frame))
+        return PROBE_DONE;
+    buffer_free(&call->variables);
+    return PROBE_NEEDS_SHAPES;
+}
+
+/* The call has been judged and read already. */
+static enum probe_answer take_over(struct probe_frame *frame, const struct site *site)
+{
+    bool located = operation_locate(frame, site);
+    if (must_learn(frame))
+        return PROBE_NEEDS_SHAPES;
+    frame->has_call = located;
+    if (located)
+        operation_list(frame);
+    else
+        hits_miss(MISSED_UNREADABLE);
+    return PROBE_DONE;
+}
+
+enum probe_answer moment_enter(struct probe_frame *frame, const struct site *site,
+                               enum moment moment)
+{
+    if (site->is_shared_step)
+        return take_over(frame, site);
+    struct call *call = &frame->call;
+    bool has_machine = site->variables[VARIABLE_MACHINE].element != ELEMENT_TYPE_END;
+    call->memory = (struct condition_memory){0};
+    enum truth truth =
+        watching.condition.node_count ? judge(&watching.condition, frame, site, moment) : TRUTH_YES;
+    bool located = truth != TRUTH_NO && (!has_machine || operation_locate(frame, site));
+    if (must_learn(frame))
+        return PROBE_NEEDS_SHAPES;
+    if (truth == TRUTH_NO)
+        return PROBE_DONE;
+    bool is_sure = truth == TRUTH_YES && !request->slower_than && !request->only_throws;
+    if (!located || (is_sure && !request->only_stats && !hits_have_room())) {
+        hits_miss(located ? MISSED_RATE : MISSED_UNREADABLE);
+        return PROBE_DONE;
+    }
+
+    if (site->can_suspend && !operation_admit(frame)) {
+        hits_miss(MISSED_WAITING);
+        return PROBE_DONE;
+    }
+
+    *call = (struct call){.origin = site, .memory = call->memory};
+    if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_SHAPES)
+        return PROBE_NEEDS_SHAPES;
+    if (site_is_async(site) && !request->only_stats)
+        note_caller(call);
+    frame->has_call = true;
+    call->start = now_ns();
+    if (has_machine)
+        operation_list(frame);
+    return PROBE_DONE;
+}
+
+static enum probe_answer show(struct probe_frame *frame, const struct site *site,
+                              enum moment moment, uint64_t duration)
+{
+    struct call *call = &frame->call;
+    size_t size = call->variables.size;
+    struct value_source source = own_memory(&frame->lacking);
+    struct encoder capture = capture_into(frame, &source);
+    if (!call->captured && !site_is_async(site))
+        capture_named(&capture, frame, site);
+    capture_outcome(&capture, frame, site, moment);
+    if (must_learn(frame)) {
+        buffer_truncate(&call->variables, size);
+        return PROBE_NEEDS_SHAPES;
+    }
+    call->flags |= capture.cut ? HIT_CUT : 0;
+    if (!call->thread)
+        note_caller(call);
+    hits_send(call, duration);
+    return PROBE_DONE;
+}
+
+static enum probe_answer finish(struct probe_frame *frame, const struct site *site,
+                                enum moment moment)
+{
+    if (!frame->end)
+        frame->end = now_ns();
+    uint64_t duration = frame->end - frame->call.start;
+    if (duration < request->slower_than || (request->only_throws && moment != AT_THROW))
+        return PROBE_DONE;
+    enum truth truth = judge(&watching.condition, frame, site, moment);
+    if (must_learn(frame))
+        return PROBE_NEEDS_SHAPES;
+    if (truth == TRUTH_YES && request->only_stats)
+        latencies_add(frame->call.origin->latencies, duration, moment == AT_THROW);
+    else if (truth == TRUTH_YES && hits_have_room())
+        return show(frame, site, moment, duration);
+    else if (truth != TRUTH_NO)
+        hits_miss(truth == TRUTH_YES ? MISSED_RATE : MISSED_UNREADABLE);
+    return PROBE_DONE;
+}
+
+/* An F# function may end without having started its task, and is then a call like any other. */
+enum probe_answer moment_leave(struct probe_frame *frame, const struct site *site,
+                               enum moment moment)
+{
+    if (!frame->has_call)
+        return PROBE_DONE;
+    if (!frame->has_stepped)
+        return finish(frame, site, moment);
+    return moment == AT_THROW || operation_keep(frame) ? PROBE_DONE : PROBE_NEEDS_HANDLE;
+}
+
+enum probe_answer moment_complete(struct probe_frame *frame, const struct site *site,
+                                  enum moment moment)
+{
+    frame->has_call = frame->has_call || (operation_locate(frame, site) && operation_claim(frame));
+    if (frame->has_call)
+        return finish(frame, site, moment);
+    return must_learn(frame) ? PROBE_NEEDS_SHAPES : PROBE_DONE;
+}
+
+enum probe_answer moment_pass(struct probe_frame *frame, const struct site *site,
+                              enum moment moment)
+{
+    frame->call = (struct call){.origin = site};
+    enum truth truth = judge(&watching.condition, frame, site, moment);
+    if (truth == TRUTH_NO && !frame->lacking.data)
+        return PROBE_DONE;
+    buffer_free(&frame->lacking);
+    frame->end = frame->call.start = now_ns();
+    enum probe_answer answer = finish(frame, site, moment);
+    buffer_free(&frame->call.variables);
+    return answer;
+}

@@ -1,0 +1,105 @@
+/* A watched method or line, and the variables that its probe can see. */
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_H
+
+#include "agent/probes/editor.h"
+#include "shared/format/watch_protocol.h"
+#include "shared/values/condition.h"
+#include "shared/values/holder.h"
+
+enum site_kind {
+    SITE_METHOD,
+    SITE_ASYNC, /* starts an operation */
+    SITE_STEP,  /* the state machine's MoveNext: completes it, and see probes/first_step.h */
+    SITE_LINE,
+};
+
+/* Every site's variables start with these. Those that it has no use for are ELEMENT_TYPE_END. */
+enum {
+    VARIABLE_RESULT,
+    VARIABLE_EXCEPTION,
+    VARIABLE_MACHINE,
+    VARIABLE_IDENTITY, /* for operations.h */
+    FIRST_NAMED_VARIABLE,
+};
+
+struct variable {
+    struct buffer name;
+    enum variable_part part;
+    enum holding holds;
+    enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL, FROM_MACHINE, FROM_NEW_CLOSURE } source;
+    uint16_t index;
+    struct buffer type;     /* its signature, without `ref` */
+    CorElementType element; /* see type_element() */
+    bool by_reference;
+    bool is_read_at_end; /* it has no value until then */
+    bool is_shown_again; /* the method may assign it */
+};
+
+/* If so, the IL copies its value to the frame. */
+static inline bool variable_is_number(const struct variable *variable)
+{
+    return !variable->by_reference && variable->source != FROM_MACHINE &&
+           variable->element != ELEMENT_TYPE_END && variable->element != ELEMENT_TYPE_OBJECT &&
+           variable->element != ELEMENT_TYPE_VALUETYPE;
+}
+
+/* Where a condition's path starts, if not at a variable. */
+enum { ROOT_IN_HOLDER = -1 };
+
+struct site {
+    enum site_kind kind;
+    const struct module *module;
+    mdMethodDef method;
+    uint64_t cookie;
+    struct buffer name;
+    struct latencies *latencies;
+    bool may_miss_calls; /* see probes/unreached.h */
+    bool can_suspend;    /* as in the editor */
+    bool can_change;     /* reading its arguments later could show something else */
+
+    struct buffer file; /* these five are a line's */
+    uint32_t line;
+    uint32_t il_offset;
+    uint32_t closure_made_at; /* unless zero: see image/captures.h */
+    uint64_t hoisted_in_scope;
+
+    mdMethodDef stub; /* these two are a step's */
+    struct buffer completions;
+    struct buffer task_starts; /* these two are for fsharp_tasks.h */
+    bool is_shared_step;
+    int roots[2 * MAX_CONDITION_NODES];
+    uint32_t variable_count;
+    struct variable *variables;
+};
+
+/* If so, its arguments can be read only at the start. */
+static inline bool site_is_async(const struct site *site)
+{
+    return site->kind == SITE_ASYNC || site->kind == SITE_STEP ||
+           (site->kind == SITE_METHOD && site->can_suspend);
+}
+
+/* A call by which a step tells its builder that the operation is over. */
+struct completion {
+    uint32_t offset;
+    bool failed;
+};
+
+struct found_line;
+
+/* These return NULL if memory runs out. The editor is an open one, and may be told an obstacle. */
+struct site *site_of_method(struct editor *editor);
+struct site *site_of_step(struct editor *editor, const struct site *stub);
+struct site *site_of_shared_step(struct editor *editor);
+struct site *site_of_line(struct editor *editor, const struct found_line *line);
+void site_free(struct site *site);
+
+/* The MoveNext that completes the method's task, if that can be followed. */
+mdMethodDef site_step_of(const struct module *module, mdMethodDef method);
+
+/* Fills `roots` in. `step` may be NULL. False, with the reason in `why`, if a name is not there. */
+bool site_bind(struct site *site, struct site *step, const struct condition *condition,
+               struct buffer *why);
+
+#endif

@@ -1,0 +1,55 @@
+/* Lets callbacks use the session's memory, and tells the session when none still does. */
+#ifndef CORSCOPE_AGENT_CORE_CALLBACK_GUARD_H
+#define CORSCOPE_AGENT_CORE_CALLBACK_GUARD_H
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { GATE_LANE_BITS = 5 };
+
+/* Threads are spread over lanes by their stacks' addresses, so that few share a cache line. */
+struct gate {
+    atomic_bool open;
+    struct {
+        _Alignas(64) atomic_uint inside;
+    } lanes[1 << GATE_LANE_BITS];
+};
+
+extern struct gate gate;
+
+/* NULL if it is closed. */
+static inline atomic_uint *gate_enter(void)
+{
+    uint64_t stack = (uintptr_t)__builtin_frame_address(0) >> 18;
+    atomic_uint *lane = &gate.lanes[stack * 0x9e3779b97f4a7c15U >> (64 - GATE_LANE_BITS)].inside;
+    ++*lane;
+    if (gate.open)
+        return lane;
+    --*lane;
+    return NULL;
+}
+
+/* Waits a while, once it has been closed. */
+bool gate_is_empty(void);
+
+/* Does nothing outside a session. A callback can come between a P/Invoke and reading its errno. */
+#define IN_SESSION(...) IN_SESSION_IF(true, __VA_ARGS__)
+
+/* The condition is tested again inside, as the first test may have been in an earlier session. */
+#define IN_SESSION_IF(condition, ...)                          \
+    do {                                                       \
+        atomic_uint *lane = (condition) ? gate_enter() : NULL; \
+        if (lane) {                                            \
+            int saved_errno = errno;                           \
+            if (condition) {                                   \
+                __VA_ARGS__;                                   \
+            }                                                  \
+            errno = saved_errno;                               \
+            --*lane;                                           \
+        }                                                      \
+    } while (0)
+
+#endif

@@ -1,0 +1,25 @@
+/* The records that describe the process as a whole. */
+#ifndef CORSCOPE_AGENT_CORE_PROCESS_H
+#define CORSCOPE_AGENT_CORE_PROCESS_H
+
+#include "shared/format/format.h"
+
+#include <stdint.h>
+
+struct clock_readings {
+    uint64_t time;
+    uint64_t cpu;
+};
+
+struct clock_readings process_read_clocks(void);
+void process_write_identity(struct clock_readings clocks);
+
+/* 8 for .NET 8. */
+unsigned process_runtime_major(void);
+
+/* The time and the CPU used so far, against which a report checks its own total. */
+void process_write_progress(struct clock_readings clocks);
+
+void process_write_end(enum end_reason reason);
+
+#endif

@@ -1,0 +1,42 @@
+#include "agent/core/unload_guard.h"
+
+#include "shared/base/clock.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { KIND_COUNT = 4, PAUSE_US = 50 };
+
+/* If the guarded call should ever need a lock that the callback's caller holds, this ends it. */
+#define MAX_WAIT_NS (2 * NS_PER_S)
+
+static atomic_uint guarded_kinds;
+static atomic_uint_fast64_t last_unload[KIND_COUNT];
+
+/* Each side writes its own variable and then reads the other's, so at least one sees the other. */
+bool unload_guard_enter(unsigned kinds, uint64_t alive_at)
+{
+    guarded_kinds = kinds;
+    for (unsigned i = 0; i < KIND_COUNT; i++) {
+        if ((kinds >> i & 1) && last_unload[i] >= alive_at) {
+            unload_guard_leave();
+            return false;
+        }
+    }
+    return true;
+}
+
+void unload_guard_leave(void)
+{
+    guarded_kinds = 0;
+}
+
+void unload_guard_announce(enum unload_kind kind)
+{
+    atomic_uint_fast64_t *last = &last_unload[__builtin_ctz(kind)];
+    uint64_t now = now_ns();
+    for (uint_fast64_t seen = *last; seen < now && !atomic_compare_exchange_weak(last, &seen, now);)
+        continue;
+    while ((guarded_kinds & kind) && now_ns() - now < MAX_WAIT_NS)
+        usleep(PAUSE_US);
+}

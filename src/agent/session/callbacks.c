@@ -1,0 +1,296 @@
+/* The runtime's callbacks, each passed on to the part of the agent that it concerns. */
+#include "agent/session/callbacks.h"
+
+#include "agent/collectors/alloc.h"
+#include "agent/collectors/callback_log.h"
+#include "agent/collectors/collector.h"
+#include "agent/collectors/exception_guard.h"
+#include "agent/collectors/exceptions.h"
+#include "agent/collectors/gc.h"
+#include "agent/collectors/heap_summary.h"
+#include "agent/collectors/jit.h"
+#include "agent/collectors/live.h"
+#include "agent/collectors/memory/collectible_loads.h"
+#include "agent/collectors/memory/dump_guard.h"
+#include "agent/collectors/memory/heap_callbacks.h"
+#include "agent/collectors/memory/heap_walk.h"
+#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/collectors/watch/operations.h"
+#include "agent/core/main_slot.h"
+#include "agent/core/own_thread.h"
+#include "agent/core/sandbox.h"
+#include "agent/core/threads.h"
+#include "agent/core/unload_guard.h"
+#include "agent/events/event_aggregate.h"
+#include "agent/events/events.h"
+#include "agent/probes/hooks.h"
+#include "agent/probes/jit_pause.h"
+#include "agent/probes/rejit.h"
+#include "agent/sampling/monitors.h"
+#include "agent/session/control.h"
+#include "agent/session/session.h"
+#include "agent/symbols/runtime_code.h"
+#include "shared/base/clock.h"
+#include "shared/format/agent_protocol.h"
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Version 9 added the calls that tell a method's tiers apart. Every .NET since Core 2.2 has it. */
+enum { MIN_INFO_VERSION = 9 };
+
+ICorProfilerInfo *clr;
+int clr_version;
+
+static ICorProfilerCallbackVtbl vtbl;
+static ICorProfilerCallback roles[ROLE_COUNT] = {{&vtbl}, {&vtbl}, {&vtbl}};
+
+/* The library may be asked twice: under `record` within `record`, it is listed twice. */
+static bool take_runtime(IUnknown *unknown)
+{
+    if (!clr)
+        sandbox_examine();
+    return !clr && sandbox_allows(SANDBOX_AGENT) &&
+           (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION;
+}
+
+static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
+{
+    (void)self;
+    const char *settings = getenv(AGENT_SETTINGS_VARIABLE);
+    bool started = settings && take_runtime(unknown) && session_launch(settings);
+    return started ? S_OK : CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+}
+
+static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unknown,
+                                     const void *data, uint32_t size)
+{
+    if (!take_runtime(unknown))
+        return sandbox_allows(SANDBOX_AGENT) ? CORPROF_E_PROFILER_CANCEL_ACTIVATION
+                                             : E_ACCESSDENIED;
+    HRESULT status = self == &roles[ROLE_HEAP_WALKER] ? main_slot_take() : S_OK;
+    if (SUCCEEDED(status) && !control_listen((struct span){data, size}))
+        status = CORPROF_E_PROFILER_CANCEL_ACTIVATION;
+    return status;
+}
+
+/* Only now may the runtime be called from another thread. */
+static HRESULT attach_complete(ICorProfilerCallback *self)
+{
+    (void)self;
+    return own_thread_start(control_serve) ? S_OK : E_OUTOFMEMORY;
+}
+
+static HRESULT shut_down(ICorProfilerCallback *self)
+{
+    (void)self;
+    session_finish();
+    return S_OK;
+}
+
+static HRESULT load_as_notification_only(ICorProfilerCallback *self, BOOL *answer)
+{
+    *answer = self == &roles[ROLE_NOTIFIED];
+    return S_OK;
+}
+
+static HRESULT detached(ICorProfilerCallback *self)
+{
+    (void)self;
+    main_slot_detached();
+    return S_OK;
+}
+
+static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESULT status)
+{
+    (void)self;
+    if (SUCCEEDED(status))
+        IN_SESSION(runtime_code_module_loaded(module); rejit_module_loaded(module));
+    return S_OK;
+}
+
+static void forget_module(ModuleID module)
+{
+    if (events_ready)
+        symbols_name_pending();
+    shapes_module_unloading();
+    unload_guard_announce(UNLOAD_MODULE);
+    runtime_code_module_unloading(module);
+    /* A listing begun since the first announcement may still have found the module alive. */
+    unload_guard_announce(UNLOAD_MODULE);
+}
+
+static HRESULT module_unloading(ICorProfilerCallback *self, ModuleID module)
+{
+    (void)self;
+    IN_SESSION(forget_module(module));
+    return S_OK;
+}
+
+static HRESULT module_unloaded(ICorProfilerCallback *self, ModuleID module, HRESULT status)
+{
+    (void)self, (void)status;
+    IN_SESSION(runtime_code_module_unloaded(module); symbols_module_unloaded());
+    return S_OK;
+}
+
+/* Raised for another profiler's rewrites too. */
+static HRESULT method_recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
+                                 HRESULT status, BOOL may_block)
+{
+    (void)self, (void)may_block;
+    jit_pause_compilation_finished();
+    jit_compilation_finished(function);
+    if (SUCCEEDED(status))
+        IN_SESSION(runtime_code_method_compiled(function, version));
+    return S_OK;
+}
+
+static HRESULT method_compiled(ICorProfilerCallback *self, FunctionID function, HRESULT status,
+                               BOOL may_block)
+{
+    return method_recompiled(self, function, 0, status, may_block);
+}
+
+static HRESULT dynamic_method_compiled(ICorProfilerCallback *self, FunctionID function,
+                                       HRESULT status, BOOL may_block)
+{
+    (void)self, (void)may_block;
+    jit_pause_compilation_finished();
+    jit_compilation_finished(function);
+    if (SUCCEEDED(status))
+        IN_SESSION(runtime_code_dynamic_method_compiled(function));
+    return S_OK;
+}
+
+static HRESULT dynamic_method_unloading(ICorProfilerCallback *self, FunctionID function)
+{
+    (void)self;
+    IN_SESSION(unload_guard_announce(UNLOAD_DYNAMIC_METHOD);
+               runtime_code_dynamic_method_unloading(function);
+               symbols_dynamic_method_unloading(function));
+    return S_OK;
+}
+
+static void note_lifetime(enum tally_kind kind, pid_t tid)
+{
+    if (tid)
+        tally_add(
+            &(struct tally){.key = {.kind = kind, .thread = tid}, .time = now_ns(), .count = 1});
+}
+
+static HRESULT thread_started(ICorProfilerCallback *self, ThreadID thread, uint32_t tid)
+{
+    (void)self;
+    monitors_thread_started(thread, (pid_t)tid);
+    IN_SESSION(threads_managed_started(thread, (pid_t)tid));
+    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_START, (pid_t)tid));
+    return S_OK;
+}
+
+static HRESULT thread_named(ICorProfilerCallback *self, ThreadID thread, uint32_t length,
+                            const WCHAR *name)
+{
+    (void)self;
+    IN_SESSION(threads_managed_named(thread, name, name ? length : 0));
+    return S_OK;
+}
+
+static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
+{
+    (void)self;
+    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_END, threads_managed_tid(thread)));
+    IN_SESSION(unload_guard_announce(UNLOAD_THREAD); threads_managed_ended(thread));
+    return S_OK;
+}
+
+static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
+{
+    (void)self;
+    heap_summary_suspension_started(reason);
+    if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
+        unload_guard_announce(UNLOAD_CODE);
+    gc_suspension_started(reason);
+    monitors_suspension_started();
+    heap_walk_suspension_started();
+    return S_OK;
+}
+
+static HRESULT suspension_reached(ICorProfilerCallback *self)
+{
+    (void)self;
+    gc_suspension_reached();
+    dump_guard_suspension_reached();
+    return S_OK;
+}
+
+/* ResumeFinished would come after the lock is released, and so race with the next suspension. */
+static HRESULT suspension_ending(ICorProfilerCallback *self)
+{
+    (void)self;
+    heap_summary_suspension_ending();
+    gc_suspension_ending();
+    monitors_suspension_ending();
+    heap_walk_suspension_ending();
+    dump_guard_suspension_ending();
+    operations_may_have_moved();
+    return S_OK;
+}
+
+static HRESULT event_delivered(ICorProfilerCallback *self, EVENTPIPE_PROVIDER provider, uint32_t id,
+                               uint32_t version, uint32_t metadata_size, const uint8_t *metadata,
+                               uint32_t size, const uint8_t *payload, const GUID *activity,
+                               const GUID *related_activity, ThreadID thread, uint32_t depth,
+                               const uintptr_t *frames)
+{
+    (void)self, (void)version, (void)metadata_size, (void)metadata;
+    (void)activity, (void)related_activity, (void)thread, (void)depth, (void)frames;
+    IN_SESSION_IF(event_pipe_is_runtime(provider),
+                  collectors_take_event(
+                      (struct runtime_event){id, cursor_over((struct span){payload, size})}));
+    return S_OK;
+}
+
+static void fill_vtbl(void)
+{
+    corscope_callback_defaults(&vtbl);
+    vtbl.Initialize = initialize;
+    vtbl.InitializeForAttach = initialize_for_attach;
+    vtbl.ProfilerAttachComplete = attach_complete;
+    vtbl.Shutdown = shut_down;
+    vtbl.ProfilerDetachSucceeded = detached;
+    vtbl.LoadAsNotificationOnly = load_as_notification_only;
+    vtbl.ModuleLoadFinished = module_loaded;
+    vtbl.ModuleUnloadStarted = module_unloading;
+    vtbl.ModuleUnloadFinished = module_unloaded;
+    vtbl.JITCompilationFinished = method_compiled;
+    vtbl.ReJITCompilationFinished = method_recompiled;
+    vtbl.DynamicMethodJITCompilationFinished = dynamic_method_compiled;
+    vtbl.DynamicMethodUnloaded = dynamic_method_unloading;
+    vtbl.ThreadAssignedToOSThread = thread_started;
+    vtbl.ThreadNameChanged = thread_named;
+    vtbl.ThreadDestroyed = thread_ended;
+    vtbl.RuntimeSuspendStarted = suspension_started;
+    vtbl.RuntimeSuspendFinished = suspension_reached;
+    vtbl.RuntimeResumeStarted = suspension_ending;
+    vtbl.EventPipeEventDelivered = event_delivered;
+    heap_summary_add_callbacks(&vtbl);
+    exceptions_add_callbacks(&vtbl);
+    jit_add_callbacks(&vtbl);
+    rejit_add_callbacks(&vtbl);
+    given_pdbs_add_callbacks(&vtbl);
+    alloc_add_callbacks(&vtbl);
+    heap_add_callbacks(&vtbl);
+    live_wrap(&vtbl);
+    collectible_loads_wrap(&vtbl);
+    hooks_wrap(&vtbl);
+    jit_pause_wrap(&vtbl);
+    callback_log_wrap(&vtbl);
+    exception_guard_wrap(&vtbl);
+}
+
+ICorProfilerCallback *callbacks_object(enum agent_role role)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_vtbl);
+    return &roles[role];
+}

@@ -1,0 +1,10 @@
+#ifndef CORSCOPE_AGENT_SESSION_CALLBACKS_H
+#define CORSCOPE_AGENT_SESSION_CALLBACKS_H
+
+#include "agent/core/clr.h"
+#include "shared/format/agent_protocol.h"
+
+/* The agent's ICorProfilerCallback object for either role. It is never destroyed. */
+ICorProfilerCallback *callbacks_object(enum agent_role role);
+
+#endif

@@ -1,0 +1,206 @@
+#include "agent/symbols/catch_up.h"
+
+#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/core/own_thread.h"
+#include "agent/core/threads.h"
+#include "agent/core/unload_guard.h"
+#include "agent/naming/method.h"
+#include "agent/symbols/runtime_code.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
+
+#include <stdlib.h>
+
+enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000, FEW_VERSIONS = 8, PATIENCE_S = 1 };
+
+static struct idmap misses; /* addresses that the runtime does not know either: stubs */
+static uint64_t finds;
+
+/* Each pass returns false if an unload cut it short, since the rest of its ids may then be dead. */
+static bool pass_over_modules(void)
+{
+    uint64_t time = now_ns();
+    ICorProfilerModuleEnum *modules;
+    if (FAILED(CLR(EnumModules, &modules)))
+        return true;
+    bool safe = true;
+    for (ModuleID id; safe && modules->vtbl->Next(modules, 1, &id, NULL) == S_OK;) {
+        safe = unload_guard_enter(UNLOAD_MODULE, time);
+        if (safe && !modules_find(id))
+            runtime_code_module_loaded(id);
+        if (safe)
+            given_pdbs_read(id);
+        unload_guard_leave();
+    }
+    modules->vtbl->Release(modules);
+    return safe;
+}
+
+/* Code outlasts its module for a moment, and the runtime lists it until then. */
+static bool module_is_alive(FunctionID function)
+{
+    ModuleID id;
+    const struct module *module =
+        SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &id, NULL)) ? modules_find(id) : NULL;
+    return module && !module->unloading;
+}
+
+static void add_versions(FunctionID function)
+{
+    ReJITID few[FEW_VERSIONS];
+    ReJITID *versions = few;
+    uint32_t capacity = FEW_VERSIONS;
+    uint32_t count = 0;
+    runtime_code_method_compiled(function, 0);
+    if (SUCCEEDED(CLR(GetReJITIDs, function, capacity, &count, few)) && count > capacity) {
+        versions = calloc(capacity = count, sizeof(*versions));
+        if (!versions || FAILED(CLR(GetReJITIDs, function, capacity, &count, versions)))
+            count = 0;
+    }
+    for (uint32_t i = 0; i < count && i < capacity; i++) {
+        if (versions[i])
+            runtime_code_method_compiled(function, versions[i]);
+    }
+    if (versions != few)
+        free(versions);
+}
+
+/* Listing threads takes the lock that a suspension holds. */
+static void await_resumption(void *unused)
+{
+    (void)unused;
+    ICorProfilerThreadEnum *threads;
+    if (SUCCEEDED(CLR(EnumThreads, &threads)))
+        threads->vtbl->Release(threads);
+}
+
+/*
+ * An unloaded assembly's code goes later than its module, during a suspension. A listing that
+ * overlaps that can crash .NET 10, then or at some later compilation. And EnumJITedFunctions2,
+ * which would give the versions too, crashes .NET 8 on code that has lost its module.
+ */
+static ICorProfilerFunctionEnum *list_methods(void)
+{
+    ICorProfilerFunctionEnum *functions = NULL;
+    uint64_t time = now_ns();
+    own_thread_borrow(await_resumption, NULL, NULL, PATIENCE_S);
+    if (unload_guard_enter(UNLOAD_CODE, time) && FAILED(CLR(EnumJITedFunctions, &functions)))
+        functions = NULL;
+    unload_guard_leave();
+    return functions;
+}
+
+static bool pass_over_methods(struct idmap *done, bool (*go_on)(void))
+{
+    uint64_t time = now_ns();
+    ICorProfilerFunctionEnum *functions = list_methods();
+    if (!functions)
+        return false;
+    bool safe = true;
+    COR_PRF_FUNCTION method;
+    while (safe && go_on() && functions->vtbl->Next(functions, 1, &method, NULL) == S_OK) {
+        /* A method is listed once for each of its tiers. */
+        if (idmap_get(done, method.function_id))
+            continue;
+        safe =
+            unload_guard_enter(UNLOAD_MODULE | (modules_any_collectible() ? UNLOAD_CODE : 0), time);
+        /* One that is passed over and lives is found when it is first sampled. */
+        if (safe && module_is_alive(method.function_id) &&
+            !method_may_be_dead(method.function_id)) {
+            add_versions(method.function_id);
+            idmap_put(done, method.function_id, true);
+        }
+        unload_guard_leave();
+    }
+    functions->vtbl->Release(functions);
+    return safe;
+}
+
+void catch_up_on_code(bool (*go_on)(void))
+{
+    for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_modules(); pass++)
+        continue;
+    runtime_code_set_modules_missing(false);
+    struct idmap done = {0};
+    uint32_t low = 0;
+    uint32_t high = 0;
+    if (FAILED(CLR(GetEventMask2, &low, &high)))
+        return;
+    CLR(SetEventMask2, low | COR_PRF_MONITOR_SUSPENDS, high);
+    for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_methods(&done, go_on);
+         pass++)
+        continue;
+    CLR(SetEventMask2, low, high);
+    idmap_free(&done);
+}
+
+static bool pass_over_threads(void)
+{
+    uint64_t time = now_ns();
+    ICorProfilerThreadEnum *threads;
+    if (FAILED(CLR(EnumThreads, &threads)))
+        return true;
+    bool safe = true;
+    for (ThreadID id; safe && threads->vtbl->Next(threads, 1, &id, NULL) == S_OK;) {
+        uint32_t tid = 0;
+        safe = unload_guard_enter(UNLOAD_THREAD, time);
+        if (safe && SUCCEEDED(CLR(GetThreadInfo, id, &tid)) && (pid_t)tid > 0)
+            threads_managed_started(id, (pid_t)tid);
+        unload_guard_leave();
+    }
+    threads->vtbl->Release(threads);
+    return safe;
+}
+
+void catch_up_on_threads(void)
+{
+    /* Listing takes the runtime's thread lock, and all that is at stake is a name's length. */
+    for (int pass = 0; pass < 3 && !pass_over_threads(); pass++)
+        continue;
+}
+
+static void ask_runtime(uintptr_t address)
+{
+    FunctionID function;
+    ReJITID version = 0;
+    BOOL dynamic = FALSE;
+    if (FAILED(CLR(GetFunctionFromIP3, (const uint8_t *)address, &function, &version)) ||
+        FAILED(CLR(IsFunctionDynamic, function, &dynamic)))
+        return;
+    if (dynamic)
+        runtime_code_dynamic_method_compiled(function);
+    else if (module_is_alive(function))
+        runtime_code_method_compiled(function, version);
+}
+
+struct managed_code *catch_up_on_address(uintptr_t address, uint64_t time)
+{
+    if (!address || idmap_get(&misses, address) ||
+        !unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
+        return NULL;
+    struct managed_code *entry = code_map_find(address);
+    if (!entry) {
+        ask_runtime(address);
+        entry = code_map_find(address);
+    }
+    unload_guard_leave();
+
+    if (entry && entry->code.kind != CODE_READY_TO_RUN) {
+        finds++;
+        return entry;
+    }
+    if (misses.count > MAX_REMEMBERED_MISSES)
+        idmap_free(&misses);
+    idmap_put(&misses, address, true);
+    return NULL;
+}
+
+uint64_t catch_up_finds(void)
+{
+    return finds;
+}
+
+void catch_up_clear(void)
+{
+    idmap_free(&misses);
+}

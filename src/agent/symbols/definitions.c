@@ -1,0 +1,227 @@
+#include "agent/symbols/definitions.h"
+
+#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/core/channel.h"
+#include "agent/naming/method.h"
+#include "agent/symbols/catch_up.h"
+#include "agent/unwind/walk.h"
+#include "shared/base/idmap.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { MAX_FUNCLETS = 4096, SEND_ABOVE = 256 << 10 };
+
+static uint32_t last_code_id;
+static uint32_t last_module_id;
+
+/* From a ReadyToRun function to its method's id and the index of the method's first function. */
+static struct idmap precompiled;
+
+static void write_attachment(enum record_kind kind, uint32_t id, struct span content)
+{
+    if (content.size == 0)
+        return;
+    size_t record = record_begin(&channel_out, kind);
+    buffer_add_uleb(&channel_out, id);
+    buffer_add_span(&channel_out, content);
+    record_end(&channel_out, record);
+    if (channel_out.size > SEND_ABOVE)
+        channel_send();
+}
+
+static uint32_t define_module(struct module *module)
+{
+    if (!module || module->record_id)
+        return module ? module->record_id : 0;
+    const struct pe_debug_info *debug = &module->debug;
+    module->record_id = ++last_module_id;
+    size_t record = record_begin(&channel_out, RECORD_MODULE);
+    buffer_add_uleb(&channel_out, module->record_id);
+    buffer_add_block(&channel_out, buffer_span(&module->path));
+    buffer_add_block(&channel_out, (struct span){debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0});
+    buffer_add_block(&channel_out, debug->pdb_path);
+    record_end(&channel_out, record);
+    write_attachment(RECORD_EMBEDDED_PDB, module->record_id, module_pdb_in_memory(module));
+    return module->record_id;
+}
+
+struct code_details {
+    uint64_t load_time;
+    struct span name;
+    uint32_t module;
+    mdMethodDef token;
+    struct span build_id;
+};
+
+static uint32_t write_code(const struct code *code, struct code_details details)
+{
+    size_t record = record_begin(&channel_out, RECORD_CODE);
+    buffer_add_uleb(&channel_out, ++last_code_id);
+    buffer_add_uleb(&channel_out, code->kind);
+    buffer_add_uleb(&channel_out, code->start);
+    buffer_add_uleb(&channel_out, code->size);
+    buffer_add_uleb(&channel_out, details.load_time);
+    buffer_add_block(&channel_out, details.name);
+    buffer_add_uleb(&channel_out, details.module);
+    buffer_add_uleb(&channel_out, details.token);
+    buffer_add_block(&channel_out, details.build_id);
+    record_end(&channel_out, record);
+    return last_code_id;
+}
+
+uint32_t definitions_add_name(enum code_kind kind, struct span name)
+{
+    return write_code(&(struct code){.kind = kind}, (struct code_details){.name = name});
+}
+
+static uint32_t define_marker(enum code_kind kind)
+{
+    struct code *code = &marker_code[kind];
+    if (!code->record_id)
+        code->record_id = write_code(code, (struct code_details){0});
+    return code->record_id;
+}
+
+static uint32_t define_library(const struct library *library)
+{
+    /* The loader's name may be relative to a directory that only this process knows. */
+    char resolved[PATH_MAX];
+    const char *path = library->path;
+    if (path[0] != '/' && realpath(path[0] ? path : "/proc/self/exe", resolved))
+        path = resolved;
+    return write_code(&library->code,
+                      (struct code_details){
+                          .name = span_of_string(path),
+                          .build_id = {library->build_id, library->loaded_build_id.size},
+                      });
+}
+
+static uint32_t define_method(const struct code *code, uint64_t load_time,
+                              const struct method_description *description)
+{
+    if (!description || description->name.size == 0)
+        return define_marker(CODE_UNKNOWN);
+    uint32_t id = write_code(code, (struct code_details){
+                                       .load_time = load_time,
+                                       .name = buffer_span(&description->name),
+                                       .module = define_module(description->module),
+                                       .token = description->token,
+                                   });
+    write_attachment(RECORD_IL_MAP, id, buffer_span(&description->il_map));
+    return id;
+}
+
+static uint32_t describe_and_define(const struct code *code, uint64_t load_time,
+                                    FunctionID function)
+{
+    struct method_description *description = method_describe(function, code->start);
+    uint32_t id = define_method(code, load_time, description);
+    method_description_free(description);
+    return id;
+}
+
+static struct location locate_compiled(struct managed_code *entry, uint32_t offset)
+{
+    struct code *code = &entry->code;
+    if (!code->record_id)
+        code->record_id = entry->description
+                              ? define_method(code, entry->load_time, entry->description)
+                              : describe_and_define(code, entry->load_time, entry->function_id);
+    bool in_funclet = entry->unwind.count > 1 && offset >= entry->unwind.functions[1].begin;
+    return (struct location){code->record_id, offset, in_funclet};
+}
+
+/* The runtime gives a range only for a method's first function, so that tells it from funclets. */
+static bool starts_method(uintptr_t address, COR_PRF_CODE_INFO *range)
+{
+    uint32_t count;
+    return SUCCEEDED(CLR(GetCodeInfo4, address, 1, &count, range)) &&
+           range->start_address == address;
+}
+
+static uint64_t define_precompiled(const struct managed_code *image,
+                                   const struct runtime_function *function)
+{
+    const struct runtime_function *first = image->unwind.functions;
+    COR_PRF_CODE_INFO range;
+    FunctionID function_id;
+    if (FAILED(CLR(GetFunctionFromIP3, (const uint8_t *)(image->code.start + function->begin),
+                   &function_id, NULL)))
+        return 0;
+    for (int steps = 0; !starts_method(image->code.start + function->begin, &range); function--) {
+        if (function == first || ++steps > MAX_FUNCLETS)
+            return 0;
+    }
+    uint64_t method = idmap_get(&precompiled, (uintptr_t)function);
+    if (!method) {
+        struct code code = {
+            .kind = CODE_READY_TO_RUN, .start = range.start_address, .size = range.size};
+        method = idmap_pair(describe_and_define(&code, image->load_time, function_id),
+                            (uint32_t)(function - first));
+        idmap_put(&precompiled, (uintptr_t)function, method);
+    }
+    return method;
+}
+
+static struct location locate_precompiled(const struct managed_code *image, uint32_t offset)
+{
+    /* A call can be the last thing in a function's range, so `offset` always lies within it. */
+    const struct runtime_function *function = unwind_table_find(&image->unwind, offset);
+    uint64_t method = idmap_get(&precompiled, (uintptr_t)function);
+    if (function && !method) {
+        method = define_precompiled(image, function);
+        if (method)
+            idmap_put(&precompiled, (uintptr_t)function, method);
+    }
+    if (!method)
+        return (struct location){.code = define_marker(CODE_UNKNOWN)};
+    const struct runtime_function *body = &image->unwind.functions[(uint32_t)method];
+    return (struct location){(uint32_t)(method >> 32), offset - body->begin, function != body};
+}
+
+static struct location locate_marker(struct frame frame, uint64_t time)
+{
+    struct managed_code *entry = catch_up_on_address(frame.offset, time);
+    if (entry)
+        return locate_compiled(entry, (uint32_t)(frame.offset - entry->code.start));
+    return (struct location){.code = define_marker(frame.code->kind)};
+}
+
+struct location definitions_locate(struct frame frame, uint64_t time)
+{
+    struct code *code = frame.code;
+    uint32_t offset = (uint32_t)frame.offset;
+    switch (code->kind) {
+    case CODE_JIT:
+    case CODE_DYNAMIC:
+        return locate_compiled((struct managed_code *)code, offset);
+    case CODE_READY_TO_RUN:
+        return locate_precompiled((struct managed_code *)code, offset);
+    case CODE_LIBRARY:
+        if (!code->record_id)
+            code->record_id = define_library((struct library *)code);
+        return (struct location){.code = code->record_id, .offset = offset};
+    default:
+        return locate_marker(frame, time);
+    }
+}
+
+void definitions_write_unload(const struct managed_code *entry)
+{
+    if (!entry->code.record_id || entry->code.record_id == marker_code[CODE_UNKNOWN].record_id)
+        return;
+    size_t record = record_begin(&channel_out, RECORD_CODE_UNLOAD);
+    buffer_add_uleb(&channel_out, entry->code.record_id);
+    buffer_add_uleb(&channel_out, entry->unload_time);
+    record_end(&channel_out, record);
+}
+
+void definitions_clear(void)
+{
+    idmap_free(&precompiled);
+    last_code_id = 0;
+    last_module_id = 0;
+    for (size_t i = 0; i < COUNT_OF(marker_code); i++)
+        marker_code[i].record_id = 0;
+}

@@ -1,0 +1,22 @@
+/* Writes each piece of code to the recording when a stack first has it. Agent's thread only. */
+#ifndef CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
+#define CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
+
+#include "agent/unwind/code_map.h"
+
+/* A frame in the recording's terms. */
+struct location {
+    uint32_t code;
+    uint32_t offset;
+    bool in_funclet; /* a catch, filter or finally block, which has a machine frame of its own */
+};
+
+/* `time` is when the frame was seen. */
+struct location definitions_locate(struct frame frame, uint64_t time);
+/* Returns the id of a method that is known by name alone, or of a marker. */
+uint32_t definitions_add_name(enum code_kind kind, struct span name);
+
+void definitions_write_unload(const struct managed_code *entry);
+void definitions_clear(void);
+
+#endif

@@ -1,0 +1,82 @@
+#include "agent/symbols/stacks.h"
+
+#include "agent/core/channel.h"
+#include "agent/symbols/definitions.h"
+#include "agent/unwind/walk.h"
+#include "shared/base/idmap.h"
+
+/* Past this the tables start afresh, and known stacks are written again. It caps them at 8 MB. */
+enum { MAX_REMEMBERED_NODES = 180000 };
+
+static struct idmap locations;
+static struct idmap nodes;
+static uint32_t last_node;
+static struct buffer new_nodes;
+
+static uint32_t intern_node(uint32_t parent, struct location location)
+{
+    /* A node's three numbers do not fit one key, so the location gets a number of its own. */
+    uint64_t location_key = idmap_pair(location.code, location.offset);
+    uint32_t number = (uint32_t)idmap_get(&locations, location_key);
+    if (!number && idmap_put(&locations, location_key, locations.count + 1))
+        number = (uint32_t)locations.count;
+
+    uint64_t key = number ? idmap_pair(parent, number) : 0;
+    uint32_t node = (uint32_t)idmap_get(&nodes, key);
+    if (!node) {
+        node = ++last_node;
+        idmap_put(&nodes, key, node);
+        buffer_add_uleb(&new_nodes, parent ? node - parent : 0);
+        buffer_add_uleb(&new_nodes, location.code);
+        buffer_add_uleb(&new_nodes, location.offset);
+    }
+    return node;
+}
+
+void stacks_forget(void)
+{
+    idmap_free(&locations);
+    idmap_free(&nodes);
+}
+
+uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
+{
+    if (nodes.count > MAX_REMEMBERED_NODES)
+        stacks_forget();
+    uint32_t node = 0;
+    uint32_t parent = 0;
+    uint32_t caller_code = 0;
+    while (depth-- > 0) {
+        struct location location = definitions_locate(frames[depth], time);
+        /* A method calls its own finally block. To the programmer that is still one frame. */
+        if (!location.in_funclet || location.code != caller_code)
+            parent = node;
+        node = intern_node(parent, location);
+        caller_code = location.code;
+    }
+    return node;
+}
+
+uint32_t stacks_add_node(uint32_t parent, uint32_t code)
+{
+    if (nodes.count > MAX_REMEMBERED_NODES)
+        stacks_forget();
+    return intern_node(parent, (struct location){.code = code});
+}
+
+uint32_t stacks_unknown(void)
+{
+    return stacks_intern(&(struct frame){&marker_code[CODE_UNKNOWN], 0}, 1, 0);
+}
+
+void stacks_flush(void)
+{
+    channel_write_batch(RECORD_STACKS, &new_nodes);
+}
+
+void stacks_clear(void)
+{
+    stacks_forget();
+    buffer_free(&new_nodes);
+    last_node = 0;
+}

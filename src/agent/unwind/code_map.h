@@ -1,0 +1,65 @@
+/*
+ * From an address to the managed code there now. Signal handlers read it without a lock; writers
+ * are serialised by their caller, and never free what they remove: see runtime_code.h.
+ */
+#ifndef CORSCOPE_AGENT_UNWIND_CODE_MAP_H
+#define CORSCOPE_AGENT_UNWIND_CODE_MAP_H
+
+#include "agent/unwind/code.h"
+#include "agent/unwind/managed.h"
+
+#include <stdatomic.h>
+
+struct method_description;
+
+/* One compiled body of a method, or a whole ReadyToRun image. */
+struct managed_code {
+    struct code code;
+    struct unwind_table unwind;
+    uintptr_t function_id;
+    uint64_t load_time;
+    uint64_t unload_time;
+    struct method_description *description; /* set beforehand if the ids can die */
+    struct managed_code *next_unloaded;
+    struct code_link {
+        struct code_link *_Atomic next;
+        struct managed_code *owner;
+    } links[]; /* one for each granule that the code touches */
+};
+
+/* Buckets are indexed by the address's middle bits, so adjacent code shares their pages. */
+struct code_index {
+    unsigned granule_bits;
+    size_t bucket_count;
+    struct code_link *_Atomic *buckets;
+};
+
+enum { INDEX_METHODS, INDEX_IMAGES, INDEX_COUNT };
+extern struct code_index code_indexes[INDEX_COUNT];
+
+static inline struct code_link *_Atomic *code_index_bucket(const struct code_index *index,
+                                                           uintptr_t granule)
+{
+    return &index->buckets[granule & (index->bucket_count - 1)];
+}
+
+/* While it stays the same, an address that was found still has the same entry. */
+extern _Atomic uint64_t code_map_removals;
+
+/* Signal-safe. */
+struct managed_code *code_map_find(uintptr_t address);
+
+bool code_map_start(void);
+
+/* Hands every entry to `release`. No walk may be under way. */
+void code_map_stop(void (*release)(struct managed_code *));
+
+/* Allocates an entry, with a copy of `unwind_data` in unwind.data. One free() releases it. */
+struct managed_code *managed_code_new(struct code range, struct span unwind_data);
+
+/* Any entry of the same index that shares an address with this one. */
+struct managed_code *code_map_find_overlap(const struct managed_code *entry);
+void code_map_insert(struct managed_code *entry);
+void code_map_remove(struct managed_code *entry);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef CORSCOPE_AGENT_WATCH_SITE_IL_H
-#define CORSCOPE_AGENT_WATCH_SITE_IL_H
-
-#include "agent/watch/site.h"
-
-/* Plans the IL that fills a frame (frame.h) and calls the probes (probes.h). */
-void site_plan(const struct site *site, struct editor *editor);
-
-#endif

@@ -1,9 +1,0 @@
-#ifndef CORSCOPE_ANALYSIS_HEAP_HEAP_DIFF_H
-#define CORSCOPE_ANALYSIS_HEAP_HEAP_DIFF_H
-
-#include "analysis/view.h"
-
-/* Gives `result` the tables and the fact that tell how the types of two heap views differ. */
-void heap_compare_types(struct view *result, const struct view *before, const struct view *after);
-
-#endif

@@ -1,0 +1,81 @@
+#include "cli/analysis/findings/findings.h"
+
+#include "cli/analysis/findings/rules.h"
+#include "cli/support/memory.h"
+
+const struct view *evidence_view(struct evidence *evidence, const struct view_type *type)
+{
+    if (!view_type_is_in(type, evidence->recording))
+        return NULL;
+    evidence->was_consulted = true;
+    if (evidence->borrowed && evidence->borrowed->name == type->name)
+        return evidence->borrowed;
+    for (size_t i = 0; i < arrlenu(evidence->views); i++) {
+        if (evidence->views[i]->name == type->name)
+            return evidence->views[i];
+    }
+    struct view *view = xcalloc(1, sizeof(*view));
+    view_build(view, type, evidence->recording, &evidence->selection);
+    arrput(evidence->views, view);
+    return view;
+}
+
+void evidence_report(struct evidence *evidence, struct finding finding)
+{
+    finding.method = xstrdup(finding.method && is_a_place(finding.method) ? finding.method : "");
+    arrput(evidence->findings, finding);
+}
+
+struct heaviest_site heaviest_site(const struct profile *profile, const bool *nodes)
+{
+    struct heaviest_site found = {0};
+    uint32_t *sites = profile_sites(profile);
+    uint64_t *weights = xcalloc(arrlenu(profile->frames), sizeof(*weights));
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
+        uint64_t self = !nodes || nodes[i] ? profile->nodes[i].self : 0;
+        found.of += self;
+        if ((weights[sites[i]] += self) > found.weight)
+            found = (struct heaviest_site){&profile->frames[sites[i]], weights[sites[i]], found.of};
+    }
+    free(weights);
+    free(sites);
+    return found;
+}
+
+struct findings findings_seek(const struct recording *recording, const struct selection *selection,
+                              const struct view *built)
+{
+    static void (*const rules[])(struct evidence *) = {
+        find_loss,   find_blocked_pool, find_contention,    find_heavy_gc, find_large_objects,
+        find_growth, find_storm,        find_slow_start_up, find_hot_path, find_too_few};
+    if (selection->threads || selection->include || selection->exclude || selection->why ||
+        selection->hidden_states)
+        return (struct findings){0};
+    struct evidence evidence = {.recording = recording,
+                                .selection = {.processes = selection->processes,
+                                              .during = selection->during,
+                                              .times = selection->times},
+                                .length = recording_length(recording, &selection->times)};
+    evidence.selection.times.slice = 0;
+    if (!selection->by_line && !selection->by_thread && !selection->by_count &&
+        !selection->with_idle)
+        evidence.borrowed = built;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i](&evidence);
+    struct findings findings = {evidence.was_consulted, evidence.findings};
+    for (size_t i = 0; i < arrlenu(evidence.views); i++) {
+        view_free(evidence.views[i]);
+        free(evidence.views[i]);
+    }
+    arrfree(evidence.views);
+    return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+    for (size_t i = 0; i < arrlenu(findings->all); i++) {
+        free(findings->all[i].method);
+        free(findings->all[i].text);
+    }
+    arrfree(findings->all);
+}

@@ -1,0 +1,203 @@
+/* What the collector cannot free. */
+#include "cli/analysis/findings/rules.h"
+#include "shared/base/clock.h"
+
+#define STEP_BYTES UINT64_C(5000000)
+
+/* Rows of the live view's table of moments. */
+enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
+
+/* A cache that has been filled, or a single step up, does not go on growing. */
+static bool keeps_growing(const uint64_t sizes[3])
+{
+    return sizes[1] > sizes[0] + STEP_BYTES && sizes[2] > sizes[1] + STEP_BYTES &&
+           sizes[2] > sizes[0] + sizes[0] / 4 && sizes[2] <= INT64_MAX;
+}
+
+/* A job such as a compiler's builds up what it needs and ends, so that growth alone is no leak. */
+static bool is_a_finished_job(const struct evidence *evidence, const struct view *view)
+{
+    const uint64_t longest = 600 * NS_PER_S;
+    for (size_t i = 0; i < arrlenu(view->processes); i++) {
+        /* A trace does not tell whether its process went on. */
+        if (!view->processes[i].process->exited && !view->processes[i].process->is_from_trace)
+            return false;
+    }
+    return evidence->length < longest;
+}
+
+/* Garbage in use at the time makes single sizes swing, so each third must lie above the last. */
+static bool rises_throughout(const uint64_t *sizes, size_t count)
+{
+    uint64_t floor = 0;
+    for (size_t third = 0; third < 3; third++) {
+        uint64_t ceiling = 0;
+        for (size_t i = count * third / 3; i < count * (third + 1) / 3; i++) {
+            if (sizes[i] <= floor)
+                return false;
+            ceiling = sizes[i] > ceiling ? sizes[i] : ceiling;
+        }
+        floor = ceiling;
+    }
+    return true;
+}
+
+/* A leak adds about as much between any two collections. A job's phases each add their own. */
+static bool rises_evenly(const uint64_t *sizes, size_t count)
+{
+    uint64_t mean = (sizes[count - 1] - sizes[0]) / (count - 1);
+    size_t even = 0;
+    for (size_t i = 1; i < count; i++)
+        even += sizes[i] >= sizes[i - 1] + mean / 2 && sizes[i] <= sizes[i - 1] + 2 * mean;
+    return even >= (count - 1) * 4 / 5;
+}
+
+static void find_growth_in_collections(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &gc_view);
+    uint64_t *full = NULL;
+    for (size_t row = 0;
+         view && arrlenu(view->processes) == 1 && row < row_count(view, "collections"); row++) {
+        uint64_t size = figure(view, "collections", row, "heap_bytes");
+        if (figure(view, "collections", row, "generation") == 2 && size != NOT_KNOWN &&
+            figure(view, "collections", row, "time_ns") >=
+                evidence->selection.times.from + evidence->length / 3)
+            arrput(full, size);
+    }
+    size_t count = arrlenu(full);
+    /* Three sizes rise by chance one time in six. They count only if they took a while to. */
+    if (count >= 3 && rises_throughout(full, count) &&
+        keeps_growing((uint64_t[]){full[0], full[count / 2], full[count - 1]}) &&
+        (is_a_finished_job(evidence, view) ? count >= 9 && rises_evenly(full, count)
+                                           : count >= 9 || evidence->length >= 30 * NS_PER_S))
+        evidence_report(
+            evidence,
+            (struct finding){"growing_heap", view->name, NULL,
+                             xformat("The heap keeps growing: over the last %zu full collections "
+                                     "it went from %s to %s. --live shows what stays alive.",
+                                     count, format_bytes(full[0]).text,
+                                     format_bytes(full[count - 1]).text)});
+    arrfree(full);
+}
+
+/* What a type and method added in the second half, as far as it is known or to be expected. */
+struct site_growth {
+    const char *type;
+    const char *method;
+    uint64_t alive;
+    uint64_t unjudged;
+    uint64_t added;
+};
+
+static struct site_growth growth_of(const struct view *view, size_t row)
+{
+    /* The largest come first, and the rest are too small to matter. */
+    enum { MOST_UNJUDGED = 200 };
+    int64_t grown = (int64_t)figure(view, "sites", row, "growth_bytes");
+    struct site_growth site = {
+        wording(view, "sites", row, "type"), wording(view, "sites", row, "method"),
+        figure(view, "sites", row, "bytes"), 0, grown > 0 ? (uint64_t)grown : 0};
+    for (size_t i = 0; i < row_count(view, "unjudged") && i < MOST_UNJUDGED; i++) {
+        if (strcmp(wording(view, "unjudged", i, "type"), site.type) != 0 ||
+            strcmp(wording(view, "unjudged", i, "method"), site.method) != 0)
+            continue;
+        uint64_t expected = figure(view, "unjudged", i, "expected_bytes");
+        site.unjudged = figure(view, "unjudged", i, "bytes");
+        site.added += expected == NOT_KNOWN ? 0 : expected;
+    }
+    return site;
+}
+
+/* Sets `is_main` if its method, with all its types, has a good part of what was added. */
+static struct site_growth fastest_growing(const struct view *view, bool *is_main)
+{
+    struct site_growth *sites = NULL;
+    struct site_growth top = {"", "", 0, 0, 0};
+    for (size_t row = 0; row < row_count(view, "sites"); row++) {
+        arrput(sites, growth_of(view, row));
+        top = arrlast(sites).added > top.added ? arrlast(sites) : top;
+    }
+    uint64_t all = 0;
+    uint64_t of_method = 0;
+    for (size_t i = 0; i < arrlenu(sites); i++) {
+        all += sites[i].added;
+        of_method += strcmp(sites[i].method, top.method) == 0 ? sites[i].added : 0;
+    }
+    arrfree(sites);
+    *is_main = of_method > all / 4;
+    return top;
+}
+
+static bool grows_in(const struct view *view, const char *column)
+{
+    return keeps_growing((uint64_t[]){figure(view, "growth", EARLY, column),
+                                      figure(view, "growth", MIDDLE, column),
+                                      figure(view, "growth", LAST, column)});
+}
+
+static bool find_growth_in_sites(struct evidence *evidence, const struct view *view)
+{
+    bool is_certain = grows_in(view, "bytes");
+    if (!is_certain && !grows_in(view, "expected_bytes"))
+        return false;
+    bool is_main;
+    struct site_growth top = fastest_growing(view, &is_main);
+    if (!top.added || (!is_main && is_a_finished_job(evidence, view)))
+        return false;
+    struct buffer text = {0};
+    if (is_certain)
+        buffer_add_format(&text,
+                          "The live set keeps growing: from %s at %s to %s at the end. What grew "
+                          "most is %s",
+                          format_bytes(figure(view, "growth", EARLY, "bytes")).text,
+                          format_duration(figure(view, "growth", EARLY, "time_ns")).text,
+                          format_bytes(figure(view, "growth", LAST, "bytes")).text, top.type);
+    else
+        buffer_add_format(&text, "The live set probably keeps growing, above all by %s", top.type);
+    add_place(&text, " from ", top.method);
+    buffer_add_format(&text, ", of which %s is alive.", format_bytes(top.alive).text);
+    uint64_t last_full = figure(view, "totals", 0, "full_collection_ns");
+    if (is_certain &&
+        (last_full == NOT_KNOWN || last_full < figure(view, "growth", MIDDLE, "time_ns")))
+        buffer_add_text(&text, " No full collection came late enough to rule out that this is "
+                               "garbage; --live=collect would.");
+    if (!is_certain)
+        buffer_add_format(&text,
+                          " No collection has looked at the %s of it that came since; "
+                          "--live=collect would.",
+                          format_bytes(top.unjudged).text);
+    evidence_report(evidence, (struct finding){"growing_heap", view->name, (char *)top.method,
+                                               buffer_take(&text)});
+    return true;
+}
+
+/* Silence would pass for "no leak". */
+static void find_unjudged(struct evidence *evidence, const struct view *view)
+{
+    /* Whatever came last is always unjudged, which is not worth a word. */
+    if (!figure(view, "growth", MIDDLE, "unjudged_bytes"))
+        return;
+    for (size_t row = 0; row < row_count(view, "unjudged"); row++) {
+        uint64_t bytes = figure(view, "unjudged", row, "bytes");
+        if (bytes < STEP_BYTES || figure(view, "unjudged", row, "expected_bytes") != NOT_KNOWN)
+            continue;
+        const char *method = wording(view, "unjudged", row, "method");
+        struct buffer text = {0};
+        buffer_add_format(&text, "A leak cannot be ruled out: no collection has looked at %s of %s",
+                          format_bytes(bytes).text, wording(view, "unjudged", row, "type"));
+        add_place(&text, " from ", method);
+        buffer_add_text(&text, ". Record for longer, or with --live=collect.");
+        evidence_report(
+            evidence, (struct finding){"unjudged", view->name, (char *)method, buffer_take(&text)});
+        return;
+    }
+}
+
+void find_growth(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &live_view);
+    if (!view)
+        find_growth_in_collections(evidence);
+    else if (!find_growth_in_sites(evidence, view))
+        find_unjudged(evidence, view);
+}

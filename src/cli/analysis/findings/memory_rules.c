@@ -1,0 +1,107 @@
+/* What the collector has to do. */
+#include "cli/analysis/findings/rules.h"
+#include "shared/base/clock.h"
+
+#define MB UINT64_C(1000000)
+
+/* A collection falls on whoever allocates next, so the allocations tell more if they are there. */
+static const char *add_gc_causes(struct evidence *evidence, const struct view *gc,
+                                 struct buffer *out)
+{
+    const struct view *alloc = evidence_view(evidence, &alloc_view);
+    const char *trigger = wording(gc, "causes", 0, "method");
+    bool is_induced = strstr(wording(gc, "causes", 0, "reason"), "induced");
+    if (is_induced || !alloc || !row_count(alloc, "sites")) {
+        if (is_a_place(trigger))
+            buffer_add_format(out, " %s of that was %s %s.",
+                              format_share(figure(gc, "causes", 0, "pause_ns"),
+                                           figure(gc, "totals", 0, "pause_ns"))
+                                  .text,
+                              is_induced ? "asked for by" : "triggered in", trigger);
+        buffer_add_text(out, is_induced || alloc ? "" : " --alloc shows who allocates.");
+        return trigger;
+    }
+    uint64_t all = figure(alloc, "totals", 0, "bytes");
+    buffer_add_format(out, " Of the %s allocated,", format_bytes(all).text);
+    for (size_t row = 0; row == 0 || (row == 1 && figure(alloc, "sites", row, "bytes") > all / 10);
+         row++) {
+        buffer_add_format(out, "%s %s is %s", row ? ", and" : "",
+                          format_share(figure(alloc, "sites", row, "bytes"), all).text,
+                          wording(alloc, "sites", row, "type"));
+        add_place(out, " in ", wording(alloc, "sites", row, "method"));
+    }
+    buffer_add_text(out, ".");
+    return wording(alloc, "sites", 0, "method");
+}
+
+void find_heavy_gc(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &gc_view);
+    uint64_t paused = view ? figure(view, "totals", 0, "pause_ns") : 0;
+    if (paused < 100 * NS_PER_MS || paused < figure(view, "totals", 0, "wall_ns") / 10)
+        return;
+    uint64_t count = figure(view, "totals", 0, "collections");
+    struct buffer text = {0};
+    buffer_add_format(&text,
+                      "The GC paused the process for %s of the time: %s, in %s collection%s.",
+                      format_share(paused, figure(view, "totals", 0, "wall_ns")).text,
+                      format_duration(paused).text, format_count(count).text, plural(count));
+    const char *method = add_gc_causes(evidence, view, &text);
+    evidence_report(evidence,
+                    (struct finding){"heavy_gc", view->name, (char *)method, buffer_take(&text)});
+}
+
+#define LARGE_ADVICE \
+    "Only a full collection frees them: pool the buffers, or keep them under 85,000 bytes."
+
+static void find_large_in_collections(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &gc_view);
+    uint64_t count = 0;
+    const char *method = NULL;
+    for (size_t row = 0; view && row < row_count(view, "causes"); row++) {
+        if (!strstr(wording(view, "causes", row, "reason"), "large"))
+            continue;
+        count += figure(view, "causes", row, "collections");
+        method = method ? method : wording(view, "causes", row, "method");
+    }
+    if (method && count >= 10 && count >= evidence->length / (2 * NS_PER_S))
+        evidence_report(evidence,
+                        (struct finding){"large_objects", view->name, (char *)method,
+                                         xformat("Large objects churn: allocating them caused %s "
+                                                 "collections in %s%s%s. " LARGE_ADVICE,
+                                                 format_count(count).text,
+                                                 format_duration(evidence->length).text,
+                                                 is_a_place(method) ? ", above all in " : "",
+                                                 is_a_place(method) ? method : "")});
+}
+
+void find_large_objects(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &alloc_view);
+    if (!view) {
+        find_large_in_collections(evidence);
+        return;
+    }
+    uint64_t large = figure(view, "totals", 0, "large_bytes");
+    size_t top = 0;
+    for (size_t row = 0; row < row_count(view, "sites"); row++)
+        top = figure(view, "sites", row, "large_bytes") > figure(view, "sites", top, "large_bytes")
+                  ? row
+                  : top;
+    /* One large table is no churn. */
+    if (large < 100 * MB || large < evidence->length / NS_PER_S * 20 * MB ||
+        figure(view, "sites", top, "samples") < 20)
+        return;
+    const char *method = wording(view, "sites", top, "method");
+    struct buffer text = {0};
+    buffer_add_format(&text,
+                      "Large objects churn: %s of them were allocated in %s, and %s of that is %s",
+                      format_bytes(large).text, format_duration(evidence->length).text,
+                      format_share(figure(view, "sites", top, "large_bytes"), large).text,
+                      wording(view, "sites", top, "type"));
+    add_place(&text, " in ", method);
+    buffer_add_text(&text, ". " LARGE_ADVICE);
+    evidence_report(evidence, (struct finding){"large_objects", view->name, (char *)method,
+                                               buffer_take(&text)});
+}

@@ -1,0 +1,83 @@
+/* The rules, and what they share. Each reports at most one finding. */
+#ifndef CORSCOPE_CLI_ANALYSIS_FINDINGS_RULES_H
+#define CORSCOPE_CLI_ANALYSIS_FINDINGS_RULES_H
+
+#include "cli/analysis/findings/findings.h"
+#include "cli/support/memory.h"
+
+struct evidence {
+    const struct recording *recording;
+    struct selection selection;
+    uint64_t length;             /* of the selected time */
+    const struct view *borrowed; /* or NULL */
+    bool was_consulted;
+    struct view **views;
+    struct finding *findings;
+};
+
+/* It is built once. NULL if it was not recorded. */
+const struct view *evidence_view(struct evidence *evidence, const struct view_type *type);
+
+/* Takes ownership of the text, and copies the method, which may be NULL. */
+void evidence_report(struct evidence *evidence, struct finding finding);
+
+struct heaviest_site {
+    const struct profile_frame *frame; /* NULL if there is no weight */
+    uint64_t weight;
+    uint64_t of;
+};
+
+/* Among these nodes, or all if that is NULL. See profile_sites(). */
+struct heaviest_site heaviest_site(const struct profile *profile, const bool *nodes);
+
+/* Zero if the table has no such row. */
+static inline uint64_t figure(const struct view *view, const char *table, size_t row,
+                              const char *column)
+{
+    const struct table *found = view_table(view, table);
+    return row < arrlenu(found->rows) ? table_cell(found, row, column)->number : 0;
+}
+
+/* Empty if it has none. */
+static inline const char *wording(const struct view *view, const char *table, size_t row,
+                                  const char *column)
+{
+    const struct table *found = view_table(view, table);
+    return row < arrlenu(found->rows) ? table_cell(found, row, column)->text : "";
+}
+
+static inline size_t row_count(const struct view *view, const char *table)
+{
+    return arrlenu(view_table(view, table)->rows);
+}
+
+/* Whether a table's method is one to send the reader to, and not empty or a marker. */
+static inline bool is_a_place(const char *method)
+{
+    return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0;
+}
+
+/* Adds the words and the method, if that is a place. */
+static inline void add_place(struct buffer *out, const char *words, const char *method)
+{
+    if (is_a_place(method))
+        buffer_add_format(out, "%s%s", words, method);
+}
+
+/* time_rules.c */
+void find_loss(struct evidence *evidence);
+void find_too_few(struct evidence *evidence);
+void find_hot_path(struct evidence *evidence);
+void find_contention(struct evidence *evidence);
+void find_blocked_pool(struct evidence *evidence);
+void find_storm(struct evidence *evidence);
+void find_slow_start_up(struct evidence *evidence);
+
+/* memory_rules.c */
+void find_heavy_gc(struct evidence *evidence);
+void find_large_objects(struct evidence *evidence);
+
+/* growth_rules.c */
+void find_growth(struct evidence *evidence);
+
+#endif

@@ -1,0 +1,236 @@
+/* Where the time goes, and whether that can be told at all. */
+#include "cli/analysis/findings/rules.h"
+#include "shared/base/clock.h"
+
+enum { ENOUGH_SAMPLES = 100 };
+
+static bool has_lost_any(const struct recording *recording)
+{
+    for (size_t i = 0; i < arrlenu(recording->processes); i++) {
+        const struct recorded_process *process = &recording->processes[i];
+        if (process->trace_lost || process->trace_may_have_lost || process->events.lost ||
+            process->cpu.periods_lost || process->wall.periods_lost)
+            return true;
+    }
+    return false;
+}
+
+void find_loss(struct evidence *evidence)
+{
+    for (size_t i = 0; view_types[i] && has_lost_any(evidence->recording); i++) {
+        const struct view *view =
+            view_types[i] == &heap_view ? NULL : evidence_view(evidence, view_types[i]);
+        if (!view || (view->lost_samples <= view->samples / 100 && !view->may_have_lost))
+            continue;
+        const char *thing = view->tables ? "event" : "sample";
+        char *loss = view->lost_samples
+                         ? xformat("At least %s %s%s lost", format_count(view->lost_samples).text,
+                                   thing, view->lost_samples == 1 ? " was" : "s were")
+                         : xformat("An unknown number of %ss may have been lost", thing);
+        evidence_report(
+            evidence,
+            (struct finding){"lost", view->name, NULL,
+                             xformat("%s, beside %s kept in the %s view, so figures may "
+                                     "be too low. Record fewer things, or at a lower rate.",
+                                     loss, format_count(view->samples).text, view->name)});
+        free(loss);
+        return;
+    }
+}
+
+void find_too_few(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &cpu_view);
+    view = view ? view : evidence_view(evidence, &wall_view);
+    if (!view || view->samples >= ENOUGH_SAMPLES || evidence->findings)
+        return;
+    evidence_report(
+        evidence,
+        (struct finding){
+            "too_few_samples", view->name, NULL,
+            xformat("%s sample%s too few to judge where the time goes. Record for longer%s.",
+                    format_count(view->samples).text, view->samples == 1 ? " is" : "s are",
+                    view->name == cpu_view.name ? ", or with --wall if the process mostly waits"
+                                                : "")});
+}
+
+/* For each node, whether it is or lies under a frame whose name starts so. Free it. */
+static bool *nodes_under(const struct profile *profile, const char *prefix, const bool *within)
+{
+    bool *under = xcalloc(arrlenu(profile->nodes), sizeof(*under));
+    for (uint32_t i = 1; i < arrlenu(profile->nodes); i++)
+        under[i] = under[profile->nodes[i].parent] ||
+                   ((!within || within[i]) &&
+                    span_starts_with(span_of_string(profile_frame_of(profile, i)->label), prefix));
+    return under;
+}
+
+/* The site's heaviest caller among the application's methods, and its heaviest leaf. */
+static void add_path(const struct profile *profile, struct heaviest_site site, struct buffer *out)
+{
+    uint32_t *sites = profile_sites(profile);
+    uint64_t *as_caller = xcalloc(arrlenu(profile->frames), sizeof(uint64_t));
+    uint64_t *as_leaf = xcalloc(arrlenu(profile->frames), sizeof(uint64_t));
+    uint32_t *callers = xcalloc(arrlenu(profile->nodes), sizeof(uint32_t));
+    uint32_t own = (uint32_t)(site.frame - profile->frames);
+    for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
+        struct profile_node node = profile->nodes[i];
+        if (sites[i] != own)
+            continue;
+        callers[i] = node.parent == PROFILE_ROOT ? own
+                     : sites[node.parent] == own ? callers[node.parent]
+                                                 : sites[node.parent];
+        as_caller[callers[i]] += node.self;
+        as_leaf[node.frame] += node.self;
+    }
+    for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
+        if (i != own && as_caller[i] > site.weight / 2 &&
+            frame_is_applications(&profile->frames[i]))
+            buffer_add_format(out, ", called from %s", profile->frames[i].label);
+    }
+    buffer_add_text(out, ".");
+    for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
+        if (i != own && as_leaf[i] > site.weight / 2 && is_a_place(profile->frames[i].label))
+            buffer_add_format(out, " Most of that is in %s.", profile->frames[i].label);
+    }
+    free(callers);
+    free(as_leaf);
+    free(as_caller);
+    free(sites);
+}
+
+void find_hot_path(struct evidence *evidence)
+{
+    const struct view *cpu = evidence_view(evidence, &cpu_view);
+    const struct view *view = cpu ? cpu : evidence_view(evidence, &wall_view);
+    if (!view || !view->samples)
+        return;
+    bool is_traced = view->processes->process->is_from_trace;
+    bool *running =
+        cpu ? NULL : nodes_under(&view->profile, is_traced ? "[managed code]" : "[running]", NULL);
+    struct heaviest_site site = heaviest_site(&view->profile, running);
+    free(running);
+    double samples =
+        (double)view->samples * (double)site.of / (double)profile_total(&view->profile);
+    if (!site.frame || samples < ENOUGH_SAMPLES || site.weight < site.of / 5 * 2 ||
+        site.frame->is.kind == FRAME_MARKER)
+        return;
+    struct buffer text = {0};
+    buffer_add_format(&text, "%s takes %s of the %s (%s of %s)", site.frame->label,
+                      format_share(site.weight, site.of).text,
+                      cpu         ? "CPU time"
+                      : is_traced ? "time in managed code"
+                                  : "time that threads ran",
+                      format_duration(site.weight).text, format_duration(site.of).text);
+    add_path(&view->profile, site, &text);
+    evidence_report(evidence, (struct finding){"hot_path", view->name, (char *)site.frame->label,
+                                               buffer_take(&text)});
+}
+
+void find_contention(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &locks_view);
+    uint64_t waited = view ? figure(view, "totals", 0, "contention_ns") : 0;
+    if (waited < 100 * NS_PER_MS || waited < evidence->length / 10)
+        return;
+    size_t row = 0;
+    while (row + 1 < row_count(view, "waits") &&
+           strcmp(wording(view, "waits", row, "kind"), "Monitor") != 0 &&
+           strcmp(wording(view, "waits", row, "kind"), "Lock") != 0)
+        row++;
+    const char *method = wording(view, "waits", row, "method");
+    const char *type = wording(view, "waits", row, "type");
+    struct buffer text = {0};
+    buffer_add_format(&text, "A lock is contended: threads waited %s for locks in %s.",
+                      format_duration(waited).text, format_duration(evidence->length).text);
+    if (is_a_place(method) || *type) {
+        buffer_add_format(&text, " %s of that was",
+                          format_share(figure(view, "waits", row, "time_ns"), waited).text);
+        add_place(&text, " in ", method);
+        add_place(&text, is_a_place(method) ? ", for a lock on " : " for a lock on ", type);
+        buffer_add_text(&text, ".");
+    }
+    evidence_report(evidence, (struct finding){"contended_lock", view->name, (char *)method,
+                                               buffer_take(&text)});
+}
+
+/* The locks view has such waits from .NET 9, and the wall view has them on any. */
+void find_blocked_pool(struct evidence *evidence)
+{
+    const struct view_type *const types[] = {&locks_view, &wall_view};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        const struct view *view = evidence_view(evidence, types[i]);
+        if (!view)
+            continue;
+        bool *pooled =
+            nodes_under(&view->profile, "System.Threading.PortableThreadPool.WorkerThread.", NULL);
+        bool *blocked =
+            nodes_under(&view->profile, "System.Threading.Tasks.Task.SpinThenBlockingWait", pooled);
+        struct heaviest_site site = heaviest_site(&view->profile, blocked);
+        free(pooled);
+        free(blocked);
+        if (!site.frame || site.of < 200 * NS_PER_MS || site.of < evidence->length / 4)
+            continue;
+        evidence_report(
+            evidence,
+            (struct finding){
+                "blocked_pool", view->name, (char *)site.frame->label,
+                xformat("Thread-pool threads were blocked on tasks for %s in %s, which can starve "
+                        "the pool. %s of that was in %s: await the task there.",
+                        format_duration(site.of).text, format_duration(evidence->length).text,
+                        format_share(site.weight, site.of).text, site.frame->label)});
+        return;
+    }
+}
+
+void find_storm(struct evidence *evidence)
+{
+    const struct view *view = evidence_view(evidence, &exceptions_view);
+    uint64_t thrown = view ? figure(view, "totals", 0, "thrown") : 0;
+    if (thrown < 500 || thrown < evidence->length / (10 * NS_PER_MS))
+        return;
+    const char *method = wording(view, "sites", 0, "method");
+    struct buffer text = {0};
+    buffer_add_format(&text,
+                      "There is a storm of exceptions: %s were thrown in %s. %s of them are %s",
+                      format_count(thrown).text, format_duration(evidence->length).text,
+                      format_share(figure(view, "sites", 0, "thrown"), thrown).text,
+                      wording(view, "sites", 0, "type"));
+    add_place(&text, " from ", method);
+    buffer_add_text(&text, ".");
+    evidence_report(evidence, (struct finding){"exception_storm", view->name, (char *)method,
+                                               buffer_take(&text)});
+}
+
+void find_slow_start_up(struct evidence *evidence)
+{
+    const uint64_t longest = 2 * NS_PER_S;
+    const struct view *whole = evidence_view(evidence, &jit_view);
+    const struct time_filter *times = &evidence->selection.times;
+    if (!whole || view_was_attached(whole) || times->from || times->spans)
+        return;
+    struct selection start = evidence->selection;
+    start.times.to = evidence->length < longest ? evidence->length : longest;
+    struct view view;
+    view_build(&view, &jit_view, evidence->recording, &start);
+    /* Tier 1 is compiled in the background, and holds no one up. */
+    uint64_t time = 0;
+    uint64_t count = 0;
+    for (size_t row = 0; row < row_count(&view, "tiers"); row++) {
+        bool holds_up = !strstr(wording(&view, "tiers", row, "tier"), "tier 1");
+        time += holds_up ? figure(&view, "tiers", row, "time_ns") : 0;
+        count += holds_up ? figure(&view, "tiers", row, "compilations") : 0;
+    }
+    const char *method = wording(&view, "methods", 0, "method");
+    if (time >= 200 * NS_PER_MS && time >= start.times.to / 10 * 3)
+        evidence_report(
+            evidence,
+            (struct finding){
+                "slow_start_up", view.name, (char *)method,
+                xformat(
+                    "Start-up is dominated by the JIT: compiling %s methods took %s of the first "
+                    "%s, and %s took longest. Publishing with ReadyToRun would spare much of it.",
+                    format_count(count).text, format_duration(time).text,
+                    format_duration(start.times.to).text, method)});
+    view_free(&view);
+}

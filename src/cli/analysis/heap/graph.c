@@ -1,0 +1,239 @@
+#include "cli/analysis/heap/graph.h"
+
+#include "cli/support/memory.h"
+#include "cli/support/spare_memory.h"
+#include "shared/base/idmap.h"
+
+enum { WORD = 8, PAGE_BITS = 12, LEAST_ENCODED_SIZE = 4 };
+
+#define DAMAGED "its list of objects is damaged. Take another"
+#define LACKING                                                                                  \
+    "it lacks objects that others refer to, as the runtime broke its walk off. That happens if " \
+    "memory runs out, or under another profiler that watches the heap. Try again"
+
+/* The objects that start in a page follow one another, so a search goes through that page only. */
+struct loader {
+    struct heap_graph *graph;
+    struct idmap pages; /* the first object, and how many there are */
+    uint16_t *offsets;
+    uint64_t page;
+    uint64_t page_objects;
+    uint64_t link_count;
+    struct dependent {
+        uint32_t key;
+        uint32_t value;
+    } * dependents;
+};
+
+struct heading {
+    uint64_t type;
+    uint64_t address;
+    uint64_t size;
+    uint64_t note;
+    uint64_t site;
+};
+
+/* `heading` has the previous object's. False if it is malformed. */
+static inline bool read_heading(const struct recorded_snapshot *snapshot, struct cursor *c,
+                                struct heading *heading)
+{
+    heading->type = cursor_uleb(c) - 1;
+    heading->address += (heading->size + WORD - 1) / WORD * WORD + (uint64_t)cursor_sleb(c) * WORD;
+    heading->size = cursor_uleb(c);
+    if (heading->type >= arrlenu(snapshot->types))
+        return false;
+    enum heap_form form = snapshot->types[heading->type].form;
+    heading->note = form == HEAP_FORM_STRING  ? cursor_u64(c)
+                    : form == HEAP_FORM_ASYNC ? (uint64_t)cursor_sleb(c)
+                                              : 0;
+    heading->site = snapshot->has_sites ? cursor_uleb(c) : 0;
+    return !c->failed && heading->site <= arrlenu(snapshot->sites);
+}
+
+static void leave_page(struct loader *loader)
+{
+    if (loader->page_objects)
+        must(idmap_put(&loader->pages, loader->page + 1, loader->page_objects));
+}
+
+static void index_object(struct loader *loader, uint32_t object, uint64_t address)
+{
+    if (address >> PAGE_BITS != loader->page || !loader->page_objects) {
+        leave_page(loader);
+        loader->page = address >> PAGE_BITS;
+        loader->page_objects = idmap_pair(object, 0);
+    }
+    loader->page_objects++;
+    loader->offsets[object] = address & ((1 << PAGE_BITS) - 1);
+}
+
+/* Zero if there is none. */
+static uint32_t find_object(struct loader *loader, uint64_t address)
+{
+    if (address >> PAGE_BITS != loader->page) {
+        loader->page = address >> PAGE_BITS;
+        loader->page_objects = idmap_get(&loader->pages, loader->page + 1);
+    }
+    uint16_t offset = address & ((1 << PAGE_BITS) - 1);
+    uint32_t first = (uint32_t)(loader->page_objects >> 32);
+    for (uint32_t count = (uint32_t)loader->page_objects; count > 1; count -= count / 2)
+        first += loader->offsets[first + count / 2] <= offset ? count / 2 : 0;
+    return loader->offsets[first] == offset ? first : 0;
+}
+
+static bool read_objects(struct loader *loader)
+{
+    struct heap_graph *graph = loader->graph;
+    const struct recorded_snapshot *snapshot = graph->snapshot;
+    struct cursor c = cursor_over(buffer_span(&snapshot->objects));
+    struct heading heading = {0};
+    for (uint32_t object = 1; object < graph->links.count; object++) {
+        if (!read_heading(snapshot, &c, &heading))
+            return false;
+        graph->types[object] = (uint32_t)heading.type;
+        graph->sizes[object] = heading.size;
+        if (graph->sites)
+            graph->sites[object] = (uint32_t)heading.site;
+        if (snapshot->types[heading.type].form == HEAP_FORM_STRING)
+            arrput(graph->strings, ((struct heap_note){object, heading.note}));
+        if (snapshot->types[heading.type].form == HEAP_FORM_ASYNC)
+            arrput(graph->machines, ((struct heap_note){object, heading.note}));
+        index_object(loader, object, heading.address);
+        for (; cursor_sleb(&c); loader->link_count++)
+            cursor_sleb(&c);
+    }
+    leave_page(loader);
+    return !c.failed && !cursor_more(&c);
+}
+
+static void add_link(struct loader *loader, uint32_t target, uint32_t place)
+{
+    loader->graph->links.targets[loader->link_count] = target;
+    loader->graph->places[loader->link_count++] = place;
+}
+
+static int compare_dependents(const void *a, const void *b)
+{
+    return COMPARE(((const struct dependent *)a)->key, ((const struct dependent *)b)->key);
+}
+
+static bool link_roots(struct loader *loader)
+{
+    const struct recorded_root *roots = loader->graph->snapshot->roots;
+    for (uint32_t kind = 0; kind <= ROOT_DEPENDENT; kind++) {
+        for (uint32_t i = 0; i < arrlenu(roots); i++) {
+            if (kind != (roots[i].kind <= ROOT_DEPENDENT ? roots[i].kind : ROOT_OTHER))
+                continue;
+            uint32_t object = find_object(loader, roots[i].address);
+            uint32_t key = kind == ROOT_DEPENDENT ? find_object(loader, roots[i].key) : 0;
+            /* A static enum is listed too, and a stack may hold an object that lives on it. */
+            if (!object && kind > ROOT_STACK)
+                return false;
+            if (key)
+                arrput(loader->dependents, ((struct dependent){key, object}));
+            else if (object)
+                add_link(loader, object, i);
+        }
+    }
+    ARRAY_SORT(loader->dependents, compare_dependents);
+    return true;
+}
+
+static bool link_objects(struct loader *loader)
+{
+    struct heap_graph *graph = loader->graph;
+    struct cursor c = cursor_over(buffer_span(&graph->snapshot->objects));
+    struct heading heading = {0};
+    size_t dependent = 0;
+    for (uint32_t object = 1; object < graph->links.count; object++) {
+        graph->links.starts[object] = (uint32_t)loader->link_count;
+        read_heading(graph->snapshot, &c, &heading);
+        for (uint64_t step, word = UINT64_MAX, address = heading.address;
+             (step = (uint64_t)cursor_sleb(&c));) {
+            word += step;
+            address += (uint64_t)cursor_sleb(&c) * WORD;
+            uint32_t target = find_object(loader, address);
+            if (!target)
+                return false;
+            add_link(loader, target, word < PLACE_DEPENDENT ? (uint32_t)word : PLACE_DEPENDENT - 1);
+        }
+        for (;
+             dependent < arrlenu(loader->dependents) && loader->dependents[dependent].key == object;
+             dependent++)
+            add_link(loader, loader->dependents[dependent].value, PLACE_DEPENDENT);
+    }
+    graph->links.starts[graph->links.count] = (uint32_t)loader->link_count;
+    return true;
+}
+
+static const char *load(struct loader *loader)
+{
+    struct heap_graph *graph = loader->graph;
+    const struct recorded_snapshot *snapshot = graph->snapshot;
+    if (snapshot->object_count > snapshot->objects.size / LEAST_ENCODED_SIZE)
+        return DAMAGED;
+    if (snapshot->object_count >= INT32_MAX)
+        return "it has over two billion objects, which is more than corscope can show";
+    if (heap_memory_needed(snapshot->object_count, snapshot->objects.size) > spare_memory())
+        return "that takes more memory than can be spared here. Copy the file to where more is "
+               "free";
+    size_t count = graph->links.count = (uint32_t)snapshot->object_count + 1;
+    graph->types = xcalloc(count, sizeof(*graph->types));
+    graph->sizes = xcalloc(count, sizeof(*graph->sizes));
+    graph->sites = snapshot->has_sites ? xcalloc(count, sizeof(*graph->sites)) : NULL;
+    loader->offsets = xcalloc(count, sizeof(*loader->offsets));
+    if (!read_objects(loader))
+        return DAMAGED;
+    uint64_t links = loader->link_count + arrlenu(snapshot->roots);
+    if (links + count >= UINT32_MAX)
+        return "it has over four billion objects and references, which is more than corscope can "
+               "show";
+    graph->links.starts = xcalloc(count + 1, sizeof(*graph->links.starts));
+    graph->links.targets = xcalloc(links + 1, sizeof(*graph->links.targets));
+    graph->places = xcalloc(links + 1, sizeof(*graph->places));
+    loader->link_count = 0;
+    return link_roots(loader) && link_objects(loader) ? NULL : LACKING;
+}
+
+const char *heap_graph_load(struct heap_graph *graph, const struct recorded_snapshot *snapshot)
+{
+    *graph = (struct heap_graph){.snapshot = snapshot};
+    struct loader loader = {.graph = graph};
+    const char *fault = snapshot->ended ? load(&loader) : "it was not finished. Take another";
+    idmap_free(&loader.pages);
+    free(loader.offsets);
+    arrfree(loader.dependents);
+    return fault;
+}
+
+void heap_graph_free(struct heap_graph *graph)
+{
+    free(graph->links.starts);
+    free(graph->links.targets);
+    free(graph->places);
+    free(graph->types);
+    free(graph->sizes);
+    free(graph->sites);
+    arrfree(graph->strings);
+    arrfree(graph->machines);
+}
+
+const struct recorded_field *heap_field_of(const struct heap_graph *graph, uint32_t object,
+                                           uint32_t link)
+{
+    const struct recorded_type *type = heap_type_of(graph, object);
+    uint64_t offset = (uint64_t)graph->places[link] * WORD;
+    if (graph->places[link] == PLACE_DEPENDENT || offset == 0)
+        return NULL;
+    if (type->stride)
+        offset = (offset - type->data_offset) % type->stride;
+    size_t low = 0;
+    for (size_t high = arrlenu(type->fields); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (type->fields[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &type->fields[low - 1] : NULL;
+}

@@ -1,0 +1,154 @@
+#include "cli/analysis/heap/paths.h"
+
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "shared/image/generated.h"
+#include "shared/naming/spelling.h"
+
+enum { STEPS_AT_EACH_END = 8 };
+
+static void search_from(struct heap_paths *paths, uint32_t first_root, uint32_t end)
+{
+    const struct links *links = &paths->graph->links;
+    uint32_t next = paths->reached;
+    for (uint32_t holder = 0, link = first_root;;) {
+        for (; link < end; link++) {
+            uint32_t target = links->targets[link];
+            if (paths->links[target] == NO_LINK) {
+                paths->links[target] = link;
+                paths->holders[target] = holder;
+                paths->order[paths->reached++] = target;
+            }
+        }
+        if (next == paths->reached)
+            return;
+        holder = paths->order[next++];
+        link = links->starts[holder];
+        end = links->starts[holder + 1];
+    }
+}
+
+void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph)
+{
+    size_t count = graph->links.count;
+    *paths =
+        (struct heap_paths){graph, xcalloc(count, sizeof(uint32_t)), 1,
+                            xcalloc(count, sizeof(uint32_t)), xcalloc(count, sizeof(uint32_t))};
+    memset(paths->links, 0xff, count * sizeof(uint32_t));
+    search_from(paths, 0, graph->links.starts[1]);
+}
+
+void heap_paths_free(struct heap_paths *paths)
+{
+    free(paths->order);
+    free(paths->holders);
+    free(paths->links);
+}
+
+static void add_field_names(const char *names, struct buffer *out)
+{
+    for (const char *end = names; *end; names = end + 1) {
+        end = strchrnul(names, HEAP_FIELD_SEPARATOR);
+        struct span name = {(const uint8_t *)names, (size_t)(end - names)};
+        buffer_add_byte(out, '.');
+        /* F# keeps a module's value in a field such as `cache@9`. */
+        struct span stem = generated_fsharp_stem(name);
+        buffer_add_span(out, stem.size ? stem : spell_field(name));
+    }
+}
+
+static void add_root(const struct recorded_root *root, const char *type, struct buffer *out)
+{
+    static const char *const kinds[] = {
+        [ROOT_STACK] = "a thread",
+        [ROOT_HANDLE] = "a GC handle",
+        [ROOT_PINNED_HANDLE] = "a pinned GC handle",
+        [ROOT_FINALIZER] = "the finalizer queue",
+        [ROOT_OTHER] = "the runtime",
+        [ROOT_FROZEN] = "the frozen heap",
+    };
+    const char *field = strrchr(root->name, HEAP_FIELD_SEPARATOR);
+    if (root->kind == ROOT_STATIC && field) {
+        buffer_add_format(out, "static %.*s", (int)(field - root->name), root->name);
+        add_field_names(field + 1, out);
+        return;
+    }
+    /* The runtime keeps statics in such arrays, and passes a thread's off as a method's locals. */
+    bool may_be_statics = strcmp(type, "object[]") == 0;
+    if (may_be_statics && (root->kind == ROOT_HANDLE || root->kind == ROOT_PINNED_HANDLE))
+        buffer_add_text(out, "unnamed statics, or ");
+    if (root->kind == ROOT_STACK && *root->name) {
+        buffer_add_format(out, "%sa local of %s", may_be_statics ? "a thread's statics, or " : "",
+                          root->name);
+    } else {
+        buffer_add_text(
+            out,
+            kinds[root->kind < COUNT_OF(kinds) && kinds[root->kind] ? root->kind : ROOT_OTHER]);
+    }
+}
+
+void heap_paths_add_step(const struct heap_paths *paths, uint32_t object, struct buffer *out)
+{
+    const struct heap_graph *graph = paths->graph;
+    uint32_t holder = paths->holders[object];
+    uint32_t link = paths->links[object];
+    if (link == NO_LINK) {
+        buffer_add_text(out, "no root that the runtime reported");
+        return;
+    }
+    if (!holder) {
+        add_root(&graph->snapshot->roots[graph->places[link]], heap_type_of(graph, object)->name,
+                 out);
+        return;
+    }
+    const struct recorded_field *field = heap_field_of(graph, holder, link);
+    buffer_add_text(out, heap_type_of(graph, holder)->name);
+    if (field)
+        add_field_names(field->name, out);
+    else if (graph->places[link] == PLACE_DEPENDENT)
+        buffer_add_text(out, ", as the key of a dependent handle");
+    else if (graph->places[link] == 0)
+        buffer_add_text(out, ", whose type is in a collectible assembly");
+}
+
+static bool is_same_step(const struct heap_paths *paths, uint32_t a, uint32_t b)
+{
+    const struct heap_graph *graph = paths->graph;
+    return paths->holders[a] && paths->holders[b] &&
+           graph->types[paths->holders[a]] == graph->types[paths->holders[b]] &&
+           graph->places[paths->links[a]] == graph->places[paths->links[b]];
+}
+
+struct cell heap_paths_cell(const struct heap_paths *paths, uint32_t object)
+{
+    struct run {
+        uint32_t object;
+        uint32_t count;
+    } *runs = NULL;
+    for (uint32_t at = object; at; at = paths->holders[at]) {
+        if (runs && is_same_step(paths, arrlast(runs).object, at))
+            arrlast(runs).count++;
+        else
+            arrput(runs, ((struct run){at, 1}));
+    }
+    struct buffer text = {0};
+    uint64_t steps = 0;
+    uint64_t left_out = 0;
+    for (size_t i = arrlenu(runs); i-- > 0;) {
+        if (i >= STEPS_AT_EACH_END && i + STEPS_AT_EACH_END < arrlenu(runs)) {
+            left_out += runs[i].count;
+            if (i > STEPS_AT_EACH_END)
+                continue;
+            buffer_add_format(&text, "(%s more step%s)", format_count(left_out).text,
+                              plural(left_out));
+        } else {
+            heap_paths_add_step(paths, runs[i].object, &text);
+            if (runs[i].count > 1)
+                buffer_add_format(&text, " (%s times)", format_count(runs[i].count).text);
+        }
+        buffer_add_byte(&text, 0);
+        steps++;
+    }
+    arrfree(runs);
+    return (struct cell){.number = steps, .text = buffer_take(&text)};
+}

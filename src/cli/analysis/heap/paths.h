@@ -1,0 +1,27 @@
+/* The shortest paths from the roots to objects, with the names of the fields on the way. */
+#ifndef CORSCOPE_CLI_ANALYSIS_HEAP_PATHS_H
+#define CORSCOPE_CLI_ANALYSIS_HEAP_PATHS_H
+
+#include "cli/analysis/heap/graph.h"
+#include "cli/analysis/table.h"
+
+#define NO_LINK UINT32_MAX
+
+struct heap_paths {
+    const struct heap_graph *graph;
+    uint32_t *order; /* nearest first, starting with zero */
+    uint32_t reached;
+    uint32_t *holders; /* these two go by object */
+    uint32_t *links;   /* NO_LINK if no root leads to it */
+};
+
+void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph);
+void heap_paths_free(struct heap_paths *paths);
+
+/* The last step to an object: `static Shop.Cache.all`, `Shop.Order.Lines` or `Shop.Line[]`. */
+void heap_paths_add_step(const struct heap_paths *paths, uint32_t object, struct buffer *out);
+
+/* For a COLUMN_STEPS. The middle of a long path is left out, and says so. */
+struct cell heap_paths_cell(const struct heap_paths *paths, uint32_t object);
+
+#endif

@@ -1,0 +1,209 @@
+/* What each object and each type keeps alive: all that would be freed if it were. */
+#include "cli/analysis/heap/dominators.h"
+#include "cli/analysis/heap/heap_tables.h"
+#include "cli/analysis/heap/paths.h"
+#include "cli/support/memory.h"
+
+/* Two types that hold each other in turn would otherwise make a stack as deep as their chain. */
+enum { MAX_DEPTH = 200, MAX_NODES = 1000000, OWNERS = 50 };
+
+struct retention {
+    struct heap_reader *reader;
+    struct dominators tree;
+    uint64_t *bytes; /* these go by rank, and count what the selection lets through */
+    uint32_t *objects;
+    bool *is_outermost; /* no object of its type dominates it */
+};
+
+static uint32_t type_at(const struct retention *r, uint32_t rank)
+{
+    return r->reader->graph.types[r->tree.nodes[rank]];
+}
+
+static uint32_t frame_at(const struct retention *r, uint32_t rank)
+{
+    return r->reader->frames[type_at(r, rank)];
+}
+
+static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t frame,
+                           uint32_t marker)
+{
+    const struct profile_node *above = &profile->nodes[parent];
+    if (parent != PROFILE_ROOT && above->frame == frame)
+        return parent;
+    if (above->parent != PROFILE_ROOT && profile->nodes[above->parent].frame == marker)
+        return profile_child(profile, above->parent, frame);
+    if (parent != PROFILE_ROOT &&
+        (above->depth >= MAX_DEPTH || arrlenu(profile->nodes) >= MAX_NODES))
+        parent = profile_child(profile, parent, marker);
+    return profile_child(profile, parent, frame);
+}
+
+static void weigh_objects(struct retention *r)
+{
+    struct heap_reader *reader = r->reader;
+    struct profile *profile = &reader->events->view->profile;
+    uint32_t *nodes = xcalloc(r->tree.count, sizeof(*nodes));
+    uint8_t *traits = xcalloc(r->tree.count, sizeof(*traits));
+    uint32_t marker = profile_frame(
+        profile,
+        (struct frame_identity){.kind = FRAME_MARKER, .name = "[truncated]", .module = ""});
+    for (uint32_t rank = 1; rank < r->tree.count; rank++) {
+        uint32_t parent = r->tree.parents[rank];
+        nodes[rank] = node_under(profile, nodes[parent], frame_at(r, rank), marker);
+        traits[rank] = traits[parent] | reader->traits[type_at(r, rank)];
+        if (!traits_pass(reader->events->selection, traits[rank]))
+            continue;
+        r->bytes[rank] = reader->graph.sizes[r->tree.nodes[rank]];
+        r->objects[rank] = 1;
+        heap_weigh(reader, nodes[rank], 1, r->bytes[rank]);
+    }
+    free(nodes);
+    free(traits);
+}
+
+struct type_sum {
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t retained;
+    uint32_t open; /* how many of the objects above the present one have this type */
+};
+
+/* An object under another of its own type is already in that one's retained bytes. */
+static void add_types(struct retention *r, struct type_sum *sums)
+{
+    const uint32_t *parents = r->tree.parents;
+    for (uint32_t rank = 1; rank < r->tree.count; rank++) {
+        sums[frame_at(r, rank)].objects += r->objects[rank];
+        sums[frame_at(r, rank)].bytes += r->bytes[rank];
+    }
+    for (uint32_t rank = r->tree.count - 1; rank > 0; rank--) {
+        r->bytes[parents[rank]] += r->bytes[rank];
+        r->objects[parents[rank]] += r->objects[rank];
+    }
+    for (uint32_t rank = 1; rank < r->tree.count; rank++) {
+        for (uint32_t left = rank - 1; left != parents[rank]; left = parents[left])
+            sums[frame_at(r, left)].open--;
+        struct type_sum *sum = &sums[frame_at(r, rank)];
+        r->is_outermost[rank] = sum->open++ == 0;
+        sum->retained += r->is_outermost[rank] ? r->bytes[rank] : 0;
+    }
+    const struct profile_frame *frames = r->reader->events->view->profile.frames;
+    for (size_t frame = 0; frame < arrlenu(frames); frame++) {
+        if (!sums[frame].objects && !sums[frame].retained)
+            continue;
+        struct cell *row = table_find(r->reader->tables[HEAP_TYPES], TEXTS(frames[frame].label));
+        row[TYPE_RETAINED].number += sums[frame].retained;
+        row[TYPE_BYTES].number += sums[frame].bytes;
+        row[TYPE_OBJECTS].number += sums[frame].objects;
+    }
+}
+
+/* Keeps the ranks with the most bytes, most first. */
+static void offer_owner(const struct retention *r, uint32_t *owners, uint32_t rank)
+{
+    size_t place = OWNERS;
+    for (; place > 0 && (!owners[place - 1] || r->bytes[owners[place - 1]] < r->bytes[rank]);
+         place--)
+        owners[place] = owners[place - 1];
+    owners[place] = rank;
+}
+
+/*
+ * An owner is where memory fans out. An object that has nearly all its bytes from one other is only
+ * a step on the path to that, unless the two are links of one chain. And one of an array's many
+ * elements says nothing that the array does not.
+ */
+static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
+{
+    enum { STEP = 1, AMONG_MANY = 2 };
+    uint8_t *roles = xcalloc(r->tree.count, sizeof(*roles));
+    for (uint32_t rank = 1; rank < r->tree.count; rank++) {
+        uint32_t parent = r->tree.parents[rank];
+        uint64_t fifth = r->bytes[parent] / 5;
+        bool in_array = parent && heap_type_of(&r->reader->graph, r->tree.nodes[parent])->form ==
+                                      HEAP_FORM_ARRAY;
+        roles[rank] =
+            (roles[parent] & AMONG_MANY) || (in_array && r->bytes[rank] < fifth) ? AMONG_MANY : 0;
+        roles[parent] |=
+            r->is_outermost[rank] && r->bytes[rank] > r->bytes[parent] - fifth ? STEP : 0;
+    }
+    for (uint32_t rank = 1; rank < r->tree.count; rank++) {
+        if (!roles[rank] && r->is_outermost[rank] && r->bytes[rank])
+            offer_owner(r, owners, rank);
+    }
+    free(roles);
+}
+
+/*
+ * For the types that keep most alive, the path to the object in the middle by distance from a root.
+ * The nearest is often a lone one, and says nothing of where the rest are.
+ */
+static void add_typical_paths(struct heap_reader *reader, const struct heap_paths *paths)
+{
+    enum { MOST_TYPES = 500, TYPICAL_OBJECTS = 0, TYPICAL_PATH = 2 };
+    const struct profile *profile = &reader->events->view->profile;
+    const struct table *types = reader->tables[HEAP_TYPES];
+    table_sort(reader->tables[HEAP_TYPES], TYPE_RETAINED, true);
+    struct idmap wanted = {0};
+    for (size_t i = 0; i < arrlenu(types->rows) && i < MOST_TYPES; i++) {
+        const char *name = types->rows[i][TYPE_NAME].text;
+        must(idmap_put(&wanted, hash_bytes(0, name, strlen(name)) | 1, true));
+    }
+    struct count {
+        uint32_t all;
+        uint32_t passed;
+    } *counts = xcalloc(arrlenu(profile->frames), sizeof(*counts));
+    for (uint32_t i = 1; i < paths->reached; i++)
+        counts[reader->frames[reader->graph.types[paths->order[i]]]].all++;
+    for (uint32_t i = 1; i < paths->reached; i++) {
+        uint32_t frame = reader->frames[reader->graph.types[paths->order[i]]];
+        const char *name = profile->frames[frame].label;
+        if (counts[frame].passed++ != counts[frame].all / 2 ||
+            !idmap_get(&wanted, hash_bytes(0, name, strlen(name)) | 1))
+            continue;
+        struct cell *row = table_add(reader->tables[HEAP_TYPICAL], TEXTS(name));
+        row[TYPICAL_OBJECTS].number = counts[frame].all;
+        row[TYPICAL_PATH] = heap_paths_cell(paths, paths->order[i]);
+    }
+    free(counts);
+    idmap_free(&wanted);
+}
+
+void heap_add_retention(struct heap_reader *reader)
+{
+    struct retention r = {.reader = reader};
+    dominators_find(&r.tree, &reader->graph.links);
+    r.bytes = xcalloc(r.tree.count, sizeof(*r.bytes));
+    r.objects = xcalloc(r.tree.count, sizeof(*r.objects));
+    r.is_outermost = xcalloc(r.tree.count, sizeof(*r.is_outermost));
+    reader->tables[HEAP_TOTALS]->rows[0][TOTAL_UNROOTED].number += r.tree.unreached;
+    weigh_objects(&r);
+    struct type_sum *sums = xcalloc(arrlenu(reader->events->view->profile.frames), sizeof(*sums));
+    add_types(&r, sums);
+    free(sums);
+
+    uint32_t owners[OWNERS + 1] = {0};
+    struct cell *rows[OWNERS];
+    size_t count = 0;
+    for (find_owners(&r, owners); count < OWNERS && owners[count]; count++) {
+        uint32_t rank = owners[count];
+        owners[count] = r.tree.nodes[rank];
+        rows[count] = table_add(reader->tables[HEAP_OWNERS],
+                                TEXTS(heap_type_of(&reader->graph, owners[count])->name,
+                                      heap_site_of(reader, owners[count])));
+        rows[count][ROW_BYTES].number = r.bytes[rank];
+        rows[count][ROW_OBJECTS].number = r.objects[rank];
+    }
+    free(r.bytes);
+    free(r.objects);
+    free(r.is_outermost);
+    dominators_free(&r.tree);
+
+    struct heap_paths paths;
+    heap_paths_find(&paths, &reader->graph);
+    for (size_t i = 0; i < count; i++)
+        rows[i][ROW_PATH] = heap_paths_cell(&paths, owners[i]);
+    add_typical_paths(reader, &paths);
+    heap_paths_free(&paths);
+}

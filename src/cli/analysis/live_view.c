@@ -1,0 +1,397 @@
+/*
+ * An object that a collection has found alive counts from its birth, until one finds it dead. Of
+ * one that no collection has looked at, nothing is known but how others from its site have fared.
+ */
+#include "cli/analysis/allocations.h"
+#include "cli/analysis/judged_until.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
+
+#include <inttypes.h>
+
+enum { MOMENTS = 10 };
+
+enum { BYTES, OBJECTS, AGE, GROWTH, TYPE, METHOD };
+static const struct column totals_columns[] = {
+    {"bytes", NULL, COLUMN_BYTES},
+    {"objects", NULL, COLUMN_COUNT},
+    {"unjudged_bytes", NULL, COLUMN_BYTES},
+    {"full_collection_ns", NULL, COLUMN_MOMENT},
+    {0},
+};
+enum { UNJUDGED = 2, LAST_FULL };
+static const struct column site_columns[] = {
+    {"bytes", "Alive", COLUMN_BYTES},
+    {"objects", "Objects", COLUMN_COUNT},
+    {"age_ns", "Mean age", COLUMN_DURATION},
+    {"growth_bytes", "Grew in 2nd half", COLUMN_BYTES_CHANGE},
+    {"type", "Type", COLUMN_TEXT},
+    {"method", "Allocated in", COLUMN_TEXT},
+    {0},
+};
+static const struct column growth_columns[] = {
+    {"bytes", "Alive", COLUMN_BYTES},       {"objects", "Objects", COLUMN_COUNT},
+    {"time_ns", "At", COLUMN_DURATION},     {"unjudged_bytes", "Not judged", COLUMN_BYTES},
+    {"expected_bytes", NULL, COLUMN_BYTES}, {0},
+};
+enum { TIME = 2, UNJUDGED_THEN, EXPECTED_THEN };
+static const struct column unjudged_columns[] = {
+    {"bytes", "Allocated", COLUMN_BYTES},
+    {"objects", "Objects", COLUMN_COUNT},
+    {"expected_bytes", "Likely to stay", COLUMN_BYTES},
+    {"type", "Type", COLUMN_TEXT},
+    {"method", "Allocated in", COLUMN_TEXT},
+    {0},
+};
+enum { EXPECTED = 2 };
+static const struct column lifetime_columns[] = {
+    {"bytes", "Died", COLUMN_BYTES},
+    {"objects", "Objects", COLUMN_COUNT},
+    {"lifetime_ns", "Mean life", COLUMN_DURATION},
+    {"promoted_objects", "Promoted", COLUMN_COUNT},
+    {"type", "Type", COLUMN_TEXT},
+    {"method", "Allocated in", COLUMN_TEXT},
+    {0},
+};
+enum { PROMOTED = 3 };
+
+enum { TOTALS, SITES, OVER_TIME, LIFETIMES, NOT_JUDGED, TABLES };
+static const struct table_type table_types[TABLES] = {
+    {"totals", NULL, TABLE_FACTS, totals_columns},
+    {"sites", "Still alive, by type and method", TABLE_HEADLINE, site_columns},
+    {"growth", "Over time", TABLE_DETAIL, growth_columns},
+    {"lifetimes", "Found dead, with the time until a collection found that", TABLE_DETAIL,
+     lifetime_columns},
+    {"unjudged", "Not yet looked at by a collection", TABLE_DETAIL, unjudged_columns},
+};
+
+/* Deaths are taken away again, so each figure is right only once all are in. */
+struct sum {
+    struct event event;
+    uint64_t bytes;
+    uint64_t objects;
+    uint64_t samples;
+};
+
+/* What is known of a type and method, beside its row of the sites. */
+struct site {
+    const struct cell *row;
+    double ages;
+    uint64_t allocated;
+    uint64_t unjudged[MOMENTS]; /* the bytes that were born by each moment */
+    uint64_t unjudged_objects;
+};
+
+struct reading {
+    struct table **tables;
+    uint64_t end;             /* since the recording's start */
+    uint64_t last_collection; /* these two are zero if there was none */
+    uint64_t last_full_collection;
+    uint64_t last_deaths; /* the last collection, and the bytes of survivors that it found dead */
+    uint64_t last_dead;
+    bool is_sampled;
+    bool has_earlier;
+    struct idmap site_places; /* from a row to its place among the sites, plus one */
+    struct site *sites;
+};
+
+static struct site *site_of(struct reading *reading, const struct cell *row)
+{
+    uint64_t place = idmap_get(&reading->site_places, (uintptr_t)row);
+    if (!place) {
+        arrput(reading->sites, (struct site){.row = row});
+        must(idmap_put(&reading->site_places, (uintptr_t)row, place = arrlenu(reading->sites)));
+    }
+    return &reading->sites[place - 1];
+}
+
+static uint64_t birth_of(const struct recorded_tally *tally, uint64_t found)
+{
+    return found > tally->longest ? found - tally->longest : 0;
+}
+
+static void add_to(struct cell *row, const struct recorded_tally *tally, uint64_t sign)
+{
+    row[BYTES].number += sign * tally->duration;
+    row[OBJECTS].number += sign * tally->count;
+}
+
+static void add_death(struct reading *reading, const char *const *texts,
+                      const struct recorded_tally *tally)
+{
+    struct cell *row = table_find(reading->tables[LIFETIMES], texts);
+    add_to(row, tally, 1);
+    row[PROMOTED].number += tally->kind == TALLY_DEATH ? tally->count : 0;
+    site_of(reading, row)->ages += (double)tally->longest * (double)tally->count;
+}
+
+static uint64_t sign_of(const struct recorded_tally *tally)
+{
+    return tally->kind == TALLY_DEATH ? UINT64_MAX : 1;
+}
+
+static void add_change(struct reading *reading, const char *const *texts,
+                       const struct recorded_tally *tally, uint64_t found)
+{
+    struct table **tables = reading->tables;
+    uint64_t sign = sign_of(tally);
+    uint64_t age = reading->end - found + tally->longest;
+    uint64_t moment = tally->kind == TALLY_DEATH ? found : birth_of(tally, found);
+    struct cell *site = table_find(tables[SITES], texts);
+    add_to(tables[TOTALS]->rows[0], tally, sign);
+    add_to(site, tally, sign);
+    site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)tally->count;
+    site[GROWTH].number += moment > reading->end / 2 ? sign * tally->duration : 0;
+    for (size_t i = 0; i < MOMENTS; i++) {
+        if (moment <= tables[OVER_TIME]->rows[i][TIME].number)
+            add_to(tables[OVER_TIME]->rows[i], tally, sign);
+    }
+}
+
+static void add_unjudged(struct reading *reading, struct site *site,
+                         const struct recorded_tally *tally, uint64_t birth)
+{
+    /* An allocation's tally counts samples, and has the size of each in its detail. */
+    bool counts_samples = tally->kind != TALLY_UNJUDGED && tally->detail;
+    site->unjudged_objects += counts_samples ? tally->duration / tally->detail : tally->count;
+    for (size_t i = 0; i < MOMENTS; i++) {
+        if (birth <= reading->tables[OVER_TIME]->rows[i][TIME].number)
+            site->unjudged[i] += tally->duration;
+    }
+}
+
+static void note_collection(struct reading *reading, const struct recorded_tally *tally,
+                            uint64_t moment)
+{
+    reading->is_sampled |= tally->kind == TALLY_ALLOC_METHOD && tally->detail != ALLOC_EXACT;
+    if (tally->kind < TALLY_SURVIVAL || tally->kind > TALLY_EARLY_DEATH)
+        return;
+    if (moment != reading->last_deaths)
+        reading->last_dead = 0;
+    reading->last_deaths = moment;
+    reading->last_dead += tally->kind == TALLY_DEATH ? tally->duration : 0;
+}
+
+static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event event,
+                           uint32_t type)
+{
+    uint64_t key = hash_u64(hash_u64(idmap_pair(event.node, type)) + event.thread) | 1;
+    uint64_t place = idmap_get(places, key);
+    if (!place) {
+        arrput(*sums, ((struct sum){.event = event}));
+        must(idmap_put(places, key, place = arrlenu(*sums)));
+    }
+    return &(*sums)[place - 1];
+}
+
+static void read_allocations(struct event_reader *reader, struct reading *reading)
+{
+    struct judged_until until = find_judged_until(reader, reading->end);
+    if (until.any > reading->last_collection)
+        reading->last_collection = until.any;
+    if (until.full > reading->last_full_collection)
+        reading->last_full_collection = until.full;
+    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
+        const struct recorded_tally *tally = &reader->events->tallies[i];
+        bool is_large = tally->kind == TALLY_LARGE_ALLOCATION;
+        bool is_unjudged = tally->kind == TALLY_UNJUDGED && until.has_the_rest;
+        if (tally->kind != TALLY_ALLOCATION && !is_large && !is_unjudged)
+            continue;
+        struct event event = event_of_tally(reader, tally);
+        event.time -= is_unjudged && tally->longest < event.time ? tally->longest : 0;
+        uint64_t birth = event_reader_moment(reader, event.time);
+        if (birth > reading->end || !event_reader_selects(reader, event))
+            continue;
+        const char *const *texts = TEXTS(event.names[0], event_reader_site(reader, tally->node));
+        struct site *site = site_of(reading, table_find(reading->tables[SITES], texts));
+        site->allocated += is_unjudged ? 0 : tally->duration;
+        if (is_unjudged || (!until.has_the_rest && birth > (is_large ? until.full : until.any)))
+            add_unjudged(reading, site, tally, birth);
+    }
+}
+
+static void read_process(struct event_reader *reader, void *context)
+{
+    struct reading *reading = context;
+    read_allocations(reader, reading);
+    struct sum *sums = NULL;
+    struct idmap places = {0};
+    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
+        const struct recorded_tally *tally = &reader->events->tallies[i];
+        struct event event = event_of_tally(reader, tally);
+        uint64_t found = event_reader_moment(reader, tally->time);
+        note_collection(reading, tally, found);
+        event.time -= tally->longest < event.time ? tally->longest : event.time;
+        bool survives = tally->kind == TALLY_SURVIVAL || tally->kind == TALLY_EARLIER_SURVIVAL;
+        if ((!survives && (tally->kind < TALLY_SURVIVAL || tally->kind > TALLY_EARLY_DEATH)) ||
+            found > reading->end || !event_reader_selects(reader, event))
+            continue;
+        const char *const *texts = TEXTS(event.names[0], event_reader_site(reader, tally->node));
+        reading->has_earlier |= tally->kind == TALLY_EARLIER_SURVIVAL;
+        if (!survives && !tally->detail)
+            add_death(reading, texts, tally);
+        if (!survives && tally->kind != TALLY_DEATH)
+            continue;
+        add_change(reading, texts, tally, found);
+        uint64_t sign = sign_of(tally);
+        struct sum *sum = sum_for(&sums, &places, event, tally->subject);
+        sum->bytes += sign * tally->duration;
+        sum->objects += sign * tally->count;
+        sum->samples += sign * (tally->detail ? tally->detail : tally->count);
+    }
+    for (size_t i = 0; i < arrlenu(sums); i++) {
+        const struct leaf leaves[] = {{FRAME_TYPE, sums[i].event.names[0]}, {0}};
+        if ((int64_t)sums[i].bytes > 0 && (int64_t)sums[i].objects >= 0 &&
+            (int64_t)sums[i].samples > 0)
+            event_reader_weigh_as(reader, sums[i].event, leaves, sums[i].samples,
+                                  reader->view->unit == UNIT_COUNT ? sums[i].objects
+                                                                   : sums[i].bytes);
+    }
+    arrfree(sums);
+    idmap_free(&places);
+}
+
+/* The share of what a site allocated that stayed, or -1 if too little of it has been judged. */
+static double share_that_stayed(const struct site *site)
+{
+    enum { ENOUGH_BYTES = 500000 };
+    uint64_t unjudged = site->unjudged[MOMENTS - 1];
+    uint64_t judged = site->allocated > unjudged ? site->allocated - unjudged : 0;
+    double alive = (double)(int64_t)site->row[BYTES].number;
+    if (judged < ENOUGH_BYTES)
+        return -1;
+    return alive <= 0 ? 0 : alive < (double)judged ? alive / (double)judged : 1;
+}
+
+static void settle_unjudged(struct reading *reading, struct cell *row)
+{
+    struct table **tables = reading->tables;
+    const struct site *site = site_of(reading, row);
+    uint64_t unjudged = site->unjudged[MOMENTS - 1];
+    double share = share_that_stayed(site);
+    /* Large objects wait for a full collection, so a site may be unjudged where others are not. */
+    if (reading->last_collection <= reading->end / 2 || site->unjudged[MOMENTS / 2 - 1])
+        row[GROWTH].number = CHANGE_NOT_KNOWN;
+    else
+        row[GROWTH].is_lower_bound = share * (double)unjudged > (double)row[BYTES].number / 20;
+    if (!unjudged)
+        return;
+    tables[TOTALS]->rows[0][UNJUDGED].number += unjudged;
+    struct cell *listed = table_add(tables[NOT_JUDGED], TEXTS(row[TYPE].text, row[METHOD].text));
+    listed[BYTES].number = unjudged;
+    listed[OBJECTS].number = site->unjudged_objects;
+    listed[EXPECTED].number = share < 0 ? NOT_KNOWN : (uint64_t)(share * (double)unjudged);
+    for (size_t i = 0; i < MOMENTS; i++) {
+        struct cell *moment = tables[OVER_TIME]->rows[i];
+        moment[UNJUDGED_THEN].number += site->unjudged[i];
+        moment[EXPECTED_THEN].number +=
+            share < 0 ? 0 : (uint64_t)(share * (double)site->unjudged[i]);
+    }
+}
+
+static void settle_moment(const struct reading *reading, struct cell *moment)
+{
+    moment[EXPECTED_THEN].number += moment[BYTES].number;
+    for (size_t column = BYTES; column <= OBJECTS && moment[UNJUDGED_THEN].number; column++) {
+        if (reading->last_collection || reading->has_earlier)
+            moment[column].is_lower_bound = true;
+        else
+            moment[column].number = moment[EXPECTED_THEN].number = NOT_KNOWN;
+    }
+}
+
+static void settle(struct reading *reading, struct table *table)
+{
+    for (size_t i = 0; i < arrlenu(table->rows); i++) {
+        struct cell *row = table->rows[i];
+        double mean = (int64_t)row[OBJECTS].number > 0
+                          ? site_of(reading, row)->ages / (double)row[OBJECTS].number
+                          : -1;
+        row[AGE].number = mean >= 0 && mean < (double)INT64_MAX ? (uint64_t)mean : NOT_KNOWN;
+        row[BYTES].number = (int64_t)row[BYTES].number > 0 ? row[BYTES].number : 0;
+    }
+    table_sort(table, BYTES, true);
+    while (arrlenu(table->rows) && !arrlast(table->rows)[BYTES].number)
+        table_drop_last(table);
+}
+
+static void describe_judging(struct view *view, const struct reading *reading,
+                             const struct cell *totals)
+{
+    if (reading->is_sampled && reading->last_collection && !reading->last_full_collection)
+        view_add_fact(
+            view, "Judged",
+            xstrdup(
+                "by no full collection, so what outlived a young one and then died still counts"));
+    else if (reading->is_sampled && reading->last_collection)
+        view_add_fact(
+            view, "Judged",
+            xformat("by a full collection at %s; old objects that have died since still count",
+                    format_duration(reading->last_full_collection).text));
+    if (reading->last_collection && reading->last_collection <= reading->end / 2)
+        view_add_fact(view, "Growth",
+                      xformat("unknown in the second half, as the last collection was at %s",
+                              format_duration(reading->last_collection).text));
+    if (totals[UNJUDGED].number)
+        view_add_fact(
+            view, "Left out",
+            xformat("%s that no collection has looked at yet; --live=collect ends with a full one",
+                    format_bytes(totals[UNJUDGED].number).text));
+    bool ends_at_exit = !reading->is_sampled && arrlenu(view->processes) == 1 &&
+                        view->processes->process->exited && reading->last_deaths <= reading->end;
+    if (ends_at_exit && reading->last_dead > totals[BYTES].number / 10 &&
+        reading->last_deaths >= NS_PER_MS)
+        view_add_fact(
+            view, "At exit",
+            xformat("%s more was found dead, such as what Main's locals held; --to %" PRIu64
+                    "ms shows it",
+                    format_bytes(reading->last_dead).text, reading->last_deaths / NS_PER_MS));
+}
+
+static void fill(struct view *view, const struct selection *selection)
+{
+    struct reading reading = {.tables = view_add_tables(view, table_types, TABLES),
+                              .end = recording_elapsed(view->recording, view->recording->end_time)};
+    struct table **tables = reading.tables;
+    struct cell *totals = table_add(tables[TOTALS], NULL);
+    reading.end = selection->times.to && selection->times.to < reading.end ? selection->times.to
+                                                                           : reading.end;
+    for (uint64_t i = 1; i <= MOMENTS; i++)
+        table_add(tables[OVER_TIME], NULL)[TIME].number =
+            reading.end - reading.end / MOMENTS * (MOMENTS - i);
+    view_weigh_bytes(view);
+    view->slice = 0; /* it is a state, at the end */
+    event_reader_each(view, selection, read_process, &reading);
+    for (size_t i = 0; i < arrlenu(tables[SITES]->rows); i++)
+        settle_unjudged(&reading, tables[SITES]->rows[i]);
+    for (size_t i = 0; i < MOMENTS; i++)
+        settle_moment(&reading, tables[OVER_TIME]->rows[i]);
+    table_sort(tables[NOT_JUDGED], BYTES, true);
+    settle(&reading, tables[SITES]);
+    settle(&reading, tables[LIFETIMES]);
+    totals[LAST_FULL].number =
+        reading.last_full_collection ? reading.last_full_collection : NOT_KNOWN;
+    idmap_free(&reading.site_places);
+    arrfree(reading.sites);
+    if (tables[OVER_TIME]->rows[MOMENTS - 1][BYTES].number == NOT_KNOWN) {
+        totals[BYTES].number = totals[OBJECTS].number = NOT_KNOWN;
+        view->is_lower_bound = true;
+        view_add_note(view, xstrdup("No collection ran, so what is alive is not known. Record for "
+                                    "longer, or with --live=collect."));
+    }
+    view_add_fact(view, "Alive",
+                  view->is_lower_bound ? xstrdup("unknown")
+                                       : xformat("%s in %s objects, of those allocated %s",
+                                                 format_bytes(totals[BYTES].number).text,
+                                                 format_count(totals[OBJECTS].number).text,
+                                                 reading.has_earlier ? "since the series began"
+                                                                     : "during the recording"));
+    if (view->recording->file_count > 1 && arrlenu(view->processes) > 1)
+        view_add_note(view, xstrdup("This adds up several processes or recordings, each as it was "
+                                    "at its own end. Choose one with --process or --from."));
+    describe_judging(view, &reading, totals);
+    allocations_describe_method(view);
+}
+
+const struct view_type live_view = {"live", NULL, fill};

@@ -1,0 +1,289 @@
+#include "cli/analysis/profile.h"
+
+#include "cli/support/memory.h"
+#include "shared/base/path.h"
+#include "shared/naming/name_pattern.h"
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){0};
+    arrput(profile->nodes, (struct profile_node){0});
+}
+
+void profile_free(struct profile *profile)
+{
+    arrfree(profile->frames);
+    arrfree(profile->nodes);
+    arrfree(profile->moments);
+    idmap_free(&profile->moment_places);
+    shfree(profile->labels);
+    idmap_free(&profile->children);
+    free_strings(profile->strings);
+}
+
+static const char *keep(struct profile *profile, char *text)
+{
+    arrput(profile->strings, text);
+    return text;
+}
+
+uint32_t profile_frame(struct profile *profile, struct frame_identity identity)
+{
+    char *label = identity.line ? xformat("%s (%s:%u)", identity.name, path_base(identity.file),
+                                          identity.line)
+                                : xstrdup(identity.name);
+    const struct profile_label *known = shgetp_null(profile->labels, label);
+    if (known) {
+        free(label);
+        struct frame_identity *first = &profile->frames[known->value].is;
+        if (strcmp(first->module, identity.module) != 0)
+            first->module = "";
+        return known->value;
+    }
+    struct profile_frame frame = {.is = identity, .label = keep(profile, label)};
+    frame.is.name = identity.line ? keep(profile, xstrdup(identity.name)) : label;
+    frame.is.module = keep(profile, xstrdup(identity.module));
+    frame.is.file = identity.line ? keep(profile, xstrdup(identity.file)) : NULL;
+    uint32_t index = (uint32_t)arrlenu(profile->frames);
+    arrput(profile->frames, frame);
+    shput(profile->labels, label, index);
+    return index;
+}
+
+uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    uint64_t key = idmap_pair(parent, frame + 1);
+    uint32_t node = (uint32_t)idmap_get(&profile->children, key);
+    if (!node) {
+        node = (uint32_t)arrlenu(profile->nodes);
+        struct profile_node added = {parent, frame, profile->nodes[parent].depth + 1, 0, 0};
+        arrput(profile->nodes, added);
+        must(idmap_put(&profile->children, key, node));
+    }
+    return node;
+}
+
+static uint32_t *identity_permutation(size_t count)
+{
+    uint32_t *indexes = xcalloc(count, sizeof(*indexes));
+    for (uint32_t i = 0; i < count; i++)
+        indexes[i] = i;
+    return indexes;
+}
+
+/* Parents come before their children, and siblings stand together, heaviest first. */
+static int compare_nodes(const void *a, const void *b, void *context)
+{
+    const struct profile *profile = context;
+    const struct profile_node *left = &profile->nodes[*(const uint32_t *)a];
+    const struct profile_node *right = &profile->nodes[*(const uint32_t *)b];
+    int order = COMPARE(left->parent, right->parent);
+    if (!order)
+        order = COMPARE(right->total, left->total);
+    return order ? order
+                 : strcmp(profile->frames[left->frame].label, profile->frames[right->frame].label);
+}
+
+static void reorder_nodes(struct profile *profile)
+{
+    struct profile_node *nodes = profile->nodes;
+    size_t count = arrlenu(nodes);
+    uint32_t *subtree_size = xcalloc(count, sizeof(uint32_t));
+    nodes[PROFILE_ROOT].total = 0;
+    for (size_t i = count - 1; i > PROFILE_ROOT; i--) {
+        nodes[i].total += nodes[i].self;
+        subtree_size[i] += nodes[i].total > 0;
+        nodes[nodes[i].parent].total += nodes[i].total;
+        subtree_size[nodes[i].parent] += subtree_size[i];
+    }
+
+    uint32_t *order = identity_permutation(count);
+    qsort_r(order + 1, count - 1, sizeof(*order), compare_nodes, profile);
+    uint32_t *position = xcalloc(count, sizeof(uint32_t));
+    uint32_t *placed_below = xcalloc(count, sizeof(uint32_t));
+    struct profile_node *sorted = NULL;
+    arrput(sorted, nodes[PROFILE_ROOT]);
+    arrsetlen(sorted, (size_t)subtree_size[PROFILE_ROOT] + 1);
+    for (size_t i = 1; i < count; i++) {
+        struct profile_node node = nodes[order[i]];
+        if (node.total == 0)
+            continue;
+        position[order[i]] = position[node.parent] + 1 + placed_below[node.parent];
+        placed_below[node.parent] += subtree_size[order[i]];
+        node.parent = position[node.parent];
+        sorted[position[order[i]]] = node;
+    }
+    for (size_t i = 0; i < arrlenu(profile->moments); i++)
+        profile->moments[i].node = position[profile->moments[i].node];
+    arrfree(profile->nodes);
+    profile->nodes = sorted;
+    free(subtree_size);
+    free(order);
+    free(position);
+    free(placed_below);
+}
+
+bool *profile_outermost_nodes(const struct profile *profile)
+{
+    bool *outermost = xcalloc(arrlenu(profile->nodes), sizeof(bool));
+    uint32_t *times_above = xcalloc(arrlenu(profile->frames), sizeof(uint32_t));
+    for (uint32_t node = 1; node < arrlenu(profile->nodes); node++) {
+        for (uint32_t left = node - 1; left != profile->nodes[node].parent;
+             left = profile->nodes[left].parent)
+            times_above[profile->nodes[left].frame]--;
+        outermost[node] = times_above[profile->nodes[node].frame]++ == 0;
+    }
+    free(times_above);
+    return outermost;
+}
+
+static int compare_frames(const void *a, const void *b, void *context)
+{
+    const struct profile_frame *frames = context;
+    const struct profile_frame *left = &frames[*(const uint32_t *)a];
+    const struct profile_frame *right = &frames[*(const uint32_t *)b];
+    int order = COMPARE(right->self, left->self);
+    if (!order)
+        order = COMPARE(right->total, left->total);
+    return order ? order : strcmp(left->label, right->label);
+}
+
+static void reorder_frames(struct profile *profile)
+{
+    bool *outermost = profile_outermost_nodes(profile);
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        profile->frames[node->frame].self += node->self;
+        profile->frames[node->frame].total += outermost[i] ? node->total : 0;
+    }
+    free(outermost);
+
+    size_t count = arrlenu(profile->frames);
+    uint32_t *order = identity_permutation(count);
+    qsort_r(order, count, sizeof(*order), compare_frames, profile->frames);
+    uint32_t *position = xcalloc(count, sizeof(uint32_t));
+    struct profile_frame *sorted = NULL;
+    for (uint32_t i = 0; i < count && profile->frames[order[i]].total > 0; i++) {
+        position[order[i]] = i;
+        arrput(sorted, profile->frames[order[i]]);
+    }
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++)
+        profile->nodes[i].frame = position[profile->nodes[i].frame];
+    arrfree(profile->frames);
+    profile->frames = sorted;
+    free(order);
+    free(position);
+}
+
+void profile_finish(struct profile *profile)
+{
+    shfree(profile->labels);
+    idmap_free(&profile->children);
+    idmap_free(&profile->moment_places);
+    reorder_nodes(profile);
+    reorder_frames(profile);
+}
+
+void profile_scale(struct profile *profile, double factor)
+{
+    double left_over = 0.5;
+    for (size_t i = 0; i < arrlenu(profile->nodes); i++) {
+        struct profile_node *node = &profile->nodes[i];
+        double exact = (double)node->self * factor + left_over;
+        node->self = exact < (double)INT64_MAX ? (uint64_t)exact : INT64_MAX;
+        node->total = 0;
+        left_over = exact < (double)INT64_MAX ? exact - (double)node->self : 0;
+    }
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        profile->frames[i].self = profile->frames[i].total = 0;
+    profile_finish(profile);
+}
+
+void profile_pair(const struct profile *first, const struct profile *second, struct profile *both)
+{
+    profile_init(both);
+    for (unsigned side = 0; side < 2; side++) {
+        const struct profile *from = side ? second : first;
+        uint32_t *frames = xcalloc(arrlenu(from->frames), sizeof(*frames));
+        uint32_t *nodes = xcalloc(arrlenu(from->nodes), sizeof(*nodes));
+        for (size_t i = 0; i < arrlenu(from->frames); i++)
+            frames[i] = profile_frame(both, from->frames[i].is);
+        for (size_t i = 1; i < arrlenu(from->nodes); i++) {
+            struct profile_node node = from->nodes[i];
+            nodes[i] = profile_child(both, nodes[node.parent], frames[node.frame]);
+            both->nodes[nodes[i]].self += node.self;
+            if (node.self)
+                arrput(both->moments, ((struct profile_moment){
+                                          .node = nodes[i], .time = side, .weight = node.self}));
+        }
+        free(frames);
+        free(nodes);
+    }
+    profile_finish(both);
+}
+
+bool frame_is_applications(const struct profile_frame *frame)
+{
+    static const char *const prefixes[] = {"System.", "Microsoft.", "Internal.", "Interop."};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (span_starts_with(span_of_string(frame->label), prefixes[i]))
+            return false;
+    }
+    return frame->is.kind == FRAME_MANAGED;
+}
+
+/* A method that completes a task runs whoever awaited it, and that is not its own work. */
+static bool runs_others(const struct profile_frame *frame)
+{
+    return strcmp(frame->is.name, "System.Threading.Tasks.Task.RunContinuations") == 0;
+}
+
+uint32_t *profile_sites(const struct profile *profile)
+{
+    uint32_t *sites = xcalloc(arrlenu(profile->nodes), sizeof(*sites));
+    bool *is_own = xcalloc(arrlenu(profile->frames), sizeof(*is_own));
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        is_own[i] = frame_is_applications(&profile->frames[i]);
+    for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
+        struct profile_node node = profile->nodes[i];
+        bool inherits = node.parent != PROFILE_ROOT && is_own[sites[node.parent]] &&
+                        !is_own[node.frame] && !runs_others(&profile->frames[node.frame]);
+        sites[i] = inherits ? sites[node.parent] : node.frame;
+    }
+    free(is_own);
+    return sites;
+}
+
+/* Returns whether there is any. */
+static bool find_frames(const struct profile *profile, const char *pattern, enum name_kind kind,
+                        bool *matches)
+{
+    bool found = false;
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        found |= matches[i] = name_matches(pattern, profile->frames[i].is.name, kind);
+    return found;
+}
+
+void profile_callers(const struct profile *profile, const char *pattern, struct profile *callers)
+{
+    profile_init(callers);
+    /* Labels are unique, so every frame gets the index that it has in `profile`. */
+    bool *matches = xcalloc(arrlenu(profile->frames), sizeof(bool));
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        profile_frame(callers, profile->frames[i].is);
+    /* The frames of the calls view are named as declared. */
+    if (!find_frames(profile, pattern, NAME_OF_INSTANCE, matches))
+        find_frames(profile, pattern, NAME_AS_DECLARED, matches);
+    bool *outermost = profile_outermost_nodes(profile);
+    for (uint32_t node = 1; node < arrlenu(profile->nodes); node++) {
+        if (!outermost[node] || !matches[profile->nodes[node].frame])
+            continue;
+        uint32_t end = PROFILE_ROOT;
+        for (uint32_t up = node; up != PROFILE_ROOT; up = profile->nodes[up].parent)
+            end = profile_child(callers, end, profile->nodes[up].frame);
+        callers->nodes[end].self += profile->nodes[node].total;
+    }
+    free(outermost);
+    free(matches);
+    profile_finish(callers);
+}

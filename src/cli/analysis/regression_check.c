@@ -1,0 +1,299 @@
+#include "cli/analysis/regression_check.h"
+
+#include "cli/analysis/regression_noise.h"
+#include "cli/support/memory.h"
+
+#include <math.h>
+
+/* Of the later total, below which a method does not count. */
+#define REAL_SHARE 0.05
+
+enum { CHANGE, BEFORE, AFTER, NOISE, VERDICT, MEASURE, FRAME };
+#define COLUMNS(change, amount)                                                                 \
+    {                                                                                           \
+        {"change", "Change", change}, {"before", "Before", amount}, {"after", "After", amount}, \
+            {"noise", "Noise", amount}, {"verdict", "Verdict", COLUMN_TEXT},                    \
+            {"measure", "Of", COLUMN_TEXT}, {"frame", "Frame", COLUMN_TEXT}, {0},               \
+    }
+static const struct column columns[][FRAME + 2] = {
+    [UNIT_NANOSECONDS] = COLUMNS(COLUMN_DURATION_CHANGE, COLUMN_DURATION),
+    [UNIT_COUNT] = COLUMNS(COLUMN_COUNT_CHANGE, COLUMN_COUNT),
+    [UNIT_BYTES] = COLUMNS(COLUMN_BYTES_CHANGE, COLUMN_BYTES),
+};
+#define TABLE_TYPE(unit) [unit] = {"gate", "Over the limit", TABLE_HEADLINE, columns[unit]}
+static const struct table_type table_types[] = {TABLE_TYPE(UNIT_NANOSECONDS),
+                                                TABLE_TYPE(UNIT_COUNT), TABLE_TYPE(UNIT_BYTES)};
+
+enum measure { OWN, TOTAL, EVERYTHING };
+
+/* The means of each side's runs. */
+struct method {
+    const char *key;
+    double own[2];
+    double total[2];
+    double self; /* of both sides together */
+    bool is_applications;
+    bool is_frameworks;
+};
+
+struct judging {
+    struct gate_run *sides[2];
+    double totals[2];
+    double limit;
+    bool has_same_code;
+    struct method *methods;       /* a hash table */
+    const struct method **donors; /* whose weight may have moved to another */
+    struct table *table;
+    const struct cell *doubt; /* the row that came nearest to failing */
+};
+
+static void add_side(struct judging *j, size_t side)
+{
+    double runs = (double)arrlenu(j->sides[side]);
+    for (const struct gate_run *run = j->sides[side]; run < j->sides[side] + (size_t)runs; run++) {
+        j->totals[side] += run->total.weight / runs;
+        for (size_t i = 0; i < shlenu(run->methods); i++) {
+            const struct run_method *found = &run->methods[i].value;
+            const char *key = run->methods[i].key;
+            if (shgeti(j->methods, key) < 0)
+                shputs(j->methods, ((struct method){.key = key,
+                                                    .is_applications = found->is_applications,
+                                                    .is_frameworks = found->is_frameworks}));
+            struct method *method = shgetp(j->methods, key);
+            method->own[side] += found->own.weight / runs;
+            method->self += found->self / runs;
+            method->total[side] += found->total.weight / runs;
+        }
+    }
+}
+
+/* An inlined method still runs by itself until its caller has been optimised. */
+static bool is_only_in(const struct method *method, size_t side)
+{
+    return method->is_applications && method->total[!side] <= method->total[side] / 10;
+}
+
+/* A faster machine takes something from every method, so where speed counts it must be more. */
+static void find_donors(struct judging *j)
+{
+    double kept = gate_minds_speed(j->sides[0]->type) ? 0.8 : 1;
+    for (const struct method *method = j->methods; method < j->methods + shlenu(j->methods);
+         method++) {
+        if (method->is_applications && method->own[1] < method->own[0] * kept &&
+            method->own[0] - method->own[1] >= j->totals[0] / 500)
+            arrput(j->donors, method);
+    }
+}
+
+static bool calls(const struct judging *j, const struct method *caller, const struct method *callee)
+{
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
+            if (gate_run_has_call(&j->sides[side][i], caller->key, callee->key))
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * The other methods that a method is judged together with, so that weight which has only moved
+ * among them is no growth. Inlining moves it between caller and callee, and renaming from a method
+ * that has gone to one that is new. Which of several new ones is which cannot be told.
+ */
+static const struct method **partners_of(const struct judging *j, const struct method *method,
+                                         enum measure measure)
+{
+    const struct method **partners = NULL;
+    bool is_renamed = false;
+    for (size_t i = 0; i < arrlenu(j->donors); i++) {
+        const struct method *donor = j->donors[i];
+        bool has_gone = !j->has_same_code && is_only_in(method, 1) && is_only_in(donor, 0);
+        is_renamed |= has_gone;
+        if (donor != method &&
+            (has_gone || calls(j, donor, method) || (measure == OWN && calls(j, method, donor))))
+            arrput(partners, donor);
+    }
+    for (size_t i = 0; is_renamed && i < shlenu(j->methods); i++) {
+        if (&j->methods[i] != method && is_only_in(&j->methods[i], 1))
+            arrput(partners, &j->methods[i]);
+    }
+    return partners;
+}
+
+static struct observations observe(const struct judging *j, const struct method *method,
+                                   enum measure measure)
+{
+    struct observations observed = {.is_applications = method && method->is_applications};
+    if (method) {
+        const double *weights = measure == OWN ? method->own : method->total;
+        observed.is_own_code = method->self > (weights[0] + weights[1]) / 2;
+    }
+    const struct method **partners = method ? partners_of(j, method, measure) : NULL;
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
+            struct gate_run *run = &j->sides[side][i];
+            struct estimate part = !method          ? run->total
+                                   : measure == OWN ? gate_run_method(run, method->key).own
+                                                    : gate_run_method(run, method->key).total;
+            for (size_t n = 0; n < arrlenu(partners); n++) {
+                struct estimate more = gate_run_method(run, partners[n]->key).own;
+                part = (struct estimate){part.weight + more.weight, part.variance + more.variance};
+            }
+            arrput(observed.sides[side], ((struct observation){part, run}));
+        }
+    }
+    arrfree(partners);
+    return observed;
+}
+
+static uint64_t whole_number(double weight)
+{
+    return weight <= 0 ? 0 : weight < (double)INT64_MAX ? (uint64_t)llround(weight) : INT64_MAX;
+}
+
+static double nearness(const struct cell *row)
+{
+    return (double)row[CHANGE].number / ((double)row[NOISE].number + 1);
+}
+
+/* The method is NULL for everything. Returns its row if it fails. */
+static const struct cell *judge(struct judging *j, const struct method *method,
+                                enum measure measure)
+{
+    static const char *const measures[] = {"own", "total", "everything"};
+    const double *alone = !method ? j->totals : measure == OWN ? method->own : method->total;
+    if (alone[1] <= alone[0] * (1 + j->limit) || alone[1] < REAL_SHARE * j->totals[1])
+        return NULL;
+    struct observations observed = observe(j, method, measure);
+    double before = gate_mean(observed.sides[0]);
+    double after = gate_mean(observed.sides[1]);
+    struct expectation expected = gate_expect(&observed);
+    arrfree(observed.sides[0]);
+    arrfree(observed.sides[1]);
+    /* What the method had, with all that has moved to it from its partners. */
+    double had = fmax(before - (after - alone[1]), 0);
+    double limit = j->limit * had;
+    /* Which caller a piece of work runs under is often up to the thread pool. */
+    double in_total = j->sides[1]->is_parallel ? 0.9 : 0.5;
+    bool has_moved =
+        after - before <= limit || (measure == TOTAL && !is_only_in(method, 1) &&
+                                    j->totals[1] - j->totals[0] < (after - before) * in_total);
+    double allowed = expected.weight + fmax(expected.noise, limit) - before;
+    bool fails = !has_moved && after - before > allowed;
+    struct cell *row = table_add(j->table, TEXTS(fails       ? "failed"
+                                                 : has_moved ? "moved"
+                                                             : "noise",
+                                                 measures[measure], method ? method->key : ""));
+    row[BEFORE].number = whole_number(has_moved ? alone[0] : had);
+    row[AFTER].number = whole_number(alone[1]);
+    row[CHANGE].number = row[AFTER].number - row[BEFORE].number;
+    row[NOISE].number = has_moved ? NOT_KNOWN : whole_number(allowed);
+    if (!fails && !has_moved && (!j->doubt || nearness(row) > nearness(j->doubt)))
+        j->doubt = row;
+    return fails ? row : NULL;
+}
+
+static void add_growth(struct buffer *out, enum unit unit, uint64_t before, uint64_t after)
+{
+    buffer_add_format(out, "from %s to %s", format_weight(unit, before).text,
+                      format_weight(unit, after).text);
+    if (before)
+        buffer_add_format(out, " (%+.0f%%)", 100 * ((double)after / (double)before - 1));
+}
+
+/* Their number is the same in equal runs, as their time is not. Returns whether it failed. */
+static bool judge_compilations(const struct judging *j, struct buffer *out)
+{
+    /* Timers and races reach a few methods in one run and not in the next. */
+    const double least = 25;
+    double counts[2] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < arrlenu(j->sides[side]); i++)
+            counts[side] += j->sides[side][i].first_compilations / (double)arrlenu(j->sides[side]);
+    }
+    if (counts[1] - counts[0] <= fmax(counts[0] * fmax(j->limit, 0.03), least))
+        return false;
+    buffer_add_text(out, "the methods that needed compiling grew ");
+    add_growth(out, UNIT_COUNT, whole_number(counts[0]), whole_number(counts[1]));
+    buffer_add_text(out, ", and ");
+    return true;
+}
+
+/* Names the culprit, and returns whether there is one. */
+static bool judge_methods(struct judging *j, bool total_failed, struct buffer *out)
+{
+    const struct method *grew_most = NULL;
+    const struct cell *culprit = NULL;
+    const struct cell *innermost = NULL;
+    for (const struct method *method = j->methods; method < j->methods + shlenu(j->methods);
+         method++) {
+        const struct cell *own = judge(j, method, OWN);
+        bool has_callees = method->own[0] < method->total[0] || method->own[1] < method->total[1];
+        /* A renamed method's callees are old ones, and are judged by themselves. */
+        bool may_be_renamed = !j->has_same_code && is_only_in(method, 1);
+        const struct cell *total = has_callees && !method->is_frameworks && !may_be_renamed
+                                       ? judge(j, method, TOTAL)
+                                       : NULL;
+        culprit = own && (!culprit || own[CHANGE].number > culprit[CHANGE].number) ? own : culprit;
+        if (total && (!innermost || total[AFTER].number < innermost[AFTER].number))
+            innermost = total;
+        if (!grew_most || method->own[1] - method->own[0] > grew_most->own[1] - grew_most->own[0])
+            grew_most = method;
+    }
+    /* If the total failed, so did every caller up to Main, and they tell nothing. */
+    culprit = culprit || total_failed ? culprit : innermost;
+    if (!culprit && !(total_failed && grew_most))
+        return false;
+    buffer_add_format(out, "%s grew ", culprit ? culprit[FRAME].text : grew_most->key);
+    add_growth(out, j->sides[0]->unit,
+               culprit ? culprit[BEFORE].number : whole_number(grew_most->own[0]),
+               culprit ? culprit[AFTER].number : whole_number(grew_most->own[1]));
+    buffer_add_text(out, ", and ");
+    return true;
+}
+
+static void add_doubt(const struct judging *j, struct buffer *out)
+{
+    enum unit unit = j->sides[0]->unit;
+    const struct cell *row = j->doubt;
+    buffer_add_format(out, ". %s grew by %s, but noise could explain up to %s. %s would tell",
+                      *row[FRAME].text ? row[FRAME].text : "The total",
+                      format_weight(unit, row[CHANGE].number).text,
+                      format_weight(unit, row[NOISE].number).text,
+                      arrlenu(j->sides[0]) + arrlenu(j->sides[1]) > 2
+                          ? "More runs, or longer ones,"
+                          : "Several runs a side, with --versus between them,");
+}
+
+struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit,
+                          bool has_same_code)
+{
+    struct judging j = {.sides = {before, after},
+                        .limit = limit,
+                        .has_same_code = has_same_code,
+                        .table = table_new(&table_types[after->unit])};
+    add_side(&j, 0);
+    add_side(&j, 1);
+    find_donors(&j);
+    struct buffer causes = {0};
+    bool failed = judge(&j, NULL, EVERYTHING);
+    failed |= judge_methods(&j, failed, &causes);
+    failed |= judge_compilations(&j, &causes);
+
+    struct buffer text = {0};
+    buffer_add_format(&text, "%s: %sthe total went ", failed ? "failed" : "passed",
+                      buffer_text(&causes));
+    add_growth(&text, after->unit, whole_number(j.totals[0]), whole_number(j.totals[1]));
+    if (arrlenu(before) + arrlenu(after) > 2)
+        buffer_add_format(&text, ", as means of %zu and %zu runs", arrlenu(before), arrlenu(after));
+    buffer_add_format(&text, "; the limit is %g%%", 100 * limit);
+    bool is_in_doubt = !failed && j.doubt;
+    if (is_in_doubt)
+        add_doubt(&j, &text);
+    table_sort(j.table, CHANGE, true);
+    buffer_free(&causes);
+    arrfree(j.donors);
+    shfree(j.methods);
+    return (struct verdict){failed, is_in_doubt, buffer_take(&text), j.table};
+}

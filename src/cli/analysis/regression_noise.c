@@ -1,0 +1,213 @@
+/*
+ * Four things make equal runs differ: sampling; the machine's speed, which changes all methods
+ * alike; its caches and the JIT's timing, which change each by itself; and other programs, which
+ * stretch whatever is timed by the clock. One run a side shows only the first and the last, so the
+ * others are taken to be as on a shared machine. Each further run replaces some of that assumption
+ * with the spread that is really there.
+ */
+#include "cli/analysis/regression_noise.h"
+
+#include "cli/support/memory.h"
+#include "shared/base/clock.h"
+
+#include <math.h>
+
+/* In standard deviations. Several methods are judged at once, so the usual two would not do. */
+#define CERTAINTY 3.0
+
+/* If the rest of the program got faster by more than this, it was improved. */
+#define FASTEST_MACHINE 0.9
+
+/* A trace or an old recording does not tell its load, so it may have been this much worse. */
+#define UNKNOWN_STRETCH 4.0
+
+/* Of a method whose speed depends on the caches and the allocator. */
+#define MEMORY_DEVIATION 0.15
+
+/* How many runs' worth of evidence the assumptions count for. */
+#define ASSUMED_RUNS 2.0
+
+/* The deviations are of the logarithm of a ratio between two runs. */
+struct noise_model {
+    const struct view_type *type;
+    double speed;         /* the deviation that all methods share */
+    double own;           /* and that of each by itself */
+    double own_by_load;   /* is added to that, times the logarithm of the stretch */
+    double load_power;    /* a weight grows with this power of the stretch */
+    double least;         /* the growth that any method may have, in the view's unit */
+    double least_by_load; /* the same grows with this power of the stretch */
+    double least_share;   /* or as a share of the whole */
+    bool goes_by_shares;  /* the rest of the program tells the machine's speed */
+};
+
+#define MS ((double)NS_PER_MS)
+
+/* A view that is not here is exact. */
+/* clang-format off */
+static const struct noise_model models[] = {
+    {&cpu_view,       0.13, 0.04, 0,    0,   100 * MS, 0.2, 0.06, true},
+    {&calls_view,     0.13, 0.04, 0.1,  1,   100 * MS, 1,   0.06, true},
+    {&wall_view,      0.13, 0.04, 0.06, 1,   100 * MS, 1,   0.06, false},
+    {&jit_view,       0.2,  0.1,  0.1,  1.3, 100 * MS, 1.3, 0.1,  false},
+    {&locks_view,     0.15, 0.1,  0.2,  1.5, 60 * MS,  1.3, 0.1,  false},
+    {&gc_view,        0,    0.05, 0,    0,   2,        0,   0.15, false},
+    {&alloc_view,     0,    0.02, 0,    0,   50000,    0,   0.02, false},
+    {&live_view,      0,    0.03, 0,    0,   500000,   0,   0.05, false},
+    {&heap_view,      0,    0.01, 0,    0,   50000,    0,   0.02, false},
+    {&callbacks_view, 0,    0.1,  0,    0,   600,      0,   0.1,  false},
+    {&events_view,    0,    0.1,  0,    0,   600,      0,   0.1,  false},
+};
+/* clang-format on */
+
+static struct noise_model model_of(const struct view_type *type)
+{
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        if (models[i].type == type)
+            return models[i];
+    }
+    return (struct noise_model){0};
+}
+
+bool gate_minds_speed(const struct view_type *type)
+{
+    return model_of(type).speed > 0;
+}
+
+/* The means of a side's runs. */
+struct means {
+    double runs;
+    double part;
+    double rest;
+    double variance;
+    double stretch;
+    bool is_parallel;
+};
+
+static double rest_of(struct observation one)
+{
+    return fmax(one.run->total.weight - one.part.weight, 0);
+}
+
+static struct means means_of(const struct observation *side, double unknown_stretch)
+{
+    struct means means = {.runs = (double)arrlenu(side)};
+    for (size_t i = 0; i < arrlenu(side); i++) {
+        means.part += side[i].part.weight / means.runs;
+        means.rest += rest_of(side[i]) / means.runs;
+        means.variance += side[i].part.variance / means.runs;
+        means.stretch +=
+            (side[i].run->stretch > 0 ? side[i].run->stretch : unknown_stretch) / means.runs;
+        means.is_parallel |= side[i].run->is_parallel;
+    }
+    return means;
+}
+
+double gate_mean(const struct observation *side)
+{
+    return means_of(side, 1).part;
+}
+
+static double square(double x)
+{
+    return x * x;
+}
+
+/*
+ * How far the rest of the program is believed about the machine's speed, from 0 to 1: the slope of
+ * the part's noise on the rest's. A rest that is small tells little, so a program with one hot
+ * method is judged by its plain weight.
+ */
+static double trust_in_rest(const struct noise_model *model, double part, double rest,
+                            double sampling, double least)
+{
+    double shared = square(model->speed) - sampling / (part * rest);
+    double all = square(model->speed) + square(model->own) +
+                 (sampling + square(least / CERTAINTY)) / square(rest);
+    return fmax(shared, 0) / all;
+}
+
+/* The sum of the squares by which a side's runs differ, once each is put at the side's speed. */
+static double spread_of(const struct observation *side, struct means means, double trust)
+{
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < arrlenu(side); i++) {
+        double rest = rest_of(side[i]);
+        double weight = side[i].part.weight * (rest > 0 ? pow(means.rest / rest, trust) : 1);
+        sum += weight;
+        squares += square(weight);
+    }
+    return squares - square(sum) / means.runs;
+}
+
+/*
+ * CPU samples are scarce, so there one false alarm in 50 is shared out among the methods by their
+ * weights, which lets the heaviest be judged most finely.
+ */
+static double certainty_of_sampling(const struct view_type *type, double share)
+{
+    const double most = 4;
+    return type == &cpu_view ? fmin(2.2 - 0.32 * log(share), most) : most;
+}
+
+/*
+ * From 0 to 1, how much of MEMORY_DEVIATION to assume. Threads that run side by side get in each
+ * other's way in the framework. Any method may wait for memory, but assuming so of the heaviest
+ * would let the regressions that matter most pass.
+ */
+static double doubt_of_memory(const struct observations *observed, struct means before,
+                              struct means after)
+{
+    const double light = 0.29;
+    const double heavy = 0.34;
+    double share = before.part / fmax(before.part + before.rest, 1);
+    if ((before.is_parallel || after.is_parallel) && !observed->is_own_code)
+        return 1;
+    return fmin(fmax((heavy - share) / (heavy - light), 0), 1);
+}
+
+struct expectation gate_expect(const struct observations *observed)
+{
+    struct noise_model model = model_of(observed->sides[0]->run->type);
+    struct means before = means_of(observed->sides[0], 1);
+    struct means after = means_of(observed->sides[1], UNKNOWN_STRETCH);
+    double part = (before.part + after.part) / 2;
+    double rest = (before.rest + after.rest) / 2;
+    double sampling = before.variance / before.runs + after.variance / after.runs;
+    double load = log(fmax(before.stretch, after.stretch));
+    double least_of_whole = model.load_power > 0
+                                ? model.least_share * (1 + load) * (after.part + after.rest)
+                                : model.least_share * (before.part + before.rest);
+    double least = fmax(model.least * (observed->is_applications ? 1 : 3) *
+                            pow(after.stretch, model.least_by_load),
+                        least_of_whole);
+    model.own += model.own_by_load * load;
+    if (model.speed > 0)
+        model.own = fmax(model.own, MEMORY_DEVIATION * doubt_of_memory(observed, before, after));
+
+    bool has_rest = model.goes_by_shares && before.rest > 0 && after.rest > 0;
+    double trust = has_rest ? trust_in_rest(&model, part, rest, sampling, least) : 0;
+    double by_rest = has_rest ? fmax(after.rest / before.rest, FASTEST_MACHINE) : 1;
+    double by_load = pow(fmax(after.stretch / before.stretch, 1), model.load_power);
+    double expected = before.part * pow(by_rest, trust) * pow(by_load, 1 - trust);
+
+    /* A sample that falls to the part is one that the rest lacks. */
+    double leverage = has_rest ? 1 + trust * part / rest : 1;
+    double deviation = hypot((1 - trust) * model.speed, model.own * hypot(1, trust));
+    double machine = fmax(expected * expm1(CERTAINTY * deviation), least);
+    double freedom = before.runs + after.runs - 2;
+    if (freedom > 0 && model.type) {
+        double spread = (spread_of(observed->sides[0], before, trust) +
+                         spread_of(observed->sides[1], after, trust)) /
+                        freedom;
+        spread -= square(leverage) * (before.variance + after.variance) / 2;
+        /* A spread from few runs is uncertain itself, as in Student's test. */
+        double measured = square(CERTAINTY + 4 / freedom) * 2 * fmax(spread, 0);
+        machine = sqrt((ASSUMED_RUNS * square(machine) + freedom * measured) /
+                       (ASSUMED_RUNS + freedom) * (1 / before.runs + 1 / after.runs) / 2);
+    }
+    double chance =
+        certainty_of_sampling(model.type, part / (part + rest)) * sqrt(sampling) * leverage;
+    /* Each has a margin of its own, which leaves room for the other. */
+    return (struct expectation){expected, fmax(chance, machine)};
+}

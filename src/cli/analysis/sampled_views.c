@@ -1,0 +1,280 @@
+/* The CPU and wall-clock views. */
+#include "cli/analysis/stack_mapper.h"
+#include "cli/analysis/view.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
+
+#include <inttypes.h>
+
+/* Sums over the selected processes, before any other filter. */
+struct totals {
+    uint64_t samples;
+    uint64_t sampled;
+    uint64_t running;
+    uint64_t lost;
+    uint64_t used_before_agent;
+    uint64_t used_since;
+    uint64_t selected;
+    uint64_t period;
+    uint64_t hz_asked;
+    bool is_from_trace;
+};
+
+struct thread_tally {
+    bool selected;
+    uint32_t roots[STATE_WAITING + 1];
+    struct view_thread row;
+};
+
+static bool is_wall(const struct view *view)
+{
+    return strcmp(view->name, wall_view.name) == 0;
+}
+
+/* The runtime's sampler knows only whether a thread is in managed code. */
+static char *state_root(const struct recorded_process *process, enum thread_state state)
+{
+    if (process->is_from_trace)
+        return xstrdup(state == STATE_RUNNING ? "[managed code]" : "[native code or waiting]");
+    return xformat("[%s]", thread_state_name(state));
+}
+
+static struct thread_tally *prepare_threads(struct view *view, const struct selection *selection,
+                                            const struct recorded_process *process)
+{
+    struct thread_tally *tallies = xcalloc(arrlenu(process->threads), sizeof(*tallies));
+    for (size_t i = 0; i < arrlenu(process->threads); i++) {
+        const struct recorded_thread *thread = &process->threads[i];
+        tallies[i].selected = selection_has_thread(selection, thread);
+        tallies[i].row = (struct view_thread){.process = process, .thread = thread};
+        uint32_t root = view_thread_root(view, selection, thread);
+        for (enum thread_state state = STATE_RUNNING; state <= STATE_WAITING; state++)
+            tallies[i].roots[state] =
+                is_wall(view) ? view_add_root(view, root, state_root(process, state)) : root;
+    }
+    return tallies;
+}
+
+struct sample_reader {
+    struct view *view;
+    const struct selection *selection;
+    struct totals *totals;
+    struct thread_tally *threads;
+    struct stack_mapper mapper;
+};
+
+struct amount {
+    uint64_t count;
+    uint64_t time;
+};
+
+static void add(struct sample_reader *reader, struct recorded_sample sample, struct amount all,
+                struct amount in_time)
+{
+    const struct selection *selection = reader->selection;
+    struct thread_tally *thread = &reader->threads[sample.thread - 1];
+    unsigned traits = reader->mapper.traits[sample.node];
+    reader->totals->samples += all.count;
+    reader->totals->sampled += all.time;
+    reader->totals->running += sample.state == STATE_RUNNING ? all.time : 0;
+    if (!thread->selected || (selection->hidden_states >> sample.state & 1) || !in_time.count ||
+        !traits_pass(selection, traits))
+        return;
+    uint64_t weight = selection->by_count ? in_time.count : in_time.time;
+    uint32_t node = stack_mapper_place(&reader->mapper, thread->roots[sample.state], sample.node);
+    if (node == PROFILE_ROOT)
+        return;
+    view_weigh(reader->view, &thread->row, node,
+               recording_elapsed(reader->view->recording, sample.time), weight);
+    thread->row.weight += weight;
+    thread->row.running += sample.state == STATE_RUNNING ? weight : 0;
+    reader->totals->selected += in_time.time;
+    view_count(reader->view, traits, in_time.count);
+}
+
+/* How many of a run's samples, counted from its last, lie in one slice. */
+static uint64_t count_in_slice(const struct view *view, uint64_t last, uint64_t period,
+                               uint64_t count)
+{
+    if (view->slice <= EXACT_TIMES || last < view->slice ||
+        last > recording_elapsed(view->recording, view->recording->end_time))
+        return count;
+    uint64_t within = last % view->slice / period + 1;
+    return within < count ? within : count;
+}
+
+static void add_recorded(struct sample_reader *reader, const struct sample_series *series)
+{
+    enum { AHEAD = 16 };
+    for (size_t i = 0; i < arrlenu(series->samples); i++) {
+        if (view_excess_of(reader->view, reader->selection))
+            return;
+        if (i + AHEAD < arrlenu(series->samples))
+            stack_mapper_expect(&reader->mapper, series->samples[i + AHEAD].node);
+        struct recorded_sample sample = series->samples[i];
+        /* A wall-clock entry is a run of equal samples. A CPU one is one sample, however late. */
+        uint64_t count = is_wall(reader->view) ? sample.periods : 1;
+        uint64_t each = is_wall(reader->view) ? series->period : sample.periods * series->period;
+        for (uint64_t part; count; count -= part, sample.time -= part * series->period) {
+            uint64_t last = recording_elapsed(reader->view->recording, sample.time);
+            part = count_in_slice(reader->view, last, series->period, count);
+            uint64_t passed =
+                time_filter_count(&reader->selection->times, last, series->period, part);
+            add(reader, sample, (struct amount){part, part * each},
+                (struct amount){passed, passed * each});
+        }
+    }
+}
+
+static void add_imported(struct sample_reader *reader, const struct recorded_tally *tallies)
+{
+    for (size_t i = 0; i < arrlenu(tallies); i++) {
+        const struct recorded_tally *sum = &tallies[i];
+        if (sum->kind != (is_wall(reader->view) ? TALLY_THREAD_TIME : TALLY_CPU_TIME) ||
+            !sum->thread)
+            continue;
+        struct amount all = {sum->count, sum->duration};
+        bool passes = time_filter_has(&reader->selection->times,
+                                      recording_elapsed(reader->view->recording, sum->time));
+        add(reader,
+            (struct recorded_sample){
+                .time = sum->time, .thread = sum->thread, .node = sum->node, .state = sum->detail},
+            all, passes ? all : (struct amount){0});
+    }
+}
+
+static void add_samples(struct view *view, const struct selection *selection,
+                        struct view_process *row, const struct sample_series *series,
+                        struct totals *totals)
+{
+    const struct recorded_process *process = row->process;
+    struct sample_reader reader = {
+        view, selection, totals, prepare_threads(view, selection, process), {0}};
+    stack_mapper_init(&reader.mapper, process, selection, &view->profile);
+    add_recorded(&reader, series);
+    add_imported(&reader, process->events.tallies);
+    for (size_t i = 0; i < arrlenu(process->threads); i++) {
+        struct view_thread thread = reader.threads[i].row;
+        thread.running = process->is_from_trace && is_wall(view) ? NOT_KNOWN : thread.running;
+        row->weight += thread.weight;
+        if (thread.weight)
+            arrput(view->threads, thread);
+    }
+    stack_mapper_free(&reader.mapper);
+    free(reader.threads);
+}
+
+static struct totals add_processes(struct view *view, const struct selection *selection)
+{
+    struct totals totals = {0};
+    for (size_t i = 0; i < arrlenu(view->processes); i++) {
+        const struct recorded_process *process = view->processes[i].process;
+        const struct sample_series *series = is_wall(view) ? &process->wall : &process->cpu;
+        add_samples(view, selection, &view->processes[i], series, &totals);
+        view->lost_samples += series->periods_lost;
+        totals.lost += series->periods_lost * series->period;
+        totals.used_before_agent += process->resumes ? 0 : process->first.cpu;
+        if (process->last.cpu > process->first.cpu)
+            totals.used_since += process->last.cpu - process->first.cpu;
+        if (series->period) {
+            totals.period = series->period;
+            totals.hz_asked = series->hz_asked;
+            totals.is_from_trace = process->is_from_trace;
+        }
+    }
+    return totals;
+}
+
+static uint64_t rate_of(const struct totals *totals)
+{
+    return totals->period ? (NS_PER_S + totals->period / 2) / totals->period : 0;
+}
+
+/* Takes ownership of `remark`. */
+static void describe(struct view *view, const struct totals *totals, const char *label,
+                     char *remark)
+{
+    char *rate =
+        totals->is_from_trace ? xstrdup("") : xformat(" at %" PRIu64 " Hz", rate_of(totals));
+    view_add_fact(view, label,
+                  xformat("%s sampled (%s sample%s%s); %s", format_duration(totals->sampled).text,
+                          format_count(totals->samples).text, plural(totals->samples), rate,
+                          remark));
+    free(rate);
+    free(remark);
+    if (view->samples != totals->samples)
+        view_add_fact(
+            view, "Selected",
+            xformat("%s (%s sample%s), which is %s of it; shares below are of the selection",
+                    format_duration(totals->selected).text, format_count(view->samples).text,
+                    plural(view->samples), format_share(totals->selected, totals->sampled).text));
+    if (view->samples == 0)
+        view_add_note(
+            view, xstrdup(totals->samples
+                              ? "No sample passes the filters."
+                              : "No samples: the process was idle, or the recording too short."));
+}
+
+static void note_unsampled_time(struct view *view, const struct totals *totals)
+{
+    /* A few periods either way are chance. */
+    uint64_t seen = totals->sampled + totals->lost;
+    uint64_t missing = totals->used_since > seen ? totals->used_since - seen : 0;
+    if (missing > totals->used_since / 20 && missing > 10 * totals->period)
+        view_add_note(view,
+                      xformat("%s of the CPU time (%s) is in no sample. Threads that live for only "
+                              "milliseconds, or that block all signals, escape sampling.",
+                              format_share(missing, totals->used_since).text,
+                              format_duration(missing).text));
+}
+
+static void fill_cpu(struct view *view, const struct selection *selection)
+{
+    struct totals totals = add_processes(view, selection);
+    if (totals.is_from_trace) {
+        describe(view, &totals, "CPU time", xstrdup("by the kernel"));
+        return;
+    }
+    describe(view, &totals, "CPU time",
+             xformat("the kernel counted %s, and %s before",
+                     format_duration(totals.used_since).text,
+                     format_duration(totals.used_before_agent).text));
+    if (rate_of(&totals) < totals.hz_asked)
+        view_add_note(view,
+                      xformat("%" PRIu64 " Hz was asked for, but this kernel's tick allows %" PRIu64
+                              " Hz. Times are right for the rate reached.",
+                              totals.hz_asked, rate_of(&totals)));
+    note_unsampled_time(view, &totals);
+}
+
+static void fill_wall(struct view *view, const struct selection *selection)
+{
+    struct totals totals = add_processes(view, selection);
+    if (totals.is_from_trace) {
+        describe(view, &totals, "Thread time",
+                 xstrdup("summed over threads; this is not CPU time"));
+        view_add_note(
+            view,
+            xstrdup(
+                "The runtime's sampler counts every managed thread, running or not, and can stop "
+                "one only at a safe point, so short methods' time goes to their callers."));
+        return;
+    }
+    describe(view, &totals, "Wall time",
+             xformat("summed over threads, which were running or ready to for %s of it",
+                     format_duration(totals.running).text));
+}
+
+static bool has_cpu(const struct recorded_process *process)
+{
+    return process->cpu.period;
+}
+
+static bool has_wall(const struct recorded_process *process)
+{
+    return process->wall.period;
+}
+
+const struct view_type cpu_view = {"cpu", has_cpu, fill_cpu};
+const struct view_type wall_view = {"wall", has_wall, fill_wall};

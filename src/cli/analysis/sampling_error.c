@@ -1,0 +1,76 @@
+/*
+ * Both estimates are half the sum of the squared differences between neighbours. Those between
+ * single samples suit long stretches, and those between blocks suit work that repeats quickly.
+ */
+#include "cli/analysis/sampling_error.h"
+
+#include "cli/support/memory.h"
+
+#include <math.h>
+
+enum { BLOCK = 8, LEAST_BLOCKS = 40 };
+
+struct thread_order {
+    uint32_t last_node;
+    size_t samples;
+    uint32_t sites[2 * BLOCK]; /* of the last two blocks, in either order */
+};
+
+static void compare_samples(const struct profile *profile, const uint32_t *sites, uint32_t from,
+                            uint32_t to, struct sampling_errors *errors)
+{
+    if (sites[from] != sites[to]) {
+        errors->own[sites[from]] += 0.5;
+        errors->own[sites[to]] += 0.5;
+    }
+    while (from != to) {
+        uint32_t *deeper = profile->nodes[from].depth > profile->nodes[to].depth ? &from : &to;
+        errors->total[profile->nodes[*deeper].frame] += 0.5;
+        *deeper = profile->nodes[*deeper].parent;
+    }
+}
+
+/* A site's squared difference is the sum, over each pair of its samples, of their signs' product.
+ */
+static void compare_blocks(const uint32_t sites[2 * BLOCK], double *variances)
+{
+    for (int i = 0; i < 2 * BLOCK; i++) {
+        for (int n = 0; n < 2 * BLOCK; n++) {
+            if (sites[i] == sites[n])
+                variances[sites[i]] += i / BLOCK == n / BLOCK ? 0.5 : -0.5;
+        }
+    }
+}
+
+struct sampling_errors sampling_errors_of(const struct profile *profile, const uint32_t *sites)
+{
+    size_t frames = arrlenu(profile->frames);
+    struct sampling_errors errors = {xcalloc(frames, sizeof(double)),
+                                     xcalloc(frames, sizeof(double))};
+    double *by_blocks = xcalloc(frames, sizeof(double));
+    size_t blocks = 0;
+    struct idmap threads = {0};
+    for (size_t i = 0; i < arrlenu(profile->moments); i++) {
+        struct profile_moment moment = profile->moments[i];
+        uint64_t key = idmap_pair(moment.pid, moment.tid) + 1;
+        if (!idmap_get(&threads, key))
+            must(idmap_put(&threads, key, (uintptr_t)xcalloc(1, sizeof(struct thread_order))));
+        struct thread_order *thread = (struct thread_order *)(uintptr_t)idmap_get(&threads, key);
+        if (thread->samples)
+            compare_samples(profile, sites, thread->last_node, moment.node, &errors);
+        thread->last_node = moment.node;
+        thread->sites[thread->samples++ % COUNT_OF(thread->sites)] = sites[moment.node];
+        if (thread->samples % BLOCK == 0 && thread->samples > BLOCK) {
+            compare_blocks(thread->sites, by_blocks);
+            blocks++;
+        }
+    }
+    /* Short threads have no blocks, and their samples are taken to be like the others'. */
+    size_t samples = arrlenu(profile->moments);
+    for (size_t i = 0; blocks >= LEAST_BLOCKS && blocks * BLOCK > samples / 2 && i < frames; i++)
+        errors.own[i] =
+            fmin(errors.own[i], by_blocks[i] * (double)samples / (double)(blocks * BLOCK));
+    idmap_free_with_values(&threads);
+    free(by_blocks);
+    return errors;
+}

@@ -1,0 +1,24 @@
+/* The threads of a snapshot, with those that stand in the same place put together. */
+#ifndef CORSCOPE_CLI_ANALYSIS_THREAD_GROUPS_H
+#define CORSCOPE_CLI_ANALYSIS_THREAD_GROUPS_H
+
+#include "cli/analysis/profile.h"
+#include "cli/recording/recording.h"
+
+struct thread_group {
+    enum thread_state state;
+    uint32_t node; /* the leaf, in `stacks` */
+    bool managed;  /* some frame is */
+    struct recorded_thread *threads;
+};
+
+struct thread_groups {
+    const struct recorded_process *process;
+    struct profile stacks;
+    struct thread_group *groups; /* running ones first, then managed ones, then the rest */
+};
+
+void thread_groups_build(struct thread_groups *groups, const struct recorded_process *process);
+void thread_groups_free(struct thread_groups *groups);
+
+#endif

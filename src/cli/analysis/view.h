@@ -1,0 +1,136 @@
+/* A profile, with what a reader must know to trust it. It points into its recording. */
+#ifndef CORSCOPE_CLI_ANALYSIS_VIEW_H
+#define CORSCOPE_CLI_ANALYSIS_VIEW_H
+
+#include "cli/analysis/profile.h"
+#include "cli/analysis/selection.h"
+#include "cli/analysis/table.h"
+#include "cli/support/text.h"
+
+enum unit { UNIT_NANOSECONDS, UNIT_COUNT, UNIT_BYTES };
+
+enum view_excess { EXCESS_NONE, EXCESS_NODES, EXCESS_MOMENTS };
+
+struct view_fact {
+    const char *label;
+    char *text;
+};
+
+struct view_process {
+    const struct recorded_process *process;
+    uint64_t weight;
+};
+
+struct view_thread {
+    const struct recorded_process *process;
+    const struct recorded_thread *thread;
+    uint64_t weight;
+    uint64_t running; /* the part of the weight in which it was not waiting, or NOT_KNOWN */
+};
+
+struct view {
+    const char *name;
+    const struct recording *recording;
+    struct profile profile;
+    uint64_t length;                /* of the recorded time that was selected */
+    uint64_t slice;                 /* of its moments, as in a time_filter; zero if it has none */
+    struct view_process *processes; /* these two are heaviest first */
+    struct view_thread *threads;
+
+    struct table **tables; /* a view of samples has none */
+
+    uint64_t samples; /* or events */
+    uint64_t lost_samples;
+    bool may_have_lost; /* others, which no one counted */
+    uint64_t truncated_samples;
+    uint64_t unknown_samples;
+    char *fault; /* if it is set, it says why the view must not be shown */
+
+    struct view_fact *facts; /* the first is about the recording */
+    char **notes;            /* warnings, which every report shows */
+    size_t shared_notes;     /* how many of the first are about the recording */
+    enum view_excess excess; /* over its selection's limits. If so, it can only be freed. */
+    enum unit unit;
+    bool is_comparison;  /* its profile is a profile_pair() of before and after */
+    bool is_lower_bound; /* its total and its weights are, and a note says why */
+    bool complete;
+};
+
+struct view_type {
+    const char *name;
+    /* NULL for a view of events, which is there if the collector of its name ran. */
+    bool (*is_in)(const struct recorded_process *process);
+    /* Adds the samples of the selected processes, and its own facts and notes. */
+    void (*fill)(struct view *view, const struct selection *selection);
+};
+
+/* In order of preference. Each is a NAME_view. */
+/* clang-format off */
+#define EACH_VIEW(X, AND, OR) \
+    X(cpu) AND X(wall) AND X(live) AND X(alloc) AND X(heap) AND X(exceptions) AND X(gc) AND X(jit) \
+    AND X(locks) AND X(calls) AND X(callbacks) OR X(events)
+/* clang-format on */
+
+#define DECLARE_VIEW(name) extern const struct view_type name##_view;
+EACH_VIEW(DECLARE_VIEW, , )
+
+#define VIEW_NAMES EACH_VIEW(QUOTED, ", ", " or ")
+#define VIEW_WORDS EACH_VIEW(QUOTED, " ", " ")
+
+/* Up to a NULL. */
+extern const struct view_type *const view_types[];
+
+/* NULL if there is no such view. */
+const struct view_type *view_type_named(const char *name);
+
+bool view_type_is_in_process(const struct view_type *type, const struct recorded_process *process);
+
+/* Whether any process collected it. */
+bool view_type_is_in(const struct view_type *type, const struct recording *recording);
+
+/* The first that was collected, or the CPU view if none was. */
+const struct view_type *view_type_default(const struct recording *recording);
+
+void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
+                const struct selection *selection);
+void view_free(struct view *view);
+
+enum view_excess view_excess_of(const struct view *view, const struct selection *selection);
+
+/* These take ownership of the text. */
+void view_add_fact(struct view *view, const char *label, char *text);
+void view_add_note(struct view *view, char *text);
+
+/* Call it once. Returns the tables, in the order of their types. */
+struct table **view_add_tables(struct view *view, const struct table_type *types, size_t count);
+
+/* A node for a thread or a state under `parent`. Takes ownership of the name. */
+uint32_t view_add_root(struct view *view, uint32_t parent, char *name);
+
+/* Where the thread's stacks start. */
+uint32_t view_thread_root(struct view *view, const struct selection *selection,
+                          const struct recorded_thread *thread);
+
+/* Adds to a node's self weight. The time counts from the recording's start. */
+void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node, uint64_t time,
+                uint64_t weight);
+
+/* NULL if it has no such table. */
+const struct table *view_table(const struct view *view, const char *key);
+
+/* Counts samples or events whose stack has these traits. */
+void view_count(struct view *view, unsigned traits, uint64_t count);
+
+/* Makes its weights bytes, unless counts were asked for. */
+void view_weigh_bytes(struct view *view);
+
+/* Whether the process's part of this view comes from EventPipe, and not from the agent. */
+bool view_is_from_trace(const struct view *view, const struct recorded_process *process);
+
+/* For a view of events. */
+bool view_was_attached(const struct view *view);
+
+const char *unit_name(enum unit unit);
+struct short_text format_weight(enum unit unit, uint64_t weight);
+
+#endif

@@ -1,0 +1,161 @@
+#include "cli/analysis/waits.h"
+
+#include "cli/support/memory.h"
+
+#define THREADING "System.Threading."
+
+static const char *const primitives[][2] = {
+    {THREADING "Monitor.Wait", "Monitor.Wait"},
+    {THREADING "Condition.Wait", "Monitor.Wait"},
+    {THREADING "Lock.Wait", "Monitor.Wait"},
+    {THREADING "Lock.", "Lock"},
+    {THREADING "Thread.Join", "Thread.Join"},
+    {THREADING "ManualResetEventSlim.", "ManualResetEventSlim"},
+    {THREADING "SemaphoreSlim.", "SemaphoreSlim"},
+    {THREADING "ReaderWriterLockSlim.", "ReaderWriterLockSlim"},
+    {THREADING "CountdownEvent.", "CountdownEvent"},
+    {THREADING "Barrier.", "Barrier"},
+    {THREADING "Tasks.Task.SpinThenBlockingWait", "Task"},
+    {THREADING "Tasks.Task.InternalWait", "Task"},
+    {THREADING "Tasks.Task.Wait", "Task"},
+    {"System.Collections.Concurrent.BlockingCollection<", "BlockingCollection"},
+    /* These only lie between the others. */
+    {THREADING "Monitor.", NULL},
+    {THREADING "WaitHandle.", NULL},
+    {THREADING "ObjectHeader.", NULL},
+};
+
+static uint32_t caller_of(const struct event_reader *reader, uint32_t node)
+{
+    return reader->process->nodes[node - 1].parent;
+}
+
+/* Returns the first node above the primitives, and names the outermost of them if there is one. */
+static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node, const char **kind)
+{
+    for (; node; node = caller_of(reader, node)) {
+        struct span name = span_of_string(event_reader_frame(reader, node));
+        size_t i = 0;
+        while (i < COUNT_OF(primitives) && !span_starts_with(name, primitives[i][0]))
+            i++;
+        if (i == COUNT_OF(primitives))
+            break;
+        *kind = primitives[i][1] ? primitives[i][1] : *kind;
+    }
+    return node;
+}
+
+/* Since .NET 11 a Monitor waits inside a Lock, and may leave no frame of its own. */
+static const char *lock_kind(const struct event_reader *reader, const struct recorded_tally *tally)
+{
+    struct span leaf = span_of_string(event_reader_frame(reader, tally->node));
+    if (!span_starts_with(leaf, THREADING "Lock."))
+        return "Monitor";
+    if (tally->subject)
+        return strcmp(events_name(reader->events, tally->subject), THREADING "Lock") == 0
+                   ? "Lock"
+                   : "Monitor";
+    return strtoul(reader->process->runtime_version, NULL, 10) < FIRST_WITH_MANAGED_MONITORS
+               ? "Lock"
+               : "Monitor or Lock";
+}
+
+const char *wait_kind(const struct event_reader *reader, const struct recorded_tally *tally)
+{
+    const char *kind = "wait handle";
+    if (tally->kind == TALLY_CONTENTION)
+        return lock_kind(reader, tally);
+    pass_primitives(reader, tally->node, &kind);
+    return kind;
+}
+
+const char *wait_site(const struct event_reader *reader, uint32_t node)
+{
+    const char *kind = NULL;
+    uint32_t caller = pass_primitives(reader, node, &kind);
+    return event_reader_site(reader, caller ? caller : node);
+}
+
+static bool is_in_pool(const struct event_reader *reader, uint32_t node)
+{
+    while (node && !span_starts_with(span_of_string(event_reader_frame(reader, node)),
+                                     THREADING "PortableThreadPool.WorkerThread."))
+        node = caller_of(reader, node);
+    return node;
+}
+
+struct life {
+    uint64_t start;
+    uint64_t end;
+};
+
+static struct life *find_lives(const struct recorded_process *process)
+{
+    struct life *lives = xcalloc(arrlenu(process->threads) + 1, sizeof(*lives));
+    for (size_t id = 0; id <= arrlenu(process->threads); id++)
+        lives[id] = (struct life){process->first.time, process->last.time};
+    for (size_t i = 0; i < arrlenu(process->events.tallies); i++) {
+        const struct recorded_tally *tally = &process->events.tallies[i];
+        if (tally->kind == TALLY_THREAD_START)
+            lives[tally->thread].start = tally->time;
+        else if (tally->kind == TALLY_THREAD_END)
+            lives[tally->thread].end = tally->time;
+    }
+    return lives;
+}
+
+/* A method has a stack for each of its tiers, so a place goes by the name of its method. */
+static uint64_t place_of(const struct event_reader *reader, const struct recorded_tally *tally)
+{
+    const char *site = wait_site(reader, tally->node);
+    return hash_bytes(tally->thread, site, strcspn(site, "(")) | 1;
+}
+
+static bool may_be_idle(const struct event_reader *reader, const struct recorded_tally *tally)
+{
+    return tally->kind == TALLY_WAIT && !is_in_pool(reader, tally->node) &&
+           strcmp(wait_kind(reader, tally), "ReaderWriterLockSlim") != 0;
+}
+
+void idle_places_find(struct idle_places *idle, const struct event_reader *reader)
+{
+    const struct recorded_tally *tallies = reader->events->tallies;
+    struct life *lives = find_lives(reader->process);
+    struct idmap time_by_place = {0};
+    struct idmap place_by_stack = {0};
+    for (size_t i = 0; i < arrlenu(tallies); i++) {
+        if (!may_be_idle(reader, &tallies[i]))
+            continue;
+        uint64_t place = place_of(reader, &tallies[i]);
+        /* Many short waits for a semaphore are contention. One long one is not. */
+        bool at_semaphore = strcmp(wait_kind(reader, &tallies[i]), "SemaphoreSlim") == 0;
+        uint64_t time = idmap_get(&time_by_place, place);
+        time = !at_semaphore               ? time + tallies[i].duration
+               : tallies[i].longest > time ? tallies[i].longest
+                                           : time;
+        must(!time || idmap_put(&time_by_place, place, time));
+        must(idmap_put(&place_by_stack, idmap_pair(tallies[i].thread + 1, tallies[i].node), place));
+    }
+    *idle = (struct idle_places){0};
+    for (size_t i = 0; i < arrlenu(tallies); i++) {
+        uint64_t stack = idmap_pair(tallies[i].thread + 1, tallies[i].node);
+        struct life life = lives[tallies[i].thread];
+        uint64_t time = idmap_get(&time_by_place, idmap_get(&place_by_stack, stack));
+        if (time && life.start + 2 * time > life.end)
+            must(idmap_put(&idle->places, stack, true));
+    }
+    idmap_free(&time_by_place);
+    idmap_free(&place_by_stack);
+    free(lives);
+}
+
+bool idle_places_have(const struct idle_places *idle, const struct recorded_tally *tally)
+{
+    return tally->kind == TALLY_WAIT &&
+           idmap_get(&idle->places, idmap_pair(tally->thread + 1, tally->node));
+}
+
+void idle_places_free(struct idle_places *idle)
+{
+    idmap_free(&idle->places);
+}

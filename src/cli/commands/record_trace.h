@@ -1,0 +1,30 @@
+/* The traces in a recording: the events of --providers, and what stands in for the agent. */
+#ifndef CORSCOPE_CLI_COMMANDS_RECORD_TRACE_H
+#define CORSCOPE_CLI_COMMANDS_RECORD_TRACE_H
+
+#include "cli/commands/trace_options.h"
+#include "cli/target/writer.h"
+
+/* The caller sets the first three, and zeros the rest. It must not move. */
+struct record_trace {
+    const struct trace_choice *choice;
+    const char *collectors; /* the agent's settings */
+    struct writer *writer;
+
+    struct trace_plan plan;
+    unsigned views;
+    char *why_no_agent;
+    char *note;
+};
+
+/* To go beside the agent. NULL if no events were chosen. */
+const struct trace_plan *record_trace_beside_agent(struct record_trace *trace);
+
+bool record_trace_can_stand_in(const char *collectors);
+
+/* Fits a target plan's fall_back. `why` may be NULL. */
+const struct trace_plan *record_trace_instead_of_agent(void *context, const char *why);
+
+void record_trace_free(struct record_trace *trace);
+
+#endif

@@ -1,0 +1,42 @@
+#include "cli/commands/snapshot_taking.h"
+
+#include "cli/support/message.h"
+#include "shared/base/clock.h"
+
+#define LOOK_INTERVAL_NS (50 * NS_PER_MS)
+
+/* The agent gives a sign of life twice a second. */
+#define MAX_SILENCE_NS (20 * NS_PER_S)
+
+bool snapshot_take(const struct target_choice *choice, struct writer *writer, uint64_t most_bytes,
+                   struct recorded_snapshot *ending)
+{
+    struct target target;
+    if (!target_open(&target, choice,
+                     (struct target_plan){.collectors = "heap=1", .writer = writer}))
+        return false;
+    uint64_t size = 0;
+    while (size <= most_bytes && !receiver_agents_are_stuck(&target.receiver, MAX_SILENCE_NS)) {
+        if (target_serve(&target, -1, now_ns() + LOOK_INTERVAL_NS) == TARGET_OVER)
+            break;
+        size = writer->size;
+    }
+    receiver_close(&target.receiver, false);
+    writer_finish(writer);
+    *ending = target.receiver.snapshot_ending;
+    if (writer->error)
+        say("cannot write the snapshot: %s. Choose another place with -o.",
+            strerror(-writer->error));
+    else if (size > most_bytes)
+        say("the heap is too large for the memory that can be spared here. Run corscope outside "
+            "the container, or where more is free.");
+    else if (!ending->ended && *target.receiver.last_note)
+        say("%s", target.receiver.last_note);
+    else if (!ending->ended)
+        say("there is no snapshot: process %d exited or stopped answering. Check with `corscope "
+            "ps`.",
+            target.pid);
+    else
+        return true;
+    return false;
+}

@@ -1,0 +1,131 @@
+#include "cli/commands/snapshot_taking.h"
+#include "cli/commands/target_options.h"
+#include "cli/commands/terminal.h"
+#include "cli/commands/verbs.h"
+#include "cli/export/await_dump.h"
+#include "cli/export/thread_dump.h"
+#include "cli/support/memory.h"
+#include "cli/support/message.h"
+#include "cli/support/spare_memory.h"
+#include "cli/target/live.h"
+#include "shared/base/clock.h"
+
+#define PATIENCE_NS (10 * NS_PER_S)
+
+enum { FORMAT = 256, ASYNC };
+
+static const struct option_spec option_specs[] = {
+    TARGET_OPTIONS,
+    {ASYNC, "async", NULL,
+     .help = "pending async methods instead, chained by who awaits whom. They are found in the "
+             "heap, so this pauses the process as `heap` does."},
+    {FORMAT, "format", "FORMAT", .help = "text or json", .choices = "text json"},
+    {0},
+};
+
+const struct verb_spec stack_spec = {
+    .name = "stack",
+    .run = verb_stack,
+    .summary = "print where each thread is now",
+    .usage = "-p PID [--async] [--format text|json]",
+    .description = "Prints every thread's name, state and stack. Equal stacks are grouped,\n"
+                   "deadlocks on Monitor and Lock are named, and no thread is stopped or woken.",
+    .options = option_specs,
+    .examples = {{"-p 1234", "why it hangs"},
+                 {"-p 1234 --async", "which requests wait, and for what"}},
+};
+
+static enum status print_stacks(const struct recording *recording, bool json)
+{
+    const struct recorded_process *process = recording->processes;
+    for (size_t i = 0; process && i < arrlenu(process->notes); i++)
+        say("%s", process->notes[i]);
+    if (!process || !process->ended || arrlenu(process->wall.samples) == 0) {
+        say("the process gave no stacks. Check with `corscope ps` that it still runs.");
+        return STATUS_FAILURE;
+    }
+    struct thread_groups groups;
+    thread_groups_build(&groups, process);
+    if (json)
+        thread_dump_json(stdout, &groups);
+    else
+        thread_dump_text(stdout, &groups, terminal_wants_colour(stdout));
+    thread_groups_free(&groups);
+    return fflush(stdout) == 0 ? STATUS_OK : STATUS_FAILURE;
+}
+
+static enum status take_snapshot(const struct target_choice *choice, bool json)
+{
+    enum status status = STATUS_FAILURE;
+    struct live_recording live;
+    struct target target;
+    live_open(&live, (struct span){0});
+    if (target_open(&target, choice,
+                    (struct target_plan){.collectors = "snapshot=1", .writer = &live.writer})) {
+        target_serve(&target, -1, now_ns() + PATIENCE_NS);
+        target_close(&target);
+        live_read(&live);
+        status = print_stacks(&live.recording, json);
+    }
+    live_close(&live);
+    return status;
+}
+
+static enum status print_awaits(const struct recorded_process *process, bool json)
+{
+    struct heap_graph graph;
+    struct awaits awaits = {0};
+    const char *fault = heap_graph_load(&graph, &process->snapshot);
+    if (fault)
+        say("the snapshot of the heap cannot be searched: %s.", fault);
+    else
+        awaits_find(&awaits, &graph);
+    if (!fault && json)
+        await_dump_json(stdout, process, &awaits);
+    else if (!fault)
+        await_dump_text(stdout, process, &awaits, terminal_wants_colour(stdout));
+    awaits_free(&awaits);
+    heap_graph_free(&graph);
+    return !fault && fflush(stdout) == 0 ? STATUS_OK : STATUS_FAILURE;
+}
+
+static enum status search_heap(const struct target_choice *choice, bool json)
+{
+    /* It is held twice for a moment, in buffers that grow by doubling. */
+    enum { COPIES = 4 };
+    enum status status = STATUS_FAILURE;
+    struct live_recording live;
+    live_open(&live, (struct span){0});
+    if (snapshot_take(choice, &live.writer, spare_memory() / COPIES,
+                      &(struct recorded_snapshot){0})) {
+        live_read(&live);
+        buffer_free(&live.unread);
+        status = print_awaits(live.recording.processes, json);
+    }
+    live_close(&live);
+    return status;
+}
+
+int verb_stack(int argc, char **argv)
+{
+    struct target_choice choice = {0};
+    bool json = false;
+    bool async = false;
+    for (int option; (option = options_next(argc, argv, &stack_spec)) != OPTION_END;) {
+        if (option == OPTION_HELP)
+            return STATUS_OK;
+        if (option == ASYNC)
+            async = true;
+        else if (option == FORMAT ? !options_text_or_json(optarg, &json)
+                                  : !target_take_option(&choice, "stack", option))
+            return STATUS_USAGE;
+    }
+    if (optind < argc || !choice.pid == !choice.name) {
+        say("stack needs one running process: -p PID or --name NAME. `corscope ps` lists them.");
+        return STATUS_USAGE;
+    }
+    struct buffer arguments = {0};
+    bool found = target_resolve(&choice, &arguments);
+    buffer_free(&arguments);
+    return found ? (int)(async ? search_heap : take_snapshot)(&choice, json) : STATUS_FAILURE;
+}

@@ -1,0 +1,55 @@
+/* What a verb takes. Parsing, help, the manual and completion all read this. */
+#ifndef CORSCOPE_CLI_COMMANDS_VERB_SPEC_H
+#define CORSCOPE_CLI_COMMANDS_VERB_SPEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* With only `help` it is a heading. Without `help` it is another tool's spelling, and unlisted. */
+struct option_spec {
+    int id; /* a letter is also the short option */
+    const char *name;
+    const char *value; /* FILE, or [=HZ] if it may be left out; NULL for none */
+    const char *help;
+    const char *choices; /* the values, with spaces between */
+};
+
+struct example {
+    const char *arguments;
+    const char *purpose;
+};
+
+enum { MOST_EXAMPLES = 5 };
+
+struct verb_spec {
+    const char *name;
+    int (*run)(int argc, char **argv); /* argv[0] is the verb; returns the exit status */
+    const char *summary;
+    const char *usage; /* what follows the name, a line for each form */
+    const char *description;
+    const struct option_spec *options; /* ends with an empty one; NULL for none */
+    const char *notes;
+    const char *operands; /* the words that it takes; NULL for files */
+    struct example examples[MOST_EXAMPLES + 1];
+};
+
+#define FOR_EACH_OPTION(option, verb)                          \
+    for (const struct option_spec *(option) = (verb)->options; \
+         (option) && ((option)->name || (option)->help); (option)++)
+
+static inline bool option_is_listed(const struct option_spec *option)
+{
+    return option->name && option->help;
+}
+
+static inline bool option_has_letter(const struct option_spec *option)
+{
+    return option->id >= 'a' && option->id <= 'z';
+}
+
+static inline bool option_needs_value(const struct option_spec *option)
+{
+    return option->value && option->value[0] != '[';
+}
+
+#endif

@@ -1,0 +1,134 @@
+#include "cli/debugger/focus.h"
+
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/remote_memory.h"
+#include "cli/support/memory.h"
+#include "shared/base/idmap.h"
+#include "shared/image/state_machine.h"
+
+enum { LINES_BEFORE = 5 };
+
+struct focus focus;
+static uint32_t last_thread;
+
+void focus_list_around(const struct assembly *assembly, struct sequence_point point)
+{
+    focus.listed_assembly = assembly;
+    focus.listed_document = point.document;
+    focus.next_line = point.line > LINES_BEFORE ? point.line - LINES_BEFORE : 1;
+}
+
+void focus_select(size_t index)
+{
+    focus.selected = index;
+    const struct frame *frame = focus_frame();
+    focus.listed_assembly = NULL;
+    if (frame && frame->point.line)
+        focus_list_around(frame->assembly, frame->point);
+}
+
+/* The stub and the builder that start an async method would show one call as four. */
+static bool is_glue(const struct frame *frame)
+{
+    const struct metadata *metadata = &frame->assembly->metadata;
+    struct span name = metadata_method_name(metadata, frame->method);
+    struct metadata_type type =
+        metadata_type(metadata, metadata_method_owner(metadata, frame->method));
+    return span_is(name, "<Main>") || state_machine_of(metadata, frame->method) ||
+           (span_is(name, "Start") && span_is(type.namespace, "System.Runtime.CompilerServices"));
+}
+
+static void drop_glue(struct frame *frames)
+{
+    for (size_t i = 1; i < arrlenu(frames);) {
+        /* A Main that waits for its task has no other frame. */
+        if (is_glue(&frames[i]) && frames_find_users(frames, 0) < i) {
+            com_release(frames[i].il);
+            arrdel(frames, i);
+        } else {
+            i++;
+        }
+    }
+}
+
+void focus_on(ICorDebugThread *thread)
+{
+    com_keep(thread);
+    focus_clear();
+    focus.thread = thread;
+    focus.frames = frames_of(thread, SIZE_MAX);
+    drop_glue(focus.frames);
+    last_thread = thread_id(thread);
+    size_t users = frames_find_users(focus.frames, 0);
+    focus_select(users < arrlenu(focus.frames) ? users : 0);
+}
+
+void focus_clear(void)
+{
+    frames_free(focus.frames);
+    com_release(focus.thread);
+    focus = (struct focus){0};
+    mirror_clear();
+}
+
+const struct frame *focus_frame(void)
+{
+    return focus.selected < arrlenu(focus.frames) ? &focus.frames[focus.selected] : NULL;
+}
+
+unsigned thread_number(ICorDebugThread *thread)
+{
+    static struct idmap numbers;
+    must(idmap_put(&numbers, idmap_pair(1, (uint32_t)debuggee.pid), 1));
+    uint64_t key = idmap_pair(1, thread_id(thread));
+    if (!idmap_get(&numbers, key))
+        must(idmap_put(&numbers, key, numbers.count + 1));
+    return (unsigned)idmap_get(&numbers, key);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return COMPARE(thread_number(*(ICorDebugThread *const *)a),
+                   thread_number(*(ICorDebugThread *const *)b));
+}
+
+ICorDebugThread **threads_list(void)
+{
+    OWNED ICorDebugThreadEnum *all = NULL;
+    ICorDebugThread **threads = NULL;
+    ICorDebugThread *thread;
+    COM(Process, EnumerateThreads, debuggee.process, &all);
+    for (uint32_t count; SUCCEEDED(COM(ThreadEnum, Next, all, 1, &thread, &count)) && count;)
+        arrput(threads, thread);
+    if (threads)
+        qsort(threads, arrlenu(threads), sizeof(ICorDebugThread *), compare_threads);
+    return threads;
+}
+
+void threads_free(ICorDebugThread **threads)
+{
+    for (size_t i = 0; i < arrlenu(threads); i++)
+        com_release(threads[i]);
+    arrfree(threads);
+}
+
+static bool is_in_users_code(ICorDebugThread *thread)
+{
+    struct frame *frames = frames_of(thread, SIZE_MAX);
+    bool found = frames_find_users(frames, 0) < arrlenu(frames);
+    frames_free(frames);
+    return found;
+}
+
+ICorDebugThread *thread_to_show(ICorDebugThread **threads)
+{
+    for (size_t i = 0; i < arrlenu(threads); i++) {
+        if (thread_id(threads[i]) == last_thread && is_in_users_code(threads[i]))
+            return threads[i];
+    }
+    for (size_t i = 0; i < arrlenu(threads); i++) {
+        if (is_in_users_code(threads[i]))
+            return threads[i];
+    }
+    return threads ? threads[0] : NULL;
+}

@@ -1,0 +1,329 @@
+#include "cli/debugger/inspect_commands.h"
+
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/expressions.h"
+#include "cli/debugger/focus.h"
+#include "cli/debugger/link.h"
+#include "cli/debugger/listing.h"
+#include "cli/debugger/locations.h"
+#include "cli/debugger/remote_memory.h"
+#include "cli/export/values.h"
+#include "cli/support/file.h"
+#include "cli/support/literal.h"
+#include "cli/support/memory.h"
+#include "shared/base/path.h"
+#include "shared/image/pdb_lines.h"
+
+#include <ctype.h>
+
+enum { LINES_LISTED = 10 };
+
+bool take_number(const char *text, size_t *number)
+{
+    char *end;
+    unsigned long value = strtoul(text, &end, 10);
+    if (*text && (!isdigit((unsigned char)*text) || *end)) {
+        tell_note("`%s` is no number. `help` has what each command takes.", text);
+        return false;
+    }
+    *number = *text ? value : *number;
+    return true;
+}
+
+static void add_arguments(const struct frame *frame, struct buffer *out)
+{
+    static const struct value_limits brief = {.max_string = 40};
+    struct variable *variables = variables_of(frame);
+    const char *before = "";
+    buffer_add_text(out, " (");
+    for (size_t i = 0; i < arrlenu(variables); i++) {
+        if (variables[i].part != PART_ARGUMENT)
+            continue;
+        buffer_add_format(out, "%s%s = ", before, variables[i].name);
+        variable_add_text(&variables[i], brief, out);
+        before = ", ";
+    }
+    buffer_add_text(out, ")");
+    variables_free(variables);
+}
+
+/* The framework's arguments would bury the user's. `args` has them. */
+static char *frame_text(const struct frame *frame, bool with_arguments)
+{
+    if (!frame)
+        return xstrdup("[no managed frames found]");
+    struct buffer text = {0};
+    struct buffer file = {0};
+    frame_add_name(frame, &text);
+    if (with_arguments && !assembly_is_framework(frame->assembly))
+        add_arguments(frame, &text);
+    pdb_document_name(&frame->assembly->pdb.tables, frame->point.document, &file);
+    if (frame->point.line)
+        buffer_add_format(&text, " at %s:%u", path_base(buffer_text(&file)), frame->point.line);
+    else
+        buffer_add_format(&text, " in %s", frame->assembly->name);
+    buffer_free(&file);
+    return buffer_take(&text);
+}
+
+void look_at_stop(const char *heading, bool with_thread)
+{
+    const struct frame *frame = focus_frame();
+    char *text = frame_text(frame, true);
+    if (with_thread)
+        tell("%s%s on thread %u", heading, text, thread_number(focus.thread));
+    else
+        tell("%s%s", heading, text);
+    if (frame && frame->point.line)
+        listing_print(frame->assembly, frame->point.document, frame->point.line, 1, false);
+    free(text);
+}
+
+static bool has_frame(void)
+{
+    if (!focus_frame())
+        tell_note(focus.thread
+                      ? "no managed frames were found on this thread. `threads` lists the others."
+                      : "nothing has run yet. `break` and `continue`, or `step` into Main.");
+    return focus_frame();
+}
+
+void look_at_backtrace(const char *count)
+{
+    size_t most = SIZE_MAX;
+    if (!take_number(count, &most) || !has_frame())
+        return;
+    for (size_t i = 0; i < arrlenu(focus.frames) && i < most; i++) {
+        char *text = frame_text(&focus.frames[i], true);
+        tell("#%-2zu %s", i, text);
+        free(text);
+    }
+    if (most < arrlenu(focus.frames))
+        tell("and %zu more", arrlenu(focus.frames) - most);
+}
+
+static void select_frame(size_t index)
+{
+    if (!has_frame())
+        return;
+    if (index >= arrlenu(focus.frames)) {
+        tell_note("there is no such frame. They go from 0 to %zu, and this is %zu.",
+                  arrlenu(focus.frames) - 1, focus.selected);
+        return;
+    }
+    focus_select(index);
+    char *heading = xformat("#%-2zu ", index);
+    look_at_stop(heading, false);
+    free(heading);
+}
+
+void look_at_frame(const char *number)
+{
+    size_t index = focus.selected;
+    if (take_number(number, &index))
+        select_frame(index);
+}
+
+void look_at_caller(const char *count)
+{
+    size_t steps = 1;
+    if (take_number(count, &steps))
+        select_frame(steps > INT32_MAX ? SIZE_MAX : focus.selected + steps);
+}
+
+void look_at_callee(const char *count)
+{
+    size_t steps = 1;
+    if (take_number(count, &steps))
+        select_frame(steps > focus.selected ? SIZE_MAX : focus.selected - steps);
+}
+
+/* The kernel's name is cut at 15 bytes, so the managed one comes first. */
+static char *name_of(ICorDebugThread *thread)
+{
+    OWNED ICorDebugValue *object = NULL;
+    HRESULT status = COM(Thread, GetObject, thread, &object);
+    struct variable variable = variable_from(status, object);
+    struct value name = variable.value;
+    const struct field *field =
+        variable.reach == REACHED && value_settle(&name, &mirror) == REACHED && name.type.shape
+            ? shape_field(name.type.shape, span_of_string("_name"))
+            : NULL;
+    struct buffer text = {0};
+    variable.value = field ? value_field(name, field) : name;
+    if (field && pointer_at(variable.value.at)) {
+        variable_add_text(&variable, (struct value_limits){.max_string = 60}, &text);
+        return buffer_take(&text);
+    }
+    char *path = xformat("/proc/%d/task/%u/comm", debuggee.pid, thread_id(thread));
+    struct buffer own = {0};
+    file_read(path, &own);
+    literal_add_quoted(span_slice(buffer_span(&own), 0, strcspn(buffer_text(&own), "\n")), &text);
+    buffer_free(&own);
+    free(path);
+    return buffer_take(&text);
+}
+
+void look_at_threads(const char *nothing)
+{
+    (void)nothing;
+    ICorDebugThread **threads = threads_list();
+    for (size_t i = 0; i < arrlenu(threads); i++) {
+        struct frame *frames = frames_of(threads[i], SIZE_MAX);
+        size_t users = frames_find_users(frames, 0);
+        char *name = name_of(threads[i]);
+        char *where = frame_text(users < arrlenu(frames) ? frames + users : frames, false);
+        tell("%c %-3u tid %-7u %-20s %s", threads[i] == focus.thread ? '*' : ' ',
+             thread_number(threads[i]), thread_id(threads[i]), name, where);
+        free(name);
+        free(where);
+        frames_free(frames);
+    }
+    threads_free(threads);
+}
+
+void look_at_thread(const char *number)
+{
+    size_t wanted = focus.thread ? thread_number(focus.thread) : 1;
+    if (!take_number(number, &wanted))
+        return;
+    ICorDebugThread **threads = threads_list();
+    ICorDebugThread *found = NULL;
+    for (size_t i = 0; i < arrlenu(threads); i++) {
+        if (thread_number(threads[i]) == wanted || (!found && thread_id(threads[i]) == wanted))
+            found = threads[i];
+    }
+    if (found && (*number || !focus.thread))
+        focus_on(found);
+    if (found) {
+        char *name = name_of(found);
+        char *heading = xformat("Thread %u %s, ", thread_number(found), name);
+        look_at_stop(heading, false);
+        free(heading);
+        free(name);
+    } else {
+        tell_note("no thread has the number or the id %zu. `threads` lists them.", wanted);
+    }
+    threads_free(threads);
+}
+
+/* Once at a stop is enough. */
+static void warn_if_optimised(void)
+{
+    const struct frame *frame = focus_frame();
+    if (!frame || !frame->assembly->is_optimised || focus.was_warned)
+        return;
+    focus.was_warned = true;
+    tell_note("%s is optimised, so a variable may be gone or out of date. `corscope watch` shows "
+              "true values.",
+              frame->assembly->name);
+}
+
+static void print_variables(bool locals)
+{
+    static const struct value_limits limits = {.depth = 2, .max_string = 256, .max_items = 32};
+    if (!has_frame())
+        return;
+    const struct assembly *assembly = focus_frame()->assembly;
+    struct variable *variables = variables_of(focus_frame());
+    size_t shown = 0;
+    for (size_t i = 0; i < arrlenu(variables); i++) {
+        if ((variables[i].part == PART_LOCAL) != locals)
+            continue;
+        struct buffer text = {0};
+        variable_add_text(&variables[i], limits, &text);
+        tell("%s = %s", variables[i].name, buffer_text(&text));
+        buffer_free(&text);
+        shown++;
+    }
+    if (locals && !assembly_is_users(assembly))
+        tell_note("%s has no PDB, so its locals have no names. `args` needs none.", assembly->name);
+    else if (!shown)
+        tell(locals ? "No locals" : "No arguments");
+    warn_if_optimised();
+    variables_free(variables);
+}
+
+void look_at_locals(const char *nothing)
+{
+    (void)nothing;
+    print_variables(true);
+}
+
+void look_at_arguments(const char *nothing)
+{
+    (void)nothing;
+    print_variables(false);
+}
+
+void look_at_expression(const char *expression)
+{
+    if (expression_print(expression, (struct scope){focus.thread, focus_frame()}))
+        warn_if_optimised();
+}
+
+char *current_file(void)
+{
+    struct buffer path = {0};
+    if (!focus.listed_assembly)
+        return NULL;
+    pdb_document_name(&focus.listed_assembly->pdb.tables, focus.listed_document, &path);
+    return buffer_take(&path);
+}
+
+/* A line need have no code to be listed. */
+static bool find_listed(const struct location *location)
+{
+    struct site site = {0};
+    for (size_t i = 0; location->file && i < arrlenu(assemblies) && !site.point.document; i++)
+        site = (struct site){
+            assemblies[i],
+            0,
+            {.document = pdb_find_document(&assemblies[i]->pdb.tables, location->file, 0),
+             .line = location->line}};
+    struct site *sites = location->file ? NULL : location_find_everywhere(location);
+    for (size_t i = arrlenu(sites); i-- > 0;)
+        site = sites[i].point.line ? sites[i] : site;
+    struct buffer why = {0};
+    if (site.point.document)
+        focus_list_around(site.assembly, site.point);
+    else if (sites)
+        buffer_add_format(&why, "%s has no PDB, so it has no lines.", sites->assembly->name);
+    else
+        location_explain_absence(location, &why);
+    if (why.size)
+        tell_note("%s", buffer_text(&why));
+    buffer_free(&why);
+    arrfree(sites);
+    return site.point.document;
+}
+
+void look_at_source(const char *text)
+{
+    struct location location = {0};
+    char *file = current_file();
+    bool is_found =
+        *text ? location_parse(&location, text, file) && find_listed(&location) : file != NULL;
+    if (is_found)
+        focus.next_line += listing_print(focus.listed_assembly, focus.listed_document,
+                                         focus.next_line, LINES_LISTED, true);
+    else if (!*text)
+        tell_note("this frame has no lines, which need a PDB. Name a place: list Cart.cs:42.");
+    location_free(&location);
+    free(file);
+}
+
+char *exception_text(ICorDebugThread *thread)
+{
+    struct buffer encoded = {0};
+    struct buffer text = {0};
+    encode_exception(&(struct encoder){.source = &mirror, .out = &encoded}, exception_of(thread));
+    struct cursor c = cursor_over(buffer_span(&encoded));
+    buffer_add_span(&text, cursor_block(&c));
+    if (cursor_more(&c) && *c.at != VALUE_NULL) {
+        buffer_add_text(&text, ": ");
+        value_add_text(&c, &text);
+    }
+    buffer_free(&encoded);
+    return buffer_take(&text);
+}

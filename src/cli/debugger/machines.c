@@ -1,0 +1,182 @@
+#include "cli/debugger/machines.h"
+
+#include "cli/debugger/remote_memory.h"
+#include "cli/debugger/types.h"
+#include "cli/debugger/variables.h"
+#include "cli/support/memory.h"
+#include "shared/image/state_machine.h"
+
+bool type_is_fsharp_machine(const struct metadata *metadata, uint32_t type)
+{
+    return metadata_find_field(metadata, type, "ResumptionPoint") &&
+           type_is_state_machine(metadata, type);
+}
+
+bool type_is_task_closure(const struct metadata *metadata, uint32_t type)
+{
+    return metadata_find_field(metadata, type, "builder@");
+}
+
+uint32_t *task_closures_named(const struct metadata *metadata, struct span stem)
+{
+    uint32_t *found = NULL;
+    for (uint32_t row = 1; row <= metadata->tables[TABLE_TYPE_DEF].count; row++) {
+        uint32_t type = TABLE_TYPE_DEF << 24 | row;
+        if (!generated_stem_names(generated_fsharp_stem(metadata_type(metadata, type).name),
+                                  stem) ||
+            !type_is_task_closure(metadata, type))
+            continue;
+        struct token_range methods = metadata_methods(metadata, type);
+        for (uint32_t method = methods.first; method < methods.end; method++) {
+            if (span_is(metadata_method_name(metadata, method), "Invoke"))
+                arrput(found, method);
+        }
+    }
+    return found;
+}
+
+static const struct shape *settle(struct value *value)
+{
+    return value_settle(value, &mirror) == REACHED ? value->type.shape : NULL;
+}
+
+static bool take_field(struct value *value, const char *name)
+{
+    const struct shape *shape = settle(value);
+    const struct field *field = shape ? shape_field(shape, span_of_string(name)) : NULL;
+    if (field)
+        *value = value_field(*value, field);
+    return field;
+}
+
+/* Zero if there is no such field. */
+static uint64_t reference_in(struct value value, const char *name)
+{
+    return take_field(&value, name) ? pointer_at(value.at) : 0;
+}
+
+/* FSharp.Core's machine has an object that lasts as long as the call, and knows what runs next. */
+#define CHAIN_FIELD "ResumptionDynamicInfo"
+
+static bool is_suspended(struct value machine)
+{
+    uint64_t first = reference_in(machine, "initialResumptionFunc");
+    if (first)
+        return reference_in(machine, "ResumptionFunc") != first;
+    struct value point = machine;
+    if (take_field(&point, "ResumptionPoint"))
+        return (int32_t)value_bits(point) > 0;
+    const struct shape *shape = settle(&machine);
+    const struct field *state = shape ? shape_field_for(shape, GENERATED_STATE) : NULL;
+    return state && (int32_t)value_bits(value_field(machine, state)) >= 0;
+}
+
+bool machine_is_suspended(uint64_t identity)
+{
+    struct value machine = mirror_reference(identity);
+    take_field(&machine, "StateMachine");
+    return is_suspended(machine);
+}
+
+static struct machine machine_in(struct variable variable)
+{
+    struct value value = variable.value;
+    const struct shape *shape = variable.reach == REACHED ? settle(&value) : NULL;
+    if (!shape)
+        return (struct machine){0};
+    struct value builder = value;
+    uint64_t chain = reference_in(value, CHAIN_FIELD);
+    if (chain)
+        return (struct machine){.identity = chain,
+                                .task = take_field(&builder, "Data") &&
+                                                take_field(&builder, "MethodBuilder")
+                                            ? reference_in(builder, "m_task")
+                                            : 0,
+                                .is_suspended = machine_is_suspended(chain)};
+    bool is_class = variable.value.type.element == ELEMENT_TYPE_OBJECT;
+    struct machine machine = {.is_suspended = is_suspended(value)};
+    machine.task = shape->task_offset ? pointer_at(value.at + shape->task_offset - 1) : 0;
+    machine.identity = is_class ? pointer_at(variable.value.at) : machine.task;
+    if (shape->task_offset && !machine.identity)
+        machine.task_field = variable.address + shape->task_offset - 1;
+    return machine;
+}
+
+/* The library's frames pass the machine on as `sm`, and any of them may have lost it. */
+static struct machine machine_below(const struct frame *frames, size_t index)
+{
+    for (size_t i = index + 1; i < arrlenu(frames); i++) {
+        const struct metadata *metadata = &frames[i].assembly->metadata;
+        bool is_step = span_is(metadata_parameter(metadata, frames[i].method, 1).name, "sm");
+        if (assembly_is_core(frames[i].assembly))
+            break;
+        struct machine machine =
+            is_step ? machine_in(variable_of_argument(&frames[i], 1)) : (struct machine){0};
+        if (machine.identity)
+            return machine;
+    }
+    return (struct machine){0};
+}
+
+struct machine machine_of(const struct frame *frames, size_t index)
+{
+    const struct metadata *metadata = &frames[index].assembly->metadata;
+    uint32_t type = metadata_method_owner(metadata, frames[index].method);
+    return type_is_task_closure(metadata, type) ? machine_below(frames, index)
+           : type_is_state_machine(metadata, type)
+               ? machine_in(variable_of_argument(&frames[index], 0))
+               : (struct machine){0};
+}
+
+/* What runs next is a closure of the user's, inside delegates and closures of FSharp.Core's. */
+static struct type_definition find_closure(struct value value, unsigned *visits_left)
+{
+    bool is_delegate = take_field(&value, "_target");
+    const struct shape *shape = *visits_left ? settle(&value) : NULL;
+    if (!shape)
+        return (struct type_definition){0};
+    --*visits_left;
+    struct type_definition type = type_definition_of_shape(shape);
+    if (assembly_is_users(type.assembly) &&
+        generated_fsharp_stem(metadata_type(&type.assembly->metadata, type.token).name).size)
+        return type;
+    for (uint32_t i = 0;
+         (is_delegate || assembly_is_fsharp_core(type.assembly)) && i < shape->field_count; i++) {
+        struct type_definition found =
+            shape->fields[i].type.element == ELEMENT_TYPE_OBJECT
+                ? find_closure(value_field(value, &shape->fields[i]), visits_left)
+                : (struct type_definition){0};
+        if (found.assembly)
+            return found;
+    }
+    return (struct type_definition){0};
+}
+
+struct awaiter machine_awaiting(uint64_t task)
+{
+    enum { MOST_VISITS = 100 };
+    struct value box = mirror_reference(task);
+    if (!take_field(&box, "m_continuationObject"))
+        return (struct awaiter){0};
+    /* The box may be the target of a delegate, which a synchronisation context wraps. */
+    struct value wrapped = box;
+    if (reference_in(box, "m_action"))
+        take_field(&wrapped, "m_action");
+    if (take_field(&wrapped, "_target"))
+        box = wrapped;
+    struct value machine = box;
+    if (!take_field(&machine, "StateMachine"))
+        return (struct awaiter){0};
+    uint64_t chain = reference_in(machine, CHAIN_FIELD);
+    uint64_t identity =
+        chain ? chain
+              : pointer_at(machine.type.element == ELEMENT_TYPE_OBJECT ? machine.at : box.at);
+    struct value next = mirror_reference(chain);
+    struct type_definition type = {0};
+    if (take_field(&next, "ResumptionFunc"))
+        type = find_closure(next, &(unsigned){MOST_VISITS});
+    else if (settle(&machine))
+        type = type_definition_of_shape(machine.type.shape);
+    return assembly_is_users(type.assembly) ? (struct awaiter){identity, type.assembly, type.token}
+                                            : (struct awaiter){0};
+}

@@ -1,0 +1,256 @@
+#include "cli/debugger/running.h"
+
+#include "cli/debugger/breakpoints.h"
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/focus.h"
+#include "cli/debugger/inspect_commands.h"
+#include "cli/debugger/link.h"
+#include "cli/debugger/passing.h"
+#include "cli/debugger/traps.h"
+#include "cli/debugger/types.h"
+#include "cli/support/memory.h"
+
+#include <poll.h>
+
+enum { GUARD_ROUND_MS = 10 };
+
+int worker_signals = -1;
+
+static struct {
+    bool has_started;
+    bool has_thread;
+    const struct assembly *program; /* while it is held before Main */
+    /* A thread whose stop has been shown, and that has more notices of the same place queued. */
+    uint32_t echoing_thread;
+    uint32_t shown_thread;
+} run;
+
+/* The frame that a stop is told of in. The last two need not have lines. */
+enum shown_frame { SHOW_USERS, SHOW_INNERMOST, SHOW_OUTSIDE_FRAMEWORK };
+
+static void show_stop(ICorDebugThread *thread, const char *heading, enum shown_frame shown)
+{
+    step_end();
+    breakpoints_announce();
+    focus_on(thread);
+    for (size_t i = 0; shown != SHOW_USERS && i < focus.selected; i++) {
+        const struct assembly *assembly = focus.frames[i].assembly;
+        if (shown == SHOW_INNERMOST ||
+            (!assembly_is_framework(assembly) && !assembly_is_users(assembly)))
+            focus_select(i);
+    }
+    look_at_stop(heading, *heading || thread_id(thread) != run.shown_thread);
+    run.shown_thread = thread_id(thread);
+}
+
+static void show_exception(ICorDebugThread *thread, const char *kind)
+{
+    char *text = exception_text(thread);
+    tell("%s %s", kind, text);
+    free(text);
+    show_stop(thread, "Thrown in ", SHOW_OUTSIDE_FRAMEWORK);
+}
+
+static void show_pause(void)
+{
+    ICorDebugThread **threads = threads_list();
+    if (threads)
+        show_stop(thread_to_show(threads), "Paused in ", SHOW_USERS);
+    threads_free(threads);
+}
+
+static void take_load(ICorDebugModule *module)
+{
+    const struct assembly *assembly = assemblies_add(module);
+    if (debuggee.launched && !run.has_started && pe_entry_point(&assembly->pe))
+        run.program = assembly;
+    breakpoints_on_load(assembly);
+    step_on_load();
+}
+
+static void take_pdb(const struct notice *notice)
+{
+    struct assembly *assembly = assemblies_find(notice->subject);
+    if (!assembly || !assembly->may_get_pdb)
+        return;
+    breakpoints_on_unload(assembly);
+    assembly_give_pdb(assembly, (struct span){(const uint8_t *)notice->text, notice->detail});
+    breakpoints_on_load(assembly);
+    step_on_load();
+}
+
+static void take_unload(ICorDebugModule *module)
+{
+    struct assembly *assembly = assemblies_find(module);
+    if (!assembly)
+        return;
+    assembly->is_unloading = true;
+    breakpoints_on_unload(assembly);
+    step_on_unload(assembly);
+    types_forget();
+    assemblies_remove(assembly);
+}
+
+static void print_log(const char *text)
+{
+    for (size_t size; *text;
+         text += size + (text[size] == '\r') + (text[size + (text[size] == '\r')] == '\n')) {
+        size = strcspn(text, "\r\n");
+        tell("Log: %.*s", (int)size, text);
+    }
+}
+
+static bool take_hit(const struct notice *notice)
+{
+    unsigned number = notice->kind == NOTICE_STEP ? 0 : breakpoints_hit_by(notice);
+    if (number && notice->kind == NOTICE_BREAKPOINT &&
+        thread_id(notice->thread) == run.echoing_thread)
+        return false;
+    char *heading =
+        xformat(notice->kind == NOTICE_THROW ? "Catchpoint %u," : "Breakpoint %u, ", number);
+    bool stops = number || (notice->kind != NOTICE_THROW && step_take_notice(notice));
+    if (stops && notice->kind == NOTICE_THROW)
+        show_exception(notice->thread, heading);
+    else if (stops)
+        show_stop(notice->thread, number ? heading : "", number ? SHOW_INNERMOST : SHOW_USERS);
+    free(heading);
+    return stops;
+}
+
+/* Returns whether the process is to stay stopped. */
+static bool take(const struct notice *notice)
+{
+    switch (notice->kind) {
+    case NOTICE_BREAKPOINT:
+    case NOTICE_STEP:
+    case NOTICE_THROW:
+        return take_hit(notice);
+    case NOTICE_BREAK:
+        show_stop(notice->thread, "Debugger.Break() in ", SHOW_OUTSIDE_FRAMEWORK);
+        return true;
+    case NOTICE_UNHANDLED:
+        show_exception(notice->thread, "Unhandled exception");
+        return true;
+    case NOTICE_ERROR:
+        tell_note("the debugging library has failed (error 0x%08x). `detach`, and attach again.",
+                  notice->detail);
+        return true;
+    case NOTICE_UNBOUND:
+        breakpoints_on_unbound(notice);
+        return false;
+    case NOTICE_LOAD:
+        take_load(notice->subject);
+        return false;
+    case NOTICE_UNLOAD:
+        take_unload(notice->subject);
+        return false;
+    case NOTICE_PDB:
+        take_pdb(notice);
+        return false;
+    case NOTICE_THREAD:
+        run.has_thread = true;
+        thread_number(notice->thread);
+        return false;
+    case NOTICE_LOG:
+        print_log(notice->text);
+        return false;
+    default:
+        return false;
+    }
+}
+
+static bool is_at_start(void)
+{
+    return !run.has_started &&
+           (debuggee.launched ? run.program != NULL : run.has_thread && !debuggee_has_queued(NULL));
+}
+
+static bool take_next_notice(void)
+{
+    struct notice notice;
+    if (!debuggee_take_notice(&notice, 0))
+        return false;
+    if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
+        (notice.kind == NOTICE_THREAD && run.has_started))
+        passing_note_place(notice.thread);
+    if (traps_take_notice(&notice)) {
+        notice_free(&notice);
+        return false;
+    }
+    link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
+                    notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
+    bool stops = take(&notice);
+    link_may_drop = false;
+    uint32_t thread = thread_id(notice.thread);
+    if (stops || (thread && thread == run.echoing_thread))
+        run.echoing_thread = thread && debuggee_has_queued(notice.thread) ? thread : 0;
+    notice_free(&notice);
+    return stops || is_at_start();
+}
+
+static enum run_end run_until_stop(void)
+{
+    run.program = run.has_started ? NULL : run.program;
+    for (;;) {
+        focus_clear();
+        traps_prepare_to_run();
+        if (run.has_started && debuggee.holds)
+            breakpoints_ask_for_throws();
+        debuggee_resume();
+        struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
+                                 {.fd = worker_signals, .events = POLLIN},
+                                 {.fd = notices_descriptor(), .events = POLLIN}};
+        if (poll(ready, COUNT_OF(ready), traps_guard_fault() ? GUARD_ROUND_MS : -1) == 0)
+            debuggee_hold();
+        struct buffer text = {0};
+        enum link_kind asked = ready[0].revents ? link_receive(worker_link, &text) : LINK_LINE;
+        buffer_free(&text);
+        if (asked == LINK_CLOSED || ready[1].revents)
+            return RUN_ABANDONED;
+        if (asked == LINK_INTERRUPT && run.has_started && debuggee_hold()) {
+            step_end();
+            show_pause();
+            return RUN_INTERRUPTED;
+        }
+        if (take_next_notice())
+            return RUN_STOPPED;
+    }
+}
+
+enum run_end run_on(void)
+{
+    enum run_end end = run_until_stop();
+    link_send(worker_link, LINK_STOPPED, (struct span){0});
+    return end;
+}
+
+enum run_end run_to_start(void)
+{
+    enum run_end end = run_until_stop();
+    run.has_started = true;
+    if (end == RUN_ABANDONED)
+        return end;
+    COM(Process, EnableLogMessages, debuggee.process, TRUE);
+    debuggee_report_throws(false);
+    if (run.program) {
+        tell_note("process %d is held before Main. Set a `break`, and `continue`.", debuggee.pid);
+        return end;
+    }
+    tell_note("attached to process %d. It is paused until `continue` or `detach`.", debuggee.pid);
+    if (!focus.thread)
+        show_pause();
+    return end;
+}
+
+enum run_end run_step(enum step_kind kind)
+{
+    const struct assembly *program = run.program;
+    if (program && kind != STEP_OUT) {
+        uint32_t written = pdb_entry_point(&program->pdb.tables);
+        step_to_method(program, written ? written : pe_entry_point(&program->pe));
+    } else if (!step_begin(kind, focus.frames, focus.selected, thread_id(focus.thread))) {
+        return RUN_INTERRUPTED;
+    }
+    run.shown_thread = thread_id(focus.thread);
+    return run_on();
+}

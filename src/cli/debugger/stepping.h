@@ -1,0 +1,23 @@
+/* Steps by source line, through the user's code only. Each may take several of the runtime's. */
+#ifndef CORSCOPE_CLI_DEBUGGER_STEPPING_H
+#define CORSCOPE_CLI_DEBUGGER_STEPPING_H
+
+#include "cli/debugger/frames.h"
+#include "cli/debugger/notices.h"
+
+enum step_kind { STEP_OVER, STEP_INTO, STEP_OUT };
+
+/* Steps the selected one of a thread's frames. False after saying why it cannot. */
+bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected, uint32_t thread);
+
+/* Runs to the first line of a method, on any thread. */
+void step_to_method(const struct assembly *assembly, uint32_t method);
+
+/* For a step's notice or a breakpoint's. Returns whether the step has arrived. */
+bool step_take_notice(const struct notice *notice);
+
+void step_on_load(void);
+void step_on_unload(const struct assembly *assembly);
+void step_end(void);
+
+#endif

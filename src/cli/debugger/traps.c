@@ -1,0 +1,210 @@
+#include "cli/debugger/traps.h"
+
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/focus.h"
+#include "cli/debugger/passing.h"
+#include "cli/support/memory.h"
+
+static struct placed_trap {
+    ICorDebugFunctionBreakpoint *handle;
+    const struct assembly *assembly;
+    uint32_t method;
+    bool is_active;
+} * traps;
+
+static struct fault {
+    uint32_t thread;
+    uint64_t pc;
+    bool is_out; /* of its trap, by a detour */
+    const struct assembly *assembly;
+    uint32_t method;
+} * faults;
+
+/* One at a time, with all other threads suspended. */
+static struct detour *detour;
+static uint32_t detour_thread;
+static bool is_guarding; /* threads have been suspended */
+static bool are_lifted;
+static bool has_removed; /* since the process last ran */
+
+static void update_traps(void)
+{
+    for (struct placed_trap *trap = traps; trap < traps + arrlenu(traps); trap++) {
+        bool is_wanted = true;
+        for (size_t i = 0; are_lifted && i < arrlenu(faults); i++)
+            is_wanted &= faults[i].assembly != trap->assembly || faults[i].method != trap->method;
+        if (is_wanted != trap->is_active)
+            COM(FunctionBreakpoint, Activate, trap->handle, is_wanted);
+        trap->is_active = is_wanted;
+    }
+}
+
+ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
+                                               uint32_t il_offset)
+{
+    OWNED ICorDebugFunction *function = NULL;
+    OWNED ICorDebugCode *code = NULL;
+    ICorDebugFunctionBreakpoint *trap = NULL;
+    COM(Module, GetFunctionFromToken, assembly->module, method, &function);
+    COM(Function, GetILCode, function, &code);
+    if (FAILED(COM(Code, CreateBreakpoint, code, il_offset, &trap)))
+        return NULL;
+    arrput(traps, ((struct placed_trap){trap, assembly, method, true}));
+    if (are_lifted)
+        update_traps();
+    return trap;
+}
+
+void trap_remove(ICorDebugFunctionBreakpoint *trap)
+{
+    for (size_t i = arrlenu(traps); i-- > 0;) {
+        if (traps[i].handle == trap) {
+            has_removed |= traps[i].assembly->is_optimised && !traps[i].assembly->is_unloading;
+            arrdelswap(traps, i);
+        }
+    }
+    COM(FunctionBreakpoint, Activate, trap, FALSE);
+    com_release(trap);
+}
+
+static void forget_fault(uint32_t thread)
+{
+    for (size_t i = arrlenu(faults); i-- > 0;) {
+        if (faults[i].thread == thread)
+            arrdelswap(faults, i);
+    }
+}
+
+static struct fault *fault_of(uint32_t thread)
+{
+    for (size_t i = 0; i < arrlenu(faults); i++) {
+        if (faults[i].thread == thread)
+            return &faults[i];
+    }
+    return NULL;
+}
+
+static void note_if_faulting(ICorDebugThread *thread)
+{
+    struct instruction next = passing_next_instruction(thread);
+    struct frame *frames = next.will_fault ? frames_of(thread, 1) : NULL;
+    if (frames)
+        arrput(faults, ((struct fault){thread_id(thread), next.pc, false, frames->assembly,
+                                       frames->method}));
+    frames_free(frames);
+}
+
+bool traps_take_notice(const struct notice *notice)
+{
+    bool is_hit = notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP;
+    uint32_t thread = thread_id(notice->thread);
+    if (is_hit && thread == detour_thread) {
+        if (detour_has_trap(detour, notice->subject)) {
+            passing_end_detour(detour);
+            detour = NULL;
+            for (size_t i = 0; i < arrlenu(faults); i++)
+                faults[i].is_out |= faults[i].thread == thread;
+        }
+        return true;
+    }
+    if (is_hit || notice->kind == NOTICE_THROW)
+        forget_fault(thread);
+    if (is_hit)
+        note_if_faulting(notice->thread);
+    return false;
+}
+
+bool traps_guard_fault(void)
+{
+    return arrlenu(faults) || is_guarding;
+}
+
+static void let_run(uint32_t id)
+{
+    OWNED ICorDebugThread *thread = NULL;
+    COM(Process, GetThread, debuggee.process, id, &thread);
+    COM(Thread, SetDebugState, thread, THREAD_RUN);
+}
+
+/* A thread that is in a trap which has been removed sends no notice. */
+static void review_faults(ICorDebugThread **threads)
+{
+    for (size_t i = arrlenu(faults); i-- > 0;) {
+        OWNED ICorDebugThread *thread = NULL;
+        COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
+        if (passing_next_instruction(thread).pc != faults[i].pc)
+            arrdelswap(faults, i);
+    }
+    for (size_t i = 0; has_removed && i < arrlenu(threads); i++) {
+        if (!fault_of(thread_id(threads[i])))
+            note_if_faulting(threads[i]);
+    }
+    has_removed = false;
+}
+
+/* Those at the instruction of a fault that will get past it, or have yet to tell of their hit. */
+static bool let_companions_run(ICorDebugThread **threads)
+{
+    bool found = false;
+    for (size_t t = 0; t < arrlenu(threads); t++) {
+        uint64_t pc = fault_of(thread_id(threads[t])) ? 0 : passing_next_instruction(threads[t]).pc;
+        for (size_t i = 0; i < arrlenu(faults); i++) {
+            if (pc == faults[i].pc) {
+                COM(Thread, SetDebugState, threads[t], THREAD_RUN);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+/* Of two in one trap, the first to go would find it still in the code. */
+static bool begin_detour(void)
+{
+    for (size_t i = 0; i < arrlenu(faults) && !detour; i++) {
+        bool is_shared = false;
+        for (size_t other = 0; other < arrlenu(faults); other++)
+            is_shared |= other != i && faults[other].pc == faults[i].pc && !faults[other].is_out;
+        if (!is_shared || faults[i].is_out)
+            continue;
+        OWNED ICorDebugThread *thread = NULL;
+        COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
+        struct frame *frames = frames_of(thread, 1);
+        detour = frames ? passing_begin_detour(thread, frames->il) : NULL;
+        detour_thread = detour ? faults[i].thread : 0;
+        frames_free(frames);
+    }
+    return detour;
+}
+
+/* One that is still in its trap goes before those that have been taken out of it. */
+static void let_faults_run(void)
+{
+    bool is_any_in = false;
+    for (size_t i = 0; i < arrlenu(faults); i++)
+        is_any_in |= !faults[i].is_out;
+    for (size_t i = 0; i < arrlenu(faults); i++) {
+        if (!is_any_in || !faults[i].is_out)
+            let_run(faults[i].thread);
+    }
+}
+
+void traps_prepare_to_run(void)
+{
+    if (!(traps_guard_fault() || has_removed) || detour || !debuggee.holds ||
+        debuggee_has_queued(NULL))
+        return;
+    detour_thread = 0;
+    ICorDebugThread **threads = threads_list();
+    review_faults(threads);
+    is_guarding = arrlenu(faults);
+    COM(Process, SetAllThreadsDebugState, debuggee.process,
+        is_guarding ? THREAD_SUSPEND : THREAD_RUN, NULL);
+    are_lifted = is_guarding && !let_companions_run(threads) && !begin_detour();
+    if (detour)
+        let_run(detour_thread);
+    else if (are_lifted)
+        let_faults_run();
+    update_traps();
+    threads_free(threads);
+}

@@ -1,0 +1,37 @@
+/* The names and shapes of the process's types, in the forms that `watch` uses. */
+#ifndef CORSCOPE_CLI_DEBUGGER_TYPES_H
+#define CORSCOPE_CLI_DEBUGGER_TYPES_H
+
+#include "cli/debugger/assemblies.h"
+#include "shared/values/type_layout.h"
+
+struct type_definition {
+    const struct assembly *assembly; /* NULL for an array, a pointer or a dynamic type */
+    uint32_t token;
+};
+
+struct type_definition type_definition_of(ICorDebugType *type);
+struct type_definition type_definition_of_shape(const struct shape *shape);
+void type_add_name(ICorDebugType *type, struct buffer *out);
+
+/* NULL if that fails. */
+ICorDebugType *type_instantiate(struct type_definition definition, ICorDebugType **arguments,
+                                size_t count);
+
+/* An stb_ds array. */
+ICorDebugType **type_list_take(ICorDebugTypeEnum *types);
+void type_list_free(ICorDebugType **list);
+
+/* As a list of spelling.h. */
+void type_list_spell(ICorDebugType *const *types, size_t count, struct buffer *list);
+
+/* How to read a variable of this type. */
+struct value_type type_of_variable(ICorDebugType *type);
+
+/* NULL if there is no object. The shape's size is what follows the object's first word. */
+const struct shape *type_of_object(uint64_t address, uint64_t method_table);
+
+/* When a module unloads, since a type's id can then be used again. */
+void types_forget(void);
+
+#endif

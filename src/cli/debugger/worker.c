@@ -1,0 +1,223 @@
+#include "cli/debugger/worker.h"
+
+#include "cli/debugger/commands.h"
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/detach.h"
+#include "cli/debugger/link.h"
+#include "cli/debugger/relay.h"
+#include "cli/debugger/running.h"
+#include "cli/support/memory.h"
+#include "cli/target/attach.h"
+#include "cli/target/helper.h"
+#include "cli/target/start_up_hold.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
+static struct start_up_hold hold;
+static volatile bool has_served;
+static volatile bool is_clear;
+
+_Noreturn static void leave(enum link_kind last)
+{
+    /* The first of the two threads to get here has the last word. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    /* Here, since no one else might: the process cannot go on without us. */
+    if (debuggee.launched && (last == LINK_QUIT || last == LINK_FAILED))
+        kill(debuggee.pid, SIGKILL);
+    start_up_hold_release(&hold);
+    relay_send_last(last);
+    _exit(0);
+}
+
+/* The library may wait for ever on a process that has died, so a thread of its own looks out. */
+static void *await_exit(void *nothing)
+{
+    enum { PAUSE_MS = 50 };
+    struct pollfd process = {.fd = (int)syscall(SYS_pidfd_open, debuggee.pid, 0), .events = POLLIN};
+    while (!process_has_ended(debuggee.pid) &&
+           poll(&process, 1, process.fd < 0 ? PAUSE_MS : -1) <= 0)
+        continue;
+    leave(LINK_EXITED);
+    return nothing;
+}
+
+/* False if we are to leave. */
+static bool await_link(int timeout_ms, enum link_kind *kind, struct buffer *text)
+{
+    struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
+                             {.fd = worker_signals, .events = POLLIN}};
+    poll(ready, COUNT_OF(ready), timeout_ms);
+    *kind = ready[1].revents   ? LINK_CLOSED
+            : ready[0].revents ? link_receive(worker_link, text)
+                               : LINK_READY;
+    return *kind != LINK_CLOSED;
+}
+
+static void await_runtime(int gate)
+{
+    enum { TURN_MS = 20, TURNS_BEFORE_HINT = 250 };
+    if (!start_up_hold_prepare(&hold, debuggee.pid) || write(gate, "", 1) != 1) {
+        tell_note(
+            "cannot hold the command at its start: %s. That needs a writable /dev/shm; attach "
+            "with -p instead.",
+            strerror(errno));
+        leave(LINK_FAILED);
+    }
+    close(gate);
+    struct buffer text = {0};
+    enum link_kind kind;
+    for (unsigned turn = 0; !start_up_hold_await(&hold, TURN_MS); turn++) {
+        if (!await_link(0, &kind, &text) || kind == LINK_INTERRUPT)
+            leave(kind == LINK_INTERRUPT ? LINK_QUIT : LINK_DETACHED);
+        if (turn == TURNS_BEFORE_HINT)
+            tell_note("process %d has not started .NET yet. If it is a script, it must `exec` the "
+                      "program. Ctrl+C gives up.",
+                      debuggee.pid);
+    }
+    buffer_free(&text);
+}
+
+static struct obstacle examine(const struct process *process)
+{
+    return debuggee.launched ? (struct obstacle){0} : obstacle_to_debugger(process);
+}
+
+static struct obstacle reach(const struct diagnostics *diagnostics, void *context)
+{
+    (void)context;
+    struct runtime_place place = {0};
+    struct obstacle obstacle = debuggable_locate(diagnostics->process, &place);
+    if (!obstacle.brief)
+        obstacle = debuggable_claim(diagnostics->process);
+    if (!obstacle.brief)
+        obstacle.brief = obstacle.message = debuggee_connect(diagnostics->process, &place);
+    free(place.library);
+    return obstacle;
+}
+
+static enum command_end serve(void)
+{
+    struct buffer line = {0};
+    enum command_end end = run_to_start() == RUN_ABANDONED ? COMMAND_DETACH : COMMAND_DONE;
+    while (end == COMMAND_DONE) {
+        has_served = true;
+        link_send(worker_link, LINK_READY, (struct span){0});
+        enum link_kind kind;
+        while (await_link(-1, &kind, &line) && kind != LINK_LINE)
+            continue;
+        end = kind == LINK_LINE ? command_run(buffer_text(&line)) : COMMAND_DETACH;
+    }
+    buffer_free(&line);
+    return end;
+}
+
+static sigjmp_buf recovery;
+
+/* The library can crash on what it reads. The breakpoints had best come out before the detach. */
+static void on_crash(int signal)
+{
+    enum { PATIENCE_S = 5 };
+    if (syscall(SYS_gettid) == getpid()) {
+        alarm(PATIENCE_S);
+        siglongjmp(recovery, signal);
+    }
+    syscall(SYS_tgkill, getpid(), getpid(), signal);
+    for (;;)
+        pause();
+}
+
+static void catch_crashes(void)
+{
+    static uint8_t stack[64 << 10];
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
+                  NULL);
+}
+
+_Noreturn static void serve_and_leave(void)
+{
+    /* The mask is not restored, so a second crash of the same kind is the end. */
+    volatile bool has_crashed = false;
+    if (sigsetjmp(recovery, false)) {
+        if (is_clear && !has_crashed)
+            leave(LINK_DETACHED);
+        has_crashed = true;
+        if (!has_served)
+            leave(LINK_RESCUED);
+        tell_note("the debugger has crashed, and is detaching. Please report the last command.");
+    } else {
+        catch_crashes();
+        if (serve() == COMMAND_QUIT && debuggee.launched)
+            leave(LINK_QUIT);
+    }
+    leaving_prepare(has_crashed, &is_clear);
+    leave(has_crashed ? LINK_RESCUED : LINK_DETACHED);
+}
+
+static void take_over_signals(void)
+{
+    sigset_t leaving;
+    sigemptyset(&leaving);
+    sigaddset(&leaving, SIGTERM);
+    sigaddset(&leaving, SIGHUP);
+    sigaddset(&leaving, SIGINT);
+    sigaddset(&leaving, SIGQUIT);
+    sigprocmask(SIG_BLOCK, &leaving, NULL);
+    worker_signals = signalfd(-1, &leaving, SFD_CLOEXEC);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+_Noreturn static void work(int gate)
+{
+    helper_begin("clr-debugger", worker_link, gate);
+    for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;)
+        fd = open("/dev/null", O_RDWR);
+    setsid();
+    take_over_signals();
+    pthread_t lookout;
+    if (debuggee.launched) {
+        pthread_create(&lookout, NULL, await_exit, NULL);
+        await_runtime(gate);
+    }
+    struct obstacle obstacle = attach_by(debuggee.pid, examine, reach, NULL);
+    if (obstacle.brief) {
+        tell_note("cannot debug process %d: %s", debuggee.pid, obstacle.message);
+        leave(LINK_FAILED);
+    }
+    if (!debuggee.launched)
+        pthread_create(&lookout, NULL, await_exit, NULL);
+    start_up_hold_release(&hold);
+    serve_and_leave();
+}
+
+int worker_start(pid_t target, int gate)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return -errno;
+    pid_t pid = fork();
+    if (pid == 0) {
+        worker_link = ends[1];
+        debuggee = (struct debuggee){.pid = target, .launched = gate >= 0};
+        work(gate);
+    }
+    int result = pid < 0 ? -errno : ends[0];
+    close(ends[1]);
+    return result;
+}

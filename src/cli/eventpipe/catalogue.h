@@ -1,0 +1,36 @@
+/*
+ * Keeps one copy of each event type, stack and thread name. A trace defines the same ones again and
+ * again under new ids, so this is what makes memory follow their variety and not its length.
+ */
+#ifndef CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
+#define CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
+
+#include "cli/eventpipe/event.h"
+#include "shared/base/idmap.h"
+
+/* All zeros is an empty one. */
+struct catalogue {
+    struct idmap types;
+    struct idmap stacks;
+    struct idmap names;
+    struct idmap providers;
+};
+
+struct trace_format {
+    unsigned version;
+    uint8_t pointer_size;
+};
+
+/* From a row of metadata, without its id. NULL if that is malformed. */
+const struct event_type *catalogue_type(struct catalogue *catalogue, struct trace_format format,
+                                        struct span row);
+
+/* NULL for an empty one. */
+const struct event_stack *catalogue_stack(struct catalogue *catalogue, struct trace_format format,
+                                          struct span addresses);
+
+const char *catalogue_name(struct catalogue *catalogue, struct span name);
+
+void catalogue_free(struct catalogue *catalogue);
+
+#endif

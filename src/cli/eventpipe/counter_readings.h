@@ -1,0 +1,62 @@
+/* Turns the events of EventCounters and of meters into readings of one form. */
+#ifndef CORSCOPE_CLI_EVENTPIPE_COUNTER_READINGS_H
+#define CORSCOPE_CLI_EVENTPIPE_COUNTER_READINGS_H
+
+#include "cli/eventpipe/counter_choice.h"
+#include "cli/eventpipe/payload.h"
+
+enum counter_kind { COUNTER_GAUGE, COUNTER_RISING, COUNTER_UP_DOWN, COUNTER_HISTOGRAM };
+
+/* docs/counters.md says what each means. */
+enum counter_figure {
+    FIGURE_VALUE,
+    FIGURE_INCREASE,
+    FIGURE_RATE,
+    FIGURE_COUNT,
+    FIGURE_MIN,
+    FIGURE_MAX,
+    FIGURE_SUM,
+    FIGURE_P50,
+    FIGURE_P95,
+    FIGURE_P99,
+    FIGURES,
+};
+
+enum counter_text {
+    TEXT_PROVIDER,
+    TEXT_NAME,
+    TEXT_TAGS,
+    TEXT_UNIT,
+    TEXT_DESCRIPTION,
+    COUNTER_TEXTS
+};
+
+struct counter_reading {
+    uint32_t pid;
+    uint64_t instrument; /* tells those of one name apart, where the runtime does */
+    enum counter_kind kind;
+    char *texts[COUNTER_TEXTS];
+    double figures[FIGURES];
+    unsigned known; /* a bit for each figure */
+};
+
+/* For one process. The caller sets the first, and zeros the rest. */
+struct counter_reader {
+    struct counter_choice *choice;
+    struct payload payload;
+    double seconds; /* that the meters' latest readings cover */
+    bool has_had_cpu_usage;
+    uint32_t warned; /* a bit for each event id */
+};
+
+/* True if it is a wanted reading, which must then be freed. Says so if the event is a complaint. */
+bool counter_read(struct counter_reader *reader, const struct trace_event *event,
+                  struct counter_reading *reading);
+void counter_reading_free(struct counter_reading *reading);
+
+static inline bool reading_has(const struct counter_reading *reading, enum counter_figure figure)
+{
+    return reading->known >> figure & 1;
+}
+
+#endif

@@ -1,0 +1,120 @@
+#include "cli/eventpipe/import/imported.h"
+
+#include "cli/support/memory.h"
+
+#include <corscope/clr.h>
+
+/* A background collection ends after any number of others have begun, but never after a second. */
+static size_t find_collection(const struct recorded_collection *all, uint64_t number)
+{
+    size_t place = arrlenu(all);
+    while (place && all[place - 1].number > number)
+        place--;
+    return place && all[place - 1].number == number ? place : 0;
+}
+
+static void take_start(const struct reading *reading)
+{
+    const struct payload *payload = reading->payload;
+    struct recorded_collection collection = {
+        .number = (uint32_t)payload_integer(payload, "Count"),
+        .generation = (uint32_t)payload_integer(payload, "Depth"),
+        .reason = (uint32_t)payload_integer(payload, "Reason"),
+        .kind = (uint32_t)payload_integer(payload, "Type"),
+        .thread = reading->into->trigger_thread,
+        .node = reading->into->trigger_node,
+        .start = reading->event->time,
+    };
+    arrput(reading->into->process.events.collections, collection);
+}
+
+static void take_sizes(const struct reading *reading, struct recorded_collection *collection)
+{
+    char size[] = "GenerationSize0";
+    char promoted[] = "TotalPromotedSize0";
+    for (int generation = 0; generation < GC_GENERATIONS; generation++) {
+        size[sizeof(size) - 2] = promoted[sizeof(promoted) - 2] = (char)('0' + generation);
+        collection->sizes[generation] = payload_integer(reading->payload, size);
+        collection->promoted += payload_integer(reading->payload, promoted);
+    }
+    collection->end = reading->event->time;
+}
+
+static uint32_t suspend_reason(uint64_t in_event)
+{
+    static const COR_PRF_SUSPEND_REASON reasons[] = {
+        COR_PRF_SUSPEND_OTHER,
+        COR_PRF_SUSPEND_FOR_GC,
+        COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN,
+        COR_PRF_SUSPEND_FOR_REJIT,
+        COR_PRF_SUSPEND_FOR_SHUTDOWN,
+        COR_PRF_SUSPEND_FOR_INPROC_DEBUGGER,
+        COR_PRF_SUSPEND_FOR_GC_PREP,
+        COR_PRF_SUSPEND_FOR_INPROC_DEBUGGER,
+        COR_PRF_SUSPEND_FOR_PROFILER,
+    };
+    return in_event < COUNT_OF(reasons) ? reasons[in_event] : COR_PRF_SUSPEND_OTHER;
+}
+
+/* A thread tells of its wish before it has the lock, so it may first wait out another's suspension.
+ */
+static void take_stop(const struct reading *reading)
+{
+    struct imported *into = reading->into;
+    struct recorded_suspension *asked = &reading->thread->suspension;
+    into->suspension = *asked;
+    if (asked->start && asked->start < into->last_restart)
+        into->suspension.start = into->last_restart;
+    into->suspension.to_stop = reading->event->time - into->suspension.start;
+    asked->start = 0;
+}
+
+static void take_restart(const struct reading *reading)
+{
+    struct imported *into = reading->into;
+    struct recorded_suspension *suspension = &into->suspension;
+    /* The sampler's own come a thousand times a second, and are no part of the application. */
+    bool is_the_samplers = suspension->reason == COR_PRF_SUSPEND_OTHER && into->round;
+    suspension->duration = reading->event->time - suspension->start;
+    if (suspension->start && !is_the_samplers)
+        arrput(into->process.events.suspensions, *suspension);
+    suspension->start = 0;
+    into->last_restart = reading->event->time;
+}
+
+bool import_collections(const struct reading *reading)
+{
+    struct imported *into = reading->into;
+    struct imported_thread *thread = reading->thread;
+    struct recorded_collection *collections = into->process.events.collections;
+    switch (reading->event->type->id) {
+    case EVENT_GC_TRIGGERED:
+        into->trigger_thread = thread->id;
+        into->trigger_node = imported_node(reading);
+        return false;
+    case EVENT_GC_START:
+        take_start(reading);
+        return true;
+    case EVENT_GC_END:
+        thread->ended_collection =
+            find_collection(collections, payload_integer(reading->payload, "Count"));
+        return false;
+    case EVENT_GC_HEAP_STATS:
+        if (thread->ended_collection)
+            take_sizes(reading, &collections[thread->ended_collection - 1]);
+        thread->ended_collection = 0;
+        return false;
+    case EVENT_SUSPEND_BEGIN:
+        thread->suspension.start = reading->event->time;
+        thread->suspension.reason = suspend_reason(payload_integer(reading->payload, "Reason"));
+        return false;
+    case EVENT_SUSPEND_END:
+        take_stop(reading);
+        return false;
+    case EVENT_RESTART_BEGIN:
+        take_restart(reading);
+        return false;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,190 @@
+/* A handler's event does not say which exception it is for, so each thread keeps those in flight.
+ */
+#include "cli/eventpipe/import/imported.h"
+
+#include "cli/support/memory.h"
+
+enum { MESSAGES_A_SITE = 5 };
+
+static void add_message(const struct reading *reading, struct recorded_tally thrown)
+{
+    struct imported *into = reading->into;
+    uint64_t site = idmap_pair(thrown.subject + 1, thrown.node);
+    uint64_t count = idmap_get(&into->message_counts, site);
+    if (count == MESSAGES_A_SITE)
+        return;
+    size_t before = arrlenu(into->process.events.tallies);
+    thrown.kind = TALLY_MESSAGE;
+    thrown.detail = 0;
+    thrown.other = imported_name(into, payload_text(reading->payload, "ExceptionMessage"));
+    if (thrown.other)
+        imported_add(into, thrown);
+    if (arrlenu(into->process.events.tallies) > before)
+        must(idmap_put(&into->message_counts, site, count + 1));
+}
+
+static void put_in_flight(struct imported_thread *thread, struct exception_in_flight thrown)
+{
+    /* Those that another replaced, or that the runtime caught, sink to the bottom. */
+    if (arrlenu(thread->thrown) == MAX_NESTED_EXCEPTIONS)
+        arrdel(thread->thrown, 0);
+    arrput(thread->thrown, thrown);
+}
+
+static void take_throw(const struct reading *reading)
+{
+    enum { IS_RETHROWN = 4 };
+    struct imported_thread *thread = reading->thread;
+    struct recorded_tally tally = tally_of(reading, TALLY_THROW);
+    tally.node = imported_node(reading);
+    tally.subject = imported_type_name(reading, "ExceptionType");
+    tally.detail = (payload_integer(reading->payload, "ExceptionFlags") & IS_RETHROWN) != 0;
+    imported_add(reading->into, tally);
+    add_message(reading, tally);
+    put_in_flight(thread, (struct exception_in_flight){tally, reading->event->stack});
+}
+
+/*
+ * From .NET 9, `throw;` has no event. It shows as a handler that starts although nothing was thrown
+ * in the catch block that is running. It is given that block's start, and the first throw's stack.
+ */
+static void notice_rethrow(const struct reading *reading)
+{
+    struct imported_thread *thread = reading->thread;
+    if (!arrlenu(thread->blocks))
+        return;
+    struct running_block block = arrlast(thread->blocks);
+    if (block.tally.kind != TALLY_CATCH_BLOCK ||
+        (arrlenu(thread->thrown) && arrlast(thread->thrown).tally.time >= block.tally.time))
+        return;
+    (void)arrpop(thread->blocks);
+    struct recorded_tally tally = tally_of(reading, TALLY_THROW);
+    tally.time = block.tally.time;
+    tally.node = block.tally.node;
+    tally.subject = block.tally.subject;
+    tally.detail = 1;
+    imported_add(reading->into, tally);
+    put_in_flight(thread, (struct exception_in_flight){tally, NULL});
+}
+
+/* Whether a handler's callers are those of a throw, as far as both stacks reach. */
+static bool is_on_the_way_from(const struct event_stack *handler, const struct event_stack *thrown)
+{
+    size_t callers = handler->depth - 1;
+    for (size_t skipped = 1; skipped <= thrown->depth; skipped++) {
+        size_t left = thrown->depth - skipped;
+        size_t common = left < callers ? left : callers;
+        if ((left == callers || (common && thrown->is_cut)) &&
+            memcmp(handler->addresses + 1, thrown->addresses + skipped,
+                   common * sizeof(uint64_t)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * .NET 8 has no event for the end of a filter that throws. It shows as a handler that has no filter
+ * among its callers, and so is for the exception that was being filtered.
+ */
+static void notice_failed_filters(const struct reading *reading)
+{
+    struct imported_thread *thread = reading->thread;
+    const struct event_stack *handler = reading->event->stack;
+    for (size_t i = 0; i < arrlenu(thread->blocks); i++) {
+        struct running_block *block = &thread->blocks[i];
+        size_t filtered = block->thrown_before;
+        if (block->tally.kind != TALLY_FILTER || filtered >= arrlenu(thread->thrown))
+            continue;
+        const struct event_stack *thrown = thread->thrown[filtered - 1].stack;
+        bool has_stacks = handler && handler->depth && thrown;
+        if (has_stacks && is_on_the_way_from(handler, thrown)) {
+            block->tally.duration = reading->event->time - block->tally.time;
+            imported_add(reading->into, block->tally);
+            arrsetlen(thread->thrown, filtered);
+            arrsetlen(thread->blocks, i);
+        } else if ((!has_stacks || thrown->is_cut) && !block->is_in_doubt) {
+            block->is_in_doubt = true;
+            reading->into->filters_in_doubt++;
+        }
+    }
+}
+
+static void begin_block(const struct reading *reading, enum tally_kind kind)
+{
+    struct imported_thread *thread = reading->thread;
+    notice_failed_filters(reading);
+    notice_rethrow(reading);
+    if (!arrlenu(thread->thrown))
+        return;
+    struct recorded_tally thrown = arrlast(thread->thrown).tally;
+    struct recorded_tally tally = tally_of(reading, kind);
+    tally.node = thrown.node;
+    tally.subject = thrown.subject;
+    tally.other = imported_own_name(
+        reading->into, method_in_signature(payload_text(reading->payload, "MethodName")));
+    if (kind == TALLY_CATCH_BLOCK) {
+        struct recorded_tally caught = tally;
+        caught.kind = TALLY_CATCH;
+        caught.duration = tally.time - thrown.time;
+        imported_add(reading->into, caught);
+        (void)arrpop(thread->thrown);
+    } else {
+        imported_add(reading->into, tally);
+    }
+    /* It has been counted now, since one that throws never tells of its end. */
+    tally.count = 0;
+    if (arrlenu(thread->blocks) == MAX_NESTED_EXCEPTIONS)
+        arrdel(thread->blocks, 0);
+    arrput(thread->blocks, ((struct running_block){tally, arrlenu(thread->thrown), false}));
+}
+
+static void end_block(const struct reading *reading, enum tally_kind kind)
+{
+    struct imported_thread *thread = reading->thread;
+    while (arrlenu(thread->blocks)) {
+        struct running_block block = arrpop(thread->blocks);
+        if (block.tally.kind != kind)
+            continue;
+        block.tally.duration = reading->event->time - block.tally.time;
+        imported_add(reading->into, block.tally);
+        reading->into->filters_in_doubt -= block.is_in_doubt;
+        /* What a filter throws is dropped. */
+        if (kind == TALLY_FILTER && arrlenu(thread->thrown) > block.thrown_before)
+            arrsetlen(thread->thrown, block.thrown_before);
+        return;
+    }
+}
+
+bool import_exceptions(const struct reading *reading)
+{
+    static const enum tally_kind kinds[] = {TALLY_CATCH_BLOCK, TALLY_FINALLY_BLOCK, TALLY_FILTER};
+    uint32_t id = reading->event->type->id;
+    if (id == EVENT_EXCEPTION_THROWN)
+        take_throw(reading);
+    else if (id >= EVENT_CATCH_START && id <= EVENT_FILTER_STOP)
+        (id % 2 == EVENT_CATCH_START % 2 ? begin_block
+                                         : end_block)(reading, kinds[(id - EVENT_CATCH_START) / 2]);
+    return id == EVENT_EXCEPTION_THROWN;
+}
+
+/* Leaves out the runtime's dispatcher, and finds the rethrows of awaits. Names may come last. */
+void exceptions_finish(struct imported *into)
+{
+    const struct recorded_process *process = &into->process;
+    if (into->filters_in_doubt)
+        arrput(into->process.notes,
+               xstrdup(
+                   "Some exception filters threw, and without whole stacks the trace does not tell "
+                   "which exception the next catch took. It is counted for the filter's own."));
+    for (size_t i = 0; i < arrlenu(process->events.tallies); i++) {
+        struct recorded_tally *tally = &process->events.tallies[i];
+        if (tally->kind < TALLY_THROW || tally->kind > TALLY_CATCH_BLOCK)
+            continue;
+        while (span_starts_with(imported_frame(into, tally->node), "System.Runtime.EH."))
+            tally->node = process->nodes[tally->node - 1].parent;
+        if (tally->kind == TALLY_THROW &&
+            span_is(imported_frame(into, tally->node),
+                    "System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw"))
+            tally->detail = 1;
+    }
+}

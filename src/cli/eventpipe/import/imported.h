@@ -1,0 +1,143 @@
+/* A process as it is being imported, and what the importer's parts share. */
+#ifndef CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTED_H
+#define CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTED_H
+
+#include "cli/eventpipe/activities.h"
+#include "cli/eventpipe/code_names.h"
+#include "cli/recording/recording.h"
+#include "shared/format/runtime_facts.h"
+
+enum { MAX_NESTED_EXCEPTIONS = 8 };
+
+/* Each array is a stack, innermost last. */
+struct imported_thread {
+    uint32_t id;
+    uint64_t last_event;
+    uint64_t round; /* of the sampler, in which it was last sampled */
+
+    struct recorded_suspension suspension; /* that it has asked for */
+    size_t ended_collection;               /* one more than the index of that which lacks sizes */
+
+    struct recorded_tally wait; /* its kind is zero unless it waits, and its time is the start */
+    const struct event_stack *wait_stack;
+    uint64_t last_wait_event;
+
+    struct exception_in_flight {
+        struct recorded_tally tally;
+        const struct event_stack *stack;
+    } * thrown;
+    struct running_block {
+        struct recorded_tally tally;
+        size_t thrown_before;
+        bool is_in_doubt; /* a filter that may have ended without an event */
+    } * blocks;
+
+    struct loading_step {
+        enum tally_kind kind;
+        uint64_t id;
+        uint64_t start;
+        uint64_t nested;
+        uint64_t nested_compiling;
+    } * steps;
+};
+
+struct import_shared {
+    const struct time_filter *times;
+    uint64_t start_time;
+    struct code_names code_names;
+    struct payload payload;
+};
+
+struct string_id {
+    char *key;
+    uint32_t value;
+};
+
+struct imported {
+    struct import_shared *shared;
+    struct recorded_process process;
+    size_t place; /* one more than its index in the recording, if the agent recorded it too */
+    unsigned wanted;
+    unsigned found;
+
+    struct idmap threads;
+    struct string_id *names;
+    struct idmap tallies;
+    struct idmap event_names;
+    struct idmap slowest;
+    struct idmap message_counts;
+    struct idmap precompiled; /* the ids of the methods that have been counted */
+
+    struct string_id *code;
+    struct idmap unnamed_code; /* by address */
+    struct idmap modules;
+    struct idmap children;
+    struct idmap stack_nodes;
+    uint64_t unloads_seen;
+
+    uint64_t round;
+    uint64_t round_start;
+    uint64_t round_length;
+    struct recorded_suspension suspension;
+    uint64_t last_restart;
+    uint32_t trigger_thread;
+    uint32_t trigger_node;
+    bool has_random_samples;
+    uint64_t filters_in_doubt;
+
+    /* By managed thread id, the system's: of threads as they start, and of those there at the end.
+     */
+    struct idmap started_threads;
+    struct idmap listed_threads;
+    struct idmap owner_numbers;
+    uint64_t *owners; /* a wait's `peer` counts in these until the end */
+};
+
+/* One event, as the parts get it. Its payload is decoded, unless it is a sample. */
+struct reading {
+    struct imported *into;
+    struct imported_thread *thread;
+    const struct trace_event *event;
+    struct payload *payload;
+};
+
+/* imported.c */
+struct imported_thread *imported_thread(struct imported *into, uint32_t tid, const char *name);
+uint32_t imported_name(struct imported *into, const char *name);
+uint32_t imported_own_name(struct imported *into, char *name); /* frees it */
+uint32_t imported_type_name(const struct reading *reading, const char *field);
+
+/* Sums it with those that differ only in figures, in `size_class` or in time. */
+void imported_add(struct imported *into, struct recorded_tally tally);
+void imported_add_in_class(struct imported *into, struct recorded_tally tally, uint32_t size_class);
+bool imported_keeps(const struct imported *into, uint64_t time);
+
+/* A count of one, at the event's time and on its thread. */
+struct recorded_tally tally_of(const struct reading *reading, enum tally_kind kind);
+void imported_free(struct imported *into);
+
+/* stacks.c */
+uint32_t imported_node(const struct reading *reading);
+uint32_t imported_assembly_name(struct imported *into, uint64_t module);
+void import_module(const struct reading *reading);
+struct span imported_frame(const struct imported *into, uint32_t node);
+bool stacks_finish(struct imported *into); /* true if some frame stays unknown */
+
+/* Each of these takes the runtime's events, and returns whether this one gave its view any data. */
+bool import_collections(const struct reading *reading);
+bool import_allocations(const struct reading *reading);
+bool import_waits(const struct reading *reading);
+bool import_exceptions(const struct reading *reading);
+bool import_loading(const struct reading *reading);
+
+void import_managed_thread(const struct reading *reading);
+void import_thread_sample(const struct reading *reading);
+void import_cpu_sample(const struct reading *reading);
+void import_event_count(const struct reading *reading);
+void import_activity(struct imported *into, struct activity activity);
+
+void allocations_finish(struct imported *into);
+void exceptions_finish(struct imported *into); /* after the stacks */
+void waits_finish(struct imported *into);      /* after the stacks */
+
+#endif

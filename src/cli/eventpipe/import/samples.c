@@ -1,0 +1,41 @@
+#include "cli/eventpipe/import/imported.h"
+#include "shared/base/clock.h"
+
+#define USUAL_PERIOD_NS NS_PER_MS
+
+/*
+ * The runtime's sampler visits every thread and then sleeps a millisecond, so a round takes longer
+ * than that, and far longer under load or on Windows. A sample weighs the time since the round
+ * before. A round is over when a thread comes up again.
+ */
+void import_thread_sample(const struct reading *reading)
+{
+    enum { IN_MANAGED_CODE = 2 };
+    struct imported *into = reading->into;
+    const struct trace_event *event = reading->event;
+    if (!into->round || reading->thread->round == into->round || event->follows_loss) {
+        bool is_measured =
+            into->round++ && !event->follows_loss && event->time >= into->round_start;
+        into->round_length = is_measured ? event->time - into->round_start : USUAL_PERIOD_NS;
+        into->round_start = event->time;
+    }
+    reading->thread->round = into->round;
+    into->process.wall.period = USUAL_PERIOD_NS;
+    struct cursor payload = cursor_over(event->payload);
+    struct recorded_tally tally = tally_of(reading, TALLY_THREAD_TIME);
+    tally.node = imported_node(reading);
+    tally.detail = cursor_u32(&payload) == IN_MANAGED_CODE ? STATE_RUNNING : STATE_WAITING;
+    tally.duration = into->round_length;
+    imported_add(into, tally);
+}
+
+/* Its value is its weight, in milliseconds. */
+void import_cpu_sample(const struct reading *reading)
+{
+    struct cursor payload = cursor_over(reading->event->payload);
+    struct recorded_tally tally = tally_of(reading, TALLY_CPU_TIME);
+    tally.node = imported_node(reading);
+    tally.duration = cursor_uleb(&payload) * NS_PER_MS;
+    reading->into->process.cpu.period = USUAL_PERIOD_NS;
+    imported_add(reading->into, tally);
+}

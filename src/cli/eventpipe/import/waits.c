@@ -1,0 +1,132 @@
+/* A contended lock waits on a handle, and Monitor.Wait contends. Only the outer wait counts. */
+#include "cli/eventpipe/import/imported.h"
+
+#include "cli/support/memory.h"
+
+/* An interrupted wait raises no event at its end, so a later wait need not be within it. */
+static bool is_within(const struct event_stack *inner, const struct event_stack *outer)
+{
+    enum { FRAMES_TO_RAISE_AN_EVENT = 4 };
+    if (!inner || !outer || inner->is_cut || outer->depth <= FRAMES_TO_RAISE_AN_EVENT)
+        return true;
+    size_t callers = outer->depth - FRAMES_TO_RAISE_AN_EVENT;
+    return inner->depth >= callers &&
+           memcmp(inner->addresses + inner->depth - callers,
+                  outer->addresses + FRAMES_TO_RAISE_AN_EVENT, callers * sizeof(uint64_t)) == 0;
+}
+
+void import_managed_thread(const struct reading *reading)
+{
+    struct imported *into = reading->into;
+    uint32_t managed_id = (uint32_t)payload_integer(reading->payload, "ManagedThreadIndex");
+    uint32_t tid = (uint32_t)payload_integer(reading->payload, "OSThreadID");
+    bool is_listed = reading->event->type->provider->kind == PROVIDER_RUNDOWN;
+    if (managed_id && tid)
+        must(
+            idmap_put(is_listed ? &into->listed_threads : &into->started_threads, managed_id, tid));
+}
+
+/*
+ * From .NET 11 a lock's owner is given by its managed id, and a trace may tell its version only at
+ * the end. So the id is kept with the thread that it would stand for now.
+ */
+static uint32_t note_owner(struct imported *into, uint64_t id)
+{
+    if (!id || id > INT32_MAX)
+        return 0;
+    uint64_t owner = idmap_pair((uint32_t)idmap_get(&into->started_threads, id), (uint32_t)id);
+    if (!idmap_get(&into->owner_numbers, owner)) {
+        arrput(into->owners, owner);
+        must(idmap_put(&into->owner_numbers, owner, arrlenu(into->owners)));
+    }
+    return (uint32_t)idmap_get(&into->owner_numbers, owner);
+}
+
+static uint32_t thread_of_owner(struct imported *into, uint64_t owner)
+{
+    uint32_t id = (uint32_t)owner;
+    uint32_t tid = id;
+    if (strtoul(into->process.runtime_version, NULL, 10) >= FIRST_WITH_MANAGED_MONITORS) {
+        /* An id that a later thread was given is no longer that of one from before the trace. */
+        bool is_earlier = !idmap_get(&into->started_threads, id);
+        tid = (uint32_t)(is_earlier ? idmap_get(&into->listed_threads, id) : owner >> 32);
+    }
+    return tid ? imported_thread(into, tid, NULL)->id : 0;
+}
+
+static void begin_wait(const struct reading *reading, enum tally_kind kind)
+{
+    struct imported_thread *thread = reading->thread;
+    if (thread->wait.kind && thread->wait.kind != kind &&
+        is_within(reading->event->stack, thread->wait_stack))
+        return;
+    thread->wait = tally_of(reading, kind);
+    thread->wait.node = imported_node(reading);
+    thread->wait.peer =
+        note_owner(reading->into, payload_integer(reading->payload, "LockOwnerThreadID"));
+    thread->wait_stack = reading->event->stack;
+}
+
+static void end_wait(struct imported *into, struct imported_thread *thread, uint64_t time)
+{
+    thread->wait.duration = time > thread->wait.time ? time - thread->wait.time : 0;
+    thread->wait.time = time;
+    imported_add(into, thread->wait);
+    thread->wait.kind = 0;
+}
+
+bool import_waits(const struct reading *reading)
+{
+    struct imported_thread *thread = reading->thread;
+    uint32_t id = reading->event->type->id;
+    enum tally_kind kind =
+        id == EVENT_WAIT_START || id == EVENT_WAIT_STOP ? TALLY_WAIT : TALLY_CONTENTION;
+    if (id == EVENT_EXCEPTION_THROWN && thread->wait.kind)
+        end_wait(reading->into, thread, reading->event->time);
+    if (id == EVENT_CONTENTION_START || id == EVENT_WAIT_START)
+        begin_wait(reading, kind);
+    else if (id != EVENT_CONTENTION_STOP && id != EVENT_WAIT_STOP)
+        return false;
+    else if (thread->wait.kind == kind)
+        end_wait(reading->into, thread, reading->event->time);
+    thread->last_wait_event = reading->event->time;
+    return true;
+}
+
+static uint32_t pass_frames(const struct imported *into, uint32_t node, const char *prefix)
+{
+    while (span_starts_with(imported_frame(into, node), prefix))
+        node = into->process.nodes[node - 1].parent;
+    return node;
+}
+
+/* Leaves out the frames that raise the event, and those of the Lock inside .NET 11's Monitor. */
+static uint32_t waiting_node(const struct imported *into, uint32_t node)
+{
+    node = pass_frames(into, node, "System.Diagnostics.Tracing.NativeRuntimeEventSource.");
+    uint32_t caller = pass_frames(into, node, "System.Threading.Lock.");
+    caller = pass_frames(into, caller, "System.Threading.Condition.");
+    caller = pass_frames(into, caller, "System.Threading.ObjectHeader.");
+    return span_starts_with(imported_frame(into, caller), "System.Threading.Monitor.") ? caller
+                                                                                       : node;
+}
+
+void waits_finish(struct imported *into)
+{
+    /* One that never ended, as in a deadlock, counts if the thread has done nothing since. */
+    for (size_t i = 0; i < into->threads.capacity; i++) {
+        struct imported_thread *thread =
+            (struct imported_thread *)(uintptr_t)into->threads.slots[i].value;
+        if (thread && thread->wait.kind && thread->last_wait_event == thread->last_event)
+            end_wait(into, thread, into->process.last.time);
+    }
+    for (size_t i = 0; (into->wanted & TRACE_LOCKS) && i < arrlenu(into->process.events.tallies);
+         i++) {
+        struct recorded_tally *tally = &into->process.events.tallies[i];
+        if (tally->kind != TALLY_CONTENTION && tally->kind != TALLY_WAIT)
+            continue;
+        tally->node = waiting_node(into, tally->node);
+        if (tally->peer && tally->peer <= arrlenu(into->owners))
+            tally->peer = thread_of_owner(into, into->owners[tally->peer - 1]);
+    }
+}

@@ -1,0 +1,63 @@
+/* An export format is one file, and one word in EACH_EXPORTER. */
+#ifndef CORSCOPE_CLI_EXPORT_EXPORTER_H
+#define CORSCOPE_CLI_EXPORT_EXPORTER_H
+
+#include "cli/analysis/findings/findings.h"
+
+#include <stdio.h>
+
+struct export_options {
+    struct findings findings;
+    const struct view *all_views; /* an stb_ds array, for a format that needs them */
+    const struct view
+        *counted; /* the same view by count, if the format needs it and it is not one */
+    const struct selection *asked; /* by the user, before the format's needs were added */
+
+    /* The rest is for text. */
+    size_t rows;
+    bool rows_given;  /* by the user */
+    bool continues;   /* another view of the same recording, whose heading it leaves out */
+    double min_share; /* of the whole, below which a tree's branches are left out */
+    bool brief;
+    bool tree;
+    const struct profile *callers;
+    bool colour;
+};
+
+enum export_need {
+    NEEDS_FINDINGS = 1,
+    NEEDS_LINES = 2,
+    NEEDS_COUNTS = 4,
+    NEEDS_EXACT_TIMES = 8,
+    NEEDS_EVERYTHING = 16, /* every view, by thread and in slices of time; both sides of a diff */
+};
+
+struct exporter {
+    const char *name;
+    const char *endings[3];
+    bool shows_notes; /* if not, the caller must */
+    bool is_binary;
+    unsigned needs;
+    void (*write)(FILE *out, const struct view *view, const struct export_options *options);
+};
+
+/* Each is a NAME_exporter. */
+/* clang-format off */
+#define EACH_EXPORTER(X, AND, OR) \
+    X(text) AND X(folded) AND X(json) AND X(html) AND X(pprof) AND X(speedscope) OR X(perfetto)
+/* clang-format on */
+
+#define DECLARE_EXPORTER(name) extern const struct exporter name##_exporter;
+EACH_EXPORTER(DECLARE_EXPORTER, , )
+
+#define EXPORTER_NAMES EACH_EXPORTER(QUOTED, ", ", " or ")
+#define EXPORTER_WORDS EACH_EXPORTER(QUOTED, " ", " ")
+
+/* Both return NULL if there is none. The second tells how long the path is without its ending. */
+const struct exporter *exporter_named(const char *name);
+const struct exporter *exporter_for_path(const char *path, size_t *stem);
+
+/* Each format's usual ending, as a list for a message. The caller frees it. */
+char *exporter_endings(void);
+
+#endif

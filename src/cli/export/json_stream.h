@@ -1,0 +1,32 @@
+/* JSON that is written a piece at a time, since a large profile as one document would not fit. */
+#ifndef CORSCOPE_CLI_EXPORT_JSON_STREAM_H
+#define CORSCOPE_CLI_EXPORT_JSON_STREAM_H
+
+#include "cli/analysis/findings/findings.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/*
+ * Writes and releases a value. Controls are escaped, so that it is safe on a terminal, and so is
+ * `<`, so that it can stand inside an HTML page.
+ */
+void json_put(FILE *out, json_t *value);
+
+/* Writes and releases an object without its closing brace, for more members to follow. */
+void json_put_open(FILE *out, json_t *object);
+
+/* Writes and releases an array's element, on a line of its own. */
+void json_put_element(FILE *out, size_t index, json_t *value);
+
+/* The indexes of the frames from the root to a node, as an array. */
+void json_put_stack(FILE *out, const struct profile *profile, uint32_t node);
+
+json_t *json_notes(const struct view *view);
+json_t *json_findings(const struct findings *findings);
+json_t *json_number_if_known(uint64_t number);
+json_t *json_cell(enum column_type type, const struct cell *cell);
+json_t *json_frame(const struct frame_identity *frame);
+const char *json_frame_kind(enum frame_kind kind);
+
+#endif

@@ -1,0 +1,39 @@
+/* What the parts of the text report share. */
+#ifndef CORSCOPE_CLI_EXPORT_TEXT_PAGE_H
+#define CORSCOPE_CLI_EXPORT_TEXT_PAGE_H
+
+#include "cli/export/exporter.h"
+
+struct page {
+    FILE *out;
+    const struct view *view;
+    const struct export_options *options;
+};
+
+#define LOWER_BOUND_MARK ">="
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_WARNING };
+
+/* The text is escaped, and styled only on a terminal. */
+void page_print(const struct page *page, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* A section's title, and the names of its one or two columns of weights. */
+void page_heading(const struct page *page, const char *first, const char *second,
+                  const char *title);
+
+/* A column: a share of the view's total, and the weight itself. */
+void page_weight(const struct page *page, uint64_t weight);
+
+void page_frame(const struct page *page, const struct profile_frame *frame);
+
+void text_write_methods(const struct page *page, bool by_total);
+void text_write_threads(const struct page *page);
+void text_write_tables(const struct page *page);
+void text_write_view_tables(const struct page *page);
+
+/* A tree of callers has no use for self weights. */
+void text_write_tree(const struct page *page, const struct profile *tree, bool with_self,
+                     const char *title);
+
+#endif

@@ -1,0 +1,197 @@
+/* A view's own tables, whatever their columns. */
+#include "cli/export/text_page.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
+
+#include <inttypes.h>
+
+/* A longer text pushes its own row out of line, rather than every row apart. */
+enum { MAX_PADDED_WIDTH = 56 };
+
+static void add_fields(const struct cell *cell, struct buffer *out)
+{
+    const char *name = cell->text;
+    for (uint64_t i = 0; i < cell->number; i++) {
+        const char *value = strchr(name, 0) + 1;
+        if (*value)
+            buffer_add_format(out, "%s%s=", out->size ? "  " : "", name);
+        text_escape(out, value, "");
+        name = strchr(value, 0) + 1;
+    }
+}
+
+static void add_change(enum column_type type, uint64_t change, struct buffer *out)
+{
+    bool is_loss = (int64_t)change < 0;
+    uint64_t size = is_loss ? -change : change;
+    buffer_add_format(out, "%s%s",
+                      is_loss ? "-"
+                      : size  ? "+"
+                              : "",
+                      (type == COLUMN_COUNT_CHANGE   ? format_count(size)
+                       : type == COLUMN_BYTES_CHANGE ? format_bytes(size)
+                                                     : format_duration(size))
+                          .text);
+}
+
+static void format_cell(enum column_type type, const struct cell *cell, struct buffer *out)
+{
+    buffer_truncate(out, 0);
+    if (cell->is_lower_bound && cell_is_known(type, cell))
+        buffer_add_text(out, LOWER_BOUND_MARK);
+    if (type == COLUMN_TEXT)
+        text_escape(out, cell->text, "");
+    else if (type == COLUMN_FIELDS)
+        add_fields(cell, out);
+    else if (!cell_is_known(type, cell))
+        buffer_add_text(out, "-");
+    else if (column_is_signed(type))
+        add_change(type, cell->number, out);
+    else if (type == COLUMN_MOMENT)
+        buffer_add_format(out, "%.6f", (double)cell->number / (double)NS_PER_S);
+    else if (type == COLUMN_NUMBER)
+        buffer_add_format(out, "%" PRIu64, cell->number);
+    else
+        buffer_add_text(out, (type == COLUMN_COUNT   ? format_count(cell->number)
+                              : type == COLUMN_BYTES ? format_bytes(cell->number)
+                                                     : format_duration(cell->number))
+                                 .text);
+}
+
+static bool is_words(enum column_type type)
+{
+    return type == COLUMN_TEXT || type == COLUMN_FIELDS;
+}
+
+/* A table without names is a series of states, which have no sum. */
+static bool has_sum(const struct table *table, size_t column)
+{
+    bool has_names = false;
+    for (size_t i = 0; i < table->width; i++)
+        has_names |= is_words(table->type->columns[i].type);
+    return has_names && table_column_adds_up(table, column);
+}
+
+/* What the rows from `first` on add up to in a column. Empty if they do not. */
+static void format_rest(const struct table *table, size_t column, size_t first, struct buffer *out)
+{
+    buffer_truncate(out, 0);
+    if (first < arrlenu(table->rows) && has_sum(table, column)) {
+        struct cell sum = table_sum(table, column, first);
+        format_cell(table->type->columns[column].type, &sum, out);
+    }
+}
+
+/* Zero for a column that is not shown, or has nothing in these rows. */
+static size_t *measure(const struct table *table, size_t rows)
+{
+    size_t *widths = xcalloc(table->width, sizeof(*widths));
+    struct buffer text = {0};
+    for (size_t i = 0; i < table->width; i++) {
+        const struct column *column = &table->type->columns[i];
+        if (!column->heading || column->type == COLUMN_STEPS)
+            continue;
+        for (size_t row = 0; row <= rows; row++) {
+            if (row < rows)
+                format_cell(column->type, &table->rows[row][i], &text);
+            else
+                format_rest(table, i, rows, &text);
+            size_t width = text_width(buffer_text(&text));
+            widths[i] = width > widths[i] ? width : widths[i];
+        }
+        if (widths[i] > MAX_PADDED_WIDTH)
+            widths[i] = MAX_PADDED_WIDTH;
+        if (widths[i] && widths[i] < strlen(column->heading))
+            widths[i] = strlen(column->heading);
+    }
+    buffer_free(&text);
+    return widths;
+}
+
+/* The headings, if there is no row. */
+static void write_row(const struct page *page, const struct table *table, const size_t *widths,
+                      const struct cell *row)
+{
+    struct buffer line = {0};
+    struct buffer text = {0};
+    for (size_t i = 0; i < table->width; i++) {
+        const struct column *column = &table->type->columns[i];
+        if (!widths[i])
+            continue;
+        if (row)
+            format_cell(column->type, &row[i], &text);
+        const char *content = row ? buffer_text(&text) : column->heading;
+        int padding = text_width(content) < widths[i] ? (int)(widths[i] - text_width(content)) : 0;
+        bool left = is_words(column->type);
+        buffer_add_format(&line, "  %*s%s%*s", left ? 0 : padding, "", content, left ? padding : 0,
+                          "");
+    }
+    while (line.size && line.data[line.size - 1] == ' ')
+        buffer_truncate(&line, line.size - 1);
+    page_print(page, row ? STYLE_PLAIN : STYLE_DIM, "%s", buffer_text(&line));
+    fputc('\n', page->out);
+    buffer_free(&line);
+    buffer_free(&text);
+}
+
+/* The rows that are cut off, as one. The figures come before the names in every table. */
+static void write_rest(const struct page *page, const struct table *table, const size_t *widths,
+                       size_t first)
+{
+    struct buffer line = {0};
+    struct buffer text = {0};
+    bool has_figure = false;
+    for (size_t i = 0; i < table->width && !is_words(table->type->columns[i].type); i++) {
+        if (!widths[i])
+            continue;
+        format_rest(table, i, first, &text);
+        has_figure |= text.size > 0;
+        buffer_add_format(&line, "  %*s", (int)widths[i], buffer_text(&text));
+    }
+    page_print(page, STYLE_DIM, "%s  and %s more", has_figure ? buffer_text(&line) : "",
+               format_count(arrlenu(table->rows) - first).text);
+    fputc('\n', page->out);
+    buffer_free(&line);
+    buffer_free(&text);
+}
+
+static void write_steps(const struct page *page, const struct cell *cell)
+{
+    const char *step = cell->text;
+    for (uint64_t i = 0; i < cell->number; i++, step = strchr(step, 0) + 1) {
+        page_print(page, STYLE_DIM, "      %s%s", i ? "-> " : "", step);
+        fputc('\n', page->out);
+    }
+}
+
+static void write_table(const struct page *page, const struct table *table)
+{
+    size_t count = arrlenu(table->rows);
+    bool whole = table->type->use == TABLE_LOG && !page->options->rows_given;
+    size_t rows = whole || count < page->options->rows ? count : page->options->rows;
+    size_t *widths = measure(table, rows);
+    fputc('\n', page->out);
+    page_print(page, STYLE_BOLD, "%s", table->type->title);
+    fputc('\n', page->out);
+    write_row(page, table, widths, NULL);
+    for (size_t row = 0; row < rows; row++) {
+        write_row(page, table, widths, table->rows[row]);
+        if (table->type->columns[table->width - 1].type == COLUMN_STEPS)
+            write_steps(page, &table->rows[row][table->width - 1]);
+    }
+    if (rows < count)
+        write_rest(page, table, widths, rows);
+    free(widths);
+}
+
+void text_write_view_tables(const struct page *page)
+{
+    for (size_t i = 0; i < arrlenu(page->view->tables); i++) {
+        const struct table *table = page->view->tables[i];
+        enum table_use use = table->type->use;
+        if (arrlenu(table->rows) && use != TABLE_FACTS &&
+            (use == TABLE_HEADLINE || !page->options->brief))
+            write_table(page, table);
+    }
+}

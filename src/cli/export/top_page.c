@@ -1,0 +1,53 @@
+#include "cli/export/top_page.h"
+
+#include "cli/export/text_page.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+
+#include <inttypes.h>
+
+static void write_figures(const struct page *page, const struct top_figures *figures)
+{
+    const double megabyte = 1 << 20;
+    const struct heap_summary *heap = &figures->heap;
+    page_print(page, STYLE_PLAIN, "CPU %s of a core   Resident %.0f MB   ",
+               format_share(figures->cpu, figures->elapsed).text,
+               (double)figures->resident_bytes / megabyte);
+    if (heap->bytes)
+        page_print(page, STYLE_PLAIN, "Heap %.1f MB after the last GC",
+                   (double)heap->bytes / megabyte);
+    else
+        page_print(page, STYLE_PLAIN, "Heap known after the next GC");
+    fputc('\n', page->out);
+    page_print(page, STYLE_PLAIN,
+               "GC pauses %s of the time   GCs so far: gen0 %" PRIu64 ", gen1 %" PRIu64
+               ", gen2 %" PRIu64,
+               format_share(heap->paused, figures->elapsed).text, heap->collections[0],
+               heap->collections[1], heap->collections[2]);
+    fputc('\n', page->out);
+}
+
+void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,
+                    const struct export_options *options, size_t thread_rows, bool by_total)
+{
+    const struct page page = {out, view, options};
+    page_print(&page, STYLE_BOLD, "%s", view->recording->command);
+    fputc('\n', out);
+    write_figures(&page, figures);
+    page_print(&page, STYLE_DIM, "%s sample%s in the last %s", format_count(view->samples).text,
+               plural(view->samples), format_duration(figures->elapsed).text);
+    if (view->lost_samples)
+        page_print(&page, STYLE_WARNING, "; %s lost", format_count(view->lost_samples).text);
+    for (size_t i = 0; i < arrlenu(view->processes); i++) {
+        char **notes = view->processes[i].process->notes;
+        for (size_t n = 0; n < arrlenu(notes); n++)
+            page_print(&page, STYLE_WARNING, "  %s", notes[n]);
+    }
+    fputc('\n', out);
+    if (view->samples == 0)
+        return;
+    struct export_options few = *options;
+    few.rows = thread_rows;
+    text_write_threads(&(struct page){out, view, &few});
+    text_write_methods(&page, by_total);
+}

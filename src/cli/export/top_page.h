@@ -1,0 +1,18 @@
+/* One screen of `top`. */
+#ifndef CORSCOPE_CLI_EXPORT_TOP_PAGE_H
+#define CORSCOPE_CLI_EXPORT_TOP_PAGE_H
+
+#include "cli/export/exporter.h"
+
+/* What happened in the interval that a view covers. */
+struct top_figures {
+    uint64_t elapsed;
+    uint64_t cpu;
+    uint64_t resident_bytes;
+    struct heap_summary heap; /* counts are since `top` began, the pause since the last screen */
+};
+
+void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,
+                    const struct export_options *options, size_t thread_rows, bool by_total);
+
+#endif

@@ -1,0 +1,360 @@
+#include "cli/export/watch_page.h"
+
+#include "cli/export/values.h"
+#include "cli/recording/fields.h"
+#include "cli/support/literal.h"
+#include "cli/support/memory.h"
+#include "shared/base/clock.h"
+#include "shared/base/path.h"
+#include "shared/format/watch_protocol.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct shown_variable {
+    enum variable_part part;
+    struct span name;
+    struct buffer value;
+};
+
+struct hit {
+    uint64_t time;
+    uint64_t duration;
+    uint32_t tid;
+    const char *thread;
+    uint32_t node;
+    uint32_t flags;
+    struct span method;
+    char *file;
+    uint32_t line;
+    struct shown_variable *variables;
+};
+
+static void add_time(const struct watch_page *page, uint64_t time, struct buffer *out)
+{
+    uint64_t unix_time = page->recording->start_unix_time + (time - page->recording->start_time);
+    literal_add_time(unix_time, page->json ? TIME_ISO : TIME_OF_DAY_MS, out);
+}
+
+static void add_plain(struct span text, struct buffer *out)
+{
+    char *valid = text_from_bytes(text);
+    text_escape(out, valid, "");
+    free(valid);
+}
+
+static struct shown_variable *find(const struct hit *hit, enum variable_part part,
+                                   const struct span *name)
+{
+    for (size_t i = 0; i < arrlenu(hit->variables); i++) {
+        if (hit->variables[i].part == part && (!name || span_equal(hit->variables[i].name, *name)))
+            return &hit->variables[i];
+    }
+    return NULL;
+}
+
+/* An argument that a closure has captured is kept up to date there alone. */
+static void read_variable(const struct watch_page *page, struct hit *hit, struct cursor *c)
+{
+    struct shown_variable variable = {.part = read_between(c, 0, PART_EXCEPTION)};
+    variable.name = cursor_block(c);
+    (page->json ? value_add_json : value_add_text)(c, &variable.value);
+    bool may_be_argument = variable.part == PART_OUT || variable.part == PART_LOCAL;
+    struct shown_variable *known =
+        may_be_argument ? find(hit, PART_ARGUMENT, &variable.name) : NULL;
+    known = known ? known : find(hit, variable.part, &variable.name);
+    if (known) {
+        buffer_free(&known->value);
+        known->value = variable.value;
+    } else {
+        arrput(hit->variables, variable);
+    }
+}
+
+static bool read_hit(const struct watch_page *page, const struct recorded_process *process,
+                     struct cursor *c, struct hit *hit)
+{
+    *hit = (struct hit){.time = cursor_uleb(c)};
+    hit->duration = cursor_uleb(c);
+    hit->tid = read_u32(c);
+    uint32_t thread = read_between(c, 0, arrlenu(process->threads));
+    hit->thread = thread ? process->threads[thread - 1].name : "";
+    hit->node = read_between(c, 0, arrlenu(process->nodes));
+    hit->flags = read_u32(c);
+    hit->method = cursor_block(c);
+    hit->file = read_text(c);
+    hit->line = read_u32(c);
+    while (cursor_more(c))
+        read_variable(page, hit, c);
+    return !c->failed;
+}
+
+static void add_json_frame(const char *name, const char *file, uint32_t line, struct buffer *out)
+{
+    buffer_add_text(out, "{\"name\":");
+    literal_add_quoted(span_of_string(name), out);
+    if (file) {
+        buffer_add_text(out, ",\"file\":");
+        literal_add_quoted(span_of_string(file), out);
+        buffer_add_format(out, ",\"line\":%u", line);
+    }
+    buffer_add_text(out, "}");
+}
+
+/* The managed frames above the watched one. */
+static void add_callers(const struct watch_page *page, const struct recorded_process *process,
+                        uint32_t leaf, struct buffer *out)
+{
+    size_t start = out->size;
+    const struct recorded_node *node = &process->nodes[leaf - 1];
+    for (uint32_t id = node->parent ? node->parent : leaf; id; id = node->parent) {
+        node = &process->nodes[id - 1];
+        const struct recorded_code *code = &process->code[node->code - 1];
+        const struct recorded_line *line = code_line_at(code, node->offset);
+        const char *file = line ? process->documents[line->document - 1] : NULL;
+        const char *name = code->kind == CODE_UNKNOWN     ? "[unknown]"
+                           : code->kind == CODE_TRUNCATED ? "[truncated]"
+                                                          : code->name;
+        if (code->kind == CODE_LIBRARY || code->kind == CODE_STUB)
+            continue;
+        buffer_add_text(out, !page->json ? "    at " : out->size > start ? "," : "");
+        if (page->json) {
+            add_json_frame(name, file, line ? line->number : 0, out);
+            continue;
+        }
+        text_escape(out, name, "");
+        if (line) {
+            buffer_add_text(out, "  ");
+            text_escape(out, path_base(file), "");
+            buffer_add_format(out, ":%u", line->number);
+        }
+        buffer_add_text(out, "\n");
+    }
+}
+
+static void add_text_hit(const struct watch_page *page, const struct hit *hit, struct buffer *out)
+{
+    add_time(page, hit->time, out);
+    buffer_add_text(out, page->colour ? "  \033[1m" : "  ");
+    add_plain(hit->method, out);
+    buffer_add_text(out, page->colour ? "\033[0m  " : "  ");
+    text_escape(out, hit->line ? path_base(hit->file) : format_duration(hit->duration).text, "");
+    if (hit->line)
+        buffer_add_format(out, ":%u", hit->line);
+    buffer_add_text(out, "  on ");
+    text_escape(out, hit->thread, "");
+    buffer_add_format(out, " (%u)\n", hit->tid);
+
+    for (enum variable_part part = PART_THIS; part <= PART_EXCEPTION; part++) {
+        for (size_t i = 0; i < arrlenu(hit->variables); i++) {
+            const struct shown_variable *shown = &hit->variables[i];
+            if (shown->part != part)
+                continue;
+            buffer_add_text(out, part == PART_EXCEPTION ? "  threw "
+                                 : part == PART_RETURN  ? "  return"
+                                                        : "  ");
+            add_plain(shown->name, out);
+            buffer_add_format(out, "%s%s\n",
+                              part == PART_EXCEPTION ? ": "
+                              : part == PART_AFTER   ? ", afterwards = "
+                                                     : " = ",
+                              buffer_text(&shown->value));
+        }
+    }
+    if (hit->flags & (HIT_READ_LATE | HIT_NOT_READ))
+        buffer_add_format(out, "  (calls came too fast to read each at its start, so %s)\n",
+                          hit->flags & HIT_NOT_READ ? "the arguments are missing"
+                                                    : "objects are shown as they were at the end");
+}
+
+static void add_json_part(const struct hit *hit, const char *key, enum variable_part part,
+                          struct buffer *out)
+{
+    buffer_add_format(out, ",\"%s\":{", key);
+    size_t start = out->size;
+    for (size_t i = 0; i < arrlenu(hit->variables); i++) {
+        const struct shown_variable *shown = &hit->variables[i];
+        if (shown->part != part)
+            continue;
+        buffer_add_text(out, out->size > start ? "," : "");
+        literal_add_quoted(shown->name, out);
+        buffer_add_format(out, ":%s", buffer_text(&shown->value));
+    }
+    buffer_add_text(out, "}");
+}
+
+static void add_json_heading(const struct watch_page *page, const struct recorded_process *process,
+                             struct span method, uint64_t time, struct buffer *out)
+{
+    buffer_add_text(out, "{\"method\":");
+    literal_add_quoted(method, out);
+    buffer_add_format(out, ",\"pid\":%u,\"time\":", process->pid);
+    add_time(page, time, out);
+}
+
+static void add_json_hit(const struct hit *hit, struct buffer *out)
+{
+    buffer_add_format(out, ",\"thread\":%u,\"thread_name\":", hit->tid);
+    literal_add_quoted(span_of_string(hit->thread), out);
+    if (hit->line) {
+        buffer_add_text(out, ",\"duration_ns\":null,\"file\":");
+        literal_add_quoted(span_of_string(hit->file), out);
+        buffer_add_format(out, ",\"line\":%u", hit->line);
+    } else {
+        buffer_add_format(out, ",\"duration_ns\":%" PRIu64, hit->duration);
+    }
+    const struct shown_variable *this = find(hit, PART_THIS, NULL);
+    if (this)
+        buffer_add_format(out, ",\"this\":%s", buffer_text(&this->value));
+    add_json_part(hit, "args", PART_ARGUMENT, out);
+    if (find(hit, PART_AFTER, NULL))
+        add_json_part(hit, "args_after", PART_AFTER, out);
+    if (hit->line || find(hit, PART_LOCAL, NULL))
+        add_json_part(hit, "locals", PART_LOCAL, out);
+
+    const struct shown_variable *exception = find(hit, PART_EXCEPTION, NULL);
+    const struct shown_variable *result = find(hit, PART_RETURN, NULL);
+    if (exception) {
+        buffer_add_text(out, ",\"exception\":{\"type\":");
+        literal_add_quoted(exception->name, out);
+        buffer_add_format(out, ",\"message\":%s}", buffer_text(&exception->value));
+    } else {
+        buffer_add_format(out, ",\"return\":%s", result ? buffer_text(&result->value) : "null");
+    }
+    buffer_add_text(out, hit->flags & HIT_CUT ? ",\"cut\":true" : "");
+    buffer_add_text(out, hit->flags & HIT_READ_LATE  ? ",\"args_read\":\"at the end\""
+                         : hit->flags & HIT_NOT_READ ? ",\"args_read\":\"never\""
+                                                     : "");
+}
+
+static void put(const struct watch_page *page, struct buffer *text)
+{
+    fputs(buffer_text(text), page->out);
+    buffer_free(text);
+}
+
+uint64_t watch_page_hit(struct watch_page *page, const struct recorded_process *process,
+                        struct cursor body)
+{
+    struct hit hit;
+    struct buffer out = {0};
+    bool sound = read_hit(page, process, &body, &hit);
+    if (sound && page->json) {
+        add_json_heading(page, process, hit.method, hit.time, &out);
+        add_json_hit(&hit, &out);
+    } else if (sound) {
+        add_text_hit(page, &hit, &out);
+    }
+    if (sound && hit.node) {
+        buffer_add_text(&out, page->json ? ",\"stack\":[" : "");
+        add_callers(page, process, hit.node, &out);
+        buffer_add_text(&out, page->json ? "]" : "");
+    }
+    buffer_add_text(&out, sound && page->json ? "}\n" : "");
+    put(page, &out);
+    for (size_t i = 0; i < arrlenu(hit.variables); i++)
+        buffer_free(&hit.variables[i].value);
+    arrfree(hit.variables);
+    free(hit.file);
+    return sound;
+}
+
+enum { CALLS, ERRORS, FIRST_DURATION, FIGURES = FIRST_DURATION + 4 };
+
+struct row {
+    uint64_t time;
+    uint64_t interval;
+    struct span method;
+    uint64_t figures[FIGURES];
+    bool is_lower_bound;
+};
+
+static void add_count(const struct row *row, int width, uint64_t count, struct buffer *out)
+{
+    char *text = xformat("%s%s", row->is_lower_bound ? ">=" : "", format_count(count).text);
+    buffer_add_format(out, " %*s", width, text);
+    free(text);
+}
+
+static void print_row(struct watch_page *page, const struct recorded_process *process,
+                      const struct row *row)
+{
+    static const char *const keys[FIGURES] = {"calls",  "errors", "p50_ns",
+                                              "p90_ns", "p99_ns", "max_ns"};
+    double rate = (double)row->figures[CALLS] * (double)NS_PER_S /
+                  (double)(row->interval ? row->interval : 1);
+    bool timed = row->figures[CALLS] && !page->of_line;
+    struct buffer out = {0};
+    if (page->json) {
+        add_json_heading(page, process, row->method, row->time, &out);
+        buffer_add_format(&out, ",\"interval_ns\":%" PRIu64 ",\"per_second\":%.1f", row->interval,
+                          rate);
+        for (size_t i = 0; i < FIGURES; i++)
+            buffer_add_format(
+                &out, i < FIRST_DURATION || timed ? ",\"%s\":%" PRIu64 : ",\"%s\":null%.0" PRIu64,
+                keys[i], i < FIRST_DURATION || timed ? row->figures[i] : 0);
+        if (row->is_lower_bound)
+            buffer_add_text(&out, ",\"lower_bounds\":[\"calls\",\"per_second\",\"errors\"]");
+        buffer_add_text(&out, "}\n");
+    } else {
+        if (!page->has_heading)
+            buffer_add_format(&out, "%-12s %11s %11s %7s %8s %8s %8s %8s  Method\n", "Time",
+                              "Calls", "Calls/s", "Errors", "p50", "p90", "p99", "Max");
+        page->has_heading = true;
+        add_time(page, row->time, &out);
+        add_count(row, 11, row->figures[CALLS], &out);
+        add_count(row, 11, (uint64_t)fmin(rate + 0.5, 1e18), &out);
+        add_count(row, 7, row->figures[ERRORS], &out);
+        for (size_t i = FIRST_DURATION; i < FIGURES; i++)
+            buffer_add_format(&out, " %8s", timed ? format_duration(row->figures[i]).text : "-");
+        buffer_add_text(&out, "  ");
+        add_plain(row->method, &out);
+        buffer_add_text(&out, "\n");
+    }
+    put(page, &out);
+}
+
+/* Their number, if it is not among them. */
+static size_t find_lower_bound(const struct watch_page *page, struct span method)
+{
+    size_t index = 0;
+    while (index < arrlenu(page->lower_bounds) && !span_is(method, page->lower_bounds[index]))
+        index++;
+    return index;
+}
+
+uint64_t watch_page_latencies(struct watch_page *page, const struct recorded_process *process,
+                              struct cursor body)
+{
+    struct row row = {.time = cursor_uleb(&body), .method = span_of_string(page->target)};
+    row.interval = cursor_uleb(&body);
+    size_t bounds = arrlenu(page->lower_bounds);
+    row.is_lower_bound = bounds;
+    if (!cursor_more(&body)) {
+        if (!body.failed)
+            print_row(page, process, &row);
+        return 0;
+    }
+    struct row empty = row;
+    bool *has_row = xcalloc(bounds + 1, sizeof(*has_row));
+    uint64_t calls = 0;
+    while (cursor_more(&body)) {
+        row.method = cursor_block(&body);
+        for (size_t i = 0; i < FIGURES; i++)
+            row.figures[i] = cursor_uleb(&body);
+        size_t bound = find_lower_bound(page, row.method);
+        row.is_lower_bound = bound < bounds;
+        has_row[bound] = true;
+        if (!body.failed)
+            print_row(page, process, &row);
+        calls += row.figures[CALLS];
+    }
+    /* To have no row would mean that there was no call. */
+    for (size_t i = 0; i < bounds; i++) {
+        empty.method = span_of_string(page->lower_bounds[i]);
+        if (!has_row[i] && find_lower_bound(page, empty.method) == i)
+            print_row(page, process, &empty);
+    }
+    free(has_row);
+    return calls;
+}

@@ -1,0 +1,138 @@
+#include "cli/input/merger.h"
+
+#include "cli/support/memory.h"
+#include "shared/base/clock.h"
+
+/* Parts follow one another by the process's clock, unless the machine slept or the date was set. */
+#define MOST_DRIFT_NS NS_PER_S
+
+/* A time of zero is none. */
+static void move(uint64_t *time, uint64_t shift)
+{
+    *time += *time ? shift : 0;
+}
+
+static void move_process(struct recorded_process *process, uint64_t shift)
+{
+    struct recorded_events *events = &process->events;
+    move(&process->first.time, shift);
+    move(&process->last.time, shift);
+    for (size_t i = 0; i < arrlenu(process->code); i++) {
+        move(&process->code[i].load_time, shift);
+        move(&process->code[i].unload_time, shift);
+    }
+    for (size_t i = 0; i < arrlenu(process->cpu.samples); i++)
+        move(&process->cpu.samples[i].time, shift);
+    for (size_t i = 0; i < arrlenu(process->wall.samples); i++)
+        move(&process->wall.samples[i].time, shift);
+    for (size_t i = 0; i < arrlenu(events->tallies); i++)
+        move(&events->tallies[i].time, shift);
+    for (size_t i = 0; i < arrlenu(events->collections); i++) {
+        move(&events->collections[i].start, shift);
+        move(&events->collections[i].end, shift);
+    }
+    for (size_t i = 0; i < arrlenu(events->suspensions); i++)
+        move(&events->suspensions[i].start, shift);
+    for (size_t i = 0; i < arrlenu(events->callbacks); i++)
+        move(&events->callbacks[i].time, shift);
+}
+
+/* A later part says again what is alive, so this would count twice. */
+static void forget_lives(struct recorded_events *events)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < arrlenu(events->tallies); i++) {
+        uint32_t kind = events->tallies[i].kind;
+        if (kind != TALLY_SURVIVAL && kind != TALLY_EARLIER_SURVIVAL && kind != TALLY_DEATH)
+            events->tallies[kept++] = events->tallies[i];
+    }
+    if (events->tallies)
+        arrsetlen(events->tallies, kept);
+}
+
+static struct open_series *series_of(struct merger *merger, const struct recorded_process *part)
+{
+    for (size_t i = 0; i < arrlenu(merger->series); i++) {
+        if (merger->whole->processes[merger->series[i].process].series_key == part->series_key)
+            return &merger->series[i];
+    }
+    return NULL;
+}
+
+/* Returns the shift that it used. */
+static uint64_t add_part(struct merger *merger, struct recorded_process *part, uint64_t shift)
+{
+    struct recording *whole = merger->whole;
+    struct open_series *series = series_of(merger, part);
+    struct recorded_process *earlier = series ? &whole->processes[series->process] : NULL;
+    if (!earlier || !earlier->goes_on || earlier->part + 1 != part->part ||
+        shift - series->shift + MOST_DRIFT_NS > 2 * MOST_DRIFT_NS) {
+        if (earlier) {
+            forget_lives(&earlier->events);
+            joint_free(&series->joint);
+        } else {
+            series = arraddnptr(merger->series, 1);
+        }
+        *series = (struct open_series){.process = arrlenu(whole->processes), .shift = shift};
+        arrput(whole->processes, (struct recorded_process){.resumes = earlier});
+    }
+    shift = series->shift;
+    move_process(part, shift);
+    joint_add(&series->joint, &whole->processes[series->process], part);
+    if (!whole->processes[series->process].goes_on) {
+        joint_free(&series->joint);
+        *series = arrlast(merger->series);
+        (void)arrpop(merger->series);
+    }
+    return shift;
+}
+
+static void begin_with(struct recording *whole, const struct recording *file)
+{
+    free(whole->command);
+    free(whole->host);
+    *whole = (struct recording){.command = xstrdup(file->command),
+                                .host = xstrdup(file->host),
+                                .start_time = file->start_time,
+                                .start_unix_time = file->start_unix_time,
+                                .end_time = file->start_time,
+                                .ending = RECORDING_FINISHED,
+                                .is_nettrace = true};
+}
+
+void merger_add(struct merger *merger, struct recording *file)
+{
+    struct recording *whole = merger->whole;
+    if (!whole->file_count)
+        begin_with(whole, file);
+    uint64_t shift =
+        (file->start_unix_time - file->start_time) - (whole->start_unix_time - whole->start_time);
+    for (size_t i = 0; i < arrlenu(file->processes); i++) {
+        struct recorded_process *process = &file->processes[i];
+        if (process->part) {
+            shift = add_part(merger, process, shift);
+        } else {
+            move_process(process, shift);
+            arrput(whole->processes, *process);
+            *process = (struct recorded_process){0};
+        }
+    }
+    struct time_span gap = {recording_elapsed(whole, whole->end_time),
+                            recording_elapsed(whole, file->start_time + shift)};
+    if (gap.to > gap.from)
+        arrput(whole->gaps, gap);
+    if (file->end_time + shift > whole->end_time)
+        whole->end_time = file->end_time + shift;
+    if (file->ending != RECORDING_FINISHED && whole->ending != RECORDING_DAMAGED)
+        whole->ending = file->ending;
+    whole->is_nettrace &= file->is_nettrace;
+    whole->file_count++;
+    recording_free(file);
+}
+
+void merger_free(struct merger *merger)
+{
+    for (size_t i = 0; i < arrlenu(merger->series); i++)
+        joint_free(&merger->series[i].joint);
+    arrfree(merger->series);
+}

@@ -1,0 +1,149 @@
+#include "cli/push/uploads.h"
+
+#include "cli/export/pprof.h"
+#include "cli/support/command_line.h"
+#include "cli/support/memory.h"
+#include "cli/support/message.h"
+#include "cli/support/text.h"
+#include "shared/base/clock.h"
+
+static const struct {
+    const struct view_type *view;
+    const char *name;
+} profile_names[] = {
+    {&cpu_view, "process_cpu"}, {&wall_view, "wall"},  {&alloc_view, "memory"},
+    {&live_view, "memory"},     {&locks_view, "lock"}, {&exceptions_view, "exception"},
+};
+
+/* The server refuses more samples, or a burst of 2 MB, and cuts the leaf end off deeper stacks. */
+static const struct pprof_limits limits = {
+    .samples = 16000, .bytes = 1 << 20, .depth = 1000, .name_size = 1024, .without_comments = true};
+
+static void add_label(struct buffer *series, const char *name, const char *value)
+{
+    struct buffer label = {0};
+    const char *texts[] = {name, value};
+    for (unsigned i = 0; i < COUNT_OF(texts); i++) {
+        struct buffer text = {0};
+        buffer_add_text(&text, texts[i]);
+        protobuf_add_part(&label, i + 1, &text);
+    }
+    protobuf_add_part(series, 1, &label);
+}
+
+static void add_labels(struct buffer *series, const struct recording *recording,
+                       const struct destination *destination, const char *name)
+{
+    bool has_host = false;
+    char *program = program_name(recording->processes->command);
+    add_label(series, "__name__", name);
+    /* Otherwise the server may take allocations for running totals. */
+    add_label(series, "__delta__", "false");
+    add_label(series, "service_name",
+              destination->service ? destination->service
+              : *program           ? program
+                                   : "dotnet");
+    for (size_t i = 0; i < arrlenu(destination->labels); i++) {
+        const struct label *label = &destination->labels[i];
+        has_host |= strcmp(label->name, "host") == 0;
+        if (*label->value)
+            add_label(series, label->name, label->value);
+    }
+    if (!has_host && *recording->host)
+        add_label(series, "host", recording->host);
+    free(program);
+}
+
+static void add_pieces(struct buffer **uploads, struct pprof_pieces *pieces,
+                       const struct destination *destination, const char *name)
+{
+    /* The server keeps only one profile for each series and time. */
+    for (bool has_more = true; has_more; pieces->unix_time += NS_PER_MS) {
+        char *bytes = NULL;
+        size_t size = 0;
+        FILE *out = open_memstream(&bytes, &size);
+        must(out);
+        has_more = pprof_write_piece(pieces, out);
+        must(fclose(out) == 0);
+        struct buffer sample = {0};
+        struct buffer series = {0};
+        struct buffer request = {0};
+        protobuf_add_part(&sample, 1, &(struct buffer){(uint8_t *)bytes, size, size, false});
+        add_labels(&series, pieces->view->recording, destination, name);
+        protobuf_add_part(&series, 2, &sample);
+        protobuf_add_part(&request, 1, &series);
+        arrput(*uploads, request);
+    }
+}
+
+/*
+ * The server files a profile under one moment, whatever its length, and refuses a moment that is an
+ * hour old. So a long one is stamped near its end, which leaves most of that hour for trying again.
+ */
+uint64_t upload_time(uint64_t start, uint64_t end)
+{
+    const uint64_t minute = 60 * NS_PER_S;
+    return end > start + minute ? end - minute : start;
+}
+
+static void say_once(struct upload_history *history, const struct view *view, const char *note)
+{
+    enum { MOST_NOTES = 50 };
+    char *gist = text_without_figures(note);
+    bool is_new = arrlenu(history->said) < MOST_NOTES;
+    for (size_t i = 0; is_new && i < arrlenu(history->said); i++)
+        is_new = strcmp(history->said[i], gist) != 0;
+    if (is_new) {
+        say("pushing the %s view: %s", view->name, note);
+        arrput(history->said, gist);
+    } else {
+        free(gist);
+    }
+}
+
+static void say_notes(struct upload_history *history, const struct view *view)
+{
+    /* An idle part of a series has a note too, which is true of that part alone. */
+    bool is_idle = !profile_total(&view->profile) && !view->lost_samples;
+    for (size_t i = 0; !is_idle && i < arrlenu(view->notes); i++)
+        say_once(history, view, view->notes[i]);
+    if (view->fault)
+        say_once(history, view, view->fault);
+    else if (view->name == live_view.name && !profile_total(&view->profile))
+        say_once(history, view,
+                 "no inuse_space is sent until a garbage collection has found a sampled object "
+                 "alive, and none has. --live=collect ends a recording with a full collection.");
+}
+
+struct buffer *uploads_of(const struct recording *recording, const struct destination *destination,
+                          uint64_t unix_time, struct upload_history *history)
+{
+    struct buffer *uploads = NULL;
+    /* Processes that start together have the same labels, and must not have the same time too. */
+    if (unix_time < history->next_time && history->next_time - unix_time < NS_PER_S)
+        unix_time = history->next_time;
+    history->next_time = unix_time;
+    for (size_t i = 0; i < COUNT_OF(profile_names); i++) {
+        struct selection selection = {.by_line = true, .lines_if_any = true};
+        struct view view;
+        struct view counted = {0};
+        if (!view_type_is_in(profile_names[i].view, recording))
+            continue;
+        view_build(&view, profile_names[i].view, recording, &selection);
+        selection.by_count = true;
+        if (view.unit != UNIT_COUNT)
+            view_build(&counted, profile_names[i].view, recording, &selection);
+        struct pprof_pieces pieces = {.view = &view,
+                                      .counted = counted.name ? &counted : NULL,
+                                      .unix_time = unix_time,
+                                      .limits = limits};
+        if (!view.fault && profile_total(&view.profile))
+            add_pieces(&uploads, &pieces, destination, profile_names[i].name);
+        if (pieces.unix_time > history->next_time)
+            history->next_time = pieces.unix_time;
+        say_notes(history, &view);
+        view_free(&view);
+        view_free(&counted);
+    }
+    return uploads;
+}

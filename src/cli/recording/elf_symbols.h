@@ -1,0 +1,32 @@
+/* Function names from an ELF file, and from its separate debug file if there is one. */
+#ifndef CORSCOPE_CLI_RECORDING_ELF_SYMBOLS_H
+#define CORSCOPE_CLI_RECORDING_ELF_SYMBOLS_H
+
+#include "shared/base/buffer.h"
+
+struct elf_symbol {
+    uint64_t address;
+    uint64_t size;
+    size_t name; /* an offset into `names` */
+};
+
+/* All zeros is an empty table. */
+struct elf_symbols {
+    struct elf_symbol *sorted;
+    struct buffer names;
+    const char *only_prefix; /* if set, other names are left out */
+};
+
+/* Adds nothing if the file's build id differs: another build's names would be wrong ones. */
+void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path,
+                      struct span build_id);
+bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struct span build_id);
+void elf_symbols_free(struct elf_symbols *symbols);
+
+/* Only a symbol whose range holds the address: in a stripped file the nearest one is unrelated. */
+const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address);
+
+/* Demangled. The caller frees it. */
+char *elf_symbol_name(const struct elf_symbols *symbols, const struct elf_symbol *symbol);
+
+#endif

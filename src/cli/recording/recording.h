@@ -1,0 +1,174 @@
+/* A recording in memory. Arrays are stb_ds arrays, and the thing with id N is at index N - 1. */
+#ifndef CORSCOPE_CLI_RECORDING_RECORDING_H
+#define CORSCOPE_CLI_RECORDING_RECORDING_H
+
+#include "cli/recording/events.h"
+#include "cli/recording/snapshot.h"
+#include "cli/recording/time_filter.h"
+#include "shared/base/idmap.h"
+
+struct recorded_thread {
+    uint32_t tid;
+    char *name;
+};
+
+struct recorded_module {
+    char *path;
+    struct buffer pdb_id;
+    char *pdb_path;
+};
+
+/* Covers the code from its offset to the next line's. */
+struct recorded_line {
+    uint32_t offset;
+    uint32_t document;
+    uint32_t number; /* zero if there is none */
+};
+
+struct recorded_symbol {
+    uint64_t offset;
+    uint64_t size;
+    char *name;
+};
+
+struct recorded_code {
+    uint32_t kind; /* an enum code_kind, or one from a later version */
+    uint32_t module;
+    uint32_t token;
+    uint64_t address;
+    uint64_t size;
+    uint64_t load_time;
+    uint64_t unload_time;
+    char *name; /* a method's name, or a library's path */
+    struct buffer build_id;
+    struct recorded_symbol *symbols; /* sorted */
+    struct recorded_line *lines;     /* sorted */
+};
+
+struct recorded_node {
+    uint32_t parent; /* zero for a root, and otherwise less than the node's own id */
+    uint32_t code;
+    uint32_t offset;
+    uint32_t depth; /* one for a root; zero if it comes from a trace */
+};
+
+struct recorded_sample {
+    uint64_t time;
+    uint32_t thread;
+    uint32_t node;
+    uint32_t periods;
+    enum thread_state state;
+};
+
+struct sample_series {
+    uint64_t hz_asked;
+    uint64_t period; /* zero if this was not collected */
+    uint64_t periods_lost;
+    uint64_t last_time_us;
+    struct recorded_sample *samples;
+};
+
+struct heap_summary {
+    uint64_t collections[3]; /* by their oldest generation */
+    uint64_t paused;
+    uint64_t bytes; /* after the latest collection; zero if there has been none */
+};
+
+struct process_clocks {
+    uint64_t time;
+    uint64_t cpu;
+};
+
+struct recorded_process {
+    uint32_t pid;
+    char *command;
+    char *executable;
+    char *runtime_version;
+    struct process_clocks first;
+    struct process_clocks last;
+    bool ended; /* its agent said that it had sent everything */
+    bool exited;
+    bool goes_on; /* in the next part of its series */
+    bool resumes; /* an earlier run of its parts, after some that are missing */
+    uint64_t series_key;
+    uint64_t part; /* counts from one; zero if it is of no series */
+    char **notes;
+    bool is_from_trace; /* and from no agent */
+    uint64_t trace_lost;
+    bool trace_may_have_lost; /* events that the runtime did not count */
+
+    struct recorded_thread *threads;
+    struct recorded_module *modules;
+    struct recorded_code *code;
+    struct recorded_node *nodes;
+    char **documents;
+
+    struct sample_series cpu;
+    struct sample_series wall;
+    struct heap_summary heap;
+    struct recorded_events events;
+    struct recorded_snapshot snapshot;
+    struct buffer watched; /* the records of watch_protocol.h, which only a live reader gets */
+};
+
+/* An EventPipe session. Its stream is kept as it came, and imported when a report is made. */
+struct recorded_trace {
+    uint32_t pid;
+    uint32_t views;
+    uint64_t time;
+    char *command;
+    char *note;
+};
+
+enum recording_ending { RECORDING_CUT, RECORDING_DAMAGED, RECORDING_FINISHED };
+
+struct recording {
+    char *command;
+    char *host;          /* empty if it is not known */
+    uint64_t start_time; /* on the clock of every other time here */
+    uint64_t start_unix_time;
+    uint64_t end_time;
+    enum recording_ending ending;
+    bool is_nettrace;
+    size_t file_count;                  /* zero unless it was merged */
+    struct time_span *gaps;             /* that no file covers, counted from the start */
+    struct recorded_process *processes; /* a process's stream is its id */
+    struct recorded_trace *traces;
+    struct buffer trace_pieces; /* for each, its trace's id and a block of bytes */
+};
+
+/*
+ * Reads up to the last whole, sound chunk; `ending` says what stopped it. Returns NULL, or why the
+ * bytes are no recording at all. Call recording_free() either way.
+ */
+const char *recording_parse(struct recording *recording, struct span bytes);
+void recording_add_chunks(struct recording *recording, struct span chunks);
+void recording_settle_end_time(struct recording *recording);
+void recording_free(struct recording *recording);
+
+/* How much of the recorded time passes the filter. */
+uint64_t recording_length(const struct recording *recording, const struct time_filter *times);
+
+/* Takes one record of a process's stream. False if it is malformed or names what is not there. */
+bool process_apply(struct recorded_process *process, struct record record);
+void process_free(struct recorded_process *process);
+
+const struct recorded_symbol *code_symbol_at(const struct recorded_code *code, uint64_t offset);
+const struct recorded_line *code_line_at(const struct recorded_code *code, uint32_t offset);
+
+static inline uint64_t recording_elapsed(const struct recording *recording, uint64_t time)
+{
+    return time > recording->start_time ? time - recording->start_time : 0;
+}
+
+static inline uint64_t recording_end_unix_time(const struct recording *recording)
+{
+    return recording->start_unix_time + recording_elapsed(recording, recording->end_time);
+}
+
+static inline const char *thread_state_name(enum thread_state state)
+{
+    return state == STATE_RUNNING ? "running" : "waiting";
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* A snapshot of a process's heap, as it was recorded. analysis/heap/graph.h decodes its objects. */
+#ifndef CORSCOPE_CLI_RECORDING_SNAPSHOT_H
+#define CORSCOPE_CLI_RECORDING_SNAPSHOT_H
+
+#include "shared/format/chunk.h"
+
+struct recorded_field {
+    uint32_t offset;
+    char *name; /* the compiler's, after those of the fields that it lies in */
+};
+
+struct recorded_type {
+    char *name;
+    enum heap_form form;
+    char *method;         /* of HEAP_FORM_ASYNC */
+    uint32_t data_offset; /* these two are of an array, the second only if it has fields */
+    uint32_t stride;
+    struct recorded_field *fields; /* sorted; only those that can hold references */
+};
+
+struct recorded_root {
+    uint32_t kind;
+    uint64_t address;
+    uint64_t key;
+    char *name;
+};
+
+struct recorded_string {
+    uint64_t hash;
+    char *text;
+};
+
+struct recorded_snapshot {
+    struct recorded_type *types;
+    struct recorded_root *roots;
+    struct recorded_string *strings;
+    uint32_t *sites; /* their nodes */
+    struct buffer objects;
+
+    bool ended; /* without that, nothing above may be shown */
+    bool has_sites;
+    uint64_t time;
+    uint64_t object_count;
+    uint64_t pause;
+    uint64_t pause_count;
+};
+
+struct recorded_process;
+
+/* A malformed record fails its cursor. */
+void snapshot_apply(struct recorded_process *process, uint64_t kind, struct cursor *c);
+void snapshot_free(struct recorded_snapshot *snapshot);
+
+static inline bool record_is_of_snapshot(uint64_t kind)
+{
+    return kind >= RECORD_HEAP_TYPE && kind <= RECORD_HEAP_END;
+}
+
+#endif

@@ -1,0 +1,153 @@
+#include "cli/recording/source_lines.h"
+
+#include "cli/support/file.h"
+#include "cli/support/memory.h"
+#include "shared/image/pdb_file.h"
+
+struct il_range {
+    uint32_t native_offset;
+    uint32_t order;
+    uint64_t il;
+};
+
+/* An embedded PDB arrives before any of its module's methods. */
+static struct pdb_file *pdb_of(struct source_lines *lines, const struct recorded_process *process,
+                               uint32_t id, struct span embedded)
+{
+    struct pdb_file *pdb = idmap_get_pointer(&lines->pdb_by_module, id);
+    if (pdb)
+        return pdb;
+    const struct recorded_module *module = &process->modules[id - 1];
+    pdb = xcalloc(1, sizeof(*pdb));
+    must(idmap_put_pointer(&lines->pdb_by_module, id, pdb));
+    pdb_file_find(pdb, &(struct pdb_search){.id = buffer_span(&module->pdb_id),
+                                            .embedded = embedded,
+                                            .built_at = span_of_string(module->pdb_path),
+                                            .module = module->path,
+                                            .executable = process->executable,
+                                            .open = file_open_in,
+                                            .root = lines->root});
+    return pdb;
+}
+
+void source_lines_add_embedded_pdb(struct source_lines *lines,
+                                   const struct recorded_process *process, struct cursor body)
+{
+    uint64_t module = cursor_uleb(&body);
+    if (module >= 1 && module <= arrlenu(process->modules))
+        pdb_of(lines, process, (uint32_t)module, cursor_rest(&body));
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct il_range *left = a;
+    const struct il_range *right = b;
+    int order = COMPARE(left->native_offset, right->native_offset);
+    return order ? order : COMPARE(left->order, right->order);
+}
+
+static struct il_range *read_ranges(struct cursor *body)
+{
+    struct il_range *ranges = NULL;
+    while (cursor_more(body)) {
+        struct il_range range = {(uint32_t)cursor_uleb(body), (uint32_t)arrlenu(ranges), 0};
+        range.il = cursor_uleb(body);
+        arrput(ranges, range);
+    }
+    ARRAY_SORT(ranges, compare_ranges);
+    return ranges;
+}
+
+/* Code that the compiler added counts towards the line before it, as in a stack trace. */
+static struct sequence_point *read_visible_points(const struct metadata *pdb, uint32_t token)
+{
+    struct sequence_point *visible = NULL;
+    for (struct sequence_points points = pdb_sequence_points(pdb, token);
+         sequence_points_next(&points);) {
+        if (points.point.line)
+            arrput(visible, points.point);
+    }
+    return visible;
+}
+
+static const struct sequence_point *point_for(const struct sequence_point *points, uint64_t il)
+{
+    size_t low = 0;
+    for (size_t high = arrlenu(points); high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        if ((uint64_t)points[middle].il_offset + IL_OFFSET_BIAS <= il)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &points[low];
+}
+
+static uint32_t define_document(struct source_lines *lines, uint32_t module,
+                                const struct metadata *pdb, uint32_t document, struct buffer *out)
+{
+    uint64_t key = idmap_pair(module, document);
+    uint32_t id = (uint32_t)idmap_get(&lines->document_ids, key);
+    if (id)
+        return id;
+    id = (uint32_t)lines->document_ids.count + 1;
+    must(idmap_put(&lines->document_ids, key, id));
+    struct buffer name = {0};
+    pdb_document_name(pdb, document, &name);
+    size_t record = record_begin(out, RECORD_DOCUMENT);
+    buffer_add_uleb(out, id);
+    buffer_add_block(out, buffer_span(&name));
+    record_end(out, record);
+    buffer_free(&name);
+    return id;
+}
+
+void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
+                             struct cursor body, struct buffer *out)
+{
+    uint64_t id = cursor_uleb(&body);
+    const struct recorded_code *code =
+        id >= 1 && id <= arrlenu(process->code) ? &process->code[id - 1] : NULL;
+    if (!code || !code->module)
+        return;
+    const struct metadata *pdb = &pdb_of(lines, process, code->module, (struct span){0})->tables;
+    struct sequence_point *points = read_visible_points(pdb, code->token);
+    if (!points)
+        return;
+
+    struct il_range *ranges = read_ranges(&body);
+    struct buffer record = {0};
+    buffer_add_uleb(&record, id);
+    const struct sequence_point *previous = NULL;
+    uint32_t previous_offset = 0;
+    for (size_t i = 0; i < arrlenu(ranges); i++) {
+        /* An epilogue, and glue that the JIT put between statements, stay with the line before. */
+        const struct sequence_point *point = point_for(points, ranges[i].il);
+        if (ranges[i].il == IL_NONE || ranges[i].il == IL_EPILOGUE || point == previous)
+            continue;
+        buffer_add_uleb(&record, ranges[i].native_offset - previous_offset);
+        buffer_add_uleb(&record, point->line);
+        buffer_add_uleb(&record, define_document(lines, code->module, pdb, point->document, out));
+        previous = point;
+        previous_offset = ranges[i].native_offset;
+    }
+    record_write(out, RECORD_LINES, buffer_span(&record));
+    buffer_free(&record);
+    arrfree(ranges);
+    arrfree(points);
+}
+
+static bool free_pdb(void *value, void *context)
+{
+    (void)context;
+    buffer_free(&((struct pdb_file *)value)->bytes);
+    free(value);
+    return true;
+}
+
+void source_lines_free(struct source_lines *lines)
+{
+    idmap_sweep(&lines->pdb_by_module, free_pdb, NULL);
+    idmap_free(&lines->pdb_by_module);
+    idmap_free(&lines->document_ids);
+}

@@ -1,0 +1,24 @@
+/* Joins an agent's IL-to-native maps with the modules' PDBs. */
+#ifndef CORSCOPE_CLI_RECORDING_SOURCE_LINES_H
+#define CORSCOPE_CLI_RECORDING_SOURCE_LINES_H
+
+#include "cli/recording/recording.h"
+
+/* For one process. Set `root`, and leave the rest zero. */
+struct source_lines {
+    int root; /* as file_open_in() takes it */
+    struct idmap pdb_by_module;
+    struct idmap document_ids; /* by module and the PDB's own number */
+};
+
+/* Each takes the body of the agent's record of that name. */
+void source_lines_add_embedded_pdb(struct source_lines *lines,
+                                   const struct recorded_process *process, struct cursor body);
+
+/* Writes a RECORD_LINES, after any RECORD_DOCUMENT that it needs. */
+void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
+                             struct cursor body, struct buffer *out);
+
+void source_lines_free(struct source_lines *lines);
+
+#endif

@@ -1,0 +1,32 @@
+/* Reading whole files. */
+#ifndef CORSCOPE_CLI_SUPPORT_FILE_H
+#define CORSCOPE_CLI_SUPPORT_FILE_H
+
+#include "shared/base/buffer.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+static inline bool is_same_inode(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* Each returns zero or a negative errno. */
+int file_read(const char *path, struct buffer *out);
+
+/* Adds `limit` bytes, or all that are left. */
+int file_read_from(int fd, size_t limit, struct buffer *out);
+
+/* Regular files only, so that a path from the profiled process cannot make us wait. */
+int file_map(int root, const char *path, struct span *out);
+void file_unmap(struct span mapping);
+
+/*
+ * Opens a path as a process with that root folder would, symbolic links included. A negative `root`
+ * means our own. Returns the descriptor, or -1.
+ */
+int file_open_in(int root, const char *path, int flags);
+
+#endif

@@ -1,0 +1,19 @@
+#include "cli/support/message.h"
+
+#include "cli/support/text.h"
+
+#include <stdarg.h>
+
+void say(const char *format, ...)
+{
+    /* No allocation, since this reports the lack of memory too. */
+    char line[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line, sizeof(line), format, args);
+    va_end(args);
+    fputs("corscope: ", stderr);
+    text_print(stderr, line);
+    fputc('\n', stderr);
+    fflush(stderr);
+}

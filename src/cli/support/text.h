@@ -1,0 +1,52 @@
+/* Text that came from the profiled process, and numbers as people read them. */
+#ifndef CORSCOPE_CLI_SUPPORT_TEXT_H
+#define CORSCOPE_CLI_SUPPORT_TEXT_H
+
+#include "shared/base/buffer.h"
+
+#include <stdio.h>
+
+#define QUOTED(word) #word
+
+/* A new string of valid UTF-8. Bytes that are not, and NULs, become U+FFFD. */
+char *text_from_bytes(struct span bytes);
+
+/* Whether it is a control character, breaks a line or reorders text. */
+bool text_is_unsafe(uint32_t point);
+
+/* Spells those out, bytes that are not UTF-8, and any in `also`. */
+void text_escape(struct buffer *out, const char *text, const char *also);
+void text_print(FILE *out, const char *text);
+
+/* For telling messages apart that differ in more than their times and figures. Free it. */
+char *text_without_figures(const char *text);
+
+/* In characters. */
+size_t text_width(const char *text);
+
+/* With its terminator. */
+void text_to_utf16(struct buffer *out, const char *text);
+
+/* Up to 32 digits that no one can guess, and a terminator. */
+bool random_hex(char *out, size_t digits);
+
+struct short_text {
+    char text[32];
+};
+
+struct short_text format_duration(uint64_t ns);  /* 1.25 s, 310 ms, 40 us */
+struct short_text format_period(uint64_t ns);    /* the same, or 15 s, 2 h 30 min, 7 d */
+struct short_text format_date(uint64_t unix_ns); /* 2026-03-01 14:30:00 UTC */
+struct short_text format_count(uint64_t count);  /* 12,345 */
+struct short_text format_bytes(uint64_t bytes);  /* 12.3 MB */
+struct short_text format_share(uint64_t part, uint64_t whole); /* 12.3% */
+
+/* The entry of "a|b|c" at this index, or the index itself if there is none. */
+struct short_text format_choice(const char *choices, uint64_t index);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* The environment in which a .NET process loads the agent at start-up. */
+#ifndef CORSCOPE_CLI_TARGET_AGENT_ENVIRONMENT_H
+#define CORSCOPE_CLI_TARGET_AGENT_ENVIRONMENT_H
+
+#include "cli/target/process.h"
+
+struct variable {
+    const char *name;
+    char *value; /* NULL if it is to be unset */
+};
+
+/* An stb_ds array, for a process that has no other profiler. The path must have no `=` or `;`. */
+struct variable *agent_environment(const char *library, const char *settings);
+
+/* The same as changes to our own environment, whose other profilers stay on. */
+struct variable *agent_environment_here(const char *library, const char *settings);
+void agent_environment_free(struct variable *variables);
+
+/* Changes our own environment, for children to inherit. Returns NULL, or why not. Free that. */
+char *agent_environment_set(const char *settings);
+
+/* Why our own environment leaves the agent no room, or NULL. Free it. */
+char *agent_environment_obstacle(const char *settings);
+
+/* Another product's profiler, and the variable that turns it on. */
+struct slot_holder {
+    const char *class; /* NULL if the main profiler slot is free */
+    const char *switch_name;
+};
+
+/* Since .NET 11, the runtime knows DOTNET_ names as well as CORECLR_ ones. */
+struct slot_holder main_slot_holder(const struct process *process, bool knows_new_prefix);
+
+/* For a child of ours, on whichever runtime. */
+struct slot_holder main_slot_holder_here(void);
+
+#endif

@@ -1,0 +1,65 @@
+#include "cli/target/agent_image.h"
+
+#include "cli/support/file.h"
+#include "cli/support/memory.h"
+#include "shared/base/path.h"
+#include "shared/format/agent_protocol.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+__asm__(".pushsection .rodata.agent_image, \"a\"\n"
+        "agent_image_start: .incbin \"" AGENT_BUILT_AT "\"\n"
+        "agent_image_end: .balign 8\n"
+        "agent_image_size: .quad agent_image_end - agent_image_start\n"
+        ".popsection");
+extern const uint8_t agent_image_start[] __attribute__((visibility("hidden")));
+extern const size_t agent_image_size __attribute__((visibility("hidden")));
+
+struct span agent_image(void)
+{
+    return (struct span){agent_image_start, agent_image_size};
+}
+
+bool agent_image_is_at(const char *path)
+{
+    struct span file;
+    if (file_map(-1, path, &file) != 0)
+        return false;
+    bool is_same =
+        file.size == agent_image_size && memcmp(file.data, agent_image_start, file.size) == 0;
+    file_unmap(file);
+    return is_same;
+}
+
+char *agent_image_installed(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path = self ? xformat("%.*s" AGENT_FILE_NAME, (int)path_folder(self).size, self) : NULL;
+    free(self);
+    if (path && agent_image_is_at(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+int agent_image_save(const char *path)
+{
+    if (agent_image_is_at(path))
+        return 0;
+    char *draft = xformat("%s.XXXXXX", path);
+    int fd = mkstemp(draft);
+    int error = fd < 0 ? -errno : 0;
+    errno = ENOSPC; /* for a short write */
+    /* The mode is set afresh, since our umask may hide the copy from another user's process. */
+    if (fd >= 0 && (write(fd, agent_image_start, agent_image_size) != (ssize_t)agent_image_size ||
+                    fchmod(fd, 0555) != 0 || rename(draft, path) != 0)) {
+        error = -errno;
+        unlink(draft);
+    }
+    if (fd >= 0)
+        close(fd);
+    free(draft);
+    return error;
+}

@@ -1,0 +1,207 @@
+#include "cli/target/attach.h"
+
+#include "cli/support/command_line.h"
+#include "cli/support/memory.h"
+#include "cli/support/message.h"
+#include "cli/target/agent_copy.h"
+#include "cli/target/agent_image.h"
+#include "shared/base/clock.h"
+#include "shared/format/agent_protocol.h"
+#include "shared/format/settings.h"
+
+#include <corscope/clr.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <zlib.h>
+
+/* How long after its start a process may still be bringing its runtime up. */
+#define START_UP_NS (2 * NS_PER_S)
+
+enum { RETRY_US = 20000 };
+
+pid_t attach_find_by_name(const char *name)
+{
+    pid_t *pids = process_list_dotnet();
+    struct buffer matches = {0};
+    size_t count = 0;
+    pid_t found = 0;
+    for (size_t i = 0; i < arrlenu(pids); i++) {
+        struct process process;
+        if (process_open(&process, pids[i]) && command_has_name(process.command, name)) {
+            buffer_add_format(&matches, count++ ? ", %d" : "%d", pids[i]);
+            found = pids[i];
+        }
+        process_close(&process);
+    }
+    if (count == 0)
+        say("no .NET process is named `%s`. `corscope ps` lists them.", name);
+    else if (count > 1)
+        say("%zu .NET processes are named `%s`: %s. Pick one with -p.", count, name,
+            buffer_text(&matches));
+    buffer_free(&matches);
+    arrfree(pids);
+    return count == 1 ? found : 0;
+}
+
+struct agent {
+    struct span file;
+    enum agent_role role;
+    int *fd;
+};
+
+/* Where this build's agent listens in a process. Another build's has another name. */
+struct control {
+    const struct diagnostics *diagnostics;
+    char *name;
+    bool is_file;
+};
+
+static struct control control_of(const struct diagnostics *diagnostics, struct agent agent)
+{
+    const struct process *process = diagnostics->process;
+    pid_t self = getpid();
+    return (struct control){
+        .diagnostics = diagnostics,
+        .name = xformat("corscope-%d-%" PRIu64 "-%lx-%08lx-%d", process->own_pid,
+                        process->start_ticks, process_namespace(process->pid, "pid"),
+                        crc32(0, agent.file.data, (uInt)agent.file.size), agent.role),
+        /* An abstract socket leaves no file, but works only where names and user ids are shared. */
+        .is_file = process_namespace(process->pid, "net") != process_namespace(self, "net") ||
+                   process_namespace(process->pid, "user") != process_namespace(self, "user"),
+    };
+}
+
+static int connect_to_agent(const struct control *control)
+{
+    struct sockaddr_un address;
+    socklen_t size = control->is_file
+                         ? address_in_folder(control->diagnostics->folder, control->name, &address)
+                         : abstract_address(span_of_string(control->name), &address);
+    return connect_to_process(control->diagnostics->process->pid, &address, size);
+}
+
+/* NULL if a copy of the agent somewhere else might fare better. */
+static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent agent,
+                             HRESULT result)
+{
+    if (result == CORPROF_E_RUNTIME_UNINITIALIZED)
+        return xstrdup("its runtime has not finished starting, or has profiling turned off. If it "
+                       "waits for a diagnostic port, resume it first.");
+    if (result == IPC_UNKNOWN_COMMAND || result == E_NOTIMPL)
+        return xstrdup("its runtime (NativeAOT or Mono) has no profiling API. Run it on CoreCLR.");
+    if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE && agent.role != ROLE_NOTIFIED)
+        return xformat("%s the runtime's main profiler slot, which is taken: by another profiler, "
+                       "or by an earlier corscope's probes. Restart the process without that. "
+                       "`record --cpu` and the like work beside it.",
+                       role_needs(agent.role));
+    if (result == CORPROF_E_TIMEOUT_WAITING_FOR_CONCURRENT_GC)
+        return xstrdup("heap walks cannot begin during a background collection, and the one under "
+                       "way has not ended. Try again.");
+    if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE)
+        return xstrdup("its runtime has no free slot for a profiler. Restart it with fewer.");
+    if (result == E_ACCESSDENIED && process_has_seccomp_filter(diagnostics->process->pid))
+        return xstrdup("its seccomp filter would kill it for a system call that the agent needs. "
+                       "Allow those of systemd's @system-service, or make the filter return an "
+                       "error instead.");
+    if (result == CORPROF_E_PROFILER_CANCEL_ACTIVATION)
+        return xformat("the agent could not open its socket. Check that the process has "
+                       "descriptors to spare, and can write to %s.",
+                       diagnostics->folder_path);
+    return NULL;
+}
+
+static struct obstacle load_agent(const struct control *control, struct agent agent)
+{
+    const GUID class = agent_class(agent.role);
+    const struct diagnostics *diagnostics = control->diagnostics;
+    char *address =
+        xformat("%s%s", control->is_file ? diagnostics->folder_path : "", control->name);
+    HRESULT result = E_FAIL;
+    int error = 0;
+    char *refusal = NULL;
+    for (unsigned place = 0; place < AGENT_COPY_PLACES && !error && !refusal && FAILED(result);
+         place++) {
+        struct agent_copy copy;
+        if (agent_copy_make(&copy, place, diagnostics, agent.file))
+            error = diagnostics_attach_profiler(diagnostics, &class, copy.path,
+                                                span_of_string(address), &result);
+        agent_copy_remove(&copy);
+        refusal = error ? NULL : lasting_refusal(diagnostics, agent, result);
+    }
+    free(address);
+    if (error)
+        return obstacle_in_socket(diagnostics, error);
+    if (SUCCEEDED(result))
+        return (struct obstacle){0};
+    if (!refusal)
+        refusal = xformat("its runtime could not load the agent (0x%08X). One of %s, /tmp, "
+                          "/dev/shm, /dev and /var/tmp must be writable for us, allow execution, "
+                          "and be sticky or private; and the process's glibc must be as new as "
+                          "the one that corscope was built for.",
+                          (unsigned)result, diagnostics->folder_path);
+    return (struct obstacle){"refused", refusal, result == CORPROF_E_RUNTIME_UNINITIALIZED};
+}
+
+static struct obstacle reach_agent(const struct diagnostics *diagnostics, void *context)
+{
+    const struct agent agent = *(struct agent *)context;
+    int *fd = agent.fd;
+    struct control control = control_of(diagnostics, agent);
+    struct obstacle obstacle = {0};
+    *fd = connect_to_agent(&control);
+    if (*fd == -ECONNREFUSED || *fd == -ENOENT || *fd == -EBADF) {
+        /* Another CLI may be loading one at this moment, so a failure is not yet the last word. */
+        obstacle = diagnostics->folder < 0 ? obstacle_in_socket(diagnostics, -ENOENT)
+                                           : load_agent(&control, agent);
+        *fd = connect_to_agent(&control);
+    }
+    if (*fd == -EADDRINUSE && !obstacle.brief)
+        obstacle = (struct obstacle){
+            "refused",
+            xformat("another process has taken the agent's socket, %s. End that process.",
+                    control.name),
+            false};
+    else if (*fd < 0 && !obstacle.brief)
+        obstacle = obstacle_in_socket(diagnostics,
+                                      *fd == -EACCES || *fd == -ETIMEDOUT ? *fd : -ECONNRESET);
+    free(control.name);
+    if (*fd < 0)
+        return obstacle;
+    free(obstacle.message);
+    return (struct obstacle){0};
+}
+
+struct obstacle attach_by(pid_t pid, struct obstacle (*examine)(const struct process *process),
+                          struct obstacle (*reach)(const struct diagnostics *diagnostics,
+                                                   void *context),
+                          void *context)
+{
+    for (;; usleep(RETRY_US)) {
+        struct process process;
+        struct obstacle obstacle =
+            process_open(&process, pid) ? examine(&process) : obstacle_of_absence();
+        if (!obstacle.brief) {
+            struct diagnostics diagnostics;
+            diagnostics_locate(&diagnostics, &process);
+            obstacle = reach(&diagnostics, context);
+            diagnostics_close(&diagnostics);
+        }
+        bool again = obstacle.may_pass && process_age_ns(&process) < START_UP_NS;
+        process_close(&process);
+        if (!again)
+            return obstacle;
+        free(obstacle.message);
+    }
+}
+
+struct obstacle attach_agent(pid_t pid, const char *settings, int *fd)
+{
+    struct obstacle obstacle =
+        attach_by(pid, obstacle_to_agent, reach_agent,
+                  &(struct agent){agent_image(), settings_role(settings), fd});
+    /* An agent that has already refused and hung up is heard out by the receiver. */
+    if (!obstacle.brief)
+        send(*fd, settings, strlen(settings) + 1, MSG_NOSIGNAL);
+    return obstacle;
+}

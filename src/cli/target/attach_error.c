@@ -1,0 +1,170 @@
+#include "cli/target/attach_error.h"
+
+#include "cli/support/memory.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const char *switched_off(const struct process *process, const char *name,
+                                const char *old_name)
+{
+    if (!process_variable(process, name))
+        name = old_name;
+    /* The runtime reads these as hexadecimal numbers, and ignores what is not one. */
+    const char *value = process_variable(process, name);
+    char *end = NULL;
+    return value && strtoul(value, &end, 16) == 0 && end != value ? name : NULL;
+}
+
+#define SWITCHED_OFF(process, name) switched_off(process, "DOTNET_" name, "COMPlus_" name)
+
+static const char *variable_against(const struct process *process, enum way_in way)
+{
+    const char *name = SWITCHED_OFF(process, "EnableDiagnostics");
+    return name                 ? name
+           : way == BY_AGENT    ? SWITCHED_OFF(process, "EnableDiagnostics_Profiler")
+           : way == BY_DEBUGGER ? SWITCHED_OFF(process, "EnableDiagnostics_Debugger")
+                                : SWITCHED_OFF(process, "EnableDiagnostics_IPC");
+}
+
+const char *obstacle_in_own_environment(enum way_in way)
+{
+    struct process self;
+    process_open(&self, getpid());
+    const char *name = variable_against(&self, way);
+    process_close(&self);
+    return name;
+}
+
+static struct obstacle turned_off(const char *variable)
+{
+    return (struct obstacle){
+        "diagnostics off",
+        xformat("its diagnostics are turned off by %s=0. Restart it without that.", variable),
+        false};
+}
+
+struct obstacle obstacle_of_absence(void)
+{
+    return (struct obstacle){
+        "gone", xstrdup("there is no such process. `corscope ps` lists the .NET ones."), false};
+}
+
+static struct obstacle no_permission(const struct process *process)
+{
+    if (process->uid == geteuid() && process->root < 0)
+        return (struct obstacle){
+            "no permission",
+            xstrdup(
+                "no permission. It has capabilities or a group that we lack, or has changed its "
+                "user: run corscope as root (in a container, with CAP_SYS_PTRACE)."),
+            false};
+    char *user = user_name(process->uid);
+    char *message = xformat("no permission. It runs as %s: run corscope as that user, or as root "
+                            "(in a container, with CAP_SYS_PTRACE).",
+                            user);
+    free(user);
+    return (struct obstacle){"no permission", message, false};
+}
+
+static bool uses_musl(const struct process *process)
+{
+    char *mappings = process_mappings(process->pid);
+    bool musl = strstr(mappings, "/ld-musl-");
+    free(mappings);
+    return musl;
+}
+
+static struct obstacle obstacle_to(const struct process *process, enum way_in way)
+{
+    if (process->group_leader != process->pid)
+        return (struct obstacle){
+            "a thread", xformat("it is a thread. Use its process: -p %d.", process->group_leader),
+            false};
+    if (process->state == 'Z' || process->state == 'X')
+        return (struct obstacle){
+            "exited", xstrdup("it has exited. `corscope ps` lists those that run."), false};
+    if (!process_is_dotnet(process->pid))
+        return (struct obstacle){
+            "not .NET",
+            xformat("it is not a .NET process (%.200s). `corscope ps` lists those that are.",
+                    process->command),
+            true};
+    if (process->root < 0)
+        return no_permission(process);
+    const char *variable = variable_against(process, way);
+    if (variable)
+        return turned_off(variable);
+    if (process->state == 'T' || process->state == 't')
+        return (struct obstacle){
+            "stopped",
+            xformat("it is stopped, by a signal or a debugger. Resume it: kill -CONT %d.",
+                    process->pid),
+            false};
+    return (struct obstacle){0};
+}
+
+struct obstacle obstacle_to_diagnostics(const struct process *process)
+{
+    return obstacle_to(process, BY_DIAGNOSTICS);
+}
+
+struct obstacle obstacle_to_debugger(const struct process *process)
+{
+    return obstacle_to(process, BY_DEBUGGER);
+}
+
+struct obstacle obstacle_to_agent(const struct process *process)
+{
+    struct obstacle obstacle = obstacle_to_diagnostics(process);
+    const char *variable = variable_against(process, BY_AGENT);
+    if (obstacle.brief)
+        return obstacle;
+    if (variable)
+        return turned_off(variable);
+    if (uses_musl(process))
+        return (struct obstacle){"musl",
+                                 xstrdup("it runs on musl, and corscope supports glibc only. Use "
+                                         "an image based on Debian or Ubuntu."),
+                                 false};
+    return (struct obstacle){0};
+}
+
+struct obstacle obstacle_in_socket(const struct diagnostics *diagnostics, int error)
+{
+    const char *folder = diagnostics->folder_path;
+    const char *name = diagnostics->name;
+    if (error == -EACCES || error == -EPERM)
+        return no_permission(diagnostics->process);
+    if (error == -ETIMEDOUT)
+        return (struct obstacle){OBSTACLE_SILENCE,
+                                 xstrdup("it does not answer on its diagnostics socket. It may be "
+                                         "frozen or badly overloaded; try again."),
+                                 false};
+    if (error == -ECONNRESET || error == -EPROTO)
+        return (struct obstacle){
+            OBSTACLE_SILENCE,
+            xstrdup("it broke off the connection, and may have exited. Check with `corscope ps`."),
+            false};
+    if (diagnostics->path_too_long)
+        return (struct obstacle){
+            "TMPDIR too long",
+            xstrdup("its TMPDIR is too long for the runtime to keep a diagnostics socket there. "
+                    "Restart it with a shorter one."),
+            true};
+    if (error == -ECONNREFUSED || error == -EADDRINUSE)
+        return (struct obstacle){
+            "stale socket",
+            xformat("its diagnostics socket %s%s is stale: the process does not listen on it. "
+                    "Delete that file and restart the process.",
+                    folder, name),
+            true};
+    return (struct obstacle){
+        "no socket",
+        xformat(
+            "it has no diagnostics socket at %s%s (%s). It is NativeAOT, or has diagnostics turned "
+            "off, "
+            "or could not write there, or the file was deleted. Restart it with a writable TMPDIR.",
+            folder, name, strerror(-error)),
+        true};
+}

@@ -1,0 +1,236 @@
+#include "cli/target/checkup.h"
+
+#include "cli/push/curl.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "cli/target/agent_copy.h"
+#include "cli/target/agent_environment.h"
+#include "cli/target/agent_image.h"
+#include "cli/target/debuggable.h"
+#include "shared/base/clock.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    ANSWER_TIMEOUT_MS = 2000,
+    OLDEST_RUNTIME = 8,
+    NEWEST_RUNTIME = 11,
+    FIRST_WITH_DOTNET_PREFIX = 11
+};
+
+static void add(struct check **checks, const char *key, const char *subject, enum health health,
+                char *detail)
+{
+    arrput(*checks, ((struct check){key, subject, health, detail, false}));
+}
+
+static void add_vital(struct check **checks, const char *key, const char *subject,
+                      enum health health, char *detail)
+{
+    arrput(*checks, ((struct check){key, subject, health, detail, true}));
+}
+
+static void check_system(struct check **checks)
+{
+    struct utsname system = {0};
+    uname(&system);
+    if (access("/proc/self/maps", R_OK) == 0)
+        add_vital(checks, "system", "this system", HEALTH_WORKS,
+                  xformat("Linux %s on %s, glibc %s", system.release, system.machine,
+                          gnu_get_libc_version()));
+    else
+        add_vital(checks, "system", "this system", HEALTH_FAILS,
+                  xstrdup("/proc cannot be read. Mount it; .NET needs it too."));
+}
+
+/* Returns NULL, or why not. A child tries, since a seccomp filter may kill for it. */
+static const char *try_timer(void)
+{
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        timer_t timer;
+        struct sigevent silent = {.sigev_notify = SIGEV_NONE};
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+        _exit(timer_create(CLOCK_THREAD_CPUTIME_ID, &silent, &timer) == 0 ? 0 : errno);
+    }
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return strerror(errno);
+    if (WIFSIGNALED(status))
+        return "the seccomp filter kills for that";
+    return status ? strerror(WEXITSTATUS(status)) : NULL;
+}
+
+static void check_timers(struct check **checks)
+{
+    struct timespec tick = {0};
+    const char *fault = try_timer();
+    if (fault) {
+        add_vital(checks, "timers", "CPU sampling", HEALTH_FAILS,
+                  xformat("no CPU timer can be made: %s. Raise `ulimit -i`, or allow timer_create "
+                          "in the sandbox.",
+                          fault));
+        return;
+    }
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    add_vital(checks, "timers", "CPU sampling", HEALTH_WORKS,
+              xformat("up to %ld Hz, the kernel's tick; it needs no root and no perf events",
+                      (long)NS_PER_S / (tick.tv_nsec ? tick.tv_nsec : 1)));
+}
+
+static void check_launching(struct check **checks)
+{
+    const char *variable = obstacle_in_own_environment(BY_AGENT);
+    char *library = variable ? NULL : agent_copy_for_children();
+    add_vital(checks, "launch", "record -- COMMAND", library ? HEALTH_WORKS : HEALTH_FAILS,
+              library    ? xformat("with the agent at %s", library)
+              : variable ? xformat("%s=0 turns profilers off. Unset it, or set it to 1.", variable)
+                         : xstrdup(NO_PLACE_FOR_AGENT));
+    free(library);
+    struct slot_holder holder = main_slot_holder_here();
+    if (holder.class)
+        add(checks, "probes", "watch, --calls", HEALTH_FAILS,
+            xformat("the environment gives the main profiler slot to %s. Unset %s for those.",
+                    holder.class, holder.switch_name));
+}
+
+static void check_attaching(struct check **checks)
+{
+    pid_t *pids = process_list_dotnet();
+    size_t count = arrlenu(pids);
+    char *user = user_name(geteuid());
+    add(checks, "attach", "record -p PID", HEALTH_WORKS,
+        xformat("as %s; %zu .NET process%s in sight. `corscope doctor -p PID` checks one.", user,
+                count, count == 1 ? " is" : "es are"));
+    free(user);
+    arrfree(pids);
+}
+
+struct check *checkup_of_machine(void)
+{
+    struct check *checks = NULL;
+    check_system(&checks);
+    check_timers(&checks);
+    check_launching(&checks);
+    check_attaching(&checks);
+    bool has_curl = curl_load();
+    add(&checks, "push", "push, --push", has_curl ? HEALTH_WORKS : HEALTH_FAILS,
+        xstrdup(has_curl ? "libcurl is here" : NO_CURL));
+    return checks;
+}
+
+static void check_runtime(struct check **checks, const char *version)
+{
+    long major = strtol(version, NULL, 10);
+    const char *limit =
+        major < OLDEST_RUNTIME ? ": corscope is made for .NET 8 and later. Upgrade the runtime, or "
+                                 "try `record --no-agent`."
+        : major > NEWEST_RUNTIME
+            ? " is newer than any that corscope was tested with. Try it outside production first."
+        : major == 8 ? ": --locks sees no waits on tasks or handles before .NET 9, and --alloc is "
+                       "coarser before 10. Use --wall for those waits."
+        : major == 9 ? ": --alloc is coarser before .NET 10. Record for longer, or launch with "
+                       "--alloc=exact."
+                     : "";
+    add(checks, "runtime", "its runtime", *limit ? HEALTH_LIMITED : HEALTH_WORKS,
+        xformat(".NET %s%s", version, limit));
+}
+
+static struct obstacle find_place(const struct diagnostics *diagnostics)
+{
+    for (unsigned place = 0; place < AGENT_COPY_PLACES; place++) {
+        struct agent_copy copy;
+        bool is_made = agent_copy_make(&copy, place, diagnostics, agent_image());
+        agent_copy_remove(&copy);
+        if (is_made)
+            return (struct obstacle){0};
+    }
+    return (struct obstacle){
+        "no place",
+        xformat("there is no place to load the agent from. Give it a %s that "
+                "we can write to and that allows execution, or use `record --no-agent`.",
+                diagnostics->folder_path),
+        false};
+}
+
+/* Takes the obstacle's message. */
+static bool add_verdict(struct check **checks, const char *key, const char *subject,
+                        struct obstacle obstacle)
+{
+    add(checks, key, subject, obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
+        obstacle.brief ? obstacle.message : xstrdup(""));
+    return !obstacle.brief;
+}
+
+static void check_agent(struct check **checks, const struct diagnostics *diagnostics,
+                        const char *version)
+{
+    const struct process *process = diagnostics->process;
+    struct obstacle obstacle = obstacle_to_agent(process);
+    bool works = add_verdict(checks, "agent", "record, top, stack",
+                             obstacle.brief ? obstacle : find_place(diagnostics));
+    arrlast(*checks).is_vital = true;
+    struct slot_holder holder =
+        main_slot_holder(process, strtol(version, NULL, 10) >= FIRST_WITH_DOTNET_PREFIX);
+    if (works && process_has_seccomp_filter(process->pid))
+        add(checks, "seccomp", "its seccomp filter", HEALTH_LIMITED,
+            xstrdup("it cannot be read from outside. The agent first makes its system calls in a "
+                    "throwaway child, and does without any that would kill the process."));
+    add(checks, "probes", "watch, --calls", works && !holder.class ? HEALTH_WORKS : HEALTH_FAILS,
+        !works         ? xstrdup("they need the agent too.")
+        : holder.class ? xformat("its main profiler slot is given to %s. Restart it without %s.",
+                                 holder.class, holder.switch_name)
+                       : xstrdup(""));
+}
+
+static void check_debugger(struct check **checks, const struct process *process)
+{
+    struct runtime_place place = {0};
+    struct obstacle obstacle = obstacle_to_debugger(process);
+    add_verdict(checks, "debugger", "debug",
+                obstacle.brief ? obstacle : debuggable_locate(process, &place));
+    free(place.library);
+}
+
+struct check *checkup_of_process(pid_t pid)
+{
+    struct check *checks = NULL;
+    struct process process;
+    struct diagnostics diagnostics;
+    char *version = NULL;
+    struct obstacle obstacle =
+        process_open(&process, pid) ? obstacle_to_diagnostics(&process) : obstacle_of_absence();
+    bool is_located = !obstacle.brief;
+    if (is_located) {
+        diagnostics_locate(&diagnostics, &process);
+        int error = diagnostics_runtime_version(&diagnostics, ANSWER_TIMEOUT_MS, &version);
+        obstacle = error ? obstacle_in_socket(&diagnostics, error) : obstacle;
+    }
+    add_vital(&checks, "process", "the process", obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
+              obstacle.brief ? obstacle.message : xformat("%.200s", process.command));
+    if (!obstacle.brief) {
+        check_runtime(&checks, version);
+        check_agent(&checks, &diagnostics, version);
+        add(&checks, "events", "events, counters", HEALTH_WORKS,
+            xstrdup("its diagnostics socket answers"));
+        check_debugger(&checks, &process);
+    }
+    if (is_located)
+        diagnostics_close(&diagnostics);
+    process_close(&process);
+    free(version);
+    return checks;
+}
+
+void checkup_free(struct check *checks)
+{
+    for (size_t i = 0; i < arrlenu(checks); i++)
+        free(checks[i].detail);
+    arrfree(checks);
+}

@@ -1,0 +1,210 @@
+#include "cli/target/debuggable.h"
+
+#include "cli/support/file.h"
+#include "cli/support/memory.h"
+#include "cli/support/text.h"
+#include "shared/base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUNTIME_FILE "/libcoreclr.so"
+#define INSTEAD "`corscope watch FILE:LINE` shows variables without a debugger."
+
+static struct obstacle refusal(char *message)
+{
+    return (struct obstacle){"not debuggable", message, false};
+}
+
+/* Returns the rest of its first line in the map, from its path on, or NULL. */
+static char *find_runtime(pid_t pid, uintptr_t *base)
+{
+    char *mappings = process_mappings(pid);
+    const char *found = strstr(mappings, RUNTIME_FILE);
+    const char *line = found ? memrchr(mappings, '\n', (size_t)(found - mappings)) : NULL;
+    const char *path = line ? strchr(line, '/') : NULL;
+    *base = line ? strtoull(line + 1, NULL, 16) : 0;
+    char *rest = path ? xformat("%.*s", (int)strcspn(path, "\n"), path) : NULL;
+    free(mappings);
+    return rest;
+}
+
+static bool is_same_file_for(const struct process *process, const char *path)
+{
+    struct stat ours;
+    struct stat theirs;
+    int fd = file_open_in(process->root, path, O_PATH | O_CLOEXEC);
+    bool is_same = fd >= 0 && fstat(fd, &theirs) == 0 && stat(path, &ours) == 0 &&
+                   is_same_inode(&ours, &theirs);
+    if (fd >= 0)
+        close(fd);
+    return is_same;
+}
+
+static struct obstacle find_library(const struct process *process, struct runtime_place *place)
+{
+    char *runtime = find_runtime(process->pid, &place->base);
+    if (!runtime)
+        return refusal(
+            xstrdup("it has no libcoreclr.so: it is a single-file or NativeAOT app, which "
+                    "ships no debugging library. Publish it as a folder. " INSTEAD));
+    struct span folder = path_folder(runtime);
+    place->library = xformat("%.*slibmscordbi.so", (int)folder.size, (const char *)folder.data);
+    bool is_replaced = strstr(runtime, RUNTIME_FILE " (deleted)");
+    bool is_visible = is_replaced || is_same_file_for(process, runtime);
+    free(runtime);
+    if (is_replaced)
+        return refusal(xstrdup("its runtime has been replaced on disk since it started, so no "
+                               "debugging library fits it. Restart it. " INSTEAD));
+    /* The library knows one pid and one set of paths, for both processes. */
+    if (process->own_pid != process->pid || !is_visible)
+        return refusal(xformat("it is in a container. Run corscope in there, with `docker exec` or "
+                               "`kubectl exec` and -p %d. " INSTEAD,
+                               process->own_pid));
+    if (access(place->library, F_OK) != 0)
+        return refusal(xformat("%s is missing. Copy it and libmscordaccore.so there, from the same "
+                               "version of .NET.",
+                               place->library));
+    return (struct obstacle){0};
+}
+
+static bool is_same_c_library(const struct process *process)
+{
+    char *mappings = process_mappings(process->pid);
+    bool is_same = !strstr(mappings, "/ld-musl-");
+    free(mappings);
+    return is_same;
+}
+
+/* Only numbers below the limit can be given out. */
+static unsigned count_spare_descriptors(pid_t pid)
+{
+    char *path = xformat("/proc/%d/limits", pid);
+    struct buffer limits = {0};
+    file_read(path, &limits);
+    free(path);
+    const char *line = strstr(buffer_text(&limits), "Max open files");
+    unsigned long limit = line ? strtoul(line + strlen("Max open files"), NULL, 10) : UINT_MAX;
+    buffer_free(&limits);
+    path = xformat("/proc/%d/fd", pid);
+    DIR *open_files = opendir(path);
+    free(path);
+    unsigned long spare = limit;
+    for (const struct dirent *entry; open_files && (entry = readdir(open_files));)
+        spare -= entry->d_name[0] != '.' && strtoul(entry->d_name, NULL, 10) < limit;
+    if (open_files)
+        closedir(open_files);
+    return (unsigned)spare;
+}
+
+/*
+ * The runtime keeps two for the pipes, for good, and opens two more each time that it checks an
+ * address for the debugger. The application must be left some as well.
+ */
+static struct obstacle check_descriptors(pid_t pid)
+{
+    enum { NEEDED = 8 };
+    unsigned spare = count_spare_descriptors(pid);
+    if (spare >= NEEDED)
+        return (struct obstacle){0};
+    return refusal(xformat("it can open only %u more file%s, and debugging needs room for %d. "
+                           "Raise its limit with `prlimit --pid %d --nofile=N`.",
+                           spare, plural(spare), NEEDED, pid));
+}
+
+struct obstacle debuggable_find_pipes(const struct process *process, char **pipes)
+{
+    enum { TRIES = 500, PAUSE_US = 2000 };
+    const char *folder = process_variable(process, "TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    *pipes = xformat("/proc/%d/%s/%s/clr-debug-pipe-%d-%" PRIu64, process->pid,
+                     *folder == '/' ? "root" : "cwd", folder, process->pid, process->start_ticks);
+    char *paths[] = {xformat("%s-in", *pipes), xformat("%s-out", *pipes)};
+    /* A runtime that is starting, or whose last debugger has just left, is still making them. */
+    bool found = false;
+    for (int i = 0; i < TRIES && !(found = !access(paths[0], F_OK) && !access(paths[1], F_OK)); i++)
+        usleep(PAUSE_US);
+    free(paths[0]);
+    free(paths[1]);
+    return found ? (struct obstacle){0}
+                 : refusal(xformat("it has no debugger pipe in %s. Its debugging is turned off, or "
+                                   "it could not write there, or the file was deleted. Restart it "
+                                   "with a writable TMPDIR.",
+                                   folder));
+}
+
+struct obstacle debuggable_locate(const struct process *process, struct runtime_place *place)
+{
+    struct obstacle obstacle = find_library(process, place);
+    if (!obstacle.brief && !is_same_c_library(process))
+        obstacle =
+            refusal(xstrdup("it runs on musl, as on Alpine, and corscope cannot load a "
+                            "debugging library that was built for that. Use a glibc image."));
+    if (!obstacle.brief)
+        obstacle = check_descriptors(process->pid);
+    char *pipes = NULL;
+    if (!obstacle.brief)
+        obstacle = debuggable_find_pipes(process, &pipes);
+    free(pipes);
+    return obstacle;
+}
+
+/*
+ * The runtime has its pipes open just when a debugger has, and a second one would garble both. It
+ * deletes those of an earlier debugger, but never closes them.
+ */
+static bool is_live_pipe(const char *file, const void *unused)
+{
+    (void)unused;
+    return strstr(file, "/clr-debug-pipe-") && !strstr(file, " (deleted)");
+}
+
+static bool has_debugger(pid_t pid)
+{
+    char *pipe = process_find_descriptor(pid, is_live_pipe, NULL);
+    bool found = pipe;
+    free(pipe);
+    return found;
+}
+
+/* The locks are on folders in /proc, which last just as long as the process. */
+static int open_lock(pid_t pid, const char *folder)
+{
+    char *path = xformat("/proc/%d/%s", pid, folder);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    return fd;
+}
+
+void debuggable_mark_leaving(pid_t pid)
+{
+    flock(open_lock(pid, "task"), LOCK_EX);
+}
+
+static void await_leaving(pid_t pid)
+{
+    int lock = open_lock(pid, "task");
+    flock(lock, LOCK_SH);
+    close(lock);
+}
+
+struct obstacle debuggable_claim(const struct process *process)
+{
+    /* One that has just been told to leave needs a moment. */
+    enum { TRIES = 100, PAUSE_US = 10000 };
+    int claim = open_lock(process->pid, "");
+    for (int i = 0; i < TRIES; i++, usleep(PAUSE_US)) {
+        await_leaving(process->pid);
+        if ((flock(claim, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+            !has_debugger(process->pid))
+            return (struct obstacle){0};
+    }
+    return refusal(xstrdup("another debugger is attached to it, and the runtime takes only one. "
+                           "Detach that first."));
+}

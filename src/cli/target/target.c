@@ -1,0 +1,306 @@
+#include "cli/target/target.h"
+
+#include "cli/support/file.h"
+#include "cli/support/memory.h"
+#include "cli/support/message.h"
+#include "cli/target/agent_environment.h"
+#include "cli/target/attach.h"
+#include "cli/target/process.h"
+#include "shared/base/clock.h"
+
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FIRST_ANSWER_NS (10 * NS_PER_S)
+#define EXIT_PATIENCE_NS (2 * NS_PER_S)
+
+bool target_resolve(struct target_choice *choice, struct buffer *arguments)
+{
+    for (char *const *word = choice->command; word && *word; word++)
+        buffer_add(arguments, *word, strlen(*word) + 1);
+    if (choice->name)
+        choice->pid = attach_find_by_name(choice->name);
+    if (choice->pid) {
+        char *path = xformat("/proc/%d/cmdline", choice->pid);
+        file_read(path, arguments);
+        free(path);
+    }
+    return choice->command || choice->pid;
+}
+
+/* Returns NULL, or why not. */
+static char *prepare_agent(struct target *target, struct target_plan plan)
+{
+    struct receiver *receiver = &target->receiver;
+    const char *variable = plan.fall_back && !obstacle_in_own_environment(BY_DIAGNOSTICS)
+                               ? obstacle_in_own_environment(BY_AGENT)
+                               : NULL;
+    if (variable)
+        return xformat("profilers are turned off by %s=0. Unset it, or set it to 1.", variable);
+    int error = receiver_listen(receiver);
+    if (error)
+        return xformat("cannot listen for the agent: %s. corscope needs Unix sockets.",
+                       strerror(-error));
+    char *settings =
+        xformat("socket=%s,token=%s,%s", receiver->socket_name, receiver->token, plan.collectors);
+    char *fault = agent_environment_set(settings);
+    free(settings);
+    return fault;
+}
+
+static bool prepare_launch(struct target *target, struct target_plan plan)
+{
+    char *fault = plan.collectors ? prepare_agent(target, plan) : NULL;
+    bool failed = fault && !plan.fall_back;
+    target->has_agent = plan.collectors && !fault;
+    if (failed)
+        say("%s", fault);
+    else if (fault)
+        plan.trace = plan.fall_back(plan.context, fault);
+    free(fault);
+    int error = plan.trace && !failed ? tracer_listen(&target->tracer, plan.trace) : 0;
+    if (error)
+        say("cannot open a diagnostic port: %s. Set TMPDIR to a folder that you can write to.",
+            strerror(-error));
+    return !failed && !error;
+}
+
+static bool launch(struct target *target, char *const *arguments)
+{
+    int error = command_start(&target->command, arguments);
+    if (error)
+        command_explain_failure(arguments[0], error);
+    target->pid = target->command.pid;
+    return !error;
+}
+
+static void catch_ending_signals(struct target *target)
+{
+    /* Blocked from the start, so that Ctrl+C cannot leave a copy of the agent behind. */
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGHUP);
+    sigaddset(&ending, SIGQUIT);
+    sigprocmask(SIG_BLOCK, &ending, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+    target->signals = signalfd(-1, &ending, SFD_CLOEXEC);
+}
+
+static bool is_heard(const struct receiver *receiver)
+{
+    return receiver->writer->process_count > 0 || receiver->writer->error;
+}
+
+static void await_first_answer(struct target *target)
+{
+    struct receiver *receiver = &target->receiver;
+    uint64_t overdue = now_ns() + FIRST_ANSWER_NS + 2 * RECEIVER_LOOK_INTERVAL_NS;
+    bool is_overdue = false;
+    while (!is_heard(receiver) && !receiver_is_over(receiver) &&
+           !receiver_agents_are_stuck(receiver, FIRST_ANSWER_NS)) {
+        if (!is_overdue && now_ns() >= overdue) {
+            is_overdue = true;
+            say("process %d is slow to answer, but its agent is at work. Ctrl+C gives up.",
+                target->pid);
+        }
+        /* Before that, Ctrl+C is kept for the recording, which it ends as soon as it begins. */
+        if (receiver_serve(receiver, &target->signals, is_overdue,
+                           now_ns() + RECEIVER_LOOK_INTERVAL_NS))
+            return;
+    }
+}
+
+static struct obstacle start_agent(struct target *target, const char *collectors)
+{
+    struct receiver *receiver = &target->receiver;
+    /* An agent that borrowed the main slot hangs up on whoever calls while it is leaving. */
+    for (int calls = 0;
+         calls < 2 && receiver_is_over(receiver) && !receiver->refusal && !is_heard(receiver);
+         calls++) {
+        int fd = -1;
+        struct obstacle obstacle = attach_agent(target->pid, collectors, &fd);
+        if (obstacle.brief)
+            return obstacle;
+        receiver->broken_off = false;
+        receiver_add(receiver, fd, true);
+        await_first_answer(target);
+    }
+    return (struct obstacle){0};
+}
+
+static bool agent_is_recording(const struct target *target)
+{
+    const struct receiver *receiver = &target->receiver;
+    if (receiver->refusal)
+        say("cannot attach to %d: %s.", target->pid, receiver->refusal);
+    else if (!is_heard(receiver))
+        say("cannot attach to %d: its agent does not answer. The process may have exited, or be "
+            "frozen; check with `corscope ps`.",
+            target->pid);
+    return !receiver->refusal && is_heard(receiver);
+}
+
+static bool attach(struct target *target, struct target_plan plan)
+{
+    catch_ending_signals(target);
+    struct obstacle obstacle =
+        plan.collectors ? start_agent(target, plan.collectors) : (struct obstacle){0};
+    target->has_agent = plan.collectors && !obstacle.brief;
+    if (target->has_agent && !agent_is_recording(target))
+        return false;
+    if (obstacle.brief && strcmp(obstacle.brief, OBSTACLE_SILENCE) != 0 && plan.fall_back) {
+        struct obstacle second = tracer_attach(
+            &target->tracer, plan.fall_back(plan.context, obstacle.message), target->pid);
+        obstacle.brief = second.brief;
+        free(second.message);
+    } else if (!obstacle.brief && plan.trace) {
+        obstacle = tracer_attach(&target->tracer, plan.trace, target->pid);
+    }
+    if (obstacle.brief)
+        say("cannot attach to %d: %s", target->pid, obstacle.message);
+    free(obstacle.message);
+    return !obstacle.brief;
+}
+
+static void say_how_it_ended(const struct target *target, const char *when, const char *then)
+{
+    char *how = exit_watch_text(&target->exit);
+    say("process %d exited %s: %s.%s", target->pid, when, how, then);
+    free(how);
+}
+
+static bool attach_and_watch(struct target *target, struct target_plan plan)
+{
+    exit_watch_open(&target->exit, target->pid);
+    bool was_alive = !exit_watch_ended(&target->exit, 0);
+    if (attach(target, plan))
+        return true;
+    if (was_alive && exit_watch_ended(&target->exit, EXIT_PATIENCE_NS / 20))
+        say_how_it_ended(target, "while corscope was attaching", "");
+    exit_watch_close(&target->exit);
+    return false;
+}
+
+bool target_open(struct target *target, const struct target_choice *choice, struct target_plan plan)
+{
+    *target = (struct target){.pid = choice->pid, .launched = choice->command};
+    receiver_init(&target->receiver, plan.writer);
+    tracer_init(&target->tracer);
+    if (choice->command ? prepare_launch(target, plan) && launch(target, choice->command)
+                        : attach_and_watch(target, plan))
+        return true;
+    receiver_close(&target->receiver, false);
+    tracer_close(&target->tracer);
+    return false;
+}
+
+static bool is_over(const struct target *target)
+{
+    const struct writer *writer = target->receiver.writer;
+    return target->command.exited || (writer && writer->error) ||
+           (target->has_agent ? receiver_is_over(&target->receiver)
+                              : tracer_is_over(&target->tracer));
+}
+
+enum target_event target_serve(struct target *target, int input, uint64_t deadline)
+{
+    enum { SIGNALS, INPUT, TRACES };
+    const int others[] = {target->launched ? target->command.events : target->signals, input,
+                          target->tracer.events};
+    while (!is_over(target)) {
+        if (now_ns() >= deadline)
+            return TARGET_DEADLINE;
+        unsigned ready = receiver_serve(&target->receiver, others, COUNT_OF(others), deadline);
+        if (ready >> TRACES & 1)
+            tracer_serve(&target->tracer);
+        if (ready >> SIGNALS & 1) {
+            if (!target->launched)
+                break;
+            command_handle_event(&target->command);
+        } else if (ready >> INPUT & 1) {
+            return TARGET_INPUT;
+        }
+    }
+    return TARGET_OVER;
+}
+
+/* A runtime announces its exit, and ends its traces, a moment before the process ends. */
+static bool await_exit(struct target *target)
+{
+    const struct receiver *receiver = &target->receiver;
+    bool is_likely =
+        receiver->exit_announced || receiver->broken_off || target->tracer.ended_by_itself;
+    return exit_watch_ended(&target->exit, is_likely ? EXIT_PATIENCE_NS : 0);
+}
+
+void target_close(struct target *target)
+{
+    struct receiver *receiver = &target->receiver;
+    /* Its status may soon be gone, and closing can take long. */
+    if (!target->launched)
+        await_exit(target);
+    receiver_close(receiver, target->command.status == 128 + SIGINT);
+    tracer_close(&target->tracer);
+    if (receiver->writer)
+        writer_finish(receiver->writer);
+    if (target->launched)
+        return;
+    bool is_written = !receiver->writer || !receiver->writer->error;
+    bool broken_off = target->has_agent ? receiver->broken_off : target->tracer.ended_by_itself;
+    if (await_exit(target))
+        say_how_it_ended(target, "during the recording",
+                         is_written ? " All up to then is kept." : "");
+    else if (is_written && (receiver->exit_announced || (broken_off && !target->has_agent)))
+        say("process %d began to exit during the recording. All up to then is kept.", target->pid);
+    else if (is_written && (broken_off || receiver->unanswered || target->tracer.unanswered))
+        say("process %d no longer answers: it is stopped, or has closed %s socket. All up to then "
+            "is kept.",
+            target->pid, target->has_agent ? "the agent's" : "its diagnostics");
+    exit_watch_close(&target->exit);
+}
+
+void target_explain_no_trace(const struct target *target, const struct target_choice *choice)
+{
+    const char *variable = obstacle_in_own_environment(BY_DIAGNOSTICS);
+    if (!target->launched)
+        say("nothing was traced: process %d sent no events. If it waits for a diagnostic port, "
+            "resume it first.",
+            target->pid);
+    else if (variable)
+        say("nothing was traced: diagnostics are turned off by %s=0. Unset it, or set it to 1.",
+            variable);
+    else
+        say("nothing was traced: %s %s a .NET runtime with diagnostics allowed. Either it is not "
+            ".NET, or something on the way cleared the environment or turned diagnostics off.",
+            choice->command[0], target->command.exited ? "never started" : "has not yet started");
+}
+
+int target_fatal_signal(const struct target *target)
+{
+    int status = target->command.wait_status;
+    if (!target->launched)
+        return exit_watch_signal(&target->exit);
+    return target->command.exited && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+int target_wait(struct target *target)
+{
+    if (!target->launched)
+        return STATUS_OK;
+    if (!target->command.exited)
+        say("process %d runs on, no longer %s. Ctrl+C ends it.", target->pid,
+            target->has_agent ? "sampled" : "traced");
+    command_wait(&target->command);
+    /* A shell is silent about these two as well: they are how a user ends a program. */
+    int signal = target_fatal_signal(target);
+    if (signal && signal != SIGINT && signal != SIGPIPE) {
+        char *how = wait_status_text(target->command.wait_status);
+        say("process %d died: %s.", target->pid, how);
+        free(how);
+    }
+    return target->command.status;
+}

@@ -1,0 +1,92 @@
+#include "cli/target/trace_hazard.h"
+
+#include "cli/support/memory.h"
+#include "cli/target/jitted_methods.h"
+#include "shared/base/path.h"
+#include "shared/format/runtime_facts.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum { MAX_ZEROED_SIZE = 2 << 20 };
+
+static bool has_dump_keywords(const struct process_memory *memory, struct mapped_range range)
+{
+    static const WCHAR provider[] = u"" RUNTIME_PROVIDER;
+    const uint64_t both = KEYWORD_HEAP_DUMP | KEYWORD_HEAP_COLLECT;
+    uint64_t *words = xrealloc(NULL, range.end - range.start);
+    ssize_t size = pread(memory->whole, words, range.end - range.start, (off_t)range.start);
+    bool found = false;
+    for (size_t i = 0; size > 0 && !found && i + CONTEXT_WORDS <= (size_t)size / sizeof(*words);
+         i++) {
+        WCHAR name[COUNT_OF(provider)];
+        found = (words[i + CONTEXT_KEYWORDS] & both) == both &&
+                words[i + CONTEXT_LEVEL_AND_STATE] >> 8 == true &&
+                pread(memory->whole, name, sizeof(name), (off_t)words[i + CONTEXT_NAME]) ==
+                    sizeof(name) &&
+                memcmp(name, provider, sizeof(name)) == 0;
+    }
+    free(words);
+    return found;
+}
+
+/* In a single-file app the runtime is part of the program. */
+static bool would_dump(const struct process_memory *memory)
+{
+    char *link = xformat("/proc/%d/exe", memory->process.pid);
+    char program[PATH_MAX] = {0};
+    bool has_program = readlink(link, program, sizeof(program) - 1) > 0;
+    free(link);
+    for (size_t i = 0; i + 1 < arrlenu(memory->ranges); i++) {
+        struct mapped_range data = memory->ranges[i];
+        struct mapped_range next = memory->ranges[i + 1];
+        if (!data.file || !data.is_writable ||
+            !(strstr(path_base(data.file), "libcoreclr.so") ||
+              (has_program && strcmp(data.file, program) == 0)))
+            continue;
+        /* Its zeroed variables follow, perhaps as one range with other memory. */
+        if (!next.file && next.start == data.end)
+            data.end =
+                next.end - next.start < MAX_ZEROED_SIZE ? next.end : next.start + MAX_ZEROED_SIZE;
+        if (has_dump_keywords(memory, data))
+            return true;
+    }
+    return false;
+}
+
+static bool has_collectible_code(struct process_memory *memory, const char *version)
+{
+    struct process_images images = {.memory = memory};
+    struct jitted_method *methods =
+        jitted_methods_list(&images, (unsigned)strtoul(version, NULL, 10));
+    bool found = false;
+    for (size_t i = 0; i < arrlenu(methods); i++)
+        found |= methods[i].is_collectible;
+    jitted_methods_free(methods);
+    process_images_free(&images);
+    return found;
+}
+
+struct obstacle trace_hazard_find(const struct diagnostics *diagnostics,
+                                  const struct trace_plan *plan, unsigned timeout_ms)
+{
+    if (!providers_have_runtime(plan->providers))
+        return (struct obstacle){0};
+    struct process_memory memory;
+    process_memory_open(&memory, diagnostics->process->pid);
+    char *version = NULL;
+    if (would_dump(&memory))
+        diagnostics_runtime_version(diagnostics, timeout_ms, &version);
+    bool is_unsafe = version && has_collectible_code(&memory, version);
+    free(version);
+    process_memory_close(&memory);
+    if (!is_unsafe)
+        return (struct obstacle){0};
+    return (struct obstacle){
+        "unsafe",
+        xstrdup("this trace could crash it. It has assemblies that can be unloaded, and something "
+                "else, such as an EventListener with EventKeywords.All, has asked its runtime for "
+                "heap dumps. Use `corscope record` with the agent, or trace only EventSources, "
+                "with --no-stacks."),
+        false};
+}

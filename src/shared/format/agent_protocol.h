@@ -1,0 +1,75 @@
+/*
+ * How the CLI tells an agent what to collect and where to send it.
+ *
+ * At launch the settings are in the environment, and the agent connects to the CLI. On attach the
+ * client data is an address for the agent to listen on: a path, or else an abstract name. Each CLI
+ * that connects there sends its settings and a NUL. Either way, closing that side ends the session.
+ */
+#ifndef CORSCOPE_SHARED_FORMAT_AGENT_PROTOCOL_H
+#define CORSCOPE_SHARED_FORMAT_AGENT_PROTOCOL_H
+
+#include "shared/base/cursor.h"
+
+#include <corscope/com.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/*
+ * Comma-separated NAME=VALUE settings:
+ *   socket  at launch: the CLI's abstract Unix socket
+ *   token   at launch: proof that the sender descends from the CLI, since socket names are public
+ *   every   the length of each part, in ms, if the stream is to be cut into parts
+ *   parts   how many there may be; the last goes on until the end
+ *   keep_count, keep_bytes, keep_ms   what an agent that writes its own files keeps of them
+ * and the name of each collector to run, with its rate in Hz, its set of families, or else 1.
+ * `calls` has its patterns instead, in hexadecimal, each ending in a NUL.
+ */
+#define AGENT_SETTINGS_VARIABLE "CORSCOPE_AGENT"
+
+/* Of each of the agent's threads. The CLI tells by them whether a silent agent is at work. */
+#define AGENT_THREAD_NAME "corscope"
+
+/* Where an agent writes its own files, if its settings have no socket. */
+#define AGENT_FOLDER_VARIABLE "CORSCOPE_FOLDER"
+
+enum { MAX_SETTINGS_SIZE = 32768, MAX_WALL_HZ = 1000, MAX_CALL_PATTERNS = 64 };
+
+#define AGENT_FILE_NAME "libcorscope_agent.so"
+
+/* The runtime asks for a profiler's role before it hands anything over, so each is a class. */
+enum agent_role {
+    ROLE_NOTIFIED,    /* leaves the main slot to an APM agent */
+    ROLE_HEAP_WALKER, /* on attach, borrows the main slot for one session */
+    ROLE_PROBER,      /* takes it for good, since rewriting methods forbids detaching */
+    ROLE_COUNT,
+};
+
+#define AGENT_CLASS_FORMAT "{%08X-93D7-4E0B-B5A8-27C4E9D1F360}"
+
+static inline GUID agent_class(enum agent_role role)
+{
+    return (GUID){
+        0x6c1f0a52 + role, 0x93d7, 0x4e0b, {0xb5, 0xa8, 0x27, 0xc4, 0xe9, 0xd1, 0xf3, 0x60}};
+}
+
+/* Returns the address's length, or zero if the name does not fit. */
+static inline socklen_t abstract_address(struct span name, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (name.size == 0 || name.size >= sizeof(address->sun_path))
+        return 0;
+    memcpy(address->sun_path + 1, name.data, name.size);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + name.size);
+}
+
+/* Going through the folder's descriptor lifts the limit of 107 bytes on a socket's path. */
+static inline socklen_t address_in_folder(int folder, const char *name, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int size =
+        snprintf(address->sun_path, sizeof(address->sun_path), "/proc/self/fd/%d/%s", folder, name);
+    return (size_t)size < sizeof(address->sun_path) ? sizeof(*address) : 0;
+}
+
+#endif

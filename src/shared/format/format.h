@@ -1,0 +1,200 @@
+/* The recording format's constants. docs/recording-format.md gives each record's fields. */
+#ifndef CORSCOPE_SHARED_FORMAT_FORMAT_H
+#define CORSCOPE_SHARED_FORMAT_FORMAT_H
+
+#define RECORDING_MAGIC "CORSCOPE"
+#define RECORDING_EXTENSION ".corscope"
+
+enum {
+    RECORDING_MAGIC_SIZE = 8,
+    RECORDING_HEADER_SIZE = 12, /* that, and the version */
+    RECORDING_VERSION = 1,
+    CHUNK_HEADER_SIZE = 12,
+    CHUNK_MAX_SIZE = 64 << 20,
+    /* Four times what the agent walks. Most exports spell each stack out, at its depth squared. */
+    MAX_NODE_DEPTH = 16384,
+    /* The stream of records about the recording as a whole. Each process has one of its own. */
+    STREAM_RECORDING = 0,
+};
+
+enum record_kind {
+    RECORD_START = 1,
+    RECORD_FINISH = 2,
+    RECORD_TRACE = 35,
+    RECORD_TRACE_PIECE = 36,
+
+    RECORD_PROCESS = 3,
+    RECORD_PROGRESS = 4,
+    RECORD_NOTE = 5,
+    RECORD_END = 6,
+    RECORD_THREAD = 7,
+    RECORD_MODULE = 8,
+    RECORD_CODE = 9,
+    RECORD_CODE_UNLOAD = 10,
+    RECORD_STACKS = 11,
+    RECORD_CPU_RATE = 12,
+    RECORD_CPU_SAMPLES = 13,
+    RECORD_WALL_RATE = 17,
+    RECORD_WALL_SAMPLES = 18,
+    RECORD_HEAP_SUMMARY = 19,
+    RECORD_COLLECTOR = 20,
+    RECORD_NAME = 21,
+    RECORD_TALLIES = 22,
+    RECORD_EVENTS_LOST = 23,
+    RECORD_COLLECTIONS_STARTED = 24,
+    RECORD_COLLECTIONS_ENDED = 25,
+    RECORD_SUSPENSIONS = 26,
+    RECORD_CALLBACKS = 27,
+    RECORD_LOCK_OWNER = 28,
+    RECORD_HEAP_TYPE = 29,
+    RECORD_HEAP_OBJECTS = 30,
+    RECORD_HEAP_ROOTS = 31,
+    RECORD_HEAP_STRINGS = 32,
+    RECORD_HEAP_SITES = 33,
+    RECORD_HEAP_END = 34,
+    RECORD_PART = 37,
+
+    /* Added by the CLI, from files on the recording machine. */
+    RECORD_SYMBOL = 14,
+    RECORD_DOCUMENT = 15,
+    RECORD_LINES = 16,
+
+    /* Sent from agent to CLI. The second and third stay only in a file that an agent writes. */
+    RECORD_TOKEN = 100,
+    RECORD_IL_MAP = 101,
+    RECORD_EMBEDDED_PDB = 102,
+    RECORD_REFUSAL = 103,
+    RECORD_PROBES = 104,
+    RECORD_HIT = 105,
+    RECORD_LATENCIES = 106,
+};
+
+enum code_kind {
+    CODE_UNKNOWN = 0,   /* code that nothing is known about, or the root of a broken walk */
+    CODE_TRUNCATED = 1, /* the root of a stack that was too deep */
+    CODE_STUB = 2,      /* glue that the runtime made and that belongs to no method */
+    CODE_LIBRARY = 3,
+    CODE_JIT = 4,
+    CODE_READY_TO_RUN = 5,
+    CODE_DYNAMIC = 6,
+};
+
+enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };
+
+/* docs/recording-format.md says what each puts in a tally's fields. */
+enum tally_kind {
+    TALLY_THROW = 1,
+    TALLY_MESSAGE = 2,
+    TALLY_CATCH = 3,
+    TALLY_FILTER = 4,
+    TALLY_FINALLY_BLOCK = 5,
+    TALLY_CATCH_BLOCK = 6,
+    TALLY_ESCAPE = 7,
+
+    TALLY_CONTENTION = 8,
+    TALLY_WAIT = 9,
+
+    TALLY_COMPILE = 10,
+    TALLY_COMPILE_LOADS = 11,
+    TALLY_INLINE = 12,
+    TALLY_PRECOMPILED = 13,
+    TALLY_ASSEMBLY_LOAD = 14,
+    TALLY_TYPE_LOAD = 15,
+    TALLY_OWN_LOADING = 16,
+
+    TALLY_CALLBACK = 17,
+    TALLY_CALL_OUT = 18,
+    TALLY_CALL_IN = 19,
+    TALLY_THREAD_START = 20,
+    TALLY_THREAD_END = 21,
+    TALLY_CALLS = 22,
+    TALLY_CALL_COST = 23,
+
+    TALLY_ALLOC_METHOD = 24,
+    TALLY_ALLOCATION = 25,
+    TALLY_LARGE_ALLOCATION = 26,
+    TALLY_SURVIVAL = 27,
+    TALLY_DEATH = 28,
+    TALLY_EARLY_DEATH = 29,
+    TALLY_UNJUDGED = 30,
+    TALLY_FULL_COLLECTION = 31,
+    TALLY_EARLIER_SURVIVAL = 32,
+
+    TALLY_RUN_QUEUE = 33,
+
+    /* Made from a trace as it is read, and in no file. */
+    TALLY_FIRST_IMPORTED = 1000,
+    TALLY_THREAD_TIME = TALLY_FIRST_IMPORTED, /* detail is the state */
+    TALLY_CPU_TIME,
+    TALLY_EVENT, /* of these, subject is the event or activity and other its provider */
+    TALLY_ACTIVITY,
+    TALLY_ACTIVITY_BY_THREAD,
+    TALLY_SLOW_ACTIVITY, /* one that is also in a sum; detail is the name id of its values */
+    TALLY_NEVER_STOPPED,
+    TALLY_NEVER_STARTED,
+};
+
+enum { SLOW_ACTIVITIES_KEPT = 20 };
+
+/* The views that are to be made from a trace. */
+enum trace_view {
+    TRACE_EVENTS = 1,
+    TRACE_WALL = 2,
+    TRACE_ALLOC = 4,
+    TRACE_LOCKS = 8,
+    TRACE_EXCEPTIONS = 16,
+    TRACE_GC = 32,
+    TRACE_JIT = 64,
+    TRACE_CPU = 128,
+    TRACE_ALL_VIEWS = 255,
+};
+
+/* These are the collectors' settings too. ALLOC_RANDOM asks for the best samples that there are. */
+enum alloc_method { ALLOC_RANDOM = 1, ALLOC_EXACT = 2, ALLOC_TICKS = 3 };
+enum live_method { LIVE_SAMPLED = 1, LIVE_EXACT = 2, LIVE_COLLECTING = 3 };
+
+enum heap_form {
+    HEAP_FORM_PLAIN = 0,
+    HEAP_FORM_ARRAY = 1,
+    HEAP_FORM_STRING = 2,
+    HEAP_FORM_ASYNC = 3
+};
+
+/* Of two paths of one length, a report shows that from the earlier kind. */
+enum root_kind {
+    ROOT_STATIC = 0,
+    ROOT_STACK = 1,
+    ROOT_HANDLE = 2,
+    ROOT_PINNED_HANDLE = 3,
+    ROOT_FINALIZER = 4,
+    ROOT_OTHER = 5,
+    ROOT_FROZEN = 6,
+    ROOT_DEPENDENT = 7, /* no root, but a reference from a dependent handle's key to its value */
+};
+
+/* Stands before a field's name where that follows its type's, or an outer field's. */
+enum { HEAP_FIELD_SEPARATOR = '/' };
+
+enum { GC_GENERATIONS = 5 }; /* 0, 1 and 2, then large and pinned objects */
+
+enum collection_kind { GC_BLOCKING = 0, GC_BACKGROUND = 1, GC_FOREGROUND = 2 };
+
+/* The profiling API's reasons, by value. */
+#define SUSPEND_REASONS \
+    "other|GC|appdomain shutdown|code pitching|shutdown||debugger|GC preparation|ReJIT|profiler"
+
+enum lock_kind { LOCK_MONITOR = 0, LOCK_OBJECT = 1 }; /* the latter is System.Threading.Lock */
+
+/* From this .NET on, a Monitor waits in a Lock, which knows its owner by managed id. */
+enum { FIRST_WITH_MANAGED_MONITORS = 11 };
+
+enum end_reason {
+    END_PROCESS_EXIT = 0,
+    END_RECORDING_STOPPED = 1,
+    END_OF_PART = 2,
+};
+
+/* IL offsets are stored plus IL_OFFSET_BIAS, below which lie the parts that have no IL. */
+enum { IL_NONE = 0, IL_PROLOGUE = 1, IL_EPILOGUE = 2, IL_OFFSET_BIAS = 3 };
+
+#endif

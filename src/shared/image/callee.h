@@ -1,0 +1,20 @@
+/* What the token of a call instruction says of the method that it calls. */
+#ifndef CORSCOPE_SHARED_IMAGE_CALLEE_H
+#define CORSCOPE_SHARED_IMAGE_CALLEE_H
+
+#include "shared/image/signature.h"
+
+struct callee {
+    uint32_t token; /* a MethodDef or a MemberRef */
+    struct span name;
+    struct span signature;
+    struct metadata_type type;
+    struct span type_arguments; /* if that is generic */
+};
+
+struct callee callee_of(const struct metadata *metadata, uint32_t token);
+
+/* Whether it runs a `task {}` that F# has made no state machine of. */
+bool callee_starts_fsharp_task(const struct callee *callee);
+
+#endif

@@ -1,0 +1,152 @@
+/* Reads a method's IL, and writes it again with code put around it. ECMA-335 II.25.4 and III. */
+#ifndef CORSCOPE_SHARED_IMAGE_IL_H
+#define CORSCOPE_SHARED_IMAGE_IL_H
+
+#include "shared/base/buffer.h"
+
+/* Two-byte opcodes have their first byte on top. */
+enum il_opcode {
+    IL_NOP = 0x00,
+    IL_LDARG_0 = 0x02,
+    IL_LDARG_3 = 0x05,
+    IL_LDARG_S = 0x0e,
+    IL_LDARGA_S = 0x0f,
+    IL_STARG_S = 0x10,
+    IL_LDC_I4 = 0x20,
+    IL_LDC_I8 = 0x21,
+    IL_DUP = 0x25,
+    IL_POP = 0x26,
+    IL_JMP = 0x27,
+    IL_CALL = 0x28,
+    IL_CALLI = 0x29,
+    IL_RET = 0x2a,
+    IL_BR_S = 0x2b,
+    IL_BLT_UN_S = 0x37,
+    IL_BR = 0x38,
+    IL_BRFALSE = 0x39,
+    IL_BRTRUE = 0x3a,
+    IL_BLT_UN = 0x44,
+    IL_SWITCH = 0x45,
+    IL_LDIND_I4 = 0x4a,
+    IL_LDIND_I = 0x4d,
+    IL_STIND_I4 = 0x54,
+    IL_STIND_I8 = 0x55,
+    IL_STIND_R4 = 0x56,
+    IL_STIND_R8 = 0x57,
+    IL_ADD = 0x58,
+    IL_AND = 0x5f,
+    IL_CONV_I8 = 0x6a,
+    IL_CALLVIRT = 0x6f,
+    IL_NEWOBJ = 0x73,
+    IL_LDFLD = 0x7b,
+    IL_LDFLDA = 0x7c,
+    IL_STFLD = 0x7d,
+    IL_LDSFLD = 0x7e,
+    IL_STOBJ = 0x81,
+    IL_MKREFANY = 0xc6,
+    IL_CONV_I = 0xd3,
+    IL_ENDFAULT = 0xdc,
+    IL_LEAVE = 0xdd,
+    IL_LEAVE_S = 0xde,
+    IL_STIND_I = 0xdf,
+    IL_CONV_U = 0xe0,
+    IL_CEQ = 0xfe01,
+    IL_LDARG = 0xfe09,
+    IL_LDARGA = 0xfe0a,
+    IL_STARG = 0xfe0b,
+    IL_LDLOC = 0xfe0c,
+    IL_LDLOCA = 0xfe0d,
+    IL_STLOC = 0xfe0e,
+    IL_LOCALLOC = 0xfe0f,
+    IL_ENDFILTER = 0xfe11,
+    IL_VOLATILE = 0xfe13,
+    IL_TAIL = 0xfe14,
+    IL_RETHROW = 0xfe1a,
+};
+
+enum { IL_BRANCH_SIZE = 5 }; /* of a long one */
+
+static inline bool il_is_short_branch(uint16_t opcode)
+{
+    return (opcode >= IL_BR_S && opcode <= IL_BLT_UN_S) || opcode == IL_LEAVE_S;
+}
+
+static inline bool il_is_long_branch(uint16_t opcode)
+{
+    return (opcode >= IL_BR && opcode <= IL_BLT_UN) || opcode == IL_LEAVE;
+}
+
+enum { IL_CLAUSE_FILTER = 1, IL_CLAUSE_FAULT = 4 };
+
+struct il_clause {
+    uint32_t kind;
+    uint32_t try_start;
+    uint32_t try_end;
+    uint32_t handler_start;
+    uint32_t handler_end;
+    uint32_t type_or_filter;
+};
+
+struct il_method {
+    bool zeroes_locals;
+    uint16_t max_stack;
+    uint32_t locals; /* the token of their signature, or zero */
+    struct span code;
+    struct buffer clauses;
+};
+
+/* `body` may run on past the method's end. Free the clauses, also after a failure. */
+bool il_read(struct span body, struct il_method *method);
+
+struct il_instruction {
+    uint32_t offset;
+    uint16_t opcode;
+    struct span operand;
+};
+
+/* Takes the next from a cursor over the code. An unknown or cut one fails the cursor. */
+struct il_instruction il_take(const struct il_method *method, struct cursor *c);
+
+/* Its operand as an unsigned number: a token, or the index of a variable. */
+static inline uint32_t il_operand(struct il_instruction instruction)
+{
+    struct cursor c = cursor_over(instruction.operand);
+    return c.left <= sizeof(uint32_t) ? (uint32_t)cursor_uint(&c, c.left) : 0;
+}
+
+void il_add(struct buffer *code, enum il_opcode opcode, uint64_t operand);
+
+#define OUT_OF_MEMORY "the process is out of memory"
+
+/* All zeros changes nothing but the header's form. Branches in a part stay within that part. */
+struct il_plan {
+    struct buffer prologue;
+    struct buffer before_return; /* runs with the result on the stack */
+    struct buffer insertions;    /* see il_insert() */
+    uint16_t added_stack;
+    uint32_t locals; /* replaces the method's, unless zero */
+    /*
+     * With a fault block, the whole body becomes protected by it, and each return leads to the
+     * epilogue instead. `before_return` must then empty the stack, and the epilogue must return.
+     */
+    struct buffer fault;
+    struct buffer on_exception; /* takes each one that is about to leave the body off the stack */
+    struct buffer epilogue;
+    bool drops_tail_calls; /* explicit ones become ordinary, which a fault block needs */
+};
+
+/* Puts code before an instruction, and frees it. Offsets must rise from one call to the next. */
+void il_insert(struct il_plan *plan, uint32_t offset, struct buffer *code);
+
+void il_plan_free(struct il_plan *plan);
+
+struct il_shift {
+    uint32_t old_offset;
+    uint32_t new_offset;
+};
+
+/* Appends a body, and a shift for each instruction. Returns NULL, or why it cannot be done. */
+const char *il_rewrite(const struct il_method *method, const struct il_plan *plan,
+                       struct buffer *body, struct buffer *shifts);
+
+#endif

@@ -1,0 +1,56 @@
+#include "shared/image/pdb_file.h"
+
+#include "shared/base/path.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_PDB_SIZE = 256 << 20 };
+
+static bool open_or_empty(struct pdb_file *pdb, struct span id)
+{
+    if (pdb_open(&pdb->tables, buffer_span(&pdb->bytes), id))
+        return true;
+    buffer_free(&pdb->bytes);
+    *pdb = (struct pdb_file){0};
+    return false;
+}
+
+static bool try_file(struct pdb_file *pdb, const struct pdb_search *search, struct span folder,
+                     const char *name)
+{
+    struct buffer path = {0};
+    buffer_add_span(&path, folder);
+    buffer_add_text(&path, name);
+    int fd = search->open(search->root, buffer_text(&path),
+                          O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    buffer_free(&path);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size <= MAX_PDB_SIZE) {
+        uint8_t *room = buffer_extend(&pdb->bytes, (size_t)status.st_size);
+        if (!room || read(fd, room, pdb->bytes.size) != status.st_size)
+            buffer_free(&pdb->bytes);
+    }
+    if (fd >= 0)
+        close(fd);
+    return open_or_empty(pdb, search->id);
+}
+
+bool pdb_file_find(struct pdb_file *pdb, const struct pdb_search *search)
+{
+    if (span_starts_with(search->embedded, "BSJB"))
+        buffer_add_span(&pdb->bytes, search->embedded);
+    else if (!pdb_inflate(search->embedded, &pdb->bytes))
+        buffer_free(&pdb->bytes);
+    struct buffer built_at = {0};
+    buffer_add_span(&built_at, search->built_at);
+    const char *name = path_base(buffer_text(&built_at));
+    bool found = open_or_empty(pdb, search->id) ||
+                 try_file(pdb, search, path_folder(search->module), name) ||
+                 try_file(pdb, search, path_folder(search->executable), name) ||
+                 try_file(pdb, search, (struct span){0}, buffer_text(&built_at));
+    buffer_free(&built_at);
+    return found;
+}

@@ -1,0 +1,27 @@
+/* Finding a module's portable PDB. Needs libc only. */
+#ifndef CORSCOPE_SHARED_IMAGE_PDB_FILE_H
+#define CORSCOPE_SHARED_IMAGE_PDB_FILE_H
+
+#include "shared/image/pdb.h"
+#include "shared/image/pe.h"
+
+/* All zeros is none, in which every lookup comes back empty. */
+struct pdb_file {
+    struct buffer bytes; /* a copy, since a rebuild overwrites the file in place */
+    struct metadata tables;
+};
+
+struct pdb_search {
+    struct span id;
+    struct span embedded; /* as an assembly has it, or a whole PDB */
+    struct span built_at;
+    const char *module;
+    const char
+        *executable; /* a bundled or in-memory assembly has no folder, so this one's is tried */
+    int (*open)(int root, const char *path, int flags);
+    int root;
+};
+
+bool pdb_file_find(struct pdb_file *pdb, const struct pdb_search *search);
+
+#endif

@@ -1,0 +1,206 @@
+#include "shared/naming/origin.h"
+
+#include "shared/image/creators.h"
+#include "shared/image/signature.h"
+#include "shared/image/state_machine.h"
+#include "shared/naming/declared.h"
+#include "shared/naming/spelling.h"
+
+/* Each `let!` of an `async {}` makes its continuation inside the one before. */
+enum { MAX_LINKS = 128 };
+
+/* One of the generated things between a method as it was written and the code in question. */
+struct link {
+    uint32_t type;
+    uint32_t method;
+    enum { LINK_MACHINE, LINK_LAMBDA, LINK_FUNCTION } kind;
+    struct span binding; /* what F# named it after, if that is in the source */
+};
+
+struct chain {
+    uint32_t written;
+    size_t count;
+    struct link links[MAX_LINKS]; /* innermost first */
+    size_t tries;
+    uint32_t tried[MAX_LINKS + 2];
+};
+
+/* False if the type and the method are the programmer's. */
+static bool read_link(const struct metadata *metadata, struct link *link)
+{
+    struct span type = metadata_type(metadata, link->type).name;
+    struct span name = metadata_method_name(metadata, link->method);
+    struct span binding = generated_fsharp_stem(type);
+    if (binding.size || generated_basic_machine_stem(type).size) {
+        link->kind = type_is_state_machine(metadata, link->type) ? LINK_MACHINE : LINK_LAMBDA;
+    } else {
+        binding = generated_fsharp_stem(name);
+        link->kind = LINK_FUNCTION;
+    }
+    if (spelling_is_written_binding(binding) && !span_is(binding, "Invoke"))
+        link->binding = binding;
+    return link->kind != LINK_FUNCTION || binding.size || generated_is_basic_lambda(name);
+}
+
+/* Recursive functions create each other, so a way that leads nowhere else is given up. */
+static bool follow(struct definition made, struct chain *chain)
+{
+    const struct metadata *metadata = made.metadata;
+    chain->links[0] = (struct link){.type = made.type, .method = made.method};
+    if (!read_link(metadata, &chain->links[0]))
+        return false;
+    chain->count = chain->tries = 1;
+    chain->tried[0] = made.method ? made.method : UINT32_MAX;
+    while (chain->count > 0 && chain->tries < MAX_LINKS) {
+        const struct link *last = &chain->links[chain->count - 1];
+        chain->tried[chain->tries] = 0;
+        uint32_t creator = last->kind == LINK_FUNCTION
+                               ? creator_of_method(metadata, last->method, chain->tried)
+                               : creator_of_type(metadata, last->type, chain->tried);
+        if (!creator) {
+            chain->count--;
+            continue;
+        }
+        struct link *next = &chain->links[chain->count];
+        *next = (struct link){.type = metadata_method_owner(metadata, creator), .method = creator};
+        chain->written = chain->tried[chain->tries++] = creator;
+        if (!read_link(metadata, next))
+            return true;
+        chain->count++;
+    }
+    return false;
+}
+
+/* Visual Basic calls its copies of a method's parameter T `SM$T`, or by number `$CLS0`. */
+static bool is_copy_of(struct span copy, struct span parameter, uint32_t number, bool of_method)
+{
+    return span_equal(span_starts_with(copy, "SM$") ? span_from(copy, 3) : copy, parameter) ||
+           (of_method && copy.size == 5 && span_starts_with(copy, "$CLS") &&
+            copy.data[4] == '0' + number);
+}
+
+static struct span argument_for(const struct metadata *metadata, uint32_t owner, struct span list,
+                                struct span parameter, uint32_t number, bool of_method)
+{
+    struct cursor arguments = cursor_over(list);
+    for (uint32_t i = 0; cursor_more(&arguments); i++) {
+        struct span argument = cursor_string(&arguments);
+        struct span copy = metadata_generic_parameter(metadata, owner, i);
+        if (is_copy_of(copy, parameter, number, of_method) && !span_equal(argument, copy))
+            return argument;
+    }
+    return (struct span){0};
+}
+
+/* Generated code has copies of those generic parameters that it uses. The others show by name. */
+static void list_arguments(struct definition made, uint32_t owner, struct buffer *list)
+{
+    const struct metadata *metadata = made.metadata;
+    bool of_method = owner >> 24 == TABLE_METHOD_DEF;
+    struct span parameter;
+    for (uint32_t i = 0; (parameter = metadata_generic_parameter(metadata, owner, i)).size; i++) {
+        struct span found =
+            argument_for(metadata, made.type, made.type_arguments, parameter, i, of_method);
+        if (!found.size)
+            found =
+                argument_for(metadata, made.method, made.method_arguments, parameter, i, of_method);
+        buffer_add_span(list, found.size ? found : parameter);
+        buffer_add_byte(list, 0);
+    }
+}
+
+static bool has_type_named(const struct metadata *metadata, struct span type, const char *name)
+{
+    return span_starts_with(metadata_any_type(metadata, signature_look_at(type).token).name, name);
+}
+
+/*
+ * A step returns the rest of the computation. So does a lambda whose body is an `async {}`, but
+ * that neither starts the computation, for which it would take no argument, nor is inside one.
+ * A `task {}` has such steps in a Debug build.
+ */
+static bool is_step(const struct metadata *metadata, struct link link, bool is_in_step)
+{
+    struct method_signature signature;
+    if (link.kind != LINK_LAMBDA ||
+        !signature_read(metadata_signature(metadata, link.method), &signature))
+        return false;
+    if (has_type_named(metadata, signature.result, "AsyncReturn") ||
+        has_type_named(metadata, signature.parameters, "ResumableStateMachine`"))
+        return true;
+    bool continues = has_type_named(metadata, signature.result, "FSharpAsync`") ||
+                     has_type_named(metadata, signature.result, "ResumableCode`");
+    return continues && (is_in_step || has_type_named(metadata, signature.parameters, "Unit"));
+}
+
+/* Adds the inner bindings, and returns whether the code is in a lambda within the last of them. */
+static bool add_bindings(struct definition made, const struct chain *chain, bool merges_steps,
+                         struct buffer *out)
+{
+    struct span method = metadata_method_name(made.metadata, chain->written);
+    struct span last = method;
+    bool is_lambda = false;
+    bool is_in_step = false;
+    for (size_t i = chain->count; i-- > 0;) {
+        struct link link = chain->links[i];
+        bool is_inner = link.binding.size && !generated_stem_names(link.binding, method);
+        bool is_named = is_inner && !span_equal(link.binding, last);
+        if (is_named) {
+            buffer_add_byte(out, '.');
+            buffer_add_span(out, last = link.binding);
+            is_lambda = false;
+        }
+        is_in_step = merges_steps && is_step(made.metadata, link, is_in_step);
+        if (link.kind != LINK_MACHINE && !is_in_step)
+            is_lambda = link.kind == LINK_LAMBDA || !is_inner;
+    }
+    return is_lambda;
+}
+
+static bool spell(struct definition made, bool merges_steps, struct buffer *out)
+{
+    const struct metadata *metadata = made.metadata;
+    struct chain chain;
+    if (!follow(made, &chain))
+        return false;
+    struct buffer lists[2] = {0};
+    uint32_t owner = metadata_method_owner(metadata, chain.written);
+    list_arguments(made, owner, &lists[0]);
+    list_arguments(made, chain.written, &lists[1]);
+    declared_instance((struct definition){metadata, owner, chain.written, buffer_span(&lists[0]),
+                                          buffer_span(&lists[1])},
+                      out);
+    buffer_free(&lists[0]);
+    buffer_free(&lists[1]);
+
+    bool is_lambda = add_bindings(made, &chain, merges_steps, out);
+    struct span name = metadata_method_name(metadata, made.method);
+    /* A closure's other methods are its constructor, or those of an object expression. */
+    if (chain.links[0].kind == LINK_LAMBDA && !span_is(name, "Invoke")) {
+        buffer_add_text(out, made.method ? "." CLOSURE "." : "." CLOSURE);
+        buffer_add_span(out, name);
+    } else if (is_lambda) {
+        buffer_add_text(out, "." LAMBDA);
+    }
+    return true;
+}
+
+bool origin_spell(struct definition made, struct buffer *out)
+{
+    return spell(made, false, out);
+}
+
+bool origin_spell_frame(struct definition made, struct buffer *out)
+{
+    return spell(made, true, out);
+}
+
+bool origin_is_elsewhere(const struct metadata *metadata, uint32_t method)
+{
+    struct span name = metadata_method_name(metadata, method);
+    struct span type = metadata_string(metadata, TABLE_TYPE_DEF,
+                                       token_row(metadata_method_owner(metadata, method)), 1);
+    return generated_is_basic_lambda(name) || generated_fsharp_stem(name).size ||
+           generated_fsharp_stem(type).size ||
+           generated_is_basic_lambda(generated_basic_machine_stem(type));
+}

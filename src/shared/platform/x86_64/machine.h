@@ -1,0 +1,48 @@
+/* All that the unwinder and the samplers need to know about the processor. Signal-safe. */
+#ifndef CORSCOPE_SHARED_PLATFORM_X86_64_MACHINE_H
+#define CORSCOPE_SHARED_PLATFORM_X86_64_MACHINE_H
+
+#include <stdint.h>
+#include <ucontext.h>
+
+/* Registers go by their DWARF numbers. */
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+
+/* The smallest page size, by which memory is probed. */
+enum { MACHINE_PAGE_SIZE = 4096 };
+
+/* An entry of the runtime's function tables. Offsets count from the table's bases. */
+struct runtime_function {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t unwind_info;
+};
+
+void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT]);
+
+/* The caller's, as they will be after the call: pc, sp and those that calls preserve. */
+void machine_read_own_registers(uintptr_t registers[REGISTER_COUNT]);
+
+/* By DWARF number, as bits. */
+enum { PRESERVED_REGISTERS = 1 << 3 | 1 << 6 | 0xf << 12 };
+
+/* A clock of unknown rate that all processors share, and that takes half as long as now_ns(). */
+static inline uint64_t machine_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* Returns a negative errno on failure and leaves errno itself alone. */
+long machine_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
+
+/* `stack_top` is aligned to 16 bytes. */
+void machine_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+
+/*
+ * Makes a system call that starts a child as vfork does: in our memory and on our stack, while we
+ * wait. The child calls the function and exits. Returns its pid, or a negative errno.
+ */
+long machine_call_in_child(long number, uintptr_t a, uintptr_t b, void (*function)(void *),
+                           void *argument);
+
+#endif

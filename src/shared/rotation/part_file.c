@@ -1,0 +1,134 @@
+#include "shared/rotation/part_file.h"
+
+#include "shared/base/clock.h"
+#include "shared/format/envelope.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { ONLY_STREAM = 1 };
+
+static bool is_intact(const struct part_file *file)
+{
+    struct stat status;
+    return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+static void release(struct part_file *file)
+{
+    if (is_intact(file))
+        close(file->fd);
+    *file = (struct part_file){0};
+}
+
+static int append(struct part_file *file, const struct buffer *bytes)
+{
+    /* Going past this limit raises a signal that ends the process. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + bytes->size > limit.rlim_cur)
+        return -EFBIG;
+    if (bytes->failed || !is_intact(file))
+        return bytes->failed ? -ENOMEM : -EBADF;
+    for (size_t done = 0; done < bytes->size;) {
+        ssize_t count =
+            pwrite(file->fd, bytes->data + done, bytes->size - done, (off_t)(file->size + done));
+        if (count <= 0 && errno != EINTR)
+            return -errno;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    file->size += bytes->size;
+    return 0;
+}
+
+static int begin(const struct series *series, struct part_file *file, struct cursor process)
+{
+    uint32_t pid = (uint32_t)cursor_uleb(&process);
+    struct envelope_start start = {.time = cursor_uleb(&process), .is_bare = series->is_bare};
+    cursor_uleb(&process);
+    start.arguments = cursor_block(&process);
+    /* A process in another time namespace has another clock. */
+    uint64_t delay = now_ns() - start.time;
+    start.unix_time = clock_ns(CLOCK_REALTIME) - (delay < 60 * NS_PER_S ? delay : 0);
+
+    struct buffer path = {0};
+    int fd = series->folder.path ? folder_create_file(&series->folder, start.unix_time, pid, &path)
+                                 : memfd_create("corscope-part", MFD_CLOEXEC);
+    struct stat status;
+    int error = fd < 0 && series->folder.path ? fd : fd < 0 || fstat(fd, &status) != 0 ? -errno : 0;
+    if (fd >= 0 && !error) {
+        struct buffer header = {0};
+        envelope_add_start(&header, start);
+        *file = (struct part_file){fd, status.st_dev, status.st_ino, 0, start.time};
+        error = append(file, &header);
+        buffer_free(&header);
+    }
+    if (fd >= 0 && error) {
+        close(fd);
+        unlink(buffer_text(&path));
+        *file = (struct part_file){0};
+    }
+    buffer_free(&path);
+    return error;
+}
+
+/* An agent has no other place for the reason. The failed write has usually left room for it. */
+static void abandon(struct part_file *file, int error)
+{
+    struct buffer text = {0};
+    struct buffer chunk = {0};
+    buffer_add_format(&text, "The recording stopped here, since it could not be written: %s.",
+                      strerror(-error));
+    chunk_begin(&chunk);
+    size_t note = record_begin(&chunk, RECORD_NOTE);
+    buffer_add_block(&chunk, buffer_span(&text));
+    record_end(&chunk, note);
+    if (chunk_seal(&chunk, ONLY_STREAM))
+        append(file, &chunk);
+    if (is_intact(file))
+        (void)!ftruncate(file->fd, (off_t)file->size);
+    release(file);
+    buffer_free(&chunk);
+    buffer_free(&text);
+}
+
+int part_file_finish(const struct series *series, struct part_file *file)
+{
+    if (!part_file_is_open(file))
+        return 0;
+    struct buffer finish = {0};
+    envelope_add_finish(&finish, file->last_time);
+    int error = append(file, &finish);
+    buffer_free(&finish);
+    if (series->take_finished)
+        series->take_finished(series->context, file->fd);
+    release(file);
+    if (series->folder.path)
+        folder_prune(&series->folder);
+    return error;
+}
+
+int part_file_add(const struct series *series, struct part_file *file, struct buffer *chunk)
+{
+    struct cursor records = cursor_at(buffer_span(chunk), CHUNK_HEADER_SIZE);
+    bool ends = false;
+    for (struct record record; record_read(&records, &record);) {
+        int error = record.kind == RECORD_PROCESS && !part_file_is_open(file)
+                        ? begin(series, file, record.body)
+                        : 0;
+        if (error)
+            return error;
+        if (record.kind == RECORD_PROGRESS)
+            file->last_time = cursor_uleb(&record.body);
+        ends = record.kind == RECORD_END;
+    }
+    if (!part_file_is_open(file))
+        return 0;
+    int error = chunk_seal(chunk, ONLY_STREAM) ? append(file, chunk) : -ENOMEM;
+    if (error)
+        abandon(file, error);
+    return error || !ends ? error : part_file_finish(series, file);
+}

@@ -1,0 +1,50 @@
+#include "shared/values/holder.h"
+
+#include "shared/naming/spelling.h"
+
+enum { MAX_CLOSURE_NESTING = 8 };
+
+enum holding holding_of(struct span type_name)
+{
+    if (spelling_is_state_machine(type_name))
+        return HOLDS_HOISTED;
+    bool is_closure = span_starts_with(type_name, "<>c") || generated_is_basic_closure(type_name) ||
+                      generated_fsharp_stem(type_name).size;
+    return is_closure ? HOLDS_CAPTURED : HOLDS_NOTHING;
+}
+
+static bool visit_holder(const struct holder_visit *visit, struct value holder, bool is_machine,
+                         unsigned nesting)
+{
+    if (nesting == MAX_CLOSURE_NESTING || value_settle(&holder, visit->source) != REACHED ||
+        !holder.type.shape)
+        return true;
+    const struct shape *shape = holder.type.shape;
+    /* Only its fields tell a state machine of F#'s from a closure. */
+    is_machine = is_machine || shape_field_for(shape, GENERATED_STATE);
+    bool go_on = true;
+    for (const struct field *field = shape->fields;
+         go_on && field < shape->fields + shape->field_count; field++) {
+        /* F#'s inherit some from its library. */
+        if (field->metadata != shape->fields->metadata)
+            break;
+        bool is_hoisted = field->role == GENERATED_HOISTED;
+        bool in_scope =
+            !is_hoisted || field->slot >= 64 || visit->hoisted_in_scope >> field->slot & 1;
+        /* A state machine's plain fields are its method's arguments. */
+        enum variable_part part = strcmp(field->name, "this") == 0 ? PART_THIS
+                                  : is_machine && !is_hoisted      ? PART_ARGUMENT
+                                                                   : PART_LOCAL;
+        if (field->role == GENERATED_CLOSURE)
+            go_on = visit_holder(visit, value_field(holder, field), false, nesting + 1);
+        else if (field_is_written(field) && in_scope)
+            go_on = visit->visitor(visit->context, part, field->name, value_field(holder, field),
+                                   REACHED);
+    }
+    return go_on;
+}
+
+bool holder_visit(const struct holder_visit *visit, struct value holder, enum holding holding)
+{
+    return visit_holder(visit, holder, holding == HOLDS_HOISTED, 0);
+}

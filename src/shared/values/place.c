@@ -1,0 +1,233 @@
+#include "shared/values/place.h"
+
+#include "shared/base/utf8.h"
+#include "shared/values/collection.h"
+
+static void set_text(struct span text, struct scalar *scalar, struct scalar_room *room)
+{
+    scalar->units = room->units;
+    for (struct cursor c = cursor_over(text);
+         cursor_more(&c) && scalar->length + 2 <= COUNT_OF(room->units);)
+        scalar->length += utf16_of(utf8_take(&c), room->units + scalar->length);
+}
+
+void scalar_of_primitive(struct value_type type, const uint8_t *at, struct scalar *scalar)
+{
+    union {
+        uint64_t bits;
+        float single;
+        double twice;
+    } read = {primitive_bits(type, at)};
+    CorElementType element = type.element;
+    scalar->kind = element == ELEMENT_TYPE_BOOLEAN ? SCALAR_BOOL
+                   : element == ELEMENT_TYPE_R4    ? SCALAR_FLOAT
+                   : element == ELEMENT_TYPE_R8    ? SCALAR_DOUBLE
+                                                   : SCALAR_NUMBER;
+    scalar->number = scalar->kind == SCALAR_BOOL     ? read.bits != 0
+                     : scalar->kind == SCALAR_FLOAT  ? read.single
+                     : scalar->kind == SCALAR_DOUBLE ? read.twice
+                     : element_is_signed(element)    ? (long double)(int64_t)read.bits
+                                                     : (long double)read.bits;
+}
+
+static enum reach reach_of(enum walk_end end)
+{
+    return end == WALK_DONE ? REACHED : end == WALK_NOT_LEARNT ? NOT_LEARNT : NOT_READABLE;
+}
+
+static enum reach set_whole_text(const struct value_source *source, struct value value,
+                                 struct scalar *scalar, struct scalar_room *room)
+{
+    struct items chars;
+    if (value_items(value, &chars, source) == REACHED) {
+        *scalar = (struct scalar){
+            .kind = SCALAR_TEXT, .units = (const void *)chars.first.at, .length = chars.count};
+        return items_are_readable(&chars, chars.count, source) ? REACHED : NOT_READABLE;
+    }
+    struct entry_reader reader = {.source = source, .steps_left = MAX_WALK_STEPS};
+    enum walk_end end = collection_copy_text(&reader, value, UINT64_MAX, &room->more);
+    *scalar = (struct scalar){.kind = SCALAR_TEXT,
+                              .units = (const void *)room->more.data,
+                              .length = room->more.size / sizeof(uint16_t)};
+    return reach_of(end);
+}
+
+static enum reach set_scalar(const struct value_source *source, struct value value,
+                             struct scalar *scalar, struct scalar_room *room)
+{
+    enum shape_form form = value_form(value);
+    struct spelled spelled;
+    *scalar = (struct scalar){.kind = SCALAR_OBJECT};
+    if (!value.type.shape) {
+        scalar_of_primitive(value.type, value.at, scalar);
+    } else if (form == FORM_ENUM) {
+        struct buffer name = {0};
+        scalar_of_primitive(value.type, value.at, scalar);
+        value_add_enum_name(value, &name);
+        set_text(buffer_span(&name), scalar, room);
+        scalar->kind = SCALAR_ENUM;
+        buffer_free(&name);
+    } else if (form == FORM_DECIMAL) {
+        scalar->kind = SCALAR_NUMBER;
+        scalar->number = decimal_value((uint32_t)value_part(value, 0),
+                                       (uint32_t)value_part(value, 1), value_part(value, 2));
+    } else if (value_spell(value, &spelled)) {
+        scalar->kind = SCALAR_TEXT;
+        set_text(span_of_string(spelled.text), scalar, room);
+    } else if (value_has_entries(value) && collection_kind_of(value) == KIND_TEXT) {
+        return set_whole_text(source, value, scalar, room);
+    }
+    return REACHED;
+}
+
+static void make_up(struct place *place, CorElementType element, uint64_t number)
+{
+    place->made_up = number;
+    place->value = (struct value){{.element = element}, (const uint8_t *)&place->made_up, false};
+    place->reach = REACHED;
+}
+
+struct entry_search {
+    struct entry_reader reader;
+    struct path_step step;
+    uint64_t seen;
+    bool has_numbers; /* among its keys */
+    enum reach reach; /* of `found` */
+    struct value found;
+    bool has_position;
+    struct value at_position;
+};
+
+static bool take_element(struct entry_reader *reader, const struct entry *entry)
+{
+    struct entry_search *search = (struct entry_search *)reader;
+    search->found = entry->value;
+    search->reach = REACHED;
+    return false;
+}
+
+static bool compare_key(struct entry_reader *reader, const struct entry *entry)
+{
+    struct entry_search *search = (struct entry_search *)reader;
+    struct value key = entry->key;
+    struct scalar scalar = {.kind = SCALAR_NULL};
+    struct scalar_room room;
+    room.more = (struct buffer){0};
+    enum reach reach = value_settle(&key, reader->source);
+    reach = reach == REACHED ? set_scalar(reader->source, key, &scalar, &room) : reach;
+    search->has_numbers |=
+        scalar.kind != SCALAR_NULL && scalar.kind != SCALAR_TEXT && scalar.kind != SCALAR_OBJECT;
+    if (search->seen++ == search->step.index) {
+        search->has_position = true;
+        search->at_position = entry->value;
+    }
+    if (reach == NOT_READABLE || reach == NOT_LEARNT)
+        search->reach = reach;
+    else if (scalars_are_equal(&scalar, search->step.key))
+        take_element(reader, entry);
+    buffer_free(&room.more);
+    return search->reach == REACHED_NULL;
+}
+
+/* As in C#, a map takes a key. One whose keys are no numbers takes a position too. */
+static enum walk_end find_entry(const struct value_source *source, struct place *place,
+                                struct path_step step)
+{
+    bool is_map = collection_kind_of(place->value) == KIND_MAP;
+    struct entry_search search = {
+        {source, MAX_WALK_STEPS, is_map ? compare_key : take_element}, step, .reach = REACHED_NULL};
+    if (!is_map && step.key->kind != SCALAR_NUMBER)
+        return WALK_NO_ENTRIES;
+    enum walk_end end = collection_visit(&search.reader, place->value, is_map ? 0 : step.index,
+                                         is_map ? UINT64_MAX : 1);
+    if (search.reach == REACHED_NULL && search.has_position && !search.has_numbers) {
+        take_element(&search.reader, &(struct entry){.value = search.at_position});
+        end = end == WALK_TOO_LONG ? WALK_DONE : end;
+    }
+    if (end == WALK_DONE) {
+        place->reach = search.reach;
+        place->value = search.found;
+    }
+    return end;
+}
+
+static enum walk_end step_into_collection(const struct value_source *source, struct place *place,
+                                          struct path_step step)
+{
+    if (step.name.size == 0)
+        return find_entry(source, place, step);
+    if (!span_is(step.name, "Count") && !span_is(step.name, "Length"))
+        return WALK_NO_ENTRIES;
+    uint64_t count;
+    struct entry_reader reader = {.source = source, .steps_left = MAX_WALK_STEPS};
+    enum walk_end end = collection_count(&reader, place->value, &count);
+    if (end == WALK_DONE)
+        make_up(place, ELEMENT_TYPE_I8, count);
+    return end;
+}
+
+static void explain_step(const struct shape *shape, struct path_step step, struct buffer *out)
+{
+    if (out->size)
+        return;
+    buffer_add_format(out, "%s has no ", shape && shape->name ? shape->name : "a number");
+    buffer_add_format(out, step.name.size ? "field `%.*s`" : "elements to index like that%.*s",
+                      (int)step.name.size, step.name.size ? (const char *)step.name.data : "");
+    for (uint32_t i = 0; shape && step.name.size && i < shape->field_count && i < 20; i++)
+        buffer_add_format(out, i ? ", %s" : ", only: %s", shape->fields[i].name);
+}
+
+bool place_step(struct place *place, struct path_step step, const struct value_source *source,
+                struct buffer *fault)
+{
+    place->reach = value_follow(&place->value, source);
+    if (place->reach != REACHED)
+        return true;
+    if (value_form(place->value) == FORM_NULLABLE && span_is(step.name, "HasValue")) {
+        make_up(place, ELEMENT_TYPE_BOOLEAN, value_part(place->value, 0));
+        return true;
+    }
+    bool stays = value_is_wrapper(place->value) && span_is(step.name, "Value");
+    place->reach = value_settle(&place->value, source);
+    if (place->reach != REACHED || stays)
+        return true;
+    const struct shape *shape = place->value.type.shape;
+    const struct field *field = shape && step.name.size ? shape_field(shape, step.name) : NULL;
+    enum walk_end end = value_has_entries(place->value) && (!field || field->is_internal)
+                            ? step_into_collection(source, place, step)
+                            : WALK_NO_ENTRIES;
+    if (end == WALK_TOO_LONG && !fault->size)
+        buffer_add_format(fault, "%s has too many entries to go through", shape->name);
+    if (end != WALK_NO_ENTRIES) {
+        place->reach = end == WALK_DONE ? place->reach : reach_of(end);
+        return end != WALK_TOO_LONG;
+    }
+    if (field)
+        place->value = value_field(place->value, field);
+    else
+        explain_step(shape, step, fault);
+    return field;
+}
+
+void place_look(struct place *place, const struct operand *operand, size_t first_step,
+                struct place_reading reading)
+{
+    struct buffer *fault = &reading.looker->fault;
+    *reading.scalar = (struct scalar){.kind = SCALAR_FAULT};
+    for (size_t i = first_step; i < operand->step_count && place->reach == REACHED; i++) {
+        if (!place_step(place, operand->steps[i], reading.source, fault))
+            return;
+    }
+    if (place->reach == REACHED)
+        place->reach = value_settle(&place->value, reading.source);
+    if (place->reach == REACHED)
+        place->reach = set_scalar(reading.source, place->value, reading.scalar, reading.room);
+    if (place->reach == REACHED)
+        return;
+    reading.scalar->kind = place->reach == REACHED_NULL ? SCALAR_NULL
+                           : place->reach == NOT_LEARNT ? SCALAR_LATER
+                                                        : SCALAR_FAULT;
+    if (place->reach == NOT_READABLE && !fault->size)
+        buffer_add_format(fault, "`%.*s` cannot be read", (int)operand->text.size,
+                          (const char *)operand->text.data);
+}
