@@ -147,10 +147,10 @@ TEST(ranges_find_what_a_scan_finds)
     }
 }
 
-/* Damages one record of tallies or of the snapshot, under a correct checksum. */
+/* Damages one record of aggregates or of the snapshot, under a correct checksum. */
 static struct buffer damage_one_record(struct span file)
 {
-    static const enum record_kind kinds[] = {RECORD_TALLIES,      RECORD_HEAP_TYPE,
+    static const enum record_kind kinds[] = {RECORD_AGGREGATES,   RECORD_HEAP_TYPE,
                                              RECORD_HEAP_OBJECTS, RECORD_HEAP_ROOTS,
                                              RECORD_HEAP_SITES,   RECORD_HEAP_END};
     enum record_kind kind = kinds[random_below(COUNT_OF(kinds))];

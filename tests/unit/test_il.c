@@ -142,9 +142,9 @@ static void check_with_probes(const struct listing *old)
     struct il_plan plan = random_plan(old, inserted);
     struct buffer body = {0};
     struct buffer moves = {0};
-    const char *obstacle = il_rewrite(&old->method, &plan, &body, &moves);
-    assert_true(!obstacle || strstr(obstacle, "tail call"));
-    if (!obstacle) {
+    const char *failure = il_rewrite(&old->method, &plan, &body, &moves);
+    assert_true(!failure || strstr(failure, "tail call"));
+    if (!failure) {
         struct listing new = list(buffer_span(&body));
         const struct il_shift *shifts = (const void *)moves.data;
         uint32_t end = 0;
@@ -268,18 +268,18 @@ TEST(damaged_bodies_are_refused_or_kept)
     for_each_body(PROGRAM_FILES "/../portable/Workloads.dll", damage);
 }
 
-static const char *obstacle_in(struct span code, bool wrapped)
+static const char *attach_error_in(struct span code, bool wrapped)
 {
     struct il_plan plan = {0};
     struct buffer body = {0};
     struct buffer shifts = {0};
     if (wrapped)
         il_add(&plan.fault, IL_ENDFAULT, 0);
-    const char *obstacle = il_rewrite(&(struct il_method){.code = code}, &plan, &body, &shifts);
+    const char *failure = il_rewrite(&(struct il_method){.code = code}, &plan, &body, &shifts);
     il_plan_free(&plan);
     buffer_free(&body);
     buffer_free(&shifts);
-    return obstacle ? obstacle : "";
+    return failure ? failure : "";
 }
 
 #define CODE(text) ((struct span){(const uint8_t *)(text), sizeof(text) - 1})
@@ -287,11 +287,11 @@ static const char *obstacle_in(struct span code, bool wrapped)
 TEST(what_cannot_be_rewritten_has_its_reason)
 {
     const struct span tail_call = CODE("\xfe\x14\x28\x01\0\0\x06\x2a");
-    assert_non_null(strstr(obstacle_in(tail_call, true), "tail call"));
-    assert_string_equal(obstacle_in(tail_call, false), "");
-    assert_non_null(strstr(obstacle_in(CODE("\x27\x01\0\0\x06"), true), "tail call"));
-    assert_non_null(strstr(obstacle_in(CODE("\x2b\x01\x1f\x07\x2a"), false), "malformed"));
-    assert_non_null(strstr(obstacle_in(CODE("\x24\x2a"), false), "malformed"));
+    assert_non_null(strstr(attach_error_in(tail_call, true), "tail call"));
+    assert_string_equal(attach_error_in(tail_call, false), "");
+    assert_non_null(strstr(attach_error_in(CODE("\x27\x01\0\0\x06"), true), "tail call"));
+    assert_non_null(strstr(attach_error_in(CODE("\x2b\x01\x1f\x07\x2a"), false), "malformed"));
+    assert_non_null(strstr(attach_error_in(CODE("\x24\x2a"), false), "malformed"));
 }
 
 TEST(typed_parameter_lists_take_one_form)

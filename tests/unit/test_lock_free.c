@@ -97,79 +97,83 @@ TEST(a_ring_keeps_room_and_stops_at_an_unfinished_entry)
 
 enum { KEYS = 2000 };
 
-static struct tally sums[KEYS];
+static struct event_aggregate sums[KEYS];
 static uint64_t summed;
 
-static struct tally nth_tally(uint32_t writer, uint32_t number)
+static struct event_aggregate nth_aggregate(uint32_t writer, uint32_t number)
 {
     uint64_t chance = hash_u64(idmap_pair(writer + 1, number));
     uint64_t duration = chance >> 48;
-    return (struct tally){
-        {.kind = TALLY_THROW, .stack = chance % (number % 2 ? 3 : KEYS)}, 0, 1, duration, duration};
+    return (struct event_aggregate){
+        {.kind = AGGREGATE_THROW, .stack = chance % (number % 2 ? 3 : KEYS)},
+        0,
+        1,
+        duration,
+        duration};
 }
 
-static void add_to(struct tally *sum, const struct tally *tally)
+static void add_to(struct event_aggregate *sum, const struct event_aggregate *aggregate)
 {
-    sum->count += tally->count;
-    sum->duration += tally->duration;
-    sum->longest = tally->longest > sum->longest ? tally->longest : sum->longest;
+    sum->count += aggregate->count;
+    sum->duration += aggregate->duration;
+    sum->longest = aggregate->longest > sum->longest ? aggregate->longest : sum->longest;
 }
 
-static void sum_tally(const void *content)
+static void sum_aggregate(const void *content)
 {
-    const struct tally *tally = content;
-    add_to(&sums[tally->key.stack], tally);
-    summed += tally->count;
+    const struct event_aggregate *aggregate = content;
+    add_to(&sums[aggregate->key.stack], aggregate);
+    summed += aggregate->count;
 }
 
-static void *add_tallies(void *argument)
+static void *add_aggregates(void *argument)
 {
     for (uint32_t number = 0; number < ENTRIES; number++) {
-        struct tally tally = nth_tally((uint32_t)(uintptr_t)argument, number);
-        tally_add(&tally);
+        struct event_aggregate aggregate = nth_aggregate((uint32_t)(uintptr_t)argument, number);
+        aggregate_add(&aggregate);
     }
     return NULL;
 }
 
-static void read_journal_entry(const void *content)
+static void read_event_queue_entry(const void *content)
 {
-    const struct journal_entry *entry = content;
+    const struct event_queue_entry *entry = content;
     entry->read(entry->content);
 }
 
-static bool read_tallies(void)
+static bool read_aggregates(void)
 {
-    tallies_evict_all();
-    ring_drain(&journal, read_journal_entry);
-    return summed + journal_lost >= (uint64_t)WRITERS * ENTRIES;
+    aggregates_evict_all();
+    ring_drain(&event_queue, read_event_queue_entry);
+    return summed + event_queue_lost >= (uint64_t)WRITERS * ENTRIES;
 }
 
-TEST(tallies_add_up_exactly_under_contention)
+TEST(aggregates_add_up_exactly_under_contention)
 {
-    assert_true(ring_start(&journal, JOURNAL_SIZE) && tallies_start());
-    tally_table->read = sum_tally;
-    run_writers(add_tallies, read_tallies);
-    static struct tally expected[KEYS];
+    assert_true(ring_start(&event_queue, EVENT_QUEUE_SIZE) && aggregates_start());
+    aggregate_table->read = sum_aggregate;
+    run_writers(add_aggregates, read_aggregates);
+    static struct event_aggregate expected[KEYS];
     for (uint32_t i = 0; i < WRITERS * ENTRIES; i++) {
-        struct tally tally = nth_tally(i / ENTRIES, i % ENTRIES);
-        add_to(&expected[tally.key.stack], &tally);
+        struct event_aggregate aggregate = nth_aggregate(i / ENTRIES, i % ENTRIES);
+        add_to(&expected[aggregate.key.stack], &aggregate);
     }
     assert_memory_equal(sums, expected, sizeof(sums));
-    tallies_stop();
-    ring_stop(&journal);
+    aggregates_stop();
+    ring_stop(&event_queue);
 }
 
-TEST(what_a_full_journal_cannot_take_is_counted)
+TEST(what_a_full_event_queue_cannot_take_is_counted)
 {
-    assert_true(ring_start(&journal, (size_t)4 * RING_BLOCK_SIZE) && tallies_start());
-    tally_table->read = sum_tally;
+    assert_true(ring_start(&event_queue, (size_t)4 * RING_BLOCK_SIZE) && aggregates_start());
+    aggregate_table->read = sum_aggregate;
     summed = 0;
-    add_tallies(NULL);
-    read_tallies();
-    assert_true(journal_lost > 0);
-    assert_int_equal(summed + journal_lost, ENTRIES);
-    tallies_stop();
-    ring_stop(&journal);
+    add_aggregates(NULL);
+    read_aggregates();
+    assert_true(event_queue_lost > 0);
+    assert_int_equal(summed + event_queue_lost, ENTRIES);
+    aggregates_stop();
+    ring_stop(&event_queue);
 }
 
 enum { ROUNDS = 3000, LASTING_CODE = 0x10000, CODE_SIZE = 16 };
@@ -238,11 +242,11 @@ static void *call_back(void *argument)
 static bool run_session(void)
 {
     session_counts = calloc(WRITERS, sizeof(*session_counts));
-    gate.open = true;
+    callback_guard.open = true;
     while (entered == counted)
         sched_yield();
-    gate.open = false;
-    while (!gate_is_empty())
+    callback_guard.open = false;
+    while (!callback_guard_is_empty())
         continue;
     for (size_t i = 0; i < WRITERS; i++)
         counted += session_counts[i];
@@ -250,7 +254,7 @@ static bool run_session(void)
     return ++rounds_done == ROUNDS / 10;
 }
 
-TEST(a_closed_gate_lets_no_thread_near_the_sessions_memory)
+TEST(a_closed_callback_guard_lets_no_thread_near_the_sessions_memory)
 {
     rounds_done = 0;
     run_writers(call_back, run_session);
@@ -262,10 +266,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_delivers_every_entry_whole_and_in_order),
         cmocka_unit_test(a_ring_keeps_room_and_stops_at_an_unfinished_entry),
-        cmocka_unit_test(tallies_add_up_exactly_under_contention),
-        cmocka_unit_test(what_a_full_journal_cannot_take_is_counted),
+        cmocka_unit_test(aggregates_add_up_exactly_under_contention),
+        cmocka_unit_test(what_a_full_event_queue_cannot_take_is_counted),
         cmocka_unit_test(a_reader_finds_lasting_code_while_its_neighbours_come_and_go),
-        cmocka_unit_test(a_closed_gate_lets_no_thread_near_the_sessions_memory),
+        cmocka_unit_test(a_closed_callback_guard_lets_no_thread_near_the_sessions_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -129,13 +129,13 @@ TEST(cut_anywhere_and_joined_it_has_the_same_stacks)
     buffer_free(&bytes);
 }
 
-static void define_name(struct glossary *glossary, uint64_t id, struct buffer *out)
+static void define_name(struct definition_table *definitions, uint64_t id, struct buffer *out)
 {
     struct buffer body = {0};
     buffer_add_uleb(&body, id);
     buffer_add_block(&body, span_of_string("name"));
-    assert_true(glossary_take(glossary,
-                              (struct record){RECORD_NAME, cursor_over(buffer_span(&body))}, out));
+    assert_true(definition_table_take(
+        definitions, (struct record){RECORD_NAME, cursor_over(buffer_span(&body))}, out));
     buffer_free(&body);
 }
 
@@ -143,31 +143,32 @@ TEST(a_sweep_keeps_just_what_was_defined_used_or_held_since_the_last)
 {
     enum { ROUNDS = 100, NEW_EACH_ROUND = 20 };
     enum { GONE, IDLE, TOUCHED } states[ROUNDS * NEW_EACH_ROUND + 1] = {0};
-    struct glossary glossary = {0};
+    struct definition_table definitions = {0};
     struct buffer out = {0};
     for (size_t round = 0, last = 0; round < ROUNDS; round++) {
         for (int i = 0; i < NEW_EACH_ROUND; i++) {
-            define_name(&glossary, ++last, &out);
+            define_name(&definitions, ++last, &out);
             states[last] = TOUCHED;
         }
         for (int i = 0; i < 50; i++) {
             size_t id = last - random_below(last < 100 ? last : 100);
             if (random_below(2))
-                glossary_hold(&glossary, TERM_NAME, id);
+                definition_table_hold(&definitions, DEFINITION_NAME, id);
             else
-                assert_int_equal(!glossary_use(&glossary, TERM_NAME, id, &out), !states[id]);
+                assert_int_equal(!definition_table_use(&definitions, DEFINITION_NAME, id, &out),
+                                 !states[id]);
             states[id] = states[id] ? TOUCHED : GONE;
         }
-        glossary_sweep(&glossary);
-        glossary_begin_part(&glossary);
+        definition_table_sweep(&definitions);
+        definition_table_begin_part(&definitions);
         size_t kept = 0;
         for (size_t id = 1; id <= last; id++) {
             states[id] = states[id] == TOUCHED ? IDLE : GONE;
             kept += states[id] == IDLE;
         }
-        assert_int_equal(glossary_size(&glossary), kept);
+        assert_int_equal(definition_table_size(&definitions), kept);
     }
-    glossary_free(&glossary);
+    definition_table_free(&definitions);
     buffer_free(&out);
 }
 

@@ -14,7 +14,7 @@
                      ", (%%rsp); popf; lea 128(%%rsp), %%rsp" :: \
                          : "cc", "memory")
 
-static struct shortcuts shortcuts;
+static struct unwind_cache cache;
 static struct frame frames[MAX_WALK_FRAMES];
 static volatile uintptr_t sink;
 
@@ -31,7 +31,7 @@ static bool is_marker(struct frame frame)
     return frame.code->kind <= CODE_STUB;
 }
 
-static bool is_as_without_shortcuts(const ucontext_t *context, uint32_t depth)
+static bool is_as_without_cache(const ucontext_t *context, uint32_t depth)
 {
     static struct frame plain[MAX_WALK_FRAMES];
     return walk_stack(context, NULL, plain) == depth &&
@@ -46,8 +46,8 @@ static void on_step(int signal, siginfo_t *info, void *context)
     /* The driver's own instructions move the stack pointer behind the compiler's back. */
     if (registers[REGISTER_SP] >= stepping.callee_stack_limit || !stepping.return_address)
         return;
-    uint32_t depth = walk_stack(context, &shortcuts, frames);
-    bool right = depth > stepping.depth_of_driver && is_as_without_shortcuts(context, depth);
+    uint32_t depth = walk_stack(context, &cache, frames);
+    bool right = depth > stepping.depth_of_driver && is_as_without_cache(context, depth);
     for (uint32_t i = 0; i < depth; i++)
         right = right && !is_marker(frames[i]);
     if (right) {
@@ -73,7 +73,8 @@ KEPT static void realigns_and_allocates(size_t size)
     sink = (uintptr_t)dynamic[0];
 }
 
-/* Like the loader's lazy binding, it keeps its frame in a register that shortcuts do not follow. */
+/* Like the loader's lazy binding, it keeps its frame in a register that cached steps do not follow.
+ */
 void call_from_rbx_frame(void (*callee)(void));
 __asm__(".pushsection .text; call_from_rbx_frame: .cfi_startproc;"
         "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
@@ -102,7 +103,7 @@ KEPT static void drive(void)
 {
     ucontext_t here;
     getcontext(&here);
-    stepping.depth_of_driver = walk_stack(&here, &shortcuts, frames);
+    stepping.depth_of_driver = walk_stack(&here, &cache, frames);
     stepping.callee_stack_limit = (uintptr_t)here.uc_mcontext.gregs[REG_RSP];
     exercise(); /* so that one-time set-up is not stepped through */
     SET_FLAGS("orq $0x100");
@@ -116,7 +117,7 @@ KEPT static void drive(void)
 
 static void begin(bool ask_loader)
 {
-    memset(&shortcuts, 0, sizeof(shortcuts));
+    memset(&cache, 0, sizeof(cache));
     assert_true(code_map_start() && libraries_start(ask_loader));
 }
 
@@ -154,7 +155,7 @@ static void walk_from_here(int signal)
     (void)signal;
     ucontext_t here;
     getcontext(&here);
-    depth_in_handler = walk_stack(&here, &shortcuts, frames);
+    depth_in_handler = walk_stack(&here, &cache, frames);
 }
 
 TEST(a_walk_passes_through_a_signal_frame)
@@ -194,7 +195,7 @@ TEST(nonsense_never_faults_and_ends_in_a_marker)
         for (size_t i = 0; i < NGREG; i++)
             context.uc_mcontext.gregs[i] = (greg_t)stack[i];
         context.uc_mcontext.gregs[REG_RSP] = (greg_t)(pages + random_below(12288));
-        uint32_t depth = walk_stack(&context, &shortcuts, frames);
+        uint32_t depth = walk_stack(&context, &cache, frames);
         assert_in_range(depth, 1, MAX_WALK_FRAMES);
         marked += is_marker(frames[depth - 1]);
     }

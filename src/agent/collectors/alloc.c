@@ -34,12 +34,12 @@ static struct event_mask events_for(struct span value)
     }
 }
 
-static bool describe(struct tally *tally, ClassID type, bool is_large, uint64_t bytes)
+static bool describe(struct event_aggregate *aggregate, ClassID type, bool is_large, uint64_t bytes)
 {
     struct per_thread *thread = per_thread_get();
     if (thread)
-        *tally = (struct tally){
-            .key = {.kind = is_large ? TALLY_LARGE_ALLOCATION : TALLY_ALLOCATION,
+        *aggregate = (struct event_aggregate){
+            .key = {.kind = is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION,
                     .thread = thread->tid,
                     .stack = own_stack_capture(thread)->key,
                     .subject = symbol_of_type(type)},
@@ -66,14 +66,14 @@ static void take_event(struct runtime_event event)
     cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
     ObjectID object = cursor_u64(c);
     uint64_t size = cursor_u64(c);
-    struct tally tally;
+    struct event_aggregate aggregate;
     if (c->failed || !size ||
-        !describe(&tally, type, heap == LARGE_OBJECTS,
+        !describe(&aggregate, type, heap == LARGE_OBJECTS,
                   is_tick ? since_last_tick : bytes_behind_sample(size)))
         return;
-    sampled_lives_add(object, size, heap != SMALL_OBJECTS, &tally);
-    tally.key.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
-    tally_add(&tally);
+    sampled_live_objects_add(object, size, heap != SMALL_OBJECTS, &aggregate);
+    aggregate.key.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+    aggregate_add(&aggregate);
 }
 
 static void count_object(ObjectID object, ClassID type)
@@ -81,13 +81,14 @@ static void count_object(ObjectID object, ClassID type)
     enum { ALIGNMENT = 8 };
     size_t size = 0;
     BOOL frozen = FALSE;
-    struct tally tally;
+    struct event_aggregate aggregate;
     CLR(IsFrozenObject, object, &frozen);
     if (frozen || FAILED(CLR(GetObjectSize2, object, &size)) ||
-        !describe(&tally, type, size >= large_size, (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT))
+        !describe(&aggregate, type, size >= large_size,
+                  (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT))
         return;
-    exact_lives_add(object, &tally);
-    tally_add(&tally);
+    exact_live_objects_add(object, &aggregate);
+    aggregate_add(&aggregate);
 }
 
 static HRESULT allocated(ICorProfilerCallback *self, ObjectID object, ClassID type)
@@ -104,8 +105,10 @@ void alloc_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 
 static void write_method(uint64_t time)
 {
-    tally_encode_at(
-        &(struct tally){.key = {.kind = TALLY_ALLOC_METHOD, .detail = method}, .time = time}, 0);
+    aggregate_encode_at(
+        &(struct event_aggregate){.key = {.kind = AGGREGATE_ALLOC_METHOD, .detail = method},
+                                  .time = time},
+        0);
 }
 
 static const char *start(struct span value)

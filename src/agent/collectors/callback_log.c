@@ -85,16 +85,16 @@ void callback_log_write_remembered(void)
         if (!entry->time)
             continue;
         encode(entry);
-        tally_encode_at(
-            &(struct tally){
-                .key = {.kind = TALLY_CALLBACK, .thread = entry->thread, .detail = entry->slot},
+        aggregate_encode_at(
+            &(struct event_aggregate){
+                .key = {.kind = AGGREGATE_CALLBACK, .thread = entry->thread, .detail = entry->slot},
                 .time = entry->time,
                 .count = 1,
             },
             0);
     }
     callback_log_forget();
-    tallies_flush();
+    aggregates_flush();
     channel_write_batch(RECORD_CALLBACKS, &callback_log.encoded);
 }
 

@@ -11,8 +11,8 @@ void (*callback_log_reader)(const void *entry);
 bool callback_log_count(size_t slot, struct logged_callback *entry)
 {
     *entry = (struct logged_callback){now_ns(), per_thread_tid(), (uint32_t)slot, {0}};
-    tally_add(&(struct tally){
-        .key = {.kind = TALLY_CALLBACK, .thread = entry->thread, .detail = entry->slot},
+    aggregate_add(&(struct event_aggregate){
+        .key = {.kind = AGGREGATE_CALLBACK, .thread = entry->thread, .detail = entry->slot},
         .time = entry->time,
         .count = 1,
     });
@@ -21,7 +21,7 @@ bool callback_log_count(size_t slot, struct logged_callback *entry)
 
 void callback_log_add(const struct logged_callback *entry)
 {
-    void *room = journal_reserve(callback_log_reader, sizeof(*entry), JOURNAL_SIZE / 2);
+    void *room = event_queue_reserve(callback_log_reader, sizeof(*entry), EVENT_QUEUE_SIZE / 2);
     if (room)
-        journal_commit(memcpy(room, entry, sizeof(*entry)));
+        event_queue_commit(memcpy(room, entry, sizeof(*entry)));
 }

@@ -81,11 +81,11 @@ static uint64_t sum_of(uint32_t count, const void *numbers, size_t size)
     return sum;
 }
 
-static void count_transition(enum tally_kind kind, FunctionID function)
+static void count_transition(enum aggregate_kind kind, FunctionID function)
 {
     struct per_thread *thread = per_thread_get();
     if (thread)
-        tally_add(&(struct tally){
+        aggregate_add(&(struct event_aggregate){
             .key = {.kind = kind, .thread = thread->tid, .subject = symbol_of_method(function)},
             .time = now_ns(),
             .count = 1,
@@ -243,8 +243,8 @@ PLAIN(ExceptionCatcherLeave)
 PLAIN(ExceptionCLRCatcherFound)
 PLAIN(ExceptionCLRCatcherExecute)
 
-TRANSITION(UnmanagedToManagedTransition, TALLY_CALL_IN)
-TRANSITION(ManagedToUnmanagedTransition, TALLY_CALL_OUT)
+TRANSITION(UnmanagedToManagedTransition, AGGREGATE_CALL_IN)
+TRANSITION(ManagedToUnmanagedTransition, AGGREGATE_CALL_OUT)
 
 WRAP(ObjectAllocated, (ObjectID id, ClassID type), (id, type), symbol_of_type(type), size_of(id))
 

@@ -96,16 +96,16 @@ static void report_tree(struct call_tree *tree, double ns_per_tick, uint64_t now
                          : 0;
         }
         uint64_t time = ticks > 0 ? (uint64_t)(ticks * ns_per_tick) : 0;
-        struct tally tally = {
-            .key = {.kind = TALLY_CALLS, .thread = tree->tid},
+        struct event_aggregate aggregate = {
+            .key = {.kind = AGGREGATE_CALLS, .thread = tree->tid},
             .time = now,
             .count = node->calls - node->reported.calls,
             .duration = time > node->reported.time ? time - node->reported.time : 0,
         };
-        if (tally.count || tally.duration)
-            tally_encode_at(&tally, node->reported.node);
-        node->reported.calls += tally.count;
-        node->reported.time += tally.duration;
+        if (aggregate.count || aggregate.duration)
+            aggregate_encode_at(&aggregate, node->reported.node);
+        node->reported.calls += aggregate.count;
+        node->reported.time += aggregate.duration;
     }
 }
 
@@ -117,9 +117,10 @@ static double ns_per_tick(void)
 /* With each report, so that any part of a series says so. */
 static void report_lower_bounds(void)
 {
-    struct tally tally = {.key = {.kind = TALLY_CALLS, .detail = true}, .time = now_ns()};
+    struct event_aggregate aggregate = {.key = {.kind = AGGREGATE_CALLS, .detail = true},
+                                        .time = now_ns()};
     for (struct cursor c = cursor_over(buffer_span(&calls.lower_bounds)); cursor_more(&c);)
-        tally_encode_at(&tally, stacks_add_node(0, code_of(cursor_u32(&c))));
+        aggregate_encode_at(&aggregate, stacks_add_node(0, code_of(cursor_u32(&c))));
 }
 
 /* A thread's name is known only for a moment after its end, so its tree cannot wait. */
@@ -136,7 +137,7 @@ static void report(bool all)
     }
     if (all)
         report_lower_bounds();
-    journal_lost += call_trees_take_lost();
+    event_queue_lost += call_trees_take_lost();
     calls.last_report = all ? now : calls.last_report;
 }
 
@@ -146,7 +147,7 @@ static void flush(void)
         report(now_ns() - calls.last_report >= REPORT_INTERVAL_NS);
     refusals_write(false);
     stacks_flush();
-    tallies_flush();
+    aggregates_flush();
 }
 
 static void stop_tracing(void)
@@ -162,10 +163,10 @@ static void end_part(void)
     report(true);
     uint64_t picoseconds =
         (uint64_t)(1000 * (calls.ticks_inside + calls.ticks_outside) * ns_per_tick());
-    tally_encode_at(
-        &(struct tally){.key = {.kind = TALLY_CALL_COST, .detail = (uint32_t)picoseconds},
-                        .time = now_ns()},
-        0);
+    aggregate_encode_at(&(struct event_aggregate){.key = {.kind = AGGREGATE_CALL_COST,
+                                                          .detail = (uint32_t)picoseconds},
+                                                  .time = now_ns()},
+                        0);
 }
 
 static void finish(void)
@@ -194,12 +195,12 @@ static const char *start(struct span value)
     return session_is_attached() ? call_probes_start(&calls.lower_bounds) : hooks_start();
 }
 
-static void hold(struct glossary *glossary)
+static void hold(struct definition_table *definitions)
 {
     for (const struct call_tree *tree = call_trees_first(); tree; tree = tree->next) {
         uint32_t count = tree->generation == calls.generation ? tree->node_count : 0;
         for (uint32_t i = 1; i < count; i++)
-            glossary_hold(glossary, TERM_NODE, tree->nodes[i].reported.node);
+            definition_table_hold(definitions, DEFINITION_NODE, tree->nodes[i].reported.node);
     }
 }
 

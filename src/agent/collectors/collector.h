@@ -60,10 +60,10 @@ struct collector {
     void (*begin_part)(uint64_t time);
 
     /* Names each of the recording's ids that it keeps for later. */
-    void (*hold)(struct glossary *glossary);
+    void (*hold)(struct definition_table *definitions);
 };
 
-extern const struct collector cpu_collector, wall_collector, snapshot_collector,
+extern const struct collector cpu_collector, wall_collector, thread_dump_collector,
     heap_summary_collector, exceptions_collector, gc_collector, jit_collector, locks_collector,
     callbacks_collector, calls_collector, watch_collector, alloc_collector, live_collector,
     heap_collector;
@@ -76,7 +76,7 @@ void collectors_stop(void);
 void collectors_end_part(void);
 bool collectors_are_midway(void);
 void collectors_begin_part(uint64_t time);
-void collectors_hold(struct glossary *glossary);
+void collectors_hold(struct definition_table *definitions);
 
 /* From the callback, inside the session. */
 void collectors_take_event(struct runtime_event event);

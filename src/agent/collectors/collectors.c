@@ -9,9 +9,9 @@
 
 /* The first to start sets the sampler's rate, and `live` must see all that `alloc` does. */
 static const struct collector *const collectors[] = {
-    &cpu_collector,        &wall_collector,  &snapshot_collector, &heap_summary_collector,
-    &exceptions_collector, &gc_collector,    &jit_collector,      &locks_collector,
-    &callbacks_collector,  &calls_collector, &watch_collector,    &live_collector,
+    &cpu_collector,        &wall_collector,  &thread_dump_collector, &heap_summary_collector,
+    &exceptions_collector, &gc_collector,    &jit_collector,         &locks_collector,
+    &callbacks_collector,  &calls_collector, &watch_collector,       &live_collector,
     &alloc_collector,      &heap_collector,
 };
 
@@ -53,17 +53,17 @@ static void write_collector(const struct collector *collector, struct span value
 
 static void start(const struct collector *collector, struct span value, bool has_event_pipe)
 {
-    const char *obstacle = NULL;
+    const char *failure = NULL;
     if (collector->uses_events && !events_start())
-        obstacle = "Events are not recorded: the process is out of memory.";
+        failure = "Events are not recorded: the process is out of memory.";
     else if (events_of(collector, value).keywords && !has_event_pipe)
-        obstacle =
+        failure =
             "What needs the runtime's events is off, as it would not start a session for them. "
             "It may have 64 already, or be stuck in an EventListener.";
     else
-        obstacle = collector->start(value);
-    if (obstacle) {
-        channel_note(obstacle);
+        failure = collector->start(value);
+    if (failure) {
+        channel_note(failure);
         if (collector->stop)
             collector->stop();
         failed[failed_count++] = collector;
@@ -174,11 +174,11 @@ void collectors_begin_part(uint64_t time)
     }
 }
 
-void collectors_hold(struct glossary *glossary)
+void collectors_hold(struct definition_table *definitions)
 {
     for (size_t i = 0; i < running_count; i++) {
         if (running[i]->hold)
-            running[i]->hold(glossary);
+            running[i]->hold(definitions);
     }
 }
 

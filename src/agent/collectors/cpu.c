@@ -14,10 +14,10 @@ static void add_sample(const struct sample *sample, uint32_t thread, uint32_t no
 static const char *start(struct span value)
 {
     uint64_t hz = settings_number(value);
-    const char *obstacle = sampler_subscribe(hz, add_sample);
-    if (!obstacle)
+    const char *failure = sampler_subscribe(hz, add_sample);
+    if (!failure)
         sample_log_write_rate(&samples, hz, sampler_period());
-    return obstacle;
+    return failure;
 }
 
 static void flush(void)

@@ -18,7 +18,7 @@
 enum { MAX_OPEN_EXCEPTIONS = 64 };
 
 struct open_exception {
-    struct tally_key key; /* with its thread, stack and type */
+    struct aggregate_key key; /* with its thread, stack and type */
     struct call_site site;
     FunctionID outermost;
     uint64_t outermost_key; /* of all that decides whether that method catches it, but filters */
@@ -27,7 +27,7 @@ struct open_exception {
     bool filtered_there;
     bool escape_announced;
     struct running_block {
-        enum tally_kind kind; /* zero if there is none */
+        enum aggregate_kind kind; /* zero if there is none */
         uint64_t method;
         uintptr_t depth;
         uint64_t entered_at;
@@ -60,9 +60,9 @@ static inline bool block_lies_at(const struct running_block *block, uintptr_t de
 /* Call it with the dead ones already dropped. */
 void track_throw(struct exception_track *track, const struct open_exception *thrown);
 
-/* `kind` is that of the block's tally, and `depth` an address in the callback's frame. */
-void track_enter_block(struct exception_track *track, enum tally_kind kind, FunctionID function,
+/* `kind` is that of the block's aggregate, and `depth` an address in the callback's frame. */
+void track_enter_block(struct exception_track *track, enum aggregate_kind kind, FunctionID function,
                        uintptr_t depth);
-void track_leave_block(struct exception_track *track, enum tally_kind kind, uintptr_t depth);
+void track_leave_block(struct exception_track *track, enum aggregate_kind kind, uintptr_t depth);
 
 #endif

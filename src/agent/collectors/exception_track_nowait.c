@@ -2,23 +2,25 @@
 
 #include "shared/base/clock.h"
 
-static void add(const struct open_exception *exception, enum tally_kind kind, struct tally tally)
+static void add(const struct open_exception *exception, enum aggregate_kind kind,
+                struct event_aggregate aggregate)
 {
-    tally.key = exception->key;
-    tally.key.kind = kind;
-    tally.key.other = exception->block.method;
-    tally_add(&tally);
+    aggregate.key = exception->key;
+    aggregate.key.kind = kind;
+    aggregate.key.other = exception->block.method;
+    aggregate_add(&aggregate);
 }
 
 static void count_block_time(struct open_exception *exception, uint64_t now)
 {
     struct running_block *block = &exception->block;
     add(exception, block->kind,
-        (struct tally){.time = now,
-                       .count = block->kind != TALLY_CATCH_BLOCK &&
-                                block->counted_until == block->entered_at,
-                       .duration = now > block->counted_until ? now - block->counted_until : 0,
-                       .longest = now - block->entered_at});
+        (struct event_aggregate){.time = now,
+                                 .count = block->kind != AGGREGATE_CATCH_BLOCK &&
+                                          block->counted_until == block->entered_at,
+                                 .duration =
+                                     now > block->counted_until ? now - block->counted_until : 0,
+                                 .longest = now - block->entered_at});
     block->counted_until = now > block->entered_at ? now : now + 1;
 }
 
@@ -35,22 +37,23 @@ void track_throw(struct exception_track *track, const struct open_exception *thr
     track->open[track->count++] = *thrown;
 }
 
-void track_enter_block(struct exception_track *track, enum tally_kind kind, FunctionID function,
+void track_enter_block(struct exception_track *track, enum aggregate_kind kind, FunctionID function,
                        uintptr_t depth)
 {
     struct open_exception *exception = track_innermost(track);
     if (!exception)
         return;
     uint64_t now = now_ns();
-    exception->filtered_there |= kind == TALLY_FILTER && exception->at_outermost;
+    exception->filtered_there |= kind == AGGREGATE_FILTER && exception->at_outermost;
     uint64_t flight = now - exception->thrown_at;
     exception->block = (struct running_block){kind, symbol_of_method(function), depth, now, now};
-    if (kind == TALLY_CATCH_BLOCK)
-        add(exception, TALLY_CATCH,
-            (struct tally){.time = now, .count = 1, .duration = flight, .longest = flight});
+    if (kind == AGGREGATE_CATCH_BLOCK)
+        add(exception, AGGREGATE_CATCH,
+            (struct event_aggregate){
+                .time = now, .count = 1, .duration = flight, .longest = flight});
 }
 
-static struct open_exception *find_block(struct exception_track *track, enum tally_kind kind,
+static struct open_exception *find_block(struct exception_track *track, enum aggregate_kind kind,
                                          uintptr_t depth)
 {
     for (struct open_exception *exception = track->open + track->count;
@@ -61,7 +64,7 @@ static struct open_exception *find_block(struct exception_track *track, enum tal
     return NULL;
 }
 
-void track_leave_block(struct exception_track *track, enum tally_kind kind, uintptr_t depth)
+void track_leave_block(struct exception_track *track, enum aggregate_kind kind, uintptr_t depth)
 {
     struct open_exception *exception = find_block(track, kind, depth);
     uint64_t now = now_ns();
@@ -71,9 +74,9 @@ void track_leave_block(struct exception_track *track, enum tally_kind kind, uint
         exception = track_innermost(track);
         if (!exception || exception->block.kind)
             return;
-        add(exception, kind == TALLY_CATCH_BLOCK ? TALLY_CATCH : kind,
-            (struct tally){.time = now, .count = 1});
+        add(exception, kind == AGGREGATE_CATCH_BLOCK ? AGGREGATE_CATCH : kind,
+            (struct event_aggregate){.time = now, .count = 1});
     }
     exception->block = (struct running_block){0};
-    track->count = (size_t)(exception - track->open) + (kind != TALLY_CATCH_BLOCK);
+    track->count = (size_t)(exception - track->open) + (kind != AGGREGATE_CATCH_BLOCK);
 }

@@ -49,10 +49,10 @@ static void sample_message(const struct open_exception *thrown, struct text mess
     if (set_has(sampled, hash))
         return;
     set_add(sampled, hash);
-    struct tally tally = {.key = thrown->key, .time = thrown->thrown_at, .count = 1};
-    tally.key.kind = TALLY_MESSAGE;
-    tally.key.other = symbol_of_text(SYMBOL_TEXT, message);
-    tally_add(&tally);
+    struct event_aggregate aggregate = {.key = thrown->key, .time = thrown->thrown_at, .count = 1};
+    aggregate.key.kind = AGGREGATE_MESSAGE;
+    aggregate.key.other = symbol_of_text(SYMBOL_TEXT, message);
+    aggregate_add(&aggregate);
 }
 
 /* Before .NET 9, leaving a block by a throw unwinds the frames of that throw before its catch runs.
@@ -101,10 +101,10 @@ static void note_throw(ObjectID exception)
         thrown.key = dead->key;
         thrown.thrown_at = dead->thrown_at;
     } else {
-        struct tally tally = {.key = thrown.key, .time = now, .count = 1};
-        tally.key.kind = TALLY_THROW;
-        tally.key.detail = object.thrown_before;
-        tally_add(&tally);
+        struct event_aggregate aggregate = {.key = thrown.key, .time = now, .count = 1};
+        aggregate.key.kind = AGGREGATE_THROW;
+        aggregate.key.detail = object.thrown_before;
+        aggregate_add(&aggregate);
         if (object.message.length)
             sample_message(&thrown, object.message);
     }
@@ -134,16 +134,16 @@ static HRESULT exception_thrown(ICorProfilerCallback *self, ObjectID exception)
 static void announce_escape(struct exception_track *track, bool withdrawn)
 {
     struct open_exception *exception = track_innermost(track);
-    struct tally tally = {.key = exception->key, .time = now_ns(), .count = 1};
-    tally.key.kind = TALLY_ESCAPE;
-    tally.key.detail = withdrawn;
+    struct event_aggregate aggregate = {.key = exception->key, .time = now_ns(), .count = 1};
+    aggregate.key.kind = AGGREGATE_ESCAPE;
+    aggregate.key.detail = withdrawn;
     if (!withdrawn)
-        tally.key.other =
+        aggregate.key.other =
             symbol_of_text(SYMBOL_TEXT, (struct text){track->message, track->message_length});
-    tally_add(&tally);
+    aggregate_add(&aggregate);
     session_flush_now();
     exception->escape_announced = !withdrawn;
-    exception->thrown_at += now_ns() - tally.time;
+    exception->thrown_at += now_ns() - aggregate.time;
 }
 
 /*
@@ -205,9 +205,9 @@ static HRESULT catcher_found(ICorProfilerCallback *self, FunctionID function)
         return S_OK;                                                               \
     }
 
-BLOCK_CALLBACKS(filter, TALLY_FILTER)
-BLOCK_CALLBACKS(finally, TALLY_FINALLY_BLOCK)
-BLOCK_CALLBACKS(catch, TALLY_CATCH_BLOCK)
+BLOCK_CALLBACKS(filter, AGGREGATE_FILTER)
+BLOCK_CALLBACKS(finally, AGGREGATE_FINALLY_BLOCK)
+BLOCK_CALLBACKS(catch, AGGREGATE_CATCH_BLOCK)
 
 static HRESULT catcher_entered(ICorProfilerCallback *self, FunctionID function, ObjectID exception)
 {

@@ -102,7 +102,7 @@ void gc_suspension_ending(void)
 {
     suspension.end = now_ns();
     IN_SESSION_IF(running && suspension.start,
-                  journal_put(encode_suspension, &suspension, sizeof(suspension)));
+                  event_queue_put(encode_suspension, &suspension, sizeof(suspension)));
     suspension.start = 0;
 }
 
@@ -113,7 +113,7 @@ static void note_start(struct cursor *payload)
     entry.generation = cursor_u32(payload);
     entry.reason = cursor_u32(payload);
     entry.kind = cursor_u32(payload);
-    journal_put(encode_start, &entry, sizeof(entry));
+    event_queue_put(encode_start, &entry, sizeof(entry));
 }
 
 static void note_sizes(struct cursor *payload, struct collection_end *entry)
@@ -125,7 +125,7 @@ static void note_sizes(struct cursor *payload, struct collection_end *entry)
         entry->sizes[generation] = cursor_u64(payload);
         entry->promoted += cursor_u64(payload);
     }
-    journal_put(encode_end, entry, sizeof(*entry));
+    event_queue_put(encode_end, entry, sizeof(*entry));
     entry->time = 0;
 }
 

@@ -18,7 +18,7 @@
 enum { MAX_STEPS = 200, MAX_NAME_UNITS = 256 };
 
 struct step {
-    enum tally_kind kind;
+    enum aggregate_kind kind;
     uint32_t tier;
     uintptr_t id;
     uint64_t start;
@@ -63,7 +63,7 @@ __attribute__((no_sanitize_address)) static bool is_own_work(void)
     return site && site->slot;
 }
 
-static void begin(enum tally_kind kind, uintptr_t id)
+static void begin(enum aggregate_kind kind, uintptr_t id)
 {
     struct per_thread *thread = per_thread_get();
     if (!thread)
@@ -79,7 +79,7 @@ static void begin(enum tally_kind kind, uintptr_t id)
 }
 
 /* The innermost such step of this thread. An id of zero stands for any. */
-static struct step *find(enum tally_kind kind, uintptr_t id)
+static struct step *find(enum aggregate_kind kind, uintptr_t id)
 {
     struct per_thread *thread = per_thread_find();
     struct steps *steps = thread ? thread_part(thread, PART_LOADING) : NULL;
@@ -90,29 +90,30 @@ static struct step *find(enum tally_kind kind, uintptr_t id)
     return NULL;
 }
 
-static void add(struct tally_key key, uint64_t duration)
+static void add(struct aggregate_key key, uint64_t duration)
 {
     if (is_own_work()) {
-        if (key.kind == TALLY_COMPILE_LOADS || key.kind == TALLY_INLINE)
+        if (key.kind == AGGREGATE_COMPILE_LOADS || key.kind == AGGREGATE_INLINE)
             return;
-        key = (struct tally_key){.kind = TALLY_OWN_LOADING};
+        key = (struct aggregate_key){.kind = AGGREGATE_OWN_LOADING};
     }
     key.thread = per_thread_tid();
-    tally_add(&(struct tally){key, now_ns(), 1, duration, duration});
+    aggregate_add(&(struct event_aggregate){key, now_ns(), 1, duration, duration});
 }
 
-static void end(struct tally_key key, uintptr_t id, uint64_t now)
+static void end(struct aggregate_key key, uintptr_t id, uint64_t now)
 {
     struct step *step = find(key.kind, id);
     if (!step)
         return;
     struct steps *steps = thread_part(per_thread_find(), PART_LOADING);
     uint64_t elapsed = now - steps->overhead - step->start;
-    bool compiled = key.kind == TALLY_COMPILE;
+    bool compiled = key.kind == AGGREGATE_COMPILE;
     key.detail = step->tier;
     add(key, elapsed - (compiled && !is_own_work() ? step->nested_compiling : step->nested));
     if (compiled && step->nested > step->nested_compiling)
-        add((struct tally_key){.kind = TALLY_COMPILE_LOADS}, step->nested - step->nested_compiling);
+        add((struct aggregate_key){.kind = AGGREGATE_COMPILE_LOADS},
+            step->nested - step->nested_compiling);
     steps->count = (size_t)(step - steps->open);
     if (steps->count) {
         step[-1].nested += elapsed;
@@ -129,7 +130,7 @@ static uint64_t symbol_of_assembly(AssemblyID assembly)
     return symbol_of_text(SYMBOL_TEXT, text_until_nul(name, MAX_NAME_UNITS));
 }
 
-static struct tally_key key_of_method(enum tally_kind kind, FunctionID function)
+static struct aggregate_key key_of_method(enum aggregate_kind kind, FunctionID function)
 {
     ModuleID module;
     AssemblyID assembly = 0;
@@ -137,11 +138,11 @@ static struct tally_key key_of_method(enum tally_kind kind, FunctionID function)
     CLR(IsFunctionDynamic, function, &dynamic);
     if (!dynamic && SUCCEEDED(CLR(GetFunctionInfo, function, NULL, &module, NULL)))
         CLR(GetModuleInfo, module, NULL, 0, NULL, NULL, &assembly);
-    return (struct tally_key){
+    return (struct aggregate_key){
         .kind = kind, .subject = symbol_of_method(function), .other = symbol_of_assembly(assembly)};
 }
 
-static void end_method(enum tally_kind kind, FunctionID function)
+static void end_method(enum aggregate_kind kind, FunctionID function)
 {
     uint64_t now = now_ns();
     if (own_work_to_come)
@@ -153,7 +154,7 @@ static void end_assembly(AssemblyID assembly, HRESULT status)
 {
     uint64_t now = now_ns();
     uint64_t name = symbol_of_assembly(SUCCEEDED(status) ? assembly : 0);
-    end((struct tally_key){.kind = TALLY_ASSEMBLY_LOAD, .subject = name}, assembly, now);
+    end((struct aggregate_key){.kind = AGGREGATE_ASSEMBLY_LOAD, .subject = name}, assembly, now);
 }
 
 static uintptr_t take_type_load_id(struct cursor *payload)
@@ -167,12 +168,12 @@ static void end_type(struct cursor *payload)
     uintptr_t id = take_type_load_id(payload);
     cursor_skip(payload, 2 * sizeof(uint16_t) + sizeof(uint64_t));
     uint64_t name = symbol_of_text(SYMBOL_RUNTIME_NAME, event_take_text(payload));
-    end((struct tally_key){.kind = TALLY_TYPE_LOAD, .subject = name}, id, now);
+    end((struct aggregate_key){.kind = AGGREGATE_TYPE_LOAD, .subject = name}, id, now);
 }
 
 static void note_tier(struct cursor *payload)
 {
-    struct step *step = find(TALLY_COMPILE, cursor_u64(payload));
+    struct step *step = find(AGGREGATE_COMPILE, cursor_u64(payload));
     cursor_skip(payload, 2 * sizeof(uint64_t) + 2 * sizeof(uint32_t));
     if (step)
         step->tier = tier_of_method_flags(cursor_u32(payload));
@@ -185,11 +186,11 @@ static void note_inlining(struct cursor *payload)
         event_take_text(payload);
     struct text inlinee = event_take_text(payload);
     inlinee.length += 1 + event_take_text(payload).length;
-    const struct step *step = find(TALLY_COMPILE, 0);
+    const struct step *step = find(AGGREGATE_COMPILE, 0);
     if (step && !payload->failed)
-        add((struct tally_key){.kind = TALLY_INLINE,
-                               .subject = symbol_of_method(step->id),
-                               .other = symbol_of_text(SYMBOL_RUNTIME_NAME, inlinee)},
+        add((struct aggregate_key){.kind = AGGREGATE_INLINE,
+                                   .subject = symbol_of_method(step->id),
+                                   .other = symbol_of_text(SYMBOL_RUNTIME_NAME, inlinee)},
             0);
 }
 
@@ -201,13 +202,13 @@ static void note_search(struct cursor *payload)
     for (int i = 0; i < 3; i++)
         event_take_text(payload);
     if (cursor_u64(payload) && function)
-        add(key_of_method(TALLY_PRECOMPILED, function), 0);
+        add(key_of_method(AGGREGATE_PRECOMPILED, function), 0);
 }
 
 static void take_event(struct runtime_event event)
 {
     if (event.id == EVENT_TYPE_LOAD_START)
-        begin(TALLY_TYPE_LOAD, take_type_load_id(&event.payload));
+        begin(AGGREGATE_TYPE_LOAD, take_type_load_id(&event.payload));
     else if (event.id == EVENT_TYPE_LOAD_STOP)
         end_type(&event.payload);
     else if (event.id == EVENT_METHOD_LOADED)
@@ -220,13 +221,13 @@ static void take_event(struct runtime_event event)
 
 void jit_compilation_finished(FunctionID function)
 {
-    IN_SESSION_IF(running, end_method(TALLY_COMPILE, function));
+    IN_SESSION_IF(running, end_method(AGGREGATE_COMPILE, function));
 }
 
 static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
 {
     (void)self, (void)may_block;
-    IN_SESSION_IF(running, begin(TALLY_COMPILE, function));
+    IN_SESSION_IF(running, begin(AGGREGATE_COMPILE, function));
     return S_OK;
 }
 
@@ -248,7 +249,7 @@ static HRESULT searching(ICorProfilerCallback *self, FunctionID function, BOOL *
 {
     (void)self;
     *use_cached = TRUE;
-    IN_SESSION_IF(running, begin(TALLY_PRECOMPILED, function));
+    IN_SESSION_IF(running, begin(AGGREGATE_PRECOMPILED, function));
     return S_OK;
 }
 
@@ -256,14 +257,14 @@ static HRESULT searched(ICorProfilerCallback *self, FunctionID function, COR_PRF
 {
     (void)self;
     IN_SESSION_IF(running && outcome == COR_PRF_CACHED_FUNCTION_FOUND,
-                  end_method(TALLY_PRECOMPILED, function));
+                  end_method(AGGREGATE_PRECOMPILED, function));
     return S_OK;
 }
 
 static HRESULT assembly_loading(ICorProfilerCallback *self, AssemblyID assembly)
 {
     (void)self;
-    IN_SESSION_IF(running, begin(TALLY_ASSEMBLY_LOAD, assembly));
+    IN_SESSION_IF(running, begin(AGGREGATE_ASSEMBLY_LOAD, assembly));
     return S_OK;
 }
 

@@ -22,7 +22,7 @@ static ICorProfilerCallbackVtbl inner;
 
 static void begin_collection(uint32_t generation)
 {
-    exact_lives_collection_started(generation);
+    exact_live_objects_collection_started(generation);
     if (generation == COR_PRF_GC_GEN_2)
         heap_walk_open();
 }
@@ -38,7 +38,7 @@ static HRESULT young_counted(ICorProfilerCallback *self, uint32_t count, const C
                              const uint32_t *objects)
 {
     (void)self, (void)types;
-    IF_EXACT(for (uint32_t i = 0; i < count; i++) exact_lives_expect_young(objects[i]));
+    IF_EXACT(for (uint32_t i = 0; i < count; i++) exact_live_objects_expect_young(objects[i]));
     return S_OK;
 }
 
@@ -46,7 +46,7 @@ static HRESULT moved(ICorProfilerCallback *self, uint32_t count, const ObjectID 
                      const ObjectID *to, const size_t *sizes)
 {
     (void)self;
-    IF_EXACT(exact_lives_keep(count, from, to, sizes));
+    IF_EXACT(exact_live_objects_keep(count, from, to, sizes));
     return S_OK;
 }
 
@@ -58,7 +58,7 @@ static HRESULT stayed(ICorProfilerCallback *self, uint32_t count, const ObjectID
 
 static HRESULT collection_finished(ICorProfilerCallback *self)
 {
-    IF_EXACT(exact_lives_collection_finished(); heap_walk_close());
+    IF_EXACT(exact_live_objects_collection_finished(); heap_walk_close());
     return inner.GarbageCollectionFinished(self);
 }
 
@@ -84,7 +84,7 @@ static const char *start(struct span value)
     enum live_method wanted = (enum live_method)settings_number(value);
     if (clr_version < MEMORY_INFO_VERSION)
         return "--live is off: it needs .NET 8 or later.";
-    if (!(wanted == LIVE_EXACT ? exact_lives_start() : sampled_lives_start()))
+    if (!(wanted == LIVE_EXACT ? exact_live_objects_start() : sampled_live_objects_start()))
         return "--live is off: the process is out of memory.";
     method = wanted;
     return NULL;
@@ -92,40 +92,40 @@ static const char *start(struct span value)
 
 static void flush(void)
 {
-    sampled_lives_sweep(false);
+    sampled_live_objects_sweep(false);
     stacks_flush();
-    tallies_flush();
+    aggregates_flush();
 }
 
 static void finish(void)
 {
     if (method == LIVE_EXACT) {
         heap_walk_take(sites_write, false);
-        if (exact_lives_have_failed())
+        if (exact_live_objects_have_failed())
             channel_note("The process ran out of memory, after which no object was followed: the "
                          "live view ends there.");
         return;
     }
     uint64_t start = now_ns();
     if (method == LIVE_COLLECTING && forced_gc_run(NULL))
-        sampled_lives_note_collection(start, true);
+        sampled_live_objects_note_collection(start, true);
     else if (method == LIVE_COLLECTING)
         channel_note("The runtime did not carry out the last collection, so dead objects may count "
                      "as alive.");
     events_drain(false);
-    sampled_lives_sweep(true);
+    sampled_live_objects_sweep(true);
 }
 
 static void stop(void)
 {
     method = 0;
-    sampled_lives_stop();
+    sampled_live_objects_stop();
 }
 
 static void release(void)
 {
-    sampled_lives_release();
-    exact_lives_release();
+    sampled_live_objects_release();
+    exact_live_objects_release();
     heap_walk_release();
 }
 
@@ -134,11 +134,11 @@ const struct collector live_collector = {
     .uses_events = true,
     .events_for = events_for,
     .start = start,
-    .take_event = sampled_lives_take_event,
+    .take_event = sampled_live_objects_take_event,
     .stop = stop,
     .finish = finish,
     .flush = flush,
     .release = release,
-    .begin_part = sampled_lives_repeat,
-    .hold = sampled_lives_hold,
+    .begin_part = sampled_live_objects_repeat,
+    .hold = sampled_live_objects_hold,
 };

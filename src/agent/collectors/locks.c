@@ -19,19 +19,19 @@ struct wait {
     /* A Lock that times out raises no event. So its wait is counted whenever its thread wakes, and
      * goes on from this time only if the thread then sleeps again or gets the lock. */
     uint64_t paused_at;
-    struct tally_key key;
+    struct aggregate_key key;
     struct call_site site; /* an interrupted wait raises no event, but this call is then over */
 };
 
 static atomic_bool running;
 static bool has_managed_monitors;
 
-static void count(const struct tally_key *key, uint64_t began, uint64_t from, uint64_t to)
+static void count(const struct aggregate_key *key, uint64_t began, uint64_t from, uint64_t to)
 {
-    tally_add(&(struct tally){*key, to, from == began, to - from, to - began});
+    aggregate_add(&(struct event_aggregate){*key, to, from == began, to - from, to - began});
 }
 
-static void describe_managed_monitor(uintptr_t lock_id, uint64_t owner, struct tally_key *key)
+static void describe_managed_monitor(uintptr_t lock_id, uint64_t owner, struct aggregate_key *key)
 {
     static const WCHAR lock[] = u"System.Threading.Lock";
     ClassID type;
@@ -41,7 +41,8 @@ static void describe_managed_monitor(uintptr_t lock_id, uint64_t owner, struct t
                             : symbol_of_text(SYMBOL_TEXT, text_until_nul(lock, COUNT_OF(lock)));
 }
 
-static void describe_lock(struct runtime_event event, bool object_is_held, struct tally_key *key)
+static void describe_lock(struct runtime_event event, bool object_is_held,
+                          struct aggregate_key *key)
 {
     cursor_skip(&event.payload, sizeof(uint8_t) + sizeof(uint16_t));
     uintptr_t lock_id = cursor_uint(&event.payload, sizeof(lock_id));
@@ -57,7 +58,7 @@ static void describe_lock(struct runtime_event event, bool object_is_held, struc
         key->subject = symbol_of_type(type);
 }
 
-static void begin_wait(enum tally_kind kind, struct runtime_event event)
+static void begin_wait(enum aggregate_kind kind, struct runtime_event event)
 {
     uint64_t now = now_ns();
     struct per_thread *thread = per_thread_get();
@@ -67,7 +68,7 @@ static void begin_wait(enum tally_kind kind, struct runtime_event event)
     const struct own_stack *stack = own_stack_capture(thread);
     bool same_call = wait->key.kind != kind && wait->site.slot == stack->site.slot &&
                      wait->site.address == stack->site.address;
-    bool is_another_lock = kind == TALLY_CONTENTION && wait->key.kind == TALLY_CONTENTION;
+    bool is_another_lock = kind == AGGREGATE_CONTENTION && wait->key.kind == AGGREGATE_CONTENTION;
     uint64_t paused_at = wait->paused_at;
     wait->paused_at = 0;
     if ((wait->counted_until || paused_at) && !is_another_lock &&
@@ -79,19 +80,19 @@ static void begin_wait(enum tally_kind kind, struct runtime_event event)
     wait->counted_until = 0;
     /* Managed code raises the event, and only then makes the call that waits. */
     wait->site = stack->raised_by_runtime ? stack->site : stack->caller_site;
-    wait->key = (struct tally_key){.kind = kind, .thread = thread->tid, .stack = stack->key};
+    wait->key = (struct aggregate_key){.kind = kind, .thread = thread->tid, .stack = stack->key};
     /* Once managed code has passed an address to the runtime, the object is free to move. */
-    if (kind == TALLY_CONTENTION)
+    if (kind == AGGREGATE_CONTENTION)
         describe_lock(event, stack->raised_by_runtime, &wait->key);
     wait->began = now;
     wait->counted_until = now;
 }
 
-static void end_wait(enum tally_kind kind)
+static void end_wait(enum aggregate_kind kind)
 {
     struct per_thread *thread = per_thread_find();
     struct wait *wait = thread ? thread_part(thread, PART_WAIT) : NULL;
-    if (!wait || (wait->key.kind != kind && kind == TALLY_CONTENTION))
+    if (!wait || (wait->key.kind != kind && kind == AGGREGATE_CONTENTION))
         return;
     uint64_t now = now_ns();
     uint64_t from = atomic_exchange(&wait->counted_until, 0);
@@ -105,9 +106,9 @@ static void end_wait(enum tally_kind kind)
 static void take_event(struct runtime_event event)
 {
     if (event.id == EVENT_CONTENTION_START || event.id == EVENT_WAIT_START)
-        begin_wait(event.id == EVENT_WAIT_START ? TALLY_WAIT : TALLY_CONTENTION, event);
+        begin_wait(event.id == EVENT_WAIT_START ? AGGREGATE_WAIT : AGGREGATE_CONTENTION, event);
     else if (event.id == EVENT_CONTENTION_STOP || event.id == EVENT_WAIT_STOP)
-        end_wait(event.id == EVENT_WAIT_STOP ? TALLY_WAIT : TALLY_CONTENTION);
+        end_wait(event.id == EVENT_WAIT_STOP ? AGGREGATE_WAIT : AGGREGATE_CONTENTION);
 }
 
 /* The kernel reads the other thread's stack. If a sandbox forbids that, the call is taken on trust.
@@ -126,7 +127,7 @@ static void count_open_waits(uint64_t at_least)
         if (!from || !thread->tid)
             continue;
         /* The copies are good if the exchange then shows that it is still the same wait. */
-        struct tally_key key = wait->key;
+        struct aggregate_key key = wait->key;
         uint64_t began = wait->began;
         uint64_t now = now_ns();
         if (now - from > at_least && is_under_way(wait->site) &&

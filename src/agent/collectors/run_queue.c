@@ -47,14 +47,14 @@ void run_queue_write(void)
     add_since_last_reading(sums);
     if (!sums[THREAD_RAN])
         return;
-    tally_encode_with(&(struct tally){.key.kind = TALLY_RUN_QUEUE,
-                                      .time = now_ns(),
-                                      .count = sums[THREAD_RAN],
-                                      .duration = sums[THREAD_QUEUED]},
-                      (struct tally_ids){0});
-    /* Other tallies may be waiting to be written, and may refer to new nodes. */
+    aggregate_encode_with(&(struct event_aggregate){.key.kind = AGGREGATE_RUN_QUEUE,
+                                                    .time = now_ns(),
+                                                    .count = sums[THREAD_RAN],
+                                                    .duration = sums[THREAD_QUEUED]},
+                          (struct aggregate_ids){0});
+    /* Other aggregates may be waiting to be written, and may refer to new nodes. */
     stacks_flush();
-    tallies_flush();
+    aggregates_flush();
 }
 
 void run_queue_stop(void)

@@ -35,22 +35,22 @@ static struct {
     uint64_t deadline;
     uint64_t finds;
     uint64_t last_find_time;
-} snapshot;
+} dump;
 
 static void answer(uint32_t slot, struct logged_sample sample)
 {
-    if (idmap_remove(&snapshot.pending, slot + 1))
+    if (idmap_remove(&dump.pending, slot + 1))
         sample_log_add(&samples, sample);
 }
 
 static void take_running_stack(const struct sample *sample, uint32_t thread, uint32_t node)
 {
     /* A walk that met new code had to guess its way past. The next one will not have to. */
-    if (snapshot.finds != catch_up_finds()) {
-        snapshot.finds = catch_up_finds();
-        snapshot.last_find_time = now_ns();
+    if (dump.finds != catch_up_finds()) {
+        dump.finds = catch_up_finds();
+        dump.last_find_time = now_ns();
     }
-    if (sample->time > snapshot.last_find_time)
+    if (sample->time > dump.last_find_time)
         answer(sample->thread_slot,
                (struct logged_sample){sample->time, thread, node, 1, STATE_RUNNING});
 }
@@ -60,11 +60,10 @@ static void look_at(struct thread_listing thread, bool out_of_time)
     struct sighting seen = {0};
     waiting_look(thread, &seen);
     if (seen.kind == SEEN_WAITING)
-        buffer_add(&snapshot.sleepers,
-                   &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
+        buffer_add(&dump.sleepers, &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
                    sizeof(struct sleeper));
     if (seen.kind == SEEN_GONE)
-        idmap_remove(&snapshot.pending, thread.slot + 1);
+        idmap_remove(&dump.pending, thread.slot + 1);
     else if (seen.kind == SEEN_WAITING)
         answer(thread.slot,
                (struct logged_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING});
@@ -76,30 +75,30 @@ static void look_at(struct thread_listing thread, bool out_of_time)
 static uint64_t poll(void)
 {
     sampler_drain();
-    bool out_of_time = now_ns() > snapshot.deadline;
-    const struct thread_listing *listed = (const void *)snapshot.listing.data;
-    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++) {
-        if (idmap_get(&snapshot.pending, listed[i].slot + 1))
+    bool out_of_time = now_ns() > dump.deadline;
+    const struct thread_listing *listed = (const void *)dump.listing.data;
+    for (size_t i = 0; i < dump.listing.size / sizeof(*listed); i++) {
+        if (idmap_get(&dump.pending, listed[i].slot + 1))
             look_at(listed[i], out_of_time);
     }
-    return snapshot.pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
+    return dump.pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
 }
 
 static const char *start(struct span value)
 {
     (void)value;
-    const char *obstacle = waiting_start();
-    if (obstacle)
-        return obstacle;
-    obstacle = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
-    if (obstacle)
-        channel_note(obstacle);
-    threads_list(&snapshot.listing);
-    const struct thread_listing *listed = (const void *)snapshot.listing.data;
-    for (size_t i = 0; i < snapshot.listing.size / sizeof(*listed); i++)
-        idmap_put(&snapshot.pending, listed[i].slot + 1, true);
-    snapshot.deadline = now_ns() + PATIENCE_NS;
-    snapshot.finds = catch_up_finds();
+    const char *failure = waiting_start();
+    if (failure)
+        return failure;
+    failure = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
+    if (failure)
+        channel_note(failure);
+    threads_list(&dump.listing);
+    const struct thread_listing *listed = (const void *)dump.listing.data;
+    for (size_t i = 0; i < dump.listing.size / sizeof(*listed); i++)
+        idmap_put(&dump.pending, listed[i].slot + 1, true);
+    dump.deadline = now_ns() + PATIENCE_NS;
+    dump.finds = catch_up_finds();
     sample_log_write_rate(&samples, 1, NS_PER_S);
     return NULL;
 }
@@ -110,8 +109,8 @@ static const char *start(struct span value)
  */
 static void finish(void)
 {
-    struct sleeper *first = (void *)snapshot.sleepers.data;
-    size_t count = snapshot.sleepers.size / sizeof(*first);
+    struct sleeper *first = (void *)dump.sleepers.data;
+    size_t count = dump.sleepers.size / sizeof(*first);
     if (monitors_are_managed())
         monitors_start();
     for (size_t i = 0; i < count; i++) {
@@ -141,15 +140,15 @@ static void flush(void)
 
 static void release(void)
 {
-    buffer_free(&snapshot.listing);
-    buffer_free(&snapshot.sleepers);
-    idmap_free(&snapshot.pending);
-    memset(&snapshot, 0, sizeof(snapshot));
+    buffer_free(&dump.listing);
+    buffer_free(&dump.sleepers);
+    idmap_free(&dump.pending);
+    memset(&dump, 0, sizeof(dump));
     sample_log_clear(&samples);
     waiting_stop();
 }
 
-const struct collector snapshot_collector = {
+const struct collector thread_dump_collector = {
     .setting = "snapshot",
     .start = start,
     .poll = poll,

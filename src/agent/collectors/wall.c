@@ -124,13 +124,13 @@ static const char *start(struct span value)
 {
     uint64_t hz = settings_number(value);
     wall.threads = pages_reserve(MAX_THREADS * sizeof(*wall.threads));
-    const char *obstacle = waiting_start();
-    if (obstacle || !wall.threads)
-        return obstacle ? obstacle : "The process is out of memory.";
-    obstacle = sampler_subscribe(hz, take_running_stack);
-    wall.has_sampler = !obstacle;
-    if (obstacle)
-        channel_note(obstacle);
+    const char *failure = waiting_start();
+    if (failure || !wall.threads)
+        return failure ? failure : "The process is out of memory.";
+    failure = sampler_subscribe(hz, take_running_stack);
+    wall.has_sampler = !failure;
+    if (failure)
+        channel_note(failure);
     wall.period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz);
     wall.origin = now_ns();
     wall.next_round = wall.origin + hash_u64(wall.origin) % wall.period;
@@ -157,11 +157,11 @@ static void flush(void)
     sample_log_flush(&samples, 0);
 }
 
-static void hold(struct glossary *glossary)
+static void hold(struct definition_table *definitions)
 {
     for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
-        glossary_hold(glossary, TERM_NODE, wall.threads[slot].seen.node);
-        glossary_hold(glossary, TERM_NODE, wall.threads[slot].owed.node);
+        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].seen.node);
+        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].owed.node);
     }
 }
 

@@ -112,7 +112,7 @@ static void flush(void)
     refusals_write(watch.has_finished);
     placing_write_notes();
     write_probes();
-    judge_write_fault();
+    probe_condition_write_fault();
     hits_flush(watch.has_finished);
 }
 
@@ -136,8 +136,8 @@ static const char *start(struct span value)
     settings_bytes(value, &watch.setting);
     size_t place;
     watching.condition.node_count = watching.condition.operand_count = 0;
-    if (!watch_request_read(request, buffer_span(&watch.setting)) || !shapes_start() ||
-        !lessons_start() || !probe_threads_start() ||
+    if (!watch_request_read(request, buffer_span(&watch.setting)) || !layout_cache_start() ||
+        !layout_requests_start() || !probe_threads_start() ||
         !choice_start((struct span){(const uint8_t *)request->target,
                                     request->line ? 0 : strlen(request->target) + 1}) ||
         (*request->condition &&
@@ -145,13 +145,13 @@ static const char *start(struct span value)
         return "Nothing is watched: " OUT_OF_MEMORY ".";
     hits_start();
     watching.generation = ++last_generation;
-    const char *obstacle = placing_start();
+    const char *failure = placing_start();
     watch.interval_start = now_ns();
     const struct site *first;
-    if (!obstacle && session_is_attached() && !count_probes(&first))
+    if (!failure && session_is_attached() && !count_probes(&first))
         watch.is_hopeless = !note_unmatched(WAITING);
     flush();
-    return obstacle;
+    return failure;
 }
 
 static void stop(void)
@@ -162,12 +162,12 @@ static void stop(void)
 
 static void release(void)
 {
-    lessons_stop();
+    layout_requests_stop();
     operations_clear();
     placing_clear();
-    shapes_stop();
+    layout_cache_stop();
     hits_stop();
-    judge_clear();
+    probe_condition_clear();
     choice_stop();
     refusals_clear();
     buffer_free(&watch.setting);

@@ -2,19 +2,19 @@
 
 #include <unistd.h>
 
-struct gate gate;
+struct callback_guard callback_guard;
 
-bool gate_is_empty(void)
+bool callback_guard_is_empty(void)
 {
     enum { ATTEMPTS = 500, PAUSE_US = 1000 };
     size_t lane = 0;
-    for (int attempt = 0; lane < 1 << GATE_LANE_BITS && attempt < ATTEMPTS;) {
-        if (gate.lanes[lane].inside == 0) {
+    for (int attempt = 0; lane < 1 << CALLBACK_GUARD_LANE_BITS && attempt < ATTEMPTS;) {
+        if (callback_guard.lanes[lane].inside == 0) {
             lane++;
         } else {
             usleep(PAUSE_US);
             attempt++;
         }
     }
-    return lane == 1 << GATE_LANE_BITS;
+    return lane == 1 << CALLBACK_GUARD_LANE_BITS;
 }

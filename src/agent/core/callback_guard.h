@@ -8,48 +8,50 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GATE_LANE_BITS = 5 };
+enum { CALLBACK_GUARD_LANE_BITS = 5 };
 
 /* Threads are spread over lanes by their stacks' addresses, so that few share a cache line. */
-struct gate {
+struct callback_guard {
     atomic_bool open;
     struct {
         _Alignas(64) atomic_uint inside;
-    } lanes[1 << GATE_LANE_BITS];
+    } lanes[1 << CALLBACK_GUARD_LANE_BITS];
 };
 
-extern struct gate gate;
+extern struct callback_guard callback_guard;
 
 /* NULL if it is closed. */
-static inline atomic_uint *gate_enter(void)
+static inline atomic_uint *callback_guard_enter(void)
 {
     uint64_t stack = (uintptr_t)__builtin_frame_address(0) >> 18;
-    atomic_uint *lane = &gate.lanes[stack * 0x9e3779b97f4a7c15U >> (64 - GATE_LANE_BITS)].inside;
+    atomic_uint *lane =
+        &callback_guard.lanes[stack * 0x9e3779b97f4a7c15U >> (64 - CALLBACK_GUARD_LANE_BITS)]
+             .inside;
     ++*lane;
-    if (gate.open)
+    if (callback_guard.open)
         return lane;
     --*lane;
     return NULL;
 }
 
 /* Waits a while, once it has been closed. */
-bool gate_is_empty(void);
+bool callback_guard_is_empty(void);
 
 /* Does nothing outside a session. A callback can come between a P/Invoke and reading its errno. */
 #define IN_SESSION(...) IN_SESSION_IF(true, __VA_ARGS__)
 
 /* The condition is tested again inside, as the first test may have been in an earlier session. */
-#define IN_SESSION_IF(condition, ...)                          \
-    do {                                                       \
-        atomic_uint *lane = (condition) ? gate_enter() : NULL; \
-        if (lane) {                                            \
-            int saved_errno = errno;                           \
-            if (condition) {                                   \
-                __VA_ARGS__;                                   \
-            }                                                  \
-            errno = saved_errno;                               \
-            --*lane;                                           \
-        }                                                      \
+#define IN_SESSION_IF(condition, ...)                                    \
+    do {                                                                 \
+        atomic_uint *lane = (condition) ? callback_guard_enter() : NULL; \
+        if (lane) {                                                      \
+            int saved_errno = errno;                                     \
+            if (condition) {                                             \
+                __VA_ARGS__;                                             \
+            }                                                            \
+            errno = saved_errno;                                         \
+            --*lane;                                                     \
+        }                                                                \
     } while (0)
 
 #endif

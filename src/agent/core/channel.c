@@ -58,10 +58,10 @@ bool channel_write_to(const char *folder, struct retention keep)
     return path;
 }
 
-struct glossary *channel_split(void)
+struct definition_table *channel_split(void)
 {
     splitter.key = hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1;
-    return &splitter.glossary;
+    return &splitter.definitions;
 }
 
 void channel_disown(void)

@@ -16,7 +16,7 @@ bool channel_connect(struct span socket_name);
 bool channel_write_to(const char *folder, struct retention keep);
 
 /* From now on each RECORD_PROCESS begins a part. It must come first in what is sent. */
-struct glossary *channel_split(void);
+struct definition_table *channel_split(void);
 
 void channel_adopt(struct own_socket connected);
 void channel_close(void);

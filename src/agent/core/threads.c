@@ -331,11 +331,11 @@ uint32_t threads_define(uint32_t slot, const char *comm)
     return id;
 }
 
-void threads_hold(struct glossary *glossary)
+void threads_hold(struct definition_table *definitions)
 {
     pthread_mutex_lock(&lock);
     for (uint32_t slot = 0; slot < table.slots_used; slot++)
-        glossary_hold(glossary, TERM_THREAD, table.slots[slot].record_id);
+        definition_table_hold(definitions, DEFINITION_THREAD, table.slots[slot].record_id);
     pthread_mutex_unlock(&lock);
 }
 

@@ -75,7 +75,7 @@ uint32_t threads_define(uint32_t slot, const char *comm);
 /* The same for a thread that may have ended since the last recycling. Zero for zero. */
 uint32_t threads_define_tid(pid_t tid);
 
-void threads_hold(struct glossary *glossary);
+void threads_hold(struct definition_table *definitions);
 
 /* False, and an empty string, if the thread has no such file in /proc. */
 bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity);

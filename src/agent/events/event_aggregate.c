@@ -12,10 +12,10 @@
 static struct buffer encoded;
 static uint64_t last_time_us;
 
-void tally_encode_with(const struct tally *tally, struct tally_ids ids)
+void aggregate_encode_with(const struct event_aggregate *aggregate, struct aggregate_ids ids)
 {
-    const struct tally_key *key = &tally->key;
-    uint64_t time_us = tally->time / NS_PER_US;
+    const struct aggregate_key *key = &aggregate->key;
+    uint64_t time_us = aggregate->time / NS_PER_US;
     buffer_add_uleb(&encoded, key->kind);
     buffer_add_sleb(&encoded, (int64_t)(time_us - last_time_us));
     buffer_add_uleb(&encoded, ids.thread);
@@ -24,54 +24,54 @@ void tally_encode_with(const struct tally *tally, struct tally_ids ids)
     buffer_add_uleb(&encoded, ids.subject);
     buffer_add_uleb(&encoded, ids.other);
     buffer_add_uleb(&encoded, key->detail);
-    buffer_add_uleb(&encoded, tally->count);
-    buffer_add_uleb(&encoded, tally->duration);
-    buffer_add_uleb(&encoded, tally->longest);
+    buffer_add_uleb(&encoded, aggregate->count);
+    buffer_add_uleb(&encoded, aggregate->duration);
+    buffer_add_uleb(&encoded, aggregate->longest);
     last_time_us = time_us;
 }
 
-void tally_encode_at(const struct tally *tally, uint32_t node)
+void aggregate_encode_at(const struct event_aggregate *aggregate, uint32_t node)
 {
-    struct tally_ids ids = {.thread = threads_define_tid(tally->key.thread), .node = node};
-    ids.peer = threads_define_tid(tally->key.peer);
-    ids.subject = symbol_id(tally->key.subject);
-    ids.other = symbol_id(tally->key.other);
-    tally_encode_with(tally, ids);
+    struct aggregate_ids ids = {.thread = threads_define_tid(aggregate->key.thread), .node = node};
+    ids.peer = threads_define_tid(aggregate->key.peer);
+    ids.subject = symbol_id(aggregate->key.subject);
+    ids.other = symbol_id(aggregate->key.other);
+    aggregate_encode_with(aggregate, ids);
 }
 
 static void encode(const void *content)
 {
-    const struct tally *tally = content;
-    tally_encode_at(tally, own_stack_node(tally->key.stack));
+    const struct event_aggregate *aggregate = content;
+    aggregate_encode_at(aggregate, own_stack_node(aggregate->key.stack));
 }
 
-bool tallies_start(void)
+bool aggregates_start(void)
 {
-    tally_table = pages_reserve(sizeof(*tally_table));
-    if (tally_table)
-        tally_table->read = encode;
-    return tally_table;
+    aggregate_table = pages_reserve(sizeof(*aggregate_table));
+    if (aggregate_table)
+        aggregate_table->read = encode;
+    return aggregate_table;
 }
 
-void tallies_stop(void)
+void aggregates_stop(void)
 {
-    pages_release(tally_table, sizeof(*tally_table));
-    tally_table = NULL;
+    pages_release(aggregate_table, sizeof(*aggregate_table));
+    aggregate_table = NULL;
     buffer_free(&encoded);
     last_time_us = 0;
 }
 
-void tallies_evict_all(void)
+void aggregates_evict_all(void)
 {
     enum { ATTEMPTS = 100, PAUSE_US = 200 };
-    for (struct tally_slot *slot = tally_table->slots; slot < tally_table->slots + TALLY_SLOTS;
-         slot++) {
-        for (int attempt = 0; slot->used && attempt < ATTEMPTS && !tally_evict(slot); attempt++)
+    for (struct aggregate_slot *slot = aggregate_table->slots;
+         slot < aggregate_table->slots + AGGREGATE_SLOTS; slot++) {
+        for (int attempt = 0; slot->used && attempt < ATTEMPTS && !aggregate_evict(slot); attempt++)
             usleep(PAUSE_US);
     }
 }
 
-void tallies_flush(void)
+void aggregates_flush(void)
 {
-    channel_write_batch(RECORD_TALLIES, &encoded);
+    channel_write_batch(RECORD_AGGREGATES, &encoded);
 }

@@ -1,6 +1,6 @@
 /*
  * Exact counts and times of things that can happen a million times a second. Equal events are
- * added up in a small table, and reach the journal only when evicted or flushed.
+ * added up in a small table, and reach the event queue only when evicted or flushed.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
 #define CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
@@ -11,8 +11,8 @@
 #include <sys/types.h>
 
 /* docs/recording-format.md says what each kind puts in these. */
-struct tally_key {
-    enum tally_kind kind;
+struct aggregate_key {
+    enum aggregate_kind kind;
     pid_t thread;
     pid_t peer;
     uint32_t detail;
@@ -21,8 +21,8 @@ struct tally_key {
     uint64_t other;
 };
 
-struct tally {
-    struct tally_key key;
+struct event_aggregate {
+    struct aggregate_key key;
     uint64_t time;
     uint64_t count;
     uint64_t duration;
@@ -30,43 +30,44 @@ struct tally {
 };
 
 /* Never waits. */
-void tally_add(const struct tally *tally);
+void aggregate_add(const struct event_aggregate *aggregate);
 
-enum { TALLY_SLOTS = 512 };
+enum { AGGREGATE_SLOTS = 512 };
 
-struct tally_table {
-    struct tally_slot {
+struct aggregate_table {
+    struct aggregate_slot {
         _Alignas(64) atomic_bool held;
         atomic_bool used;
-        struct tally tally;
-    } slots[TALLY_SLOTS];
-    journal_reader *read;
+        struct event_aggregate aggregate;
+    } slots[AGGREGATE_SLOTS];
+    event_queue_reader *read;
 };
 
-extern struct tally_table *tally_table;
+extern struct aggregate_table *aggregate_table;
 
-/* Moves the slot's content to the journal, unless a thread is adding to it. */
-bool tally_evict(struct tally_slot *slot);
+/* Moves the slot's content to the event queue, unless a thread is adding to it. */
+bool aggregate_evict(struct aggregate_slot *slot);
 
 /* The rest is for the agent's thread. */
-bool tallies_start(void);
-void tallies_stop(void);
-void tallies_evict_all(void);
+bool aggregates_start(void);
+void aggregates_stop(void);
+void aggregates_evict_all(void);
 
-/* Takes a tally that has not been through the journal, and whose stack is already a node. */
-void tally_encode_at(const struct tally *tally, uint32_t node);
+/* Takes an aggregate that has not been through the event queue, and whose stack is already a node.
+ */
+void aggregate_encode_at(const struct event_aggregate *aggregate, uint32_t node);
 
 /* The same, with the recording's ids in place of all of the key's. */
-struct tally_ids {
+struct aggregate_ids {
     uint32_t thread;
     uint32_t peer;
     uint32_t node;
     uint32_t subject;
     uint32_t other;
 };
-void tally_encode_with(const struct tally *tally, struct tally_ids ids);
+void aggregate_encode_with(const struct event_aggregate *aggregate, struct aggregate_ids ids);
 
-/* Writes the tallies that have been read from the journal. */
-void tallies_flush(void);
+/* Writes the aggregates that have been read from the event queue. */
+void aggregates_flush(void);
 
 #endif

@@ -7,25 +7,25 @@
 
 #include "agent/events/ring.h"
 
-enum { JOURNAL_SIZE = 16 << 20 };
+enum { EVENT_QUEUE_SIZE = 16 << 20 };
 
-typedef void journal_reader(const void *content);
+typedef void event_queue_reader(const void *content);
 
-struct journal_entry {
-    journal_reader *read;
+struct event_queue_entry {
+    event_queue_reader *read;
     uint64_t content[];
 };
 
-extern struct ring journal;
+extern struct ring event_queue;
 
-/* Events that were counted nowhere, because the journal was full. */
-extern _Atomic uint64_t journal_lost;
+/* Events that were counted nowhere, because the event queue was full. */
+extern _Atomic uint64_t event_queue_lost;
 
 /* NULL if less than `keep_free` would remain, so that details cannot crowd out exact counts. */
-void *journal_reserve(journal_reader *read, size_t size, size_t keep_free);
-void journal_commit(void *content);
+void *event_queue_reserve(event_queue_reader *read, size_t size, size_t keep_free);
+void event_queue_commit(void *content);
 
 /* Copies the content in, or counts it as lost. */
-void journal_put(journal_reader *read, const void *content, size_t size);
+void event_queue_put(event_queue_reader *read, const void *content, size_t size);
 
 #endif

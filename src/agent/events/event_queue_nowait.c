@@ -2,28 +2,28 @@
 
 #include <string.h>
 
-struct ring journal;
-_Atomic uint64_t journal_lost;
+struct ring event_queue;
+_Atomic uint64_t event_queue_lost;
 
-void *journal_reserve(journal_reader *read, size_t size, size_t keep_free)
+void *event_queue_reserve(event_queue_reader *read, size_t size, size_t keep_free)
 {
-    struct journal_entry *entry = ring_reserve(&journal, sizeof(*entry) + size, keep_free);
+    struct event_queue_entry *entry = ring_reserve(&event_queue, sizeof(*entry) + size, keep_free);
     if (!entry)
         return NULL;
     entry->read = read;
     return entry->content;
 }
 
-void journal_commit(void *content)
+void event_queue_commit(void *content)
 {
-    ring_commit((uint8_t *)content - offsetof(struct journal_entry, content));
+    ring_commit((uint8_t *)content - offsetof(struct event_queue_entry, content));
 }
 
-void journal_put(journal_reader *read, const void *content, size_t size)
+void event_queue_put(event_queue_reader *read, const void *content, size_t size)
 {
-    void *room = journal_reserve(read, size, 0);
+    void *room = event_queue_reserve(read, size, 0);
     if (room)
-        journal_commit(memcpy(room, content, size));
+        event_queue_commit(memcpy(room, content, size));
     else
-        journal_lost++;
+        event_queue_lost++;
 }

@@ -13,8 +13,8 @@ bool events_start(void)
 {
     if (events_ready)
         return true;
-    journal_lost = 0;
-    if (ring_start(&journal, JOURNAL_SIZE) && tallies_start() && symbols_start() &&
+    event_queue_lost = 0;
+    if (ring_start(&event_queue, EVENT_QUEUE_SIZE) && aggregates_start() && symbols_start() &&
         own_stacks_start() && per_thread_start())
         events_ready = true;
     else
@@ -29,42 +29,42 @@ void events_stop(void)
     loader_names_clear();
     own_stacks_stop();
     symbols_stop();
-    tallies_stop();
-    ring_stop(&journal);
+    aggregates_stop();
+    ring_stop(&event_queue);
 }
 
 static void read_entry(const void *content)
 {
-    const struct journal_entry *entry = content;
+    const struct event_queue_entry *entry = content;
     entry->read(entry->content);
 }
 
 bool events_are_pressing(void)
 {
-    return events_ready && (journal.head - journal.tail > JOURNAL_SIZE / 64 ||
+    return events_ready && (event_queue.head - event_queue.tail > EVENT_QUEUE_SIZE / 64 ||
                             symbol_table.queue.head != symbol_table.queue.tail);
 }
 
-bool events_drain(bool with_tallies)
+bool events_drain(bool with_aggregates)
 {
     if (!events_ready)
         return true;
     symbols_flush();
-    bool drained = ring_drain(&journal, read_entry);
-    if (!with_tallies)
+    bool drained = ring_drain(&event_queue, read_entry);
+    if (!with_aggregates)
         return drained;
     /* Only now is there sure to be room for them. */
-    tallies_evict_all();
-    return ring_drain(&journal, read_entry);
+    aggregates_evict_all();
+    return ring_drain(&event_queue, read_entry);
 }
 
 void events_flush(void)
 {
     if (!events_ready)
         return;
-    tallies_flush();
+    aggregates_flush();
     stack_queue_flush();
-    uint64_t lost = atomic_exchange(&journal_lost, 0);
+    uint64_t lost = atomic_exchange(&event_queue_lost, 0);
     if (lost) {
         size_t record = record_begin(&channel_out, RECORD_EVENTS_LOST);
         buffer_add_uleb(&channel_out, lost);
@@ -72,8 +72,8 @@ void events_flush(void)
     }
 }
 
-void events_hold(struct glossary *glossary)
+void events_hold(struct definition_table *definitions)
 {
-    symbols_hold(glossary);
-    own_stacks_hold(glossary);
+    symbols_hold(definitions);
+    own_stacks_hold(definitions);
 }

@@ -1,4 +1,5 @@
-/* What the collectors of events share: the journal, tallies, symbols, stacks and thread states. */
+/* What the collectors of events share: the event queue, aggregates, symbols, stacks and thread
+ * states. */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENTS_H
 #define CORSCOPE_AGENT_EVENTS_EVENTS_H
 
@@ -13,15 +14,16 @@ extern atomic_bool events_ready;
 bool events_start(void);
 void events_stop(void);
 
-/* Whether the journal fills fast, or names wait to be looked up, which an unload would prevent. */
+/* Whether the event queue fills fast, or names wait to be looked up, which an unload would prevent.
+ */
 bool events_are_pressing(void);
 
-/* Reads the journal. False if a stack captured before the call may still be waiting in it. */
-bool events_drain(bool with_tallies);
+/* Reads the event queue. False if a stack captured before the call may still be waiting in it. */
+bool events_drain(bool with_aggregates);
 
 /* Writes what the drains found, after the stacks that it refers to. */
 void events_flush(void);
 
-void events_hold(struct glossary *glossary);
+void events_hold(struct definition_table *definitions);
 
 #endif

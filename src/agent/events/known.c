@@ -46,13 +46,14 @@ uint32_t known_get(struct known *known, uint64_t key)
     return id;
 }
 
-void known_hold(const struct known *known, struct glossary *glossary, enum term_kind kind)
+void known_hold(const struct known *known, struct definition_table *definitions,
+                enum definition_kind kind)
 {
     const struct idmap *generations[] = {&known->young, &known->old};
     for (size_t g = 0; g < COUNT_OF(generations); g++) {
         for (size_t i = 0; i < generations[g]->capacity; i++) {
             if (generations[g]->slots[i].key)
-                glossary_hold(glossary, kind, generations[g]->slots[i].value);
+                definition_table_hold(definitions, kind, generations[g]->slots[i].value);
         }
     }
 }

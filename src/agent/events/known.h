@@ -45,7 +45,8 @@ bool known_start(struct known *known);
 void known_stop(struct known *known);
 void known_put(struct known *known, uint64_t key, uint32_t id);
 
-void known_hold(const struct known *known, struct glossary *glossary, enum term_kind kind);
+void known_hold(const struct known *known, struct definition_table *definitions,
+                enum definition_kind kind);
 
 /* Zero if there is none. */
 uint32_t known_get(struct known *known, uint64_t key);

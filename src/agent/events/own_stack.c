@@ -30,7 +30,7 @@ _Static_assert(sizeof(struct memos) <= THREAD_PART_SIZE, "the memos must fit the
 
 struct walker {
     uint32_t depth;
-    struct shortcuts shortcuts;
+    struct unwind_cache cache;
     struct method_cache methods;
     struct frame frames[MAX_WALK_FRAMES];
     struct frame_place places[MAX_WALK_FRAMES];
@@ -86,7 +86,7 @@ static void walk(struct walker *walker, const struct unwinder *start, struct mem
 {
     walker->depth = 0;
     memo->reusable = true;
-    uint32_t depth = walk_from(start, &walker->shortcuts, walker->frames, note_frame, walker);
+    uint32_t depth = walk_from(start, &walker->cache, walker->frames, note_frame, walker);
     add_checks(memo, walker->places, walker->depth);
     /* A marker at the root has no place of its own. */
     walker->places[depth - 1] = walker->places[walker->depth - 1];
@@ -180,9 +180,9 @@ void own_stacks_stop(void)
     stack_queue_stop();
 }
 
-void own_stacks_hold(struct glossary *glossary)
+void own_stacks_hold(struct definition_table *definitions)
 {
-    known_hold(&known_stacks, glossary, TERM_NODE);
+    known_hold(&known_stacks, definitions, DEFINITION_NODE);
 }
 
 uint32_t own_stack_node(uint64_t key)

@@ -40,7 +40,7 @@ bool own_stack_is_within(const struct own_stack *stack, struct call_site site);
 /* The rest is for the agent's thread. */
 bool own_stacks_start(void);
 void own_stacks_stop(void);
-void own_stacks_hold(struct glossary *glossary);
+void own_stacks_hold(struct definition_table *definitions);
 
 /* The recording's node for a key, or zero for zero. */
 uint32_t own_stack_node(uint64_t key);

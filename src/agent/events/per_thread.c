@@ -63,7 +63,7 @@ struct per_thread *per_thread_get(void)
         return state;
     if (state)
         state->tid = 0;
-    journal_lost++;
+    event_queue_lost++;
     return NULL;
 }
 

@@ -78,8 +78,9 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
     size_t size = 0;
     if (room == ROOM_RESERVED || waiting_frames < MAX_WAITING_FRAMES) {
         size = stack_pack(&sender->sent, frames, depth, sender->packed);
-        queued = journal_reserve(define_stack, offsetof(struct queued_stack, packed) + size,
-                                 room == ROOM_RESERVED ? JOURNAL_SIZE / 8 : JOURNAL_SIZE / 4);
+        queued = event_queue_reserve(define_stack, offsetof(struct queued_stack, packed) + size,
+                                     room == ROOM_RESERVED ? EVENT_QUEUE_SIZE / 8
+                                                           : EVENT_QUEUE_SIZE / 4);
     }
     if (!queued) {
         if (size)
@@ -93,7 +94,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
     queued->history = &sender->received;
     queued->depth = depth;
     memcpy(queued->packed, sender->packed, size);
-    journal_commit(queued);
+    event_queue_commit(queued);
     known_announce(&known_stacks, key);
     return key;
 }

@@ -1,11 +1,13 @@
-/* Takes each new stack from the thread that walked it, through the journal, to the recording. */
+/* Takes each new stack from the thread that walked it, through the event queue, to the recording.
+ */
 #ifndef CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 #define CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 
 #include "agent/events/known.h"
 #include "agent/events/stack_packing.h"
 
-/* For one thread at a time. It starts zeroed, and must outlive what it has put in the journal. */
+/* For one thread at a time. It starts zeroed, and must outlive what it has put in the event queue.
+ */
 struct stack_sender {
     struct stack_history sent;
     struct stack_history received; /* the agent's thread has this one */

@@ -117,10 +117,10 @@ uint32_t symbol_id(uint64_t symbol)
     return id;
 }
 
-void symbols_hold(struct glossary *glossary)
+void symbols_hold(struct definition_table *definitions)
 {
     idmap_free(&ids_by_text);
-    known_hold(&symbol_table.known, glossary, TERM_NAME);
+    known_hold(&symbol_table.known, definitions, DEFINITION_NAME);
 }
 
 bool symbols_start(void)

@@ -53,7 +53,7 @@ void symbols_module_unloaded(void);
 bool symbols_start(void);
 void symbols_stop(void);
 void symbols_flush(void);
-void symbols_hold(struct glossary *glossary);
+void symbols_hold(struct definition_table *definitions);
 
 /* The recording's id for it. Writes its record if that is new. */
 uint32_t symbol_id(uint64_t symbol);

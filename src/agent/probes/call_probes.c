@@ -91,7 +91,7 @@ const char *call_probes_start(struct buffer *lower_bounds)
 {
     static const struct prober prober = {choose, plan};
     struct buffer probed = {0};
-    const char *obstacle = rejit_start(&prober, &probed);
+    const char *failure = rejit_start(&prober, &probed);
     struct probed_method *methods = (void *)probed.data;
     size_t count = probed.size / sizeof(*methods);
     unreached_find(methods, count);
@@ -102,5 +102,5 @@ const char *call_probes_start(struct buffer *lower_bounds)
                        sizeof(uint32_t));
     }
     buffer_free(&probed);
-    return obstacle;
+    return failure;
 }

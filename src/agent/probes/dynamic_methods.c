@@ -65,7 +65,7 @@ static bool learn_step(const struct module *core, size_t index)
 
 static void learn_steps_in_session(void)
 {
-    /* As in watch/shapes.c, the runtime answers this thread only after such a request. */
+    /* As in watch/layout_cache.c, the runtime answers this thread only after such a request. */
     CLR(RequestRevert, 1, &(ModuleID){0}, &(mdMethodDef){0}, &(HRESULT){0});
     const struct module *core = modules_core_library();
     bool sound = core;

@@ -12,13 +12,13 @@ enum { MAX_NAME = 128 };
 static IMetaDataEmit *emit_of(struct editor *editor)
 {
     IUnknown *unknown = NULL;
-    if (!editor->emit && !editor->obstacle &&
+    if (!editor->emit && !editor->failure &&
         CLR(GetModuleMetaData, editor->module->id, ofRead | ofWrite, &IID_IMetaDataEmit,
             &unknown) == S_OK)
         editor->emit = (IMetaDataEmit *)unknown;
     if (!editor->emit)
         editor_fail(editor, NO_METADATA);
-    return editor->obstacle ? NULL : editor->emit;
+    return editor->failure ? NULL : editor->emit;
 }
 
 #define EMIT(editor, method, ...)                                  \
@@ -89,8 +89,8 @@ const char *editor_finish(struct editor *editor)
     editor->plan.drops_tail_calls =
         editor->plan.fault.size && tail_calls_end(editor->module, editor->token);
     struct buffer shifts = {0};
-    if (!editor->obstacle)
-        editor->obstacle = il_rewrite(&editor->old, &editor->plan, &editor->il, &shifts);
+    if (!editor->failure)
+        editor->failure = il_rewrite(&editor->old, &editor->plan, &editor->il, &shifts);
     const struct il_shift *each = (const void *)shifts.data;
     /* The prologue counts as the first instruction. */
     for (size_t i = 0; i < shifts.size / sizeof(*each); i++)
@@ -100,7 +100,7 @@ const char *editor_finish(struct editor *editor)
     buffer_free(&shifts);
     if (editor->map.failed)
         editor_fail(editor, OUT_OF_MEMORY);
-    return editor->obstacle;
+    return editor->failure;
 }
 
 const char *editor_try(const struct module *module, mdMethodDef method, bool wrapped)
@@ -109,9 +109,9 @@ const char *editor_try(const struct module *module, mdMethodDef method, bool wra
     editor_open(&editor, module, method);
     if (wrapped)
         il_add(&editor.plan.fault, IL_ENDFAULT, 0);
-    const char *obstacle = editor_finish(&editor);
+    const char *failure = editor_finish(&editor);
     editor_close(&editor);
-    return obstacle;
+    return failure;
 }
 
 uint16_t editor_add_local(struct editor *editor, struct span type)

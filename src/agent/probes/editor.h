@@ -10,7 +10,7 @@
 struct editor {
     const struct module *module;
     mdMethodDef token;
-    const char *obstacle; /* the first; once it is set, the rest does no harm */
+    const char *failure; /* the first; once it is set, the rest does no harm */
     struct il_method old;
     /*
      * The runtime itself makes it asynchronous. Its IL then returns the task's result, which is
@@ -41,9 +41,9 @@ const char *editor_finish(struct editor *editor);
 /* Why a method could have no probe, or NULL. One that is `wrapped` must see every way out. */
 const char *editor_try(const struct module *module, mdMethodDef method, bool wrapped);
 
-static inline void editor_fail(struct editor *editor, const char *obstacle)
+static inline void editor_fail(struct editor *editor, const char *failure)
 {
-    editor->obstacle = editor->obstacle ? editor->obstacle : obstacle;
+    editor->failure = editor->failure ? editor->failure : failure;
 }
 
 /* These add to the module's metadata, which makes the runtime keep it in a writable form. */

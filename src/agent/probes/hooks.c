@@ -86,7 +86,7 @@ static const char *replace_body(FunctionID function, const struct module *module
     else
         editor_fail(&editor, "the runtime would not take its new IL");
     editor_close(&editor);
-    return editor.obstacle;
+    return editor.failure;
 }
 
 static void prepare(FunctionID function)
@@ -97,11 +97,11 @@ static void prepare(FunctionID function)
         return;
     uint64_t key = method_key(module, method);
     pthread_mutex_lock(&lock);
-    const char *obstacle = !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
-                               ? replace_body(function, module, method)
-                               : NULL;
-    if (obstacle)
-        refusals_add(module, method, obstacle);
+    const char *failure = !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
+                              ? replace_body(function, module, method)
+                              : NULL;
+    if (failure)
+        refusals_add(module, method, failure);
     pthread_mutex_unlock(&lock);
 }
 

@@ -66,13 +66,13 @@ static bool remember(const struct module *module, mdMethodDef method)
 
 bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped)
 {
-    const char *obstacle =
+    const char *failure =
         module->collectible
             ? "its assembly is collectible, and the runtime recompiles none of those"
             : editor_try(module, method, wrapped);
-    if (obstacle)
-        refusals_add(module, method, obstacle);
-    return !obstacle;
+    if (failure)
+        refusals_add(module, method, failure);
+    return !failure;
 }
 
 void rejit_want(struct method_list *list, const struct module *module, mdMethodDef method)
@@ -218,12 +218,12 @@ static void give_body(ModuleID id, mdMethodDef method, ICorProfilerFunctionContr
         if (!editor_finish(&editor) && FAILED(control->vtbl->SetILFunctionBody(
                                            control, (uint32_t)editor.il.size, editor.il.data)))
             editor_fail(&editor, "the runtime would not take its new IL");
-        if (!editor.obstacle)
+        if (!editor.failure)
             control->vtbl->SetILInstrumentedCodeMap(
                 control, (uint32_t)(editor.map.size / sizeof(COR_IL_MAP)),
                 (const void *)editor.map.data);
         else if (has_probe)
-            refusals_add(module, method, editor.obstacle);
+            refusals_add(module, method, editor.failure);
     }
     editor_close(&editor);
 }

@@ -149,10 +149,10 @@ static const char *start(uint64_t hz)
 
 const char *sampler_subscribe(uint64_t hz, sample_visitor *visit)
 {
-    const char *obstacle = sampler.visitor_count ? NULL : start(hz);
-    if (!obstacle)
+    const char *failure = sampler.visitor_count ? NULL : start(hz);
+    if (!failure)
         sampler.visitors[sampler.visitor_count++] = visit;
-    return obstacle;
+    return failure;
 }
 
 uint64_t sampler_period(void)

@@ -1,7 +1,7 @@
 /*
  * Where signal handlers leave their stacks for the agent's thread.
  *
- * There is a small pool of workspaces, each with a machine stack, shortcuts for walking and room
+ * There is a small pool of workspaces, each with a machine stack, cached steps for walking and room
  * for samples. A handler takes the first free one and never waits; the agent's thread takes each in
  * turn to empty it. Having held them all once, it knows that every walk begun earlier is over.
  */
@@ -25,7 +25,7 @@ struct sample {
 
 struct workspace {
     alignas(16) uint8_t stack[32 << 10];
-    struct shortcuts shortcuts;
+    struct unwind_cache cache;
     alignas(struct sample) uint8_t samples[512 << 10];
 };
 

@@ -26,7 +26,7 @@ static void capture_stack(void *argument)
     sample->time = now_ns();
     sample->comm[0] = 0;
     machine_syscall(SYS_prctl, PR_GET_NAME, (uintptr_t)sample->comm, 0, 0);
-    sample->depth = walk_stack(capture->context, &capture->workspace->shortcuts, sample->frames);
+    sample->depth = walk_stack(capture->context, &capture->workspace->cache, sample->frames);
 }
 
 bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods)

@@ -16,7 +16,7 @@ static struct walker {
     uint32_t depth;
     uintptr_t page_address; /* zero if `page` holds nothing */
     uint8_t page[MACHINE_PAGE_SIZE];
-    struct shortcuts shortcuts;
+    struct unwind_cache cache;
     struct frame frames[MAX_WALK_FRAMES];
 } * walker;
 
@@ -83,9 +83,9 @@ static int walk_with_libraries_held(struct dl_phdr_info *info, size_t size, void
 {
     (void)info, (void)size, (void)context;
     walker->page_address = 0;
-    struct shortcuts *shortcuts = walker->observe ? NULL : &walker->shortcuts;
+    struct unwind_cache *cache = walker->observe ? NULL : &walker->cache;
     walker->depth =
-        walk_from(&walker->start, shortcuts, walker->frames, walker->observe, walker->context);
+        walk_from(&walker->start, cache, walker->frames, walker->observe, walker->context);
     return 1;
 }
 

@@ -112,7 +112,7 @@ static void forget_module(ModuleID module)
 {
     if (events_ready)
         symbols_name_pending();
-    shapes_module_unloading();
+    layout_cache_module_unloading();
     unload_guard_announce(UNLOAD_MODULE);
     runtime_code_module_unloading(module);
     /* A listing begun since the first announcement may still have found the module alive. */
@@ -171,11 +171,11 @@ static HRESULT dynamic_method_unloading(ICorProfilerCallback *self, FunctionID f
     return S_OK;
 }
 
-static void note_lifetime(enum tally_kind kind, pid_t tid)
+static void note_lifetime(enum aggregate_kind kind, pid_t tid)
 {
     if (tid)
-        tally_add(
-            &(struct tally){.key = {.kind = kind, .thread = tid}, .time = now_ns(), .count = 1});
+        aggregate_add(&(struct event_aggregate){
+            .key = {.kind = kind, .thread = tid}, .time = now_ns(), .count = 1});
 }
 
 static HRESULT thread_started(ICorProfilerCallback *self, ThreadID thread, uint32_t tid)
@@ -183,7 +183,7 @@ static HRESULT thread_started(ICorProfilerCallback *self, ThreadID thread, uint3
     (void)self;
     monitors_thread_started(thread, (pid_t)tid);
     IN_SESSION(threads_managed_started(thread, (pid_t)tid));
-    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_START, (pid_t)tid));
+    IN_SESSION_IF(events_ready, note_lifetime(AGGREGATE_THREAD_START, (pid_t)tid));
     return S_OK;
 }
 
@@ -198,7 +198,7 @@ static HRESULT thread_named(ICorProfilerCallback *self, ThreadID thread, uint32_
 static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
 {
     (void)self;
-    IN_SESSION_IF(events_ready, note_lifetime(TALLY_THREAD_END, threads_managed_tid(thread)));
+    IN_SESSION_IF(events_ready, note_lifetime(AGGREGATE_THREAD_END, threads_managed_tid(thread)));
     IN_SESSION(unload_guard_announce(UNLOAD_THREAD); threads_managed_ended(thread));
     return S_OK;
 }

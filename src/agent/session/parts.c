@@ -16,7 +16,7 @@
 enum { SWEEP_AFTER_DEFINITIONS = 100000 };
 
 static struct {
-    struct glossary *glossary;
+    struct definition_table *definitions;
     uint64_t length;
     uint64_t end;
     uint64_t cuts_left;
@@ -26,24 +26,24 @@ static struct {
 void parts_start(const char *settings)
 {
     parts.length = settings_number(settings_find(settings, "every")) * NS_PER_MS;
-    parts.glossary = parts.length ? channel_split() : NULL;
+    parts.definitions = parts.length ? channel_split() : NULL;
     parts.end = now_ns() + parts.length;
     parts.cuts_left = parts.length ? settings_number(settings_find(settings, "parts")) - 1 : 0;
 }
 
-static void hold_module(struct module *module, void *glossary)
+static void hold_module(struct module *module, void *definitions)
 {
-    glossary_hold(glossary, TERM_MODULE, module->record_id);
+    definition_table_hold(definitions, DEFINITION_MODULE, module->record_id);
 }
 
 static void sweep(void)
 {
     stacks_forget();
-    modules_each(hold_module, parts.glossary);
-    threads_hold(parts.glossary);
-    events_hold(parts.glossary);
-    collectors_hold(parts.glossary);
-    glossary_sweep(parts.glossary);
+    modules_each(hold_module, parts.definitions);
+    threads_hold(parts.definitions);
+    events_hold(parts.definitions);
+    collectors_hold(parts.definitions);
+    definition_table_sweep(parts.definitions);
 }
 
 static void cut(void)
@@ -72,6 +72,6 @@ void parts_after_flush(void)
 {
     if (parts.is_ending && (!collectors_are_midway() || now_ns() > parts.end + MAX_CUT_DELAY_NS))
         cut();
-    else if (parts.glossary && parts.glossary->added > SWEEP_AFTER_DEFINITIONS)
+    else if (parts.definitions && parts.definitions->added > SWEEP_AFTER_DEFINITIONS)
         sweep();
 }

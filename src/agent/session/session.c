@@ -119,7 +119,7 @@ static void flush(void)
 /* While a handler or a callback will not end, what it may be using has to stay. */
 static void free_memory(void)
 {
-    if (!gate_is_empty() || !collectors_release())
+    if (!callback_guard_is_empty() || !collectors_release())
         return;
     events_stop();
     runtime_code_free_unloaded(&flushed.unloaded);
@@ -132,7 +132,7 @@ static void free_memory(void)
 
 static void go_quiet(void)
 {
-    gate.open = false;
+    callback_guard.open = false;
     uint32_t low = 0;
     uint32_t high = 0;
     /* The runtime refuses the whole change if it touches a flag that is set for life. */
@@ -265,7 +265,7 @@ static void record_until_ended(void (*meanwhile)(void))
 static void leave_forked_child_alone(void)
 {
     phase = PHASE_IDLE;
-    gate.open = false;
+    callback_guard.open = false;
     channel_disown();
 }
 
@@ -311,10 +311,10 @@ static const char *watch_runtime(const char *settings)
         mask.high &= COR_PRF_HIGH_ALLOWABLE_AFTER_ATTACH;
     }
     holds_memory = true;
-    gate.open = code_map_start() && libraries_start(true) && threads_start();
-    if (gate.open)
+    callback_guard.open = code_map_start() && libraries_start(true) && threads_start();
+    if (callback_guard.open)
         libraries_mark_lasting((uintptr_t)clr->vtbl->QueryInterface);
-    HRESULT status = gate.open ? CLR(SetEventMask2, mask.low, mask.high) : E_OUTOFMEMORY;
+    HRESULT status = callback_guard.open ? CLR(SetEventMask2, mask.low, mask.high) : E_OUTOFMEMORY;
     if (status == CORPROF_E_REJIT_NOT_ENABLED)
         return "it allows no probes. Restart it without DOTNET_ProfApi_RejitOnAttach=0";
     return SUCCEEDED(status) ? NULL : OUT_OF_RESOURCES;
@@ -362,13 +362,13 @@ bool session_launch(const char *settings)
         return false;
     record_write(&channel_out, RECORD_TOKEN, settings_find(settings, "token"));
     channel_send();
-    const char *obstacle = watch_runtime(settings);
-    if (!obstacle) {
+    const char *failure = watch_runtime(settings);
+    if (!failure) {
         start_collectors(settings);
         if (own_thread_start(record_launched))
             return true;
     }
-    give_up(obstacle ? obstacle : OUT_OF_RESOURCES);
+    give_up(failure ? failure : OUT_OF_RESOURCES);
     return false;
 }
 
@@ -380,14 +380,14 @@ bool session_run(struct own_socket client, const char *settings, void (*meanwhil
     sandbox_examine();
     channel_adopt(client);
     runtime_code_set_modules_missing(true);
-    const char *obstacle = watch_runtime(settings);
-    if (obstacle) {
-        give_up(obstacle);
+    const char *failure = watch_runtime(settings);
+    if (failure) {
+        give_up(failure);
         return true;
     }
     catch_up_on_code(is_recording);
     /* A process whose stacks are wanted may be stuck with the runtime's thread lock held. */
-    if (is_recording() && !settings_find(settings, snapshot_collector.setting).data)
+    if (is_recording() && !settings_find(settings, thread_dump_collector.setting).data)
         catch_up_on_threads();
     start_collectors(settings);
     record_until_ended(meanwhile);

@@ -4,7 +4,7 @@
 
 #include "agent/unwind/code_map.h"
 
-/* A frame in the recording's terms. */
+/* A frame in the recording's definitions. */
 struct location {
     uint32_t code;
     uint32_t offset;

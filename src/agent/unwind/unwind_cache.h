@@ -1,7 +1,7 @@
 /*
  * How frames that were met before are undone, without their unwind data. Walks are rare, so what
- * they cost is the memory that they touch: a shortcut is half a cache line, and lies beside those
- * learned in the same walk. Taking one keeps only pc, sp and fp right. Signal-safe.
+ * they cost is the memory that they touch: a cached step is half a cache line, and lies beside
+ * those learned in the same walk. Taking one keeps only pc, sp and fp right. Signal-safe.
  */
 #ifndef CORSCOPE_AGENT_UNWIND_UNWIND_CACHE_H
 #define CORSCOPE_AGENT_UNWIND_UNWIND_CACHE_H
@@ -9,9 +9,9 @@
 #include "agent/unwind/code.h"
 #include "agent/unwind/unwinder.h"
 
-enum { MAX_SHORTCUTS = 2048 };
+enum { MAX_CACHED_STEPS = 2048 };
 
-struct shortcut {
+struct cached_step {
     uintptr_t key;
     struct code *code;
     uint32_t offset;
@@ -23,11 +23,11 @@ struct shortcut {
 };
 
 /* For one walker at a time. All zeros is empty. */
-struct shortcuts {
+struct unwind_cache {
     uint64_t removals; /* of the code map, before any of these was learned */
     uint32_t count;
-    uint16_t index[2 * MAX_SHORTCUTS]; /* positions in `learned`, from 1 */
-    struct shortcut learned[MAX_SHORTCUTS];
+    uint16_t index[2 * MAX_CACHED_STEPS]; /* positions in `learned`, from 1 */
+    struct cached_step learned[MAX_CACHED_STEPS];
 };
 
 /* Where a frame was, before it was undone. */
@@ -40,14 +40,15 @@ struct origin {
 
 struct origin origin_of(const struct unwinder *unwinder);
 
-void shortcuts_forget_removed_code(struct shortcuts *shortcuts);
+void unwind_cache_forget_removed_code(struct unwind_cache *cache);
 
 /* NULL if there is none for the unwinder's state. */
-const struct shortcut *shortcuts_find(struct shortcuts *shortcuts, const struct unwinder *unwinder);
-enum step shortcut_take(const struct shortcut *shortcut, struct unwinder *unwinder);
+const struct cached_step *unwind_cache_find(struct unwind_cache *cache,
+                                            const struct unwinder *unwinder);
+enum step cached_step_take(const struct cached_step *step, struct unwinder *unwinder);
 
 /* Follows a step by unwind data that led to the caller, or found the root. */
-void shortcuts_learn(struct shortcuts *shortcuts, struct origin origin,
-                     const struct unwinder *unwinder, struct frame frame, bool may_unload);
+void unwind_cache_add(struct unwind_cache *cache, struct origin origin,
+                      const struct unwinder *unwinder, struct frame frame, bool may_unload);
 
 #endif

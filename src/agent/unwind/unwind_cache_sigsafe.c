@@ -15,59 +15,59 @@ struct origin origin_of(const struct unwinder *unwinder)
                            unwinder->registers[REGISTER_FP], unwinder->fp_unknown};
 }
 
-static void forget_all(struct shortcuts *shortcuts)
+static void forget_all(struct unwind_cache *cache)
 {
-    if (shortcuts->count)
-        memset(shortcuts->index, 0, sizeof(shortcuts->index));
-    shortcuts->count = 0;
+    if (cache->count)
+        memset(cache->index, 0, sizeof(cache->index));
+    cache->count = 0;
 }
 
-void shortcuts_forget_removed_code(struct shortcuts *shortcuts)
+void unwind_cache_forget_removed_code(struct unwind_cache *cache)
 {
     uint64_t removals = code_map_removals;
-    if (shortcuts->removals != removals)
-        forget_all(shortcuts);
-    shortcuts->removals = removals;
+    if (cache->removals != removals)
+        forget_all(cache);
+    cache->removals = removals;
 }
 
 /* The key's place in the index, which holds zero if it is absent. */
-static uint16_t *place_of(struct shortcuts *shortcuts, uintptr_t key)
+static uint16_t *place_of(struct unwind_cache *cache, uintptr_t key)
 {
     for (uint64_t i = hash_u64(key);; i++) {
-        uint16_t *place = &shortcuts->index[i % COUNT_OF(shortcuts->index)];
-        if (!*place || shortcuts->learned[*place - 1].key == key)
+        uint16_t *place = &cache->index[i % COUNT_OF(cache->index)];
+        if (!*place || cache->learned[*place - 1].key == key)
             return place;
     }
 }
 
-const struct shortcut *shortcuts_find(struct shortcuts *shortcuts, const struct unwinder *unwinder)
+const struct cached_step *unwind_cache_find(struct unwind_cache *cache,
+                                            const struct unwinder *unwinder)
 {
-    uint16_t position = *place_of(shortcuts, key_of(unwinder));
-    const struct shortcut *found = position ? &shortcuts->learned[position - 1] : NULL;
+    uint16_t position = *place_of(cache, key_of(unwinder));
+    const struct cached_step *found = position ? &cache->learned[position - 1] : NULL;
     return found && !(found->from_fp && unwinder->fp_unknown) ? found : NULL;
 }
 
-enum step shortcut_take(const struct shortcut *shortcut, struct unwinder *unwinder)
+enum step cached_step_take(const struct cached_step *step, struct unwinder *unwinder)
 {
     uintptr_t *registers = unwinder->registers;
-    uintptr_t sp = registers[shortcut->from_fp ? REGISTER_FP : REGISTER_SP] + shortcut->size;
-    uintptr_t fp_slot = shortcut->fp_depth ? sp - shortcut->fp_depth : 0;
+    uintptr_t sp = registers[step->from_fp ? REGISTER_FP : REGISTER_SP] + step->size;
+    uintptr_t fp_slot = step->fp_depth ? sp - step->fp_depth : 0;
     unwinder->trail = (struct trail){.fp_slot = fp_slot};
-    if (!shortcut->pc_depth)
+    if (!step->pc_depth)
         return STEP_ROOT;
     if (fp_slot && !memory_read_word(&unwinder->stack, fp_slot, &registers[REGISTER_FP]))
         return STEP_FAILED;
     registers[REGISTER_SP] = sp;
-    unwinder->fp_unknown &= !shortcut->fp_depth;
+    unwinder->fp_unknown &= !step->fp_depth;
     unwinder->interrupted = false;
-    return memory_read_word(&unwinder->stack, sp - shortcut->pc_depth, &registers[REGISTER_PC])
+    return memory_read_word(&unwinder->stack, sp - step->pc_depth, &registers[REGISTER_PC])
                ? STEP_CALLER
                : STEP_FAILED;
 }
 
-/* False if the step cannot be put as a shortcut. */
-static bool measure(struct shortcut *shortcut, struct origin origin,
-                    const struct unwinder *unwinder)
+/* False if the step cannot be put as a cached step. */
+static bool measure(struct cached_step *step, struct origin origin, const struct unwinder *unwinder)
 {
     const struct trail *trail = &unwinder->trail;
     if (trail->is_irregular || (trail->from_fp && origin.fp_unknown))
@@ -78,25 +78,25 @@ static bool measure(struct shortcut *shortcut, struct origin origin,
     uintptr_t size = sp - (trail->from_fp ? origin.fp : origin.sp);
     uintptr_t pc_depth = sp - trail->pc_slot;
     uintptr_t fp_depth = sp - trail->fp_slot;
-    shortcut->size = (uint32_t)size;
-    shortcut->pc_depth = (uint16_t)pc_depth;
-    shortcut->fp_depth = trail->fp_slot ? (uint16_t)fp_depth : 0;
-    shortcut->from_fp = trail->from_fp;
+    step->size = (uint32_t)size;
+    step->pc_depth = (uint16_t)pc_depth;
+    step->fp_depth = trail->fp_slot ? (uint16_t)fp_depth : 0;
+    step->from_fp = trail->from_fp;
     return size <= UINT32_MAX && pc_depth - 1 < UINT16_MAX &&
            (!trail->fp_slot || fp_depth - 1 < UINT16_MAX);
 }
 
-void shortcuts_learn(struct shortcuts *shortcuts, struct origin origin,
-                     const struct unwinder *unwinder, struct frame frame, bool may_unload)
+void unwind_cache_add(struct unwind_cache *cache, struct origin origin,
+                      const struct unwinder *unwinder, struct frame frame, bool may_unload)
 {
-    struct shortcut shortcut = {origin.key, frame.code, (uint32_t)frame.offset,
-                                .may_unload = may_unload};
-    if (frame.offset > UINT32_MAX || !measure(&shortcut, origin, unwinder))
+    struct cached_step step = {origin.key, frame.code, (uint32_t)frame.offset,
+                               .may_unload = may_unload};
+    if (frame.offset > UINT32_MAX || !measure(&step, origin, unwinder))
         return;
-    if (shortcuts->count == MAX_SHORTCUTS)
-        forget_all(shortcuts);
-    uint16_t *place = place_of(shortcuts, origin.key);
+    if (cache->count == MAX_CACHED_STEPS)
+        forget_all(cache);
+    uint16_t *place = place_of(cache, origin.key);
     if (!*place)
-        *place = (uint16_t)++shortcuts->count;
-    shortcuts->learned[*place - 1] = shortcut;
+        *place = (uint16_t)++cache->count;
+    cache->learned[*place - 1] = step;
 }

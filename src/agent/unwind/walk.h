@@ -18,16 +18,16 @@ extern struct code marker_code[CODE_STUB + 1];
  * Fills `frames` leaf first and returns their number. A stack that does not reach its thread's
  * first function ends in an unknown or a truncated marker, never in a false root.
  */
-uint32_t walk_stack(const ucontext_t *context, struct shortcuts *shortcuts,
+uint32_t walk_stack(const ucontext_t *context, struct unwind_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES]);
 
 /*
  * Is shown the registers of each frame before it is undone, and may be NULL. To see more than pc,
- * sp and fp, walk without shortcuts.
+ * sp and fp, walk without cached steps.
  */
 typedef void walk_observer(struct unwinder *unwinder, void *context);
 
-uint32_t walk_from(const struct unwinder *start, struct shortcuts *shortcuts,
+uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context);
 
 #endif

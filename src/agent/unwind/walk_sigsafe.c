@@ -12,8 +12,8 @@ struct code marker_code[CODE_STUB + 1] = {
 
 struct walk {
     struct unwinder unwinder;
-    struct shortcuts *shortcuts; /* or NULL */
-    bool took_shortcut;
+    struct unwind_cache *cache; /* or NULL */
+    bool used_cache;
     struct library *met[4]; /* checked against the loader once per walk */
     unsigned met_count;
 };
@@ -88,30 +88,29 @@ static bool may_unload(const struct code *code)
     return code->kind == CODE_LIBRARY && !((const struct library *)code)->is_lasting;
 }
 
-static bool is_still_loaded(struct walk *walk, const struct shortcut *shortcut)
+static bool is_still_loaded(struct walk *walk, const struct cached_step *step)
 {
-    if (!shortcut->may_unload)
+    if (!step->may_unload)
         return true;
-    uintptr_t address = shortcut->code->start + shortcut->offset;
+    uintptr_t address = step->code->start + step->offset;
     const struct library *library = find_met(walk, address);
     library = library ? library : meet_library(walk, address);
-    return library == (const struct library *)shortcut->code;
+    return library == (const struct library *)step->code;
 }
 
 static enum step step_by_best_means(struct walk *walk, struct frame *frame)
 {
     struct unwinder *unwinder = &walk->unwinder;
-    const struct shortcut *shortcut =
-        walk->shortcuts ? shortcuts_find(walk->shortcuts, unwinder) : NULL;
-    if (shortcut && is_still_loaded(walk, shortcut)) {
-        *frame = (struct frame){shortcut->code, shortcut->offset};
-        walk->took_shortcut = true;
-        return shortcut_take(shortcut, unwinder);
+    const struct cached_step *step = walk->cache ? unwind_cache_find(walk->cache, unwinder) : NULL;
+    if (step && is_still_loaded(walk, step)) {
+        *frame = (struct frame){step->code, step->offset};
+        walk->used_cache = true;
+        return cached_step_take(step, unwinder);
     }
     struct origin origin = origin_of(unwinder);
     enum step result = step_by_data(walk, frame);
-    if (walk->shortcuts && (result == STEP_CALLER || result == STEP_ROOT))
-        shortcuts_learn(walk->shortcuts, origin, unwinder, *frame, may_unload(frame->code));
+    if (walk->cache && (result == STEP_CALLER || result == STEP_ROOT))
+        unwind_cache_add(walk->cache, origin, unwinder, *frame, may_unload(frame->code));
     return result == STEP_NO_DATA ? step_by_guess(unwinder, frame) : result;
 }
 
@@ -129,20 +128,20 @@ static enum step step(struct walk *walk, struct frame *frame)
     return result;
 }
 
-uint32_t walk_stack(const ucontext_t *context, struct shortcuts *shortcuts,
+uint32_t walk_stack(const ucontext_t *context, struct unwind_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES])
 {
     struct unwinder start = {.interrupted = true};
     machine_read_registers(context, start.registers);
-    return walk_from(&start, shortcuts, frames, NULL, NULL);
+    return walk_from(&start, cache, frames, NULL, NULL);
 }
 
-uint32_t walk_from(const struct unwinder *start, struct shortcuts *shortcuts,
+uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context)
 {
-    struct walk walk = {.unwinder = *start, .shortcuts = shortcuts};
-    if (shortcuts)
-        shortcuts_forget_removed_code(shortcuts);
+    struct walk walk = {.unwinder = *start, .cache = cache};
+    if (cache)
+        unwind_cache_forget_removed_code(cache);
     uint32_t depth = 0;
     enum step result = STEP_CALLER;
     for (uint32_t observed = 0; result == STEP_CALLER && depth < MAX_STACK_DEPTH;) {
@@ -151,8 +150,8 @@ uint32_t walk_from(const struct unwinder *start, struct shortcuts *shortcuts,
             observed++;
         }
         result = step(&walk, &frames[depth++]);
-        /* That step may have needed a register that a shortcut did not keep. */
-        if (walk.took_shortcut && walk.unwinder.trail.is_irregular) {
+        /* That step may have needed a register that a cached step did not keep. */
+        if (walk.used_cache && walk.unwinder.trail.is_irregular) {
             walk = (struct walk){.unwinder = *start};
             depth = 0;
             result = STEP_CALLER;

@@ -33,33 +33,35 @@ static void read_process(struct event_reader *reader, void *context)
     struct table **tables = reading->tables;
     /* A sample has its object's size, and stands for a number of objects that is not whole. */
     double left_over = 0.5;
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        struct event event = event_of_tally(reader, tally);
-        bool is_large = tally->kind == TALLY_LARGE_ALLOCATION;
-        if ((tally->kind != TALLY_ALLOCATION && !is_large) || !event_reader_selects(reader, event))
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        struct event event = event_of_aggregate(reader, aggregate);
+        bool is_large = aggregate->kind == AGGREGATE_LARGE_ALLOCATION;
+        if ((aggregate->kind != AGGREGATE_ALLOCATION && !is_large) ||
+            !event_reader_selects(reader, event))
             continue;
-        uint64_t objects = tally->count;
-        reading->lacks_sizes |= reader->process->is_from_trace && !tally->detail;
-        if (tally->detail) {
-            double estimate = (double)(tally->duration % tally->detail) / tally->detail + left_over;
-            objects = tally->duration / tally->detail + (estimate >= 1);
+        uint64_t objects = aggregate->count;
+        reading->lacks_sizes |= reader->process->is_from_trace && !aggregate->detail;
+        if (aggregate->detail) {
+            double estimate =
+                (double)(aggregate->duration % aggregate->detail) / aggregate->detail + left_over;
+            objects = aggregate->duration / aggregate->detail + (estimate >= 1);
             left_over = estimate - (estimate >= 1);
         }
         struct cell *rows[] = {
             tables[TOTALS]->rows[0], table_find(tables[TYPES], TEXTS(event.names[0])),
             table_find(tables[SITES],
-                       TEXTS(event.names[0], event_reader_site(reader, tally->node)))};
+                       TEXTS(event.names[0], event_reader_site(reader, aggregate->node)))};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
-            rows[n][BYTES].number += tally->duration;
+            rows[n][BYTES].number += aggregate->duration;
             rows[n][OBJECTS].number += objects;
-            rows[n][LARGE].number += is_large ? tally->duration : 0;
-            rows[n][SAMPLES].number += tally->count;
+            rows[n][LARGE].number += is_large ? aggregate->duration : 0;
+            rows[n][SAMPLES].number += aggregate->count;
         }
         const struct leaf leaves[] = {
             {FRAME_GROUP, "[large object heap]"}, {FRAME_TYPE, event.names[0]}, {0}};
-        event_reader_weigh_as(reader, event, leaves + !is_large, tally->count,
-                              reader->view->unit == UNIT_COUNT ? objects : tally->duration);
+        event_reader_weigh_as(reader, event, leaves + !is_large, aggregate->count,
+                              reader->view->unit == UNIT_COUNT ? objects : aggregate->duration);
     }
 }
 

@@ -7,10 +7,11 @@ static unsigned methods_used(const struct view *view)
 {
     unsigned methods = 0;
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
-        const struct recorded_tally *tallies = view->processes[i].process->events.tallies;
-        for (size_t n = 0; n < arrlenu(tallies); n++) {
-            if (tallies[n].kind == TALLY_ALLOC_METHOD && tallies[n].detail <= ALLOC_TICKS) {
-                methods |= 1U << tallies[n].detail;
+        const struct recorded_aggregate *aggregates = view->processes[i].process->events.aggregates;
+        for (size_t n = 0; n < arrlenu(aggregates); n++) {
+            if (aggregates[n].kind == AGGREGATE_ALLOC_METHOD &&
+                aggregates[n].detail <= ALLOC_TICKS) {
+                methods |= 1U << aggregates[n].detail;
                 break;
             }
         }

@@ -98,43 +98,43 @@ static void add_to_log(struct event_reader *reader, struct table **tables,
 }
 
 static void add_count(struct event_reader *reader, struct table *table,
-                      const struct recorded_tally *tally)
+                      const struct recorded_aggregate *aggregate)
 {
-    struct event event = {.time = tally->time, .thread = tally->thread};
-    if (!selects_callback(reader, tally->detail, &event))
+    struct event event = {.time = aggregate->time, .thread = aggregate->thread};
+    if (!selects_callback(reader, aggregate->detail, &event))
         return;
-    table_find(table, event.names)[CALLS].number += tally->count;
+    table_find(table, event.names)[CALLS].number += aggregate->count;
     event_reader_weigh(
         reader, event,
         (struct leaf[]){{FRAME_GROUP, event.names[0]}, {FRAME_GROUP, event.names[1]}, {0}},
-        tally->count, 0);
+        aggregate->count, 0);
 }
 
 static void add_transition(const struct event_reader *reader, struct table *table,
-                           const struct recorded_tally *tally)
+                           const struct recorded_aggregate *aggregate)
 {
-    struct event event = event_of_tally(reader, tally);
+    struct event event = event_of_aggregate(reader, aggregate);
     if (event_reader_selects(reader, event))
-        table_find(table, TEXTS(tally->kind == TALLY_CALL_OUT ? "to native" : "to managed",
-                                tally->subject ? event.names[0] : "[function pointer]"))
-            ->number += tally->count;
+        table_find(table, TEXTS(aggregate->kind == AGGREGATE_CALL_OUT ? "to native" : "to managed",
+                                aggregate->subject ? event.names[0] : "[function pointer]"))
+            ->number += aggregate->count;
 }
 
 static void add_lifetime(const struct event_reader *reader, struct table *table, struct cell **rows,
-                         const struct recorded_tally *tally)
+                         const struct recorded_aggregate *aggregate)
 {
-    if (!tally->thread || !reader->threads[tally->thread].selected)
+    if (!aggregate->thread || !reader->threads[aggregate->thread].selected)
         return;
-    struct cell *row = rows[tally->thread];
+    struct cell *row = rows[aggregate->thread];
     if (!row) {
-        row = table_add(table, TEXTS(reader->process->threads[tally->thread - 1].name));
+        row = table_add(table, TEXTS(reader->process->threads[aggregate->thread - 1].name));
         row[AT].number = row[ENDED].number = NOT_KNOWN;
         row[PID].number = reader->process->pid;
-        row[TID].number = tid_of(reader, tally->thread);
-        rows[tally->thread] = row;
+        row[TID].number = tid_of(reader, aggregate->thread);
+        rows[aggregate->thread] = row;
     }
-    row[tally->kind == TALLY_THREAD_START ? AT : ENDED].number =
-        event_reader_moment(reader, tally->time);
+    row[aggregate->kind == AGGREGATE_THREAD_START ? AT : ENDED].number =
+        event_reader_moment(reader, aggregate->time);
     row[LIFETIME].number = row[ENDED].number != NOT_KNOWN && row[AT].number <= row[ENDED].number
                                ? row[ENDED].number - row[AT].number
                                : NOT_KNOWN;
@@ -162,15 +162,16 @@ static void read_process(struct event_reader *reader, void *context)
     const struct recorded_events *events = reader->events;
     const struct recorded_collector *collector = events_collector(events, reader->view->name);
     struct cell **thread_rows = xcalloc(arrlenu(reader->process->threads) + 1, sizeof(void *));
-    for (size_t i = 0; i < arrlenu(events->tallies); i++) {
-        const struct recorded_tally *tally = &events->tallies[i];
-        if (tally->kind == TALLY_CALLBACK)
-            add_count(reader, tables[COUNTS], tally);
-        else if (tally->kind == TALLY_CALL_OUT || tally->kind == TALLY_CALL_IN)
-            add_transition(reader, tables[TRANSITIONS], tally);
-        else if ((tally->kind == TALLY_THREAD_START || tally->kind == TALLY_THREAD_END) &&
+    for (size_t i = 0; i < arrlenu(events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &events->aggregates[i];
+        if (aggregate->kind == AGGREGATE_CALLBACK)
+            add_count(reader, tables[COUNTS], aggregate);
+        else if (aggregate->kind == AGGREGATE_CALL_OUT || aggregate->kind == AGGREGATE_CALL_IN)
+            add_transition(reader, tables[TRANSITIONS], aggregate);
+        else if ((aggregate->kind == AGGREGATE_THREAD_START ||
+                  aggregate->kind == AGGREGATE_THREAD_END) &&
                  (collector->value & FAMILY_BIT(THREAD)))
-            add_lifetime(reader, tables[THREADS], thread_rows, tally);
+            add_lifetime(reader, tables[THREADS], thread_rows, aggregate);
     }
     free(thread_rows);
     for (size_t i = 0; i < arrlenu(events->callbacks); i++)

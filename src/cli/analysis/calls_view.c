@@ -50,12 +50,12 @@ static void add_totals(const struct event_reader *reader, struct table *methods,
 /* No filter of threads or times applies to the mark, which says where calls could not be seen. */
 static void mark_lower_bounds(struct event_reader *reader, struct table **tables)
 {
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        if (tally->kind != TALLY_CALLS || !tally->node || !tally->detail ||
-            !traits_pass(reader->selection, reader->mapper.traits[tally->node]))
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        if (aggregate->kind != AGGREGATE_CALLS || !aggregate->node || !aggregate->detail ||
+            !traits_pass(reader->selection, reader->mapper.traits[aggregate->node]))
             continue;
-        struct cell *row = row_of(reader, tables[METHODS], tally->node);
+        struct cell *row = row_of(reader, tables[METHODS], aggregate->node);
         struct cell *totals = tables[TOTALS]->rows[0];
         row[CALLS].is_lower_bound = row[SELF].is_lower_bound = row[TOTAL].is_lower_bound = true;
         totals[CALLS].is_lower_bound = totals[SELF].is_lower_bound = true;
@@ -71,22 +71,23 @@ static void read_process(struct event_reader *reader, void *context)
     mark_lower_bounds(reader, tables);
     struct cell *totals = tables[TOTALS]->rows[0];
     uint64_t *times = xcalloc(arrlenu(reader->process->nodes) + 1, sizeof(*times));
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        struct event event = event_of_tally(reader, tally);
-        if (tally->kind == TALLY_CALL_COST)
-            totals[HOOK_COST].number = tally->detail;
-        if (tally->kind != TALLY_CALLS || !tally->node || !event_reader_selects(reader, event))
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        struct event event = event_of_aggregate(reader, aggregate);
+        if (aggregate->kind == AGGREGATE_CALL_COST)
+            totals[HOOK_COST].number = aggregate->detail;
+        if (aggregate->kind != AGGREGATE_CALLS || !aggregate->node ||
+            !event_reader_selects(reader, event))
             continue;
-        struct cell *row = row_of(reader, tables[METHODS], tally->node);
+        struct cell *row = row_of(reader, tables[METHODS], aggregate->node);
         struct cell *rows[] = {totals, row};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
-            rows[n][CALLS].number += tally->count;
-            rows[n][SELF].number += tally->duration;
+            rows[n][CALLS].number += aggregate->count;
+            rows[n][SELF].number += aggregate->duration;
         }
-        times[tally->node] += tally->duration;
+        times[aggregate->node] += aggregate->duration;
         event_reader_weigh(reader, event, row[CALLS].is_lower_bound ? lower_bound : NULL,
-                           tally->count, tally->duration);
+                           aggregate->count, aggregate->duration);
     }
     add_totals(reader, tables[METHODS], times);
     free(times);

@@ -53,10 +53,13 @@ void event_reader_each(struct view *view, const struct selection *selection,
     }
 }
 
-struct event event_of_tally(const struct event_reader *reader, const struct recorded_tally *tally)
+struct event event_of_aggregate(const struct event_reader *reader,
+                                const struct recorded_aggregate *aggregate)
 {
-    return (struct event){
-        tally->time, tally->thread, tally->node, {events_name(reader->events, tally->subject)}};
+    return (struct event){aggregate->time,
+                          aggregate->thread,
+                          aggregate->node,
+                          {events_name(reader->events, aggregate->subject)}};
 }
 
 bool event_reader_selects(const struct event_reader *reader, struct event event)

@@ -33,7 +33,8 @@ struct event {
     const char *names[2];
 };
 
-struct event event_of_tally(const struct event_reader *reader, const struct recorded_tally *tally);
+struct event event_of_aggregate(const struct event_reader *reader,
+                                const struct recorded_aggregate *aggregate);
 bool event_reader_selects(const struct event_reader *reader, struct event event);
 
 /* A frame that a view puts under the stack. */

@@ -70,56 +70,56 @@ struct events_reading {
 };
 
 static void add_activity(struct events_reading *reading, struct event event,
-                         const struct recorded_tally *tally)
+                         const struct recorded_aggregate *aggregate)
 {
     struct cell *row =
         table_find(reading->tables[ACTIVITIES], TEXTS(event.names[1], event.names[0]));
-    if (tally->kind == TALLY_NEVER_STOPPED || tally->kind == TALLY_NEVER_STARTED) {
-        row[tally->kind == TALLY_NEVER_STOPPED ? NEVER_STOPPED : NEVER_STARTED].number +=
-            tally->count;
+    if (aggregate->kind == AGGREGATE_NEVER_STOPPED || aggregate->kind == AGGREGATE_NEVER_STARTED) {
+        row[aggregate->kind == AGGREGATE_NEVER_STOPPED ? NEVER_STOPPED : NEVER_STARTED].number +=
+            aggregate->count;
         return;
     }
-    row[COUNT].number += tally->count;
-    row[TIME].number += tally->duration;
-    if (tally->detail == ACTIVITY_OVERLAPPED)
+    row[COUNT].number += aggregate->count;
+    row[TIME].number += aggregate->duration;
+    if (aggregate->detail == ACTIVITY_OVERLAPPED)
         return;
-    row[TIMED].number += tally->count;
-    cell_raise_to(&row[LONGEST], tally->longest);
-    reading->by_thread += tally->kind == TALLY_ACTIVITY_BY_THREAD ? tally->count : 0;
-    arrput(reading->durations, ((struct durations){row, bucket_holding(tally->longest),
-                                                   tally->count, tally->duration}));
+    row[TIMED].number += aggregate->count;
+    cell_raise_to(&row[LONGEST], aggregate->longest);
+    reading->by_thread += aggregate->kind == AGGREGATE_ACTIVITY_BY_THREAD ? aggregate->count : 0;
+    arrput(reading->durations, ((struct durations){row, bucket_holding(aggregate->longest),
+                                                   aggregate->count, aggregate->duration}));
 }
 
-static void add_tally(struct event_reader *reader, struct events_reading *reading,
-                      const struct recorded_tally *tally)
+static void add_aggregate(struct event_reader *reader, struct events_reading *reading,
+                          const struct recorded_aggregate *aggregate)
 {
-    struct event event = event_of_tally(reader, tally);
+    struct event event = event_of_aggregate(reader, aggregate);
     const char *name = event.names[0];
-    const char *provider = event.names[1] = events_name(reader->events, tally->other);
+    const char *provider = event.names[1] = events_name(reader->events, aggregate->other);
     if (!event_reader_selects(reader, event))
         return;
-    if (tally->kind == TALLY_EVENT) {
-        table_find(reading->tables[EVENTS], TEXTS(provider, name))->number += tally->count;
+    if (aggregate->kind == AGGREGATE_EVENT) {
+        table_find(reading->tables[EVENTS], TEXTS(provider, name))->number += aggregate->count;
         event_reader_weigh(reader, event,
                            (struct leaf[]){{FRAME_GROUP, provider}, {FRAME_GROUP, name}, {0}},
-                           tally->count, 0);
-    } else if (tally->kind == TALLY_SLOW_ACTIVITY) {
+                           aggregate->count, 0);
+    } else if (aggregate->kind == AGGREGATE_SLOW_ACTIVITY) {
         struct cell *row = table_add(reading->tables[SLOWEST],
-                                     TEXTS(reader->threads[tally->thread].label, provider, name,
-                                           events_name(reader->events, tally->detail)));
-        row[DURATION].number = tally->duration;
-        row[AT].number = event_reader_moment(reader, tally->time);
+                                     TEXTS(reader->threads[aggregate->thread].label, provider, name,
+                                           events_name(reader->events, aggregate->detail)));
+        row[DURATION].number = aggregate->duration;
+        row[AT].number = event_reader_moment(reader, aggregate->time);
     } else {
-        add_activity(reading, event, tally);
+        add_activity(reading, event, aggregate);
     }
 }
 
 static void read_process(struct event_reader *reader, void *context)
 {
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        if (tally->kind >= TALLY_EVENT && tally->kind <= TALLY_NEVER_STARTED)
-            add_tally(reader, context, tally);
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        if (aggregate->kind >= AGGREGATE_EVENT && aggregate->kind <= AGGREGATE_NEVER_STARTED)
+            add_aggregate(reader, context, aggregate);
     }
 }
 

@@ -63,55 +63,57 @@ static const struct table_type table_types[TABLES] = {
     {"blocks", "Filters, finally and catch blocks that they ran", TABLE_DETAIL, block_columns},
 };
 
-static void add_timed(struct cell *row, uint64_t count, const struct recorded_tally *tally)
+static void add_timed(struct cell *row, uint64_t count, const struct recorded_aggregate *aggregate)
 {
     row[COUNT].number += count;
-    row[TIME].number += tally->duration;
-    cell_raise_to(&row[LONGEST], tally->longest);
+    row[TIME].number += aggregate->duration;
+    cell_raise_to(&row[LONGEST], aggregate->longest);
 }
 
 static void add_throw(struct table **tables, const char *type, const char *site,
-                      const struct recorded_tally *tally)
+                      const struct recorded_aggregate *aggregate)
 {
     struct cell *rows[] = {tables[TOTALS]->rows[0], table_find(tables[TYPES], TEXTS(type)),
                            table_find(tables[SITES], TEXTS(type, site))};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        rows[i][THROWN].number += tally->count;
-        rows[i][RETHROWN].number += tally->detail ? tally->count : 0;
+        rows[i][THROWN].number += aggregate->count;
+        rows[i][RETHROWN].number += aggregate->detail ? aggregate->count : 0;
     }
 }
 
-static void add_tally(struct event_reader *reader, struct table **tables,
-                      const struct recorded_tally *tally)
+static void add_aggregate(struct event_reader *reader, struct table **tables,
+                          const struct recorded_aggregate *aggregate)
 {
-    struct event event = event_of_tally(reader, tally);
+    struct event event = event_of_aggregate(reader, aggregate);
     if (!event_reader_selects(reader, event))
         return;
-    const char *type = tally->subject ? event.names[0] : "[unknown]";
-    const char *other = events_name(reader->events, tally->other);
+    const char *type = aggregate->subject ? event.names[0] : "[unknown]";
+    const char *other = events_name(reader->events, aggregate->other);
     /* Of a dynamic method, the runtime announces only where its blocks end. */
-    const char *method = tally->other ? other : DYNAMIC_METHOD;
-    switch (tally->kind) {
-    case TALLY_THROW:
-        add_throw(tables, type, event_reader_site(reader, tally->node), tally);
-        event_reader_weigh(reader, event, (struct leaf[]){{FRAME_TYPE, type}, {0}}, tally->count,
-                           0);
+    const char *method = aggregate->other ? other : DYNAMIC_METHOD;
+    switch (aggregate->kind) {
+    case AGGREGATE_THROW:
+        add_throw(tables, type, event_reader_site(reader, aggregate->node), aggregate);
+        event_reader_weigh(reader, event, (struct leaf[]){{FRAME_TYPE, type}, {0}},
+                           aggregate->count, 0);
         break;
-    case TALLY_MESSAGE:
-        table_find(tables[MESSAGES], TEXTS(type, event_reader_site(reader, tally->node), other));
+    case AGGREGATE_MESSAGE:
+        table_find(tables[MESSAGES],
+                   TEXTS(type, event_reader_site(reader, aggregate->node), other));
         break;
-    case TALLY_CATCH:
-        tables[TOTALS]->rows[0][CAUGHT].number += tally->count;
-        table_find(tables[TYPES], TEXTS(type))[CAUGHT].number += tally->count;
-        add_timed(table_find(tables[CATCHERS], TEXTS(type, method)), tally->count, tally);
-        table_find(tables[BLOCKS], TEXTS("catch", method))[COUNT].number += tally->count;
+    case AGGREGATE_CATCH:
+        tables[TOTALS]->rows[0][CAUGHT].number += aggregate->count;
+        table_find(tables[TYPES], TEXTS(type))[CAUGHT].number += aggregate->count;
+        add_timed(table_find(tables[CATCHERS], TEXTS(type, method)), aggregate->count, aggregate);
+        table_find(tables[BLOCKS], TEXTS("catch", method))[COUNT].number += aggregate->count;
         break;
-    case TALLY_FILTER:
-    case TALLY_FINALLY_BLOCK:
-    case TALLY_CATCH_BLOCK: {
+    case AGGREGATE_FILTER:
+    case AGGREGATE_FINALLY_BLOCK:
+    case AGGREGATE_CATCH_BLOCK: {
         static const char *const kinds[] = {"filter", "finally", "catch"};
-        add_timed(table_find(tables[BLOCKS], TEXTS(kinds[tally->kind - TALLY_FILTER], method)),
-                  tally->count, tally);
+        add_timed(
+            table_find(tables[BLOCKS], TEXTS(kinds[aggregate->kind - AGGREGATE_FILTER], method)),
+            aggregate->count, aggregate);
         break;
     }
     default:
@@ -120,18 +122,18 @@ static void add_tally(struct event_reader *reader, struct table **tables,
 }
 
 /* The runtime may itself catch what no method does, so the process must have ended soon after. */
-static const struct recorded_tally *find_fatal(const struct recorded_process *process)
+static const struct recorded_aggregate *find_fatal(const struct recorded_process *process)
 {
     const uint64_t longest_death = 30 * NS_PER_S;
-    const struct recorded_tally *tallies = process->events.tallies;
-    const struct recorded_tally *fatal = NULL;
+    const struct recorded_aggregate *aggregates = process->events.aggregates;
+    const struct recorded_aggregate *fatal = NULL;
     bool *settled = xcalloc(arrlenu(process->threads) + 1, sizeof(*settled));
-    for (size_t i = process->ended ? 0 : arrlenu(tallies); !fatal && i-- > 0;) {
-        if (tallies[i].kind != TALLY_ESCAPE || settled[tallies[i].thread])
+    for (size_t i = process->ended ? 0 : arrlenu(aggregates); !fatal && i-- > 0;) {
+        if (aggregates[i].kind != AGGREGATE_ESCAPE || settled[aggregates[i].thread])
             continue;
-        settled[tallies[i].thread] = true;
-        if (!tallies[i].detail && tallies[i].time + longest_death > process->last.time)
-            fatal = &tallies[i];
+        settled[aggregates[i].thread] = true;
+        if (!aggregates[i].detail && aggregates[i].time + longest_death > process->last.time)
+            fatal = &aggregates[i];
     }
     free(settled);
     return fatal;
@@ -139,7 +141,7 @@ static const struct recorded_tally *find_fatal(const struct recorded_process *pr
 
 static void add_unhandled(struct event_reader *reader, struct table *table)
 {
-    const struct recorded_tally *fatal = find_fatal(reader->process);
+    const struct recorded_aggregate *fatal = find_fatal(reader->process);
     if (!fatal)
         return;
     const char *type = events_name(reader->events, fatal->subject);
@@ -156,10 +158,10 @@ static void add_unhandled(struct event_reader *reader, struct table *table)
 static void read_process(struct event_reader *reader, void *context)
 {
     struct table **tables = context;
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        if (tally->kind >= TALLY_THROW && tally->kind <= TALLY_CATCH_BLOCK)
-            add_tally(reader, tables, tally);
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        if (aggregate->kind >= AGGREGATE_THROW && aggregate->kind <= AGGREGATE_CATCH_BLOCK)
+            add_aggregate(reader, tables, aggregate);
     }
     add_unhandled(reader, tables[UNHANDLED]);
 }

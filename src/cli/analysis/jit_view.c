@@ -81,78 +81,78 @@ static const struct table_type table_types[TABLES] = {
     "unknown tier|unoptimised|optimised|tier 0|tier 1|on-stack replacement|tier 0, instrumented|" \
     "tier 1, instrumented"
 
-static void add(struct cell *cells, const struct recorded_tally *tally)
+static void add(struct cell *cells, const struct recorded_aggregate *aggregate)
 {
-    cells[TIME].number += tally->duration;
-    cells[COUNT].number += tally->count;
+    cells[TIME].number += aggregate->duration;
+    cells[COUNT].number += aggregate->count;
 }
 
 static void add_to_assembly(struct table **tables, size_t column, const char *assembly,
-                            const struct recorded_tally *tally)
+                            const struct recorded_aggregate *aggregate)
 {
-    add(tables[TOTALS]->rows[0] + column, tally);
-    add(table_find(tables[ASSEMBLIES], TEXTS(*assembly ? assembly : "[none]")) + column, tally);
+    add(tables[TOTALS]->rows[0] + column, aggregate);
+    add(table_find(tables[ASSEMBLIES], TEXTS(*assembly ? assembly : "[none]")) + column, aggregate);
 }
 
 static void add_compilation(struct event_reader *reader, struct table **tables, struct event event,
-                            const struct recorded_tally *tally)
+                            const struct recorded_aggregate *aggregate)
 {
-    struct short_text tier = format_choice(TIERS_BY_VALUE, tally->detail);
-    add(table_find(tables[TIERS], TEXTS(tier.text)), tally);
-    add(table_find(tables[METHODS], TEXTS(tier.text, event.names[0])), tally);
+    struct short_text tier = format_choice(TIERS_BY_VALUE, aggregate->detail);
+    add(table_find(tables[TIERS], TEXTS(tier.text)), aggregate);
+    add(table_find(tables[METHODS], TEXTS(tier.text, event.names[0])), aggregate);
     char *group = xformat("[%s]", tier.text);
     event_reader_weigh(reader, event,
                        (struct leaf[]){{FRAME_GROUP, group}, {FRAME_MANAGED, event.names[0]}, {0}},
-                       tally->count, tally->duration);
+                       aggregate->count, aggregate->duration);
     free(group);
 }
 
-static void add_tally(struct event_reader *reader, struct table **tables,
-                      const struct recorded_tally *tally)
+static void add_aggregate(struct event_reader *reader, struct table **tables,
+                          const struct recorded_aggregate *aggregate)
 {
-    struct event event = event_of_tally(reader, tally);
+    struct event event = event_of_aggregate(reader, aggregate);
     const char *subject = event.names[0];
-    const char *other = events_name(reader->events, tally->other);
-    event.names[1] = tally->kind == TALLY_INLINE ? other : NULL;
+    const char *other = events_name(reader->events, aggregate->other);
+    event.names[1] = aggregate->kind == AGGREGATE_INLINE ? other : NULL;
     if (!event_reader_selects(reader, event))
         return;
     struct cell *totals = tables[TOTALS]->rows[0];
-    switch (tally->kind) {
-    case TALLY_COMPILE:
-        add_to_assembly(tables, COMPILED, other, tally);
-        add_compilation(reader, tables, event, tally);
+    switch (aggregate->kind) {
+    case AGGREGATE_COMPILE:
+        add_to_assembly(tables, COMPILED, other, aggregate);
+        add_compilation(reader, tables, event, aggregate);
         break;
-    case TALLY_COMPILE_LOADS:
-        totals[WHILE_COMPILING].number += tally->duration;
+    case AGGREGATE_COMPILE_LOADS:
+        totals[WHILE_COMPILING].number += aggregate->duration;
         break;
-    case TALLY_OWN_LOADING:
-        totals[OWN].number += tally->duration;
+    case AGGREGATE_OWN_LOADING:
+        totals[OWN].number += aggregate->duration;
         break;
-    case TALLY_INLINE:
-        table_find(tables[INLINING], TEXTS(subject, other))->number += tally->count;
+    case AGGREGATE_INLINE:
+        table_find(tables[INLINING], TEXTS(subject, other))->number += aggregate->count;
         break;
-    case TALLY_PRECOMPILED:
+    case AGGREGATE_PRECOMPILED:
         if (reader->process->is_from_trace)
-            add(totals + PRECOMPILED, tally);
+            add(totals + PRECOMPILED, aggregate);
         else
-            add_to_assembly(tables, PRECOMPILED, other, tally);
-        table_find(tables[READY_TO_RUN], TEXTS(subject))->number += tally->duration;
+            add_to_assembly(tables, PRECOMPILED, other, aggregate);
+        table_find(tables[READY_TO_RUN], TEXTS(subject))->number += aggregate->duration;
         break;
-    case TALLY_ASSEMBLY_LOAD:
-        add_to_assembly(tables, ASSEMBLIES_LOADED, subject, tally);
+    case AGGREGATE_ASSEMBLY_LOAD:
+        add_to_assembly(tables, ASSEMBLIES_LOADED, subject, aggregate);
         break;
     default:
-        totals[TYPES_LOADED + TIME].number += tally->duration;
-        table_find(tables[TYPES], TEXTS(subject))->number += tally->duration;
+        totals[TYPES_LOADED + TIME].number += aggregate->duration;
+        table_find(tables[TYPES], TEXTS(subject))->number += aggregate->duration;
     }
 }
 
 static void read_process(struct event_reader *reader, void *context)
 {
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        if (tally->kind >= TALLY_COMPILE && tally->kind <= TALLY_OWN_LOADING)
-            add_tally(reader, context, tally);
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        if (aggregate->kind >= AGGREGATE_COMPILE && aggregate->kind <= AGGREGATE_OWN_LOADING)
+            add_aggregate(reader, context, aggregate);
     }
 }
 

@@ -6,13 +6,13 @@ struct judged_until find_judged_until(const struct event_reader *reader, uint64_
 {
     struct judged_until until = {0};
     bool is_exact = false;
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        uint64_t moment = event_reader_moment(reader, tally->time);
-        bool is_full = tally->kind == TALLY_FULL_COLLECTION;
-        is_exact |= tally->kind == TALLY_ALLOC_METHOD && tally->detail == ALLOC_EXACT;
-        if (moment > end ||
-            (!is_full && (tally->kind < TALLY_SURVIVAL || tally->kind > TALLY_EARLY_DEATH)))
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        uint64_t moment = event_reader_moment(reader, aggregate->time);
+        bool is_full = aggregate->kind == AGGREGATE_FULL_COLLECTION;
+        is_exact |= aggregate->kind == AGGREGATE_ALLOC_METHOD && aggregate->detail == ALLOC_EXACT;
+        if (moment > end || (!is_full && (aggregate->kind < AGGREGATE_SURVIVAL ||
+                                          aggregate->kind > AGGREGATE_EARLY_DEATH)))
             continue;
         until.any = moment > until.any ? moment : until.any;
         until.full = is_full ? moment : until.full;

@@ -106,71 +106,73 @@ static struct site *site_of(struct reading *reading, const struct cell *row)
     return &reading->sites[place - 1];
 }
 
-static uint64_t birth_of(const struct recorded_tally *tally, uint64_t found)
+static uint64_t birth_of(const struct recorded_aggregate *aggregate, uint64_t found)
 {
-    return found > tally->longest ? found - tally->longest : 0;
+    return found > aggregate->longest ? found - aggregate->longest : 0;
 }
 
-static void add_to(struct cell *row, const struct recorded_tally *tally, uint64_t sign)
+static void add_to(struct cell *row, const struct recorded_aggregate *aggregate, uint64_t sign)
 {
-    row[BYTES].number += sign * tally->duration;
-    row[OBJECTS].number += sign * tally->count;
+    row[BYTES].number += sign * aggregate->duration;
+    row[OBJECTS].number += sign * aggregate->count;
 }
 
 static void add_death(struct reading *reading, const char *const *texts,
-                      const struct recorded_tally *tally)
+                      const struct recorded_aggregate *aggregate)
 {
     struct cell *row = table_find(reading->tables[LIFETIMES], texts);
-    add_to(row, tally, 1);
-    row[PROMOTED].number += tally->kind == TALLY_DEATH ? tally->count : 0;
-    site_of(reading, row)->ages += (double)tally->longest * (double)tally->count;
+    add_to(row, aggregate, 1);
+    row[PROMOTED].number += aggregate->kind == AGGREGATE_DEATH ? aggregate->count : 0;
+    site_of(reading, row)->ages += (double)aggregate->longest * (double)aggregate->count;
 }
 
-static uint64_t sign_of(const struct recorded_tally *tally)
+static uint64_t sign_of(const struct recorded_aggregate *aggregate)
 {
-    return tally->kind == TALLY_DEATH ? UINT64_MAX : 1;
+    return aggregate->kind == AGGREGATE_DEATH ? UINT64_MAX : 1;
 }
 
 static void add_change(struct reading *reading, const char *const *texts,
-                       const struct recorded_tally *tally, uint64_t found)
+                       const struct recorded_aggregate *aggregate, uint64_t found)
 {
     struct table **tables = reading->tables;
-    uint64_t sign = sign_of(tally);
-    uint64_t age = reading->end - found + tally->longest;
-    uint64_t moment = tally->kind == TALLY_DEATH ? found : birth_of(tally, found);
+    uint64_t sign = sign_of(aggregate);
+    uint64_t age = reading->end - found + aggregate->longest;
+    uint64_t moment = aggregate->kind == AGGREGATE_DEATH ? found : birth_of(aggregate, found);
     struct cell *site = table_find(tables[SITES], texts);
-    add_to(tables[TOTALS]->rows[0], tally, sign);
-    add_to(site, tally, sign);
-    site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)tally->count;
-    site[GROWTH].number += moment > reading->end / 2 ? sign * tally->duration : 0;
+    add_to(tables[TOTALS]->rows[0], aggregate, sign);
+    add_to(site, aggregate, sign);
+    site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)aggregate->count;
+    site[GROWTH].number += moment > reading->end / 2 ? sign * aggregate->duration : 0;
     for (size_t i = 0; i < MOMENTS; i++) {
         if (moment <= tables[OVER_TIME]->rows[i][TIME].number)
-            add_to(tables[OVER_TIME]->rows[i], tally, sign);
+            add_to(tables[OVER_TIME]->rows[i], aggregate, sign);
     }
 }
 
 static void add_unjudged(struct reading *reading, struct site *site,
-                         const struct recorded_tally *tally, uint64_t birth)
+                         const struct recorded_aggregate *aggregate, uint64_t birth)
 {
-    /* An allocation's tally counts samples, and has the size of each in its detail. */
-    bool counts_samples = tally->kind != TALLY_UNJUDGED && tally->detail;
-    site->unjudged_objects += counts_samples ? tally->duration / tally->detail : tally->count;
+    /* An allocation's aggregate counts samples, and has the size of each in its detail. */
+    bool counts_samples = aggregate->kind != AGGREGATE_UNJUDGED && aggregate->detail;
+    site->unjudged_objects +=
+        counts_samples ? aggregate->duration / aggregate->detail : aggregate->count;
     for (size_t i = 0; i < MOMENTS; i++) {
         if (birth <= reading->tables[OVER_TIME]->rows[i][TIME].number)
-            site->unjudged[i] += tally->duration;
+            site->unjudged[i] += aggregate->duration;
     }
 }
 
-static void note_collection(struct reading *reading, const struct recorded_tally *tally,
+static void note_collection(struct reading *reading, const struct recorded_aggregate *aggregate,
                             uint64_t moment)
 {
-    reading->is_sampled |= tally->kind == TALLY_ALLOC_METHOD && tally->detail != ALLOC_EXACT;
-    if (tally->kind < TALLY_SURVIVAL || tally->kind > TALLY_EARLY_DEATH)
+    reading->is_sampled |=
+        aggregate->kind == AGGREGATE_ALLOC_METHOD && aggregate->detail != ALLOC_EXACT;
+    if (aggregate->kind < AGGREGATE_SURVIVAL || aggregate->kind > AGGREGATE_EARLY_DEATH)
         return;
     if (moment != reading->last_deaths)
         reading->last_dead = 0;
     reading->last_deaths = moment;
-    reading->last_dead += tally->kind == TALLY_DEATH ? tally->duration : 0;
+    reading->last_dead += aggregate->kind == AGGREGATE_DEATH ? aggregate->duration : 0;
 }
 
 static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event event,
@@ -192,22 +194,23 @@ static void read_allocations(struct event_reader *reader, struct reading *readin
         reading->last_collection = until.any;
     if (until.full > reading->last_full_collection)
         reading->last_full_collection = until.full;
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        bool is_large = tally->kind == TALLY_LARGE_ALLOCATION;
-        bool is_unjudged = tally->kind == TALLY_UNJUDGED && until.has_the_rest;
-        if (tally->kind != TALLY_ALLOCATION && !is_large && !is_unjudged)
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        bool is_large = aggregate->kind == AGGREGATE_LARGE_ALLOCATION;
+        bool is_unjudged = aggregate->kind == AGGREGATE_UNJUDGED && until.has_the_rest;
+        if (aggregate->kind != AGGREGATE_ALLOCATION && !is_large && !is_unjudged)
             continue;
-        struct event event = event_of_tally(reader, tally);
-        event.time -= is_unjudged && tally->longest < event.time ? tally->longest : 0;
+        struct event event = event_of_aggregate(reader, aggregate);
+        event.time -= is_unjudged && aggregate->longest < event.time ? aggregate->longest : 0;
         uint64_t birth = event_reader_moment(reader, event.time);
         if (birth > reading->end || !event_reader_selects(reader, event))
             continue;
-        const char *const *texts = TEXTS(event.names[0], event_reader_site(reader, tally->node));
+        const char *const *texts =
+            TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
         struct site *site = site_of(reading, table_find(reading->tables[SITES], texts));
-        site->allocated += is_unjudged ? 0 : tally->duration;
+        site->allocated += is_unjudged ? 0 : aggregate->duration;
         if (is_unjudged || (!until.has_the_rest && birth > (is_large ? until.full : until.any)))
-            add_unjudged(reading, site, tally, birth);
+            add_unjudged(reading, site, aggregate, birth);
     }
 }
 
@@ -217,28 +220,31 @@ static void read_process(struct event_reader *reader, void *context)
     read_allocations(reader, reading);
     struct sum *sums = NULL;
     struct idmap places = {0};
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        struct event event = event_of_tally(reader, tally);
-        uint64_t found = event_reader_moment(reader, tally->time);
-        note_collection(reading, tally, found);
-        event.time -= tally->longest < event.time ? tally->longest : event.time;
-        bool survives = tally->kind == TALLY_SURVIVAL || tally->kind == TALLY_EARLIER_SURVIVAL;
-        if ((!survives && (tally->kind < TALLY_SURVIVAL || tally->kind > TALLY_EARLY_DEATH)) ||
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        struct event event = event_of_aggregate(reader, aggregate);
+        uint64_t found = event_reader_moment(reader, aggregate->time);
+        note_collection(reading, aggregate, found);
+        event.time -= aggregate->longest < event.time ? aggregate->longest : event.time;
+        bool survives =
+            aggregate->kind == AGGREGATE_SURVIVAL || aggregate->kind == AGGREGATE_EARLIER_SURVIVAL;
+        if ((!survives &&
+             (aggregate->kind < AGGREGATE_SURVIVAL || aggregate->kind > AGGREGATE_EARLY_DEATH)) ||
             found > reading->end || !event_reader_selects(reader, event))
             continue;
-        const char *const *texts = TEXTS(event.names[0], event_reader_site(reader, tally->node));
-        reading->has_earlier |= tally->kind == TALLY_EARLIER_SURVIVAL;
-        if (!survives && !tally->detail)
-            add_death(reading, texts, tally);
-        if (!survives && tally->kind != TALLY_DEATH)
+        const char *const *texts =
+            TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
+        reading->has_earlier |= aggregate->kind == AGGREGATE_EARLIER_SURVIVAL;
+        if (!survives && !aggregate->detail)
+            add_death(reading, texts, aggregate);
+        if (!survives && aggregate->kind != AGGREGATE_DEATH)
             continue;
-        add_change(reading, texts, tally, found);
-        uint64_t sign = sign_of(tally);
-        struct sum *sum = sum_for(&sums, &places, event, tally->subject);
-        sum->bytes += sign * tally->duration;
-        sum->objects += sign * tally->count;
-        sum->samples += sign * (tally->detail ? tally->detail : tally->count);
+        add_change(reading, texts, aggregate, found);
+        uint64_t sign = sign_of(aggregate);
+        struct sum *sum = sum_for(&sums, &places, event, aggregate->subject);
+        sum->bytes += sign * aggregate->duration;
+        sum->objects += sign * aggregate->count;
+        sum->samples += sign * (aggregate->detail ? aggregate->detail : aggregate->count);
     }
     for (size_t i = 0; i < arrlenu(sums); i++) {
         const struct leaf leaves[] = {{FRAME_TYPE, sums[i].event.names[0]}, {0}};

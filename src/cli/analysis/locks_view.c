@@ -41,39 +41,40 @@ static const struct table_type table_types[TABLES] = {
     {"idle", "Taken to be idle, and left out above", TABLE_DETAIL, wait_columns},
 };
 
-static void add(struct cell *cells, const struct recorded_tally *tally)
+static void add(struct cell *cells, const struct recorded_aggregate *aggregate)
 {
-    cells[TIME].number += tally->duration;
-    cells[COUNT].number += tally->count;
+    cells[TIME].number += aggregate->duration;
+    cells[COUNT].number += aggregate->count;
 }
 
 static void add_row(struct table *table, const char *const *texts,
-                    const struct recorded_tally *tally)
+                    const struct recorded_aggregate *aggregate)
 {
     struct cell *row = table_find(table, texts);
-    add(row, tally);
-    cell_raise_to(&row[LONGEST], tally->longest);
+    add(row, aggregate);
+    cell_raise_to(&row[LONGEST], aggregate->longest);
 }
 
 static void add_wait(struct event_reader *reader, struct table **tables,
-                     const struct recorded_tally *tally, bool idle)
+                     const struct recorded_aggregate *aggregate, bool idle)
 {
-    struct event event = event_of_tally(reader, tally);
+    struct event event = event_of_aggregate(reader, aggregate);
     if (!event_reader_selects(reader, event))
         return;
-    bool contended = tally->kind == TALLY_CONTENTION;
-    const char *kind = wait_kind(reader, tally);
-    const char *site = wait_site(reader, tally->node);
+    bool contended = aggregate->kind == AGGREGATE_CONTENTION;
+    const char *kind = wait_kind(reader, aggregate);
+    const char *site = wait_site(reader, aggregate->node);
     const char *type =
-        !tally->subject && strcmp(kind, "Lock") == 0 ? "System.Threading.Lock" : event.names[0];
-    add(tables[TOTALS]->rows[0] + (idle ? IDLED : contended ? CONTENDED : WAITED), tally);
-    add_row(tables[idle ? IDLE : WAITS], TEXTS(kind, type, site), tally);
+        !aggregate->subject && strcmp(kind, "Lock") == 0 ? "System.Threading.Lock" : event.names[0];
+    add(tables[TOTALS]->rows[0] + (idle ? IDLED : contended ? CONTENDED : WAITED), aggregate);
+    add_row(tables[idle ? IDLE : WAITS], TEXTS(kind, type, site), aggregate);
     if (contended)
         add_row(tables[OWNERS],
-                TEXTS(tally->peer ? reader->threads[tally->peer].label : "[unknown]", type, site),
-                tally);
+                TEXTS(aggregate->peer ? reader->threads[aggregate->peer].label : "[unknown]", type,
+                      site),
+                aggregate);
     if (!idle)
-        event_reader_weigh(reader, event, NULL, tally->count, tally->duration);
+        event_reader_weigh(reader, event, NULL, aggregate->count, aggregate->duration);
 }
 
 static void read_process(struct event_reader *reader, void *context)
@@ -82,13 +83,13 @@ static void read_process(struct event_reader *reader, void *context)
     idle_places_find(&idle, reader);
     bool has_waits = false;
     bool has_other_waits = false;
-    for (size_t i = 0; i < arrlenu(reader->events->tallies); i++) {
-        const struct recorded_tally *tally = &reader->events->tallies[i];
-        has_waits |= tally->kind == TALLY_CONTENTION || tally->kind == TALLY_WAIT;
-        has_other_waits |= tally->kind == TALLY_WAIT;
-        if (tally->kind == TALLY_CONTENTION || tally->kind == TALLY_WAIT)
-            add_wait(reader, context, tally,
-                     !reader->selection->with_idle && idle_places_have(&idle, tally));
+    for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
+        has_waits |= aggregate->kind == AGGREGATE_CONTENTION || aggregate->kind == AGGREGATE_WAIT;
+        has_other_waits |= aggregate->kind == AGGREGATE_WAIT;
+        if (aggregate->kind == AGGREGATE_CONTENTION || aggregate->kind == AGGREGATE_WAIT)
+            add_wait(reader, context, aggregate,
+                     !reader->selection->with_idle && idle_places_have(&idle, aggregate));
     }
     idle_places_free(&idle);
     const char *version = reader->process->runtime_version;

@@ -37,7 +37,7 @@ struct method {
 };
 
 struct judging {
-    struct gate_run *sides[2];
+    struct regression_run *sides[2];
     double totals[2];
     double limit;
     bool has_same_code;
@@ -50,7 +50,8 @@ struct judging {
 static void add_side(struct judging *j, size_t side)
 {
     double runs = (double)arrlenu(j->sides[side]);
-    for (const struct gate_run *run = j->sides[side]; run < j->sides[side] + (size_t)runs; run++) {
+    for (const struct regression_run *run = j->sides[side]; run < j->sides[side] + (size_t)runs;
+         run++) {
         j->totals[side] += run->total.weight / runs;
         for (size_t i = 0; i < shlenu(run->methods); i++) {
             const struct run_method *found = &run->methods[i].value;
@@ -76,7 +77,7 @@ static bool is_only_in(const struct method *method, size_t side)
 /* A faster machine takes something from every method, so where speed counts it must be more. */
 static void find_donors(struct judging *j)
 {
-    double kept = gate_minds_speed(j->sides[0]->type) ? 0.8 : 1;
+    double kept = regression_minds_speed(j->sides[0]->type) ? 0.8 : 1;
     for (const struct method *method = j->methods; method < j->methods + shlenu(j->methods);
          method++) {
         if (method->is_applications && method->own[1] < method->own[0] * kept &&
@@ -89,7 +90,7 @@ static bool calls(const struct judging *j, const struct method *caller, const st
 {
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
-            if (gate_run_has_call(&j->sides[side][i], caller->key, callee->key))
+            if (regression_run_has_call(&j->sides[side][i], caller->key, callee->key))
                 return true;
         }
     }
@@ -132,12 +133,12 @@ static struct observations observe(const struct judging *j, const struct method 
     const struct method **partners = method ? partners_of(j, method, measure) : NULL;
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
-            struct gate_run *run = &j->sides[side][i];
+            struct regression_run *run = &j->sides[side][i];
             struct estimate part = !method          ? run->total
-                                   : measure == OWN ? gate_run_method(run, method->key).own
-                                                    : gate_run_method(run, method->key).total;
+                                   : measure == OWN ? regression_run_method(run, method->key).own
+                                                    : regression_run_method(run, method->key).total;
             for (size_t n = 0; n < arrlenu(partners); n++) {
-                struct estimate more = gate_run_method(run, partners[n]->key).own;
+                struct estimate more = regression_run_method(run, partners[n]->key).own;
                 part = (struct estimate){part.weight + more.weight, part.variance + more.variance};
             }
             arrput(observed.sides[side], ((struct observation){part, run}));
@@ -166,9 +167,9 @@ static const struct cell *judge(struct judging *j, const struct method *method,
     if (alone[1] <= alone[0] * (1 + j->limit) || alone[1] < REAL_SHARE * j->totals[1])
         return NULL;
     struct observations observed = observe(j, method, measure);
-    double before = gate_mean(observed.sides[0]);
-    double after = gate_mean(observed.sides[1]);
-    struct expectation expected = gate_expect(&observed);
+    double before = regression_mean(observed.sides[0]);
+    double after = regression_mean(observed.sides[1]);
+    struct expectation expected = regression_expect(&observed);
     arrfree(observed.sides[0]);
     arrfree(observed.sides[1]);
     /* What the method had, with all that has moved to it from its partners. */
@@ -266,8 +267,8 @@ static void add_doubt(const struct judging *j, struct buffer *out)
                           : "Several runs a side, with --versus between them,");
 }
 
-struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit,
-                          bool has_same_code)
+struct verdict regression_check(struct regression_run *before, struct regression_run *after,
+                                double limit, bool has_same_code)
 {
     struct judging j = {.sides = {before, after},
                         .limit = limit,

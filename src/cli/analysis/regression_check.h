@@ -17,7 +17,7 @@ struct verdict {
  * If both have the same code, no method is taken for another's new name.
  * The caller frees the text and the table.
  */
-struct verdict gate_judge(struct gate_run *before, struct gate_run *after, double limit,
-                          bool has_same_code);
+struct verdict regression_check(struct regression_run *before, struct regression_run *after,
+                                double limit, bool has_same_code);
 
 #endif

@@ -68,7 +68,7 @@ static struct noise_model model_of(const struct view_type *type)
     return (struct noise_model){0};
 }
 
-bool gate_minds_speed(const struct view_type *type)
+bool regression_minds_speed(const struct view_type *type)
 {
     return model_of(type).speed > 0;
 }
@@ -102,7 +102,7 @@ static struct means means_of(const struct observation *side, double unknown_stre
     return means;
 }
 
-double gate_mean(const struct observation *side)
+double regression_mean(const struct observation *side)
 {
     return means_of(side, 1).part;
 }
@@ -166,7 +166,7 @@ static double doubt_of_memory(const struct observations *observed, struct means 
     return fmin(fmax((heavy - share) / (heavy - light), 0), 1);
 }
 
-struct expectation gate_expect(const struct observations *observed)
+struct expectation regression_expect(const struct observations *observed)
 {
     struct noise_model model = model_of(observed->sides[0]->run->type);
     struct means before = means_of(observed->sides[0], 1);

@@ -8,7 +8,7 @@
 /* A method's weight in one run, or the whole's. */
 struct observation {
     struct estimate part;
-    const struct gate_run *run;
+    const struct regression_run *run;
 };
 
 /* Each side is an stb_ds array that is not empty. */
@@ -24,12 +24,12 @@ struct expectation {
     double noise;  /* by which it may exceed that */
 };
 
-struct expectation gate_expect(const struct observations *observed);
+struct expectation regression_expect(const struct observations *observed);
 
 /* Whether a view's weights depend on how fast the machine is. */
-bool gate_minds_speed(const struct view_type *type);
+bool regression_minds_speed(const struct view_type *type);
 
 /* Of a side's runs. */
-double gate_mean(const struct observation *side);
+double regression_mean(const struct observation *side);
 
 #endif

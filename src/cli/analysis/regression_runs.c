@@ -37,7 +37,8 @@ static char *call_key(const char *caller, const char *callee)
     return xformat("%s\xff%s", caller, callee);
 }
 
-static void add_calls(struct gate_run *run, const struct profile *profile, const uint32_t *sites)
+static void add_calls(struct regression_run *run, const struct profile *profile,
+                      const uint32_t *sites)
 {
     struct idmap seen = {0};
     for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
@@ -57,7 +58,7 @@ static void add_calls(struct gate_run *run, const struct profile *profile, const
     idmap_free(&seen);
 }
 
-static void add_methods(struct gate_run *run, const struct view *view)
+static void add_methods(struct regression_run *run, const struct view *view)
 {
     const struct profile *profile = &view->profile;
     uint32_t *sites = profile_sites(profile);
@@ -81,17 +82,17 @@ static void add_methods(struct gate_run *run, const struct view *view)
     free(sites);
 }
 
-static void add_load(struct gate_run *run, const struct view *view)
+static void add_load(struct regression_run *run, const struct view *view)
 {
     double ran = 0;
     double queued = 0;
     double cpu = 0;
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
         const struct recorded_process *process = view->processes[i].process;
-        for (size_t n = 0; n < arrlenu(process->events.tallies); n++) {
-            const struct recorded_tally *tally = &process->events.tallies[n];
-            ran += tally->kind == TALLY_RUN_QUEUE ? (double)tally->count : 0;
-            queued += tally->kind == TALLY_RUN_QUEUE ? (double)tally->duration : 0;
+        for (size_t n = 0; n < arrlenu(process->events.aggregates); n++) {
+            const struct recorded_aggregate *aggregate = &process->events.aggregates[n];
+            ran += aggregate->kind == AGGREGATE_RUN_QUEUE ? (double)aggregate->count : 0;
+            queued += aggregate->kind == AGGREGATE_RUN_QUEUE ? (double)aggregate->duration : 0;
         }
         cpu += (double)process->last.cpu - (double)process->first.cpu;
     }
@@ -117,8 +118,8 @@ static double count_first_compilations(const struct table *tiers)
     return count;
 }
 
-struct gate_run gate_run_of(const struct view_type *type, const struct recording *recording,
-                            struct time_filter times)
+struct regression_run regression_run_of(const struct view_type *type,
+                                        const struct recording *recording, struct time_filter times)
 {
     bool has_order = type == &cpu_view;
     for (size_t i = 0; i < arrlenu(recording->processes); i++)
@@ -126,10 +127,10 @@ struct gate_run gate_run_of(const struct view_type *type, const struct recording
     times.slice = has_order ? EXACT_TIMES : 0;
     struct view view;
     view_build(&view, type, recording, &(struct selection){.times = times});
-    struct gate_run run = {.type = type,
-                           .unit = view.unit,
-                           .total = estimate_of(&view, profile_total(&view.profile), 0),
-                           .length = (double)view.length};
+    struct regression_run run = {.type = type,
+                                 .unit = view.unit,
+                                 .total = estimate_of(&view, profile_total(&view.profile), 0),
+                                 .length = (double)view.length};
     if (type == &jit_view)
         run.first_compilations = count_first_compilations(view_table(&view, "tiers"));
     sh_new_arena(run.methods);
@@ -140,7 +141,7 @@ struct gate_run gate_run_of(const struct view_type *type, const struct recording
     return run;
 }
 
-void gate_run_free(struct gate_run *run)
+void regression_run_free(struct regression_run *run)
 {
     shfree(run->methods);
     shfree(run->calls);
@@ -152,7 +153,7 @@ static void scale(struct estimate *estimate, double factor)
     estimate->variance *= factor * factor;
 }
 
-void gate_run_scale(struct gate_run *run, double length)
+void regression_run_scale(struct regression_run *run, double length)
 {
     double factor = run->length > 0 ? length / run->length : 1;
     scale(&run->total, factor);
@@ -165,12 +166,12 @@ void gate_run_scale(struct gate_run *run, double length)
     run->length = length;
 }
 
-struct run_method gate_run_method(struct gate_run *run, const char *name)
+struct run_method regression_run_method(struct regression_run *run, const char *name)
 {
     return shget(run->methods, name);
 }
 
-bool gate_run_has_call(struct gate_run *run, const char *caller, const char *callee)
+bool regression_run_has_call(struct regression_run *run, const char *caller, const char *callee)
 {
     char *key = call_key(caller, callee);
     bool has = shget(run->calls, key);

@@ -19,7 +19,7 @@ struct run_method {
                          */
 };
 
-struct gate_run {
+struct regression_run {
     const struct view_type *type;
     enum unit unit;
     struct estimate total;
@@ -38,16 +38,17 @@ struct gate_run {
 };
 
 /* Of a recording that has the view. */
-struct gate_run gate_run_of(const struct view_type *type, const struct recording *recording,
-                            struct time_filter times);
-void gate_run_free(struct gate_run *run);
+struct regression_run regression_run_of(const struct view_type *type,
+                                        const struct recording *recording,
+                                        struct time_filter times);
+void regression_run_free(struct regression_run *run);
 
 /* As if it had gone on at the same rate for this long. */
-void gate_run_scale(struct gate_run *run, double length);
+void regression_run_scale(struct regression_run *run, double length);
 
 /* All zeros if the run does not have it. */
-struct run_method gate_run_method(struct gate_run *run, const char *name);
+struct run_method regression_run_method(struct regression_run *run, const char *name);
 
-bool gate_run_has_call(struct gate_run *run, const char *caller, const char *callee);
+bool regression_run_has_call(struct regression_run *run, const char *caller, const char *callee);
 
 #endif

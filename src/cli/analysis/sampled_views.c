@@ -21,7 +21,7 @@ struct totals {
     bool is_from_trace;
 };
 
-struct thread_tally {
+struct thread_aggregate {
     bool selected;
     uint32_t roots[STATE_WAITING + 1];
     struct view_thread row;
@@ -40,27 +40,28 @@ static char *state_root(const struct recorded_process *process, enum thread_stat
     return xformat("[%s]", thread_state_name(state));
 }
 
-static struct thread_tally *prepare_threads(struct view *view, const struct selection *selection,
-                                            const struct recorded_process *process)
+static struct thread_aggregate *prepare_threads(struct view *view,
+                                                const struct selection *selection,
+                                                const struct recorded_process *process)
 {
-    struct thread_tally *tallies = xcalloc(arrlenu(process->threads), sizeof(*tallies));
+    struct thread_aggregate *aggregates = xcalloc(arrlenu(process->threads), sizeof(*aggregates));
     for (size_t i = 0; i < arrlenu(process->threads); i++) {
         const struct recorded_thread *thread = &process->threads[i];
-        tallies[i].selected = selection_has_thread(selection, thread);
-        tallies[i].row = (struct view_thread){.process = process, .thread = thread};
+        aggregates[i].selected = selection_has_thread(selection, thread);
+        aggregates[i].row = (struct view_thread){.process = process, .thread = thread};
         uint32_t root = view_thread_root(view, selection, thread);
         for (enum thread_state state = STATE_RUNNING; state <= STATE_WAITING; state++)
-            tallies[i].roots[state] =
+            aggregates[i].roots[state] =
                 is_wall(view) ? view_add_root(view, root, state_root(process, state)) : root;
     }
-    return tallies;
+    return aggregates;
 }
 
 struct sample_reader {
     struct view *view;
     const struct selection *selection;
     struct totals *totals;
-    struct thread_tally *threads;
+    struct thread_aggregate *threads;
     struct stack_mapper mapper;
 };
 
@@ -73,7 +74,7 @@ static void add(struct sample_reader *reader, struct recorded_sample sample, str
                 struct amount in_time)
 {
     const struct selection *selection = reader->selection;
-    struct thread_tally *thread = &reader->threads[sample.thread - 1];
+    struct thread_aggregate *thread = &reader->threads[sample.thread - 1];
     unsigned traits = reader->mapper.traits[sample.node];
     reader->totals->samples += all.count;
     reader->totals->sampled += all.time;
@@ -127,11 +128,11 @@ static void add_recorded(struct sample_reader *reader, const struct sample_serie
     }
 }
 
-static void add_imported(struct sample_reader *reader, const struct recorded_tally *tallies)
+static void add_imported(struct sample_reader *reader, const struct recorded_aggregate *aggregates)
 {
-    for (size_t i = 0; i < arrlenu(tallies); i++) {
-        const struct recorded_tally *sum = &tallies[i];
-        if (sum->kind != (is_wall(reader->view) ? TALLY_THREAD_TIME : TALLY_CPU_TIME) ||
+    for (size_t i = 0; i < arrlenu(aggregates); i++) {
+        const struct recorded_aggregate *sum = &aggregates[i];
+        if (sum->kind != (is_wall(reader->view) ? AGGREGATE_THREAD_TIME : AGGREGATE_CPU_TIME) ||
             !sum->thread)
             continue;
         struct amount all = {sum->count, sum->duration};
@@ -153,7 +154,7 @@ static void add_samples(struct view *view, const struct selection *selection,
         view, selection, totals, prepare_threads(view, selection, process), {0}};
     stack_mapper_init(&reader.mapper, process, selection, &view->profile);
     add_recorded(&reader, series);
-    add_imported(&reader, process->events.tallies);
+    add_imported(&reader, process->events.aggregates);
     for (size_t i = 0; i < arrlenu(process->threads); i++) {
         struct view_thread thread = reader.threads[i].row;
         thread.running = process->is_from_trace && is_wall(view) ? NOT_KNOWN : thread.running;

@@ -46,13 +46,14 @@ static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node
 }
 
 /* Since .NET 11 a Monitor waits inside a Lock, and may leave no frame of its own. */
-static const char *lock_kind(const struct event_reader *reader, const struct recorded_tally *tally)
+static const char *lock_kind(const struct event_reader *reader,
+                             const struct recorded_aggregate *aggregate)
 {
-    struct span leaf = span_of_string(event_reader_frame(reader, tally->node));
+    struct span leaf = span_of_string(event_reader_frame(reader, aggregate->node));
     if (!span_starts_with(leaf, THREADING "Lock."))
         return "Monitor";
-    if (tally->subject)
-        return strcmp(events_name(reader->events, tally->subject), THREADING "Lock") == 0
+    if (aggregate->subject)
+        return strcmp(events_name(reader->events, aggregate->subject), THREADING "Lock") == 0
                    ? "Lock"
                    : "Monitor";
     return strtoul(reader->process->runtime_version, NULL, 10) < FIRST_WITH_MANAGED_MONITORS
@@ -60,12 +61,12 @@ static const char *lock_kind(const struct event_reader *reader, const struct rec
                : "Monitor or Lock";
 }
 
-const char *wait_kind(const struct event_reader *reader, const struct recorded_tally *tally)
+const char *wait_kind(const struct event_reader *reader, const struct recorded_aggregate *aggregate)
 {
     const char *kind = "wait handle";
-    if (tally->kind == TALLY_CONTENTION)
-        return lock_kind(reader, tally);
-    pass_primitives(reader, tally->node, &kind);
+    if (aggregate->kind == AGGREGATE_CONTENTION)
+        return lock_kind(reader, aggregate);
+    pass_primitives(reader, aggregate->node, &kind);
     return kind;
 }
 
@@ -94,52 +95,55 @@ static struct life *find_lives(const struct recorded_process *process)
     struct life *lives = xcalloc(arrlenu(process->threads) + 1, sizeof(*lives));
     for (size_t id = 0; id <= arrlenu(process->threads); id++)
         lives[id] = (struct life){process->first.time, process->last.time};
-    for (size_t i = 0; i < arrlenu(process->events.tallies); i++) {
-        const struct recorded_tally *tally = &process->events.tallies[i];
-        if (tally->kind == TALLY_THREAD_START)
-            lives[tally->thread].start = tally->time;
-        else if (tally->kind == TALLY_THREAD_END)
-            lives[tally->thread].end = tally->time;
+    for (size_t i = 0; i < arrlenu(process->events.aggregates); i++) {
+        const struct recorded_aggregate *aggregate = &process->events.aggregates[i];
+        if (aggregate->kind == AGGREGATE_THREAD_START)
+            lives[aggregate->thread].start = aggregate->time;
+        else if (aggregate->kind == AGGREGATE_THREAD_END)
+            lives[aggregate->thread].end = aggregate->time;
     }
     return lives;
 }
 
 /* A method has a stack for each of its tiers, so a place goes by the name of its method. */
-static uint64_t place_of(const struct event_reader *reader, const struct recorded_tally *tally)
+static uint64_t place_of(const struct event_reader *reader,
+                         const struct recorded_aggregate *aggregate)
 {
-    const char *site = wait_site(reader, tally->node);
-    return hash_bytes(tally->thread, site, strcspn(site, "(")) | 1;
+    const char *site = wait_site(reader, aggregate->node);
+    return hash_bytes(aggregate->thread, site, strcspn(site, "(")) | 1;
 }
 
-static bool may_be_idle(const struct event_reader *reader, const struct recorded_tally *tally)
+static bool may_be_idle(const struct event_reader *reader,
+                        const struct recorded_aggregate *aggregate)
 {
-    return tally->kind == TALLY_WAIT && !is_in_pool(reader, tally->node) &&
-           strcmp(wait_kind(reader, tally), "ReaderWriterLockSlim") != 0;
+    return aggregate->kind == AGGREGATE_WAIT && !is_in_pool(reader, aggregate->node) &&
+           strcmp(wait_kind(reader, aggregate), "ReaderWriterLockSlim") != 0;
 }
 
 void idle_places_find(struct idle_places *idle, const struct event_reader *reader)
 {
-    const struct recorded_tally *tallies = reader->events->tallies;
+    const struct recorded_aggregate *aggregates = reader->events->aggregates;
     struct life *lives = find_lives(reader->process);
     struct idmap time_by_place = {0};
     struct idmap place_by_stack = {0};
-    for (size_t i = 0; i < arrlenu(tallies); i++) {
-        if (!may_be_idle(reader, &tallies[i]))
+    for (size_t i = 0; i < arrlenu(aggregates); i++) {
+        if (!may_be_idle(reader, &aggregates[i]))
             continue;
-        uint64_t place = place_of(reader, &tallies[i]);
+        uint64_t place = place_of(reader, &aggregates[i]);
         /* Many short waits for a semaphore are contention. One long one is not. */
-        bool at_semaphore = strcmp(wait_kind(reader, &tallies[i]), "SemaphoreSlim") == 0;
+        bool at_semaphore = strcmp(wait_kind(reader, &aggregates[i]), "SemaphoreSlim") == 0;
         uint64_t time = idmap_get(&time_by_place, place);
-        time = !at_semaphore               ? time + tallies[i].duration
-               : tallies[i].longest > time ? tallies[i].longest
-                                           : time;
+        time = !at_semaphore                  ? time + aggregates[i].duration
+               : aggregates[i].longest > time ? aggregates[i].longest
+                                              : time;
         must(!time || idmap_put(&time_by_place, place, time));
-        must(idmap_put(&place_by_stack, idmap_pair(tallies[i].thread + 1, tallies[i].node), place));
+        must(idmap_put(&place_by_stack, idmap_pair(aggregates[i].thread + 1, aggregates[i].node),
+                       place));
     }
     *idle = (struct idle_places){0};
-    for (size_t i = 0; i < arrlenu(tallies); i++) {
-        uint64_t stack = idmap_pair(tallies[i].thread + 1, tallies[i].node);
-        struct life life = lives[tallies[i].thread];
+    for (size_t i = 0; i < arrlenu(aggregates); i++) {
+        uint64_t stack = idmap_pair(aggregates[i].thread + 1, aggregates[i].node);
+        struct life life = lives[aggregates[i].thread];
         uint64_t time = idmap_get(&time_by_place, idmap_get(&place_by_stack, stack));
         if (time && life.start + 2 * time > life.end)
             must(idmap_put(&idle->places, stack, true));
@@ -149,10 +153,10 @@ void idle_places_find(struct idle_places *idle, const struct event_reader *reade
     free(lives);
 }
 
-bool idle_places_have(const struct idle_places *idle, const struct recorded_tally *tally)
+bool idle_places_have(const struct idle_places *idle, const struct recorded_aggregate *aggregate)
 {
-    return tally->kind == TALLY_WAIT &&
-           idmap_get(&idle->places, idmap_pair(tally->thread + 1, tally->node));
+    return aggregate->kind == AGGREGATE_WAIT &&
+           idmap_get(&idle->places, idmap_pair(aggregate->thread + 1, aggregate->node));
 }
 
 void idle_places_free(struct idle_places *idle)

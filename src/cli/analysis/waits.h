@@ -5,7 +5,8 @@
 #include "cli/analysis/event_reader.h"
 
 /* Monitor, Lock, Task, SemaphoreSlim and so on, told from the framework's frames. */
-const char *wait_kind(const struct event_reader *reader, const struct recorded_tally *tally);
+const char *wait_kind(const struct event_reader *reader,
+                      const struct recorded_aggregate *aggregate);
 
 /* The caller of those frames, or a method of the application's further up. */
 const char *wait_site(const struct event_reader *reader, uint32_t node);
@@ -19,7 +20,7 @@ struct idle_places {
 };
 
 void idle_places_find(struct idle_places *idle, const struct event_reader *reader);
-bool idle_places_have(const struct idle_places *idle, const struct recorded_tally *tally);
+bool idle_places_have(const struct idle_places *idle, const struct recorded_aggregate *aggregate);
 void idle_places_free(struct idle_places *idle);
 
 #endif

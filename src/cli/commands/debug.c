@@ -311,7 +311,7 @@ static int conclude(enum link_kind last)
 
 static bool may_launch(char *const *command)
 {
-    const char *variable = obstacle_in_own_environment(BY_DEBUGGER);
+    const char *variable = attach_error_in_own_environment(BY_DEBUGGER);
     bool is_sdk = strcmp(path_base(command[0]), "dotnet") == 0 && command[1] &&
                   (strcmp(command[1], "run") == 0 || strcmp(command[1], "test") == 0 ||
                    strcmp(command[1], "watch") == 0);

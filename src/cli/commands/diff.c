@@ -59,7 +59,7 @@ struct comparison {
     struct report_request request;
     struct side sides[2];
     bool has_versus;
-    bool has_gate;
+    bool has_limit;
     double limit;
     bool per_second;
 };
@@ -89,7 +89,7 @@ static bool take_option(struct comparison *comparison, int option)
     case TOP:
         return report_take_rows(&comparison->request, optarg);
     case FAIL_OVER:
-        comparison->has_gate = true;
+        comparison->has_limit = true;
         return options_percentage("--fail-over", optarg, 100000, &comparison->limit);
     case PER_SECOND:
         return (comparison->per_second = true);
@@ -163,7 +163,7 @@ static bool is_of_several_runs(const struct comparison *comparison, const struct
 }
 
 static void add_each_run(const struct side *side, const struct view_type *type,
-                         struct gate_run **runs)
+                         struct regression_run **runs)
 {
     struct file_list list;
     bool is_listed = file_list_make(&list, side->paths);
@@ -172,7 +172,7 @@ static void add_each_run(const struct side *side, const struct view_type *type,
         struct recording recording = {0};
         if (recording_read(list.files[i].path, &wish, &recording) &&
             view_type_is_in(type, &recording))
-            arrput(*runs, gate_run_of(type, &recording, wish.times));
+            arrput(*runs, regression_run_of(type, &recording, wish.times));
         recording_free(&recording);
     }
     file_list_free(&list);
@@ -189,24 +189,24 @@ static bool are_of_one_process(const struct side sides[2])
 
 static struct verdict judge(const struct comparison *comparison, const struct view_type *type)
 {
-    struct gate_run *runs[2] = {0};
+    struct regression_run *runs[2] = {0};
     for (size_t i = 0; i < 2; i++) {
         const struct side *side = &comparison->sides[i];
         if (is_of_several_runs(comparison, side))
             add_each_run(side, type, &runs[i]);
         if (!runs[i])
-            arrput(runs[i], gate_run_of(type, &side->recording, side->selection.times));
+            arrput(runs[i], regression_run_of(type, &side->recording, side->selection.times));
     }
     double length = runs[1]->length;
     for (size_t i = 0; comparison->per_second && i < 2; i++) {
         for (size_t n = 0; n < arrlenu(runs[i]); n++)
-            gate_run_scale(&runs[i][n], length);
+            regression_run_scale(&runs[i][n], length);
     }
-    struct verdict verdict =
-        gate_judge(runs[0], runs[1], comparison->limit, are_of_one_process(comparison->sides));
+    struct verdict verdict = regression_check(runs[0], runs[1], comparison->limit,
+                                              are_of_one_process(comparison->sides));
     for (size_t i = 0; i < 2; i++) {
         for (size_t n = 0; n < arrlenu(runs[i]); n++)
-            gate_run_free(&runs[i][n]);
+            regression_run_free(&runs[i][n]);
         arrfree(runs[i]);
     }
     return verdict;
@@ -216,8 +216,9 @@ static enum status compare_views(const struct comparison *comparison, struct vie
 {
     const struct report_request *request = &comparison->request;
     struct view *result = &views[1];
-    struct verdict verdict = comparison->has_gate ? judge(comparison, view_type_named(result->name))
-                                                  : (struct verdict){0};
+    struct verdict verdict = comparison->has_limit
+                                 ? judge(comparison, view_type_named(result->name))
+                                 : (struct verdict){0};
     view_diff(result, &views[0], request->exporter->needs & NEEDS_EVERYTHING);
     if (comparison->per_second)
         view_add_fact(result, "Scaled",
@@ -231,7 +232,7 @@ static enum status compare_views(const struct comparison *comparison, struct vie
     enum status status = report_export(request, result, request->text);
     if (verdict.failed || verdict.is_in_doubt)
         say("the gate %s.", verdict.text);
-    return status == STATUS_OK && verdict.failed ? STATUS_GATE_FAILED : status;
+    return status == STATUS_OK && verdict.failed ? STATUS_REGRESSION : status;
 }
 
 static enum status compare(struct comparison *comparison)

@@ -177,17 +177,17 @@ static enum status print_environment(const struct job *job, const char *collecto
                                  keep.age / NS_PER_MS);
         /* These lines are used where we run, beside the profilers in our own environment. */
         bool is_here = is_shell(job->format) || strcmp(job->format->name, "plain") == 0;
-        char *obstacle = is_here ? agent_environment_obstacle(settings) : NULL;
-        if (obstacle) {
-            say("%s", obstacle);
+        char *failure = is_here ? agent_environment_error(settings) : NULL;
+        if (failure) {
+            say("%s", failure);
             status = STATUS_FAILURE;
         }
         struct variable *variables = is_here ? agent_environment_here(library, settings)
                                              : agent_environment(library, settings);
         arrput(variables, ((struct variable){AGENT_FOLDER_VARIABLE, xstrdup(folder)}));
-        for (size_t i = 0; !obstacle && i < arrlenu(variables); i++)
+        for (size_t i = 0; !failure && i < arrlenu(variables); i++)
             print_variable(job->format, variables[i]);
-        free(obstacle);
+        free(failure);
         agent_environment_free(variables);
         free(settings);
     }

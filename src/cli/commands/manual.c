@@ -81,7 +81,7 @@ static int verb_manual(int argc, char **argv)
     printf(
         ".SH EXIT STATUS\n%d for success, %d for a gate that failed, %d for a bad command line and "
         "%d for any other failure.\nA verb that launches a command exits with its status.\n",
-        STATUS_OK, STATUS_GATE_FAILED, STATUS_USAGE, STATUS_FAILURE);
+        STATUS_OK, STATUS_REGRESSION, STATUS_USAGE, STATUS_FAILURE);
     return STATUS_OK;
 }
 

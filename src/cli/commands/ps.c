@@ -37,20 +37,20 @@ static char *version_from_mappings(pid_t pid)
     return text;
 }
 
-static struct obstacle examine(const struct process *process, char **version)
+static struct attach_error examine(const struct process *process, char **version)
 {
-    struct obstacle obstacle = obstacle_to_agent(process);
-    if (!obstacle.brief) {
+    struct attach_error failure = attach_error_for_agent(process);
+    if (!failure.brief) {
         struct diagnostics diagnostics;
         diagnostics_locate(&diagnostics, process);
         int error = diagnostics_runtime_version(&diagnostics, ANSWER_TIMEOUT_MS, version);
         if (error)
-            obstacle = obstacle_in_socket(&diagnostics, error);
+            failure = attach_error_in_socket(&diagnostics, error);
         diagnostics_close(&diagnostics);
     }
     if (!*version)
         *version = version_from_mappings(process->pid);
-    return obstacle;
+    return failure;
 }
 
 static void print_process(const struct process *process, size_t index, bool json)
@@ -58,21 +58,21 @@ static void print_process(const struct process *process, size_t index, bool json
     char *version = NULL;
     char *name = user_name(process->uid);
     char *user = text_from_bytes(span_of_string(name));
-    struct obstacle obstacle = examine(process, &version);
+    struct attach_error failure = examine(process, &version);
     if (json) {
         json_put_element(stdout, index,
                          json_pack("{si ss ss ss sb ss*}", "pid", process->pid, "user", user,
                                    "runtime", version, "command", process->command, "attachable",
-                                   !obstacle.brief, "obstacle", obstacle.brief));
+                                   !failure.brief, "obstacle", failure.brief));
     } else {
         char *line = xformat("%7d  %-10s  %-9s  %s%-*s  %s", process->pid, user, version,
-                             obstacle.brief ? "no: " : "", obstacle.brief ? 15 : 19,
-                             obstacle.brief ? obstacle.brief : "yes", process->command);
+                             failure.brief ? "no: " : "", failure.brief ? 15 : 19,
+                             failure.brief ? failure.brief : "yes", process->command);
         text_print(stdout, line);
         putchar('\n');
         free(line);
     }
-    free(obstacle.message);
+    free(failure.message);
     free(version);
     free(name);
     free(user);

@@ -105,12 +105,12 @@ static bool take_option(struct job *job, int option)
 
 static void explain_empty_recording(const struct job *job)
 {
-    const char *obstacle = obstacle_in_own_environment(BY_AGENT);
+    const char *failure = attach_error_in_own_environment(BY_AGENT);
     if (!job->target.has_agent)
         target_explain_no_trace(&job->target, &job->choice);
-    else if (obstacle)
+    else if (failure)
         say("nothing was recorded: diagnostics are turned off by %s=0. Unset it, or set it to 1.",
-            obstacle);
+            failure);
     else
         say("nothing was recorded: %s %s the .NET runtime (CoreCLR) with profiling allowed. Either "
             "it is NativeAOT, Mono or not .NET, or something on the way cleared the environment, "

@@ -22,13 +22,13 @@ static bool become_its_user(const struct process *process)
 static char *start_relay(const struct process *process)
 {
     char *pipes = NULL;
-    struct obstacle obstacle = debuggable_find_pipes(process, &pipes);
-    int error = obstacle.brief ? 0 : relay_start(process->pid, pipes);
+    struct attach_error failure = debuggable_find_pipes(process, &pipes);
+    int error = failure.brief ? 0 : relay_start(process->pid, pipes);
     free(pipes);
     return error ? xformat("cannot start the relay to it: %s. Check that its TMPDIR is writable, "
                            "and the limits on processes and files.",
                            strerror(-error))
-                 : obstacle.message;
+                 : failure.message;
 }
 
 /*

@@ -100,7 +100,7 @@ static void stop_between_breakpoints(void)
     }
 }
 
-void leaving_prepare(bool after_crash, volatile bool *is_clear)
+void detach_prepare(bool after_crash, volatile bool *is_clear)
 {
     focus_clear();
     debuggee_hold();

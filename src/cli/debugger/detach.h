@@ -8,6 +8,6 @@
  * detach. After a crash, the library's other threads may wait for locks that we hold, so the
  * process is not run. Sets `is_clear` once all is out, so that a crash from then on is no loss.
  */
-void leaving_prepare(bool after_crash, volatile bool *is_clear);
+void detach_prepare(bool after_crash, volatile bool *is_clear);
 
 #endif

@@ -31,8 +31,8 @@ static bool find_field_of_this(const struct variable *variables, struct span nam
 {
     const struct variable *this = find_variable(variables, span_of_string("this"));
     struct value owner = this && this->reach == REACHED ? this->value : (struct value){0};
-    const struct field *field = value_settle(&owner, &mirror) == REACHED && owner.type.shape
-                                    ? shape_field(owner.type.shape, name)
+    const struct field *field = value_settle(&owner, &remote_memory) == REACHED && owner.type.layout
+                                    ? layout_field(owner.type.layout, name)
                                     : NULL;
     if (field)
         *found = (struct variable){.value = value_field(owner, field)};
@@ -68,7 +68,7 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
                           (const char *)path->text.data, root.missing);
     else if (taken)
         place_look(&(struct place){root.value, root.reach, 0}, path, taken,
-                   (struct place_reading){&mirror, looker, scalar, room});
+                   (struct place_reading){&remote_memory, looker, scalar, room});
 }
 
 static struct evaluation begin(const struct condition *condition, struct scope scope)
@@ -106,7 +106,7 @@ void variable_add_text(const struct variable *variable, struct value_limits limi
                        struct buffer *out)
 {
     struct buffer encoded = {0};
-    struct encoder encoder = {.limits = limits, .source = &mirror, .out = &encoded};
+    struct encoder encoder = {.limits = limits, .source = &remote_memory, .out = &encoded};
     if (variable->missing)
         encode_unknown(&encoder, variable->missing);
     else
@@ -136,8 +136,8 @@ static void explain_name(const struct evaluation *e, const struct operand *path)
 /* A condition passes over these as null, which here would look like a value. */
 static void explain_null(struct value owner, struct path_step step, struct buffer *fault)
 {
-    bool has_entries = value_settle(&owner, &mirror) == REACHED && value_has_entries(owner);
-    struct entry_reader reader = {.source = &mirror, .steps_left = MAX_WALK_STEPS};
+    bool has_entries = value_settle(&owner, &remote_memory) == REACHED && value_has_entries(owner);
+    struct entry_reader reader = {.source = &remote_memory, .steps_left = MAX_WALK_STEPS};
     uint64_t count;
     if (has_entries && collection_kind_of(owner) == KIND_MAP)
         buffer_add_text(fault, "there is no such key");
@@ -170,7 +170,7 @@ static bool follow(const struct evaluation *e, const struct operand *path, struc
     bool has_no_field = false;
     for (size_t i = taken; i < path->step_count && place->reach == REACHED && !fault.size; i++) {
         struct value owner = place->value;
-        if (!place_step(place, path->steps[i], &mirror, &fault))
+        if (!place_step(place, path->steps[i], &remote_memory, &fault))
             has_no_field = path->steps[i].name.size;
         else if (place->reach == REACHED_NULL)
             explain_null(owner, path->steps[i], &fault);

@@ -68,7 +68,7 @@ void focus_clear(void)
     frames_free(focus.frames);
     com_release(focus.thread);
     focus = (struct focus){0};
-    mirror_clear();
+    remote_memory_clear();
 }
 
 const struct frame *focus_frame(void)

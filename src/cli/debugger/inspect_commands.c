@@ -145,10 +145,11 @@ static char *name_of(ICorDebugThread *thread)
     HRESULT status = COM(Thread, GetObject, thread, &object);
     struct variable variable = variable_from(status, object);
     struct value name = variable.value;
-    const struct field *field =
-        variable.reach == REACHED && value_settle(&name, &mirror) == REACHED && name.type.shape
-            ? shape_field(name.type.shape, span_of_string("_name"))
-            : NULL;
+    const struct field *field = variable.reach == REACHED &&
+                                        value_settle(&name, &remote_memory) == REACHED &&
+                                        name.type.layout
+                                    ? layout_field(name.type.layout, span_of_string("_name"))
+                                    : NULL;
     struct buffer text = {0};
     variable.value = field ? value_field(name, field) : name;
     if (field && pointer_at(variable.value.at)) {
@@ -317,7 +318,8 @@ char *exception_text(ICorDebugThread *thread)
 {
     struct buffer encoded = {0};
     struct buffer text = {0};
-    encode_exception(&(struct encoder){.source = &mirror, .out = &encoded}, exception_of(thread));
+    encode_exception(&(struct encoder){.source = &remote_memory, .out = &encoded},
+                     exception_of(thread));
     struct cursor c = cursor_over(buffer_span(&encoded));
     buffer_add_span(&text, cursor_block(&c));
     if (cursor_more(&c) && *c.at != VALUE_NULL) {

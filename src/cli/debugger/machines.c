@@ -35,15 +35,15 @@ uint32_t *task_closures_named(const struct metadata *metadata, struct span stem)
     return found;
 }
 
-static const struct shape *settle(struct value *value)
+static const struct type_layout *settle(struct value *value)
 {
-    return value_settle(value, &mirror) == REACHED ? value->type.shape : NULL;
+    return value_settle(value, &remote_memory) == REACHED ? value->type.layout : NULL;
 }
 
 static bool take_field(struct value *value, const char *name)
 {
-    const struct shape *shape = settle(value);
-    const struct field *field = shape ? shape_field(shape, span_of_string(name)) : NULL;
+    const struct type_layout *layout = settle(value);
+    const struct field *field = layout ? layout_field(layout, span_of_string(name)) : NULL;
     if (field)
         *value = value_field(*value, field);
     return field;
@@ -66,14 +66,14 @@ static bool is_suspended(struct value machine)
     struct value point = machine;
     if (take_field(&point, "ResumptionPoint"))
         return (int32_t)value_bits(point) > 0;
-    const struct shape *shape = settle(&machine);
-    const struct field *state = shape ? shape_field_for(shape, GENERATED_STATE) : NULL;
+    const struct type_layout *layout = settle(&machine);
+    const struct field *state = layout ? layout_field_for(layout, GENERATED_STATE) : NULL;
     return state && (int32_t)value_bits(value_field(machine, state)) >= 0;
 }
 
 bool machine_is_suspended(uint64_t identity)
 {
-    struct value machine = mirror_reference(identity);
+    struct value machine = remote_memory_reference(identity);
     take_field(&machine, "StateMachine");
     return is_suspended(machine);
 }
@@ -81,8 +81,8 @@ bool machine_is_suspended(uint64_t identity)
 static struct machine machine_in(struct variable variable)
 {
     struct value value = variable.value;
-    const struct shape *shape = variable.reach == REACHED ? settle(&value) : NULL;
-    if (!shape)
+    const struct type_layout *layout = variable.reach == REACHED ? settle(&value) : NULL;
+    if (!layout)
         return (struct machine){0};
     struct value builder = value;
     uint64_t chain = reference_in(value, CHAIN_FIELD);
@@ -95,10 +95,10 @@ static struct machine machine_in(struct variable variable)
                                 .is_suspended = machine_is_suspended(chain)};
     bool is_class = variable.value.type.element == ELEMENT_TYPE_OBJECT;
     struct machine machine = {.is_suspended = is_suspended(value)};
-    machine.task = shape->task_offset ? pointer_at(value.at + shape->task_offset - 1) : 0;
+    machine.task = layout->task_offset ? pointer_at(value.at + layout->task_offset - 1) : 0;
     machine.identity = is_class ? pointer_at(variable.value.at) : machine.task;
-    if (shape->task_offset && !machine.identity)
-        machine.task_field = variable.address + shape->task_offset - 1;
+    if (layout->task_offset && !machine.identity)
+        machine.task_field = variable.address + layout->task_offset - 1;
     return machine;
 }
 
@@ -132,19 +132,19 @@ struct machine machine_of(const struct frame *frames, size_t index)
 static struct type_definition find_closure(struct value value, unsigned *visits_left)
 {
     bool is_delegate = take_field(&value, "_target");
-    const struct shape *shape = *visits_left ? settle(&value) : NULL;
-    if (!shape)
+    const struct type_layout *layout = *visits_left ? settle(&value) : NULL;
+    if (!layout)
         return (struct type_definition){0};
     --*visits_left;
-    struct type_definition type = type_definition_of_shape(shape);
+    struct type_definition type = type_definition_of_layout(layout);
     if (assembly_is_users(type.assembly) &&
         generated_fsharp_stem(metadata_type(&type.assembly->metadata, type.token).name).size)
         return type;
     for (uint32_t i = 0;
-         (is_delegate || assembly_is_fsharp_core(type.assembly)) && i < shape->field_count; i++) {
+         (is_delegate || assembly_is_fsharp_core(type.assembly)) && i < layout->field_count; i++) {
         struct type_definition found =
-            shape->fields[i].type.element == ELEMENT_TYPE_OBJECT
-                ? find_closure(value_field(value, &shape->fields[i]), visits_left)
+            layout->fields[i].type.element == ELEMENT_TYPE_OBJECT
+                ? find_closure(value_field(value, &layout->fields[i]), visits_left)
                 : (struct type_definition){0};
         if (found.assembly)
             return found;
@@ -155,7 +155,7 @@ static struct type_definition find_closure(struct value value, unsigned *visits_
 struct awaiter machine_awaiting(uint64_t task)
 {
     enum { MOST_VISITS = 100 };
-    struct value box = mirror_reference(task);
+    struct value box = remote_memory_reference(task);
     if (!take_field(&box, "m_continuationObject"))
         return (struct awaiter){0};
     /* The box may be the target of a delegate, which a synchronisation context wraps. */
@@ -171,12 +171,12 @@ struct awaiter machine_awaiting(uint64_t task)
     uint64_t identity =
         chain ? chain
               : pointer_at(machine.type.element == ELEMENT_TYPE_OBJECT ? machine.at : box.at);
-    struct value next = mirror_reference(chain);
+    struct value next = remote_memory_reference(chain);
     struct type_definition type = {0};
     if (take_field(&next, "ResumptionFunc"))
         type = find_closure(next, &(unsigned){MOST_VISITS});
     else if (settle(&machine))
-        type = type_definition_of_shape(machine.type.shape);
+        type = type_definition_of_layout(machine.type.layout);
     return assembly_is_users(type.assembly) ? (struct awaiter){identity, type.assembly, type.token}
                                             : (struct awaiter){0};
 }

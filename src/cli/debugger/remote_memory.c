@@ -20,16 +20,16 @@ static uint8_t *add_block(uint64_t address, size_t size)
     return copy;
 }
 
-uint8_t *mirror_room(size_t size)
+uint8_t *remote_memory_room(size_t size)
 {
     uint8_t *room = add_block(0, size);
     must(room);
     return room;
 }
 
-struct value mirror_reference(uint64_t address)
+struct value remote_memory_reference(uint64_t address)
 {
-    uint8_t *room = mirror_room(sizeof(address));
+    uint8_t *room = remote_memory_room(sizeof(address));
     memcpy(room, &address, sizeof(address));
     return (struct value){{.element = ELEMENT_TYPE_OBJECT}, room, false};
 }
@@ -58,23 +58,23 @@ static enum reach find_object(void *context, uintptr_t address, bool suspect, st
 {
     (void)suspect;
     uint64_t start[2];
-    const struct shape *shape =
+    const struct type_layout *layout =
         address % sizeof(address) == 0 && debuggee_read(address, start, sizeof(start))
             ? type_of_object(address, start[0])
             : NULL;
-    if (!shape)
+    if (!layout)
         return NOT_READABLE;
-    bool has_items = shape->form == FORM_STRING || shape->form == FORM_ARRAY;
-    size_t fixed = has_items ? shape->data_offset : sizeof(address) + shape->size;
-    size_t items = has_items ? (size_t)(uint32_t)start[1] * shape->stride : 0;
+    bool has_items = layout->form == FORM_STRING || layout->form == FORM_ARRAY;
+    size_t fixed = has_items ? layout->data_offset : sizeof(address) + layout->size;
+    size_t items = has_items ? (size_t)(uint32_t)start[1] * layout->stride : 0;
     *object =
-        (struct value){{ELEMENT_TYPE_CLASS, shape}, add_block(address, fixed + items), has_items};
+        (struct value){{ELEMENT_TYPE_CLASS, layout}, add_block(address, fixed + items), has_items};
     return is_readable(context, object->at, fixed) ? REACHED : NOT_READABLE;
 }
 
-const struct value_source mirror = {find_object, locate, is_readable, NULL};
+const struct value_source remote_memory = {find_object, locate, is_readable, NULL};
 
-void mirror_clear(void)
+void remote_memory_clear(void)
 {
     for (size_t i = 0; i < arrlenu(blocks); i++)
         free(blocks[i].copy);

@@ -4,14 +4,14 @@
 
 #include "shared/values/value.h"
 
-extern const struct value_source mirror;
+extern const struct value_source remote_memory;
 
 /* Zeroed room, for a value that has no address in the process. */
-uint8_t *mirror_room(size_t size);
+uint8_t *remote_memory_room(size_t size);
 
 /* A variable that refers to the object at this address. */
-struct value mirror_reference(uint64_t address);
+struct value remote_memory_reference(uint64_t address);
 
-void mirror_clear(void);
+void remote_memory_clear(void);
 
 #endif

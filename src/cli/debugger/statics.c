@@ -30,9 +30,9 @@ static uint32_t find_field(const struct metadata *metadata, uint32_t type, struc
 
 static struct value text_constant(struct span units)
 {
-    static const struct shape text = {.form = FORM_STRING, .data_offset = sizeof(uint32_t)};
+    static const struct type_layout text = {.form = FORM_STRING, .data_offset = sizeof(uint32_t)};
     uint32_t length = (uint32_t)(units.size / sizeof(uint16_t));
-    uint8_t *room = mirror_room(sizeof(length) + units.size);
+    uint8_t *room = remote_memory_room(sizeof(length) + units.size);
     memcpy(room, &length, sizeof(length));
     if (units.size)
         memcpy(room + sizeof(length), units.data, units.size);
@@ -49,10 +49,10 @@ static struct variable read_constant(const struct metadata *metadata, uint32_t f
     if (element == ELEMENT_TYPE_STRING)
         return (struct variable){.value = text_constant(bytes)};
     struct cursor c = cursor_over(bytes);
-    struct value value = mirror_reference(cursor_uint(&c, bytes.size <= 8 ? bytes.size : 0));
+    struct value value = remote_memory_reference(cursor_uint(&c, bytes.size <= 8 ? bytes.size : 0));
     struct value_type of_owner = type_of_variable(owner);
     value.type =
-        of_owner.shape && of_owner.shape->form == FORM_ENUM
+        of_owner.layout && of_owner.layout->form == FORM_ENUM
             ? of_owner
             : (struct value_type){type_element((struct type_reading){.element = element}), NULL};
     return (struct variable){.value = value};

@@ -9,7 +9,7 @@
 
 enum { OBJECT_HEADERS = 16, MAX_NAME_SIZE = 2000 };
 
-static struct idmap shapes;
+static struct idmap layouts;
 
 struct type_definition type_definition_of(ICorDebugType *type)
 {
@@ -100,7 +100,7 @@ void type_add_name(ICorDebugType *type, struct buffer *out)
         buffer_add_byte(out, '*');
 }
 
-static const struct shape *shape_of(COR_TYPEID id);
+static const struct type_layout *layout_of(COR_TYPEID id);
 
 static ICorDebugType *array_of(ICorDebugType *element, CorElementType kind, uint32_t rank)
 {
@@ -180,22 +180,23 @@ static ICorDebugType *type_with(COR_TYPEID id)
     return SUCCEEDED(COM(Process5, GetTypeForTypeID, debuggee.heap, id, &type)) ? type : NULL;
 }
 
-struct type_definition type_definition_of_shape(const struct shape *shape)
+struct type_definition type_definition_of_layout(const struct type_layout *layout)
 {
-    OWNED ICorDebugType *type = type_with((COR_TYPEID){shape->id, 0});
+    OWNED ICorDebugType *type = type_with((COR_TYPEID){layout->id, 0});
     return type_definition_of(type);
 }
 
 struct value_type type_of_variable(ICorDebugType *type)
 {
     CorElementType element = type_element((struct type_reading){.element = element_of(type)});
-    const struct shape *shape = element == ELEMENT_TYPE_VALUETYPE ? shape_of(id_of(type)) : NULL;
-    return shape ? shape->type
-                 : (struct value_type){
-                       element == ELEMENT_TYPE_VALUETYPE ? ELEMENT_TYPE_END : element, NULL};
+    const struct type_layout *layout =
+        element == ELEMENT_TYPE_VALUETYPE ? layout_of(id_of(type)) : NULL;
+    return layout ? layout->type
+                  : (struct value_type){
+                        element == ELEMENT_TYPE_VALUETYPE ? ELEMENT_TYPE_END : element, NULL};
 }
 
-static bool add_field(struct shape *shape, const struct metadata *metadata,
+static bool add_field(struct type_layout *layout, const struct metadata *metadata,
                       ICorDebugType **arguments, COR_FIELD place)
 {
     struct type_reading reading =
@@ -203,25 +204,26 @@ static bool add_field(struct shape *shape, const struct metadata *metadata,
     struct field field = {.offset = place.offset};
     field.type.element = reading.by_reference ? ELEMENT_TYPE_PTR : type_element(reading);
     if (field.type.element != ELEMENT_TYPE_VALUETYPE)
-        return shape_add_field(shape, metadata, place.token, field);
+        return layout_add_field(layout, metadata, place.token, field);
     /* The runtime gives a field's type with a stand-in for every reference type in it. */
-    const struct shape *inner = shape_of(place.id);
+    const struct type_layout *inner = layout_of(place.id);
     bool is_argument = reading.element == ELEMENT_TYPE_VAR && reading.number < arrlenu(arguments);
     field.type = is_argument ? type_of_variable(arguments[reading.number]) : (struct value_type){0};
     if (!field.type.element && inner)
         field.type = inner->type;
-    return shape_add_field(shape, metadata, place.token, field);
+    return layout_add_field(layout, metadata, place.token, field);
 }
 
-static void set_name(struct shape *shape, ICorDebugType *type)
+static void set_name(struct type_layout *layout, ICorDebugType *type)
 {
     struct buffer name = {0};
     type_add_name(type, &name);
-    free(shape->name);
-    shape->name = buffer_take(&name);
+    free(layout->name);
+    layout->name = buffer_take(&name);
 }
 
-static bool add_own_fields(struct shape *shape, COR_TYPEID id, ICorDebugType *type, uint32_t count)
+static bool add_own_fields(struct type_layout *layout, COR_TYPEID id, ICorDebugType *type,
+                           uint32_t count)
 {
     const struct assembly *assembly = type_definition_of(type).assembly;
     COR_FIELD *places = xcalloc(count, sizeof(*places));
@@ -229,7 +231,7 @@ static bool add_own_fields(struct shape *shape, COR_TYPEID id, ICorDebugType *ty
     bool sound = assembly && SUCCEEDED(COM(Process5, GetTypeFields, debuggee.heap, id, count,
                                            places, &(uint32_t){0}));
     for (uint32_t i = 0; sound && i < count; i++)
-        sound = add_field(shape, &assembly->metadata, arguments, places[i]);
+        sound = add_field(layout, &assembly->metadata, arguments, places[i]);
     type_list_free(arguments);
     free(places);
     return sound;
@@ -251,7 +253,7 @@ static struct value_type argument_type(const void *context, uint32_t number)
                                        : (struct value_type){0};
 }
 
-static void add_type(struct shape *shape, ICorDebugType *type)
+static void add_type(struct type_layout *layout, ICorDebugType *type)
 {
     struct type_definition definition = type_definition_of(type);
     if (!definition.assembly)
@@ -259,148 +261,151 @@ static void add_type(struct shape *shape, ICorDebugType *type)
     ICorDebugType **arguments = arguments_of(type);
     struct buffer names = {0};
     type_list_spell(arguments, arrlenu(arguments), &names);
-    shape_add_type(shape, &(struct lineage_type){&definition.assembly->metadata, definition.token,
-                                                 assembly_is_core(definition.assembly),
-                                                 buffer_span(&names), argument_type, arguments});
+    layout_add_type(layout, &(struct lineage_type){&definition.assembly->metadata, definition.token,
+                                                   assembly_is_core(definition.assembly),
+                                                   buffer_span(&names), argument_type, arguments});
     buffer_free(&names);
     type_list_free(arguments);
 }
 
-static void add_all_fields(struct shape *shape, COR_TYPEID id)
+static void add_all_fields(struct type_layout *layout, COR_TYPEID id)
 {
     bool is_task = false;
     bool is_enum = false;
     OWNED ICorDebugType *own = type_with(id);
-    for (COR_TYPE_LAYOUT layout; id.token1; id = layout.parent_id) {
+    for (COR_TYPE_LAYOUT runtime_layout; id.token1; id = runtime_layout.parent_id) {
         OWNED ICorDebugType *type = type_with(id);
-        if (FAILED(COM(Process5, GetTypeLayout, debuggee.heap, id, &layout)) ||
-            (layout.field_count && !add_own_fields(shape, id, type, layout.field_count))) {
-            shape->form = FORM_UNKNOWN;
+        if (FAILED(COM(Process5, GetTypeLayout, debuggee.heap, id, &runtime_layout)) ||
+            (runtime_layout.field_count &&
+             !add_own_fields(layout, id, type, runtime_layout.field_count))) {
+            layout->form = FORM_UNKNOWN;
             return;
         }
-        add_type(shape, type);
+        add_type(layout, type);
         is_enum |= metadata_type_is(core_type_of(type), "System", "Enum");
         if (!is_task && core_type_is_task(core_type_of(type))) {
             is_task = true;
-            set_name(shape, type);
+            set_name(layout, type);
         }
     }
     struct type_definition definition = type_definition_of(own);
     if (is_task)
-        shape_make_task(shape);
-    else if (is_enum && shape->field_count == 1)
-        shape_make_enum(shape, &definition.assembly->metadata, definition.token);
-    shape_finish(shape);
+        layout_make_task(layout);
+    else if (is_enum && layout->field_count == 1)
+        layout_make_enum(layout, &definition.assembly->metadata, definition.token);
+    layout_finish(layout);
 }
 
 /* A layout gives a struct's size only in whole words, but an array of it tells the true one. */
 static uint32_t exact_size(ICorDebugType *type)
 {
     OWNED ICorDebugType *array = array_of(type, ELEMENT_TYPE_SZARRAY, 1);
-    COR_ARRAY_LAYOUT layout;
-    return SUCCEEDED(COM(Process5, GetArrayLayout, debuggee.heap, id_of(array), &layout))
-               ? layout.element_size
+    COR_ARRAY_LAYOUT runtime_layout;
+    return SUCCEEDED(COM(Process5, GetArrayLayout, debuggee.heap, id_of(array), &runtime_layout))
+               ? runtime_layout.element_size
                : 0;
 }
 
-static bool ends_in_field(const struct shape *shape)
+static bool ends_in_field(const struct type_layout *layout)
 {
     bool found = false;
-    for (const struct field *field = shape->fields; field < shape->fields + shape->field_count;
+    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
          field++)
         found |= field->type.element != ELEMENT_TYPE_VALUETYPE &&
-                 field->offset + value_type_size(field->type) == shape->size;
+                 field->offset + value_type_size(field->type) == layout->size;
     return found;
 }
 
 /* One whose stride cannot be told is shown by its fields. */
-static void finish_span(struct shape *shape, ICorDebugType *type)
+static void finish_span(struct type_layout *layout, ICorDebugType *type)
 {
     OWNED ICorDebugType *element = NULL;
     COM(Type, GetFirstTypeParameter, type, &element);
-    shape->element = type_of_variable(element);
+    layout->element = type_of_variable(element);
     bool is_rounded =
-        shape->element.element == ELEMENT_TYPE_VALUETYPE && !ends_in_field(shape->element.shape);
-    shape->stride = is_rounded ? exact_size(element) : value_type_size(shape->element);
-    shape->stride = shape->stride ? shape->stride : value_type_stride(shape->element);
-    shape->form = shape->stride ? FORM_SPAN : FORM_FIELDS;
+        layout->element.element == ELEMENT_TYPE_VALUETYPE && !ends_in_field(layout->element.layout);
+    layout->stride = is_rounded ? exact_size(element) : value_type_size(layout->element);
+    layout->stride = layout->stride ? layout->stride : value_type_stride(layout->element);
+    layout->form = layout->stride ? FORM_SPAN : FORM_FIELDS;
 }
 
-static void make_array(struct shape *shape, COR_ARRAY_LAYOUT layout, ICorDebugType *type)
+static void make_array(struct type_layout *layout, COR_ARRAY_LAYOUT runtime_layout,
+                       ICorDebugType *type)
 {
     OWNED ICorDebugType *element = NULL;
     bool is_array =
         element_of(type) == ELEMENT_TYPE_SZARRAY || element_of(type) == ELEMENT_TYPE_ARRAY;
     COM(Type, GetFirstTypeParameter, type, &element);
-    const struct shape *of_struct = is_array && element_of(element) == ELEMENT_TYPE_VALUETYPE
-                                        ? shape_of(layout.component_id)
-                                        : NULL;
-    shape->form = is_array ? FORM_ARRAY : FORM_STRING;
-    shape->element = of_struct ? of_struct->type : type_of_variable(element);
-    shape->data_offset = layout.first_element_offset;
-    shape->length_offset = layout.count_offset;
-    shape->stride = layout.element_size;
-    shape->rank = layout.rank_count;
+    const struct type_layout *of_struct = is_array && element_of(element) == ELEMENT_TYPE_VALUETYPE
+                                              ? layout_of(runtime_layout.component_id)
+                                              : NULL;
+    layout->form = is_array ? FORM_ARRAY : FORM_STRING;
+    layout->element = of_struct ? of_struct->type : type_of_variable(element);
+    layout->data_offset = runtime_layout.first_element_offset;
+    layout->length_offset = runtime_layout.count_offset;
+    layout->stride = runtime_layout.element_size;
+    layout->rank = runtime_layout.rank_count;
 }
 
-static void make_shape(struct shape *shape, COR_TYPEID id, ICorDebugType *type)
+static void make_layout(struct type_layout *layout, COR_TYPEID id, ICorDebugType *type)
 {
     CorElementType element = element_of(type);
     COR_ARRAY_LAYOUT array;
-    COR_TYPE_LAYOUT layout;
-    shape->type.element = ELEMENT_TYPE_OBJECT;
-    set_name(shape, type);
+    COR_TYPE_LAYOUT runtime_layout;
+    layout->type.element = ELEMENT_TYPE_OBJECT;
+    set_name(layout, type);
     if (SUCCEEDED(COM(Process5, GetArrayLayout, debuggee.heap, id, &array))) {
-        make_array(shape, array, type);
-    } else if (SUCCEEDED(COM(Process5, GetTypeLayout, debuggee.heap, id, &layout))) {
-        shape->size = layout.object_size - OBJECT_HEADERS;
-        shape->size_is_rounded = true;
+        make_array(layout, array, type);
+    } else if (SUCCEEDED(COM(Process5, GetTypeLayout, debuggee.heap, id, &runtime_layout))) {
+        layout->size = runtime_layout.object_size - OBJECT_HEADERS;
+        layout->size_is_rounded = true;
         CorElementType primitive =
             element == ELEMENT_TYPE_CLASS || element == ELEMENT_TYPE_VALUETYPE
                 ? core_type_primitive(core_type_of(type))
                 : element;
-        if (layout.box_offset)
-            shape->type = primitive ? (struct value_type){primitive, NULL}
-                                    : (struct value_type){ELEMENT_TYPE_VALUETYPE, shape};
-        if (!layout.box_offset || !primitive)
-            add_all_fields(shape, id);
-        if (shape->form == FORM_SPAN)
-            finish_span(shape, type);
+        if (runtime_layout.box_offset)
+            layout->type = primitive ? (struct value_type){primitive, NULL}
+                                     : (struct value_type){ELEMENT_TYPE_VALUETYPE, layout};
+        if (!runtime_layout.box_offset || !primitive)
+            add_all_fields(layout, id);
+        if (layout->form == FORM_SPAN)
+            finish_span(layout, type);
     } else {
-        shape->form = FORM_UNKNOWN;
+        layout->form = FORM_UNKNOWN;
     }
 }
 
-static const struct shape *shape_of(COR_TYPEID id)
+static const struct type_layout *layout_of(COR_TYPEID id)
 {
-    struct shape *shape = id.token1 ? idmap_get_pointer(&shapes, id.token1) : NULL;
-    OWNED ICorDebugType *type = id.token1 && !shape ? type_with(id) : NULL;
+    struct type_layout *layout = id.token1 ? idmap_get_pointer(&layouts, id.token1) : NULL;
+    OWNED ICorDebugType *type = id.token1 && !layout ? type_with(id) : NULL;
     if (type) {
-        shape = xcalloc(1, sizeof(*shape));
-        shape->id = id.token1;
-        make_shape(shape, id, type);
-        must(idmap_put_pointer(&shapes, id.token1, shape));
+        layout = xcalloc(1, sizeof(*layout));
+        layout->id = id.token1;
+        make_layout(layout, id, type);
+        must(idmap_put_pointer(&layouts, id.token1, layout));
     }
-    return shape;
+    return layout;
 }
 
-const struct shape *type_of_object(uint64_t address, uint64_t method_table)
+const struct type_layout *type_of_object(uint64_t address, uint64_t method_table)
 {
-    const struct shape *known = method_table ? idmap_get_pointer(&shapes, method_table) : NULL;
+    const struct type_layout *known =
+        method_table ? idmap_get_pointer(&layouts, method_table) : NULL;
     COR_TYPEID id;
     return known || FAILED(COM(Process5, GetTypeID, debuggee.heap, address, &id)) ? known
-                                                                                  : shape_of(id);
+                                                                                  : layout_of(id);
 }
 
-static bool free_shape(void *shape, void *context)
+static bool free_layout(void *layout, void *context)
 {
     (void)context;
-    shape_free(shape);
+    layout_free(layout);
     return true;
 }
 
 void types_forget(void)
 {
-    idmap_sweep(&shapes, free_shape, NULL);
-    idmap_free(&shapes);
+    idmap_sweep(&layouts, free_layout, NULL);
+    idmap_free(&layouts);
 }

@@ -1,4 +1,4 @@
-/* The names and shapes of the process's types, in the forms that `watch` uses. */
+/* The names and layouts of the process's types, in the forms that `watch` uses. */
 #ifndef CORSCOPE_CLI_DEBUGGER_TYPES_H
 #define CORSCOPE_CLI_DEBUGGER_TYPES_H
 
@@ -11,7 +11,7 @@ struct type_definition {
 };
 
 struct type_definition type_definition_of(ICorDebugType *type);
-struct type_definition type_definition_of_shape(const struct shape *shape);
+struct type_definition type_definition_of_layout(const struct type_layout *layout);
 void type_add_name(ICorDebugType *type, struct buffer *out);
 
 /* NULL if that fails. */
@@ -28,8 +28,8 @@ void type_list_spell(ICorDebugType *const *types, size_t count, struct buffer *l
 /* How to read a variable of this type. */
 struct value_type type_of_variable(ICorDebugType *type);
 
-/* NULL if there is no object. The shape's size is what follows the object's first word. */
-const struct shape *type_of_object(uint64_t address, uint64_t method_table);
+/* NULL if there is no object. The layout's size is what follows the object's first word. */
+const struct type_layout *type_of_object(uint64_t address, uint64_t method_table);
 
 /* When a module unloads, since a type's id can then be used again. */
 void types_forget(void);

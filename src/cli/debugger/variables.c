@@ -19,10 +19,10 @@ static void follow_ref(struct variable *variable, ICorDebugValue *value)
 {
     size_t size = value_type_size(variable->value.type);
     variable->address = address_in(value);
-    variable->value.at = mirror.locate(NULL, variable->address, size);
-    variable->reach = !variable->address                                   ? REACHED_NULL
-                      : mirror.is_readable(NULL, variable->value.at, size) ? REACHED
-                                                                           : NOT_READABLE;
+    variable->value.at = remote_memory.locate(NULL, variable->address, size);
+    variable->reach = !variable->address                                          ? REACHED_NULL
+                      : remote_memory.is_readable(NULL, variable->value.at, size) ? REACHED
+                                                                                  : NOT_READABLE;
 }
 
 static void copy_value(struct variable *variable, ICorDebugValue *value)
@@ -30,7 +30,7 @@ static void copy_value(struct variable *variable, ICorDebugValue *value)
     OWNED ICorDebugGenericValue *bytes = COM_AS(GenericValue, value);
     uint32_t size = 0;
     COM(Value, GetSize, value, &size);
-    uint8_t *room = mirror_room((size_t)size + value_type_size(variable->value.type));
+    uint8_t *room = remote_memory_room((size_t)size + value_type_size(variable->value.type));
     variable->value.at = room;
     variable->reach = SUCCEEDED(COM(GenericValue, GetValue, bytes, room)) ? REACHED : NOT_READABLE;
 }
@@ -58,7 +58,7 @@ struct variable variable_from(HRESULT status, ICorDebugValue *value)
 
     CorElementType element = type_element((struct type_reading){.element = kind});
     if (element == ELEMENT_TYPE_OBJECT || element == ELEMENT_TYPE_PTR) {
-        variable.value = mirror_reference(address_in(value));
+        variable.value = remote_memory_reference(address_in(value));
         variable.value.type.element = element;
         variable.reach = REACHED;
     } else {
@@ -79,7 +79,7 @@ struct value exception_of(ICorDebugThread *thread)
 {
     OWNED ICorDebugValue *value = NULL;
     COM(Thread, GetCurrentException, thread, &value);
-    return mirror_reference(address_in(value));
+    return remote_memory_reference(address_in(value));
 }
 
 /* A captured argument is there twice, and the closure's, which comes later, is the current one. */
@@ -120,8 +120,8 @@ static void add(struct variable **list, const struct frame *frame, struct variab
     if (variable.holding && variable.reach == REACHED) {
         uint64_t in_scope =
             pdb_hoisted_locals(&frame->assembly->pdb.tables, frame->method, frame->offset);
-        holder_visit(&(struct holder_visit){&mirror, in_scope, add_held, list}, variable.value,
-                     variable.holding);
+        holder_visit(&(struct holder_visit){&remote_memory, in_scope, add_held, list},
+                     variable.value, variable.holding);
     } else if (name.size && !is_compilers(name)) {
         variable.name = xformat("%.*s", (int)name.size, (const char *)name.data);
         variable.part = part;

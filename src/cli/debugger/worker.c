@@ -91,22 +91,22 @@ static void await_runtime(int gate)
     buffer_free(&text);
 }
 
-static struct obstacle examine(const struct process *process)
+static struct attach_error examine(const struct process *process)
 {
-    return debuggee.launched ? (struct obstacle){0} : obstacle_to_debugger(process);
+    return debuggee.launched ? (struct attach_error){0} : attach_error_for_debugger(process);
 }
 
-static struct obstacle reach(const struct diagnostics *diagnostics, void *context)
+static struct attach_error reach(const struct diagnostics *diagnostics, void *context)
 {
     (void)context;
     struct runtime_place place = {0};
-    struct obstacle obstacle = debuggable_locate(diagnostics->process, &place);
-    if (!obstacle.brief)
-        obstacle = debuggable_claim(diagnostics->process);
-    if (!obstacle.brief)
-        obstacle.brief = obstacle.message = debuggee_connect(diagnostics->process, &place);
+    struct attach_error failure = debuggable_locate(diagnostics->process, &place);
+    if (!failure.brief)
+        failure = debuggable_claim(diagnostics->process);
+    if (!failure.brief)
+        failure.brief = failure.message = debuggee_connect(diagnostics->process, &place);
     free(place.library);
-    return obstacle;
+    return failure;
 }
 
 static enum command_end serve(void)
@@ -166,7 +166,7 @@ _Noreturn static void serve_and_leave(void)
         if (serve() == COMMAND_QUIT && debuggee.launched)
             leave(LINK_QUIT);
     }
-    leaving_prepare(has_crashed, &is_clear);
+    detach_prepare(has_crashed, &is_clear);
     leave(has_crashed ? LINK_RESCUED : LINK_DETACHED);
 }
 
@@ -195,9 +195,9 @@ _Noreturn static void work(int gate)
         pthread_create(&lookout, NULL, await_exit, NULL);
         await_runtime(gate);
     }
-    struct obstacle obstacle = attach_by(debuggee.pid, examine, reach, NULL);
-    if (obstacle.brief) {
-        tell_note("cannot debug process %d: %s", debuggee.pid, obstacle.message);
+    struct attach_error failure = attach_by(debuggee.pid, examine, reach, NULL);
+    if (failure.brief) {
+        tell_note("cannot debug process %d: %s", debuggee.pid, failure.message);
         leave(LINK_FAILED);
     }
     if (!debuggee.launched)

@@ -25,8 +25,8 @@ static void move_process(struct recorded_process *process, uint64_t shift)
         move(&process->cpu.samples[i].time, shift);
     for (size_t i = 0; i < arrlenu(process->wall.samples); i++)
         move(&process->wall.samples[i].time, shift);
-    for (size_t i = 0; i < arrlenu(events->tallies); i++)
-        move(&events->tallies[i].time, shift);
+    for (size_t i = 0; i < arrlenu(events->aggregates); i++)
+        move(&events->aggregates[i].time, shift);
     for (size_t i = 0; i < arrlenu(events->collections); i++) {
         move(&events->collections[i].start, shift);
         move(&events->collections[i].end, shift);
@@ -38,16 +38,17 @@ static void move_process(struct recorded_process *process, uint64_t shift)
 }
 
 /* A later part says again what is alive, so this would count twice. */
-static void forget_lives(struct recorded_events *events)
+static void forget_live_objects(struct recorded_events *events)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < arrlenu(events->tallies); i++) {
-        uint32_t kind = events->tallies[i].kind;
-        if (kind != TALLY_SURVIVAL && kind != TALLY_EARLIER_SURVIVAL && kind != TALLY_DEATH)
-            events->tallies[kept++] = events->tallies[i];
+    for (size_t i = 0; i < arrlenu(events->aggregates); i++) {
+        uint32_t kind = events->aggregates[i].kind;
+        if (kind != AGGREGATE_SURVIVAL && kind != AGGREGATE_EARLIER_SURVIVAL &&
+            kind != AGGREGATE_DEATH)
+            events->aggregates[kept++] = events->aggregates[i];
     }
-    if (events->tallies)
-        arrsetlen(events->tallies, kept);
+    if (events->aggregates)
+        arrsetlen(events->aggregates, kept);
 }
 
 static struct open_series *series_of(struct merger *merger, const struct recorded_process *part)
@@ -68,8 +69,8 @@ static uint64_t add_part(struct merger *merger, struct recorded_process *part, u
     if (!earlier || !earlier->goes_on || earlier->part + 1 != part->part ||
         shift - series->shift + MOST_DRIFT_NS > 2 * MOST_DRIFT_NS) {
         if (earlier) {
-            forget_lives(&earlier->events);
-            joint_free(&series->joint);
+            forget_live_objects(&earlier->events);
+            part_merger_free(&series->merger);
         } else {
             series = arraddnptr(merger->series, 1);
         }
@@ -78,9 +79,9 @@ static uint64_t add_part(struct merger *merger, struct recorded_process *part, u
     }
     shift = series->shift;
     move_process(part, shift);
-    joint_add(&series->joint, &whole->processes[series->process], part);
+    part_merger_add(&series->merger, &whole->processes[series->process], part);
     if (!whole->processes[series->process].goes_on) {
-        joint_free(&series->joint);
+        part_merger_free(&series->merger);
         *series = arrlast(merger->series);
         (void)arrpop(merger->series);
     }
@@ -133,6 +134,6 @@ void merger_add(struct merger *merger, struct recording *file)
 void merger_free(struct merger *merger)
 {
     for (size_t i = 0; i < arrlenu(merger->series); i++)
-        joint_free(&merger->series[i].joint);
+        part_merger_free(&merger->series[i].merger);
     arrfree(merger->series);
 }

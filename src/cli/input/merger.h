@@ -10,7 +10,7 @@ struct merger {
     struct open_series {
         size_t process; /* the index of its latest run of parts */
         uint64_t shift;
-        struct joint joint;
+        struct part_merger merger;
     } * series;
 };
 

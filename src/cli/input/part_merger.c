@@ -10,15 +10,15 @@ struct ids {
 };
 
 /* Takes the key. True if it is new, and then the id is the one after `count`. */
-static bool find_term(struct joint *joint, char *key, size_t count, uint32_t *id)
+static bool find_definition(struct part_merger *merger, char *key, size_t count, uint32_t *id)
 {
-    if (!joint->terms)
-        sh_new_arena(joint->terms);
-    *id = shget(joint->terms, key);
+    if (!merger->entries)
+        sh_new_arena(merger->entries);
+    *id = shget(merger->entries, key);
     bool is_new = !*id;
     if (is_new) {
         *id = (uint32_t)count + 1;
-        shput(joint->terms, key, *id);
+        shput(merger->entries, key, *id);
     }
     free(key);
     return is_new;
@@ -31,38 +31,38 @@ static uint32_t *new_ids(size_t count)
 
 #define MOVE(from, array) (arrput(array, from), memset(&(from), 0, sizeof(from)))
 
-static uint32_t *join_texts(struct joint *joint, char kind, char ***whole, char **part)
+static uint32_t *join_texts(struct part_merger *merger, char kind, char ***whole, char **part)
 {
     uint32_t *ids = new_ids(arrlenu(part));
     for (size_t i = 0; i < arrlenu(part); i++) {
-        if (find_term(joint, xformat("%c%s", kind, part[i]), arrlenu(*whole), &ids[i + 1]))
+        if (find_definition(merger, xformat("%c%s", kind, part[i]), arrlenu(*whole), &ids[i + 1]))
             MOVE(part[i], *whole);
     }
     return ids;
 }
 
-static uint32_t *join_threads(struct joint *joint, struct recorded_process *whole,
+static uint32_t *join_threads(struct part_merger *merger, struct recorded_process *whole,
                               struct recorded_process *part)
 {
     uint32_t *ids = new_ids(arrlenu(part->threads));
     for (size_t i = 0; i < arrlenu(part->threads); i++) {
         struct recorded_thread *thread = &part->threads[i];
-        if (find_term(joint, xformat("t%u %s", thread->tid, thread->name), arrlenu(whole->threads),
-                      &ids[i + 1]))
+        if (find_definition(merger, xformat("t%u %s", thread->tid, thread->name),
+                            arrlenu(whole->threads), &ids[i + 1]))
             MOVE(*thread, whole->threads);
     }
     return ids;
 }
 
-static uint32_t *join_modules(struct joint *joint, struct recorded_process *whole,
+static uint32_t *join_modules(struct part_merger *merger, struct recorded_process *whole,
                               struct recorded_process *part)
 {
     uint32_t *ids = new_ids(arrlenu(part->modules));
     for (size_t i = 0; i < arrlenu(part->modules); i++) {
         struct recorded_module *module = &part->modules[i];
         uint64_t build = hash_bytes(0, module->pdb_id.data, module->pdb_id.size);
-        if (find_term(joint, xformat("m%" PRIx64 " %s", build, module->path),
-                      arrlenu(whole->modules), &ids[i + 1]))
+        if (find_definition(merger, xformat("m%" PRIx64 " %s", build, module->path),
+                            arrlenu(whole->modules), &ids[i + 1]))
             MOVE(*module, whole->modules);
     }
     return ids;
@@ -90,7 +90,7 @@ static void join_symbols(struct recorded_code *whole, struct recorded_code *part
     arrfree(added);
 }
 
-static uint32_t *join_code(struct joint *joint, struct recorded_process *whole,
+static uint32_t *join_code(struct part_merger *merger, struct recorded_process *whole,
                            struct recorded_process *part, const struct ids *ids)
 {
     uint32_t *joined = new_ids(arrlenu(part->code));
@@ -101,7 +101,7 @@ static uint32_t *join_code(struct joint *joint, struct recorded_process *whole,
             code->lines[n].document = ids->documents[code->lines[n].document];
         char *key = xformat("c%u %u %" PRIx64 " %" PRIx64 " %s", code->kind, code->module,
                             code->address, code->load_time, code->name);
-        if (find_term(joint, key, arrlenu(whole->code), &joined[i + 1])) {
+        if (find_definition(merger, key, arrlenu(whole->code), &joined[i + 1])) {
             MOVE(*code, whole->code);
             continue;
         }
@@ -116,23 +116,23 @@ static uint32_t *join_code(struct joint *joint, struct recorded_process *whole,
     return joined;
 }
 
-static uint32_t *join_nodes(struct joint *joint, struct recorded_process *whole,
+static uint32_t *join_nodes(struct part_merger *merger, struct recorded_process *whole,
                             const struct recorded_process *part, const uint32_t *code)
 {
     uint32_t *ids = new_ids(arrlenu(part->nodes));
     for (size_t i = 0; i < arrlenu(part->nodes); i++) {
         struct recorded_node node = {ids[part->nodes[i].parent], code[part->nodes[i].code],
                                      part->nodes[i].offset, part->nodes[i].depth};
-        uint64_t place = idmap_get(&joint->places, idmap_pair(node.code, node.offset));
+        uint64_t place = idmap_get(&merger->places, idmap_pair(node.code, node.offset));
         if (!place)
-            must(idmap_put(&joint->places, idmap_pair(node.code, node.offset),
-                           place = joint->places.count + 1));
+            must(idmap_put(&merger->places, idmap_pair(node.code, node.offset),
+                           place = merger->places.count + 1));
         uint64_t key = idmap_pair(node.parent, (uint32_t)place);
-        if (!idmap_get(&joint->nodes, key)) {
+        if (!idmap_get(&merger->nodes, key)) {
             arrput(whole->nodes, node);
-            must(idmap_put(&joint->nodes, key, arrlenu(whole->nodes)));
+            must(idmap_put(&merger->nodes, key, arrlenu(whole->nodes)));
         }
-        ids[i + 1] = (uint32_t)idmap_get(&joint->nodes, key);
+        ids[i + 1] = (uint32_t)idmap_get(&merger->nodes, key);
     }
     return ids;
 }
@@ -153,18 +153,18 @@ static void join_samples(struct sample_series *whole, const struct sample_series
     }
 }
 
-static void join_tallies(struct recorded_events *whole, const struct recorded_events *part,
-                         const struct ids *ids, bool is_first)
+static void join_aggregates(struct recorded_events *whole, const struct recorded_events *part,
+                            const struct ids *ids, bool is_first)
 {
-    for (size_t i = 0; i < arrlenu(part->tallies); i++) {
-        struct recorded_tally tally = part->tallies[i];
-        tally.thread = ids->threads[tally.thread];
-        tally.peer = ids->threads[tally.peer];
-        tally.node = ids->nodes[tally.node];
-        tally.subject = ids->names[tally.subject];
-        tally.other = ids->names[tally.other];
-        if (is_first || tally.kind != TALLY_EARLIER_SURVIVAL)
-            arrput(whole->tallies, tally);
+    for (size_t i = 0; i < arrlenu(part->aggregates); i++) {
+        struct recorded_aggregate aggregate = part->aggregates[i];
+        aggregate.thread = ids->threads[aggregate.thread];
+        aggregate.peer = ids->threads[aggregate.peer];
+        aggregate.node = ids->nodes[aggregate.node];
+        aggregate.subject = ids->names[aggregate.subject];
+        aggregate.other = ids->names[aggregate.other];
+        if (is_first || aggregate.kind != AGGREGATE_EARLIER_SURVIVAL)
+            arrput(whole->aggregates, aggregate);
     }
 }
 
@@ -215,7 +215,8 @@ static void take_identity(struct recorded_process *whole, struct recorded_proces
     part->events.collectors = NULL;
 }
 
-void joint_add(struct joint *joint, struct recorded_process *whole, struct recorded_process *part)
+void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
+                     struct recorded_process *part)
 {
     bool is_first = !whole->command;
     if (is_first)
@@ -226,17 +227,17 @@ void joint_add(struct joint *joint, struct recorded_process *whole, struct recor
     whole->exited = part->exited;
     whole->goes_on = part->goes_on;
     whole->events.lost += part->events.lost;
-    free(join_texts(joint, '!', &whole->notes, part->notes));
+    free(join_texts(merger, '!', &whole->notes, part->notes));
 
-    struct ids ids = {.threads = join_threads(joint, whole, part),
-                      .modules = join_modules(joint, whole, part),
-                      .documents = join_texts(joint, 'd', &whole->documents, part->documents),
-                      .names = join_texts(joint, 'n', &whole->events.names, part->events.names)};
-    ids.code = join_code(joint, whole, part, &ids);
-    ids.nodes = join_nodes(joint, whole, part, ids.code);
+    struct ids ids = {.threads = join_threads(merger, whole, part),
+                      .modules = join_modules(merger, whole, part),
+                      .documents = join_texts(merger, 'd', &whole->documents, part->documents),
+                      .names = join_texts(merger, 'n', &whole->events.names, part->events.names)};
+    ids.code = join_code(merger, whole, part, &ids);
+    ids.nodes = join_nodes(merger, whole, part, ids.code);
     join_samples(&whole->cpu, &part->cpu, &ids);
     join_samples(&whole->wall, &part->wall, &ids);
-    join_tallies(&whole->events, &part->events, &ids, is_first);
+    join_aggregates(&whole->events, &part->events, &ids, is_first);
     join_callbacks(&whole->events, &part->events, &ids);
     join_collections(whole, part, &ids);
     uint32_t *const lists[] = {ids.threads, ids.modules, ids.documents,
@@ -245,9 +246,9 @@ void joint_add(struct joint *joint, struct recorded_process *whole, struct recor
         free(lists[i]);
 }
 
-void joint_free(struct joint *joint)
+void part_merger_free(struct part_merger *merger)
 {
-    shfree(joint->terms);
-    idmap_free(&joint->places);
-    idmap_free(&joint->nodes);
+    shfree(merger->entries);
+    idmap_free(&merger->places);
+    idmap_free(&merger->nodes);
 }

@@ -5,17 +5,18 @@
 #include "cli/recording/recording.h"
 
 /* What the joined process has defined, by content. All zeros to begin with. */
-struct joint {
-    struct joint_term {
+struct part_merger {
+    struct part_merger_definition {
         char *key;
         uint32_t value;
-    } * terms;
+    } * entries;
     struct idmap places;
     struct idmap nodes;
 };
 
 /* `whole` has no definitions at first. It takes what it needs out of the part; free the rest. */
-void joint_add(struct joint *joint, struct recorded_process *whole, struct recorded_process *part);
-void joint_free(struct joint *joint);
+void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
+                     struct recorded_process *part);
+void part_merger_free(struct part_merger *merger);
 
 #endif

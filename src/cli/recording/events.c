@@ -39,23 +39,23 @@ static void read_name(struct recorded_events *events, struct cursor *c)
     events->names[id - 1] = read_text(c);
 }
 
-static void read_tally(struct recorded_process *process, struct cursor *c)
+static void read_aggregate(struct recorded_process *process, struct cursor *c)
 {
     struct recorded_events *events = &process->events;
-    struct recorded_tally tally = {.kind = read_u32(c)};
-    events->last_tally_time_us += (uint64_t)cursor_sleb(c);
-    tally.time = events->last_tally_time_us * NS_PER_US;
-    tally.thread = read_thread(process, c);
-    tally.peer = read_thread(process, c);
-    tally.node = read_node(process, c);
-    tally.subject = read_name_id(process, c);
-    tally.other = read_name_id(process, c);
-    tally.detail = read_u32(c);
-    tally.count = cursor_uleb(c);
-    tally.duration = cursor_uleb(c);
-    tally.longest = cursor_uleb(c);
-    if (!c->failed && tally.kind < TALLY_FIRST_IMPORTED)
-        arrput(events->tallies, tally);
+    struct recorded_aggregate aggregate = {.kind = read_u32(c)};
+    events->last_aggregate_time_us += (uint64_t)cursor_sleb(c);
+    aggregate.time = events->last_aggregate_time_us * NS_PER_US;
+    aggregate.thread = read_thread(process, c);
+    aggregate.peer = read_thread(process, c);
+    aggregate.node = read_node(process, c);
+    aggregate.subject = read_name_id(process, c);
+    aggregate.other = read_name_id(process, c);
+    aggregate.detail = read_u32(c);
+    aggregate.count = cursor_uleb(c);
+    aggregate.duration = cursor_uleb(c);
+    aggregate.longest = cursor_uleb(c);
+    if (!c->failed && aggregate.kind < AGGREGATE_FIRST_IMPORTED)
+        arrput(events->aggregates, aggregate);
 }
 
 static void read_collection_start(struct recorded_process *process, struct cursor *c)
@@ -146,8 +146,8 @@ void events_apply(struct recorded_process *process, uint64_t kind, struct cursor
         read_collector(&process->events, c);
     else if (kind == RECORD_NAME)
         read_name(&process->events, c);
-    else if (kind == RECORD_TALLIES)
-        read_each(process, c, read_tally);
+    else if (kind == RECORD_AGGREGATES)
+        read_each(process, c, read_aggregate);
     else if (kind == RECORD_EVENTS_LOST)
         process->events.lost += cursor_uleb(c);
     else if (kind == RECORD_COLLECTIONS_STARTED)
@@ -168,7 +168,7 @@ void events_free(struct recorded_events *events)
         free(events->collectors[i].name);
     arrfree(events->collectors);
     free_strings(events->names);
-    arrfree(events->tallies);
+    arrfree(events->aggregates);
     arrfree(events->collections);
     arrfree(events->suspensions);
     arrfree(events->callbacks);

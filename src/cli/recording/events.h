@@ -16,7 +16,7 @@ struct recorded_collector {
 enum { ACTIVITY_OVERLAPPED = INT32_MAX };
 
 /* docs/recording-format.md says what each kind puts in these. */
-struct recorded_tally {
+struct recorded_aggregate {
     uint32_t kind;
     uint32_t thread;
     uint32_t peer;
@@ -74,13 +74,13 @@ struct recorded_lock_owner {
 struct recorded_events {
     struct recorded_collector *collectors;
     char **names;
-    struct recorded_tally *tallies;
+    struct recorded_aggregate *aggregates;
     struct recorded_collection *collections;
     struct recorded_suspension *suspensions;
     struct recorded_callback *callbacks;
     struct recorded_lock_owner *lock_owners;
     uint64_t lost;
-    uint64_t last_tally_time_us;
+    uint64_t last_aggregate_time_us;
     uint64_t last_callback_time;
 };
 

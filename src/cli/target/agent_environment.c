@@ -138,7 +138,7 @@ struct variable *agent_environment_here(const char *library, const char *setting
     return variables;
 }
 
-char *agent_environment_obstacle(const char *settings)
+char *agent_environment_error(const char *settings)
 {
     enum agent_role role = settings_role(settings);
     struct slot_holder holder = main_slot_holder_here();
@@ -151,9 +151,9 @@ char *agent_environment_obstacle(const char *settings)
 
 char *agent_environment_set(const char *settings)
 {
-    char *obstacle = agent_environment_obstacle(settings);
-    if (obstacle)
-        return obstacle;
+    char *failure = agent_environment_error(settings);
+    if (failure)
+        return failure;
     char *library = agent_copy_for_children();
     if (!library)
         return xstrdup(NO_PLACE_FOR_AGENT);

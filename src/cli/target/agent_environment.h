@@ -20,7 +20,7 @@ void agent_environment_free(struct variable *variables);
 char *agent_environment_set(const char *settings);
 
 /* Why our own environment leaves the agent no room, or NULL. Free it. */
-char *agent_environment_obstacle(const char *settings);
+char *agent_environment_error(const char *settings);
 
 /* Another product's profiler, and the variable that turns it on. */
 struct slot_holder {

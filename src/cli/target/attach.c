@@ -111,7 +111,7 @@ static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent
     return NULL;
 }
 
-static struct obstacle load_agent(const struct control *control, struct agent agent)
+static struct attach_error load_agent(const struct control *control, struct agent agent)
 {
     const GUID class = agent_class(agent.role);
     const struct diagnostics *diagnostics = control->diagnostics;
@@ -131,77 +131,77 @@ static struct obstacle load_agent(const struct control *control, struct agent ag
     }
     free(address);
     if (error)
-        return obstacle_in_socket(diagnostics, error);
+        return attach_error_in_socket(diagnostics, error);
     if (SUCCEEDED(result))
-        return (struct obstacle){0};
+        return (struct attach_error){0};
     if (!refusal)
         refusal = xformat("its runtime could not load the agent (0x%08X). One of %s, /tmp, "
                           "/dev/shm, /dev and /var/tmp must be writable for us, allow execution, "
                           "and be sticky or private; and the process's glibc must be as new as "
                           "the one that corscope was built for.",
                           (unsigned)result, diagnostics->folder_path);
-    return (struct obstacle){"refused", refusal, result == CORPROF_E_RUNTIME_UNINITIALIZED};
+    return (struct attach_error){"refused", refusal, result == CORPROF_E_RUNTIME_UNINITIALIZED};
 }
 
-static struct obstacle reach_agent(const struct diagnostics *diagnostics, void *context)
+static struct attach_error reach_agent(const struct diagnostics *diagnostics, void *context)
 {
     const struct agent agent = *(struct agent *)context;
     int *fd = agent.fd;
     struct control control = control_of(diagnostics, agent);
-    struct obstacle obstacle = {0};
+    struct attach_error failure = {0};
     *fd = connect_to_agent(&control);
     if (*fd == -ECONNREFUSED || *fd == -ENOENT || *fd == -EBADF) {
         /* Another CLI may be loading one at this moment, so a failure is not yet the last word. */
-        obstacle = diagnostics->folder < 0 ? obstacle_in_socket(diagnostics, -ENOENT)
-                                           : load_agent(&control, agent);
+        failure = diagnostics->folder < 0 ? attach_error_in_socket(diagnostics, -ENOENT)
+                                          : load_agent(&control, agent);
         *fd = connect_to_agent(&control);
     }
-    if (*fd == -EADDRINUSE && !obstacle.brief)
-        obstacle = (struct obstacle){
+    if (*fd == -EADDRINUSE && !failure.brief)
+        failure = (struct attach_error){
             "refused",
             xformat("another process has taken the agent's socket, %s. End that process.",
                     control.name),
             false};
-    else if (*fd < 0 && !obstacle.brief)
-        obstacle = obstacle_in_socket(diagnostics,
-                                      *fd == -EACCES || *fd == -ETIMEDOUT ? *fd : -ECONNRESET);
+    else if (*fd < 0 && !failure.brief)
+        failure = attach_error_in_socket(diagnostics,
+                                         *fd == -EACCES || *fd == -ETIMEDOUT ? *fd : -ECONNRESET);
     free(control.name);
     if (*fd < 0)
-        return obstacle;
-    free(obstacle.message);
-    return (struct obstacle){0};
+        return failure;
+    free(failure.message);
+    return (struct attach_error){0};
 }
 
-struct obstacle attach_by(pid_t pid, struct obstacle (*examine)(const struct process *process),
-                          struct obstacle (*reach)(const struct diagnostics *diagnostics,
-                                                   void *context),
-                          void *context)
+struct attach_error
+attach_by(pid_t pid, struct attach_error (*examine)(const struct process *process),
+          struct attach_error (*reach)(const struct diagnostics *diagnostics, void *context),
+          void *context)
 {
     for (;; usleep(RETRY_US)) {
         struct process process;
-        struct obstacle obstacle =
-            process_open(&process, pid) ? examine(&process) : obstacle_of_absence();
-        if (!obstacle.brief) {
+        struct attach_error failure =
+            process_open(&process, pid) ? examine(&process) : attach_error_of_absence();
+        if (!failure.brief) {
             struct diagnostics diagnostics;
             diagnostics_locate(&diagnostics, &process);
-            obstacle = reach(&diagnostics, context);
+            failure = reach(&diagnostics, context);
             diagnostics_close(&diagnostics);
         }
-        bool again = obstacle.may_pass && process_age_ns(&process) < START_UP_NS;
+        bool again = failure.may_pass && process_age_ns(&process) < START_UP_NS;
         process_close(&process);
         if (!again)
-            return obstacle;
-        free(obstacle.message);
+            return failure;
+        free(failure.message);
     }
 }
 
-struct obstacle attach_agent(pid_t pid, const char *settings, int *fd)
+struct attach_error attach_agent(pid_t pid, const char *settings, int *fd)
 {
-    struct obstacle obstacle =
-        attach_by(pid, obstacle_to_agent, reach_agent,
+    struct attach_error failure =
+        attach_by(pid, attach_error_for_agent, reach_agent,
                   &(struct agent){agent_image(), settings_role(settings), fd});
     /* An agent that has already refused and hung up is heard out by the receiver. */
-    if (!obstacle.brief)
+    if (!failure.brief)
         send(*fd, settings, strlen(settings) + 1, MSG_NOSIGNAL);
-    return obstacle;
+    return failure;
 }

@@ -27,7 +27,7 @@ static const char *variable_against(const struct process *process, enum way_in w
                                 : SWITCHED_OFF(process, "EnableDiagnostics_IPC");
 }
 
-const char *obstacle_in_own_environment(enum way_in way)
+const char *attach_error_in_own_environment(enum way_in way)
 {
     struct process self;
     process_open(&self, getpid());
@@ -36,24 +36,24 @@ const char *obstacle_in_own_environment(enum way_in way)
     return name;
 }
 
-static struct obstacle turned_off(const char *variable)
+static struct attach_error turned_off(const char *variable)
 {
-    return (struct obstacle){
+    return (struct attach_error){
         "diagnostics off",
         xformat("its diagnostics are turned off by %s=0. Restart it without that.", variable),
         false};
 }
 
-struct obstacle obstacle_of_absence(void)
+struct attach_error attach_error_of_absence(void)
 {
-    return (struct obstacle){
+    return (struct attach_error){
         "gone", xstrdup("there is no such process. `corscope ps` lists the .NET ones."), false};
 }
 
-static struct obstacle no_permission(const struct process *process)
+static struct attach_error no_permission(const struct process *process)
 {
     if (process->uid == geteuid() && process->root < 0)
-        return (struct obstacle){
+        return (struct attach_error){
             "no permission",
             xstrdup(
                 "no permission. It has capabilities or a group that we lack, or has changed its "
@@ -64,7 +64,7 @@ static struct obstacle no_permission(const struct process *process)
                             "(in a container, with CAP_SYS_PTRACE).",
                             user);
     free(user);
-    return (struct obstacle){"no permission", message, false};
+    return (struct attach_error){"no permission", message, false};
 }
 
 static bool uses_musl(const struct process *process)
@@ -75,17 +75,17 @@ static bool uses_musl(const struct process *process)
     return musl;
 }
 
-static struct obstacle obstacle_to(const struct process *process, enum way_in way)
+static struct attach_error attach_error_for(const struct process *process, enum way_in way)
 {
     if (process->group_leader != process->pid)
-        return (struct obstacle){
+        return (struct attach_error){
             "a thread", xformat("it is a thread. Use its process: -p %d.", process->group_leader),
             false};
     if (process->state == 'Z' || process->state == 'X')
-        return (struct obstacle){
+        return (struct attach_error){
             "exited", xstrdup("it has exited. `corscope ps` lists those that run."), false};
     if (!process_is_dotnet(process->pid))
-        return (struct obstacle){
+        return (struct attach_error){
             "not .NET",
             xformat("it is not a .NET process (%.200s). `corscope ps` lists those that are.",
                     process->command),
@@ -96,70 +96,72 @@ static struct obstacle obstacle_to(const struct process *process, enum way_in wa
     if (variable)
         return turned_off(variable);
     if (process->state == 'T' || process->state == 't')
-        return (struct obstacle){
+        return (struct attach_error){
             "stopped",
             xformat("it is stopped, by a signal or a debugger. Resume it: kill -CONT %d.",
                     process->pid),
             false};
-    return (struct obstacle){0};
+    return (struct attach_error){0};
 }
 
-struct obstacle obstacle_to_diagnostics(const struct process *process)
+struct attach_error attach_error_for_diagnostics(const struct process *process)
 {
-    return obstacle_to(process, BY_DIAGNOSTICS);
+    return attach_error_for(process, BY_DIAGNOSTICS);
 }
 
-struct obstacle obstacle_to_debugger(const struct process *process)
+struct attach_error attach_error_for_debugger(const struct process *process)
 {
-    return obstacle_to(process, BY_DEBUGGER);
+    return attach_error_for(process, BY_DEBUGGER);
 }
 
-struct obstacle obstacle_to_agent(const struct process *process)
+struct attach_error attach_error_for_agent(const struct process *process)
 {
-    struct obstacle obstacle = obstacle_to_diagnostics(process);
+    struct attach_error failure = attach_error_for_diagnostics(process);
     const char *variable = variable_against(process, BY_AGENT);
-    if (obstacle.brief)
-        return obstacle;
+    if (failure.brief)
+        return failure;
     if (variable)
         return turned_off(variable);
     if (uses_musl(process))
-        return (struct obstacle){"musl",
-                                 xstrdup("it runs on musl, and corscope supports glibc only. Use "
-                                         "an image based on Debian or Ubuntu."),
-                                 false};
-    return (struct obstacle){0};
+        return (struct attach_error){
+            "musl",
+            xstrdup("it runs on musl, and corscope supports glibc only. Use "
+                    "an image based on Debian or Ubuntu."),
+            false};
+    return (struct attach_error){0};
 }
 
-struct obstacle obstacle_in_socket(const struct diagnostics *diagnostics, int error)
+struct attach_error attach_error_in_socket(const struct diagnostics *diagnostics, int error)
 {
     const char *folder = diagnostics->folder_path;
     const char *name = diagnostics->name;
     if (error == -EACCES || error == -EPERM)
         return no_permission(diagnostics->process);
     if (error == -ETIMEDOUT)
-        return (struct obstacle){OBSTACLE_SILENCE,
-                                 xstrdup("it does not answer on its diagnostics socket. It may be "
-                                         "frozen or badly overloaded; try again."),
-                                 false};
+        return (struct attach_error){
+            ATTACH_ERROR_SILENCE,
+            xstrdup("it does not answer on its diagnostics socket. It may be "
+                    "frozen or badly overloaded; try again."),
+            false};
     if (error == -ECONNRESET || error == -EPROTO)
-        return (struct obstacle){
-            OBSTACLE_SILENCE,
+        return (struct attach_error){
+            ATTACH_ERROR_SILENCE,
             xstrdup("it broke off the connection, and may have exited. Check with `corscope ps`."),
             false};
     if (diagnostics->path_too_long)
-        return (struct obstacle){
+        return (struct attach_error){
             "TMPDIR too long",
             xstrdup("its TMPDIR is too long for the runtime to keep a diagnostics socket there. "
                     "Restart it with a shorter one."),
             true};
     if (error == -ECONNREFUSED || error == -EADDRINUSE)
-        return (struct obstacle){
+        return (struct attach_error){
             "stale socket",
             xformat("its diagnostics socket %s%s is stale: the process does not listen on it. "
                     "Delete that file and restart the process.",
                     folder, name),
             true};
-    return (struct obstacle){
+    return (struct attach_error){
         "no socket",
         xformat(
             "it has no diagnostics socket at %s%s (%s). It is NativeAOT, or has diagnostics turned "

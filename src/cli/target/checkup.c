@@ -86,7 +86,7 @@ static void check_timers(struct check **checks)
 
 static void check_launching(struct check **checks)
 {
-    const char *variable = obstacle_in_own_environment(BY_AGENT);
+    const char *variable = attach_error_in_own_environment(BY_AGENT);
     char *library = variable ? NULL : agent_copy_for_children();
     add_vital(checks, "launch", "record -- COMMAND", library ? HEALTH_WORKS : HEALTH_FAILS,
               library    ? xformat("with the agent at %s", library)
@@ -142,16 +142,16 @@ static void check_runtime(struct check **checks, const char *version)
         xformat(".NET %s%s", version, limit));
 }
 
-static struct obstacle find_place(const struct diagnostics *diagnostics)
+static struct attach_error find_place(const struct diagnostics *diagnostics)
 {
     for (unsigned place = 0; place < AGENT_COPY_PLACES; place++) {
         struct agent_copy copy;
         bool is_made = agent_copy_make(&copy, place, diagnostics, agent_image());
         agent_copy_remove(&copy);
         if (is_made)
-            return (struct obstacle){0};
+            return (struct attach_error){0};
     }
-    return (struct obstacle){
+    return (struct attach_error){
         "no place",
         xformat("there is no place to load the agent from. Give it a %s that "
                 "we can write to and that allows execution, or use `record --no-agent`.",
@@ -159,22 +159,22 @@ static struct obstacle find_place(const struct diagnostics *diagnostics)
         false};
 }
 
-/* Takes the obstacle's message. */
+/* Takes the error's message. */
 static bool add_verdict(struct check **checks, const char *key, const char *subject,
-                        struct obstacle obstacle)
+                        struct attach_error failure)
 {
-    add(checks, key, subject, obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
-        obstacle.brief ? obstacle.message : xstrdup(""));
-    return !obstacle.brief;
+    add(checks, key, subject, failure.brief ? HEALTH_FAILS : HEALTH_WORKS,
+        failure.brief ? failure.message : xstrdup(""));
+    return !failure.brief;
 }
 
 static void check_agent(struct check **checks, const struct diagnostics *diagnostics,
                         const char *version)
 {
     const struct process *process = diagnostics->process;
-    struct obstacle obstacle = obstacle_to_agent(process);
+    struct attach_error failure = attach_error_for_agent(process);
     bool works = add_verdict(checks, "agent", "record, top, stack",
-                             obstacle.brief ? obstacle : find_place(diagnostics));
+                             failure.brief ? failure : find_place(diagnostics));
     arrlast(*checks).is_vital = true;
     struct slot_holder holder =
         main_slot_holder(process, strtol(version, NULL, 10) >= FIRST_WITH_DOTNET_PREFIX);
@@ -192,9 +192,9 @@ static void check_agent(struct check **checks, const struct diagnostics *diagnos
 static void check_debugger(struct check **checks, const struct process *process)
 {
     struct runtime_place place = {0};
-    struct obstacle obstacle = obstacle_to_debugger(process);
+    struct attach_error failure = attach_error_for_debugger(process);
     add_verdict(checks, "debugger", "debug",
-                obstacle.brief ? obstacle : debuggable_locate(process, &place));
+                failure.brief ? failure : debuggable_locate(process, &place));
     free(place.library);
 }
 
@@ -204,17 +204,18 @@ struct check *checkup_of_process(pid_t pid)
     struct process process;
     struct diagnostics diagnostics;
     char *version = NULL;
-    struct obstacle obstacle =
-        process_open(&process, pid) ? obstacle_to_diagnostics(&process) : obstacle_of_absence();
-    bool is_located = !obstacle.brief;
+    struct attach_error failure = process_open(&process, pid)
+                                      ? attach_error_for_diagnostics(&process)
+                                      : attach_error_of_absence();
+    bool is_located = !failure.brief;
     if (is_located) {
         diagnostics_locate(&diagnostics, &process);
         int error = diagnostics_runtime_version(&diagnostics, ANSWER_TIMEOUT_MS, &version);
-        obstacle = error ? obstacle_in_socket(&diagnostics, error) : obstacle;
+        failure = error ? attach_error_in_socket(&diagnostics, error) : failure;
     }
-    add_vital(&checks, "process", "the process", obstacle.brief ? HEALTH_FAILS : HEALTH_WORKS,
-              obstacle.brief ? obstacle.message : xformat("%.200s", process.command));
-    if (!obstacle.brief) {
+    add_vital(&checks, "process", "the process", failure.brief ? HEALTH_FAILS : HEALTH_WORKS,
+              failure.brief ? failure.message : xformat("%.200s", process.command));
+    if (!failure.brief) {
         check_runtime(&checks, version);
         check_agent(&checks, &diagnostics, version);
         add(&checks, "events", "events, counters", HEALTH_WORKS,

@@ -62,7 +62,7 @@ int command_start(struct command *command, char *const *arguments)
     close(exec_result[0]);
     if (error)
         return -error;
-    witness_start(&command->witness);
+    group_signal_detector_start(&command->detector);
     prepare_to_outlive_failures();
     return 0;
 }
@@ -90,7 +90,8 @@ void command_handle_event(struct command *command)
     int signal = (int)event.ssi_signo;
     if (signal != SIGCHLD) {
         /* Ctrl+C reaches the command by itself, and many programs give up at a second one. */
-        if (!witness_saw(&command->witness, signal) || getpgid(command->pid) != getpgrp())
+        if (!group_signal_detector_saw(&command->detector, signal) ||
+            getpgid(command->pid) != getpgrp())
             kill(command->pid, signal);
     } else if (waitpid(command->pid, &command->wait_status, WNOHANG) == command->pid) {
         command->exited = true;
@@ -102,6 +103,6 @@ void command_wait(struct command *command)
 {
     while (!command->exited)
         command_handle_event(command);
-    witness_stop(&command->witness);
+    group_signal_detector_stop(&command->detector);
     close(command->events);
 }

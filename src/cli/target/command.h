@@ -7,7 +7,7 @@
 struct command {
     pid_t pid;
     int events; /* readable when there is something for command_handle_event() */
-    struct witness witness;
+    struct group_signal_detector detector;
     bool exited;
     int wait_status;
     int status; /* as a shell gives it: the exit code, or 128 plus the signal */

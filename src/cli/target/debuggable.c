@@ -17,9 +17,9 @@
 #define RUNTIME_FILE "/libcoreclr.so"
 #define INSTEAD "`corscope watch FILE:LINE` shows variables without a debugger."
 
-static struct obstacle refusal(char *message)
+static struct attach_error refusal(char *message)
 {
-    return (struct obstacle){"not debuggable", message, false};
+    return (struct attach_error){"not debuggable", message, false};
 }
 
 /* Returns the rest of its first line in the map, from its path on, or NULL. */
@@ -47,7 +47,7 @@ static bool is_same_file_for(const struct process *process, const char *path)
     return is_same;
 }
 
-static struct obstacle find_library(const struct process *process, struct runtime_place *place)
+static struct attach_error find_library(const struct process *process, struct runtime_place *place)
 {
     char *runtime = find_runtime(process->pid, &place->base);
     if (!runtime)
@@ -71,7 +71,7 @@ static struct obstacle find_library(const struct process *process, struct runtim
         return refusal(xformat("%s is missing. Copy it and libmscordaccore.so there, from the same "
                                "version of .NET.",
                                place->library));
-    return (struct obstacle){0};
+    return (struct attach_error){0};
 }
 
 static bool is_same_c_library(const struct process *process)
@@ -107,18 +107,18 @@ static unsigned count_spare_descriptors(pid_t pid)
  * The runtime keeps two for the pipes, for good, and opens two more each time that it checks an
  * address for the debugger. The application must be left some as well.
  */
-static struct obstacle check_descriptors(pid_t pid)
+static struct attach_error check_descriptors(pid_t pid)
 {
     enum { NEEDED = 8 };
     unsigned spare = count_spare_descriptors(pid);
     if (spare >= NEEDED)
-        return (struct obstacle){0};
+        return (struct attach_error){0};
     return refusal(xformat("it can open only %u more file%s, and debugging needs room for %d. "
                            "Raise its limit with `prlimit --pid %d --nofile=N`.",
                            spare, plural(spare), NEEDED, pid));
 }
 
-struct obstacle debuggable_find_pipes(const struct process *process, char **pipes)
+struct attach_error debuggable_find_pipes(const struct process *process, char **pipes)
 {
     enum { TRIES = 500, PAUSE_US = 2000 };
     const char *folder = process_variable(process, "TMPDIR");
@@ -132,27 +132,26 @@ struct obstacle debuggable_find_pipes(const struct process *process, char **pipe
         usleep(PAUSE_US);
     free(paths[0]);
     free(paths[1]);
-    return found ? (struct obstacle){0}
+    return found ? (struct attach_error){0}
                  : refusal(xformat("it has no debugger pipe in %s. Its debugging is turned off, or "
                                    "it could not write there, or the file was deleted. Restart it "
                                    "with a writable TMPDIR.",
                                    folder));
 }
 
-struct obstacle debuggable_locate(const struct process *process, struct runtime_place *place)
+struct attach_error debuggable_locate(const struct process *process, struct runtime_place *place)
 {
-    struct obstacle obstacle = find_library(process, place);
-    if (!obstacle.brief && !is_same_c_library(process))
-        obstacle =
-            refusal(xstrdup("it runs on musl, as on Alpine, and corscope cannot load a "
-                            "debugging library that was built for that. Use a glibc image."));
-    if (!obstacle.brief)
-        obstacle = check_descriptors(process->pid);
+    struct attach_error failure = find_library(process, place);
+    if (!failure.brief && !is_same_c_library(process))
+        failure = refusal(xstrdup("it runs on musl, as on Alpine, and corscope cannot load a "
+                                  "debugging library that was built for that. Use a glibc image."));
+    if (!failure.brief)
+        failure = check_descriptors(process->pid);
     char *pipes = NULL;
-    if (!obstacle.brief)
-        obstacle = debuggable_find_pipes(process, &pipes);
+    if (!failure.brief)
+        failure = debuggable_find_pipes(process, &pipes);
     free(pipes);
-    return obstacle;
+    return failure;
 }
 
 /*
@@ -194,7 +193,7 @@ static void await_leaving(pid_t pid)
     close(lock);
 }
 
-struct obstacle debuggable_claim(const struct process *process)
+struct attach_error debuggable_claim(const struct process *process)
 {
     /* One that has just been told to leave needs a moment. */
     enum { TRIES = 100, PAUSE_US = 10000 };
@@ -203,7 +202,7 @@ struct obstacle debuggable_claim(const struct process *process)
         await_leaving(process->pid);
         if ((flock(claim, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
             !has_debugger(process->pid))
-            return (struct obstacle){0};
+            return (struct attach_error){0};
     }
     return refusal(xstrdup("another debugger is attached to it, and the runtime takes only one. "
                            "Detach that first."));

@@ -13,13 +13,13 @@ struct runtime_place {
  * Checks all that can be known without touching the process. For a launched command, call it once
  * its runtime waits for the debugger.
  */
-struct obstacle debuggable_locate(const struct process *process, struct runtime_place *place);
+struct attach_error debuggable_locate(const struct process *process, struct runtime_place *place);
 
 /* Their paths are the result and "-in" or "-out". Free it either way. */
-struct obstacle debuggable_find_pipes(const struct process *process, char **pipes);
+struct attach_error debuggable_find_pipes(const struct process *process, char **pipes);
 
 /* Keeps other corscopes off the process for as long as we live, and finds any other debugger. */
-struct obstacle debuggable_claim(const struct process *process);
+struct attach_error debuggable_claim(const struct process *process);
 
 /* From now until we end, other corscopes wait for their claim and are not refused. */
 void debuggable_mark_leaving(pid_t pid);

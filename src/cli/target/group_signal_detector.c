@@ -24,34 +24,34 @@ static _Noreturn void answer_questions(int socket)
     _exit(0);
 }
 
-void witness_start(struct witness *witness)
+void group_signal_detector_start(struct group_signal_detector *detector)
 {
-    *witness = (struct witness){.pid = -1, .socket = -1};
+    *detector = (struct group_signal_detector){.pid = -1, .socket = -1};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    witness->pid = fork();
-    if (witness->pid == 0) {
+    detector->pid = fork();
+    if (detector->pid == 0) {
         close(ends[0]);
         answer_questions(ends[1]);
     }
     close(ends[1]);
-    witness->socket = ends[0];
+    detector->socket = ends[0];
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool group_signal_detector_saw(const struct group_signal_detector *detector, int signal)
 {
     bool seen = false;
-    return send(witness->socket, &signal, sizeof(signal), MSG_NOSIGNAL) == sizeof(signal) &&
-           recv(witness->socket, &seen, sizeof(seen), 0) == sizeof(seen) && seen;
+    return send(detector->socket, &signal, sizeof(signal), MSG_NOSIGNAL) == sizeof(signal) &&
+           recv(detector->socket, &seen, sizeof(seen), 0) == sizeof(seen) && seen;
 }
 
-void witness_stop(struct witness *witness)
+void group_signal_detector_stop(struct group_signal_detector *detector)
 {
-    if (witness->socket >= 0)
-        close(witness->socket);
-    if (witness->pid > 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
+    if (detector->socket >= 0)
+        close(detector->socket);
+    if (detector->pid > 0) {
+        kill(detector->pid, SIGKILL);
+        waitpid(detector->pid, NULL, 0);
     }
 }

@@ -1,5 +1,5 @@
 /*
- * A signal does not say whether it was sent to us alone or to our whole process group. The witness
+ * A signal does not say whether it was sent to us alone or to our whole process group. The detector
  * is an idle child in that group: if it got the signal too, so did the command.
  */
 #ifndef CORSCOPE_CLI_TARGET_GROUP_SIGNAL_DETECTOR_H
@@ -8,14 +8,14 @@
 #include <signal.h>
 #include <stdbool.h>
 
-struct witness {
+struct group_signal_detector {
     pid_t pid;
     int socket;
 };
 
-/* The signals of interest must be blocked. A witness that could not start sees nothing. */
-void witness_start(struct witness *witness);
-bool witness_saw(const struct witness *witness, int signal);
-void witness_stop(struct witness *witness);
+/* The signals of interest must be blocked. A detector that could not start sees nothing. */
+void group_signal_detector_start(struct group_signal_detector *detector);
+bool group_signal_detector_saw(const struct group_signal_detector *detector, int signal);
+void group_signal_detector_stop(struct group_signal_detector *detector);
 
 #endif

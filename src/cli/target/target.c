@@ -34,8 +34,8 @@ bool target_resolve(struct target_choice *choice, struct buffer *arguments)
 static char *prepare_agent(struct target *target, struct target_plan plan)
 {
     struct receiver *receiver = &target->receiver;
-    const char *variable = plan.fall_back && !obstacle_in_own_environment(BY_DIAGNOSTICS)
-                               ? obstacle_in_own_environment(BY_AGENT)
+    const char *variable = plan.fall_back && !attach_error_in_own_environment(BY_DIAGNOSTICS)
+                               ? attach_error_in_own_environment(BY_AGENT)
                                : NULL;
     if (variable)
         return xformat("profilers are turned off by %s=0. Unset it, or set it to 1.", variable);
@@ -114,7 +114,7 @@ static void await_first_answer(struct target *target)
     }
 }
 
-static struct obstacle start_agent(struct target *target, const char *collectors)
+static struct attach_error start_agent(struct target *target, const char *collectors)
 {
     struct receiver *receiver = &target->receiver;
     /* An agent that borrowed the main slot hangs up on whoever calls while it is leaving. */
@@ -122,14 +122,14 @@ static struct obstacle start_agent(struct target *target, const char *collectors
          calls < 2 && receiver_is_over(receiver) && !receiver->refusal && !is_heard(receiver);
          calls++) {
         int fd = -1;
-        struct obstacle obstacle = attach_agent(target->pid, collectors, &fd);
-        if (obstacle.brief)
-            return obstacle;
+        struct attach_error failure = attach_agent(target->pid, collectors, &fd);
+        if (failure.brief)
+            return failure;
         receiver->broken_off = false;
         receiver_add(receiver, fd, true);
         await_first_answer(target);
     }
-    return (struct obstacle){0};
+    return (struct attach_error){0};
 }
 
 static bool agent_is_recording(const struct target *target)
@@ -147,23 +147,23 @@ static bool agent_is_recording(const struct target *target)
 static bool attach(struct target *target, struct target_plan plan)
 {
     catch_ending_signals(target);
-    struct obstacle obstacle =
-        plan.collectors ? start_agent(target, plan.collectors) : (struct obstacle){0};
-    target->has_agent = plan.collectors && !obstacle.brief;
+    struct attach_error failure =
+        plan.collectors ? start_agent(target, plan.collectors) : (struct attach_error){0};
+    target->has_agent = plan.collectors && !failure.brief;
     if (target->has_agent && !agent_is_recording(target))
         return false;
-    if (obstacle.brief && strcmp(obstacle.brief, OBSTACLE_SILENCE) != 0 && plan.fall_back) {
-        struct obstacle second = tracer_attach(
-            &target->tracer, plan.fall_back(plan.context, obstacle.message), target->pid);
-        obstacle.brief = second.brief;
+    if (failure.brief && strcmp(failure.brief, ATTACH_ERROR_SILENCE) != 0 && plan.fall_back) {
+        struct attach_error second = tracer_attach(
+            &target->tracer, plan.fall_back(plan.context, failure.message), target->pid);
+        failure.brief = second.brief;
         free(second.message);
-    } else if (!obstacle.brief && plan.trace) {
-        obstacle = tracer_attach(&target->tracer, plan.trace, target->pid);
+    } else if (!failure.brief && plan.trace) {
+        failure = tracer_attach(&target->tracer, plan.trace, target->pid);
     }
-    if (obstacle.brief)
-        say("cannot attach to %d: %s", target->pid, obstacle.message);
-    free(obstacle.message);
-    return !obstacle.brief;
+    if (failure.brief)
+        say("cannot attach to %d: %s", target->pid, failure.message);
+    free(failure.message);
+    return !failure.brief;
 }
 
 static void say_how_it_ended(const struct target *target, const char *when, const char *then)
@@ -265,7 +265,7 @@ void target_close(struct target *target)
 
 void target_explain_no_trace(const struct target *target, const struct target_choice *choice)
 {
-    const char *variable = obstacle_in_own_environment(BY_DIAGNOSTICS);
+    const char *variable = attach_error_in_own_environment(BY_DIAGNOSTICS);
     if (!target->launched)
         say("nothing was traced: process %d sent no events. If it waits for a diagnostic port, "
             "resume it first.",

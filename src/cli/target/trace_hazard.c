@@ -67,11 +67,11 @@ static bool has_collectible_code(struct process_memory *memory, const char *vers
     return found;
 }
 
-struct obstacle trace_hazard_find(const struct diagnostics *diagnostics,
-                                  const struct trace_plan *plan, unsigned timeout_ms)
+struct attach_error trace_hazard_find(const struct diagnostics *diagnostics,
+                                      const struct trace_plan *plan, unsigned timeout_ms)
 {
     if (!providers_have_runtime(plan->providers))
-        return (struct obstacle){0};
+        return (struct attach_error){0};
     struct process_memory memory;
     process_memory_open(&memory, diagnostics->process->pid);
     char *version = NULL;
@@ -81,8 +81,8 @@ struct obstacle trace_hazard_find(const struct diagnostics *diagnostics,
     free(version);
     process_memory_close(&memory);
     if (!is_unsafe)
-        return (struct obstacle){0};
-    return (struct obstacle){
+        return (struct attach_error){0};
+    return (struct attach_error){
         "unsafe",
         xstrdup("this trace could crash it. It has assemblies that can be unloaded, and something "
                 "else, such as an EventListener with EventKeywords.All, has asked its runtime for "

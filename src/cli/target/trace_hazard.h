@@ -9,7 +9,7 @@
 #include "cli/target/trace_plan.h"
 
 /* It finds none if the process's own memory may not be read. */
-struct obstacle trace_hazard_find(const struct diagnostics *diagnostics,
-                                  const struct trace_plan *plan, unsigned timeout_ms);
+struct attach_error trace_hazard_find(const struct diagnostics *diagnostics,
+                                      const struct trace_plan *plan, unsigned timeout_ms);
 
 #endif

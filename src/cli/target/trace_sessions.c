@@ -275,13 +275,13 @@ static bool listen_for_runtimes(struct sessions *sessions)
 static bool attach(struct sessions *sessions, pid_t pid)
 {
     struct started_trace trace;
-    struct obstacle obstacle = trace_start(pid, sessions->relay.plan, &trace);
-    if (obstacle.brief) {
+    struct attach_error failure = trace_start(pid, sessions->relay.plan, &trace);
+    if (failure.brief) {
         struct buffer text = {0};
-        buffer_add_format(&text, "%s%c%s", obstacle.brief, 0, obstacle.message);
+        buffer_add_format(&text, "%s%c%s", failure.brief, 0, failure.message);
         relay_add(&sessions->relay, RELAY_FAILED, 0, buffer_span(&text));
         buffer_free(&text);
-        free(obstacle.message);
+        free(failure.message);
         return false;
     }
     struct trace_link *link = add_link(sessions, trace.fd, LINK_STREAM);

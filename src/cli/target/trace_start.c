@@ -24,8 +24,8 @@ char *trace_refusal(struct ipc_reply reply)
                    cursor_u32(&c));
 }
 
-static struct obstacle ask(const struct diagnostics *diagnostics, const struct trace_plan *plan,
-                           enum ipc_command command, struct started_trace *trace)
+static struct attach_error ask(const struct diagnostics *diagnostics, const struct trace_plan *plan,
+                               enum ipc_command command, struct started_trace *trace)
 {
     struct buffer request = trace_plan_request(plan, command);
     struct ipc_reply reply;
@@ -37,18 +37,18 @@ static struct obstacle ask(const struct diagnostics *diagnostics, const struct t
     if (reply.accepted) {
         trace->session = cursor_u64(&c);
         buffer_drop_front(&trace->input, reply.size);
-        return (struct obstacle){0};
+        return (struct attach_error){0};
     }
     enum ipc_command older = trace_plan_older_command(command, reply);
-    struct obstacle obstacle = {0};
+    struct attach_error failure = {0};
     if (trace->fd < 0) {
-        obstacle = obstacle_in_socket(diagnostics, trace->fd);
+        failure = attach_error_in_socket(diagnostics, trace->fd);
     } else {
-        obstacle = (struct obstacle){"refused", older ? NULL : trace_refusal(reply), false};
+        failure = (struct attach_error){"refused", older ? NULL : trace_refusal(reply), false};
         close(trace->fd);
     }
     buffer_free(&trace->input);
-    return older ? ask(diagnostics, plan, older, trace) : obstacle;
+    return older ? ask(diagnostics, plan, older, trace) : failure;
 }
 
 static int send_stop(const struct diagnostics *diagnostics, uint64_t session)
@@ -68,37 +68,39 @@ static void read_to_end(const struct diagnostics *diagnostics, struct started_tr
     close(trace->fd);
 }
 
-static struct obstacle begin(const struct diagnostics *diagnostics, const struct attempt *attempt)
+static struct attach_error begin(const struct diagnostics *diagnostics,
+                                 const struct attempt *attempt)
 {
-    struct obstacle obstacle =
+    struct attach_error failure =
         ask(diagnostics, attempt->plan, IPC_COLLECT_TRACING_4, attempt->trace);
     /* .NET 11 replies before it turns the providers on, but takes no other command until it has. */
-    if (!obstacle.brief)
+    if (!failure.brief)
         diagnostics_runtime_version(diagnostics, TIMEOUT_MS, &attempt->trace->version);
-    return obstacle;
+    return failure;
 }
 
-static struct obstacle reach(const struct diagnostics *diagnostics, void *context)
+static struct attach_error reach(const struct diagnostics *diagnostics, void *context)
 {
     const struct attempt *attempt = context;
-    struct obstacle obstacle = trace_hazard_find(diagnostics, attempt->plan, TIMEOUT_MS);
-    if (obstacle.brief)
-        return obstacle;
+    struct attach_error failure = trace_hazard_find(diagnostics, attempt->plan, TIMEOUT_MS);
+    if (failure.brief)
+        return failure;
     struct other_traces others;
     other_traces_find(&others, diagnostics->process->pid);
-    obstacle = begin(diagnostics, attempt);
-    while (!obstacle.brief && other_traces_interfered(&others)) {
+    failure = begin(diagnostics, attempt);
+    while (!failure.brief && other_traces_interfered(&others)) {
         read_to_end(diagnostics, attempt->trace);
         buffer_free(&attempt->trace->input);
         free(attempt->trace->version);
-        obstacle = begin(diagnostics, attempt);
+        failure = begin(diagnostics, attempt);
     }
-    return obstacle;
+    return failure;
 }
 
-struct obstacle trace_start(pid_t pid, const struct trace_plan *plan, struct started_trace *trace)
+struct attach_error trace_start(pid_t pid, const struct trace_plan *plan,
+                                struct started_trace *trace)
 {
-    return attach_by(pid, obstacle_to_diagnostics, reach, &(struct attempt){plan, trace});
+    return attach_by(pid, attach_error_for_diagnostics, reach, &(struct attempt){plan, trace});
 }
 
 int trace_ask_to_stop(pid_t pid, uint64_t session)

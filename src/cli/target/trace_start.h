@@ -12,8 +12,9 @@ struct started_trace {
     char *version;       /* the runtime's, unless it would not tell */
 };
 
-/* If there is an obstacle, there is nothing to free but its message. */
-struct obstacle trace_start(pid_t pid, const struct trace_plan *plan, struct started_trace *trace);
+/* If there is an error, there is nothing to free but its message. */
+struct attach_error trace_start(pid_t pid, const struct trace_plan *plan,
+                                struct started_trace *trace);
 
 /* Returns the connection on which the runtime answers once the stream has ended, or a negative
  * errno. */

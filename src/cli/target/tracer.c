@@ -22,7 +22,7 @@ void tracer_init(struct tracer *tracer)
 
 static void take_text(struct tracer *tracer, struct relay_header header, struct span content)
 {
-    /* An obstacle's brief is never freed. */
+    /* An error's brief is never freed. */
     static char brief[64];
     struct buffer copy = {0};
     buffer_add_span(&copy, content);
@@ -36,7 +36,7 @@ static void take_text(struct tracer *tracer, struct relay_header header, struct 
         tracer->error = -(int)header.number;
     } else {
         snprintf(brief, sizeof(brief), "%s", text);
-        tracer->obstacle = (struct obstacle){brief, xstrdup(strchr(text, 0) + 1), false};
+        tracer->failure = (struct attach_error){brief, xstrdup(strchr(text, 0) + 1), false};
     }
     buffer_free(&copy);
 }
@@ -119,12 +119,12 @@ int tracer_listen(struct tracer *tracer, const struct trace_plan *plan)
     return start(tracer, plan, 0);
 }
 
-struct obstacle tracer_attach(struct tracer *tracer, const struct trace_plan *plan, pid_t pid)
+struct attach_error tracer_attach(struct tracer *tracer, const struct trace_plan *plan, pid_t pid)
 {
     int error = start(tracer, plan, pid);
-    if (!error || tracer->obstacle.brief)
-        return tracer->obstacle;
-    return (struct obstacle){
+    if (!error || tracer->failure.brief)
+        return tracer->failure;
+    return (struct attach_error){
         "failed", xformat("%s. Raise the limits with `ulimit -n` and `-u`.", strerror(-error)),
         false};
 }

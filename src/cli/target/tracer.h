@@ -19,7 +19,7 @@ struct tracer {
     bool has_started;
     bool is_done;
     int error; /* these two tell why it has not started */
-    struct obstacle obstacle;
+    struct attach_error failure;
     bool ended_by_itself; /* some stream did, before it was asked to */
     bool unanswered;      /* some stream did not end when asked */
 };
@@ -29,7 +29,7 @@ void tracer_init(struct tracer *tracer);
 /* Changes our own environment, for children to inherit. Returns zero or a negative errno. */
 int tracer_listen(struct tracer *tracer, const struct trace_plan *plan);
 
-struct obstacle tracer_attach(struct tracer *tracer, const struct trace_plan *plan, pid_t pid);
+struct attach_error tracer_attach(struct tracer *tracer, const struct trace_plan *plan, pid_t pid);
 
 /* Does not wait. */
 void tracer_serve(struct tracer *tracer);

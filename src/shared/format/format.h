@@ -39,7 +39,7 @@ enum record_kind {
     RECORD_HEAP_SUMMARY = 19,
     RECORD_COLLECTOR = 20,
     RECORD_NAME = 21,
-    RECORD_TALLIES = 22,
+    RECORD_AGGREGATES = 22,
     RECORD_EVENTS_LOST = 23,
     RECORD_COLLECTIONS_STARTED = 24,
     RECORD_COLLECTIONS_ENDED = 25,
@@ -81,57 +81,57 @@ enum code_kind {
 
 enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };
 
-/* docs/recording-format.md says what each puts in a tally's fields. */
-enum tally_kind {
-    TALLY_THROW = 1,
-    TALLY_MESSAGE = 2,
-    TALLY_CATCH = 3,
-    TALLY_FILTER = 4,
-    TALLY_FINALLY_BLOCK = 5,
-    TALLY_CATCH_BLOCK = 6,
-    TALLY_ESCAPE = 7,
+/* docs/recording-format.md says what each puts in an aggregate's fields. */
+enum aggregate_kind {
+    AGGREGATE_THROW = 1,
+    AGGREGATE_MESSAGE = 2,
+    AGGREGATE_CATCH = 3,
+    AGGREGATE_FILTER = 4,
+    AGGREGATE_FINALLY_BLOCK = 5,
+    AGGREGATE_CATCH_BLOCK = 6,
+    AGGREGATE_ESCAPE = 7,
 
-    TALLY_CONTENTION = 8,
-    TALLY_WAIT = 9,
+    AGGREGATE_CONTENTION = 8,
+    AGGREGATE_WAIT = 9,
 
-    TALLY_COMPILE = 10,
-    TALLY_COMPILE_LOADS = 11,
-    TALLY_INLINE = 12,
-    TALLY_PRECOMPILED = 13,
-    TALLY_ASSEMBLY_LOAD = 14,
-    TALLY_TYPE_LOAD = 15,
-    TALLY_OWN_LOADING = 16,
+    AGGREGATE_COMPILE = 10,
+    AGGREGATE_COMPILE_LOADS = 11,
+    AGGREGATE_INLINE = 12,
+    AGGREGATE_PRECOMPILED = 13,
+    AGGREGATE_ASSEMBLY_LOAD = 14,
+    AGGREGATE_TYPE_LOAD = 15,
+    AGGREGATE_OWN_LOADING = 16,
 
-    TALLY_CALLBACK = 17,
-    TALLY_CALL_OUT = 18,
-    TALLY_CALL_IN = 19,
-    TALLY_THREAD_START = 20,
-    TALLY_THREAD_END = 21,
-    TALLY_CALLS = 22,
-    TALLY_CALL_COST = 23,
+    AGGREGATE_CALLBACK = 17,
+    AGGREGATE_CALL_OUT = 18,
+    AGGREGATE_CALL_IN = 19,
+    AGGREGATE_THREAD_START = 20,
+    AGGREGATE_THREAD_END = 21,
+    AGGREGATE_CALLS = 22,
+    AGGREGATE_CALL_COST = 23,
 
-    TALLY_ALLOC_METHOD = 24,
-    TALLY_ALLOCATION = 25,
-    TALLY_LARGE_ALLOCATION = 26,
-    TALLY_SURVIVAL = 27,
-    TALLY_DEATH = 28,
-    TALLY_EARLY_DEATH = 29,
-    TALLY_UNJUDGED = 30,
-    TALLY_FULL_COLLECTION = 31,
-    TALLY_EARLIER_SURVIVAL = 32,
+    AGGREGATE_ALLOC_METHOD = 24,
+    AGGREGATE_ALLOCATION = 25,
+    AGGREGATE_LARGE_ALLOCATION = 26,
+    AGGREGATE_SURVIVAL = 27,
+    AGGREGATE_DEATH = 28,
+    AGGREGATE_EARLY_DEATH = 29,
+    AGGREGATE_UNJUDGED = 30,
+    AGGREGATE_FULL_COLLECTION = 31,
+    AGGREGATE_EARLIER_SURVIVAL = 32,
 
-    TALLY_RUN_QUEUE = 33,
+    AGGREGATE_RUN_QUEUE = 33,
 
     /* Made from a trace as it is read, and in no file. */
-    TALLY_FIRST_IMPORTED = 1000,
-    TALLY_THREAD_TIME = TALLY_FIRST_IMPORTED, /* detail is the state */
-    TALLY_CPU_TIME,
-    TALLY_EVENT, /* of these, subject is the event or activity and other its provider */
-    TALLY_ACTIVITY,
-    TALLY_ACTIVITY_BY_THREAD,
-    TALLY_SLOW_ACTIVITY, /* one that is also in a sum; detail is the name id of its values */
-    TALLY_NEVER_STOPPED,
-    TALLY_NEVER_STARTED,
+    AGGREGATE_FIRST_IMPORTED = 1000,
+    AGGREGATE_THREAD_TIME = AGGREGATE_FIRST_IMPORTED, /* detail is the state */
+    AGGREGATE_CPU_TIME,
+    AGGREGATE_EVENT, /* of these, subject is the event or activity and other its provider */
+    AGGREGATE_ACTIVITY,
+    AGGREGATE_ACTIVITY_BY_THREAD,
+    AGGREGATE_SLOW_ACTIVITY, /* one that is also in a sum; detail is the name id of its values */
+    AGGREGATE_NEVER_STOPPED,
+    AGGREGATE_NEVER_STARTED,
 };
 
 enum { SLOW_ACTIVITIES_KEPT = 20 };

@@ -263,15 +263,15 @@ const char *il_rewrite(const struct il_method *method, const struct il_plan *pla
 {
     struct rewriting r = {.method = method, .plan = plan, .sound = true};
     struct buffer all = {0};
-    const char *obstacle = decode(&r, &all);
-    if (!obstacle) {
+    const char *failure = decode(&r, &all);
+    if (!failure) {
         lay_out(&r);
         write_body(&r, body);
         for (size_t i = 0; i < r.count; i++)
             buffer_add(shifts, &(struct il_shift){r.each[i].is.offset, r.each[i].new_offset},
                        sizeof(struct il_shift));
-        obstacle = body->failed || shifts->failed ? OUT_OF_MEMORY : r.sound ? NULL : MALFORMED;
+        failure = body->failed || shifts->failed ? OUT_OF_MEMORY : r.sound ? NULL : MALFORMED;
     }
     buffer_free(&all);
-    return obstacle;
+    return failure;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-struct term {
+struct definition {
     uint32_t id;
     uint32_t id_in_part; /* zero until it has been written there */
     uint32_t parent;     /* a node's caller, or a method's module */
@@ -17,24 +17,25 @@ struct term {
     };
 };
 
-static size_t count_of(const struct term_list *list)
+static size_t count_of(const struct definition_list *list)
 {
-    return list->terms.size / sizeof(struct term);
+    return list->entries.size / sizeof(struct definition);
 }
 
-static struct term *terms_of(const struct term_list *list)
+static struct definition *entries_of(const struct definition_list *list)
 {
-    return (struct term *)(void *)list->terms.data;
+    return (struct definition *)(void *)list->entries.data;
 }
 
-static struct term *find(const struct glossary *glossary, enum term_kind kind, uint64_t id)
+static struct definition *find(const struct definition_table *definitions,
+                               enum definition_kind kind, uint64_t id)
 {
-    struct term *terms = terms_of(&glossary->lists[kind]);
-    for (size_t low = 0, high = count_of(&glossary->lists[kind]); low < high;) {
+    struct definition *entries = entries_of(&definitions->lists[kind]);
+    for (size_t low = 0, high = count_of(&definitions->lists[kind]); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (terms[middle].id == id)
-            return &terms[middle];
-        if (terms[middle].id < id)
+        if (entries[middle].id == id)
+            return &entries[middle];
+        if (entries[middle].id < id)
             low = middle + 1;
         else
             high = middle;
@@ -42,24 +43,26 @@ static struct term *find(const struct glossary *glossary, enum term_kind kind, u
     return NULL;
 }
 
-static struct term *add(struct glossary *glossary, enum term_kind kind, struct term term)
+static struct definition *add(struct definition_table *definitions, enum definition_kind kind,
+                              struct definition definition)
 {
-    struct term_list *list = &glossary->lists[kind];
-    term.id = ++list->last_id;
-    term.is_held = true;
-    buffer_add(&list->terms, &term, sizeof(term));
-    glossary->added++;
-    glossary->failed |= list->terms.failed;
-    return list->terms.failed ? NULL : &terms_of(list)[count_of(list) - 1];
+    struct definition_list *list = &definitions->lists[kind];
+    definition.id = ++list->last_id;
+    definition.is_held = true;
+    buffer_add(&list->entries, &definition, sizeof(definition));
+    definitions->added++;
+    definitions->failed |= list->entries.failed;
+    return list->entries.failed ? NULL : &entries_of(list)[count_of(list) - 1];
 }
 
-static void add_record(struct glossary *glossary, struct term *term, struct record record)
+static void add_record(struct definition_table *definitions, struct definition *definition,
+                       struct record record)
 {
-    if (term && !term->records)
-        term->records = calloc(1, sizeof(*term->records));
-    if (term && term->records)
-        record_write(term->records, record.kind, cursor_rest(&record.body));
-    glossary->failed |= term && (!term->records || term->records->failed);
+    if (definition && !definition->records)
+        definition->records = calloc(1, sizeof(*definition->records));
+    if (definition && definition->records)
+        record_write(definition->records, record.kind, cursor_rest(&record.body));
+    definitions->failed |= definition && (!definition->records || definition->records->failed);
 }
 
 /* Leaves the cursor at the module's id. */
@@ -72,13 +75,13 @@ static struct span read_up_to_module(struct cursor *code)
     return (struct span){start, (size_t)(code->at - start)};
 }
 
-static void write_records(const struct term *term, uint32_t module, struct buffer *out)
+static void write_records(const struct definition *definition, uint32_t module, struct buffer *out)
 {
     struct cursor records =
-        cursor_over(term->records ? buffer_span(term->records) : (struct span){0});
+        cursor_over(definition->records ? buffer_span(definition->records) : (struct span){0});
     for (struct record record; record_read(&records, &record);) {
         size_t body = record_begin(out, (enum record_kind)record.kind);
-        buffer_add_uleb(out, term->id_in_part);
+        buffer_add_uleb(out, definition->id_in_part);
         if (record.kind == RECORD_CODE) {
             buffer_add_span(out, read_up_to_module(&record.body));
             cursor_uleb(&record.body);
@@ -89,43 +92,45 @@ static void write_records(const struct term *term, uint32_t module, struct buffe
     }
 }
 
-static void define(struct glossary *glossary, enum term_kind kind, struct record record,
-                   struct buffer *out)
+static void define(struct definition_table *definitions, enum definition_kind kind,
+                   struct record record, struct buffer *out)
 {
     uint64_t id = cursor_uleb(&record.body);
-    struct term *term = id > glossary->lists[kind].last_id
-                            ? add(glossary, kind, (struct term){.is_loaded = kind == TERM_CODE})
-                            : find(glossary, kind, id);
-    if (!term)
+    struct definition *definition =
+        id > definitions->lists[kind].last_id
+            ? add(definitions, kind, (struct definition){.is_loaded = kind == DEFINITION_CODE})
+            : find(definitions, kind, id);
+    if (!definition)
         return;
-    if (kind == TERM_CODE) {
+    if (kind == DEFINITION_CODE) {
         struct cursor code = record.body;
         read_up_to_module(&code);
-        term->parent = (uint32_t)cursor_uleb(&code);
+        definition->parent = (uint32_t)cursor_uleb(&code);
     }
     /* A repeated id is a rename. */
-    if (term->records)
-        buffer_truncate(term->records, 0);
-    add_record(glossary, term, record);
-    if (term->id_in_part)
-        write_records(term, 0, out);
+    if (definition->records)
+        buffer_truncate(definition->records, 0);
+    add_record(definitions, definition, record);
+    if (definition->id_in_part)
+        write_records(definition, 0, out);
 }
 
-static void define_nodes(struct glossary *glossary, struct cursor body)
+static void define_nodes(struct definition_table *definitions, struct cursor body)
 {
     while (cursor_more(&body)) {
-        uint32_t id = glossary->lists[TERM_NODE].last_id + 1;
+        uint32_t id = definitions->lists[DEFINITION_NODE].last_id + 1;
         uint64_t distance = cursor_uleb(&body);
-        struct term node = {.parent = distance && distance < id ? id - (uint32_t)distance : 0};
+        struct definition node = {.parent =
+                                      distance && distance < id ? id - (uint32_t)distance : 0};
         node.code = (uint32_t)cursor_uleb(&body);
         node.offset = (uint32_t)cursor_uleb(&body);
-        add(glossary, TERM_NODE, node);
+        add(definitions, DEFINITION_NODE, node);
     }
 }
 
-static void unload(struct glossary *glossary, struct cursor body, struct buffer *out)
+static void unload(struct definition_table *definitions, struct cursor body, struct buffer *out)
 {
-    struct term *code = find(glossary, TERM_CODE, cursor_uleb(&body));
+    struct definition *code = find(definitions, DEFINITION_CODE, cursor_uleb(&body));
     if (code)
         code->is_loaded = false;
     if (!code || !code->id_in_part)
@@ -136,187 +141,192 @@ static void unload(struct glossary *glossary, struct cursor body, struct buffer 
     record_end(out, record);
 }
 
-static void attach(struct glossary *glossary, enum term_kind kind, struct record record)
+static void attach(struct definition_table *definitions, enum definition_kind kind,
+                   struct record record)
 {
-    struct term *term = find(glossary, kind, cursor_uleb(&record.body));
-    add_record(glossary, term, record);
+    struct definition *definition = find(definitions, kind, cursor_uleb(&record.body));
+    add_record(definitions, definition, record);
 }
 
-bool glossary_take(struct glossary *glossary, struct record record, struct buffer *out)
+bool definition_table_take(struct definition_table *definitions, struct record record,
+                           struct buffer *out)
 {
     switch (record.kind) {
     case RECORD_THREAD:
-        define(glossary, TERM_THREAD, record, out);
+        define(definitions, DEFINITION_THREAD, record, out);
         return true;
     case RECORD_MODULE:
-        define(glossary, TERM_MODULE, record, out);
+        define(definitions, DEFINITION_MODULE, record, out);
         return true;
     case RECORD_CODE:
-        define(glossary, TERM_CODE, record, out);
+        define(definitions, DEFINITION_CODE, record, out);
         return true;
     case RECORD_NAME:
-        define(glossary, TERM_NAME, record, out);
+        define(definitions, DEFINITION_NAME, record, out);
         return true;
     case RECORD_STACKS:
-        define_nodes(glossary, record.body);
+        define_nodes(definitions, record.body);
         return true;
     case RECORD_EMBEDDED_PDB:
-        attach(glossary, TERM_MODULE, record);
+        attach(definitions, DEFINITION_MODULE, record);
         return true;
     case RECORD_IL_MAP:
-        attach(glossary, TERM_CODE, record);
+        attach(definitions, DEFINITION_CODE, record);
         return true;
     case RECORD_CODE_UNLOAD:
-        unload(glossary, record.body, out);
+        unload(definitions, record.body, out);
         return true;
     default:
         return false;
     }
 }
 
-static uint32_t use_record(struct glossary *glossary, enum term_kind kind, struct term *term,
-                           uint32_t module, struct buffer *out)
+static uint32_t use_record(struct definition_table *definitions, enum definition_kind kind,
+                           struct definition *definition, uint32_t module, struct buffer *out)
 {
-    if (!term)
+    if (!definition)
         return 0;
-    term->is_held = true;
-    if (!term->id_in_part) {
-        term->id_in_part = ++glossary->lists[kind].last_id_in_part;
-        write_records(term, module, out);
+    definition->is_held = true;
+    if (!definition->id_in_part) {
+        definition->id_in_part = ++definitions->lists[kind].last_id_in_part;
+        write_records(definition, module, out);
     }
-    return term->id_in_part;
+    return definition->id_in_part;
 }
 
-static uint32_t use_code(struct glossary *glossary, uint64_t id, struct buffer *out)
+static uint32_t use_code(struct definition_table *definitions, uint64_t id, struct buffer *out)
 {
-    struct term *code = find(glossary, TERM_CODE, id);
-    struct term *module = code ? find(glossary, TERM_MODULE, code->parent) : NULL;
-    return use_record(glossary, TERM_CODE, code, use_record(glossary, TERM_MODULE, module, 0, out),
-                      out);
+    struct definition *code = find(definitions, DEFINITION_CODE, id);
+    struct definition *module = code ? find(definitions, DEFINITION_MODULE, code->parent) : NULL;
+    return use_record(definitions, DEFINITION_CODE, code,
+                      use_record(definitions, DEFINITION_MODULE, module, 0, out), out);
 }
 
-static uint32_t use_node(struct glossary *glossary, uint64_t id, struct buffer *out)
+static uint32_t use_node(struct definition_table *definitions, uint64_t id, struct buffer *out)
 {
     uint32_t parent = 0;
-    buffer_truncate(&glossary->path, 0);
+    buffer_truncate(&definitions->path, 0);
     while (id && !parent) {
-        struct term *node = find(glossary, TERM_NODE, id);
+        struct definition *node = find(definitions, DEFINITION_NODE, id);
         if (!node)
             return 0;
         node->is_held = true;
         parent = node->id_in_part;
         if (!parent)
-            buffer_add(&glossary->path, &(uintptr_t){(uintptr_t)node}, sizeof(uintptr_t));
+            buffer_add(&definitions->path, &(uintptr_t){(uintptr_t)node}, sizeof(uintptr_t));
         id = node->parent;
     }
-    glossary->failed |= glossary->path.failed;
-    const uintptr_t *path = (const void *)glossary->path.data;
-    for (size_t i = glossary->path.size / sizeof(*path); i-- > 0;) {
-        struct term *node = (struct term *)path[i];
-        uint32_t code = use_code(glossary, node->code, out);
+    definitions->failed |= definitions->path.failed;
+    const uintptr_t *path = (const void *)definitions->path.data;
+    for (size_t i = definitions->path.size / sizeof(*path); i-- > 0;) {
+        struct definition *node = (struct definition *)path[i];
+        uint32_t code = use_code(definitions, node->code, out);
         if (!code)
             return 0;
-        node->id_in_part = ++glossary->lists[TERM_NODE].last_id_in_part;
-        buffer_add_uleb(&glossary->new_nodes, parent ? node->id_in_part - parent : 0);
-        buffer_add_uleb(&glossary->new_nodes, code);
-        buffer_add_uleb(&glossary->new_nodes, node->offset);
+        node->id_in_part = ++definitions->lists[DEFINITION_NODE].last_id_in_part;
+        buffer_add_uleb(&definitions->new_nodes, parent ? node->id_in_part - parent : 0);
+        buffer_add_uleb(&definitions->new_nodes, code);
+        buffer_add_uleb(&definitions->new_nodes, node->offset);
         parent = node->id_in_part;
     }
     return parent;
 }
 
-uint32_t glossary_use(struct glossary *glossary, enum term_kind kind, uint64_t id,
-                      struct buffer *out)
+uint32_t definition_table_use(struct definition_table *definitions, enum definition_kind kind,
+                              uint64_t id, struct buffer *out)
 {
-    return kind == TERM_NODE   ? use_node(glossary, id, out)
-           : kind == TERM_CODE ? use_code(glossary, id, out)
-                               : use_record(glossary, kind, find(glossary, kind, id), 0, out);
+    return kind == DEFINITION_NODE ? use_node(definitions, id, out)
+           : kind == DEFINITION_CODE
+               ? use_code(definitions, id, out)
+               : use_record(definitions, kind, find(definitions, kind, id), 0, out);
 }
 
-void glossary_write_nodes(struct glossary *glossary, struct buffer *out)
+void definition_table_write_nodes(struct definition_table *definitions, struct buffer *out)
 {
-    if (glossary->new_nodes.size)
-        record_write(out, RECORD_STACKS, buffer_span(&glossary->new_nodes));
-    glossary->failed |= glossary->new_nodes.failed;
-    buffer_truncate(&glossary->new_nodes, 0);
+    if (definitions->new_nodes.size)
+        record_write(out, RECORD_STACKS, buffer_span(&definitions->new_nodes));
+    definitions->failed |= definitions->new_nodes.failed;
+    buffer_truncate(&definitions->new_nodes, 0);
 }
 
-void glossary_begin_part(struct glossary *glossary)
+void definition_table_begin_part(struct definition_table *definitions)
 {
-    for (struct term_list *list = glossary->lists; list < glossary->lists + TERM_KINDS; list++) {
+    for (struct definition_list *list = definitions->lists;
+         list < definitions->lists + DEFINITION_KINDS; list++) {
         list->last_id_in_part = 0;
         for (size_t i = 0; i < count_of(list); i++)
-            terms_of(list)[i].id_in_part = 0;
+            entries_of(list)[i].id_in_part = 0;
     }
 }
 
-void glossary_hold(struct glossary *glossary, enum term_kind kind, uint64_t id)
+void definition_table_hold(struct definition_table *definitions, enum definition_kind kind,
+                           uint64_t id)
 {
-    struct term *term = find(glossary, kind, id);
-    if (term)
-        term->is_held = true;
+    struct definition *definition = find(definitions, kind, id);
+    if (definition)
+        definition->is_held = true;
 }
 
-static void hold_what_is_referred_to(struct glossary *glossary)
+static void hold_what_is_referred_to(struct definition_table *definitions)
 {
-    const struct term_list *nodes = &glossary->lists[TERM_NODE];
+    const struct definition_list *nodes = &definitions->lists[DEFINITION_NODE];
     for (size_t i = count_of(nodes); i-- > 0;) {
-        if (terms_of(nodes)[i].is_held) {
-            glossary_hold(glossary, TERM_NODE, terms_of(nodes)[i].parent);
-            glossary_hold(glossary, TERM_CODE, terms_of(nodes)[i].code);
+        if (entries_of(nodes)[i].is_held) {
+            definition_table_hold(definitions, DEFINITION_NODE, entries_of(nodes)[i].parent);
+            definition_table_hold(definitions, DEFINITION_CODE, entries_of(nodes)[i].code);
         }
     }
-    const struct term_list *code = &glossary->lists[TERM_CODE];
+    const struct definition_list *code = &definitions->lists[DEFINITION_CODE];
     for (size_t i = 0; i < count_of(code); i++) {
-        if (terms_of(code)[i].is_held || terms_of(code)[i].is_loaded)
-            glossary_hold(glossary, TERM_MODULE, terms_of(code)[i].parent);
+        if (entries_of(code)[i].is_held || entries_of(code)[i].is_loaded)
+            definition_table_hold(definitions, DEFINITION_MODULE, entries_of(code)[i].parent);
     }
 }
 
-static void drop(enum term_kind kind, const struct term *term)
+static void drop(enum definition_kind kind, const struct definition *definition)
 {
-    if (kind != TERM_NODE && term->records) {
-        buffer_free(term->records);
-        free(term->records);
+    if (kind != DEFINITION_NODE && definition->records) {
+        buffer_free(definition->records);
+        free(definition->records);
     }
 }
 
-void glossary_sweep(struct glossary *glossary)
+void definition_table_sweep(struct definition_table *definitions)
 {
-    hold_what_is_referred_to(glossary);
-    for (enum term_kind kind = 0; kind < TERM_KINDS; kind++) {
-        struct term_list *list = &glossary->lists[kind];
-        struct term *terms = terms_of(list);
+    hold_what_is_referred_to(definitions);
+    for (enum definition_kind kind = 0; kind < DEFINITION_KINDS; kind++) {
+        struct definition_list *list = &definitions->lists[kind];
+        struct definition *entries = entries_of(list);
         size_t kept = 0;
         for (size_t i = 0; i < count_of(list); i++) {
-            if (terms[i].is_held || terms[i].is_loaded) {
-                terms[kept] = terms[i];
-                terms[kept++].is_held = false;
+            if (entries[i].is_held || entries[i].is_loaded) {
+                entries[kept] = entries[i];
+                entries[kept++].is_held = false;
             } else {
-                drop(kind, &terms[i]);
+                drop(kind, &entries[i]);
             }
         }
-        buffer_truncate(&list->terms, kept * sizeof(*terms));
+        buffer_truncate(&list->entries, kept * sizeof(*entries));
     }
-    glossary->added = 0;
+    definitions->added = 0;
 }
 
-size_t glossary_size(const struct glossary *glossary)
+size_t definition_table_size(const struct definition_table *definitions)
 {
     size_t count = 0;
-    for (enum term_kind kind = 0; kind < TERM_KINDS; kind++)
-        count += count_of(&glossary->lists[kind]);
+    for (enum definition_kind kind = 0; kind < DEFINITION_KINDS; kind++)
+        count += count_of(&definitions->lists[kind]);
     return count;
 }
 
-void glossary_free(struct glossary *glossary)
+void definition_table_free(struct definition_table *definitions)
 {
-    for (enum term_kind kind = 0; kind < TERM_KINDS; kind++) {
-        for (size_t i = 0; i < count_of(&glossary->lists[kind]); i++)
-            drop(kind, &terms_of(&glossary->lists[kind])[i]);
-        buffer_free(&glossary->lists[kind].terms);
+    for (enum definition_kind kind = 0; kind < DEFINITION_KINDS; kind++) {
+        for (size_t i = 0; i < count_of(&definitions->lists[kind]); i++)
+            drop(kind, &entries_of(&definitions->lists[kind])[i]);
+        buffer_free(&definitions->lists[kind].entries);
     }
-    buffer_free(&glossary->new_nodes);
-    buffer_free(&glossary->path);
-    *glossary = (struct glossary){0};
+    buffer_free(&definitions->new_nodes);
+    buffer_free(&definitions->path);
+    *definitions = (struct definition_table){0};
 }

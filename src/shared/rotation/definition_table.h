@@ -7,15 +7,22 @@
 
 #include "shared/format/chunk.h"
 
-enum term_kind { TERM_THREAD, TERM_MODULE, TERM_CODE, TERM_NAME, TERM_NODE, TERM_KINDS };
+enum definition_kind {
+    DEFINITION_THREAD,
+    DEFINITION_MODULE,
+    DEFINITION_CODE,
+    DEFINITION_NAME,
+    DEFINITION_NODE,
+    DEFINITION_KINDS
+};
 
 /* All zeros is an empty one. */
-struct glossary {
-    struct term_list {
-        struct buffer terms; /* in order of id */
+struct definition_table {
+    struct definition_list {
+        struct buffer entries; /* in order of id */
         uint32_t last_id;
         uint32_t last_id_in_part;
-    } lists[TERM_KINDS];
+    } lists[DEFINITION_KINDS];
     struct buffer new_nodes;
     struct buffer path;
     size_t added; /* since the last sweep */
@@ -23,23 +30,25 @@ struct glossary {
 };
 
 /* False if the record is no definition. Writes to `out` what changes one that the part has. */
-bool glossary_take(struct glossary *glossary, struct record record, struct buffer *out);
+bool definition_table_take(struct definition_table *definitions, struct record record,
+                           struct buffer *out);
 
 /*
- * Writes to `out` what the part lacks, but for nodes, which wait for glossary_write_nodes(). Zero
- * for zero, and for an id that has been swept away.
+ * Writes to `out` what the part lacks, but for nodes, which wait for
+ * definition_table_write_nodes(). Zero for zero, and for an id that has been swept away.
  */
-uint32_t glossary_use(struct glossary *glossary, enum term_kind kind, uint64_t id,
-                      struct buffer *out);
-void glossary_write_nodes(struct glossary *glossary, struct buffer *out);
+uint32_t definition_table_use(struct definition_table *definitions, enum definition_kind kind,
+                              uint64_t id, struct buffer *out);
+void definition_table_write_nodes(struct definition_table *definitions, struct buffer *out);
 
-void glossary_begin_part(struct glossary *glossary);
+void definition_table_begin_part(struct definition_table *definitions);
 
 /* A sweep keeps what was defined, used or held since the last, and code that is still loaded. */
-void glossary_hold(struct glossary *glossary, enum term_kind kind, uint64_t id);
-void glossary_sweep(struct glossary *glossary);
+void definition_table_hold(struct definition_table *definitions, enum definition_kind kind,
+                           uint64_t id);
+void definition_table_sweep(struct definition_table *definitions);
 
-size_t glossary_size(const struct glossary *glossary);
-void glossary_free(struct glossary *glossary);
+size_t definition_table_size(const struct definition_table *definitions);
+void definition_table_free(struct definition_table *definitions);
 
 #endif

@@ -24,9 +24,10 @@ static void copy_numbers(struct copier *c, int count)
         copy_number(c);
 }
 
-static uint32_t copy_id(struct copier *c, enum term_kind kind)
+static uint32_t copy_id(struct copier *c, enum definition_kind kind)
 {
-    uint32_t id = glossary_use(&c->splitter->glossary, kind, cursor_uleb(&c->in), c->out);
+    uint32_t id =
+        definition_table_use(&c->splitter->definitions, kind, cursor_uleb(&c->in), c->out);
     buffer_add_uleb(&c->splitter->entries, id);
     return id;
 }
@@ -47,8 +48,8 @@ static uint64_t copy_samples(struct copier *c, bool is_wall)
         size_t size = c->splitter->entries.size;
         uint64_t previous = time->out;
         copy_time(c, time);
-        uint32_t thread = copy_id(c, TERM_THREAD);
-        uint32_t node = copy_id(c, TERM_NODE);
+        uint32_t thread = copy_id(c, DEFINITION_THREAD);
+        uint32_t node = copy_id(c, DEFINITION_NODE);
         uint64_t periods = copy_number(c);
         copy_numbers(c, is_wall);
         if (!thread || !node) {
@@ -60,11 +61,12 @@ static uint64_t copy_samples(struct copier *c, bool is_wall)
     return lost;
 }
 
-static void copy_tally(struct copier *c)
+static void copy_aggregate(struct copier *c)
 {
-    static const enum term_kind ids[] = {TERM_THREAD, TERM_THREAD, TERM_NODE, TERM_NAME, TERM_NAME};
+    static const enum definition_kind ids[] = {DEFINITION_THREAD, DEFINITION_THREAD,
+                                               DEFINITION_NODE, DEFINITION_NAME, DEFINITION_NAME};
     copy_number(c);
-    copy_time(c, &c->splitter->tallies);
+    copy_time(c, &c->splitter->aggregates);
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         copy_id(c, ids[i]);
     copy_numbers(c, 4);
@@ -73,21 +75,21 @@ static void copy_tally(struct copier *c)
 static void copy_collection(struct copier *c)
 {
     copy_numbers(c, 5);
-    copy_id(c, TERM_THREAD);
-    copy_id(c, TERM_NODE);
+    copy_id(c, DEFINITION_THREAD);
+    copy_id(c, DEFINITION_NODE);
 }
 
 static void copy_callback(struct copier *c)
 {
     uint64_t slot = copy_number(c);
     copy_time(c, &c->splitter->callbacks);
-    copy_id(c, TERM_THREAD);
+    copy_id(c, DEFINITION_THREAD);
     for (uint64_t i = 0, count = copy_number(c); i < count && !c->in.failed; i++) {
         enum argument_type type = slot < CALLBACK_SLOTS && i < MAX_CALLBACK_ARGUMENTS
                                       ? callback_types[slot].parameters[i].type
                                       : ARGUMENT_NONE;
         if (type == ARGUMENT_NAME || type == ARGUMENT_THREAD)
-            copy_id(c, type == ARGUMENT_NAME ? TERM_NAME : TERM_THREAD);
+            copy_id(c, type == ARGUMENT_NAME ? DEFINITION_NAME : DEFINITION_THREAD);
         else
             copy_number(c);
     }
@@ -98,7 +100,7 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
 {
     struct copier c = {splitter, record.body, out};
     bool has_samples = record.kind == RECORD_CPU_SAMPLES || record.kind == RECORD_WALL_SAMPLES;
-    void (*copy_entry)(struct copier *) = record.kind == RECORD_TALLIES     ? copy_tally
+    void (*copy_entry)(struct copier *) = record.kind == RECORD_AGGREGATES  ? copy_aggregate
                                           : record.kind == RECORD_CALLBACKS ? copy_callback
                                           : record.kind == RECORD_COLLECTIONS_STARTED
                                               ? copy_collection
@@ -109,7 +111,7 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
     uint64_t lost = has_samples ? copy_samples(&c, record.kind == RECORD_WALL_SAMPLES) : 0;
     while (copy_entry && cursor_more(&c.in))
         copy_entry(&c);
-    glossary_write_nodes(&splitter->glossary, out);
+    definition_table_write_nodes(&splitter->definitions, out);
     size_t body = record_begin(out, (enum record_kind)record.kind);
     if (has_samples)
         buffer_add_uleb(out, lost);
@@ -120,8 +122,8 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
 
 static void begin_part(struct splitter *splitter, struct buffer *out)
 {
-    glossary_begin_part(&splitter->glossary);
-    splitter->cpu.out = splitter->wall.out = splitter->tallies.out = splitter->callbacks.out = 0;
+    definition_table_begin_part(&splitter->definitions);
+    splitter->cpu.out = splitter->wall.out = splitter->aggregates.out = splitter->callbacks.out = 0;
     size_t body = record_begin(out, RECORD_PART);
     buffer_add_uleb(out, splitter->key);
     buffer_add_uleb(out, ++splitter->parts);
@@ -139,7 +141,8 @@ void splitter_pass(struct splitter *splitter, struct span records, struct buffer
 {
     struct cursor c = cursor_over(records);
     for (struct record record; record_read(&c, &record);) {
-        if (glossary_take(&splitter->glossary, record, out) || renumber(splitter, record, out))
+        if (definition_table_take(&splitter->definitions, record, out) ||
+            renumber(splitter, record, out))
             continue;
         struct span body = cursor_rest(&record.body);
         record_write(out, record.kind, body);
@@ -149,12 +152,12 @@ void splitter_pass(struct splitter *splitter, struct span records, struct buffer
             record_write(&splitter->preamble, record.kind, body);
     }
     out->failed |=
-        splitter->glossary.failed || splitter->entries.failed || splitter->preamble.failed;
+        splitter->definitions.failed || splitter->entries.failed || splitter->preamble.failed;
 }
 
 void splitter_free(struct splitter *splitter)
 {
-    glossary_free(&splitter->glossary);
+    definition_table_free(&splitter->definitions);
     buffer_free(&splitter->preamble);
     buffer_free(&splitter->entries);
     *splitter = (struct splitter){0};

@@ -11,14 +11,14 @@
 struct splitter {
     uint64_t key; /* tells this series from every other */
     uint64_t parts;
-    struct glossary glossary;
+    struct definition_table definitions;
     struct buffer preamble; /* the records that every part needs */
     struct buffer entries;
     /* Entries give their time as a step from the one before, in the stream and in the part. */
     struct stepping {
         uint64_t in;
         uint64_t out;
-    } cpu, wall, tallies, callbacks;
+    } cpu, wall, aggregates, callbacks;
 };
 
 /* Appends to `out`, and fails it if memory runs out. */

@@ -4,11 +4,11 @@
 
 enum collection_kind collection_kind_of(struct value value)
 {
-    const struct shape *shape = value.type.shape;
-    if (shape->form == FORM_COLLECTION)
-        return shape->layout->kind;
-    return shape->form == FORM_STRING ||
-                   (shape->form == FORM_SPAN && shape->element.element == ELEMENT_TYPE_CHAR)
+    const struct type_layout *layout = value.type.layout;
+    if (layout->form == FORM_COLLECTION)
+        return layout->collection->kind;
+    return layout->form == FORM_STRING ||
+                   (layout->form == FORM_SPAN && layout->element.element == ELEMENT_TYPE_CHAR)
                ? KIND_TEXT
                : KIND_LIST;
 }

@@ -1,7 +1,7 @@
 /*
  * The entries of a string, an array or a collection, in the order in which it would enumerate them.
  *
- * Other threads may be changing it. So each object is read by its own shape and each array within
+ * Other threads may be changing it. So each object is read by its own layout and each array within
  * its own bounds, whatever a count says, and every walk has a limit.
  */
 #ifndef CORSCOPE_SHARED_VALUES_COLLECTION_H

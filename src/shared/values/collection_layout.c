@@ -58,14 +58,14 @@ static bool is_named(const struct field *field, struct span wanted)
     return span_equal(take_until(&name, '@'), wanted);
 }
 
-static bool find_field(const struct shape *shape, uint32_t first_field, struct span word,
+static bool find_field(const struct type_layout *layout, uint32_t first_field, struct span word,
                        struct step_field *found)
 {
     struct span names = take_until(&word, '.');
     while (names.size) {
         struct span name = take_until(&names, '|');
-        for (uint32_t i = first_field; i < shape->field_count; i++) {
-            if (is_named(&shape->fields[i], name)) {
+        for (uint32_t i = first_field; i < layout->field_count; i++) {
+            if (is_named(&layout->fields[i], name)) {
                 *found = (struct step_field){i, word};
                 return true;
             }
@@ -74,7 +74,7 @@ static bool find_field(const struct shape *shape, uint32_t first_field, struct s
     return false;
 }
 
-static bool read_step(const struct shape *shape, uint32_t first_field, struct span words,
+static bool read_step(const struct type_layout *layout, uint32_t first_field, struct span words,
                       struct step *step)
 {
     struct span word = take_until(&words, ' ');
@@ -85,23 +85,24 @@ static bool read_step(const struct shape *shape, uint32_t first_field, struct sp
     bool sound = step->verb < COUNT_OF(verbs);
     while (sound && words.size)
         sound = step->field_count < MAX_STEP_FIELDS &&
-                find_field(shape, first_field, take_until(&words, ' '),
+                find_field(layout, first_field, take_until(&words, ' '),
                            &step->fields[step->field_count++]);
     return sound;
 }
 
 struct collection_layout *collection_layout_new(const struct collection_type *type,
-                                                const struct shape *shape, uint32_t first_field)
+                                                const struct type_layout *layout,
+                                                uint32_t first_field)
 {
-    struct collection_layout layout = {.kind = type->kind};
+    struct collection_layout collection = {.kind = type->kind};
     bool sound = type->kind != KIND_OPAQUE;
     for (struct span text = span_of_string(type->steps); sound && text.size;
          text = span_from(text, strlen(" ")))
-        sound =
-            layout.step_count < MAX_STEPS && read_step(shape, first_field, take_until(&text, ';'),
-                                                       &layout.steps[layout.step_count++]);
+        sound = collection.step_count < MAX_STEPS &&
+                read_step(layout, first_field, take_until(&text, ';'),
+                          &collection.steps[collection.step_count++]);
     struct collection_layout *kept = sound ? malloc(sizeof(*kept)) : NULL;
     if (kept)
-        *kept = layout;
+        *kept = collection;
     return kept;
 }

@@ -56,7 +56,7 @@ struct step {
     unsigned modifiers;
     uint32_t field_count;
     struct step_field {
-        uint32_t index;    /* among the shape's */
+        uint32_t index;    /* among the layout's */
         struct span inner; /* the name of a field of that field, or empty */
     } fields[MAX_STEP_FIELDS];
 };
@@ -68,10 +68,11 @@ struct collection_layout {
 };
 
 /*
- * Looks at the shape's fields from `first_field` on, since a derived type may use the same names.
+ * Looks at the layout's fields from `first_field` on, since a derived type may use the same names.
  * NULL if one is missing. Free it.
  */
 struct collection_layout *collection_layout_new(const struct collection_type *type,
-                                                const struct shape *shape, uint32_t first_field);
+                                                const struct type_layout *layout,
+                                                uint32_t first_field);
 
 #endif

@@ -128,7 +128,7 @@ static void add_array(struct encoder *encoder, struct value value, uint64_t dept
         add_string(encoder, &items, encoder->limits.max_string);
     else if (value_form(value) == FORM_ARRAY)
         add_list(encoder, items, depth, (const void *)(value.at + LENGTHS_OFFSET),
-                 value.type.shape->rank);
+                 value.type.layout->rank);
     else
         add_list(encoder, items, depth, NULL, 1);
 }
@@ -233,8 +233,8 @@ static void add_task(struct encoder *encoder, struct value task, uint64_t depth)
 {
     enum { FAULTED = 0x200000, CANCELED = 0x400000, COMPLETED = 0x1000000 };
     uint64_t flags = value_part(task, 0);
-    const struct field *result = shape_field(task.type.shape, span_of_string("m_result"));
-    add_text(encoder, VALUE_OBJECT, task.type.shape->name);
+    const struct field *result = layout_field(task.type.layout, span_of_string("m_result"));
+    add_text(encoder, VALUE_OBJECT, task.type.layout->name);
     add_text(encoder, VALUE_FIELD, "Status");
     add_text(encoder, VALUE_SYMBOL,
              flags & FAULTED     ? "Faulted"
@@ -252,11 +252,11 @@ static void add_task(struct encoder *encoder, struct value task, uint64_t depth)
 static uint32_t add_fields(struct encoder *encoder, struct value object, uint64_t depth,
                            bool with_internals)
 {
-    const struct shape *shape = object.type.shape;
+    const struct type_layout *layout = object.type.layout;
     uint32_t left_out = 0;
-    add_text(encoder, VALUE_OBJECT, shape->name);
-    for (uint32_t i = 0; i < shape->field_count; i++) {
-        const struct field *field = &shape->fields[i];
+    add_text(encoder, VALUE_OBJECT, layout->name);
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        const struct field *field = &layout->fields[i];
         if (!field_is_written(field) || (field->is_internal && !with_internals))
             continue;
         if (depth == 0 || !has_room(encoder)) {
@@ -269,10 +269,10 @@ static uint32_t add_fields(struct encoder *encoder, struct value object, uint64_
     return left_out;
 }
 
-static bool has_own_fields(const struct shape *shape)
+static bool has_own_fields(const struct type_layout *layout)
 {
-    for (uint32_t i = 0; i < shape->field_count; i++) {
-        if (field_is_written(&shape->fields[i]) && !shape->fields[i].is_internal)
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        if (field_is_written(&layout->fields[i]) && !layout->fields[i].is_internal)
             return true;
     }
     return false;
@@ -283,7 +283,7 @@ static void add_collection(struct encoder *encoder, struct value value, uint64_t
     struct first_entries first = find_entries(encoder, value, depth);
     if (first.end == WALK_NO_ENTRIES) {
         add_end(encoder, add_fields(encoder, value, depth, true));
-    } else if (has_own_fields(value.type.shape)) {
+    } else if (has_own_fields(value.type.layout)) {
         uint32_t left_out = add_fields(encoder, value, depth, false);
         add_text(encoder, VALUE_FIELD, ENTRIES_FIELD);
         add_entries(encoder, collection_kind_of(value), &first, depth);
@@ -297,11 +297,11 @@ static void add_collection(struct encoder *encoder, struct value value, uint64_t
 static void add_value(struct encoder *encoder, struct value value, uint64_t depth)
 {
     enum reach reach = value_settle(&value, encoder->source);
-    enum shape_form form = value_form(value);
+    enum type_form form = value_form(value);
     struct spelled spelled;
     if (reach != REACHED)
         add_unreached(encoder, reach);
-    else if (!value.type.shape)
+    else if (!value.type.layout)
         add_primitive(encoder, value);
     else if (form == FORM_FIELDS)
         add_end(encoder, add_fields(encoder, value, depth, true));
@@ -312,7 +312,7 @@ static void add_value(struct encoder *encoder, struct value value, uint64_t dept
     else if (form == FORM_TASK)
         add_task(encoder, value, depth);
     else if (form == FORM_UNKNOWN)
-        add_text(encoder, VALUE_UNKNOWN, value.type.shape->name);
+        add_text(encoder, VALUE_UNKNOWN, value.type.layout->name);
     else if (value_spell(value, &spelled))
         add_text(encoder, form == FORM_DECIMAL ? VALUE_DECIMAL : VALUE_SYMBOL, spelled.text);
     else
@@ -340,16 +340,16 @@ void encode_unknown(struct encoder *encoder, const char *why)
 void encode_exception(struct encoder *encoder, struct value exception)
 {
     const struct value_source *source = encoder->source;
-    const struct shape *shape =
-        value_settle(&exception, source) == REACHED ? exception.type.shape : NULL;
+    const struct type_layout *layout =
+        value_settle(&exception, source) == REACHED ? exception.type.layout : NULL;
     buffer_add_block(encoder->out,
-                     span_of_string(shape && shape->name ? shape->name : "[unknown]"));
+                     span_of_string(layout && layout->name ? layout->name : "[unknown]"));
     encoder->limit = SIZE_MAX;
     /* The one it was constructed with, since an overridden Message is code. */
     const struct field *field = NULL;
-    for (uint32_t i = 0; shape && i < shape->field_count; i++) {
-        if (span_is(field_declared_name(&shape->fields[i]), "_message"))
-            field = &shape->fields[i];
+    for (uint32_t i = 0; layout && i < layout->field_count; i++) {
+        if (span_is(field_declared_name(&layout->fields[i]), "_message"))
+            field = &layout->fields[i];
     }
     struct value message = field ? value_field(exception, field) : (struct value){0};
     struct items chars;

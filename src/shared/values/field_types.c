@@ -15,7 +15,7 @@ struct written_type {
 };
 
 struct renaming {
-    struct shape *shape;
+    struct type_layout *layout;
     const struct lineage_type *owner;
     unsigned copies;
 };
@@ -113,13 +113,14 @@ static void rename_field(struct renaming *r, struct field *field, const struct w
         true_type(r, field->type, (struct written_type){field->metadata, signature, within});
 }
 
-static void rename_parts(struct renaming *r, struct shape *copy, const struct written_type *written)
+static void rename_parts(struct renaming *r, struct type_layout *copy,
+                         const struct written_type *written)
 {
     for (uint32_t i = 0; i < copy->field_count; i++)
         rename_field(r, &copy->fields[i], written);
     if (copy->form == FORM_SPAN)
         copy->element = true_type(r, copy->element, argument_of(written, 0));
-    else if (copy->form == FORM_INLINE && copy->element.shape)
+    else if (copy->form == FORM_INLINE && copy->element.layout)
         copy->element = copy->fields->type;
 }
 
@@ -133,7 +134,7 @@ static struct value_type true_type(struct renaming *r, struct value_type type,
         return type;
     struct buffer name = {0};
     add_name(r, written, 0, &name);
-    bool is_true = type.shape->name && span_is(buffer_span(&name), type.shape->name);
+    bool is_true = type.layout->name && span_is(buffer_span(&name), type.layout->name);
     struct value_type argument = is_parameter && !is_true
                                      ? r->owner->argument_type(r->owner->context, reading.number)
                                      : (struct value_type){0};
@@ -141,16 +142,16 @@ static struct value_type true_type(struct renaming *r, struct value_type type,
         buffer_free(&name);
         return is_true ? type : argument;
     }
-    struct shape *copy =
-        r->copies++ < MAX_COPIES ? shape_copy(r->shape, type.shape, buffer_text(&name)) : NULL;
+    struct type_layout *copy =
+        r->copies++ < MAX_COPIES ? layout_copy(r->layout, type.layout, buffer_text(&name)) : NULL;
     buffer_free(&name);
     if (copy && !is_parameter)
         rename_parts(r, copy, &written);
     return copy ? copy->type : (struct value_type){0};
 }
 
-void field_take_true_type(struct shape *shape, const struct lineage_type *owner,
+void field_take_true_type(struct type_layout *layout, const struct lineage_type *owner,
                           struct field *field)
 {
-    rename_field(&(struct renaming){shape, owner, 0}, field, NULL);
+    rename_field(&(struct renaming){layout, owner, 0}, field, NULL);
 }

@@ -9,8 +9,8 @@
 
 #include "shared/values/type_layout.h"
 
-/* For a field that `owner` declares. Any shapes that this makes become the `shape`'s own. */
-void field_take_true_type(struct shape *shape, const struct lineage_type *owner,
+/* For a field that `owner` declares. Any layouts that this makes become the `layout`'s own. */
+void field_take_true_type(struct type_layout *layout, const struct lineage_type *owner,
                           struct field *field);
 
 #endif

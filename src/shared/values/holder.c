@@ -17,16 +17,16 @@ static bool visit_holder(const struct holder_visit *visit, struct value holder, 
                          unsigned nesting)
 {
     if (nesting == MAX_CLOSURE_NESTING || value_settle(&holder, visit->source) != REACHED ||
-        !holder.type.shape)
+        !holder.type.layout)
         return true;
-    const struct shape *shape = holder.type.shape;
+    const struct type_layout *layout = holder.type.layout;
     /* Only its fields tell a state machine of F#'s from a closure. */
-    is_machine = is_machine || shape_field_for(shape, GENERATED_STATE);
+    is_machine = is_machine || layout_field_for(layout, GENERATED_STATE);
     bool go_on = true;
-    for (const struct field *field = shape->fields;
-         go_on && field < shape->fields + shape->field_count; field++) {
+    for (const struct field *field = layout->fields;
+         go_on && field < layout->fields + layout->field_count; field++) {
         /* F#'s inherit some from its library. */
-        if (field->metadata != shape->fields->metadata)
+        if (field->metadata != layout->fields->metadata)
             break;
         bool is_hoisted = field->role == GENERATED_HOISTED;
         bool in_scope =

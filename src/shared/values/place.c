@@ -55,10 +55,10 @@ static enum reach set_whole_text(const struct value_source *source, struct value
 static enum reach set_scalar(const struct value_source *source, struct value value,
                              struct scalar *scalar, struct scalar_room *room)
 {
-    enum shape_form form = value_form(value);
+    enum type_form form = value_form(value);
     struct spelled spelled;
     *scalar = (struct scalar){.kind = SCALAR_OBJECT};
-    if (!value.type.shape) {
+    if (!value.type.layout) {
         scalar_of_primitive(value.type, value.at, scalar);
     } else if (form == FORM_ENUM) {
         struct buffer name = {0};
@@ -166,15 +166,16 @@ static enum walk_end step_into_collection(const struct value_source *source, str
     return end;
 }
 
-static void explain_step(const struct shape *shape, struct path_step step, struct buffer *out)
+static void explain_step(const struct type_layout *layout, struct path_step step,
+                         struct buffer *out)
 {
     if (out->size)
         return;
-    buffer_add_format(out, "%s has no ", shape && shape->name ? shape->name : "a number");
+    buffer_add_format(out, "%s has no ", layout && layout->name ? layout->name : "a number");
     buffer_add_format(out, step.name.size ? "field `%.*s`" : "elements to index like that%.*s",
                       (int)step.name.size, step.name.size ? (const char *)step.name.data : "");
-    for (uint32_t i = 0; shape && step.name.size && i < shape->field_count && i < 20; i++)
-        buffer_add_format(out, i ? ", %s" : ", only: %s", shape->fields[i].name);
+    for (uint32_t i = 0; layout && step.name.size && i < layout->field_count && i < 20; i++)
+        buffer_add_format(out, i ? ", %s" : ", only: %s", layout->fields[i].name);
 }
 
 bool place_step(struct place *place, struct path_step step, const struct value_source *source,
@@ -191,13 +192,13 @@ bool place_step(struct place *place, struct path_step step, const struct value_s
     place->reach = value_settle(&place->value, source);
     if (place->reach != REACHED || stays)
         return true;
-    const struct shape *shape = place->value.type.shape;
-    const struct field *field = shape && step.name.size ? shape_field(shape, step.name) : NULL;
+    const struct type_layout *layout = place->value.type.layout;
+    const struct field *field = layout && step.name.size ? layout_field(layout, step.name) : NULL;
     enum walk_end end = value_has_entries(place->value) && (!field || field->is_internal)
                             ? step_into_collection(source, place, step)
                             : WALK_NO_ENTRIES;
     if (end == WALK_TOO_LONG && !fault->size)
-        buffer_add_format(fault, "%s has too many entries to go through", shape->name);
+        buffer_add_format(fault, "%s has too many entries to go through", layout->name);
     if (end != WALK_NO_ENTRIES) {
         place->reach = end == WALK_DONE ? place->reach : reach_of(end);
         return end != WALK_TOO_LONG;
@@ -205,7 +206,7 @@ bool place_step(struct place *place, struct path_step step, const struct value_s
     if (field)
         place->value = value_field(place->value, field);
     else
-        explain_step(shape, step, fault);
+        explain_step(layout, step, fault);
     return field;
 }
 

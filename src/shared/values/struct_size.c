@@ -10,16 +10,16 @@ struct extent {
     uint32_t alignment;
 };
 
-static uint32_t stated(const struct shape *shape, unsigned column)
+static uint32_t stated(const struct type_layout *layout, unsigned column)
 {
     uint32_t row =
-        metadata_find_row(shape->metadata, TABLE_OF_LAYOUTS, PARENT, token_row(shape->token), 0);
-    return metadata_cell(shape->metadata, TABLE_OF_LAYOUTS, row, column);
+        metadata_find_row(layout->metadata, TABLE_OF_LAYOUTS, PARENT, token_row(layout->token), 0);
+    return metadata_cell(layout->metadata, TABLE_OF_LAYOUTS, row, column);
 }
 
-uint32_t struct_stated_size(const struct shape *shape)
+uint32_t struct_stated_size(const struct type_layout *layout)
 {
-    return stated(shape, SIZE);
+    return stated(layout, SIZE);
 }
 
 static uint32_t larger(uint32_t a, uint32_t b)
@@ -32,11 +32,11 @@ static uint32_t rounded(uint32_t size, uint32_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-static struct extent in_sequence(const struct shape *shape, struct extent fields)
+static struct extent in_sequence(const struct type_layout *layout, struct extent fields)
 {
-    uint32_t packing = stated(shape, PACKING);
+    uint32_t packing = stated(layout, PACKING);
     uint32_t alignment = packing && packing < fields.alignment ? packing : fields.alignment;
-    uint32_t size = stated(shape, SIZE);
+    uint32_t size = stated(layout, SIZE);
     return (struct extent){size ? larger(fields.size, size) : rounded(fields.size, alignment),
                            alignment};
 }
@@ -52,31 +52,31 @@ static struct extent automatic(struct extent fields, bool has_number)
 
 static struct extent extent_of(struct value_type type)
 {
-    const struct shape *shape = type.shape;
+    const struct type_layout *layout = type.layout;
     if (type.element != ELEMENT_TYPE_VALUETYPE)
         return (struct extent){value_type_size(type), value_type_size(type)};
     struct extent all = {1, 1};
     bool has_number = false;
-    for (uint32_t i = 0; i < shape->field_count; i++) {
-        struct extent field = extent_of(shape->fields[i].type);
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        struct extent field = extent_of(layout->fields[i].type);
         if (!field.size)
             return field;
-        has_number |= shape->fields[i].type.element != ELEMENT_TYPE_VALUETYPE;
-        all.size = larger(all.size, shape->fields[i].offset + field.size);
+        has_number |= layout->fields[i].type.element != ELEMENT_TYPE_VALUETYPE;
+        all.size = larger(all.size, layout->fields[i].offset + field.size);
         all.alignment = larger(all.alignment, field.alignment);
     }
-    if (shape->form == FORM_INLINE)
-        all.size = shape->length * shape->stride;
-    uint32_t flags = metadata_cell(shape->metadata, TABLE_TYPE_DEF, token_row(shape->token), 0);
-    all = flags & NOT_AUTOMATIC ? in_sequence(shape, all) : automatic(all, has_number);
+    if (layout->form == FORM_INLINE)
+        all.size = layout->length * layout->stride;
+    uint32_t flags = metadata_cell(layout->metadata, TABLE_TYPE_DEF, token_row(layout->token), 0);
+    all = flags & NOT_AUTOMATIC ? in_sequence(layout, all) : automatic(all, has_number);
     /* Some vectors and numbers are aligned to more than a word, which the runtime's size tells. */
-    all.size = all.alignment == WORD && !stated(shape, SIZE) ? shape->size : all.size;
-    return rounded(all.size, WORD) == shape->size ? all : (struct extent){0};
+    all.size = all.alignment == WORD && !stated(layout, SIZE) ? layout->size : all.size;
+    return rounded(all.size, WORD) == layout->size ? all : (struct extent){0};
 }
 
 uint32_t value_type_stride(struct value_type type)
 {
-    return type.element == ELEMENT_TYPE_VALUETYPE && type.shape->size_is_rounded
+    return type.element == ELEMENT_TYPE_VALUETYPE && type.layout->size_is_rounded
                ? extent_of(type).size
                : value_type_size(type);
 }

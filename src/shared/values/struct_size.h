@@ -8,6 +8,6 @@
 uint32_t value_type_stride(struct value_type type);
 
 /* The size that a struct's metadata states, as a fixed buffer's does. Zero if it states none. */
-uint32_t struct_stated_size(const struct shape *shape);
+uint32_t struct_stated_size(const struct type_layout *layout);
 
 #endif

@@ -14,7 +14,7 @@ enum { MAX_CONSTANTS = 4096, MAX_NESTING = 16 };
 static const struct {
     const char *namespace;
     const char *name;
-    enum shape_form form;
+    enum type_form form;
     const char *parts[3];
 } known_forms[] = {
     {"System", "Nullable`1", FORM_NULLABLE, {"hasValue", "value"}},
@@ -32,55 +32,57 @@ static const struct {
     {FSHARP, "FSharpRef`1", FORM_CELL, {"contents"}},
 };
 
-static void take_form(struct shape *shape, enum shape_form form, const char *const parts[3])
+static void take_form(struct type_layout *layout, enum type_form form, const char *const parts[3])
 {
-    for (size_t i = 0; i < COUNT_OF(shape->parts) && parts[i]; i++) {
-        shape->parts[i] = shape_field(shape, span_of_string(parts[i]));
-        if (!shape->parts[i])
+    for (size_t i = 0; i < COUNT_OF(layout->parts) && parts[i]; i++) {
+        layout->parts[i] = layout_field(layout, span_of_string(parts[i]));
+        if (!layout->parts[i])
             return;
     }
-    shape->form = form;
+    layout->form = form;
 }
 
 /* Those of System are trusted only in the core library, since a span's fields lead anywhere. */
-static void take_known_form(struct shape *shape)
+static void take_known_form(struct type_layout *layout)
 {
-    struct metadata_type type = metadata_type(shape->metadata, shape->token);
-    bool is_trusted = shape->is_core || span_is(type.namespace, FSHARP);
+    struct metadata_type type = metadata_type(layout->metadata, layout->token);
+    bool is_trusted = layout->is_core || span_is(type.namespace, FSHARP);
     for (size_t i = 0; is_trusted && i < COUNT_OF(known_forms); i++) {
         if (metadata_type_is(type, known_forms[i].namespace, known_forms[i].name))
-            take_form(shape, known_forms[i].form, known_forms[i].parts);
+            take_form(layout, known_forms[i].form, known_forms[i].parts);
     }
 }
 
-void shape_make_task(struct shape *shape)
+void layout_make_task(struct type_layout *layout)
 {
-    take_form(shape, FORM_TASK, (const char *const[3]){"m_stateFlags"});
+    take_form(layout, FORM_TASK, (const char *const[3]){"m_stateFlags"});
 }
 
-static void take_constants(struct shape *shape, const struct metadata *metadata, uint32_t token)
+static void take_constants(struct type_layout *layout, const struct metadata *metadata,
+                           uint32_t token)
 {
     struct token_range fields = metadata_fields(metadata, token);
-    shape->form = FORM_ENUM;
-    shape->constants = calloc(fields.end - fields.first + 1, sizeof(*shape->constants));
+    layout->form = FORM_ENUM;
+    layout->constants = calloc(fields.end - fields.first + 1, sizeof(*layout->constants));
     for (uint32_t field = fields.first;
-         shape->constants && field < fields.end && shape->constant_count < MAX_CONSTANTS; field++) {
+         layout->constants && field < fields.end && layout->constant_count < MAX_CONSTANTS;
+         field++) {
         struct cursor value = cursor_over(metadata_constant(metadata, field));
         struct span text = metadata_field_name(metadata, field);
         char *name = value.left && value.left <= sizeof(uint64_t) && text.size
                          ? strndup((const char *)text.data, text.size)
                          : NULL;
         if (name)
-            shape->constants[shape->constant_count++] =
+            layout->constants[layout->constant_count++] =
                 (struct constant){name, cursor_uint(&value, value.left)};
     }
 }
 
-void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint32_t token)
+void layout_make_enum(struct type_layout *layout, const struct metadata *metadata, uint32_t token)
 {
-    shape->type.element = shape->fields->type.element;
-    shape->has_flags = metadata_attribute(metadata, token, "FlagsAttribute").size;
-    take_constants(shape, metadata, token);
+    layout->type.element = layout->fields->type.element;
+    layout->has_flags = metadata_attribute(metadata, token, "FlagsAttribute").size;
+    take_constants(layout, metadata, token);
 }
 
 static void rename_field(struct field *field, const char *name)
@@ -93,22 +95,22 @@ static void rename_field(struct field *field, const char *name)
 }
 
 /* An F# union numbers its cases, and has their names in a nested class. */
-static void name_union_cases(struct shape *shape, const struct lineage_type *type,
+static void name_union_cases(struct type_layout *layout, const struct lineage_type *type,
                              struct field *field)
 {
     struct metadata_type wanted = {.name = span_of_string("Tags"), .enclosing = type->token};
     bool is_tag = field->type.element == ELEMENT_TYPE_I4 && strcmp(field->name, "_tag") == 0;
     uint32_t tags = is_tag ? metadata_find_type(type->metadata, wanted) : 0;
-    struct shape *cases = tags ? shape_new_owned(shape) : NULL;
+    struct type_layout *cases = tags ? type_layout_new_owned(layout) : NULL;
     if (!cases)
         return;
     take_constants(cases, type->metadata, tags);
-    field->type.shape = cases;
+    field->type.layout = cases;
     rename_field(field, "Tag");
 }
 
 /* Such a struct declares its first element, or some words, and has room for all of them. */
-static void take_inline_elements(struct shape *shape, const struct lineage_type *type)
+static void take_inline_elements(struct type_layout *layout, const struct lineage_type *type)
 {
     enum { PROLOGUE = 2 };
     struct metadata_type name = metadata_type(type->metadata, type->token);
@@ -118,17 +120,17 @@ static void take_inline_elements(struct shape *shape, const struct lineage_type 
     bool is_vector =
         type->is_core && type->argument_names.size && span_starts_with(name.name, "Vector");
     bool is_fixed =
-        shape->field_count == 1 && strcmp(shape->fields->name, "FixedElementField") == 0;
-    if (!is_vector && !is_fixed && !(length && shape->field_count == 1))
+        layout->field_count == 1 && strcmp(layout->fields->name, "FixedElementField") == 0;
+    if (!is_vector && !is_fixed && !(length && layout->field_count == 1))
         return;
-    shape->element = is_vector ? type->argument_type(type->context, 0) : shape->fields->type;
-    if (is_vector && (shape->element.shape || shape->element.element == ELEMENT_TYPE_OBJECT))
+    layout->element = is_vector ? type->argument_type(type->context, 0) : layout->fields->type;
+    if (is_vector && (layout->element.layout || layout->element.element == ELEMENT_TYPE_OBJECT))
         return;
-    shape->stride = value_type_stride(shape->element);
-    uint32_t size = is_fixed ? struct_stated_size(shape) : shape->size;
-    shape->length = length || !shape->stride ? length : size / shape->stride;
-    bool fits = shape->stride && (uint64_t)shape->length * shape->stride <= shape->size;
-    shape->form = fits ? FORM_INLINE : FORM_UNKNOWN;
+    layout->stride = value_type_stride(layout->element);
+    uint32_t size = is_fixed ? struct_stated_size(layout) : layout->size;
+    layout->length = length || !layout->stride ? length : size / layout->stride;
+    bool fits = layout->stride && (uint64_t)layout->length * layout->stride <= layout->size;
+    layout->form = fits ? FORM_INLINE : FORM_UNKNOWN;
 }
 
 static void add_reflection_name(const struct metadata *metadata, uint32_t token, unsigned depth,
@@ -142,80 +144,80 @@ static void add_reflection_name(const struct metadata *metadata, uint32_t token,
     buffer_add_span(out, type.name);
 }
 
-static void look_for_collection(struct shape *shape, const struct lineage_type *type)
+static void look_for_collection(struct type_layout *layout, const struct lineage_type *type)
 {
     struct buffer name = {0};
     add_reflection_name(type->metadata, type->token, 0, &name);
-    struct lineage *lineage = &shape->lineage;
+    struct lineage *lineage = &layout->lineage;
     lineage->collection = collection_type_named(buffer_text(&name));
     lineage->collection_fields = lineage->fields_seen;
     lineage->is_of_chars =
         span_equal(type->argument_names, (struct span){(const uint8_t *)"char", 5});
     /* What a class of the application's adds to a collection is worth showing. */
     if (!lineage->collection && !span_starts_with(buffer_span(&name), "System.Collections."))
-        lineage->own_fields = shape->field_count;
+        lineage->own_fields = layout->field_count;
     buffer_free(&name);
 }
 
-void shape_add_type(struct shape *shape, const struct lineage_type *type)
+void layout_add_type(struct type_layout *layout, const struct lineage_type *type)
 {
-    for (uint32_t i = shape->lineage.fields_seen; i < shape->field_count; i++) {
-        field_take_true_type(shape, type, &shape->fields[i]);
-        name_union_cases(shape, type, &shape->fields[i]);
+    for (uint32_t i = layout->lineage.fields_seen; i < layout->field_count; i++) {
+        field_take_true_type(layout, type, &layout->fields[i]);
+        name_union_cases(layout, type, &layout->fields[i]);
     }
-    if (!shape->metadata) {
-        shape->metadata = type->metadata;
-        shape->token = type->token;
-        shape->is_core = type->is_core;
-        if (shape->type.element == ELEMENT_TYPE_VALUETYPE)
-            take_inline_elements(shape, type);
+    if (!layout->metadata) {
+        layout->metadata = type->metadata;
+        layout->token = type->token;
+        layout->is_core = type->is_core;
+        if (layout->type.element == ELEMENT_TYPE_VALUETYPE)
+            take_inline_elements(layout, type);
     }
-    if (!shape->lineage.collection)
-        look_for_collection(shape, type);
-    shape->lineage.fields_seen = shape->field_count;
+    if (!layout->lineage.collection)
+        look_for_collection(layout, type);
+    layout->lineage.fields_seen = layout->field_count;
 }
 
-static void take_layout(struct shape *shape)
+static void take_layout(struct type_layout *layout)
 {
-    const struct lineage *lineage = &shape->lineage;
-    struct collection_layout *layout =
-        collection_layout_new(lineage->collection, shape, lineage->collection_fields);
-    shape->layout = layout;
-    if (!layout || layout->kind == KIND_NODE)
+    const struct lineage *lineage = &layout->lineage;
+    struct collection_layout *collection =
+        collection_layout_new(lineage->collection, layout, lineage->collection_fields);
+    layout->collection = collection;
+    if (!collection || collection->kind == KIND_NODE)
         return;
-    shape->form = FORM_COLLECTION;
-    if (layout->kind == KIND_MEMORY)
-        layout->kind = lineage->is_of_chars ? KIND_TEXT : KIND_LIST;
-    for (uint32_t i = lineage->own_fields; i < shape->field_count; i++)
-        shape->fields[i].is_internal = true;
-    if (layout->step_count && layout->steps->verb == STEP_KEY) {
-        struct field *key = &shape->fields[layout->steps->fields->index];
+    layout->form = FORM_COLLECTION;
+    if (collection->kind == KIND_MEMORY)
+        collection->kind = lineage->is_of_chars ? KIND_TEXT : KIND_LIST;
+    for (uint32_t i = lineage->own_fields; i < layout->field_count; i++)
+        layout->fields[i].is_internal = true;
+    if (collection->step_count && collection->steps->verb == STEP_KEY) {
+        struct field *key = &layout->fields[collection->steps->fields->index];
         key->is_internal = false;
         rename_field(key, GROUP_KEY);
     }
 }
 
 /* Plus one, or zero if the builder is not one of the framework's. */
-static uint32_t find_task(const struct shape *builder)
+static uint32_t find_task(const struct type_layout *builder)
 {
     if (!builder)
         return 0;
-    const struct field *task = shape_field(builder, span_of_string("m_task"));
-    const struct field *inner = shape_field(builder, span_of_string("_builder"));
-    inner = inner ? inner : shape_field(builder, span_of_string("MethodBuilder"));
+    const struct field *task = layout_field(builder, span_of_string("m_task"));
+    const struct field *inner = layout_field(builder, span_of_string("_builder"));
+    inner = inner ? inner : layout_field(builder, span_of_string("MethodBuilder"));
     if (task && task->type.element == ELEMENT_TYPE_OBJECT)
         return task->offset + 1;
-    uint32_t offset = inner ? find_task(inner->type.shape) : 0;
+    uint32_t offset = inner ? find_task(inner->type.layout) : 0;
     return offset ? inner->offset + offset : 0;
 }
 
-void shape_finish(struct shape *shape)
+void layout_finish(struct type_layout *layout)
 {
-    if (shape->form == FORM_FIELDS && shape->metadata)
-        take_known_form(shape);
-    if (shape->form == FORM_FIELDS && shape->lineage.collection)
-        take_layout(shape);
-    const struct field *builder = shape_field_for(shape, GENERATED_BUILDER);
-    uint32_t offset = builder ? find_task(builder->type.shape) : 0;
-    shape->task_offset = offset ? builder->offset + offset : 0;
+    if (layout->form == FORM_FIELDS && layout->metadata)
+        take_known_form(layout);
+    if (layout->form == FORM_FIELDS && layout->lineage.collection)
+        take_layout(layout);
+    const struct field *builder = layout_field_for(layout, GENERATED_BUILDER);
+    uint32_t offset = builder ? find_task(builder->type.layout) : 0;
+    layout->task_offset = offset ? builder->offset + offset : 0;
 }

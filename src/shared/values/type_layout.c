@@ -36,8 +36,8 @@ static struct generated_field as_written(const struct metadata *metadata, uint32
     return state_machine_field(metadata, token);
 }
 
-bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint32_t token,
-                     struct field field)
+bool layout_add_field(struct type_layout *layout, const struct metadata *metadata, uint32_t token,
+                      struct field field)
 {
     struct generated_field written = as_written(metadata, token);
     struct span name = written.name;
@@ -46,20 +46,20 @@ bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint3
     field.role = written.role;
     field.slot = written.slot;
     struct buffer text = {0};
-    for (uint32_t i = 0; field.role == GENERATED_PLAIN && i < shape->field_count; i++) {
-        if (span_equal(field_declared_name(&shape->fields[i]), name))
+    for (uint32_t i = 0; field.role == GENERATED_PLAIN && i < layout->field_count; i++) {
+        if (span_equal(field_declared_name(&layout->fields[i]), name))
             buffer_add_text(&text, INHERITED);
     }
     buffer_add_span(&text, name);
     field.name = (char *)text.data;
-    struct field *fields = realloc(shape->fields, (shape->field_count + 1) * sizeof(*fields));
-    shape->fields = fields ? fields : shape->fields;
+    struct field *fields = realloc(layout->fields, (layout->field_count + 1) * sizeof(*fields));
+    layout->fields = fields ? fields : layout->fields;
     /* Reflection.Emit and Hot Reload have names that are not in the image. */
     if (!fields || text.failed || name.size == 0) {
         buffer_free(&text);
         return false;
     }
-    fields[shape->field_count++] = field;
+    fields[layout->field_count++] = field;
     return true;
 }
 
@@ -71,76 +71,77 @@ struct span field_declared_name(const struct field *field)
     return name;
 }
 
-struct shape *shape_new_owned(struct shape *owner)
+struct type_layout *type_layout_new_owned(struct type_layout *owner)
 {
-    struct shape *shape = calloc(1, sizeof(*shape));
-    if (shape) {
-        shape->next = owner->owned;
-        owner->owned = shape;
+    struct type_layout *layout = calloc(1, sizeof(*layout));
+    if (layout) {
+        layout->next = owner->owned;
+        owner->owned = layout;
     }
-    return shape;
+    return layout;
 }
 
-struct shape *shape_copy(struct shape *owner, const struct shape *original, const char *name)
+struct type_layout *layout_copy(struct type_layout *owner, const struct type_layout *original,
+                                const char *name)
 {
     size_t size = original->field_count * sizeof(struct field);
     struct field *fields = malloc(size + 1);
     char *own_name = strdup(name);
-    struct shape *copy = fields && own_name ? shape_new_owned(owner) : NULL;
+    struct type_layout *copy = fields && own_name ? type_layout_new_owned(owner) : NULL;
     if (!copy) {
         free(fields);
         free(own_name);
         return NULL;
     }
-    struct shape *next = copy->next;
+    struct type_layout *next = copy->next;
     memcpy(copy, original, sizeof(*copy));
     copy->next = next;
     copy->is_copy = true;
     copy->name = own_name;
-    copy->type.shape = copy;
+    copy->type.layout = copy;
     copy->fields = size ? memcpy(fields, original->fields, size) : fields;
     for (size_t i = 0; i < COUNT_OF(copy->parts) && copy->parts[i]; i++)
         copy->parts[i] = fields + (original->parts[i] - original->fields);
     return copy;
 }
 
-static void free_what_copies_share(struct shape *shape)
+static void free_what_copies_share(struct type_layout *layout)
 {
-    for (uint32_t i = 0; i < shape->field_count; i++)
-        free(shape->fields[i].name);
-    for (uint32_t i = 0; i < shape->constant_count; i++)
-        free(shape->constants[i].name);
-    for (struct shape *owned = shape->owned, *next; owned; owned = next) {
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        free(layout->fields[i].name);
+    for (uint32_t i = 0; i < layout->constant_count; i++)
+        free(layout->constants[i].name);
+    for (struct type_layout *owned = layout->owned, *next; owned; owned = next) {
         next = owned->next;
-        shape_free(owned);
+        layout_free(owned);
     }
-    free(shape->constants);
-    free(shape->layout);
+    free(layout->constants);
+    free(layout->collection);
 }
 
-void shape_free(struct shape *shape)
+void layout_free(struct type_layout *layout)
 {
-    if (!shape->is_copy)
-        free_what_copies_share(shape);
-    free(shape->fields);
-    free(shape->name);
-    free(shape);
+    if (!layout->is_copy)
+        free_what_copies_share(layout);
+    free(layout->fields);
+    free(layout->name);
+    free(layout);
 }
 
-const struct field *shape_field(const struct shape *shape, struct span name)
+const struct field *layout_field(const struct type_layout *layout, struct span name)
 {
-    for (uint32_t i = 0; i < shape->field_count; i++) {
-        if (span_is(name, shape->fields[i].name))
-            return &shape->fields[i];
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        if (span_is(name, layout->fields[i].name))
+            return &layout->fields[i];
     }
     return NULL;
 }
 
-const struct field *shape_field_for(const struct shape *shape, enum generated_role role)
+const struct field *layout_field_for(const struct type_layout *layout, enum generated_role role)
 {
-    for (uint32_t i = 0; i < shape->field_count; i++) {
-        if (shape->fields[i].role == role)
-            return &shape->fields[i];
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        if (layout->fields[i].role == role)
+            return &layout->fields[i];
     }
     return NULL;
 }
@@ -153,7 +154,7 @@ uint32_t value_type_size(struct value_type type)
         [ELEMENT_TYPE_I4] = 4,      [ELEMENT_TYPE_U4] = 4,   [ELEMENT_TYPE_R4] = 4,
     };
     if (type.element == ELEMENT_TYPE_VALUETYPE)
-        return type.shape->size;
+        return type.layout->size;
     if (type.element == ELEMENT_TYPE_END)
         return 0;
     return type.element < COUNT_OF(sizes) && sizes[type.element] ? sizes[type.element]

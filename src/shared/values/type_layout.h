@@ -13,7 +13,7 @@
 struct value_type {
     /* A primitive; OBJECT for any reference; PTR for any address; VALUETYPE; or END if unknown. */
     CorElementType element;
-    const struct shape *shape; /* of a struct or an enum */
+    const struct type_layout *layout; /* of a struct or an enum */
 };
 
 struct field {
@@ -35,7 +35,7 @@ static inline bool field_is_written(const struct field *field)
 }
 
 /* The comments name each form's `parts`. */
-enum shape_form {
+enum type_form {
     FORM_FIELDS,
     FORM_UNKNOWN,
     FORM_STRING,
@@ -60,7 +60,7 @@ struct constant {
     uint64_t value;
 };
 
-/* What has been seen of a type and its base types while its shape is made. */
+/* What has been seen of a type and its base types while its layout is made. */
 struct lineage {
     uint32_t fields_seen;
     uint32_t own_fields; /* those that types derived from a collection add */
@@ -72,13 +72,13 @@ struct lineage {
 /* The field by which a LINQ grouping shows its key. */
 #define GROUP_KEY "Key"
 
-struct shape {
+struct type_layout {
     uintptr_t id; /* its method table */
     char *name;
     const struct metadata *metadata; /* NULL for an array, a string and a primitive */
     uint32_t token;
     bool is_core;
-    enum shape_form form;
+    enum type_form form;
     bool mortal;
     atomic_bool dead;
     struct value_type type; /* of a variable of this type */
@@ -87,7 +87,7 @@ struct shape {
     uint32_t field_count;
     struct field *fields; /* the base types' last */
     const struct field *parts[3];
-    struct collection_layout *layout; /* of a collection, or of one of its nodes */
+    struct collection_layout *collection; /* of a collection, or of one of its nodes */
     struct lineage lineage;
 
     struct value_type element; /* of an array, a span or an inline array */
@@ -102,13 +102,13 @@ struct shape {
     bool has_flags;
     uint32_t constant_count;
     struct constant *constants;
-    struct shape *owned; /* a list of those that are freed with it */
+    struct type_layout *owned; /* a list of those that are freed with it */
     bool is_copy;
-    struct shape *next;
+    struct type_layout *next;
 };
 
-const struct field *shape_field(const struct shape *shape, struct span name);
-const struct field *shape_field_for(const struct shape *shape, enum generated_role role);
+const struct field *layout_field(const struct type_layout *layout, struct span name);
+const struct field *layout_field_for(const struct type_layout *layout, enum generated_role role);
 
 /* Without the `base.` that tells it from a derived type's of the same name. */
 struct span field_declared_name(const struct field *field);
@@ -123,10 +123,10 @@ CorElementType core_type_primitive(struct metadata_type type);
 bool core_type_is_task(struct metadata_type type);
 
 /* Gives the field its name and role. False if it has no name, or memory ran out. */
-bool shape_add_field(struct shape *shape, const struct metadata *metadata, uint32_t token,
-                     struct field field);
+bool layout_add_field(struct type_layout *layout, const struct metadata *metadata, uint32_t token,
+                      struct field field);
 
-/* A shape's own type, or one that it derives from. */
+/* A layout's own type, or one that it derives from. */
 struct lineage_type {
     const struct metadata *metadata;
     uint32_t token;
@@ -137,18 +137,19 @@ struct lineage_type {
 };
 
 /* After the fields that the type declares, and before those of its base type. */
-void shape_add_type(struct shape *shape, const struct lineage_type *type);
+void layout_add_type(struct type_layout *layout, const struct lineage_type *type);
 
-/* These go by the fields, so they come after the last. Every shape with fields ends in the third.
+/* These go by the fields, so they come after the last. Every layout with fields ends in the third.
  */
-void shape_make_enum(struct shape *shape, const struct metadata *metadata, uint32_t token);
-void shape_make_task(struct shape *shape);
-void shape_finish(struct shape *shape);
+void layout_make_enum(struct type_layout *layout, const struct metadata *metadata, uint32_t token);
+void layout_make_task(struct type_layout *layout);
+void layout_finish(struct type_layout *layout);
 
 /* Both last as long as their owner, and are NULL if memory ran out. The second is of a struct. */
-struct shape *shape_new_owned(struct shape *owner);
-struct shape *shape_copy(struct shape *owner, const struct shape *original, const char *name);
+struct type_layout *type_layout_new_owned(struct type_layout *owner);
+struct type_layout *layout_copy(struct type_layout *owner, const struct type_layout *original,
+                                const char *name);
 
-void shape_free(struct shape *shape);
+void layout_free(struct type_layout *layout);
 
 #endif

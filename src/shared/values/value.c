@@ -14,9 +14,9 @@ enum reach value_follow(struct value *value, const struct value_source *source)
     enum reach reach = source->find_object(source->context, address, value->suspect, &object);
     if (reach != REACHED)
         return reach;
-    const struct shape *shape = object.type.shape;
-    bool boxed = shape->type.element != ELEMENT_TYPE_OBJECT && shape->form != FORM_UNKNOWN;
-    *value = boxed ? (struct value){shape->type, object.at + sizeof(uintptr_t), false} : object;
+    const struct type_layout *layout = object.type.layout;
+    bool boxed = layout->type.element != ELEMENT_TYPE_OBJECT && layout->form != FORM_UNKNOWN;
+    *value = boxed ? (struct value){layout->type, object.at + sizeof(uintptr_t), false} : object;
     return REACHED;
 }
 
@@ -29,7 +29,7 @@ enum reach value_settle(struct value *value, const struct value_source *source)
         bool is_nullable = value_form(*value) == FORM_NULLABLE;
         if (is_nullable && !value_part(*value, 0))
             return REACHED_NULL;
-        *value = value_field(*value, value->type.shape->parts[is_nullable]);
+        *value = value_field(*value, value->type.layout->parts[is_nullable]);
     }
     return NOT_READABLE;
 }
@@ -63,7 +63,7 @@ uint64_t primitive_bits(struct value_type type, const uint8_t *at)
 
 uint64_t value_part(struct value value, size_t part)
 {
-    return value_bits(value_field(value, value.type.shape->parts[part]));
+    return value_bits(value_field(value, value.type.layout->parts[part]));
 }
 
 bool value_spell(struct value value, struct spelled *out)
@@ -95,10 +95,10 @@ bool value_spell(struct value value, struct spelled *out)
 
 bool value_add_enum_name(struct value value, struct buffer *out)
 {
-    const struct shape *shape = value.type.shape;
-    const struct constant *end = shape->constants + shape->constant_count;
+    const struct type_layout *layout = value.type.layout;
+    const struct constant *end = layout->constants + layout->constant_count;
     uint64_t bits = value_bits(value) & UINT64_MAX >> (64 - 8 * value_type_size(value.type));
-    for (const struct constant *constant = shape->constants; constant < end; constant++) {
+    for (const struct constant *constant = layout->constants; constant < end; constant++) {
         if (constant->value == bits) {
             buffer_add_text(out, constant->name);
             return true;
@@ -106,7 +106,7 @@ bool value_add_enum_name(struct value value, struct buffer *out)
     }
     size_t start = out->size;
     uint64_t left = bits;
-    for (const struct constant *constant = shape->constants; shape->has_flags && constant < end;
+    for (const struct constant *constant = layout->constants; layout->has_flags && constant < end;
          constant++) {
         if ((constant->value & left) && (constant->value & bits) == constant->value) {
             buffer_add_text(out, left == bits ? "" : " | ");
@@ -122,30 +122,30 @@ bool value_add_enum_name(struct value value, struct buffer *out)
 static uint32_t length_of(struct value value)
 {
     return (uint32_t)value_bits((struct value){
-        {.element = ELEMENT_TYPE_U4}, value.at + value.type.shape->length_offset, false});
+        {.element = ELEMENT_TYPE_U4}, value.at + value.type.layout->length_offset, false});
 }
 
 enum reach value_items(struct value value, struct items *items, const struct value_source *source)
 {
-    const struct shape *shape = value.type.shape;
-    enum shape_form form = value_form(value);
+    const struct type_layout *layout = value.type.layout;
+    enum type_form form = value_form(value);
     *items = (struct items){0};
     if (form == FORM_STRING || form == FORM_ARRAY) {
         items->first =
             (struct value){form == FORM_STRING ? (struct value_type){.element = ELEMENT_TYPE_CHAR}
-                                               : shape->element,
-                           value.at + shape->data_offset, value.suspect};
+                                               : layout->element,
+                           value.at + layout->data_offset, value.suspect};
         items->count = length_of(value);
-        items->stride = form == FORM_STRING ? sizeof(uint16_t) : shape->stride;
+        items->stride = form == FORM_STRING ? sizeof(uint16_t) : layout->stride;
     } else if (form == FORM_SPAN) {
         items->count = (uint32_t)value_part(value, 1);
-        items->stride = shape->stride;
+        items->stride = layout->stride;
         const uint8_t *at = source->locate(source->context, value_part(value, 0),
                                            (size_t)items->count * items->stride);
-        items->first = (struct value){shape->element, at, true};
+        items->first = (struct value){layout->element, at, true};
     } else if (form == FORM_INLINE) {
-        *items =
-            (struct items){{shape->element, value.at, value.suspect}, shape->stride, shape->length};
+        *items = (struct items){
+            {layout->element, value.at, value.suspect}, layout->stride, layout->length};
     } else {
         return NOT_READABLE;
     }

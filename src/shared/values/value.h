@@ -19,7 +19,7 @@ enum reach { REACHED, REACHED_NULL, NOT_READABLE, NOT_LEARNT };
 
 /* The agent reads its own process in place, and the debugger reads copies. */
 struct value_source {
-    /* The object's element is CLASS, and it has a shape. */
+    /* The object's element is CLASS, and it has a layout. */
     enum reach (*find_object)(void *context, uintptr_t address, bool suspect, struct value *object);
     /* Where these bytes of the process are to be read, once they are known to be readable. */
     const uint8_t *(*locate)(void *context, uintptr_t address, size_t size);
@@ -45,9 +45,9 @@ static inline struct value value_field(struct value owner, const struct field *f
 }
 
 /* The rest takes settled values. */
-static inline enum shape_form value_form(struct value value)
+static inline enum type_form value_form(struct value value)
 {
-    return value.type.shape ? value.type.shape->form : FORM_FIELDS;
+    return value.type.layout ? value.type.layout->form : FORM_FIELDS;
 }
 
 static inline bool value_is_wrapper(struct value value)
@@ -87,7 +87,7 @@ struct items {
 
 static inline bool value_has_items(struct value value)
 {
-    enum shape_form form = value_form(value);
+    enum type_form form = value_form(value);
     return form == FORM_STRING || form == FORM_ARRAY || form == FORM_SPAN || form == FORM_INLINE;
 }
 

@@ -125,31 +125,33 @@ void walk_take_slice(struct walk *walk, struct value value, uint64_t start, uint
 
 static const struct collection_layout *layout_of(struct walk *walk, struct value node)
 {
-    const struct collection_layout *layout = node.type.shape ? node.type.shape->layout : NULL;
-    if (!layout)
+    const struct collection_layout *collection =
+        node.type.layout ? node.type.layout->collection : NULL;
+    if (!collection)
         walk_fail(walk, WALK_NO_ENTRIES);
-    return layout;
+    return collection;
 }
 
-static const struct step *link_of(const struct collection_layout *layout)
+static const struct step *link_of(const struct collection_layout *collection)
 {
-    const struct step *last = layout->step_count ? &layout->steps[layout->step_count - 1] : NULL;
+    const struct step *last =
+        collection->step_count ? &collection->steps[collection->step_count - 1] : NULL;
     return last && last->verb == STEP_NEXT ? last : NULL;
 }
 
 /* False if the chain ends with it. */
 static bool take_node(struct walk *walk, struct value node)
 {
-    const struct collection_layout *layout = node.type.shape->layout;
+    const struct collection_layout *collection = node.type.layout->collection;
     bool goes_on = true;
-    for (uint32_t i = 0; goes_on && i < layout->step_count; i++)
-        goes_on = walk_goes_on(walk) && walk_follow_step(walk, node, &layout->steps[i]);
+    for (uint32_t i = 0; goes_on && i < collection->step_count; i++)
+        goes_on = walk_goes_on(walk) && walk_follow_step(walk, node, &collection->steps[i]);
     return goes_on;
 }
 
 static bool move_to_next(struct walk *walk, struct value *node)
 {
-    const struct step *link = link_of(node->type.shape->layout);
+    const struct step *link = link_of(node->type.layout->collection);
     if (!link || !walk_step(walk))
         return false;
     *node = walk_field(walk, *node, link, 0);
@@ -171,11 +173,11 @@ static void take_chain_backwards(struct walk *walk, struct value node)
 
 static void take_chain(struct walk *walk, struct value node, unsigned modifiers)
 {
-    const struct collection_layout *layout = node.type.shape->layout;
-    const struct step *link = link_of(layout);
-    bool is_counted = layout->step_count && layout->steps->verb <= STEP_COUNT_LESS;
+    const struct collection_layout *collection = node.type.layout->collection;
+    const struct step *link = link_of(collection);
+    bool is_counted = collection->step_count && collection->steps->verb <= STEP_COUNT_LESS;
     uint64_t limit = walk->limit;
-    if (is_counted && !narrow(walk, 0, walk_stated_count(walk, node, layout->steps)))
+    if (is_counted && !narrow(walk, 0, walk_stated_count(walk, node, collection->steps)))
         return;
     if (link && (link->modifiers | modifiers) & STEP_REVERSED && !walk->is_counting) {
         take_chain_backwards(walk, node);

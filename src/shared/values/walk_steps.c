@@ -4,8 +4,9 @@
 /* One that cannot be read if there is none. */
 static struct value field_named(struct walk *walk, struct value owner, struct span name)
 {
-    const struct field *field =
-        walk_settle(walk, &owner) && owner.type.shape ? shape_field(owner.type.shape, name) : NULL;
+    const struct field *field = walk_settle(walk, &owner) && owner.type.layout
+                                    ? layout_field(owner.type.layout, name)
+                                    : NULL;
     if (!field)
         walk_fail(walk, WALK_NO_ENTRIES);
     return field ? value_field(owner, field) : (struct value){0};
@@ -14,7 +15,7 @@ static struct value field_named(struct walk *walk, struct value owner, struct sp
 struct value walk_field(struct walk *walk, struct value node, const struct step *step, size_t index)
 {
     const struct step_field *wanted = &step->fields[index];
-    struct value field = value_field(node, &node.type.shape->fields[wanted->index]);
+    struct value field = value_field(node, &node.type.layout->fields[wanted->index]);
     return wanted->inner.size ? field_named(walk, field, wanted->inner) : field;
 }
 
@@ -78,9 +79,9 @@ static bool is_keyed(struct walk *walk, struct value bucket, struct value key)
 {
     if (!walk_settle(walk, &key))
         return false;
-    const struct shape *element =
-        value_form(key) == FORM_ARRAY ? key.type.shape->element.shape : NULL;
-    return !element || element->id != bucket.type.shape->id;
+    const struct type_layout *element =
+        value_form(key) == FORM_ARRAY ? key.type.layout->element.layout : NULL;
+    return !element || element->id != bucket.type.layout->id;
 }
 
 static void take_ring(struct walk *walk, struct value node, const struct step *step)

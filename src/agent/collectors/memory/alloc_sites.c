@@ -10,7 +10,7 @@ enum { MAX_SITES = 1 << 22, SLOTS = 2 * MAX_SITES };
 
 struct new_site {
     uint32_t site;
-    struct tally_key key;
+    struct aggregate_key key;
 };
 
 static struct sites {
@@ -18,30 +18,30 @@ static struct sites {
     atomic_uint slots[SLOTS];
     struct {
         uint64_t hash;
-        struct birthplace place;
+        struct alloc_site place;
     } all[MAX_SITES + 1];
 } * sites;
 
 static void read_site(const void *content)
 {
     const struct new_site *entry = content;
-    sites->all[entry->site].place = birthplace_of(&entry->key);
+    sites->all[entry->site].place = alloc_site_of(&entry->key);
 }
 
-static uint32_t add_site(const struct tally_key *key, uint64_t hash)
+static uint32_t add_site(const struct aggregate_key *key, uint64_t hash)
 {
     uint32_t site = sites->count < MAX_SITES ? ++sites->count : 0;
     struct new_site *entry =
-        site && site <= MAX_SITES ? journal_reserve(read_site, sizeof(*entry), 0) : NULL;
+        site && site <= MAX_SITES ? event_queue_reserve(read_site, sizeof(*entry), 0) : NULL;
     if (!entry)
         return 0;
     sites->all[site].hash = hash;
     *entry = (struct new_site){site, *key};
-    journal_commit(entry);
+    event_queue_commit(entry);
     return site;
 }
 
-uint32_t site_of(const struct tally_key *key)
+uint32_t site_of(const struct aggregate_key *key)
 {
     uint64_t hash = hash_u64(hash_u64(key->stack + (uint64_t)key->thread) + key->subject);
     for (uint64_t slot = hash;; slot++) {
@@ -57,7 +57,7 @@ uint32_t site_of(const struct tally_key *key)
     }
 }
 
-struct birthplace site_place(uint32_t site)
+struct alloc_site site_place(uint32_t site)
 {
     return sites->all[site].place;
 }

@@ -6,10 +6,10 @@
 #include "agent/collectors/memory/survivals.h"
 
 /* They count from one. Zero if there is no room. Never waits. */
-uint32_t site_of(const struct tally_key *key);
+uint32_t site_of(const struct aggregate_key *key);
 
-/* The rest is for the agent's thread. A site is known to whatever follows it in the journal. */
-struct birthplace site_place(uint32_t site);
+/* The rest is for the agent's thread. A site is known to whatever follows it in the event queue. */
+struct alloc_site site_place(uint32_t site);
 
 /* The record that gives a snapshot's sites their stacks. */
 void sites_write(void);

@@ -53,18 +53,18 @@ static struct {
 /* Server GC reports from all of its threads. */
 static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
 
-void exact_lives_add(ObjectID object, const struct tally *tally)
+void exact_live_objects_add(ObjectID object, const struct event_aggregate *aggregate)
 {
     if (!list.all || list.has_failed)
         return;
-    uint32_t site = site_of(&tally->key);
+    uint32_t site = site_of(&aggregate->key);
     size_t place = list.count++;
     if (place < MAX_FOLLOWED)
         list.all[place] = (struct followed){
-            object, (tally->time - list.start_time) / TICK_NS & ((1ULL << 41) - 1),
-            site & ((1U << 23) - 1), tally->duration & INT64_MAX, false};
+            object, (aggregate->time - list.start_time) / TICK_NS & ((1ULL << 41) - 1),
+            site & ((1U << 23) - 1), aggregate->duration & INT64_MAX, false};
     if (!site || place >= MAX_FOLLOWED)
-        journal_lost++;
+        event_queue_lost++;
 }
 
 static void read_generations(void)
@@ -92,7 +92,7 @@ static uint32_t generation_of(ObjectID object)
     return range ? (uint32_t)range->value : 0;
 }
 
-void exact_lives_collection_started(uint32_t generation)
+void exact_live_objects_collection_started(uint32_t generation)
 {
     collection.is_open = !list.has_failed;
     collection.is_settled = collection.is_sorted = false;
@@ -105,12 +105,13 @@ void exact_lives_collection_started(uint32_t generation)
         list.count = MAX_FOLLOWED;
 }
 
-void exact_lives_expect_young(uint64_t count)
+void exact_live_objects_expect_young(uint64_t count)
 {
     collection.expected_young += count;
 }
 
-void exact_lives_keep(uint32_t count, const ObjectID *from, const ObjectID *to, const size_t *sizes)
+void exact_live_objects_keep(uint32_t count, const ObjectID *from, const ObjectID *to,
+                             const size_t *sizes)
 {
     pthread_mutex_lock(&keeping);
     for (uint32_t i = 0; collection.is_open && i < count; i++)
@@ -118,7 +119,7 @@ void exact_lives_keep(uint32_t count, const ObjectID *from, const ObjectID *to, 
     pthread_mutex_unlock(&keeping);
 }
 
-static void note_fate(const struct followed *object, enum tally_kind kind)
+static void note_fate(const struct followed *object, enum aggregate_kind kind)
 {
     uint64_t key =
         (uint64_t)(object->birth / TICKS_OF_A_COHORT) << 31 | (uint64_t)object->site << 8 | kind;
@@ -170,9 +171,9 @@ static void settle(void)
         if (generation <= collection.generation) {
             const struct range *kept = ranges_find(&collection.kept, object.address);
             if (!kept || !object.has_survived)
-                note_fate(&object, kept                  ? TALLY_SURVIVAL
-                                   : object.has_survived ? TALLY_DEATH
-                                                         : TALLY_EARLY_DEATH);
+                note_fate(&object, kept                  ? AGGREGATE_SURVIVAL
+                                   : object.has_survived ? AGGREGATE_DEATH
+                                                         : AGGREGATE_EARLY_DEATH);
             if (!kept)
                 continue;
             object.address += kept->value - kept->start;
@@ -183,11 +184,11 @@ static void settle(void)
     list.count = count;
     /* The runtime has counted generation 0 too, which shows whether any object got past us. */
     if (collection.expected_young > young && !list.has_failed)
-        journal_lost += collection.expected_young - young;
+        event_queue_lost += collection.expected_young - young;
 
     for (size_t at = 0; at < collection.cohorts.size && !list.has_failed;
          at += sizeof(struct cohort))
-        journal_put(read_cohort, collection.cohorts.data + at, sizeof(struct cohort));
+        event_queue_put(read_cohort, collection.cohorts.data + at, sizeof(struct cohort));
     buffer_truncate(&collection.cohorts, 0);
     idmap_free(&collection.cohort_places);
 }
@@ -200,7 +201,7 @@ static int compare_addresses(const void *a, const void *b)
 }
 
 /* Only in a full collection, after which the whole list is put in order again anyway. */
-uint32_t exact_lives_site(ObjectID object)
+uint32_t exact_live_objects_site(ObjectID object)
 {
     if (!collection.is_open)
         return 0;
@@ -213,7 +214,7 @@ uint32_t exact_lives_site(ObjectID object)
     return found ? found->site : 0;
 }
 
-void exact_lives_collection_finished(void)
+void exact_live_objects_collection_finished(void)
 {
     if (!collection.is_open)
         return;
@@ -237,19 +238,19 @@ void exact_lives_collection_finished(void)
     }
 }
 
-bool exact_lives_start(void)
+bool exact_live_objects_start(void)
 {
     list.start_time = now_ns();
     list.all = sites_start() ? pages_reserve(MAX_FOLLOWED * sizeof(*list.all)) : NULL;
     return list.all;
 }
 
-bool exact_lives_have_failed(void)
+bool exact_live_objects_have_failed(void)
 {
     return list.has_failed;
 }
 
-void exact_lives_release(void)
+void exact_live_objects_release(void)
 {
     sites_stop();
     pages_release(list.all, MAX_FOLLOWED * sizeof(*list.all));

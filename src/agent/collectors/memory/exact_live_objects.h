@@ -9,22 +9,22 @@
 #include "agent/core/clr.h"
 #include "agent/events/event_aggregate.h"
 
-void exact_lives_add(ObjectID object, const struct tally *tally);
+void exact_live_objects_add(ObjectID object, const struct event_aggregate *aggregate);
 
 /* In the order in which a collection calls for them. `to` is NULL for objects that stay in place.
  */
-void exact_lives_collection_started(uint32_t generation);
-void exact_lives_expect_young(uint64_t count);
-void exact_lives_keep(uint32_t count, const ObjectID *from, const ObjectID *to,
-                      const size_t *sizes);
-uint32_t exact_lives_site(ObjectID object);
-void exact_lives_collection_finished(void);
+void exact_live_objects_collection_started(uint32_t generation);
+void exact_live_objects_expect_young(uint64_t count);
+void exact_live_objects_keep(uint32_t count, const ObjectID *from, const ObjectID *to,
+                             const size_t *sizes);
+uint32_t exact_live_objects_site(ObjectID object);
+void exact_live_objects_collection_finished(void);
 
 /* Agent's thread only. */
-bool exact_lives_start(void);
-void exact_lives_release(void);
+bool exact_live_objects_start(void);
+void exact_live_objects_release(void);
 
 /* Whether memory ran out, after which nothing more was followed. */
-bool exact_lives_have_failed(void);
+bool exact_live_objects_have_failed(void);
 
 #endif

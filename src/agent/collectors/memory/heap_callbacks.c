@@ -30,7 +30,8 @@ static bool add_object(ObjectID address, ClassID type, bool refers)
     size_t size = 0;
     if (!heap_walk_wants_part() || FAILED(CLR(GetObjectSize2, address, &size)))
         return false;
-    heap_walk_object(&(struct heap_object){address, type, size, refers, exact_lives_site(address)});
+    heap_walk_object(
+        &(struct heap_object){address, type, size, refers, exact_live_objects_site(address)});
     return true;
 }
 

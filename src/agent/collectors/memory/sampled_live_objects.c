@@ -12,7 +12,7 @@ enum { MAX_SAMPLES = 1 << 18 };
 
 struct birth {
     ObjectHandleID handle;
-    struct tally_key key;
+    struct aggregate_key key;
     uint64_t time;
     uint64_t bytes;
     uint64_t size;
@@ -24,7 +24,7 @@ struct sample {
     uint64_t birth;
     uint64_t bytes;
     uint32_t objects;
-    struct birthplace place;
+    struct alloc_site place;
     bool is_old;
 };
 
@@ -64,11 +64,12 @@ static void read_birth(const void *content)
     /* Rounding at random keeps sums of large objects, which each stand for one or two, true. */
     uint64_t objects = (birth->bytes + hash_u64(birth->time) % birth->size) / birth->size;
     samples.all[samples.count++] = (struct sample){
-        birth->handle, birth->time, birth->bytes, (uint32_t)objects, birthplace_of(&birth->key),
+        birth->handle, birth->time, birth->bytes, (uint32_t)objects, alloc_site_of(&birth->key),
         birth->is_old};
 }
 
-void sampled_lives_add(ObjectID object, uint64_t size, bool is_old, const struct tally *tally)
+void sampled_live_objects_add(ObjectID object, uint64_t size, bool is_old,
+                              const struct event_aggregate *aggregate)
 {
     ObjectHandleID handle;
     if (!running)
@@ -76,20 +77,21 @@ void sampled_lives_add(ObjectID object, uint64_t size, bool is_old, const struct
     if (++handles > MAX_SAMPLES ||
         FAILED(CLR(CreateHandle, object, COR_PRF_HANDLE_TYPE_WEAK, &handle))) {
         handles--;
-        journal_lost++;
+        event_queue_lost++;
         return;
     }
-    struct birth *birth = journal_reserve(read_birth, sizeof(*birth), 0);
+    struct birth *birth = event_queue_reserve(read_birth, sizeof(*birth), 0);
     if (birth) {
-        *birth = (struct birth){handle, tally->key, tally->time, tally->duration, size, is_old};
-        journal_commit(birth);
+        *birth = (struct birth){handle, aggregate->key, aggregate->time, aggregate->duration,
+                                size,   is_old};
+        event_queue_commit(birth);
     } else {
         drop(handle);
-        journal_lost++;
+        event_queue_lost++;
     }
 }
 
-void sampled_lives_note_collection(uint64_t start, bool is_full)
+void sampled_live_objects_note_collection(uint64_t start, bool is_full)
 {
     for (int old = 0; old <= is_full; old++) {
         if (collections.judged_until[old] < start)
@@ -98,7 +100,7 @@ void sampled_lives_note_collection(uint64_t start, bool is_full)
     collections.last_end = now_ns();
 }
 
-void sampled_lives_take_event(struct runtime_event event)
+void sampled_live_objects_take_event(struct runtime_event event)
 {
     if (event.id != EVENT_GC_START && event.id != EVENT_GC_END)
         return;
@@ -107,10 +109,10 @@ void sampled_lives_take_event(struct runtime_event event)
     if (event.id == EVENT_GC_START)
         collections.started[is_full] = now_ns();
     else
-        sampled_lives_note_collection(collections.started[is_full], is_full);
+        sampled_live_objects_note_collection(collections.started[is_full], is_full);
 }
 
-static void write_fate(const struct sample *sample, enum tally_kind kind, uint64_t time)
+static void write_fate(const struct sample *sample, enum aggregate_kind kind, uint64_t time)
 {
     survivals_write(sample->place,
                     &(struct fate){kind, 1, time, sample->birth, sample->objects, sample->bytes});
@@ -129,7 +131,7 @@ static void sweep_survivors(uint64_t time)
 {
     for (uint32_t i = samples.survivors; i-- > 0;) {
         if (has_died(&samples.all[i])) {
-            write_fate(&samples.all[i], TALLY_DEATH, time);
+            write_fate(&samples.all[i], AGGREGATE_DEATH, time);
             samples.all[i] = samples.all[--samples.survivors];
             samples.all[samples.survivors] = samples.all[--samples.count];
         }
@@ -139,7 +141,7 @@ static void sweep_survivors(uint64_t time)
 static void sweep_the_young(uint64_t time)
 {
     const uint64_t judged_until[] = {collections.judged_until[0], collections.judged_until[1]};
-    struct fate dead = {.kind = TALLY_EARLY_DEATH, .time = time, .birth = time};
+    struct fate dead = {.kind = AGGREGATE_EARLY_DEATH, .time = time, .birth = time};
     for (uint32_t i = samples.survivors; i < samples.count;) {
         struct sample sample = samples.all[i];
         if (has_died(&sample)) {
@@ -150,7 +152,7 @@ static void sweep_the_young(uint64_t time)
             continue;
         }
         if (sample.birth < judged_until[sample.is_old]) {
-            write_fate(&sample, TALLY_SURVIVAL, time);
+            write_fate(&sample, AGGREGATE_SURVIVAL, time);
             samples.all[i] = samples.all[samples.survivors];
             samples.all[samples.survivors++] = sample;
         }
@@ -158,10 +160,10 @@ static void sweep_the_young(uint64_t time)
     }
     /* It tells a collection that nothing outlived from no collection at all. */
     if (time)
-        survivals_write((struct birthplace){0}, &dead);
+        survivals_write((struct alloc_site){0}, &dead);
 }
 
-void sampled_lives_sweep(bool for_the_last_time)
+void sampled_live_objects_sweep(bool for_the_last_time)
 {
     if (!running)
         return;
@@ -172,7 +174,8 @@ void sampled_lives_sweep(bool for_the_last_time)
         uint64_t full = collections.judged_until[true];
         sweep_survivors(end);
         if (full > samples.last_full_collection)
-            tally_encode_at(&(struct tally){.key.kind = TALLY_FULL_COLLECTION, .time = full}, 0);
+            aggregate_encode_at(
+                &(struct event_aggregate){.key.kind = AGGREGATE_FULL_COLLECTION, .time = full}, 0);
         samples.last_full_collection = full;
         samples.last_full_sweep = now;
     }
@@ -181,25 +184,25 @@ void sampled_lives_sweep(bool for_the_last_time)
         samples.last_sweep = now;
     }
     for (uint32_t i = samples.survivors; for_the_last_time && i < samples.count; i++)
-        write_fate(&samples.all[i], TALLY_UNJUDGED, now);
+        write_fate(&samples.all[i], AGGREGATE_UNJUDGED, now);
 }
 
-void sampled_lives_repeat(uint64_t time)
+void sampled_live_objects_repeat(uint64_t time)
 {
     for (uint32_t i = 0; i < samples.survivors; i++)
-        write_fate(&samples.all[i], TALLY_EARLIER_SURVIVAL, time);
+        write_fate(&samples.all[i], AGGREGATE_EARLIER_SURVIVAL, time);
 }
 
-void sampled_lives_hold(struct glossary *glossary)
+void sampled_live_objects_hold(struct definition_table *definitions)
 {
     for (uint32_t i = 0; i < samples.count; i++) {
-        glossary_hold(glossary, TERM_THREAD, samples.all[i].place.thread);
-        glossary_hold(glossary, TERM_NODE, samples.all[i].place.node);
-        glossary_hold(glossary, TERM_NAME, samples.all[i].place.type);
+        definition_table_hold(definitions, DEFINITION_THREAD, samples.all[i].place.thread);
+        definition_table_hold(definitions, DEFINITION_NODE, samples.all[i].place.node);
+        definition_table_hold(definitions, DEFINITION_NAME, samples.all[i].place.type);
     }
 }
 
-bool sampled_lives_start(void)
+bool sampled_live_objects_start(void)
 {
     memset(&collections, 0, sizeof(collections));
     samples.all = pages_reserve(MAX_SAMPLES * sizeof(*samples.all));
@@ -209,22 +212,22 @@ bool sampled_lives_start(void)
 
 static void drop_if_birth(const void *content)
 {
-    const struct journal_entry *entry = content;
+    const struct event_queue_entry *entry = content;
     if (entry->read == read_birth)
         read_birth(entry->content);
 }
 
-void sampled_lives_stop(void)
+void sampled_live_objects_stop(void)
 {
     running = false;
     while (samples.count > 0)
         drop(samples.all[--samples.count].handle);
 }
 
-void sampled_lives_release(void)
+void sampled_live_objects_release(void)
 {
     if (samples.all && events_ready)
-        ring_drain(&journal, drop_if_birth);
+        ring_drain(&event_queue, drop_if_birth);
     pages_release(samples.all, MAX_SAMPLES * sizeof(*samples.all));
     memset(&samples, 0, sizeof(samples));
 }

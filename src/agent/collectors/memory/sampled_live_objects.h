@@ -6,23 +6,24 @@
 #include "agent/events/event_pipe.h"
 #include "shared/rotation/definition_table.h"
 
-/* `tally` has the bytes that the sample stands for. An old object starts in generation 2. */
-void sampled_lives_add(ObjectID object, uint64_t size, bool is_old, const struct tally *tally);
-void sampled_lives_take_event(struct runtime_event event);
+/* `aggregate` has the bytes that the sample stands for. An old object starts in generation 2. */
+void sampled_live_objects_add(ObjectID object, uint64_t size, bool is_old,
+                              const struct event_aggregate *aggregate);
+void sampled_live_objects_take_event(struct runtime_event event);
 
 /* For one that has ended, and whose events were not taken. */
-void sampled_lives_note_collection(uint64_t start, bool is_full);
+void sampled_live_objects_note_collection(uint64_t start, bool is_full);
 
 /* The rest is for the agent's thread. */
-bool sampled_lives_start(void);
-void sampled_lives_sweep(bool for_the_last_time);
+bool sampled_live_objects_start(void);
+void sampled_live_objects_sweep(bool for_the_last_time);
 
 /* For a recording in parts. The first writes all that is known to be alive. */
-void sampled_lives_repeat(uint64_t time);
-void sampled_lives_hold(struct glossary *glossary);
+void sampled_live_objects_repeat(uint64_t time);
+void sampled_live_objects_hold(struct definition_table *definitions);
 
 /* While the runtime can still be called. */
-void sampled_lives_stop(void);
-void sampled_lives_release(void);
+void sampled_live_objects_stop(void);
+void sampled_live_objects_release(void);
 
 #endif

@@ -1,21 +1,21 @@
-/* What became of objects, as tallies. Agent's thread only. */
+/* What became of objects, as aggregates. Agent's thread only. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
 
 #include "agent/events/event_aggregate.h"
 
 /* In the recording's ids, which unlike a stack's key or a thread's id hold for good. */
-struct birthplace {
+struct alloc_site {
     uint32_t thread;
     uint32_t node;
     uint32_t type;
 };
 
 /* The key's subject is the type. */
-struct birthplace birthplace_of(const struct tally_key *key);
+struct alloc_site alloc_site_of(const struct aggregate_key *key);
 
 struct fate {
-    enum tally_kind kind;
+    enum aggregate_kind kind;
     uint32_t samples; /* zero if the figures are exact */
     uint64_t time;    /* when it was found out */
     uint64_t birth;
@@ -23,6 +23,6 @@ struct fate {
     uint64_t bytes;
 };
 
-void survivals_write(struct birthplace place, const struct fate *fate);
+void survivals_write(struct alloc_site place, const struct fate *fate);
 
 #endif

@@ -90,8 +90,8 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
         place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
 }
 
-enum truth judge(const struct condition *condition, struct probe_frame *frame,
-                 const struct site *site, enum moment moment)
+enum truth probe_condition(const struct condition *condition, struct probe_frame *frame,
+                           const struct site *site, enum moment moment)
 {
     struct judging j = {{.look_up = look_up}, condition, frame, site, moment};
     enum truth truth = condition_evaluate(condition, &frame->call.memory, &j.looker);
@@ -106,13 +106,13 @@ enum truth judge(const struct condition *condition, struct probe_frame *frame,
     return truth;
 }
 
-void judge_write_fault(void)
+void probe_condition_write_fault(void)
 {
     if (atomic_exchange(&fault.ready, false))
         channel_note(buffer_text(&fault.text));
 }
 
-void judge_clear(void)
+void probe_condition_clear(void)
 {
     buffer_free(&fault.text);
     fault.ready = fault.taken = false;

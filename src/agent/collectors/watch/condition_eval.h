@@ -7,11 +7,11 @@
 enum moment { AT_START, AT_RETURN, AT_THROW };
 
 /* Uses the frame's `call.memory` and `lacking`. */
-enum truth judge(const struct condition *condition, struct probe_frame *frame,
-                 const struct site *site, enum moment moment);
+enum truth probe_condition(const struct condition *condition, struct probe_frame *frame,
+                           const struct site *site, enum moment moment);
 
 /* Agent's thread only. Notes the first time that the condition made no sense for a call. */
-void judge_write_fault(void);
-void judge_clear(void);
+void probe_condition_write_fault(void);
+void probe_condition_clear(void);
 
 #endif

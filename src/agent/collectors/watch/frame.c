@@ -9,7 +9,7 @@ static enum reach find_in_machine(struct probe_frame *frame, const struct site *
     enum reach reach = frame_variable(frame, site, VARIABLE_MACHINE, &machine);
     if (reach != REACHED || (reach = value_settle(&machine, &source)) != REACHED)
         return reach;
-    const struct field *field = shape_field(machine.type.shape, name);
+    const struct field *field = layout_field(machine.type.layout, name);
     if (field)
         *value = value_field(machine, field);
     return field ? REACHED : NOT_READABLE;
@@ -30,10 +30,10 @@ enum reach frame_variable(struct probe_frame *frame, const struct site *site, ui
         return REACHED;
     }
     if (variable->element == ELEMENT_TYPE_VALUETYPE) {
-        const struct shape *shape = shapes_find(slot->type, &frame->lacking);
-        if (!shape)
+        const struct type_layout *layout = layout_cache_find(slot->type, &frame->lacking);
+        if (!layout)
             return NOT_LEARNT;
-        value->type = shape->type;
+        value->type = layout->type;
     }
     value->at = variable->by_reference ? *(const uint8_t **)(void *)slot->address : slot->address;
     value->suspect = variable->by_reference && index != VARIABLE_MACHINE && !variable->holds;

@@ -31,8 +31,8 @@ struct probe_frame {
     uint64_t end;
 
     struct buffer lacking;
-    uint64_t lesson; /* that is awaited, or zero */
-    unsigned lessons;
+    uint64_t request; /* that is awaited, or zero */
+    unsigned layout_requests;
 
     /* An async method's. */
     struct probe_thread *stub_thread;

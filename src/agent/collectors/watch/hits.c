@@ -73,9 +73,10 @@ void hits_send(const struct call *call, uint64_t duration)
 {
     size_t size = call->variables.size;
     hits_left -= (int64_t)(1 + size / BYTES_FOR_A_HIT);
-    bool whole = !call->variables.failed &&
-                 sizeof(struct journal_entry) + sizeof(struct queued_hit) + size <= RING_MAX_ENTRY;
-    struct queued_hit *hit = whole ? journal_reserve(write_hit, sizeof(*hit) + size, 0) : NULL;
+    bool whole =
+        !call->variables.failed &&
+        sizeof(struct event_queue_entry) + sizeof(struct queued_hit) + size <= RING_MAX_ENTRY;
+    struct queued_hit *hit = whole ? event_queue_reserve(write_hit, sizeof(*hit) + size, 0) : NULL;
     if (!hit) {
         hits_miss(whole ? MISSED_RATE : MISSED_UNREADABLE);
         return;
@@ -83,7 +84,7 @@ void hits_send(const struct call *call, uint64_t duration)
     *hit = (struct queued_hit){*call, duration};
     if (size)
         memcpy(hit->variables, call->variables.data, size);
-    journal_commit(hit);
+    event_queue_commit(hit);
 }
 
 static void top_up(_Atomic int64_t *left, uint64_t per_second, int64_t most, uint64_t elapsed)

@@ -9,58 +9,59 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SLOTS = 16384, MAX_SHAPES = 10000, MAX_LACKING = 256, MAX_NESTING = 24, PATIENCE_S = 1 };
+enum { SLOTS = 16384, MAX_LAYOUTS = 10000, MAX_LACKING = 256, MAX_NESTING = 24, PATIENCE_S = 1 };
 
-/* Held to add a shape, and by whoever unloads a module, so that no type dies while it is learnt. */
+/* Held to add a layout, and by whoever unloads a module, so that no type dies while it is learnt.
+ */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool can_learn;
 static struct {
-    struct shape *_Atomic *slots;
-    struct shape *all;
+    struct type_layout *_Atomic *slots;
+    struct type_layout *all;
     size_t count;
     unsigned nesting;
-} shapes;
+} layouts;
 
-static struct shape *_Atomic *slot_of(ClassID id, const struct shape **found)
+static struct type_layout *_Atomic *slot_of(ClassID id, const struct type_layout **found)
 {
     size_t index = hash_u64(id) % SLOTS;
-    while ((*found = shapes.slots[index]) && (*found)->id != id)
+    while ((*found = layouts.slots[index]) && (*found)->id != id)
         index = (index + 1) % SLOTS;
     *found = *found && !(*found)->dead ? *found : NULL;
-    return &shapes.slots[index];
+    return &layouts.slots[index];
 }
 
-const struct shape *shapes_find(ClassID id, struct buffer *lacking)
+const struct type_layout *layout_cache_find(ClassID id, struct buffer *lacking)
 {
-    const struct shape *shape;
-    slot_of(id, &shape);
-    if (shape || lacking->size >= MAX_LACKING * sizeof(id))
-        return shape;
+    const struct type_layout *layout;
+    slot_of(id, &layout);
+    if (layout || lacking->size >= MAX_LACKING * sizeof(id))
+        return layout;
     if (lacking->size == 0 ||
         memcmp(lacking->data + lacking->size - sizeof(id), &id, sizeof(id)) != 0)
         buffer_add(lacking, &id, sizeof(id));
     return NULL;
 }
 
-const struct shape *shapes_find_or_make(ClassID id)
+const struct type_layout *layout_cache_find_or_make(ClassID id)
 {
-    const struct shape *known;
+    const struct type_layout *known;
     slot_of(id, &known);
-    if (known || shapes.nesting == MAX_NESTING)
+    if (known || layouts.nesting == MAX_NESTING)
         return known;
-    struct shape *shape = shapes.count < MAX_SHAPES ? calloc(1, sizeof(*shape)) : NULL;
-    if (!shape) {
+    struct type_layout *layout = layouts.count < MAX_LAYOUTS ? calloc(1, sizeof(*layout)) : NULL;
+    if (!layout) {
         can_learn = false;
         return NULL;
     }
-    shapes.count++;
-    shapes.nesting++;
-    shape_make(shape, id);
-    shapes.nesting--;
-    shape->next = shapes.all;
-    shapes.all = shape;
-    *slot_of(id, &known) = shape;
-    return shape;
+    layouts.count++;
+    layouts.nesting++;
+    layout_make(layout, id);
+    layouts.nesting--;
+    layout->next = layouts.all;
+    layouts.all = layout;
+    *slot_of(id, &known) = layout;
+    return layout;
 }
 
 static bool lock_in_time(void)
@@ -79,11 +80,11 @@ static void learn_each(const struct buffer *lacking)
     if (!lock_in_time())
         return;
     for (struct cursor c = cursor_over(buffer_span(lacking)); can_learn && cursor_more(&c);)
-        shapes_find_or_make(cursor_u64(&c));
+        layout_cache_find_or_make(cursor_u64(&c));
     pthread_mutex_unlock(&lock);
 }
 
-struct lesson {
+struct layout_request {
     struct buffer lacking;
     uint64_t session;
 };
@@ -92,74 +93,75 @@ static _Atomic uint64_t session;
 
 static void learn(void *argument)
 {
-    const struct lesson *lesson = argument;
-    IN_SESSION_IF(can_learn && lesson->session == session, learn_each(&lesson->lacking));
+    const struct layout_request *request = argument;
+    IN_SESSION_IF(can_learn && request->session == session, learn_each(&request->lacking));
 }
 
 static atomic_uint unfinished;
-static _Atomic uint64_t pause_end; /* zero unless the last lesson took too long, or did not start */
+static _Atomic uint64_t
+    pause_end; /* zero unless the last layout request took too long, or did not start */
 
-static void lesson_free(void *lesson)
+static void layout_request_free(void *request)
 {
-    buffer_free(&((struct lesson *)lesson)->lacking);
-    free(lesson);
+    buffer_free(&((struct layout_request *)request)->lacking);
+    free(request);
     unfinished--;
 }
 
-void shapes_learn(struct buffer *lacking)
+void layout_cache_load(struct buffer *lacking)
 {
-    struct lesson *lesson = shapes_can_learn() ? malloc(sizeof(*lesson)) : NULL;
-    if (!lesson) {
+    struct layout_request *request = layout_cache_can_load() ? malloc(sizeof(*request)) : NULL;
+    if (!request) {
         buffer_free(lacking);
         return;
     }
-    *lesson = (struct lesson){*lacking, session};
+    *request = (struct layout_request){*lacking, session};
     *lacking = (struct buffer){0};
     pause_end = 0;
     unfinished++;
-    if (own_thread_borrow(learn, lesson_free, lesson, PATIENCE_S))
-        lesson_free(lesson);
+    if (own_thread_borrow(learn, layout_request_free, request, PATIENCE_S))
+        layout_request_free(request);
     else
         pause_end = now_ns() + PATIENCE_S * NS_PER_S;
 }
 
 /* One slow moment on a busy machine must not cost the rest of the session its values. */
-bool shapes_can_learn(void)
+bool layout_cache_can_load(void)
 {
     return can_learn && (!pause_end || (!unfinished && now_ns() >= pause_end));
 }
 
-void shapes_module_unloading(void)
+void layout_cache_module_unloading(void)
 {
-    if (!shapes.slots)
+    if (!layouts.slots)
         return;
     bool locked = lock_in_time();
     can_learn = can_learn && locked;
     for (size_t i = 0; i < SLOTS; i++) {
-        struct shape *shape = shapes.slots[i];
-        if (shape && shape->mortal)
-            shape->dead = true;
+        struct type_layout *layout = layouts.slots[i];
+        if (layout && layout->mortal)
+            layout->dead = true;
     }
     if (locked)
         pthread_mutex_unlock(&lock);
 }
 
-bool shapes_start(void)
+bool layout_cache_start(void)
 {
     session++;
     pause_end = 0;
-    shapes.slots = pages_reserve(SLOTS * sizeof(*shapes.slots));
-    can_learn = shapes.slots != NULL;
-    return shapes.slots;
+    layouts.slots = pages_reserve(SLOTS * sizeof(*layouts.slots));
+    can_learn = layouts.slots != NULL;
+    return layouts.slots;
 }
 
-void shapes_stop(void)
+void layout_cache_stop(void)
 {
     can_learn = false;
-    for (struct shape *shape = shapes.all, *next; shape; shape = next) {
-        next = shape->next;
-        shape_free(shape);
+    for (struct type_layout *layout = layouts.all, *next; layout; layout = next) {
+        next = layout->next;
+        layout_free(layout);
     }
-    pages_release(shapes.slots, SLOTS * sizeof(*shapes.slots));
-    memset(&shapes, 0, sizeof(shapes));
+    pages_release(layouts.slots, SLOTS * sizeof(*layouts.slots));
+    memset(&layouts, 0, sizeof(layouts));
 }

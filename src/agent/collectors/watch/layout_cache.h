@@ -12,22 +12,23 @@
 #include "shared/values/type_layout.h"
 
 /* Never waits. If it is not known yet, returns NULL and adds the id to `lacking`. */
-const struct shape *shapes_find(ClassID id, struct buffer *lacking);
+const struct type_layout *layout_cache_find(ClassID id, struct buffer *lacking);
 
 /* Waits for a second at most, and frees the list. The caller must allow collections. */
-void shapes_learn(struct buffer *lacking);
+void layout_cache_load(struct buffer *lacking);
 
-/* False while a lesson is overdue, or once learning has failed for good, so that no one waits. */
-bool shapes_can_learn(void);
+/* False while a layout request is overdue, or once learning has failed for good, so that no one
+ * waits. */
+bool layout_cache_can_load(void);
 
 /* From the callback. */
-void shapes_module_unloading(void);
+void layout_cache_module_unloading(void);
 
 /* Agent's thread only. */
-bool shapes_start(void);
-void shapes_stop(void);
+bool layout_cache_start(void);
+void layout_cache_stop(void);
 
 /* For the thread that learns. NULL if there is no room. */
-const struct shape *shapes_find_or_make(ClassID id);
+const struct type_layout *layout_cache_find_or_make(ClassID id);
 
 #endif

@@ -30,41 +30,41 @@ static void *teach(void *own_session)
         }
         struct buffer types = wanted;
         wanted = (struct buffer){0};
-        uint64_t lesson = begun = asked;
+        uint64_t request = begun = asked;
         pthread_mutex_unlock(&lock);
-        IN_SESSION_IF(session == (uintptr_t)own_session, shapes_learn(&types));
+        IN_SESSION_IF(session == (uintptr_t)own_session, layout_cache_load(&types));
         buffer_free(&types);
         pthread_mutex_lock(&lock);
-        ended = lesson > ended ? lesson : ended;
+        ended = request > ended ? request : ended;
     }
     pthread_mutex_unlock(&lock);
     return NULL;
 }
 
-uint64_t lessons_ask(struct buffer *lacking)
+uint64_t layout_requests_add(struct buffer *lacking)
 {
     pthread_mutex_lock(&lock);
     buffer_add_span(&wanted, buffer_span(lacking));
-    uint64_t lesson = asked = begun + 1;
+    uint64_t request = asked = begun + 1;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     buffer_free(lacking);
-    return lesson;
+    return request;
 }
 
-bool lessons_await(uint64_t lesson)
+bool layout_requests_wait(uint64_t request)
 {
-    if (ended < lesson)
+    if (ended < request)
         usleep(NAP_US);
-    return ended >= lesson;
+    return ended >= request;
 }
 
-bool lessons_start(void)
+bool layout_requests_start(void)
 {
     return own_thread_start_helper(teach, (void *)session);
 }
 
-void lessons_stop(void)
+void layout_requests_stop(void)
 {
     pthread_mutex_lock(&lock);
     session++;

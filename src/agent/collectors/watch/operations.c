@@ -21,17 +21,17 @@ static atomic_bool moved;
 static atomic_size_t under_way;
 static atomic_int admitted;
 
-/* As a shape's `task_offset`, for the machine of fsharp_tasks.h. */
-static uint32_t shared_task_offset(const struct shape *shape)
+/* As a layout's `task_offset`, for the machine of fsharp_tasks.h. */
+static uint32_t shared_task_offset(const struct type_layout *layout)
 {
     static const char *const path[] = {"Data", "MethodBuilder", "m_task"};
     uint32_t offset = 1;
     for (size_t i = 0; i < COUNT_OF(path); i++) {
-        const struct field *field = shape ? shape_field(shape, span_of_string(path[i])) : NULL;
+        const struct field *field = layout ? layout_field(layout, span_of_string(path[i])) : NULL;
         if (!field)
             return 0;
         offset += field->offset;
-        shape = field->type.shape;
+        layout = field->type.layout;
     }
     return offset;
 }
@@ -42,10 +42,10 @@ bool operation_locate(struct probe_frame *frame, const struct site *site)
     if (frame_variable(frame, site, VARIABLE_MACHINE, &machine) != REACHED)
         return false;
     /* In a debug build the machine is an object from the start. */
-    uint32_t task_offset = site->is_shared_step ? shared_task_offset(machine.type.shape)
-                           : machine.type.shape ? machine.type.shape->task_offset
-                                                : 1;
-    frame->machine = machine.type.shape ? machine.at : NULL;
+    uint32_t task_offset = site->is_shared_step  ? shared_task_offset(machine.type.layout)
+                           : machine.type.layout ? machine.type.layout->task_offset
+                                                 : 1;
+    frame->machine = machine.type.layout ? machine.at : NULL;
     frame->identity = (const void *)(machine.at + task_offset - 1);
     return task_offset;
 }

@@ -10,7 +10,8 @@
 
 #include "agent/collectors/watch/frame.h"
 
-/* Sets the frame's `machine` and `identity`. False if that has to wait for a shape, or is hopeless.
+/* Sets the frame's `machine` and `identity`. False if that has to wait for a layout, or is
+ * hopeless.
  */
 bool operation_locate(struct probe_frame *frame, const struct site *site);
 

@@ -26,8 +26,9 @@ static enum reach find_object(void *lacking, uintptr_t address, bool suspect, st
     const uint8_t *at = (const uint8_t *)address;
     if (suspect && !(may_be_pointer(address) && may_be_pointer(pointer_at(at))))
         return NOT_READABLE;
-    *object = (struct value){{ELEMENT_TYPE_CLASS, shapes_find(pointer_at(at), lacking)}, at, false};
-    return object->type.shape ? REACHED : NOT_LEARNT;
+    *object =
+        (struct value){{ELEMENT_TYPE_CLASS, layout_cache_find(pointer_at(at), lacking)}, at, false};
+    return object->type.layout ? REACHED : NOT_LEARNT;
 }
 
 static const uint8_t *locate(void *lacking, uintptr_t address, size_t size)

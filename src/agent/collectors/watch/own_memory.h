@@ -4,7 +4,7 @@
 
 #include "shared/values/value.h"
 
-/* See shapes_find() for `lacking`. */
+/* See layout_cache_find() for `lacking`. */
 struct value_source own_memory(struct buffer *lacking);
 
 bool memory_is_readable(const uint8_t *at, size_t size);

@@ -106,9 +106,9 @@ static struct site *make(const struct module *module, mdMethodDef method,
                         : stub ? site_of_step(&editor, stub)
                                : site_of_method(&editor);
     editor_close(&editor);
-    if (!editor.obstacle)
+    if (!editor.failure)
         return site;
-    refusals_add(module, method, editor.obstacle);
+    refusals_add(module, method, editor.failure);
     site_free(site);
     return NULL;
 }
@@ -122,8 +122,8 @@ static void place_shared_step(const struct module *module, struct method_list *l
     editor_open(&editor, module, method);
     struct site *site = site_of_shared_step(&editor);
     editor_close(&editor);
-    if (editor.obstacle) {
-        refusals_add(module, method, editor.obstacle);
+    if (editor.failure) {
+        refusals_add(module, method, editor.failure);
         site_free(site);
     } else {
         add(site, list);
@@ -205,7 +205,7 @@ const char *placing_start(void)
 {
     static const struct prober prober = {choose, plan};
     struct buffer probed = {0};
-    const char *obstacle = rejit_start(&prober, &probed);
+    const char *failure = rejit_start(&prober, &probed);
     struct probed_method *methods = (void *)probed.data;
     size_t probed_count = probed.size / sizeof(*methods);
     for (struct probed_method *each = methods; each < methods + probed_count; each++) {
@@ -217,7 +217,7 @@ const char *placing_start(void)
     for (const struct probed_method *each = methods; each < methods + probed_count; each++)
         site_at(each->module, each->method)->may_miss_calls = each->unreached;
     buffer_free(&probed);
-    return obstacle;
+    return failure;
 }
 
 uint32_t placing_count(void)

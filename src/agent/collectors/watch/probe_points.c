@@ -8,8 +8,9 @@
 #include "shared/base/clock.h"
 #include "shared/values/encoder.h"
 
-/* Each lesson can reveal the types of one more level of objects, and a collection has several. */
-enum { MAX_LESSONS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
+/* Each layout request can reveal the types of one more level of objects, and a collection has
+ * several. */
+enum { MAX_LAYOUT_REQUESTS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
 
 static const struct watch_request *const request = &watching.request;
 
@@ -17,7 +18,7 @@ static bool must_learn(struct probe_frame *frame)
 {
     if (!frame->lacking.data)
         return false;
-    if (frame->lessons++ < MAX_LESSONS && shapes_can_learn())
+    if (frame->layout_requests++ < MAX_LAYOUT_REQUESTS && layout_cache_can_load())
         return true;
     buffer_free(&frame->lacking);
     return false;
@@ -119,7 +120,7 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
     if (!must_learn(frame))
         return PROBE_DONE;
     buffer_free(&call->variables);
-    return PROBE_NEEDS_SHAPES;
+    return PROBE_NEEDS_LAYOUTS;
 }
 
 /* The call has been judged and read already. */
@@ -127,7 +128,7 @@ static enum probe_answer take_over(struct probe_frame *frame, const struct site 
 {
     bool located = operation_locate(frame, site);
     if (must_learn(frame))
-        return PROBE_NEEDS_SHAPES;
+        return PROBE_NEEDS_LAYOUTS;
     frame->has_call = located;
     if (located)
         operation_list(frame);
@@ -144,11 +145,12 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
     struct call *call = &frame->call;
     bool has_machine = site->variables[VARIABLE_MACHINE].element != ELEMENT_TYPE_END;
     call->memory = (struct condition_memory){0};
-    enum truth truth =
-        watching.condition.node_count ? judge(&watching.condition, frame, site, moment) : TRUTH_YES;
+    enum truth truth = watching.condition.node_count
+                           ? probe_condition(&watching.condition, frame, site, moment)
+                           : TRUTH_YES;
     bool located = truth != TRUTH_NO && (!has_machine || operation_locate(frame, site));
     if (must_learn(frame))
-        return PROBE_NEEDS_SHAPES;
+        return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_NO)
         return PROBE_DONE;
     bool is_sure = truth == TRUTH_YES && !request->slower_than && !request->only_throws;
@@ -163,8 +165,8 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
     }
 
     *call = (struct call){.origin = site, .memory = call->memory};
-    if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_SHAPES)
-        return PROBE_NEEDS_SHAPES;
+    if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_LAYOUTS)
+        return PROBE_NEEDS_LAYOUTS;
     if (site_is_async(site) && !request->only_stats)
         note_caller(call);
     frame->has_call = true;
@@ -186,7 +188,7 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
     capture_outcome(&capture, frame, site, moment);
     if (must_learn(frame)) {
         buffer_truncate(&call->variables, size);
-        return PROBE_NEEDS_SHAPES;
+        return PROBE_NEEDS_LAYOUTS;
     }
     call->flags |= capture.cut ? HIT_CUT : 0;
     if (!call->thread)
@@ -203,9 +205,9 @@ static enum probe_answer finish(struct probe_frame *frame, const struct site *si
     uint64_t duration = frame->end - frame->call.start;
     if (duration < request->slower_than || (request->only_throws && moment != AT_THROW))
         return PROBE_DONE;
-    enum truth truth = judge(&watching.condition, frame, site, moment);
+    enum truth truth = probe_condition(&watching.condition, frame, site, moment);
     if (must_learn(frame))
-        return PROBE_NEEDS_SHAPES;
+        return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_YES && request->only_stats)
         latencies_add(frame->call.origin->latencies, duration, moment == AT_THROW);
     else if (truth == TRUTH_YES && hits_have_room())
@@ -232,14 +234,14 @@ enum probe_answer moment_complete(struct probe_frame *frame, const struct site *
     frame->has_call = frame->has_call || (operation_locate(frame, site) && operation_claim(frame));
     if (frame->has_call)
         return finish(frame, site, moment);
-    return must_learn(frame) ? PROBE_NEEDS_SHAPES : PROBE_DONE;
+    return must_learn(frame) ? PROBE_NEEDS_LAYOUTS : PROBE_DONE;
 }
 
 enum probe_answer moment_pass(struct probe_frame *frame, const struct site *site,
                               enum moment moment)
 {
     frame->call = (struct call){.origin = site};
-    enum truth truth = judge(&watching.condition, frame, site, moment);
+    enum truth truth = probe_condition(&watching.condition, frame, site, moment);
     if (truth == TRUTH_NO && !frame->lacking.data)
         return PROBE_DONE;
     buffer_free(&frame->lacking);

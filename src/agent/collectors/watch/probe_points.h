@@ -5,7 +5,7 @@
 #include "agent/collectors/watch/condition_eval.h"
 
 /* Unless it is done, it is called again once it has what it needs. */
-enum probe_answer { PROBE_DONE, PROBE_NEEDS_SHAPES, PROBE_NEEDS_HANDLE };
+enum probe_answer { PROBE_DONE, PROBE_NEEDS_LAYOUTS, PROBE_NEEDS_HANDLE };
 
 typedef enum probe_answer moment_handler(struct probe_frame *frame, const struct site *site,
                                          enum moment moment);

@@ -124,17 +124,17 @@ static void run_errand(void *argument)
 {
     struct errand *errand = argument;
     struct probe_frame *frame = errand->frame;
-    if (frame->lesson && !lessons_await(frame->lesson)) {
+    if (frame->request && !layout_requests_wait(frame->request)) {
         errand->bits = PROBE_AGAIN;
         return;
     }
     enum probe_answer answer = errand->handle(frame, site_of(frame->cookie), errand->moment);
-    frame->lesson = answer == PROBE_NEEDS_SHAPES ? lessons_ask(&frame->lacking) : 0;
-    frame->lessons = frame->lesson ? frame->lessons : 0;
+    frame->request = answer == PROBE_NEEDS_LAYOUTS ? layout_requests_add(&frame->lacking) : 0;
+    frame->layout_requests = frame->request ? frame->layout_requests : 0;
     if (frame->lacking.data)
         buffer_free(&frame->lacking);
     errand->bits = answer == PROBE_NEEDS_HANDLE ? PROBE_AGAIN | PROBE_WANTS_HANDLE
-                   : frame->lesson              ? PROBE_AGAIN
+                   : frame->request             ? PROBE_AGAIN
                                                 : 0;
 }
 

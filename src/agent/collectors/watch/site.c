@@ -17,7 +17,7 @@ static struct site *site_new(struct editor *editor, enum site_kind kind, size_t 
     size_t capacity = FIRST_NAMED_VARIABLE + 1 + (size_t)editor->signature.parameter_count + locals;
     if (capacity > MAX_VARIABLES)
         editor_fail(editor, "it has too many variables");
-    struct site *site = editor->obstacle ? NULL : calloc(1, sizeof(*site));
+    struct site *site = editor->failure ? NULL : calloc(1, sizeof(*site));
     struct variable *variables = site ? calloc(capacity, sizeof(*variables)) : NULL;
     if (!variables) {
         editor_fail(editor, OUT_OF_MEMORY);

@@ -88,7 +88,7 @@ struct completion {
 
 struct found_line;
 
-/* These return NULL if memory runs out. The editor is an open one, and may be told an obstacle. */
+/* These return NULL if memory runs out. The editor is an open one, and may be told an error. */
 struct site *site_of_method(struct editor *editor);
 struct site *site_of_step(struct editor *editor, const struct site *stub);
 struct site *site_of_shared_step(struct editor *editor);

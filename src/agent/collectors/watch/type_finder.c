@@ -38,8 +38,8 @@ struct value_type type_of_class(ClassID id)
 {
     struct instance instance;
     if (id && type_is_struct(id)) {
-        const struct shape *shape = shapes_find_or_make(id);
-        return shape ? shape->type : (struct value_type){0};
+        const struct type_layout *layout = layout_cache_find_or_make(id);
+        return layout ? layout->type : (struct value_type){0};
     }
     bool is_reference =
         id && (CLR(IsArrayClass, id, NULL, NULL, NULL) == S_OK || instance_of_type(id, &instance));

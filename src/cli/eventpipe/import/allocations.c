@@ -5,10 +5,11 @@
 /* A trace may have both kinds, and each stands for all that was allocated. */
 static void forget_ticks(struct imported *into)
 {
-    struct recorded_tally *tallies = into->process.events.tallies;
-    for (size_t i = 0; i < arrlenu(tallies); i++) {
-        if (tallies[i].kind == TALLY_ALLOCATION || tallies[i].kind == TALLY_LARGE_ALLOCATION)
-            tallies[i].kind = 0;
+    struct recorded_aggregate *aggregates = into->process.events.aggregates;
+    for (size_t i = 0; i < arrlenu(aggregates); i++) {
+        if (aggregates[i].kind == AGGREGATE_ALLOCATION ||
+            aggregates[i].kind == AGGREGATE_LARGE_ALLOCATION)
+            aggregates[i].kind = 0;
     }
 }
 
@@ -28,22 +29,22 @@ bool import_allocations(const struct reading *reading)
     into->has_random_samples = is_random;
 
     bool is_large = payload_integer(payload, "AllocationKind") == LARGE_OBJECTS;
-    struct recorded_tally tally =
-        tally_of(reading, is_large ? TALLY_LARGE_ALLOCATION : TALLY_ALLOCATION);
-    tally.node = imported_node(reading);
-    tally.subject = imported_type_name(reading, "TypeName");
-    tally.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
-    tally.duration =
+    struct recorded_aggregate aggregate =
+        aggregate_of(reading, is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION);
+    aggregate.node = imported_node(reading);
+    aggregate.subject = imported_type_name(reading, "TypeName");
+    aggregate.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+    aggregate.duration =
         is_random ? bytes_behind_sample(size) : payload_integer(payload, "AllocationAmount64");
     /* The size only serves to estimate a number of objects, so near ones count as equal. */
-    imported_add_in_class(into, tally, 2 * bucket_holding(size) + is_random);
+    imported_add_in_class(into, aggregate, 2 * bucket_holding(size) + is_random);
     return true;
 }
 
 void allocations_finish(struct imported *into)
 {
     if (into->found & TRACE_ALLOC)
-        imported_add(into, (struct recorded_tally){
-                               .kind = TALLY_ALLOC_METHOD,
+        imported_add(into, (struct recorded_aggregate){
+                               .kind = AGGREGATE_ALLOC_METHOD,
                                .detail = into->has_random_samples ? ALLOC_RANDOM : ALLOC_TICKS});
 }

@@ -6,20 +6,20 @@
 
 enum { MESSAGES_A_SITE = 5 };
 
-static void add_message(const struct reading *reading, struct recorded_tally thrown)
+static void add_message(const struct reading *reading, struct recorded_aggregate thrown)
 {
     struct imported *into = reading->into;
     uint64_t site = idmap_pair(thrown.subject + 1, thrown.node);
     uint64_t count = idmap_get(&into->message_counts, site);
     if (count == MESSAGES_A_SITE)
         return;
-    size_t before = arrlenu(into->process.events.tallies);
-    thrown.kind = TALLY_MESSAGE;
+    size_t before = arrlenu(into->process.events.aggregates);
+    thrown.kind = AGGREGATE_MESSAGE;
     thrown.detail = 0;
     thrown.other = imported_name(into, payload_text(reading->payload, "ExceptionMessage"));
     if (thrown.other)
         imported_add(into, thrown);
-    if (arrlenu(into->process.events.tallies) > before)
+    if (arrlenu(into->process.events.aggregates) > before)
         must(idmap_put(&into->message_counts, site, count + 1));
 }
 
@@ -35,13 +35,13 @@ static void take_throw(const struct reading *reading)
 {
     enum { IS_RETHROWN = 4 };
     struct imported_thread *thread = reading->thread;
-    struct recorded_tally tally = tally_of(reading, TALLY_THROW);
-    tally.node = imported_node(reading);
-    tally.subject = imported_type_name(reading, "ExceptionType");
-    tally.detail = (payload_integer(reading->payload, "ExceptionFlags") & IS_RETHROWN) != 0;
-    imported_add(reading->into, tally);
-    add_message(reading, tally);
-    put_in_flight(thread, (struct exception_in_flight){tally, reading->event->stack});
+    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THROW);
+    aggregate.node = imported_node(reading);
+    aggregate.subject = imported_type_name(reading, "ExceptionType");
+    aggregate.detail = (payload_integer(reading->payload, "ExceptionFlags") & IS_RETHROWN) != 0;
+    imported_add(reading->into, aggregate);
+    add_message(reading, aggregate);
+    put_in_flight(thread, (struct exception_in_flight){aggregate, reading->event->stack});
 }
 
 /*
@@ -54,17 +54,17 @@ static void notice_rethrow(const struct reading *reading)
     if (!arrlenu(thread->blocks))
         return;
     struct running_block block = arrlast(thread->blocks);
-    if (block.tally.kind != TALLY_CATCH_BLOCK ||
-        (arrlenu(thread->thrown) && arrlast(thread->thrown).tally.time >= block.tally.time))
+    if (block.aggregate.kind != AGGREGATE_CATCH_BLOCK ||
+        (arrlenu(thread->thrown) && arrlast(thread->thrown).aggregate.time >= block.aggregate.time))
         return;
     (void)arrpop(thread->blocks);
-    struct recorded_tally tally = tally_of(reading, TALLY_THROW);
-    tally.time = block.tally.time;
-    tally.node = block.tally.node;
-    tally.subject = block.tally.subject;
-    tally.detail = 1;
-    imported_add(reading->into, tally);
-    put_in_flight(thread, (struct exception_in_flight){tally, NULL});
+    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THROW);
+    aggregate.time = block.aggregate.time;
+    aggregate.node = block.aggregate.node;
+    aggregate.subject = block.aggregate.subject;
+    aggregate.detail = 1;
+    imported_add(reading->into, aggregate);
+    put_in_flight(thread, (struct exception_in_flight){aggregate, NULL});
 }
 
 /* Whether a handler's callers are those of a throw, as far as both stacks reach. */
@@ -93,13 +93,13 @@ static void notice_failed_filters(const struct reading *reading)
     for (size_t i = 0; i < arrlenu(thread->blocks); i++) {
         struct running_block *block = &thread->blocks[i];
         size_t filtered = block->thrown_before;
-        if (block->tally.kind != TALLY_FILTER || filtered >= arrlenu(thread->thrown))
+        if (block->aggregate.kind != AGGREGATE_FILTER || filtered >= arrlenu(thread->thrown))
             continue;
         const struct event_stack *thrown = thread->thrown[filtered - 1].stack;
         bool has_stacks = handler && handler->depth && thrown;
         if (has_stacks && is_on_the_way_from(handler, thrown)) {
-            block->tally.duration = reading->event->time - block->tally.time;
-            imported_add(reading->into, block->tally);
+            block->aggregate.duration = reading->event->time - block->aggregate.time;
+            imported_add(reading->into, block->aggregate);
             arrsetlen(thread->thrown, filtered);
             arrsetlen(thread->blocks, i);
         } else if ((!has_stacks || thrown->is_cut) && !block->is_in_doubt) {
@@ -109,47 +109,47 @@ static void notice_failed_filters(const struct reading *reading)
     }
 }
 
-static void begin_block(const struct reading *reading, enum tally_kind kind)
+static void begin_block(const struct reading *reading, enum aggregate_kind kind)
 {
     struct imported_thread *thread = reading->thread;
     notice_failed_filters(reading);
     notice_rethrow(reading);
     if (!arrlenu(thread->thrown))
         return;
-    struct recorded_tally thrown = arrlast(thread->thrown).tally;
-    struct recorded_tally tally = tally_of(reading, kind);
-    tally.node = thrown.node;
-    tally.subject = thrown.subject;
-    tally.other = imported_own_name(
+    struct recorded_aggregate thrown = arrlast(thread->thrown).aggregate;
+    struct recorded_aggregate aggregate = aggregate_of(reading, kind);
+    aggregate.node = thrown.node;
+    aggregate.subject = thrown.subject;
+    aggregate.other = imported_own_name(
         reading->into, method_in_signature(payload_text(reading->payload, "MethodName")));
-    if (kind == TALLY_CATCH_BLOCK) {
-        struct recorded_tally caught = tally;
-        caught.kind = TALLY_CATCH;
-        caught.duration = tally.time - thrown.time;
+    if (kind == AGGREGATE_CATCH_BLOCK) {
+        struct recorded_aggregate caught = aggregate;
+        caught.kind = AGGREGATE_CATCH;
+        caught.duration = aggregate.time - thrown.time;
         imported_add(reading->into, caught);
         (void)arrpop(thread->thrown);
     } else {
-        imported_add(reading->into, tally);
+        imported_add(reading->into, aggregate);
     }
     /* It has been counted now, since one that throws never tells of its end. */
-    tally.count = 0;
+    aggregate.count = 0;
     if (arrlenu(thread->blocks) == MAX_NESTED_EXCEPTIONS)
         arrdel(thread->blocks, 0);
-    arrput(thread->blocks, ((struct running_block){tally, arrlenu(thread->thrown), false}));
+    arrput(thread->blocks, ((struct running_block){aggregate, arrlenu(thread->thrown), false}));
 }
 
-static void end_block(const struct reading *reading, enum tally_kind kind)
+static void end_block(const struct reading *reading, enum aggregate_kind kind)
 {
     struct imported_thread *thread = reading->thread;
     while (arrlenu(thread->blocks)) {
         struct running_block block = arrpop(thread->blocks);
-        if (block.tally.kind != kind)
+        if (block.aggregate.kind != kind)
             continue;
-        block.tally.duration = reading->event->time - block.tally.time;
-        imported_add(reading->into, block.tally);
+        block.aggregate.duration = reading->event->time - block.aggregate.time;
+        imported_add(reading->into, block.aggregate);
         reading->into->filters_in_doubt -= block.is_in_doubt;
         /* What a filter throws is dropped. */
-        if (kind == TALLY_FILTER && arrlenu(thread->thrown) > block.thrown_before)
+        if (kind == AGGREGATE_FILTER && arrlenu(thread->thrown) > block.thrown_before)
             arrsetlen(thread->thrown, block.thrown_before);
         return;
     }
@@ -157,7 +157,8 @@ static void end_block(const struct reading *reading, enum tally_kind kind)
 
 bool import_exceptions(const struct reading *reading)
 {
-    static const enum tally_kind kinds[] = {TALLY_CATCH_BLOCK, TALLY_FINALLY_BLOCK, TALLY_FILTER};
+    static const enum aggregate_kind kinds[] = {AGGREGATE_CATCH_BLOCK, AGGREGATE_FINALLY_BLOCK,
+                                                AGGREGATE_FILTER};
     uint32_t id = reading->event->type->id;
     if (id == EVENT_EXCEPTION_THROWN)
         take_throw(reading);
@@ -176,15 +177,15 @@ void exceptions_finish(struct imported *into)
                xstrdup(
                    "Some exception filters threw, and without whole stacks the trace does not tell "
                    "which exception the next catch took. It is counted for the filter's own."));
-    for (size_t i = 0; i < arrlenu(process->events.tallies); i++) {
-        struct recorded_tally *tally = &process->events.tallies[i];
-        if (tally->kind < TALLY_THROW || tally->kind > TALLY_CATCH_BLOCK)
+    for (size_t i = 0; i < arrlenu(process->events.aggregates); i++) {
+        struct recorded_aggregate *aggregate = &process->events.aggregates[i];
+        if (aggregate->kind < AGGREGATE_THROW || aggregate->kind > AGGREGATE_CATCH_BLOCK)
             continue;
-        while (span_starts_with(imported_frame(into, tally->node), "System.Runtime.EH."))
-            tally->node = process->nodes[tally->node - 1].parent;
-        if (tally->kind == TALLY_THROW &&
-            span_is(imported_frame(into, tally->node),
+        while (span_starts_with(imported_frame(into, aggregate->node), "System.Runtime.EH."))
+            aggregate->node = process->nodes[aggregate->node - 1].parent;
+        if (aggregate->kind == AGGREGATE_THROW &&
+            span_is(imported_frame(into, aggregate->node),
                     "System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw"))
-            tally->detail = 1;
+            aggregate->detail = 1;
     }
 }

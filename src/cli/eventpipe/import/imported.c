@@ -58,39 +58,40 @@ bool imported_keeps(const struct imported *into, uint64_t time)
     return time_filter_has(into->shared->times, time > start ? time - start : 0);
 }
 
-void imported_add_in_class(struct imported *into, struct recorded_tally tally, uint32_t size_class)
+void imported_add_in_class(struct imported *into, struct recorded_aggregate aggregate,
+                           uint32_t size_class)
 {
     /* A sum has the time of its first event, so a filter must judge all of its events alike. */
     uint64_t slice = into->shared->times->slice;
     uint64_t start = into->shared->start_time;
-    const uint64_t fields[] = {idmap_pair(tally.kind, tally.thread),
-                               idmap_pair(tally.peer, tally.node),
-                               idmap_pair(tally.subject, tally.other),
-                               idmap_pair(size_class, imported_keeps(into, tally.time)),
-                               slice && tally.time > start ? (tally.time - start) / slice : 0};
+    const uint64_t fields[] = {
+        idmap_pair(aggregate.kind, aggregate.thread), idmap_pair(aggregate.peer, aggregate.node),
+        idmap_pair(aggregate.subject, aggregate.other),
+        idmap_pair(size_class, imported_keeps(into, aggregate.time)),
+        slice && aggregate.time > start ? (aggregate.time - start) / slice : 0};
     uint64_t key = hash_bytes(0, fields, sizeof(fields)) | 1;
-    uint64_t id = idmap_get(&into->tallies, key);
-    struct recorded_tally **all = &into->process.events.tallies;
+    uint64_t id = idmap_get(&into->aggregates, key);
+    struct recorded_aggregate **all = &into->process.events.aggregates;
     if (!id) {
-        tally.longest = tally.duration;
-        arrput(*all, tally);
-        must(idmap_put(&into->tallies, key, arrlenu(*all)));
+        aggregate.longest = aggregate.duration;
+        arrput(*all, aggregate);
+        must(idmap_put(&into->aggregates, key, arrlenu(*all)));
         return;
     }
-    struct recorded_tally *sum = &(*all)[id - 1];
-    sum->count += tally.count;
-    sum->duration += tally.duration;
-    sum->longest = tally.duration > sum->longest ? tally.duration : sum->longest;
+    struct recorded_aggregate *sum = &(*all)[id - 1];
+    sum->count += aggregate.count;
+    sum->duration += aggregate.duration;
+    sum->longest = aggregate.duration > sum->longest ? aggregate.duration : sum->longest;
 }
 
-void imported_add(struct imported *into, struct recorded_tally tally)
+void imported_add(struct imported *into, struct recorded_aggregate aggregate)
 {
-    imported_add_in_class(into, tally, tally.detail);
+    imported_add_in_class(into, aggregate, aggregate.detail);
 }
 
-struct recorded_tally tally_of(const struct reading *reading, enum tally_kind kind)
+struct recorded_aggregate aggregate_of(const struct reading *reading, enum aggregate_kind kind)
 {
-    return (struct recorded_tally){
+    return (struct recorded_aggregate){
         .kind = kind, .thread = reading->thread->id, .time = reading->event->time, .count = 1};
 }
 
@@ -117,7 +118,7 @@ void imported_free(struct imported *into)
 {
     idmap_sweep(&into->threads, free_thread, NULL);
     idmap_sweep(&into->slowest, free_list, NULL);
-    struct idmap *maps[] = {&into->threads,        &into->tallies,         &into->event_names,
+    struct idmap *maps[] = {&into->threads,        &into->aggregates,      &into->event_names,
                             &into->slowest,        &into->modules,         &into->unnamed_code,
                             &into->message_counts, &into->children,        &into->stack_nodes,
                             &into->precompiled,    &into->started_threads, &into->listed_threads,

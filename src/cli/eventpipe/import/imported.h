@@ -18,22 +18,23 @@ struct imported_thread {
     struct recorded_suspension suspension; /* that it has asked for */
     size_t ended_collection;               /* one more than the index of that which lacks sizes */
 
-    struct recorded_tally wait; /* its kind is zero unless it waits, and its time is the start */
+    struct recorded_aggregate
+        wait; /* its kind is zero unless it waits, and its time is the start */
     const struct event_stack *wait_stack;
     uint64_t last_wait_event;
 
     struct exception_in_flight {
-        struct recorded_tally tally;
+        struct recorded_aggregate aggregate;
         const struct event_stack *stack;
     } * thrown;
     struct running_block {
-        struct recorded_tally tally;
+        struct recorded_aggregate aggregate;
         size_t thrown_before;
         bool is_in_doubt; /* a filter that may have ended without an event */
     } * blocks;
 
     struct loading_step {
-        enum tally_kind kind;
+        enum aggregate_kind kind;
         uint64_t id;
         uint64_t start;
         uint64_t nested;
@@ -62,7 +63,7 @@ struct imported {
 
     struct idmap threads;
     struct string_id *names;
-    struct idmap tallies;
+    struct idmap aggregates;
     struct idmap event_names;
     struct idmap slowest;
     struct idmap message_counts;
@@ -108,12 +109,13 @@ uint32_t imported_own_name(struct imported *into, char *name); /* frees it */
 uint32_t imported_type_name(const struct reading *reading, const char *field);
 
 /* Sums it with those that differ only in figures, in `size_class` or in time. */
-void imported_add(struct imported *into, struct recorded_tally tally);
-void imported_add_in_class(struct imported *into, struct recorded_tally tally, uint32_t size_class);
+void imported_add(struct imported *into, struct recorded_aggregate aggregate);
+void imported_add_in_class(struct imported *into, struct recorded_aggregate aggregate,
+                           uint32_t size_class);
 bool imported_keeps(const struct imported *into, uint64_t time);
 
 /* A count of one, at the event's time and on its thread. */
-struct recorded_tally tally_of(const struct reading *reading, enum tally_kind kind);
+struct recorded_aggregate aggregate_of(const struct reading *reading, enum aggregate_kind kind);
 void imported_free(struct imported *into);
 
 /* stacks.c */

@@ -5,7 +5,7 @@
 
 enum { MAX_STEPS = 200 };
 
-static void begin(const struct reading *reading, enum tally_kind kind, uint64_t id)
+static void begin(const struct reading *reading, enum aggregate_kind kind, uint64_t id)
 {
     struct imported_thread *thread = reading->thread;
     /* A step that fails never ends, so the oldest are the dead ones. */
@@ -16,21 +16,21 @@ static void begin(const struct reading *reading, enum tally_kind kind, uint64_t 
 }
 
 /* False if its start was not seen. */
-static bool end(const struct reading *reading, struct recorded_tally tally, uint64_t id)
+static bool end(const struct reading *reading, struct recorded_aggregate aggregate, uint64_t id)
 {
     struct loading_step *steps = reading->thread->steps;
     size_t place = arrlenu(steps);
-    while (place && (steps[place - 1].kind != tally.kind || steps[place - 1].id != id))
+    while (place && (steps[place - 1].kind != aggregate.kind || steps[place - 1].id != id))
         place--;
     if (!place)
         return false;
     struct loading_step step = steps[--place];
-    bool compiled = tally.kind == TALLY_COMPILE;
-    uint64_t elapsed = tally.time - step.start;
-    tally.duration = elapsed - (compiled ? step.nested_compiling : step.nested);
-    imported_add(reading->into, tally);
+    bool compiled = aggregate.kind == AGGREGATE_COMPILE;
+    uint64_t elapsed = aggregate.time - step.start;
+    aggregate.duration = elapsed - (compiled ? step.nested_compiling : step.nested);
+    imported_add(reading->into, aggregate);
     if (compiled && step.nested > step.nested_compiling) {
-        struct recorded_tally loads = tally_of(reading, TALLY_COMPILE_LOADS);
+        struct recorded_aggregate loads = aggregate_of(reading, AGGREGATE_COMPILE_LOADS);
         loads.duration = step.nested - step.nested_compiling;
         imported_add(reading->into, loads);
     }
@@ -42,34 +42,34 @@ static bool end(const struct reading *reading, struct recorded_tally tally, uint
     return true;
 }
 
-static struct recorded_tally tally_of_method(const struct reading *reading, enum tally_kind kind,
-                                             const char *prefix)
+static struct recorded_aggregate aggregate_of_method(const struct reading *reading,
+                                                     enum aggregate_kind kind, const char *prefix)
 {
-    struct recorded_tally tally = tally_of(reading, kind);
-    tally.subject = imported_own_name(
+    struct recorded_aggregate aggregate = aggregate_of(reading, kind);
+    aggregate.subject = imported_own_name(
         reading->into, method_in_fields(&reading->into->shared->code_names, reading->event->pid,
                                         reading->payload, prefix));
-    return tally;
+    return aggregate;
 }
 
 static bool end_compiling(const struct reading *reading)
 {
     const struct payload *payload = reading->payload;
-    struct recorded_tally tally = tally_of_method(reading, TALLY_COMPILE, "Method");
-    tally.other = imported_assembly_name(reading->into, payload_integer(payload, "ModuleID"));
-    tally.detail = tier_of_method_flags(payload_integer(payload, "MethodFlags"));
-    return end(reading, tally, payload_integer(payload, "MethodID"));
+    struct recorded_aggregate aggregate = aggregate_of_method(reading, AGGREGATE_COMPILE, "Method");
+    aggregate.other = imported_assembly_name(reading->into, payload_integer(payload, "ModuleID"));
+    aggregate.detail = tier_of_method_flags(payload_integer(payload, "MethodFlags"));
+    return end(reading, aggregate, payload_integer(payload, "MethodID"));
 }
 
 static void end_assembly(const struct reading *reading)
 {
     const char *name = payload_text(reading->payload, "ResultAssemblyName");
-    struct recorded_tally tally = tally_of(reading, TALLY_ASSEMBLY_LOAD);
-    tally.subject =
+    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_ASSEMBLY_LOAD);
+    aggregate.subject =
         imported_own_name(reading->into, xformat("%.*s", (int)strcspn(name, ","), name));
     /* Asking again for one that is loaded takes time too. */
-    tally.count = *name && !payload_integer(reading->payload, "Cached");
-    end(reading, tally, 0);
+    aggregate.count = *name && !payload_integer(reading->payload, "Cached");
+    end(reading, aggregate, 0);
 }
 
 /* The event comes at each search, whether it finds any code or has found it before. */
@@ -80,39 +80,39 @@ static void count_precompiled(const struct reading *reading)
         idmap_get(&reading->into->precompiled, method))
         return;
     must(idmap_put(&reading->into->precompiled, method, 1));
-    imported_add(reading->into, tally_of_method(reading, TALLY_PRECOMPILED, "Method"));
+    imported_add(reading->into, aggregate_of_method(reading, AGGREGATE_PRECOMPILED, "Method"));
 }
 
 bool import_loading(const struct reading *reading)
 {
     struct payload *payload = reading->payload;
-    struct recorded_tally tally;
+    struct recorded_aggregate aggregate;
     switch (reading->event->type->id) {
     case EVENT_COMPILING:
-        begin(reading, TALLY_COMPILE, payload_integer(payload, "MethodID"));
+        begin(reading, AGGREGATE_COMPILE, payload_integer(payload, "MethodID"));
         return false;
     case EVENT_METHOD_LOADED:
         return end_compiling(reading);
     case EVENT_INLINING_SUCCEEDED:
-        tally = tally_of_method(reading, TALLY_INLINE, "MethodBeingCompiled");
-        tally.other = imported_own_name(reading->into,
-                                        method_in_fields(&reading->into->shared->code_names,
-                                                         reading->event->pid, payload, "Inlinee"));
-        imported_add(reading->into, tally);
+        aggregate = aggregate_of_method(reading, AGGREGATE_INLINE, "MethodBeingCompiled");
+        aggregate.other = imported_own_name(
+            reading->into, method_in_fields(&reading->into->shared->code_names, reading->event->pid,
+                                            payload, "Inlinee"));
+        imported_add(reading->into, aggregate);
         return false;
     case EVENT_PRECOMPILED_ENTRY_POINT:
         count_precompiled(reading);
         return false;
     case EVENT_TYPE_LOAD_START:
-        begin(reading, TALLY_TYPE_LOAD, payload_integer(payload, "TypeLoadStartID"));
+        begin(reading, AGGREGATE_TYPE_LOAD, payload_integer(payload, "TypeLoadStartID"));
         return false;
     case EVENT_TYPE_LOAD_STOP:
-        tally = tally_of(reading, TALLY_TYPE_LOAD);
-        tally.subject = imported_type_name(reading, "TypeName");
-        end(reading, tally, payload_integer(payload, "TypeLoadStartID"));
+        aggregate = aggregate_of(reading, AGGREGATE_TYPE_LOAD);
+        aggregate.subject = imported_type_name(reading, "TypeName");
+        end(reading, aggregate, payload_integer(payload, "TypeLoadStartID"));
         return false;
     case EVENT_ASSEMBLY_LOAD_START:
-        begin(reading, TALLY_ASSEMBLY_LOAD, 0);
+        begin(reading, AGGREGATE_ASSEMBLY_LOAD, 0);
         return false;
     case EVENT_ASSEMBLY_LOAD_STOP:
         end_assembly(reading);

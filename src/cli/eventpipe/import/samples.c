@@ -22,20 +22,20 @@ void import_thread_sample(const struct reading *reading)
     reading->thread->round = into->round;
     into->process.wall.period = USUAL_PERIOD_NS;
     struct cursor payload = cursor_over(event->payload);
-    struct recorded_tally tally = tally_of(reading, TALLY_THREAD_TIME);
-    tally.node = imported_node(reading);
-    tally.detail = cursor_u32(&payload) == IN_MANAGED_CODE ? STATE_RUNNING : STATE_WAITING;
-    tally.duration = into->round_length;
-    imported_add(into, tally);
+    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THREAD_TIME);
+    aggregate.node = imported_node(reading);
+    aggregate.detail = cursor_u32(&payload) == IN_MANAGED_CODE ? STATE_RUNNING : STATE_WAITING;
+    aggregate.duration = into->round_length;
+    imported_add(into, aggregate);
 }
 
 /* Its value is its weight, in milliseconds. */
 void import_cpu_sample(const struct reading *reading)
 {
     struct cursor payload = cursor_over(reading->event->payload);
-    struct recorded_tally tally = tally_of(reading, TALLY_CPU_TIME);
-    tally.node = imported_node(reading);
-    tally.duration = cursor_uleb(&payload) * NS_PER_MS;
+    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_CPU_TIME);
+    aggregate.node = imported_node(reading);
+    aggregate.duration = cursor_uleb(&payload) * NS_PER_MS;
     reading->into->process.cpu.period = USUAL_PERIOD_NS;
-    imported_add(reading->into, tally);
+    imported_add(reading->into, aggregate);
 }

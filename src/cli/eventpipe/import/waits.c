@@ -54,13 +54,13 @@ static uint32_t thread_of_owner(struct imported *into, uint64_t owner)
     return tid ? imported_thread(into, tid, NULL)->id : 0;
 }
 
-static void begin_wait(const struct reading *reading, enum tally_kind kind)
+static void begin_wait(const struct reading *reading, enum aggregate_kind kind)
 {
     struct imported_thread *thread = reading->thread;
     if (thread->wait.kind && thread->wait.kind != kind &&
         is_within(reading->event->stack, thread->wait_stack))
         return;
-    thread->wait = tally_of(reading, kind);
+    thread->wait = aggregate_of(reading, kind);
     thread->wait.node = imported_node(reading);
     thread->wait.peer =
         note_owner(reading->into, payload_integer(reading->payload, "LockOwnerThreadID"));
@@ -79,8 +79,8 @@ bool import_waits(const struct reading *reading)
 {
     struct imported_thread *thread = reading->thread;
     uint32_t id = reading->event->type->id;
-    enum tally_kind kind =
-        id == EVENT_WAIT_START || id == EVENT_WAIT_STOP ? TALLY_WAIT : TALLY_CONTENTION;
+    enum aggregate_kind kind =
+        id == EVENT_WAIT_START || id == EVENT_WAIT_STOP ? AGGREGATE_WAIT : AGGREGATE_CONTENTION;
     if (id == EVENT_EXCEPTION_THROWN && thread->wait.kind)
         end_wait(reading->into, thread, reading->event->time);
     if (id == EVENT_CONTENTION_START || id == EVENT_WAIT_START)
@@ -120,13 +120,13 @@ void waits_finish(struct imported *into)
         if (thread && thread->wait.kind && thread->last_wait_event == thread->last_event)
             end_wait(into, thread, into->process.last.time);
     }
-    for (size_t i = 0; (into->wanted & TRACE_LOCKS) && i < arrlenu(into->process.events.tallies);
+    for (size_t i = 0; (into->wanted & TRACE_LOCKS) && i < arrlenu(into->process.events.aggregates);
          i++) {
-        struct recorded_tally *tally = &into->process.events.tallies[i];
-        if (tally->kind != TALLY_CONTENTION && tally->kind != TALLY_WAIT)
+        struct recorded_aggregate *aggregate = &into->process.events.aggregates[i];
+        if (aggregate->kind != AGGREGATE_CONTENTION && aggregate->kind != AGGREGATE_WAIT)
             continue;
-        tally->node = waiting_node(into, tally->node);
-        if (tally->peer && tally->peer <= arrlenu(into->owners))
-            tally->peer = thread_of_owner(into, into->owners[tally->peer - 1]);
+        aggregate->node = waiting_node(into, aggregate->node);
+        if (aggregate->peer && aggregate->peer <= arrlenu(into->owners))
+            aggregate->peer = thread_of_owner(into, into->owners[aggregate->peer - 1]);
     }
 }

@@ -26,7 +26,7 @@ struct program {
 };
 
 /* On a machine whose speed varies by 8%, and by 2% more for each method. */
-static struct gate_run run_of(struct program program)
+static struct regression_run run_of(struct program program)
 {
     double ends[COUNT_OF(names)];
     double counts[COUNT_OF(names)] = {0};
@@ -41,7 +41,8 @@ static struct gate_run run_of(struct program program)
         counts[i]++;
     }
     const double period = PERIOD_NS;
-    struct gate_run run = {.type = &cpu_view, .total = {(double)samples * period, 0}, .stretch = 1};
+    struct regression_run run = {
+        .type = &cpu_view, .total = {(double)samples * period, 0}, .stretch = 1};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct estimate own = {counts[i] * period,
                                counts[i] * (1 - counts[i] / (double)samples) * period * period};
@@ -60,19 +61,19 @@ static struct rates rates_of(struct program later, int runs)
 {
     struct rates rates = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct gate_run *sides[2] = {0};
+        struct regression_run *sides[2] = {0};
         for (int i = 0; i < runs; i++) {
             arrput(sides[0], run_of((struct program){later.samples, 1, 1}));
             arrput(sides[1], run_of(later));
         }
-        struct verdict verdict = gate_judge(sides[0], sides[1], 0.1, false);
+        struct verdict verdict = regression_check(sides[0], sides[1], 0.1, false);
         rates.failed += (double)verdict.failed / TRIALS;
         rates.silent += (double)(!verdict.failed && !verdict.is_in_doubt) / TRIALS;
         free(verdict.text);
         table_free(verdict.table);
         for (int side = 0; side < 2; side++) {
             for (int i = 0; i < runs; i++)
-                gate_run_free(&sides[side][i]);
+                regression_run_free(&sides[side][i]);
             arrfree(sides[side]);
         }
     }
