@@ -76,7 +76,9 @@ static void report(struct span input, const struct recording *recording)
 
 static void split(struct span file)
 {
-    struct splitter splitter = {0};
+    struct definition_table definitions = {0};
+    struct splitter splitter;
+    splitter_init(&splitter, &definitions, 1);
     struct buffer out = {0};
     struct cursor chunks = cursor_at(file, RECORDING_HEADER_SIZE);
     for (struct chunk chunk; chunk_read(&chunks, &chunk) == CHUNK_WHOLE;) {
@@ -84,6 +86,7 @@ static void split(struct span file)
             splitter_pass(&splitter, chunk.records, &out);
     }
     splitter_free(&splitter);
+    definition_table_free(&definitions);
     buffer_free(&out);
 }
 

@@ -52,7 +52,9 @@ static bool is_from_agent(uint64_t kind)
 static void cut_and_join(struct span file, uint64_t rarity, struct recording *whole)
 {
     *whole = (struct recording){0};
-    struct cutter cutter = {.splitter.key = 1, .merger.whole = whole, .start.unix_time = 1};
+    struct cutter cutter = {.merger.whole = whole, .start.unix_time = 1};
+    struct definition_table definitions = {0};
+    splitter_init(&cutter.splitter, &definitions, 1);
     struct cursor chunks = cursor_at(file, RECORDING_HEADER_SIZE);
     chunk_begin(&cutter.records);
     for (struct chunk chunk; chunk_read(&chunks, &chunk) == CHUNK_WHOLE;) {
@@ -73,6 +75,7 @@ static void cut_and_join(struct span file, uint64_t rarity, struct recording *wh
     read_part(&cutter);
     merger_free(&cutter.merger);
     splitter_free(&cutter.splitter);
+    definition_table_free(&definitions);
     buffer_free(&cutter.records);
 }
 
@@ -129,13 +132,13 @@ TEST(cut_anywhere_and_joined_it_has_the_same_stacks)
     buffer_free(&bytes);
 }
 
-static void define_name(struct definition_table *definitions, uint64_t id, struct buffer *out)
+static void define_name(struct definition_table *definitions, uint64_t id)
 {
     struct buffer body = {0};
     buffer_add_uleb(&body, id);
     buffer_add_block(&body, span_of_string("name"));
     assert_true(definition_table_take(
-        definitions, (struct record){RECORD_NAME, cursor_over(buffer_span(&body))}, out));
+        definitions, (struct record){RECORD_NAME, cursor_over(buffer_span(&body))}));
     buffer_free(&body);
 }
 
@@ -144,10 +147,12 @@ TEST(a_sweep_keeps_just_what_was_defined_used_or_held_since_the_last)
     enum { ROUNDS = 100, NEW_EACH_ROUND = 20 };
     enum { GONE, IDLE, TOUCHED } states[ROUNDS * NEW_EACH_ROUND + 1] = {0};
     struct definition_table definitions = {0};
+    struct definition_output output = {0};
+    definition_table_add_output(&definitions, &output);
     struct buffer out = {0};
     for (size_t round = 0, last = 0; round < ROUNDS; round++) {
         for (int i = 0; i < NEW_EACH_ROUND; i++) {
-            define_name(&definitions, ++last, &out);
+            define_name(&definitions, ++last);
             states[last] = TOUCHED;
         }
         for (int i = 0; i < 50; i++) {
@@ -155,19 +160,21 @@ TEST(a_sweep_keeps_just_what_was_defined_used_or_held_since_the_last)
             if (random_below(2))
                 definition_table_hold(&definitions, DEFINITION_NAME, id);
             else
-                assert_int_equal(!definition_table_use(&definitions, DEFINITION_NAME, id, &out),
-                                 !states[id]);
+                assert_int_equal(
+                    !definition_table_use(&definitions, &output, DEFINITION_NAME, id, &out),
+                    !states[id]);
             states[id] = states[id] ? TOUCHED : GONE;
         }
         definition_table_sweep(&definitions);
-        definition_table_begin_part(&definitions);
+        definition_output_begin_part(&output);
         size_t kept = 0;
         for (size_t id = 1; id <= last; id++) {
             states[id] = states[id] == TOUCHED ? IDLE : GONE;
             kept += states[id] == IDLE;
         }
-        assert_int_equal(definition_table_size(&definitions), kept);
+        assert_int_equal(definitions.kept, kept);
     }
+    definition_table_remove_output(&definitions, &output);
     definition_table_free(&definitions);
     buffer_free(&out);
 }

@@ -22,6 +22,7 @@ static struct own_socket cli;
 static bool broken;
 static struct series own_series;
 static struct part_file own_file;
+static struct definition_table definitions;
 static struct splitter splitter;
 static struct buffer split;
 
@@ -60,8 +61,9 @@ bool channel_write_to(const char *folder, struct retention keep)
 
 struct definition_table *channel_split(void)
 {
-    splitter.key = hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1;
-    return &splitter.definitions;
+    splitter_init(&splitter, &definitions,
+                  hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1);
+    return &definitions;
 }
 
 void channel_disown(void)
@@ -74,7 +76,9 @@ void channel_close(void)
     channel_disown();
     buffer_free(&channel_out);
     buffer_free(&split);
-    splitter_free(&splitter);
+    if (splitter.key)
+        splitter_free(&splitter);
+    definition_table_free(&definitions);
     part_file_finish(&own_series, &own_file);
     free((char *)own_series.folder.path);
     own_series = (struct series){0};

@@ -1,6 +1,7 @@
 /*
- * The definitions of a stream that is being cut into parts. Each part gets only those that it uses,
- * numbered afresh. Ids that go in are the stream's, and ids that come out are the part's.
+ * The threads, modules, code, names and stack nodes that the agent has defined. Several outputs can
+ * share one table. Each output gets only the definitions that it uses, numbered from 1 in each of
+ * its parts. Ids that go in are the agent's, and ids that come out are the output's.
  */
 #ifndef CORSCOPE_SHARED_ROTATION_DEFINITION_TABLE_H
 #define CORSCOPE_SHARED_ROTATION_DEFINITION_TABLE_H
@@ -16,39 +17,52 @@ enum definition_kind {
     DEFINITION_KINDS
 };
 
+/* One output's numbering. All zeros is a new one. */
+struct definition_output {
+    struct buffer ids[DEFINITION_KINDS]; /* a uint32_t for each entry: its id here, or zero */
+    uint32_t last_ids[DEFINITION_KINDS];
+    struct buffer new_nodes;
+    struct buffer changes; /* renames and unloads of what this output has been given */
+    struct definition_output *next;
+};
+
 /* All zeros is an empty one. */
 struct definition_table {
     struct definition_list {
         struct buffer entries; /* in order of id */
         uint32_t last_id;
-        uint32_t last_id_in_part;
     } lists[DEFINITION_KINDS];
-    struct buffer new_nodes;
+    struct definition_output *outputs;
     struct buffer path;
     size_t added; /* since the last sweep */
+    size_t kept;  /* by the last sweep */
     bool failed;  /* memory ran out */
 };
 
-/* False if the record is no definition. Writes to `out` what changes one that the part has. */
-bool definition_table_take(struct definition_table *definitions, struct record record,
-                           struct buffer *out);
+void definition_table_add_output(struct definition_table *table, struct definition_output *output);
+void definition_table_remove_output(struct definition_table *table,
+                                    struct definition_output *output);
+
+/* False if the record is no definition. */
+bool definition_table_take(struct definition_table *table, struct record record);
 
 /*
- * Writes to `out` what the part lacks, but for nodes, which wait for
- * definition_table_write_nodes(). Zero for zero, and for an id that has been swept away.
+ * Returns the output's id, and writes to `out` the definitions that the output lacks. New nodes
+ * wait for definition_output_write_nodes(). Zero for zero, and for an id that has been swept away.
  */
-uint32_t definition_table_use(struct definition_table *definitions, enum definition_kind kind,
-                              uint64_t id, struct buffer *out);
-void definition_table_write_nodes(struct definition_table *definitions, struct buffer *out);
+uint32_t definition_table_use(struct definition_table *table, struct definition_output *output,
+                              enum definition_kind kind, uint64_t id, struct buffer *out);
+void definition_output_write_nodes(struct definition_output *output, struct buffer *out);
+void definition_output_write_changes(struct definition_output *output, struct buffer *out);
 
-void definition_table_begin_part(struct definition_table *definitions);
+/* The output has no definitions from now on. */
+void definition_output_begin_part(struct definition_output *output);
 
 /* A sweep keeps what was defined, used or held since the last, and code that is still loaded. */
-void definition_table_hold(struct definition_table *definitions, enum definition_kind kind,
-                           uint64_t id);
-void definition_table_sweep(struct definition_table *definitions);
+void definition_table_hold(struct definition_table *table, enum definition_kind kind, uint64_t id);
+void definition_table_sweep(struct definition_table *table);
 
-size_t definition_table_size(const struct definition_table *definitions);
-void definition_table_free(struct definition_table *definitions);
+/* Remove its outputs first. */
+void definition_table_free(struct definition_table *table);
 
 #endif

@@ -26,8 +26,8 @@ static void copy_numbers(struct copier *c, int count)
 
 static uint32_t copy_id(struct copier *c, enum definition_kind kind)
 {
-    uint32_t id =
-        definition_table_use(&c->splitter->definitions, kind, cursor_uleb(&c->in), c->out);
+    uint32_t id = definition_table_use(c->splitter->definitions, &c->splitter->output, kind,
+                                       cursor_uleb(&c->in), c->out);
     buffer_add_uleb(&c->splitter->entries, id);
     return id;
 }
@@ -111,7 +111,7 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
     uint64_t lost = has_samples ? copy_samples(&c, record.kind == RECORD_WALL_SAMPLES) : 0;
     while (copy_entry && cursor_more(&c.in))
         copy_entry(&c);
-    definition_table_write_nodes(&splitter->definitions, out);
+    definition_output_write_nodes(&splitter->output, out);
     size_t body = record_begin(out, (enum record_kind)record.kind);
     if (has_samples)
         buffer_add_uleb(out, lost);
@@ -122,7 +122,7 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
 
 static void begin_part(struct splitter *splitter, struct buffer *out)
 {
-    definition_table_begin_part(&splitter->definitions);
+    definition_output_begin_part(&splitter->output);
     splitter->cpu.out = splitter->wall.out = splitter->aggregates.out = splitter->callbacks.out = 0;
     size_t body = record_begin(out, RECORD_PART);
     buffer_add_uleb(out, splitter->key);
@@ -137,27 +137,36 @@ static bool is_for_every_part(const struct splitter *splitter, uint64_t kind)
            (kind == RECORD_NOTE && splitter->preamble.size < MAX_PREAMBLE_SIZE);
 }
 
+void splitter_init(struct splitter *splitter, struct definition_table *definitions, uint64_t key)
+{
+    *splitter = (struct splitter){.key = key, .definitions = definitions};
+    definition_table_add_output(definitions, &splitter->output);
+}
+
 void splitter_pass(struct splitter *splitter, struct span records, struct buffer *out)
 {
     struct cursor c = cursor_over(records);
     for (struct record record; record_read(&c, &record);) {
-        if (definition_table_take(&splitter->definitions, record, out) ||
-            renumber(splitter, record, out))
+        if (definition_table_take(splitter->definitions, record))
+            continue;
+        if (record.kind != RECORD_PROCESS)
+            definition_output_write_changes(&splitter->output, out);
+        if (renumber(splitter, record, out))
             continue;
         struct span body = cursor_rest(&record.body);
         record_write(out, record.kind, body);
-        if (record.kind == RECORD_PROCESS)
+        if (splitter->key && record.kind == RECORD_PROCESS)
             begin_part(splitter, out);
-        else if (is_for_every_part(splitter, record.kind))
+        else if (splitter->key && is_for_every_part(splitter, record.kind))
             record_write(&splitter->preamble, record.kind, body);
     }
     out->failed |=
-        splitter->definitions.failed || splitter->entries.failed || splitter->preamble.failed;
+        splitter->definitions->failed || splitter->entries.failed || splitter->preamble.failed;
 }
 
 void splitter_free(struct splitter *splitter)
 {
-    definition_table_free(&splitter->definitions);
+    definition_table_remove_output(splitter->definitions, &splitter->output);
     buffer_free(&splitter->preamble);
     buffer_free(&splitter->entries);
     *splitter = (struct splitter){0};

@@ -1,17 +1,18 @@
 /*
- * Cuts an agent's stream into parts that each open alone. The collectors go on as if nothing had
- * happened, so there is no gap: each RECORD_PROCESS begins a part, and all else is renumbered.
+ * Turns records that use the agent's ids into a stream that opens alone, by renumbering them and
+ * adding the definitions that they need. In a series each RECORD_PROCESS begins a new part that
+ * opens alone. The collectors go on as if nothing had happened, so there is no gap between parts.
  */
 #ifndef CORSCOPE_SHARED_ROTATION_SPLITTER_H
 #define CORSCOPE_SHARED_ROTATION_SPLITTER_H
 
 #include "shared/rotation/definition_table.h"
 
-/* Set the key, and leave the rest zero. */
 struct splitter {
-    uint64_t key; /* tells this series from every other */
+    uint64_t key; /* tells this series from every other; zero if the stream is no series */
     uint64_t parts;
-    struct definition_table definitions;
+    struct definition_table *definitions;
+    struct definition_output output;
     struct buffer preamble; /* the records that every part needs */
     struct buffer entries;
     /* Entries give their time as a step from the one before, in the stream and in the part. */
@@ -20,6 +21,8 @@ struct splitter {
         uint64_t out;
     } cpu, wall, aggregates, callbacks;
 };
+
+void splitter_init(struct splitter *splitter, struct definition_table *definitions, uint64_t key);
 
 /* Appends to `out`, and fails it if memory runs out. */
 void splitter_pass(struct splitter *splitter, struct span records, struct buffer *out);
