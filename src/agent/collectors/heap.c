@@ -8,11 +8,11 @@
  * out.
  */
 #include "agent/collectors/collector.h"
-#include "agent/collectors/memory/collectible_loads.h"
 #include "agent/collectors/memory/gc_flag.h"
 #include "agent/collectors/memory/heap_stream.h"
 #include "agent/collectors/memory/heap_walk.h"
 #include "agent/collectors/memory/statics.h"
+#include "agent/core/collectible_loads.h"
 
 /* A collection's history is the last event before its walk. */
 enum { ROOTS = 16, DEPENDENT_HANDLES = 17, OBJECTS = 18, STATICS = 38, HISTORY = 205 };

@@ -1,7 +1,7 @@
 #include "agent/events/event_pipe.h"
 
-#include "agent/collectors/memory/dump_guard.h"
 #include "agent/core/own_thread.h"
+#include "agent/events/dump_guard.h"
 #include "shared/platform/linux/other_traces.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "agent/symbols/catch_up.h"
 
-#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/core/given_pdbs.h"
 #include "agent/core/own_thread.h"
 #include "agent/core/threads.h"
 #include "agent/core/unload_guard.h"

@@ -1,7 +1,7 @@
 #include "agent/symbols/definitions.h"
 
-#include "agent/collectors/watch/given_pdbs.h"
 #include "agent/core/channel.h"
+#include "agent/core/given_pdbs.h"
 #include "agent/naming/method.h"
 #include "agent/symbols/catch_up.h"
 #include "agent/unwind/walk.h"

@@ -1,10 +1,10 @@
 #include "agent/collectors/memory/forced_gc.h"
 
-#include "agent/collectors/memory/dump_guard.h"
 #include "agent/core/channel.h"
 #include "agent/core/clr.h"
 #include "agent/core/own_thread.h"
 #include "agent/core/process.h"
+#include "agent/events/dump_guard.h"
 #include "agent/session/session.h"
 #include "shared/base/clock.h"
 

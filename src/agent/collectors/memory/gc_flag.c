@@ -1,7 +1,7 @@
 #include "agent/collectors/memory/gc_flag.h"
 
-#include "agent/collectors/memory/runtime_data.h"
 #include "agent/core/clr.h"
+#include "agent/core/runtime_data.h"
 #include "shared/base/buffer.h"
 
 #include <stdatomic.h>

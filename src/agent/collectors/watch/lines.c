@@ -1,6 +1,6 @@
 #include "agent/collectors/watch/lines.h"
 
-#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/core/given_pdbs.h"
 #include "shared/image/pdb_file.h"
 #include "shared/image/pdb_lines.h"
 

@@ -1,6 +1,6 @@
 /* Keeps a process free of collectible assemblies for a moment, if it has none. */
-#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_COLLECTIBLE_LOADS_H
-#define CORSCOPE_AGENT_COLLECTORS_MEMORY_COLLECTIBLE_LOADS_H
+#ifndef CORSCOPE_AGENT_CORE_COLLECTIBLE_LOADS_H
+#define CORSCOPE_AGENT_CORE_COLLECTIBLE_LOADS_H
 
 #include "agent/core/clr.h"
 

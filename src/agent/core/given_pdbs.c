@@ -1,4 +1,4 @@
-#include "agent/collectors/watch/given_pdbs.h"
+#include "agent/core/given_pdbs.h"
 
 #include "agent/collectors/watch/probes.h"
 #include "agent/probes/rejit.h"

@@ -1,4 +1,4 @@
-#include "agent/collectors/memory/collectible_loads.h"
+#include "agent/core/collectible_loads.h"
 
 #include "agent/core/modules.h"
 

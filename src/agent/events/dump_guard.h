@@ -4,8 +4,8 @@
  * then dumps the heap in our ForceGC, and in a collection of its own whenever a session starts or
  * stops. So the keyword is hidden from it during the pauses that we cause.
  */
-#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_DUMP_GUARD_H
-#define CORSCOPE_AGENT_COLLECTORS_MEMORY_DUMP_GUARD_H
+#ifndef CORSCOPE_AGENT_EVENTS_DUMP_GUARD_H
+#define CORSCOPE_AGENT_EVENTS_DUMP_GUARD_H
 
 #include "agent/core/clr.h"
 

@@ -1,4 +1,4 @@
-#include "agent/collectors/memory/runtime_data.h"
+#include "agent/core/runtime_data.h"
 
 #include "agent/core/clr.h"
 

@@ -1,6 +1,6 @@
 /* The PDBs that an application gives to Assembly.Load beside their images. No file has those. */
-#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_GIVEN_PDBS_H
-#define CORSCOPE_AGENT_COLLECTORS_WATCH_GIVEN_PDBS_H
+#ifndef CORSCOPE_AGENT_CORE_GIVEN_PDBS_H
+#define CORSCOPE_AGENT_CORE_GIVEN_PDBS_H
 
 #include "agent/core/modules.h"
 

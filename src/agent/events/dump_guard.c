@@ -1,7 +1,7 @@
-#include "agent/collectors/memory/dump_guard.h"
+#include "agent/events/dump_guard.h"
 
-#include "agent/collectors/memory/collectible_loads.h"
-#include "agent/collectors/memory/runtime_data.h"
+#include "agent/core/collectible_loads.h"
+#include "agent/core/runtime_data.h"
 #include "shared/format/runtime_facts.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* The runtime's own global variables, for the two that have to be found by their contents. */
-#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_RUNTIME_DATA_H
-#define CORSCOPE_AGENT_COLLECTORS_MEMORY_RUNTIME_DATA_H
+#ifndef CORSCOPE_AGENT_CORE_RUNTIME_DATA_H
+#define CORSCOPE_AGENT_CORE_RUNTIME_DATA_H
 
 #include <stdbool.h>
 #include <stddef.h>
