@@ -90,8 +90,8 @@ target_link_libraries(agent PUBLIC shared)
 
 add_library(corscope_agent MODULE ${AGENT_MAIN})
 target_link_libraries(corscope_agent PRIVATE agent)
-# Signal handlers and threads outlive any dlclose().
-target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete
+# Signal handlers and threads outlive any dlclose(). The build id names the agent's socket.
+target_link_options(corscope_agent PRIVATE LINKER:-z,nodelete,--build-id
                     $<$<NOT:$<BOOL:${CORSCOPE_FUZZ}>>:LINKER:-z,defs>)
 
 add_library(cli STATIC ${CLI_SOURCES} ${PAGE_SOURCE})

@@ -129,13 +129,6 @@ def test_the_agent_is_quiet_after_a_kill_and_serves_again(path, runtime):
         assert Path(f"/proc/{target.pid}/maps").read_text().count("libcorscope_agent.so") < 7
 
 
-def test_a_second_cli_is_refused(path, tmp_path):
-    with running(workload(10, *BUSY)) as target, recording_of(target.pid, path):
-        second = corscope("record", "-p", target.pid, "-d", "1", "-o", tmp_path / "second.corscope")
-        assert second.returncode == 3 and "another corscope is recording it" in second.stderr
-    assert Profile(path).complete and list(tmp_path.iterdir()) == [path]
-
-
 def test_another_version_gets_an_agent_of_its_own(path, tmp_path):
     with running(workload(10, *BUSY)) as target, public_copy() as other:
         # The agent's build id is what nothing reads.

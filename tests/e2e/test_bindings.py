@@ -241,7 +241,7 @@ def test_the_debuggers_slots_and_ids():
         )
 
     files = ["cordebug.h", "notices.c"]
-    text = "".join((ROOT / "src" / "debugger" / x).read_text() for x in files).replace(
+    text = "".join((ROOT / "src" / "cli" / "debugger" / x).read_text() for x in files).replace(
         "Library", ""
     )
     methods = re.findall(r"(?:METHOD\(|_table, )(\w*), (\d+), (\w+)", text)

@@ -246,7 +246,7 @@ static bool run_session(void)
     while (entered == counted)
         sched_yield();
     callback_guard.open = false;
-    while (!callback_guard_is_empty())
+    while (!callback_guard_wait())
         continue;
     for (size_t i = 0; i < WRITERS; i++)
         counted += session_counts[i];

@@ -1,6 +1,4 @@
 /* Allocations by type and stack: the runtime's samples, or else every object. */
-#include "agent/collectors/alloc.h"
-
 #include "agent/collectors/collector.h"
 #include "agent/collectors/memory/exact_live_objects.h"
 #include "agent/collectors/memory/sampled_live_objects.h"
@@ -10,7 +8,11 @@
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
 
-static _Atomic enum alloc_method method;
+static ICorProfilerCallbackVtbl next;
+static _Atomic client_set sampling;
+static _Atomic client_set counting_all;
+static client_set exact_clients; /* the same, but until their last flush */
+static _Atomic enum alloc_method sampling_method;
 static uint32_t large_size;
 
 /* No interface tells whether the runtime can sample at random, so its version has to. */
@@ -21,8 +23,9 @@ static enum alloc_method method_for(struct span value)
     return process_runtime_major() >= 10 ? ALLOC_RANDOM : ALLOC_TICKS;
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
+    (void)client;
     switch (method_for(value)) {
     case ALLOC_EXACT:
         return (struct event_mask){.low = COR_PRF_ENABLE_OBJECT_ALLOCATED |
@@ -53,8 +56,8 @@ static bool describe(struct event_aggregate *aggregate, ClassID type, bool is_la
 static void take_event(struct runtime_event event)
 {
     bool is_tick = event.id == EVENT_ALLOCATION_TICK;
-    if (method == ALLOC_TICKS ? !is_tick
-                              : method != ALLOC_RANDOM || event.id != EVENT_ALLOCATION_SAMPLED)
+    if (!sampling ||
+        (sampling_method == ALLOC_TICKS ? !is_tick : event.id != EVENT_ALLOCATION_SAMPLED))
         return;
     struct cursor *c = &event.payload;
     cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
@@ -93,44 +96,72 @@ static void count_object(ObjectID object, ClassID type)
 
 static HRESULT allocated(ICorProfilerCallback *self, ObjectID object, ClassID type)
 {
-    (void)self;
-    IN_SESSION_IF(method == ALLOC_EXACT, count_object(object, type));
-    return S_OK;
+    IN_SESSION_IF(counting_all, count_object(object, type));
+    return next.ObjectAllocated(self, object, type);
 }
 
-void alloc_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
+    next = *vtbl;
     vtbl->ObjectAllocated = allocated;
 }
 
-static void write_method(uint64_t time)
+static enum alloc_method method_of(const struct client *client)
+{
+    return method_for(settings_find(client->settings, "alloc"));
+}
+
+/* A sample's detail is the object's size. An exact count has none. */
+static client_set clients_for(const struct aggregate_key *key)
+{
+    return key->detail ? ~exact_clients : exact_clients;
+}
+
+static void write_method(struct client *client, uint64_t time)
 {
     aggregate_encode_at(
-        &(struct event_aggregate){.key = {.kind = AGGREGATE_ALLOC_METHOD, .detail = method},
-                                  .time = time},
+        client_bit(client),
+        &(struct event_aggregate){
+            .key = {.kind = AGGREGATE_ALLOC_METHOD, .detail = method_of(client)}, .time = time},
         0);
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     if (clr_version < MEMORY_INFO_VERSION || FAILED(CLR(GetLOHObjectSizeThreshold, &large_size)))
         return "--alloc is off: it needs .NET 8 or later.";
-    method = method_for(value);
-    write_method(now_ns());
+    write_method(client, now_ns());
+    if (method_for(value) == ALLOC_EXACT) {
+        exact_clients |= client_bit(client);
+        counting_all |= client_bit(client);
+    } else {
+        sampling_method = method_for(value);
+        sampling |= client_bit(client);
+    }
     return NULL;
 }
 
-static void stop(void)
+static void stop(struct client *client)
 {
-    method = 0;
+    sampling &= ~client_bit(client);
+    counting_all &= ~client_bit(client);
+}
+
+static void release(struct client *client)
+{
+    exact_clients &= ~client_bit(client);
 }
 
 const struct collector alloc_collector = {
     .setting = "alloc",
     .uses_events = true,
+    .aggregates = KIND_BIT(AGGREGATE_ALLOCATION) | KIND_BIT(AGGREGATE_LARGE_ALLOCATION),
+    .filter = clients_for,
     .events_for = events_for,
-    .start = start,
+    .add_callbacks = add_callbacks,
     .take_event = take_event,
+    .start = start,
     .stop = stop,
+    .release = release,
     .begin_part = write_method,
 };

@@ -5,7 +5,6 @@
 #include "agent/core/threads.h"
 #include "agent/events/event_aggregate.h"
 #include "agent/events/symbols.h"
-#include "agent/session/session.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
 
@@ -34,12 +33,31 @@ static const struct event_mask family_events[FAMILY_COUNT] = {
 
 static struct logged_callback remembered[CALLBACK_SLOTS];
 
-static struct {
+static struct client_log {
     uint64_t families;
     uint64_t last_time;
-    uint64_t last_top_up;
     struct buffer encoded;
-} callback_log;
+} logs[MAX_CLIENTS];
+
+static client_set running;
+static client_set logging; /* the same, but until their release */
+static uint64_t last_top_up;
+
+static client_set clients_of_slot(client_set among, size_t slot)
+{
+    client_set set = 0;
+    FOR_EACH_CLIENT (client, among)
+        set |= (client_set)(logs[client->index].families >> callback_types[slot].family & 1)
+               << client->index;
+    return set;
+}
+
+static client_set clients_for(const struct aggregate_key *key)
+{
+    return clients_of_slot(logging, key->kind == AGGREGATE_CALLBACK
+                                        ? key->detail
+                                        : SLOT_OF(ManagedToUnmanagedTransition));
+}
 
 static uint64_t encode_argument(enum argument_type type, uint64_t value)
 {
@@ -48,21 +66,26 @@ static uint64_t encode_argument(enum argument_type type, uint64_t value)
                                      : value;
 }
 
-static void encode(const void *content)
+static void encode_for(struct client_log *log, const struct logged_callback *entry)
 {
-    const struct logged_callback *entry = content;
     const struct callback_parameter *parameters = callback_types[entry->slot].parameters;
     size_t count = 0;
     while (count < MAX_CALLBACK_ARGUMENTS && parameters[count].type != ARGUMENT_NONE)
         count++;
-    buffer_add_uleb(&callback_log.encoded, entry->slot);
-    buffer_add_sleb(&callback_log.encoded, (int64_t)(entry->time - callback_log.last_time));
-    buffer_add_uleb(&callback_log.encoded, threads_define_tid(entry->thread));
-    buffer_add_uleb(&callback_log.encoded, count);
+    buffer_add_uleb(&log->encoded, entry->slot);
+    buffer_add_sleb(&log->encoded, (int64_t)(entry->time - log->last_time));
+    buffer_add_uleb(&log->encoded, threads_define_tid(entry->thread));
+    buffer_add_uleb(&log->encoded, count);
     for (size_t i = 0; i < count; i++)
-        buffer_add_uleb(&callback_log.encoded,
-                        encode_argument(parameters[i].type, entry->arguments[i]));
-    callback_log.last_time = entry->time;
+        buffer_add_uleb(&log->encoded, encode_argument(parameters[i].type, entry->arguments[i]));
+    log->last_time = entry->time;
+}
+
+static void encode(const void *content)
+{
+    const struct logged_callback *entry = content;
+    FOR_EACH_CLIENT (client, clients_of_slot(logging & channel_clients(), entry->slot))
+        encode_for(&logs[client->index], entry);
 }
 
 void callback_log_remember(size_t slot)
@@ -76,16 +99,18 @@ void callback_log_forget(void)
     memset(remembered, 0, sizeof(remembered));
 }
 
-void callback_log_write_remembered(void)
+void callback_log_write_remembered(struct client *client)
 {
-    if (!(callback_log.families & FAMILY_BIT(PROFILER)))
+    struct client_log *log = &logs[client->index];
+    if (!(log->families & FAMILY_BIT(PROFILER)))
         return;
     for (const struct logged_callback *entry = remembered; entry < remembered + CALLBACK_SLOTS;
          entry++) {
         if (!entry->time)
             continue;
-        encode(entry);
+        encode_for(log, entry);
         aggregate_encode_at(
+            client_bit(client),
             &(struct event_aggregate){
                 .key = {.kind = AGGREGATE_CALLBACK, .thread = entry->thread, .detail = entry->slot},
                 .time = entry->time,
@@ -95,10 +120,10 @@ void callback_log_write_remembered(void)
     }
     callback_log_forget();
     aggregates_flush();
-    channel_write_batch(RECORD_CALLBACKS, &callback_log.encoded);
+    clients_write_batch(client_bit(client), RECORD_CALLBACKS, &log->encoded);
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
     uint64_t families = settings_number(value);
     struct event_mask mask = {0};
@@ -106,57 +131,67 @@ static struct event_mask events_for(struct span value)
         if (families >> family & 1)
             event_mask_add(&mask, family_events[family]);
     }
-    if ((families & FAMILY_BIT(OBJECT)) && session_is_attached())
+    if ((families & FAMILY_BIT(OBJECT)) && client->is_attached)
         mask.high |= COR_PRF_HIGH_MONITOR_LARGEOBJECT_ALLOCATED;
     return mask;
 }
 
-static void want(uint64_t families)
+static void list_wanted_slots(void)
 {
-    for (size_t slot = 0; slot < CALLBACK_SLOTS; slot++) {
-        callback_allowances[slot] = FIRST_ALLOWANCE;
-        callback_is_wanted[slot] = families >> callback_types[slot].family & 1;
-    }
+    for (size_t slot = 0; slot < CALLBACK_SLOTS; slot++)
+        callback_is_wanted[slot] = clients_of_slot(running, slot);
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
-    callback_log.families = settings_number(value);
-    callback_log.last_top_up = now_ns();
+    logs[client->index].families = settings_number(value);
+    last_top_up = now_ns();
     callback_log_reader = encode;
-    callback_log_write_remembered();
-    want(callback_log.families);
+    callback_log_write_remembered(client);
+    for (size_t slot = 0; slot < CALLBACK_SLOTS; slot++) {
+        if (clients_of_slot(client_bit(client), slot))
+            callback_allowances[slot] = FIRST_ALLOWANCE;
+    }
+    running |= client_bit(client);
+    logging |= client_bit(client);
+    list_wanted_slots();
     return NULL;
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
-    want(0);
+    running &= ~client_bit(client);
+    list_wanted_slots();
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    uint64_t seconds = (now_ns() - callback_log.last_top_up) / NS_PER_S;
-    callback_log.last_top_up += seconds * NS_PER_S;
+    uint64_t seconds = (now_ns() - last_top_up) / NS_PER_S;
+    last_top_up += seconds * NS_PER_S;
     for (size_t slot = 0; seconds && slot < CALLBACK_SLOTS; slot++) {
         if (callback_allowances[slot] < FIRST_ALLOWANCE)
             callback_allowances[slot] += (int64_t)seconds * ALLOWANCE_PER_S;
     }
-    channel_write_batch(RECORD_CALLBACKS, &callback_log.encoded);
+    clients_write_batch(client_bit(client), RECORD_CALLBACKS, &logs[client->index].encoded);
 }
 
-static void release(void)
+static void release(struct client *client)
 {
-    buffer_free(&callback_log.encoded);
-    memset(&callback_log, 0, sizeof(callback_log));
+    logging &= ~client_bit(client);
+    buffer_free(&logs[client->index].encoded);
+    logs[client->index] = (struct client_log){0};
 }
 
 const struct collector callbacks_collector = {
     .setting = "callbacks",
     .uses_events = true,
+    .aggregates =
+        KIND_BIT(AGGREGATE_CALLBACK) | KIND_BIT(AGGREGATE_CALL_OUT) | KIND_BIT(AGGREGATE_CALL_IN),
+    .filter = clients_for,
     .events_for = events_for,
+    .add_callbacks = callback_log_wrap,
     .start = start,
-    .finish = finish,
     .flush = flush,
+    .finish = finish,
     .release = release,
 };

@@ -2,6 +2,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_CALLBACK_LOG_H
 #define CORSCOPE_AGENT_COLLECTORS_CALLBACK_LOG_H
 
+#include "agent/core/client.h"
 #include "agent/core/clr.h"
 #include "shared/format/callbacks.h"
 
@@ -14,7 +15,7 @@ void callback_log_wrap(ICorProfilerCallbackVtbl *vtbl);
 /* For what loads or unloads the agent, which falls outside any session. It is logged by the next.
  */
 void callback_log_remember(size_t slot);
-void callback_log_write_remembered(void);
+void callback_log_write_remembered(struct client *client);
 void callback_log_forget(void);
 
 extern atomic_bool callback_is_wanted[CALLBACK_SLOTS];

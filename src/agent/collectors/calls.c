@@ -6,9 +6,9 @@
 #include "agent/probes/choice.h"
 #include "agent/probes/hooks.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/rejit.h"
 #include "agent/probes/traced.h"
 #include "agent/probes/unreached.h"
-#include "agent/session/session.h"
 #include "agent/symbols/definitions.h"
 #include "agent/symbols/stacks.h"
 #include "call_hooks.h"
@@ -48,7 +48,7 @@ static void measure_cost(uint32_t generation)
         uint64_t inside_before = ticks_in_trial(generation);
         uint64_t start = machine_ticks();
         for (int i = 0; i < CALLS; i++) {
-            if (session_is_attached())
+            if (probing_client->is_attached)
                 call_probe_leave(call_probe_enter(cookie));
             else
                 machine_call_hooks(cookie);
@@ -103,7 +103,7 @@ static void report_tree(struct call_tree *tree, double ns_per_tick, uint64_t now
             .duration = time > node->reported.time ? time - node->reported.time : 0,
         };
         if (aggregate.count || aggregate.duration)
-            aggregate_encode_at(&aggregate, node->reported.node);
+            aggregate_encode_at(client_bit(probing_client), &aggregate, node->reported.node);
         node->reported.calls += aggregate.count;
         node->reported.time += aggregate.duration;
     }
@@ -120,7 +120,8 @@ static void report_lower_bounds(void)
     struct event_aggregate aggregate = {.key = {.kind = AGGREGATE_CALLS, .detail = true},
                                         .time = now_ns()};
     for (struct cursor c = cursor_over(buffer_span(&calls.lower_bounds)); cursor_more(&c);)
-        aggregate_encode_at(&aggregate, stacks_add_node(0, code_of(cursor_u32(&c))));
+        aggregate_encode_at(client_bit(probing_client), &aggregate,
+                            stacks_add_node(0, code_of(cursor_u32(&c))));
 }
 
 /* A thread's name is known only for a moment after its end, so its tree cannot wait. */
@@ -141,44 +142,51 @@ static void report(bool all)
     calls.last_report = all ? now : calls.last_report;
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
+    (void)client;
     if (calls.generation)
         report(now_ns() - calls.last_report >= REPORT_INTERVAL_NS);
     refusals_write(false);
-    stacks_flush();
-    aggregates_flush();
 }
 
-static void stop_tracing(void)
+static void stop_tracing(struct client *client)
 {
-    if (session_is_attached())
+    if (probing_client != client)
+        return;
+    if (probing_client->is_attached)
         rejit_stop();
     else
         hooks_stop();
 }
 
-static void end_part(void)
+static void end_part(struct client *client)
 {
+    (void)client;
     report(true);
     uint64_t picoseconds =
         (uint64_t)(1000 * (calls.ticks_inside + calls.ticks_outside) * ns_per_tick());
-    aggregate_encode_at(&(struct event_aggregate){.key = {.kind = AGGREGATE_CALL_COST,
-                                                          .detail = (uint32_t)picoseconds},
-                                                  .time = now_ns()},
+    aggregate_encode_at(client_bit(probing_client),
+                        &(struct event_aggregate){
+                            .key = {.kind = AGGREGATE_CALL_COST, .detail = (uint32_t)picoseconds},
+                            .time = now_ns()},
                         0);
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
-    end_part();
+    (void)client;
+    end_part(client);
     calls.generation = 0;
     refusals_write(true);
     choice_note_unmatched("");
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
+    if (probing_client)
+        return "No probe is in: another client is probing the process.";
+    probing_client = client;
     calls.first_time = calls.last_report = now_ns();
     calls.first_ticks = machine_ticks();
     uint32_t trial = call_trees_start();
@@ -192,11 +200,12 @@ static const char *start(struct span value)
     buffer_free(&patterns);
     if (!ready)
         return "Calls are not traced: the process is out of memory.";
-    return session_is_attached() ? call_probes_start(&calls.lower_bounds) : hooks_start();
+    return probing_client->is_attached ? call_probes_start(&calls.lower_bounds) : hooks_start();
 }
 
-static void hold(struct definition_table *definitions)
+static void hold(struct client *client, struct definition_table *definitions)
 {
+    (void)client;
     for (const struct call_tree *tree = call_trees_first(); tree; tree = tree->next) {
         uint32_t count = tree->generation == calls.generation ? tree->node_count : 0;
         for (uint32_t i = 1; i < count; i++)
@@ -204,8 +213,11 @@ static void hold(struct definition_table *definitions)
     }
 }
 
-static void release(void)
+static void release(struct client *client)
 {
+    if (probing_client != client)
+        return;
+    probing_client = NULL;
     call_trees_stop();
     choice_stop();
     traced_stop();
@@ -215,18 +227,20 @@ static void release(void)
     memset(&calls, 0, sizeof(calls));
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
     (void)value;
-    return (struct event_mask){
-        .low = session_is_attached() ? COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS
-                                     : COR_PRF_MONITOR_ENTERLEAVE | COR_PRF_MONITOR_EXCEPTIONS};
+    return (struct event_mask){.low = client->is_attached ? COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS
+                                                          : COR_PRF_MONITOR_ENTERLEAVE |
+                                                                COR_PRF_MONITOR_EXCEPTIONS};
 }
 
 const struct collector calls_collector = {
     .setting = "calls",
     .uses_events = true,
+    .measures_time = true,
     .events_for = events_for,
+    .add_callbacks = hooks_wrap,
     .start = start,
     .stop = stop_tracing,
     .finish = finish,

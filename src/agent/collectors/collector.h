@@ -1,7 +1,9 @@
-/* A collector is one file and one row of the table in collectors.c. */
+/* What a collector is, to the rest of the agent. docs/adding-a-collector.md has an example. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_COLLECTOR_H
 #define CORSCOPE_AGENT_COLLECTORS_COLLECTOR_H
 
+#include "agent/core/client.h"
+#include "agent/events/event_aggregate.h"
 #include "agent/events/event_pipe.h"
 #include "shared/rotation/definition_table.h"
 
@@ -22,69 +24,67 @@ static inline void event_mask_add(struct event_mask *mask, struct event_mask mor
     mask->verbose |= more.verbose;
 }
 
-/* Only `start` is required. */
+/*
+ * Several clients may run one collector at once. It does its work in the application once for all
+ * of them. Each function that takes a client is called for each of those, on the agent's thread.
+ * Only `setting` is required.
+ */
 struct collector {
-    const char *setting;      /* the name that turns it on in the agent's settings */
-    bool uses_events;         /* of agent/events/events.h */
+    const char *setting; /* the name that turns it on in a client's settings */
+    bool uses_events;    /* of agent/events/events.h */
+    bool measures_time;  /* so that a busy machine stretches its figures */
+
+    /* The kinds of aggregate that its clients get. A filter may then keep some from a client. */
+    aggregate_kinds aggregates;
+    aggregate_filter *filter;
+
     struct event_mask events; /* what it needs from the runtime beyond code and threads */
-    struct event_mask (*events_for)(struct span value); /* and what depends on its setting */
+    struct event_mask (*events_for)(const struct client *client, struct span value);
 
-    /* Returns NULL, or why it cannot run, for the user to read. */
-    const char *(*start)(struct span value);
+    /*
+     * Called once, as the agent loads. It saves the table, and puts functions of its own in it,
+     * each of which ends by calling the saved one. They are called with or without a session.
+     */
+    void (*add_callbacks)(ICorProfilerCallbackVtbl *vtbl);
 
-    /* Gets every one of the runtime's events, on the thread that raises it. */
+    /* Gets every one of the runtime's events once, on the thread that raises it. */
     void (*take_event)(struct runtime_event event);
 
-    /* Returns when it next wants this call, or COLLECTOR_DONE to end the session. */
-    uint64_t (*poll)(void);
+    /* `value` is that of its setting. Returns NULL, or why it cannot run, for the user to read. */
+    const char *(*start)(struct client *client, struct span value);
 
-    /* Undoes what it did to the application, also after a failed start. */
-    void (*stop)(void);
-
-    /* Settles what is still open, before the last flush. */
-    void (*finish)(void);
+    /* Returns when it next wants this call, or COLLECTOR_DONE to end the client's recording. */
+    uint64_t (*poll)(struct client *client);
 
     /* Writes what it holds. */
-    void (*flush)(void);
+    void (*flush)(struct client *client);
 
-    /* Frees its memory, once no callback is running. It is called after a failed start too. */
-    void (*release)(void);
+    /* Counts what is still open, such as a long wait. A part ends, or another client joins. */
+    void (*checkpoint)(struct client *client);
+
+    /* Settles what is still open, before the client's last flush. */
+    void (*finish)(struct client *client);
+
+    /* Undoes what it did to the application for this client, also after a failed start. */
+    void (*stop)(struct client *client);
+
+    /*
+     * Frees the client's memory, also after a failed start. Every callback that was under way at
+     * `stop` has ended by now, but others may be running for other clients.
+     */
+    void (*release)(struct client *client);
+
+    /* Names each of the agent's ids that it keeps for later, so that their definitions stay. */
+    void (*hold)(struct client *client, struct definition_table *definitions);
 
     /* The rest is for a recording that is cut into parts. This comes before a part's last flush. */
-    void (*end_part)(void);
+    void (*end_part)(struct client *client);
 
     /* Whether what it has flushed is half of something, so that the cut had better wait. */
     bool (*is_midway)(void);
 
     /* Writes again what the new part cannot do without. */
-    void (*begin_part)(uint64_t time);
-
-    /* Names each of the recording's ids that it keeps for later. */
-    void (*hold)(struct definition_table *definitions);
+    void (*begin_part)(struct client *client, uint64_t time);
 };
-
-extern const struct collector cpu_collector, wall_collector, thread_dump_collector,
-    heap_summary_collector, exceptions_collector, gc_collector, jit_collector, locks_collector,
-    callbacks_collector, calls_collector, watch_collector, alloc_collector, live_collector,
-    heap_collector;
-
-/* These apply to every collector that the settings turn on and that starts. */
-struct event_mask collectors_events(const char *settings);
-void collectors_start(const char *settings);
-uint64_t collectors_poll(void);
-void collectors_stop(void);
-void collectors_end_part(void);
-bool collectors_are_midway(void);
-void collectors_begin_part(uint64_t time);
-void collectors_hold(struct definition_table *definitions);
-
-/* From the callback, inside the session. */
-void collectors_take_event(struct runtime_event event);
-
-/* False if a stack captured before the call may still be waiting. */
-bool collectors_flush(void);
-
-/* False if a signal handler is still at work, so that nothing it uses may be freed. */
-bool collectors_release(void);
 
 #endif

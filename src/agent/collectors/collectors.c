@@ -1,195 +1,242 @@
-#include "agent/collectors/collector.h"
+#include "agent/collectors/collectors.h"
+
 #include "agent/collectors/run_queue.h"
-#include "agent/core/channel.h"
 #include "agent/events/events.h"
 #include "agent/sampling/sampler.h"
-#include "agent/session/session.h"
-#include "agent/symbols/stacks.h"
 #include "shared/format/settings.h"
 
-/* The first to start sets the sampler's rate, and `live` must see all that `alloc` does. */
+extern const struct collector cpu_collector, wall_collector, thread_dump_collector,
+    heap_summary_collector, exceptions_collector, gc_collector, jit_collector, locks_collector,
+    callbacks_collector, calls_collector, watch_collector, alloc_collector, live_collector,
+    heap_collector;
+
+/* `live` must see all that `alloc` does, and the log of callbacks goes in front of all others. */
 static const struct collector *const collectors[] = {
-    &cpu_collector,        &wall_collector,  &thread_dump_collector, &heap_summary_collector,
-    &exceptions_collector, &gc_collector,    &jit_collector,         &locks_collector,
-    &callbacks_collector,  &calls_collector, &watch_collector,       &live_collector,
-    &alloc_collector,      &heap_collector,
+    &cpu_collector,        &wall_collector,      &thread_dump_collector, &heap_summary_collector,
+    &exceptions_collector, &gc_collector,        &jit_collector,         &locks_collector,
+    &calls_collector,      &watch_collector,     &live_collector,        &alloc_collector,
+    &heap_collector,       &callbacks_collector,
 };
 
-static const struct collector *running[COUNT_OF(collectors)];
-static _Atomic size_t running_count;
-static const struct collector *failed[COUNT_OF(collectors)];
-static size_t failed_count;
-static atomic_bool taking_events;
+enum { COUNT = COUNT_OF(collectors) };
 
-static struct event_mask events_of(const struct collector *collector, struct span value)
+/* The clients of each collector, by how far they are. */
+static client_set tried[COUNT];   /* from the attempt to start until the release */
+static client_set running[COUNT]; /* from the start until the last flush */
+static client_set taking[COUNT];  /* from the start until the stop */
+
+/* A bit for each collector that takes events. */
+static _Atomic uint64_t event_takers;
+_Static_assert(COUNT <= 64, "each collector needs a bit");
+
+/* Calls one of the functions of `struct collector`, for each client in a set that runs it. */
+#define CALL_EACH(set, function, ...)                         \
+    for (size_t i = 0; i < COUNT; i++) {                      \
+        FOR_EACH_CLIENT (each, running[i] & (set)) {          \
+            if (collectors[i]->function)                      \
+                collectors[i]->function(each, ##__VA_ARGS__); \
+        }                                                     \
+    }
+
+void collectors_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
+    for (size_t i = 0; i < COUNT; i++) {
+        if (collectors[i]->add_callbacks)
+            collectors[i]->add_callbacks(vtbl);
+    }
+}
+
+static void list_event_takers(void)
+{
+    uint64_t takers = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        takers |= (uint64_t)(taking[i] && collectors[i]->take_event) << i;
+    event_takers = takers;
+}
+
+void collectors_take_event(struct runtime_event event)
+{
+    for (uint64_t takers = event_takers; takers; takers &= takers - 1)
+        collectors[__builtin_ctzll(takers)]->take_event(event);
+}
+
+static struct event_mask events_of(const struct collector *collector, const struct client *client)
+{
+    struct span value = settings_find(client->settings, collector->setting);
+    if (!value.data)
+        return (struct event_mask){0};
     struct event_mask mask = collector->events;
     if (collector->events_for)
-        event_mask_add(&mask, collector->events_for(value));
+        event_mask_add(&mask, collector->events_for(client, value));
     if (mask.keywords)
         mask.high |= COR_PRF_HIGH_MONITOR_EVENT_PIPE;
     return mask;
 }
 
-struct event_mask collectors_events(const char *settings)
+struct event_mask collectors_events(const struct client *client)
 {
     struct event_mask mask = {0};
-    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-        struct span value = settings_find(settings, collectors[i]->setting);
-        if (value.data)
-            event_mask_add(&mask, events_of(collectors[i], value));
-    }
+    for (size_t i = 0; i < COUNT; i++)
+        event_mask_add(&mask, events_of(collectors[i], client));
     return mask;
 }
 
-static void write_collector(const struct collector *collector, struct span value)
+static void write_collector(struct client *client, const struct collector *collector,
+                            struct span value)
 {
-    size_t record = record_begin(&channel_out, RECORD_COLLECTOR);
-    buffer_add_block(&channel_out, span_of_string(collector->setting));
-    buffer_add_uleb(&channel_out, settings_number(value));
-    buffer_add_uleb(&channel_out, session_is_attached());
-    record_end(&channel_out, record);
+    size_t record = record_begin(&client->out, RECORD_COLLECTOR);
+    buffer_add_block(&client->out, span_of_string(collector->setting));
+    buffer_add_uleb(&client->out, settings_number(value));
+    buffer_add_uleb(&client->out, client->is_attached);
+    record_end(&client->out, record);
 }
 
-static void start(const struct collector *collector, struct span value, bool has_event_pipe)
+static void start(size_t index, struct client *client, bool has_event_pipe)
 {
+    const struct collector *collector = collectors[index];
+    struct span value = settings_find(client->settings, collector->setting);
     const char *failure = NULL;
-    if (collector->uses_events && !events_start())
+    if (collector->uses_events && !events_subscribe(client)) {
         failure = "Events are not recorded: the process is out of memory.";
-    else if (events_of(collector, value).keywords && !has_event_pipe)
+    } else if (events_of(collector, client).keywords && !has_event_pipe) {
         failure =
             "What needs the runtime's events is off, as it would not start a session for them. "
             "It may have 64 already, or be stuck in an EventListener.";
-    else
-        failure = collector->start(value);
+    } else {
+        tried[index] |= client_bit(client);
+        aggregates_subscribe(client, collector->aggregates, collector->filter);
+        failure = collector->start ? collector->start(client, value) : NULL;
+        if (failure && collector->stop)
+            collector->stop(client);
+    }
     if (failure) {
-        channel_note(failure);
-        if (collector->stop)
-            collector->stop();
-        failed[failed_count++] = collector;
+        client_note(client, failure);
         return;
     }
     if (collector->uses_events)
-        write_collector(collector, value);
-    running[running_count] = collector;
-    running_count++;
+        write_collector(client, collector, value);
+    running[index] |= client_bit(client);
+    taking[index] |= client_bit(client);
 }
 
-static bool measures_time(void)
+/* The clients whose figures the machine's load bears on. */
+static client_set measuring_time(void)
 {
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i] == &cpu_collector || running[i] == &wall_collector ||
-            running[i] == &gc_collector || running[i] == &jit_collector ||
-            running[i] == &locks_collector || running[i] == &calls_collector)
-            return true;
+    client_set set = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        set |= collectors[i]->measures_time ? running[i] : 0;
+    return set;
+}
+
+void collectors_start(struct client *client)
+{
+    bool has_event_pipe = true;
+    for (size_t i = 0; i < COUNT && has_event_pipe; i++) {
+        struct event_mask mask = events_of(collectors[i], client);
+        has_event_pipe = !mask.keywords || event_pipe_open(client, mask.keywords, mask.verbose);
     }
-    return false;
-}
-
-void collectors_start(const char *settings)
-{
-    struct event_mask mask = collectors_events(settings);
-    bool has_event_pipe =
-        mask.keywords && event_pipe_start(mask.keywords, mask.verbose, session_is_attached());
-    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-        struct span value = settings_find(settings, collectors[i]->setting);
-        if (value.data)
-            start(collectors[i], value, has_event_pipe);
+    if (!has_event_pipe)
+        event_pipe_close(client_bit(client));
+    for (size_t i = 0; i < COUNT; i++) {
+        if (settings_find(client->settings, collectors[i]->setting).data)
+            start(i, client, has_event_pipe);
     }
-    taking_events = true;
-    if (measures_time())
-        run_queue_start();
+    list_event_takers();
+    if (measuring_time() & client_bit(client))
+        run_queue_start(client);
 }
 
-void collectors_take_event(struct runtime_event event)
+uint64_t collectors_poll(struct client *client)
 {
-    for (size_t i = 0, count = taking_events ? running_count : 0; i < count; i++) {
-        if (running[i]->take_event)
-            running[i]->take_event(event);
-    }
-}
-
-uint64_t collectors_poll(void)
-{
-    uint64_t next = running_count ? UINT64_MAX : COLLECTOR_DONE;
-    for (size_t i = 0; i < running_count; i++) {
-        uint64_t wanted = running[i]->poll ? running[i]->poll() : UINT64_MAX;
+    uint64_t next = UINT64_MAX;
+    bool has_any = false;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (!(running[i] & client_bit(client)))
+            continue;
+        uint64_t wanted = collectors[i]->poll ? collectors[i]->poll(client) : UINT64_MAX;
         next = wanted < next ? wanted : next;
+        has_any = true;
     }
-    return next;
-}
-
-void collectors_stop(void)
-{
-    taking_events = false;
-    sampler_stop();
-    sampler_drain();
-    if (measures_time())
-        run_queue_write();
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->finish)
-            running[i]->finish();
-        if (running[i]->stop)
-            running[i]->stop();
-    }
+    return has_any ? next : COLLECTOR_DONE;
 }
 
 bool collectors_flush(void)
 {
     bool drained = sampler_drain();
     drained &= events_drain(true);
-    stacks_flush();
+    CALL_EACH(ALL_CLIENTS, flush);
     events_flush();
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->flush)
-            running[i]->flush();
-    }
     return drained;
 }
 
-void collectors_end_part(void)
+void collectors_checkpoint(client_set set)
 {
-    if (measures_time())
-        run_queue_write();
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->end_part)
-            running[i]->end_part();
-    }
+    CALL_EACH(set, checkpoint);
 }
 
-bool collectors_are_midway(void)
+void collectors_hold(struct definition_table *definitions)
 {
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->is_midway && running[i]->is_midway())
+    CALL_EACH(ALL_CLIENTS, hold, definitions);
+}
+
+void collectors_end_part(struct client *client)
+{
+    if (measuring_time() & client_bit(client))
+        run_queue_write(client);
+    CALL_EACH(client_bit(client), checkpoint);
+    CALL_EACH(client_bit(client), end_part);
+}
+
+bool collectors_are_midway(const struct client *client)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        if ((running[i] & client_bit(client)) && collectors[i]->is_midway &&
+            collectors[i]->is_midway())
             return true;
     }
     return false;
 }
 
-void collectors_begin_part(uint64_t time)
+void collectors_begin_part(struct client *client, uint64_t time)
 {
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->begin_part)
-            running[i]->begin_part(time);
+    CALL_EACH(client_bit(client), begin_part, time);
+}
+
+void collectors_stop(client_set set)
+{
+    for (size_t i = 0; i < COUNT; i++)
+        taking[i] &= ~set;
+    list_event_takers();
+    FOR_EACH_CLIENT (client, set)
+        sampler_unsubscribe(client);
+    FOR_EACH_CLIENT (client, set & measuring_time())
+        run_queue_write(client);
+    for (size_t i = 0; i < COUNT; i++) {
+        FOR_EACH_CLIENT (client, running[i] & set) {
+            if (collectors[i]->finish)
+                collectors[i]->finish(client);
+            if (collectors[i]->stop)
+                collectors[i]->stop(client);
+        }
     }
 }
 
-void collectors_hold(struct definition_table *definitions)
+void collectors_unsubscribe(client_set set)
 {
-    for (size_t i = 0; i < running_count; i++) {
-        if (running[i]->hold)
-            running[i]->hold(definitions);
-    }
+    for (size_t i = 0; i < COUNT; i++)
+        running[i] &= ~set;
+    events_unsubscribe(set);
+    FOR_EACH_CLIENT (client, set)
+        run_queue_stop(client);
 }
 
-bool collectors_release(void)
+void collectors_release(client_set set)
 {
-    while (running_count + failed_count > 0) {
-        const struct collector *collector =
-            failed_count ? failed[--failed_count] : running[--running_count];
-        if (collector->release)
-            collector->release();
+    for (size_t i = COUNT; i-- > 0;) {
+        FOR_EACH_CLIENT (client, tried[i] & set) {
+            if (collectors[i]->release)
+                collectors[i]->release(client);
+        }
+        tried[i] &= ~set;
     }
-    run_queue_stop();
-    return sampler_release();
 }

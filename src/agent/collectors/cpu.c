@@ -1,34 +1,81 @@
+/* Where running threads spend their CPU time. */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
+#include "agent/core/threads.h"
 #include "agent/sampling/sampler.h"
+#include "shared/base/clock.h"
+#include "shared/base/idmap.h"
 #include "shared/format/settings.h"
+#include "shared/platform/linux/pages.h"
 
-static struct sample_log samples = {.kind = RECORD_CPU_SAMPLES};
+static struct cpu_client {
+    struct sample_log samples;
+    uint64_t period;
+    uint64_t seed;
+    uint64_t *counted; /* each thread's sampled time so far, by slot */
+    uint64_t lost_time;
+} all[MAX_CLIENTS];
 
-static void add_sample(const struct sample *sample, uint32_t thread, uint32_t node)
+/* One sample is due at a random point of each period of a thread's time. */
+static uint64_t samples_due(const struct cpu_client *cpu, uint32_t slot, uint64_t time)
 {
-    sample_log_add(&samples, (struct logged_sample){sample->time, thread, node, sample->periods,
-                                                    STATE_RUNNING});
+    uint64_t whole = time / cpu->period;
+    uint64_t point = hash_u64(cpu->seed + idmap_pair(slot, 0) + whole) % cpu->period;
+    return whole + (time % cpu->period > point);
 }
 
-static const char *start(struct span value)
+/* While a faster client sets the sampler's rate, this one keeps only some of the samples. */
+static uint64_t periods_of(struct cpu_client *cpu, const struct sample *sample)
 {
+    if (sample->cpu_time % cpu->period == 0)
+        return sample->cpu_time / cpu->period;
+    uint64_t before = cpu->counted[sample->thread_slot];
+    uint64_t after = cpu->counted[sample->thread_slot] += sample->cpu_time;
+    return samples_due(cpu, sample->thread_slot, after) -
+           samples_due(cpu, sample->thread_slot, before);
+}
+
+static void add_sample(struct client *client, const struct sample *sample, uint32_t thread,
+                       uint32_t node)
+{
+    struct cpu_client *cpu = &all[client->index];
+    uint32_t periods = node ? (uint32_t)periods_of(cpu, sample) : 0;
+    if (periods)
+        sample_log_add(&cpu->samples,
+                       (struct logged_sample){sample->time, thread, node, periods, STATE_RUNNING});
+    cpu->lost_time += node ? 0 : sample->cpu_time;
+}
+
+static const char *start(struct client *client, struct span value)
+{
+    struct cpu_client *cpu = &all[client->index];
+    *cpu = (struct cpu_client){.samples = {client, RECORD_CPU_SAMPLES},
+                               .seed = hash_u64(now_ns()),
+                               .counted = pages_reserve(MAX_THREADS * sizeof(*cpu->counted))};
     uint64_t hz = settings_number(value);
-    const char *failure = sampler_subscribe(hz, add_sample);
-    if (!failure)
-        sample_log_write_rate(&samples, hz, sampler_period());
+    const char *failure = cpu->counted
+                              ? sampler_subscribe(client, hz, add_sample)
+                              : "Sampling of running threads is off: the process is out of memory.";
+    if (!failure) {
+        cpu->period = sampler_period_for(hz);
+        sample_log_write_rate(&cpu->samples, hz, cpu->period);
+    }
     return failure;
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    sample_log_flush(&samples, sampler_take_lost_periods());
+    struct cpu_client *cpu = &all[client->index];
+    sample_log_flush(&cpu->samples, cpu->lost_time / cpu->period);
+    cpu->lost_time %= cpu->period;
 }
 
-static void release(void)
+static void release(struct client *client)
 {
-    sample_log_clear(&samples);
+    struct cpu_client *cpu = &all[client->index];
+    sample_log_clear(&cpu->samples);
+    pages_release(cpu->counted, MAX_THREADS * sizeof(*cpu->counted));
 }
 
 const struct collector cpu_collector = {
-    .setting = "cpu", .start = start, .flush = flush, .release = release};
+    .setting = "cpu", .measures_time = true, .start = start, .flush = flush, .release = release};

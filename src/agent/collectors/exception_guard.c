@@ -176,6 +176,9 @@ static bool switch_while_holding(bool on)
 
 void exception_guard_turn_callbacks_on(bool running)
 {
+    if (guarding)
+        return;
+    per_thread_reset(PART_PINS, sizeof(struct pins));
     nested_searches = 0;
     guarding = true;
     if (running)

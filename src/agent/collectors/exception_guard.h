@@ -15,8 +15,8 @@
 #include "agent/core/clr.h"
 
 /*
- * Agent's thread only, between events_start() and events_stop(). The suspension callbacks must
- * have been on since before the runtime's threads were last listed.
+ * Agent's thread only, while events are ready. Turning them on or off twice does nothing. The
+ * suspension callbacks must have been on since before the runtime's threads were last listed.
  */
 void exception_guard_turn_callbacks_on(bool running);
 void exception_guard_turn_callbacks_off(void);

@@ -1,14 +1,14 @@
 /* Every throw with its type and stack, who caught it, and the time in the blocks on the way. */
-#include "agent/collectors/exceptions.h"
-
 #include "agent/collectors/collector.h"
 #include "agent/collectors/exception_track.h"
-#include "agent/session/session.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/session_state.h"
 #include "shared/base/clock.h"
 
 enum { MESSAGES_PER_SITE = 4, SET_WORDS = 4096 };
 
-static atomic_bool running;
+static ICorProfilerCallbackVtbl next;
+static _Atomic client_set running;
 
 /* Sets of hashes, as bits: classes of message that have a sample, and throws caught at the last. */
 static _Atomic uint64_t sampled[SET_WORDS];
@@ -117,9 +117,8 @@ static void note_throw(ObjectID exception)
 
 static HRESULT exception_thrown(ICorProfilerCallback *self, ObjectID exception)
 {
-    (void)self;
     IN_SESSION_IF(running, note_throw(exception));
-    return S_OK;
+    return next.ExceptionThrown(self, exception);
 }
 
 #define WITH_TRACK_IF(condition, ...)                                             \
@@ -164,9 +163,8 @@ static void note_search(struct exception_track *track, FunctionID function)
 
 static HRESULT search_entered(ICorProfilerCallback *self, FunctionID function)
 {
-    (void)self;
     WITH_TRACK_IF(set_has(outermost_methods, function >> 3), note_search(track, function));
-    return S_OK;
+    return next.ExceptionSearchFunctionEnter(self, function);
 }
 
 static void note_catcher(struct exception_track *track, FunctionID function)
@@ -184,39 +182,54 @@ static void note_catcher(struct exception_track *track, FunctionID function)
 
 static HRESULT catcher_found(ICorProfilerCallback *self, FunctionID function)
 {
-    (void)self;
     WITH_TRACK_IF(searches_at_outermost, note_catcher(track, function));
-    return S_OK;
+    return next.ExceptionSearchCatcherFound(self, function);
 }
 
 #define DEPTH ((uintptr_t)__builtin_frame_address(0))
 
-#define BLOCK_CALLBACKS(name, kind)                                                \
-    static HRESULT name##_entered(ICorProfilerCallback *self, FunctionID function) \
-    {                                                                              \
-        (void)self;                                                                \
-        WITH_TRACK_IF(true, track_enter_block(track, kind, function, DEPTH));      \
-        return S_OK;                                                               \
-    }                                                                              \
-    static HRESULT name##_left(ICorProfilerCallback *self)                         \
-    {                                                                              \
-        (void)self;                                                                \
-        WITH_TRACK_IF(true, track_leave_block(track, kind, DEPTH));                \
-        return S_OK;                                                               \
-    }
+#define ENTER_BLOCK(kind) WITH_TRACK_IF(true, track_enter_block(track, kind, function, DEPTH))
+#define LEAVE_BLOCK(kind) WITH_TRACK_IF(true, track_leave_block(track, kind, DEPTH))
 
-BLOCK_CALLBACKS(filter, AGGREGATE_FILTER)
-BLOCK_CALLBACKS(finally, AGGREGATE_FINALLY_BLOCK)
-BLOCK_CALLBACKS(catch, AGGREGATE_CATCH_BLOCK)
+static HRESULT filter_entered(ICorProfilerCallback *self, FunctionID function)
+{
+    ENTER_BLOCK(AGGREGATE_FILTER);
+    return next.ExceptionSearchFilterEnter(self, function);
+}
+
+static HRESULT filter_left(ICorProfilerCallback *self)
+{
+    LEAVE_BLOCK(AGGREGATE_FILTER);
+    return next.ExceptionSearchFilterLeave(self);
+}
+
+static HRESULT finally_entered(ICorProfilerCallback *self, FunctionID function)
+{
+    ENTER_BLOCK(AGGREGATE_FINALLY_BLOCK);
+    return next.ExceptionUnwindFinallyEnter(self, function);
+}
+
+static HRESULT finally_left(ICorProfilerCallback *self)
+{
+    LEAVE_BLOCK(AGGREGATE_FINALLY_BLOCK);
+    return next.ExceptionUnwindFinallyLeave(self);
+}
 
 static HRESULT catcher_entered(ICorProfilerCallback *self, FunctionID function, ObjectID exception)
 {
-    (void)exception;
-    return catch_entered(self, function);
+    ENTER_BLOCK(AGGREGATE_CATCH_BLOCK);
+    return next.ExceptionCatcherEnter(self, function, exception);
 }
 
-void exceptions_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+static HRESULT catch_left(ICorProfilerCallback *self)
 {
+    LEAVE_BLOCK(AGGREGATE_CATCH_BLOCK);
+    return next.ExceptionCatcherLeave(self);
+}
+
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    next = *vtbl;
     vtbl->ExceptionThrown = exception_thrown;
     vtbl->ExceptionSearchFunctionEnter = search_entered;
     vtbl->ExceptionSearchCatcherFound = catcher_found;
@@ -228,26 +241,35 @@ void exceptions_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
     vtbl->ExceptionCatcherLeave = catch_left;
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     (void)value;
+    /* A new client needs samples of the messages too. */
     set_clear(sampled);
-    set_clear(caught_by_outermost);
-    set_clear(outermost_methods);
-    searches_at_outermost = 0;
-    running = true;
+    if (!running) {
+        per_thread_reset(PART_EXCEPTIONS, offsetof(struct exception_track, message));
+        set_clear(caught_by_outermost);
+        set_clear(outermost_methods);
+        searches_at_outermost = 0;
+    }
+    running |= client_bit(client);
     return NULL;
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
-    running = false;
+    running &= ~client_bit(client);
 }
 
 const struct collector exceptions_collector = {
     .setting = "exceptions",
     .uses_events = true,
+    .aggregates = KIND_BIT(AGGREGATE_THROW) | KIND_BIT(AGGREGATE_MESSAGE) |
+                  KIND_BIT(AGGREGATE_CATCH) | KIND_BIT(AGGREGATE_FILTER) |
+                  KIND_BIT(AGGREGATE_FINALLY_BLOCK) | KIND_BIT(AGGREGATE_CATCH_BLOCK) |
+                  KIND_BIT(AGGREGATE_ESCAPE),
     .events = {.low = COR_PRF_MONITOR_EXCEPTIONS},
+    .add_callbacks = add_callbacks,
     .start = start,
     .finish = finish,
 };

@@ -2,13 +2,11 @@
  * Each collection and each suspension. The callbacks know only two reasons and cannot tell a
  * background collection from a blocking one, so collections come from the runtime's events.
  */
-#include "agent/collectors/gc.h"
-
 #include "agent/collectors/collector.h"
 #include "agent/core/callback_guard.h"
-#include "agent/core/channel.h"
 #include "agent/core/threads.h"
 #include "agent/events/event_queue.h"
+#include "agent/events/events.h"
 #include "agent/events/own_stack.h"
 #include "shared/base/clock.h"
 
@@ -36,8 +34,12 @@ struct collection_end {
     uint64_t sizes[GC_GENERATIONS];
 };
 
-static atomic_bool running;
+static ICorProfilerCallbackVtbl next;
+static _Atomic client_set running;
+
+/* The runtime holds its thread lock throughout a suspension, so two never overlap. */
 static struct suspension suspension;
+
 static struct buffer suspensions, starts, ends;
 static struct {
     bool pause;
@@ -47,6 +49,9 @@ static struct {
 /* Written under the collector's own lock, by the thread that asks for a collection. */
 static _Atomic uint64_t trigger_stack;
 static _Atomic pid_t trigger_thread;
+
+/* If two sessions ask for these events, each comes twice. Only a start would then count twice. */
+static _Atomic uint32_t last_started;
 
 static void encode_suspension(const void *content)
 {
@@ -86,24 +91,35 @@ static void encode_end(const void *content)
         buffer_add_uleb(&ends, entry->sizes[generation]);
 }
 
-void gc_suspension_started(COR_PRF_SUSPEND_REASON reason)
+static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
 {
     uint64_t now = running ? now_ns() : 0;
     suspension = (struct suspension){now, now, now, reason};
+    return next.RuntimeSuspendStarted(self, reason);
 }
 
-void gc_suspension_reached(void)
+static HRESULT suspension_reached(ICorProfilerCallback *self)
 {
     if (suspension.start)
         suspension.reached = now_ns();
+    return next.RuntimeSuspendFinished(self);
 }
 
-void gc_suspension_ending(void)
+static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
     suspension.end = now_ns();
     IN_SESSION_IF(running && suspension.start,
                   event_queue_put(encode_suspension, &suspension, sizeof(suspension)));
     suspension.start = 0;
+    return next.RuntimeResumeStarted(self);
+}
+
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    next = *vtbl;
+    vtbl->RuntimeSuspendStarted = suspension_started;
+    vtbl->RuntimeSuspendFinished = suspension_reached;
+    vtbl->RuntimeResumeStarted = suspension_ending;
 }
 
 static void note_start(struct cursor *payload)
@@ -113,7 +129,8 @@ static void note_start(struct cursor *payload)
     entry.generation = cursor_u32(payload);
     entry.reason = cursor_u32(payload);
     entry.kind = cursor_u32(payload);
-    event_queue_put(encode_start, &entry, sizeof(entry));
+    if (atomic_exchange(&last_started, entry.number) != entry.number)
+        event_queue_put(encode_start, &entry, sizeof(entry));
 }
 
 static void note_sizes(struct cursor *payload, struct collection_end *entry)
@@ -152,26 +169,39 @@ static void take_event(struct runtime_event event)
     }
 }
 
-static const char *start(struct span value)
+static void write_batches(client_set set)
+{
+    clients_write_batch(set, RECORD_COLLECTIONS_STARTED, &starts);
+    clients_write_batch(set, RECORD_COLLECTIONS_ENDED, &ends);
+    clients_write_batch(set, RECORD_SUSPENSIONS, &suspensions);
+}
+
+static const char *start(struct client *client, struct span value)
 {
     (void)value;
-    memset(&unfinished, 0, sizeof(unfinished));
-    trigger_stack = 0;
-    trigger_thread = 0;
-    running = true;
+    write_batches(running);
+    if (!running) {
+        memset(&unfinished, 0, sizeof(unfinished));
+        per_thread_reset(PART_COLLECTION, sizeof(struct collection_end));
+        trigger_stack = 0;
+        trigger_thread = 0;
+    }
+    running |= client_bit(client);
     return NULL;
 }
 
-static void finish(void)
+static void flush(struct client *client)
 {
-    running = false;
+    (void)client;
+    write_batches(running);
 }
 
-static void flush(void)
+/* The client gets nothing later, such as the collection with which `live` may end. */
+static void finish(struct client *client)
 {
-    channel_write_batch(RECORD_COLLECTIONS_STARTED, &starts);
-    channel_write_batch(RECORD_COLLECTIONS_ENDED, &ends);
-    channel_write_batch(RECORD_SUSPENSIONS, &suspensions);
+    client_set until_now = atomic_fetch_and(&running, ~client_bit(client));
+    events_drain(false);
+    write_batches(until_now);
 }
 
 static bool is_midway(void)
@@ -179,8 +209,11 @@ static bool is_midway(void)
     return unfinished.pause || unfinished.collections[0] || unfinished.collections[1];
 }
 
-static void release(void)
+static void release(struct client *client)
 {
+    (void)client;
+    if (running)
+        return;
     buffer_free(&starts);
     buffer_free(&ends);
     buffer_free(&suspensions);
@@ -189,11 +222,13 @@ static void release(void)
 const struct collector gc_collector = {
     .setting = "gc",
     .uses_events = true,
+    .measures_time = true,
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .keywords = KEYWORD_GC},
-    .start = start,
+    .add_callbacks = add_callbacks,
     .take_event = take_event,
-    .finish = finish,
+    .start = start,
     .flush = flush,
+    .finish = finish,
     .release = release,
     .is_midway = is_midway,
 };

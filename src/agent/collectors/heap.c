@@ -9,15 +9,22 @@
  */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/memory/gc_flag.h"
+#include "agent/collectors/memory/heap_callbacks.h"
 #include "agent/collectors/memory/heap_stream.h"
 #include "agent/collectors/memory/heap_walk.h"
 #include "agent/collectors/memory/statics.h"
 #include "agent/core/collectible_loads.h"
+#include "shared/base/clock.h"
 
 /* A collection's history is the last event before its walk. */
 enum { ROOTS = 16, DEPENDENT_HANDLES = 17, OBJECTS = 18, STATICS = 38, HISTORY = 205 };
 
+#define RETRY_NS (10 * NS_PER_MS)
+
 static atomic_bool by_callbacks;
+
+/* Snapshots are taken in turn. This client's still holds the walk's memory. */
+static const struct client *owner;
 
 static void take_root(struct cursor *c)
 {
@@ -90,27 +97,27 @@ static void take_event(struct runtime_event event)
         (event.id == OBJECTS ? take_object : event.id == ROOTS ? take_root : take_dependent)(c);
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
-    (void)value;
+    (void)client, (void)value;
     return clr_version < MEMORY_INFO_VERSION
                ? "There is no snapshot of the heap: it needs .NET 8 or later."
                : NULL;
 }
 
-static bool prepare_events(void)
+static bool prepare_events(const struct client *client)
 {
     if (collectible_loads_seen())
         return false;
-    if (event_pipe_start(KEYWORD_GC | KEYWORD_HEAP_DUMP, false, true) && collectible_loads_hold())
+    if (event_pipe_open(client, KEYWORD_GC | KEYWORD_HEAP_DUMP, false) && collectible_loads_hold())
         return true;
-    event_pipe_stop();
+    event_pipe_close(client_bit(client));
     return false;
 }
 
-static void prepare_callbacks(void)
+static void prepare_callbacks(const struct client *client)
 {
-    if (!event_pipe_start(KEYWORD_GC, false, true))
+    if (!event_pipe_open(client, KEYWORD_GC, false))
         heap_stream_fail("the runtime would not start a session for its events. It may have 64 "
                          "already, or be stuck in an EventListener.");
     else if (!gc_flag_find())
@@ -124,23 +131,35 @@ static void prepare_callbacks(void)
         by_callbacks = true;
 }
 
-static uint64_t take_snapshot(void)
+static uint64_t take_snapshot(struct client *client)
 {
-    if (!prepare_events())
-        prepare_callbacks();
-    heap_walk_take(NULL, true);
+    if (owner)
+        return now_ns() + RETRY_NS;
+    owner = client;
+    if (!prepare_events(client))
+        prepare_callbacks(client);
+    heap_walk_take(client, NULL, true);
     by_callbacks = false;
     /* A collection that was given up on may be yet to come, so the keyword goes first. */
-    event_pipe_stop();
+    event_pipe_close(client_bit(client));
     collectible_loads_release();
     return COLLECTOR_DONE;
+}
+
+static void release(struct client *client)
+{
+    if (owner != client)
+        return;
+    heap_walk_release();
+    owner = NULL;
 }
 
 const struct collector heap_collector = {
     .setting = "heap",
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_MONITOR_EVENT_PIPE},
+    .add_callbacks = heap_add_callbacks,
     .start = start,
     .take_event = take_event,
     .poll = take_snapshot,
-    .release = heap_walk_release,
+    .release = release,
 };

@@ -1,8 +1,5 @@
 /* The figures at the head of `top`: collections, their pauses and the heap's size. */
-#include "agent/collectors/heap_summary.h"
-
 #include "agent/collectors/collector.h"
-#include "agent/core/channel.h"
 #include "shared/base/clock.h"
 
 #include <stdatomic.h>
@@ -10,6 +7,10 @@
 
 enum { GENERATIONS = 3 };
 
+static ICorProfilerCallbackVtbl next;
+static client_set running;
+
+/* The callbacks only add to these, so they are safe at any time and never wait. */
 static atomic_uint_fast64_t collections[GENERATIONS];
 static atomic_uint_fast64_t pause_start;
 static atomic_uint_fast64_t paused;
@@ -18,28 +19,32 @@ static atomic_bool changed;
 static HRESULT collection_started(ICorProfilerCallback *self, int32_t count, const BOOL *collected,
                                   COR_PRF_GC_REASON reason)
 {
-    (void)self, (void)reason;
     collections[oldest_generation(count, collected)]++;
-    return S_OK;
+    return next.GarbageCollectionStarted(self, count, collected, reason);
 }
 
-void heap_summary_suspension_started(COR_PRF_SUSPEND_REASON reason)
+static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
 {
     pause_start =
         reason == COR_PRF_SUSPEND_FOR_GC || reason == COR_PRF_SUSPEND_FOR_GC_PREP ? now_ns() : 0;
+    return next.RuntimeSuspendStarted(self, reason);
 }
 
-void heap_summary_suspension_ending(void)
+static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
     uint64_t start = atomic_exchange(&pause_start, 0);
     if (start) {
         paused += now_ns() - start;
         changed = true;
     }
+    return next.RuntimeResumeStarted(self);
 }
 
-void heap_summary_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
+    next = *vtbl;
+    vtbl->RuntimeSuspendStarted = suspension_started;
+    vtbl->RuntimeResumeStarted = suspension_ending;
     vtbl->GarbageCollectionStarted = collection_started;
 }
 
@@ -62,38 +67,44 @@ static uint64_t heap_size(void)
     return size;
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    if (!atomic_exchange(&changed, false))
+    if (!(running & client_bit(client)) || !atomic_exchange(&changed, false))
         return;
-    size_t record = record_begin(&channel_out, RECORD_HEAP_SUMMARY);
+    struct buffer summary = {0};
     for (int generation = 0; generation < GENERATIONS; generation++)
-        buffer_add_uleb(&channel_out, atomic_exchange(&collections[generation], 0));
-    buffer_add_uleb(&channel_out, atomic_exchange(&paused, 0));
-    buffer_add_uleb(&channel_out, heap_size());
-    record_end(&channel_out, record);
+        buffer_add_uleb(&summary, atomic_exchange(&collections[generation], 0));
+    buffer_add_uleb(&summary, atomic_exchange(&paused, 0));
+    buffer_add_uleb(&summary, heap_size());
+    clients_write_batch(running, RECORD_HEAP_SUMMARY, &summary);
+    buffer_free(&summary);
 }
 
-static void reset(void)
-{
-    for (int generation = 0; generation < GENERATIONS; generation++)
-        collections[generation] = 0;
-    pause_start = 0;
-    paused = 0;
-    changed = false;
-}
-
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     (void)value;
-    reset();
+    if (!running) {
+        for (int generation = 0; generation < GENERATIONS; generation++)
+            collections[generation] = 0;
+        pause_start = 0;
+        paused = 0;
+        changed = false;
+    }
+    running |= client_bit(client);
     return NULL;
+}
+
+static void finish(struct client *client)
+{
+    flush(client);
+    running &= ~client_bit(client);
 }
 
 const struct collector heap_summary_collector = {
     .setting = "heap-summary",
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_BASIC_GC},
+    .add_callbacks = add_callbacks,
     .start = start,
     .flush = flush,
-    .release = reset,
+    .finish = finish,
 };

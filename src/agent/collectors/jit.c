@@ -5,14 +5,12 @@
  * Three things come from events instead of callbacks. No callback gives the tier. JITInlining only
  * asks for permission, before the compiler has decided. ClassLoadStarted comes after the load.
  */
-#include "agent/collectors/jit.h"
-
 #include "agent/collectors/collector.h"
-#include "agent/events/event_aggregate.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/session_state.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/per_thread.h"
 #include "agent/naming/instance.h"
-#include "agent/session/session.h"
 #include "shared/base/clock.h"
 
 enum { MAX_STEPS = 200, MAX_NAME_UNITS = 256 };
@@ -35,7 +33,8 @@ struct steps {
 
 _Static_assert(sizeof(struct steps) <= THREAD_PART_SIZE, "the steps must fit their part");
 
-static atomic_bool running;
+static ICorProfilerCallbackVtbl next;
+static _Atomic client_set running;
 static atomic_bool own_work_to_come;
 
 /*
@@ -108,16 +107,16 @@ static void end(struct aggregate_key key, uintptr_t id, uint64_t now)
         return;
     struct steps *steps = thread_part(per_thread_find(), PART_LOADING);
     uint64_t elapsed = now - steps->overhead - step->start;
-    bool compiled = key.kind == AGGREGATE_COMPILE;
+    bool is_compile = key.kind == AGGREGATE_COMPILE;
     key.detail = step->tier;
-    add(key, elapsed - (compiled && !is_own_work() ? step->nested_compiling : step->nested));
-    if (compiled && step->nested > step->nested_compiling)
+    add(key, elapsed - (is_compile && !is_own_work() ? step->nested_compiling : step->nested));
+    if (is_compile && step->nested > step->nested_compiling)
         add((struct aggregate_key){.kind = AGGREGATE_COMPILE_LOADS},
             step->nested - step->nested_compiling);
     steps->count = (size_t)(step - steps->open);
     if (steps->count) {
         step[-1].nested += elapsed;
-        step[-1].nested_compiling += compiled ? elapsed : step->nested_compiling;
+        step[-1].nested_compiling += is_compile ? elapsed : step->nested_compiling;
     }
     steps->overhead += now_ns() - now;
 }
@@ -219,105 +218,132 @@ static void take_event(struct runtime_event event)
         note_search(&event.payload);
 }
 
-void jit_compilation_finished(FunctionID function)
-{
-    IN_SESSION_IF(running, end_method(AGGREGATE_COMPILE, function));
-}
+#define BEGIN(kind, id) IN_SESSION_IF(running, begin(kind, id))
+#define END_COMPILING(function) IN_SESSION_IF(running, end_method(AGGREGATE_COMPILE, function))
 
 static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
 {
-    (void)self, (void)may_block;
-    IN_SESSION_IF(running, begin(AGGREGATE_COMPILE, function));
-    return S_OK;
+    BEGIN(AGGREGATE_COMPILE, function);
+    return next.JITCompilationStarted(self, function, may_block);
+}
+
+static HRESULT compiled(ICorProfilerCallback *self, FunctionID function, HRESULT status,
+                        BOOL may_block)
+{
+    END_COMPILING(function);
+    return next.JITCompilationFinished(self, function, status, may_block);
 }
 
 static HRESULT recompiling(ICorProfilerCallback *self, FunctionID function, ReJITID version,
                            BOOL may_block)
 {
-    (void)version;
-    return compiling(self, function, may_block);
+    BEGIN(AGGREGATE_COMPILE, function);
+    return next.ReJITCompilationStarted(self, function, version, may_block);
+}
+
+static HRESULT recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
+                          HRESULT status, BOOL may_block)
+{
+    END_COMPILING(function);
+    return next.ReJITCompilationFinished(self, function, version, status, may_block);
 }
 
 static HRESULT compiling_dynamic(ICorProfilerCallback *self, FunctionID function, BOOL may_block,
                                  const uint8_t *il, uint32_t il_size)
 {
-    (void)il, (void)il_size;
-    return compiling(self, function, may_block);
+    BEGIN(AGGREGATE_COMPILE, function);
+    return next.DynamicMethodJITCompilationStarted(self, function, may_block, il, il_size);
+}
+
+static HRESULT compiled_dynamic(ICorProfilerCallback *self, FunctionID function, HRESULT status,
+                                BOOL may_block)
+{
+    END_COMPILING(function);
+    return next.DynamicMethodJITCompilationFinished(self, function, status, may_block);
 }
 
 static HRESULT searching(ICorProfilerCallback *self, FunctionID function, BOOL *use_cached)
 {
-    (void)self;
     *use_cached = TRUE;
-    IN_SESSION_IF(running, begin(AGGREGATE_PRECOMPILED, function));
-    return S_OK;
+    BEGIN(AGGREGATE_PRECOMPILED, function);
+    return next.JITCachedFunctionSearchStarted(self, function, use_cached);
 }
 
 static HRESULT searched(ICorProfilerCallback *self, FunctionID function, COR_PRF_JIT_CACHE outcome)
 {
-    (void)self;
     IN_SESSION_IF(running && outcome == COR_PRF_CACHED_FUNCTION_FOUND,
                   end_method(AGGREGATE_PRECOMPILED, function));
-    return S_OK;
+    return next.JITCachedFunctionSearchFinished(self, function, outcome);
 }
 
 static HRESULT assembly_loading(ICorProfilerCallback *self, AssemblyID assembly)
 {
-    (void)self;
-    IN_SESSION_IF(running, begin(AGGREGATE_ASSEMBLY_LOAD, assembly));
-    return S_OK;
+    BEGIN(AGGREGATE_ASSEMBLY_LOAD, assembly);
+    return next.AssemblyLoadStarted(self, assembly);
 }
 
 static HRESULT assembly_loaded(ICorProfilerCallback *self, AssemblyID assembly, HRESULT status)
 {
-    (void)self;
     IN_SESSION_IF(running, end_assembly(assembly, status));
-    return S_OK;
+    return next.AssemblyLoadFinished(self, assembly, status);
 }
 
-void jit_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
+    next = *vtbl;
     vtbl->JITCompilationStarted = compiling;
+    vtbl->JITCompilationFinished = compiled;
     vtbl->ReJITCompilationStarted = recompiling;
+    vtbl->ReJITCompilationFinished = recompiled;
     vtbl->DynamicMethodJITCompilationStarted = compiling_dynamic;
+    vtbl->DynamicMethodJITCompilationFinished = compiled_dynamic;
     vtbl->JITCachedFunctionSearchStarted = searching;
     vtbl->JITCachedFunctionSearchFinished = searched;
     vtbl->AssemblyLoadStarted = assembly_loading;
     vtbl->AssemblyLoadFinished = assembly_loaded;
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
-    (void)value;
+    (void)client, (void)value;
     struct event_mask mask = {
         .low = COR_PRF_MONITOR_ASSEMBLY_LOADS | COR_PRF_MONITOR_CACHE_SEARCHES,
         .keywords = KEYWORD_JIT | KEYWORD_JIT_TRACING | KEYWORD_TYPE_DIAGNOSTIC,
         .verbose = true,
     };
-    /* Cache searches are for start-up only. The event that stands in for them gives no time. */
-    if (session_is_attached())
+    /* An attached agent gets no cache searches. The event that stands in for them gives no time. */
+    if (agent_was_attached)
         mask.keywords |= KEYWORD_COMPILATION_DIAGNOSTIC;
     return mask;
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     (void)value;
-    own_work_to_come = !session_is_attached();
-    running = true;
+    if (!running) {
+        per_thread_reset(PART_LOADING, offsetof(struct steps, open));
+        own_work_to_come = !client->is_attached;
+    }
+    running |= client_bit(client);
     return NULL;
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
-    running = false;
+    running &= ~client_bit(client);
 }
 
 const struct collector jit_collector = {
     .setting = "jit",
     .uses_events = true,
+    .measures_time = true,
+    .aggregates = KIND_BIT(AGGREGATE_COMPILE) | KIND_BIT(AGGREGATE_COMPILE_LOADS) |
+                  KIND_BIT(AGGREGATE_INLINE) | KIND_BIT(AGGREGATE_PRECOMPILED) |
+                  KIND_BIT(AGGREGATE_ASSEMBLY_LOAD) | KIND_BIT(AGGREGATE_TYPE_LOAD) |
+                  KIND_BIT(AGGREGATE_OWN_LOADING),
     .events_for = events_for,
-    .start = start,
+    .add_callbacks = add_callbacks,
     .take_event = take_event,
+    .start = start,
     .finish = finish,
 };

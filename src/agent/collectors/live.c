@@ -1,24 +1,20 @@
 /* Which of the objects that `alloc` sees stay alive. If it sees all, a snapshot ends the recording.
  */
-#include "agent/collectors/live.h"
-
 #include "agent/collectors/collector.h"
 #include "agent/collectors/memory/alloc_sites.h"
 #include "agent/collectors/memory/exact_live_objects.h"
 #include "agent/collectors/memory/forced_gc.h"
 #include "agent/collectors/memory/heap_walk.h"
 #include "agent/collectors/memory/sampled_live_objects.h"
-#include "agent/core/channel.h"
+#include "agent/core/callback_guard.h"
 #include "agent/events/events.h"
-#include "agent/session/session.h"
-#include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
 
-static _Atomic enum live_method method;
-static ICorProfilerCallbackVtbl inner;
+static atomic_bool is_exact;
+static ICorProfilerCallbackVtbl next;
 
-#define IF_EXACT(...) IN_SESSION_IF(method == LIVE_EXACT, __VA_ARGS__)
+#define IF_EXACT(...) IN_SESSION_IF(is_exact, __VA_ARGS__)
 
 static void begin_collection(uint32_t generation)
 {
@@ -31,40 +27,39 @@ static HRESULT collection_started(ICorProfilerCallback *self, int32_t count, con
                                   COR_PRF_GC_REASON reason)
 {
     IF_EXACT(begin_collection(oldest_generation(count, collected)));
-    return inner.GarbageCollectionStarted(self, count, collected, reason);
+    return next.GarbageCollectionStarted(self, count, collected, reason);
 }
 
 static HRESULT young_counted(ICorProfilerCallback *self, uint32_t count, const ClassID *types,
                              const uint32_t *objects)
 {
-    (void)self, (void)types;
     IF_EXACT(for (uint32_t i = 0; i < count; i++) exact_live_objects_expect_young(objects[i]));
-    return S_OK;
+    return next.ObjectsAllocatedByClass(self, count, types, objects);
 }
 
 static HRESULT moved(ICorProfilerCallback *self, uint32_t count, const ObjectID *from,
                      const ObjectID *to, const size_t *sizes)
 {
-    (void)self;
     IF_EXACT(exact_live_objects_keep(count, from, to, sizes));
-    return S_OK;
+    return next.MovedReferences2(self, count, from, to, sizes);
 }
 
 static HRESULT stayed(ICorProfilerCallback *self, uint32_t count, const ObjectID *starts,
                       const size_t *sizes)
 {
-    return moved(self, count, starts, NULL, sizes);
+    IF_EXACT(exact_live_objects_keep(count, starts, NULL, sizes));
+    return next.SurvivingReferences2(self, count, starts, sizes);
 }
 
 static HRESULT collection_finished(ICorProfilerCallback *self)
 {
     IF_EXACT(exact_live_objects_collection_finished(); heap_walk_close());
-    return inner.GarbageCollectionFinished(self);
+    return next.GarbageCollectionFinished(self);
 }
 
-void live_wrap(ICorProfilerCallbackVtbl *vtbl)
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
-    inner = *vtbl;
+    next = *vtbl;
     vtbl->GarbageCollectionStarted = collection_started;
     vtbl->ObjectsAllocatedByClass = young_counted;
     vtbl->MovedReferences2 = moved;
@@ -72,73 +67,97 @@ void live_wrap(ICorProfilerCallbackVtbl *vtbl)
     vtbl->GarbageCollectionFinished = collection_finished;
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
+    (void)client;
     if (settings_number(value) == LIVE_EXACT)
         return (struct event_mask){.low = COR_PRF_MONITOR_GC | COR_PRF_MONITOR_SUSPENDS};
     return (struct event_mask){.keywords = KEYWORD_GC};
 }
 
-static const char *start(struct span value)
+static enum live_method method_of(const struct client *client)
 {
-    enum live_method wanted = (enum live_method)settings_number(value);
+    return (enum live_method)settings_number(settings_find(client->settings, "live"));
+}
+
+static const char *start(struct client *client, struct span value)
+{
+    bool wants_exact = settings_number(value) == LIVE_EXACT;
     if (clr_version < MEMORY_INFO_VERSION)
         return "--live is off: it needs .NET 8 or later.";
-    if (!(wanted == LIVE_EXACT ? exact_live_objects_start() : sampled_live_objects_start()))
+    if (!(wants_exact ? exact_live_objects_start(client) : sampled_live_objects_start(client)))
         return "--live is off: the process is out of memory.";
-    method = wanted;
+    is_exact = wants_exact;
     return NULL;
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    sampled_live_objects_sweep(false);
-    stacks_flush();
-    aggregates_flush();
+    (void)client;
+    sampled_live_objects_sweep();
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
-    if (method == LIVE_EXACT) {
-        heap_walk_take(sites_write, false);
+    if (is_exact) {
+        heap_walk_take(client, sites_write, false);
         if (exact_live_objects_have_failed())
-            channel_note("The process ran out of memory, after which no object was followed: the "
-                         "live view ends there.");
+            client_note(client,
+                        "The process ran out of memory, after which no object was followed: the "
+                        "live view ends there.");
         return;
     }
     uint64_t start = now_ns();
-    if (method == LIVE_COLLECTING && forced_gc_run(NULL))
+    if (method_of(client) == LIVE_COLLECTING && forced_gc_run(NULL))
         sampled_live_objects_note_collection(start, true);
-    else if (method == LIVE_COLLECTING)
-        channel_note("The runtime did not carry out the last collection, so dead objects may count "
-                     "as alive.");
+    else if (method_of(client) == LIVE_COLLECTING)
+        client_note(client,
+                    "The runtime did not carry out the last collection, so dead objects may count "
+                    "as alive.");
     events_drain(false);
-    sampled_live_objects_sweep(true);
+    sampled_live_objects_finish(client);
 }
 
-static void stop(void)
+static void stop(struct client *client)
 {
-    method = 0;
-    sampled_live_objects_stop();
+    is_exact = false;
+    sampled_live_objects_stop(client);
 }
 
-static void release(void)
+static void release(struct client *client)
 {
     sampled_live_objects_release();
-    exact_live_objects_release();
-    heap_walk_release();
+    if (method_of(client) == LIVE_EXACT) {
+        exact_live_objects_release();
+        heap_walk_release();
+    }
+}
+
+static void hold(struct client *client, struct definition_table *definitions)
+{
+    (void)client;
+    if (is_exact)
+        sites_hold(definitions);
+    else
+        sampled_live_objects_hold(definitions);
+}
+
+static void begin_part(struct client *client, uint64_t time)
+{
+    sampled_live_objects_repeat(client, time);
 }
 
 const struct collector live_collector = {
     .setting = "live",
     .uses_events = true,
     .events_for = events_for,
-    .start = start,
+    .add_callbacks = add_callbacks,
     .take_event = sampled_live_objects_take_event,
-    .stop = stop,
-    .finish = finish,
+    .start = start,
     .flush = flush,
+    .finish = finish,
+    .stop = stop,
     .release = release,
-    .begin_part = sampled_live_objects_repeat,
-    .hold = sampled_live_objects_hold,
+    .hold = hold,
+    .begin_part = begin_part,
 };

@@ -13,7 +13,7 @@
 #define INSTALMENT_NS (NS_PER_S / 2)
 
 struct wait {
-    /* Zero unless waiting. Whoever replaces a value has the time since then to count. */
+    /* Zero unless waiting. The thread that swaps this time must count what has elapsed since. */
     _Atomic uint64_t counted_until;
     uint64_t began;
     /* A Lock that times out raises no event. So its wait is counted whenever its thread wakes, and
@@ -23,7 +23,7 @@ struct wait {
     struct call_site site; /* an interrupted wait raises no event, but this call is then over */
 };
 
-static atomic_bool running;
+static client_set running;
 static bool has_managed_monitors;
 
 static void count(const struct aggregate_key *key, uint64_t began, uint64_t from, uint64_t to)
@@ -136,47 +136,53 @@ static void count_open_waits(uint64_t at_least)
     }
 }
 
-static struct event_mask events_for(struct span value)
+static struct event_mask events_for(const struct client *client, struct span value)
 {
-    (void)value;
+    (void)client, (void)value;
     return (struct event_mask){.low = monitors_are_managed() ? COR_PRF_MONITOR_SUSPENDS : 0};
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     (void)value;
-    has_managed_monitors = monitors_are_managed();
-    if (has_managed_monitors)
-        monitors_start();
-    running = true;
+    if (!running) {
+        per_thread_reset(PART_WAIT, sizeof(struct wait));
+        has_managed_monitors = monitors_are_managed();
+        if (has_managed_monitors)
+            monitors_start();
+    }
+    running |= client_bit(client);
     return NULL;
 }
 
-static void finish(void)
+static void checkpoint(struct client *client)
 {
-    running = false;
+    (void)client;
     count_open_waits(0);
 }
 
-static void end_part(void)
+static void finish(struct client *client)
 {
+    running &= ~client_bit(client);
     count_open_waits(0);
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    if (running)
+    if (client == client_from(running, 0))
         count_open_waits(INSTALMENT_NS);
 }
 
 const struct collector locks_collector = {
     .setting = "locks",
     .uses_events = true,
+    .measures_time = true,
+    .aggregates = KIND_BIT(AGGREGATE_CONTENTION) | KIND_BIT(AGGREGATE_WAIT),
     .events = {.keywords = KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE, .verbose = true},
     .events_for = events_for,
     .start = start,
     .take_event = take_event,
-    .finish = finish,
     .flush = flush,
-    .end_part = end_part,
+    .checkpoint = checkpoint,
+    .finish = finish,
 };

@@ -5,11 +5,13 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_RUN_QUEUE_H
 #define CORSCOPE_AGENT_COLLECTORS_RUN_QUEUE_H
 
-void run_queue_start(void);
+#include "agent/core/client.h"
+
+void run_queue_start(struct client *client);
 
 /* Writes the time since the last call, or nothing if the kernel does not count it. */
-void run_queue_write(void);
+void run_queue_write(struct client *client);
 
-void run_queue_stop(void);
+void run_queue_stop(struct client *client);
 
 #endif

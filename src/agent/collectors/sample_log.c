@@ -1,15 +1,14 @@
 #include "agent/collectors/sample_log.h"
 
-#include "agent/core/channel.h"
 #include "shared/base/clock.h"
 
 void sample_log_write_rate(const struct sample_log *log, uint64_t asked_hz, uint64_t period)
 {
-    size_t record = record_begin(&channel_out, log->kind == RECORD_CPU_SAMPLES ? RECORD_CPU_RATE
-                                                                               : RECORD_WALL_RATE);
-    buffer_add_uleb(&channel_out, asked_hz);
-    buffer_add_uleb(&channel_out, period);
-    record_end(&channel_out, record);
+    size_t record = record_begin(
+        &log->client->out, log->kind == RECORD_CPU_SAMPLES ? RECORD_CPU_RATE : RECORD_WALL_RATE);
+    buffer_add_uleb(&log->client->out, asked_hz);
+    buffer_add_uleb(&log->client->out, period);
+    record_end(&log->client->out, record);
 }
 
 void sample_log_add(struct sample_log *log, struct logged_sample sample)
@@ -27,17 +26,16 @@ void sample_log_add(struct sample_log *log, struct logged_sample sample)
 void sample_log_flush(struct sample_log *log, uint64_t lost_periods)
 {
     if (log->encoded.size || lost_periods) {
-        size_t record = record_begin(&channel_out, log->kind);
-        buffer_add_uleb(&channel_out, lost_periods);
-        buffer_add_span(&channel_out, buffer_span(&log->encoded));
-        record_end(&channel_out, record);
+        size_t record = record_begin(&log->client->out, log->kind);
+        buffer_add_uleb(&log->client->out, lost_periods);
+        buffer_add_span(&log->client->out, buffer_span(&log->encoded));
+        record_end(&log->client->out, record);
     }
-    channel_out.failed |= log->encoded.failed;
-    buffer_truncate(&log->encoded, 0);
+    log->client->out.failed |= log->encoded.failed;
+    buffer_recycle(&log->encoded);
 }
 
 void sample_log_clear(struct sample_log *log)
 {
     buffer_free(&log->encoded);
-    log->last_time_us = 0;
 }

@@ -2,10 +2,12 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_SAMPLE_LOG_H
 #define CORSCOPE_AGENT_COLLECTORS_SAMPLE_LOG_H
 
-#include "shared/format/chunk.h"
+#include "agent/core/client.h"
 
-/* Set `kind`, RECORD_CPU_SAMPLES or RECORD_WALL_SAMPLES, and leave the rest zero. */
+/* Set the client and the kind, RECORD_CPU_SAMPLES or RECORD_WALL_SAMPLES, and leave the rest zero.
+ */
 struct sample_log {
+    struct client *client;
     enum record_kind kind;
     uint64_t last_time_us;
     struct buffer encoded;

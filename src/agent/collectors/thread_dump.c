@@ -1,11 +1,10 @@
 /*
- * One stack for each thread, written as a wall-clock sample; then the session ends. A waiting
+ * One stack for each thread, written as a wall-clock sample; then the recording ends. A waiting
  * thread is read where it lies, and a running one is caught by its CPU timer. Last come the owners
  * of the locks that threads wait for.
  */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
-#include "agent/core/channel.h"
 #include "agent/sampling/lock_owners.h"
 #include "agent/sampling/monitors.h"
 #include "agent/sampling/sampler.h"
@@ -26,80 +25,84 @@ struct sleeper {
     struct lock_holding awaited;
 };
 
-static struct sample_log samples = {.kind = RECORD_WALL_SAMPLES};
-
-static struct {
+static struct thread_dump {
+    struct sample_log samples;
     struct buffer listing;
     struct idmap pending; /* the threads that have no stack yet, by slot plus one */
     struct buffer sleepers;
     uint64_t deadline;
     uint64_t finds;
     uint64_t last_find_time;
-} dump;
+} dumps[MAX_CLIENTS];
 
-static void answer(uint32_t slot, struct logged_sample sample)
+static void answer(struct thread_dump *dump, uint32_t slot, struct logged_sample sample)
 {
-    if (idmap_remove(&dump.pending, slot + 1))
-        sample_log_add(&samples, sample);
+    if (idmap_remove(&dump->pending, slot + 1))
+        sample_log_add(&dump->samples, sample);
 }
 
-static void take_running_stack(const struct sample *sample, uint32_t thread, uint32_t node)
+static void take_running_stack(struct client *client, const struct sample *sample, uint32_t thread,
+                               uint32_t node)
 {
+    struct thread_dump *dump = &dumps[client->index];
     /* A walk that met new code had to guess its way past. The next one will not have to. */
-    if (dump.finds != catch_up_finds()) {
-        dump.finds = catch_up_finds();
-        dump.last_find_time = now_ns();
+    if (dump->finds != catch_up_finds()) {
+        dump->finds = catch_up_finds();
+        dump->last_find_time = now_ns();
     }
-    if (sample->time > dump.last_find_time)
-        answer(sample->thread_slot,
+    if (node && sample->time > dump->last_find_time)
+        answer(dump, sample->thread_slot,
                (struct logged_sample){sample->time, thread, node, 1, STATE_RUNNING});
 }
 
-static void look_at(struct thread_listing thread, bool out_of_time)
+static void look_at(struct thread_dump *dump, struct thread_listing thread, bool out_of_time)
 {
     struct sighting seen = {0};
     waiting_look(thread, &seen);
     if (seen.kind == SEEN_WAITING)
-        buffer_add(&dump.sleepers, &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
+        buffer_add(&dump->sleepers, &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
                    sizeof(struct sleeper));
     if (seen.kind == SEEN_GONE)
-        idmap_remove(&dump.pending, thread.slot + 1);
+        idmap_remove(&dump->pending, thread.slot + 1);
     else if (seen.kind == SEEN_WAITING)
-        answer(thread.slot,
+        answer(dump, thread.slot,
                (struct logged_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING});
     else if (out_of_time)
-        answer(thread.slot,
+        answer(dump, thread.slot,
                (struct logged_sample){now_ns(), seen.thread, stacks_unknown(), 1, STATE_RUNNING});
 }
 
-static uint64_t poll(void)
+static uint64_t poll(struct client *client)
 {
+    struct thread_dump *dump = &dumps[client->index];
     sampler_drain();
-    bool out_of_time = now_ns() > dump.deadline;
-    const struct thread_listing *listed = (const void *)dump.listing.data;
-    for (size_t i = 0; i < dump.listing.size / sizeof(*listed); i++) {
-        if (idmap_get(&dump.pending, listed[i].slot + 1))
-            look_at(listed[i], out_of_time);
+    bool out_of_time = now_ns() > dump->deadline;
+    const struct thread_listing *listed = (const void *)dump->listing.data;
+    for (size_t i = 0; i < dump->listing.size / sizeof(*listed); i++) {
+        if (idmap_get(&dump->pending, listed[i].slot + 1))
+            look_at(dump, listed[i], out_of_time);
     }
-    return dump.pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
+    return dump->pending.count ? now_ns() + RETRY_NS : COLLECTOR_DONE;
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
+    struct thread_dump *dump = &dumps[client->index];
+    *dump = (struct thread_dump){.samples = {client, RECORD_WALL_SAMPLES}};
     (void)value;
     const char *failure = waiting_start();
     if (failure)
         return failure;
-    failure = sampler_subscribe(EVERY_TICK_HZ, take_running_stack);
+    failure = sampler_subscribe(client, EVERY_TICK_HZ, take_running_stack);
     if (failure)
-        channel_note(failure);
-    threads_list(&dump.listing);
-    const struct thread_listing *listed = (const void *)dump.listing.data;
-    for (size_t i = 0; i < dump.listing.size / sizeof(*listed); i++)
-        idmap_put(&dump.pending, listed[i].slot + 1, true);
-    dump.deadline = now_ns() + PATIENCE_NS;
-    dump.finds = catch_up_finds();
-    sample_log_write_rate(&samples, 1, NS_PER_S);
+        client_note(client, failure);
+    threads_list(&dump->listing);
+    const struct thread_listing *listed = (const void *)dump->listing.data;
+    for (size_t i = 0; i < dump->listing.size / sizeof(*listed); i++)
+        idmap_put(&dump->pending, listed[i].slot + 1, true);
+    dump->deadline = now_ns() + PATIENCE_NS;
+    dump->finds = catch_up_finds();
+    sample_log_write_rate(&dump->samples, 1, NS_PER_S);
     return NULL;
 }
 
@@ -107,10 +110,11 @@ static const char *start(struct span value)
  * A wait counts only if its thread slept from before the first owner was read until after the last.
  * So the waits were all there at once, and a cycle among them is a deadlock.
  */
-static void finish(void)
+static void finish(struct client *client)
 {
-    struct sleeper *first = (void *)dump.sleepers.data;
-    size_t count = dump.sleepers.size / sizeof(*first);
+    struct thread_dump *dump = &dumps[client->index];
+    struct sleeper *first = (void *)dump->sleepers.data;
+    size_t count = dump->sleepers.size / sizeof(*first);
     if (monitors_are_managed())
         monitors_start();
     for (size_t i = 0; i < count; i++) {
@@ -125,31 +129,32 @@ static void finish(void)
         uint32_t owner = threads_define_tid(first[i].awaited.owner);
         if (!waiter || !owner)
             continue;
-        size_t record = record_begin(&channel_out, RECORD_LOCK_OWNER);
-        buffer_add_uleb(&channel_out, waiter);
-        buffer_add_uleb(&channel_out, owner);
-        buffer_add_uleb(&channel_out, first[i].awaited.kind);
-        record_end(&channel_out, record);
+        size_t record = record_begin(&client->out, RECORD_LOCK_OWNER);
+        buffer_add_uleb(&client->out, waiter);
+        buffer_add_uleb(&client->out, owner);
+        buffer_add_uleb(&client->out, first[i].awaited.kind);
+        record_end(&client->out, record);
     }
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
-    sample_log_flush(&samples, 0);
+    struct thread_dump *dump = &dumps[client->index];
+    sample_log_flush(&dump->samples, 0);
 }
 
-static void release(void)
+static void release(struct client *client)
 {
-    buffer_free(&dump.listing);
-    buffer_free(&dump.sleepers);
-    idmap_free(&dump.pending);
-    memset(&dump, 0, sizeof(dump));
-    sample_log_clear(&samples);
+    struct thread_dump *dump = &dumps[client->index];
+    buffer_free(&dump->listing);
+    buffer_free(&dump->sleepers);
+    idmap_free(&dump->pending);
+    sample_log_clear(&dump->samples);
     waiting_stop();
 }
 
 const struct collector thread_dump_collector = {
-    .setting = "snapshot",
+    .setting = THREAD_DUMP_SETTING,
     .start = start,
     .poll = poll,
     .finish = finish,

@@ -1,183 +1,247 @@
 /*
- * Wall-clock time. Once a period every thread is looked at, and none is signalled for it. A waiting
- * thread gets the period for the stack that it waits in. A thread that is running, or is ready to,
- * is owed the period until its CPU timer next yields a stack.
+ * Wall-clock time. Once a period, a round checks the state of every thread, without signalling any.
+ * A waiting thread gets the period for the stack that it waits in. A running thread's periods are
+ * pending until its CPU timer next yields a stack.
+ *
+ * The rounds follow the fastest client. A slower one uses the first round after its own due time.
  */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
-#include "agent/core/channel.h"
 #include "agent/sampling/sampler.h"
 #include "agent/sampling/waiting.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
-#include "shared/format/agent_protocol.h"
 #include "shared/format/settings.h"
 #include "shared/platform/linux/pages.h"
 
 /* With very many threads, rounds are spaced out to take at most a tenth of one core. */
 enum { MIN_PAUSE_PER_COST = 9 };
 
-struct watched {
+/* What one client has yet to be given of one thread. */
+struct thread_account {
     uint32_t serial;
     uint64_t last_round;
-    struct sighting seen;
-    struct logged_sample waited; /* a run of periods in one stack */
-    struct logged_sample owed;   /* its node is the thread's latest running stack */
+    struct logged_sample waited;  /* a run of periods in one stack */
+    struct logged_sample pending; /* its node is the thread's latest running stack */
 };
 
-static struct sample_log samples = {.kind = RECORD_WALL_SAMPLES};
+static struct wall_client {
+    struct sample_log samples;
+    struct thread_account *threads; /* by slot */
+    uint64_t period;
+    uint64_t periods_done;
+    uint64_t last_round;
+    bool has_sampler; /* without it, running threads have no stacks */
+} all[MAX_CLIENTS];
 
 static struct {
-    struct watched *threads; /* by slot */
+    client_set clients;
+    struct seen_thread {
+        uint32_t serial;
+        struct sighting seen;
+    } * threads; /* by slot */
     uint32_t slots_used;
     struct buffer listing;
-    uint64_t period;
-    uint64_t origin;
-    uint64_t periods_done;
-    uint64_t next_round;
+    uint64_t origin; /* all clients count periods from here, so equal rates share every round */
+    uint64_t rested_at;
     uint64_t rounds;
-    bool has_sampler; /* without it, running threads have no stacks */
 } wall;
 
-static void pay(struct logged_sample *sample)
+static void write_run(struct wall_client *client, struct logged_sample *run)
 {
-    if (sample->periods)
-        sample_log_add(&samples, *sample);
-    sample->periods = 0;
+    if (run->periods)
+        sample_log_add(&client->samples, *run);
+    run->periods = 0;
 }
 
 /* For a thread that will yield no further stack. */
-static void settle(struct watched *thread)
+static void settle(struct wall_client *client, struct thread_account *thread)
 {
-    if (thread->owed.periods && !thread->owed.node)
-        thread->owed.node = stacks_unknown();
-    pay(&thread->waited);
-    pay(&thread->owed);
+    if (thread->pending.periods && !thread->pending.node)
+        thread->pending.node = stacks_unknown();
+    write_run(client, &thread->waited);
+    write_run(client, &thread->pending);
 }
 
-static void take_running_stack(const struct sample *sample, uint32_t thread_id, uint32_t node)
+static void take_running_stack(struct client *client, const struct sample *sample,
+                               uint32_t thread_id, uint32_t node)
 {
-    struct watched *thread = &wall.threads[sample->thread_slot];
-    if (thread->seen.thread == thread_id) {
-        thread->owed.node = node;
-        pay(&thread->owed);
+    struct thread_account *thread = &all[client->index].threads[sample->thread_slot];
+    const struct seen_thread *seen = &wall.threads[sample->thread_slot];
+    if (node && seen->seen.thread == thread_id && seen->serial == thread->serial) {
+        thread->pending.node = node;
+        write_run(&all[client->index], &thread->pending);
     }
 }
 
-static void add_periods(struct logged_sample *sample, uint32_t thread, uint64_t now,
-                        uint32_t periods)
+static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now, uint32_t periods)
 {
-    sample->thread = thread;
-    sample->time = now;
-    sample->periods += periods;
-}
-
-static void look_at(struct thread_listing listed, uint64_t now, uint32_t periods)
-{
-    struct watched *thread = &wall.threads[listed.slot];
-    if (thread->serial != listed.serial) {
-        settle(thread);
-        *thread = (struct watched){.serial = listed.serial, .waited.state = STATE_WAITING};
-        if (listed.slot >= wall.slots_used)
-            wall.slots_used = listed.slot + 1;
+    struct thread_account *thread = &client->threads[slot];
+    const struct sighting *seen = &wall.threads[slot].seen;
+    if (thread->serial != wall.threads[slot].serial) {
+        settle(client, thread);
+        *thread = (struct thread_account){.serial = wall.threads[slot].serial,
+                                          .waited.state = STATE_WAITING};
     }
     thread->last_round = wall.rounds;
-    waiting_look(listed, &thread->seen);
-    if (thread->seen.kind == SEEN_RUNNING) {
-        add_periods(&thread->owed, thread->seen.thread, now, periods);
-    } else if (thread->seen.kind == SEEN_WAITING) {
-        if (thread->waited.node != thread->seen.node)
-            pay(&thread->waited);
-        thread->waited.node = thread->seen.node;
-        add_periods(&thread->waited, thread->seen.thread, now, periods);
+    if (seen->kind == SEEN_GONE)
+        return;
+    if (seen->kind == SEEN_WAITING) {
+        if (thread->waited.node != seen->node)
+            write_run(client, &thread->waited);
+        thread->waited.node = seen->node;
     }
+    struct logged_sample *run = seen->kind == SEEN_WAITING ? &thread->waited : &thread->pending;
+    run->thread = seen->thread;
+    run->time = now;
+    run->periods += periods;
 }
 
-static uint64_t poll(void)
+static void check_thread(struct thread_listing listed)
 {
+    struct seen_thread *thread = &wall.threads[listed.slot];
+    if (thread->serial != listed.serial)
+        *thread = (struct seen_thread){.serial = listed.serial};
+    if (listed.slot >= wall.slots_used)
+        wall.slots_used = listed.slot + 1;
+    waiting_look(listed, &thread->seen);
+}
+
+/* At a random point of the client's next period, as for CPU samples. */
+static uint64_t due_time(const struct wall_client *client)
+{
+    return wall.origin + client->periods_done * client->period +
+           hash_u64(wall.origin + client->periods_done) % client->period;
+}
+
+static uint64_t next_round(void)
+{
+    const struct wall_client *fastest = NULL;
+    FOR_EACH_CLIENT (client, wall.clients) {
+        const struct wall_client *each = &all[client->index];
+        if (!fastest || each->period < fastest->period ||
+            (each->period == fastest->period && each->periods_done < fastest->periods_done))
+            fastest = each;
+    }
+    uint64_t due = fastest ? due_time(fastest) : UINT64_MAX;
+    return due > wall.rested_at ? due : wall.rested_at;
+}
+
+static uint64_t poll(struct client *unused)
+{
+    (void)unused;
     uint64_t now = now_ns();
-    if (now < wall.next_round)
-        return wall.next_round;
-    /* A late round stands for every period since the last one. */
-    uint64_t periods = (now - wall.origin) / wall.period + 1 - wall.periods_done;
+    if (now < next_round())
+        return next_round();
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    wall.periods_done += periods;
     wall.rounds++;
-    /* Left until the next flush, the oldest waiting sample would be paid every period since. */
+    /* Drain now, or the oldest queued sample would receive all the time that is pending. */
     sampler_drain();
     threads_list(&wall.listing);
     const struct thread_listing *listed = (const void *)wall.listing.data;
-    for (size_t i = 0; i < wall.listing.size / sizeof(*listed); i++)
-        look_at(listed[i], now, (uint32_t)periods);
-
-    /* At a random point of the next period, as for CPU samples. */
-    uint64_t rested =
-        now_ns() + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * MIN_PAUSE_PER_COST;
-    wall.next_round = wall.origin + wall.periods_done * wall.period + hash_u64(now) % wall.period;
-    if (wall.next_round < rested && wall.rounds > 1)
-        wall.next_round = rested;
-    return wall.next_round;
+    size_t count = wall.listing.size / sizeof(*listed);
+    for (size_t i = 0; i < count; i++)
+        check_thread(listed[i]);
+    FOR_EACH_CLIENT (each, wall.clients) {
+        struct wall_client *client = &all[each->index];
+        if (now < due_time(client))
+            continue;
+        /* A late round stands for every period since the last one. */
+        uint64_t periods = (now - wall.origin) / client->period + 1 - client->periods_done;
+        client->periods_done += periods;
+        client->last_round = wall.rounds;
+        for (size_t i = 0; i < count; i++)
+            add_periods(client, listed[i].slot, now, (uint32_t)periods);
+    }
+    uint64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    /* The first round has to name all code, so it says nothing of what the next will cost. */
+    wall.rested_at = wall.rounds > 1 ? now_ns() + cost * MIN_PAUSE_PER_COST : 0;
+    return next_round();
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
     uint64_t hz = settings_number(value);
-    wall.threads = pages_reserve(MAX_THREADS * sizeof(*wall.threads));
+    struct wall_client *own = &all[client->index];
+    *own =
+        (struct wall_client){.samples = {client, RECORD_WALL_SAMPLES},
+                             .threads = pages_reserve(MAX_THREADS * sizeof(*own->threads)),
+                             .period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz)};
+    if (!wall.threads)
+        wall.threads = pages_reserve(MAX_THREADS * sizeof(*wall.threads));
     const char *failure = waiting_start();
-    if (failure || !wall.threads)
+    if (failure || !wall.threads || !own->threads)
         return failure ? failure : "The process is out of memory.";
-    failure = sampler_subscribe(hz, take_running_stack);
-    wall.has_sampler = !failure;
+    failure = sampler_subscribe(client, hz, take_running_stack);
+    own->has_sampler = !failure;
     if (failure)
-        channel_note(failure);
-    wall.period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz);
-    wall.origin = now_ns();
-    wall.next_round = wall.origin + hash_u64(wall.origin) % wall.period;
-    sample_log_write_rate(&samples, hz, wall.period);
+        client_note(client, failure);
+    uint64_t now = now_ns();
+    wall.origin = wall.clients ? wall.origin : now;
+    own->periods_done = (now - wall.origin) / own->period;
+    own->periods_done += due_time(own) < now;
+    wall.clients |= client_bit(client);
+    sample_log_write_rate(&own->samples, hz, own->period);
     return NULL;
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
+    struct wall_client *own = &all[client->index];
     for (uint32_t slot = 0; slot < wall.slots_used; slot++)
-        settle(&wall.threads[slot]);
+        settle(own, &own->threads[slot]);
 }
 
-static void flush(void)
+static void stop(struct client *client)
 {
-    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
-        struct watched *thread = &wall.threads[slot];
-        if (thread->last_round == wall.rounds && wall.has_sampler)
-            pay(&thread->waited);
-        else
-            settle(thread);
-    }
-    stacks_flush();
-    sample_log_flush(&samples, 0);
-}
-
-static void hold(struct definition_table *definitions)
-{
-    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
-        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].seen.node);
-        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].owed.node);
-    }
-}
-
-static void release(void)
-{
+    wall.clients &= ~client_bit(client);
+    waiting_stop();
+    if (wall.clients)
+        return;
     pages_release(wall.threads, MAX_THREADS * sizeof(*wall.threads));
     buffer_free(&wall.listing);
     memset(&wall, 0, sizeof(wall));
-    sample_log_clear(&samples);
-    waiting_stop();
 }
 
-const struct collector wall_collector = {.setting = "wall",
-                                         .start = start,
-                                         .poll = poll,
-                                         .finish = finish,
-                                         .flush = flush,
-                                         .release = release,
-                                         .hold = hold};
+static void flush(struct client *client)
+{
+    struct wall_client *own = &all[client->index];
+    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
+        struct thread_account *thread = &own->threads[slot];
+        if (thread->last_round == own->last_round && own->has_sampler)
+            write_run(own, &thread->waited);
+        else
+            settle(own, thread);
+    }
+    sample_log_flush(&own->samples, 0);
+}
+
+static void hold(struct client *client, struct definition_table *definitions)
+{
+    const struct thread_account *accounts = all[client->index].threads;
+    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
+        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].seen.node);
+        definition_table_hold(definitions, DEFINITION_NODE, accounts[slot].pending.node);
+        definition_table_hold(definitions, DEFINITION_THREAD, accounts[slot].pending.thread);
+    }
+}
+
+static void release(struct client *client)
+{
+    struct wall_client *own = &all[client->index];
+    pages_release(own->threads, MAX_THREADS * sizeof(*own->threads));
+    sample_log_clear(&own->samples);
+}
+
+const struct collector wall_collector = {
+    .setting = "wall",
+    .measures_time = true,
+    .start = start,
+    .poll = poll,
+    .flush = flush,
+    .finish = finish,
+    .stop = stop,
+    .release = release,
+    .hold = hold,
+};

@@ -8,11 +8,11 @@
 #include "agent/collectors/watch/placing.h"
 #include "agent/collectors/watch/probe_thread.h"
 #include "agent/collectors/watch/probes.h"
-#include "agent/core/channel.h"
+#include "agent/core/callback_guard.h"
 #include "agent/probes/choice.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/rejit.h"
 #include "agent/probes/unreached.h"
-#include "agent/session/session.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
 
@@ -62,7 +62,7 @@ static bool note_unmatched(const char *sequel)
         buffer_add_format(
             &note, "No loaded assembly has a portable PDB, beside or inside it, that lists %s.%s",
             request->target, sequel);
-    channel_note(buffer_text(&note));
+    client_note(probing_client, buffer_text(&note));
     buffer_free(&note);
     return !placing_found_file();
 }
@@ -76,30 +76,31 @@ static void write_probes(void)
     watch.sites_reported = placing_count();
     watch.refusals_reported = refusals_count();
     const struct site *first = NULL;
-    size_t record = record_begin(&channel_out, RECORD_PROBES);
-    buffer_add_uleb(&channel_out, count_probes(&first));
-    buffer_add_block(&channel_out, first ? buffer_span(&first->name) : (struct span){0});
+    size_t record = record_begin(&probing_client->out, RECORD_PROBES);
+    buffer_add_uleb(&probing_client->out, count_probes(&first));
+    buffer_add_block(&probing_client->out, first ? buffer_span(&first->name) : (struct span){0});
     for (uint32_t i = 0; i < placing_count(); i++) {
         if (watching.sites[i]->may_miss_calls)
-            buffer_add_block(&channel_out, buffer_span(&watching.sites[i]->name));
+            buffer_add_block(&probing_client->out, buffer_span(&watching.sites[i]->name));
     }
-    record_end(&channel_out, record);
+    record_end(&probing_client->out, record);
 }
 
 static void write_latencies(uint64_t now)
 {
-    size_t record = record_begin(&channel_out, RECORD_LATENCIES);
-    buffer_add_uleb(&channel_out, now);
-    buffer_add_uleb(&channel_out, now - watch.interval_start);
+    size_t record = record_begin(&probing_client->out, RECORD_LATENCIES);
+    buffer_add_uleb(&probing_client->out, now);
+    buffer_add_uleb(&probing_client->out, now - watch.interval_start);
     for (uint32_t i = 0; i < placing_count(); i++)
         latencies_take(watching.sites[i]->latencies, buffer_span(&watching.sites[i]->name),
-                       &channel_out);
-    record_end(&channel_out, record);
+                       &probing_client->out);
+    record_end(&probing_client->out, record);
     watch.interval_start = now;
 }
 
-static uint64_t poll_watch(void)
+static uint64_t poll_watch(struct client *client)
 {
+    (void)client;
     if (watch.is_hopeless || !watching.request.only_stats)
         return watch.is_hopeless ? COLLECTOR_DONE : UINT64_MAX;
     if (now_ns() - watch.interval_start >= NS_PER_S)
@@ -107,8 +108,9 @@ static uint64_t poll_watch(void)
     return watch.interval_start + NS_PER_S;
 }
 
-static void flush(void)
+static void flush(struct client *client)
 {
+    (void)client;
     refusals_write(watch.has_finished);
     placing_write_notes();
     write_probes();
@@ -116,22 +118,26 @@ static void flush(void)
     hits_flush(watch.has_finished);
 }
 
-static void finish(void)
+static void finish(struct client *client)
 {
+    (void)client;
     watching.generation = 0;
     watch.has_finished = true;
     if (watching.request.only_stats && placing_count())
         write_latencies(now_ns());
-    if (!session_is_attached())
+    if (!probing_client->is_attached)
         note_unmatched("");
     char note[80];
     snprintf(note, sizeof(note), "%zu async calls had not completed.", operations_count());
     if (operations_count())
-        channel_note(note);
+        client_note(probing_client, note);
 }
 
-static const char *start(struct span value)
+static const char *start(struct client *client, struct span value)
 {
+    if (probing_client)
+        return "No probe is in: another client is probing the process.";
+    probing_client = client;
     struct watch_request *request = &watching.request;
     settings_bytes(value, &watch.setting);
     size_t place;
@@ -148,20 +154,25 @@ static const char *start(struct span value)
     const char *failure = placing_start();
     watch.interval_start = now_ns();
     const struct site *first;
-    if (!failure && session_is_attached() && !count_probes(&first))
+    if (!failure && probing_client->is_attached && !count_probes(&first))
         watch.is_hopeless = !note_unmatched(WAITING);
-    flush();
+    flush(client);
     return failure;
 }
 
-static void stop(void)
+static void stop(struct client *client)
 {
+    if (probing_client != client)
+        return;
     watching.generation = 0;
     rejit_stop();
 }
 
-static void release(void)
+static void release(struct client *client)
 {
+    if (probing_client != client)
+        return;
+    probing_client = NULL;
     layout_requests_stop();
     operations_clear();
     placing_clear();
@@ -174,10 +185,41 @@ static void release(void)
     memset(&watch, 0, sizeof(watch));
 }
 
+static ICorProfilerCallbackVtbl next;
+
+/* This comes after the module has loaded, when it had no lines, and before its code can run. */
+static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
+{
+    HRESULT status = next.ModuleInMemorySymbolsUpdated(self, module);
+    IN_SESSION_IF(watching.generation && watching.request.line, rejit_module_loaded(module));
+    return status;
+}
+
+static HRESULT module_unloading(ICorProfilerCallback *self, ModuleID module)
+{
+    IN_SESSION(layout_cache_module_unloading());
+    return next.ModuleUnloadStarted(self, module);
+}
+
+static HRESULT suspension_ending(ICorProfilerCallback *self)
+{
+    operations_may_have_moved();
+    return next.RuntimeResumeStarted(self);
+}
+
+static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
+{
+    next = *vtbl;
+    vtbl->ModuleInMemorySymbolsUpdated = symbols_updated;
+    vtbl->ModuleUnloadStarted = module_unloading;
+    vtbl->RuntimeResumeStarted = suspension_ending;
+}
+
 const struct collector watch_collector = {
     .setting = "watch",
     .uses_events = true,
     .events = {.low = COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS | COR_PRF_MONITOR_SUSPENDS},
+    .add_callbacks = add_callbacks,
     .start = start,
     .poll = poll_watch,
     .stop = stop,

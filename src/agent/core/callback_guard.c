@@ -4,17 +4,34 @@
 
 struct callback_guard callback_guard;
 
-bool callback_guard_is_empty(void)
+enum { LANES = 1 << CALLBACK_GUARD_LANE_BITS };
+
+/* Returns whether none of that side's counters is pending any more. */
+static bool poll_side(callback_guard_pending *pending, bool side)
+{
+    bool is_clear = true;
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        uint64_t bit = UINT64_C(1) << (2 * lane + side);
+        if ((*pending & bit) && callback_guard.lanes[lane].inside[side] == 0)
+            *pending &= ~bit;
+        is_clear &= !(*pending & bit);
+    }
+    return is_clear;
+}
+
+bool callback_guard_poll(callback_guard_pending *pending)
+{
+    bool side = callback_guard.side;
+    if (poll_side(pending, !side) && !poll_side(pending, side))
+        callback_guard.side = !side;
+    return *pending == 0;
+}
+
+bool callback_guard_wait(void)
 {
     enum { ATTEMPTS = 500, PAUSE_US = 1000 };
-    size_t lane = 0;
-    for (int attempt = 0; lane < 1 << CALLBACK_GUARD_LANE_BITS && attempt < ATTEMPTS;) {
-        if (callback_guard.lanes[lane].inside == 0) {
-            lane++;
-        } else {
-            usleep(PAUSE_US);
-            attempt++;
-        }
-    }
-    return lane == 1 << CALLBACK_GUARD_LANE_BITS;
+    callback_guard_pending pending = CALLBACK_GUARD_ALL;
+    for (int attempt = 0; !callback_guard_poll(&pending) && attempt < ATTEMPTS; attempt++)
+        usleep(PAUSE_US);
+    return pending == 0;
 }

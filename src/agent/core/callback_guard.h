@@ -10,11 +10,16 @@
 
 enum { CALLBACK_GUARD_LANE_BITS = 5 };
 
-/* Threads are spread over lanes by their stacks' addresses, so that few share a cache line. */
+/*
+ * Threads are spread over lanes by their stacks' addresses, so that few share a cache line. Each
+ * lane has two counters, and new callbacks use the one that `side` names. The other therefore drops
+ * to zero even if the lane is never empty.
+ */
 struct callback_guard {
     atomic_bool open;
+    atomic_bool side;
     struct {
-        _Alignas(64) atomic_uint inside;
+        _Alignas(64) atomic_uint inside[2];
     } lanes[1 << CALLBACK_GUARD_LANE_BITS];
 };
 
@@ -24,9 +29,10 @@ extern struct callback_guard callback_guard;
 static inline atomic_uint *callback_guard_enter(void)
 {
     uint64_t stack = (uintptr_t)__builtin_frame_address(0) >> 18;
+    bool side = atomic_load_explicit(&callback_guard.side, memory_order_relaxed);
     atomic_uint *lane =
         &callback_guard.lanes[stack * 0x9e3779b97f4a7c15U >> (64 - CALLBACK_GUARD_LANE_BITS)]
-             .inside;
+             .inside[side];
     ++*lane;
     if (callback_guard.open)
         return lane;
@@ -34,8 +40,15 @@ static inline atomic_uint *callback_guard_enter(void)
     return NULL;
 }
 
-/* Waits a while, once it has been closed. */
-bool callback_guard_is_empty(void);
+/* A bit for each counter that has yet to be seen at zero. Begin with CALLBACK_GUARD_ALL. */
+typedef uint64_t callback_guard_pending;
+#define CALLBACK_GUARD_ALL UINT64_MAX
+
+/* True once all callbacks have ended that were inside at the first call. It does not wait. */
+bool callback_guard_poll(callback_guard_pending *pending);
+
+/* Waits a while for all callbacks that are inside now. False if one has not ended by then. */
+bool callback_guard_wait(void);
 
 /* Does nothing outside a session. A callback can come between a P/Invoke and reading its errno. */
 #define IN_SESSION(...) IN_SESSION_IF(true, __VA_ARGS__)

@@ -2,38 +2,55 @@
 
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
-#include "shared/format/agent_protocol.h"
 #include "shared/rotation/part_file.h"
+#include "shared/rotation/splitter.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 
-enum {
-    /* Counted in polls, not by the clock, which runs on while Ctrl+Z has stopped us both. */
-    POLL_MS = 100,
-    MAX_STALLED_POLLS = 300,
-    MAX_IDLE_CAPACITY = 1 << 20,
-};
+#define POLL_NS (100 * NS_PER_MS)
+#define RETRY_NS (2 * NS_PER_MS)
+#define LONGEST_STALL_NS (30 * NS_PER_S)
 
-struct buffer channel_out;
+enum { MAX_QUEUED = 16 << 20 };
 
-static struct own_socket cli;
-static bool broken;
-static struct series own_series;
-static struct part_file own_file;
-static struct definition_table definitions;
-static struct splitter splitter;
-static struct buffer split;
+struct buffer channel_definitions;
+struct buffer channel_new_nodes;
 
-void channel_adopt(struct own_socket connected)
+static struct definition_table table;
+static struct own_socket listener;
+
+static struct channel {
+    struct own_socket cli;
+    struct series files; /* in place of a CLI */
+    struct part_file file;
+    struct splitter splitter;
+    struct buffer queue;
+    size_t sent; /* of the queue */
+    uint64_t last_try;
+    uint64_t stalled_for;
+    bool is_broken;
+} channels[MAX_CLIENTS];
+
+static client_set writing; /* these take records */
+static client_set open_channels;
+
+struct definition_table *channel_definition_table(void)
 {
-    cli = connected;
-    broken = false;
-    chunk_begin(&channel_out);
+    return &table;
 }
 
-bool channel_connect(struct span socket_name)
+void channel_adopt(struct client *client, struct own_socket connected)
+{
+    struct channel *channel = &channels[client->index];
+    *channel = (struct channel){.cli = connected};
+    splitter_init(&channel->splitter, &table, 0);
+    writing |= client_bit(client);
+    open_channels |= client_bit(client);
+}
+
+bool channel_connect(struct client *client, struct span socket_name)
 {
     struct sockaddr_un address;
     socklen_t address_size = abstract_address(socket_name, &address);
@@ -45,118 +62,212 @@ bool channel_connect(struct span socket_name)
         own_socket_close(&own);
         return false;
     }
-    channel_adopt(own);
+    channel_adopt(client, own);
     return true;
 }
 
-bool channel_write_to(const char *folder, struct retention keep)
+bool channel_write_to(struct client *client, const char *folder, struct retention keep)
 {
     /* The application may change its working folder, and its environment. */
     char *path = folder_make(folder) == 0 ? realpath(folder, NULL) : NULL;
-    own_series = (struct series){.folder = {path, "", keep}, .is_bare = true};
-    if (path)
-        channel_adopt((struct own_socket){0});
+    if (path) {
+        channel_adopt(client, (struct own_socket){0});
+        channels[client->index].files = (struct series){{path, "", keep}, .is_bare = true};
+    }
     return path;
 }
 
-struct definition_table *channel_split(void)
+void channel_split(struct client *client)
 {
-    splitter_init(&splitter, &definitions,
-                  hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1);
-    return &definitions;
+    channels[client->index].splitter.key =
+        hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1;
 }
 
-void channel_disown(void)
+void channel_set_listener(struct own_socket socket)
 {
-    own_socket_close(&cli);
+    listener = socket;
 }
 
-void channel_close(void)
+client_set channel_clients(void)
 {
-    channel_disown();
-    buffer_free(&channel_out);
-    buffer_free(&split);
-    if (splitter.key)
-        splitter_free(&splitter);
-    definition_table_free(&definitions);
-    part_file_finish(&own_series, &own_file);
-    free((char *)own_series.folder.path);
-    own_series = (struct series){0};
+    return writing;
 }
 
-static bool send_all(struct span bytes)
+static size_t queued(const struct channel *channel)
 {
-    for (int stalled = 0; bytes.size > 0;) {
-        if (stalled == MAX_STALLED_POLLS || !own_socket_is_intact(cli))
-            return false;
-        ssize_t sent = send(cli.fd, bytes.data, bytes.size, MSG_NOSIGNAL);
-        if (sent > 0) {
-            bytes = span_from(bytes, (size_t)sent);
-            stalled = 0;
-        } else if (errno == EAGAIN || errno == EINTR) {
-            poll(&(struct pollfd){.fd = cli.fd, .events = POLLOUT}, 1, POLL_MS);
-            stalled++;
-        } else {
-            return false;
+    return channel->is_broken ? 0 : channel->queue.size - channel->sent;
+}
+
+static void try_sending(struct channel *channel)
+{
+    /* A long gap counts for little, as the clock runs on while Ctrl+Z has stopped us both. */
+    uint64_t now = now_ns();
+    channel->stalled_for += now - channel->last_try < POLL_NS ? now - channel->last_try : POLL_NS;
+    channel->last_try = now;
+    channel->is_broken |= queued(channel) && !own_socket_is_intact(channel->cli);
+    while (queued(channel)) {
+        ssize_t count = send(channel->cli.fd, channel->queue.data + channel->sent, queued(channel),
+                             MSG_NOSIGNAL);
+        if (count <= 0) {
+            channel->is_broken =
+                (errno != EAGAIN && errno != EINTR) || channel->stalled_for >= LONGEST_STALL_NS;
+            break;
         }
+        channel->sent += (size_t)count;
+        channel->stalled_for = 0;
     }
-    return true;
+    if (!queued(channel)) {
+        buffer_recycle(&channel->queue);
+        channel->sent = channel->stalled_for = 0;
+    } else if (channel->sent > queued(channel)) {
+        buffer_drop_front(&channel->queue, channel->sent);
+        channel->sent = 0;
+    }
 }
 
-static bool deliver(struct buffer *chunk)
+/* Waits a little for a CLI to read. False if a new caller is waiting. */
+static bool await_readers(client_set readers, bool yields_to_caller)
 {
-    if (own_series.folder.path)
-        return !chunk->failed && part_file_add(&own_series, &own_file, chunk) == 0;
-    return chunk_seal(chunk, 0) && send_all(buffer_span(chunk));
+    struct pollfd polled[1 + MAX_CLIENTS] = {
+        {.fd = yields_to_caller && own_socket_is_intact(listener) ? listener.fd : -1,
+         .events = POLLIN}};
+    nfds_t count = 1;
+    FOR_EACH_CLIENT (client, readers)
+        polled[count++] = (struct pollfd){.fd = channels[client->index].cli.fd, .events = POLLOUT};
+    poll(polled, count, POLL_NS / NS_PER_MS);
+    return !polled[0].revents;
+}
+
+static void close_channel(struct client *client)
+{
+    struct channel *channel = &channels[client->index];
+    own_socket_close(&channel->cli);
+    buffer_free(&channel->queue);
+    part_file_finish(&channel->files, &channel->file);
+    free((char *)channel->files.folder.path);
+    *channel = (struct channel){0};
+    open_channels &= ~client_bit(client);
+}
+
+/* Returns the clients that still have something queued. */
+static client_set send_queued(void)
+{
+    client_set behind = 0;
+    FOR_EACH_CLIENT (client, open_channels) {
+        struct channel *channel = &channels[client->index];
+        if (channel->queue.size)
+            try_sending(channel);
+        if (queued(channel))
+            behind |= client_bit(client);
+        else if (!(writing & client_bit(client)))
+            close_channel(client);
+    }
+    return behind;
+}
+
+uint64_t channel_send_queued(void)
+{
+    uint64_t next = UINT64_MAX;
+    client_set behind = send_queued();
+    /* A CLI that has stopped reading gets its next chance with the next flush. */
+    FOR_EACH_CLIENT (client, behind) {
+        if (channels[client->index].stalled_for < POLL_NS)
+            next = now_ns() + RETRY_NS;
+    }
+    return next;
+}
+
+static void take_definitions(void)
+{
+    if (channel_new_nodes.size)
+        record_write(&channel_definitions, RECORD_STACKS, buffer_span(&channel_new_nodes));
+    table.failed |= channel_definitions.failed || channel_new_nodes.failed;
+    struct cursor records = cursor_over(buffer_span(&channel_definitions));
+    for (struct record record; record_read(&records, &record);)
+        definition_table_take(&table, record);
+    buffer_recycle(&channel_definitions);
+    buffer_recycle(&channel_new_nodes);
+}
+
+static void enqueue(struct client *client, struct buffer *chunk)
+{
+    struct channel *channel = &channels[client->index];
+    chunk_begin(chunk);
+    splitter_pass(&channel->splitter, buffer_span(&client->out), chunk);
+    if (chunk->failed || client->out.failed)
+        channel->is_broken = true;
+    else if (channel->files.folder.path)
+        channel->is_broken = part_file_add(&channel->files, &channel->file, chunk) != 0;
+    else if (!chunk_seal(chunk, 0))
+        channel->is_broken = true;
+    else
+        buffer_add_span(&channel->queue, buffer_span(chunk));
+    channel->is_broken |= channel->queue.failed;
 }
 
 void channel_send(void)
 {
-    if (chunk_is_empty(&channel_out) && !channel_out.failed)
-        return;
-    if (splitter.key && !broken) {
-        chunk_begin(&split);
-        split.failed |= channel_out.failed;
-        splitter_pass(&splitter, span_from(buffer_span(&channel_out), CHUNK_HEADER_SIZE), &split);
+    struct buffer chunk = {0};
+    take_definitions();
+    FOR_EACH_CLIENT (client, writing) {
+        struct channel *channel = &channels[client->index];
+        /* Its recording ends here, rather than going on with a hole in it. */
+        channel->is_broken |= queued(channel) > MAX_QUEUED;
+        if (!channel->is_broken && (client->out.size || client->out.failed))
+            enqueue(client, &chunk);
+        buffer_recycle(&client->out);
     }
-    broken = broken || !deliver(splitter.key ? &split : &channel_out);
-    if (channel_out.capacity > MAX_IDLE_CAPACITY)
-        buffer_free(&channel_out);
-    if (split.capacity > MAX_IDLE_CAPACITY)
-        buffer_free(&split);
-    chunk_begin(&channel_out);
+    buffer_free(&chunk);
+    bool is_alone = writing && !(writing & (writing - 1));
+    while ((send_queued() & writing) && is_alone && await_readers(writing, true))
+        continue;
 }
 
-bool channel_is_wanted(void)
+bool channel_await_room(struct client *client, size_t short_size, uint64_t patience)
 {
-    struct pollfd hung_up = {.fd = cli.fd, .events = POLLRDHUP};
-    return !broken &&
-           (own_series.folder.path || (own_socket_is_intact(cli) && poll(&hung_up, 1, 0) <= 0));
-}
-
-void channel_note(const char *text)
-{
-    size_t record = record_begin(&channel_out, RECORD_NOTE);
-    buffer_add_block(&channel_out, span_of_string(text));
-    record_end(&channel_out, record);
-}
-
-void channel_write_notes(struct buffer *notes)
-{
-    for (struct cursor c = cursor_over(buffer_span(notes)); cursor_more(&c);) {
-        struct span note = cursor_string(&c);
-        if (note.data)
-            channel_note((const char *)note.data);
+    const struct channel *channel = &channels[client->index];
+    while (queued(channel) > short_size && channel->stalled_for < patience) {
+        await_readers(client_bit(client), false);
+        send_queued();
     }
-    buffer_truncate(notes, 0);
+    return queued(channel) <= short_size;
 }
 
-void channel_write_batch(enum record_kind kind, struct buffer *batch)
+bool channel_is_wanted(const struct client *client)
 {
-    if (batch->size)
-        record_write(&channel_out, kind, buffer_span(batch));
-    channel_out.failed |= batch->failed;
-    if (batch->capacity > MAX_IDLE_CAPACITY)
-        buffer_free(batch);
-    buffer_truncate(batch, 0);
+    const struct channel *channel = &channels[client->index];
+    struct pollfd hung_up = {.fd = channel->cli.fd, .events = POLLRDHUP};
+    return !channel->is_broken &&
+           (channel->files.folder.path ||
+            (own_socket_is_intact(channel->cli) && poll(&hung_up, 1, 0) <= 0));
+}
+
+void channel_end(struct client *client)
+{
+    splitter_free(&channels[client->index].splitter);
+    writing &= ~client_bit(client);
+}
+
+bool channel_is_closed(const struct client *client)
+{
+    return !(open_channels & client_bit(client));
+}
+
+void channel_await_closing(void)
+{
+    for (client_set behind; (behind = send_queued()) && await_readers(behind, true);)
+        continue;
+}
+
+void channel_clear(void)
+{
+    buffer_free(&channel_definitions);
+    buffer_free(&channel_new_nodes);
+    definition_table_free(&table);
+}
+
+void channel_disown(void)
+{
+    for (size_t i = 0; i < MAX_CLIENTS; i++)
+        own_socket_close(&channels[i].cli);
 }

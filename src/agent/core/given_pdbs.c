@@ -1,9 +1,5 @@
 #include "agent/core/given_pdbs.h"
 
-#include "agent/collectors/watch/probes.h"
-#include "agent/probes/rejit.h"
-#include "agent/session/session.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -34,24 +30,4 @@ struct span module_pdb_in_memory(const struct module *module)
     const struct given_pdb *pdb = module->given_pdb;
     return pdb && !module->debug.embedded_pdb.size ? (struct span){pdb->bytes, pdb->size}
                                                    : module->debug.embedded_pdb;
-}
-
-/* This comes after the module has loaded, when it had no lines, and before its code can run. */
-static void take_pdb(ModuleID id)
-{
-    given_pdbs_read(id);
-    if (watching.generation && watching.request.line)
-        rejit_module_loaded(id);
-}
-
-static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
-{
-    (void)self;
-    IN_SESSION(take_pdb(module));
-    return S_OK;
-}
-
-void given_pdbs_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
-{
-    vtbl->ModuleInMemorySymbolsUpdated = symbols_updated;
 }

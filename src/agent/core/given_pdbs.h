@@ -10,6 +10,4 @@ void given_pdbs_read(ModuleID id);
 /* The PDB in its image, which is compressed, or else the one that it was given. May be empty. */
 struct span module_pdb_in_memory(const struct module *module);
 
-void given_pdbs_add_callbacks(ICorProfilerCallbackVtbl *vtbl);
-
 #endif

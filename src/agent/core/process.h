@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_CORE_PROCESS_H
 #define CORSCOPE_AGENT_CORE_PROCESS_H
 
-#include "shared/format/format.h"
+#include "agent/core/client.h"
 
 #include <stdint.h>
 
@@ -12,14 +12,14 @@ struct clock_readings {
 };
 
 struct clock_readings process_read_clocks(void);
-void process_write_identity(struct clock_readings clocks);
+void process_write_identity(struct client *client, struct clock_readings clocks);
 
 /* 8 for .NET 8. */
 unsigned process_runtime_major(void);
 
 /* The time and the CPU used so far, against which a report checks its own total. */
-void process_write_progress(struct clock_readings clocks);
+void process_write_progress(struct client *client, struct clock_readings clocks);
 
-void process_write_end(enum end_reason reason);
+void process_write_end(struct client *client, enum end_reason reason);
 
 #endif

@@ -1,6 +1,5 @@
 #include "agent/events/event_aggregate.h"
 
-#include "agent/core/channel.h"
 #include "agent/core/threads.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/symbols.h"
@@ -9,40 +8,74 @@
 
 #include <unistd.h>
 
-static struct buffer encoded;
-static uint64_t last_time_us;
+static client_set subscribers[AGGREGATE_KIND_LIMIT];
+static aggregate_filter *filters[AGGREGATE_KIND_LIMIT];
 
-void aggregate_encode_with(const struct event_aggregate *aggregate, struct aggregate_ids ids)
+static struct batch {
+    struct buffer encoded;
+    uint64_t last_time_us;
+} batches[MAX_CLIENTS];
+
+void aggregates_subscribe(const struct client *client, aggregate_kinds kinds,
+                          aggregate_filter *filter)
+{
+    for (; kinds; kinds &= kinds - 1) {
+        subscribers[__builtin_ctzll(kinds)] |= client_bit(client);
+        filters[__builtin_ctzll(kinds)] = filter;
+    }
+}
+
+void aggregates_unsubscribe(client_set set)
+{
+    for (size_t kind = 0; kind < AGGREGATE_KIND_LIMIT; kind++)
+        subscribers[kind] &= ~set;
+    FOR_EACH_CLIENT (client, set) {
+        buffer_free(&batches[client->index].encoded);
+        batches[client->index].last_time_us = 0;
+    }
+}
+
+void aggregate_encode_with(client_set set, const struct event_aggregate *aggregate,
+                           struct aggregate_ids ids)
 {
     const struct aggregate_key *key = &aggregate->key;
     uint64_t time_us = aggregate->time / NS_PER_US;
-    buffer_add_uleb(&encoded, key->kind);
-    buffer_add_sleb(&encoded, (int64_t)(time_us - last_time_us));
-    buffer_add_uleb(&encoded, ids.thread);
-    buffer_add_uleb(&encoded, ids.peer);
-    buffer_add_uleb(&encoded, ids.node);
-    buffer_add_uleb(&encoded, ids.subject);
-    buffer_add_uleb(&encoded, ids.other);
-    buffer_add_uleb(&encoded, key->detail);
-    buffer_add_uleb(&encoded, aggregate->count);
-    buffer_add_uleb(&encoded, aggregate->duration);
-    buffer_add_uleb(&encoded, aggregate->longest);
-    last_time_us = time_us;
+    FOR_EACH_CLIENT (client, set) {
+        struct batch *batch = &batches[client->index];
+        struct buffer *out = &batch->encoded;
+        buffer_add_uleb(out, key->kind);
+        buffer_add_sleb(out, (int64_t)(time_us - batch->last_time_us));
+        buffer_add_uleb(out, ids.thread);
+        buffer_add_uleb(out, ids.peer);
+        buffer_add_uleb(out, ids.node);
+        buffer_add_uleb(out, ids.subject);
+        buffer_add_uleb(out, ids.other);
+        buffer_add_uleb(out, key->detail);
+        buffer_add_uleb(out, aggregate->count);
+        buffer_add_uleb(out, aggregate->duration);
+        buffer_add_uleb(out, aggregate->longest);
+        batch->last_time_us = time_us;
+    }
 }
 
-void aggregate_encode_at(const struct event_aggregate *aggregate, uint32_t node)
+void aggregate_encode_at(client_set set, const struct event_aggregate *aggregate, uint32_t node)
 {
     struct aggregate_ids ids = {.thread = threads_define_tid(aggregate->key.thread), .node = node};
     ids.peer = threads_define_tid(aggregate->key.peer);
     ids.subject = symbol_id(aggregate->key.subject);
     ids.other = symbol_id(aggregate->key.other);
-    aggregate_encode_with(aggregate, ids);
+    aggregate_encode_with(set, aggregate, ids);
 }
 
 static void encode(const void *content)
 {
     const struct event_aggregate *aggregate = content;
-    aggregate_encode_at(aggregate, own_stack_node(aggregate->key.stack));
+    enum aggregate_kind kind = aggregate->key.kind;
+    client_set set = subscribers[kind];
+    if (filters[kind])
+        set &= filters[kind](&aggregate->key);
+    if (set)
+        aggregate_encode_at(set, aggregate, own_stack_node(aggregate->key.stack));
 }
 
 bool aggregates_start(void)
@@ -57,8 +90,6 @@ void aggregates_stop(void)
 {
     pages_release(aggregate_table, sizeof(*aggregate_table));
     aggregate_table = NULL;
-    buffer_free(&encoded);
-    last_time_us = 0;
 }
 
 void aggregates_evict_all(void)
@@ -73,5 +104,9 @@ void aggregates_evict_all(void)
 
 void aggregates_flush(void)
 {
-    channel_write_batch(RECORD_AGGREGATES, &encoded);
+    FOR_EACH_CLIENT (client, ALL_CLIENTS) {
+        if (batches[client->index].encoded.size || batches[client->index].encoded.failed)
+            clients_write_batch(client_bit(client), RECORD_AGGREGATES,
+                                &batches[client->index].encoded);
+    }
 }

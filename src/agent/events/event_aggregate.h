@@ -5,6 +5,7 @@
 #ifndef CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
 #define CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
 
+#include "agent/core/client.h"
 #include "agent/events/event_queue.h"
 #include "shared/format/format.h"
 
@@ -53,9 +54,21 @@ bool aggregates_start(void);
 void aggregates_stop(void);
 void aggregates_evict_all(void);
 
-/* Takes an aggregate that has not been through the event queue, and whose stack is already a node.
- */
-void aggregate_encode_at(const struct event_aggregate *aggregate, uint32_t node);
+/* A bit for each kind. */
+typedef uint64_t aggregate_kinds;
+enum { AGGREGATE_KIND_LIMIT = 64 };
+#define KIND_BIT(kind) (UINT64_C(1) << (kind))
+
+/* Returns the clients that may have an aggregate, where its kind alone does not tell. */
+typedef client_set aggregate_filter(const struct aggregate_key *key);
+
+/* What aggregate_add() takes goes to the subscribers of its kind. `filter` may be NULL. */
+void aggregates_subscribe(const struct client *client, aggregate_kinds kinds,
+                          aggregate_filter *filter);
+void aggregates_unsubscribe(client_set set);
+
+/* Gives these clients an aggregate that was not queued, and whose stack is already a node. */
+void aggregate_encode_at(client_set set, const struct event_aggregate *aggregate, uint32_t node);
 
 /* The same, with the recording's ids in place of all of the key's. */
 struct aggregate_ids {
@@ -65,7 +78,8 @@ struct aggregate_ids {
     uint32_t subject;
     uint32_t other;
 };
-void aggregate_encode_with(const struct event_aggregate *aggregate, struct aggregate_ids ids);
+void aggregate_encode_with(client_set set, const struct event_aggregate *aggregate,
+                           struct aggregate_ids ids);
 
 /* Writes the aggregates that have been read from the event queue. */
 void aggregates_flush(void);

@@ -13,7 +13,7 @@ static struct aggregate_slot *slot_for(const struct aggregate_key *key)
     return &aggregate_table->slots[hash_u64(mixed) % AGGREGATE_SLOTS];
 }
 
-static void send(const struct event_aggregate *aggregate)
+static void enqueue(const struct event_aggregate *aggregate)
 {
     void *room = event_queue_reserve(aggregate_table->read, sizeof(*aggregate), 0);
     if (room)
@@ -37,7 +37,7 @@ void aggregate_add(const struct event_aggregate *aggregate)
 {
     struct aggregate_slot *slot = slot_for(&aggregate->key);
     if (!try_hold(slot)) {
-        send(aggregate);
+        enqueue(aggregate);
         return;
     }
     struct event_aggregate *sum = &slot->aggregate;
@@ -47,7 +47,7 @@ void aggregate_add(const struct event_aggregate *aggregate)
         sum->longest = aggregate->longest > sum->longest ? aggregate->longest : sum->longest;
     } else {
         if (slot->used)
-            send(sum);
+            enqueue(sum);
         *sum = *aggregate;
     }
     let_go(slot, true);
@@ -58,7 +58,7 @@ bool aggregate_evict(struct aggregate_slot *slot)
     if (!try_hold(slot))
         return false;
     if (slot->used)
-        send(&slot->aggregate);
+        enqueue(&slot->aggregate);
     let_go(slot, false);
     return true;
 }

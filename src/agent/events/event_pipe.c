@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { PATIENCE_S = 3, GUARDED_PATIENCE_S = 120 };
+enum { PATIENCE_S = 3, GUARDED_PATIENCE_S = 120, MAX_SESSIONS = 16 };
 
 static const WCHAR runtime_name[] = u"Microsoft-Windows-DotNETRuntime";
 
@@ -15,7 +15,12 @@ struct opening {
     EVENTPIPE_SESSION session;
 };
 
-static EVENTPIPE_SESSION session;
+static struct shared_session {
+    client_set clients; /* none if the entry is free */
+    uint64_t keywords;
+    bool verbose;
+    EVENTPIPE_SESSION id;
+} sessions[MAX_SESSIONS];
 
 bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider)
 {
@@ -68,38 +73,56 @@ static bool call_guarded(void (*work)(void *), void (*late)(void *), void *argum
     return in_time;
 }
 
-static bool start_once(uint64_t keywords, bool verbose, bool running)
+static EVENTPIPE_SESSION start_once(uint64_t keywords, bool verbose, bool running)
 {
     struct opening *opening = calloc(1, sizeof(*opening));
     if (!opening)
-        return false;
+        return 0;
     uint32_t level = verbose ? COR_PRF_EVENTPIPE_VERBOSE : COR_PRF_EVENTPIPE_INFORMATIONAL;
     opening->provider = (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, keywords, level, NULL};
     if (!running)
         open_session(opening);
     else if (!call_guarded(open_session, abandon, opening))
-        return false;
-    session = opening->session;
+        return 0;
+    EVENTPIPE_SESSION session = opening->session;
     free(opening);
     return session;
 }
 
-bool event_pipe_start(uint64_t keywords, bool verbose, bool running)
+/* `running` is false while the runtime has yet to run managed code. */
+static EVENTPIPE_SESSION start(uint64_t keywords, bool verbose, bool running)
 {
     struct other_traces others = {0};
     if (running)
         other_traces_find(&others, THIS_PROCESS);
-    while (start_once(keywords, verbose, running)) {
+    for (EVENTPIPE_SESSION session; (session = start_once(keywords, verbose, running));) {
         if (!other_traces_interfered(&others))
-            return true;
-        event_pipe_stop();
+            return session;
+        call_guarded(close_session, NULL, (void *)session);
     }
-    return false;
+    return 0;
 }
 
-void event_pipe_stop(void)
+bool event_pipe_open(const struct client *client, uint64_t keywords, bool verbose)
 {
-    if (session)
-        call_guarded(close_session, NULL, (void *)session);
-    session = 0;
+    struct shared_session *unused = NULL;
+    for (struct shared_session *each = sessions; each < sessions + MAX_SESSIONS; each++) {
+        if (each->clients && each->keywords == keywords && each->verbose == verbose) {
+            each->clients |= client_bit(client);
+            return true;
+        }
+        unused = each->clients ? unused : each;
+    }
+    EVENTPIPE_SESSION id = unused ? start(keywords, verbose, client->is_attached) : 0;
+    if (id)
+        *unused = (struct shared_session){client_bit(client), keywords, verbose, id};
+    return id;
+}
+
+void event_pipe_close(client_set set)
+{
+    for (struct shared_session *each = sessions; each < sessions + MAX_SESSIONS; each++) {
+        if (each->clients && !(each->clients &= ~set))
+            call_guarded(close_session, NULL, (void *)each->id);
+    }
 }

@@ -1,10 +1,11 @@
 /*
- * The runtime's own events, for what the callbacks do not tell. They arrive through a session
+ * The runtime's own events, for what the callbacks do not tell. They arrive through sessions
  * inside the process, at once and on the thread that raises them, so none is buffered or lost.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENT_PIPE_H
 #define CORSCOPE_AGENT_EVENTS_EVENT_PIPE_H
 
+#include "agent/core/client.h"
 #include "agent/events/symbols.h"
 #include "shared/base/cursor.h"
 #include "shared/format/runtime_facts.h"
@@ -25,8 +26,12 @@ static inline struct text event_take_text(struct cursor *payload)
 /* Every session also gets an event about the process, from another provider. Never waits. */
 bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider);
 
-/* Agent's thread only. `running` is false while the runtime has yet to run managed code. */
-bool event_pipe_start(uint64_t keywords, bool verbose, bool running);
-void event_pipe_stop(void);
+/*
+ * Agent's thread only. The runtime cannot change a session's keywords, and replacing a session
+ * would lose events. So each set of keywords has a session of its own, which lasts while any client
+ * needs it. An event that two sessions ask for arrives twice in a row.
+ */
+bool event_pipe_open(const struct client *client, uint64_t keywords, bool verbose);
+void event_pipe_close(client_set set);
 
 #endif

@@ -1,6 +1,6 @@
 #include "agent/events/events.h"
 
-#include "agent/core/channel.h"
+#include "agent/core/callback_guard.h"
 #include "agent/events/event_aggregate.h"
 #include "agent/events/loader_names.h"
 #include "agent/events/own_stack.h"
@@ -9,10 +9,17 @@
 
 atomic_bool events_ready;
 
-bool events_start(void)
+static client_set subscribers;
+
+/* Not zero while their memory waits for callbacks that may still be using it. */
+static callback_guard_pending stopping;
+
+static bool start(void)
 {
-    if (events_ready)
-        return true;
+    if (stopping && !callback_guard_wait())
+        return false;
+    if (stopping)
+        events_stop();
     event_queue_lost = 0;
     if (ring_start(&event_queue, EVENT_QUEUE_SIZE) && aggregates_start() && symbols_start() &&
         own_stacks_start() && per_thread_start())
@@ -22,9 +29,36 @@ bool events_start(void)
     return events_ready;
 }
 
+bool events_subscribe(struct client *client)
+{
+    if (!events_ready && !start())
+        return false;
+    subscribers |= client_bit(client);
+    aggregates_subscribe(client, KIND_BIT(AGGREGATE_THREAD_START) | KIND_BIT(AGGREGATE_THREAD_END),
+                         NULL);
+    return true;
+}
+
+void events_unsubscribe(client_set set)
+{
+    subscribers &= ~set;
+    aggregates_unsubscribe(set);
+}
+
+void events_stop_if_unused(void)
+{
+    if (events_ready && !subscribers) {
+        events_ready = false;
+        stopping = CALLBACK_GUARD_ALL;
+    }
+    if (stopping && callback_guard_poll(&stopping))
+        events_stop();
+}
+
 void events_stop(void)
 {
     events_ready = false;
+    stopping = 0;
     per_thread_stop();
     loader_names_clear();
     own_stacks_stop();
@@ -60,15 +94,16 @@ bool events_drain(bool with_aggregates)
 
 void events_flush(void)
 {
+    aggregates_flush();
     if (!events_ready)
         return;
-    aggregates_flush();
-    stack_queue_flush();
+    stack_queue_flush(subscribers);
+    /* Nobody knows whose events they were, so each client is told of all. */
     uint64_t lost = atomic_exchange(&event_queue_lost, 0);
-    if (lost) {
-        size_t record = record_begin(&channel_out, RECORD_EVENTS_LOST);
-        buffer_add_uleb(&channel_out, lost);
-        record_end(&channel_out, record);
+    FOR_EACH_CLIENT (client, lost ? subscribers : 0) {
+        size_t record = record_begin(&client->out, RECORD_EVENTS_LOST);
+        buffer_add_uleb(&client->out, lost);
+        record_end(&client->out, record);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/core/callback_guard.h"
 #include "agent/events/event_queue.h"
+#include "agent/events/events.h"
 #include "shared/platform/linux/pages.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static void give_back(void *state)
 
 static void thread_ended(void *state)
 {
-    IN_SESSION(give_back(state));
+    IN_SESSION_IF(events_ready, give_back(state));
 }
 
 static struct per_thread *take_spare(pid_t tid)
@@ -82,6 +83,18 @@ void per_thread_stop(void)
     for (struct per_thread *state = atomic_exchange(&first, NULL), *next; state; state = next) {
         next = state->next;
         pages_release(state, sizeof(*state));
+    }
+}
+
+void per_thread_reset(enum thread_part part, size_t size)
+{
+    /* Pages that were never written stay that way. */
+    for (struct per_thread *state = first; state; state = state->next) {
+        uint8_t *bytes = state->parts[part];
+        for (size_t i = 0; i < size; i++) {
+            if (bytes[i])
+                bytes[i] = 0;
+        }
     }
 }
 

@@ -59,4 +59,7 @@ bool per_thread_start(void);
 void per_thread_stop(void);
 struct per_thread *per_thread_first(void);
 
+/* Zeroes the start of a part, in which an earlier run of its collector may have left something. */
+void per_thread_reset(enum thread_part part, size_t size);
+
 #endif

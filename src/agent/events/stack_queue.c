@@ -1,8 +1,8 @@
 #include "agent/events/stack_queue.h"
 
 #include "agent/core/channel.h"
+#include "agent/core/session_state.h"
 #include "agent/events/event_queue.h"
-#include "agent/session/session.h"
 #include "agent/symbols/stacks.h"
 #include "agent/unwind/code_map.h"
 #include "shared/base/clock.h"
@@ -49,7 +49,6 @@ static void define_stack(const void *content)
     unsent_frames += queued->depth;
     if (unsent_frames >= FRAMES_BETWEEN_SENDS) {
         unsent_frames = 0;
-        stacks_flush();
         channel_send();
         session_hold_exit();
     }
@@ -112,14 +111,17 @@ void stack_queue_stop(void)
     known_stop(&known_stacks);
 }
 
-void stack_queue_flush(void)
+void stack_queue_flush(client_set subscribers)
 {
     unsent_frames = 0;
     if (!was_full || now_ns() < next_note)
         return;
     was_full = false;
     next_note = now_ns() + NOTE_INTERVAL_NS;
-    channel_note("New stacks came faster than they could be written, and reached the limit on "
-                 "those that may wait: 12 MB, which is up to 60,000 stacks, or 8 million frames. "
-                 "Events past it have their method, under [truncated], but not all its callers.");
+    FOR_EACH_CLIENT (client, subscribers)
+        client_note(
+            client,
+            "New stacks came faster than they could be written, and reached the limit on "
+            "those that may wait: 12 MB, which is up to 60,000 stacks, or 8 million frames. "
+            "Events past it have their method, under [truncated], but not all its callers.");
 }

@@ -3,6 +3,7 @@
 #ifndef CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 #define CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 
+#include "agent/core/client.h"
 #include "agent/events/known.h"
 #include "agent/events/stack_packing.h"
 
@@ -31,6 +32,6 @@ bool stack_queue_start(void);
 void stack_queue_stop(void);
 
 /* Tells the user if stacks have lately found no room. */
-void stack_queue_flush(void);
+void stack_queue_flush(client_set subscribers);
 
 #endif

@@ -64,10 +64,10 @@ void symbols_name_pending(void)
 
 static uint32_t write_name(uint32_t id, struct span text)
 {
-    size_t record = record_begin(&channel_out, RECORD_NAME);
-    buffer_add_uleb(&channel_out, id);
-    buffer_add_block(&channel_out, text);
-    record_end(&channel_out, record);
+    size_t record = record_begin(&channel_definitions, RECORD_NAME);
+    buffer_add_uleb(&channel_definitions, id);
+    buffer_add_block(&channel_definitions, text);
+    record_end(&channel_definitions, record);
     return id;
 }
 
@@ -135,5 +135,9 @@ void symbols_stop(void)
     buffer_free(&named);
     buffer_free(&scratch);
     idmap_free(&ids_by_text);
+}
+
+void symbols_restart_ids(void)
+{
     last_id = 0;
 }

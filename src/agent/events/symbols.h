@@ -52,6 +52,10 @@ void symbols_module_unloaded(void);
 /* The rest is for the agent's thread. */
 bool symbols_start(void);
 void symbols_stop(void);
+
+/* Ids go on counting after a stop, for as long as the session's definitions last. */
+void symbols_restart_ids(void);
+
 void symbols_flush(void);
 void symbols_hold(struct definition_table *definitions);
 

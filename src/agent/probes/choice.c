@@ -1,9 +1,10 @@
 #include "agent/probes/choice.h"
 
-#include "agent/core/channel.h"
+#include "agent/core/callback_guard.h"
+#include "agent/core/session_state.h"
 #include "agent/naming/names.h"
 #include "agent/probes/refusals.h"
-#include "agent/session/session.h"
+#include "agent/probes/rejit.h"
 #include "shared/format/agent_protocol.h"
 #include "shared/image/state_machine.h"
 #include "shared/naming/method_pattern.h"
@@ -159,7 +160,7 @@ bool choice_note_unmatched(const char *sequel)
         may_load |= !misses.is_mistaken;
         buffer_add_text(&note, misses.is_mistaken ? "" : sequel);
         if (!rule->has_matched)
-            channel_note(buffer_text(&note));
+            client_note(probing_client, buffer_text(&note));
         buffer_free(&note);
     }
     return may_load;

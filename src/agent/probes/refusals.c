@@ -1,7 +1,7 @@
 #include "agent/probes/refusals.h"
 
-#include "agent/core/channel.h"
 #include "agent/naming/names.h"
+#include "agent/probes/rejit.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -43,13 +43,13 @@ size_t refusals_count(void)
 void refusals_write(bool for_the_last_time)
 {
     pthread_mutex_lock(&lock);
-    channel_write_notes(&notes);
+    client_write_notes(probing_client, &notes);
     if (for_the_last_time && refused.count > MAX_SHOWN) {
         char note[100];
         snprintf(note, sizeof(note),
                  "%zu more of the methods cannot be probed, for reasons like these.",
                  refused.count - MAX_SHOWN);
-        channel_note(note);
+        client_note(probing_client, note);
     }
     pthread_mutex_unlock(&lock);
 }

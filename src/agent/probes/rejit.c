@@ -1,11 +1,12 @@
 #include "agent/probes/rejit.h"
 
-#include "agent/core/channel.h"
+#include "agent/core/callback_guard.h"
 #include "agent/core/own_thread.h"
+#include "agent/core/session_state.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/rejit.h"
 #include "agent/probes/unreached.h"
-#include "agent/session/session.h"
 #include "shared/image/members.h"
 
 #include <pthread.h>
@@ -19,6 +20,8 @@ struct method_list {
     struct buffer methods;
     bool was_requested;
 };
+
+struct client *probing_client;
 
 static atomic_bool probing;
 static const struct prober *prober;
@@ -178,7 +181,8 @@ void rejit_stop(void)
                  own_thread_borrow(revert, list_free, list, PATIENCE_S)))
         list_free(list);
     else
-        channel_note("The probes do nothing any more, but the runtime has not taken them out yet.");
+        client_note(probing_client,
+                    "The probes do nothing any more, but the runtime has not taken them out yet.");
 }
 
 static void probe_module(ModuleID id)

@@ -2,9 +2,13 @@
 #ifndef CORSCOPE_AGENT_PROBES_REJIT_H
 #define CORSCOPE_AGENT_PROBES_REJIT_H
 
+#include "agent/core/client.h"
 #include "agent/probes/editor.h"
 
 struct method_list;
+
+/* Probes serve one client at a time. */
+extern struct client *probing_client;
 
 /* Both are called on any thread. */
 struct prober {

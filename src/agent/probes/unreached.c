@@ -1,6 +1,5 @@
 #include "agent/probes/unreached.h"
 
-#include "agent/core/channel.h"
 #include "agent/core/unload_guard.h"
 #include "agent/naming/method.h"
 #include "agent/naming/names.h"
@@ -9,6 +8,7 @@
 #include "agent/probes/inline_search.h"
 #include "agent/probes/loops.h"
 #include "agent/probes/peek.h"
+#include "agent/probes/rejit.h"
 #include "agent/probes/running_methods.h"
 #include "agent/unwind/code_map.h"
 #include "shared/base/clock.h"
@@ -239,7 +239,7 @@ static void write_note(const struct probed_method *methods, size_t count, enum u
                       "launch the program.",
                       reasons[cause]);
     if (marked)
-        channel_note(buffer_text(&note));
+        client_note(probing_client, buffer_text(&note));
     buffer_free(&note);
 }
 

@@ -189,6 +189,7 @@ void cpu_timer_handler(int signal, siginfo_t *info, void *context)
     if (!timer->live || (!clock && timer->id != info->si_timerid))
         return;
     uint64_t periods = clock ? on_perf_clock(timer, clock, info->si_fd) : on_tick(timer);
-    if (periods > 0 && !samples_capture(context, slot, (uint32_t)periods))
-        cpu_timers.lost_periods += periods;
+    uint64_t cpu_time = periods * cpu_timers.period_ns;
+    if (cpu_time && !samples_capture(context, slot, cpu_time))
+        cpu_timers.lost_time += cpu_time;
 }

@@ -90,11 +90,14 @@ static void list_threads(void)
     }
 }
 
-void monitors_start(void)
+void monitors_forget_suspension(void)
 {
-    /* No suspension was announced between sessions. */
     is_suspended = false;
     suspensions++;
+}
+
+void monitors_start(void)
+{
     if (!is_known) {
         layout.thread_id = contract_offset("Thread", "Id");
         layout.block_lock = contract_offset("SyncBlock", "Lock");

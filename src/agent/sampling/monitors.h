@@ -16,6 +16,9 @@ bool monitors_are_managed(void);
 /* For the agent's thread. It takes none of the runtime's locks, so a deadlock cannot stop it. */
 void monitors_start(void);
 
+/* Before the suspension callbacks are turned on. The last one may have ended unannounced. */
+void monitors_forget_suspension(void);
+
 /* From the runtime's callbacks. */
 void monitors_thread_started(ThreadID thread, pid_t tid);
 void monitors_suspension_started(void);

@@ -1,6 +1,5 @@
 #include "agent/sampling/perf_clocks.h"
 
-#include "agent/core/channel.h"
 #include "agent/core/sandbox.h"
 #include "agent/sampling/cpu_timer.h"
 #include "shared/base/clock.h"
@@ -183,11 +182,6 @@ static void note_if_unfair(struct thread_listing thread, uint64_t used)
     if (last->queue_time && queue_time > last->queue_time + used / 4)
         perf.unfair_time += used;
     last->queue_time = queue_time;
-    if (perf.unfair_time >= NOTED_AFTER_NS)
-        channel_note(
-            "The machine was busy and perf events are not allowed, so threads that work in "
-            "bursts of a few milliseconds were sampled unevenly within each burst. Their "
-            "totals are right. Allow perf_event_open for exact shares.");
 }
 
 /* How many events the process can spare descriptors for. The lowest free number tells its use. */
@@ -237,7 +231,7 @@ static void review(int signal, uint64_t now)
     }
 }
 
-void perf_clocks_review(int signal)
+void perf_clocks_review(int signal, client_set to_warn)
 {
     uint64_t now = now_ns();
     if (now < perf.next_review)
@@ -248,6 +242,12 @@ void perf_clocks_review(int signal)
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (perf.by_slot)
         review(signal, now);
+    if (has_given_up())
+        clients_warn_once(
+            to_warn,
+            "The machine was busy and perf events are not allowed, so threads that work in "
+            "bursts of a few milliseconds were sampled unevenly within each burst. Their "
+            "totals are right. Allow perf_event_open for exact shares.");
     uint64_t pause = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * PAUSE_PER_COST;
     perf.next_review = now + (pause > REVIEW_INTERVAL_NS ? pause : REVIEW_INTERVAL_NS);
 }

@@ -11,8 +11,10 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
 #define CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
 
+#include "agent/core/client.h"
+
 /* Gives one to each thread that has come to need it, and closes those that are not needed. */
-void perf_clocks_review(int signal);
+void perf_clocks_review(int signal, client_set to_warn);
 
 void perf_clocks_close(void);
 

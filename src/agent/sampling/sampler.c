@@ -1,6 +1,5 @@
 #include "agent/sampling/sampler.h"
 
-#include "agent/core/channel.h"
 #include "agent/core/sandbox.h"
 #include "agent/sampling/cpu_timer.h"
 #include "agent/sampling/fault_stacks.h"
@@ -20,17 +19,25 @@
  */
 static const int candidate_signals[] = {SIGURG, SIGPROF, SIGVTALRM};
 
-enum { MAX_VISITORS = 4 };
+struct subscription {
+    struct client *client;
+    uint64_t period;
+    sample_visitor *visit;
+};
 
 static struct {
     int signal; /* zero while nothing is being sampled */
     uint64_t timer_count;
     uint64_t timer_limit;
     atomic_bool timer_refused;
-    bool refusal_noted;
-    sample_visitor *visitors[MAX_VISITORS];
-    size_t visitor_count;
+    bool has_no_signal;
+    struct buffer subscriptions;
+    client_set clients;
 } sampler;
+
+#define FOR_EACH_SUBSCRIPTION(each)                                         \
+    for (struct subscription * (each) = (void *)sampler.subscriptions.data; \
+         (uint8_t *)(each) < sampler.subscriptions.data + sampler.subscriptions.size; (each)++)
 
 static void delete_timer(uint32_t slot)
 {
@@ -94,7 +101,7 @@ static bool start_timers(void)
     return false;
 }
 
-void sampler_stop(void)
+static void stop_timers(void)
 {
     perf_clocks_close();
     threads_unobserve();
@@ -119,58 +126,101 @@ static bool can_probe_memory(void)
            !memory_read_word(&(struct memory){0}, MACHINE_PAGE_SIZE, &word);
 }
 
-static const char *start(uint64_t hz)
+/* Returns NULL, or why not. It is asked for each subscriber, since the application may change. */
+static const char *check_sandbox(void)
 {
     struct timespec tick;
     /* Sampling makes its calls on the application's threads too. */
     if (!sandbox_allows(SANDBOX_TIMERS) || sandbox_has_stricter_thread())
         return "Running threads are not sampled: the process's seccomp filter would, or might, "
-               "kill "
-               "it for using a timer. Allow timer_create, timer_settime and timer_delete (@timer "
-               "in systemd), with one filter for all threads.";
-    if (hz == 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0 || timespec_ns(tick) == 0 ||
+               "kill it for using a timer. Allow timer_create, timer_settime and timer_delete "
+               "(@timer in systemd), with one filter for all threads.";
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0 || timespec_ns(tick) == 0 ||
         !can_probe_memory())
         return "Sampling of running threads is off: this kernel or sandbox lacks what corscope "
-               "needs to walk "
-               "stacks safely.";
+               "needs to walk stacks safely.";
     /* The coarse clock advances once a tick, and no CPU timer can fire more often. */
     cpu_timers.tick_ns = timespec_ns(tick);
-    cpu_timers.period_ns = NS_PER_S / hz > cpu_timers.tick_ns ? NS_PER_S / hz : cpu_timers.tick_ns;
-    cpu_timers.lost_periods = 0;
-    sampler.timer_limit = timer_limit();
-    if (!samples_start())
-        return "Sampling of running threads is off: the process is out of memory.";
-    if (!start_timers()) {
-        samples_stop();
-        return no_free_signal;
-    }
     return NULL;
 }
 
-const char *sampler_subscribe(uint64_t hz, sample_visitor *visit)
+uint64_t sampler_period_for(uint64_t hz)
 {
-    const char *failure = sampler.visitor_count ? NULL : start(hz);
-    if (!failure)
-        sampler.visitors[sampler.visitor_count++] = visit;
-    return failure;
+    return hz && NS_PER_S / hz > cpu_timers.tick_ns ? NS_PER_S / hz : cpu_timers.tick_ns;
 }
 
-uint64_t sampler_period(void)
+/*
+ * A timer's accounts are kept in periods, so the timers start afresh for a new period. That loses
+ * nothing on average, because a timer's first sample is at a random point of its first period.
+ */
+static void follow_fastest_subscriber(void)
 {
-    return cpu_timers.period_ns;
+    uint64_t period = UINT64_MAX;
+    FOR_EACH_SUBSCRIPTION (each)
+        period = each->period < period ? each->period : period;
+    if (sampler.signal && period == cpu_timers.period_ns)
+        return;
+    stop_timers();
+    if (!sampler.clients)
+        return;
+    cpu_timers.period_ns = period;
+    sampler.timer_limit = timer_limit();
+    sampler.has_no_signal = !start_timers();
 }
 
-uint64_t sampler_take_lost_periods(void)
+static void remove_subscriptions(const struct client *client, sample_visitor *only)
 {
-    return atomic_exchange(&cpu_timers.lost_periods, 0);
+    struct subscription *kept = (void *)sampler.subscriptions.data;
+    sampler.clients = 0;
+    FOR_EACH_SUBSCRIPTION (each) {
+        if (each->client == client && (!only || each->visit == only))
+            continue;
+        sampler.clients |= client_bit(each->client);
+        *kept++ = *each;
+    }
+    buffer_truncate(&sampler.subscriptions, (size_t)((uint8_t *)kept - sampler.subscriptions.data));
+}
+
+const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor *visit)
+{
+    const char *failure = check_sandbox();
+    if (failure)
+        return failure;
+    /* The samples that were taken until now are not this subscriber's. */
+    sampler_drain();
+    if (samples_start())
+        buffer_add(&sampler.subscriptions,
+                   &(struct subscription){client, sampler_period_for(hz), visit},
+                   sizeof(struct subscription));
+    if (!workspace_pool.workspaces || sampler.subscriptions.failed)
+        return "Sampling of running threads is off: the process is out of memory.";
+    sampler.clients |= client_bit(client);
+    follow_fastest_subscriber();
+    if (!sampler.has_no_signal)
+        return NULL;
+    remove_subscriptions(client, visit);
+    return no_free_signal;
+}
+
+void sampler_unsubscribe(struct client *client)
+{
+    if (!(sampler.clients & client_bit(client)))
+        return;
+    if (sampler.clients == client_bit(client))
+        stop_timers();
+    sampler_drain();
+    remove_subscriptions(client, NULL);
+    follow_fastest_subscriber();
 }
 
 static void hand_out(const struct sample *sample)
 {
-    uint32_t thread = threads_define(sample->thread_slot, sample->comm);
+    if (!sampler.clients)
+        return;
+    uint32_t thread = sample->depth ? threads_define(sample->thread_slot, sample->comm) : 0;
     uint32_t node = stacks_intern(sample->frames, sample->depth, sample->time);
-    for (size_t i = 0; i < sampler.visitor_count; i++)
-        sampler.visitors[i](sample, thread, node);
+    FOR_EACH_SUBSCRIPTION (each)
+        each->visit(each->client, sample, thread, node);
 }
 
 /* Our own cost belongs in the profile, so this one signal may reach the agent's thread. */
@@ -185,34 +235,41 @@ static void unblock_in_this_thread(void)
 static void check_timers(void)
 {
     if (sampler.signal && !signal_is_ours(sampler.signal)) {
-        sampler_stop();
-        if (!start_timers())
-            channel_note(no_free_signal);
+        stop_timers();
+        sampler.has_no_signal = !start_timers();
     }
-    if (!sampler.refusal_noted && (sampler.timer_refused || threads_overflowed())) {
-        sampler.refusal_noted = true;
-        channel_note("Some threads were not sampled, because no timer could be made for them. "
-                     "Raise the limit on pending signals (ulimit -i).");
-    }
+    if (sampler.has_no_signal)
+        clients_warn_once(sampler.clients, no_free_signal);
+    if (sampler.timer_refused || threads_overflowed())
+        clients_warn_once(sampler.clients,
+                          "Some threads were not sampled, because no timer could be made for them. "
+                          "Raise the limit on pending signals (ulimit -i).");
 }
 
 bool sampler_drain(void)
 {
-    if (!sampler.visitor_count)
+    if (!workspace_pool.workspaces)
         return true;
     check_timers();
     if (sampler.signal)
-        perf_clocks_review(sampler.signal);
+        perf_clocks_review(sampler.signal, sampler.clients);
     unblock_in_this_thread();
-    return samples_drain(hand_out);
+    bool drained = samples_drain(hand_out);
+    uint64_t lost = atomic_exchange(&cpu_timers.lost_time, 0);
+    if (lost)
+        hand_out(&(struct sample){.cpu_time = lost});
+    return drained;
 }
 
 bool sampler_release(void)
 {
+    if (sampler.clients)
+        return true;
     fault_stacks_remove();
     /* The others would end the process if one were still on its way, so their handler stays. */
     if (signal_is_ours(SIGURG))
         signal(SIGURG, SIG_DFL);
+    buffer_free(&sampler.subscriptions);
     memset(&sampler, 0, sizeof(sampler));
     return samples_stop();
 }

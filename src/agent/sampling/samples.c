@@ -8,8 +8,12 @@ static const size_t pool_size = MAX_WORKSPACES * sizeof(struct workspace);
 
 bool samples_start(void)
 {
-    workspace_pool.workspaces = pages_reserve(pool_size);
+    /* A handler may have kept the last stop from freeing them, and may still hold one. */
+    if (!workspace_pool.workspaces)
+        workspace_pool.workspaces = pages_reserve(pool_size);
     for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++) {
+        if (workspace_pool.states[i] != WORKSPACE_CLOSED)
+            continue;
         workspace_pool.used[i] = 0;
         workspace_pool.states[i] = WORKSPACE_FREE;
     }
@@ -32,6 +36,8 @@ bool samples_drain(void (*visit)(const struct sample *))
 {
     bool held_all = true;
     for (size_t i = 0; i < MAX_WORKSPACES; i++) {
+        if (workspace_pool.states[i] == WORKSPACE_CLOSED)
+            continue;
         if (!hold(i)) {
             held_all = false;
             continue;

@@ -16,8 +16,8 @@ enum { THREAD_COMM_SIZE = 16, MAX_WORKSPACES = 32 };
 
 struct sample {
     uint64_t time;
+    uint64_t cpu_time; /* that it stands for */
     uint32_t thread_slot;
-    uint32_t periods;
     uint32_t depth;
     char comm[THREAD_COMM_SIZE]; /* read now, since the thread may be gone by the drain */
     struct frame frames[];
@@ -46,7 +46,7 @@ static inline size_t sample_size(uint32_t depth)
 }
 
 /* Signal-safe, and takes almost none of the interrupted thread's stack. False if all are full. */
-bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods);
+bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint64_t cpu_time);
 bool workspace_try_hold(size_t index);
 
 bool samples_start(void);

@@ -29,7 +29,7 @@ static void capture_stack(void *argument)
     sample->depth = walk_stack(capture->context, &capture->workspace->cache, sample->frames);
 }
 
-bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t periods)
+bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint64_t cpu_time)
 {
     for (size_t i = 0; i < MAX_WORKSPACES; i++) {
         if (!workspace_try_hold(i))
@@ -41,7 +41,7 @@ bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint32_t p
             struct capture capture = {context, workspace,
                                       (struct sample *)(workspace->samples + *used)};
             capture.sample->thread_slot = thread_slot;
-            capture.sample->periods = periods;
+            capture.sample->cpu_time = cpu_time;
             /* The thread may be on the runtime's small alternate stack, or near its own end. */
             machine_call_on_stack(capture_stack, &capture,
                                   workspace->stack + sizeof(workspace->stack));

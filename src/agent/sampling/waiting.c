@@ -20,6 +20,8 @@ static struct walker {
     struct frame frames[MAX_WALK_FRAMES];
 } * walker;
 
+static unsigned users;
+
 /* The kernel does the copying, so a stack that is unmapped under us is only an error. */
 static bool copy_page(uintptr_t address)
 {
@@ -47,6 +49,7 @@ bool waiting_read(uintptr_t address, void *out, size_t size)
 const char *waiting_start(void)
 {
     char text[256];
+    users++;
     if (!walker)
         walker = pages_reserve(sizeof(*walker));
     if (!walker)
@@ -60,6 +63,8 @@ const char *waiting_start(void)
 
 void waiting_stop(void)
 {
+    if (--users)
+        return;
     pages_release(walker, sizeof(*walker));
     walker = NULL;
 }

@@ -22,7 +22,7 @@ struct sighting {
     bool has_run_since_naming;
 };
 
-/* Returns NULL, or why it cannot work. */
+/* Returns NULL, or why it cannot work. Each start needs a stop, also one that fails. */
 const char *waiting_start(void);
 void waiting_stop(void);
 

@@ -1,45 +1,33 @@
-/* The runtime's callbacks, each passed on to the part of the agent that it concerns. */
+/* The callbacks that the agent needs whatever it collects. Collectors add their own in front. */
 #include "agent/session/callbacks.h"
 
-#include "agent/collectors/alloc.h"
-#include "agent/collectors/callback_log.h"
-#include "agent/collectors/collector.h"
+#include "agent/collectors/collectors.h"
 #include "agent/collectors/exception_guard.h"
-#include "agent/collectors/exceptions.h"
-#include "agent/collectors/gc.h"
-#include "agent/collectors/heap_summary.h"
-#include "agent/collectors/jit.h"
-#include "agent/collectors/live.h"
-#include "agent/collectors/memory/heap_callbacks.h"
-#include "agent/collectors/memory/heap_walk.h"
-#include "agent/collectors/watch/operations.h"
+#include "agent/core/callback_guard.h"
 #include "agent/core/collectible_loads.h"
 #include "agent/core/given_pdbs.h"
 #include "agent/core/main_slot.h"
-#include "agent/core/own_thread.h"
+#include "agent/core/process.h"
 #include "agent/core/sandbox.h"
+#include "agent/core/session_state.h"
 #include "agent/core/threads.h"
 #include "agent/core/unload_guard.h"
 #include "agent/events/dump_guard.h"
 #include "agent/events/event_aggregate.h"
 #include "agent/events/events.h"
-#include "agent/probes/hooks.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/rejit.h"
 #include "agent/sampling/monitors.h"
+#include "agent/session/agent_thread.h"
 #include "agent/session/control.h"
-#include "agent/session/session.h"
 #include "agent/symbols/runtime_code.h"
 #include "shared/base/clock.h"
 #include "shared/format/agent_protocol.h"
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Version 9 added the calls that tell a method's tiers apart. Every .NET since Core 2.2 has it. */
-enum { MIN_INFO_VERSION = 9 };
-
-ICorProfilerInfo *clr;
-int clr_version;
+/* .NET 6 is the first that loads a profiler beside the main one. It has version 12 of the API. */
+enum { OLDEST_RUNTIME = 6, MIN_INFO_VERSION = 12 };
 
 static ICorProfilerCallbackVtbl vtbl;
 static ICorProfilerCallback roles[ROLE_COUNT] = {{&vtbl}, {&vtbl}, {&vtbl}};
@@ -50,14 +38,15 @@ static bool take_runtime(IUnknown *unknown)
     if (!clr)
         sandbox_examine();
     return !clr && sandbox_allows(SANDBOX_AGENT) &&
-           (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION;
+           (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION &&
+           process_runtime_major() >= OLDEST_RUNTIME;
 }
 
 static HRESULT initialize(ICorProfilerCallback *self, IUnknown *unknown)
 {
-    (void)self;
     const char *settings = getenv(AGENT_SETTINGS_VARIABLE);
-    bool started = settings && take_runtime(unknown) && session_launch(settings);
+    bool started = settings && take_runtime(unknown) &&
+                   agent_thread_start_at_launch(settings, (enum agent_role)(self - roles));
     return started ? S_OK : CORPROF_E_PROFILER_CANCEL_ACTIVATION;
 }
 
@@ -67,6 +56,7 @@ static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unkno
     if (!take_runtime(unknown))
         return sandbox_allows(SANDBOX_AGENT) ? CORPROF_E_PROFILER_CANCEL_ACTIVATION
                                              : E_ACCESSDENIED;
+    agent_was_attached = true;
     HRESULT status = self == &roles[ROLE_HEAP_WALKER] ? main_slot_take() : S_OK;
     if (SUCCEEDED(status) && !control_listen((struct span){data, size}))
         status = CORPROF_E_PROFILER_CANCEL_ACTIVATION;
@@ -77,7 +67,7 @@ static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unkno
 static HRESULT attach_complete(ICorProfilerCallback *self)
 {
     (void)self;
-    return own_thread_start(control_serve) ? S_OK : E_OUTOFMEMORY;
+    return agent_thread_start_after_attach() ? S_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT shut_down(ICorProfilerCallback *self)
@@ -112,7 +102,6 @@ static void forget_module(ModuleID module)
 {
     if (events_ready)
         symbols_name_pending();
-    layout_cache_module_unloading();
     unload_guard_announce(UNLOAD_MODULE);
     runtime_code_module_unloading(module);
     /* A listing begun since the first announcement may still have found the module alive. */
@@ -133,13 +122,19 @@ static HRESULT module_unloaded(ICorProfilerCallback *self, ModuleID module, HRES
     return S_OK;
 }
 
+static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
+{
+    (void)self;
+    IN_SESSION(given_pdbs_read(module));
+    return S_OK;
+}
+
 /* Raised for another profiler's rewrites too. */
 static HRESULT method_recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
                                  HRESULT status, BOOL may_block)
 {
     (void)self, (void)may_block;
     jit_pause_compilation_finished();
-    jit_compilation_finished(function);
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_method_compiled(function, version));
     return S_OK;
@@ -156,7 +151,6 @@ static HRESULT dynamic_method_compiled(ICorProfilerCallback *self, FunctionID fu
 {
     (void)self, (void)may_block;
     jit_pause_compilation_finished();
-    jit_compilation_finished(function);
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_dynamic_method_compiled(function));
     return S_OK;
@@ -206,19 +200,15 @@ static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
 static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
 {
     (void)self;
-    heap_summary_suspension_started(reason);
     if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
         unload_guard_announce(UNLOAD_CODE);
-    gc_suspension_started(reason);
     monitors_suspension_started();
-    heap_walk_suspension_started();
     return S_OK;
 }
 
 static HRESULT suspension_reached(ICorProfilerCallback *self)
 {
     (void)self;
-    gc_suspension_reached();
     dump_guard_suspension_reached();
     return S_OK;
 }
@@ -227,12 +217,8 @@ static HRESULT suspension_reached(ICorProfilerCallback *self)
 static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
     (void)self;
-    heap_summary_suspension_ending();
-    gc_suspension_ending();
     monitors_suspension_ending();
-    heap_walk_suspension_ending();
     dump_guard_suspension_ending();
-    operations_may_have_moved();
     return S_OK;
 }
 
@@ -262,6 +248,7 @@ static void fill_vtbl(void)
     vtbl.ModuleLoadFinished = module_loaded;
     vtbl.ModuleUnloadStarted = module_unloading;
     vtbl.ModuleUnloadFinished = module_unloaded;
+    vtbl.ModuleInMemorySymbolsUpdated = symbols_updated;
     vtbl.JITCompilationFinished = method_compiled;
     vtbl.ReJITCompilationFinished = method_recompiled;
     vtbl.DynamicMethodJITCompilationFinished = dynamic_method_compiled;
@@ -273,18 +260,11 @@ static void fill_vtbl(void)
     vtbl.RuntimeSuspendFinished = suspension_reached;
     vtbl.RuntimeResumeStarted = suspension_ending;
     vtbl.EventPipeEventDelivered = event_delivered;
-    heap_summary_add_callbacks(&vtbl);
-    exceptions_add_callbacks(&vtbl);
-    jit_add_callbacks(&vtbl);
     rejit_add_callbacks(&vtbl);
-    given_pdbs_add_callbacks(&vtbl);
-    alloc_add_callbacks(&vtbl);
-    heap_add_callbacks(&vtbl);
-    live_wrap(&vtbl);
+    collectors_add_callbacks(&vtbl);
+    /* These hold threads back or pin objects, which has to happen before anything else. */
     collectible_loads_wrap(&vtbl);
-    hooks_wrap(&vtbl);
     jit_pause_wrap(&vtbl);
-    callback_log_wrap(&vtbl);
     exception_guard_wrap(&vtbl);
 }
 

@@ -2,9 +2,13 @@
 
 #include "agent/core/channel.h"
 #include "agent/core/main_slot.h"
-#include "agent/session/session.h"
+#include "agent/core/sandbox.h"
+#include "agent/session/membership.h"
+#include "agent/unwind/libraries.h"
+#include "shared/base/clock.h"
 #include "shared/base/path.h"
-#include "shared/format/agent_protocol.h"
+#include "shared/format/client_list.h"
+#include "shared/platform/process_identity.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +17,20 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { BACKLOG = 8, SETTINGS_TIMEOUT_MS = 2000, ERROR_PAUSE_US = 200000 };
+#define REQUEST_TIMEOUT_NS (2 * NS_PER_S)
+
+enum { BACKLOG = 2 * MAX_CLIENTS, ERROR_PAUSE_US = 200000, CALLER_POLL_MS = 100 };
 
 static struct own_socket listener;
 static char file_path[PATH_MAX]; /* empty for an abstract socket */
+static bool is_exclusive;
+
+/* Those that have connected, and have yet to send all of their settings. */
+static struct caller {
+    struct own_socket socket;
+    struct buffer request;
+    uint64_t deadline;
+} callers[BACKLOG];
 
 static void remove_file(void)
 {
@@ -28,6 +42,8 @@ static void leave_forked_child_alone(void)
 {
     file_path[0] = 0;
     own_socket_close(&listener);
+    for (size_t i = 0; i < BACKLOG; i++)
+        own_socket_close(&callers[i].socket);
 }
 
 static bool bind_file(int fd, struct span path)
@@ -66,9 +82,45 @@ bool control_listen(struct span address)
         own_socket_close(&listener);
         return false;
     }
+    is_exclusive |= main_slot_is_borrowed();
+    channel_set_listener(listener);
     pthread_atfork(NULL, NULL, leave_forked_child_alone);
     (void)atexit(remove_file);
     return true;
+}
+
+void control_listen_as(enum agent_role role)
+{
+    const struct library *self = libraries_find((uintptr_t)control_listen_as);
+    struct process_identity process;
+    if (!self || !process_identity_of_self(&process))
+        return;
+    struct buffer name = {0};
+    agent_socket_name(&name, &process, self->loaded_build_id, role);
+    is_exclusive = role == ROLE_HEAP_WALKER;
+    if (!name.failed)
+        control_listen(buffer_span(&name));
+    buffer_free(&name);
+}
+
+bool control_is_listening(void)
+{
+    return own_socket_is_intact(listener);
+}
+
+static void hang_up(struct caller *caller)
+{
+    own_socket_close(&caller->socket);
+    buffer_free(&caller->request);
+}
+
+void control_close(void)
+{
+    own_socket_close(&listener);
+    remove_file();
+    file_path[0] = 0;
+    for (size_t i = 0; i < BACKLOG; i++)
+        hang_up(&callers[i]);
 }
 
 /*
@@ -90,74 +142,116 @@ static struct own_socket accept_trusted(void)
     return (struct own_socket){0};
 }
 
-static void refuse(struct own_socket client, const char *reason)
+static void list_clients(struct own_socket caller)
+{
+    struct buffer list = {0};
+    FOR_EACH_CLIENT (client, membership_recording())
+        client_list_add(&list, client->settings);
+    send(caller.fd, list.data, list.size, MSG_NOSIGNAL);
+    buffer_free(&list);
+}
+
+/* The CLI asks for the list of clients next, so that it can name them. */
+static void refuse(struct own_socket caller, const char *reason)
 {
     struct buffer out = {0};
     chunk_begin(&out);
     record_write(&out, RECORD_REFUSAL, span_of_string(reason));
     if (chunk_seal(&out, 0))
-        send(client.fd, out.data, out.size, MSG_NOSIGNAL);
+        send(caller.fd, out.data, out.size, MSG_NOSIGNAL);
     buffer_free(&out);
-    own_socket_close(&client);
 }
 
-static bool await_caller(int timeout_ms)
+static struct client *make_client(const char *settings)
 {
-    return poll(&(struct pollfd){.fd = listener.fd, .events = POLLIN}, 1, timeout_ms) == 1;
+    enum { ATTEMPTS = 50, PAUSE_US = 2000 };
+    /* The slot of a client that has just left is free a moment later. */
+    for (int attempt = 0;; attempt++) {
+        channel_send_queued();
+        membership_free_departed();
+        struct client *client = client_new(settings, true);
+        if (client || attempt == ATTEMPTS || membership_recording() == ALL_CLIENTS)
+            return client;
+        usleep(PAUSE_US);
+    }
 }
 
-static void refuse_latecomer(void)
+static void answer(struct caller *caller)
 {
+    const char *settings = buffer_text(&caller->request);
+    if (strcmp(settings, LIST_CLIENTS_REQUEST) == 0) {
+        list_clients(caller->socket);
+        return;
+    }
+    if (is_exclusive && (membership_recording() || !main_slot_is_borrowed())) {
+        refuse(caller->socket, REFUSAL_EXCLUSIVE);
+        return;
+    }
+    struct client *client = make_client(settings);
+    if (!client) {
+        refuse(caller->socket, REFUSAL_FULL);
+        return;
+    }
+    channel_adopt(client, caller->socket);
+    caller->socket = (struct own_socket){0};
+    if (membership_join(client))
+        channel_send();
+}
+
+static void read_request(struct caller *caller)
+{
+    char piece[4096];
+    ssize_t count = own_socket_is_intact(caller->socket) ? 1 : 0;
+    while (count > 0 && caller->request.size < MAX_SETTINGS_SIZE &&
+           (count = recv(caller->socket.fd, piece, sizeof(piece), 0)) > 0) {
+        buffer_add(&caller->request, piece, (size_t)count);
+        if (!piece[count - 1] && !caller->request.failed) {
+            answer(caller);
+            break;
+        }
+    }
+    if (count >= 0 || errno != EAGAIN || now_ns() > caller->deadline)
+        hang_up(caller);
+}
+
+static void accept_callers(bool may_pause)
+{
+    for (struct caller *caller = callers; caller < callers + BACKLOG; caller++) {
+        if (caller->socket.inode)
+            continue;
+        *caller = (struct caller){accept_trusted(), .deadline = now_ns() + REQUEST_TIMEOUT_NS};
+        if (caller->socket.inode)
+            continue;
+        if (errno == EAGAIN)
+            return;
+        break;
+    }
+    /* The process is out of descriptors or we are of room, and the listener stays readable. */
+    if (may_pause)
+        usleep(ERROR_PAUSE_US);
+}
+
+void control_serve(int timeout_ms)
+{
+    struct pollfd polled[1 + BACKLOG] = {
+        {.fd = listener.inode ? listener.fd : -1, .events = POLLIN}};
+    nfds_t count = 1;
+    for (size_t i = 0; i < BACKLOG; i++) {
+        if (callers[i].socket.inode)
+            polled[count++] = (struct pollfd){.fd = callers[i].socket.fd, .events = POLLIN};
+    }
+    poll(polled, count, timeout_ms && count > 1 ? CALLER_POLL_MS : timeout_ms);
     /* accept4() builds a socket even when no one is waiting. */
-    if (!await_caller(0))
-        return;
-    /* If the first CLI has just left, the next one only has to wait a moment. */
-    struct own_socket client = channel_is_wanted() ? accept_trusted() : (struct own_socket){0};
-    if (client.inode)
-        refuse(client, "another corscope is recording it. Wait for that one to end");
-}
-
-static bool read_settings(struct own_socket client, char *settings, size_t capacity)
-{
-    for (size_t size = 0; size == 0 || settings[size - 1];) {
-        struct pollfd readable = {.fd = client.fd, .events = POLLIN};
-        if (size == capacity || poll(&readable, 1, SETTINGS_TIMEOUT_MS) != 1 ||
-            !own_socket_is_intact(client))
-            return false;
-        ssize_t count = recv(client.fd, settings + size, capacity - size, 0);
-        if (count <= 0)
-            return false;
-        size += (size_t)count;
+    if (polled[0].revents) {
+        /* The application may have added a filter, which would kill it for our answer. */
+        sandbox_examine();
+        if (sandbox_allows(SANDBOX_AGENT))
+            accept_callers(timeout_ms != 0);
+        else
+            control_close();
     }
-    return true;
-}
-
-static void serve_next(int timeout_ms)
-{
-    await_caller(timeout_ms);
-    char settings[MAX_SETTINGS_SIZE];
-    struct own_socket client = accept_trusted();
-    if (!client.inode)
-        usleep(errno == EAGAIN ? 0 : ERROR_PAUSE_US);
-    else if (!read_settings(client, settings, sizeof(settings)))
-        own_socket_close(&client);
-    else if (!session_run(client, settings, refuse_latecomer))
-        refuse(client,
-               "it is exiting, or its last recording is still being cleared away. Try again");
-}
-
-void control_serve(void)
-{
-    if (!main_slot_is_borrowed()) {
-        while (own_socket_is_intact(listener))
-            serve_next(-1);
-        return;
+    for (size_t i = 0; i < BACKLOG; i++) {
+        if (callers[i].socket.inode)
+            read_request(&callers[i]);
     }
-    /* It costs the process its background GC, so this agent serves one CLI at most, and leaves. */
-    serve_next(SETTINGS_TIMEOUT_MS);
-    own_socket_close(&listener);
-    remove_file();
-    file_path[0] = 0;
-    if (main_slot_is_borrowed())
-        main_slot_return();
 }

@@ -1,16 +1,26 @@
 /*
- * How a CLI reaches an agent that was attached. The agent can never be unloaded, so it stays, with
- * its thread asleep on a socket. Each connection brings settings and gets one session.
+ * The socket on which CLIs reach the agent. The agent can never be unloaded, so it stays, with its
+ * thread asleep on this socket. Each connection brings settings, and becomes a client.
  */
 #ifndef CORSCOPE_AGENT_SESSION_CONTROL_H
 #define CORSCOPE_AGENT_SESSION_CONTROL_H
 
 #include "shared/base/cursor.h"
+#include "shared/format/agent_protocol.h"
 
-/* An address as recording/agent_protocol.h describes it. */
+/* `address` is a path, or else an abstract name. */
 bool control_listen(struct span address);
 
-/* The thread's work. It returns only if the application takes the socket away. */
-void control_serve(void);
+/* For an agent that was loaded at the process's start: listens where a CLI will look for it. */
+void control_listen_as(enum agent_role role);
+
+bool control_is_listening(void);
+void control_close(void);
+
+/*
+ * Agent's thread only. Waits up to the timeout, or for ever if that is -1, and then serves the
+ * callers whose request is complete. A caller that says nothing holds nobody up.
+ */
+void control_serve(int timeout_ms);
 
 #endif

@@ -1,14 +1,14 @@
-/* Cuts a recording that goes on for good into parts, in bounded memory. Agent's thread only. */
+/* Cuts a recording that goes on for good into parts. Agent's thread only. */
 #ifndef CORSCOPE_AGENT_SESSION_PARTS_H
 #define CORSCOPE_AGENT_SESSION_PARTS_H
 
-#include <stdbool.h>
+#include "agent/core/client.h"
 
-/* Before anything is written. Without `every` in the settings, the rest does nothing. */
-void parts_start(const char *settings);
+/* Before the client's first record. It does nothing unless the settings ask for parts. */
+void parts_start(struct client *client);
 
-/* Call these before and after each regular flush. */
-void parts_before_flush(void);
-void parts_after_flush(void);
+/* These surround each regular flush and its sending. The second returns whether it cut one. */
+void parts_before_flush(client_set set);
+bool parts_after_flush(client_set set);
 
 #endif

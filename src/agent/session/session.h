@@ -1,38 +1,26 @@
 /*
- * One recording, from the agent's side. The agent's thread sends what the collectors hold ten times
- * a second. When the CLI leaves, however it leaves, that thread stops them and frees all.
+ * What all clients share while there are any: the code map, the list of threads and the
+ * definitions. When the last client leaves, however it leaves, all of it is freed again.
  */
 #ifndef CORSCOPE_AGENT_SESSION_SESSION_H
 #define CORSCOPE_AGENT_SESSION_SESSION_H
 
-#include "agent/core/callback_guard.h"
-#include "shared/platform/linux/own_socket.h"
+#include "agent/core/client.h"
 
-/* At the process's start: opens the channel and starts the thread. A failure leaves nothing. */
-bool session_launch(const char *settings);
+#define OUT_OF_RESOURCES "it is out of memory or threads"
 
-/*
- * In a running process, on the agent's thread: records until the CLI leaves, calling `meanwhile`
- * now and then. Returns false, and leaves `client` open, if no session can begin now.
+/* Before the first client starts. Returns NULL, or why not. In that case do not close it. */
+const char *session_open(void);
+
+/* Has the collectors write what they hold, and tells the clients how far the process is. */
+void session_flush(client_set recording);
+
+/* Drops the definitions that nothing refers to any more. Call it just after a flush was sent. */
+void session_sweep(void);
+bool session_needs_sweep(void);
+
+/* After the last client has stopped. Memory that a callback still uses is freed by the next open.
  */
-bool session_run(struct own_socket client, const char *settings, void (*meanwhile)(void));
-
-/* The process is exiting: send the rest, but never hold the exit up for long. */
-void session_finish(void);
-
-/*
- * For when the process may be about to die: waits a moment for all that is known to be sent. Ask
- * first, since an application that lives on is to be held up only now and then.
- */
-bool session_may_flush_now(void);
-void session_flush_now(void);
-
-/* For a last task that is making progress: has an exit wait a little longer. */
-void session_hold_exit(void);
-
-bool session_is_exiting(void);
-
-/* False if the agent was loaded at the process's start. */
-bool session_is_attached(void);
+void session_close(void);
 
 #endif

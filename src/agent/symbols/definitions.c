@@ -22,11 +22,11 @@ static void write_attachment(enum record_kind kind, uint32_t id, struct span con
 {
     if (content.size == 0)
         return;
-    size_t record = record_begin(&channel_out, kind);
-    buffer_add_uleb(&channel_out, id);
-    buffer_add_span(&channel_out, content);
-    record_end(&channel_out, record);
-    if (channel_out.size > SEND_ABOVE)
+    size_t record = record_begin(&channel_definitions, kind);
+    buffer_add_uleb(&channel_definitions, id);
+    buffer_add_span(&channel_definitions, content);
+    record_end(&channel_definitions, record);
+    if (channel_definitions.size > SEND_ABOVE)
         channel_send();
 }
 
@@ -36,12 +36,13 @@ static uint32_t define_module(struct module *module)
         return module ? module->record_id : 0;
     const struct pe_debug_info *debug = &module->debug;
     module->record_id = ++last_module_id;
-    size_t record = record_begin(&channel_out, RECORD_MODULE);
-    buffer_add_uleb(&channel_out, module->record_id);
-    buffer_add_block(&channel_out, buffer_span(&module->path));
-    buffer_add_block(&channel_out, (struct span){debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0});
-    buffer_add_block(&channel_out, debug->pdb_path);
-    record_end(&channel_out, record);
+    size_t record = record_begin(&channel_definitions, RECORD_MODULE);
+    buffer_add_uleb(&channel_definitions, module->record_id);
+    buffer_add_block(&channel_definitions, buffer_span(&module->path));
+    buffer_add_block(&channel_definitions,
+                     (struct span){debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0});
+    buffer_add_block(&channel_definitions, debug->pdb_path);
+    record_end(&channel_definitions, record);
     write_attachment(RECORD_EMBEDDED_PDB, module->record_id, module_pdb_in_memory(module));
     return module->record_id;
 }
@@ -56,17 +57,17 @@ struct code_details {
 
 static uint32_t write_code(const struct code *code, struct code_details details)
 {
-    size_t record = record_begin(&channel_out, RECORD_CODE);
-    buffer_add_uleb(&channel_out, ++last_code_id);
-    buffer_add_uleb(&channel_out, code->kind);
-    buffer_add_uleb(&channel_out, code->start);
-    buffer_add_uleb(&channel_out, code->size);
-    buffer_add_uleb(&channel_out, details.load_time);
-    buffer_add_block(&channel_out, details.name);
-    buffer_add_uleb(&channel_out, details.module);
-    buffer_add_uleb(&channel_out, details.token);
-    buffer_add_block(&channel_out, details.build_id);
-    record_end(&channel_out, record);
+    size_t record = record_begin(&channel_definitions, RECORD_CODE);
+    buffer_add_uleb(&channel_definitions, ++last_code_id);
+    buffer_add_uleb(&channel_definitions, code->kind);
+    buffer_add_uleb(&channel_definitions, code->start);
+    buffer_add_uleb(&channel_definitions, code->size);
+    buffer_add_uleb(&channel_definitions, details.load_time);
+    buffer_add_block(&channel_definitions, details.name);
+    buffer_add_uleb(&channel_definitions, details.module);
+    buffer_add_uleb(&channel_definitions, details.token);
+    buffer_add_block(&channel_definitions, details.build_id);
+    record_end(&channel_definitions, record);
     return last_code_id;
 }
 
@@ -211,10 +212,10 @@ void definitions_write_unload(const struct managed_code *entry)
 {
     if (!entry->code.record_id || entry->code.record_id == marker_code[CODE_UNKNOWN].record_id)
         return;
-    size_t record = record_begin(&channel_out, RECORD_CODE_UNLOAD);
-    buffer_add_uleb(&channel_out, entry->code.record_id);
-    buffer_add_uleb(&channel_out, entry->unload_time);
-    record_end(&channel_out, record);
+    size_t record = record_begin(&channel_definitions, RECORD_CODE_UNLOAD);
+    buffer_add_uleb(&channel_definitions, entry->code.record_id);
+    buffer_add_uleb(&channel_definitions, entry->unload_time);
+    record_end(&channel_definitions, record);
 }
 
 void definitions_clear(void)

@@ -11,7 +11,6 @@ enum { MAX_REMEMBERED_NODES = 180000 };
 static struct idmap locations;
 static struct idmap nodes;
 static uint32_t last_node;
-static struct buffer new_nodes;
 
 static uint32_t intern_node(uint32_t parent, struct location location)
 {
@@ -26,9 +25,9 @@ static uint32_t intern_node(uint32_t parent, struct location location)
     if (!node) {
         node = ++last_node;
         idmap_put(&nodes, key, node);
-        buffer_add_uleb(&new_nodes, parent ? node - parent : 0);
-        buffer_add_uleb(&new_nodes, location.code);
-        buffer_add_uleb(&new_nodes, location.offset);
+        buffer_add_uleb(&channel_new_nodes, parent ? node - parent : 0);
+        buffer_add_uleb(&channel_new_nodes, location.code);
+        buffer_add_uleb(&channel_new_nodes, location.offset);
     }
     return node;
 }
@@ -69,14 +68,8 @@ uint32_t stacks_unknown(void)
     return stacks_intern(&(struct frame){&marker_code[CODE_UNKNOWN], 0}, 1, 0);
 }
 
-void stacks_flush(void)
-{
-    channel_write_batch(RECORD_STACKS, &new_nodes);
-}
-
 void stacks_clear(void)
 {
     stacks_forget();
-    buffer_free(&new_nodes);
     last_node = 0;
 }

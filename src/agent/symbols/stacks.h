@@ -16,9 +16,6 @@ uint32_t stacks_add_node(uint32_t parent, uint32_t code);
 /* The node of a stack that is only the unknown marker. */
 uint32_t stacks_unknown(void);
 
-/* Writes the new nodes. Call it before writing anything that refers to them. */
-void stacks_flush(void);
-
 /* Known stacks get new nodes from now on. */
 void stacks_forget(void);
 

@@ -5,6 +5,7 @@
 #include "cli/support/message.h"
 #include "cli/support/text.h"
 #include "cli/target/attach_error.h"
+#include "cli/target/clients.h"
 
 enum { ANSWER_TIMEOUT_MS = 1000 };
 
@@ -20,7 +21,8 @@ const struct verb_spec ps_spec = {
     .run = verb_ps,
     .summary = "list the .NET processes",
     .usage = "[--format text|json]",
-    .description = "Lists the .NET processes, and whether corscope can attach to each.",
+    .description =
+        "Lists the .NET processes, whether corscope can attach to each, and who is attached.",
     .options = option_specs,
     .examples = {{"", "who can be profiled"}, {"--format json", "the same, for a script"}},
 };
@@ -37,7 +39,8 @@ static char *version_from_mappings(pid_t pid)
     return text;
 }
 
-static struct attach_error examine(const struct process *process, char **version)
+static struct attach_error examine(const struct process *process, char **version,
+                                   struct attached_client **clients)
 {
     struct attach_error failure = attach_error_for_agent(process);
     if (!failure.brief) {
@@ -46,11 +49,35 @@ static struct attach_error examine(const struct process *process, char **version
         int error = diagnostics_runtime_version(&diagnostics, ANSWER_TIMEOUT_MS, version);
         if (error)
             failure = attach_error_in_socket(&diagnostics, error);
+        else
+            *clients = clients_list(&diagnostics);
         diagnostics_close(&diagnostics);
     }
+    if (clients_count(*clients, 1 << ROLE_NOTIFIED) == MAX_CLIENTS)
+        failure.brief = "8 clients";
     if (!*version)
         *version = version_from_mappings(process->pid);
     return failure;
+}
+
+static json_t *clients_json(const struct attached_client *clients)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < arrlenu(clients); i++)
+        json_array_append_new(array, json_pack("{si ss ss}", "pid", clients[i].pid, "user",
+                                               clients[i].user, "command", clients[i].command));
+    return array;
+}
+
+static void print_clients(const struct attached_client *clients)
+{
+    for (size_t i = 0; i < arrlenu(clients); i++) {
+        char *text = client_text(&clients[i]);
+        printf("%9sattached: ", "");
+        text_print(stdout, text);
+        putchar('\n');
+        free(text);
+    }
 }
 
 static void print_process(const struct process *process, size_t index, bool json)
@@ -58,12 +85,14 @@ static void print_process(const struct process *process, size_t index, bool json
     char *version = NULL;
     char *name = user_name(process->uid);
     char *user = text_from_bytes(span_of_string(name));
-    struct attach_error failure = examine(process, &version);
+    struct attached_client *clients = NULL;
+    struct attach_error failure = examine(process, &version, &clients);
     if (json) {
         json_put_element(stdout, index,
-                         json_pack("{si ss ss ss sb ss*}", "pid", process->pid, "user", user,
+                         json_pack("{si ss ss ss sb ss* so}", "pid", process->pid, "user", user,
                                    "runtime", version, "command", process->command, "attachable",
-                                   !failure.brief, "obstacle", failure.brief));
+                                   !failure.brief, "obstacle", failure.brief, "clients",
+                                   clients_json(clients)));
     } else {
         char *line = xformat("%7d  %-10s  %-9s  %s%-*s  %s", process->pid, user, version,
                              failure.brief ? "no: " : "", failure.brief ? 15 : 19,
@@ -71,7 +100,9 @@ static void print_process(const struct process *process, size_t index, bool json
         text_print(stdout, line);
         putchar('\n');
         free(line);
+        print_clients(clients);
     }
+    clients_free(clients);
     free(failure.message);
     free(version);
     free(name);

@@ -119,6 +119,12 @@ static void sort_and_drop_aliases(struct elf_symbols *symbols)
     arrsetlen(symbols->sorted, kept);
 }
 
+struct span elf_build_id(struct span image)
+{
+    struct elf elf;
+    return elf_open(&elf, image) ? find_build_id(&elf) : (struct span){0};
+}
+
 bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struct span build_id)
 {
     struct elf elf;

@@ -23,6 +23,9 @@ void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path,
 bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struct span build_id);
 void elf_symbols_free(struct elf_symbols *symbols);
 
+/* Empty if the image has none. */
+struct span elf_build_id(struct span image);
+
 /* Only a symbol whose range holds the address: in a stripped file the nearest one is unrelated. */
 const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address);
 

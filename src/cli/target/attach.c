@@ -5,15 +5,15 @@
 #include "cli/support/message.h"
 #include "cli/target/agent_copy.h"
 #include "cli/target/agent_image.h"
+#include "cli/target/agent_socket.h"
+#include "cli/target/clients.h"
 #include "shared/base/clock.h"
 #include "shared/format/agent_protocol.h"
 #include "shared/format/settings.h"
 
 #include <corscope/clr.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <unistd.h>
-#include <zlib.h>
 
 /* How long after its start a process may still be bringing its runtime up. */
 #define START_UP_NS (2 * NS_PER_S)
@@ -50,35 +50,23 @@ struct agent {
     int *fd;
 };
 
-/* Where this build's agent listens in a process. Another build's has another name. */
-struct control {
-    const struct diagnostics *diagnostics;
-    char *name;
-    bool is_file;
-};
-
-static struct control control_of(const struct diagnostics *diagnostics, struct agent agent)
+static char *main_slot_refusal(pid_t pid, enum agent_role role)
 {
-    const struct process *process = diagnostics->process;
-    pid_t self = getpid();
-    return (struct control){
-        .diagnostics = diagnostics,
-        .name = xformat("corscope-%d-%" PRIu64 "-%lx-%08lx-%d", process->own_pid,
-                        process->start_ticks, process_namespace(process->pid, "pid"),
-                        crc32(0, agent.file.data, (uInt)agent.file.size), agent.role),
-        /* An abstract socket leaves no file, but works only where names and user ids are shared. */
-        .is_file = process_namespace(process->pid, "net") != process_namespace(self, "net") ||
-                   process_namespace(process->pid, "user") != process_namespace(self, "user"),
-    };
-}
-
-static int connect_to_agent(const struct control *control)
-{
-    struct sockaddr_un address;
-    socklen_t size = control->is_file
-                         ? address_in_folder(control->diagnostics->folder, control->name, &address)
-                         : abstract_address(span_of_string(control->name), &address);
-    return connect_to_process(control->diagnostics->process->pid, &address, size);
+    char *others = clients_name_those_using(pid, 1 << ROLE_HEAP_WALKER | 1 << ROLE_PROBER);
+    /* An agent with probes can never give the slot back. */
+    char *refusal =
+        others
+            ? xformat("%s the runtime's main profiler slot, which another client has (%s). %s "
+                      "`record --cpu` and the like work beside it.",
+                      role_needs(role), others,
+                      role == ROLE_PROBER ? "Wait for that one to end."
+                                          : "Only a restart frees it after probes.")
+            : xformat("%s the runtime's main profiler slot, which is taken: by another profiler, "
+                      "or by an earlier corscope's probes. Restart the process without that. "
+                      "`record --cpu` and the like work beside it.",
+                      role_needs(role));
+    free(others);
+    return refusal;
 }
 
 /* NULL if a copy of the agent somewhere else might fare better. */
@@ -91,10 +79,7 @@ static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent
     if (result == IPC_UNKNOWN_COMMAND || result == E_NOTIMPL)
         return xstrdup("its runtime (NativeAOT or Mono) has no profiling API. Run it on CoreCLR.");
     if (result == CORPROF_E_PROFILER_ALREADY_ACTIVE && agent.role != ROLE_NOTIFIED)
-        return xformat("%s the runtime's main profiler slot, which is taken: by another profiler, "
-                       "or by an earlier corscope's probes. Restart the process without that. "
-                       "`record --cpu` and the like work beside it.",
-                       role_needs(agent.role));
+        return main_slot_refusal(diagnostics->process->pid, agent.role);
     if (result == CORPROF_E_TIMEOUT_WAITING_FOR_CONCURRENT_GC)
         return xstrdup("heap walks cannot begin during a background collection, and the one under "
                        "way has not ended. Try again.");
@@ -111,7 +96,7 @@ static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent
     return NULL;
 }
 
-static struct attach_error load_agent(const struct control *control, struct agent agent)
+static struct attach_error load_agent(const struct agent_socket *control, struct agent agent)
 {
     const GUID class = agent_class(agent.role);
     const struct diagnostics *diagnostics = control->diagnostics;
@@ -147,14 +132,14 @@ static struct attach_error reach_agent(const struct diagnostics *diagnostics, vo
 {
     const struct agent agent = *(struct agent *)context;
     int *fd = agent.fd;
-    struct control control = control_of(diagnostics, agent);
+    struct agent_socket control = agent_socket_of(diagnostics, agent.role);
     struct attach_error failure = {0};
-    *fd = connect_to_agent(&control);
+    *fd = agent_socket_connect(&control);
     if (*fd == -ECONNREFUSED || *fd == -ENOENT || *fd == -EBADF) {
         /* Another CLI may be loading one at this moment, so a failure is not yet the last word. */
         failure = diagnostics->folder < 0 ? attach_error_in_socket(diagnostics, -ENOENT)
                                           : load_agent(&control, agent);
-        *fd = connect_to_agent(&control);
+        *fd = agent_socket_connect(&control);
     }
     if (*fd == -EADDRINUSE && !failure.brief)
         failure = (struct attach_error){
@@ -201,7 +186,11 @@ struct attach_error attach_agent(pid_t pid, const char *settings, int *fd)
         attach_by(pid, attach_error_for_agent, reach_agent,
                   &(struct agent){agent_image(), settings_role(settings), fd});
     /* An agent that has already refused and hung up is heard out by the receiver. */
+    char *self = clients_own_settings();
+    char *request = xformat("%s%s", self, settings);
     if (!failure.brief)
-        send(*fd, settings, strlen(settings) + 1, MSG_NOSIGNAL);
+        send(*fd, request, strlen(request) + 1, MSG_NOSIGNAL);
+    free(request);
+    free(self);
     return failure;
 }

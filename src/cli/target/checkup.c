@@ -6,6 +6,7 @@
 #include "cli/target/agent_copy.h"
 #include "cli/target/agent_environment.h"
 #include "cli/target/agent_image.h"
+#include "cli/target/clients.h"
 #include "cli/target/debuggable.h"
 #include "shared/base/clock.h"
 
@@ -160,41 +161,63 @@ static struct attach_error find_place(const struct diagnostics *diagnostics)
 }
 
 /* Takes the error's message. */
-static bool add_verdict(struct check **checks, const char *key, const char *subject,
+static void add_verdict(struct check **checks, const char *key, const char *subject,
                         struct attach_error failure)
 {
     add(checks, key, subject, failure.brief ? HEALTH_FAILS : HEALTH_WORKS,
         failure.brief ? failure.message : xstrdup(""));
-    return !failure.brief;
+}
+
+static struct attach_error check_room(const struct attached_client *clients, enum agent_role role)
+{
+    if (clients_count(clients, 1 << role) < MAX_CLIENTS)
+        return (struct attach_error){0};
+    return (struct attach_error){"full", xstrdup(REFUSAL_FULL ". End one, or wait for it."), false};
+}
+
+static struct attach_error check_main_slot(const struct process *process, const char *version,
+                                           const struct attached_client *clients)
+{
+    struct slot_holder holder =
+        main_slot_holder(process, strtol(version, NULL, 10) >= FIRST_WITH_DOTNET_PREFIX);
+    char *message = NULL;
+    if (holder.class)
+        message = xformat("its main profiler slot is given to %s. Restart it without %s.",
+                          holder.class, holder.switch_name);
+    else if (clients_count(clients, 1 << ROLE_HEAP_WALKER))
+        message = xstrdup(
+            "a client that walks its heap has the main profiler slot. Wait for that one to end.");
+    return message ? (struct attach_error){"taken", message, false}
+                   : check_room(clients, ROLE_PROBER);
 }
 
 static void check_agent(struct check **checks, const struct diagnostics *diagnostics,
-                        const char *version)
+                        const char *version, const struct attached_client *clients)
 {
     const struct process *process = diagnostics->process;
     struct attach_error failure = attach_error_for_agent(process);
-    bool works = add_verdict(checks, "agent", "record, top, stack",
-                             failure.brief ? failure : find_place(diagnostics));
+    failure = failure.brief ? failure : find_place(diagnostics);
+    bool works = !failure.brief;
+    add_verdict(checks, "agent", "record, top, stack",
+                works ? check_room(clients, ROLE_NOTIFIED) : failure);
     arrlast(*checks).is_vital = true;
-    struct slot_holder holder =
-        main_slot_holder(process, strtol(version, NULL, 10) >= FIRST_WITH_DOTNET_PREFIX);
     if (works && process_has_seccomp_filter(process->pid))
         add(checks, "seccomp", "its seccomp filter", HEALTH_LIMITED,
             xstrdup("it cannot be read from outside. The agent first makes its system calls in a "
                     "throwaway child, and does without any that would kill the process."));
-    add(checks, "probes", "watch, --calls", works && !holder.class ? HEALTH_WORKS : HEALTH_FAILS,
-        !works         ? xstrdup("they need the agent too.")
-        : holder.class ? xformat("its main profiler slot is given to %s. Restart it without %s.",
-                                 holder.class, holder.switch_name)
-                       : xstrdup(""));
+    add_verdict(
+        checks, "probes", "watch, --calls",
+        works ? check_main_slot(process, version, clients)
+              : (struct attach_error){"no agent", xstrdup("they need the agent too."), false});
 }
 
 static void check_debugger(struct check **checks, const struct process *process)
 {
     struct runtime_place place = {0};
     struct attach_error failure = attach_error_for_debugger(process);
+    failure = failure.brief ? failure : debuggable_locate(process, &place);
     add_verdict(checks, "debugger", "debug",
-                failure.brief ? failure : debuggable_locate(process, &place));
+                failure.brief ? failure : debuggable_check_free(process->pid));
     free(place.library);
 }
 
@@ -217,10 +240,14 @@ struct check *checkup_of_process(pid_t pid)
               failure.brief ? failure.message : xformat("%.200s", process.command));
     if (!failure.brief) {
         check_runtime(&checks, version);
-        check_agent(&checks, &diagnostics, version);
+        struct attached_client *clients = clients_list(&diagnostics);
+        check_agent(&checks, &diagnostics, version, clients);
         add(&checks, "events", "events, counters", HEALTH_WORKS,
             xstrdup("its diagnostics socket answers"));
         check_debugger(&checks, &process);
+        for (size_t i = 0; i < arrlenu(clients); i++)
+            add(&checks, "client", "attached now", HEALTH_WORKS, client_text(&clients[i]));
+        clients_free(clients);
     }
     if (is_located)
         diagnostics_close(&diagnostics);

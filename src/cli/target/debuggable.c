@@ -3,6 +3,7 @@
 #include "cli/support/file.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
+#include "cli/target/clients.h"
 #include "shared/base/path.h"
 
 #include <dirent.h>
@@ -193,6 +194,22 @@ static void await_leaving(pid_t pid)
     close(lock);
 }
 
+static struct attach_error refusal_for_debugger(pid_t pid)
+{
+    char *other = clients_name_those_using(pid, USES_DEBUGGER);
+    char *message =
+        xformat("another debugger is attached to it%s%s%s, and the runtime takes only one. "
+                "Detach that first.",
+                other ? " (" : "", other ? other : "", other ? ")" : "");
+    free(other);
+    return refusal(message);
+}
+
+struct attach_error debuggable_check_free(pid_t pid)
+{
+    return has_debugger(pid) ? refusal_for_debugger(pid) : (struct attach_error){0};
+}
+
 struct attach_error debuggable_claim(const struct process *process)
 {
     /* One that has just been told to leave needs a moment. */
@@ -204,6 +221,7 @@ struct attach_error debuggable_claim(const struct process *process)
             !has_debugger(process->pid))
             return (struct attach_error){0};
     }
-    return refusal(xstrdup("another debugger is attached to it, and the runtime takes only one. "
-                           "Detach that first."));
+    /* With the lock we would find ourselves, if the other debugger is no corscope. */
+    close(claim);
+    return refusal_for_debugger(process->pid);
 }

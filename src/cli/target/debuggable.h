@@ -21,6 +21,9 @@ struct attach_error debuggable_find_pipes(const struct process *process, char **
 /* Keeps other corscopes off the process for as long as we live, and finds any other debugger. */
 struct attach_error debuggable_claim(const struct process *process);
 
+/* Whether it has a debugger now. It claims nothing. */
+struct attach_error debuggable_check_free(pid_t pid);
+
 /* From now until we end, other corscopes wait for their claim and are not refused. */
 void debuggable_mark_leaving(pid_t pid);
 

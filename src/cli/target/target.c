@@ -5,8 +5,10 @@
 #include "cli/support/message.h"
 #include "cli/target/agent_environment.h"
 #include "cli/target/attach.h"
+#include "cli/target/clients.h"
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 #include <errno.h>
 #include <sys/signalfd.h>
@@ -43,8 +45,10 @@ static char *prepare_agent(struct target *target, struct target_plan plan)
     if (error)
         return xformat("cannot listen for the agent: %s. corscope needs Unix sockets.",
                        strerror(-error));
-    char *settings =
-        xformat("socket=%s,token=%s,%s", receiver->socket_name, receiver->token, plan.collectors);
+    char *self = clients_own_settings();
+    char *settings = xformat("socket=%s,token=%s,%s%s", receiver->socket_name, receiver->token,
+                             self, plan.collectors);
+    free(self);
     char *fault = agent_environment_set(settings);
     free(settings);
     return fault;
@@ -132,11 +136,24 @@ static struct attach_error start_agent(struct target *target, const char *collec
     return (struct attach_error){0};
 }
 
-static bool agent_is_recording(const struct target *target)
+static void say_refusal(const struct target *target, const char *settings)
+{
+    const char *reason = target->receiver.refusal;
+    bool is_taken = strcmp(reason, REFUSAL_FULL) == 0 || strcmp(reason, REFUSAL_EXCLUSIVE) == 0;
+    char *others =
+        is_taken ? clients_name_those_using(target->pid, 1 << settings_role(settings)) : NULL;
+    if (others)
+        say("cannot attach to %d: %s (%s). End one, or wait for it.", target->pid, reason, others);
+    else
+        say("cannot attach to %d: %s.%s", target->pid, reason, is_taken ? " Try again." : "");
+    free(others);
+}
+
+static bool agent_is_recording(const struct target *target, const char *settings)
 {
     const struct receiver *receiver = &target->receiver;
     if (receiver->refusal)
-        say("cannot attach to %d: %s.", target->pid, receiver->refusal);
+        say_refusal(target, settings);
     else if (!is_heard(receiver))
         say("cannot attach to %d: its agent does not answer. The process may have exited, or be "
             "frozen; check with `corscope ps`.",
@@ -150,7 +167,7 @@ static bool attach(struct target *target, struct target_plan plan)
     struct attach_error failure =
         plan.collectors ? start_agent(target, plan.collectors) : (struct attach_error){0};
     target->has_agent = plan.collectors && !failure.brief;
-    if (target->has_agent && !agent_is_recording(target))
+    if (target->has_agent && !agent_is_recording(target, plan.collectors))
         return false;
     if (failure.brief && strcmp(failure.brief, ATTACH_ERROR_SILENCE) != 0 && plan.fall_back) {
         struct attach_error second = tracer_attach(
@@ -191,8 +208,11 @@ bool target_open(struct target *target, const struct target_choice *choice, stru
     receiver_init(&target->receiver, plan.writer);
     tracer_init(&target->tracer);
     if (choice->command ? prepare_launch(target, plan) && launch(target, choice->command)
-                        : attach_and_watch(target, plan))
+                        : attach_and_watch(target, plan)) {
+        if (!target->has_agent)
+            clients_mark_tracing(target->pid);
         return true;
+    }
     receiver_close(&target->receiver, false);
     tracer_close(&target->tracer);
     return false;

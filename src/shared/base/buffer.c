@@ -27,6 +27,14 @@ void buffer_truncate(struct buffer *buffer, size_t size)
     }
 }
 
+void buffer_recycle(struct buffer *buffer)
+{
+    enum { MAX_IDLE_CAPACITY = 1 << 20 };
+    if (buffer->capacity > MAX_IDLE_CAPACITY || buffer->failed)
+        buffer_free(buffer);
+    buffer_truncate(buffer, 0);
+}
+
 void buffer_drop_front(struct buffer *buffer, size_t size)
 {
     if (size == 0 || size > buffer->size)

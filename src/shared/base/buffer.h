@@ -21,6 +21,10 @@ extern void (*buffer_on_failure)(void);
 
 void buffer_free(struct buffer *buffer);
 void buffer_truncate(struct buffer *buffer, size_t size);
+
+/* Empties it for reuse, and gives its memory back if it has grown large or has failed. */
+void buffer_recycle(struct buffer *buffer);
+
 void buffer_drop_front(struct buffer *buffer, size_t size);
 
 /* Grows the content by `size` uninitialised bytes and returns them, or NULL. */

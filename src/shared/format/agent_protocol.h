@@ -1,16 +1,19 @@
 /*
  * How the CLI tells an agent what to collect and where to send it.
  *
- * At launch the settings are in the environment, and the agent connects to the CLI. On attach the
- * client data is an address for the agent to listen on: a path, or else an abstract name. Each CLI
- * that connects there sends its settings and a NUL. Either way, closing that side ends the session.
+ * At launch the settings are in the environment, and the agent connects to the CLI. It then listens
+ * for further CLIs, on the abstract socket that agent_socket_name() gives. On attach the client
+ * data is the address to listen on: that name, or a path that ends in it. Each CLI that connects
+ * there sends its settings and a NUL. Either way, a CLI ends its recording by closing its side.
  */
 #ifndef CORSCOPE_SHARED_FORMAT_AGENT_PROTOCOL_H
 #define CORSCOPE_SHARED_FORMAT_AGENT_PROTOCOL_H
 
-#include "shared/base/cursor.h"
+#include "shared/base/buffer.h"
+#include "shared/platform/process_identity.h"
 
 #include <corscope/com.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -19,6 +22,7 @@
  * Comma-separated NAME=VALUE settings:
  *   socket  at launch: the CLI's abstract Unix socket
  *   token   at launch: proof that the sender descends from the CLI, since socket names are public
+ *   pid, user, command   who the client is: see client_list.h
  *   every   the length of each part, in ms, if the stream is to be cut into parts
  *   parts   how many there may be; the last goes on until the end
  *   keep_count, keep_bytes, keep_ms   what an agent that writes its own files keeps of them
@@ -34,6 +38,15 @@
 #define AGENT_FOLDER_VARIABLE "CORSCOPE_FOLDER"
 
 enum { MAX_SETTINGS_SIZE = 32768, MAX_WALL_HZ = 1000, MAX_CALL_PATTERNS = 64 };
+
+enum { MAX_CLIENTS = 8 };
+
+/* The setting of `corscope stack`. */
+#define THREAD_DUMP_SETTING "snapshot"
+
+/* The refusals that are due to other clients, whom the CLI then names. */
+#define REFUSAL_FULL "it has 8 clients, which is as many as its agent serves at once"
+#define REFUSAL_EXCLUSIVE "the runtime walks its heap for only one client at a time"
 
 #define AGENT_FILE_NAME "libcorscope_agent.so"
 
@@ -51,6 +64,16 @@ static inline GUID agent_class(enum agent_role role)
 {
     return (GUID){
         0x6c1f0a52 + role, 0x93d7, 0x4e0b, {0xb5, 0xa8, 0x27, 0xc4, 0xe9, 0xd1, 0xf3, 0x60}};
+}
+
+/* The name has the agent's build id, so that no CLI ever talks to an agent of another build. */
+static inline void agent_socket_name(struct buffer *name, const struct process_identity *process,
+                                     struct span build_id, enum agent_role role)
+{
+    struct cursor id = cursor_over(build_id);
+    buffer_add_format(name, "corscope-%d-%" PRIu64 "-%" PRIx64 "-%016" PRIx64 "-%d",
+                      process->own_pid, process->start_ticks, process->pid_namespace,
+                      cursor_u64(&id), role);
 }
 
 /* Returns the address's length, or zero if the name does not fit. */

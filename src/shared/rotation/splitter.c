@@ -79,6 +79,18 @@ static void copy_collection(struct copier *c)
     copy_id(c, DEFINITION_NODE);
 }
 
+static void copy_lock_owner(struct copier *c)
+{
+    copy_id(c, DEFINITION_THREAD);
+    copy_id(c, DEFINITION_THREAD);
+    copy_number(c);
+}
+
+static void copy_site(struct copier *c)
+{
+    copy_id(c, DEFINITION_NODE);
+}
+
 static void copy_callback(struct copier *c)
 {
     uint64_t slot = copy_number(c);
@@ -100,8 +112,10 @@ static bool renumber(struct splitter *splitter, struct record record, struct buf
 {
     struct copier c = {splitter, record.body, out};
     bool has_samples = record.kind == RECORD_CPU_SAMPLES || record.kind == RECORD_WALL_SAMPLES;
-    void (*copy_entry)(struct copier *) = record.kind == RECORD_AGGREGATES  ? copy_aggregate
-                                          : record.kind == RECORD_CALLBACKS ? copy_callback
+    void (*copy_entry)(struct copier *) = record.kind == RECORD_AGGREGATES   ? copy_aggregate
+                                          : record.kind == RECORD_CALLBACKS  ? copy_callback
+                                          : record.kind == RECORD_LOCK_OWNER ? copy_lock_owner
+                                          : record.kind == RECORD_HEAP_SITES ? copy_site
                                           : record.kind == RECORD_COLLECTIONS_STARTED
                                               ? copy_collection
                                               : NULL;

@@ -1,8 +1,6 @@
 #include "agent/collectors/memory/alloc_sites.h"
 
-#include "agent/core/channel.h"
 #include "agent/events/events.h"
-#include "agent/symbols/stacks.h"
 #include "shared/base/idmap.h"
 #include "shared/platform/linux/pages.h"
 
@@ -62,15 +60,21 @@ struct alloc_site site_place(uint32_t site)
     return sites->all[site].place;
 }
 
-void sites_write(void)
+void sites_write(struct client *client)
 {
     uint32_t count = sites->count;
     events_drain(false);
-    stacks_flush();
-    size_t record = record_begin(&channel_out, RECORD_HEAP_SITES);
+    size_t record = record_begin(&client->out, RECORD_HEAP_SITES);
     for (uint32_t site = 1; site <= count && site <= MAX_SITES; site++)
-        buffer_add_uleb(&channel_out, sites->all[site].place.node);
-    record_end(&channel_out, record);
+        buffer_add_uleb(&client->out, sites->all[site].place.node);
+    record_end(&client->out, record);
+}
+
+void sites_hold(struct definition_table *definitions)
+{
+    uint32_t count = sites->count;
+    for (uint32_t site = 1; site <= count && site <= MAX_SITES; site++)
+        alloc_site_hold(sites->all[site].place, definitions);
 }
 
 bool sites_start(void)

@@ -4,6 +4,7 @@
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
 
 #include "agent/collectors/memory/survivals.h"
+#include "shared/rotation/definition_table.h"
 
 /* They count from one. Zero if there is no room. Never waits. */
 uint32_t site_of(const struct aggregate_key *key);
@@ -12,7 +13,9 @@ uint32_t site_of(const struct aggregate_key *key);
 struct alloc_site site_place(uint32_t site);
 
 /* The record that gives a snapshot's sites their stacks. */
-void sites_write(void);
+void sites_write(struct client *client);
+
+void sites_hold(struct definition_table *definitions);
 
 bool sites_start(void);
 void sites_stop(void);

@@ -141,13 +141,15 @@ static void note_fate(const struct followed *object, enum aggregate_kind kind)
     cohort->fate.bytes += object->size;
 }
 
+static struct client *owner;
+
 static void read_cohort(const void *content)
 {
     const struct cohort *cohort = content;
     struct fate fate = cohort->fate;
     fate.birth = list.start_time + (uint64_t)(cohort->birth_sum / (double)fate.objects * TICK_NS);
     if (cohort->site)
-        survivals_write(site_place(cohort->site), &fate);
+        survivals_write(client_bit(owner), site_place(cohort->site), &fate);
 }
 
 static size_t first_collected(void)
@@ -238,8 +240,9 @@ void exact_live_objects_collection_finished(void)
     }
 }
 
-bool exact_live_objects_start(void)
+bool exact_live_objects_start(struct client *client)
 {
+    owner = client;
     list.start_time = now_ns();
     list.all = sites_start() ? pages_reserve(MAX_FOLLOWED * sizeof(*list.all)) : NULL;
     return list.all;

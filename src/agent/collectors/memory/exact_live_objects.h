@@ -20,8 +20,8 @@ void exact_live_objects_keep(uint32_t count, const ObjectID *from, const ObjectI
 uint32_t exact_live_objects_site(ObjectID object);
 void exact_live_objects_collection_finished(void);
 
-/* Agent's thread only. */
-bool exact_live_objects_start(void);
+/* Agent's thread only. The client is the agent's only one, as it has the main profiler slot. */
+bool exact_live_objects_start(struct client *client);
 void exact_live_objects_release(void);
 
 /* Whether memory ran out, after which nothing more was followed. */

@@ -4,9 +4,11 @@
 #include "agent/core/clr.h"
 #include "agent/core/own_thread.h"
 #include "agent/core/process.h"
+#include "agent/core/session_state.h"
 #include "agent/events/dump_guard.h"
-#include "agent/session/session.h"
 #include "shared/base/clock.h"
+
+#include <stdatomic.h>
 
 #define PATIENCE_NS (120 * NS_PER_S)
 #define PATIENCE_AT_EXIT_NS (10 * NS_PER_S)
@@ -45,7 +47,9 @@ static bool await_collection(enum meanwhile (*meanwhile)(void), bool may_give_up
         session_hold_exit();
         if (now - last_sign > SIGN_OF_LIFE_NS) {
             last_sign = now;
-            process_write_progress(process_read_clocks());
+            struct clock_readings clocks = process_read_clocks();
+            FOR_EACH_CLIENT (client, channel_clients())
+                process_write_progress(client, clocks);
             channel_send();
         }
         if (state != MEANWHILE_BUSY)

@@ -7,7 +7,7 @@
 enum meanwhile { MEANWHILE_IDLE, MEANWHILE_BUSY, MEANWHILE_GIVE_UP };
 
 /*
- * Returns whether it was carried out. Until then it keeps the CLI and an exit waiting, and keeps
+ * Returns whether it was carried out. Until then it keeps the CLIs and an exit waiting, and keeps
  * calling `meanwhile`, if there is one, which must not call the runtime.
  */
 bool forced_gc_run(enum meanwhile (*meanwhile)(void));

@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #define MAX_WAITING_NS (3 * NS_PER_S)
+#define TOO_SLOW                                                                                   \
+    "corscope could not save it fast enough, and the process was not kept waiting. Write it to a " \
+    "faster disk."
 
 enum { MAX_QUEUED = 6 << 20, NAP_US = 500 };
 
@@ -43,8 +46,7 @@ void heap_stream_put(enum record_kind kind, struct span body)
         usleep(NAP_US);
         waited += now_ns() - start;
         if (waited > MAX_WAITING_NS)
-            heap_stream_fail("corscope could not save it fast enough, and the process was not kept "
-                             "waiting. Write it to a faster disk.");
+            heap_stream_fail(TOO_SLOW);
     }
 }
 
@@ -58,7 +60,7 @@ void heap_stream_put_batch(enum record_kind kind, struct buffer *batch, bool las
     buffer_truncate(batch, 0);
 }
 
-enum meanwhile heap_stream_pump(void)
+enum meanwhile heap_stream_pump(struct client *client)
 {
     pthread_mutex_lock(&lock);
     struct buffer full = queued;
@@ -69,9 +71,11 @@ enum meanwhile heap_stream_pump(void)
         return MEANWHILE_IDLE;
     struct cursor records = cursor_over(buffer_span(&taken));
     for (struct record record; !heap_stream_fault && record_read(&records, &record);) {
-        record_write(&channel_out, record.kind, cursor_rest(&record.body));
-        if (channel_out.size >= HEAP_BLOCK_SIZE)
+        record_write(&client->out, record.kind, cursor_rest(&record.body));
+        if (client->out.size >= HEAP_BLOCK_SIZE)
             channel_send();
+        if (!channel_await_room(client, MAX_QUEUED, MAX_WAITING_NS))
+            heap_stream_fail(TOO_SLOW);
     }
     buffer_truncate(&taken, 0);
     return MEANWHILE_BUSY;

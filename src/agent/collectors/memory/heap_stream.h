@@ -6,7 +6,7 @@
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_HEAP_STREAM_H
 
 #include "agent/collectors/memory/forced_gc.h"
-#include "shared/format/chunk.h"
+#include "agent/core/client.h"
 
 #include <stdatomic.h>
 
@@ -26,7 +26,7 @@ void heap_stream_put(enum record_kind kind, struct span body);
 void heap_stream_put_batch(enum record_kind kind, struct buffer *batch, bool last);
 
 /* The rest is for the agent's thread. */
-enum meanwhile heap_stream_pump(void);
+enum meanwhile heap_stream_pump(struct client *client);
 void heap_stream_clear(void);
 
 #endif

@@ -14,6 +14,7 @@ enum state { IDLE, WANTED, OPEN, WALKED };
 
 static _Atomic enum state state;
 static struct {
+    struct client *client;
     bool at_will;
     bool has_begun;
     bool in_frozen_run;
@@ -156,42 +157,44 @@ static void add_frozen_heap(void)
          SUCCEEDED(objects->vtbl->Next(objects, COUNT_OF(batch), batch, &count)) && count;) {
         for (uint32_t i = 0; i < count; i++)
             add_frozen(batch[i]);
-        heap_stream_pump();
+        heap_stream_pump(walk.client);
     }
     objects->vtbl->Release(objects);
 }
 
 static enum meanwhile pump(void)
 {
-    if (walk.at_will && !channel_is_wanted()) {
+    if (walk.at_will && !channel_is_wanted(walk.client)) {
         heap_stream_fail("it was interrupted.");
         return MEANWHILE_GIVE_UP;
     }
-    return heap_stream_pump();
+    return heap_stream_pump(walk.client);
 }
 
-static void write_rest(void (*write_sites)(void))
+static void write_rest(void (*write_sites)(struct client *client))
 {
-    heap_stream_pump();
+    heap_stream_pump(walk.client);
     add_frozen_heap();
     uint64_t count = heap_objects_finish();
     heap_stream_put_batch(RECORD_HEAP_ROOTS, &walk.roots, true);
-    heap_stream_pump();
+    heap_stream_pump(walk.client);
     if (heap_stream_fault)
         return;
     if (write_sites)
-        write_sites();
-    size_t record = record_begin(&channel_out, RECORD_HEAP_END);
-    buffer_add_uleb(&channel_out, now_ns());
-    buffer_add_uleb(&channel_out, count);
-    buffer_add_uleb(&channel_out, write_sites != NULL);
-    buffer_add_uleb(&channel_out, pauses.total);
-    buffer_add_uleb(&channel_out, pauses.count);
-    record_end(&channel_out, record);
+        write_sites(walk.client);
+    struct buffer *out = &walk.client->out;
+    size_t record = record_begin(out, RECORD_HEAP_END);
+    buffer_add_uleb(out, now_ns());
+    buffer_add_uleb(out, count);
+    buffer_add_uleb(out, write_sites != NULL);
+    buffer_add_uleb(out, pauses.total);
+    buffer_add_uleb(out, pauses.count);
+    record_end(out, record);
 }
 
-void heap_walk_take(void (*write_sites)(void), bool at_will)
+void heap_walk_take(struct client *client, void (*write_sites)(struct client *client), bool at_will)
 {
+    walk.client = client;
     walk.at_will = at_will;
     pauses.total = 0;
     pauses.count = 0;
@@ -211,7 +214,7 @@ void heap_walk_take(void (*write_sites)(void), bool at_will)
         return;
     struct buffer note = {0};
     buffer_add_format(&note, "There is no snapshot of the heap: %s", heap_stream_fault);
-    channel_note(buffer_text(&note));
+    client_note(client, buffer_text(&note));
     buffer_free(&note);
 }
 

@@ -6,14 +6,15 @@
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_HEAP_WALK_H
 
 #include "agent/collectors/memory/heap_objects.h"
-#include "shared/format/format.h"
+#include "agent/core/client.h"
 
 /*
  * Agent's thread only. It forces the collection, and returns once the snapshot has been sent or a
  * note says why not. `write_sites` is there if objects will have sites. With `at_will`, a CLI that
  * asks for the recording's end also ends the snapshot.
  */
-void heap_walk_take(void (*write_sites)(void), bool at_will);
+void heap_walk_take(struct client *client, void (*write_sites)(struct client *client),
+                    bool at_will);
 void heap_walk_release(void);
 
 /* The rest is for the collector's threads, inside the session. These bracket a full collection. */

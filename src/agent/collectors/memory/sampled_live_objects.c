@@ -1,6 +1,7 @@
 #include "agent/collectors/memory/sampled_live_objects.h"
 
 #include "agent/collectors/memory/survivals.h"
+#include "agent/core/callback_guard.h"
 #include "agent/events/events.h"
 #include "shared/base/clock.h"
 #include "shared/platform/linux/pages.h"
@@ -26,10 +27,14 @@ struct sample {
     uint32_t objects;
     struct alloc_site place;
     bool is_old;
+    uint8_t clients; /* those that were there when the object was allocated */
 };
 
-static atomic_bool running;
+_Static_assert(MAX_CLIENTS <= 8, "a sample has a bit for each client");
+
+static _Atomic client_set running;
 static atomic_uint handles;
+static uint64_t joined_at[MAX_CLIENTS];
 
 /* The first `survivors` have been through a collection. */
 static struct {
@@ -64,8 +69,8 @@ static void read_birth(const void *content)
     /* Rounding at random keeps sums of large objects, which each stand for one or two, true. */
     uint64_t objects = (birth->bytes + hash_u64(birth->time) % birth->size) / birth->size;
     samples.all[samples.count++] = (struct sample){
-        birth->handle, birth->time, birth->bytes, (uint32_t)objects, alloc_site_of(&birth->key),
-        birth->is_old};
+        birth->handle, birth->time,     birth->bytes, (uint32_t)objects, alloc_site_of(&birth->key),
+        birth->is_old, (uint8_t)running};
 }
 
 void sampled_live_objects_add(ObjectID object, uint64_t size, bool is_old,
@@ -112,9 +117,10 @@ void sampled_live_objects_take_event(struct runtime_event event)
         sampled_live_objects_note_collection(collections.started[is_full], is_full);
 }
 
-static void write_fate(const struct sample *sample, enum aggregate_kind kind, uint64_t time)
+static void write_fate(client_set set, const struct sample *sample, enum aggregate_kind kind,
+                       uint64_t time)
 {
-    survivals_write(sample->place,
+    survivals_write(set & sample->clients, sample->place,
                     &(struct fate){kind, 1, time, sample->birth, sample->objects, sample->bytes});
 }
 
@@ -131,7 +137,7 @@ static void sweep_survivors(uint64_t time)
 {
     for (uint32_t i = samples.survivors; i-- > 0;) {
         if (has_died(&samples.all[i])) {
-            write_fate(&samples.all[i], AGGREGATE_DEATH, time);
+            write_fate(running, &samples.all[i], AGGREGATE_DEATH, time);
             samples.all[i] = samples.all[--samples.survivors];
             samples.all[samples.survivors] = samples.all[--samples.count];
         }
@@ -141,73 +147,119 @@ static void sweep_survivors(uint64_t time)
 static void sweep_the_young(uint64_t time)
 {
     const uint64_t judged_until[] = {collections.judged_until[0], collections.judged_until[1]};
-    struct fate dead = {.kind = AGGREGATE_EARLY_DEATH, .time = time, .birth = time};
+    struct fate dead[MAX_CLIENTS];
+    for (size_t i = 0; i < MAX_CLIENTS; i++)
+        dead[i] = (struct fate){.kind = AGGREGATE_EARLY_DEATH, .time = time, .birth = time};
     for (uint32_t i = samples.survivors; i < samples.count;) {
         struct sample sample = samples.all[i];
         if (has_died(&sample)) {
-            dead.samples++;
-            dead.objects += sample.objects;
-            dead.bytes += sample.bytes;
+            FOR_EACH_CLIENT (client, sample.clients) {
+                dead[client->index].samples++;
+                dead[client->index].objects += sample.objects;
+                dead[client->index].bytes += sample.bytes;
+            }
             samples.all[i] = samples.all[--samples.count];
             continue;
         }
         if (sample.birth < judged_until[sample.is_old]) {
-            write_fate(&sample, AGGREGATE_SURVIVAL, time);
+            write_fate(running, &sample, AGGREGATE_SURVIVAL, time);
             samples.all[i] = samples.all[samples.survivors];
             samples.all[samples.survivors++] = sample;
         }
         i++;
     }
     /* It tells a collection that nothing outlived from no collection at all. */
-    if (time)
-        survivals_write((struct alloc_site){0}, &dead);
+    FOR_EACH_CLIENT (client, running) {
+        if (time > joined_at[client->index] || dead[client->index].samples)
+            survivals_write(client_bit(client), (struct alloc_site){0}, &dead[client->index]);
+    }
 }
 
-void sampled_live_objects_sweep(bool for_the_last_time)
+static void write_full_collection(uint64_t time)
 {
-    if (!running)
-        return;
+    FOR_EACH_CLIENT (client, running) {
+        if (time > samples.last_full_collection && time > joined_at[client->index])
+            aggregate_encode_at(
+                client_bit(client),
+                &(struct event_aggregate){.key.kind = AGGREGATE_FULL_COLLECTION, .time = time}, 0);
+    }
+    samples.last_full_collection = time;
+}
+
+static void sweep(bool all)
+{
     uint64_t end = collections.last_end;
     uint64_t now = now_ns();
-    if (for_the_last_time ||
+    if (all ||
         (end > samples.last_full_sweep && now - samples.last_full_sweep > SURVIVORS_INTERVAL_NS)) {
         uint64_t full = collections.judged_until[true];
         sweep_survivors(end);
-        if (full > samples.last_full_collection)
-            aggregate_encode_at(
-                &(struct event_aggregate){.key.kind = AGGREGATE_FULL_COLLECTION, .time = full}, 0);
-        samples.last_full_collection = full;
+        write_full_collection(full);
         samples.last_full_sweep = now;
     }
-    if (for_the_last_time || end > samples.last_sweep) {
+    if (all || end > samples.last_sweep) {
         sweep_the_young(end);
         samples.last_sweep = now;
     }
-    for (uint32_t i = samples.survivors; for_the_last_time && i < samples.count; i++)
-        write_fate(&samples.all[i], AGGREGATE_UNJUDGED, now);
 }
 
-void sampled_live_objects_repeat(uint64_t time)
+void sampled_live_objects_sweep(void)
+{
+    if (running)
+        sweep(false);
+}
+
+void sampled_live_objects_finish(const struct client *client)
+{
+    sweep(true);
+    uint64_t now = now_ns();
+    for (uint32_t i = samples.survivors; i < samples.count; i++)
+        write_fate(client_bit(client), &samples.all[i], AGGREGATE_UNJUDGED, now);
+}
+
+void sampled_live_objects_repeat(const struct client *client, uint64_t time)
 {
     for (uint32_t i = 0; i < samples.survivors; i++)
-        write_fate(&samples.all[i], AGGREGATE_EARLIER_SURVIVAL, time);
+        write_fate(client_bit(client), &samples.all[i], AGGREGATE_EARLIER_SURVIVAL, time);
 }
 
 void sampled_live_objects_hold(struct definition_table *definitions)
 {
-    for (uint32_t i = 0; i < samples.count; i++) {
-        definition_table_hold(definitions, DEFINITION_THREAD, samples.all[i].place.thread);
-        definition_table_hold(definitions, DEFINITION_NODE, samples.all[i].place.node);
-        definition_table_hold(definitions, DEFINITION_NAME, samples.all[i].place.type);
-    }
+    for (uint32_t i = 0; i < samples.count; i++)
+        alloc_site_hold(samples.all[i].place, definitions);
 }
 
-bool sampled_live_objects_start(void)
+bool sampled_live_objects_start(const struct client *client)
 {
-    memset(&collections, 0, sizeof(collections));
-    samples.all = pages_reserve(MAX_SAMPLES * sizeof(*samples.all));
-    running = samples.all != NULL;
+    if (!running) {
+        memset(&collections, 0, sizeof(collections));
+        samples.all = pages_reserve(MAX_SAMPLES * sizeof(*samples.all));
+    }
+    joined_at[client->index] = now_ns();
+    running |= samples.all ? client_bit(client) : 0;
     return samples.all;
+}
+
+void sampled_live_objects_stop(const struct client *client)
+{
+    running &= ~client_bit(client);
+    uint32_t kept = 0;
+    uint32_t survivors = 0;
+    for (uint32_t i = 0; i < samples.count; i++) {
+        samples.all[i].clients &= (uint8_t)running;
+        if (!samples.all[i].clients) {
+            drop(samples.all[i].handle);
+            continue;
+        }
+        survivors += i < samples.survivors;
+        samples.all[kept++] = samples.all[i];
+    }
+    samples.count = kept;
+    samples.survivors = survivors;
+    if (running)
+        return;
+    pages_release(samples.all, MAX_SAMPLES * sizeof(*samples.all));
+    memset(&samples, 0, sizeof(samples));
 }
 
 static void drop_if_birth(const void *content)
@@ -217,17 +269,9 @@ static void drop_if_birth(const void *content)
         read_birth(entry->content);
 }
 
-void sampled_live_objects_stop(void)
-{
-    running = false;
-    while (samples.count > 0)
-        drop(samples.all[--samples.count].handle);
-}
-
+/* While the session goes on, its next drain drops the handles that are still queued. */
 void sampled_live_objects_release(void)
 {
-    if (samples.all && events_ready)
+    if (handles && events_ready && !callback_guard.open)
         ring_drain(&event_queue, drop_if_birth);
-    pages_release(samples.all, MAX_SAMPLES * sizeof(*samples.all));
-    memset(&samples, 0, sizeof(samples));
 }

@@ -14,16 +14,19 @@ void sampled_live_objects_take_event(struct runtime_event event);
 /* For one that has ended, and whose events were not taken. */
 void sampled_live_objects_note_collection(uint64_t start, bool is_full);
 
-/* The rest is for the agent's thread. */
-bool sampled_live_objects_start(void);
-void sampled_live_objects_sweep(bool for_the_last_time);
-
-/* For a recording in parts. The first writes all that is known to be alive. */
-void sampled_live_objects_repeat(uint64_t time);
+/* The rest is for the agent's thread. A client gets only the objects allocated since its start. */
+bool sampled_live_objects_start(const struct client *client);
+void sampled_live_objects_sweep(void);
 void sampled_live_objects_hold(struct definition_table *definitions);
 
+/* For a recording in parts: writes all that is known to be alive. */
+void sampled_live_objects_repeat(const struct client *client, uint64_t time);
+
+/* Writes the fate of all the client's objects, as far as it is known. */
+void sampled_live_objects_finish(const struct client *client);
+
 /* While the runtime can still be called. */
-void sampled_live_objects_stop(void);
+void sampled_live_objects_stop(const struct client *client);
 void sampled_live_objects_release(void);
 
 #endif

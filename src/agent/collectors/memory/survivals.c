@@ -12,7 +12,14 @@ struct alloc_site alloc_site_of(const struct aggregate_key *key)
     return place;
 }
 
-void survivals_write(struct alloc_site place, const struct fate *fate)
+void alloc_site_hold(struct alloc_site site, struct definition_table *definitions)
+{
+    definition_table_hold(definitions, DEFINITION_THREAD, site.thread);
+    definition_table_hold(definitions, DEFINITION_NODE, site.node);
+    definition_table_hold(definitions, DEFINITION_NAME, site.type);
+}
+
+void survivals_write(client_set set, struct alloc_site place, const struct fate *fate)
 {
     struct event_aggregate aggregate = {
         .key = {.kind = fate->kind, .detail = fate->samples},
@@ -22,6 +29,6 @@ void survivals_write(struct alloc_site place, const struct fate *fate)
         .longest = fate->time > fate->birth ? fate->time - fate->birth : 0,
     };
     aggregate_encode_with(
-        &aggregate,
+        set, &aggregate,
         (struct aggregate_ids){.thread = place.thread, .node = place.node, .subject = place.type});
 }

@@ -3,6 +3,7 @@
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
 
 #include "agent/events/event_aggregate.h"
+#include "shared/rotation/definition_table.h"
 
 /* In the recording's ids, which unlike a stack's key or a thread's id hold for good. */
 struct alloc_site {
@@ -14,6 +15,8 @@ struct alloc_site {
 /* The key's subject is the type. */
 struct alloc_site alloc_site_of(const struct aggregate_key *key);
 
+void alloc_site_hold(struct alloc_site site, struct definition_table *definitions);
+
 struct fate {
     enum aggregate_kind kind;
     uint32_t samples; /* zero if the figures are exact */
@@ -23,6 +26,6 @@ struct fate {
     uint64_t bytes;
 };
 
-void survivals_write(struct alloc_site place, const struct fate *fate);
+void survivals_write(client_set set, struct alloc_site place, const struct fate *fate);
 
 #endif

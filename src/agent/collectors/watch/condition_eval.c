@@ -1,6 +1,6 @@
 #include "agent/collectors/watch/condition_eval.h"
 
-#include "agent/core/channel.h"
+#include "agent/probes/rejit.h"
 #include "shared/values/place.h"
 
 static struct {
@@ -109,7 +109,7 @@ enum truth probe_condition(const struct condition *condition, struct probe_frame
 void probe_condition_write_fault(void)
 {
     if (atomic_exchange(&fault.ready, false))
-        channel_note(buffer_text(&fault.text));
+        client_note(probing_client, buffer_text(&fault.text));
 }
 
 void probe_condition_clear(void)

@@ -1,9 +1,9 @@
 #include "agent/collectors/watch/hits.h"
 
-#include "agent/core/channel.h"
 #include "agent/core/threads.h"
 #include "agent/events/event_queue.h"
 #include "agent/events/own_stack.h"
+#include "agent/probes/rejit.h"
 #include "shared/base/clock.h"
 
 #include <inttypes.h>
@@ -109,14 +109,14 @@ static void note_misses(void)
         char note[200];
         snprintf(note, sizeof(note), "%" PRIu64 " calls were left out: %s.", count, reasons[miss]);
         if (count)
-            channel_note(note);
+            client_note(probing_client, note);
     }
 }
 
 void hits_flush(bool for_the_last_time)
 {
-    buffer_add_span(&channel_out, buffer_span(&records));
-    channel_out.failed |= records.failed;
+    buffer_add_span(&probing_client->out, buffer_span(&records));
+    probing_client->out.failed |= records.failed;
     buffer_free(&records);
 
     uint64_t now = now_ns();

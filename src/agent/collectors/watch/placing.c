@@ -5,9 +5,9 @@
 #include "agent/collectors/watch/lines.h"
 #include "agent/collectors/watch/probes.h"
 #include "agent/collectors/watch/site_il.h"
-#include "agent/core/channel.h"
 #include "agent/probes/choice.h"
 #include "agent/probes/refusals.h"
+#include "agent/probes/rejit.h"
 #include "agent/probes/unreached.h"
 #include "shared/image/state_machine.h"
 
@@ -233,7 +233,7 @@ bool placing_found_file(void)
 void placing_write_notes(void)
 {
     pthread_mutex_lock(&lock);
-    channel_write_notes(&notes);
+    client_write_notes(probing_client, &notes);
     pthread_mutex_unlock(&lock);
 }
 

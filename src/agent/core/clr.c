@@ -1,0 +1,4 @@
+#include "agent/core/clr.h"
+
+ICorProfilerInfo *clr;
+int clr_version;
