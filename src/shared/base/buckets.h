@@ -1,4 +1,4 @@
-/* Sorts numbers into buckets whose middle is within a hundredth of all that they hold. */
+/* Logarithmic histogram buckets. A bucket's middle is within 1% of every number in that bucket. */
 #ifndef CORSCOPE_SHARED_BASE_BUCKETS_H
 #define CORSCOPE_SHARED_BASE_BUCKETS_H
 

@@ -15,7 +15,9 @@ struct buffer {
     bool failed;
 };
 
-/* Is called first when memory runs out. The CLI's exits, so code that is only its need not check.
+/*
+ * If set, a buffer calls this when memory runs out. The CLI sets a function that exits, so code
+ * that runs only in the CLI need not check `failed`.
  */
 extern void (*buffer_on_failure)(void);
 
@@ -43,7 +45,7 @@ void buffer_add_format(struct buffer *buffer, const char *format, ...)
 /* Adds UTF-16 as UTF-8, up to a NUL or `count` units. A lone surrogate becomes U+FFFD. */
 void buffer_add_utf16(struct buffer *buffer, const uint16_t *units, size_t count);
 
-/* The lowest `size` bytes, as cursor_uint() reads them. */
+/* Adds the lowest `size` bytes, in the little-endian form that cursor_uint() reads. */
 static inline void buffer_add_uint(struct buffer *buffer, uint64_t value, size_t size)
 {
     buffer_add(buffer, &value, size);

@@ -1,3 +1,4 @@
+/* Reads clocks, and converts between timespec and nanoseconds. */
 #ifndef CORSCOPE_SHARED_BASE_CLOCK_H
 #define CORSCOPE_SHARED_BASE_CLOCK_H
 
@@ -18,7 +19,7 @@ static inline struct timespec timespec_of_ns(uint64_t ns)
     return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
 }
 
-/* Zero if the clock does not exist. Signal-safe. */
+/* Returns zero if the clock does not exist. Signal-safe. */
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};

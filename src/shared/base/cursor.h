@@ -45,7 +45,7 @@ static inline bool span_starts_with(struct span span, const char *prefix)
     return span.data && span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
-/* Empty, with null data, unless the whole range is inside. */
+/* Returns an empty span with NULL data unless the whole range lies inside `span`. */
 static inline struct span span_slice(struct span span, uint64_t offset, uint64_t size)
 {
     if (!span.data || offset > span.size || size > span.size - offset)
@@ -159,7 +159,7 @@ static inline int64_t cursor_sleb(struct cursor *c)
     return (int64_t)cursor_leb(c, true);
 }
 
-/* Bytes after their ULEB128 length. */
+/* Reads a ULEB128 length, and then that many bytes. */
 static inline struct span cursor_block(struct cursor *c)
 {
     return cursor_bytes(c, cursor_uleb(c));

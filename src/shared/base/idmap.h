@@ -23,7 +23,7 @@ struct idmap {
 
 void idmap_free(struct idmap *map);
 
-/* For a map whose values came from malloc(). */
+/* Also frees each value, for a map whose values came from malloc(). */
 void idmap_free_with_values(struct idmap *map);
 
 /* Zero if the key is absent. */
@@ -61,7 +61,7 @@ static inline uint64_t idmap_pair(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
-/* Scrambles all bits into all bits. Signal-safe. */
+/* Mixes the bits, so that each input bit affects every output bit. Signal-safe. */
 static inline uint64_t hash_u64(uint64_t value)
 {
     value = (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;
@@ -69,7 +69,7 @@ static inline uint64_t hash_u64(uint64_t value)
     return value ^ value >> 32;
 }
 
-/* For tables only: it is no defence against someone who chooses the bytes. */
+/* For hash tables only: an attacker who chooses the bytes can cause collisions. */
 static inline uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 {
     uint64_t hash = hash_u64(seed ^ size << 8);

@@ -1,3 +1,4 @@
+/* Splits a file's path into its folder, name and extension, without allocating. */
 #ifndef CORSCOPE_SHARED_BASE_PATH_H
 #define CORSCOPE_SHARED_BASE_PATH_H
 
@@ -14,7 +15,7 @@ static inline const char *path_base(const char *path)
     return base;
 }
 
-/* All before the last component, with the final slash. */
+/* Everything before the last component, including the final slash. */
 static inline struct span path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -4,7 +4,7 @@
 
 bool wildcard_matches(const char *pattern, const char *text)
 {
-    /* fnmatch() would take the brackets of [libc.so.6] and int[] for a set. */
+    /* We cannot use fnmatch(): it reads the brackets in [libc.so.6] and int[] as a set. */
     const char *after_star = NULL;
     const char *star_matched_to = text;
     while (*text) {
@@ -24,7 +24,7 @@ bool wildcard_matches(const char *pattern, const char *text)
     return pattern[strspn(pattern, "*")] == 0;
 }
 
-/* The whole name, or its end from a dot that is outside any brackets. */
+/* Matches the whole name, or any suffix that follows a dot or colon outside brackets. */
 static bool matches_qualified(const char *pattern, const char *name)
 {
     int depth = 0;
@@ -38,7 +38,7 @@ static bool matches_qualified(const char *pattern, const char *name)
     return false;
 }
 
-/* Uses `copy` only if there is something to take out. */
+/* Removes the bracketed parts. If there are none, returns `text` and leaves `copy` alone. */
 static const char *without_bracketed(const char *text, const char *brackets, struct buffer *copy)
 {
     if (!strchr(text, brackets[0]))

@@ -1,3 +1,4 @@
+/* Matches names against wildcard patterns as plain text. See also naming/name_pattern.h. */
 #ifndef CORSCOPE_SHARED_BASE_PATTERN_H
 #define CORSCOPE_SHARED_BASE_PATTERN_H
 
@@ -7,9 +8,10 @@
 bool wildcard_matches(const char *pattern, const char *text);
 
 /*
- * Whether a PATTERN from the command line names a frame. `*` is a wildcard. As in C#, leading
- * qualifiers and generic arguments may be left out: `Cart.Total` names `Shop.Cart<int>.Total`.
- * A parameter list tells native overloads apart; a method's overloads share one frame.
+ * Whether a PATTERN from the command line matches a frame's name. `*` is a wildcard. As in C#, the
+ * pattern may leave out leading qualifiers and generic arguments: `Cart.Total` matches
+ * `Shop.Cart<int>.Total`. A parameter list selects among native overloads only, since the overloads
+ * of a managed method share one frame.
  */
 bool pattern_matches(const char *pattern, const char *name);
 

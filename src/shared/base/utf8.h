@@ -1,3 +1,4 @@
+/* Decodes UTF-8 and UTF-16, and encodes UTF-16, one character at a time. */
 #ifndef CORSCOPE_SHARED_BASE_UTF8_H
 #define CORSCOPE_SHARED_BASE_UTF8_H
 
@@ -5,10 +6,10 @@
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
-/* Takes one character; a malformed one takes a single byte and reads as U+FFFD. */
+/* Reads one character. For a malformed one, consumes a single byte and returns U+FFFD. */
 uint32_t utf8_take(struct cursor *input);
 
-/* Takes one character of UTF-16, at any alignment. A lone surrogate reads as itself. */
+/* Reads one character of UTF-16, at any alignment. Returns a lone surrogate unchanged. */
 static inline uint32_t utf16_take(struct cursor *input)
 {
     uint32_t point = cursor_u16(input);
@@ -22,7 +23,7 @@ static inline uint32_t utf16_take(struct cursor *input)
     return 0x10000 + ((point & 0x3ff) << 10 | (next & 0x3ff));
 }
 
-/* Returns how many units the character has. */
+/* Encodes a code point as UTF-16, and returns how many units it needs. */
 static inline size_t utf16_of(uint32_t point, uint16_t units[2])
 {
     units[0] = (uint16_t)(point > 0xffff ? 0xd800 | (point - 0x10000) >> 10 : point);

@@ -62,7 +62,7 @@ static unsigned count_changes(const struct metadata *metadata, struct span code,
     return count;
 }
 
-/* A closure is private to the type that it is nested in. */
+/* A closure is private to the type that it is nested in, so we search only inside that type. */
 bool capture_may_change(const struct metadata *metadata, const struct capture *capture)
 {
     uint32_t outer = metadata_type(metadata, capture->closure).enclosing;

@@ -1,6 +1,7 @@
 /*
- * IL is searched byte by byte rather than decoded. An opcode that is followed by the token of a
- * member of just the type in question does not occur by chance.
+ * We scan the IL byte by byte instead of decoding it. That is good enough, since other bytes are
+ * very unlikely to form the right opcode followed by the token of a member of the very type that we
+ * want.
  */
 #include "shared/image/creators.h"
 
@@ -9,20 +10,20 @@
 #include "shared/image/signature.h"
 
 enum { MAX_DEPTH = 2 };
-enum { LDFTN = 0x06 }; /* its second byte */
+enum { LDFTN = 0x06 }; /* the second byte of that opcode */
 
 struct search {
     const struct metadata *metadata;
     bool (*test)(const struct search *s, uint32_t method);
     uint32_t wanted;
-    struct token_range methods; /* these three are of a wanted type */
+    struct token_range methods; /* this and the next two describe a wanted type */
     struct token_range fields;
     bool is_generic;
     const uint32_t *skipped;
-    struct span stem; /* if there is one, only methods of this name are read */
+    struct span stem; /* if not empty, we search only the methods of this name */
 };
 
-/* Takes up to the next instruction with one of these opcodes, and returns its token, or zero. */
+/* Advances to the next instruction with one of these opcodes, and returns its token, or zero. */
 static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
 {
     for (size_t i = 0; i + 5 <= code->left; i++) {
@@ -36,7 +37,10 @@ static uint32_t take_operand(struct cursor *code, const uint8_t opcodes[3])
     return 0;
 }
 
-/* A struct is set up in place, and a closure that captures nothing is kept in a static field. */
+/*
+ * Besides newobj: IL initialises a struct in place (ldflda), and keeps a closure that captures
+ * nothing in a static field (ldsfld).
+ */
 static const uint8_t creating[3] = {IL_NEWOBJ, IL_LDFLDA, IL_LDSFLD};
 
 static bool is_in(struct token_range range, uint32_t token)
@@ -82,7 +86,7 @@ static bool is_skipped(const struct search *s, uint32_t method)
     return skipped && *skipped;
 }
 
-/* This is asked of every method in a large assembly, so it does not measure the name first. */
+/* This runs for every method of a large assembly, so it avoids measuring the name first. */
 static bool is_named(const struct metadata *metadata, uint32_t method, struct span stem)
 {
     uint32_t start = metadata_cell(metadata, TABLE_METHOD_DEF, token_row(method), 3);
@@ -101,7 +105,7 @@ static uint32_t search_range(const struct search *s, struct token_range methods)
     return 0;
 }
 
-/* A type's own methods, and then those of the types in it. */
+/* Searches a type's own methods, and then those of its nested types. */
 static uint32_t search_type(const struct search *s, uint32_t type, unsigned depth)
 {
     const struct metadata *metadata = s->metadata;
@@ -111,7 +115,7 @@ static uint32_t search_type(const struct search *s, uint32_t type, unsigned dept
         if (metadata_cell(metadata, TABLE_NESTED_CLASS, row, 1) != token_row(type))
             continue;
         uint32_t nested = metadata_cell(metadata, TABLE_NESTED_CLASS, row, 0);
-        /* Only Visual Basic puts a state machine into a closure. */
+        /* Only Visual Basic nests a state machine inside a closure, so only there do we recurse. */
         found = generated_is_basic_closure(metadata_string(metadata, TABLE_TYPE_DEF, nested, 1))
                     ? search_type(s, nested, depth + 1)
                     : search_range(s, metadata_methods(metadata, nested));
@@ -120,8 +124,9 @@ static uint32_t search_type(const struct search *s, uint32_t type, unsigned dept
 }
 
 /*
- * F# puts what it makes into the module that the code is in, beside that module's classes. For a
- * class that is in no module, it is a type that stands for the source file.
+ * F# puts a generated type into the module that holds the code, beside that module's classes. If
+ * the code's class is in no module, `home` is a type that represents the source file, and we may
+ * have to search the whole assembly.
  */
 static uint32_t search_around(struct search s, uint32_t home, struct span stem)
 {
@@ -149,7 +154,7 @@ uint32_t creator_of_type(const struct metadata *metadata, uint32_t type, const u
                        .methods = metadata_methods(metadata, type),
                        .fields = metadata_fields(metadata, type),
                        .is_generic = metadata_generic_count(metadata, type)};
-    /* An F# closure that has captured `this` is likeliest to be from that class. */
+    /* If an F# closure has captured `this`, the class of `this` most likely created it. */
     struct span self = metadata_signature(metadata, metadata_find_field(metadata, type, "this"));
     uint32_t class = signature_look_at(span_from(self, 1)).token;
     uint32_t found =

@@ -1,3 +1,4 @@
+/* Reads the build id of an ELF file from its notes. */
 #ifndef CORSCOPE_SHARED_IMAGE_ELF_NOTE_H
 #define CORSCOPE_SHARED_IMAGE_ELF_NOTE_H
 
@@ -5,7 +6,7 @@
 
 #include <elf.h>
 
-/* The GNU build id among a run of ELF notes, if there is one. Signal-safe. */
+/* Returns the GNU build id in a sequence of ELF notes, or an empty span. Signal-safe. */
 static inline struct span elf_note_build_id(struct span notes)
 {
     struct cursor c = cursor_over(notes);

@@ -46,7 +46,7 @@ static struct generated_field csharp_field(struct span name, const uint8_t *clos
 
 struct generated_field generated_field(struct span name)
 {
-    /* The first that fits counts. */
+    /* The first prefix that matches wins. */
     static const struct {
         const char *prefix;
         enum generated_role role;
@@ -89,7 +89,7 @@ struct generated_field generated_field(struct span name)
         if (take_last(&rest, '$') && rest.size)
             return (struct generated_field){GENERATED_HOISTED, rest, last_number(name) + 1};
     }
-    /* Visual Basic numbers its awaiters $A0, and its temporaries with other letters. */
+    /* Visual Basic names its awaiters $A0, $A1 and so on. Other letters mark temporaries. */
     if (span_starts_with(name, "$") && name.size > 2 && without_last_digits(name).size == 2)
         return (struct generated_field){
             .role = name.data[1] == 'A' ? GENERATED_AWAITER : GENERATED_HIDDEN, .name = name};
@@ -116,7 +116,10 @@ struct span generated_fsharp_stem(struct span name)
 {
     struct span plain = without_last_digits(name);
     name = take_last(&plain, '`') ? plain : name;
-    /* A generic inner function, or one with many arguments, has more types, with a last letter. */
+    /*
+     * For a generic inner function, or one with many arguments, F# makes further types whose names
+     * end in T or D.
+     */
     if (!take_last(&name, 'T'))
         take_last(&name, 'D');
     struct span stem = without_last_digits(name);

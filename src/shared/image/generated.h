@@ -1,4 +1,4 @@
-/* What the names that the C#, Visual Basic and F# compilers make up say of a field or a type. */
+/* Decodes the names that the C#, Visual Basic and F# compilers generate for fields and types. */
 #ifndef CORSCOPE_SHARED_IMAGE_GENERATED_H
 #define CORSCOPE_SHARED_IMAGE_GENERATED_H
 
@@ -13,28 +13,31 @@ enum generated_role {
     GENERATED_BUILDER, /* in F#, a struct that has the builder as its field MethodBuilder */
     GENERATED_AWAITER,
     GENERATED_CURRENT, /* what an iterator has yielded last */
-    GENERATED_HIDDEN,  /* any other that is the compiler's own */
+    GENERATED_HIDDEN,  /* any other field that the compiler added */
 };
 
 struct generated_field {
     enum generated_role role;
     struct span name; /* as in the source, or as compiled if the source has none */
-    uint32_t slot;    /* a hoisted local's place in the PDB's scopes, from one; zero in F# */
+    uint32_t slot;    /* a hoisted local's index in the PDB's scopes, from one; zero in F# */
 };
 
-/* Also for a local variable's name from a PDB. */
+/* Classifies a field by its name. It also accepts the name of a local variable from a PDB. */
 struct generated_field generated_field(struct span name);
 
-/* F# gives the fields of a state machine ordinary names, which mean more only there. */
+/*
+ * The same for a field of an F# state machine. F# gives those fields ordinary names, such as `pc`,
+ * which have a special meaning only in such a type.
+ */
 struct generated_field generated_machine_field(struct span name);
 
-/* The `total` of F#'s `total@9` or `total@12-3`. Empty for a name of any other form. */
+/* Returns `total` for F#'s `total@9` or `total@12-3`, and an empty span for any other form. */
 struct span generated_fsharp_stem(struct span name);
 
-/* In the name of a type, the dots in that of a method are written as hyphens. */
+/* Whether the stem of a type's name is this method's name. A stem has hyphens for the dots. */
 bool generated_stem_names(struct span stem, struct span name);
 
-/* The method in Visual Basic's `VB$StateMachine_17_Total`, or empty. */
+/* Returns `Total` for Visual Basic's `VB$StateMachine_17_Total`, and otherwise an empty span. */
 struct span generated_basic_machine_stem(struct span type_name);
 
 static inline bool generated_is_basic_closure(struct span type_name)

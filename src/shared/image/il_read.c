@@ -105,7 +105,10 @@ bool il_read(struct span body, struct il_method *method)
         cursor_skip(&c, (c.left - body.size) % 4);
         uint8_t kind = cursor_u8(&c);
         uint64_t size = cursor_uint(&c, 3) & (kind & SECTION_FAT ? UINT32_MAX : UINT8_MAX);
-        /* Some compilers leave the section's header out of its size, which makes it a multiple. */
+        /*
+         * Some compilers leave the section's 4-byte header out of its size. The size is then a
+         * multiple of 12.
+         */
         struct cursor clauses = cursor_over(cursor_bytes(&c, size % 12 ? size - 4 : size));
         if ((kind & SECTION_KIND_MASK) != SECTION_CLAUSES)
             return false;

@@ -12,8 +12,7 @@ struct stream {
     size_t size;
 };
 
-/* A canonical code: how many codes have each length, and the symbols in the order of their codes.
- */
+/* A canonical Huffman code: the number of codes of each length, and the symbols in code order. */
 struct code {
     uint16_t counts[MAX_BITS + 1];
     uint16_t symbols[LITERALS];
@@ -42,7 +41,7 @@ static void build(struct code *code, const uint8_t *lengths, size_t count)
     }
 }
 
-/* `rank` is the place of the bits so far among the codes of their length and the longer ones. */
+/* `rank` is the position of the bits read so far among the codes that are at least that long. */
 static unsigned take_symbol(struct stream *s, const struct code *code)
 {
     const uint16_t *symbols = code->symbols;
@@ -57,7 +56,10 @@ static unsigned take_symbol(struct stream *s, const struct code *code)
     return 0;
 }
 
-/* After the first few, symbols come in groups, each with one more extra bit than the last. */
+/*
+ * Decodes a length or a distance. After the first few, the symbols come in groups, and each group
+ * has one more extra bit than the group before.
+ */
 static size_t take_amount(struct stream *s, unsigned symbol, unsigned group_bits)
 {
     unsigned group = 1U << group_bits;

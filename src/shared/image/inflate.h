@@ -1,10 +1,10 @@
-/* DEFLATE, RFC 1951. It is written out here because the agent may link nothing but libc. */
+/* Decompresses DEFLATE (RFC 1951). We have our own because the agent may link nothing but libc. */
 #ifndef CORSCOPE_SHARED_IMAGE_INFLATE_H
 #define CORSCOPE_SHARED_IMAGE_INFLATE_H
 
 #include "shared/base/cursor.h"
 
-/* False unless the stream is sound and has exactly that many bytes. */
+/* Returns false unless the stream is valid and inflates to exactly `size` bytes. */
 bool inflate_exactly(struct span input, uint8_t *out, size_t size);
 
 #endif

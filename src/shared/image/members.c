@@ -13,7 +13,7 @@ struct span metadata_assembly_name(const struct metadata *metadata)
     return metadata_string(metadata, TABLE_ASSEMBLY, 1, 7);
 }
 
-/* An owner names the first of its run, which lasts until the next owner's. */
+/* An owner's row gives only its first member. Its members end where the next owner's begin. */
 static struct token_range run_of(const struct metadata *metadata, uint32_t owner, unsigned column,
                                  enum metadata_table table)
 {

@@ -1,7 +1,7 @@
 /* Layouts: ECMA-335 II.22 and II.24, and the Portable PDB specification for tables 0x30 on. */
 #include "shared/image/metadata.h"
 
-/* A column is one of these, or else the number of the table that it indexes plus one. */
+/* A column's kind is one of these, or ROW_OF(table) for an index into that table. */
 enum column {
     U16 = 0x40,
     U32,
@@ -32,7 +32,7 @@ enum column {
      BIT(0x20) | BIT(0x23) | BIT(0x26) | BIT(0x27) | BIT(0x28) | BIT(0x2a) | BIT(0x2b) | \
      BIT(0x2c))
 
-/* A coded index's width depends only on its tag's size and on the largest table that it names. */
+/* A coded index's width depends only on its tag's size and on the largest table it can refer to. */
 static const struct {
     unsigned tag_bits;
     uint64_t tables;
@@ -140,7 +140,7 @@ static void read_row_counts(struct cursor *c, uint64_t present, uint32_t *row_co
 
 static bool read_tables(struct metadata *metadata, struct span stream)
 {
-    /* A PDB's indexes into the assembly's tables are sized by the counts that it repeats. */
+    /* A PDB repeats the assembly's row counts, which set the width of indexes into its tables. */
     uint32_t row_counts[64] = {0};
     struct cursor c = cursor_at(metadata->pdb_stream, PDB_REFERENCED_TABLES);
     read_row_counts(&c, cursor_u64(&c), row_counts);
@@ -220,7 +220,7 @@ uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table tabl
     return value;
 }
 
-/* Returns the integer's size in bits along with it, which its signed form needs. */
+/* Also gives the integer's width in bits, which the caller needs to decode a signed one. */
 static uint32_t read_compressed(struct cursor *c, unsigned *bits)
 {
     uint32_t value = cursor_u8(c);
@@ -255,7 +255,10 @@ struct span metadata_string(const struct metadata *metadata, enum metadata_table
     uint32_t offset = metadata_cell(metadata, table, row, column);
     struct cursor c = cursor_at(metadata->strings, offset);
     struct span text = cursor_string(&c);
-    /* Loops end at a row that has no name, even if a damaged heap has text at its start. */
+    /*
+     * Callers' loops end at a row with an empty name. So offset zero must give an empty string,
+     * even if a damaged heap has text there.
+     */
     return offset ? text : span_slice(text, 0, 0);
 }
 
@@ -302,7 +305,7 @@ struct span metadata_method_name(const struct metadata *metadata, uint32_t token
     return metadata_string(metadata, TABLE_METHOD_DEF, token_row(token), 3);
 }
 
-/* Each type names the first of its run of fields, and of methods. */
+/* Each TypeDef row gives its first field and first method, in order, so a binary search works. */
 static uint32_t owner_by(const struct metadata *metadata, unsigned column, uint32_t token)
 {
     uint32_t low = 0;

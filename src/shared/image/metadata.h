@@ -1,10 +1,10 @@
-/* ECMA-335 metadata tables and heaps, of an assembly or of a portable PDB. Needs libc only. */
+/* Reads the ECMA-335 metadata of an assembly or a portable PDB. Needs libc only. */
 #ifndef CORSCOPE_SHARED_IMAGE_METADATA_H
 #define CORSCOPE_SHARED_IMAGE_METADATA_H
 
 #include "shared/image/pe.h"
 
-/* Also the top byte of a token. */
+/* A table's number is also the top byte of its rows' tokens. */
 enum metadata_table {
     TABLE_MODULE = 0x00,
     TABLE_TYPE_REF = 0x01,
@@ -45,7 +45,7 @@ struct metadata {
     struct span blobs;
     struct span guids;
     struct span pdb_stream;
-    struct pe image; /* empty, unless opened with one */
+    struct pe image; /* empty unless opened with metadata_open_image() */
     uint64_t sorted_tables;
     struct metadata_rows tables[TABLE_COUNT];
 };
@@ -58,10 +58,10 @@ static inline uint32_t token_row(uint32_t token)
 /* Results point into `bytes`. After a failure every lookup comes back empty. */
 bool metadata_open(struct metadata *metadata, struct span bytes);
 
-/* The same for an assembly, whose IL can then be looked at too. */
+/* Opens an assembly's metadata, and keeps the image so that callers can also read the IL. */
 bool metadata_open_image(struct metadata *metadata, const struct pe *image);
 
-/* Rows count from one. A cell outside the table is zero. */
+/* Rows are numbered from one. Returns zero for a row outside the table. */
 uint32_t metadata_cell(const struct metadata *metadata, enum metadata_table table, uint32_t row,
                        unsigned column);
 struct span metadata_string(const struct metadata *metadata, enum metadata_table table,

@@ -57,7 +57,7 @@ bool sequence_points_next(struct sequence_points *points)
     points->started = true;
     points->point.il_offset += il_step;
 
-    /* Zero reads the same whether signed or not, and the columns' values are of no use here. */
+    /* The column delta may be signed, but we only test for zero, which is encoded alike. */
     uint32_t line_count = metadata_read_unsigned(c);
     uint32_t column_count = metadata_read_unsigned(c);
     points->point.line = 0;
@@ -136,7 +136,7 @@ uint32_t pdb_take_resumption(struct cursor *awaits)
 {
     cursor_skip(awaits, sizeof(uint32_t)); /* where it yields */
     uint32_t offset = cursor_u32(awaits);
-    metadata_read_unsigned(awaits); /* in which method, which for C# is the same */
+    metadata_read_unsigned(awaits); /* the method that resumes, which for C# is the same one */
     return offset;
 }
 

@@ -1,4 +1,4 @@
-/* Source lines and the names of locals, from a portable PDB. Needs libc only. */
+/* Reads source lines and the names of locals from a portable PDB. Needs libc only. */
 #ifndef CORSCOPE_SHARED_IMAGE_PDB_H
 #define CORSCOPE_SHARED_IMAGE_PDB_H
 
@@ -22,7 +22,7 @@ struct sequence_points {
 /* Unpacks a PDB that was embedded in an assembly. */
 bool pdb_inflate(struct span embedded, struct buffer *out);
 
-/* Fails unless the PDB has this id: another build's lines would be wrong ones. */
+/* Fails unless the PDB has this id, since the PDB of another build would give wrong lines. */
 bool pdb_open(struct metadata *pdb, struct span bytes, struct span id);
 
 void pdb_document_name(const struct metadata *pdb, uint32_t document, struct buffer *out);
@@ -36,21 +36,30 @@ struct pdb_local {
     uint32_t index;
 };
 
-/* Appends those that are in scope at an offset. */
+/* Appends a struct pdb_local for each local that is in scope at the IL offset. */
 void pdb_locals(const struct metadata *pdb, uint32_t method_token, uint32_t il_offset,
                 struct buffer *out);
 
-/* A state machine keeps locals in fields named <name>5__N. Bit N is clear if it is out of scope. */
+/*
+ * A state machine keeps its locals in fields named <name>5__N. In the mask that this returns, bit N
+ * is clear if that local is out of scope.
+ */
 uint64_t pdb_hoisted_locals(const struct metadata *pdb, uint32_t method_token, uint32_t il_offset);
 
-/* Those of an async method's MoveNext. Each gives the IL offset at which the method resumes. */
+/*
+ * Lists the awaits in an async method's MoveNext. Each call of pdb_take_resumption() consumes one
+ * await, and returns the IL offset at which the method resumes after it.
+ */
 struct cursor pdb_awaits(const struct metadata *pdb, uint32_t method_token);
 uint32_t pdb_take_resumption(struct cursor *awaits);
 
-/* Main as it was written, which for an async one is not where the assembly starts. Zero if none. */
+/*
+ * Returns the token of Main as the programmer wrote it, or zero. For an async Main, that differs
+ * from the assembly's entry point.
+ */
 uint32_t pdb_entry_point(const struct metadata *pdb);
 
-/* Of the source file's bytes: SHA-1 or SHA-256, as its size tells. */
+/* Returns the hash of the source file's bytes. Its size tells whether it is SHA-1 or SHA-256. */
 struct span pdb_document_hash(const struct metadata *pdb, uint32_t document);
 
 #endif

@@ -1,11 +1,11 @@
-/* Finding a module's portable PDB. Needs libc only. */
+/* Finds and loads a module's portable PDB. Needs libc only. */
 #ifndef CORSCOPE_SHARED_IMAGE_PDB_FILE_H
 #define CORSCOPE_SHARED_IMAGE_PDB_FILE_H
 
 #include "shared/image/pdb.h"
 #include "shared/image/pe.h"
 
-/* All zeros is none, in which every lookup comes back empty. */
+/* All zeros means that there is no PDB. Every lookup then comes back empty. */
 struct pdb_file {
     struct buffer bytes; /* a copy, since a rebuild overwrites the file in place */
     struct metadata tables;
@@ -13,11 +13,11 @@ struct pdb_file {
 
 struct pdb_search {
     struct span id;
-    struct span embedded; /* as an assembly has it, or a whole PDB */
+    struct span embedded; /* compressed, as an assembly embeds it, or a plain PDB */
     struct span built_at;
     const char *module;
     const char
-        *executable; /* a bundled or in-memory assembly has no folder, so this one's is tried */
+        *executable; /* we try its folder too, since a bundled or in-memory assembly has none */
     int (*open)(int root, const char *path, int flags);
     int root;
 };

@@ -17,8 +17,7 @@ static bool path_ends_with(struct span path, struct span end)
     return tail == path.data || is_separator(tail[-1]);
 }
 
-/* Lower is better: the line itself, then the shortest statement around it, then the nearest after.
- */
+/* Lower is better: a statement on the line, then the innermost that spans it, then the next one. */
 static uint64_t rank(struct sequence_point point, uint32_t line, bool method_has_begun)
 {
     if (point.line <= line)
@@ -34,7 +33,10 @@ static uint64_t best_in_method(const struct metadata *pdb, uint32_t method, uint
          !has_begun && sequence_points_next(&points);)
         has_begun =
             points.point.document == document && points.point.line && points.point.line <= line;
-    /* The brace that opens an optimised method has no code. */
+    /*
+     * An optimised method has no code for its opening brace, so we accept a line up to two before
+     * its first statement.
+     */
     uint64_t best_rank = UINT64_MAX;
     for (struct sequence_points points = pdb_sequence_points(pdb, method);
          sequence_points_next(&points);) {

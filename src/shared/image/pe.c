@@ -75,7 +75,7 @@ uint32_t pe_address_of(const struct pe *pe, const uint8_t *byte)
     return 0;
 }
 
-/* Reads an address and a size, and returns the bytes that they name. */
+/* Reads an RVA and a size, and returns that range of the image. */
 static struct span read_range(const struct pe *pe, struct cursor *c)
 {
     uint32_t rva = cursor_u32(c);

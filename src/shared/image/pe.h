@@ -1,4 +1,4 @@
-/* The parts of a .NET assembly's PE image that a profiler needs. Needs libc only. */
+/* Reads the parts of a .NET assembly's PE image that a profiler needs. Needs libc only. */
 #ifndef CORSCOPE_SHARED_IMAGE_PE_H
 #define CORSCOPE_SHARED_IMAGE_PE_H
 
@@ -35,13 +35,13 @@ struct pe_ready_to_run {
 /* Results point into `image`. Missing and malformed parts come back empty. */
 bool pe_open(struct pe *pe, struct span image, enum pe_layout layout);
 
-/* Of managed images, only a composite ReadyToRun image has. Reads nothing but the header. */
+/* Among managed images, only a composite ReadyToRun image has exports. Reads only the header. */
 bool pe_has_exports(const struct pe *pe);
 
 /* The bytes from a relative virtual address to the end of its section. */
 struct span pe_from_address(const struct pe *pe, uint32_t rva);
 
-/* The reverse, for a byte of the image. Zero if it is in no section. */
+/* Returns the RVA of a byte of the image, or zero if the byte is in no section. */
 uint32_t pe_address_of(const struct pe *pe, const uint8_t *byte);
 
 /* The token of the method that a program starts with. Zero for a library. */

@@ -14,11 +14,11 @@ enum {
     MAX_TYPE_DEPTH = 64,
 };
 
-/* Any other number is that of an assembly reference, of the image and then of its manifest. */
+/* Any other number indexes the image's assembly references, followed by those of its manifest. */
 enum { OWN_ASSEMBLY = 0, CORE_LIBRARY = INT32_MAX };
 
 struct function_owner {
-    bool is_entry; /* if not, it is a handler of the method before it */
+    bool is_entry; /* if not, it is an exception handler of the method before it */
     uint32_t token;
     uint32_t assembly;
 };
@@ -138,7 +138,7 @@ static void skip_types(struct cursor *c, uint32_t count, unsigned depth)
     }
 }
 
-/* It is a method's signature, and then its entry point. */
+/* The entry holds a method's signature, followed by its entry point. */
 static void read_generic_entry_point(struct ready_to_run *code, struct cursor *c)
 {
     enum { HAS_ARGUMENTS = 4, BY_SLOT = 8, BY_REFERENCE_TOKEN = 0x10, IS_CONSTRAINED = 0x20 };
@@ -157,7 +157,10 @@ static void read_generic_entry_point(struct ready_to_run *code, struct cursor *c
     take_entry_point(code, c, flags & (BY_SLOT | BY_REFERENCE_TOKEN) ? 0 : token, assembly);
 }
 
-/* It is a hash table whose buckets lie end to end, so the first and last offsets bound them all. */
+/*
+ * The section is a hash table whose buckets are contiguous, so we read all the entries between the
+ * first offset and the last.
+ */
 static void read_generic_entry_points(struct ready_to_run *code, struct span section)
 {
     struct cursor c = cursor_over(section);
@@ -176,7 +179,7 @@ static void read_generic_entry_points(struct ready_to_run *code, struct span sec
     }
 }
 
-/* To the end of the PE section, since a table may refer to bytes beyond its own. */
+/* The result runs to the end of the PE section, since a table may refer to bytes beyond itself. */
 static struct span find_section(const struct pe *pe, struct span core_header, uint32_t wanted,
                                 uint32_t *size)
 {
@@ -202,7 +205,7 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe *pe)
         return false;
     uint32_t size;
     struct span header = span_from(pe_ready_to_run_header(pe), 2 * sizeof(uint32_t));
-    /* A composite image gives its manifest as its metadata too. */
+    /* A composite image's metadata directory points to its manifest, so it has none of its own. */
     if (!code->is_composite)
         metadata_open(&code->own, pe_metadata(pe));
     metadata_open(&code->manifest, find_section(pe, header, SECTION_MANIFEST, &size));
@@ -210,7 +213,10 @@ bool ready_to_run_open(struct ready_to_run *code, const struct pe *pe)
     read_generic_entry_points(code, find_section(pe, header, SECTION_GENERIC_ENTRY_POINTS, &size));
     struct span components = find_section(pe, header, SECTION_COMPONENTS, &size);
     components = span_slice(components, 0, size);
-    /* They are in the order of the manifest's references, and number one is the manifest itself. */
+    /*
+     * Components follow the order of the manifest's references. They start at number two, since
+     * number one is the manifest itself.
+     */
     for (uint32_t i = 0; i < components.size / COMPONENT_SIZE; i++) {
         struct cursor c = cursor_at(components, (size_t)i * COMPONENT_SIZE + COMPONENT_SIZE / 2);
         header = pe_from_address(pe, cursor_u32(&c));

@@ -1,4 +1,4 @@
-/* Which method each piece of a ReadyToRun image's code belongs to. Needs libc only. */
+/* Maps an address in a ReadyToRun image's precompiled code to its method. Needs libc only. */
 #ifndef CORSCOPE_SHARED_IMAGE_READY_TO_RUN_H
 #define CORSCOPE_SHARED_IMAGE_READY_TO_RUN_H
 
@@ -11,17 +11,17 @@ struct ready_to_run {
     struct metadata own;
     struct metadata manifest;
     bool is_composite;
-    bool is_whole; /* every entry point was understood */
+    bool is_whole; /* we could parse every entry point */
 };
 
 struct precompiled_method {
     uint32_t address;
-    uint32_t size;        /* with its exception handlers */
+    uint32_t size;        /* including its exception handlers */
     uint32_t token;       /* zero if no method is known to be there */
-    struct span assembly; /* that defines it; empty for the image itself */
+    struct span assembly; /* the one that defines the method; empty for the image itself */
 };
 
-/* False if the image has no such code, or memory ran out. Close it either way. */
+/* Returns false if the image has no precompiled code, or memory ran out. Close it either way. */
 bool ready_to_run_open(struct ready_to_run *code, const struct pe *pe);
 void ready_to_run_close(struct ready_to_run *code);
 

@@ -31,7 +31,7 @@ const char *signature_type_name(CorElementType element)
     return element < COUNT_OF(keywords) ? keywords[element][1] : NULL;
 }
 
-/* Takes a type, and spells it if there is an `out`. */
+/* Consumes a type's signature, and prints the type if `out` is set. */
 struct type_reader {
     struct cursor c;
     const struct metadata *metadata;

@@ -1,4 +1,4 @@
-/* Method and local signatures. ECMA-335 II.23.2. */
+/* Reads, prints and builds the signatures of methods and locals: ECMA-335 II.23.2. */
 #ifndef CORSCOPE_SHARED_IMAGE_SIGNATURE_H
 #define CORSCOPE_SHARED_IMAGE_SIGNATURE_H
 
@@ -18,32 +18,34 @@ struct method_signature {
 
 bool signature_read(struct span blob, struct method_signature *signature);
 
-/* As in C#, without namespaces: `(int,List<string>,ref Guid)`. Generic parameters are T.
- */
+/* Prints C# without namespaces: `(int,List<string>,ref Guid)`. Every generic parameter is T. */
 void signature_spell_parameters(const struct metadata *metadata,
                                 const struct method_signature *signature, struct buffer *out);
 
 void signature_spell_type(const struct metadata *metadata, struct span type, struct buffer *out);
 
-/* Takes the spaces out of that form, or brings a list that a user typed into the same. */
+/*
+ * Reduces a parameter list, printed by us or typed by a user, to one form that can be compared: no
+ * spaces, no namespaces, and keywords for built-in types.
+ */
 void signature_normalise(const char *parameters, struct buffer *out);
 
 bool signature_read_locals(struct span blob, uint32_t *count, struct span *types);
 
-/* The name in System of a type that has an element of its own, or NULL. */
+/* Returns the name in System of a built-in element type, such as `Int32`, or NULL. */
 const char *signature_type_name(CorElementType element);
 
-/* Takes one from a list of parameters, locals or generic arguments. */
+/* Consumes and returns one type from a list of parameters, locals or generic arguments. */
 struct span signature_take_type(struct cursor *c);
 
-/* The outermost part of a type, past any modifiers and `ref`. */
+/* The outermost level of a type's signature, after any modifiers and `ref`. */
 struct type_reading {
-    struct span plain; /* the type without those */
+    struct span plain; /* the type without the modifiers and `ref` */
     bool by_reference;
-    CorElementType element; /* of a generic one, whether it is a class or a value type */
+    CorElementType element; /* for a generic instance, CLASS or VALUETYPE */
     uint32_t token;
     bool is_generic;
-    uint32_t number; /* of its arguments; or of a generic parameter, which one it is */
+    uint32_t number; /* a generic instance's argument count, or a generic parameter's index */
     struct span arguments;
 };
 

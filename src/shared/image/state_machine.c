@@ -9,7 +9,10 @@ static bool is_fsharp_type(const struct metadata *metadata, uint32_t type)
     return generated_fsharp_stem(metadata_type(metadata, type).name).size;
 }
 
-/* F# names them as it does closures. The first kind is from `task {}`, the second from `seq {}`. */
+/*
+ * F# names state machines like closures, so we tell them by a field: `ResumptionPoint` for a `task
+ * {}`, and `pc` for a `seq {}`.
+ */
 static bool is_fsharp_machine(const struct metadata *metadata, uint32_t type)
 {
     return is_fsharp_type(metadata, type) && state_machine_step(metadata, type) &&
@@ -33,7 +36,7 @@ bool type_is_closure(const struct metadata *metadata, uint32_t type)
            (is_fsharp_type(metadata, type) && !is_fsharp_machine(metadata, type));
 }
 
-/* The attribute names it as reflection does: Outer+Machine, with a backslash before a comma. */
+/* The attribute has the type's reflection name: Outer+Machine, with a backslash before a comma. */
 static void add_machine_name(const struct metadata *metadata, uint32_t method, struct buffer *out)
 {
     struct cursor c = cursor_at(metadata_attribute(metadata, method, "StateMachineAttribute"), 2);
@@ -46,7 +49,7 @@ static void add_machine_name(const struct metadata *metadata, uint32_t method, s
     }
 }
 
-/* Visual Basic gives an iterator property's getter no attribute. */
+/* No attribute marks an F# state machine, nor that of a Visual Basic iterator property. */
 static bool lacks_attribute(const struct metadata *metadata, uint32_t type)
 {
     struct span stem = generated_basic_machine_stem(metadata_type(metadata, type).name);
@@ -54,8 +57,9 @@ static bool lacks_attribute(const struct metadata *metadata, uint32_t type)
 }
 
 /*
- * An F# function may use `task {}` or `seq {}` anywhere. That stands for the function only if it is
- * the one there is, is bound to no other name, and is of the type that the function returns.
+ * An F# function may use `task {}` or `seq {}` anywhere in its body. We treat such a state machine
+ * as the function's own only if it is the only one, is bound to no other name, and matches the
+ * function's return type.
  */
 static uint32_t unmarked_machine_of(const struct metadata *metadata, uint32_t method)
 {
@@ -152,7 +156,7 @@ struct generated_field state_machine_field(const struct metadata *metadata, uint
     uint32_t type = metadata_field_owner(metadata, field);
     bool is_fsharp = is_fsharp_machine(metadata, type);
     struct generated_field found = field_of(metadata, field, is_fsharp);
-    /* F# names arguments and locals alike. */
+    /* F# names the fields of arguments and of locals alike, so we check the method's parameters. */
     uint32_t owner =
         is_fsharp && found.role == GENERATED_PLAIN ? creator_of_type(metadata, type, NULL) : 0;
     if (owner && !has_parameter(metadata, owner, found.name))

@@ -1,7 +1,10 @@
 /*
- * Spelling every name in a service would take a sixth of a second, and in a large F# assembly far
- * longer. Whatever the compiler has made of a name, the word that starts each part of it is still
- * there, so those are looked for first. Only F# and Visual Basic drop some, and never the last.
+ * A quick test that rules out most methods before we build their names.
+ *
+ * Building every name in a service would take a sixth of a second, and far longer in a large F#
+ * assembly. However a compiler mangles a name, the metadata still contains the word that starts
+ * each part, so we search for those words first. Only F# and Visual Basic drop some of the words,
+ * and they never drop the last.
  */
 #include "shared/naming/method_pattern.h"
 
@@ -37,7 +40,10 @@ static bool is_named_with(const struct metadata *metadata, uint32_t method, stru
            is_type_named_with(metadata, metadata_method_owner(metadata, method), word);
 }
 
-/* What metadata must have for the part to match: its word up to any wildcard, or nothing. */
+/*
+ * Returns the text that metadata must contain for the part to match: its word up to any wildcard.
+ * It is empty for words that metadata spells differently, such as operators and `{lambda}`.
+ */
 static struct span needed_word(const struct name_part *part)
 {
     const uint8_t *star = memchr(part->word.data, '*', part->word.size);
@@ -89,7 +95,7 @@ static bool is_inside(const struct metadata *metadata, uint32_t home, struct spa
     return found;
 }
 
-/* The class or module that generated code was written in. Zero if that may be any. */
+/* Returns the class or module in which generated code was written, or zero if it could be any. */
 static uint32_t home_of(const struct metadata *metadata, uint32_t method)
 {
     uint32_t home = metadata_method_owner(metadata, method);
@@ -104,8 +110,9 @@ static uint32_t home_of(const struct metadata *metadata, uint32_t method)
 }
 
 /*
- * Whether each word is somewhere in the home, or without one in the assembly. Methods are asked
- * about in order, so the last answer of either kind is kept, in the low bit of its key.
+ * Whether each word of the pattern occurs in the type `home`, or in the assembly if `home` is zero.
+ * Callers go through the methods in order, so we cache the last answer for each of the two cases,
+ * in the low bit of its key.
  */
 static bool may_be_in(const struct method_pattern *pattern, const struct metadata *metadata,
                       uint32_t home)

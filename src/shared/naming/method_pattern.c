@@ -47,7 +47,10 @@ static bool is_argument_in(const struct name_part *part, const struct name_part 
     return false;
 }
 
-/* A signature calls every generic parameter T. It may be typed by name, or as its argument. */
+/*
+ * We print every generic parameter of a signature as T. The user may have typed the parameter's
+ * name, or the type argument that it stands for.
+ */
 static bool is_given_for_generic(const struct method_pattern *pattern,
                                  const struct name_part *typed, const char *name)
 {
@@ -77,7 +80,10 @@ static bool parameter_matches(const struct method_pattern *pattern, const struct
     return matches;
 }
 
-/* A local function takes its closures last. A stack trace shows them, and its source does not. */
+/*
+ * A local function takes its closures as last parameters. A stack trace shows them but the source
+ * does not, so the user may have typed either form.
+ */
 static bool is_closure_parameter(const struct metadata *metadata, struct type_reading type)
 {
     return type.by_reference && type.token >> 24 == TABLE_TYPE_DEF &&
@@ -110,7 +116,10 @@ static bool is_typed_in_full(const struct method_pattern *pattern, struct span n
     return found && !isdigit((uint8_t)found[size]) && found[size] != '-' && found[size] != '@';
 }
 
-/* The lambdas of a method share their name in reports, but not in a stack trace. */
+/*
+ * All lambdas of a method have one name in reports, but distinct names in a stack trace. If the
+ * user pasted the compiler's name, only that lambda matches.
+ */
 static bool is_lambda_meant(const struct method_pattern *pattern, const struct metadata *metadata,
                             uint32_t method)
 {
@@ -136,7 +145,10 @@ static bool matches_literally(const struct method_pattern *pattern, const struct
     return matches;
 }
 
-/* Whatever its parameters. In `Repo(Of Integer).Find`, the name goes on after a parenthesis. */
+/*
+ * Compares names only, not parameters. We skip the plain-text match if the name continues after a
+ * parenthesis, as in `Repo(Of Integer).Find`.
+ */
 static bool is_named(const struct method_pattern *pattern, const char *name)
 {
     return (!strstr(buffer_text(&pattern->typed), ").") &&
@@ -166,7 +178,7 @@ static void add_overload(const struct metadata *metadata, uint32_t method, struc
     }
 }
 
-/* The words alone, with dots between them, and `last` for the last if there is one. */
+/* Appends the parts' words, joined by dots. If `last` is not NULL, it replaces the final word. */
 static void add_words(const struct name_part *part, const char *last, struct buffer *out)
 {
     for (; part; part = part->next) {
@@ -188,7 +200,7 @@ void method_misses_search(struct method_misses *misses, const struct metadata *m
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count && !misses->has_matched;
          row++) {
         uint32_t method = TABLE_METHOD_DEF << 24 | row;
-        /* These are slow to spell, and no name of theirs is worth suggesting. */
+        /* The names of these generated methods are slow to build, and not worth suggesting. */
         if (origin_is_elsewhere(metadata, method) &&
             !method_pattern_may_match(misses->pattern, metadata, method))
             continue;

@@ -1,4 +1,4 @@
-/* Reads what surrounds a qualified name: its parameters, and whatever was pasted with it. */
+/* Parses what surrounds a qualified name: its parameters, and any text that was pasted with it. */
 #include "shared/image/generated.h"
 #include "shared/naming/name_reader.h"
 #include "shared/naming/spelling.h"
@@ -33,7 +33,7 @@ static bool take_modifiers(struct name_reader *r)
     }
 }
 
-/* `int count = 1`, `Int32& count`, `Int32 ByRef`, `count As Integer` or `count: int`. */
+/* Accepts `int count = 1`, `Int32& count`, `Int32 ByRef`, `count As Integer` or `count: int`. */
 static struct name_part *take_parameter(struct name_reader *r)
 {
     bool by_reference = take_modifiers(r);
@@ -81,7 +81,10 @@ static bool is_generated(struct span word)
            span_is(word, "main@");
 }
 
-/* A file's name says nothing of the class that its closures were written in. */
+/*
+ * Skips F#'s `<StartupCode$App>.$File` prefix, since the file's name does not tell in which class a
+ * closure was written.
+ */
 static struct name_part *past_startup_code(struct name_part *first)
 {
     if (!span_starts_with(first->word, "<StartupCode$") || !first->next ||
@@ -95,7 +98,7 @@ static struct name_part *past_startup_code(struct name_part *first)
     return first->next;
 }
 
-/* As members of a type with an empty name, so the result starts with a dot. */
+/* Spells the parts as members of a type with an empty name, so the result starts with a dot. */
 static void spell_generated(const struct name_part *part, struct buffer *out)
 {
     struct buffer nesting = {0};
@@ -123,7 +126,7 @@ struct name_part *name_respell_parts(struct name_reader *r, struct name_part *fi
         return first;
     spell_generated(made, &made->respelled);
     const char *spelled = buffer_text(&made->respelled);
-    /* Such as an anonymous type, which reports have no better name for. */
+    /* Keep a name that reports do not respell either, such as that of an anonymous type. */
     if (!*spelled || spelled[1] == '<')
         return first;
     struct name_reader inner = *r;
@@ -142,14 +145,14 @@ struct name_part *name_respell_parts(struct name_reader *r, struct name_part *fi
     if (r->depth == 1) {
         struct span last = name_last_part(made)->word;
         r->name->names_lambda = has_text(buffer_span(&made->respelled), LAMBDA);
-        /* The parameters of a state machine's method are not those of the method as written. */
+        /* Ignore the parameters of a state machine's method: they are not the source method's. */
         if (made->next && !is_generated(last) && *r->at == '(')
             r->at = "";
     }
     return first;
 }
 
-/* Reports put `(Cart.cs:42)` after a name. */
+/* Whether a source location follows, as reports print it after a name: `(Cart.cs:42)`. */
 static bool is_at_place(const struct name_reader *r)
 {
     const char *colon = strrchr(r->at, ':');
@@ -157,7 +160,7 @@ static bool is_at_place(const struct name_reader *r)
     return digits && colon[1 + digits] == ')' && !memchr(r->at, ')', (size_t)(colon - r->at));
 }
 
-/* F# has a list for each curried argument. */
+/* F# writes a separate parameter list for each curried argument. */
 static void take_parameter_lists(struct name_reader *r)
 {
     struct name_part **end = &r->name->parameters;
@@ -195,7 +198,7 @@ static struct name_part *take_member(struct name_reader *r)
     return first;
 }
 
-/* Before a method may come modifiers, the type that it returns, `App!` or `[App]`. */
+/* Skips what may precede a method's name: modifiers, the return type, `App!` or `[App]`. */
 static struct name_part *take_whole(struct name_reader *r)
 {
     name_skip_spaces(r);
@@ -214,7 +217,7 @@ static struct name_part *take_whole(struct name_reader *r)
         }
         if (is_new)
             name_last_part(first)->next = name_new_part(r, span_of_string("ctor"));
-        /* Words in a row are more likely the name of a thread or of a root. */
+        /* Several words with no parameters more likely name a thread or a GC root. */
         return has_lead && !r->name->has_parameters && !r->is_from_trace ? NULL : first;
     }
     return NULL;

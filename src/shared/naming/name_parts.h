@@ -1,38 +1,37 @@
 /*
- * Takes apart the name of a method or a type, however it is spelled: by C#, Visual Basic, F#, IL,
- * a stack trace, reflection or a report. web/name_parts.js does the same, step for step.
+ * Parses the name of a method or a type as C#, Visual Basic, F#, IL, a stack trace, reflection or a
+ * report spells it. web/name_parts.js has the same algorithm, and the two must stay in step.
  */
 #ifndef CORSCOPE_SHARED_NAMING_NAME_PARTS_H
 #define CORSCOPE_SHARED_NAMING_NAME_PARTS_H
 
 #include "shared/base/buffer.h"
 
-/* What is between two dots. A type, or a whole name, is its first part. */
+/* One part of a dotted name. A pointer to the first part represents the whole name or type. */
 struct name_part {
     struct span word;
     struct name_part *next;
     struct name_part *arguments;
     unsigned arity;   /* from List`1, or from the arguments */
     bool is_operator; /* the word is its symbol */
-    bool follows_gap; /* the compiler's name leaves out what comes before it */
-    bool may_be_step; /* the {lambda} of an F# closure, which a step of `async {}` is named without
-                       */
+    bool follows_gap; /* the compiler's name omits some parts before this one */
+    bool may_be_step; /* an F# closure's {lambda}, which our name for a step of `async {}` lacks */
 
-    /* These are of the whole type. */
+    /* The remaining fields describe the whole type, and are set on its first part. */
     struct name_part *sibling; /* the next argument or parameter */
-    unsigned arrays; /* reflection and C# write them in opposite orders, so counted only */
+    unsigned arrays; /* only a count, since reflection and C# write ranks in opposite orders */
     unsigned commas;
-    bool is_optional; /* a Nullable that was written with `?`, so perhaps no Nullable at all */
+    bool is_optional; /* written with `?`, which may mean Nullable or only annotate a class */
     bool by_reference;
 
-    struct buffer respelled; /* has the words of the parts that took this one's place */
+    struct buffer respelled; /* owns the words of the parts that replaced this one */
 };
 
 struct parsed_name {
     struct name_part *first; /* NULL if the text is no name */
     bool has_parameters;
     struct name_part *parameters;
-    bool names_lambda; /* by the compiler's name for it, which tells it from its neighbours */
+    bool names_lambda; /* it has the compiler's name for a lambda, which identifies a single one */
     struct name_part *all;
     size_t count;
 };
@@ -40,7 +39,7 @@ struct parsed_name {
 /* The result points into `text`. */
 struct parsed_name name_parse(const char *text);
 
-/* For a name as reports have it, with nothing around it. A space there is part of a word. */
+/* Parses a bare name as our reports print it. A space in it is part of a word. */
 struct parsed_name name_parse_own(const char *text);
 void parsed_name_free(struct parsed_name *name);
 

@@ -11,7 +11,7 @@ enum { MAX_PARTS = 63 };
 struct comparison {
     enum name_kind kind;
     bool is_call;      /* the pattern has a parameter list */
-    bool may_share;    /* a T in the name may be what the pattern has in its place */
+    bool may_share;    /* a T in the name may match a concrete type in the pattern */
     bool in_signature; /* the name has no qualifiers */
 };
 
@@ -55,7 +55,7 @@ static bool argument_matches(const struct comparison *c, const struct name_part 
 static bool arguments_match(const struct comparison *c, const struct name_part *typed,
                             const struct name_part *part)
 {
-    /* A trace does not tell a method's own arguments. */
+    /* An EventPipe trace omits a method's own generic arguments, so the name may lack them. */
     if (!typed->arity || (!part->arity && !part->next && c->is_call && !c->in_signature))
         return true;
     const struct name_part *argument = part->arguments;
@@ -69,7 +69,10 @@ static bool arguments_match(const struct comparison *c, const struct name_part *
     return typed->arity == part->arity;
 }
 
-/* `Count` for `get_Count`, and `Cart` for its constructor where that is how it was typed. */
+/*
+ * Returns another word that a user may type for this part: `Count` for `get_Count`, or, if
+ * `of_constructor` is set, `Cart` for Cart's constructor.
+ */
 static struct span alias_of(const struct part_list *name, size_t index, bool of_constructor)
 {
     static const char *const prefixes[] = {"get_", "set_", "add_", "remove_"};
@@ -116,13 +119,16 @@ static bool word_matches(const struct comparison *c, const struct name_part *bef
            (typed->next && is_joined(part->word, typed->word, span_of_string("Module")));
 }
 
-/* A set of places in the name has a bit for each part that could come next, and one for its end. */
+/*
+ * The matcher tracks all positions in the name that it can have reached, as a bit set. Bit N means
+ * that part N comes next, and the bit after the last part means the end of the name.
+ */
 static uint64_t place(size_t index)
 {
     return UINT64_C(1) << index;
 }
 
-/* A wildcard may stand for several parts. Returns the places after them. */
+/* A wildcard may match several parts. Returns the set of positions at which it can end. */
 static uint64_t step_wildcard(const struct comparison *c, const struct name_part *typed,
                               const struct part_list *name, size_t start)
 {
@@ -151,8 +157,9 @@ static bool is_interface(struct span word)
 }
 
 /*
- * An explicit implementation is Shop.Cart.System.IDisposable.Dispose, of which the interface or its
- * namespace may be left out. That starts at a root namespace, if one that we know follows at all.
+ * An explicit interface implementation is named like Shop.Cart.System.IDisposable.Dispose, and the
+ * user may leave out the interface or its namespace. Returns the positions that we may skip to. If
+ * a known root namespace follows, the skipped text must start at it.
  */
 static uint64_t skip_interface(const struct part_list *name, size_t start)
 {
@@ -170,7 +177,10 @@ static uint64_t skip_interface(const struct part_list *name, size_t start)
 static uint64_t step(const struct comparison *c, const struct name_part *before,
                      const struct name_part *typed, const struct part_list *name, size_t index)
 {
-    /* These take no part of the name: the `get` of Count.get, and the `System` of `int`. */
+    /*
+     * Some typed words consume no part: the `get` of Count.get, and the `System` of System.Int32
+     * where our name is `int`.
+     */
     if (before && index && (span_is(typed->word, "get") || span_is(typed->word, "set")) &&
         is_joined(span_slice(name->parts[index - 1]->word, 0, 4), typed->word, span_of_string("_")))
         return place(index);
@@ -229,7 +239,7 @@ bool name_parameter_matches(const struct name_part *typed, const struct name_par
     return types_match(&c, typed, declared, is_value_type);
 }
 
-/* Code for built-in value types alone is never shared. */
+/* The runtime never shares code whose generic arguments are all built-in value types. */
 static bool may_be_shared(const struct name_part *part)
 {
     for (; part; part = part->next) {
@@ -243,14 +253,14 @@ static bool may_be_shared(const struct name_part *part)
 
 bool name_parts_match(const struct parsed_name *pattern, const char *name, enum name_kind kind)
 {
-    /* Native functions and markers have one spelling. */
+    /* Native functions and [markers] have only one spelling, which the plain-text match covers. */
     if (!pattern->first || strchr(name, '(') || *name == '[')
         return false;
     struct parsed_name ours = name_parse_own(name);
     struct comparison c = {kind, pattern->has_parameters,
                            kind == NAME_AS_DECLARED || may_be_shared(pattern->first), false};
     struct name_part typed = *pattern->first;
-    /* Visual Basic's Byte() is an array. */
+    /* In Visual Basic, Byte() is an array type and not an empty parameter list. */
     if (ours.first && ours.first->arrays && pattern->has_parameters && !pattern->parameters)
         typed.arrays++;
     bool matches = ours.first && types_match(&c, &typed, ours.first, false);
@@ -276,7 +286,7 @@ static bool matches_unescaped(const char *pattern, const char *name)
 
 bool name_matches(const char *pattern, const char *name, enum name_kind kind)
 {
-    /* As literal text, Visual Basic's generic arguments would pass for parameters. */
+    /* The plain-text match would mistake Visual Basic's `(Of T)` for a parameter list. */
     if ((!strstr(pattern, "(Of ") || strchr(name, '(')) && pattern_matches(pattern, name))
         return true;
     if (strstr(pattern, "\\x") && matches_unescaped(pattern, name))
@@ -300,7 +310,7 @@ bool name_is_of_line(const char *text)
     const char *colon = strrchr(text, ':');
     if (!colon || colon == text || colon[-1] == ':')
         return false;
-    /* A colon also comes in F#'s parameters, and in the place that follows a pasted frame. */
+    /* A colon also occurs in F#'s parameters, and in the location after a pasted stack frame. */
     bool follows_list = text[strlen(text) - 1] == ')' || strstr(text, ") in ") ||
                         strstr(text, ") :") || strstr(text, "):");
     return !follows_list || !name_is_of_method(text);

@@ -1,13 +1,14 @@
 /*
- * Whether a name that the user typed or pasted means one of ours. It may be spelled in any way that
- * name_parts.h reads, and have `*` for a wildcard. web/name_pattern.js gives the same answers.
+ * Tests whether a name that the user typed or pasted matches a name from our reports. The user may
+ * use any spelling that name_parts.h parses, and `*` as a wildcard. web/name_pattern.js must give
+ * the same answers.
  */
 #ifndef CORSCOPE_SHARED_NAMING_NAME_PATTERN_H
 #define CORSCOPE_SHARED_NAMING_NAME_PATTERN_H
 
 #include "shared/naming/name_parts.h"
 
-/* What the T in one of our names stands for. */
+/* What a generic parameter T stands for in the name from our reports. */
 enum name_kind {
     NAME_OF_INSTANCE, /* reference types, which share their code: a sampled frame, or a type */
     NAME_AS_DECLARED, /* any type: a probed method, or one with a breakpoint */
@@ -15,20 +16,23 @@ enum name_kind {
 
 bool name_matches(const char *pattern, const char *name, enum name_kind kind);
 
-/* The same for a pattern that is parsed already, but without trying it as literal text first. */
+/* The same for a parsed pattern, except that it does not first try a plain-text match. */
 bool name_parts_match(const struct parsed_name *pattern, const char *name, enum name_kind kind);
 
-/* Whether a type in a typed parameter list is one from a signature, which has no namespaces. */
+/*
+ * Whether a parameter type that the user typed matches one from a signature. The signature's type
+ * has no namespace.
+ */
 bool name_parameter_matches(const struct name_part *typed, const struct name_part *declared,
                             bool is_value_type);
 
-/* T, TKey or 'a, by convention. */
+/* Whether the word looks like a generic parameter by convention: T, TKey or 'a. */
 bool name_is_generic_parameter(const struct name_part *type);
 
-/* Whether it reads as a method, however much was pasted with it. */
+/* Whether the text parses as a method's name, with or without pasted text around it. */
 bool name_is_of_method(const char *text);
 
-/* Whether the text ends in a line's number, as Cart.cs:42 does, rather than naming a method. */
+/* Whether the text is a source location, such as Cart.cs:42, rather than a method's name. */
 bool name_is_of_line(const char *text);
 
 #endif

@@ -1,4 +1,7 @@
-/* What the two halves of name_parse() share: that for words and types, and that for the rest. */
+/*
+ * The parser state behind name_parse(). name_types.c parses words and types, and name_parts.c
+ * parses the text around them.
+ */
 #ifndef CORSCOPE_SHARED_NAMING_NAME_READER_H
 #define CORSCOPE_SHARED_NAMING_NAME_READER_H
 
@@ -9,9 +12,9 @@ enum { MAX_NAME_DEPTH = 48 };
 struct name_reader {
     const char *at;
     struct parsed_name *name;
-    size_t most_parts;  /* past this it fails, with room for some more while the calls return */
+    size_t most_parts;  /* parsing fails past this; spare parts let the pending calls return */
     unsigned depth;     /* of types within types; the name itself is at one */
-    bool is_from_trace; /* where a space may be part of a name, as F# allows */
+    bool is_from_trace; /* if so, a space may be part of a name, as F# allows */
     bool is_respelled;
     bool failed;
 };
@@ -36,16 +39,19 @@ static inline void name_fail(struct name_reader *r)
 
 struct name_part *name_new_part(struct name_reader *r, struct span word);
 
-/* Up to one of `ends` that is outside any brackets. */
+/* Skips to the first character in `ends` that is outside any brackets. */
 void name_skip_to(struct name_reader *r, const char *ends);
 
-/* Never NULL. F#'s `int list` is a type only where a name cannot follow a type. */
+/*
+ * Never returns NULL. Set `may_be_postfix` to accept F#'s `int list`, which is safe only where no
+ * variable's name can follow the type.
+ */
 struct name_part *name_read_type(struct name_reader *r, bool may_be_postfix);
 
-/* After the opening parenthesis, and with the closing one. */
+/* Call it after the opening parenthesis. It consumes the closing one. */
 struct name_part *name_read_parameters(struct name_reader *r);
 
-/* Replaces what a compiler made up with what a report calls it. */
+/* Replaces compiler-generated parts with the names that our reports use for them. */
 struct name_part *name_respell_parts(struct name_reader *r, struct name_part *first);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reads a qualified name, with its generic arguments and what makes it an array or a reference. */
+/* Parses a qualified name, with its generic arguments and any array or reference suffixes. */
 #include "shared/naming/name_reader.h"
 
 #include <ctype.h>
@@ -27,7 +27,7 @@ static struct span take_span(struct name_reader *r, size_t size)
     return (struct span){(const uint8_t *)r->at - size, size};
 }
 
-/* C#'s `operator +` and `implicit operator int`, or F#'s `(+)`. Empty if it is none. */
+/* Parses C#'s `operator +` or `implicit operator int`, or F#'s `(+)`. Otherwise returns empty. */
 static struct span take_operator(struct name_reader *r)
 {
     const char *start = r->at;
@@ -82,7 +82,7 @@ static struct name_part *take_name(struct name_reader *r, bool is_first)
         name_take(r, "]");
         word = span_of_string("Item");
     }
-    /* The page leaves out long lists of arguments. */
+    /* The HTML report shortens a long argument list to an ellipsis, so treat that as a wildcard. */
     struct name_part *part = name_new_part(r, span_is(word, "…") ? span_of_string("*") : word);
     part->is_operator = symbol.size;
     if (r->at[0] == '`' && isdigit((uint8_t)r->at[1])) {
@@ -110,7 +110,10 @@ static struct name_part *take_argument(struct name_reader *r, char close)
     return argument;
 }
 
-/* Reflection lists the arguments of nested types together, after the innermost. */
+/*
+ * Reflection lists the arguments of all nested types together, after the innermost type. This gives
+ * each level its own.
+ */
 static void share_out(struct name_part *outermost, struct name_part *part, struct name_part *list,
                       unsigned count)
 {
@@ -161,7 +164,10 @@ static void take_arguments(struct name_reader *r, struct name_part *outermost,
     share_out(outermost, part, list, count);
 }
 
-/* One colon is how the JIT and Mono put it, but also comes before a line or F#'s type. */
+/*
+ * The JIT and Mono put one colon before a method. But a colon may also precede a line number or an
+ * F# type annotation.
+ */
 static bool take_separator(struct name_reader *r)
 {
     bool is_colon =
@@ -202,8 +208,7 @@ static bool take_postfix(struct name_reader *r, const char *word)
 static struct name_part *take_suffixes(struct name_reader *r, struct name_part *type, bool postfix)
 {
     while (*r->at) {
-        /* Visual Basic's arrays have parentheses, which after the name itself are its parameters.
-         */
+        /* Visual Basic writes arrays with parentheses. At depth one, those are a parameter list. */
         if (is_at_array(r) ||
             (r->depth > 1 && *r->at == '(' && r->at[1 + strspn(r->at + 1, ",")] == ')')) {
             for (type->arrays++; !strchr("])", *r->at++);)

@@ -14,7 +14,10 @@ static unsigned least(unsigned a, unsigned b)
     return a < b ? a : b;
 }
 
-/* The fewest edits and swaps that make `wanted` an ending of `name`: qualifiers are optional. */
+/*
+ * The edit distance, with swaps, from `wanted` to the closest suffix of `name`. We use a suffix
+ * because the user may leave out qualifiers.
+ */
 static unsigned distance_to_ending(const char *wanted, size_t length, const char *name)
 {
     unsigned rows[3][MAX_LENGTH + 1] = {0};
@@ -39,7 +42,7 @@ static unsigned distance_to_ending(const char *wanted, size_t length, const char
 
 void near_names_offer(struct near_names *near, const char *name)
 {
-    /* The last two parts say the most, and a longer name would only take longer. */
+    /* Compare only the last two parts: they matter most, and a longer name costs more time. */
     const char *wanted = near->wanted + strlen(near->wanted);
     for (int dots = 0; wanted > near->wanted && (dots += wanted[-1] == '.') < 2;)
         wanted--;

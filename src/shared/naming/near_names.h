@@ -1,4 +1,4 @@
-/* The names nearest to one that matched nothing. */
+/* Finds the names closest to one that matched nothing, for a "Did you mean" message. */
 #ifndef CORSCOPE_SHARED_NAMING_NEAR_NAMES_H
 #define CORSCOPE_SHARED_NAMING_NEAR_NAMES_H
 
@@ -17,7 +17,7 @@ struct near_names {
 
 void near_names_offer(struct near_names *near, const char *name);
 
-/* Appends a question, if any was near enough. */
+/* Appends " Did you mean ...?" if any name was close enough. */
 void near_names_suggest(const struct near_names *near, struct buffer *out);
 void near_names_free(struct near_names *near);
 

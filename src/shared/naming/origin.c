@@ -6,15 +6,15 @@
 #include "shared/naming/declared.h"
 #include "shared/naming/spelling.h"
 
-/* Each `let!` of an `async {}` makes its continuation inside the one before. */
+/* Chains get long: each `let!` of an `async {}` creates its continuation in the previous one. */
 enum { MAX_LINKS = 128 };
 
-/* One of the generated things between a method as it was written and the code in question. */
+/* One generated type or method in the chain from the source method to the code being named. */
 struct link {
     uint32_t type;
     uint32_t method;
     enum { LINK_MACHINE, LINK_LAMBDA, LINK_FUNCTION } kind;
-    struct span binding; /* what F# named it after, if that is in the source */
+    struct span binding; /* the F# binding that it is named after, if the source has one */
 };
 
 struct chain {
@@ -25,7 +25,7 @@ struct chain {
     uint32_t tried[MAX_LINKS + 2];
 };
 
-/* False if the type and the method are the programmer's. */
+/* Returns false if the programmer wrote both the type and the method. */
 static bool read_link(const struct metadata *metadata, struct link *link)
 {
     struct span type = metadata_type(metadata, link->type).name;
@@ -42,7 +42,10 @@ static bool read_link(const struct metadata *metadata, struct link *link)
     return link->kind != LINK_FUNCTION || binding.size || generated_is_basic_lambda(name);
 }
 
-/* Recursive functions create each other, so a way that leads nowhere else is given up. */
+/*
+ * Follows creators back to a source method. Recursive functions create each other, so the search
+ * backtracks when it finds only creators that it has already tried.
+ */
 static bool follow(struct definition made, struct chain *chain)
 {
     const struct metadata *metadata = made.metadata;
@@ -71,7 +74,7 @@ static bool follow(struct definition made, struct chain *chain)
     return false;
 }
 
-/* Visual Basic calls its copies of a method's parameter T `SM$T`, or by number `$CLS0`. */
+/* Visual Basic names its copy of a method's generic parameter T either `SM$T` or `$CLS0`. */
 static bool is_copy_of(struct span copy, struct span parameter, uint32_t number, bool of_method)
 {
     return span_equal(span_starts_with(copy, "SM$") ? span_from(copy, 3) : copy, parameter) ||
@@ -92,7 +95,10 @@ static struct span argument_for(const struct metadata *metadata, uint32_t owner,
     return (struct span){0};
 }
 
-/* Generated code has copies of those generic parameters that it uses. The others show by name. */
+/*
+ * Generated code copies only the generic parameters that it uses. We know no argument for the
+ * others, so we show their names.
+ */
 static void list_arguments(struct definition made, uint32_t owner, struct buffer *list)
 {
     const struct metadata *metadata = made.metadata;
@@ -115,9 +121,9 @@ static bool has_type_named(const struct metadata *metadata, struct span type, co
 }
 
 /*
- * A step returns the rest of the computation. So does a lambda whose body is an `async {}`, but
- * that neither starts the computation, for which it would take no argument, nor is inside one.
- * A `task {}` has such steps in a Debug build.
+ * Whether a closure is a step of an `async {}`. A step returns the rest of the computation. A
+ * lambda whose body is an `async {}` returns the same type, but unlike a step it takes a real
+ * argument and is not inside another step. A `task {}` has such steps too, in a Debug build.
  */
 static bool is_step(const struct metadata *metadata, struct link link, bool is_in_step)
 {
@@ -133,7 +139,7 @@ static bool is_step(const struct metadata *metadata, struct link link, bool is_i
     return continues && (is_in_step || has_type_named(metadata, signature.parameters, "Unit"));
 }
 
-/* Adds the inner bindings, and returns whether the code is in a lambda within the last of them. */
+/* Appends the inner bindings' names. Returns whether the code is a lambda in the last one. */
 static bool add_bindings(struct definition made, const struct chain *chain, bool merges_steps,
                          struct buffer *out)
 {

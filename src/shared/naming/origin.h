@@ -1,6 +1,7 @@
 /*
- * Names what F# and Visual Basic make of a lambda or a state machine after the method that it was
- * written in. Their own names lack the method, or its class. Lists are those of spelling.h.
+ * Names an F# or Visual Basic lambda or state machine after its origin: the method in which the
+ * programmer wrote it. These compilers' own names omit that method or its class. Lists are as in
+ * spelling.h.
  */
 #ifndef CORSCOPE_SHARED_NAMING_ORIGIN_H
 #define CORSCOPE_SHARED_NAMING_ORIGIN_H
@@ -17,16 +18,20 @@ struct definition {
     struct span method_arguments;
 };
 
-/* False, with nothing added, if its own name says all that is known. */
+/*
+ * Appends the name. Returns false, and appends nothing, if it is not generated code or we find no
+ * origin.
+ */
 bool origin_spell(struct definition made, struct buffer *out);
 
 /*
- * The same, but the closures that F# makes of an `async {}` are named as the function itself, as
- * the steps of an async method are. That suits a stack, though not a count of calls.
+ * The same, except that the closures which F# makes for the steps of an `async {}` get the
+ * function's own name, as the steps of a C# async method do. That suits a stack, but would inflate
+ * a count of calls.
  */
 bool origin_spell_frame(struct definition made, struct buffer *out);
 
-/* Whether the name may have words that those of the method and its types do not. */
+/* Whether the name that we build may have words that the method's and its types' names lack. */
 bool origin_is_elsewhere(const struct metadata *metadata, uint32_t method);
 
 #endif

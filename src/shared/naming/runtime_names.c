@@ -24,7 +24,7 @@ static bool at_array(const struct cursor *c)
 
 static void add_type(struct cursor *c, unsigned depth, struct buffer *out);
 
-/* An angle bracket that begins a name is the compiler's, and all up to its match is that name. */
+/* An angle bracket at the start of a name opens a generated name, up to its matching bracket. */
 static void parse_nesting(struct cursor *c, struct buffer *out)
 {
     unsigned generated = 0;
@@ -66,7 +66,7 @@ static void free_type(struct parsed_type *type)
     buffer_free(&type->arguments);
 }
 
-/* The runtime writes a function pointer as RESULT(PARAMETERS), and `out` has the result by now. */
+/* The runtime writes a function pointer as RESULT(PARAMETERS). `out` already holds RESULT. */
 static void add_function_pointer(struct cursor *c, unsigned depth, size_t start, struct buffer *out)
 {
     struct buffer result = {0};
@@ -116,7 +116,7 @@ static void add_type(struct cursor *c, unsigned depth, struct buffer *out)
     if (depth > MAX_DEPTH)
         cursor_fail(c);
     parse_type(c, depth, &type);
-    /* It stands for any reference type, and the event does not give the parameter's name. */
+    /* __Canon stands for any reference type, and the event does not give the parameter's name. */
     if (depth > 0 && strcmp(buffer_text(&type.nesting), "System.__Canon") == 0)
         buffer_add_byte(out, 'T');
     else if (strcmp(buffer_text(&type.nesting), "FNPTR") == 0)

@@ -1,9 +1,10 @@
 /*
  * The C# compiler names what it generates <OWNER>KIND__SUFFIX, where OWNER is the method that the
  * programmer wrote, or another such name. KIND is b for a lambda, g for a local function, d for a
- * state machine, c for a closure and F for a file-local type. For the other compilers' names, see
- * image/generated.h. Those say less, and origin.h finds the rest where there is an assembly to
- * read.
+ * state machine, c for a closure and F for a file-local type.
+ *
+ * For the other compilers' names, see image/generated.h. Those names hold less, so origin.h finds
+ * the rest when it has the assembly to read.
  */
 #include "shared/naming/spelling.h"
 
@@ -74,7 +75,7 @@ static void add_arguments(struct cursor *list, size_t count, struct buffer *out)
         buffer_add_byte(out, '>');
 }
 
-/* Takes the count from a name such as Dictionary`2. */
+/* Removes the suffix from a name such as Dictionary`2, and returns its number. */
 static size_t take_arity(struct span *name)
 {
     struct span digits = span_from(*name, index_of(*name, '`') + 1);
@@ -102,13 +103,13 @@ static void add_namespace(struct span *name, struct buffer *out)
     *name = span_from(*name, size);
 }
 
-/* What is left of a type's name once the part that the programmer wrote has been spelled. */
+/* The generated part of a type's name, which follows the part that the programmer wrote. */
 struct hidden_type {
     bool present;
     bool is_outermost;
     struct span state_machine_of;
-    struct span binding;     /* what F# has named a closure or a state machine after */
-    struct cursor arguments; /* copies of the owning method's own */
+    struct span binding;     /* the F# binding that a closure or state machine is named after */
+    struct cursor arguments; /* the remaining ones, which copy the owning method's */
 };
 
 static bool take_hidden(struct span name, struct hidden_type *hidden)
@@ -145,7 +146,10 @@ static struct hidden_type add_written_type(struct type_name type, struct buffer 
         struct generated parts;
         buffer_add_span(out,
                         parse_generated(name, &parts) && parts.kind == 'F' ? parts.suffix : name);
-        /* Only C# and Visual Basic are sure to put the count in the name. */
+        /*
+         * Only C# and Visual Basic always put the arity in the name, so the innermost type takes
+         * all remaining arguments.
+         */
         add_arguments(&hidden.arguments, cursor_more(&nesting) ? arity : SIZE_MAX, out);
     }
     return hidden;
@@ -215,7 +219,10 @@ static bool is_fsharp_step(struct span method)
     return false;
 }
 
-/* Any other method is a constructor, or that of an object expression. */
+/*
+ * Apart from Invoke and a state machine's methods, a closure has only its constructor and the
+ * methods of an object expression.
+ */
 static void add_fsharp_method(struct span binding, struct span method, struct cursor arguments,
                               struct buffer *out)
 {
@@ -244,7 +251,7 @@ void spell_method(struct type_name type, struct span method, struct span argumen
     } else if (hidden.state_machine_of.size) {
         add_method(hidden.state_machine_of, true, all_arguments, out);
     } else {
-        /* A closure's constructor belongs to no one method, and is not the enclosing type's. */
+        /* Add {closure}, or a closure's constructor would look like the enclosing type's. */
         if (hidden.present && !span_starts_with(method, "<") && !generated_is_basic_lambda(method))
             buffer_add_text(out, "." CLOSURE);
         add_method(method, false, all_arguments, out);
@@ -273,7 +280,7 @@ void spell_type(struct type_name type, struct buffer *out)
         add_method(hidden.state_machine_of, true, hidden.arguments, out);
     else if (hidden.present)
         buffer_add_text(out, "." CLOSURE);
-    /* The runtime's allocation events name a nested type without the types around it. */
+    /* The runtime's allocation events omit enclosing types, which leaves a dot to remove. */
     if (hidden.is_outermost && out->size > start) {
         memmove(out->data + start, out->data + start + 1, out->size - start - 1);
         buffer_truncate(out, out->size - 1);

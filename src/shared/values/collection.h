@@ -1,8 +1,9 @@
 /*
- * The entries of a string, an array or a collection, in the order in which it would enumerate them.
+ * Reads the entries of a string, an array or a collection, in its enumeration order.
  *
- * Other threads may be changing it. So each object is read by its own layout and each array within
- * its own bounds, whatever a count says, and every walk has a limit.
+ * Other threads may be changing the collection. So we read each object by its own type's layout,
+ * stay within each array's own bounds whatever a count field says, and limit the length of every
+ * walk.
  */
 #ifndef CORSCOPE_SHARED_VALUES_COLLECTION_H
 #define CORSCOPE_SHARED_VALUES_COLLECTION_H
@@ -10,20 +11,19 @@
 #include "shared/values/collection_types.h"
 #include "shared/values/value.h"
 
-/* How many nodes and slots one variable's walks may look at, as no collection can run meanwhile. */
+/* Limits the nodes and slots that we visit for one variable, since no GC can run meanwhile. */
 enum { MAX_WALK_STEPS = 100000 };
 
 struct entry {
     struct value key; /* only in a map */
     struct value value;
-    bool is_group; /* the value has the key in it too */
+    bool is_group; /* the value is a LINQ grouping, which also holds the key */
 };
 
 enum walk_end {
     WALK_DONE,
     WALK_TOO_LONG,
-    WALK_NO_ENTRIES, /* it keeps them in a type that is not known, and is best shown by its fields
-                      */
+    WALK_NO_ENTRIES, /* the entries are in a type that we do not know, so show the fields */
     WALK_NOT_READABLE,
     WALK_NOT_LEARNT,
 };
@@ -35,16 +35,16 @@ struct entry_reader {
     bool (*visit)(struct entry_reader *reader, const struct entry *entry);
 };
 
-/* All of these take a settled value that has entries. */
+/* These take a value that value_settle() has resolved. All but the first need entries in it. */
 static inline bool value_has_entries(struct value value)
 {
     return value_has_items(value) || value_form(value) == FORM_COLLECTION;
 }
 
-/* A list, a map or a text. */
+/* Returns KIND_LIST, KIND_MAP or KIND_TEXT. */
 enum collection_kind collection_kind_of(struct value value);
 
-/* Visits up to `most` entries, from the one that has the index `first`. */
+/* Visits up to `most` entries, starting at index `first`. */
 enum walk_end collection_visit(struct entry_reader *reader, struct value value, uint64_t first,
                                uint64_t most);
 

@@ -31,7 +31,7 @@ static const char *const verbs[] = {
 /* In the order of their bits. */
 static const char *const modifiers[] = {"reversed", "within", "wrapped"};
 
-/* Takes what comes before the separator, and that too. */
+/* Returns the text before the separator, and consumes both. */
 static struct span take_until(struct span *text, char separator)
 {
     size_t size = 0;
@@ -42,7 +42,7 @@ static struct span take_until(struct span *text, char separator)
     return taken;
 }
 
-/* `count` if it is none of them. */
+/* Returns `count` if the word is not in the list. */
 static unsigned index_of(struct span word, const char *const *words, unsigned count)
 {
     unsigned index = 0;

@@ -12,12 +12,12 @@
 #define FSHARP "Microsoft.FSharp.Collections."
 #define WEB "Microsoft.AspNetCore."
 
-/* An empty node stands for no node in the immutable trees. */
+/* The immutable trees use an empty sentinel node, whose `_left` is null, for a missing child. */
 #define TREE(entry) "if-set _left; all _left; " entry "; next _right"
 
 /*
- * The first that fits counts, and serves derived types too. A type that lacks one of the fields,
- * as it may in a later runtime, is shown by those that it has.
+ * The first row that matches wins, and it also applies to derived types. If a type lacks one of the
+ * fields, as it may in a later runtime, we show it as an ordinary object.
  */
 static const struct collection_type types[] = {
     {"System.ArraySegment`1", KIND_LIST, "slice _array _offset _count"},
@@ -103,7 +103,7 @@ static const struct collection_type types[] = {
     {IMMUTABLE "ImmutableDictionary`2+<get_Values>*", KIND_LIST, "values this"},
     {IMMUTABLE "ImmutableDictionary`2+Builder+<get_Keys>*", KIND_LIST, "keys this"},
     {IMMUTABLE "ImmutableDictionary`2+Builder+<get_Values>*", KIND_LIST, "values this"},
-    /* Its `Keys` and `Values` are LINQ queries, which show this as their source. */
+    /* This dictionary's `Keys` and `Values` are LINQ queries, whose source is such a node. */
     {IMMUTABLE "ImmutableSortedDictionary`2+Node", KIND_MAP, TREE("pair _key _value")},
     {IMMUTABLE "ImmutableHashSet`1", KIND_LIST, "count _count; all _root"},
     {IMMUTABLE "ImmutableHashSet`1+Builder", KIND_LIST, "count _count; all _root"},

@@ -74,7 +74,7 @@ static bool order_suits(enum operation operation, int order)
     }
 }
 
-/* False if the two cannot be compared like that. */
+/* Returns false if the operation does not apply to these two kinds of value. */
 static bool compare(enum operation operation, const struct scalar *left, const struct scalar *right,
                     bool *holds)
 {

@@ -1,4 +1,7 @@
-/* Conditions in a small part of C#: `quantity > 5 && order.Lines[0].City == "Lyon"`. */
+/*
+ * Parses and evaluates conditions in a small subset of C#, such as `quantity > 5 &&
+ * order.Lines[0].City == "Lyon"`.
+ */
 #ifndef CORSCOPE_SHARED_VALUES_CONDITION_H
 #define CORSCOPE_SHARED_VALUES_CONDITION_H
 
@@ -10,16 +13,16 @@ enum scalar_kind {
     SCALAR_NULL,
     SCALAR_BOOL,
     SCALAR_NUMBER,
-    SCALAR_FLOAT, /* a number beside which another is rounded to the same precision */
+    SCALAR_FLOAT, /* a comparison rounds the other number to this precision */
     SCALAR_DOUBLE,
     SCALAR_TEXT,
     SCALAR_ENUM, /* both a number and a text */
     SCALAR_OBJECT,
     /* No value: */
-    SCALAR_LATER,   /* it may have one when asked again */
+    SCALAR_LATER,   /* not available yet; it may be at the next evaluation */
     SCALAR_ABSENT,  /* every comparison with it is false */
-    SCALAR_UNNAMED, /* the path starts with no variable, so it may be an enum's constant */
-    SCALAR_FAULT,   /* the looker has said why */
+    SCALAR_UNNAMED, /* the path's first name is no variable, so it may be an enum constant */
+    SCALAR_FAULT,   /* the lookup failed, and wrote the reason to `fault` */
 };
 
 struct scalar {
@@ -36,7 +39,7 @@ struct operand {
     struct path_step {
         struct span name;         /* empty for an index */
         uint32_t index;           /* UINT32_MAX if the key is no index */
-        const struct scalar *key; /* what is in the brackets */
+        const struct scalar *key; /* the value in the brackets */
     } steps[MAX_PATH_STEPS];
 };
 
@@ -56,7 +59,10 @@ enum operation {
     OP_ENDS_WITH,
 };
 
-/* It points into its text and into itself, so neither may move. All zeros is always true. */
+/*
+ * A parsed condition. It points into its text and into itself, so neither may move. A condition of
+ * all zeros is always true.
+ */
 struct condition {
     size_t node_count; /* the last is the root */
     struct condition_node {
@@ -71,34 +77,38 @@ struct condition {
     uint16_t units[MAX_CONDITION_SIZE + 1];
 };
 
-/* False too if they cannot be compared. */
+/* Also returns false if the two cannot be compared. */
 bool scalars_are_equal(const struct scalar *left, const struct scalar *right);
 
-/* Returns NULL, or what was expected; *place is then where. */
+/* Returns NULL on success. Otherwise returns what it expected, and sets *place to the offset. */
 const char *condition_parse(struct condition *condition, struct span text, size_t *place);
 
-/* Whether this operand of a comparison is written like `Status.Paid`, and compared for equality. */
+/* Whether the operand may be an enum constant: it looks like `Status.Paid`, in an == or a !=. */
 bool condition_may_be_constant(const struct condition *condition, const struct condition_node *node,
                                size_t operand);
 
 enum truth { TRUTH_NO, TRUTH_YES, TRUTH_LATER };
 
-/* The comparisons that have been settled, by node. They keep their truth when values change. */
+/*
+ * The comparisons that already have a result, as one bit for each node. A later evaluation reuses
+ * those results, even if the values have changed.
+ */
 struct condition_memory {
     uint32_t settled;
     uint32_t holding;
 };
 
-/* A looker may keep a scalar's text here. */
+/* Storage in which look_up() may keep a scalar's text. */
 struct scalar_room {
     uint16_t units[64];
-    struct buffer more; /* empty at first; free it */
+    struct buffer more; /* starts empty; the owner frees it */
 };
 
+/* The caller's way to get the value of an operand that is not a literal. */
 struct looker {
     void (*look_up)(struct looker *looker, size_t operand, struct scalar *value,
                     struct scalar_room *room);
-    struct buffer fault; /* the first; a comparison that has one is false. Free it. */
+    struct buffer fault; /* the first error; it makes its comparison false. Free it. */
 };
 
 enum truth condition_evaluate(const struct condition *condition, struct condition_memory *memory,

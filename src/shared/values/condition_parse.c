@@ -70,7 +70,7 @@ static struct span take_name(struct parser *p)
     return cursor_bytes(&p->c, size);
 }
 
-/* Returns the base to the power of how many there were. */
+/* Accumulates digits into *number. Returns the base raised to the number of digits. */
 static long double take_digits(struct parser *p, int base, long double *number)
 {
     long double weight = 1;
@@ -84,7 +84,10 @@ static long double take_digits(struct parser *p, int base, long double *number)
     return weight;
 }
 
-/* strtold() would follow the application's locale. One division also matches a decimal's value. */
+/*
+ * We avoid strtold(), which would follow the application's locale. We divide only once, as
+ * decimal_value() does, so that a literal equals the same decimal exactly.
+ */
 static long double take_number(struct parser *p)
 {
     long double sign = take(p, "-") ? -1 : 1;
@@ -123,7 +126,7 @@ static uint32_t take_escape(struct parser *p)
     return point;
 }
 
-/* No character takes more units than bytes, so there is always room. */
+/* No character needs more UTF-16 units than it has UTF-8 bytes, so `units` cannot overflow. */
 static struct scalar take_quoted(struct parser *p)
 {
     uint8_t quote = cursor_u8(&p->c);

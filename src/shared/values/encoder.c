@@ -7,7 +7,7 @@
 
 enum { VARIABLE_SIZE = 4096, ROOM_FOR_AN_ITEM = 128, MAX_EXCEPTION_MESSAGE = 1000 };
 
-/* To count a collection that keeps no count of its own. */
+/* Bounds on the steps that we spend counting a collection that stores no count. */
 enum { FEWEST_COUNTING_STEPS = 64, MOST_COUNTING_STEPS = 10000 };
 
 static void add_value(struct encoder *encoder, struct value value, uint64_t depth);
@@ -96,7 +96,7 @@ static uint32_t most_items(const struct encoder *encoder, uint32_t count, uint64
                                                : (uint32_t)encoder->limits.max_items;
 }
 
-/* `lengths` has those of the `rank` dimensions that are left. A single one is in `items`. */
+/* `lengths` holds the lengths of the `rank` remaining dimensions. For the last, we use `items`. */
 static void add_list(struct encoder *encoder, struct items items, uint64_t depth,
                      const uint32_t *lengths, uint32_t rank)
 {
@@ -133,13 +133,15 @@ static void add_array(struct encoder *encoder, struct value value, uint64_t dept
         add_list(encoder, items, depth, NULL, 1);
 }
 
-/* They are found before any is encoded, so that one walk at a time is on the application's stack.
+/*
+ * The entries to show. We collect them before we encode any, so that nested collections put only
+ * one walk at a time on the application's stack.
  */
 struct first_entries {
     struct entry_reader reader;
     struct buffer found; /* entries, or a text's units */
     uint64_t found_count;
-    uint64_t count; /* of all */
+    uint64_t count; /* of all entries, found or not */
     enum walk_end end;
     bool is_counted;
 };
@@ -217,7 +219,7 @@ static void add_entries(struct encoder *encoder, enum collection_kind kind,
     encoder->cut |= first->count > done || !first->is_counted;
 }
 
-/* Without its key, which is there already. */
+/* Encodes a grouping's elements without its key, which the caller has already written. */
 static void add_group(struct encoder *encoder, struct value group, uint64_t depth)
 {
     if (value_settle(&group, encoder->source) != REACHED || !value_has_entries(group)) {
@@ -248,7 +250,7 @@ static void add_task(struct encoder *encoder, struct value task, uint64_t depth)
     add_end(encoder, 0);
 }
 
-/* Returns how many it left out. */
+/* Returns how many fields it left out. */
 static uint32_t add_fields(struct encoder *encoder, struct value object, uint64_t depth,
                            bool with_internals)
 {
@@ -345,7 +347,7 @@ void encode_exception(struct encoder *encoder, struct value exception)
     buffer_add_block(encoder->out,
                      span_of_string(layout && layout->name ? layout->name : "[unknown]"));
     encoder->limit = SIZE_MAX;
-    /* The one it was constructed with, since an overridden Message is code. */
+    /* Read the field that the constructor set: we cannot run an overridden Message. */
     const struct field *field = NULL;
     for (uint32_t i = 0; layout && i < layout->field_count; i++) {
         if (span_is(field_declared_name(&layout->fields[i]), "_message"))

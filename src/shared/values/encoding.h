@@ -1,8 +1,8 @@
-/* A value of the target's as bytes: a tag, and then what the tag's comment says. */
+/* The byte format of a captured value: a tag, followed by what the tag's comment describes. */
 #ifndef CORSCOPE_SHARED_VALUES_ENCODING_H
 #define CORSCOPE_SHARED_VALUES_ENCODING_H
 
-/* Counts and lengths are ULEB128. A block is bytes after their length. */
+/* Counts and lengths are ULEB128. A block is a length followed by that many bytes. */
 enum value_tag {
     VALUE_END,
     VALUE_NULL,
@@ -13,7 +13,7 @@ enum value_tag {
     VALUE_FLOAT,    /* 4 bytes */
     VALUE_DOUBLE,   /* 8 bytes */
     VALUE_CHAR,     /* ULEB128 */
-    VALUE_STRING,   /* its whole length, and a block with the first of its UTF-16 units */
+    VALUE_STRING,   /* its full length, and a block with its leading UTF-16 units */
     VALUE_DECIMAL,  /* a block of digits */
     VALUE_SYMBOL,   /* a block of text that needs no quotes: an enum's name, a date, an address */
     VALUE_UNKNOWN,  /* a block that says why */
@@ -25,15 +25,15 @@ enum value_tag {
     VALUE_END_OF_MANY, /* as VALUE_END, but there may be more members than its count says */
 };
 
-/* The field that has the entries of a collection which has other fields to show. */
+/* If a collection also has fields to show, its entries appear as a field with this name. */
 #define ENTRIES_FIELD "$items"
 
-/* What a variable is to its method. */
+/* A variable's role in its method. */
 enum variable_part {
     PART_THIS,
     PART_ARGUMENT,
-    PART_OUT,   /* stands in for the argument of that name */
-    PART_AFTER, /* a `ref` argument at the end */
+    PART_OUT,   /* an `out` argument's value, which replaces the argument of that name */
+    PART_AFTER, /* a `ref` argument's value when the method returns */
     PART_LOCAL,
     PART_RETURN,
     PART_EXCEPTION, /* its name is its type, and its value its message */

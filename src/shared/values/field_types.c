@@ -10,7 +10,7 @@ enum { MAX_NESTING = 16, MAX_NAME_SIZE = 2000, MAX_COPIES = 256, MAX_RANK = 32 }
 struct written_type {
     const struct metadata *metadata;
     struct span signature;
-    /* Whose arguments its generic parameters stand for. If NULL, those of the field's owner. */
+    /* The type whose arguments replace its generic parameters. NULL means the field's owner. */
     const struct written_type *within;
 };
 

@@ -20,12 +20,12 @@ static bool visit_holder(const struct holder_visit *visit, struct value holder, 
         !holder.type.layout)
         return true;
     const struct type_layout *layout = holder.type.layout;
-    /* Only its fields tell a state machine of F#'s from a closure. */
+    /* An F# state machine is named like a closure, so we recognise it by its state field. */
     is_machine = is_machine || layout_field_for(layout, GENERATED_STATE);
     bool go_on = true;
     for (const struct field *field = layout->fields;
          go_on && field < layout->fields + layout->field_count; field++) {
-        /* F#'s inherit some from its library. */
+        /* Skip the fields that F#'s types inherit from FSharp.Core. */
         if (field->metadata != layout->fields->metadata)
             break;
         bool is_hoisted = field->role == GENERATED_HOISTED;

@@ -1,4 +1,4 @@
-/* The closures and state machines into which the compiler moves variables. */
+/* Lists the variables that a compiler has moved into a closure or a state machine. */
 #ifndef CORSCOPE_SHARED_VALUES_HOLDER_H
 #define CORSCOPE_SHARED_VALUES_HOLDER_H
 
@@ -7,7 +7,7 @@
 
 enum holding { HOLDS_NOTHING, HOLDS_CAPTURED, HOLDS_HOISTED };
 
-/* By the name in metadata, by which all of F#'s count as closures. */
+/* Classifies a type by its name in metadata. By name, F#'s state machines count as closures. */
 enum holding holding_of(struct span type_name);
 
 typedef bool variable_visitor(void *context, enum variable_part part, const char *name,
@@ -20,7 +20,7 @@ struct holder_visit {
     void *context;
 };
 
-/* False if a visit was, which is then the last. */
+/* Calls the visitor for each variable. Stops and returns false as soon as the visitor does. */
 bool holder_visit(const struct holder_visit *visit, struct value holder, enum holding holding);
 
 #endif

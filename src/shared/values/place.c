@@ -91,7 +91,7 @@ struct entry_search {
     struct entry_reader reader;
     struct path_step step;
     uint64_t seen;
-    bool has_numbers; /* among its keys */
+    bool has_numbers; /* some of the map's keys are numbers */
     enum reach reach; /* of `found` */
     struct value found;
     bool has_position;
@@ -129,7 +129,7 @@ static bool compare_key(struct entry_reader *reader, const struct entry *entry)
     return search->reach == REACHED_NULL;
 }
 
-/* As in C#, a map takes a key. One whose keys are no numbers takes a position too. */
+/* As in C#, a map is indexed by key. If no key is a number, we also accept a position. */
 static enum walk_end find_entry(const struct value_source *source, struct place *place,
                                 struct path_step step)
 {

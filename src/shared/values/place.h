@@ -1,20 +1,20 @@
-/* Following a path such as `order.Lines[2].Price` from a variable. */
+/* Follows a path such as `order.Lines[2].Price`, starting from a variable. */
 #ifndef CORSCOPE_SHARED_VALUES_PLACE_H
 #define CORSCOPE_SHARED_VALUES_PLACE_H
 
 #include "shared/values/condition.h"
 #include "shared/values/value.h"
 
-/* It may point into itself. */
+/* The value that a path has reached. `value` may point at `made_up`, so do not copy the struct. */
 struct place {
     struct value value;
     enum reach reach;
-    uint64_t made_up; /* holds a count or a flag that is no field */
+    uint64_t made_up; /* holds a computed Count or HasValue, which is not a field */
 };
 
 /*
- * A step from null, or past a collection's end, leads to null. False if the step makes no sense;
- * an empty `fault` is then told why.
+ * A step from null, or past a collection's end, gives null. Returns false if the step is invalid,
+ * and writes the reason to `fault` if that is still empty.
  */
 bool place_step(struct place *place, struct path_step step, const struct value_source *source,
                 struct buffer *fault);
@@ -28,7 +28,7 @@ struct place_reading {
     struct scalar_room *room;
 };
 
-/* Takes the rest of an operand's steps, and gives the looker's answer. */
+/* Follows an operand's path from `first_step` on, and stores the result in `reading.scalar`. */
 void place_look(struct place *place, const struct operand *operand, size_t first_step,
                 struct place_reading reading);
 

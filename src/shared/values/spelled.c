@@ -54,7 +54,7 @@ long double decimal_value(uint32_t flags, uint32_t high, uint64_t low)
 struct spelled spell_date(uint32_t day)
 {
     static const uint8_t month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    /* The last century of four, and the last year of four, have a day more. */
+    /* The last of four centuries, and the last of four years, have one more day: hence `most`. */
     static const struct {
         uint32_t days, years, most;
     } cycles[] = {{146097, 400, UINT32_MAX}, {36524, 100, 3}, {1461, 4, UINT32_MAX}, {365, 1, 3}};

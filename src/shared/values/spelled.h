@@ -1,4 +1,4 @@
-/* The framework's basic structures as text, from their fields. No locale or time zone is used. */
+/* Formats decimals, dates, times and GUIDs from their raw fields, with no locale or time zone. */
 #ifndef CORSCOPE_SHARED_VALUES_SPELLED_H
 #define CORSCOPE_SHARED_VALUES_SPELLED_H
 

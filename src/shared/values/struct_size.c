@@ -41,7 +41,10 @@ static struct extent in_sequence(const struct type_layout *layout, struct extent
                            alignment};
 }
 
-/* The runtime rounds a small one to a power of two, and others to words if they have a number. */
+/*
+ * With automatic layout, the runtime rounds a small struct up to a power of two. It rounds a larger
+ * one up to whole words if any field is not itself a struct.
+ */
 static struct extent automatic(struct extent fields, bool has_number)
 {
     uint32_t alignment = fields.size > WORD && has_number ? WORD : fields.alignment;
@@ -69,7 +72,7 @@ static struct extent extent_of(struct value_type type)
         all.size = layout->length * layout->stride;
     uint32_t flags = metadata_cell(layout->metadata, TABLE_TYPE_DEF, token_row(layout->token), 0);
     all = flags & NOT_AUTOMATIC ? in_sequence(layout, all) : automatic(all, has_number);
-    /* Some vectors and numbers are aligned to more than a word, which the runtime's size tells. */
+    /* Some vectors and numbers are aligned to more than a word, as the runtime's size shows. */
     all.size = all.alignment == WORD && !stated(layout, SIZE) ? layout->size : all.size;
     return rounded(all.size, WORD) == layout->size ? all : (struct extent){0};
 }

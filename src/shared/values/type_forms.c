@@ -1,4 +1,4 @@
-/* What a type means, going by its name, its attributes and the types that it derives from. */
+/* Decides how to show a type, from its name, its attributes and its base types. */
 #include "shared/image/members.h"
 #include "shared/values/collection_layout.h"
 #include "shared/values/field_types.h"
@@ -10,7 +10,7 @@ enum { MAX_CONSTANTS = 4096, MAX_NESTING = 16 };
 
 #define FSHARP "Microsoft.FSharp.Core"
 
-/* One whose fields have other names in some later runtime is shown by those fields. */
+/* If a later runtime renames one of these fields, we show the type as an ordinary object. */
 static const struct {
     const char *namespace;
     const char *name;
@@ -42,7 +42,10 @@ static void take_form(struct type_layout *layout, enum type_form form, const cha
     layout->form = form;
 }
 
-/* Those of System are trusted only in the core library, since a span's fields lead anywhere. */
+/*
+ * We trust a System type only in the core library: the pointer in a look-alike of Span could lead
+ * anywhere.
+ */
 static void take_known_form(struct type_layout *layout)
 {
     struct metadata_type type = metadata_type(layout->metadata, layout->token);
@@ -94,7 +97,7 @@ static void rename_field(struct field *field, const char *name)
     }
 }
 
-/* An F# union numbers its cases, and has their names in a nested class. */
+/* An F# union stores its case as a number. The cases' names are constants in a nested class. */
 static void name_union_cases(struct type_layout *layout, const struct lineage_type *type,
                              struct field *field)
 {
@@ -109,7 +112,10 @@ static void name_union_cases(struct type_layout *layout, const struct lineage_ty
     rename_field(field, "Tag");
 }
 
-/* Such a struct declares its first element, or some words, and has room for all of them. */
+/*
+ * An inline array, a fixed buffer or a vector declares only its first element, or a few words, but
+ * its size covers all elements.
+ */
 static void take_inline_elements(struct type_layout *layout, const struct lineage_type *type)
 {
     enum { PROLOGUE = 2 };
@@ -153,7 +159,7 @@ static void look_for_collection(struct type_layout *layout, const struct lineage
     lineage->collection_fields = lineage->fields_seen;
     lineage->is_of_chars =
         span_equal(type->argument_names, (struct span){(const uint8_t *)"char", 5});
-    /* What a class of the application's adds to a collection is worth showing. */
+    /* Keep showing the fields that an application's class adds to a collection. */
     if (!lineage->collection && !span_starts_with(buffer_span(&name), "System.Collections."))
         lineage->own_fields = layout->field_count;
     buffer_free(&name);
@@ -197,7 +203,7 @@ static void take_layout(struct type_layout *layout)
     }
 }
 
-/* Plus one, or zero if the builder is not one of the framework's. */
+/* Returns the offset of the builder's task plus one, or zero if it is not a framework builder. */
 static uint32_t find_task(const struct type_layout *builder)
 {
     if (!builder)

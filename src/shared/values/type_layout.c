@@ -54,7 +54,7 @@ bool layout_add_field(struct type_layout *layout, const struct metadata *metadat
     field.name = (char *)text.data;
     struct field *fields = realloc(layout->fields, (layout->field_count + 1) * sizeof(*fields));
     layout->fields = fields ? fields : layout->fields;
-    /* Reflection.Emit and Hot Reload have names that are not in the image. */
+    /* A field from Reflection.Emit or Hot Reload has no name in the image. */
     if (!fields || text.failed || name.size == 0) {
         buffer_free(&text);
         return false;

@@ -1,6 +1,6 @@
 #include "shared/values/value.h"
 
-/* F#'s cells can refer to each other in a ring. */
+/* F#'s ref cells can form a cycle, so we limit how many we unwrap. */
 enum { MAX_WRAPPERS = 8 };
 
 enum reach value_follow(struct value *value, const struct value_source *source)

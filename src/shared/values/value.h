@@ -1,4 +1,5 @@
-/* A value in the application's memory. It can be read only while no collection can happen. */
+/* Reads values in the application's memory, for both the agent's probes and the debugger. */
+/* A typed location in the application's memory. It may be read only while no GC can run. */
 #ifndef CORSCOPE_SHARED_VALUES_VALUE_H
 #define CORSCOPE_SHARED_VALUES_VALUE_H
 
@@ -9,31 +10,35 @@ struct value {
     struct value_type type;
     const uint8_t *at;
     /*
-     * The source must be asked before it is read. It lies behind a `ref` or in a span, which unsafe
-     * code may have pointed anywhere; or it has not been copied yet.
+     * If set, call the source's is_readable() before reading. Either the value is behind a `ref` or
+     * in a span, which unsafe code may have pointed anywhere, or the debugger has not copied it
+     * yet.
      */
     bool suspect;
 };
 
 enum reach { REACHED, REACHED_NULL, NOT_READABLE, NOT_LEARNT };
 
-/* The agent reads its own process in place, and the debugger reads copies. */
+/* Access to the memory. The agent reads its own process in place, and the debugger reads copies. */
 struct value_source {
-    /* The object's element is CLASS, and it has a layout. */
+    /* Sets *object to the object at `address`, with the element CLASS and a layout. */
     enum reach (*find_object)(void *context, uintptr_t address, bool suspect, struct value *object);
-    /* Where these bytes of the process are to be read, once they are known to be readable. */
+    /* Maps the process's address to a pointer of ours. Check is_readable() before using it. */
     const uint8_t *(*locate)(void *context, uintptr_t address, size_t size);
     bool (*is_readable)(void *context, const uint8_t *at, size_t size);
     void *context;
 };
 
-/* Goes through a reference and a box. An object's element is then CLASS, and `at` the object. */
+/*
+ * Dereferences a reference and unboxes. For an object, the element is then CLASS and `at` points to
+ * the object.
+ */
 enum reach value_follow(struct value *value, const struct value_source *source);
 
-/* Goes through nullables and F#'s options too. */
+/* As value_follow(), but also unwraps nullables and F#'s options and ref cells. */
 enum reach value_settle(struct value *value, const struct value_source *source);
 
-/* Another thread may be writing it, so it is read once and whole. */
+/* Another thread may be writing the pointer, so we read it with a single load. */
 static inline uintptr_t pointer_at(const uint8_t *at)
 {
     return *(const volatile uintptr_t *)(const void *)at;
@@ -44,7 +49,7 @@ static inline struct value value_field(struct value owner, const struct field *f
     return (struct value){field->type, owner.at + field->offset, owner.suspect};
 }
 
-/* The rest takes settled values. */
+/* The functions below take values that value_settle() has resolved. */
 static inline enum type_form value_form(struct value value)
 {
     return value.type.layout ? value.type.layout->form : FORM_FIELDS;
@@ -61,7 +66,10 @@ static inline bool element_is_signed(CorElementType element)
            element == ELEMENT_TYPE_I8 || element == ELEMENT_TYPE_I;
 }
 
-/* With its sign extended. A probe does this in every call, so the arguments fit in registers. */
+/*
+ * Sign-extends signed types. Probes call this on every hit, so its arguments are chosen to fit in
+ * registers.
+ */
 uint64_t primitive_bits(struct value_type type, const uint8_t *at);
 
 static inline uint64_t value_bits(struct value value)
@@ -69,13 +77,13 @@ static inline uint64_t value_bits(struct value value)
     return primitive_bits(value.type, value.at);
 }
 
-/* Of the form's part that has this number. */
+/* Returns the bits of the field `parts[part]` of the value's layout. */
 uint64_t value_part(struct value value, size_t part);
 
-/* False if it is not one of the forms that values/spelled.h has. */
+/* Formats the value. Returns false unless values/spelled.h handles its form. */
 bool value_spell(struct value value, struct spelled *out);
 
-/* False, adding nothing, if the enum has no name for it. */
+/* Appends an enum value's name. Returns false, and appends nothing, if the value has none. */
 bool value_add_enum_name(struct value value, struct buffer *out);
 
 /* The elements of a string, an array, a span or an inline array. */
@@ -100,7 +108,7 @@ static inline struct value items_at(const struct items *items, uint32_t index)
     return item;
 }
 
-/* Whether the first so many are there. */
+/* Whether the first `count` items can be read. */
 static inline bool items_are_readable(const struct items *items, uint32_t count,
                                       const struct value_source *source)
 {

@@ -1,6 +1,6 @@
 #include "shared/values/walk.h"
 
-/* No balanced tree is this deep, with all that is wrapped around it. It bounds the stack. */
+/* Limits our use of the stack. No balanced tree is this deep, even with its wrappers. */
 enum { MAX_NESTING = 64 };
 
 bool walk_step(struct walk *walk)
@@ -86,7 +86,7 @@ bool walk_item_at(struct walk *walk, const struct items *items, uint32_t index, 
 void walk_take_run(struct walk *walk, const struct items *items, uint32_t start, uint32_t count,
                    unsigned modifiers)
 {
-    /* The count may belong to a larger array that another thread has just put in. */
+    /* Another thread may just have grown the collection, so the count can exceed this array. */
     count = count < items->count ? count : items->count;
     for (uint64_t i = modifiers & STEP_WITHIN ? 0 : walk_pass(walk, count);
          i < count && walk_step(walk); i++) {
@@ -101,7 +101,7 @@ void walk_take_run(struct walk *walk, const struct items *items, uint32_t start,
     }
 }
 
-/* Narrows the walk to `count` of the entries to come. False if it needs to visit none of them. */
+/* Limits the walk to `count` entries from `start`. Returns false if none of them needs a visit. */
 static bool narrow(struct walk *walk, uint64_t start, uint64_t count)
 {
     uint64_t passed = walk_pass(walk, count);
@@ -139,7 +139,7 @@ static const struct step *link_of(const struct collection_layout *collection)
     return last && last->verb == STEP_NEXT ? last : NULL;
 }
 
-/* False if the chain ends with it. */
+/* Returns false if this node ends the chain. */
 static bool take_node(struct walk *walk, struct value node)
 {
     const struct collection_layout *collection = node.type.layout->collection;

@@ -1,7 +1,7 @@
-/* What each verb of a collection's layout does. */
+/* Implements each verb of collection_layout.h. */
 #include "shared/values/walk.h"
 
-/* One that cannot be read if there is none. */
+/* If the owner has no such field, ends the walk and returns an unreadable value. */
 static struct value field_named(struct walk *walk, struct value owner, struct span name)
 {
     const struct field *field = walk_settle(walk, &owner) && owner.type.layout
@@ -19,7 +19,7 @@ struct value walk_field(struct walk *walk, struct value node, const struct step 
     return wanted->inner.size ? field_named(walk, field, wanted->inner) : field;
 }
 
-/* Of a number, a flag or a reference. */
+/* Reads a number, a flag or a reference. Any other value ends the walk. */
 static uint64_t bits_of(struct walk *walk, struct value value)
 {
     if (value.type.element == ELEMENT_TYPE_END || value.type.element == ELEMENT_TYPE_VALUETYPE)
@@ -91,7 +91,7 @@ static void take_ring(struct walk *walk, struct value node, const struct step *s
     uint32_t count = (uint32_t)bits_at(walk, node, step, 2);
     if (!items.count)
         return;
-    /* A queue's segment that takes no more has twice its length added to its tail. */
+    /* ConcurrentQueue freezes a segment by adding twice its length to its tail. */
     if (step->verb == STEP_RING_TO)
         count = (uint32_t)((count - head) % (2 * (uint64_t)items.count));
     if (count <= items.count)
@@ -150,7 +150,10 @@ static void take_groups(struct walk *walk, struct value group)
     }
 }
 
-/* Where a ReadOnlySequence's segment starts. The one array or string of another starts at zero. */
+/*
+ * Returns the running index of a ReadOnlySequence's segment. It is zero if the sequence is a single
+ * array or string.
+ */
 static uint64_t start_of(struct walk *walk, struct value part)
 {
     return walk_settle(walk, &part) && !value_has_items(part)
@@ -176,7 +179,10 @@ static void take_item_or_all(struct walk *walk, struct value value)
         walk_take_all(walk, value, 0);
 }
 
-/* The verbs that lead into trees are kept apart, so that each level costs little stack. */
+/*
+ * These verbs are kept out of walk_follow_step(), which recurses into trees, so that each level of
+ * a tree uses little stack.
+ */
 __attribute__((noinline)) static void take_many(struct walk *walk, struct value node,
                                                 const struct step *step)
 {
