@@ -19,7 +19,10 @@ static bool open_image(struct assembly *assembly, struct span image, enum pe_lay
            metadata_open_image(&assembly->metadata, &assembly->pe);
 }
 
-/* A deployment may have replaced the file. The header has a hash of the content, or its time. */
+/*
+ * A deployment may have replaced the file, so compare its header with the one in memory. The header
+ * holds a hash of the content or a timestamp.
+ */
 static bool open_file(struct assembly *assembly, const char *path)
 {
     uint8_t header[HEADER_SIZE];
@@ -47,7 +50,7 @@ static void open_memory(struct assembly *assembly)
 static void find_pdb(struct assembly *assembly, const char *path, struct span given)
 {
     struct pe_debug_info debug = pe_debug_info(&assembly->pe);
-    /* FSharp.Core has one inside it, but is none of the user's code. */
+    /* FSharp.Core embeds a PDB, but it is not the user's code. */
     if (debug.portable && !assembly_is_fsharp_core(assembly))
         pdb_file_find(
             &assembly->pdb,
@@ -60,7 +63,10 @@ static void find_pdb(struct assembly *assembly, const char *path, struct span gi
                                  .root = -1});
 }
 
-/* Not after attaching: it would leave a service slower for good. */
+/*
+ * We turn optimisation off only in a process that we launched. In one that we attached to, that
+ * would leave a service slower for the rest of its life.
+ */
 static void settle_optimisation(struct assembly *assembly)
 {
     OWNED ICorDebugModule2 *module = COM_AS(Module2, assembly->module);
@@ -116,7 +122,10 @@ void assemblies_remove(struct assembly *assembly)
     free(assembly);
 }
 
-/* On .NET 8, a type that is found by its id has another object for its module. */
+/*
+ * On .NET 8, a type that we found by its id gives a different ICorDebugModule for the same module,
+ * so we also compare base addresses.
+ */
 struct assembly *assemblies_find(ICorDebugModule *module)
 {
     uint64_t base = 0;

@@ -1,4 +1,7 @@
-/* The process's modules, with their metadata and PDBs. One that has a PDB is the user's code. */
+/*
+ * The debugged process's modules, with their metadata and PDBs. We treat a module that has a PDB as
+ * the user's code.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_ASSEMBLIES_H
 #define CORSCOPE_CLI_DEBUGGER_ASSEMBLIES_H
 
@@ -11,27 +14,27 @@ struct assembly {
     uint64_t base;
     char *name; /* of its file */
     struct span mapping;
-    struct buffer copy; /* the image, if no file has it */
+    struct buffer copy; /* the image, if we had to copy it from the process's memory */
     struct pe pe;
     struct metadata metadata;
     struct pdb_file pdb;
-    bool may_get_pdb; /* from Assembly.Load, a moment after it has loaded */
+    bool may_get_pdb; /* Assembly.Load can supply a PDB just after the module loads */
     bool is_unloading;
     bool is_optimised;
-    bool is_marked; /* as the user's code, for the runtime's stepper */
+    bool is_marked; /* marked as user code (Just My Code) for the runtime's stepper */
 };
 
 /* An stb_ds array, in order of loading. */
 extern struct assembly **assemblies;
 
-/* While its notice holds the process. */
+/* Call it during the module's load event, while the process is stopped. */
 struct assembly *assemblies_add(ICorDebugModule *module);
 void assemblies_remove(struct assembly *assembly);
 
-/* For one that may get a PDB. That of another build is ignored. */
+/* For an assembly with `may_get_pdb` set. It ignores the PDB of another build. */
 void assembly_give_pdb(struct assembly *assembly, struct span pdb);
 
-/* NULL if it is not known. */
+/* Returns NULL if we do not know the module. */
 struct assembly *assemblies_find(ICorDebugModule *module);
 
 static inline bool assembly_is_users(const struct assembly *assembly)
@@ -43,10 +46,13 @@ bool assembly_is_core(const struct assembly *assembly);
 bool assembly_is_fsharp_core(const struct assembly *assembly);
 bool assembly_is_framework(const struct assembly *assembly);
 
-/* Tells the runtime which code its steppers may stop in, or takes that back. */
+/* Tells the runtime which modules its steppers may stop in, or removes those marks. */
 void assemblies_mark_users(bool marked);
 
-/* The first statement of a method, or of its state machine, whose token then replaces it. */
+/*
+ * Returns a method's first statement. If the method has a state machine, the statement is in its
+ * MoveNext, whose token then replaces *method.
+ */
 struct sequence_point assembly_first_point(const struct assembly *assembly, uint32_t *method);
 
 #endif

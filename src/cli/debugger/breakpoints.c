@@ -45,7 +45,10 @@ static void breakpoint_free(struct breakpoint *breakpoint)
     free(breakpoint->condition);
 }
 
-/* Returns what stands before any `if`, or NULL after saying what is wrong with the condition. */
+/*
+ * Parses any `if` clause, and returns the text before it. If the condition is invalid, prints why
+ * and returns NULL.
+ */
 static char *take_condition(struct breakpoint *breakpoint, const char *text)
 {
     const char *word = text;
@@ -96,7 +99,7 @@ static void set_traps(struct breakpoint *breakpoint, struct site *sites)
     arrfree(sites);
 }
 
-/* Tells of the traps that are new. */
+/* Tells the user about the locations that have not been announced yet. */
 static void announce(struct breakpoint *breakpoint)
 {
     size_t count = 0;
@@ -177,7 +180,7 @@ static bool is_loaded_type(const char *pattern)
 
 void breakpoints_ask_for_throws(void)
 {
-    /* A throw tells when lifted traps can go back. */
+    /* A throw event tells us when we can restore breakpoints that we lifted for a fault. */
     bool wanted = traps_guard_fault();
     for (size_t i = 0; i < arrlenu(breakpoints); i++)
         wanted |= breakpoints[i].caught != NULL;
@@ -187,7 +190,7 @@ void breakpoints_ask_for_throws(void)
 void breakpoints_add_catch(const char *text)
 {
     struct breakpoint breakpoint = {0};
-    /* gdb's own form. */
+    /* Also accept gdb's `catch throw`. */
     if (strncmp(text, "throw", strlen("throw")) == 0 && strchr(" ", text[strlen("throw")]))
         text += strlen("throw") + strspn(text + strlen("throw"), " ");
     char *type = take_condition(&breakpoint, text);
@@ -327,7 +330,10 @@ static bool is_thrown(const char *pattern, ICorDebugThread *thread)
     return matches;
 }
 
-/* One that cannot be judged stops, as in gdb: a stop that never comes would tell nothing. */
+/*
+ * If we cannot evaluate the condition, we stop, as gdb does. Otherwise the user would wait for a
+ * stop that never comes.
+ */
 static bool meets_condition(const struct breakpoint *breakpoint, ICorDebugThread *thread)
 {
     if (!breakpoint->condition)
@@ -347,7 +353,10 @@ static bool meets_condition(const struct breakpoint *breakpoint, ICorDebugThread
     return holds;
 }
 
-/* An async method's code starts at the same place each time that it resumes. */
+/*
+ * An async method's MoveNext starts at offset zero each time it resumes. Only the first entry is a
+ * hit.
+ */
 static bool is_reached(const struct trap *trap, ICorDebugThread *thread)
 {
     struct frame *frames = trap && trap->site.point.il_offset == 0 ? frames_of(thread, 1) : NULL;

@@ -1,34 +1,40 @@
-/* Breakpoints and catchpoints, which share their numbers. Each command says what it did. */
+/* The user's breakpoints and catchpoints, numbered together. Each command prints its result. */
 #ifndef CORSCOPE_CLI_DEBUGGER_BREAKPOINTS_H
 #define CORSCOPE_CLI_DEBUGGER_BREAKPOINTS_H
 
 #include "cli/debugger/assemblies.h"
 #include "cli/debugger/notices.h"
 
-/* LOCATION [if CONDITION] */
+/* `text` is LOCATION [if CONDITION]. */
 void breakpoints_add(const char *text, const char *current_file);
 
-/* [TYPE] [if CONDITION] */
+/* `text` is [TYPE] [if CONDITION]. */
 void breakpoints_add_catch(const char *text);
 
-/* Numbers with spaces between, or none for all. */
+/* `numbers` is a list separated by spaces. An empty one deletes all. */
 void breakpoints_delete(const char *numbers);
 void breakpoints_list(void);
 
-/* The places in a module that may yet get its PDB are not told of until breakpoints_announce(). */
+/*
+ * Sets the breakpoints that belong in a new module. If the module may still get its PDB, the user
+ * hears of them only at breakpoints_announce().
+ */
 void breakpoints_on_load(const struct assembly *assembly);
 void breakpoints_announce(void);
 
 void breakpoints_on_unload(const struct assembly *assembly);
 void breakpoints_on_unbound(const struct notice *notice);
 
-/* For a breakpoint's notice or a throw's. The number of one that wants the stop, or zero. */
+/*
+ * For a breakpoint or throw event. Returns the number of the first breakpoint that should stop the
+ * process, or zero.
+ */
 unsigned breakpoints_hit_by(const struct notice *notice);
 
-/* Has throws reported just if they are needed. */
+/* Turns the runtime's throw events on if we need them, and off otherwise. */
 void breakpoints_ask_for_throws(void);
 
-/* Silently. */
+/* Deletes all breakpoints, and prints nothing. */
 void breakpoints_clear(void);
 
 #endif

@@ -84,12 +84,12 @@ static void echo(const char *text)
 
 static void help(const char *name);
 
-/* Any start of a name stands for the first command that has it. */
+/* The user may abbreviate a name. The first command that starts with the abbreviation wins. */
 static const struct command {
     const char *name;
-    const char *takes; /* empty for nothing */
+    const char *takes; /* its arguments, as `help` shows them; empty if none */
     void (*run)(const char *rest);
-    const char *summary; /* NULL for another name of the one before */
+    const char *summary; /* NULL for an alias of the previous command */
     const char *detail;
 } commands[] = {
     {"break", "LOCATION [if CONDITION]", set_breakpoint, "stop at a method or at FILE:LINE",

@@ -1,4 +1,7 @@
-/* The part of the debugging API that the debugger uses. Slots and ids are those of cordebug.idl. */
+/*
+ * C declarations for the part of ICorDebug that the debugger uses. The vtable slots and interface
+ * ids are those of cordebug.idl.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_CORDEBUG_H
 #define CORSCOPE_CLI_DEBUGGER_CORDEBUG_H
 
@@ -6,13 +9,16 @@
 #include <corscope/metadata_types.h>
 #include <corscope/profiler_types.h>
 
-/* Calls a method. A null object gives E_POINTER, so that a chain of calls needs one check only. */
+/*
+ * Calls a COM method. A null object gives E_POINTER, so the caller of a chain of calls needs to
+ * check only the last.
+ */
 #define COM(interface, method, self, ...)                                                          \
     ((self) ? ((interface##_##method *)com_slot(self, interface##_##method##_slot))(self,          \
                                                                                     ##__VA_ARGS__) \
             : E_POINTER)
 
-/* Another of an object's interfaces, or NULL. */
+/* QueryInterface: returns a new reference to another of the object's interfaces, or NULL. */
 #define COM_AS(interface, self) ((ICorDebug##interface *)com_query(self, &IID_ICorDebug##interface))
 
 /* Marks a variable whose reference is released at the end of its scope. */

@@ -11,7 +11,10 @@
 
 struct debuggee debuggee;
 
-/* The library is the process's own file, so it must get no rights that the process lacks. */
+/*
+ * We load the library from the process's own files, so it must not run with rights that the process
+ * lacks.
+ */
 static bool become_its_user(const struct process *process)
 {
     if (geteuid() != 0 || process->uid == 0)
@@ -32,10 +35,11 @@ static char *start_relay(const struct process *process)
 }
 
 /*
- * The library reads the runtime's control block and writes all of it back. If the runtime's
- * debugger thread enters its id there in between, that is lost, and the runtime then unlocks a lock
- * twice and hangs. So that thread must have gone to sleep first, and not just on the lock that
- * start-up holds.
+ * Avoids a race at start-up. The library reads the runtime's control block and writes all of it
+ * back. If the runtime's debugger thread stores its id there in between, the id is lost, and the
+ * runtime later unlocks a lock twice and hangs. So we wait until that thread is asleep, and not
+ * merely blocked on the lock that start-up holds. The finalizer thread's existence shows that
+ * start-up is past that lock.
  */
 static void await_debugger_thread(void)
 {

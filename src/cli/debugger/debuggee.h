@@ -1,4 +1,7 @@
-/* The worker's connection to its process, and whether that runs. */
+/*
+ * The worker's connection to the debugged process, and the state of that process: running or
+ * stopped.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_DEBUGGEE_H
 #define CORSCOPE_CLI_DEBUGGER_DEBUGGEE_H
 
@@ -11,23 +14,26 @@ extern struct debuggee {
     char *executable;
     ICorDebugProcess *process;
     ICorDebugProcess5 *heap;
-    unsigned holds; /* each Stop and each notice is owed a Continue */
+    unsigned holds; /* how many Continue calls we owe: one for each Stop and each debug event */
 } debuggee;
 
-/* Loads the debugging library, and returns at once: notices follow. NULL, or why it failed. */
+/*
+ * Loads the debugging library (libmscordbi.so) and starts to attach. It returns at once, and debug
+ * events follow. Returns NULL, or a message that says why it failed.
+ */
 char *debuggee_connect(const struct process *process, const struct runtime_place *place);
 
-/* False if it cannot be stopped. */
+/* Stops the process if it is running. Returns false if that fails. */
 bool debuggee_hold(void);
 void debuggee_resume(void);
 
-/* As notice_take() does, and counts the hold. */
+/* Takes the next debug event, and counts the Continue that we owe for it. */
 bool debuggee_take_notice(struct notice *notice, int timeout_ms);
 
-/* More notices of this stop: for that thread, or for any if it is NULL. */
+/* Whether the library has more events queued for this stop: for that thread, or for any if NULL. */
 bool debuggee_has_queued(ICorDebugThread *thread);
 
-/* Each throw that is reported stops every thread, so that is off until someone needs it. */
+/* Each throw event stops every thread, so we keep these events off until something needs them. */
 void debuggee_report_throws(bool wanted);
 
 bool debuggee_read(uint64_t address, void *to, size_t size);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define PATIENCE_NS (5 * NS_PER_S)
-/* A host may load plug-ins without a pause. */
+/* A host may load plug-ins without pause, so load events extend our wait only this long. */
 #define PATIENCE_WITH_LOADS_NS (500 * NS_PER_MS)
 
 static enum notice_kind run_a_round(void)
@@ -28,8 +28,9 @@ static enum notice_kind run_a_round(void)
 }
 
 /*
- * A breakpoint stays in the code until the last thread that has hit it has moved on. And a thread
- * that has told of a load has yet to write to a record that a detach frees.
+ * Runs the process until its threads have made progress, for two reasons. The runtime keeps a
+ * removed breakpoint in the code until the last thread that hit it has moved on. And a thread that
+ * has reported a module load still has to write to a record that a detach frees.
  */
 static void let_threads_move_on(void)
 {
@@ -50,7 +51,10 @@ static void let_threads_move_on(void)
     progress_free(&progress);
 }
 
-/* A thread that starts just as the process stops is not held, and runs on to its breakpoint. */
+/*
+ * The runtime does not stop a thread that starts just as the process stops. We wait for such a
+ * thread to reach its breakpoint.
+ */
 static void let_threads_settle(uint64_t deadline)
 {
     enum { PAUSE_US = 1000 };
@@ -61,7 +65,10 @@ static void let_threads_settle(uint64_t deadline)
     progress_free(&progress);
 }
 
-/* A breakpoint stays in the code while threads are in it, so one that faults there is guarded. */
+/*
+ * A removed breakpoint stays in the code while threads are in it. A thread that is about to fault
+ * there still needs the protection of traps.h.
+ */
 static void let_faults_happen(void)
 {
     uint64_t deadline = now_ns() + PATIENCE_NS;
@@ -86,7 +93,10 @@ static bool is_any_in_breakpoint(void)
     return found;
 }
 
-/* The runtime has a breakpoint of its own for each thread that starts, so there can be new ones. */
+/*
+ * The runtime sets its own breakpoint for each thread that starts, so a thread may be in one even
+ * now. We retry until none is.
+ */
 static void stop_between_breakpoints(void)
 {
     uint64_t deadline = now_ns() + PATIENCE_NS;
@@ -115,6 +125,6 @@ void detach_prepare(bool after_crash, volatile bool *is_clear)
         let_threads_move_on();
         stop_between_breakpoints();
     }
-    /* The next debugger expects the runtime's default. */
+    /* The next debugger expects the runtime's default, which is to report throws. */
     debuggee_report_throws(true);
 }

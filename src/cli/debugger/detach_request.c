@@ -5,9 +5,9 @@
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
 
-/* The user waits for the whole watch only if it is as short as this. */
+/* If we must watch for longer than this, we let the user go and watch on in the background. */
 #define WATCH_IN_SIGHT_NS (2 * NS_PER_S)
-/* A thread may be stuck in the kernel for reasons of its own. */
+/* A thread may be stuck in the kernel for unrelated reasons, so we stop waiting for it. */
 #define PATIENCE_NS (10 * NS_PER_S)
 #define LONGEST_WATCH_NS (120 * NS_PER_S)
 
@@ -22,7 +22,7 @@ static bool take_round(struct transport *transport, pid_t pid)
     return transport->input >= 0 && !process_has_ended(pid);
 }
 
-/* A runtime that is not stopped would release a lock that it does not hold. */
+/* Stop the process first: a running runtime would release a lock that it does not hold. */
 static bool detach(struct transport *transport, pid_t pid)
 {
     if (!transport->is_stopped)
@@ -39,7 +39,7 @@ static bool detach(struct transport *transport, pid_t pid)
     return true;
 }
 
-/* A generous guess at the processor time of a blocking collection. */
+/* A generous estimate of the CPU time that a blocking GC of this process could take. */
 static uint64_t longest_collection_ns(pid_t pid)
 {
     enum { NS_PER_BYTE = 2 };
@@ -50,8 +50,9 @@ static uint64_t longest_collection_ns(pid_t pid)
 }
 
 /*
- * Until the runtime has an event after all, or none can come any more. The thread that has one may
- * be asleep behind a collection, which takes the same lock. None is under way if all threads sleep.
+ * Watches until the runtime sends a late event, or until none can come any more. The thread with
+ * the event may be asleep behind a GC, which holds the same lock. So we wait until all threads
+ * sleep, which rules out a GC, or until one has run for longer than a GC could.
  */
 static bool watch(struct transport *transport, pid_t pid, void (*on_running)(void))
 {
@@ -77,7 +78,10 @@ static bool watch(struct transport *transport, pid_t pid, void (*on_running)(voi
 
 bool detaching_run(struct transport *transport, pid_t pid, void (*on_running)(void))
 {
-    /* If we left now, the runtime would take our request for the next debugger's. */
+    /*
+     * Wait for the answer to our session request, or the runtime would take that request for the
+     * next debugger's.
+     */
     bool lives = true;
     while (lives && !transport->is_answered)
         lives = take_round(transport, pid);

@@ -1,10 +1,12 @@
 /*
- * Lets a process go without the debugging library, and sees that it stays free.
+ * Detaches from a process without the debugging library, and makes sure that the process keeps
+ * running.
  *
- * A thread that has an event to send, such as the load of a module, checks that there is a debugger
- * and then waits for the lock on the list of threads, which is held throughout every stop. For some
- * events it does not check again. So after a detach it stops the process once more, and waits for
- * good. The library hangs up as it detaches, and never hears of that.
+ * A thread that has an event to send, such as a module load, checks that a debugger is attached and
+ * then waits for the thread store lock, which is held throughout every stop. For some events it
+ * does not check again. So after a detach it can stop the process once more, and wait forever. The
+ * library closes its connection as it detaches and would never notice, so we send the request
+ * ourselves and keep listening.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_DETACH_REQUEST_H
 #define CORSCOPE_CLI_DEBUGGER_DETACH_REQUEST_H
@@ -14,8 +16,9 @@
 #include <sys/types.h>
 
 /*
- * Takes as long as the process takes to answer. Calls `on_running` when it has been seen to run,
- * which may be more than once, and well before the return. False if it has ended or hung up.
+ * Blocks for as long as the process takes to answer. Calls `on_running` once it has seen the
+ * process run, possibly more than once and long before it returns. Returns false if the process has
+ * ended or closed the connection.
  */
 bool detaching_run(struct transport *transport, pid_t pid, void (*on_running)(void));
 

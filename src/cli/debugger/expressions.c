@@ -39,7 +39,7 @@ static bool find_field_of_this(const struct variable *variables, struct span nam
     return field;
 }
 
-/* Returns how many steps name it, or zero. */
+/* Finds the variable or static that starts the path. Returns how many steps name it, or zero. */
 static size_t find_root(const struct evaluation *e, const struct operand *path,
                         struct variable *found)
 {
@@ -133,7 +133,10 @@ static void explain_name(const struct evaluation *e, const struct operand *path)
     buffer_free(&more);
 }
 
-/* A condition passes over these as null, which here would look like a value. */
+/*
+ * A condition treats a missing entry or a null owner as null. `print` must explain it instead, or
+ * the user would take null for the value.
+ */
 static void explain_null(struct value owner, struct path_step step, struct buffer *fault)
 {
     bool has_entries = value_settle(&owner, &remote_memory) == REACHED && value_has_entries(owner);
@@ -151,7 +154,7 @@ static void explain_null(struct value owner, struct path_step step, struct buffe
         buffer_add_text(fault, "the object before the brackets is null");
 }
 
-/* False after saying why not. */
+/* Follows the path. If that fails, prints why and returns false. */
 static bool follow(const struct evaluation *e, const struct operand *path, struct place *place,
                    const char **missing)
 {
@@ -227,7 +230,10 @@ static bool add_index(const char *text, struct scope scope, struct buffer *out)
     return is_sound;
 }
 
-/* Paths have numbers in their brackets, so a variable there is replaced by its value. */
+/*
+ * The condition parser accepts only literals in brackets, so we replace a variable there by its
+ * value.
+ */
 static bool resolve_indexes(const char *text, struct scope scope, struct buffer *out)
 {
     size_t *starts = NULL;

@@ -1,4 +1,7 @@
-/* What `print` and a breakpoint's condition take: paths and comparisons, as in `watch --when`. */
+/*
+ * Evaluates the expressions of `print` and of breakpoint conditions. They are paths and
+ * comparisons, as in `watch --when`.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_EXPRESSIONS_H
 #define CORSCOPE_CLI_DEBUGGER_EXPRESSIONS_H
 
@@ -8,19 +11,19 @@
 
 struct scope {
     ICorDebugThread *thread;   /* may be NULL */
-    const struct frame *frame; /* so may this */
+    const struct frame *frame; /* may be NULL */
 };
 
-/* NULL after saying what is wrong with it. It points into the text. */
+/* Prints the error and returns NULL if the text is invalid. The result points into `text`. */
 struct condition *expression_parse(const char *text);
 
-/* A fault makes it false; the buffer then says which. */
+/* If evaluation fails, returns false and writes the reason to `fault`. */
 bool expression_holds(const struct condition *condition, struct scope scope, struct buffer *fault);
 
-/* Returns whether it rests on a variable of the frame. */
+/* Prints the value. Returns whether the expression uses a variable of the frame. */
 bool expression_print(const char *text, struct scope scope);
 
-/* As `watch` shows it. */
+/* Appends the value as `watch` would show it. */
 void variable_add_text(const struct variable *variable, struct value_limits limits,
                        struct buffer *out);
 

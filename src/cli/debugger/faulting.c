@@ -50,7 +50,10 @@ static bool uses_operand(struct opcode opcode)
                    ? code != 0x8d
                    : strchr("\x63\x69\x6b\xc0\xc1\xc6\xc7\xd0\xd1\xd2\xd3\xf6\xf7\xfe\xff", code) !=
                          NULL;
-    /* Prefetches and no-ops, vzeroupper, jumps, cpuid and bswap. */
+    /*
+     * The exceptions are prefetches and no-ops, system instructions, vzeroupper, jumps, cpuid and
+     * bswap.
+     */
     return opcode.map > 1 || !((code >= 0x18 && code <= 0x1f) || code < 0x10 || code == 0x77 ||
                                (code & 0xf0) == 0x80 || code == 0xa2 || (code & 0xf8) == 0xc8);
 }
@@ -109,7 +112,7 @@ bool instruction_will_fault(uint64_t pc, const uint64_t registers[16])
     uint64_t all_ones = opcode.rex & REX_W ? UINT64_MAX : UINT32_MAX;
     if (!is_register)
         debuggee_read(address, &divisor, opcode.rex & REX_W ? sizeof(uint64_t) : sizeof(uint32_t));
-    /* Only the least integer overflows when it is divided by -1. */
+    /* Only the most negative integer overflows when divided by -1. */
     return (divisor & all_ones) == 0 ||
            ((divisor & all_ones) == all_ones && (registers[0] & all_ones) == all_ones / 2 + 1);
 }

@@ -27,7 +27,10 @@ void focus_select(size_t index)
         focus_list_around(frame->assembly, frame->point);
 }
 
-/* The stub and the builder that start an async method would show one call as four. */
+/*
+ * We hide the stub and the builder that start an async method, or one call would show as four
+ * frames.
+ */
 static bool is_glue(const struct frame *frame)
 {
     const struct metadata *metadata = &frame->assembly->metadata;
@@ -41,7 +44,10 @@ static bool is_glue(const struct frame *frame)
 static void drop_glue(struct frame *frames)
 {
     for (size_t i = 1; i < arrlenu(frames);) {
-        /* A Main that waits for its task has no other frame. */
+        /*
+         * Keep such a frame if no user frame is above it: a Main that waits for its task has no
+         * other.
+         */
         if (is_glue(&frames[i]) && frames_find_users(frames, 0) < i) {
             com_release(frames[i].il);
             arrdel(frames, i);

@@ -1,39 +1,39 @@
-/* The thread and the frame that the user is looking at, while the process is stopped. */
+/* The selected thread and frame, which commands apply to while the process is stopped. */
 #ifndef CORSCOPE_CLI_DEBUGGER_FOCUS_H
 #define CORSCOPE_CLI_DEBUGGER_FOCUS_H
 
 #include "cli/debugger/frames.h"
 
 extern struct focus {
-    ICorDebugThread *thread; /* NULL before any has run */
+    ICorDebugThread *thread; /* NULL before any managed code has run */
     struct frame *frames;
     size_t selected;
     bool was_warned;
-    /* What `list` goes on with. */
+    /* Where the next `list` continues. */
     const struct assembly *listed_assembly;
     uint32_t listed_document;
     uint32_t next_line;
 } focus;
 
-/* Selects the thread's innermost frame that has a line. */
+/* Selects the thread, and its innermost frame that has a source line. */
 void focus_on(ICorDebugThread *thread);
 void focus_select(size_t index);
 void focus_list_around(const struct assembly *assembly, struct sequence_point point);
 
-/* Before the process runs. */
+/* Call it before the process runs, which invalidates all frames and values. */
 void focus_clear(void);
 
-/* NULL if there is none. */
+/* Returns the selected frame, or NULL. */
 const struct frame *focus_frame(void);
 
-/* An stb_ds array, in order of their numbers. */
+/* Returns an stb_ds array, sorted by thread_number(). */
 ICorDebugThread **threads_list(void);
 void threads_free(ICorDebugThread **threads);
 
 /* The main thread is 1, and the others follow in order of appearance. */
 unsigned thread_number(ICorDebugThread *thread);
 
-/* The thread in focus last, or else one that is in the user's code, or else the first. */
+/* Prefers the last selected thread if it is in user code, then any that is, then the first. */
 ICorDebugThread *thread_to_show(ICorDebugThread **threads);
 
 #endif

@@ -6,7 +6,10 @@
 #include "shared/naming/declared.h"
 #include "shared/naming/spelling.h"
 
-/* A caller is at the end of its call, which may be where the next statement begins. */
+/*
+ * Maps the native offset to an IL offset. A caller's address is just after its call, where the next
+ * statement may begin, so for a caller we look one byte earlier.
+ */
 static uint32_t offset_by_map(ICorDebugILFrame *il, bool is_caller, uint32_t otherwise)
 {
     enum { FIRST_SPECIAL = -3, PROLOGUE = -2 };
@@ -111,7 +114,10 @@ ICorDebugType **frame_type_arguments(const struct frame *frame)
     return type_list_take(types);
 }
 
-/* Optimised code may no longer know them, and then the parameters' names are the true ones. */
+/*
+ * Returns false if optimised code has lost the arguments. The caller then shows the parameters'
+ * names, rather than a wrong type.
+ */
 static bool spell_arguments(const struct frame *frame, uint32_t owner, struct buffer lists[2])
 {
     ICorDebugType **types = frame_type_arguments(frame);

@@ -47,7 +47,7 @@ static void add_arguments(const struct frame *frame, struct buffer *out)
     variables_free(variables);
 }
 
-/* The framework's arguments would bury the user's. `args` has them. */
+/* We omit a framework frame's arguments, which would bury the user's. `args` shows them. */
 static char *frame_text(const struct frame *frame, bool with_arguments)
 {
     if (!frame)
@@ -138,7 +138,7 @@ void look_at_callee(const char *count)
         select_frame(steps > focus.selected ? SIZE_MAX : focus.selected - steps);
 }
 
-/* The kernel's name is cut at 15 bytes, so the managed one comes first. */
+/* Prefer the managed thread's name, since the kernel truncates its own at 15 bytes. */
 static char *name_of(ICorDebugThread *thread)
 {
     OWNED ICorDebugValue *object = NULL;
@@ -208,7 +208,7 @@ void look_at_thread(const char *number)
     threads_free(threads);
 }
 
-/* Once at a stop is enough. */
+/* Warns only once for each stop. */
 static void warn_if_optimised(void)
 {
     const struct frame *frame = focus_frame();
@@ -272,7 +272,7 @@ char *current_file(void)
     return buffer_take(&path);
 }
 
-/* A line need have no code to be listed. */
+/* Unlike `break`, `list` accepts a line that has no code. */
 static bool find_listed(const struct location *location)
 {
     struct site site = {0};

@@ -1,4 +1,4 @@
-/* The commands that show the stopped process. Each takes the rest of its line. */
+/* The commands that show the stopped process. Each takes the rest of the command's line. */
 #ifndef CORSCOPE_CLI_DEBUGGER_INSPECT_COMMANDS_H
 #define CORSCOPE_CLI_DEBUGGER_INSPECT_COMMANDS_H
 
@@ -15,16 +15,16 @@ void look_at_arguments(const char *nothing);
 void look_at_expression(const char *expression);
 void look_at_source(const char *text);
 
-/* The selected frame and its line, after a heading such as "Breakpoint 1, ". */
+/* Prints the selected frame and its source line, after a heading such as "Breakpoint 1, ". */
 void look_at_stop(const char *heading, bool with_thread);
 
-/* Its type and message. Free it. */
+/* Returns the type and message of the thread's current exception. The caller frees it. */
 char *exception_text(ICorDebugThread *thread);
 
-/* The path of the selected frame's file, or NULL. Free it. */
+/* Returns the path of the current source file, or NULL. The caller frees it. */
 char *current_file(void);
 
-/* False after saying what is wrong. An empty text leaves the number as it is. */
+/* Prints an error and returns false if the text is no number. Empty text keeps *number. */
 bool take_number(const char *text, size_t *number);
 
 #endif

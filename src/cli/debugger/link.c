@@ -28,7 +28,10 @@ enum link_kind link_receive(int link, struct buffer *text)
 {
     uint8_t message[1 + LINK_MAX_TEXT];
     ssize_t size;
-    /* A peer that left messages unread shows as a reset, which comes before its own last ones. */
+    /*
+     * If the peer closed with messages unread, we get ECONNRESET before its last messages, so read
+     * on.
+     */
     while ((size = recv(link, message, sizeof(message), 0)) < 0 &&
            (errno == EINTR || errno == ECONNRESET))
         continue;

@@ -11,7 +11,7 @@
 
 static char **folders;
 
-/* The latest that was asked for. */
+/* A cache of the file that was requested last. */
 static struct {
     char *path;
     struct buffer hash;
@@ -43,7 +43,7 @@ static bool has_hash(struct span bytes, struct span hash)
     return memcmp(digest, hash.data, hash.size) == 0;
 }
 
-/* A checkout may have changed the ends of the lines, and nothing else. */
+/* Also tries both line endings, since a checkout may have converted them. */
 static bool is_as_built(struct span bytes, struct span hash)
 {
     bool is_same = has_hash(bytes, hash);
@@ -76,7 +76,10 @@ static char *decode(struct span bytes)
     return buffer_take(&text);
 }
 
-/* Keeps the first that it finds, unless a later one is as it was built. Returns whether this is. */
+/*
+ * Keeps the first file that we find, unless a later one matches the PDB's hash. Returns whether
+ * this one matches.
+ */
 static bool try_path(const char *folder, const char *rest)
 {
     char *path = xformat("%s%s%s", folder, *folder ? "/" : "", rest);
@@ -135,7 +138,7 @@ static void print_line(uint32_t number, const char *text, size_t size)
     buffer_free(&line);
 }
 
-/* The size of the line break that stands here, as C# counts them, or zero. */
+/* Returns the size of the line break at `text`, by C#'s definition, or zero. */
 static size_t break_at(const char *text)
 {
     static const char *const breaks[] = {"\r\n",     "\n",           "\r",

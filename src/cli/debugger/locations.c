@@ -90,10 +90,10 @@ void location_find(const struct location *location, const struct assembly *assem
         declared_method(metadata, method, &name);
         if (!method_pattern_matches(&location->pattern, metadata, method, buffer_text(&name)))
             continue;
-        /* What the compiler wraps around an async Main has Main's name, and no lines. */
+        /* Skip the compiler's wrapper around an async Main: it has Main's name, but no lines. */
         bool is_generated = span_starts_with(metadata_method_name(metadata, method), "<");
         struct sequence_point point = assembly_first_point(assembly, &method);
-        /* In optimised code only the very start is sure to have an instruction of its own. */
+        /* In optimised code, only IL offset zero is sure to map to a native instruction. */
         bool is_iterator =
             method != (TABLE_METHOD_DEF << 24 | row) &&
             !state_machine_is_async(metadata, metadata_method_owner(metadata, method));

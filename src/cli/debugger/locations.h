@@ -1,4 +1,4 @@
-/* A LOCATION as the user writes it: METHOD, FILE:LINE or LINE. */
+/* Parses a LOCATION as the user writes it (METHOD, FILE:LINE or LINE), and finds it in the IL. */
 #ifndef CORSCOPE_CLI_DEBUGGER_LOCATIONS_H
 #define CORSCOPE_CLI_DEBUGGER_LOCATIONS_H
 
@@ -12,7 +12,10 @@ struct location {
     struct method_pattern pattern;
 };
 
-/* `current_file` may be NULL. False after saying what is wrong. Free it either way. */
+/*
+ * `current_file` may be NULL. On failure, prints why and returns false. Free the location either
+ * way.
+ */
 bool location_parse(struct location *location, const char *text, const char *current_file);
 void location_free(struct location *location);
 
@@ -27,10 +30,10 @@ void location_find(const struct location *location, const struct assembly *assem
                    struct site **sites);
 struct site *location_find_everywhere(const struct location *location);
 
-/* For one that is nowhere. Returns whether a module that loads later could have it. */
+/* Explains why a location matches nothing. Returns whether a later module could match. */
 bool location_explain_absence(const struct location *location, struct buffer *out);
 
-/* `Shop.Cart.Total at Cart.cs:42`. Free it. */
+/* Returns text such as `Shop.Cart.Total at Cart.cs:42`. The caller frees it. */
 char *site_text(const struct site *site);
 
 #endif

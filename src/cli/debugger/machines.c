@@ -49,13 +49,16 @@ static bool take_field(struct value *value, const char *name)
     return field;
 }
 
-/* Zero if there is no such field. */
+/* Returns zero if there is no such field. */
 static uint64_t reference_in(struct value value, const char *name)
 {
     return take_field(&value, name) ? pointer_at(value.at) : 0;
 }
 
-/* FSharp.Core's machine has an object that lasts as long as the call, and knows what runs next. */
+/*
+ * This field of FSharp.Core's machine holds an object that lives as long as the call, and that
+ * records what runs next.
+ */
 #define CHAIN_FIELD "ResumptionDynamicInfo"
 
 static bool is_suspended(struct value machine)
@@ -102,7 +105,10 @@ static struct machine machine_in(struct variable variable)
     return machine;
 }
 
-/* The library's frames pass the machine on as `sm`, and any of them may have lost it. */
+/*
+ * FSharp.Core's frames pass the machine along as `sm`. Any of them may have optimised it away, so
+ * we try each.
+ */
 static struct machine machine_below(const struct frame *frames, size_t index)
 {
     for (size_t i = index + 1; i < arrlenu(frames); i++) {
@@ -128,7 +134,7 @@ struct machine machine_of(const struct frame *frames, size_t index)
                : (struct machine){0};
 }
 
-/* What runs next is a closure of the user's, inside delegates and closures of FSharp.Core's. */
+/* The continuation is a closure of the user's, inside FSharp.Core's delegates and closures. */
 static struct type_definition find_closure(struct value value, unsigned *visits_left)
 {
     bool is_delegate = take_field(&value, "_target");
@@ -158,7 +164,10 @@ struct awaiter machine_awaiting(uint64_t task)
     struct value box = remote_memory_reference(task);
     if (!take_field(&box, "m_continuationObject"))
         return (struct awaiter){0};
-    /* The box may be the target of a delegate, which a synchronisation context wraps. */
+    /*
+     * The state machine's box may be the target of a delegate, which a synchronisation context may
+     * wrap in turn.
+     */
     struct value wrapped = box;
     if (reference_in(box, "m_action"))
         take_field(&wrapped, "m_action");

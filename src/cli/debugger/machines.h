@@ -1,8 +1,9 @@
 /*
- * The state machines of async calls, in C#, Visual Basic and F#.
+ * Finds the state machine of an async call in the stopped process, for C#, Visual Basic and F#.
  *
- * A Debug build of F# makes none. Its task is a chain of closures, one for each stretch between two
- * awaits, which a machine of FSharp.Core's runs. Here that machine stands for the call.
+ * A Debug build of F# generates no state machine. Its task is a chain of closures, one for each
+ * stretch between two awaits, and a general machine in FSharp.Core runs them. We use that machine
+ * to identify the call.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_MACHINES_H
 #define CORSCOPE_CLI_DEBUGGER_MACHINES_H
@@ -10,35 +11,40 @@
 #include "cli/debugger/frames.h"
 
 /*
- * A machine that is a class is its own identity. A struct is copied into its task at the first
- * await, so that task is; until then only its place on the stack can tell which task that will be.
+ * `identity` is the address of an object that identifies the call. If the machine is a class, that
+ * is the machine itself. If it is a struct, that is the task into which the first await copies it.
+ * Before that await there is no task yet, so we note where on the stack its reference will be
+ * stored.
  */
 struct machine {
     uint64_t identity;
     uint64_t task;
-    uint64_t task_field; /* its address, in a struct that has no identity yet */
-    bool is_suspended;   /* in F#, which does not note that it has resumed: it has ever been */
+    uint64_t task_field; /* the address of the task field, in a struct that has no identity yet */
+    bool is_suspended;   /* F# does not record resuming, so there: has ever suspended */
 };
 
-/* Of the call that the frame at `index` belongs to. All zeros if there is none. */
+/* Returns the machine of the call that the frame at `index` belongs to, or all zeros. */
 struct machine machine_of(const struct frame *frames, size_t index);
 
-/* As `is_suspended`, for an identity. */
+/* Returns `is_suspended` for the machine with this identity. */
 bool machine_is_suspended(uint64_t identity);
 
 struct awaiter {
     uint64_t identity;
-    const struct assembly *assembly; /* NULL if no async method of the user's awaits the task */
-    uint32_t type;                   /* its machine, or one of its closures */
+    const struct assembly *assembly; /* NULL unless an async method of the user's awaits it */
+    uint32_t type;                   /* the awaiter's state machine, or one of its closures */
 };
 
 struct awaiter machine_awaiting(uint64_t task);
 
-/* These take the type that has a frame's method. */
+/* These take the type that declares a frame's method. */
 bool type_is_fsharp_machine(const struct metadata *metadata, uint32_t type);
 bool type_is_task_closure(const struct metadata *metadata, uint32_t type);
 
-/* The methods of the task closures in a module that are named after `stem`, as an stb_ds array. */
+/*
+ * Returns an stb_ds array of the Invoke methods of a module's task closures that are named after
+ * `stem`.
+ */
 uint32_t *task_closures_named(const struct metadata *metadata, struct span stem);
 
 #endif

@@ -42,7 +42,7 @@ static uint32_t count_reference(void)
     return 1;
 }
 
-/* A callee may leave out trailing parameters. Most callbacks start with these two. */
+/* The ABI lets our callbacks omit trailing parameters. Most of them start with these two. */
 #define HEAD __attribute__((unused)) void *self, __attribute__((unused)) void *domain
 
 static HRESULT on_other(void)

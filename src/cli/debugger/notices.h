@@ -1,6 +1,6 @@
 /*
- * The library's callbacks, passed to the worker's own thread. Each leaves the process stopped, and
- * is owed one Continue.
+ * Turns ICorDebug's callbacks into debug events, and queues them for the worker's main thread. Each
+ * event leaves the process stopped until we call Continue for it.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_NOTICES_H
 #define CORSCOPE_CLI_DEBUGGER_NOTICES_H
@@ -9,18 +9,18 @@
 
 enum notice_kind {
     NOTICE_OTHER,
-    NOTICE_BREAKPOINT, /* the subject is a FunctionBreakpoint, as for the next */
+    NOTICE_BREAKPOINT, /* for this and the next, the subject is an ICorDebugFunctionBreakpoint */
     NOTICE_UNBOUND,
-    NOTICE_STEP, /* a Stepper; the detail is its reason */
+    NOTICE_STEP, /* the subject is an ICorDebugStepper, and the detail is the reason */
     NOTICE_BREAK,
     NOTICE_THROW,
     NOTICE_UNHANDLED,
-    NOTICE_LOAD, /* a Module, as for the next two */
+    NOTICE_LOAD, /* for this and the next two, the subject is an ICorDebugModule */
     NOTICE_UNLOAD,
     NOTICE_PDB, /* the text is the PDB, and the detail its size */
     NOTICE_THREAD,
     NOTICE_LOG,
-    NOTICE_ERROR, /* the detail is its status */
+    NOTICE_ERROR, /* the detail is the HRESULT */
 };
 
 struct notice {
@@ -34,10 +34,10 @@ struct notice {
 /* Returns the handler for SetManagedHandler, or NULL. */
 void *notices_open(void);
 
-/* Readable when there is one. */
+/* Returns a descriptor that is readable while an event is queued. */
 int notices_descriptor(void);
 
-/* False if none came in time. */
+/* Returns false if no event came in time. */
 bool notice_take(struct notice *notice, int timeout_ms);
 void notice_free(struct notice *notice);
 

@@ -13,11 +13,10 @@ struct followed {
     ICorDebugHandleValue *identity;
     uint64_t task_on_stack;
     bool is_fsharp;
-    bool has_yielded; /* in F#, whose machine is cleared at its end */
+    bool has_yielded; /* kept for F#, which clears its machine when the call ends */
 };
 
-/* F# has no place to stop at between its last line and running its awaiter, so both are followed.
- */
+/* F# gives us no place to stop between a call's last line and its awaiter, so we follow both. */
 static struct followed own;
 static struct followed awaiter;
 
@@ -27,8 +26,8 @@ static uint32_t owner_of(const struct frame *frame)
 }
 
 /*
- * The last stretch of hidden code is the method's end. Before that comes the compiler's catch
- * block, which is one stretch in C# and two in Visual Basic.
+ * The last run of hidden code is the method's epilogue. Before it comes the compiler's catch block,
+ * which is one hidden run in C# and two in Visual Basic.
  */
 uint32_t operation_tail(const struct frame *frame)
 {
@@ -76,7 +75,10 @@ static void add_trap(struct followed *followed, uint32_t method, uint32_t offset
     arrput(followed->traps, trap);
 }
 
-/* Optimised code may have no instruction for a resumption, but always starts at its start. */
+/*
+ * Optimised code may have no instruction for a resume point, so there we break at offset zero,
+ * which every resumption passes.
+ */
 static void add_traps(struct followed *followed)
 {
     const struct assembly *assembly = followed->assembly;
@@ -97,7 +99,7 @@ static void add_traps(struct followed *followed)
     arrfree(closures);
 }
 
-/* With no assembly, it follows nothing. */
+/* If `call` has no assembly, this stops following. */
 static void follow(struct followed *followed, struct awaiter call)
 {
     set_identity(followed, call.identity);
@@ -155,7 +157,7 @@ static bool is_call_in(const struct followed *followed, const struct frame *fram
 bool operation_is_waiting(const struct frame *frames)
 {
     uint64_t identity = identity_of(&own);
-    /* The stack will not keep it. */
+    /* The task's reference will not stay on the stack, so take a handle to it now. */
     if (own.task_on_stack)
         set_identity(&own, identity);
     for (size_t i = 0; own.is_fsharp && i < arrlenu(frames); i++) {

@@ -1,6 +1,7 @@
 /*
- * Follows one call of an async method across its awaits. Every call resumes at the same few places,
- * so those get breakpoints, and the state machine that arrives is compared with the one followed.
+ * Follows one call of an async method across its awaits. All calls of the method resume at the same
+ * few places. So we set breakpoints there, and compare each state machine that arrives with the one
+ * that we follow.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_OPERATION_H
 #define CORSCOPE_CLI_DEBUGGER_OPERATION_H
@@ -8,28 +9,32 @@
 #include "cli/debugger/frames.h"
 #include "cli/debugger/notices.h"
 
-/* Where an async method's own code ends, and its yielding or finishing begins. Zero for others. */
+/*
+ * Returns the IL offset of an async method's tail, where the user's code ends and the compiler's
+ * code to yield or finish begins. Returns zero for other methods.
+ */
 uint32_t operation_tail(const struct frame *frame);
 
 /* Whether the frame is part of an F# task, which has no tail. */
 bool operation_is_fsharp(const struct frame *frame);
 
-/* These take a frame of either kind. For F#, the first follows the call's awaiter too. */
+/* These take a frame of an async method or an F# task. For F#, we also follow the awaiter. */
 void operation_follow(const struct frame *frames, size_t index);
 bool operation_has_yielded(const struct frame *frames, size_t index);
 
-/* Follows the user's async method that awaits this one. False if none does. */
+/* Follows the user's async method that awaits this call. Returns false if there is none. */
 bool operation_follow_awaiter(const struct frame *frames, size_t index);
 
 /*
- * Call it with the frames at which a step ends. Optimised code and F# have no place to stop at
- * between yielding and returning, so this tells whether a resumption is to be waited for.
+ * Call it with the frames in which a step has ended. It returns whether the call has yielded, so
+ * that we must wait for it to resume. We need it because optimised code and F# give us no place to
+ * stop between yielding and returning.
  */
 bool operation_is_waiting(const struct frame *frames);
 
 enum resumption { RESUMES_NOTHING, RESUMES_CALL, RESUMES_AWAITER };
 
-/* For a breakpoint's notice. */
+/* For a breakpoint event: which of the calls that we follow has resumed, if any. */
 enum resumption operation_resumes(const struct notice *notice);
 
 bool operation_is_in(const struct assembly *assembly);

@@ -19,7 +19,7 @@ struct context {
 
 enum { STACK_POINTER = 4 };
 
-/* Of each thread's last breakpoint. */
+/* By thread: the pc and sp at its last breakpoint. */
 static struct idmap last_pc;
 static struct idmap last_sp;
 
@@ -41,7 +41,7 @@ bool passing_is_under_way(ICorDebugThread *thread)
     com_release(start_walk(thread, &context, &size));
     if (size && context.flags & TRAP_FLAG)
         return true;
-    /* Every thread in native code counts as unsafe too, but has no registers to give. */
+    /* The runtime also calls any thread in native code unsafe, but gives no registers for those. */
     uint32_t state = 0;
     COM(Thread, GetUserState, thread, &state);
     return state & USER_UNSAFE_POINT && COM(Process, GetThreadContext, debuggee.process,

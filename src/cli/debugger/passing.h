@@ -1,6 +1,7 @@
 /*
- * A thread passes a breakpoint by single-stepping a copy of the instruction, and can be stopped in
- * the middle of that. The runtime then finds no method at its address.
+ * Handles threads that are in a displaced step. To get past a breakpoint, the runtime makes a
+ * thread single-step a copy of the original instruction. The process can stop in the middle of
+ * that, and the runtime then finds no method at the thread's address.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_PASSING_H
 #define CORSCOPE_CLI_DEBUGGER_PASSING_H
@@ -8,8 +9,9 @@
 #include "cli/debugger/cordebug.h"
 
 /*
- * Whether a detach could crash the thread. It frees the copy. And the collector, which does not see
- * the references of a thread at a breakpoint in a prologue, waits for it only under a debugger.
+ * Whether a detach now could crash the thread. A detach frees the copied instruction. Also, the GC
+ * cannot see the references of a thread at a breakpoint in a prologue, and it waits for such a
+ * thread only while a debugger is attached.
  */
 bool passing_is_under_way(ICorDebugThread *thread);
 
@@ -21,19 +23,23 @@ struct instruction {
 struct instruction passing_next_instruction(ICorDebugThread *thread);
 
 /*
- * Takes a thread that will fault out of its breakpoint: it is to run the instruction harmlessly,
- * into a trap just after it. NULL if that cannot be done.
+ * Starts a detour, which gets a thread that is about to fault out of its breakpoint. We change a
+ * register so that the instruction runs harmlessly, and set a breakpoint just after it. Returns
+ * NULL if we cannot.
  */
 struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *frame);
 bool detour_has_trap(const struct detour *detour, const void *trap);
 
-/* Gives the thread all its registers back, so that it is to run the instruction again. */
+/* Restores all of the thread's registers, so that it will run the original instruction again. */
 void passing_end_detour(struct detour *detour);
 
-/* Call it for a thread that is at a breakpoint, or at the end of a step. */
+/* Records the thread's pc and sp. Call it when a thread hits a breakpoint or ends a step. */
 void passing_note_place(ICorDebugThread *thread);
 
-/* A walk of the thread's stack, from the breakpoint if it is passing one. NULL if there is none. */
+/*
+ * Starts a walk of the thread's stack. In a displaced step, the walk starts at the recorded
+ * breakpoint. Returns NULL on failure.
+ */
 ICorDebugStackWalk *passing_start_walk(ICorDebugThread *thread);
 
 #endif

@@ -1,18 +1,21 @@
-/* A debugger can turn the JIT's optimisations off, but not the use of ReadyToRun code. */
+/*
+ * Keeps a launched program from using its ReadyToRun code, which is optimised. The debugging API
+ * can turn off the JIT's optimisations, but not the use of precompiled code.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_PRECOMPILED_H
 #define CORSCOPE_CLI_DEBUGGER_PRECOMPILED_H
 
 #include "shared/base/cursor.h"
 
 /*
- * Sets the variable that can, if an assembly beside the command's program or assembly has such code
- * and is not the framework's.
+ * Sets DOTNET_ReadyToRun=0 if the program's folder has a precompiled assembly that is not part of
+ * the framework.
  */
 void precompiled_avoid(char *const *command);
 
 bool precompiled_is_avoided(void);
 
-/* By its name alone. */
+/* Whether an assembly belongs to the framework, judged by its name alone. */
 bool name_is_frameworks(struct span assembly_name);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-/* The first tick may have been nearly over. */
+/* We require two clock ticks, since the first may have been nearly over. */
 enum { TICKS_TO_RUN = 2 };
 
 void progress_look(struct progress *progress)
@@ -17,7 +17,7 @@ void progress_look(struct progress *progress)
     bool all_sleep = true;
     progress->is_suspended = false;
     for (const struct thread_progress *one = threads; one < threads + arrlenu(threads); one++) {
-        /* The map has no room for a zero. */
+        /* Add one, since an idmap cannot hold zero. */
         uint64_t ticks = one->cpu_ticks + 1;
         if (is_first)
             must(idmap_put(&progress->first_ticks, (uint64_t)one->tid, ticks));

@@ -1,4 +1,4 @@
-/* Whether the threads of a process that has been let go have really had their turn. */
+/* Checks through /proc whether the threads of a resumed process have really had a chance to run. */
 #ifndef CORSCOPE_CLI_DEBUGGER_PROGRESS_H
 #define CORSCOPE_CLI_DEBUGGER_PROGRESS_H
 
@@ -6,13 +6,13 @@
 
 #include <sys/types.h>
 
-/* Set the pid, and leave the rest zero. Threads that start after the first look do not count. */
+/* Set the pid, and leave the rest zero. We ignore threads that start after the first check. */
 struct progress {
     pid_t pid;
     struct idmap first_ticks;
-    unsigned good_looks; /* at which each thread was asleep, or had run since the first */
-    unsigned idle_looks; /* at which all were asleep */
-    uint64_t busiest_ns; /* the most processor time that one has had since the first */
+    unsigned good_looks; /* checks at which every thread was asleep or had run since the first */
+    unsigned idle_looks; /* checks at which all threads were asleep */
+    uint64_t busiest_ns; /* the most CPU time that any thread has used since the first check */
     bool is_suspended;   /* by a signal or a native debugger */
 };
 

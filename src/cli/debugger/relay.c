@@ -18,7 +18,7 @@ enum { FROM_LIBRARY, TO_LIBRARY, PIPE_COUNT };
 static struct {
     pid_t target;
     pid_t worker;
-    int control; /* between the two */
+    int control; /* a socket between the worker and the relay */
     char *folder;
     char *paths[PIPE_COUNT];
     int pipes[PIPE_COUNT];
@@ -42,7 +42,10 @@ static void remove_folder(void)
     relay.folder = NULL;
 }
 
-/* They are open both ways, so that neither waits for the library nor sees it go. */
+/*
+ * We open both FIFOs for reading and writing, so that we neither wait for the library to open them
+ * nor get end-of-file when it closes them.
+ */
 static bool make_pipes(struct span parent, const char *name)
 {
     relay.folder = xformat("%.*scorscope-XXXXXX", (int)parent.size, (const char *)parent.data);
@@ -72,7 +75,7 @@ static void pass_messages(const char *pipes)
     pipe_drain(relay.pipes[TO_LIBRARY], &relay.pending[TO_LIBRARY]);
 }
 
-/* Returns the worker's last word, which is LINK_CLOSED if it had none. */
+/* Forwards messages until the worker ends. Returns its last one, or LINK_CLOSED if none came. */
 static enum link_kind serve(const char *pipes)
 {
     enum { RETRY_MS = 5, HUNG_AFTER_MS = 10000 };
@@ -108,7 +111,7 @@ static void send_last(void)
     worker_link = -1;
 }
 
-/* Its pipes close a moment before it counts as ended. */
+/* An exiting process closes its pipes a moment before it counts as ended, so wait a little. */
 static bool target_ends(void)
 {
     enum { TRIES = 500, PAUSE_US = 10000 };
@@ -164,7 +167,7 @@ int relay_start(pid_t target, const char *pipes)
     relay.control = ends[pid == 0 ? 1 : 0];
     if (pid == 0)
         run(pipes);
-    /* If the relay is killed, the library would wait for ever for its answers. */
+    /* If the relay dies, the library would wait forever for answers, so the worker exits too. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = end_worker, .sa_flags = SA_NOCLDSTOP},
               NULL);
     close(relay.pipes[FROM_LIBRARY]);

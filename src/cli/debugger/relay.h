@@ -1,7 +1,7 @@
 /*
- * The process that holds the runtime's pipes, and passes messages between them and the debugging
- * library. It loads nothing of the runtime's, so it can detach whatever has become of the worker.
- * It then has the last word to the command.
+ * The relay is a process that holds the runtime's debug pipes, and forwards messages between them
+ * and the debugging library in the worker. It loads none of the runtime's code, so it can still
+ * detach if the worker crashes, hangs or is killed. It sends the final message to the command.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_RELAY_H
 #define CORSCOPE_CLI_DEBUGGER_RELAY_H
@@ -11,12 +11,12 @@
 #include <sys/types.h>
 
 /*
- * `pipes` is as transport_connect() takes it. Sets TMPDIR, under which the library looks for the
- * pipes, to a folder of the relay's. Returns zero or a negative errno.
+ * `pipes` is as for transport_connect(). The library looks for the pipes under TMPDIR, so this
+ * points TMPDIR at the relay's own folder. Returns zero or a negative errno.
  */
 int relay_start(pid_t target, const char *pipes);
 
-/* Says how the worker is ending: to the relay if there is one, or else to the command. */
+/* Reports how the worker is ending: to the relay if there is one, and otherwise to the command. */
 void relay_send_last(enum link_kind last);
 
 #endif

@@ -4,16 +4,19 @@
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
 
-/* A large block takes memory only where it is filled, so a huge array costs what is shown of it. */
+/*
+ * We fill a block only where it is read, and untouched pages cost nothing. So a huge array costs
+ * only as much as we show of it.
+ */
 static struct block {
     uint8_t *copy;
     size_t size;
-    uint64_t address; /* zero if it needs no filling */
+    uint64_t address; /* in the process; zero if the block is not a copy */
 } * blocks;
 
 static uint8_t *add_block(uint64_t address, size_t size)
 {
-    /* A pointer to the very end must not be the start of another block. */
+    /* The extra byte keeps a pointer to this block's end from being the start of another block. */
     uint8_t *copy = calloc(size + 1, 1);
     if (copy)
         arrput(blocks, ((struct block){copy, size, address}));

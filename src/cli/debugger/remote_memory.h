@@ -1,4 +1,7 @@
-/* Copies of the stopped process's memory, from which values are read. They last until it runs. */
+/*
+ * Copies of the stopped process's memory, from which we read values. They are valid until the
+ * process runs.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_REMOTE_MEMORY_H
 #define CORSCOPE_CLI_DEBUGGER_REMOTE_MEMORY_H
 
@@ -6,10 +9,10 @@
 
 extern const struct value_source remote_memory;
 
-/* Zeroed room, for a value that has no address in the process. */
+/* Returns zeroed memory for a value that has no address in the process. */
 uint8_t *remote_memory_room(size_t size);
 
-/* A variable that refers to the object at this address. */
+/* Returns a value that is a reference to the object at this address. */
 struct value remote_memory_reference(uint64_t address);
 
 void remote_memory_clear(void);

@@ -19,13 +19,16 @@ int worker_signals = -1;
 static struct {
     bool has_started;
     bool has_thread;
-    const struct assembly *program; /* while it is held before Main */
-    /* A thread whose stop has been shown, and that has more notices of the same place queued. */
+    const struct assembly *program; /* set while the process is held before Main */
+    /*
+     * A thread whose stop we have shown, and that has more events queued for the same place. We
+     * must not stop for those again.
+     */
     uint32_t echoing_thread;
     uint32_t shown_thread;
 } run;
 
-/* The frame that a stop is told of in. The last two need not have lines. */
+/* Which frame to select and print at a stop. With the last two, it need not have a source line. */
 enum shown_frame { SHOW_USERS, SHOW_INNERMOST, SHOW_OUTSIDE_FRAMEWORK };
 
 static void show_stop(ICorDebugThread *thread, const char *heading, enum shown_frame shown)

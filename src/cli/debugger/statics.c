@@ -15,7 +15,7 @@ static uint32_t flags_of(const struct metadata *metadata, uint32_t field)
 
 static uint32_t find_field(const struct metadata *metadata, uint32_t type, struct span name)
 {
-    /* A field, and that of an automatic property in C#, Visual Basic and F#. */
+    /* A plain field, then the backing field of an automatic property in C#, Visual Basic and F#. */
     static const char *const forms[][2] = {
         {"", ""}, {"<", ">k__BackingField"}, {"_", ""}, {"", "@"}};
     uint32_t found = 0;
@@ -39,7 +39,7 @@ static struct value text_constant(struct span units)
     return (struct value){{ELEMENT_TYPE_CLASS, &text}, room, false};
 }
 
-/* An enum's constant has its name only if it is asked of the enum, and that is loaded. */
+/* We show a constant by its enum name only if the enum itself declares it and is loaded. */
 static struct variable read_constant(const struct metadata *metadata, uint32_t field,
                                      ICorDebugType *owner)
 {
@@ -74,7 +74,10 @@ static bool is_zero(struct variable variable)
     return true;
 }
 
-/* The runtime does not tell whether an initialiser has run, but any static that is set does. */
+/*
+ * The runtime does not say whether a static constructor has run. We assume that it has if any of
+ * the type's statics is not zero.
+ */
 static bool may_await_initialiser(ICorDebugType *type, struct type_definition definition,
                                   const struct frame *frame)
 {
@@ -114,7 +117,7 @@ static bool find_in_type(ICorDebugType *type, const struct frame *frame, struct 
     return true;
 }
 
-/* A nested type's generic parameters start with those of the types around it. */
+/* A nested type's generic parameters start with those of its enclosing types. */
 static ICorDebugType *instantiate(const struct assembly *assembly, uint32_t token,
                                   ICorDebugType **arguments)
 {

@@ -15,7 +15,7 @@ static struct step {
     ICorDebugFunctionBreakpoint *entrance;
     uint32_t thread; /* zero for any */
     bool has_moved;
-    bool is_passing; /* it left a frame that has no lines, or came back from an await */
+    bool is_passing; /* the step left a frame without lines, or came back from an await */
 } step;
 
 static bool is_async(const struct frame *frame)
@@ -30,7 +30,10 @@ static void drop_stepper(void)
     step.stepper = NULL;
 }
 
-/* The runtime can itself pass over others' code, but only if ours is not optimised. */
+/*
+ * The runtime's Just My Code stepping skips other code for us, but works only if the user's code is
+ * not optimised.
+ */
 static bool is_all_unoptimised(const struct frame *frames, size_t index)
 {
     size_t own = frames_find_users(frames, index);
@@ -66,13 +69,19 @@ static bool step_out(const struct frame *frames, size_t index)
     return has_started(COM(Stepper, StepOut, step.stepper));
 }
 
-/* The frame's line and all hidden code, or else everything, up to `end`. */
+/*
+ * Returns the IL ranges to step over, up to `end`: the current line and all hidden code, or else
+ * everything.
+ */
 static COR_DEBUG_STEP_RANGE *ranges_to_pass(const struct frame *frame, uint32_t end,
                                             bool everything)
 {
     COR_DEBUG_STEP_RANGE *ranges = NULL;
     arrput(ranges, ((COR_DEBUG_STEP_RANGE){0, end}));
-    /* Hidden code before the first line is not that line, unless the user was shown it as that. */
+    /*
+     * Hidden code before the first line is not part of that line, unless we showed the user that
+     * line for it.
+     */
     uint32_t line =
         step.has_moved && frame->offset < frame->point.il_offset ? 0 : frame->point.line;
     for (struct sequence_points points =
@@ -115,7 +124,10 @@ static void set_entrance(const struct assembly *assembly, uint32_t method)
     step.entrance = assembly_set_trap(assembly, method, first.il_offset);
 }
 
-/* In a Debug build of F#, the body of `task {` is the closure that has the next line. */
+/*
+ * In a Debug build of F#, the body of `task {` is a closure. We pick the one with the nearest
+ * following line.
+ */
 static void enter_task(const struct frame *frame)
 {
     const struct metadata *metadata = &frame->assembly->metadata;
@@ -168,8 +180,8 @@ static bool advance(const struct frame *frames, size_t index)
     if (step.kind != STEP_OUT)
         enter_task(frame);
     /*
-     * An async method starts in a stub, and goes through the framework to its body. In F# the stub
-     * has lines, and so `next` goes on there too.
+     * An async method starts in a stub, and reaches its body through the framework, so we set a
+     * breakpoint on the body. In F# the stub has source lines, so `next` needs that too.
      */
     bool enters = step.kind == STEP_INTO || (step.kind == STEP_OVER && frame->point.line);
     if (enters && assembly_is_users(frame->assembly) &&
@@ -212,7 +224,7 @@ static bool is_automatic_accessor(const struct frame *frame)
            metadata_attribute(metadata, frame->method, "CompilerGeneratedAttribute").size;
 }
 
-/* As in gdb, only `finish` stops in the middle of the line that it returns to. */
+/* As in gdb, only `finish` stops in the middle of the line that a call returns to. */
 static bool has_arrived(const struct frame *frame, bool has_returned)
 {
     if (!frame->point.line || is_automatic_accessor(frame))
@@ -222,7 +234,7 @@ static bool has_arrived(const struct frame *frame, bool has_returned)
     return !frame->is_hidden && (!has_returned || frame->is_at_start);
 }
 
-/* Returns whether the step has arrived, or can go no further. */
+/* Returns whether the step is complete, or cannot go further. */
 static bool go_on(const struct notice *notice, enum resumption resumption,
                   const struct frame *frames)
 {
@@ -230,7 +242,10 @@ static bool go_on(const struct notice *notice, enum resumption resumption,
         return true;
     step.thread = thread_id(notice->thread);
     step.has_moved = true;
-    /* An awaiter that is optimised, or F#'s, is not caught in the line that it is at. */
+    /*
+     * In an optimised or F# awaiter, our breakpoint is not on the awaiting line, so step on to a
+     * line.
+     */
     if (resumption == RESUMES_AWAITER && step.kind == STEP_OUT &&
         (frames->offset == 0 || operation_is_fsharp(frames)))
         step.kind = STEP_OVER;

@@ -1,4 +1,7 @@
-/* Steps by source line, through the user's code only. Each may take several of the runtime's. */
+/*
+ * Steps by source line, through the user's code only. One such step may take several of the
+ * runtime's steps.
+ */
 #ifndef CORSCOPE_CLI_DEBUGGER_STEPPING_H
 #define CORSCOPE_CLI_DEBUGGER_STEPPING_H
 
@@ -7,13 +10,13 @@
 
 enum step_kind { STEP_OVER, STEP_INTO, STEP_OUT };
 
-/* Steps the selected one of a thread's frames. False after saying why it cannot. */
+/* Starts a step in the selected frame of a thread. If it cannot, prints why and returns false. */
 bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected, uint32_t thread);
 
 /* Runs to the first line of a method, on any thread. */
 void step_to_method(const struct assembly *assembly, uint32_t method);
 
-/* For a step's notice or a breakpoint's. Returns whether the step has arrived. */
+/* Handles a step or breakpoint event. Returns whether the step is complete. */
 bool step_take_notice(const struct notice *notice);
 
 void step_on_load(void);

@@ -10,14 +10,17 @@ enum { MESSAGE_ACCEPT = 1, MESSAGE_REJECT = 2, MESSAGE_CLOSE = 4, MESSAGE_EVENT 
 
 struct header {
     uint32_t type;
-    uint32_t size;   /* of what follows */
-    uint32_t ids[4]; /* zero passes the runtime's check on their order */
+    uint32_t size;   /* of the data after the header */
+    uint32_t ids[4]; /* we send zeros, which pass the runtime's check of their order */
     uint32_t queue;
     uint32_t event;
     uint32_t unused[4];
 };
 
-/* The type is first from .NET 11 on. Each runtime ignores what it has at the other place. */
+/*
+ * .NET 11 reads the type from the first field, and earlier runtimes from the second. Each ignores
+ * the other field, so we fill both.
+ */
 struct event {
     uint64_t type;
     uint64_t type_before_11;
@@ -67,7 +70,7 @@ bool pipe_drain(int fd, struct buffer *from)
     return size >= 0 || errno == EAGAIN;
 }
 
-/* False if the first message is not whole yet. */
+/* Returns false if the first message is not complete yet. */
 static bool move_message(struct buffer *from, struct buffer *to, struct header *header)
 {
     if (from->size < sizeof(*header))
@@ -93,7 +96,10 @@ static void note_received(struct transport *transport, const struct header *head
     transport->is_answered |= header->type == MESSAGE_ACCEPT || header->type == MESSAGE_REJECT;
     if (header->type != MESSAGE_EVENT)
         return;
-    /* Before its answer to a detach come only its answers to earlier requests. */
+    /*
+     * Until the runtime answers a detach, its messages only answer earlier requests and are not new
+     * events.
+     */
     transport->is_engaged |= !transport->owes_detach;
     transport->is_stopped |= header->event == TRANSPORT_STOPPED;
     transport->owes_detach &= header->event != TRANSPORT_DETACH;
@@ -131,7 +137,7 @@ void transport_poll(const struct transport *transport, struct pollfd *entries)
 
 void transport_exchange(struct transport *transport, struct buffer *messages)
 {
-    /* Until the runtime has opened its end, a read would look like the end of the pipe. */
+    /* Poll first: until the runtime has opened its end, a read would look like end-of-file. */
     struct pollfd input = {.fd = transport->input, .events = POLLIN};
     if (transport->input < 0)
         return;

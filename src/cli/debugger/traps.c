@@ -15,17 +15,17 @@ static struct placed_trap {
 static struct fault {
     uint32_t thread;
     uint64_t pc;
-    bool is_out; /* of its trap, by a detour */
+    bool is_out; /* a detour has taken the thread out of its breakpoint */
     const struct assembly *assembly;
     uint32_t method;
 } * faults;
 
-/* One at a time, with all other threads suspended. */
+/* We run one detour at a time, with all other threads suspended. */
 static struct detour *detour;
 static uint32_t detour_thread;
-static bool is_guarding; /* threads have been suspended */
+static bool is_guarding; /* we have suspended threads */
 static bool are_lifted;
-static bool has_removed; /* since the process last ran */
+static bool has_removed; /* we removed a breakpoint in optimised code since the process last ran */
 
 static void update_traps(void)
 {
@@ -126,7 +126,10 @@ static void let_run(uint32_t id)
     COM(Thread, SetDebugState, thread, THREAD_RUN);
 }
 
-/* A thread that is in a trap which has been removed sends no notice. */
+/*
+ * Drops the faults that have happened. Also looks for new ones, since a thread in a breakpoint that
+ * we removed sends no event.
+ */
 static void review_faults(ICorDebugThread **threads)
 {
     for (size_t i = arrlenu(faults); i-- > 0;) {
@@ -142,7 +145,10 @@ static void review_faults(ICorDebugThread **threads)
     has_removed = false;
 }
 
-/* Those at the instruction of a fault that will get past it, or have yet to tell of their hit. */
+/*
+ * Resumes the other threads at a faulting instruction: those that will not fault there, or have not
+ * reported their hit yet. Returns whether there are any.
+ */
 static bool let_companions_run(ICorDebugThread **threads)
 {
     bool found = false;
@@ -158,7 +164,10 @@ static bool let_companions_run(ICorDebugThread **threads)
     return found;
 }
 
-/* Of two in one trap, the first to go would find it still in the code. */
+/*
+ * If two faulting threads share a breakpoint, the first to run would still find it in the code. So
+ * we take one out by a detour.
+ */
 static bool begin_detour(void)
 {
     for (size_t i = 0; i < arrlenu(faults) && !detour; i++) {
@@ -177,7 +186,7 @@ static bool begin_detour(void)
     return detour;
 }
 
-/* One that is still in its trap goes before those that have been taken out of it. */
+/* A thread that is still in its breakpoint runs before those that a detour has taken out. */
 static void let_faults_run(void)
 {
     bool is_any_in = false;

@@ -1,10 +1,11 @@
 /*
- * The runtime's breakpoints, of which one of the user's, or a step, may have many.
+ * Sets the runtime's breakpoints in IL. One of the user's breakpoints, or one step, may need many.
  *
- * A thread passes one by running a copy of the instruction. If that faults, as at a null
- * dereference, the runtime does not take it for managed code, and the process dies. So a method's
- * traps are lifted while a thread is at such an instruction, and it runs alone until it has thrown.
- * A trap stays in the code for as long as any thread is in it, so the others that are go first.
+ * This module also works around a runtime bug. A thread gets past a breakpoint by running a copy of
+ * the instruction. If the copy faults, as on a null dereference, the runtime does not recognise it
+ * as managed code and the process dies. So while a thread is at such an instruction, we lift the
+ * method's breakpoints and run that thread alone until it has thrown. A breakpoint stays in the
+ * code as long as any thread is in it, so we first let the other threads there move on.
  */
 #ifndef CORSCOPE_CLI_DEBUGGER_TRAPS_H
 #define CORSCOPE_CLI_DEBUGGER_TRAPS_H
@@ -12,18 +13,24 @@
 #include "cli/debugger/assemblies.h"
 #include "cli/debugger/notices.h"
 
-/* NULL if the runtime refuses. */
+/* Returns NULL if the runtime refuses. */
 ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
                                                uint32_t il_offset);
 void trap_remove(ICorDebugFunctionBreakpoint *trap);
 
-/* Returns whether the notice was only about that, and is to be ignored. */
+/*
+ * Call it for each debug event. Returns true if the event belongs to the workaround, and the caller
+ * must ignore it.
+ */
 bool traps_take_notice(const struct notice *notice);
 
-/* Call it before each resumption. It decides which threads run, and whether traps are lifted. */
+/* Call it before each resume. It decides which threads run, and whether to lift breakpoints. */
 void traps_prepare_to_run(void);
 
-/* If so, throws must be reported, and the process stopped and prepared again every few ms. */
+/*
+ * Whether the workaround is active. If so, the caller must turn throw events on, and every few
+ * milliseconds stop the process and prepare it to run again.
+ */
 bool traps_guard_fault(void);
 
 #endif

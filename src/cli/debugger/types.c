@@ -138,7 +138,10 @@ static struct type_definition system_definition(const char *name)
     return (struct type_definition){0};
 }
 
-/* On .NET 8 a type that was found by an id is in no domain, and asking for its own id crashes. */
+/*
+ * On .NET 8, a type that we found by its id belongs to no domain, and asking for its id crashes the
+ * library. So we build an equal type from its parts.
+ */
 static ICorDebugType *rebuild(ICorDebugType *type)
 {
     CorElementType element = element_of(type);
@@ -205,7 +208,10 @@ static bool add_field(struct type_layout *layout, const struct metadata *metadat
     field.type.element = reading.by_reference ? ELEMENT_TYPE_PTR : type_element(reading);
     if (field.type.element != ELEMENT_TYPE_VALUETYPE)
         return layout_add_field(layout, metadata, place.token, field);
-    /* The runtime gives a field's type with a stand-in for every reference type in it. */
+    /*
+     * The runtime gives a field's type with a placeholder for each reference type in it, so we
+     * prefer the owner's generic argument.
+     */
     const struct type_layout *inner = layout_of(place.id);
     bool is_argument = reading.element == ELEMENT_TYPE_VAR && reading.number < arrlenu(arguments);
     field.type = is_argument ? type_of_variable(arguments[reading.number]) : (struct value_type){0};
@@ -237,7 +243,7 @@ static bool add_own_fields(struct type_layout *layout, COR_TYPEID id, ICorDebugT
     return sound;
 }
 
-/* Has no name unless it is in the core library. */
+/* The result has an empty name unless the type is in the core library. */
 static struct metadata_type core_type_of(ICorDebugType *type)
 {
     struct type_definition definition = type_definition_of(type);
@@ -296,7 +302,7 @@ static void add_all_fields(struct type_layout *layout, COR_TYPEID id)
     layout_finish(layout);
 }
 
-/* A layout gives a struct's size only in whole words, but an array of it tells the true one. */
+/* The runtime rounds a struct's size up to whole words, but an array's element size is exact. */
 static uint32_t exact_size(ICorDebugType *type)
 {
     OWNED ICorDebugType *array = array_of(type, ELEMENT_TYPE_SZARRAY, 1);
@@ -316,7 +322,7 @@ static bool ends_in_field(const struct type_layout *layout)
     return found;
 }
 
-/* One whose stride cannot be told is shown by its fields. */
+/* If we cannot find the size of its elements, we show a span as an ordinary struct. */
 static void finish_span(struct type_layout *layout, ICorDebugType *type)
 {
     OWNED ICorDebugType *element = NULL;

@@ -1,4 +1,4 @@
-/* The names and layouts of the process's types, in the forms that `watch` uses. */
+/* Builds the names and layouts of the debugged process's types, in the forms that `watch` uses. */
 #ifndef CORSCOPE_CLI_DEBUGGER_TYPES_H
 #define CORSCOPE_CLI_DEBUGGER_TYPES_H
 
@@ -14,24 +14,24 @@ struct type_definition type_definition_of(ICorDebugType *type);
 struct type_definition type_definition_of_layout(const struct type_layout *layout);
 void type_add_name(ICorDebugType *type, struct buffer *out);
 
-/* NULL if that fails. */
+/* Returns NULL on failure. */
 ICorDebugType *type_instantiate(struct type_definition definition, ICorDebugType **arguments,
                                 size_t count);
 
-/* An stb_ds array. */
+/* Drains the enumerator into an stb_ds array. */
 ICorDebugType **type_list_take(ICorDebugTypeEnum *types);
 void type_list_free(ICorDebugType **list);
 
-/* As a list of spelling.h. */
+/* Appends the types' names as a list: see spelling.h. */
 void type_list_spell(ICorDebugType *const *types, size_t count, struct buffer *list);
 
 /* How to read a variable of this type. */
 struct value_type type_of_variable(ICorDebugType *type);
 
-/* NULL if there is no object. The layout's size is what follows the object's first word. */
+/* Returns NULL if there is no object there. The layout's size excludes its first word. */
 const struct type_layout *type_of_object(uint64_t address, uint64_t method_table);
 
-/* When a module unloads, since a type's id can then be used again. */
+/* Drops all cached layouts. Call it when a module unloads, since the runtime may reuse type ids. */
 void types_forget(void);
 
 #endif

@@ -82,7 +82,10 @@ struct value exception_of(ICorDebugThread *thread)
     return remote_memory_reference(address_in(value));
 }
 
-/* A captured argument is there twice, and the closure's, which comes later, is the current one. */
+/*
+ * A captured argument appears twice. The closure's copy comes later and has the current value, so
+ * it replaces the other.
+ */
 static void add_named(struct variable **list, struct variable variable)
 {
     for (size_t i = 0; i < arrlenu(*list); i++) {
@@ -106,7 +109,7 @@ static bool add_held(void *list, enum variable_part part, const char *name, stru
     return true;
 }
 
-/* F# gives a name to the empty argument of a function that takes none. */
+/* F# gives a function that takes no arguments a dummy one, named `unitVar`. */
 static bool is_compilers(struct span name)
 {
     enum generated_role role = generated_field(name).role;
@@ -130,8 +133,9 @@ static void add(struct variable **list, const struct frame *frame, struct variab
 }
 
 /*
- * A profiler that adds locals to a method gives it a signature that is not in the file. To read a
- * local, the library would ask the process for its metadata, and on Linux that request crashes it.
+ * A profiler that adds locals to a method gives it a local signature that is not in the file. To
+ * read a local, the library would then ask the process for its metadata, and on Linux that request
+ * crashes the process.
  */
 static bool has_added_locals(const struct frame *frame)
 {
@@ -186,10 +190,16 @@ struct variable *variables_of(const struct frame *frame)
         return NULL;
     if (signature.has_this)
         add(&list, frame, variable_of_argument(frame, 0), PART_THIS, span_of_string("this"));
-    /* A closure of F#'s copies a result that it is given into a local, which has the name. */
+    /*
+     * An F# task closure gets an awaited result as `_arg`, and copies it to a named local. We show
+     * only the local.
+     */
     bool is_closure =
         type_is_task_closure(metadata, metadata_method_owner(metadata, frame->method));
-    /* A named variable may have one of the compiler's types too, as an iterator does. */
+    /*
+     * A named variable may also have a generated type, as an iterator does. We expand only unnamed
+     * ones.
+     */
     for (uint32_t i = 0; i < signature.parameter_count; i++) {
         struct span name = metadata_parameter(metadata, frame->method, i + 1).name;
         struct variable variable = variable_of_argument(frame, i + signature.has_this);

@@ -1,4 +1,4 @@
-/* A frame's arguments and locals, as the programmer wrote them. */
+/* Lists a frame's arguments and locals, under the names that the programmer gave them. */
 #ifndef CORSCOPE_CLI_DEBUGGER_VARIABLES_H
 #define CORSCOPE_CLI_DEBUGGER_VARIABLES_H
 
@@ -11,24 +11,24 @@ struct variable {
     struct value value;
     enum reach reach;
     const char *missing; /* why it has no value, or NULL */
-    uint64_t address;    /* of what a `ref` refers to */
+    uint64_t address;    /* for a `ref`, the address that it refers to */
     enum holding holding;
     bool is_from_closure;
-    bool may_be_unset; /* a static whose class shows no sign of having been initialised */
+    bool may_be_unset; /* a static whose class may not have been initialised yet */
 };
 
 #define OPTIMISED_AWAY "optimised away"
 
-/* From the outcome of a call that gives a value. It has no name yet. */
+/* Makes a variable, without a name, from the result of an ICorDebug call that returns a value. */
 struct variable variable_from(HRESULT status, ICorDebugValue *value);
 
-/* By its place in the IL, in which `this` is first. */
+/* `index` is the argument's number in IL, where `this` comes first. */
 struct variable variable_of_argument(const struct frame *frame, uint32_t index);
 
 /* The exception that a thread is throwing or handling; a null reference if there is none. */
 struct value exception_of(ICorDebugThread *thread);
 
-/* An stb_ds array. */
+/* Returns an stb_ds array. */
 struct variable *variables_of(const struct frame *frame);
 void variables_free(struct variable *variables);
 

@@ -32,10 +32,10 @@ static volatile bool is_clear;
 
 _Noreturn static void leave(enum link_kind last)
 {
-    /* The first of the two threads to get here has the last word. */
+    /* Two threads can get here. The first sends the final message, and the other blocks. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    /* Here, since no one else might: the process cannot go on without us. */
+    /* Kill it here, since nobody else may: a launched process cannot continue without us. */
     if (debuggee.launched && (last == LINK_QUIT || last == LINK_FAILED))
         kill(debuggee.pid, SIGKILL);
     start_up_hold_release(&hold);
@@ -43,7 +43,10 @@ _Noreturn static void leave(enum link_kind last)
     _exit(0);
 }
 
-/* The library may wait for ever on a process that has died, so a thread of its own looks out. */
+/*
+ * The library may wait forever on a process that has died, so a separate thread watches for its
+ * exit.
+ */
 static void *await_exit(void *nothing)
 {
     enum { PAUSE_MS = 50 };
@@ -55,7 +58,7 @@ static void *await_exit(void *nothing)
     return nothing;
 }
 
-/* False if we are to leave. */
+/* Waits for a message from the command. Returns false if we are to detach. */
 static bool await_link(int timeout_ms, enum link_kind *kind, struct buffer *text)
 {
     struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
@@ -127,7 +130,10 @@ static enum command_end serve(void)
 
 static sigjmp_buf recovery;
 
-/* The library can crash on what it reads. The breakpoints had best come out before the detach. */
+/*
+ * The library can crash on data that it reads. We jump back to the main thread's recovery point, so
+ * that we can still remove the breakpoints before the detach.
+ */
 static void on_crash(int signal)
 {
     enum { PATIENCE_S = 5 };
@@ -152,7 +158,7 @@ static void catch_crashes(void)
 
 _Noreturn static void serve_and_leave(void)
 {
-    /* The mask is not restored, so a second crash of the same kind is the end. */
+    /* We do not restore the signal mask, so the same signal a second time kills the worker. */
     volatile bool has_crashed = false;
     if (sigsetjmp(recovery, false)) {
         if (is_clear && !has_crashed)
