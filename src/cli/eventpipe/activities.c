@@ -1,14 +1,14 @@
 /*
- * A Start gets a new id, which flows along with the work. Its Stop has that id only if the flow
- * reaches it, and nothing flows out of an async method to its caller. So where a library starts a
- * command in one call and stops it in the next, as Npgsql does, the Stop has the caller's id. That
- * is the Start's related id, or none if the caller is in no activity.
+ * A Start event gets a new activity id, which flows along with the work. Its Stop has that id only
+ * if the flow reaches it, and nothing flows from an async method back to its caller. So if a
+ * library starts a command in one call and stops it in the next, as Npgsql does, the Stop has the
+ * caller's id. That equals the Start's related id, or is empty if the caller is in no activity.
  */
 #include "cli/eventpipe/activities.h"
 
 #include "cli/support/memory.h"
 
-/* A Start that never has a Stop must not make memory grow with the trace. */
+/* Bounds memory when Start events never get a Stop. */
 enum { MAX_OPEN = 100000 };
 
 enum way { BY_AGE, BY_ID, BY_THREAD, BY_CALLER, WAYS };
@@ -19,12 +19,12 @@ struct open_activity {
         struct open_activity *older;
         struct open_activity *newer;
     } in[WAYS];
-    bool has_overlapped;      /* with another of its caller's */
+    bool has_overlapped;      /* with another activity of the same caller */
     struct trace_event start; /* or a Stop without an id, which waits to be paired */
     uint8_t payload[];
 };
 
-/* What is known of all activities of one name in one process. */
+/* Statistics over all activities of one name in one process. */
 struct activity_kind {
     uint64_t paired_by_id;
     uint64_t paired_in_turn;
@@ -145,8 +145,8 @@ static bool has_no_caller(const struct open_activity *open)
 }
 
 /*
- * A Stop without an id may just be that of an activity from before the trace. So these are paired
- * only if they have taken strict turns with their Starts, and outnumber the pairs that had ids.
+ * A Stop without an id may belong to an activity that began before the trace. So we pair such Stops
+ * only if they alternate strictly with the Starts, and outnumber the pairs that had ids.
  */
 static void pair_in_turn(struct activities *activities)
 {
@@ -190,14 +190,15 @@ static void take_start(struct activities *activities, const struct trace_event *
     if (by_id)
         link_in(activities, open, BY_ID, by_id);
     /*
-     * A Start within another of its name takes the outer one's id away, unless the event is marked
-     * as recursive. Such a pair is still known if both events have the same values.
+     * A Start nested in another of the same name removes the outer one's id, unless the event is
+     * marked as recursive. We can still pair the outer one if its Start and Stop have equal
+     * payloads.
      */
     if (!by_id || event->payload.size)
         link_in(activities, open, BY_THREAD, thread_key(event, by_id));
 }
 
-/* False if no activity that its caller began is open. */
+/* Pairs a Stop that carries its caller's id. Returns false if that caller has no open activity. */
 static bool pair_by_caller(struct activities *activities, const struct trace_event *stop)
 {
     struct open_activity *open =
@@ -221,7 +222,7 @@ static void take_stop(struct activities *activities, const struct trace_event *e
     }
     for (int with_payload = 1; !open && with_payload >= 0; with_payload--)
         open = idmap_get_pointer(&activities->latest, thread_key(event, with_payload));
-    /* Its own Stop and this one's own Start may both be among those that were lost. */
+    /* Do not pair across lost events: they may include this Start's Stop, and this Stop's Start. */
     if (open && open->start.time >= activities->last_loss) {
         close_activity(activities, open, event,
                        id_key(&open->start) ? PAIRED_SURELY : PAIRED_BY_THREAD);

@@ -14,12 +14,12 @@ struct labels {
     struct activity_id related_activity;
 };
 
-/* A compressed row inherits from the one before it. */
+/* An event's header. A compressed row stores only what differs from the previous row. */
 struct row {
     uint32_t type;
     uint32_t sequence_number;
     uint64_t thread;
-    uint64_t writer; /* the thread that numbered it, which for a sample is the sampler's */
+    uint64_t writer; /* the thread that wrote the event; for a sample, the sampler's */
     uint32_t stack;
     uint32_t label_list;
     uint64_t ticks;
@@ -28,7 +28,7 @@ struct row {
     uint32_t size;
 };
 
-/* Ids may be zero, and keys may not. */
+/* A trace's ids may be zero, but an idmap's keys may not. */
 static uint64_t key_of(uint64_t id)
 {
     return id + 1 + (id == UINT64_MAX);
@@ -152,7 +152,9 @@ static void read_rows(struct nettrace *trace, struct cursor *c,
     }
 }
 
-/* Notes that a thread has used this number. Returns whether it has lost any since its last event.
+/*
+ * Records that a thread has reached this sequence number, and counts any gap as lost events.
+ * Returns whether the thread has lost any since its last event.
  */
 static bool advance_sequence(struct nettrace *trace, uint64_t writer, uint32_t number,
                              bool is_event)
@@ -163,7 +165,7 @@ static bool advance_sequence(struct nettrace *trace, uint64_t writer, uint32_t n
     uint32_t skipped = number - is_event - (uint32_t)last;
     if (skipped > INT32_MAX && !is_event)
         return false;
-    /* A number that goes back is that of a new thread with an old one's id. */
+    /* If the number goes backwards, a new thread has reused an old thread's id. */
     if (skipped > INT32_MAX)
         skipped = number - 1 > INT32_MAX ? 0 : number - 1;
     bool has_lost = skipped || (last & after_loss);

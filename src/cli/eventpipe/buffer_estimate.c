@@ -3,23 +3,25 @@
 #include "cli/support/memory.h"
 #include "shared/base/clock.h"
 
-/* A thread's first piece is one step in size, and each further one that it holds is a step larger.
- */
+/* A thread's first piece has this size, and each further piece that it holds is one step larger. */
 enum { PIECE_STEP = 100 << 10, MAX_PIECE = 1 << 20 };
 
-/* What .NET 8 keeps of an event beside its payload and stack. Later versions keep less. */
+/*
+ * The bytes that .NET 8 stores for an event besides its payload and stack. Later versions store
+ * fewer.
+ */
 enum { EVENT_HEADER = 140 };
 
 /*
- * A thread reserves its piece and then waits for a spin lock, before the event gets its time. Among
- * hundreds of threads that can take seconds, so a piece counts for one step this long after its
- * end.
+ * A thread reserves its piece and then waits for a spin lock, before its event gets a timestamp.
+ * With hundreds of threads that wait can take seconds. So we still count a freed piece, at the size
+ * of one step, for this long.
  */
 #define RESERVING_NS (5 * NS_PER_S)
 
 struct buffer_piece {
     uint64_t writer;
-    uint64_t freed_by; /* the arrival of its last event */
+    uint64_t freed_by; /* when its last event reached us */
     size_t size;
     size_t used;
 };
@@ -29,7 +31,7 @@ static size_t one_step_up(size_t size)
     return size + PIECE_STEP < MAX_PIECE ? size + PIECE_STEP : MAX_PIECE;
 }
 
-/* Forgets the pieces that can no longer have been held together with one that is still to come. */
+/* Drops the pieces that were freed too long ago to overlap with any future piece. */
 static void forget_freed(struct buffer_estimate *estimate, const struct trace_event *event)
 {
     size_t kept = 0;
@@ -42,8 +44,9 @@ static void forget_freed(struct buffer_estimate *estimate, const struct trace_ev
 }
 
 /*
- * Puts last the piece that takes the event. To send a thread's events, the runtime takes its oldest
- * piece from it, so a thread with only one needs another however much room that has.
+ * Moves the piece that will hold the event to the end of the array. To send a thread's events, the
+ * runtime takes away its oldest piece. So a thread with only one piece needs another, however much
+ * room is left.
  */
 static void choose_piece(struct buffer_estimate *estimate, uint64_t writer, size_t event_size)
 {
@@ -74,7 +77,7 @@ static bool is_nearly_full(const struct buffer_estimate *estimate, uint64_t time
         held += size;
         largest = size > largest ? size : largest;
     }
-    /* A request that was refused is not in the trace, so allow for the largest that is possible. */
+    /* The trace does not show a refused request for a piece, so allow for the largest one. */
     return held + one_step_up(largest) > estimate->capacity / 10 * 9;
 }
 

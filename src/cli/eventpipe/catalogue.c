@@ -14,7 +14,7 @@ struct entry {
     uint8_t key[];
 };
 
-/* Its value is NULL if it is new. */
+/* A new entry's value is NULL. */
 static struct entry *find_or_add(struct idmap *map, uint64_t variant, struct span key)
 {
     uint64_t hash = hash_bytes(variant, key.data, key.size) | 1;

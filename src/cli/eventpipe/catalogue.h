@@ -1,6 +1,7 @@
 /*
- * Keeps one copy of each event type, stack and thread name. A trace defines the same ones again and
- * again under new ids, so this is what makes memory follow their variety and not its length.
+ * Interns event types, stacks and thread names. A trace defines the same ones again and again under
+ * new ids. With one copy of each, our memory use depends on how many are distinct, and not on the
+ * trace's length.
  */
 #ifndef CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
 #define CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
@@ -21,11 +22,11 @@ struct trace_format {
     uint8_t pointer_size;
 };
 
-/* From a row of metadata, without its id. NULL if that is malformed. */
+/* `row` is a row of metadata without its id. Returns NULL if it is malformed. */
 const struct event_type *catalogue_type(struct catalogue *catalogue, struct trace_format format,
                                         struct span row);
 
-/* NULL for an empty one. */
+/* Returns NULL for an empty stack. */
 const struct event_stack *catalogue_stack(struct catalogue *catalogue, struct trace_format format,
                                           struct span addresses);
 

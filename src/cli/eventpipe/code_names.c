@@ -8,7 +8,7 @@
 
 enum { PAGE_BITS = 12, MAX_BODY_SIZE = 4 << 20, PAGES_TO_INFER_OVER = 16 };
 
-/* The symbols of a mapping are in a space of their own, since processes may share it. */
+/* Each mapping's symbols get their own address space, since several processes may share it. */
 #define SPACE_OF_MAPPING(id) ((id) | UINT64_C(1) << 63)
 
 struct body {
@@ -17,14 +17,14 @@ struct body {
     uint64_t size; /* zero if only its start is known */
     uint64_t module;
     enum code_kind kind;
-    bool seen_loading; /* if not, it was there before the trace began, or before it was listed */
+    bool seen_loading; /* if not, we know it only from a rundown, an unload or a symbol list */
     char *name;
 };
 
 struct generated_body {
     uint32_t pid;
     uint64_t start;
-    struct traced_method method; /* owns its texts */
+    struct traced_method method; /* owns its strings */
 };
 
 struct named_mapping {
@@ -98,7 +98,10 @@ static uint64_t last_page(const struct body *body)
     return (body->start + (body->size ? body->size - 1 : 0)) >> PAGE_BITS;
 }
 
-/* One that was seen loading is there now. Of the others, the first to be told of is the oldest. */
+/*
+ * A body that we saw load is the current one. Among the others, the first reported is the oldest,
+ * so it wins.
+ */
 static struct body *body_at(const struct code_names *names, uint64_t space, uint64_t address)
 {
     struct body **bodies = bodies_on(names, space, address >> PAGE_BITS);
@@ -267,7 +270,9 @@ void code_names_take(struct code_names *names, const struct trace_event *event)
     }
 }
 
-/* Every method that runs has been told of, so an address is in the last one that starts before it.
+/*
+ * The trace has reported every method that ran, so the address belongs to the nearest one that
+ * starts before it.
  */
 static const struct body *infer_body(const struct code_names *names, uint32_t pid, uint64_t address)
 {

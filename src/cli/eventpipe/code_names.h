@@ -1,4 +1,4 @@
-/* Learns from a trace's events what code is at which address. */
+/* Builds a map from addresses to method names, out of a trace's events. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_CODE_NAMES_H
 #define CORSCOPE_CLI_EVENTPIPE_CODE_NAMES_H
 
@@ -12,16 +12,17 @@ struct code_names {
     struct idmap pages;
     struct named_mapping *mappings;
     struct assembly_files assemblies;
-    struct generated_body *generated; /* a list tells of methods before it does of their modules */
+    /* Bodies to rename later, since a rundown lists methods before their modules. */
+    struct generated_body *generated;
 
-    uint64_t unloads; /* an answer holds for as long as this stays the same */
-    bool knows_all;   /* the trace began with the process, or has listed what was there */
-    bool has_list;    /* the same, or at least of the methods on its stacks */
+    uint64_t unloads; /* a lookup's result stays valid until this count changes */
+    bool knows_all;   /* the trace began with the process, or has a full rundown */
+    bool has_list;    /* the same, or it lists at least the methods on its stacks */
     bool has_gaps;
     struct payload payload;
 };
 
-/* Its texts last until the next event is taken. */
+/* Its strings stay valid until the next call of code_names_take(). */
 struct code_name {
     enum code_kind kind; /* CODE_UNKNOWN if nothing is known */
     const char *name;    /* NULL for native code without a symbol */
@@ -29,32 +30,38 @@ struct code_name {
     uint64_t module;     /* the runtime's id for it, or zero */
 };
 
-/* Give it every event, in order of time. */
+/* Call it with every event, in time order. */
 void code_names_take(struct code_names *names, const struct trace_event *event);
 
 /*
- * Events tell where a ReadyToRun method starts, but not where it ends. Unless `may_infer` such a
- * method stays unknown, since a list at the trace's end may yet give the exact answer.
+ * Events give a ReadyToRun method's start, but not its end. Such a method stays unknown unless
+ * `may_infer` is set, since a rundown at the end of the trace may still give the exact range.
  */
 struct code_name code_names_find(const struct code_names *names, uint32_t pid, uint64_t address,
                                  bool may_infer);
 
-/* A caller's address is that after its call, which may be the start of another method. */
+/*
+ * A caller's address is a return address, which may be the start of another method, so we subtract
+ * one.
+ */
 static inline uint64_t stack_address(const struct event_stack *stack, size_t index)
 {
     return stack->addresses[index] - (index > 0);
 }
 
-/* To read a trace again, knowing from the start what it lists at its end. */
+/* Prepares for a second pass over the trace, and keeps what the rundown at its end told us. */
 void code_names_rewind(struct code_names *names);
 
 void code_names_free(struct code_names *names);
 
-/* As a frame, from the fields PREFIXNamespace and PREFIXName. Free it. */
+/* Returns a frame's name from the fields PREFIXNamespace and PREFIXName. The caller frees it. */
 char *method_in_fields(const struct code_names *names, uint32_t pid, struct payload *payload,
                        const char *prefix);
 
-/* As a frame, from `void [Shop] Shop.Cart::Total(int32)`. NULL if it is not like that. Free it. */
+/*
+ * Returns a frame's name from text like `void [Shop] Shop.Cart::Total(int32)`, or NULL for any
+ * other form. The caller frees it.
+ */
 char *method_in_signature(const char *signature);
 
 #endif

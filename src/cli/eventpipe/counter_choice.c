@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* As dotnet-counters has it. */
+/* The same prefix as in dotnet-counters. */
 #define ONLY_EVENT_COUNTERS "EventCounters\\"
 
 static char *take_word(const char **list, const char *stops)
@@ -68,7 +68,7 @@ static void add_meter(const struct counter_source *source, struct buffer *out)
 struct provider *counter_choice_providers(struct counter_choice *choice)
 {
     enum { TIME_SERIES_VALUES = 2, LEVEL_CRITICAL = 1 };
-    /* The process reads the number in its own culture, so it must have no decimal point. */
+    /* The process parses the number in its own culture, so we must not write a decimal point. */
     char *seconds = choice->interval % NS_PER_S
                         ? xformat("%" PRIu64 "e-3", choice->interval / NS_PER_MS)
                         : xformat("%" PRIu64, choice->interval / NS_PER_S);
@@ -76,7 +76,10 @@ struct provider *counter_choice_providers(struct counter_choice *choice)
     struct provider *providers = NULL;
     struct buffer meters = {0};
     for (size_t i = 0; i < arrlenu(choice->sources); i++) {
-        /* Counters come at every level and keyword, unlike the source's other events. */
+        /*
+         * Counters arrive at any level and keyword, so we pick ones that keep the source's other
+         * events out.
+         */
         providers_add(&providers, choice->sources[i].name, UINT64_C(1) << 43, LEVEL_CRITICAL,
                       arguments);
         if (!choice->sources[i].only_event_counters)

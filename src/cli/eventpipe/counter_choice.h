@@ -1,4 +1,4 @@
-/* EventCounters and System.Diagnostics.Metrics: which are wanted, and how to ask for them. */
+/* Selects EventCounters and System.Diagnostics.Metrics, and builds the providers for them. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_COUNTER_CHOICE_H
 #define CORSCOPE_CLI_EVENTPIPE_COUNTER_CHOICE_H
 
@@ -24,11 +24,11 @@ struct counter_choice {
     char client[17];
 };
 
-/* Adds those of NAME[[COUNTER,...]],... Returns what is wrong with it, or NULL. */
+/* Adds the sources in `list`: NAME[[COUNTER,...]],... Returns an error message, or NULL. */
 char *counter_choice_parse(struct counter_choice *choice, const char *list);
 struct provider *counter_choice_providers(struct counter_choice *choice);
 
-/* Notes that the source was heard, if it has. */
+/* Whether the user chose this counter. If so, it also sets the source's `was_heard`. */
 bool counter_choice_has(struct counter_choice *choice, const char *source, const char *counter,
                         bool is_of_meter);
 void counter_choice_free(struct counter_choice *choice);

@@ -33,7 +33,7 @@ static void set_from_member(struct counter_reading *reading, enum counter_figure
         set(reading, figure, value_real(member));
 }
 
-/* Meters send their numbers as text, which is empty where there is none. */
+/* Meters send numbers as text, and empty text for a missing one. */
 static void set_from_text(struct counter_reading *reading, enum counter_figure figure,
                           const char *text)
 {
@@ -58,7 +58,10 @@ static void copy_texts(struct payload *payload, const struct payload_value *obje
     }
 }
 
-/* The runtime's first is not of the interval, but of the time since the machine started. */
+/*
+ * The runtime's first cpu-usage covers the time since the machine started, not the interval, so we
+ * drop it.
+ */
 static bool is_first_cpu_usage(struct counter_reader *reader, const struct counter_reading *reading)
 {
     bool is_first = !reader->has_had_cpu_usage &&
@@ -82,7 +85,7 @@ static bool read_event_counter(struct counter_reader *reader, const struct trace
     set_from_member(reading, FIGURE_INCREASE, object, "Increment");
     set_rate(reading, value_real(payload_member(object, "IntervalSec")));
     set_from_member(reading, FIGURE_COUNT, object, "Count");
-    /* The mean of no values is sent as zero. */
+    /* With no values, the source sends a mean of zero, which we must not show. */
     if (value_integer(payload_member(object, "Count")) && !is_first_cpu_usage(reader, reading)) {
         set_from_member(reading, FIGURE_VALUE, object, "Mean");
         set_from_member(reading, FIGURE_MIN, object, "Min");
@@ -125,7 +128,7 @@ static void read_instrument(struct counter_reader *reader, uint32_t id,
         read_histogram(payload, reading);
 }
 
-/* A collection that is late covers more than one interval. */
+/* If the process collects its meters late, the readings cover more than one interval. */
 static double seconds_covered(const struct counter_reader *reader)
 {
     const double ticks_a_second = 1e7;
@@ -136,7 +139,7 @@ static double seconds_covered(const struct counter_reader *reader)
                : 0;
 }
 
-/* The process writes it in its own culture. */
+/* The process formats the interval in its own culture, perhaps with a decimal comma. */
 static char *shared_interval(struct payload *payload)
 {
     char *text = xstrdup(payload_text(payload, "expectedRefreshInterval"));

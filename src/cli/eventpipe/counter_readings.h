@@ -1,4 +1,4 @@
-/* Turns the events of EventCounters and of meters into readings of one form. */
+/* Converts the events of EventCounters and of meters to one common form of reading. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_COUNTER_READINGS_H
 #define CORSCOPE_CLI_EVENTPIPE_COUNTER_READINGS_H
 
@@ -33,23 +33,26 @@ enum counter_text {
 
 struct counter_reading {
     uint32_t pid;
-    uint64_t instrument; /* tells those of one name apart, where the runtime does */
+    uint64_t instrument; /* distinguishes instruments of one name, if the runtime gives an id */
     enum counter_kind kind;
     char *texts[COUNTER_TEXTS];
     double figures[FIGURES];
     unsigned known; /* a bit for each figure */
 };
 
-/* For one process. The caller sets the first, and zeros the rest. */
+/* Reads the counters of one process. The caller sets `choice`, and zeros the rest. */
 struct counter_reader {
     struct counter_choice *choice;
     struct payload payload;
-    double seconds; /* that the meters' latest readings cover */
+    double seconds; /* the interval that the meters' latest readings cover */
     bool has_had_cpu_usage;
     uint32_t warned; /* a bit for each event id */
 };
 
-/* True if it is a wanted reading, which must then be freed. Says so if the event is a complaint. */
+/*
+ * Returns true for a reading that the user chose, which the caller must then free. If the event
+ * reports a problem with the meters, this prints a warning.
+ */
 bool counter_read(struct counter_reader *reader, const struct trace_event *event,
                   struct counter_reading *reading);
 void counter_reading_free(struct counter_reading *reading);

@@ -32,7 +32,7 @@ static bool has_value(struct search *search, char *term)
     return wildcard_matches(term, buffer_text(&search->text));
 }
 
-/* Up to a space that is not in quotes, without the quotes. NULL at the end. */
+/* Returns the text up to the next unquoted space, without its quotes, or NULL at the end. */
 static char *take_term(char **rest)
 {
     char *term = *rest += strspn(*rest, " ");
@@ -47,7 +47,10 @@ static char *take_term(char **rest)
     return *term ? term : NULL;
 }
 
-/* By its activity or its event, as we print it or as PerfView's Request/Start, provider or not. */
+/*
+ * Accepts the activity's name, its Start event's name, or PerfView's form Request/Start, each with
+ * or without the provider.
+ */
 static bool is_named(const char *wanted, const struct event_type *type)
 {
     const char *const names[][2] = {

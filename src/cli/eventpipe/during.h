@@ -1,12 +1,13 @@
-/* Finds the times at which chosen activities were under way. */
+/* Implements --during: finds the time spans in which the chosen activities were running. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_DURING_H
 #define CORSCOPE_CLI_EVENTPIPE_DURING_H
 
 #include "cli/eventpipe/source.h"
 
 /*
- * Each pattern is `[PROVIDER/]NAME [FIELD=VALUE]...`, with wildcards; the values are its Start's.
- * Sets the filter's spans, or says that there are none and which activities there are.
+ * Each pattern is `[PROVIDER/]NAME [FIELD=VALUE]...`, with wildcards, and the fields are those of
+ * the Start event. Adds the spans to `filter`. If there are none, it tells the user which
+ * activities the trace has, and returns false.
  */
 bool during_find(struct source *source, const char *const *patterns, struct time_filter *filter);
 

@@ -7,7 +7,10 @@
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define SAMPLER_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
 
-/* corscope adds this provider's one event to a trace that may have lost events uncounted. */
+/*
+ * corscope adds this provider's only event to a trace that may have lost events without counting
+ * them.
+ */
 #define OWN_PROVIDER "Corscope"
 #define BUFFER_FULL_EVENT "BufferFull"
 
@@ -17,12 +20,15 @@ enum provider_kind {
     PROVIDER_RUNDOWN,
     PROVIDER_SAMPLER,
     PROVIDER_OWN,
-    PROVIDER_INTERNAL, /* the runtime's others */
-    PROVIDER_SYSTEM,   /* these two are in the machine-wide traces of version 6 */
+    PROVIDER_INTERNAL, /* the runtime's other providers */
+    PROVIDER_SYSTEM,   /* this and the next occur in machine-wide traces of version 6 */
     PROVIDER_KERNEL_SAMPLES,
 };
 
-/* Encodings that share a type code with the usual one, and that no metadata tells apart. */
+/*
+ * Alternative encodings of some field types. They use the usual type codes, and the metadata does
+ * not say which encoding an event has.
+ */
 enum dialect {
     DIALECT_SELF_DESCRIBING = 1, /* a bool takes one byte, and a decimal is a double */
     DIALECT_CALENDAR = 2,        /* a time is eight numbers, from the year down */
@@ -31,10 +37,10 @@ enum dialect {
 struct event_provider {
     char *name;
     enum provider_kind kind;
-    unsigned dialect; /* that which last had to be used */
+    unsigned dialect; /* the dialect that last decoded one of its events */
 };
 
-/* Up to 26 these are the format's own. */
+/* The codes up to 26 come from the nettrace format. The rest are ours. */
 enum field_code {
     FIELD_OBJECT = 1,
     FIELD_BOOL = 3,
@@ -63,16 +69,19 @@ enum field_code {
     FIELD_BOOL8 = 26,
 
     FIELD_POINTER,
-    FIELD_HANDLE,        /* 64 bits, read best in hexadecimal */
+    FIELD_HANDLE,        /* 64 bits, shown in hexadecimal */
     FIELD_COUNTED_ARRAY, /* its length is in an earlier field */
 };
 
-/* Fields lie in one array. An object's members, or an array's one element, follow it. */
+/*
+ * An event type's fields are in one flat array. An object's members, or an array's element type,
+ * follow it directly.
+ */
 struct field {
     char *name;
     enum field_code code;
-    uint32_t end;    /* the index after its last descendant */
-    uint32_t length; /* a fixed array's; for a counted one, the index of the field that has it */
+    uint32_t end;        /* the index after its last descendant */
+    uint32_t length;     /* of a fixed array; for a counted array, the index of its length field */
     const char *choices; /* for format_choice(), if its values have names */
 };
 
@@ -88,16 +97,16 @@ struct event_type {
     uint32_t opcode;
     uint64_t keywords;
     struct field *fields;
-    bool is_layout_ours; /* then other versions of the event may have fewer fields, or more */
+    bool is_layout_ours; /* the fields come from layouts.h, so a payload may have fewer or more */
     uint8_t pointer_size;
-    unsigned dialect;           /* what is certain */
-    unsigned possible_dialects; /* what would make a difference */
+    unsigned dialect;           /* the dialects that it certainly uses */
+    unsigned possible_dialects; /* those that it may use, and that would change its decoding */
 };
 
 /* Innermost first. */
 struct event_stack {
     uint32_t depth;
-    bool is_cut; /* at the runtime's limit or ours, so its outermost frames may be missing */
+    bool is_cut; /* it reached the runtime's limit or ours, so outer frames may be missing */
     uint64_t addresses[];
 };
 
@@ -105,20 +114,20 @@ struct activity_id {
     uint8_t bytes[16];
 };
 
-/* All that it points to lasts as long as the trace's catalogue, except for the payload. */
+/* All that an event points to lives as long as the trace's catalogue, except the payload. */
 struct trace_event {
     const struct event_type *type;
     const struct event_stack *stack; /* NULL if it has none */
-    const char *thread_name;         /* NULL unless the trace tells it */
+    const char *thread_name;         /* NULL unless the trace has it */
     uint64_t time;                   /* ns on the trace's clock */
-    uint32_t stack_size; /* bytes; set in place of `stack` for a reader of whole blocks */
+    uint32_t stack_size; /* in bytes; set instead of `stack` when `take_block` is in use */
     uint32_t pid;
     uint32_t thread;
-    uint64_t writer; /* its own thread, unless one thread reports on another, as the sampler does */
+    uint64_t writer; /* the thread that wrote it; differs from `thread` for a sample */
     struct activity_id activity;
     struct activity_id related_activity;
-    bool is_sorted;    /* no event after it in its stream is earlier */
-    bool follows_loss; /* whoever wrote it had lost events since its previous one */
+    bool is_sorted;    /* no later event in its stream has an earlier time */
+    bool follows_loss; /* its writer has lost events since that writer's previous one */
     struct span payload;
 };
 

@@ -5,7 +5,10 @@
 
 #define SILENCE_NS (300 * NS_PER_MS)
 
-/* Past this, order gives way to memory. The runtime marks its streams far more often. */
+/*
+ * Past this size we release events even if they may be out of order. The runtime's ordering marks
+ * normally keep us far below it.
+ */
 enum { MAX_HELD_BYTES = 512 << 20 };
 
 static void hold(void *context, const struct trace_event *event)
@@ -60,7 +63,7 @@ void feed_notice_silence(struct feed *feed)
     uint64_t settled = now_ns() - SILENCE_NS;
     for (size_t i = 0; i < arrlenu(feed->streams); i++) {
         struct nettrace *trace = &feed->streams[i]->trace;
-        /* The process may have a clock of its own, which is ahead of ours. */
+        /* The process may have its own clock, which can be ahead of ours. */
         if (feed->streams[i]->last_arrival < settled && !trace->unread.size)
             trace->sorted_until = trace->latest_time > settled ? trace->latest_time : settled;
     }

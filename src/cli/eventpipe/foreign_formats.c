@@ -1,3 +1,4 @@
+/* Recognises file formats that we cannot read, so that we can tell the user what to do. */
 #include "cli/eventpipe/nettrace.h"
 #include "shared/base/path.h"
 
@@ -13,7 +14,10 @@ static bool contains(struct span bytes, const char *text)
     return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
 }
 
-/* It has no signature. Its first buffer's first event is the log's header, of 32 or 64 bits. */
+/*
+ * An ETL file has no signature. But the first event of its first buffer is the log's header, in a
+ * 32-bit or a 64-bit form.
+ */
 static bool looks_like_etl(struct span start)
 {
     enum { BUFFER_HEADER_SIZE = 72, MIN_BUFFER_SIZE = 1024 };

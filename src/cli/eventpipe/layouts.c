@@ -4,7 +4,7 @@
 
 static const struct event_layout sampler_layouts[] = {{0, "ThreadSample", "4:Type "}, {0}};
 
-/* These have no fixed ids. */
+/* These events have no fixed ids, so we match them by name. */
 #define PROCESS "v:NamespaceId t:Name t:NamespaceName "
 static const struct event_layout machine_layouts[] = {
     {0, "ExistingProcess", PROCESS},
@@ -56,7 +56,7 @@ static enum field_code code_of(char letter)
     return codes[strchr(letters, letter) - letters];
 }
 
-/* Returns what follows the closing brace, or the end. */
+/* Returns the text after the closing brace, or the end of the text. */
 static const char *add_fields(struct event_type *type, const char *text)
 {
     while (*text && *text != '}') {

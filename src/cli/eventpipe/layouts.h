@@ -1,14 +1,16 @@
-/* The names and fields of the events that traces do not describe: chiefly the runtime's own. */
+/* The names and fields of events that traces do not describe: chiefly the runtime's own. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_LAYOUTS_H
 #define CORSCOPE_CLI_EVENTPIPE_LAYOUTS_H
 
 #include "cli/eventpipe/event.h"
 
 /*
- * `fields` has TYPE:NAME for each, with a space after it. The types are 1, 2, 4 and 8 for unsigned
- * numbers of that size, i and l for signed ones of 4 and 8, v varint, d double, b bool, p pointer,
- * x handle, g GUID, s string, and t text in UTF-8 after its length. TYPE:NAME[OTHER] is an array
- * whose length is in an earlier field, and {:NAME[OTHER] ... } one of objects.
+ * `fields` lists each field as TYPE:NAME followed by a space. The types are 1, 2, 4 and 8 for
+ * unsigned numbers of that size, i and l for signed ones of 4 and 8 bytes, v for a varint, d
+ * double, b bool, p pointer, x handle, g GUID, s string, and t for UTF-8 text after its length.
+ *
+ * TYPE:NAME[OTHER] is an array whose length is in the earlier field OTHER, and {:NAME[OTHER] ... }
+ * is an array of objects.
  */
 struct event_layout {
     uint32_t id;
@@ -16,16 +18,16 @@ struct event_layout {
     const char *fields;
 };
 
-/* Each goes up to one without a name. */
+/* Each array ends with an entry that has no name. */
 extern const struct event_layout runtime_layouts[], rundown_layouts[];
 
 /* The names of a field's values, for format_choice(). NULL if they have none. */
 const char *runtime_choices(uint32_t event, const char *field);
 
-/* NULL if it is unknown, or the trace's own description is to be used. */
+/* Returns NULL if we have no layout for the type, so that the trace's own description applies. */
 const struct event_layout *layout_of(const struct event_type *type);
 
-/* Gives a type that has no fields the layout's, and its name. */
+/* Gives the layout's name and fields to a type that has no fields. */
 void layout_apply(const struct event_layout *layout, struct event_type *type);
 
 #endif

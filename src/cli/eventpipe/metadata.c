@@ -147,7 +147,10 @@ static void take_compact_details(struct event_type *type, struct cursor *c)
     }
 }
 
-/* EventSource takes an opcode from a name, too. Programmers also write End for Stop. */
+/*
+ * Like EventSource, we also infer the opcode from the event's name. We accept End for Stop, since
+ * programmers write that too.
+ */
 static void find_activity(struct event_type *type)
 {
     static const struct {
@@ -177,7 +180,7 @@ static void find_dialects(struct event_type *type, struct trace_format format)
             type->possible_dialects |= DIALECT_SELF_DESCRIBING;
         if (code == FIELD_TIME && format.version >= 6)
             type->possible_dialects |= DIALECT_CALENDAR;
-        /* A manifest has no objects. */
+        /* Only self-describing events can contain objects: a manifest cannot declare one. */
         if (code == FIELD_OBJECT && format.version < 6)
             type->dialect = DIALECT_SELF_DESCRIBING;
     }

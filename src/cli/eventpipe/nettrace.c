@@ -5,7 +5,7 @@
 
 enum { NEWEST_VERSION = 6, MAX_BLOCK_SIZE = 64 << 20, MAX_NAME_SIZE = 64, OLD_TRACE_SIZE = 48 };
 
-/* In each of these, a cursor that fails means that more bytes are needed. */
+/* In the functions that read from the stream, a failed cursor means that we need more bytes. */
 
 static void take_signature(struct nettrace *trace, struct cursor *c)
 {
@@ -66,7 +66,7 @@ static void take_object(struct nettrace *trace, struct cursor *c)
         take_block(trace, (struct block_frame){.kind = BLOCK_END, .head = cursor_bytes(c, 1)});
         return;
     }
-    /* The object begins, and so does its type, which itself has no type. */
+    /* Three tags: begin the object, begin its type, and null for the type's own type. */
     bool sound = cursor_uint(c, 3) == (TAG_BEGIN | TAG_BEGIN << 8 | TAG_NULL << 16);
     cursor_skip(c, sizeof(uint32_t));
     uint32_t oldest_reader = cursor_u32(c);

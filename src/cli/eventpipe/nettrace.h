@@ -1,6 +1,6 @@
 /*
- * Reads a nettrace stream of version 4, 5 or 6 as its bytes come (NetTraceFormat.md in
- * microsoft/perfview). Only whole blocks are read, so a stream may be cut anywhere.
+ * Parses a nettrace stream of version 4, 5 or 6 as its bytes arrive (NetTraceFormat.md in
+ * microsoft/perfview). It waits for whole blocks, so the stream may be split or truncated anywhere.
  */
 #ifndef CORSCOPE_CLI_EVENTPIPE_NETTRACE_H
 #define CORSCOPE_CLI_EVENTPIPE_NETTRACE_H
@@ -27,7 +27,7 @@ static inline uint64_t nettrace_unix_time(const struct nettrace_header *header, 
     return header->start_unix_time + time - header->start_time;
 }
 
-/* As version 6 numbers them. */
+/* The values are those of version 6. */
 enum block_kind {
     BLOCK_END,
     BLOCK_TRACE,
@@ -49,36 +49,41 @@ struct block_frame {
 };
 
 struct nettrace {
-    /* The caller sets these, and zeros the rest. Events come in the order of the file. */
+    /* The caller sets these three, and zeros the rest. `take` gets the events in file order. */
     struct catalogue *catalogue;
     void (*take)(void *context, const struct trace_event *event);
     void *context;
 
-    /* If set, it is given each block once that has been read, and stacks are only measured. */
+    /*
+     * Optional. If set, it gets each block after we have parsed it, and events have only
+     * `stack_size` instead of a stack.
+     */
     void (*take_block)(void *context, struct block_frame frame);
 
     enum nettrace_state state;
     struct nettrace_header header;
     uint64_t lost;
-    bool may_have_lost; /* events that are not in that count: see buffer_estimate.h */
+    bool may_have_lost; /* more events than `lost` counts: see buffer_estimate.h */
     uint64_t latest_time;
-    uint64_t sorted_until; /* no event that is still to come is earlier */
+    uint64_t sorted_until; /* no event that is still to come has an earlier time */
 
     struct buffer unread;
-    uint64_t offset; /* of what is unread */
+    uint64_t offset; /* the position of `unread` in the stream */
     unsigned version;
     struct idmap types;
     struct idmap stacks;
     struct idmap stack_sizes;
-    struct idmap sequence_numbers; /* by one more than the thread's id, in the low half */
-    struct idmap threads;          /* these two are of version 6 */
+    struct idmap sequence_numbers; /* key: thread id plus one; the number is in the low 32 bits */
+    struct idmap threads;          /* this and `labels` are for version 6 */
     struct idmap labels;
 };
 
 void nettrace_feed(struct nettrace *trace, struct span bytes);
 void nettrace_free(struct nettrace *trace);
 
-/* What a file that begins so is and what to do about it, if it is a known kind that we cannot read.
+/*
+ * If the file is of a known format that we cannot read, returns a message that names the format and
+ * says what to do. Otherwise returns NULL.
  */
 const char *foreign_format(struct span start, const char *path);
 

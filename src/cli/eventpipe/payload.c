@@ -17,7 +17,7 @@ struct decoder {
     unsigned dialect;
     uint64_t widened; /* a bit for each field that takes four bytes, though its type has fewer */
     size_t max_values;
-    size_t farthest; /* the end of the arrays that lie outside the run of fields */
+    size_t farthest; /* the end of the last array that is stored outside the sequence of fields */
 };
 
 static uint64_t take_signed(struct cursor *c, size_t size)
@@ -32,7 +32,7 @@ static uint64_t take_signed(struct cursor *c, size_t size)
 static struct payload_value take_bool(const struct decoder *decoder, struct cursor *c)
 {
     uint64_t number = cursor_uint(c, decoder->dialect & DIALECT_SELF_DESCRIBING ? 1 : 4);
-    /* Any other number is a sign of the wrong dialect. */
+    /* Any number but 0 or 1 suggests that we are trying the wrong dialect. */
     if (number > 1 && decoder->type->possible_dialects)
         cursor_fail(c);
     return NUMBER(PAYLOAD_BOOL, number != 0);
@@ -87,7 +87,7 @@ static struct payload_value take_scalar(const struct decoder *decoder, enum fiel
 
 static void take_value(struct decoder *decoder, uint32_t index, struct cursor *c);
 
-/* Arrays of characters are text, which C programs end with a NUL. */
+/* We treat an array of characters as text, and drop the trailing NULs that C programs add. */
 static struct payload_value take_text(enum field_code unit, uint64_t length, struct cursor *c)
 {
     size_t width = unit == FIELD_CHAR ? 2 : 1;
@@ -97,7 +97,7 @@ static struct payload_value take_text(enum field_code unit, uint64_t length, str
     return BYTES(unit == FIELD_CHAR ? PAYLOAD_UTF16 : PAYLOAD_UTF8, text);
 }
 
-/* A length of UINT64_MAX stands for as many as there are. */
+/* A length of UINT64_MAX means all remaining elements. */
 static struct payload_value take_elements(struct decoder *decoder, uint32_t element,
                                           uint64_t length, struct cursor *c)
 {
@@ -208,7 +208,7 @@ static bool try_dialect(struct payload *payload, const struct trace_event *event
     return !c.failed && (!c.left || type->is_layout_ours || decoder.farthest);
 }
 
-/* A dialect is right if it uses up the bytes exactly. The provider's last is tried first. */
+/* We accept a dialect if it consumes the payload exactly, and try the provider's last first. */
 static bool try_dialects(struct payload *payload, const struct trace_event *event)
 {
     unsigned possible = event->type->possible_dialects;
@@ -222,7 +222,10 @@ static bool try_dialects(struct payload *payload, const struct trace_event *even
     return false;
 }
 
-/* EventSource describes an enum by its underlying type, but writes a small one as an int. */
+/*
+ * EventSource describes an enum by its underlying type, but writes one smaller than an int as an
+ * int. So we try widening each subset of the small fields.
+ */
 static bool try_small_enums(struct payload *payload, const struct trace_event *event)
 {
     enum { MAX_CANDIDATES = 6 };

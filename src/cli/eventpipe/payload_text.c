@@ -72,7 +72,7 @@ static void add_members(const struct payload_value *holder, bool json, struct bu
     bool is_object = holder->form == PAYLOAD_OBJECT;
     const char *separator = "";
     FOR_EACH_MEMBER (member, holder) {
-        /* Every event of the runtime has it, and it tells nothing. */
+        /* Every runtime event has this field, and it is of no use to a reader. */
         if (!json && is_object && strcmp(member->field->name, "ClrInstanceID") == 0)
             continue;
         buffer_add_text(out, separator);

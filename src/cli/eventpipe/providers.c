@@ -8,12 +8,12 @@
 #include <errno.h>
 #include <strings.h>
 
-/* All keywords would also ask for a full collection. */
+/* The default is not all keywords, since one of them forces a full GC. */
 #define USUAL_RUNTIME_KEYWORDS                                                            \
     (KEYWORD_GC | KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_CONTENTION | KEYWORD_EXCEPTION | \
      KEYWORD_THREADING)
 
-/* As dotnet-trace names them, by bit. */
+/* Indexed by bit. The names are those of dotnet-trace. */
 static const char *const runtime_keywords[] = {
     "gc",
     "gchandle",
@@ -119,13 +119,13 @@ static char *take_level(const char *text, uint32_t *level)
         return xformat("`%s` is no level. Give 1 to 5, or critical, error, warning, informational "
                        "or verbose",
                        text);
-    /* The runtime takes zero for all levels too. */
+    /* The runtime also treats level zero as all levels. */
     unsigned long number = strtoul(text, NULL, 10);
     *level = !*text ? *level : number && number < LEVEL_VERBOSE ? (uint32_t)number : LEVEL_VERBOSE;
     return NULL;
 }
 
-/* DiagnosticSource wants line breaks in its argument, which are written as escapes. */
+/* DiagnosticSource needs line breaks in its argument, which the user writes as escapes. */
 static void unescape(char *text)
 {
     static const char escapes[] = "nrt\\\"";
@@ -171,7 +171,7 @@ static char *take_provider(char *text, struct provider **list)
     if (!*name)
         return xstrdup("a provider has no name. Write NAME[:KEYWORDS[:LEVEL[:KEY=VALUE;...]]], "
                        "with commas between providers");
-    /* The runtime takes it for every keyword of every provider, and some of those can crash it. */
+    /* The runtime reads `*` as every keyword of every provider, and some of those can crash it. */
     if (strcmp(name, "*") == 0)
         return xstrdup("`*` is no provider, since tracing all of them can crash the process. Give "
                        "their names");
@@ -267,9 +267,9 @@ uint64_t providers_runtime_keywords(const struct provider *list)
 uint64_t providers_leave_out_unsafe(struct provider *list)
 {
     /*
-     * A heap dump reads the statics of assemblies that are being unloaded. Its keyword also
-     * outlasts the session, and any later forced collection then makes one. The list of methods as
-     * the process exits is as unsafe as that of the rundown.
+     * A heap dump reads the statics of assemblies that are being unloaded, which can crash. Its
+     * keyword also outlasts the session, so any later forced GC makes another dump. Listing the
+     * methods at exit is as unsafe as the rundown.
      */
     struct provider *runtime = find(list, RUNTIME_PROVIDER);
     uint64_t unsafe = runtime ? runtime->keywords & (KEYWORD_HEAP_DUMP | KEYWORD_LIST_AT_END) : 0;
@@ -281,7 +281,7 @@ uint64_t providers_leave_out_unsafe(struct provider *list)
 const struct provider *providers_asking_for(const struct provider *list,
                                             const struct event_type *type)
 {
-    /* EventSource keeps four bits for itself. */
+    /* Ignore the four keyword bits that EventSource reserves for itself. */
     uint64_t keywords = type->keywords & ~UINT64_C(0xf00000000000);
     const struct provider *provider = find(list, type->provider->name);
     return provider && type->level <= provider->level &&

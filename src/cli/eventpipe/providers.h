@@ -1,4 +1,4 @@
-/* Which events a session asks for. Lists are stb_ds arrays. */
+/* Lists of providers, as stb_ds arrays. They say what events an EventPipe session requests. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_PROVIDERS_H
 #define CORSCOPE_CLI_EVENTPIPE_PROVIDERS_H
 
@@ -13,16 +13,25 @@ struct provider {
     char *arguments; /* KEY=VALUE;..., or empty */
 };
 
-/* Adds those of NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]],... Returns what is wrong with it, or NULL. */
+/*
+ * Adds the providers in `spec`, which is NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]],... Returns an error
+ * message, or NULL.
+ */
 char *providers_parse(const char *spec, struct provider **list);
 
-/* One that is there already gets the union, and keeps any arguments that it has. */
+/*
+ * If the provider is already listed, it gets both sets of keywords and the higher level, and keeps
+ * any arguments that it has.
+ */
 void providers_add(struct provider **list, const char *name, uint64_t keywords, uint32_t level,
                    const char *arguments);
 
 struct provider *providers_copy(const struct provider *list);
 
-/* Makes EventSources give each Start and its Stop an id, if the list has any EventSource. */
+/*
+ * If the list has an EventSource, adds the provider that makes Start and Stop events carry activity
+ * ids.
+ */
 void providers_add_activity_ids(struct provider **list);
 
 /* Adds the runtime's events that tell which method is at which address. */
@@ -33,7 +42,7 @@ bool providers_have_runtime(const struct provider *list);
 /* The runtime's keywords in the list. */
 uint64_t providers_runtime_keywords(const struct provider *list);
 
-/* Takes away the runtime's keywords that can crash it, and returns those that the list had. */
+/* Removes the runtime's keywords that can crash it, and returns those that it removed. */
 uint64_t providers_leave_out_unsafe(struct provider *list);
 
 /* The entry that asks for events of this type, or NULL. */

@@ -1,4 +1,6 @@
-/* The latest version of each event, from the runtime's ClrEtwAll.man. Later ones only add fields.
+/*
+ * The latest version of each event, from the runtime's ClrEtwAll.man. A new version of an event
+ * only adds fields at the end.
  */
 #include "cli/eventpipe/layouts.h"
 

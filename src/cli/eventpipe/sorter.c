@@ -2,7 +2,7 @@
 
 #include "cli/support/memory.h"
 
-/* A run is freed only when all of it is out, so none may grow for ever. */
+/* We free a run only once all its events are delivered, so we must limit its size. */
 enum { MAX_RUN_SIZE = 32 << 10 };
 
 struct run {

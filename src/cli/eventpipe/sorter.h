@@ -1,4 +1,4 @@
-/* Puts events in order of time. They come as runs that are each in order, so it merges those. */
+/* Sorts events by time. They arrive in runs that are each already sorted, so it merges the runs. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_SORTER_H
 #define CORSCOPE_CLI_EVENTPIPE_SORTER_H
 
@@ -7,7 +7,7 @@
 /* All zeros is an empty one. */
 struct sorter {
     struct run **heap; /* the run with the earliest event is first */
-    struct run *open;  /* the one that is being added to, if it still has events */
+    struct run *open;  /* the run that we are appending to, or NULL */
     uint64_t runs_made;
     size_t bytes;
 };
@@ -15,7 +15,7 @@ struct sorter {
 /* Copies the event and its payload. */
 void sorter_add(struct sorter *sorter, const struct trace_event *event);
 
-/* Gives out the events up to and including a time. Those of equal time keep their order. */
+/* Delivers the events up to and including `until`. Events with equal times keep their order. */
 void sorter_release(struct sorter *sorter, uint64_t until,
                     void (*take)(void *context, const struct trace_event *event), void *context);
 

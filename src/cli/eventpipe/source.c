@@ -106,7 +106,7 @@ bool source_replay(struct source *source, struct feed *feed)
     if (!arrlenu(recording->traces))
         return true;
     for (size_t i = 0; i < arrlenu(recording->traces); i++) {
-        /* It holds back no other trace before its own beginning. */
+        /* A trace has no events before its start, so it need not delay the others until then. */
         feed_open(feed, recording->traces[i].pid)->trace.sorted_until = recording->traces[i].time;
     }
     for (struct cursor c = cursor_over(buffer_span(&recording->trace_pieces)); cursor_more(&c);) {

@@ -1,4 +1,4 @@
-/* A file that has traces in it: a .nettrace, which is read a piece at a time, or a recording. */
+/* A file that holds traces: a .nettrace, which we read a piece at a time, or a recording. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_SOURCE_H
 #define CORSCOPE_CLI_EVENTPIPE_SOURCE_H
 
@@ -14,15 +14,15 @@ struct source {
 };
 
 /*
- * Reads all of a recording, and of a .nettrace only its times. These two say what goes wrong. Close
- * the source and free the recording either way.
+ * Reads a recording in full, but only the header of a .nettrace. This and source_replay() print any
+ * error. The caller closes the source and frees the recording either way.
  */
 bool source_open(struct source *source, const char *path, struct recording *recording);
 
-/* Sends all of its traces through a feed that has had none, and closes their streams. */
+/* Sends all of the file's traces through `feed`, which must be unused, and closes their streams. */
 bool source_replay(struct source *source, struct feed *feed);
 
-/* A .nettrace tells its length only at its end, so this reads it through if nothing has yet. */
+/* A .nettrace gives its duration only at its end, so this reads it through if nothing has yet. */
 bool source_find_end(struct source *source);
 
 bool source_has_traces(const struct source *source);

@@ -6,7 +6,7 @@
 #include "cli/support/text.h"
 #include "shared/format/runtime_facts.h"
 
-/* The runtime counts its ids up from one. */
+/* The runtime numbers its event types from one, so ours start far above. */
 enum { FIRST_TYPE_ID = 0x40000000, BLOCK_SIZE = 64 << 10 };
 
 static void add_frame(struct splicer *splicer, struct block_frame frame)
@@ -71,7 +71,7 @@ void splice_block(struct splicer *splicer, struct block_frame frame)
     add_frame(splicer, frame);
 }
 
-/* No two have the same id, whatever their providers. */
+/* `id` must be unique across all providers, since we derive the type's id from it. */
 struct added_type {
     const char *provider;
     const char *name;
@@ -137,7 +137,7 @@ void splice_buffer_full(struct splicer *splicer)
               (struct span){0});
 }
 
-/* The event has the file's version, which is 10.0.1200 for 10.0.12. */
+/* The event holds the file version, which is 10.0.1200 for 10.0.12. */
 void splice_version(struct splicer *splicer, const char *version)
 {
     enum { MAJOR = 6, PATCH = 8, SIZE = 45, BUILDS_A_PATCH = 100 };

@@ -1,11 +1,11 @@
-/* The UTF-16 of a trace, which may lie at any address. */
+/* Reads a trace's UTF-16 strings, which may be unaligned. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_UTF16_H
 #define CORSCOPE_CLI_EVENTPIPE_UTF16_H
 
 #include "shared/base/buffer.h"
 #include "shared/base/utf8.h"
 
-/* A terminated string, without its terminator. */
+/* Reads a NUL-terminated string, and returns it without the terminator. */
 static inline struct span cursor_utf16(struct cursor *c)
 {
     size_t size = 0;

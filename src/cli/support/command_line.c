@@ -23,7 +23,7 @@ char *program_name(const char *command)
     char *rest = NULL;
     char *word = strtok_r(words, " ", &rest);
     const char *program = word ? path_base(word) : "";
-    /* The runtime's own options stand before the assembly, and `dotnet test a.dll` is the SDK. */
+    /* The host's options precede the assembly. But `dotnet test a.dll` runs the SDK, not a.dll. */
     bool hosted = strcmp(program, "dotnet") == 0;
     for (bool first = true; hosted && (word = strtok_r(NULL, " ", &rest)); first = false) {
         if (strcmp(path_extension(word), ".dll") == 0) {

@@ -1,16 +1,16 @@
-/* Command lines, as people name them. */
+/* Turns a process's command line into text, and into the name by which users know the program. */
 #ifndef CORSCOPE_CLI_SUPPORT_COMMAND_LINE_H
 #define CORSCOPE_CLI_SUPPORT_COMMAND_LINE_H
 
 #include "shared/base/cursor.h"
 
-/* From NUL-separated arguments to one line. Free it. */
+/* Joins NUL-separated arguments into one line. The caller frees it. */
 char *command_text(struct span arguments);
 
-/* What a command line runs: `app` for `/usr/bin/dotnet exec bin/app.dll --flag`. Free it. */
+/* Returns `app` for `/usr/bin/dotnet exec bin/app.dll --flag`. The caller frees it. */
 char *program_name(const char *command);
 
-/* Whether a name, with wildcards, is the program's or matches the whole command line. */
+/* Whether `wanted`, which may have wildcards, matches the program's name or the whole command. */
 bool command_has_name(const char *command, const char *wanted);
 
 #endif

@@ -42,7 +42,10 @@ int file_open_in(int root, const char *path, int flags)
         return open(path, flags | O_CLOEXEC);
     struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-    /* Before Linux 5.6, and under some sandboxes, an absolute link leads out of the root. */
+    /*
+     * Before Linux 5.6, and in some sandboxes, openat2() is unavailable. With this fallback, an
+     * absolute link leads out of the root.
+     */
     if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
         path += strspn(path, "/");
         fd = openat(root, *path ? path : ".", flags | O_CLOEXEC);

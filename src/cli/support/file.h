@@ -1,4 +1,4 @@
-/* Reading whole files. */
+/* Reads and maps whole files, including those under another process's root folder. */
 #ifndef CORSCOPE_CLI_SUPPORT_FILE_H
 #define CORSCOPE_CLI_SUPPORT_FILE_H
 
@@ -16,16 +16,19 @@ static inline bool is_same_inode(const struct stat *one, const struct stat *othe
 /* Each returns zero or a negative errno. */
 int file_read(const char *path, struct buffer *out);
 
-/* Adds `limit` bytes, or all that are left. */
+/* Appends up to `limit` bytes, stopping early at the end of the file. */
 int file_read_from(int fd, size_t limit, struct buffer *out);
 
-/* Regular files only, so that a path from the profiled process cannot make us wait. */
+/*
+ * Maps regular files only, so that a path from the profiled process, such as a FIFO's, cannot block
+ * us.
+ */
 int file_map(int root, const char *path, struct span *out);
 void file_unmap(struct span mapping);
 
 /*
- * Opens a path as a process with that root folder would, symbolic links included. A negative `root`
- * means our own. Returns the descriptor, or -1.
+ * Opens a path as a process with that root folder would, and resolves symbolic links inside that
+ * root. A negative `root` means our own. Returns the descriptor, or -1.
  */
 int file_open_in(int root, const char *path, int flags);
 

@@ -106,7 +106,7 @@ void literal_add_real(double number, bool is_double, bool json, struct buffer *o
 
 void literal_add_time(uint64_t unix_ns, enum time_form form, struct buffer *out)
 {
-    /* Events come by the hundred thousand within one second. */
+    /* Cache the text up to the seconds, since one second can have a hundred thousand events. */
     static struct {
         time_t seconds;
         enum time_form form;

@@ -8,7 +8,7 @@
 
 _Noreturn void out_of_memory(void);
 
-/* Makes buffers and the JSON library do so too. */
+/* Makes struct buffer and the JSON library exit too when memory runs out. */
 void exit_when_out_of_memory(void);
 
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));

@@ -6,7 +6,7 @@
 
 void say(const char *format, ...)
 {
-    /* No allocation, since this reports the lack of memory too. */
+    /* Do not allocate: this function also reports that memory has run out. */
     char line[4096];
     va_list args;
     va_start(args, format);

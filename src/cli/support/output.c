@@ -1,6 +1,7 @@
 /*
- * Several runs may want one name at once, and share no lock. So a name is only ever taken by a call
- * that fails if it is in use, and only ever freed by moving its file to a name that is ours.
+ * Several runs may want the same name at once, and they share no lock. So we claim a name only with
+ * a call that fails if the name exists, and we free a name only by moving its file to a name that
+ * we have claimed.
  */
 #include "cli/support/output.h"
 
@@ -25,7 +26,7 @@ bool is_same_file(const char *path, const char *other)
            is_same_inode(&first, &second);
 }
 
-/* For the owner only: command lines, messages and names can be secrets. */
+/* Only the owner may read the file: command lines, messages and names can hold secrets. */
 static int create(const char *path)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -43,7 +44,7 @@ static int create_unused(const char *stem, const char *ending, char **path)
     return fd;
 }
 
-/* Moves a file to `name` with the time of its last change added. Free `*moved` either way. */
+/* Renames a file to `name` plus its modification time. The caller frees `*moved` either way. */
 static int move_to_dated_name(const char *path, const char *name, char **moved)
 {
     struct stat status;
@@ -81,14 +82,17 @@ static int rename_unless_taken(const char *path, const char *name)
 {
     if (renameat2(AT_FDCWD, path, AT_FDCWD, name, RENAME_NOREPLACE) == 0)
         return 0;
-    /* NFS has no such flag. */
+    /* NFS does not support RENAME_NOREPLACE, but link() also fails if the name exists. */
     if (errno == EEXIST || link(path, name) != 0)
         return -errno;
     unlink(path);
     return 0;
 }
 
-/* Sets `*moved` if the name cannot be had, as when it is a folder's or another user's. */
+/*
+ * If we cannot free the name, as when a folder or another user has it, this picks another name and
+ * sets `*moved`.
+ */
 static int take_name(const char *path, const char *name, char **moved)
 {
     int error = rename_unless_taken(path, name);
@@ -103,7 +107,10 @@ static int take_name(const char *path, const char *name, char **moved)
     return error;
 }
 
-/* /dev/stdout may lead to a file, which the shell has opened and perhaps only for appending. */
+/*
+ * /dev/stdout may lead to a regular file that the shell opened for appending, so we must not
+ * replace it.
+ */
 static bool names_a_descriptor(const char *path)
 {
     struct span text = span_of_string(path);
@@ -172,7 +179,7 @@ static bool is_at(FILE *stream, const char *path)
            is_same_inode(&own, &named);
 }
 
-/* The stream's path now, which is another if it has been moved. NULL if it has been deleted. */
+/* Returns the file's current path, even if someone has moved it, or NULL if it has been deleted. */
 static char *present_path(const struct output *output)
 {
     if (output->final_path || is_at(output->stream, output->path))
@@ -183,7 +190,10 @@ static char *present_path(const struct output *output)
     return path;
 }
 
-/* Another run may put its file under the name at any moment, so it is examined under ours. */
+/*
+ * Another run may put its own file under the name at any moment. So we first move the file to a
+ * private name, and delete it only if it is ours.
+ */
 static void remove_from_place(FILE *stream, const char *path)
 {
     char *own;
@@ -213,7 +223,7 @@ void output_discard(struct output *output)
     output_leave_as_is(output);
 }
 
-/* Closing is the moment at which a network file system reports a failed write. */
+/* A network file system may report a failed write only on close(), so we close a duplicate. */
 static int finish_writing(FILE *stream)
 {
     if (ferror(stream) || fflush(stream) != 0)

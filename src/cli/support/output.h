@@ -1,4 +1,6 @@
-/* Writing a file for its owner alone, so that neither a failed run nor a second one destroys any.
+/*
+ * Writes an output file that only its owner can read. Neither a failed run nor a concurrent one
+ * destroys an existing file.
  */
 #ifndef CORSCOPE_CLI_SUPPORT_OUTPUT_H
 #define CORSCOPE_CLI_SUPPORT_OUTPUT_H
@@ -7,37 +9,38 @@
 
 #include <stdio.h>
 
-/* What becomes of a file that has the name already. Only one that the user named is replaced. */
+/* What to do if the name is already taken. We replace a file only if the user chose that name. */
 enum older_file { REPLACE_OLDER, KEEP_OLDER };
 
 /*
- * A file that does not exist yet is written in place, so that it is there even if we are killed.
- * Otherwise it gets its name only in output_commit(). A device or a pipe is simply written to.
+ * If the name is free, we write under it directly, so the file is there even if we are killed.
+ * Otherwise we write to a temporary name, and output_commit() renames the file. We write straight
+ * to a device or a pipe.
  */
 struct output {
     FILE *stream;
-    char *path;       /* what is being written */
-    char *final_path; /* the name that it is to get, if it is not written in place */
+    char *path;       /* the file being written */
+    char *final_path; /* the name to give it at the end; NULL if it is written in place */
     enum older_file older;
     bool is_regular;
 };
 
-/* Those with an int return zero or a negative errno. */
+/* The functions that return an int return zero or a negative errno. */
 int output_open(struct output *output, const char *path, enum older_file older);
 
 /*
- * Each of these closes the output. A commit says where an older file went. If the new one ends up
- * under another name than it was given, as when a later run has taken that, `*name` is freed and
- * becomes the other. `name` may be NULL.
+ * Each of these closes the output. output_commit() tells the user where it moved an older file. The
+ * new file may end up under another name, as when a later run has taken its own; the commit then
+ * frees `*name` and sets it to the actual name. `name` may be NULL.
  */
 int output_commit(struct output *output, char **name);
 void output_discard(struct output *output);
 void output_leave_as_is(struct output *output);
 
-/* Adds the time of its last change to a file's name, and says so. The file need not exist. */
+/* Renames a file by adding its modification time, and tells the user. The file need not exist. */
 int output_keep_older(const char *path);
 
-/* Of regular files only: a device such as /dev/null can be both read and written. */
+/* True for regular files only, since a device such as /dev/null may be both input and output. */
 bool is_same_file(const char *path, const char *other);
 
 #endif

@@ -4,11 +4,11 @@
 #include "cli/support/memory.h"
 
 struct hierarchy {
-    const char *marker; /* before our path in /proc/self/cgroup */
+    const char *marker; /* what precedes our path in /proc/self/cgroup */
     const char *mount;
     const char *limit;
     const char *usage;
-    const char *caches[2]; /* in memory.stat */
+    const char *caches[2]; /* the page cache's entries in memory.stat */
 };
 
 static const struct hierarchy hierarchies[] = {
@@ -59,7 +59,10 @@ uint64_t spare_memory(void)
         const char *path = strstr(buffer_text(&groups), hierarchy->marker);
         path = path ? path + strlen(hierarchy->marker) : "";
         char *folder = xformat("%s%.*s", hierarchy->mount, (int)strcspn(path, "\n"), path);
-        /* Any group above ours may have the limit, and in a container ours is the mount itself. */
+        /*
+         * Check every level: any cgroup above ours may set the limit, and in a container our cgroup
+         * is the mount point itself.
+         */
         for (char *end = strchr(folder, 0); end && end >= folder + strlen(hierarchy->mount);
              end = strrchr(folder, '/')) {
             *end = 0;

@@ -34,7 +34,7 @@ static bool needs_escape(uint32_t point, const char *also)
     return text_is_unsafe(point) || (point < 0x80 && strchr(also, (int)point));
 }
 
-/* The next character as it should be shown. */
+/* Consumes one character, and returns it or its escape sequence. */
 static struct span take_escaped(struct cursor *c, const char *also, struct short_text *scratch)
 {
     const uint8_t *start = c->at;

@@ -1,4 +1,4 @@
-/* Text that came from the profiled process, and numbers as people read them. */
+/* Makes text from the profiled process safe to show, and formats numbers for people to read. */
 #ifndef CORSCOPE_CLI_SUPPORT_TEXT_H
 #define CORSCOPE_CLI_SUPPORT_TEXT_H
 
@@ -8,26 +8,29 @@
 
 #define QUOTED(word) #word
 
-/* A new string of valid UTF-8. Bytes that are not, and NULs, become U+FFFD. */
+/* Returns a new string of valid UTF-8. Invalid bytes and NULs become U+FFFD. */
 char *text_from_bytes(struct span bytes);
 
 /* Whether it is a control character, breaks a line or reorders text. */
 bool text_is_unsafe(uint32_t point);
 
-/* Spells those out, bytes that are not UTF-8, and any in `also`. */
+/* Escapes unsafe characters, bytes that are not UTF-8, and any character in `also`. */
 void text_escape(struct buffer *out, const char *text, const char *also);
 void text_print(FILE *out, const char *text);
 
-/* For telling messages apart that differ in more than their times and figures. Free it. */
+/*
+ * Removes digits, dots and commas, so that messages which differ only in their figures compare
+ * equal. The caller frees the result.
+ */
 char *text_without_figures(const char *text);
 
-/* In characters. */
+/* Counts code points, not bytes. */
 size_t text_width(const char *text);
 
-/* With its terminator. */
+/* Appends the text as UTF-16, including its terminator. */
 void text_to_utf16(struct buffer *out, const char *text);
 
-/* Up to 32 digits that no one can guess, and a terminator. */
+/* Writes up to 32 unpredictable hex digits, and a terminator. */
 bool random_hex(char *out, size_t digits);
 
 struct short_text {

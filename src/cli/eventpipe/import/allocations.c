@@ -2,7 +2,10 @@
 #include "cli/support/memory.h"
 #include "shared/base/buckets.h"
 
-/* A trace may have both kinds, and each stands for all that was allocated. */
+/*
+ * A trace may have both allocation ticks and random samples. Each kind accounts for all
+ * allocations, so we drop the ticks.
+ */
 static void forget_ticks(struct imported *into)
 {
     struct recorded_aggregate *aggregates = into->process.events.aggregates;
@@ -36,7 +39,7 @@ bool import_allocations(const struct reading *reading)
     aggregate.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
     aggregate.duration =
         is_random ? bytes_behind_sample(size) : payload_integer(payload, "AllocationAmount64");
-    /* The size only serves to estimate a number of objects, so near ones count as equal. */
+    /* We use the size only to estimate a number of objects, so we merge similar sizes. */
     imported_add_in_class(into, aggregate, 2 * bucket_holding(size) + is_random);
     return true;
 }

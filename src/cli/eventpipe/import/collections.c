@@ -4,7 +4,10 @@
 
 #include <corscope/clr.h>
 
-/* A background collection ends after any number of others have begun, but never after a second. */
+/*
+ * Returns the GC's index plus one, or zero. We search backwards: a background GC can end after many
+ * others have begun, but never after a second background GC.
+ */
 static size_t find_collection(const struct recorded_collection *all, uint64_t number)
 {
     size_t place = arrlenu(all);
@@ -56,7 +59,9 @@ static uint32_t suspend_reason(uint64_t in_event)
     return in_event < COUNT_OF(reasons) ? reasons[in_event] : COR_PRF_SUSPEND_OTHER;
 }
 
-/* A thread tells of its wish before it has the lock, so it may first wait out another's suspension.
+/*
+ * The suspend event precedes taking the suspension lock, so the thread may first wait for another
+ * thread's suspension to end. We do not count that wait.
  */
 static void take_stop(const struct reading *reading)
 {
@@ -73,7 +78,10 @@ static void take_restart(const struct reading *reading)
 {
     struct imported *into = reading->into;
     struct recorded_suspension *suspension = &into->suspension;
-    /* The sampler's own come a thousand times a second, and are no part of the application. */
+    /*
+     * The sampler suspends the runtime a thousand times a second. Those pauses are not the
+     * application's.
+     */
     bool is_the_samplers = suspension->reason == COR_PRF_SUSPEND_OTHER && into->round;
     suspension->duration = reading->event->time - suspension->start;
     if (suspension->start && !is_the_samplers)

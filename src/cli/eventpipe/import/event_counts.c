@@ -1,4 +1,4 @@
-/* What the events view shows: counts of all events, and the durations of activities. */
+/* Imports the data of the events view: counts of all events, and the durations of activities. */
 #include "cli/eventpipe/import/imported.h"
 #include "cli/eventpipe/payload_text.h"
 #include "cli/support/memory.h"
@@ -7,7 +7,7 @@
 static void name_aggregate(struct imported *into, struct recorded_aggregate *aggregate,
                            const struct event_type *type, const char *name)
 {
-    /* The catalogue's strings stay where they are. */
+    /* Interned strings never move, so a name's address can be the key. */
     uint64_t both = idmap_get(&into->event_names, (uintptr_t)name);
     if (!both) {
         both = idmap_pair(imported_name(into, name), imported_name(into, type->provider->name));
@@ -24,7 +24,10 @@ void import_event_count(const struct reading *reading)
     imported_add(reading->into, aggregate);
 }
 
-/* Each thread keeps its own, so that the slowest of any choice of threads are among them. */
+/*
+ * We keep the slowest activities for each thread, so that they are right for any selection of
+ * threads.
+ */
 static void keep_if_slow(struct imported *into, struct recorded_aggregate aggregate,
                          const struct trace_event *start)
 {

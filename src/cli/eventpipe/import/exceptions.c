@@ -1,4 +1,6 @@
-/* A handler's event does not say which exception it is for, so each thread keeps those in flight.
+/*
+ * Imports exceptions. A handler's event does not say which exception it handles, so we keep a stack
+ * of the exceptions in flight on each thread.
  */
 #include "cli/eventpipe/import/imported.h"
 
@@ -25,7 +27,10 @@ static void add_message(const struct reading *reading, struct recorded_aggregate
 
 static void put_in_flight(struct imported_thread *thread, struct exception_in_flight thrown)
 {
-    /* Those that another replaced, or that the runtime caught, sink to the bottom. */
+    /*
+     * We get no event when another exception replaces one or the runtime catches it. Such entries
+     * sink to the bottom, so we drop from there.
+     */
     if (arrlenu(thread->thrown) == MAX_NESTED_EXCEPTIONS)
         arrdel(thread->thrown, 0);
     arrput(thread->thrown, thrown);
@@ -45,8 +50,9 @@ static void take_throw(const struct reading *reading)
 }
 
 /*
- * From .NET 9, `throw;` has no event. It shows as a handler that starts although nothing was thrown
- * in the catch block that is running. It is given that block's start, and the first throw's stack.
+ * From .NET 9, `throw;` raises no event. We infer it when a handler starts although the running
+ * catch block has thrown nothing. The rethrow gets that block's start time, and the original
+ * throw's stack.
  */
 static void notice_rethrow(const struct reading *reading)
 {
@@ -67,7 +73,7 @@ static void notice_rethrow(const struct reading *reading)
     put_in_flight(thread, (struct exception_in_flight){aggregate, NULL});
 }
 
-/* Whether a handler's callers are those of a throw, as far as both stacks reach. */
+/* Whether the handler's callers are also the throw's outer frames, as far as both stacks reach. */
 static bool is_on_the_way_from(const struct event_stack *handler, const struct event_stack *thrown)
 {
     size_t callers = handler->depth - 1;
@@ -83,8 +89,8 @@ static bool is_on_the_way_from(const struct event_stack *handler, const struct e
 }
 
 /*
- * .NET 8 has no event for the end of a filter that throws. It shows as a handler that has no filter
- * among its callers, and so is for the exception that was being filtered.
+ * .NET 8 raises no event for the end of a filter that throws. We infer it when a handler starts
+ * with no filter among its callers. That handler is for the exception that was being filtered.
  */
 static void notice_failed_filters(const struct reading *reading)
 {
@@ -131,7 +137,10 @@ static void begin_block(const struct reading *reading, enum aggregate_kind kind)
     } else {
         imported_add(reading->into, aggregate);
     }
-    /* It has been counted now, since one that throws never tells of its end. */
+    /*
+     * We have counted the block at its start, since one that throws reports no end. Its end adds
+     * only time.
+     */
     aggregate.count = 0;
     if (arrlenu(thread->blocks) == MAX_NESTED_EXCEPTIONS)
         arrdel(thread->blocks, 0);
@@ -148,7 +157,7 @@ static void end_block(const struct reading *reading, enum aggregate_kind kind)
         block.aggregate.duration = reading->event->time - block.aggregate.time;
         imported_add(reading->into, block.aggregate);
         reading->into->filters_in_doubt -= block.is_in_doubt;
-        /* What a filter throws is dropped. */
+        /* The runtime discards any exception that a filter throws. */
         if (kind == AGGREGATE_FILTER && arrlenu(thread->thrown) > block.thrown_before)
             arrsetlen(thread->thrown, block.thrown_before);
         return;
@@ -168,7 +177,10 @@ bool import_exceptions(const struct reading *reading)
     return id == EVENT_EXCEPTION_THROWN;
 }
 
-/* Leaves out the runtime's dispatcher, and finds the rethrows of awaits. Names may come last. */
+/*
+ * Removes the runtime's dispatch frames from stacks, and marks the rethrows of awaits. This runs at
+ * the end, since the trace may name its methods only then.
+ */
 void exceptions_finish(struct imported *into)
 {
     const struct recorded_process *process = &into->process;

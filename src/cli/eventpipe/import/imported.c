@@ -5,7 +5,7 @@
 
 static uint32_t define_thread(struct recorded_process *process, uint32_t tid, const char *name)
 {
-    /* The agent may know it already, and by its name. */
+    /* The agent may have recorded this thread already, with its real name. */
     for (size_t i = process->is_from_trace ? 0 : arrlenu(process->threads); i-- > 0;) {
         if (process->threads[i].tid == tid)
             return (uint32_t)i + 1;
@@ -61,7 +61,10 @@ bool imported_keeps(const struct imported *into, uint64_t time)
 void imported_add_in_class(struct imported *into, struct recorded_aggregate aggregate,
                            uint32_t size_class)
 {
-    /* A sum has the time of its first event, so a filter must judge all of its events alike. */
+    /*
+     * A sum keeps only its first event's time, so we merge only events that the time filter treats
+     * alike.
+     */
     uint64_t slice = into->shared->times->slice;
     uint64_t start = into->shared->start_time;
     const uint64_t fields[] = {

@@ -1,4 +1,4 @@
-/* A process as it is being imported, and what the importer's parts share. */
+/* The state of one process during an import, and the helpers that the importer's files share. */
 #ifndef CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTED_H
 #define CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTED_H
 
@@ -13,13 +13,13 @@ enum { MAX_NESTED_EXCEPTIONS = 8 };
 struct imported_thread {
     uint32_t id;
     uint64_t last_event;
-    uint64_t round; /* of the sampler, in which it was last sampled */
+    uint64_t round; /* the sampler's round in which it was last sampled */
 
-    struct recorded_suspension suspension; /* that it has asked for */
-    size_t ended_collection;               /* one more than the index of that which lacks sizes */
+    struct recorded_suspension suspension; /* the suspension that this thread has requested */
+    /* The index plus one of a GC that still awaits its heap sizes. */
+    size_t ended_collection;
 
-    struct recorded_aggregate
-        wait; /* its kind is zero unless it waits, and its time is the start */
+    struct recorded_aggregate wait; /* the current wait, with its start time; kind zero if none */
     const struct event_stack *wait_stack;
     uint64_t last_wait_event;
 
@@ -57,7 +57,7 @@ struct string_id {
 struct imported {
     struct import_shared *shared;
     struct recorded_process process;
-    size_t place; /* one more than its index in the recording, if the agent recorded it too */
+    size_t place; /* its index in the recording plus one, if the agent recorded it too */
     unsigned wanted;
     unsigned found;
 
@@ -86,15 +86,17 @@ struct imported {
     bool has_random_samples;
     uint64_t filters_in_doubt;
 
-    /* By managed thread id, the system's: of threads as they start, and of those there at the end.
+    /*
+     * From managed thread id to OS thread id: for threads that started during the trace, and for
+     * those in the rundown.
      */
     struct idmap started_threads;
     struct idmap listed_threads;
     struct idmap owner_numbers;
-    uint64_t *owners; /* a wait's `peer` counts in these until the end */
+    uint64_t *owners; /* until waits_finish(), a wait's `peer` is an index into this, plus one */
 };
 
-/* One event, as the parts get it. Its payload is decoded, unless it is a sample. */
+/* One event, as the import functions receive it. Its payload is decoded, unless it is a sample. */
 struct reading {
     struct imported *into;
     struct imported_thread *thread;
@@ -102,30 +104,33 @@ struct reading {
     struct payload *payload;
 };
 
-/* imported.c */
+/* These are in imported.c. */
 struct imported_thread *imported_thread(struct imported *into, uint32_t tid, const char *name);
 uint32_t imported_name(struct imported *into, const char *name);
-uint32_t imported_own_name(struct imported *into, char *name); /* frees it */
+uint32_t imported_own_name(struct imported *into, char *name); /* also frees `name` */
 uint32_t imported_type_name(const struct reading *reading, const char *field);
 
-/* Sums it with those that differ only in figures, in `size_class` or in time. */
+/*
+ * Adds the aggregate to an earlier one with the same kind, thread, stack, names and time slice.
+ * `detail`, or `size_class` in the second form, must be equal too.
+ */
 void imported_add(struct imported *into, struct recorded_aggregate aggregate);
 void imported_add_in_class(struct imported *into, struct recorded_aggregate aggregate,
                            uint32_t size_class);
 bool imported_keeps(const struct imported *into, uint64_t time);
 
-/* A count of one, at the event's time and on its thread. */
+/* Returns an aggregate with a count of one, and the event's time and thread. */
 struct recorded_aggregate aggregate_of(const struct reading *reading, enum aggregate_kind kind);
 void imported_free(struct imported *into);
 
-/* stacks.c */
+/* These are in stacks.c. */
 uint32_t imported_node(const struct reading *reading);
 uint32_t imported_assembly_name(struct imported *into, uint64_t module);
 void import_module(const struct reading *reading);
 struct span imported_frame(const struct imported *into, uint32_t node);
 bool stacks_finish(struct imported *into); /* true if some frame stays unknown */
 
-/* Each of these takes the runtime's events, and returns whether this one gave its view any data. */
+/* Each of these takes a runtime event, and returns whether it gave the view any data. */
 bool import_collections(const struct reading *reading);
 bool import_allocations(const struct reading *reading);
 bool import_waits(const struct reading *reading);
@@ -139,7 +144,7 @@ void import_event_count(const struct reading *reading);
 void import_activity(struct imported *into, struct activity activity);
 
 void allocations_finish(struct imported *into);
-void exceptions_finish(struct imported *into); /* after the stacks */
-void waits_finish(struct imported *into);      /* after the stacks */
+void exceptions_finish(struct imported *into); /* call it after stacks_finish() */
+void waits_finish(struct imported *into);      /* call it after stacks_finish() */
 
 #endif

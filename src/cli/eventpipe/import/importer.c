@@ -17,7 +17,10 @@ struct importer {
     uint64_t last_duration;
 };
 
-/* The views that the runtime's events make, which the agent has collectors for. */
+/*
+ * The views that come from the runtime's events. Each has the name of the agent's matching
+ * collector.
+ */
 static const struct {
     enum trace_view view;
     const char *name;
@@ -97,7 +100,10 @@ struct importer *importer_new(struct recording *recording, const struct time_fil
 
 static void take_version(const struct reading *reading)
 {
-    /* It is the file's version: 10.0.1226 for 10.0.12, and before .NET 5 that of the Framework. */
+    /*
+     * The event has the file version: 10.0.1226 for 10.0.12. Before .NET 5 it is a .NET Framework
+     * version.
+     */
     enum { FIRST_TRUE_VERSION = 5, BUILDS_A_PATCH = 100 };
     uint64_t major = payload_integer(reading->payload, "VMMajorVersion");
     char *version = xformat("%" PRIu64 ".%" PRIu64 ".%" PRIu64, major,
@@ -139,7 +145,7 @@ static void take_command(const struct reading *reading, const char *field)
     set_if_empty(&reading->into->process.command, payload_text(reading->payload, field));
 }
 
-/* What it had begun may have ended among the events that are lost. */
+/* The lost events may include the end of whatever the thread had begun. */
 static void forget_unfinished(struct imported_thread *thread)
 {
     thread->wait.kind = 0;
@@ -230,7 +236,10 @@ static void take_ending(struct importer *importer, const struct feed_stream *str
 {
     const struct nettrace *trace = &stream->trace;
     bool is_whole = trace->state == NETTRACE_FINISHED;
-    /* A file may hold many processes, and does not say whose events it lost. */
+    /*
+     * A file may hold many processes and does not say whose events it lost, so the first gets the
+     * count.
+     */
     struct imported *into =
         stream->pid || !importer->processes
             ? find_process(importer, stream->pid ? stream->pid : trace->header.pid,

@@ -1,6 +1,7 @@
 /*
- * Turns a trace's events into what the agent would have recorded, so that every view and exporter
- * serves both. Equal events are summed as they come: memory follows distinct stacks, not length.
+ * Converts a trace's events to what the agent would have recorded, so that every view and exporter
+ * works for both. It sums equal events as they arrive, so its memory use depends on the number of
+ * distinct stacks, and not on the trace's length.
  */
 #ifndef CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTER_H
 #define CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTER_H
@@ -13,20 +14,22 @@
 struct importer;
 
 /*
- * Sums lose the events' times, so the importer must know which times a report will ask for. `views`
- * has the bits of enum trace_view that are wanted of a trace that is not in the recording.
+ * Summing loses the events' times, so the importer needs the report's time filter in advance.
+ * `views` has the bits of enum trace_view to import from a trace that is not part of the recording.
  */
 struct importer *importer_new(struct recording *recording, const struct time_filter *times,
                               unsigned views);
 
-/* Give it every event, in order of time. Returns the duration of the activity that this one stops.
+/*
+ * Call it with every event, in time order. Returns the duration of the activity that the event
+ * stops, or NO_DURATION.
  */
 uint64_t importer_take(struct importer *importer, const struct trace_event *event);
 
-/* For an event that is not to be counted. */
+/* Call it instead for an event that must not be counted. */
 void importer_pass_over(struct importer *importer, const struct trace_event *event);
 
-/* Adds all to the recording, with what the feed knows of losses and endings, and frees itself. */
+/* Adds the results and the streams' losses and endings to the recording. Frees the importer. */
 void importer_finish(struct importer *importer, const struct feed *feed);
 
 #endif

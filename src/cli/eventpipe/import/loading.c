@@ -1,4 +1,7 @@
-/* Compiling and loading nest. As in the agent, each step's time leaves out that of those within. */
+/*
+ * Imports JIT compilation, and the loading of types and assemblies. These steps nest. As in the
+ * agent, a step's time excludes that of the steps inside it.
+ */
 #include "cli/eventpipe/import/imported.h"
 
 #include "cli/support/memory.h"
@@ -8,14 +11,14 @@ enum { MAX_STEPS = 200 };
 static void begin(const struct reading *reading, enum aggregate_kind kind, uint64_t id)
 {
     struct imported_thread *thread = reading->thread;
-    /* A step that fails never ends, so the oldest are the dead ones. */
+    /* A step that fails reports no end, so when the stack is full we drop the oldest steps. */
     if (arrlenu(thread->steps) == MAX_STEPS)
         arrdeln(thread->steps, 0, MAX_STEPS / 2);
     arrput(thread->steps,
            ((struct loading_step){.kind = kind, .id = id, .start = reading->event->time}));
 }
 
-/* False if its start was not seen. */
+/* Returns false if the trace lacks the step's start. */
 static bool end(const struct reading *reading, struct recorded_aggregate aggregate, uint64_t id)
 {
     struct loading_step *steps = reading->thread->steps;
@@ -67,12 +70,15 @@ static void end_assembly(const struct reading *reading)
     struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_ASSEMBLY_LOAD);
     aggregate.subject =
         imported_own_name(reading->into, xformat("%.*s", (int)strcspn(name, ","), name));
-    /* Asking again for one that is loaded takes time too. */
+    /* A request for an assembly that is already loaded adds time, but is not a load. */
     aggregate.count = *name && !payload_integer(reading->payload, "Cached");
     end(reading, aggregate, 0);
 }
 
-/* The event comes at each search, whether it finds any code or has found it before. */
+/*
+ * The runtime raises this event for every lookup, even one that finds no code or repeats an earlier
+ * one.
+ */
 static void count_precompiled(const struct reading *reading)
 {
     uint64_t method = payload_integer(reading->payload, "MethodID");

@@ -4,9 +4,9 @@
 #define USUAL_PERIOD_NS NS_PER_MS
 
 /*
- * The runtime's sampler visits every thread and then sleeps a millisecond, so a round takes longer
- * than that, and far longer under load or on Windows. A sample weighs the time since the round
- * before. A round is over when a thread comes up again.
+ * The runtime's sampler visits every thread and then sleeps for a millisecond. So a round takes
+ * longer than that, and far longer under load or on Windows. We weight each sample by the time
+ * since the previous round. A new round begins when a thread appears a second time.
  */
 void import_thread_sample(const struct reading *reading)
 {
@@ -29,7 +29,7 @@ void import_thread_sample(const struct reading *reading)
     imported_add(into, aggregate);
 }
 
-/* Its value is its weight, in milliseconds. */
+/* The event's value is the sample's weight in milliseconds. */
 void import_cpu_sample(const struct reading *reading)
 {
     struct cursor payload = cursor_over(reading->event->payload);

@@ -1,4 +1,7 @@
-/* From addresses to named nodes. An address that nothing has explained yet is named at the end. */
+/*
+ * Converts stacks of addresses to nodes with names. If no event has named an address yet, we name
+ * it at the end of the import.
+ */
 #include "cli/eventpipe/import/imported.h"
 
 #include "cli/support/memory.h"
@@ -9,7 +12,10 @@ struct module_ids {
     uint32_t name;
 };
 
-/* A module may be used before it is described, so its path and name are filled in later. */
+/*
+ * An event may refer to a module before the trace describes it, so we fill in its path and name
+ * later.
+ */
 static struct module_ids find_module(struct imported *into, uint64_t id)
 {
     uint64_t both = idmap_get(&into->modules, id);
@@ -32,7 +38,7 @@ void import_module(const struct reading *reading)
 {
     struct imported *into = reading->into;
     uint64_t id = payload_integer(reading->payload, "ModuleID");
-    /* An id that was in use is now another module's. */
+    /* The runtime may reuse the id of an unloaded module. */
     if (event_is(reading->event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED))
         idmap_remove(&into->modules, id);
     struct module_ids ids = find_module(into, id);
@@ -71,7 +77,7 @@ static uint32_t add_code(struct imported *into, struct recorded_code code)
     return (uint32_t)arrlenu(into->process.code);
 }
 
-/* All bodies of a method share an entry, however often it is compiled. */
+/* All compiled bodies of a method share one entry. */
 static uint32_t named_code(struct imported *into, struct code_name name)
 {
     char *key = xformat("%d %u %s",

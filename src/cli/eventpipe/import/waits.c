@@ -1,9 +1,15 @@
-/* A contended lock waits on a handle, and Monitor.Wait contends. Only the outer wait counts. */
+/*
+ * Imports lock contention and waits. They can nest: a contended lock waits on a handle, and
+ * Monitor.Wait contends for its lock. We count only the outer wait.
+ */
 #include "cli/eventpipe/import/imported.h"
 
 #include "cli/support/memory.h"
 
-/* An interrupted wait raises no event at its end, so a later wait need not be within it. */
+/*
+ * An interrupted wait raises no end event, so a later wait is not always nested in it. We compare
+ * their stacks to find out.
+ */
 static bool is_within(const struct event_stack *inner, const struct event_stack *outer)
 {
     enum { FRAMES_TO_RAISE_AN_EVENT = 4 };
@@ -27,8 +33,8 @@ void import_managed_thread(const struct reading *reading)
 }
 
 /*
- * From .NET 11 a lock's owner is given by its managed id, and a trace may tell its version only at
- * the end. So the id is kept with the thread that it would stand for now.
+ * From .NET 11, the event gives a lock's owner as a managed thread id, but the trace may reveal its
+ * version only at the end. So we keep both the id and the OS thread that it would denote now.
  */
 static uint32_t note_owner(struct imported *into, uint64_t id)
 {
@@ -47,7 +53,7 @@ static uint32_t thread_of_owner(struct imported *into, uint64_t owner)
     uint32_t id = (uint32_t)owner;
     uint32_t tid = id;
     if (strtoul(into->process.runtime_version, NULL, 10) >= FIRST_WITH_MANAGED_MONITORS) {
-        /* An id that a later thread was given is no longer that of one from before the trace. */
+        /* The rundown's mapping holds only if no thread took this id during the trace. */
         bool is_earlier = !idmap_get(&into->started_threads, id);
         tid = (uint32_t)(is_earlier ? idmap_get(&into->listed_threads, id) : owner >> 32);
     }
@@ -100,7 +106,7 @@ static uint32_t pass_frames(const struct imported *into, uint32_t node, const ch
     return node;
 }
 
-/* Leaves out the frames that raise the event, and those of the Lock inside .NET 11's Monitor. */
+/* Skips the frames that raise the event, and those of the Lock inside .NET 11's Monitor. */
 static uint32_t waiting_node(const struct imported *into, uint32_t node)
 {
     node = pass_frames(into, node, "System.Diagnostics.Tracing.NativeRuntimeEventSource.");
@@ -113,7 +119,10 @@ static uint32_t waiting_node(const struct imported *into, uint32_t node)
 
 void waits_finish(struct imported *into)
 {
-    /* One that never ended, as in a deadlock, counts if the thread has done nothing since. */
+    /*
+     * A wait that never ended, as in a deadlock, counts if the thread has raised no other event
+     * since.
+     */
     for (size_t i = 0; i < into->threads.capacity; i++) {
         struct imported_thread *thread =
             (struct imported_thread *)(uintptr_t)into->threads.slots[i].value;
