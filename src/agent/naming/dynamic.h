@@ -1,4 +1,4 @@
-/* The name of a dynamic method, alike in every view. It neither waits nor allocates. */
+/* Names a dynamic method, in the same way for every view. It neither blocks nor allocates. */
 #ifndef CORSCOPE_AGENT_NAMING_DYNAMIC_H
 #define CORSCOPE_AGENT_NAMING_DYNAMIC_H
 

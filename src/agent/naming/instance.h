@@ -1,4 +1,4 @@
-/* A type or a method with its generic arguments, as the runtime describes it. */
+/* Asks the runtime for the module, token and generic arguments of a type or a method. */
 #ifndef CORSCOPE_AGENT_NAMING_INSTANCE_H
 #define CORSCOPE_AGENT_NAMING_INSTANCE_H
 
@@ -13,11 +13,11 @@ struct instance {
     ClassID arguments[MAX_ARGUMENTS];
 };
 
-/* Both fail if the module is not known, and the first for an array or a pointer. */
+/* Both fail if we do not know the module. The first also fails for an array or a pointer. */
 bool instance_of_type(ClassID type, struct instance *instance);
 bool instance_of_method(FunctionID function, struct instance *instance, ClassID *type);
 
-/* One pass over generic arguments, which can nest without bound and double at each level. */
+/* Limits a walk over generic arguments, which can nest without bound and double at each level. */
 struct traversal {
     unsigned depth;
     unsigned visited;
@@ -29,11 +29,14 @@ static inline bool traversal_may_visit(struct traversal *traversal)
     return traversal->depth < MAX_DEPTH && traversal->visited++ < MAX_VISITED;
 }
 
-/* The type that declares a method. False if its module is not known. */
+/* Finds the type that declares a method. Returns false if we do not know its module. */
 bool method_owner(FunctionID function, struct metadata_type *owner);
 bool method_is(FunctionID function, const char *namespace, const char *type, const char *name);
 
-/* From the start of the object, for a field that the class itself declares. Zero if it has none. */
+/*
+ * Returns a field's offset from the start of the object, or zero if the class itself declares no
+ * such field.
+ */
 uint32_t field_offset(ClassID type, const char *name);
 
 #endif

@@ -43,7 +43,7 @@ static void find_mortal_modules(struct module_search *search, const struct insta
     search->traversal.depth--;
 }
 
-/* False if some of the types could not be looked at, or are going. */
+/* Returns false if we could not inspect some of the types, or their module is being unloaded. */
 static bool find_method_mortal_modules(FunctionID function, struct buffer *out)
 {
     struct module_search search = {.mortal_modules = out};

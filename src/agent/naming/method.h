@@ -1,28 +1,31 @@
-/* All that the recording says about a method, gathered while its FunctionID is valid. */
+/* Collects all that the recording needs about a method, while its FunctionID is still valid. */
 #ifndef CORSCOPE_AGENT_NAMING_METHOD_H
 #define CORSCOPE_AGENT_NAMING_METHOD_H
 
 #include "agent/core/modules.h"
 
 struct method_description {
-    struct module *module; /* none for a dynamic method */
+    struct module *module; /* NULL for a dynamic method */
     mdMethodDef token;
-    struct buffer name;           /* empty if the runtime would not say */
+    struct buffer name;           /* empty if the runtime could not name it */
     struct buffer il_map;         /* the entries of a RECORD_IL_MAP */
-    struct buffer mortal_modules; /* ModuleIDs: unloading any of them takes the method along */
+    struct buffer mortal_modules; /* ModuleIDs; unloading any of them unloads the method */
 };
 
-/* `code_start` picks one of the method's compiled bodies. NULL if memory ran out. */
+/* `code_start` selects one of the method's compiled bodies. Returns NULL if memory ran out. */
 struct method_description *method_describe(FunctionID function, uintptr_t code_start);
 struct method_description *method_describe_dynamic(FunctionID function);
 void method_description_free(struct method_description *description);
 
 bool method_dies_with(const struct method_description *description, ModuleID module);
 
-/* Whether the id can die: the method, or a generic argument, is in a collectible assembly. */
+/*
+ * Whether the id can become invalid: the method, or a generic argument, is in a collectible
+ * assembly.
+ */
 bool method_is_mortal(FunctionID function);
 
-/* Whether such an assembly may have gone already. Asking for the method's IL map would crash. */
+/* Whether such an assembly may be unloaded already. Asking for the IL map would then crash. */
 bool method_may_be_dead(FunctionID function);
 
 bool type_is_mortal(ClassID type);

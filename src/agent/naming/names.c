@@ -90,7 +90,7 @@ static void list_arguments(struct traversal *traversal, const struct instance *o
     for (uint32_t i = 0; i < owner->argument_count; i++) {
         size_t size = out->size;
         add_type(traversal, owner->arguments[i], out);
-        /* Shared code serves every reference type, so the parameter's own name is the true one. */
+        /* Shared code serves every reference type, so we show the parameter's name. */
         if (out->size == size)
             token_generic_parameter(owner->module, owner->token, i, out);
         buffer_add_byte(out, 0);
@@ -119,7 +119,7 @@ static void add_name(const struct instance *method, ClassID type_id, bool is_fra
     struct buffer method_arguments = {0};
     mdTypeDef owner = token_method_name(method->module, method->token, &name);
     list_nesting(method->module, owner, 0, &nesting);
-    /* Before .NET 10 the runtime gives no type at all for one whose code is shared. */
+    /* Before .NET 10, the runtime gives no ClassID for a type whose code is shared. */
     struct instance type;
     if (type_id && instance_of_type(type_id, &type))
         list_arguments(&traversal, &type, &type_arguments);

@@ -1,4 +1,6 @@
-/* The C# names of the runtime's ids. Each appends to `out`, and nothing if the runtime won't say.
+/*
+ * Builds C# names for the runtime's ids. Each function appends to `out`, and appends nothing if the
+ * runtime cannot describe the id.
  */
 #ifndef CORSCOPE_AGENT_NAMING_NAMES_H
 #define CORSCOPE_AGENT_NAMING_NAMES_H
@@ -9,10 +11,10 @@
 void name_method(FunctionID function, struct buffer *out);
 void name_type(ClassID type, struct buffer *out);
 
-/* As it was declared, with the names of its generic parameters. */
+/* Names a method as it was declared, with the names of its generic parameters. */
 void name_definition(const struct module *module, mdMethodDef method, struct buffer *out);
 
-/* One that is not generic, and need not be loaded. */
+/* For a type that is not generic. The runtime need not have loaded it. */
 void name_declared_type(const struct module *module, mdTypeDef type, struct buffer *out);
 
 #endif

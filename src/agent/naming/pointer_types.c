@@ -18,7 +18,7 @@ bool pointer_type_read(ClassID type, struct pointer_type *pointer)
     unsigned major = process_runtime_major();
     if (major < 8 || major > NEWEST_KNOWN)
         return true;
-    /* .NET 9 put one more word before a pointer's target, and before a function's count. */
+    /* .NET 9 added one word before a pointer's target, and before a function's parameter count. */
     words += major == 8 ? 1 : 2;
     pointer->target = words[is_function ? 2 : 0];
     if (is_function) {

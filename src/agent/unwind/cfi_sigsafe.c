@@ -1,4 +1,4 @@
-/* The interpreter of call frame instructions. */
+/* Interprets DWARF call frame instructions, to get the unwind rules for an address. */
 #include "agent/unwind/eh_frame.h"
 
 enum {
@@ -68,7 +68,7 @@ static uint8_t read_tracked_register(struct interpreter *state)
     return 0;
 }
 
-/* Rules for vector registers are read and dropped. */
+/* We ignore rules for registers that we do not track, such as vector registers. */
 static void set_rule(struct interpreter *state, uint64_t number, enum rule rule, int32_t operand)
 {
     if (number < REGISTER_COUNT) {

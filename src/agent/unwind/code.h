@@ -1,4 +1,4 @@
-/* What a stack is made of, as the unwinder hands it over. */
+/* The frames that the unwinder produces, and the ranges of code that they refer to. */
 #ifndef CORSCOPE_AGENT_UNWIND_CODE_H
 #define CORSCOPE_AGENT_UNWIND_CODE_H
 
@@ -17,12 +17,15 @@ struct code {
 };
 
 /*
- * The address is resolved to its code while that code is on the stack, so a frame stays right
- * after the code has been unloaded and its address reused.
+ * The walker resolves an address to its code while that code is on the stack. So a frame stays
+ * correct even after the code has been unloaded and its address reused.
  */
 struct frame {
     struct code *code;
-    /* Of the running instruction, or of the last byte of the call. A marker has its address. */
+    /*
+     * The offset in `code` of the running instruction, or of the call's last byte. In a marker
+     * frame it is the address itself, if known.
+     */
     uintptr_t offset;
 };
 
@@ -31,7 +34,7 @@ static inline bool code_contains(const struct code *code, uintptr_t address)
     return address - code->start < code->size;
 }
 
-/* If so, it is a struct managed_code. */
+/* If so, the caller may cast it to struct managed_code. */
 static inline bool code_is_managed(const struct code *code)
 {
     return code->kind == CODE_JIT || code->kind == CODE_READY_TO_RUN || code->kind == CODE_DYNAMIC;

@@ -87,7 +87,10 @@ void code_map_insert(struct managed_code *entry)
 
 void code_map_remove(struct managed_code *entry)
 {
-    /* The link keeps its `next`, so a reader that stands on it still finds the rest. */
+    /*
+     * We leave the link's `next` intact, so a reader that is at this link still finds the rest of
+     * the list.
+     */
     for (size_t i = 0; i < link_count(&entry->code); i++) {
         struct code_link *_Atomic *place = bucket_of(&entry->code, i);
         while (*place != &entry->links[i])

@@ -1,6 +1,7 @@
 /*
- * From an address to the managed code there now. Signal handlers read it without a lock; writers
- * are serialised by their caller, and never free what they remove: see runtime_code.h.
+ * Maps an address to the managed code that is there now. Signal handlers read the map without a
+ * lock. The caller must serialise writers, and removing an entry does not free it: see
+ * runtime_code.h.
  */
 #ifndef CORSCOPE_AGENT_UNWIND_CODE_MAP_H
 #define CORSCOPE_AGENT_UNWIND_CODE_MAP_H
@@ -19,15 +20,18 @@ struct managed_code {
     uintptr_t function_id;
     uint64_t load_time;
     uint64_t unload_time;
-    struct method_description *description; /* set beforehand if the ids can die */
+    struct method_description *description; /* set in advance if an unload can invalidate the ids */
     struct managed_code *next_unloaded;
     struct code_link {
         struct code_link *_Atomic next;
         struct managed_code *owner;
-    } links[]; /* one for each granule that the code touches */
+    } links[]; /* one for each granule of the index that the code overlaps */
 };
 
-/* Buckets are indexed by the address's middle bits, so adjacent code shares their pages. */
+/*
+ * A hash table of address granules. We index buckets by the address's middle bits, so adjacent code
+ * uses the same memory pages of the table.
+ */
 struct code_index {
     unsigned granule_bits;
     size_t bucket_count;
@@ -43,7 +47,10 @@ static inline struct code_link *_Atomic *code_index_bucket(const struct code_ind
     return &index->buckets[granule & (index->bucket_count - 1)];
 }
 
-/* While it stays the same, an address that was found still has the same entry. */
+/*
+ * Counts removals. While it is unchanged, an address that a lookup found still maps to the same
+ * entry.
+ */
 extern _Atomic uint64_t code_map_removals;
 
 /* Signal-safe. */
@@ -51,13 +58,13 @@ struct managed_code *code_map_find(uintptr_t address);
 
 bool code_map_start(void);
 
-/* Hands every entry to `release`. No walk may be under way. */
+/* Passes every entry to `release`. The caller must ensure that no stack walk is running. */
 void code_map_stop(void (*release)(struct managed_code *));
 
 /* Allocates an entry, with a copy of `unwind_data` in unwind.data. One free() releases it. */
 struct managed_code *managed_code_new(struct code range, struct span unwind_data);
 
-/* Any entry of the same index that shares an address with this one. */
+/* Returns any entry of the same index whose range overlaps this one's, or NULL. */
 struct managed_code *code_map_find_overlap(const struct managed_code *entry);
 void code_map_insert(struct managed_code *entry);
 void code_map_remove(struct managed_code *entry);

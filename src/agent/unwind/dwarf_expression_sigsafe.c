@@ -1,6 +1,7 @@
 /*
- * The DWARF expressions that call frame information uses: in signal frames, PLT entries, functions
- * that realign their stack, and hand-written assembly such as OpenSSL's. None of those branch.
+ * Evaluates the DWARF expressions that call frame information uses in signal frames, PLT entries,
+ * functions that realign their stack, and hand-written assembly such as OpenSSL's. None of those
+ * use branches, so we do not support them.
  */
 #include "agent/unwind/eh_frame.h"
 

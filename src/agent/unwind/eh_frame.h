@@ -1,11 +1,11 @@
-/* Call frame information, as in DWARF 5 section 6.4 and the LSB's .eh_frame. Signal-safe. */
+/* Reads call frame information, as in DWARF 5 section 6.4 and the LSB's .eh_frame. Signal-safe. */
 #ifndef CORSCOPE_AGENT_UNWIND_EH_FRAME_H
 #define CORSCOPE_AGENT_UNWIND_EH_FRAME_H
 
 #include "agent/unwind/libraries.h"
 #include "agent/unwind/unwinder.h"
 
-/* A function's entry, joined with the common entry that it refers to. */
+/* A function's entry (FDE), combined with the common entry (CIE) that it refers to. */
 struct frame_description {
     uintptr_t start;
     uint64_t code_alignment;
@@ -20,7 +20,7 @@ bool eh_frame_find(const struct library *library, uintptr_t address,
                    struct frame_description *found);
 uintptr_t eh_frame_read_pointer(struct cursor *c, uint8_t encoding);
 
-/* How a register's value in the caller follows from this frame's canonical address, the CFA. */
+/* How to recover a caller's register from this frame's canonical frame address (CFA). */
 enum rule {
     RULE_SAME,
     RULE_UNDEFINED,
@@ -31,7 +31,7 @@ enum rule {
     RULE_IS_EXPRESSION,
 };
 
-/* The operand of an expression rule is its distance from the library's .eh_frame_hdr. */
+/* The operand of an expression rule is the expression's offset from the library's .eh_frame_hdr. */
 struct frame_rules {
     int32_t cfa_operand;
     uint8_t cfa_register;
@@ -41,11 +41,11 @@ struct frame_rules {
     int32_t operand[REGISTER_COUNT];
 };
 
-/* Runs a description's programs up to `address`. */
+/* Runs the CIE's and the FDE's instructions up to `address`, to get the rules that apply there. */
 bool cfi_rules_at(const struct library *library, const struct frame_description *description,
                   uintptr_t address, struct frame_rules *rules);
 
-/* Evaluates with *value on the stack, and leaves the result there. */
+/* Pushes *value, evaluates the expression, and stores the result in *value. */
 bool dwarf_evaluate(struct span expression, struct unwinder *unwinder, uintptr_t *value);
 
 #endif

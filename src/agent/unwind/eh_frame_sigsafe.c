@@ -1,4 +1,4 @@
-/* Finds a function's description through the sorted table in .eh_frame_hdr. */
+/* Finds a function's FDE by a binary search of the table in .eh_frame_hdr. */
 #include "agent/unwind/eh_frame.h"
 
 enum {
@@ -49,7 +49,7 @@ uintptr_t eh_frame_read_pointer(struct cursor *c, uint8_t encoding)
     return origin + read_number(c, encoding);
 }
 
-/* The address of the last description that starts at or before `address`, or zero. */
+/* Returns the address of the last FDE whose function starts at or before `address`, or zero. */
 static uintptr_t search_table(const struct library *library, uintptr_t address)
 {
     uintptr_t header = library->eh_frame_header;

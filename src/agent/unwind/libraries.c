@@ -31,7 +31,10 @@ bool libraries_start(bool ask_loader)
         return false;
     void *find_object = ask_loader ? dlsym(RTLD_DEFAULT, "_dl_find_object") : NULL;
     memcpy(&library_table.find_object, &find_object, sizeof(find_object));
-    /* Also with the loader's help: it cannot show the ELF header of an executable with gaps. */
+    /*
+     * We do this even with _dl_find_object(), which does not lead to the ELF header of an
+     * executable whose segments have gaps.
+     */
     enter_all_loaded();
     libraries_mark_lasting(getauxval(AT_ENTRY));
     libraries_mark_lasting((uintptr_t)dl_iterate_phdr);

@@ -1,13 +1,13 @@
 /*
- * The native libraries that stacks pass through.
+ * A table of the native libraries that appear in stacks.
  *
- * The loader's list cannot be read in a signal handler, and a copy of it is always late. So the
- * handler asks _dl_find_object(), which glibc 2.35 added for this purpose, and enters a library
- * here when it first meets it. Entries are never removed. A library's unwind tables are read in
+ * A signal handler cannot read the loader's list, and a copy of the list is always out of date. So
+ * the handler calls _dl_find_object(), which glibc 2.35 added for this purpose, and adds a library
+ * to the table when it first sees it. We never remove entries. We read a library's unwind tables in
  * place, which is safe because its code is on the stack of the thread that reads them.
  *
- * On an older glibc, libraries_refresh() enters them, and a frame in a library loaded since the
- * last refresh is unknown.
+ * On an older glibc, libraries_refresh() adds the libraries, and a frame in one that was loaded
+ * since the last refresh is unknown.
  */
 #ifndef CORSCOPE_AGENT_UNWIND_LIBRARIES_H
 #define CORSCOPE_AGENT_UNWIND_LIBRARIES_H
@@ -53,21 +53,24 @@ struct library_table {
 
 extern struct library_table library_table;
 
-/* `ask_loader` is false only in tests of what an older glibc gets. */
+/* Only tests pass false for `ask_loader`, to get the behaviour of an older glibc. */
 bool libraries_start(bool ask_loader);
 void libraries_refresh(void);
 
-/* Spares walks from checking that the library with this address is still there. */
+/*
+ * Marks the library at this address as never unloaded, so walks need not check that it is still
+ * there.
+ */
 void libraries_mark_lasting(uintptr_t address);
 
-/* No walk may be under way. */
+/* The caller must ensure that no stack walk is running. */
 void libraries_stop(void);
 
-/* The rest is signal-safe. */
+/* The functions below are signal-safe. */
 struct library *libraries_find(uintptr_t address);
 struct library *libraries_enter(uintptr_t bias, const char *path, struct span program_headers);
 
-/* Reads from an address to the end of its segment. */
+/* Returns a cursor from the address to the end of its segment. */
 struct cursor library_cursor(const struct library *library, uintptr_t address);
 
 static inline bool library_contains(const struct library *library, uintptr_t address)

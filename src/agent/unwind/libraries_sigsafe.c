@@ -12,7 +12,7 @@ static struct library *_Atomic *bucket_of(uintptr_t bias)
     return &library_table.buckets[hash_u64(bias) % COUNT_OF(library_table.buckets)];
 }
 
-/* Tells a library from a rebuilt one that has since been loaded at the same address. */
+/* Compares build ids, since a rebuilt library may since have been loaded at the same address. */
 static bool same_build(const struct library *library)
 {
     struct memory memory = {0};
@@ -75,7 +75,7 @@ struct library *libraries_enter(uintptr_t bias, const char *path, struct span pr
     library->code = (struct code){.kind = CODE_LIBRARY, .start = bias};
     memcpy(library->path, path, strnlen(path, MAX_LIBRARY_PATH - 1));
 
-    /* Notes are read only where a loaded segment covers them, so those go first. */
+    /* We read a note only if a PT_LOAD segment covers it, so we add those segments first. */
     const ElfW(Phdr) *headers = (const void *)program_headers.data;
     for (int loaded = 1; loaded >= 0; loaded--) {
         for (size_t i = 0; i < program_headers.size / sizeof(*headers); i++) {
@@ -84,7 +84,7 @@ struct library *libraries_enter(uintptr_t bias, const char *path, struct span pr
         }
     }
 
-    /* Two threads may enter one library at once. Either entry serves. */
+    /* Two threads may add the same library at once. That is harmless, since either entry works. */
     struct library *_Atomic *bucket = bucket_of(bias);
     library->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &library->next, library))
@@ -117,7 +117,7 @@ static struct library *find_by_refresh(uintptr_t address)
 {
     for (unsigned i = library_table.used; i-- > 0;) {
         struct library *library = &library_table.entries[i];
-        /* Without a build id there is no telling whether it has been unloaded since. */
+        /* Without a build id, we cannot check that the library is still loaded. */
         if (library->seen_by_refresh >= library_table.refreshes &&
             library_contains(library, address) && library->loaded_build_id.size > 0 &&
             same_build(library))

@@ -1,4 +1,4 @@
-/* Undoing frames of JIT and ReadyToRun code, which share one format of unwind data. */
+/* Unwinds frames of JIT-compiled and ReadyToRun code, which share one format of unwind data. */
 #ifndef CORSCOPE_AGENT_UNWIND_MANAGED_H
 #define CORSCOPE_AGENT_UNWIND_MANAGED_H
 
@@ -9,19 +9,19 @@
 struct unwind_table {
     const struct runtime_function *functions; /* sorted */
     uint32_t count;
-    struct span data; /* what `unwind_info` offsets count from */
+    struct span data; /* the base of the `unwind_info` offsets */
 };
 
-/* Signal-safe. Offsets count from `code_base`. */
+/* These two are signal-safe. Code offsets are relative to `code_base`. */
 const struct runtime_function *unwind_table_find(const struct unwind_table *table,
                                                  uintptr_t offset);
 enum step managed_step(struct unwinder *unwinder, const struct unwind_table *table,
                        uintptr_t code_base);
 
 /*
- * Appends a freshly compiled method's functions, then their unwind data, to an empty buffer, with
- * code offsets from `start` and data offsets from the start of the buffer. Returns the number of
- * functions, or zero if this runtime keeps them in a way that we do not know.
+ * Copies a newly compiled method's function table, followed by its unwind data, into an empty
+ * buffer. Code offsets are then relative to `start`, and data offsets to the start of the buffer.
+ * Returns the number of functions, or zero if we do not know how this runtime stores them.
  */
 uint32_t jit_header_copy(uintptr_t start, size_t size, uintptr_t function_id, struct buffer *out);
 

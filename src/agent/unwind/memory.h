@@ -1,7 +1,7 @@
 /*
- * Reading memory that may not be there. A fault in the handler would kill the application, and
- * catching faults would mean getting between the runtime and its SIGSEGV handler, so each new page
- * is first shown to the kernel instead. Signal-safe.
+ * Reads memory that may not be mapped. A fault in the signal handler would kill the application,
+ * and to catch faults we would have to intercept the runtime's SIGSEGV handler. So instead a system
+ * call checks that each new page is readable. Signal-safe.
  */
 #ifndef CORSCOPE_AGENT_UNWIND_MEMORY_H
 #define CORSCOPE_AGENT_UNWIND_MEMORY_H
@@ -10,11 +10,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The pages last found readable. All zeros to begin with; good for one walk only. */
+/*
+ * The range of pages that we last found readable. Start with all zeros, and use it for one walk
+ * only.
+ */
 struct memory {
     uintptr_t start;
     size_t size;
-    /* If set, reads go through this instead: another thread's stack can vanish at any moment. */
+    /*
+     * If set, reads go through this function instead, since another thread's stack can be unmapped
+     * at any moment.
+     */
     bool (*read_foreign)(uintptr_t address, void *out, size_t size);
 };
 

@@ -35,7 +35,7 @@ static bool probe(struct memory *memory, uintptr_t address, size_t size)
     return true;
 }
 
-/* Walks read other functions' stack frames on purpose. */
+/* A stack walk reads other functions' frames on purpose, so we turn the sanitizer off. */
 __attribute__((no_sanitize_address)) bool memory_read(struct memory *memory, uintptr_t address,
                                                       void *out, size_t size)
 {

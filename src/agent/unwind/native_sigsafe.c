@@ -33,7 +33,7 @@ static bool recover(struct unwinder *unwinder, const struct library *library, en
     }
 }
 
-/* How far a function that keeps a frame pointer has moved the stack pointer below it, at least. */
+/* For a function with a frame pointer, returns a lower bound on the distance from sp up to fp. */
 static uintptr_t least_frame_size(const struct library *library, uintptr_t start, uintptr_t address,
                                   const struct frame_rules *rules)
 {
@@ -80,7 +80,10 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
     memcpy(caller, unwinder->registers, sizeof(caller));
     caller[REGISTER_SP] = cfa;
     for (int i = 0; i < REGISTER_COUNT; i++) {
-        /* In an epilogue a rule may outlive its register. Only the return address must be right. */
+        /*
+         * In an epilogue, a rule may be stale for a register that is already restored. So we fail
+         * only if we cannot read the return address.
+         */
         if (rules.rule[i] != RULE_SAME &&
             !recover(unwinder, library, rules.rule[i], rules.operand[i], cfa, &caller[i]) &&
             i == REGISTER_PC)

@@ -3,7 +3,10 @@
 #include "agent/unwind/code_map.h"
 #include "shared/base/idmap.h"
 
-/* An address is undone in one way if it follows a call, and in another if a signal struck there. */
+/*
+ * The key includes `interrupted`, since a return address unwinds differently from the same address
+ * where a signal arrived.
+ */
 static uintptr_t key_of(const struct unwinder *unwinder)
 {
     return unwinder->registers[REGISTER_PC] ^ (uintptr_t)unwinder->interrupted << 63;
@@ -30,7 +33,7 @@ void unwind_cache_forget_removed_code(struct unwind_cache *cache)
     cache->removals = removals;
 }
 
-/* The key's place in the index, which holds zero if it is absent. */
+/* Returns the key's slot in the index. The slot holds zero if the key is absent. */
 static uint16_t *place_of(struct unwind_cache *cache, uintptr_t key)
 {
     for (uint64_t i = hash_u64(key);; i++) {
@@ -66,7 +69,7 @@ enum step cached_step_take(const struct cached_step *step, struct unwinder *unwi
                : STEP_FAILED;
 }
 
-/* False if the step cannot be put as a cached step. */
+/* Returns false if struct cached_step cannot express the step. */
 static bool measure(struct cached_step *step, struct origin origin, const struct unwinder *unwinder)
 {
     const struct trail *trail = &unwinder->trail;

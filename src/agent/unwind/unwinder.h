@@ -1,23 +1,29 @@
-/* The state that each way of undoing a frame advances from a function to its caller. */
+/* The register state that each method of unwinding advances from a function to its caller. */
 #ifndef CORSCOPE_AGENT_UNWIND_UNWINDER_H
 #define CORSCOPE_AGENT_UNWIND_UNWINDER_H
 
 #include "agent/unwind/memory.h"
 #include "machine.h"
 
-/* What a step by unwind data went by. */
+/* What the last step by unwind data depended on. The unwind cache uses it. */
 struct trail {
-    bool is_irregular; /* it took more than sp or fp, and constant distances */
+    bool is_irregular; /* it needed more than constant offsets from sp or fp */
     bool from_fp;
-    uintptr_t pc_slot; /* zero at the root */
-    uintptr_t fp_slot; /* zero if the caller has the same fp, or it was found in another way */
+    uintptr_t pc_slot; /* where the return address was; zero at the root */
+    uintptr_t fp_slot; /* where fp was saved; zero if it is unchanged or came from elsewhere */
 };
 
 struct unwinder {
     uintptr_t registers[REGISTER_COUNT];
-    /* The pc is where a signal struck, which can be anywhere. Otherwise it follows a call. */
+    /*
+     * A signal arrived at the pc, which can be any instruction. If false, the pc is a return
+     * address.
+     */
     bool interrupted;
-    /* For a waiting thread the kernel gives only pc and sp, until some frame has saved the fp. */
+    /*
+     * For a waiting thread the kernel gives only pc and sp, so fp is unknown until we unwind a
+     * frame that saved it.
+     */
     bool fp_unknown;
     struct memory stack;
     struct trail trail;
@@ -25,8 +31,8 @@ struct unwinder {
 
 enum step {
     STEP_CALLER,
-    STEP_ROOT,    /* the frame declares itself the thread's first */
-    STEP_NO_DATA, /* the state is unchanged, so another way may be tried */
+    STEP_ROOT,    /* the unwind data marks this as the thread's outermost frame */
+    STEP_NO_DATA, /* the state is unchanged, so the caller may try another method */
     STEP_FAILED,
 };
 

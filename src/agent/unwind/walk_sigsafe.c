@@ -14,7 +14,7 @@ struct walk {
     struct unwinder unwinder;
     struct unwind_cache *cache; /* or NULL */
     bool used_cache;
-    struct library *met[4]; /* checked against the loader once per walk */
+    struct library *met[4]; /* libraries that this walk has already checked with the loader */
     unsigned met_count;
 };
 
@@ -40,7 +40,7 @@ static struct library *meet_library(struct walk *walk, uintptr_t address)
     return library;
 }
 
-/* Names the current frame and undoes it, if its code and unwind data are known. */
+/* Identifies the current frame's code, and unwinds the frame if we have its unwind data. */
 static enum step step_by_data(struct walk *walk, struct frame *frame)
 {
     struct unwinder *unwinder = &walk->unwinder;
@@ -49,8 +49,9 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
     unwinder->trail = (struct trail){0};
 
     /*
-     * Managed code never ends in a call, so the pc itself finds it. That also serves the frame that
-     * the runtime fakes for a hardware exception, whose pc can be a method's first instruction.
+     * Managed code never ends in a call, so we can look up the pc itself. That also works for the
+     * frame that the runtime fakes for a hardware exception, whose pc can be a method's first
+     * instruction.
      */
     struct library *library = find_met(walk, inside);
     struct managed_code *managed = library ? NULL : code_map_find(pc);
@@ -58,7 +59,7 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
         uintptr_t start = managed->code.start;
         *frame = (struct frame){&managed->code, pc == start ? 0 : inside - start};
         enum step step = managed_step(unwinder, &managed->unwind, start);
-        /* What lies outside an image's function table is its import thunks. */
+        /* Code in an image that its function table does not cover is an import thunk. */
         if (step == STEP_NO_DATA && managed->code.kind == CODE_READY_TO_RUN)
             *frame = marker(CODE_UNKNOWN);
         return step;
@@ -118,7 +119,10 @@ static enum step step(struct walk *walk, struct frame *frame)
 {
     struct unwinder *unwinder = &walk->unwinder;
     uintptr_t sp = unwinder->registers[REGISTER_SP];
-    /* Only a leaf can hold its return address in a register and so share its caller's sp. */
+    /*
+     * The caller's sp must be higher, except that an interrupted leaf may hold its return address
+     * in a register and so share its caller's sp.
+     */
     uintptr_t lowest_sp = unwinder->interrupted ? sp : sp + 1;
     enum step result = step_by_best_means(walk, frame);
     /* A signal frame may lead to another stack. */
@@ -150,7 +154,10 @@ uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
             observed++;
         }
         result = step(&walk, &frames[depth++]);
-        /* That step may have needed a register that a cached step did not keep. */
+        /*
+         * That step may have needed a register that an earlier cached step did not restore, so
+         * start again without the cache.
+         */
         if (walk.used_cache && walk.unwinder.trail.is_irregular) {
             walk = (struct walk){.unwinder = *start};
             depth = 0;

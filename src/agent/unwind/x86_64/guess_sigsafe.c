@@ -12,7 +12,7 @@ enum {
     LONGEST_CALL = 7,
 };
 
-/* The size of the instruction FF /2 at `code`, or zero if it is another. */
+/* Returns the size of the indirect call (FF /2) at `code`, or zero for any other instruction. */
 static unsigned indirect_call_size(const uint8_t *code, unsigned available)
 {
     unsigned mode = code[1] >> 6;
@@ -83,13 +83,19 @@ bool guess_from_frame_pointer(struct unwinder *unwinder)
 
 bool guess_frame_pointer(struct unwinder *unwinder, uintptr_t frame_size)
 {
-    /* It points just below the return address, and the ABI aligns that place to 16 bytes. */
+    /*
+     * The frame pointer points just below the return address, and the ABI aligns that slot to 16
+     * bytes.
+     */
     uintptr_t lowest = (unwinder->registers[REGISTER_SP] + frame_size + 15) & ~(uintptr_t)15;
     uintptr_t word;
     for (uintptr_t frame = lowest; frame - lowest < MAX_FRAME_SEARCH &&
                                    memory_read_word(&unwinder->stack, frame + sizeof(word), &word);
          frame += 16) {
-        /* The caller may be a dynamic method that is not known yet, but then a frame follows. */
+        /*
+         * The caller may be a dynamic method that we do not know yet. We accept that if the saved
+         * fp leads to another frame.
+         */
         uintptr_t next = 0;
         memory_read_word(&unwinder->stack, frame, &next);
         if (is_return_address(word) || (next - frame - 16 < MAX_FRAME_SEARCH &&
@@ -104,7 +110,7 @@ bool guess_frame_pointer(struct unwinder *unwinder, uintptr_t frame_size)
 
 uintptr_t guess_local_size(struct cursor prologue)
 {
-    /* Compilers mix other instructions in, so this looks for `sub rsp, N` at every byte. */
+    /* Compilers mix in other instructions, so we look for `sub rsp, N` at every byte. */
     for (int i = 0; i < MAX_PROLOGUE_SIZE && cursor_more(&prologue);
          i++, cursor_skip(&prologue, 1)) {
         struct cursor c = prologue;

@@ -1,14 +1,14 @@
 /*
- * The profiling API does not hand out unwind data. The word before a method's code points to the
- * runtime's header for it (RealCodeHeader in codeman.h): a few pointers, of which the last is the
- * FunctionID, then a count and the function table. The layout is private, so nothing is assumed
- * that is not checked, and every read is probed.
+ * Copies a JIT-compiled method's unwind data, which the profiling API does not provide. The word
+ * before a method's code points to the runtime's header for it (RealCodeHeader in codeman.h). That
+ * has a few pointers, of which the last is the FunctionID, and then a count and the function table.
+ * The layout is private, so we check every assumption, and check that every address is readable.
  */
 #include "agent/unwind/managed.h"
 
 enum { MAX_HEADER_POINTERS = 8, MAX_FUNCTIONS = 1 << 16, UNWIND_INFO_HEADER = 4 };
 
-/* The address of the count that follows the FunctionID, or zero. */
+/* Returns the address of the count that follows the FunctionID, or zero. */
 static uintptr_t find_function_count(struct memory *memory, uintptr_t header, uintptr_t function_id)
 {
     uintptr_t word;
@@ -47,7 +47,10 @@ uint32_t jit_header_copy(uintptr_t start, size_t size, uintptr_t function_id, st
         !copy(&header, address + sizeof(count), count * sizeof(struct runtime_function), out))
         return 0;
 
-    /* The runtime's offsets count from its code heap, and the first function begins at `start`. */
+    /*
+     * The runtime's offsets are relative to its code heap. We rebase them, knowing that the first
+     * function begins at `start`.
+     */
     uint32_t origin = 0;
     uint32_t covered = 0;
     for (uint32_t i = 0; i < count; i++) {

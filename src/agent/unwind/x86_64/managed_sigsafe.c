@@ -1,6 +1,6 @@
 /*
- * CoreCLR describes its frames in the Windows x64 format on Linux too: a list of what the prologue
- * did, last first. Epilogues are not described; they are recognised by their instructions.
+ * CoreCLR uses the Windows x64 unwind format on Linux too: a list of the prologue's operations,
+ * last first. The format does not describe epilogues, so we recognise those by their instructions.
  */
 #include "agent/unwind/managed.h"
 
@@ -21,7 +21,7 @@ enum {
     MAX_CHAIN = 4,
 };
 
-/* From a register's number in machine code. */
+/* Maps a register's number in machine code to its DWARF number. */
 static const uint8_t dwarf_number[16] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
 
 const struct runtime_function *unwind_table_find(const struct unwind_table *table, uintptr_t offset)
@@ -55,7 +55,10 @@ static bool pop(struct unwinder *unwinder, unsigned target)
     return memory_read_word(&unwinder->stack, slot, &unwinder->registers[target]);
 }
 
-/* Takes a pop instruction and returns its register, or takes nothing and returns -1. */
+/*
+ * Consumes a pop instruction and returns its register. For any other, consumes nothing and returns
+ * -1.
+ */
 static int take_pop(struct cursor *code)
 {
     struct cursor c = *code;
@@ -81,7 +84,7 @@ static bool leaves_function(struct span function, size_t offset)
         int64_t target = (int64_t)(function.size - c.left) + distance;
         return target <= 0 || target >= (int64_t)function.size;
     }
-    /* A switch jumps through a register too, but only a tail call is given REX.W. */
+    /* A switch also jumps through a register, but only a tail call has the REX.W prefix. */
     bool wide = (byte & 0xf8) == 0x48;
     if ((byte & 0xf0) == 0x40)
         byte = cursor_u8(&c);
@@ -89,7 +92,10 @@ static bool leaves_function(struct span function, size_t offset)
     return byte == 0xc3 || (byte == 0xff && (operand >> 3 & 7) == 4 && (wide || operand < 0xc0));
 }
 
-/* Until its first instruction has released the frame, an epilogue unwinds like the body. */
+/*
+ * Simulates the rest of an epilogue. Until the epilogue's first instruction has released the frame,
+ * it unwinds like the body, and we return STEP_NO_DATA.
+ */
 static enum step finish_epilogue(struct unwinder *unwinder, struct span function, size_t offset)
 {
     struct cursor code = cursor_at(function, offset);
@@ -194,7 +200,7 @@ static enum step undo_prologue(struct unwinder *unwinder, struct span data, uint
         }
         if (!(flags & FLAG_CHAINED))
             return c.failed ? STEP_FAILED : STEP_CALLER;
-        /* Cold code refers to the function whose frame it runs in. */
+        /* Cold code is chained to the main function, whose frame it runs in. */
         cursor_skip(&c, slots % 2 * 2 + offsetof(struct runtime_function, unwind_info));
         info = cursor_u32(&c);
         offset = SIZE_MAX;
