@@ -38,7 +38,7 @@ from traces import CorscopeEvents, make_trace, print_live, time_report
 
 
 def measure_events(folder: Path, rounds: int) -> None:
-    """dotnet-trace has the keywords that the four collectors use, and no sampler."""
+    """dotnet-trace gets the keywords that the four collectors use, and runs no sampler."""
     profilers = [
         Profiler(folder),
         Corscope(folder, "--gc", "--jit", "--locks", "--exceptions"),
@@ -69,7 +69,7 @@ def measure_probes(folder: Path, rounds: int) -> None:
 
 
 def measure_allocations(folder: Path, rounds: int) -> None:
-    """dotnet-trace has the event that corscope uses, with the stacks that it always takes."""
+    """dotnet-trace records the same event as corscope, and always takes its stacks too."""
     profilers = [
         Profiler(folder),
         Corscope(folder, "--alloc"),
@@ -96,7 +96,7 @@ def measure_allocations(folder: Path, rounds: int) -> None:
 
 
 def measure_snapshots(folder: Path, rounds: int) -> None:
-    """dotnet-gcdump stops at ten million objects, so corscope stands alone beyond that."""
+    """dotnet-gcdump stops at ten million objects, so above that we measure only corscope."""
     for millions, tools, count in (10, (True, False), rounds), (50, (True,), 3):
         program = workload("holds-tree", millions * 1_000_000)
         taken = [

@@ -36,11 +36,11 @@ from service import (
 TOGETHER = "--cpu --alloc --locks --exceptions --gc"
 EVENTS = "--gc --jit --locks --exceptions"
 COLLECTORS = "--cpu --cpu=1000 --wall --wall=1000 --alloc --live --exceptions --gc --jit --locks"
-# Otherwise the young generation follows the size of the processor's cache, and hides all else.
+# By default the GC sizes generation 0 by the processor's cache, which would hide other memory use.
 SMALL_HEAP = {"DOTNET_gcServer": "0", "DOTNET_GCgen0size": "400000"}
 # The thread pool's search for its best size moves throughput by more than most collectors do.
 STEADY = ["DOTNET_HillClimbing_Disable=1", "DOTNET_GCgen0size=1000000"]
-SETTLING_SECONDS = 2  # for naming what is sampled first; attaching takes one of them
+SETTLING_SECONDS = 2  # one for attaching, and one for naming the first samples
 WINDOW_SECONDS = 2.5
 
 COLUMNS: list[tuple[str, str, Figure]] = [
@@ -54,7 +54,7 @@ COLUMNS: list[tuple[str, str, Figure]] = [
 
 
 def contenders(folder: Path) -> dict[str, Profiler]:
-    """The second shows how far two runs differ by chance."""
+    """The second unprofiled run shows how much two runs differ by chance."""
     events = f"{RUNTIME_EVENTS}:0xC000000C001:4"
     return {
         "Nothing": Profiler(folder),
@@ -71,7 +71,7 @@ def contenders(folder: Path) -> dict[str, Profiler]:
 
 
 def efficiency(loads: list[Load], pids: list[list[int]]) -> float:
-    """The first's requests for each second of CPU time, over the second's."""
+    """The first service's requests per second of CPU time, divided by the second's."""
 
     def counters() -> list[float]:
         return [one.requests() for one in loads] + [sum(map(cpu_seconds, some)) for some in pids]
@@ -83,7 +83,7 @@ def efficiency(loads: list[Load], pids: list[list[int]]) -> float:
 
 
 def attached(profiler: Profiler, service: tuple[int, str], twin: tuple[int, str]) -> Figures:
-    """The twin is loaded on the same core at the same time, and so has the same luck."""
+    """The unprofiled twin runs on the same core at the same time, so noise affects both alike."""
     with contextlib.ExitStack() as stack:
 
         def load_both() -> list[Load]:
@@ -107,7 +107,7 @@ def attached(profiler: Profiler, service: tuple[int, str], twin: tuple[int, str]
 
 
 def runtime_under(pid: int) -> int:
-    """The process itself, or the child of a tool."""
+    """The pid of the .NET process: this one, or its child if a tool launched it."""
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         for child in listing.read_text().split():
             if Path(f"/proc/{child}/comm").read_text() == "dotnet\n":
@@ -158,7 +158,7 @@ def measure_costs(folder: Path, rounds: int) -> None:
     tools = list(profilers.values())
     with warm_twins(folder / "service") as twins:
         runs = alternate(tools, rounds, lambda tool: Run(0, attached(tool, *twins)))
-    # Apart from those, because a launch that follows a load is slowed by what the load left to do.
+    # Measure launches separately: work left over from a load test would slow the next launch.
     for of_tool, launches in zip(runs, alternate(tools, rounds, lambda one: Run(0, launched(one)))):
         for run, launch in zip(of_tool, launches):
             run.result |= launch.result

@@ -7,7 +7,7 @@ from profilers import CORSCOPE
 
 
 def seconds_to_ready(pid: int) -> float:
-    """From starting the command to the answer of its first line."""
+    """The time from starting `corscope debug` until it answers its first command."""
     start = time.perf_counter()
     command = [CORSCOPE, "debug", "-p", str(pid)]
     with subprocess.Popen(command, text=True, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as tool:

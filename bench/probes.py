@@ -30,7 +30,7 @@ def probed(command: list[str], pid: int, ending: signal.Signals) -> Iterator[Non
 
 
 def time_calls(folder: Path, program: list[str]) -> dict[str, Figures]:
-    """The program's own timings, by what was done to it."""
+    """The program's own timings, keyed by the kind of probe that was on it."""
     times = {}
     launched = [*probing(folder, "calls"), "--", *program, "call-cost"]
     times["hooked"] = json.loads(subprocess.run(launched, check=True, capture_output=True).stdout)

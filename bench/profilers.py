@@ -17,7 +17,7 @@ CORSCOPE = str(BUILD / "corscope")
 PROGRAMS = BUILD / "programs"
 ENVIRONMENT = {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files")}
 RUNTIME_EVENTS = "Microsoft-Windows-DotNETRuntime"
-# perf uses the map only for anonymous memory, which W^X does away with.
+# perf applies its map only to anonymous memory, and with W^X the JIT's code is not anonymous.
 PERF_MAP = ["env", "DOTNET_PerfMapEnabled=3", "DOTNET_EnableWriteXorExecute=0"]
 
 Stacks = Counter[tuple[str, ...]]
@@ -36,7 +36,7 @@ def seconds_of(*command: object) -> float:
 
 
 def start_unix_time(recording: bytes) -> float:
-    """The fourth number after the headers of the file and of its first chunk."""
+    """Reads the start time: the fourth number after the file's and the first chunk's headers."""
     numbers: list[bytes] = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", recording[24:80])
     return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(numbers[3])) / 1e9
 
@@ -46,7 +46,7 @@ Figures = dict[str, float]
 
 @contextlib.contextmanager
 def on_cue(command: list[str]) -> Iterator[tuple[int, Callable[[], Figures]]]:
-    """Yields a program's pid once it is ready, and what has it do its work and print figures."""
+    """Yields a ready program's pid, and a function that runs its work and returns its figures."""
     with subprocess.Popen(
         command, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as target:
@@ -83,7 +83,7 @@ class Profiler:
 
     @contextlib.contextmanager
     def attached(self, pid: int) -> Iterator[list[int]]:
-        """Records while the block runs, having had a second to settle. Yields the tool's pid."""
+        """Attaches, waits a second, and records while the block runs. Yields the tool's pid."""
         command = self.attach_command(pid)
         if not command:
             yield []
@@ -104,7 +104,7 @@ class Profiler:
         return []
 
     def stacks(self) -> Stacks:
-        """Of the last run, with frames as Namespace.Type.Method."""
+        """The last run's stacks, with frames as Namespace.Type.Method."""
         return Stacks()
 
 
@@ -147,7 +147,7 @@ class Corscope(Profiler):
 
 
 class DotnetTrace(Profiler):
-    """With its sampler alone, which is lighter than its default profile."""
+    """dotnet-trace with only its sampler, which is lighter than its default profile."""
 
     usual = ("--profile", "dotnet-sampled-thread-time")
     extension = ".nettrace"
@@ -200,7 +200,7 @@ class DotnetTrace(Profiler):
 
 
 class Perf(Profiler):
-    """At its lightest: frame pointers, no search for build ids, and no virtualised counter."""
+    """perf at its lightest: frame pointers, no search for build ids, and no virtualised counter."""
 
     extension = ".perf"
 

@@ -1,4 +1,4 @@
-"""How fast reports are made and shown, and how often the gate is right."""
+"""How fast reports are made and shown, and how often the regression check is right."""
 import json
 import subprocess
 import sys
@@ -11,7 +11,7 @@ TESTS = BUILD.parent / "tests"
 
 
 def make_large(path: Path, samples: int, methods: int) -> None:
-    """With its exports beside it."""
+    """Writes a large recording, and its exports beside it."""
     seconds_of(sys.executable, TESTS / "e2e" / "large_recording.py", path, samples, methods, 8)
     for extension in ".html", ".pprof", ".speedscope":
         seconds_of(CORSCOPE, "report", path, "-o", path.with_suffix(extension))

@@ -18,7 +18,7 @@ class Run:
     leaf_share: float = 0
 
 
-# Takes a profiled run, and the same round's plain one.
+# Computes a figure from a profiled run and the same round's unprofiled run.
 Figure = Callable[[Run, Run], float]
 
 

@@ -1,4 +1,4 @@
-"""What the CPU and wall-clock samplers cost, and how true their shares are."""
+"""What the CPU and wall-clock samplers cost, and how accurate their shares are."""
 import json
 import os
 import subprocess
@@ -43,7 +43,7 @@ def run_service(profiler: Profiler) -> Run:
 
 
 def bytes_a_sample(folder: Path) -> float:
-    """Of the second minute, by when most names and stacks have been written."""
+    """Measures the second minute, when the recording already has most names and stacks."""
     profiler = Corscope(folder)
     profiler.output.unlink(missing_ok=True)
     with service_in(folder / "service") as (pid, url):
@@ -118,7 +118,7 @@ def measure_sampling(folder: Path, rounds: int) -> None:
     print_row("A sample of 30 frames", " µs", runs, added("microseconds"))
     print_cells("On disk for a sample, loaded service", [f"{bytes_a_sample(folder):.1f} bytes"])
 
-    # dotnet-trace's file does not tell when its first sample came, so corscope stands alone.
+    # dotnet-trace's file does not tell when its first sample came, so we measure only corscope.
     services = [run_service(profilers[1]) for _ in range(rounds)]
     print_row(
         "Command to first sample, loaded service",

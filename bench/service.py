@@ -18,7 +18,7 @@ SECONDS_OF = {"us": 1e-6, "ms": 1e-3, "s": 1}
 
 
 def cpu_seconds(pid: int) -> float:
-    """With the threads that have ended. This is how Linux numbers a process's CPU clock."""
+    """Includes threads that have ended. The expression is Linux's id for a process's CPU clock."""
     return time.clock_gettime(~pid << 3 | 2)
 
 
@@ -33,7 +33,7 @@ def on_core(which: int) -> list[str]:
 
 @contextlib.contextmanager
 def service_in(folder: Path, *prefix: str) -> Iterator[tuple[int, str]]:
-    """Yields its pid and a URL. It watches its folder, so recordings must go elsewhere."""
+    """Yields the service's pid and URL. It watches its folder, so write recordings elsewhere."""
     folder.mkdir(exist_ok=True)
     with subprocess.Popen([*prefix, *SERVICE], cwd=folder, text=True, stdout=PIPE) as service:
         assert service.stdout
@@ -52,13 +52,13 @@ def load(url: str, seconds: int) -> None:
 
 
 class Load:
-    """Goes on until it is ended."""
+    """Sends requests with wrk until end() is called."""
 
     def __init__(self, url: str) -> None:
         self.wrk = subprocess.Popen(wrk(url, 3600), text=True, stdout=PIPE)
 
     def requests(self) -> int:
-        """So far. wrk makes one write for each."""
+        """The requests sent so far. We count wrk's write calls, since it makes one for each."""
         return int(re.findall(r"syscw: (\d+)", Path(f"/proc/{self.wrk.pid}/io").read_text())[0])
 
     def end(self) -> float:

@@ -10,7 +10,7 @@ from service import kilobytes
 
 
 def run_measured(command: list[str]) -> tuple[float, float]:
-    """Its seconds, and its peak memory in megabytes."""
+    """Runs a command, and returns its time in seconds and its peak memory in megabytes."""
     start = time.perf_counter()
     tool = subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
     _, status, usage = os.wait4(tool.pid, 0)

@@ -1,4 +1,4 @@
-"""What reading a large trace costs, and whether live events can be kept up with."""
+"""What reading a large trace costs, and whether corscope keeps up with live events."""
 import json
 import subprocess
 import time

@@ -1,4 +1,4 @@
-// The data that the program puts into the page, and one view's weights over a range of time.
+// The data that corscope embeds in the page, and a view's weights over a range of time.
 /* global describeFrame */
 /* exported ViewData */
 
@@ -90,7 +90,8 @@ class ViewData {
     }
 
     /**
-     * The slices that a state selects: in a comparison, the side that gives the widths.
+     * The time slices that the state selects. In a comparison, that is the side whose weights give
+     * the frames their widths.
      * @param {State} state
      * @returns {Slices | null}
      */

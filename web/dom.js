@@ -1,4 +1,4 @@
-// Finding and making elements. Strings only ever become text nodes.
+// Helpers that find and create DOM elements. Strings only ever become text nodes, never markup.
 /* global formatPercent, formatWeight */
 /* exported button, byId, colourOf, element, shareOfTotal, swatch */
 

@@ -1,4 +1,4 @@
-// The flame graph, and how the mouse and the keyboard move in it.
+// The flame graph, with its mouse and keyboard navigation.
 /* global CATEGORIES, FlamePainter, NONE, ROOT, Tooltip, byId, element, shareOfTotal, swatch */
 /* exported FlameView */
 
@@ -13,7 +13,7 @@ class FlameView {
     #sizes = new ResizeObserver(() => this.configure());
 
     #zoom = ROOT;
-    /** The keyboard's frame. It and the pointer take over from each other. */
+    /** The frame selected by keyboard. The pointer and the keys each cancel the other. */
     #selected = NONE;
     /** @type {{x: number, y: number} | null} */
     #pointer = null;
@@ -94,7 +94,7 @@ class FlameView {
         if (node === NONE) return this.#zoom;
         if (key === "ArrowUp") return tree.parent[node];
         if (key === "ArrowDown") {
-            // From an ancestor, the way down is the one that leads back to the zoomed frame.
+            // From an ancestor of the zoomed frame, go down towards that frame.
             const offset = Math.max(tree.start[node], tree.start[this.#zoom]);
             return tree.nodeAt(tree.depth[node] + 1, offset);
         }
@@ -120,7 +120,7 @@ class FlameView {
         if (node !== NONE) this.askForZoom(this.tree.pathTo(node));
     }
 
-    /** A match can be thousands of rows down or outside the zoomed frame. */
+    /** Selects the heaviest match, which may be thousands of rows down or outside the zoom. */
     goToMatch() {
         const matches = this.#matches;
         if (!matches?.weight) return;
@@ -159,14 +159,15 @@ class FlameView {
         const share = shareOfTotal(tree.total[this.#zoom], tree.total[ROOT], this.unit);
         byId("zoomed").replaceChildren(...(this.#zoom === ROOT ? [] : ["Zoomed to ", ...share]));
 
-        // Never so short that the browser scrolls the clicked frame from under the pointer.
+        // Keep enough height that the browser does not scroll the clicked frame away from the
+        // pointer.
         const needed = (tree.deepest[this.#zoom] + 2) * this.painter.rowHeight;
         const held = graph.scrollTop > 0 ? graph.scrollTop + graph.clientHeight : 0;
         this.#rows.style.height = `${Math.max(needed, held)}px`;
         this.#draw();
     }
 
-    /** Takes up a new size, pixel ratio or theme. */
+    /** Applies a new size, pixel ratio or theme. */
     configure() {
         this.painter.configure(this.#rows.clientWidth, this.#graph.clientHeight);
         this.#draw();

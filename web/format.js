@@ -1,4 +1,4 @@
-// Numbers and names as the reader sees them.
+// Formats numbers and names for display.
 /* exported formatChange, formatMoment, formatPercent, formatWeight, printable */
 
 /** @typedef {"nanoseconds" | "count" | "bytes"} Unit */
@@ -14,13 +14,13 @@ const SCALES = {
  */
 function formatWeight(weight, unit) {
     if (unit === "count") {
-        // Past 2^53 the last digits were lost when the JSON was parsed.
+        // Past 2^53, parsing the JSON has lost the last digits, so do not show them.
         if (!Number.isSafeInteger(weight)) return weight.toExponential(3);
         return weight.toLocaleString("en-US");
     }
     const { step, suffixes } = SCALES[unit];
     let scale = 0;
-    // The half keeps 999.9 ms from rounding to "1,000 ms".
+    // Subtracting a half keeps 999.9 ms from showing as "1,000 ms".
     while (weight >= step - 0.5 && scale < suffixes.length - 1) {
         weight /= step;
         scale++;
@@ -45,7 +45,7 @@ function formatMoment(time) {
 }
 
 /**
- * Rounding never turns "some" into 0% or "nearly all" into 100%.
+ * Never rounds a small part down to 0%, or a large part up to 100%.
  * @param {number} part
  * @param {number} whole
  */
@@ -59,7 +59,7 @@ function formatPercent(part, whole) {
 }
 
 /**
- * Spells out control and format characters, which could hide or reorder the text around them.
+ * Escapes control and format characters, which could hide or reorder the text around them.
  * @param {string} text
  */
 function printable(text) {

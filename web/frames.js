@@ -1,4 +1,4 @@
-// What a frame is called and which colour it takes.
+// A frame's label and its colour category.
 /* global printable */
 /* exported CATEGORIES, describeFrame, shortNames */
 
@@ -33,7 +33,7 @@ const FRAMEWORK = /^(System|Microsoft)\./;
  * @returns {Frame}
  */
 function describeFrame({ name, kind, module, line }) {
-    // The module counts too: the framework has types such as Interop.Sys in other namespaces.
+    // Check the module too: the framework has types in other namespaces, such as Interop.Sys.
     const framework = FRAMEWORK.test(name) || FRAMEWORK.test(module ?? "");
     return {
         name: printable(name),
@@ -55,7 +55,7 @@ function nameParts(name, separator) {
     let depth = 0;
     let eliding = false;
     for (let i = 0; i < name.length; i++) {
-        // An empty part does not end, so ".ctor" keeps its dot.
+        // Do not split after an empty part, so that ".ctor" keeps its dot.
         if (depth === 0 && part.full && name.startsWith(separator, i)) {
             part = { full: "", brief: "" };
             parts.push(part);
@@ -66,7 +66,8 @@ function nameParts(name, separator) {
         if (depth > 0 && ">)]}".includes(character)) depth--;
         if (depth === 0 || !eliding) part.brief += character;
         if ("<([{".includes(character) && depth++ === 0) {
-            // A bracket that follows no identifier, as in "<Main>$", is the name itself.
+            // A bracket that follows no identifier, as in "<Main>$", is part of the name, so keep
+            // it.
             eliding = /\w[<(][^>)]/.test(name.slice(Math.max(i - 1, 0), i + 2));
             if (eliding) part.brief += "…";
         }
@@ -76,7 +77,7 @@ function nameParts(name, separator) {
 }
 
 /**
- * The labels to try, longest first: the namespace goes, then the arguments, then the type.
+ * The labels to try, longest first. They drop the namespace, then the arguments, then the type.
  * @param {Frame} frame
  */
 function shortNames({ name, category }) {

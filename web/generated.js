@@ -1,4 +1,4 @@
-// What reports call the things that compilers make up, as in src/shared/naming/spelling.c.
+// Names compiler-generated code as reports do, following src/shared/naming/spelling.c.
 /* exported LAMBDA, fsharpStem, isGenerated, spellGenerated */
 
 const LAMBDA = "{lambda}";

@@ -3,7 +3,7 @@
 /* exported makeLanes */
 
 const MOST_BINS = 200;
-/** Shorter bins would show the sampling rate rather than the program. */
+/** Shorter bins would show sampling noise rather than the program's behaviour. */
 const SHORTEST_BIN = 5e7;
 const MOST_THREADS = 6;
 
@@ -20,7 +20,7 @@ const MOST_THREADS = 6;
 /** @param {RawReport} report */
 function binsOf({ duration, slice }) {
     const slices = Math.ceil(Math.max(duration / MOST_BINS, SHORTEST_BIN) / slice);
-    // The last bin takes the remainder: by itself, one sample in it would make a spike.
+    // The last bin includes the remainder. In a short bin, one sample would make a spike.
     const count = Math.max(Math.floor(duration / (slices * slice)), 1);
     const length = (/** @type {number} */ bin) =>
         (bin < count - 1 ? slices * slice : duration - bin * slices * slice);

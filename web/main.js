@@ -54,7 +54,7 @@ function press(page, { key, target }) {
 }
 
 /**
- * Moving to another monitor changes the ratio without changing any size.
+ * Moving the window to another monitor can change the pixel ratio with no resize event.
  * @param {Page} page
  */
 function watchPixelRatio(page) {

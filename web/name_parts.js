@@ -1,4 +1,4 @@
-// Reads what surrounds a qualified name, as src/shared/naming/name_parts.c does.
+// Parses what surrounds a qualified name, as src/shared/naming/name_parts.c does.
 /* global LAMBDA, NameReader, fsharpStem, isGenerated, namePart, readType, spellGenerated */
 /* exported parseName, parseOwnName, readParameters, respellParts */
 
@@ -31,7 +31,7 @@ function takeParameter(reader) {
 }
 
 /**
- * After the opening parenthesis, and with the closing one.
+ * Call it after the opening parenthesis. It consumes the closing one.
  * @param {NameReader} reader
  * @returns {NameType[]}
  */
@@ -45,7 +45,8 @@ function readParameters(reader) {
 }
 
 /**
- * A file's name says nothing of the class that F#'s closures were written in.
+ * Skips F#'s `<StartupCode$App>.$File` prefix, since the file's name does not tell in which class a
+ * closure was written.
  * @param {NamePart[]} parts
  */
 function pastStartupCode(parts) {
@@ -56,7 +57,7 @@ function pastStartupCode(parts) {
 }
 
 /**
- * Replaces what a compiler made up with what a report calls it.
+ * Replaces compiler-generated parts with the names that reports use for them.
  * @param {NameReader} reader
  * @param {NamePart[]} read
  * @returns {NamePart[]}
@@ -75,7 +76,7 @@ function respellParts(reader, read) {
         !words[0].startsWith("<") && (fsharpStem(words[0]) !== "" || spelled[0].word === LAMBDA);
     const end = spelled[spelled.length - 1];
     end.mayBeStep = spelled.length > 1 && fsharpStem(words[0]) !== "" && end.word === LAMBDA;
-    // The parameters of a state machine's method are not those of the method as written.
+    // Ignore the parameters of a state machine's method: they are not the source method's.
     const isStep = words.length > 1 && !isGenerated(words[words.length - 1]);
     if (reader.depth === 1 && isStep && reader.rest.startsWith("(")) reader.rest = "";
     return [...parts.slice(0, start), ...spelled];
@@ -111,7 +112,7 @@ function takeMember(reader) {
 }
 
 /**
- * Before a method may come modifiers, the type that it returns, "App!" or "[App]".
+ * Skips what may precede a method's name: modifiers, the return type, "App!" or "[App]".
  * @param {string} text
  * @returns {ParsedName | null}
  */

@@ -1,4 +1,4 @@
-// Whether a typed or pasted name means one of ours, as in src/shared/naming/name_pattern.c.
+// Matches a typed or pasted name against a report's, as src/shared/naming/name_pattern.c does.
 /* global parseName, parseOwnName, printable */
 /* exported nameMatcher, searchNames */
 
@@ -37,7 +37,7 @@ function wildcardMatches(pattern, text) {
 }
 
 /**
- * The whole name, or its end from a dot that is outside any brackets.
+ * Matches the whole name, or any suffix that follows a dot or colon outside brackets.
  * @param {string} pattern
  * @param {string} name
  */
@@ -112,7 +112,7 @@ function argumentMatches(how, typed, type) {
  */
 function argumentsMatch(how, typed, name, at) {
     const { arity, args } = name[at];
-    // A trace does not tell a method's own arguments.
+    // An EventPipe trace omits a method's own generic arguments, so the name may lack them.
     if (!typed.arity || (!arity && at === name.length - 1 && how.isCall)) return true;
     for (const [i, wanted] of typed.args.entries()) {
         const isRest =
@@ -157,7 +157,7 @@ function wordMatches(how, pattern, index, name, at) {
 }
 
 /**
- * The places in the name that one part of the pattern leads to from `at`.
+ * The positions in the name at which one part of the pattern can end, if it starts at `at`.
  * @param {Comparison} how
  * @param {NamePart[]} pattern
  * @param {number} index
@@ -166,7 +166,8 @@ function wordMatches(how, pattern, index, name, at) {
  */
 function stepsFrom(how, pattern, index, name, at) {
     const typed = pattern[index];
-    // These take no part of the name: the "get" of Count.get, and the "System" of "int".
+    // Some typed words consume no part: the "get" of Count.get, and the "System" of System.Int32
+    // where the name is "int".
     const isAccessor = index && /^[gs]et$/.test(typed.word);
     if (isAccessor && name[at - 1]?.word.startsWith(`${typed.word}_`)) return [at];
     if (at === name.length) return typed.mayBeStep ? [at] : [];
@@ -182,7 +183,8 @@ function stepsFrom(how, pattern, index, name, at) {
 }
 
 /**
- * How far an explicit implementation's interface reaches, which may be left out.
+ * The position after the interface in an explicit implementation's name. The user may leave that
+ * interface out.
  * @param {NamePart[]} name
  * @param {number} start
  */
@@ -230,8 +232,8 @@ function typesMatch(how, typed, type) {
 }
 
 /**
- * Reading every name of a large profile would take seconds, so a name must first have one of each
- * of these sets of words.
+ * Parsing every name of a large profile would take seconds. So we first require a name to contain
+ * one word from each of the sets that this returns.
  * @param {NameType} type
  */
 function neededWords({ parts }) {
@@ -260,14 +262,15 @@ function nameMatcher(pattern, isDeclared) {
         if (matchesLiterally(name)) return true;
         if (!needed.every((words) => words.some((word) => name.includes(word)))) return false;
         const ours = /^\[|\(/.test(name) ? null : parseOwnName(name);
-        // Visual Basic's Byte() is an array.
+        // In Visual Basic, Byte() is an array type and not an empty parameter list.
         const arrays = type.arrays + Number(Boolean(ours?.arrays) && parameters?.length === 0);
         return ours !== null && typesMatch(how, { ...type, arrays }, ours);
     };
 }
 
 /**
- * A search finds any text in a name, in either case, and whatever it would on the command line.
+ * A search finds any name that contains the text, ignoring case, and any that the same pattern
+ * would match on the command line.
  * @param {string} query
  * @param {string[]} names as shown
  * @returns {(name: string) => boolean}
@@ -279,7 +282,7 @@ function searchNames(query, names) {
     const find = (/** @type {(name: string) => boolean} */ isMeant) =>
         new Set(distinct.filter((name) => name.toLowerCase().includes(text) || isMeant(name)));
     let found = find(nameMatcher(typed, false));
-    // The frames of the calls view are named as declared.
+    // The calls view names methods as declared, where T stands for any type, so try that too.
     if (found.size === 0 && /[<[(]/.test(typed)) found = find(nameMatcher(typed, true));
     return (name) => found.has(name);
 }

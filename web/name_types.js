@@ -1,4 +1,4 @@
-// Reads a qualified name with its generic arguments, as src/shared/naming/name_types.c does.
+// Parses a qualified name with its generic arguments, as src/shared/naming/name_types.c does.
 /* global readParameters, respellParts */
 /* exported NameReader, namePart, readType */
 
@@ -30,7 +30,7 @@ class NameReader {
     }
 
     /**
-     * Takes what starts the text, and returns it, or "".
+     * Consumes `wanted` from the start of the text and returns it, or returns "".
      * @param {string | RegExp} wanted
      */
     take(wanted) {
@@ -44,10 +44,7 @@ class NameReader {
         this.take(/^[ \t]+/);
     }
 
-    /**
-     * Up to one of `ends` that is outside any brackets.
-     * @param {string} ends
-     */
+    /** Skips to the first character in `ends` that is outside any brackets. @param {string} ends */
     skipTo(ends) {
         const { rest } = this;
         let i = 0;

@@ -1,13 +1,14 @@
-// The call tree as an outline that opens level by level. Of a heap, it is the dominator tree.
+// The call tree as an outline that opens level by level. For a heap, it is the dominator tree.
 /* global NONE, ROOT, button, byId, element, formatPercent, formatWeight, swatch */
 /* exported showOutline */
 
 const BRANCHES_AT_ONCE = 100;
-/** Browsers lay out only so many nested elements. */
+/** Browsers limit how deeply they lay out nested elements. */
 const MOST_OPENED = 150;
 
 /**
- * Opens the way to the heaviest match, or else down the branches that hold most of their parent.
+ * The nodes on the path to the heaviest match. With no match, the path follows each child that
+ * holds at least half of its parent.
  * @param {CallTree} tree
  * @param {Matches | null} matches
  */

@@ -1,4 +1,4 @@
-// Keeps the page in line with the state.
+// Updates the page whenever the state changes.
 /* global FlameView, PANELS, ROOT, SWITCHES, Timeline, ViewData */
 /* global byId, formatWeight, readState, reshape, shareOfTotal, showMethods, showOutline */
 /* global showTables, showViewHeading, tablesOf, writeState */
@@ -49,7 +49,7 @@ class Page {
         }[key];
     }
 
-    /** A zoom or a search must not pay for reshaping. */
+    /** Caches the reshaped tree, so that a zoom or a search does not rebuild it. */
     #tree() {
         const state = { ...this.state };
         for (const key of SWITCHES) state[key] &&= this.offers(key);
@@ -125,7 +125,7 @@ class Page {
         }
     }
 
-    /** For a new theme or pixel ratio. */
+    /** Call it when the theme or the pixel ratio changes. */
     repaint() {
         const isDark = matchMedia("(prefers-color-scheme: dark)").matches;
         const { dataset } = document.documentElement;

@@ -17,7 +17,7 @@ const LABEL_MIN_WIDTH = 22;
 const ANCESTOR_ALPHA = 0.45;
 const UNMATCHED_ALPHA = 0.35;
 const FADED_LABEL_ALPHA = 0.7;
-/** Paler than any frame, so that a run of slivers does not pass for one wide frame. */
+/** Merged thin frames are paler than any other, so that they do not look like one wide frame. */
 const MERGED_SHADE = 0.6;
 const SAME_WITHIN = 0.02;
 
@@ -41,7 +41,7 @@ class FlamePainter {
     }
 
     /**
-     * Takes up a new size, pixel ratio or theme.
+     * Applies a new size, pixel ratio or theme.
      * @param {number} width in CSS pixels
      * @param {number} height
      */
@@ -128,7 +128,7 @@ class FlamePainter {
             const box = this.#box(scene, node);
             addBar(bars, box, node, this.#colour(node));
             if (matched || !box.sliver) continue;
-            // The other frames of this pixel would not show.
+            // Skip the other frames in this pixel, which would not be visible.
             const across = (box.x + box.width) / this.canvas.width;
             i = Math.max(i, tree.seek(row, tree.start[zoom] + across * tree.total[zoom]) - 1);
         }
@@ -150,7 +150,7 @@ class FlamePainter {
     }
 
     /**
-     * From -1 for gone to 1 for new.
+     * A node's relative change in a comparison, from -1 if it is gone to 1 if it is new.
      * @param {number} node
      */
     #change(node) {
@@ -201,8 +201,8 @@ class FlamePainter {
 }
 
 /**
- * Adds a frame to a row. Only frames too thin to have a gap touch, and those of one colour
- * become one bar: a screen can hold 100,000 of them, too many to fill singly.
+ * Adds a frame to a row. Frames that are too thin for a gap touch each other, and we merge those of
+ * one colour into one bar: a screen can hold 100,000 of them, too many to draw one by one.
  * @param {Bar[]} bars
  * @param {Box} box
  * @param {number} node

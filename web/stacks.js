@@ -1,4 +1,5 @@
-// Reshapes a view's stacks as the reader asks. No reshaping changes the total.
+// Transforms a view's stacks by the reader's switches, such as inverting them or hiding threads. No
+// transformation changes the total.
 /* global CallTree, NONE */
 /* exported reshape, sumOncePerStack */
 
@@ -46,7 +47,8 @@ class StackMerger {
 }
 
 /**
- * Leaves first. A thread stays on top, so that each keeps its own leaves.
+ * Inverts the stacks, so that leaves come first. A thread's frame stays at the root, so that each
+ * thread keeps its own leaves.
  * @param {Stacks} stacks
  * @param {Frame[]} frames
  */
@@ -109,7 +111,7 @@ function sumOncePerStack(parent, self, keyOf) {
     const total = self.slice();
     const firstChild = new Int32Array(parent.length).fill(NONE);
     const sibling = new Int32Array(parent.length);
-    /** @type {number[]} Nodes to enter, and the complements of nodes to leave. */
+    /** @type {number[]} A node to enter, or ~node for one to leave. */
     const pending = [];
     for (let node = parent.length - 1; node >= 0; node--) {
         if (total[node] === 0) continue;

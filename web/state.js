@@ -17,7 +17,7 @@ const SWITCHES = /** @type {const} */ (["inverted", "threads", "own", "lines", "
 /** @typedef {Choices & Record<typeof SWITCHES[number], boolean>} State */
 
 /**
- * Whatever makes no sense takes its default.
+ * Parses the URL's fragment. Any missing or invalid field gets its default.
  * @param {RawReport} report
  * @param {string} fragment
  * @returns {State}

@@ -1,4 +1,5 @@
-// The timeline. Dragging over it, or its keys, choose the range that the views show.
+// The timeline. The reader drags over it, or uses the arrow keys, to choose the range that the
+// views show.
 /* global byId, colourOf, element, formatMoment, makeLanes */
 /* exported Timeline */
 
@@ -110,7 +111,7 @@ class Timeline {
     }
 
     /**
-     * A rate's peak would be mostly sampling noise.
+     * We summarise a rate by its mean, since its peak would be mostly sampling noise.
      * @param {Float64Array} values
      */
     #mean(values) {

@@ -33,7 +33,8 @@ class Tooltip {
         const left = Math.min(x + TOOLTIP_OFFSET, clientWidth - TOOLTIP_MARGIN - card.offsetWidth);
         let top = y + TOOLTIP_OFFSET;
         if (top + card.offsetHeight > clientHeight) top = y - TOOLTIP_OFFSET - card.offsetHeight;
-        // Moving by `left` would narrow the card near the edge and change how it wraps.
+        // Use `translate`: setting `left` would narrow the card near the edge, and change how it
+        // wraps.
         card.style.translate = [left, top]
             .map((value) => `${Math.round(Math.max(value, TOOLTIP_MARGIN))}px`).join(" ");
     }

@@ -61,7 +61,7 @@ class CallTree {
         this.#layOut();
     }
 
-    /** Heaviest sibling first; ties go by name, so the order of the input never shows. */
+    /** Puts the heaviest sibling first. Ties go by name, so input order never matters. */
     #layOut() {
         const { parent, start, total } = this;
         /** @type {(a: number, b: number) => number} */
@@ -108,7 +108,7 @@ class CallTree {
     }
 
     /**
-     * The frames that lead to a node, which name it in any tree of the same view.
+     * The frames from the root to a node. They identify it in any tree of the same view.
      * @param {number} node
      */
     pathTo(node) {
@@ -118,7 +118,7 @@ class CallTree {
     }
 
     /**
-     * The last node of a path that this tree has.
+     * Follows a path as far as this tree has it, and returns the last node.
      * @param {number[]} path
      */
     follow(path) {
@@ -146,7 +146,7 @@ class CallTree {
     }
 
     /**
-     * The place in a row of the first node that ends after an offset.
+     * The index in a row of the first node that ends after an offset.
      * @param {number[]} row
      * @param {number} offset
      */

@@ -1,4 +1,7 @@
-/* A callback table that changes nothing, for a profiler to override slot by slot. */
+/*
+ * A table of default callbacks that do not change the runtime's behaviour. A profiler overrides the
+ * slots that it needs.
+ */
 #ifndef CORSCOPE_CALLBACK_DEFAULTS_H
 #define CORSCOPE_CALLBACK_DEFAULTS_H
 
@@ -207,7 +210,7 @@ static inline HRESULT corscope_default_role(ICorProfilerCallback *self, BOOL *no
 
 #pragma GCC diagnostic pop
 
-/* Fills every slot. References are not counted, so give the object static storage. */
+/* Fills every slot. The defaults do not count references, so give the object static storage. */
 static inline void corscope_callback_defaults(ICorProfilerCallbackVtbl *vtbl)
 {
     vtbl->QueryInterface = corscope_default_query_interface;
@@ -218,7 +221,7 @@ static inline void corscope_callback_defaults(ICorProfilerCallbackVtbl *vtbl)
     CORSCOPE_CALLBACKS(CORSCOPE_SET_IGNORE)
 #undef CORSCOPE_SET_IGNORE
 
-    /* The runtime acts on what these three write. */
+    /* The runtime acts on the outputs of these three, so they cannot just return. */
     vtbl->JITCachedFunctionSearchStarted = corscope_default_use_cached;
     vtbl->JITInlining = corscope_default_inlining;
     vtbl->LoadAsNotificationOnly = corscope_default_role;

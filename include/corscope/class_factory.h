@@ -4,11 +4,11 @@
 
 #include <corscope/profiler_callback.h>
 
-/* The runtime looks this up by name. A profiler defines it. */
+/* The profiler defines this function, and the runtime looks it up by name. */
 __attribute__((visibility("default"))) HRESULT DllGetClassObject(const GUID *class_id,
                                                                  const GUID *iid, void **object);
 
-/* References are not counted, so give it static storage. */
+/* The factory does not count references, so give it static storage. */
 typedef struct corscope_factory {
     IClassFactory factory;
     ICorProfilerCallback *profiler;
@@ -43,7 +43,7 @@ static inline HRESULT corscope_factory_lock(IClassFactory *self, BOOL lock)
     return S_OK;
 }
 
-/* The answer for DllGetClassObject to return, once it has chosen the profiler for the class. */
+/* DllGetClassObject calls this with the profiler for the class, and returns its result. */
 static inline HRESULT corscope_factory_for(corscope_factory *factory,
                                            ICorProfilerCallback *profiler, const GUID *iid,
                                            void **object)

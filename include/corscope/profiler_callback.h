@@ -1,6 +1,7 @@
 /*
  * The interface that a profiler implements. Each version only appends slots, so one table serves
- * versions 1 to 11. The runtime calls slots unchecked: start from corscope_callback_defaults.
+ * versions 1 to 11. The runtime does not check a slot for NULL, so start from
+ * corscope_callback_defaults.
  *
  * Callbacks run concurrently on the application's threads and must never call managed code.
  */
@@ -216,7 +217,7 @@ typedef struct ICorProfilerCallbackVtbl {
     HRESULT (*EventPipeProviderCreated)(ICorProfilerCallback *self, EVENTPIPE_PROVIDER provider);
 
     /* ICorProfilerCallback11 */
-    /* Asked before Initialize or InitializeForAttach. Always write the output. */
+    /* The runtime calls this before Initialize or InitializeForAttach. Always write the output. */
     HRESULT (*LoadAsNotificationOnly)(ICorProfilerCallback *self, BOOL *notification_only);
 } ICorProfilerCallbackVtbl;
 
@@ -224,7 +225,7 @@ struct ICorProfilerCallback {
     const ICorProfilerCallbackVtbl *vtbl;
 };
 
-/* True for every interface that an ICorProfilerCallback object can stand for. */
+/* Whether the id is that of an interface which an ICorProfilerCallback object implements. */
 static inline bool corscope_is_callback_iid(const GUID *iid)
 {
     static const GUID *const known[] = {

@@ -1,7 +1,7 @@
 /*
  * The enumerators and other small objects that the profiling API hands out.
  *
- * Next yields S_FALSE when it fills less than the capacity, so the last batch may hold items.
+ * Next returns S_FALSE when it fills less than the capacity. That last batch may still hold items.
  */
 #ifndef CORSCOPE_PROFILER_ENUMS_H
 #define CORSCOPE_PROFILER_ENUMS_H

@@ -1,10 +1,10 @@
 /*
- * The interface through which a profiler questions and steers the runtime. One table holds versions
+ * The interface through which a profiler queries and controls the runtime. One table holds versions
  * 1 to 15, but an older runtime's table ends early: call no slot beyond the version that
  * corscope_query_info returned.
  *
- * `capacity` counts the elements of the caller's buffer. The `count` or `length` beside it can
- * report more than fitted, so clamp it before reading.
+ * `capacity` counts the elements of the caller's buffer. The runtime can report a larger `count` or
+ * `length` than fits in it, so clamp that before you read.
  */
 #ifndef CORSCOPE_PROFILER_INFO_H
 #define CORSCOPE_PROFILER_INFO_H
@@ -100,7 +100,7 @@ typedef struct ICorProfilerInfoVtbl {
     (ICorProfilerInfo *self, AssemblyID assembly, uint32_t capacity, uint32_t *length, WCHAR *name,
      AppDomainID *domain, ModuleID *module);
     HRESULT (*SetFunctionReJIT)(ICorProfilerInfo *self, FunctionID function);
-    /* Blocks, is refused inside callbacks, and makes the caller a runtime thread. */
+    /* Blocks, and makes the caller a runtime thread. The runtime refuses it in callbacks. */
     HRESULT (*ForceGC)(ICorProfilerInfo *self);
     HRESULT(*SetILInstrumentedCodeMap)
     (ICorProfilerInfo *self, FunctionID function, BOOL first_call, uint32_t count,
@@ -171,7 +171,7 @@ typedef struct ICorProfilerInfoVtbl {
 
     /* ICorProfilerInfo3 */
     HRESULT (*EnumJITedFunctions)(ICorProfilerInfo *self, ICorProfilerFunctionEnum **functions);
-    /* Refused for good once ReJIT, a hook or an immutable flag has been enabled. */
+    /* The runtime refuses once the profiler has enabled ReJIT, a hook or an immutable flag. */
     HRESULT (*RequestProfilerDetach)(ICorProfilerInfo *self, uint32_t expected_ms);
     HRESULT(*SetFunctionIDMapper2)
     (ICorProfilerInfo *self, FunctionIDMapper2 *mapper, void *user_data);

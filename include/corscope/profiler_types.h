@@ -9,7 +9,7 @@
 
 #include <corscope/metadata_types.h>
 
-/* The runtime dereferences ids unchecked, and reuses them once their owner is gone. */
+/* The runtime dereferences ids without checking them, and reuses an id once its owner is gone. */
 typedef uintptr_t ProcessID;
 typedef uintptr_t AppDomainID;
 typedef uintptr_t AssemblyID;
@@ -121,7 +121,7 @@ typedef uint32_t COR_PRF_MONITOR;
 #define COR_PRF_ALLOWABLE_NOTIFICATION_PROFILER 0xB1E32B7FU
 #define COR_PRF_MONITOR_IMMUTABLE 0xEEF8CC00U
 
-/* The high word, which only SetEventMask2 reaches. */
+/* The high word, which only SetEventMask2 can set. */
 typedef uint32_t COR_PRF_HIGH_MONITOR;
 #define COR_PRF_HIGH_MONITOR_NONE 0x00000000U
 #define COR_PRF_HIGH_ADD_ASSEMBLY_REFERENCES 0x00000001U
@@ -387,7 +387,7 @@ typedef void FunctionLeave2(FunctionID function, uintptr_t client_id, COR_PRF_FR
                             const COR_PRF_FUNCTION_ARGUMENT_RANGE *return_value);
 typedef void FunctionTailcall2(FunctionID function, uintptr_t client_id, COR_PRF_FRAME_INFO frame);
 
-/* Jitted code calls these three directly, outside the C convention: write them in assembly. */
+/* Jitted code calls these three without the C calling convention, so write them in assembly. */
 typedef void FunctionEnter3(FunctionIDOrClientID function);
 typedef void FunctionLeave3(FunctionIDOrClientID function);
 typedef void FunctionTailcall3(FunctionIDOrClientID function);
