@@ -1,11 +1,11 @@
 #include "cli/debugger/breakpoints.h"
 
+#include "cli/debugger/async_call.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/expressions.h"
 #include "cli/debugger/link.h"
 #include "cli/debugger/locations.h"
-#include "cli/debugger/operation.h"
-#include "cli/debugger/traps.h"
+#include "cli/debugger/runtime_breakpoints.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"

@@ -2,11 +2,11 @@
 
 #include "cli/debugger/breakpoints.h"
 #include "cli/debugger/debuggee.h"
-#include "cli/debugger/focus.h"
-#include "cli/debugger/passing.h"
+#include "cli/debugger/displaced_step.h"
 #include "cli/debugger/progress.h"
+#include "cli/debugger/runtime_breakpoints.h"
+#include "cli/debugger/selection.h"
 #include "cli/debugger/stepping.h"
-#include "cli/debugger/traps.h"
 #include "cli/support/memory.h"
 #include "shared/base/clock.h"
 
@@ -67,7 +67,7 @@ static void let_threads_settle(uint64_t deadline)
 
 /*
  * A removed breakpoint stays in the code while threads are in it. A thread that is about to fault
- * there still needs the protection of traps.h.
+ * there still needs the protection of runtime_breakpoints.h.
  */
 static void let_faults_happen(void)
 {

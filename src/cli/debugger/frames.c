@@ -1,6 +1,6 @@
 #include "cli/debugger/frames.h"
 
-#include "cli/debugger/passing.h"
+#include "cli/debugger/displaced_step.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
 #include "shared/naming/declared.h"

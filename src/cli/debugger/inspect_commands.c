@@ -2,11 +2,11 @@
 
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/expressions.h"
-#include "cli/debugger/focus.h"
 #include "cli/debugger/link.h"
 #include "cli/debugger/listing.h"
 #include "cli/debugger/locations.h"
 #include "cli/debugger/remote_memory.h"
+#include "cli/debugger/selection.h"
 #include "cli/export/values.h"
 #include "cli/support/file.h"
 #include "cli/support/literal.h"

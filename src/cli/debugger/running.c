@@ -2,11 +2,11 @@
 
 #include "cli/debugger/breakpoints.h"
 #include "cli/debugger/debuggee.h"
-#include "cli/debugger/focus.h"
+#include "cli/debugger/displaced_step.h"
 #include "cli/debugger/inspect_commands.h"
 #include "cli/debugger/link.h"
-#include "cli/debugger/passing.h"
-#include "cli/debugger/traps.h"
+#include "cli/debugger/runtime_breakpoints.h"
+#include "cli/debugger/selection.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
 

@@ -1,10 +1,10 @@
 #include "cli/debugger/stepping.h"
 
+#include "cli/debugger/async_call.h"
+#include "cli/debugger/async_machines.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/link.h"
-#include "cli/debugger/machines.h"
-#include "cli/debugger/operation.h"
-#include "cli/debugger/traps.h"
+#include "cli/debugger/runtime_breakpoints.h"
 #include "cli/support/memory.h"
 #include "shared/image/state_machine.h"
 

@@ -1,6 +1,6 @@
 #include "cli/debugger/variables.h"
 
-#include "cli/debugger/machines.h"
+#include "cli/debugger/async_machines.h"
 #include "cli/debugger/remote_memory.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"

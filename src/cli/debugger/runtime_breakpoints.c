@@ -1,8 +1,8 @@
-#include "cli/debugger/traps.h"
+#include "cli/debugger/runtime_breakpoints.h"
 
 #include "cli/debugger/debuggee.h"
-#include "cli/debugger/focus.h"
-#include "cli/debugger/passing.h"
+#include "cli/debugger/displaced_step.h"
+#include "cli/debugger/selection.h"
 #include "cli/support/memory.h"
 
 static struct placed_trap {

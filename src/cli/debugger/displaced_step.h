@@ -3,8 +3,8 @@
  * thread single-step a copy of the original instruction. The process can stop in the middle of
  * that, and the runtime then finds no method at the thread's address.
  */
-#ifndef CORSCOPE_CLI_DEBUGGER_PASSING_H
-#define CORSCOPE_CLI_DEBUGGER_PASSING_H
+#ifndef CORSCOPE_CLI_DEBUGGER_DISPLACED_STEP_H
+#define CORSCOPE_CLI_DEBUGGER_DISPLACED_STEP_H
 
 #include "cli/debugger/cordebug.h"
 

@@ -1,4 +1,4 @@
-#include "cli/debugger/focus.h"
+#include "cli/debugger/selection.h"
 
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/remote_memory.h"

@@ -1,4 +1,4 @@
-#include "cli/debugger/faulting.h"
+#include "cli/debugger/fault_prediction.h"
 
 #include "cli/debugger/debuggee.h"
 

@@ -1,4 +1,4 @@
-#include "cli/debugger/machines.h"
+#include "cli/debugger/async_machines.h"
 
 #include "cli/debugger/remote_memory.h"
 #include "cli/debugger/types.h"

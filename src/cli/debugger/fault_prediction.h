@@ -1,6 +1,6 @@
 /* Decodes an x86-64 instruction to predict a fault that .NET would turn into an exception. */
-#ifndef CORSCOPE_CLI_DEBUGGER_FAULTING_H
-#define CORSCOPE_CLI_DEBUGGER_FAULTING_H
+#ifndef CORSCOPE_CLI_DEBUGGER_FAULT_PREDICTION_H
+#define CORSCOPE_CLI_DEBUGGER_FAULT_PREDICTION_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -7,8 +7,8 @@
  * method's breakpoints and run that thread alone until it has thrown. A breakpoint stays in the
  * code as long as any thread is in it, so we first let the other threads there move on.
  */
-#ifndef CORSCOPE_CLI_DEBUGGER_TRAPS_H
-#define CORSCOPE_CLI_DEBUGGER_TRAPS_H
+#ifndef CORSCOPE_CLI_DEBUGGER_RUNTIME_BREAKPOINTS_H
+#define CORSCOPE_CLI_DEBUGGER_RUNTIME_BREAKPOINTS_H
 
 #include "cli/debugger/assemblies.h"
 #include "cli/debugger/notices.h"

@@ -1,6 +1,6 @@
 /* The selected thread and frame, which commands apply to while the process is stopped. */
-#ifndef CORSCOPE_CLI_DEBUGGER_FOCUS_H
-#define CORSCOPE_CLI_DEBUGGER_FOCUS_H
+#ifndef CORSCOPE_CLI_DEBUGGER_SELECTION_H
+#define CORSCOPE_CLI_DEBUGGER_SELECTION_H
 
 #include "cli/debugger/frames.h"
 

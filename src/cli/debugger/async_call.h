@@ -3,8 +3,8 @@
  * few places. So we set breakpoints there, and compare each state machine that arrives with the one
  * that we follow.
  */
-#ifndef CORSCOPE_CLI_DEBUGGER_OPERATION_H
-#define CORSCOPE_CLI_DEBUGGER_OPERATION_H
+#ifndef CORSCOPE_CLI_DEBUGGER_ASYNC_CALL_H
+#define CORSCOPE_CLI_DEBUGGER_ASYNC_CALL_H
 
 #include "cli/debugger/frames.h"
 #include "cli/debugger/notices.h"

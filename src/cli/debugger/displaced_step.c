@@ -1,7 +1,7 @@
-#include "cli/debugger/passing.h"
+#include "cli/debugger/displaced_step.h"
 
 #include "cli/debugger/debuggee.h"
-#include "cli/debugger/faulting.h"
+#include "cli/debugger/fault_prediction.h"
 #include "cli/support/memory.h"
 #include "shared/base/idmap.h"
 

@@ -5,8 +5,8 @@
  * stretch between two awaits, and a general machine in FSharp.Core runs them. We use that machine
  * to identify the call.
  */
-#ifndef CORSCOPE_CLI_DEBUGGER_MACHINES_H
-#define CORSCOPE_CLI_DEBUGGER_MACHINES_H
+#ifndef CORSCOPE_CLI_DEBUGGER_ASYNC_MACHINES_H
+#define CORSCOPE_CLI_DEBUGGER_ASYNC_MACHINES_H
 
 #include "cli/debugger/frames.h"
 
