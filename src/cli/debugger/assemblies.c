@@ -67,7 +67,7 @@ static void find_pdb(struct assembly *assembly, const char *path, struct span gi
  * We turn optimisation off only in a process that we launched. In one that we attached to, that
  * would leave a service slower for the rest of its life.
  */
-static void settle_optimisation(struct assembly *assembly)
+static void configure_optimisation(struct assembly *assembly)
 {
     OWNED ICorDebugModule2 *module = COM_AS(Module2, assembly->module);
     if (debuggee.launched && !assembly_is_framework(assembly))
@@ -96,7 +96,7 @@ struct assembly *assemblies_add(ICorDebugModule *module)
     BOOL is_in_memory = FALSE;
     COM(Module, IsInMemory, module, &is_in_memory);
     assembly->may_get_pdb = is_in_memory && !assembly_is_users(assembly);
-    settle_optimisation(assembly);
+    configure_optimisation(assembly);
     buffer_free(&path);
     arrput(assemblies, assembly);
     return assembly;
@@ -152,8 +152,8 @@ bool assembly_is_fsharp_core(const struct assembly *assembly)
 bool assembly_is_framework(const struct assembly *assembly)
 {
     struct span name = metadata_assembly_name(&assembly->metadata);
-    return !assembly_is_users(assembly) &&
-           (name_is_frameworks(name) || assembly_is_fsharp_core(assembly) || name.size == 0);
+    return !assembly_is_users(assembly) && (assembly_name_is_framework(name) ||
+                                            assembly_is_fsharp_core(assembly) || name.size == 0);
 }
 
 void assemblies_mark_users(bool marked)

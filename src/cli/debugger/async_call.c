@@ -9,7 +9,7 @@
 struct followed {
     const struct assembly *assembly;
     uint32_t type;
-    ICorDebugFunctionBreakpoint **traps;
+    ICorDebugFunctionBreakpoint **breakpoints;
     ICorDebugHandleValue *identity;
     uint64_t task_on_stack;
     bool is_fsharp;
@@ -29,7 +29,7 @@ static uint32_t owner_of(const struct frame *frame)
  * The last run of hidden code is the method's epilogue. Before it comes the compiler's catch block,
  * which is one hidden run in C# and two in Visual Basic.
  */
-uint32_t operation_tail(const struct frame *frame)
+uint32_t async_call_tail(const struct frame *frame)
 {
     const struct metadata *pdb = &frame->assembly->pdb.tables;
     struct cursor awaits = pdb_awaits(pdb, frame->method);
@@ -51,7 +51,7 @@ static bool is_fsharp(const struct assembly *assembly, uint32_t type)
                                            type_is_task_closure(&assembly->metadata, type));
 }
 
-bool operation_is_fsharp(const struct frame *frame)
+bool async_call_is_fsharp(const struct frame *frame)
 {
     return is_fsharp(frame->assembly, owner_of(frame));
 }
@@ -69,32 +69,33 @@ static void set_identity(struct followed *followed, uint64_t address)
     COM(HeapValue2, CreateHandle, on_heap, CORDEBUG_HANDLE_STRONG, &followed->identity);
 }
 
-static void add_trap(struct followed *followed, uint32_t method, uint32_t offset)
+static void add_breakpoint(struct followed *followed, uint32_t method, uint32_t offset)
 {
-    ICorDebugFunctionBreakpoint *trap = assembly_set_trap(followed->assembly, method, offset);
-    arrput(followed->traps, trap);
+    ICorDebugFunctionBreakpoint *breakpoint =
+        runtime_breakpoint_set(followed->assembly, method, offset);
+    arrput(followed->breakpoints, breakpoint);
 }
 
 /*
  * Optimised code may have no instruction for a resume point, so there we break at offset zero,
  * which every resumption passes.
  */
-static void add_traps(struct followed *followed)
+static void add_breakpoints(struct followed *followed)
 {
     const struct assembly *assembly = followed->assembly;
     const struct metadata *metadata = &assembly->metadata;
     uint32_t step = state_machine_step(metadata, followed->type);
     struct cursor awaits = pdb_awaits(&assembly->pdb.tables, step);
     if (step && (assembly->is_optimised || !cursor_more(&awaits)))
-        add_trap(followed, step, 0);
+        add_breakpoint(followed, step, 0);
     while (step && !assembly->is_optimised && cursor_more(&awaits))
-        add_trap(followed, step, pdb_take_resumption(&awaits));
+        add_breakpoint(followed, step, pdb_take_resumption(&awaits));
     struct span stem = generated_fsharp_stem(metadata_type(metadata, followed->type).name);
     uint32_t *closures = step ? NULL : task_closures_named(metadata, stem);
     for (size_t i = 0; i < arrlenu(closures); i++) {
         struct sequence_point first = assembly_first_point(assembly, &closures[i]);
         if (first.line)
-            add_trap(followed, closures[i], assembly->is_optimised ? 0 : first.il_offset);
+            add_breakpoint(followed, closures[i], assembly->is_optimised ? 0 : first.il_offset);
     }
     arrfree(closures);
 }
@@ -106,17 +107,17 @@ static void follow(struct followed *followed, struct awaiter call)
     followed->has_yielded = false;
     if (followed->assembly == call.assembly && followed->type == call.type)
         return;
-    for (size_t i = 0; i < arrlenu(followed->traps); i++)
-        trap_remove(followed->traps[i]);
-    arrfree(followed->traps);
+    for (size_t i = 0; i < arrlenu(followed->breakpoints); i++)
+        runtime_breakpoint_remove(followed->breakpoints[i]);
+    arrfree(followed->breakpoints);
     followed->assembly = call.assembly;
     followed->type = call.type;
     followed->is_fsharp = is_fsharp(call.assembly, call.type);
     if (call.assembly)
-        add_traps(followed);
+        add_breakpoints(followed);
 }
 
-void operation_follow(const struct frame *frames, size_t index)
+void async_call_follow(const struct frame *frames, size_t index)
 {
     struct machine machine = machine_of(frames, index);
     follow(&own,
@@ -126,12 +127,12 @@ void operation_follow(const struct frame *frames, size_t index)
     follow(&awaiter, own.is_fsharp ? machine_awaiting(machine.task) : (struct awaiter){0});
 }
 
-bool operation_has_yielded(const struct frame *frames, size_t index)
+bool async_call_has_yielded(const struct frame *frames, size_t index)
 {
     return machine_of(frames, index).is_suspended;
 }
 
-bool operation_follow_awaiter(const struct frame *frames, size_t index)
+bool async_call_follow_awaiter(const struct frame *frames, size_t index)
 {
     follow(&awaiter, machine_awaiting(machine_of(frames, index).task));
     return awaiter.assembly;
@@ -154,7 +155,7 @@ static bool is_call_in(const struct followed *followed, const struct frame *fram
            machine_of(frames, index).identity == identity;
 }
 
-bool operation_is_waiting(const struct frame *frames)
+bool async_call_is_waiting(const struct frame *frames)
 {
     uint64_t identity = identity_of(&own);
     /* The task's reference will not stay on the stack, so take a handle to it now. */
@@ -167,31 +168,31 @@ bool operation_is_waiting(const struct frame *frames)
     return own.has_yielded || machine_is_suspended(identity);
 }
 
-static bool resumes(const struct followed *followed, const struct notice *notice)
+static bool resumes(const struct followed *followed, const struct debug_event *event)
 {
     bool is_ours = false;
-    for (size_t i = 0; i < arrlenu(followed->traps); i++)
-        is_ours |= followed->traps[i] == notice->subject;
+    for (size_t i = 0; i < arrlenu(followed->breakpoints); i++)
+        is_ours |= followed->breakpoints[i] == event->subject;
     struct frame *frames =
-        is_ours ? frames_of(notice->thread, followed->is_fsharp ? SIZE_MAX : 1) : NULL;
+        is_ours ? frames_of(event->thread, followed->is_fsharp ? SIZE_MAX : 1) : NULL;
     bool is_followed = frames && is_call_in(followed, frames, 0);
     frames_free(frames);
     return is_followed;
 }
 
-enum resumption operation_resumes(const struct notice *notice)
+enum resumption async_call_resumes(const struct debug_event *event)
 {
-    return resumes(&own, notice)       ? RESUMES_CALL
-           : resumes(&awaiter, notice) ? RESUMES_AWAITER
-                                       : RESUMES_NOTHING;
+    return resumes(&own, event)       ? RESUMES_CALL
+           : resumes(&awaiter, event) ? RESUMES_AWAITER
+                                      : RESUMES_NOTHING;
 }
 
-bool operation_is_in(const struct assembly *assembly)
+bool async_call_is_in(const struct assembly *assembly)
 {
     return own.assembly == assembly || awaiter.assembly == assembly;
 }
 
-void operation_forget(void)
+void async_call_forget(void)
 {
     follow(&own, (struct awaiter){0});
     follow(&awaiter, (struct awaiter){0});

@@ -13,31 +13,31 @@
  * Returns the IL offset of an async method's tail, where the user's code ends and the compiler's
  * code to yield or finish begins. Returns zero for other methods.
  */
-uint32_t operation_tail(const struct frame *frame);
+uint32_t async_call_tail(const struct frame *frame);
 
 /* Whether the frame is part of an F# task, which has no tail. */
-bool operation_is_fsharp(const struct frame *frame);
+bool async_call_is_fsharp(const struct frame *frame);
 
 /* These take a frame of an async method or an F# task. For F#, we also follow the awaiter. */
-void operation_follow(const struct frame *frames, size_t index);
-bool operation_has_yielded(const struct frame *frames, size_t index);
+void async_call_follow(const struct frame *frames, size_t index);
+bool async_call_has_yielded(const struct frame *frames, size_t index);
 
 /* Follows the user's async method that awaits this call. Returns false if there is none. */
-bool operation_follow_awaiter(const struct frame *frames, size_t index);
+bool async_call_follow_awaiter(const struct frame *frames, size_t index);
 
 /*
  * Call it with the frames in which a step has ended. It returns whether the call has yielded, so
  * that we must wait for it to resume. We need it because optimised code and F# give us no place to
  * stop between yielding and returning.
  */
-bool operation_is_waiting(const struct frame *frames);
+bool async_call_is_waiting(const struct frame *frames);
 
 enum resumption { RESUMES_NOTHING, RESUMES_CALL, RESUMES_AWAITER };
 
 /* For a breakpoint event: which of the calls that we follow has resumed, if any. */
-enum resumption operation_resumes(const struct notice *notice);
+enum resumption async_call_resumes(const struct debug_event *event);
 
-bool operation_is_in(const struct assembly *assembly);
-void operation_forget(void);
+bool async_call_is_in(const struct assembly *assembly);
+void async_call_forget(void);
 
 #endif

@@ -24,11 +24,11 @@ struct breakpoint {
     char *condition_text;
     struct condition *condition;
     uint64_t hits;
-    struct trap {
+    struct binding {
         struct site site;
         ICorDebugFunctionBreakpoint *handle;
         bool is_announced;
-    } * traps;
+    } * bindings;
 };
 
 static struct breakpoint *breakpoints;
@@ -36,9 +36,9 @@ static unsigned last_number;
 
 static void breakpoint_free(struct breakpoint *breakpoint)
 {
-    for (size_t i = 0; i < arrlenu(breakpoint->traps); i++)
-        trap_remove(breakpoint->traps[i].handle);
-    arrfree(breakpoint->traps);
+    for (size_t i = 0; i < arrlenu(breakpoint->bindings); i++)
+        runtime_breakpoint_remove(breakpoint->bindings[i].handle);
+    arrfree(breakpoint->bindings);
     location_free(&breakpoint->location);
     free(breakpoint->caught);
     free(breakpoint->condition_text);
@@ -82,16 +82,16 @@ static void warn_of(const struct site *site, const struct location *location)
 }
 
 /* Frees the sites. */
-static void set_traps(struct breakpoint *breakpoint, struct site *sites)
+static void bind_sites(struct breakpoint *breakpoint, struct site *sites)
 {
-    for (size_t i = 0; i < arrlenu(sites) && arrlenu(breakpoint->traps) < MAX_SITES; i++) {
+    for (size_t i = 0; i < arrlenu(sites) && arrlenu(breakpoint->bindings) < MAX_SITES; i++) {
         struct site site = sites[i];
-        struct trap trap = {
+        struct binding binding = {
             .site = site,
-            .handle = assembly_set_trap(site.assembly, site.method, site.point.il_offset)};
-        char *text = trap.handle ? NULL : site_text(&site);
-        if (trap.handle)
-            arrput(breakpoint->traps, trap);
+            .handle = runtime_breakpoint_set(site.assembly, site.method, site.point.il_offset)};
+        char *text = binding.handle ? NULL : site_text(&site);
+        if (binding.handle)
+            arrput(breakpoint->bindings, binding);
         else
             tell_note("the runtime takes no breakpoint in %s. Try `corscope watch`.", text);
         free(text);
@@ -104,20 +104,21 @@ static void announce(struct breakpoint *breakpoint)
 {
     size_t count = 0;
     const struct assembly *previous = NULL;
-    for (size_t i = 0; i < arrlenu(breakpoint->traps); i++) {
-        struct trap *trap = &breakpoint->traps[i];
-        if (!trap->is_announced && ++count <= MAX_SITES_NAMED) {
-            char *text = site_text(&trap->site);
+    for (size_t i = 0; i < arrlenu(breakpoint->bindings); i++) {
+        struct binding *binding = &breakpoint->bindings[i];
+        if (!binding->is_announced && ++count <= MAX_SITES_NAMED) {
+            char *text = site_text(&binding->site);
             tell("Breakpoint %u set in %s", breakpoint->number, text);
-            if (trap->site.assembly != previous)
-                warn_of(&trap->site, &breakpoint->location);
-            previous = trap->site.assembly;
+            if (binding->site.assembly != previous)
+                warn_of(&binding->site, &breakpoint->location);
+            previous = binding->site.assembly;
             free(text);
         }
-        trap->is_announced = true;
+        binding->is_announced = true;
     }
     if (count > MAX_SITES_NAMED)
-        tell("Breakpoint %u has %zu places in all", breakpoint->number, arrlenu(breakpoint->traps));
+        tell("Breakpoint %u has %zu places in all", breakpoint->number,
+             arrlenu(breakpoint->bindings));
 }
 
 void breakpoints_announce(void)
@@ -137,9 +138,9 @@ static bool place(struct breakpoint *breakpoint)
     }
     if (sites) {
         breakpoint->number = ++last_number;
-        set_traps(breakpoint, sites);
+        bind_sites(breakpoint, sites);
         announce(breakpoint);
-        return breakpoint->traps;
+        return breakpoint->bindings;
     }
     struct buffer why = {0};
     bool may_load = location_explain_absence(&breakpoint->location, &why);
@@ -181,7 +182,7 @@ static bool is_loaded_type(const char *pattern)
 void breakpoints_ask_for_throws(void)
 {
     /* A throw event tells us when we can restore breakpoints that we lifted for a fault. */
-    bool wanted = traps_guard_fault();
+    bool wanted = runtime_breakpoints_guard_fault();
     for (size_t i = 0; i < arrlenu(breakpoints); i++)
         wanted |= breakpoints[i].caught != NULL;
     debuggee_report_throws(wanted);
@@ -249,9 +250,9 @@ void breakpoints_list(void)
     tell(arrlenu(breakpoints) ? "Num  Hits  What" : "No breakpoints");
     for (size_t n = 0; n < arrlenu(breakpoints); n++) {
         const struct breakpoint *one = &breakpoints[n];
-        size_t count = arrlenu(one->traps);
+        size_t count = arrlenu(one->bindings);
         char *what = one->caught  ? xformat("catch %s", one->caught)
-                     : count == 1 ? site_text(&one->traps->site)
+                     : count == 1 ? site_text(&one->bindings->site)
                      : count      ? xformat("%s (%zu places)", one->location.typed, count)
                                   : xformat("%s (pending)", one->location.typed);
         tell("%-3u %5" PRIu64 "  %s%s%s", one->number, one->hits, what,
@@ -272,7 +273,7 @@ void breakpoints_on_load(const struct assembly *assembly)
             pdb_find_document(&assembly->pdb.tables, one->location.file, 0))
             tell_note("%s has loaded, but has no code at %s for breakpoint %u.", assembly->name,
                       one->location.typed, one->number);
-        set_traps(one, sites);
+        bind_sites(one, sites);
         if (!assembly->may_get_pdb)
             announce(one);
     }
@@ -282,28 +283,28 @@ void breakpoints_on_unload(const struct assembly *assembly)
 {
     for (size_t n = 0; n < arrlenu(breakpoints); n++) {
         struct breakpoint *one = &breakpoints[n];
-        for (size_t i = arrlenu(one->traps); i-- > 0;) {
-            if (one->traps[i].site.assembly == assembly) {
-                trap_remove(one->traps[i].handle);
-                arrdel(one->traps, i);
+        for (size_t i = arrlenu(one->bindings); i-- > 0;) {
+            if (one->bindings[i].site.assembly == assembly) {
+                runtime_breakpoint_remove(one->bindings[i].handle);
+                arrdel(one->bindings, i);
             }
         }
     }
 }
 
-static const struct trap *trap_of(const struct breakpoint *breakpoint, const void *handle)
+static const struct binding *binding_of(const struct breakpoint *breakpoint, const void *handle)
 {
-    for (size_t i = 0; i < arrlenu(breakpoint->traps); i++) {
-        if (breakpoint->traps[i].handle == handle)
-            return &breakpoint->traps[i];
+    for (size_t i = 0; i < arrlenu(breakpoint->bindings); i++) {
+        if (breakpoint->bindings[i].handle == handle)
+            return &breakpoint->bindings[i];
     }
     return NULL;
 }
 
-void breakpoints_on_unbound(const struct notice *notice)
+void breakpoints_on_unbound(const struct debug_event *event)
 {
     for (size_t i = 0; i < arrlenu(breakpoints); i++) {
-        if (trap_of(&breakpoints[i], notice->subject))
+        if (binding_of(&breakpoints[i], event->subject))
             tell_note(
                 "the compiled code has no place for breakpoint %u, so it will not stop there. "
                 "Try another line, or `corscope watch`.",
@@ -357,24 +358,25 @@ static bool meets_condition(const struct breakpoint *breakpoint, ICorDebugThread
  * An async method's MoveNext starts at offset zero each time it resumes. Only the first entry is a
  * hit.
  */
-static bool is_reached(const struct trap *trap, ICorDebugThread *thread)
+static bool is_reached(const struct binding *binding, ICorDebugThread *thread)
 {
-    struct frame *frames = trap && trap->site.point.il_offset == 0 ? frames_of(thread, 1) : NULL;
-    bool resumes = frames && (operation_tail(frames) || operation_is_fsharp(frames)) &&
-                   operation_has_yielded(frames, 0);
+    struct frame *frames =
+        binding && binding->site.point.il_offset == 0 ? frames_of(thread, 1) : NULL;
+    bool resumes = frames && (async_call_tail(frames) || async_call_is_fsharp(frames)) &&
+                   async_call_has_yielded(frames, 0);
     frames_free(frames);
-    return trap && !resumes;
+    return binding && !resumes;
 }
 
-unsigned breakpoints_hit_by(const struct notice *notice)
+unsigned breakpoints_hit_by(const struct debug_event *event)
 {
     unsigned first = 0;
     for (size_t n = 0; n < arrlenu(breakpoints); n++) {
         struct breakpoint *one = &breakpoints[n];
-        bool is_meant = notice->kind == NOTICE_THROW
-                            ? one->caught && is_thrown(one->caught, notice->thread)
-                            : is_reached(trap_of(one, notice->subject), notice->thread);
-        if (is_meant && meets_condition(one, notice->thread)) {
+        bool is_meant = event->kind == DEBUG_EVENT_THROW
+                            ? one->caught && is_thrown(one->caught, event->thread)
+                            : is_reached(binding_of(one, event->subject), event->thread);
+        if (is_meant && meets_condition(one, event->thread)) {
             one->hits++;
             first = first ? first : one->number;
         }

@@ -23,13 +23,13 @@ void breakpoints_on_load(const struct assembly *assembly);
 void breakpoints_announce(void);
 
 void breakpoints_on_unload(const struct assembly *assembly);
-void breakpoints_on_unbound(const struct notice *notice);
+void breakpoints_on_unbound(const struct debug_event *event);
 
 /*
  * For a breakpoint or throw event. Returns the number of the first breakpoint that should stop the
  * process, or zero.
  */
-unsigned breakpoints_hit_by(const struct notice *notice);
+unsigned breakpoints_hit_by(const struct debug_event *event);
 
 /* Turns the runtime's throw events on if we need them, and off otherwise. */
 void breakpoints_ask_for_throws(void);

@@ -91,7 +91,7 @@ char *debuggee_connect(const struct process *process, const struct runtime_place
     await_debugger_thread();
     HRESULT status = COM(Library, Initialize, library);
     if (SUCCEEDED(status))
-        status = COM(Library, SetManagedHandler, library, notices_open());
+        status = COM(Library, SetManagedHandler, library, debug_events_open());
     if (SUCCEEDED(status))
         status = COM(Library, DebugActiveProcess, library, (uint32_t)debuggee.pid, FALSE,
                      &debuggee.process);
@@ -103,23 +103,23 @@ char *debuggee_connect(const struct process *process, const struct runtime_place
     return NULL;
 }
 
-bool debuggee_hold(void)
+bool debuggee_stop(void)
 {
-    if (!debuggee.holds && SUCCEEDED(COM(Process, Stop, debuggee.process, 0)))
-        debuggee.holds++;
-    return debuggee.holds;
+    if (!debuggee.continues_owed && SUCCEEDED(COM(Process, Stop, debuggee.process, 0)))
+        debuggee.continues_owed++;
+    return debuggee.continues_owed;
 }
 
 void debuggee_resume(void)
 {
-    for (; debuggee.holds; debuggee.holds--)
+    for (; debuggee.continues_owed; debuggee.continues_owed--)
         COM(Process, Continue, debuggee.process, FALSE);
 }
 
-bool debuggee_take_notice(struct notice *notice, int timeout_ms)
+bool debuggee_take_event(struct debug_event *event, int timeout_ms)
 {
-    bool taken = notice_take(notice, timeout_ms);
-    debuggee.holds += taken;
+    bool taken = debug_event_take(event, timeout_ms);
+    debuggee.continues_owed += taken;
     return taken;
 }
 

@@ -14,7 +14,8 @@ extern struct debuggee {
     char *executable;
     ICorDebugProcess *process;
     ICorDebugProcess5 *heap;
-    unsigned holds; /* how many Continue calls we owe: one for each Stop and each debug event */
+    unsigned
+        continues_owed; /* how many Continue calls we owe: one for each Stop and each debug event */
 } debuggee;
 
 /*
@@ -24,11 +25,11 @@ extern struct debuggee {
 char *debuggee_connect(const struct process *process, const struct runtime_place *place);
 
 /* Stops the process if it is running. Returns false if that fails. */
-bool debuggee_hold(void);
+bool debuggee_stop(void);
 void debuggee_resume(void);
 
 /* Takes the next debug event, and counts the Continue that we owe for it. */
-bool debuggee_take_notice(struct notice *notice, int timeout_ms);
+bool debuggee_take_event(struct debug_event *event, int timeout_ms);
 
 /* Whether the library has more events queued for this stop: for that thread, or for any if NULL. */
 bool debuggee_has_queued(ICorDebugThread *thread);

@@ -16,15 +16,15 @@
 /* A host may load plug-ins without pause, so load events extend our wait only this long. */
 #define PATIENCE_WITH_LOADS_NS (500 * NS_PER_MS)
 
-static enum notice_kind run_a_round(void)
+static enum debug_event_kind run_a_round(void)
 {
-    struct notice notice;
+    struct debug_event event;
     debuggee_resume();
-    if (!debuggee_take_notice(&notice, PROGRESS_ROUND_MS))
-        return NOTICE_OTHER;
-    traps_take_notice(&notice);
-    notice_free(&notice);
-    return notice.kind;
+    if (!debuggee_take_event(&event, PROGRESS_ROUND_MS))
+        return DEBUG_EVENT_OTHER;
+    runtime_breakpoints_take_event(&event);
+    debug_event_free(&event);
+    return event.kind;
 }
 
 /*
@@ -36,17 +36,17 @@ static void let_threads_move_on(void)
 {
     struct progress progress = {.pid = debuggee.pid};
     uint64_t start = now_ns();
-    for (uint64_t look_at = 0;
-         progress.good_looks < PROGRESS_LOOKS && now_ns() - start < PATIENCE_NS;) {
-        enum notice_kind kind = run_a_round();
-        if (kind == NOTICE_BREAKPOINT || kind == NOTICE_STEP ||
-            (kind == NOTICE_LOAD && now_ns() - start < PATIENCE_WITH_LOADS_NS))
-            progress.good_looks = 0;
-        if (now_ns() < look_at)
+    for (uint64_t check_at = 0;
+         progress.good_checks < PROGRESS_CHECKS && now_ns() - start < PATIENCE_NS;) {
+        enum debug_event_kind kind = run_a_round();
+        if (kind == DEBUG_EVENT_BREAKPOINT || kind == DEBUG_EVENT_STEP ||
+            (kind == DEBUG_EVENT_LOAD && now_ns() - start < PATIENCE_WITH_LOADS_NS))
+            progress.good_checks = 0;
+        if (now_ns() < check_at)
             continue;
         debuggee_resume();
-        progress_look(&progress);
-        look_at = now_ns() + PROGRESS_ROUND_MS * NS_PER_MS;
+        progress_check(&progress);
+        check_at = now_ns() + PROGRESS_ROUND_MS * NS_PER_MS;
     }
     progress_free(&progress);
 }
@@ -59,8 +59,8 @@ static void let_threads_settle(uint64_t deadline)
 {
     enum { PAUSE_US = 1000 };
     struct progress progress = {.pid = debuggee.pid};
-    for (progress_look(&progress); progress.good_looks < 2 && now_ns() < deadline;
-         progress_look(&progress))
+    for (progress_check(&progress); progress.good_checks < 2 && now_ns() < deadline;
+         progress_check(&progress))
         usleep(PAUSE_US);
     progress_free(&progress);
 }
@@ -72,9 +72,9 @@ static void let_threads_settle(uint64_t deadline)
 static void let_faults_happen(void)
 {
     uint64_t deadline = now_ns() + PATIENCE_NS;
-    while (debuggee_hold() && now_ns() < deadline) {
-        traps_prepare_to_run();
-        if (!traps_guard_fault() && !debuggee_has_queued(NULL))
+    while (debuggee_stop() && now_ns() < deadline) {
+        runtime_breakpoints_prepare_to_run();
+        if (!runtime_breakpoints_guard_fault() && !debuggee_has_queued(NULL))
             break;
         debuggee_report_throws(true);
         run_a_round();
@@ -88,7 +88,7 @@ static bool is_any_in_breakpoint(void)
     ICorDebugThread **threads = threads_list();
     bool found = false;
     for (size_t i = 0; i < arrlenu(threads) && !found; i++)
-        found = passing_is_under_way(threads[i]);
+        found = displaced_step_is_under_way(threads[i]);
     threads_free(threads);
     return found;
 }
@@ -100,20 +100,20 @@ static bool is_any_in_breakpoint(void)
 static void stop_between_breakpoints(void)
 {
     uint64_t deadline = now_ns() + PATIENCE_NS;
-    while (debuggee_hold() && now_ns() < deadline) {
+    while (debuggee_stop() && now_ns() < deadline) {
         let_threads_settle(deadline);
         if (!is_any_in_breakpoint())
             break;
         do
             run_a_round();
-        while (debuggee.holds && debuggee_has_queued(NULL));
+        while (debuggee.continues_owed && debuggee_has_queued(NULL));
     }
 }
 
 void detach_prepare(bool after_crash, volatile bool *is_clear)
 {
-    focus_clear();
-    debuggee_hold();
+    selection_clear();
+    debuggee_stop();
     step_end();
     breakpoints_clear();
     assemblies_mark_users(false);

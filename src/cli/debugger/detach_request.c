@@ -61,13 +61,13 @@ static bool watch(struct transport *transport, pid_t pid, void (*on_running)(voi
     uint64_t start = now_ns();
     bool lives = true;
     for (bool is_over = false; lives && !is_over && !transport->is_engaged;) {
-        progress_look(&progress);
+        progress_check(&progress);
         lives = take_round(transport, pid);
         start = progress.is_suspended ? now_ns() : start;
         uint64_t elapsed = now_ns() - start;
         bool runs = lives && !transport->is_engaged && !progress.is_suspended &&
-                    (progress.good_looks >= PROGRESS_LOOKS || elapsed > PATIENCE_NS);
-        is_over = runs && (progress.idle_looks >= PROGRESS_LOOKS ||
+                    (progress.good_checks >= PROGRESS_CHECKS || elapsed > PATIENCE_NS);
+        is_over = runs && (progress.idle_checks >= PROGRESS_CHECKS ||
                            progress.busiest_ns > collection_ns || elapsed > LONGEST_WATCH_NS);
         if (runs && elapsed > WATCH_IN_SIGHT_NS)
             on_running();
@@ -76,7 +76,7 @@ static bool watch(struct transport *transport, pid_t pid, void (*on_running)(voi
     return lives;
 }
 
-bool detaching_run(struct transport *transport, pid_t pid, void (*on_running)(void))
+bool detach_request_run(struct transport *transport, pid_t pid, void (*on_running)(void))
 {
     /*
      * Wait for the answer to our session request, or the runtime would take that request for the

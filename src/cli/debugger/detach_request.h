@@ -20,6 +20,6 @@
  * process run, possibly more than once and long before it returns. Returns false if the process has
  * ended or closed the connection.
  */
-bool detaching_run(struct transport *transport, pid_t pid, void (*on_running)(void));
+bool detach_request_run(struct transport *transport, pid_t pid, void (*on_running)(void));
 
 #endif

@@ -34,7 +34,7 @@ static ICorDebugStackWalk *start_walk(ICorDebugThread *thread, struct context *c
     return walk;
 }
 
-bool passing_is_under_way(ICorDebugThread *thread)
+bool displaced_step_is_under_way(ICorDebugThread *thread)
 {
     struct context context = {0};
     uint32_t size = 0;
@@ -48,7 +48,7 @@ bool passing_is_under_way(ICorDebugThread *thread)
                                             thread_id(thread), size, &context) == S_OK;
 }
 
-struct instruction passing_next_instruction(ICorDebugThread *thread)
+struct instruction thread_next_instruction(ICorDebugThread *thread)
 {
     struct context context = {0};
     uint32_t size = 0;
@@ -63,10 +63,10 @@ struct detour {
     struct context saved;
     uint32_t size;
     uint32_t thread;
-    ICorDebugFunctionBreakpoint *trap;
+    ICorDebugFunctionBreakpoint *breakpoint;
 };
 
-struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *frame)
+struct detour *detour_begin(ICorDebugThread *thread, ICorDebugILFrame *frame)
 {
     struct detour *detour = xcalloc(1, sizeof(*detour));
     detour->thread = thread_id(thread);
@@ -80,7 +80,8 @@ struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *f
             &detour->saved) == S_OK) {
         struct context changed = detour->saved;
         uint32_t length = instruction_defuse(changed.pc, changed.registers);
-        if (length && COM(Code, CreateBreakpoint, code, offset + length, &detour->trap) == S_OK) {
+        if (length &&
+            COM(Code, CreateBreakpoint, code, offset + length, &detour->breakpoint) == S_OK) {
             COM(Process, SetThreadContext, debuggee.process, detour->thread, detour->size,
                 &changed);
             return detour;
@@ -90,20 +91,20 @@ struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *f
     return NULL;
 }
 
-bool detour_has_trap(const struct detour *detour, const void *trap)
+bool detour_has_breakpoint(const struct detour *detour, const void *breakpoint)
 {
-    return detour && detour->trap == trap;
+    return detour && detour->breakpoint == breakpoint;
 }
 
-void passing_end_detour(struct detour *detour)
+void detour_end(struct detour *detour)
 {
     COM(Process, SetThreadContext, debuggee.process, detour->thread, detour->size, &detour->saved);
-    COM(FunctionBreakpoint, Activate, detour->trap, FALSE);
-    com_release(detour->trap);
+    COM(FunctionBreakpoint, Activate, detour->breakpoint, FALSE);
+    com_release(detour->breakpoint);
     free(detour);
 }
 
-void passing_note_place(ICorDebugThread *thread)
+void displaced_step_note_breakpoint(ICorDebugThread *thread)
 {
     struct context context = {0};
     uint32_t size = 0;
@@ -114,7 +115,7 @@ void passing_note_place(ICorDebugThread *thread)
              idmap_put(&last_sp, key, context.registers[STACK_POINTER]));
 }
 
-ICorDebugStackWalk *passing_start_walk(ICorDebugThread *thread)
+ICorDebugStackWalk *displaced_step_start_walk(ICorDebugThread *thread)
 {
     struct context context = {0};
     uint32_t size = 0;

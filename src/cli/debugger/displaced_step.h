@@ -13,33 +13,33 @@
  * cannot see the references of a thread at a breakpoint in a prologue, and it waits for such a
  * thread only while a debugger is attached.
  */
-bool passing_is_under_way(ICorDebugThread *thread);
+bool displaced_step_is_under_way(ICorDebugThread *thread);
 
 struct instruction {
     uint64_t pc; /* zero for a thread in native code */
     bool will_fault;
 };
 
-struct instruction passing_next_instruction(ICorDebugThread *thread);
+struct instruction thread_next_instruction(ICorDebugThread *thread);
 
 /*
  * Starts a detour, which gets a thread that is about to fault out of its breakpoint. We change a
  * register so that the instruction runs harmlessly, and set a breakpoint just after it. Returns
  * NULL if we cannot.
  */
-struct detour *passing_begin_detour(ICorDebugThread *thread, ICorDebugILFrame *frame);
-bool detour_has_trap(const struct detour *detour, const void *trap);
+struct detour *detour_begin(ICorDebugThread *thread, ICorDebugILFrame *frame);
+bool detour_has_breakpoint(const struct detour *detour, const void *breakpoint);
 
 /* Restores all of the thread's registers, so that it will run the original instruction again. */
-void passing_end_detour(struct detour *detour);
+void detour_end(struct detour *detour);
 
 /* Records the thread's pc and sp. Call it when a thread hits a breakpoint or ends a step. */
-void passing_note_place(ICorDebugThread *thread);
+void displaced_step_note_breakpoint(ICorDebugThread *thread);
 
 /*
  * Starts a walk of the thread's stack. In a displaced step, the walk starts at the recorded
  * breakpoint. Returns NULL on failure.
  */
-ICorDebugStackWalk *passing_start_walk(ICorDebugThread *thread);
+ICorDebugStackWalk *displaced_step_start_walk(ICorDebugThread *thread);
 
 #endif

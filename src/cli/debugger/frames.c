@@ -77,7 +77,7 @@ static bool read_frame(ICorDebugFrame *any, bool is_caller, struct frame *frame)
 
 struct frame *frames_of(ICorDebugThread *thread, size_t most)
 {
-    OWNED ICorDebugStackWalk *walk = passing_start_walk(thread);
+    OWNED ICorDebugStackWalk *walk = displaced_step_start_walk(thread);
     struct frame *frames = NULL;
     bool is_caller = false;
     for (HRESULT status = walk ? S_OK : E_FAIL; status == S_OK && arrlenu(frames) < most;

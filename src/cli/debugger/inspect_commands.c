@@ -66,12 +66,12 @@ static char *frame_text(const struct frame *frame, bool with_arguments)
     return buffer_take(&text);
 }
 
-void look_at_stop(const char *heading, bool with_thread)
+void inspect_stop(const char *heading, bool with_thread)
 {
-    const struct frame *frame = focus_frame();
+    const struct frame *frame = selected_frame();
     char *text = frame_text(frame, true);
     if (with_thread)
-        tell("%s%s on thread %u", heading, text, thread_number(focus.thread));
+        tell("%s%s on thread %u", heading, text, thread_number(selection.thread));
     else
         tell("%s%s", heading, text);
     if (frame && frame->point.line)
@@ -81,61 +81,61 @@ void look_at_stop(const char *heading, bool with_thread)
 
 static bool has_frame(void)
 {
-    if (!focus_frame())
-        tell_note(focus.thread
+    if (!selected_frame())
+        tell_note(selection.thread
                       ? "no managed frames were found on this thread. `threads` lists the others."
                       : "nothing has run yet. `break` and `continue`, or `step` into Main.");
-    return focus_frame();
+    return selected_frame();
 }
 
-void look_at_backtrace(const char *count)
+void inspect_backtrace(const char *count)
 {
     size_t most = SIZE_MAX;
     if (!take_number(count, &most) || !has_frame())
         return;
-    for (size_t i = 0; i < arrlenu(focus.frames) && i < most; i++) {
-        char *text = frame_text(&focus.frames[i], true);
+    for (size_t i = 0; i < arrlenu(selection.frames) && i < most; i++) {
+        char *text = frame_text(&selection.frames[i], true);
         tell("#%-2zu %s", i, text);
         free(text);
     }
-    if (most < arrlenu(focus.frames))
-        tell("and %zu more", arrlenu(focus.frames) - most);
+    if (most < arrlenu(selection.frames))
+        tell("and %zu more", arrlenu(selection.frames) - most);
 }
 
 static void select_frame(size_t index)
 {
     if (!has_frame())
         return;
-    if (index >= arrlenu(focus.frames)) {
+    if (index >= arrlenu(selection.frames)) {
         tell_note("there is no such frame. They go from 0 to %zu, and this is %zu.",
-                  arrlenu(focus.frames) - 1, focus.selected);
+                  arrlenu(selection.frames) - 1, selection.frame_index);
         return;
     }
-    focus_select(index);
+    selection_set_frame(index);
     char *heading = xformat("#%-2zu ", index);
-    look_at_stop(heading, false);
+    inspect_stop(heading, false);
     free(heading);
 }
 
-void look_at_frame(const char *number)
+void inspect_frame(const char *number)
 {
-    size_t index = focus.selected;
+    size_t index = selection.frame_index;
     if (take_number(number, &index))
         select_frame(index);
 }
 
-void look_at_caller(const char *count)
+void inspect_caller(const char *count)
 {
     size_t steps = 1;
     if (take_number(count, &steps))
-        select_frame(steps > INT32_MAX ? SIZE_MAX : focus.selected + steps);
+        select_frame(steps > INT32_MAX ? SIZE_MAX : selection.frame_index + steps);
 }
 
-void look_at_callee(const char *count)
+void inspect_callee(const char *count)
 {
     size_t steps = 1;
     if (take_number(count, &steps))
-        select_frame(steps > focus.selected ? SIZE_MAX : focus.selected - steps);
+        select_frame(steps > selection.frame_index ? SIZE_MAX : selection.frame_index - steps);
 }
 
 /* Prefer the managed thread's name, since the kernel truncates its own at 15 bytes. */
@@ -165,7 +165,7 @@ static char *name_of(ICorDebugThread *thread)
     return buffer_take(&text);
 }
 
-void look_at_threads(const char *nothing)
+void inspect_threads(const char *nothing)
 {
     (void)nothing;
     ICorDebugThread **threads = threads_list();
@@ -174,7 +174,7 @@ void look_at_threads(const char *nothing)
         size_t users = frames_find_users(frames, 0);
         char *name = name_of(threads[i]);
         char *where = frame_text(users < arrlenu(frames) ? frames + users : frames, false);
-        tell("%c %-3u tid %-7u %-20s %s", threads[i] == focus.thread ? '*' : ' ',
+        tell("%c %-3u tid %-7u %-20s %s", threads[i] == selection.thread ? '*' : ' ',
              thread_number(threads[i]), thread_id(threads[i]), name, where);
         free(name);
         free(where);
@@ -183,9 +183,9 @@ void look_at_threads(const char *nothing)
     threads_free(threads);
 }
 
-void look_at_thread(const char *number)
+void inspect_thread(const char *number)
 {
-    size_t wanted = focus.thread ? thread_number(focus.thread) : 1;
+    size_t wanted = selection.thread ? thread_number(selection.thread) : 1;
     if (!take_number(number, &wanted))
         return;
     ICorDebugThread **threads = threads_list();
@@ -194,12 +194,12 @@ void look_at_thread(const char *number)
         if (thread_number(threads[i]) == wanted || (!found && thread_id(threads[i]) == wanted))
             found = threads[i];
     }
-    if (found && (*number || !focus.thread))
-        focus_on(found);
+    if (found && (*number || !selection.thread))
+        selection_set_thread(found);
     if (found) {
         char *name = name_of(found);
         char *heading = xformat("Thread %u %s, ", thread_number(found), name);
-        look_at_stop(heading, false);
+        inspect_stop(heading, false);
         free(heading);
         free(name);
     } else {
@@ -211,10 +211,10 @@ void look_at_thread(const char *number)
 /* Warns only once for each stop. */
 static void warn_if_optimised(void)
 {
-    const struct frame *frame = focus_frame();
-    if (!frame || !frame->assembly->is_optimised || focus.was_warned)
+    const struct frame *frame = selected_frame();
+    if (!frame || !frame->assembly->is_optimised || selection.was_warned)
         return;
-    focus.was_warned = true;
+    selection.was_warned = true;
     tell_note("%s is optimised, so a variable may be gone or out of date. `corscope watch` shows "
               "true values.",
               frame->assembly->name);
@@ -225,8 +225,8 @@ static void print_variables(bool locals)
     static const struct value_limits limits = {.depth = 2, .max_string = 256, .max_items = 32};
     if (!has_frame())
         return;
-    const struct assembly *assembly = focus_frame()->assembly;
-    struct variable *variables = variables_of(focus_frame());
+    const struct assembly *assembly = selected_frame()->assembly;
+    struct variable *variables = variables_of(selected_frame());
     size_t shown = 0;
     for (size_t i = 0; i < arrlenu(variables); i++) {
         if ((variables[i].part == PART_LOCAL) != locals)
@@ -245,30 +245,30 @@ static void print_variables(bool locals)
     variables_free(variables);
 }
 
-void look_at_locals(const char *nothing)
+void inspect_locals(const char *nothing)
 {
     (void)nothing;
     print_variables(true);
 }
 
-void look_at_arguments(const char *nothing)
+void inspect_arguments(const char *nothing)
 {
     (void)nothing;
     print_variables(false);
 }
 
-void look_at_expression(const char *expression)
+void inspect_expression(const char *expression)
 {
-    if (expression_print(expression, (struct scope){focus.thread, focus_frame()}))
+    if (expression_print(expression, (struct scope){selection.thread, selected_frame()}))
         warn_if_optimised();
 }
 
 char *current_file(void)
 {
     struct buffer path = {0};
-    if (!focus.listed_assembly)
+    if (!selection.listed_assembly)
         return NULL;
-    pdb_document_name(&focus.listed_assembly->pdb.tables, focus.listed_document, &path);
+    pdb_document_name(&selection.listed_assembly->pdb.tables, selection.listed_document, &path);
     return buffer_take(&path);
 }
 
@@ -287,7 +287,7 @@ static bool find_listed(const struct location *location)
         site = sites[i].point.line ? sites[i] : site;
     struct buffer why = {0};
     if (site.point.document)
-        focus_list_around(site.assembly, site.point);
+        selection_list_around(site.assembly, site.point);
     else if (sites)
         buffer_add_format(&why, "%s has no PDB, so it has no lines.", sites->assembly->name);
     else
@@ -299,15 +299,15 @@ static bool find_listed(const struct location *location)
     return site.point.document;
 }
 
-void look_at_source(const char *text)
+void inspect_source(const char *text)
 {
     struct location location = {0};
     char *file = current_file();
     bool is_found =
         *text ? location_parse(&location, text, file) && find_listed(&location) : file != NULL;
     if (is_found)
-        focus.next_line += listing_print(focus.listed_assembly, focus.listed_document,
-                                         focus.next_line, LINES_LISTED, true);
+        selection.next_line += listing_print(selection.listed_assembly, selection.listed_document,
+                                             selection.next_line, LINES_LISTED, true);
     else if (!*text)
         tell_note("this frame has no lines, which need a PDB. Name a place: list Cart.cs:42.");
     location_free(&location);

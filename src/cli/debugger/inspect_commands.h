@@ -4,19 +4,19 @@
 
 #include "cli/debugger/cordebug.h"
 
-void look_at_backtrace(const char *count);
-void look_at_frame(const char *number);
-void look_at_caller(const char *count);
-void look_at_callee(const char *count);
-void look_at_threads(const char *nothing);
-void look_at_thread(const char *number);
-void look_at_locals(const char *nothing);
-void look_at_arguments(const char *nothing);
-void look_at_expression(const char *expression);
-void look_at_source(const char *text);
+void inspect_backtrace(const char *count);
+void inspect_frame(const char *number);
+void inspect_caller(const char *count);
+void inspect_callee(const char *count);
+void inspect_threads(const char *nothing);
+void inspect_thread(const char *number);
+void inspect_locals(const char *nothing);
+void inspect_arguments(const char *nothing);
+void inspect_expression(const char *expression);
+void inspect_source(const char *text);
 
 /* Prints the selected frame and its source line, after a heading such as "Breakpoint 1, ". */
-void look_at_stop(const char *heading, bool with_thread);
+void inspect_stop(const char *heading, bool with_thread);
 
 /* Returns the type and message of the thread's current exception. The caller frees it. */
 char *exception_text(ICorDebugThread *thread);

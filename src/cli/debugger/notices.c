@@ -19,11 +19,11 @@ static com_function *second_table[CALLBACK_2_SLOTS];
 static struct handler first = {first_table};
 static struct handler second = {second_table};
 
-static HRESULT post(struct notice notice)
+static HRESULT post(struct debug_event event)
 {
-    com_keep(notice.thread);
-    com_keep(notice.subject);
-    return write(queue[1], &notice, sizeof(notice)) == sizeof(notice) ? S_OK : E_FAIL;
+    com_keep(event.thread);
+    com_keep(event.subject);
+    return write(queue[1], &event, sizeof(event)) == sizeof(event) ? S_OK : E_FAIL;
 }
 
 static HRESULT query(void *self, const GUID *iid, void **object)
@@ -47,48 +47,49 @@ static uint32_t count_reference(void)
 
 static HRESULT on_other(void)
 {
-    return post((struct notice){NOTICE_OTHER, NULL, NULL, 0, NULL});
+    return post((struct debug_event){DEBUG_EVENT_OTHER, NULL, NULL, 0, NULL});
 }
 
-static HRESULT post_breakpoint(enum notice_kind kind, ICorDebugThread *thread, void *breakpoint)
+static HRESULT post_breakpoint(enum debug_event_kind kind, ICorDebugThread *thread,
+                               void *breakpoint)
 {
     OWNED ICorDebugFunctionBreakpoint *in_function = COM_AS(FunctionBreakpoint, breakpoint);
-    return post((struct notice){.kind = kind, .thread = thread, .subject = in_function});
+    return post((struct debug_event){.kind = kind, .thread = thread, .subject = in_function});
 }
 
 static HRESULT on_breakpoint(HEAD, ICorDebugThread *thread, void *breakpoint)
 {
-    return post_breakpoint(NOTICE_BREAKPOINT, thread, breakpoint);
+    return post_breakpoint(DEBUG_EVENT_BREAKPOINT, thread, breakpoint);
 }
 
 static HRESULT on_unbound(HEAD, ICorDebugThread *thread, void *breakpoint)
 {
-    return post_breakpoint(NOTICE_UNBOUND, thread, breakpoint);
+    return post_breakpoint(DEBUG_EVENT_UNBOUND, thread, breakpoint);
 }
 
 static HRESULT on_step(HEAD, ICorDebugThread *thread, ICorDebugStepper *stepper, uint32_t reason)
 {
-    return post((struct notice){NOTICE_STEP, thread, stepper, reason, NULL});
+    return post((struct debug_event){DEBUG_EVENT_STEP, thread, stepper, reason, NULL});
 }
 
 static HRESULT on_break(HEAD, ICorDebugThread *thread)
 {
-    return post((struct notice){.kind = NOTICE_BREAK, .thread = thread});
+    return post((struct debug_event){.kind = DEBUG_EVENT_BREAK, .thread = thread});
 }
 
 static HRESULT on_thread(HEAD, ICorDebugThread *thread)
 {
-    return post((struct notice){.kind = NOTICE_THREAD, .thread = thread});
+    return post((struct debug_event){.kind = DEBUG_EVENT_THREAD, .thread = thread});
 }
 
 static HRESULT on_load(HEAD, ICorDebugModule *module)
 {
-    return post((struct notice){.kind = NOTICE_LOAD, .subject = module});
+    return post((struct debug_event){.kind = DEBUG_EVENT_LOAD, .subject = module});
 }
 
 static HRESULT on_unload(HEAD, ICorDebugModule *module)
 {
-    return post((struct notice){.kind = NOTICE_UNLOAD, .subject = module});
+    return post((struct debug_event){.kind = DEBUG_EVENT_UNLOAD, .subject = module});
 }
 
 static HRESULT on_symbols(HEAD, ICorDebugModule *module, ICorDebugStream *stream)
@@ -98,12 +99,12 @@ static HRESULT on_symbols(HEAD, ICorDebugModule *module, ICorDebugStream *stream
     for (uint32_t size; COM(Stream, Read, stream, part, sizeof(part), &size) == S_OK && size;)
         buffer_add(&pdb, part, size);
     uint32_t size = (uint32_t)pdb.size;
-    return post((struct notice){NOTICE_PDB, NULL, module, size, buffer_take(&pdb)});
+    return post((struct debug_event){DEBUG_EVENT_PDB, NULL, module, size, buffer_take(&pdb)});
 }
 
 static HRESULT on_error(HEAD, HRESULT status)
 {
-    return post((struct notice){.kind = NOTICE_ERROR, .detail = (uint32_t)status});
+    return post((struct debug_event){.kind = DEBUG_EVENT_ERROR, .detail = (uint32_t)status});
 }
 
 static HRESULT on_log(HEAD, ICorDebugThread *thread, int32_t level, const WCHAR *category,
@@ -117,17 +118,19 @@ static HRESULT on_log(HEAD, ICorDebugThread *thread, int32_t level, const WCHAR 
     }
     if (message)
         buffer_add_utf16(&text, message, SIZE_MAX);
-    return post((struct notice){.kind = NOTICE_LOG, .thread = thread, .text = buffer_take(&text)});
+    return post((struct debug_event){
+        .kind = DEBUG_EVENT_LOG, .thread = thread, .text = buffer_take(&text)});
 }
 
 static HRESULT on_exception(HEAD, ICorDebugThread *thread, void *frame, uint32_t offset,
                             uint32_t phase)
 {
     (void)frame, (void)offset;
-    return post((struct notice){.kind = phase == DEBUG_EXCEPTION_FIRST_CHANCE ? NOTICE_THROW
-                                        : phase == DEBUG_EXCEPTION_UNHANDLED  ? NOTICE_UNHANDLED
-                                                                              : NOTICE_OTHER,
-                                .thread = thread});
+    return post(
+        (struct debug_event){.kind = phase == DEBUG_EXCEPTION_FIRST_CHANCE ? DEBUG_EVENT_THROW
+                                     : phase == DEBUG_EXCEPTION_UNHANDLED  ? DEBUG_EVENT_UNHANDLED
+                                                                           : DEBUG_EVENT_OTHER,
+                             .thread = thread});
 }
 
 static void fill_table(com_function **table, size_t count)
@@ -141,7 +144,7 @@ static void fill_table(com_function **table, size_t count)
 #define CALLBACK(table, interface, slot, method, function) \
     (table)[slot] = (com_function *)(function)
 
-void *notices_open(void)
+void *debug_events_open(void)
 {
     fill_table(first_table, CALLBACK_SLOTS);
     fill_table(second_table, CALLBACK_2_SLOTS);
@@ -159,20 +162,20 @@ void *notices_open(void)
     return pipe2(queue, O_CLOEXEC) == 0 ? &first : NULL;
 }
 
-int notices_descriptor(void)
+int debug_events_descriptor(void)
 {
     return queue[0];
 }
 
-bool notice_take(struct notice *notice, int timeout_ms)
+bool debug_event_take(struct debug_event *event, int timeout_ms)
 {
     return poll(&(struct pollfd){.fd = queue[0], .events = POLLIN}, 1, timeout_ms) == 1 &&
-           read(queue[0], notice, sizeof(*notice)) == sizeof(*notice);
+           read(queue[0], event, sizeof(*event)) == sizeof(*event);
 }
 
-void notice_free(struct notice *notice)
+void debug_event_free(struct debug_event *event)
 {
-    com_release(notice->thread);
-    com_release(notice->subject);
-    free(notice->text);
+    com_release(event->thread);
+    com_release(event->subject);
+    free(event->text);
 }

@@ -7,24 +7,25 @@
 
 #include "cli/debugger/cordebug.h"
 
-enum notice_kind {
-    NOTICE_OTHER,
-    NOTICE_BREAKPOINT, /* for this and the next, the subject is an ICorDebugFunctionBreakpoint */
-    NOTICE_UNBOUND,
-    NOTICE_STEP, /* the subject is an ICorDebugStepper, and the detail is the reason */
-    NOTICE_BREAK,
-    NOTICE_THROW,
-    NOTICE_UNHANDLED,
-    NOTICE_LOAD, /* for this and the next two, the subject is an ICorDebugModule */
-    NOTICE_UNLOAD,
-    NOTICE_PDB, /* the text is the PDB, and the detail its size */
-    NOTICE_THREAD,
-    NOTICE_LOG,
-    NOTICE_ERROR, /* the detail is the HRESULT */
+enum debug_event_kind {
+    DEBUG_EVENT_OTHER,
+    DEBUG_EVENT_BREAKPOINT, /* for this and the next, the subject is an ICorDebugFunctionBreakpoint
+                             */
+    DEBUG_EVENT_UNBOUND,
+    DEBUG_EVENT_STEP, /* the subject is an ICorDebugStepper, and the detail is the reason */
+    DEBUG_EVENT_BREAK,
+    DEBUG_EVENT_THROW,
+    DEBUG_EVENT_UNHANDLED,
+    DEBUG_EVENT_LOAD, /* for this and the next two, the subject is an ICorDebugModule */
+    DEBUG_EVENT_UNLOAD,
+    DEBUG_EVENT_PDB, /* the text is the PDB, and the detail its size */
+    DEBUG_EVENT_THREAD,
+    DEBUG_EVENT_LOG,
+    DEBUG_EVENT_ERROR, /* the detail is the HRESULT */
 };
 
-struct notice {
-    enum notice_kind kind;
+struct debug_event {
+    enum debug_event_kind kind;
     ICorDebugThread *thread;
     void *subject;
     uint32_t detail;
@@ -32,13 +33,13 @@ struct notice {
 };
 
 /* Returns the handler for SetManagedHandler, or NULL. */
-void *notices_open(void);
+void *debug_events_open(void);
 
 /* Returns a descriptor that is readable while an event is queued. */
-int notices_descriptor(void);
+int debug_events_descriptor(void);
 
 /* Returns false if no event came in time. */
-bool notice_take(struct notice *notice, int timeout_ms);
-void notice_free(struct notice *notice);
+bool debug_event_take(struct debug_event *event, int timeout_ms);
+void debug_event_free(struct debug_event *event);
 
 #endif

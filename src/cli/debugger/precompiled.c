@@ -9,7 +9,7 @@
 
 #define VARIABLE "DOTNET_ReadyToRun"
 
-bool name_is_frameworks(struct span assembly_name)
+bool assembly_name_is_framework(struct span assembly_name)
 {
     return span_is(assembly_name, "System") || span_starts_with(assembly_name, "System.") ||
            span_starts_with(assembly_name, "Microsoft.") || span_is(assembly_name, "netstandard") ||
@@ -42,7 +42,7 @@ void precompiled_avoid(char *const *command)
         char *file = xformat("%s%s", path, entry->d_name);
         struct span name = {(const uint8_t *)entry->d_name,
                             (size_t)(path_extension(entry->d_name) - entry->d_name)};
-        if (strcmp(path_extension(file), ".dll") == 0 && !name_is_frameworks(name) &&
+        if (strcmp(path_extension(file), ".dll") == 0 && !assembly_name_is_framework(name) &&
             has_code(file))
             setenv(VARIABLE, "0", true);
         free(file);

@@ -16,6 +16,6 @@ void precompiled_avoid(char *const *command);
 bool precompiled_is_avoided(void);
 
 /* Whether an assembly belongs to the framework, judged by its name alone. */
-bool name_is_frameworks(struct span assembly_name);
+bool assembly_name_is_framework(struct span assembly_name);
 
 #endif

@@ -9,7 +9,7 @@
 /* We require two clock ticks, since the first may have been nearly over. */
 enum { TICKS_TO_RUN = 2 };
 
-void progress_look(struct progress *progress)
+void progress_check(struct progress *progress)
 {
     struct thread_progress *threads = process_threads(progress->pid);
     bool is_first = progress->first_ticks.count == 0;
@@ -30,8 +30,8 @@ void progress_look(struct progress *progress)
         progress->is_suspended |= one->state == 'T' || one->state == 't';
         progress->busiest_ns = used_ns > progress->busiest_ns ? used_ns : progress->busiest_ns;
     }
-    progress->good_looks += all_have_run;
-    progress->idle_looks += all_sleep;
+    progress->good_checks += all_have_run;
+    progress->idle_checks += all_sleep;
     arrfree(threads);
 }
 

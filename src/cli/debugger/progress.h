@@ -10,15 +10,15 @@
 struct progress {
     pid_t pid;
     struct idmap first_ticks;
-    unsigned good_looks; /* checks at which every thread was asleep or had run since the first */
-    unsigned idle_looks; /* checks at which all threads were asleep */
-    uint64_t busiest_ns; /* the most CPU time that any thread has used since the first check */
-    bool is_suspended;   /* by a signal or a native debugger */
+    unsigned good_checks; /* checks at which every thread was asleep or had run since the first */
+    unsigned idle_checks; /* checks at which all threads were asleep */
+    uint64_t busiest_ns;  /* the most CPU time that any thread has used since the first check */
+    bool is_suspended;    /* by a signal or a native debugger */
 };
 
-enum { PROGRESS_ROUND_MS = 10, PROGRESS_LOOKS = 3 };
+enum { PROGRESS_ROUND_MS = 10, PROGRESS_CHECKS = 3 };
 
-void progress_look(struct progress *progress);
+void progress_check(struct progress *progress);
 void progress_free(struct progress *progress);
 
 #endif

@@ -132,7 +132,7 @@ _Noreturn static void run(const char *pipes)
     debuggable_mark_leaving(relay.target);
     if (relay.last != LINK_DETACHED && relay.last != LINK_RESCUED)
         send_last();
-    if (relay.has_connected && !detaching_run(&relay.runtime, relay.target, send_last) &&
+    if (relay.has_connected && !detach_request_run(&relay.runtime, relay.target, send_last) &&
         worker_link >= 0) {
         relay.last = target_ends() ? LINK_EXITED : LINK_FAILED;
         if (relay.last == LINK_FAILED)

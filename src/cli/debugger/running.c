@@ -35,14 +35,14 @@ static void show_stop(ICorDebugThread *thread, const char *heading, enum shown_f
 {
     step_end();
     breakpoints_announce();
-    focus_on(thread);
-    for (size_t i = 0; shown != SHOW_USERS && i < focus.selected; i++) {
-        const struct assembly *assembly = focus.frames[i].assembly;
+    selection_set_thread(thread);
+    for (size_t i = 0; shown != SHOW_USERS && i < selection.frame_index; i++) {
+        const struct assembly *assembly = selection.frames[i].assembly;
         if (shown == SHOW_INNERMOST ||
             (!assembly_is_framework(assembly) && !assembly_is_users(assembly)))
-            focus_select(i);
+            selection_set_frame(i);
     }
-    look_at_stop(heading, *heading || thread_id(thread) != run.shown_thread);
+    inspect_stop(heading, *heading || thread_id(thread) != run.shown_thread);
     run.shown_thread = thread_id(thread);
 }
 
@@ -71,13 +71,13 @@ static void take_load(ICorDebugModule *module)
     step_on_load();
 }
 
-static void take_pdb(const struct notice *notice)
+static void take_pdb(const struct debug_event *event)
 {
-    struct assembly *assembly = assemblies_find(notice->subject);
+    struct assembly *assembly = assemblies_find(event->subject);
     if (!assembly || !assembly->may_get_pdb)
         return;
     breakpoints_on_unload(assembly);
-    assembly_give_pdb(assembly, (struct span){(const uint8_t *)notice->text, notice->detail});
+    assembly_give_pdb(assembly, (struct span){(const uint8_t *)event->text, event->detail});
     breakpoints_on_load(assembly);
     step_on_load();
 }
@@ -103,59 +103,59 @@ static void print_log(const char *text)
     }
 }
 
-static bool take_hit(const struct notice *notice)
+static bool take_hit(const struct debug_event *event)
 {
-    unsigned number = notice->kind == NOTICE_STEP ? 0 : breakpoints_hit_by(notice);
-    if (number && notice->kind == NOTICE_BREAKPOINT &&
-        thread_id(notice->thread) == run.echoing_thread)
+    unsigned number = event->kind == DEBUG_EVENT_STEP ? 0 : breakpoints_hit_by(event);
+    if (number && event->kind == DEBUG_EVENT_BREAKPOINT &&
+        thread_id(event->thread) == run.echoing_thread)
         return false;
     char *heading =
-        xformat(notice->kind == NOTICE_THROW ? "Catchpoint %u," : "Breakpoint %u, ", number);
-    bool stops = number || (notice->kind != NOTICE_THROW && step_take_notice(notice));
-    if (stops && notice->kind == NOTICE_THROW)
-        show_exception(notice->thread, heading);
+        xformat(event->kind == DEBUG_EVENT_THROW ? "Catchpoint %u," : "Breakpoint %u, ", number);
+    bool stops = number || (event->kind != DEBUG_EVENT_THROW && step_take_event(event));
+    if (stops && event->kind == DEBUG_EVENT_THROW)
+        show_exception(event->thread, heading);
     else if (stops)
-        show_stop(notice->thread, number ? heading : "", number ? SHOW_INNERMOST : SHOW_USERS);
+        show_stop(event->thread, number ? heading : "", number ? SHOW_INNERMOST : SHOW_USERS);
     free(heading);
     return stops;
 }
 
 /* Returns whether the process is to stay stopped. */
-static bool take(const struct notice *notice)
+static bool take(const struct debug_event *event)
 {
-    switch (notice->kind) {
-    case NOTICE_BREAKPOINT:
-    case NOTICE_STEP:
-    case NOTICE_THROW:
-        return take_hit(notice);
-    case NOTICE_BREAK:
-        show_stop(notice->thread, "Debugger.Break() in ", SHOW_OUTSIDE_FRAMEWORK);
+    switch (event->kind) {
+    case DEBUG_EVENT_BREAKPOINT:
+    case DEBUG_EVENT_STEP:
+    case DEBUG_EVENT_THROW:
+        return take_hit(event);
+    case DEBUG_EVENT_BREAK:
+        show_stop(event->thread, "Debugger.Break() in ", SHOW_OUTSIDE_FRAMEWORK);
         return true;
-    case NOTICE_UNHANDLED:
-        show_exception(notice->thread, "Unhandled exception");
+    case DEBUG_EVENT_UNHANDLED:
+        show_exception(event->thread, "Unhandled exception");
         return true;
-    case NOTICE_ERROR:
+    case DEBUG_EVENT_ERROR:
         tell_note("the debugging library has failed (error 0x%08x). `detach`, and attach again.",
-                  notice->detail);
+                  event->detail);
         return true;
-    case NOTICE_UNBOUND:
-        breakpoints_on_unbound(notice);
+    case DEBUG_EVENT_UNBOUND:
+        breakpoints_on_unbound(event);
         return false;
-    case NOTICE_LOAD:
-        take_load(notice->subject);
+    case DEBUG_EVENT_LOAD:
+        take_load(event->subject);
         return false;
-    case NOTICE_UNLOAD:
-        take_unload(notice->subject);
+    case DEBUG_EVENT_UNLOAD:
+        take_unload(event->subject);
         return false;
-    case NOTICE_PDB:
-        take_pdb(notice);
+    case DEBUG_EVENT_PDB:
+        take_pdb(event);
         return false;
-    case NOTICE_THREAD:
+    case DEBUG_EVENT_THREAD:
         run.has_thread = true;
-        thread_number(notice->thread);
+        thread_number(event->thread);
         return false;
-    case NOTICE_LOG:
-        print_log(notice->text);
+    case DEBUG_EVENT_LOG:
+        print_log(event->text);
         return false;
     default:
         return false;
@@ -168,26 +168,26 @@ static bool is_at_start(void)
            (debuggee.launched ? run.program != NULL : run.has_thread && !debuggee_has_queued(NULL));
 }
 
-static bool take_next_notice(void)
+static bool take_next_event(void)
 {
-    struct notice notice;
-    if (!debuggee_take_notice(&notice, 0))
+    struct debug_event event;
+    if (!debuggee_take_event(&event, 0))
         return false;
-    if (notice.kind == NOTICE_BREAKPOINT || notice.kind == NOTICE_STEP ||
-        (notice.kind == NOTICE_THREAD && run.has_started))
-        passing_note_place(notice.thread);
-    if (traps_take_notice(&notice)) {
-        notice_free(&notice);
+    if (event.kind == DEBUG_EVENT_BREAKPOINT || event.kind == DEBUG_EVENT_STEP ||
+        (event.kind == DEBUG_EVENT_THREAD && run.has_started))
+        displaced_step_note_breakpoint(event.thread);
+    if (runtime_breakpoints_take_event(&event)) {
+        debug_event_free(&event);
         return false;
     }
-    link_may_drop = notice.kind == NOTICE_LOG || notice.kind == NOTICE_LOAD ||
-                    notice.kind == NOTICE_PDB || notice.kind == NOTICE_UNBOUND;
-    bool stops = take(&notice);
+    link_may_drop = event.kind == DEBUG_EVENT_LOG || event.kind == DEBUG_EVENT_LOAD ||
+                    event.kind == DEBUG_EVENT_PDB || event.kind == DEBUG_EVENT_UNBOUND;
+    bool stops = take(&event);
     link_may_drop = false;
-    uint32_t thread = thread_id(notice.thread);
+    uint32_t thread = thread_id(event.thread);
     if (stops || (thread && thread == run.echoing_thread))
-        run.echoing_thread = thread && debuggee_has_queued(notice.thread) ? thread : 0;
-    notice_free(&notice);
+        run.echoing_thread = thread && debuggee_has_queued(event.thread) ? thread : 0;
+    debug_event_free(&event);
     return stops || is_at_start();
 }
 
@@ -195,27 +195,28 @@ static enum run_end run_until_stop(void)
 {
     run.program = run.has_started ? NULL : run.program;
     for (;;) {
-        focus_clear();
-        traps_prepare_to_run();
-        if (run.has_started && debuggee.holds)
+        selection_clear();
+        runtime_breakpoints_prepare_to_run();
+        if (run.has_started && debuggee.continues_owed)
             breakpoints_ask_for_throws();
         debuggee_resume();
         struct pollfd ready[] = {{.fd = worker_link, .events = POLLIN},
                                  {.fd = worker_signals, .events = POLLIN},
-                                 {.fd = notices_descriptor(), .events = POLLIN}};
-        if (poll(ready, COUNT_OF(ready), traps_guard_fault() ? GUARD_ROUND_MS : -1) == 0)
-            debuggee_hold();
+                                 {.fd = debug_events_descriptor(), .events = POLLIN}};
+        if (poll(ready, COUNT_OF(ready), runtime_breakpoints_guard_fault() ? GUARD_ROUND_MS : -1) ==
+            0)
+            debuggee_stop();
         struct buffer text = {0};
         enum link_kind asked = ready[0].revents ? link_receive(worker_link, &text) : LINK_LINE;
         buffer_free(&text);
         if (asked == LINK_CLOSED || ready[1].revents)
             return RUN_ABANDONED;
-        if (asked == LINK_INTERRUPT && run.has_started && debuggee_hold()) {
+        if (asked == LINK_INTERRUPT && run.has_started && debuggee_stop()) {
             step_end();
             show_pause();
             return RUN_INTERRUPTED;
         }
-        if (take_next_notice())
+        if (take_next_event())
             return RUN_STOPPED;
     }
 }
@@ -240,7 +241,7 @@ enum run_end run_to_start(void)
         return end;
     }
     tell_note("attached to process %d. It is paused until `continue` or `detach`.", debuggee.pid);
-    if (!focus.thread)
+    if (!selection.thread)
         show_pause();
     return end;
 }
@@ -251,9 +252,10 @@ enum run_end run_step(enum step_kind kind)
     if (program && kind != STEP_OUT) {
         uint32_t written = pdb_entry_point(&program->pdb.tables);
         step_to_method(program, written ? written : pe_entry_point(&program->pe));
-    } else if (!step_begin(kind, focus.frames, focus.selected, thread_id(focus.thread))) {
+    } else if (!step_begin(kind, selection.frames, selection.frame_index,
+                           thread_id(selection.thread))) {
         return RUN_INTERRUPTED;
     }
-    run.shown_thread = thread_id(focus.thread);
+    run.shown_thread = thread_id(selection.thread);
     return run_on();
 }

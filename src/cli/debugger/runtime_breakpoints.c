@@ -5,12 +5,12 @@
 #include "cli/debugger/selection.h"
 #include "cli/support/memory.h"
 
-static struct placed_trap {
+static struct placed_breakpoint {
     ICorDebugFunctionBreakpoint *handle;
     const struct assembly *assembly;
     uint32_t method;
     bool is_active;
-} * traps;
+} * breakpoints;
 
 static struct fault {
     uint32_t thread;
@@ -27,44 +27,47 @@ static bool is_guarding; /* we have suspended threads */
 static bool are_lifted;
 static bool has_removed; /* we removed a breakpoint in optimised code since the process last ran */
 
-static void update_traps(void)
+static void update_breakpoints(void)
 {
-    for (struct placed_trap *trap = traps; trap < traps + arrlenu(traps); trap++) {
+    for (struct placed_breakpoint *breakpoint = breakpoints;
+         breakpoint < breakpoints + arrlenu(breakpoints); breakpoint++) {
         bool is_wanted = true;
         for (size_t i = 0; are_lifted && i < arrlenu(faults); i++)
-            is_wanted &= faults[i].assembly != trap->assembly || faults[i].method != trap->method;
-        if (is_wanted != trap->is_active)
-            COM(FunctionBreakpoint, Activate, trap->handle, is_wanted);
-        trap->is_active = is_wanted;
+            is_wanted &= faults[i].assembly != breakpoint->assembly ||
+                         faults[i].method != breakpoint->method;
+        if (is_wanted != breakpoint->is_active)
+            COM(FunctionBreakpoint, Activate, breakpoint->handle, is_wanted);
+        breakpoint->is_active = is_wanted;
     }
 }
 
-ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
-                                               uint32_t il_offset)
+ICorDebugFunctionBreakpoint *runtime_breakpoint_set(const struct assembly *assembly,
+                                                    uint32_t method, uint32_t il_offset)
 {
     OWNED ICorDebugFunction *function = NULL;
     OWNED ICorDebugCode *code = NULL;
-    ICorDebugFunctionBreakpoint *trap = NULL;
+    ICorDebugFunctionBreakpoint *breakpoint = NULL;
     COM(Module, GetFunctionFromToken, assembly->module, method, &function);
     COM(Function, GetILCode, function, &code);
-    if (FAILED(COM(Code, CreateBreakpoint, code, il_offset, &trap)))
+    if (FAILED(COM(Code, CreateBreakpoint, code, il_offset, &breakpoint)))
         return NULL;
-    arrput(traps, ((struct placed_trap){trap, assembly, method, true}));
+    arrput(breakpoints, ((struct placed_breakpoint){breakpoint, assembly, method, true}));
     if (are_lifted)
-        update_traps();
-    return trap;
+        update_breakpoints();
+    return breakpoint;
 }
 
-void trap_remove(ICorDebugFunctionBreakpoint *trap)
+void runtime_breakpoint_remove(ICorDebugFunctionBreakpoint *breakpoint)
 {
-    for (size_t i = arrlenu(traps); i-- > 0;) {
-        if (traps[i].handle == trap) {
-            has_removed |= traps[i].assembly->is_optimised && !traps[i].assembly->is_unloading;
-            arrdelswap(traps, i);
+    for (size_t i = arrlenu(breakpoints); i-- > 0;) {
+        if (breakpoints[i].handle == breakpoint) {
+            has_removed |=
+                breakpoints[i].assembly->is_optimised && !breakpoints[i].assembly->is_unloading;
+            arrdelswap(breakpoints, i);
         }
     }
-    COM(FunctionBreakpoint, Activate, trap, FALSE);
-    com_release(trap);
+    COM(FunctionBreakpoint, Activate, breakpoint, FALSE);
+    com_release(breakpoint);
 }
 
 static void forget_fault(uint32_t thread)
@@ -86,7 +89,7 @@ static struct fault *fault_of(uint32_t thread)
 
 static void note_if_faulting(ICorDebugThread *thread)
 {
-    struct instruction next = passing_next_instruction(thread);
+    struct instruction next = thread_next_instruction(thread);
     struct frame *frames = next.will_fault ? frames_of(thread, 1) : NULL;
     if (frames)
         arrput(faults, ((struct fault){thread_id(thread), next.pc, false, frames->assembly,
@@ -94,27 +97,27 @@ static void note_if_faulting(ICorDebugThread *thread)
     frames_free(frames);
 }
 
-bool traps_take_notice(const struct notice *notice)
+bool runtime_breakpoints_take_event(const struct debug_event *event)
 {
-    bool is_hit = notice->kind == NOTICE_BREAKPOINT || notice->kind == NOTICE_STEP;
-    uint32_t thread = thread_id(notice->thread);
+    bool is_hit = event->kind == DEBUG_EVENT_BREAKPOINT || event->kind == DEBUG_EVENT_STEP;
+    uint32_t thread = thread_id(event->thread);
     if (is_hit && thread == detour_thread) {
-        if (detour_has_trap(detour, notice->subject)) {
-            passing_end_detour(detour);
+        if (detour_has_breakpoint(detour, event->subject)) {
+            detour_end(detour);
             detour = NULL;
             for (size_t i = 0; i < arrlenu(faults); i++)
                 faults[i].is_out |= faults[i].thread == thread;
         }
         return true;
     }
-    if (is_hit || notice->kind == NOTICE_THROW)
+    if (is_hit || event->kind == DEBUG_EVENT_THROW)
         forget_fault(thread);
     if (is_hit)
-        note_if_faulting(notice->thread);
+        note_if_faulting(event->thread);
     return false;
 }
 
-bool traps_guard_fault(void)
+bool runtime_breakpoints_guard_fault(void)
 {
     return arrlenu(faults) || is_guarding;
 }
@@ -135,7 +138,7 @@ static void review_faults(ICorDebugThread **threads)
     for (size_t i = arrlenu(faults); i-- > 0;) {
         OWNED ICorDebugThread *thread = NULL;
         COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
-        if (passing_next_instruction(thread).pc != faults[i].pc)
+        if (thread_next_instruction(thread).pc != faults[i].pc)
             arrdelswap(faults, i);
     }
     for (size_t i = 0; has_removed && i < arrlenu(threads); i++) {
@@ -149,11 +152,11 @@ static void review_faults(ICorDebugThread **threads)
  * Resumes the other threads at a faulting instruction: those that will not fault there, or have not
  * reported their hit yet. Returns whether there are any.
  */
-static bool let_companions_run(ICorDebugThread **threads)
+static bool let_others_at_fault_run(ICorDebugThread **threads)
 {
     bool found = false;
     for (size_t t = 0; t < arrlenu(threads); t++) {
-        uint64_t pc = fault_of(thread_id(threads[t])) ? 0 : passing_next_instruction(threads[t]).pc;
+        uint64_t pc = fault_of(thread_id(threads[t])) ? 0 : thread_next_instruction(threads[t]).pc;
         for (size_t i = 0; i < arrlenu(faults); i++) {
             if (pc == faults[i].pc) {
                 COM(Thread, SetDebugState, threads[t], THREAD_RUN);
@@ -179,7 +182,7 @@ static bool begin_detour(void)
         OWNED ICorDebugThread *thread = NULL;
         COM(Process, GetThread, debuggee.process, faults[i].thread, &thread);
         struct frame *frames = frames_of(thread, 1);
-        detour = frames ? passing_begin_detour(thread, frames->il) : NULL;
+        detour = frames ? detour_begin(thread, frames->il) : NULL;
         detour_thread = detour ? faults[i].thread : 0;
         frames_free(frames);
     }
@@ -198,9 +201,9 @@ static void let_faults_run(void)
     }
 }
 
-void traps_prepare_to_run(void)
+void runtime_breakpoints_prepare_to_run(void)
 {
-    if (!(traps_guard_fault() || has_removed) || detour || !debuggee.holds ||
+    if (!(runtime_breakpoints_guard_fault() || has_removed) || detour || !debuggee.continues_owed ||
         debuggee_has_queued(NULL))
         return;
     detour_thread = 0;
@@ -209,11 +212,11 @@ void traps_prepare_to_run(void)
     is_guarding = arrlenu(faults);
     COM(Process, SetAllThreadsDebugState, debuggee.process,
         is_guarding ? THREAD_SUSPEND : THREAD_RUN, NULL);
-    are_lifted = is_guarding && !let_companions_run(threads) && !begin_detour();
+    are_lifted = is_guarding && !let_others_at_fault_run(threads) && !begin_detour();
     if (detour)
         let_run(detour_thread);
     else if (are_lifted)
         let_faults_run();
-    update_traps();
+    update_breakpoints();
     threads_free(threads);
 }

@@ -14,23 +14,23 @@
 #include "cli/debugger/notices.h"
 
 /* Returns NULL if the runtime refuses. */
-ICorDebugFunctionBreakpoint *assembly_set_trap(const struct assembly *assembly, uint32_t method,
-                                               uint32_t il_offset);
-void trap_remove(ICorDebugFunctionBreakpoint *trap);
+ICorDebugFunctionBreakpoint *runtime_breakpoint_set(const struct assembly *assembly,
+                                                    uint32_t method, uint32_t il_offset);
+void runtime_breakpoint_remove(ICorDebugFunctionBreakpoint *breakpoint);
 
 /*
  * Call it for each debug event. Returns true if the event belongs to the workaround, and the caller
  * must ignore it.
  */
-bool traps_take_notice(const struct notice *notice);
+bool runtime_breakpoints_take_event(const struct debug_event *event);
 
 /* Call it before each resume. It decides which threads run, and whether to lift breakpoints. */
-void traps_prepare_to_run(void);
+void runtime_breakpoints_prepare_to_run(void);
 
 /*
  * Whether the workaround is active. If so, the caller must turn throw events on, and every few
  * milliseconds stop the process and prepare it to run again.
  */
-bool traps_guard_fault(void);
+bool runtime_breakpoints_guard_fault(void);
 
 #endif

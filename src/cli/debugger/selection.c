@@ -8,23 +8,23 @@
 
 enum { LINES_BEFORE = 5 };
 
-struct focus focus;
+struct selection selection;
 static uint32_t last_thread;
 
-void focus_list_around(const struct assembly *assembly, struct sequence_point point)
+void selection_list_around(const struct assembly *assembly, struct sequence_point point)
 {
-    focus.listed_assembly = assembly;
-    focus.listed_document = point.document;
-    focus.next_line = point.line > LINES_BEFORE ? point.line - LINES_BEFORE : 1;
+    selection.listed_assembly = assembly;
+    selection.listed_document = point.document;
+    selection.next_line = point.line > LINES_BEFORE ? point.line - LINES_BEFORE : 1;
 }
 
-void focus_select(size_t index)
+void selection_set_frame(size_t index)
 {
-    focus.selected = index;
-    const struct frame *frame = focus_frame();
-    focus.listed_assembly = NULL;
+    selection.frame_index = index;
+    const struct frame *frame = selected_frame();
+    selection.listed_assembly = NULL;
     if (frame && frame->point.line)
-        focus_list_around(frame->assembly, frame->point);
+        selection_list_around(frame->assembly, frame->point);
 }
 
 /*
@@ -57,29 +57,31 @@ static void drop_glue(struct frame *frames)
     }
 }
 
-void focus_on(ICorDebugThread *thread)
+void selection_set_thread(ICorDebugThread *thread)
 {
     com_keep(thread);
-    focus_clear();
-    focus.thread = thread;
-    focus.frames = frames_of(thread, SIZE_MAX);
-    drop_glue(focus.frames);
+    selection_clear();
+    selection.thread = thread;
+    selection.frames = frames_of(thread, SIZE_MAX);
+    drop_glue(selection.frames);
     last_thread = thread_id(thread);
-    size_t users = frames_find_users(focus.frames, 0);
-    focus_select(users < arrlenu(focus.frames) ? users : 0);
+    size_t users = frames_find_users(selection.frames, 0);
+    selection_set_frame(users < arrlenu(selection.frames) ? users : 0);
 }
 
-void focus_clear(void)
+void selection_clear(void)
 {
-    frames_free(focus.frames);
-    com_release(focus.thread);
-    focus = (struct focus){0};
+    frames_free(selection.frames);
+    com_release(selection.thread);
+    selection = (struct selection){0};
     remote_memory_clear();
 }
 
-const struct frame *focus_frame(void)
+const struct frame *selected_frame(void)
 {
-    return focus.selected < arrlenu(focus.frames) ? &focus.frames[focus.selected] : NULL;
+    return selection.frame_index < arrlenu(selection.frames)
+               ? &selection.frames[selection.frame_index]
+               : NULL;
 }
 
 unsigned thread_number(ICorDebugThread *thread)

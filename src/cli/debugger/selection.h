@@ -4,27 +4,27 @@
 
 #include "cli/debugger/frames.h"
 
-extern struct focus {
+extern struct selection {
     ICorDebugThread *thread; /* NULL before any managed code has run */
     struct frame *frames;
-    size_t selected;
+    size_t frame_index;
     bool was_warned;
     /* Where the next `list` continues. */
     const struct assembly *listed_assembly;
     uint32_t listed_document;
     uint32_t next_line;
-} focus;
+} selection;
 
 /* Selects the thread, and its innermost frame that has a source line. */
-void focus_on(ICorDebugThread *thread);
-void focus_select(size_t index);
-void focus_list_around(const struct assembly *assembly, struct sequence_point point);
+void selection_set_thread(ICorDebugThread *thread);
+void selection_set_frame(size_t index);
+void selection_list_around(const struct assembly *assembly, struct sequence_point point);
 
 /* Call it before the process runs, which invalidates all frames and values. */
-void focus_clear(void);
+void selection_clear(void);
 
 /* Returns the selected frame, or NULL. */
-const struct frame *focus_frame(void);
+const struct frame *selected_frame(void);
 
 /* Returns an stb_ds array, sorted by thread_number(). */
 ICorDebugThread **threads_list(void);

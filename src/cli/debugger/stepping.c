@@ -12,15 +12,15 @@ static struct step {
     bool is_active;
     enum step_kind kind;
     ICorDebugStepper *stepper;
-    ICorDebugFunctionBreakpoint *entrance;
+    ICorDebugFunctionBreakpoint *entry_breakpoint;
     uint32_t thread; /* zero for any */
     bool has_moved;
-    bool is_passing; /* the step left a frame without lines, or came back from an await */
+    bool is_returning; /* the step left a frame without lines, or came back from an await */
 } step;
 
 static bool is_async(const struct frame *frame)
 {
-    return operation_tail(frame) || operation_is_fsharp(frame);
+    return async_call_tail(frame) || async_call_is_fsharp(frame);
 }
 
 static void drop_stepper(void)
@@ -117,11 +117,11 @@ static bool step_through(const struct frame *frames, size_t index, uint32_t end)
     return has_started(status);
 }
 
-static void set_entrance(const struct assembly *assembly, uint32_t method)
+static void set_entry_breakpoint(const struct assembly *assembly, uint32_t method)
 {
     struct sequence_point first = assembly_first_point(assembly, &method);
-    trap_remove(step.entrance);
-    step.entrance = assembly_set_trap(assembly, method, first.il_offset);
+    runtime_breakpoint_remove(step.entry_breakpoint);
+    step.entry_breakpoint = runtime_breakpoint_set(assembly, method, first.il_offset);
 }
 
 /*
@@ -146,7 +146,7 @@ static void enter_task(const struct frame *frame)
         }
     }
     if (nearest)
-        set_entrance(frame->assembly, nearest);
+        set_entry_breakpoint(frame->assembly, nearest);
     arrfree(closures);
 }
 
@@ -154,27 +154,27 @@ static bool advance_async(const struct frame *frames, size_t index, uint32_t tai
 {
     const struct frame *frame = &frames[index];
     if (frame->offset < tail) {
-        operation_follow(frames, index);
+        async_call_follow(frames, index);
         return step_through(frames, index, tail);
     }
-    if (operation_has_yielded(frames, index)) {
-        operation_follow(frames, index);
+    if (async_call_has_yielded(frames, index)) {
+        async_call_follow(frames, index);
         return true;
     }
-    operation_forget();
-    step.is_passing = true;
-    return operation_follow_awaiter(frames, index) || step_out(frames, index);
+    async_call_forget();
+    step.is_returning = true;
+    return async_call_follow_awaiter(frames, index) || step_out(frames, index);
 }
 
 static bool advance(const struct frame *frames, size_t index)
 {
     const struct frame *frame = &frames[index];
-    uint32_t tail = operation_tail(frame);
-    step.is_passing = !frame->point.line;
+    uint32_t tail = async_call_tail(frame);
+    step.is_returning = !frame->point.line;
     if (tail)
         return advance_async(frames, index, tail);
-    if (operation_is_fsharp(frame)) {
-        operation_follow(frames, index);
+    if (async_call_is_fsharp(frame)) {
+        async_call_follow(frames, index);
         return step_through(frames, index, 0);
     }
     if (step.kind != STEP_OUT)
@@ -186,7 +186,7 @@ static bool advance(const struct frame *frames, size_t index)
     bool enters = step.kind == STEP_INTO || (step.kind == STEP_OVER && frame->point.line);
     if (enters && assembly_is_users(frame->assembly) &&
         state_machine_of(&frame->assembly->metadata, frame->method))
-        set_entrance(frame->assembly, frame->method);
+        set_entry_breakpoint(frame->assembly, frame->method);
     return step.kind != STEP_OUT && assembly_is_users(frame->assembly)
                ? step_through(frames, index, 0)
                : step_out(frames, index);
@@ -213,7 +213,7 @@ bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected
 void step_to_method(const struct assembly *assembly, uint32_t method)
 {
     step = (struct step){.is_active = true};
-    set_entrance(assembly, method);
+    set_entry_breakpoint(assembly, method);
 }
 
 static bool is_automatic_accessor(const struct frame *frame)
@@ -235,38 +235,38 @@ static bool has_arrived(const struct frame *frame, bool has_returned)
 }
 
 /* Returns whether the step is complete, or cannot go further. */
-static bool go_on(const struct notice *notice, enum resumption resumption,
+static bool go_on(const struct debug_event *event, enum resumption resumption,
                   const struct frame *frames)
 {
     if (!frames)
         return true;
-    step.thread = thread_id(notice->thread);
+    step.thread = thread_id(event->thread);
     step.has_moved = true;
     /*
      * In an optimised or F# awaiter, our breakpoint is not on the awaiting line, so step on to a
      * line.
      */
     if (resumption == RESUMES_AWAITER && step.kind == STEP_OUT &&
-        (frames->offset == 0 || operation_is_fsharp(frames)))
+        (frames->offset == 0 || async_call_is_fsharp(frames)))
         step.kind = STEP_OVER;
     bool has_returned = resumption ? resumption == RESUMES_AWAITER
-                                   : step.is_passing || notice->detail == STEP_RETURN;
+                                   : step.is_returning || event->detail == STEP_RETURN;
     return has_arrived(frames, has_returned) || !advance(frames, 0);
 }
 
-bool step_take_notice(const struct notice *notice)
+bool step_take_event(const struct debug_event *event)
 {
     if (!step.is_active)
         return false;
-    if (notice->kind == NOTICE_BREAKPOINT && notice->subject == step.entrance)
-        return !step.thread || step.thread == thread_id(notice->thread);
+    if (event->kind == DEBUG_EVENT_BREAKPOINT && event->subject == step.entry_breakpoint)
+        return !step.thread || step.thread == thread_id(event->thread);
     enum resumption resumption =
-        notice->kind == NOTICE_STEP ? RESUMES_NOTHING : operation_resumes(notice);
-    if (!resumption && notice->subject != step.stepper)
+        event->kind == DEBUG_EVENT_STEP ? RESUMES_NOTHING : async_call_resumes(event);
+    if (!resumption && event->subject != step.stepper)
         return false;
     drop_stepper();
-    struct frame *frames = frames_of(notice->thread, SIZE_MAX);
-    bool stops = (resumption || !operation_is_waiting(frames)) && go_on(notice, resumption, frames);
+    struct frame *frames = frames_of(event->thread, SIZE_MAX);
+    bool stops = (resumption || !async_call_is_waiting(frames)) && go_on(event, resumption, frames);
     frames_free(frames);
     return stops;
 }
@@ -279,14 +279,14 @@ void step_on_load(void)
 
 void step_on_unload(const struct assembly *assembly)
 {
-    if (operation_is_in(assembly))
-        operation_forget();
+    if (async_call_is_in(assembly))
+        async_call_forget();
 }
 
 void step_end(void)
 {
     drop_stepper();
-    trap_remove(step.entrance);
-    operation_forget();
+    runtime_breakpoint_remove(step.entry_breakpoint);
+    async_call_forget();
     step = (struct step){0};
 }

@@ -17,7 +17,7 @@ bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected
 void step_to_method(const struct assembly *assembly, uint32_t method);
 
 /* Handles a step or breakpoint event. Returns whether the step is complete. */
-bool step_take_notice(const struct notice *notice);
+bool step_take_event(const struct debug_event *event);
 
 void step_on_load(void);
 void step_on_unload(const struct assembly *assembly);
