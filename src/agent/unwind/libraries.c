@@ -7,20 +7,20 @@
 
 static const size_t table_size = MAX_LIBRARIES * sizeof(struct library);
 
-static int enter_loaded(struct dl_phdr_info *info, size_t size, void *context)
+static int add_loaded(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     (void)context;
     struct span headers = {(const uint8_t *)info->dlpi_phdr, info->dlpi_phnum * sizeof(ElfW(Phdr))};
-    struct library *library = libraries_enter(info->dlpi_addr, info->dlpi_name, headers);
+    struct library *library = libraries_add(info->dlpi_addr, info->dlpi_name, headers);
     if (library)
         library->seen_by_refresh = library_table.refreshes + 1;
     return 0;
 }
 
-static void enter_all_loaded(void)
+static void add_all_loaded(void)
 {
-    dl_iterate_phdr(enter_loaded, NULL);
+    dl_iterate_phdr(add_loaded, NULL);
     library_table.refreshes++;
 }
 
@@ -35,7 +35,7 @@ bool libraries_start(bool ask_loader)
      * We do this even with _dl_find_object(), which does not lead to the ELF header of an
      * executable whose segments have gaps.
      */
-    enter_all_loaded();
+    add_all_loaded();
     libraries_mark_lasting(getauxval(AT_ENTRY));
     libraries_mark_lasting((uintptr_t)dl_iterate_phdr);
     libraries_mark_lasting((uintptr_t)libraries_start);
@@ -52,7 +52,7 @@ void libraries_mark_lasting(uintptr_t address)
 void libraries_refresh(void)
 {
     if (!library_table.find_object)
-        enter_all_loaded();
+        add_all_loaded();
 }
 
 void libraries_stop(void)

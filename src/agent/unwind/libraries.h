@@ -68,7 +68,7 @@ void libraries_stop(void);
 
 /* The functions below are signal-safe. */
 struct library *libraries_find(uintptr_t address);
-struct library *libraries_enter(uintptr_t bias, const char *path, struct span program_headers);
+struct library *libraries_add(uintptr_t bias, const char *path, struct span program_headers);
 
 /* Returns a cursor from the address to the end of its segment. */
 struct cursor library_cursor(const struct library *library, uintptr_t address);

@@ -22,7 +22,7 @@ static bool same_build(const struct library *library)
                             memcmp(loaded, library->build_id, id.size) == 0);
 }
 
-static struct library *find_entered(uintptr_t bias, const char *path)
+static struct library *find_added(uintptr_t bias, const char *path)
 {
     for (struct library *library = *bucket_of(bias); library; library = library->next) {
         if (library->code.start == bias &&
@@ -64,9 +64,9 @@ static struct library *take_entry(void)
     return used < MAX_LIBRARIES ? &library_table.entries[used] : NULL;
 }
 
-struct library *libraries_enter(uintptr_t bias, const char *path, struct span program_headers)
+struct library *libraries_add(uintptr_t bias, const char *path, struct span program_headers)
 {
-    struct library *library = find_entered(bias, path);
+    struct library *library = find_added(bias, path);
     if (library)
         return library;
     library = take_entry();
@@ -98,7 +98,7 @@ static struct library *find_by_loader(uintptr_t address)
     if (library_table.find_object((void *)address, &found) != 0)
         return NULL;
     uintptr_t bias = found.link_map->l_addr;
-    struct library *library = find_entered(bias, found.link_map->l_name);
+    struct library *library = find_added(bias, found.link_map->l_name);
     if (library)
         return library;
 
@@ -108,7 +108,7 @@ static struct library *find_by_loader(uintptr_t address)
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return NULL;
     struct span first_page = {found.map_start, MACHINE_PAGE_SIZE};
-    return libraries_enter(
+    return libraries_add(
         bias, found.link_map->l_name,
         span_slice(first_page, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr))));
 }

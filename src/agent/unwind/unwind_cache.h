@@ -28,19 +28,19 @@ struct cached_step {
 struct unwind_cache {
     uint64_t removals; /* code_map_removals from before we cached any of these steps */
     uint32_t count;
-    uint16_t index[2 * MAX_CACHED_STEPS]; /* positions in `learned`, from 1 */
-    struct cached_step learned[MAX_CACHED_STEPS];
+    uint16_t index[2 * MAX_CACHED_STEPS]; /* positions in `steps`, from 1 */
+    struct cached_step steps[MAX_CACHED_STEPS];
 };
 
 /* The unwinder's state before a step. */
-struct origin {
+struct step_start {
     uintptr_t key;
     uintptr_t sp;
     uintptr_t fp;
     bool fp_unknown;
 };
 
-struct origin origin_of(const struct unwinder *unwinder);
+struct step_start step_start_of(const struct unwinder *unwinder);
 
 void unwind_cache_forget_removed_code(struct unwind_cache *cache);
 
@@ -50,7 +50,7 @@ const struct cached_step *unwind_cache_find(struct unwind_cache *cache,
 enum step cached_step_take(const struct cached_step *step, struct unwinder *unwinder);
 
 /* Caches the step just taken. Call it after unwind data has led to the caller or found the root. */
-void unwind_cache_add(struct unwind_cache *cache, struct origin origin,
+void unwind_cache_add(struct unwind_cache *cache, struct step_start start,
                       const struct unwinder *unwinder, struct frame frame, bool may_unload);
 
 #endif

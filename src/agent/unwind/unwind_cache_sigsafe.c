@@ -12,10 +12,10 @@ static uintptr_t key_of(const struct unwinder *unwinder)
     return unwinder->registers[REGISTER_PC] ^ (uintptr_t)unwinder->interrupted << 63;
 }
 
-struct origin origin_of(const struct unwinder *unwinder)
+struct step_start step_start_of(const struct unwinder *unwinder)
 {
-    return (struct origin){key_of(unwinder), unwinder->registers[REGISTER_SP],
-                           unwinder->registers[REGISTER_FP], unwinder->fp_unknown};
+    return (struct step_start){key_of(unwinder), unwinder->registers[REGISTER_SP],
+                               unwinder->registers[REGISTER_FP], unwinder->fp_unknown};
 }
 
 static void forget_all(struct unwind_cache *cache)
@@ -38,7 +38,7 @@ static uint16_t *place_of(struct unwind_cache *cache, uintptr_t key)
 {
     for (uint64_t i = hash_u64(key);; i++) {
         uint16_t *place = &cache->index[i % COUNT_OF(cache->index)];
-        if (!*place || cache->learned[*place - 1].key == key)
+        if (!*place || cache->steps[*place - 1].key == key)
             return place;
     }
 }
@@ -47,7 +47,7 @@ const struct cached_step *unwind_cache_find(struct unwind_cache *cache,
                                             const struct unwinder *unwinder)
 {
     uint16_t position = *place_of(cache, key_of(unwinder));
-    const struct cached_step *found = position ? &cache->learned[position - 1] : NULL;
+    const struct cached_step *found = position ? &cache->steps[position - 1] : NULL;
     return found && !(found->from_fp && unwinder->fp_unknown) ? found : NULL;
 }
 
@@ -70,15 +70,16 @@ enum step cached_step_take(const struct cached_step *step, struct unwinder *unwi
 }
 
 /* Returns false if struct cached_step cannot express the step. */
-static bool measure(struct cached_step *step, struct origin origin, const struct unwinder *unwinder)
+static bool measure(struct cached_step *step, struct step_start start,
+                    const struct unwinder *unwinder)
 {
     const struct trail *trail = &unwinder->trail;
-    if (trail->is_irregular || (trail->from_fp && origin.fp_unknown))
+    if (trail->is_irregular || (trail->from_fp && start.fp_unknown))
         return false;
     if (!trail->pc_slot)
         return true;
     uintptr_t sp = unwinder->registers[REGISTER_SP];
-    uintptr_t size = sp - (trail->from_fp ? origin.fp : origin.sp);
+    uintptr_t size = sp - (trail->from_fp ? start.fp : start.sp);
     uintptr_t pc_depth = sp - trail->pc_slot;
     uintptr_t fp_depth = sp - trail->fp_slot;
     step->size = (uint32_t)size;
@@ -89,17 +90,17 @@ static bool measure(struct cached_step *step, struct origin origin, const struct
            (!trail->fp_slot || fp_depth - 1 < UINT16_MAX);
 }
 
-void unwind_cache_add(struct unwind_cache *cache, struct origin origin,
+void unwind_cache_add(struct unwind_cache *cache, struct step_start start,
                       const struct unwinder *unwinder, struct frame frame, bool may_unload)
 {
-    struct cached_step step = {origin.key, frame.code, (uint32_t)frame.offset,
+    struct cached_step step = {start.key, frame.code, (uint32_t)frame.offset,
                                .may_unload = may_unload};
-    if (frame.offset > UINT32_MAX || !measure(&step, origin, unwinder))
+    if (frame.offset > UINT32_MAX || !measure(&step, start, unwinder))
         return;
     if (cache->count == MAX_CACHED_STEPS)
         forget_all(cache);
-    uint16_t *place = place_of(cache, origin.key);
+    uint16_t *place = place_of(cache, start.key);
     if (!*place)
         *place = (uint16_t)++cache->count;
-    cache->learned[*place - 1] = step;
+    cache->steps[*place - 1] = step;
 }

@@ -14,8 +14,8 @@ struct walk {
     struct unwinder unwinder;
     struct unwind_cache *cache; /* or NULL */
     bool used_cache;
-    struct library *met[4]; /* libraries that this walk has already checked with the loader */
-    unsigned met_count;
+    struct library *checked[4]; /* libraries that this walk has already checked with the loader */
+    unsigned checked_count;
 };
 
 static struct frame marker(enum code_kind kind)
@@ -23,20 +23,20 @@ static struct frame marker(enum code_kind kind)
     return (struct frame){&marker_code[kind], 0};
 }
 
-static struct library *find_met(const struct walk *walk, uintptr_t address)
+static struct library *find_checked(const struct walk *walk, uintptr_t address)
 {
-    for (size_t i = 0; i < COUNT_OF(walk->met) && walk->met[i]; i++) {
-        if (library_contains(walk->met[i], address))
-            return walk->met[i];
+    for (size_t i = 0; i < COUNT_OF(walk->checked) && walk->checked[i]; i++) {
+        if (library_contains(walk->checked[i], address))
+            return walk->checked[i];
     }
     return NULL;
 }
 
-static struct library *meet_library(struct walk *walk, uintptr_t address)
+static struct library *check_library(struct walk *walk, uintptr_t address)
 {
     struct library *library = libraries_find(address);
     if (library)
-        walk->met[walk->met_count++ % COUNT_OF(walk->met)] = library;
+        walk->checked[walk->checked_count++ % COUNT_OF(walk->checked)] = library;
     return library;
 }
 
@@ -53,7 +53,7 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
      * frame that the runtime fakes for a hardware exception, whose pc can be a method's first
      * instruction.
      */
-    struct library *library = find_met(walk, inside);
+    struct library *library = find_checked(walk, inside);
     struct managed_code *managed = library ? NULL : code_map_find(pc);
     if (managed) {
         uintptr_t start = managed->code.start;
@@ -64,7 +64,7 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
             *frame = marker(CODE_UNKNOWN);
         return step;
     }
-    library = library ? library : meet_library(walk, inside);
+    library = library ? library : check_library(walk, inside);
     if (library) {
         *frame = (struct frame){&library->code, inside - library->code.start};
         return native_step(unwinder, library, inside);
@@ -94,8 +94,8 @@ static bool is_still_loaded(struct walk *walk, const struct cached_step *step)
     if (!step->may_unload)
         return true;
     uintptr_t address = step->code->start + step->offset;
-    const struct library *library = find_met(walk, address);
-    library = library ? library : meet_library(walk, address);
+    const struct library *library = find_checked(walk, address);
+    library = library ? library : check_library(walk, address);
     return library == (const struct library *)step->code;
 }
 
@@ -108,10 +108,10 @@ static enum step step_by_best_means(struct walk *walk, struct frame *frame)
         walk->used_cache = true;
         return cached_step_take(step, unwinder);
     }
-    struct origin origin = origin_of(unwinder);
+    struct step_start start = step_start_of(unwinder);
     enum step result = step_by_data(walk, frame);
     if (walk->cache && (result == STEP_CALLER || result == STEP_ROOT))
-        unwind_cache_add(walk->cache, origin, unwinder, *frame, may_unload(frame->code));
+        unwind_cache_add(walk->cache, start, unwinder, *frame, may_unload(frame->code));
     return result == STEP_NO_DATA ? step_by_guess(unwinder, frame) : result;
 }
 

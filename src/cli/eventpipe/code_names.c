@@ -223,7 +223,7 @@ static void take_entry_point(struct code_names *names, const struct trace_event 
                            .name = method_in_fields(names, event->pid, &names->payload, "Method")});
 }
 
-static void take_machine_event(struct code_names *names, const struct trace_event *event)
+static void take_system_event(struct code_names *names, const struct trace_event *event)
 {
     struct payload *payload = &names->payload;
     payload_decode(payload, event);
@@ -258,7 +258,7 @@ void code_names_take(struct code_names *names, const struct trace_event *event)
                                         : event_is(event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED)) {
         take_module(names, event);
     } else if (kind == PROVIDER_SYSTEM) {
-        take_machine_event(names, event);
+        take_system_event(names, event);
     } else if (kind != PROVIDER_RUNTIME) {
         return;
     } else if (id == EVENT_METHOD_LOADED || id == EVENT_METHOD_UNLOADED) {

@@ -148,7 +148,7 @@ static char *shared_interval(struct payload *payload)
     return text;
 }
 
-static void complain(struct counter_reader *reader, const struct trace_event *event)
+static void warn_of_problem(struct counter_reader *reader, const struct trace_event *event)
 {
     struct payload *payload = &reader->payload;
     uint32_t id = event->type->id;
@@ -195,7 +195,7 @@ static bool read_meter(struct counter_reader *reader, const struct trace_event *
     else if (id == COLLECTION_START)
         reader->seconds = seconds_covered(reader);
     else
-        complain(reader, event);
+        warn_of_problem(reader, event);
     return is_reading;
 }
 

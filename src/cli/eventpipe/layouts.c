@@ -6,7 +6,7 @@ static const struct event_layout sampler_layouts[] = {{0, "ThreadSample", "4:Typ
 
 /* These events have no fixed ids, so we match them by name. */
 #define PROCESS "v:NamespaceId t:Name t:NamespaceName "
-static const struct event_layout machine_layouts[] = {
+static const struct event_layout system_layouts[] = {
     {0, "ExistingProcess", PROCESS},
     {0, "ProcessCreate", PROCESS},
     {0, "ProcessMapping", "v:Id v:StartAddress v:EndAddress v:FileOffset t:FileName v:MetadataId "},
@@ -20,13 +20,13 @@ static const struct event_layout machine_layouts[] = {
 const struct event_layout *layout_of(const struct event_type *type)
 {
     static const struct event_layout *const by_provider[] = {
-        [PROVIDER_RUNTIME] = runtime_layouts,        [PROVIDER_RUNDOWN] = rundown_layouts,
-        [PROVIDER_SAMPLER] = sampler_layouts,        [PROVIDER_SYSTEM] = machine_layouts,
-        [PROVIDER_KERNEL_SAMPLES] = machine_layouts,
+        [PROVIDER_RUNTIME] = runtime_layouts,       [PROVIDER_RUNDOWN] = rundown_layouts,
+        [PROVIDER_SAMPLER] = sampler_layouts,       [PROVIDER_SYSTEM] = system_layouts,
+        [PROVIDER_KERNEL_SAMPLES] = system_layouts,
     };
     const struct event_layout *all = by_provider[type->provider->kind];
     for (const struct event_layout *layout = all; layout && layout->name; layout++) {
-        if (all == machine_layouts ? strcmp(layout->name, type->name) == 0 : layout->id == type->id)
+        if (all == system_layouts ? strcmp(layout->name, type->name) == 0 : layout->id == type->id)
             return layout;
     }
     return NULL;

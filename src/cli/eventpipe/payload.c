@@ -109,7 +109,8 @@ static struct payload_value take_elements(struct decoder *decoder, uint32_t elem
     return NUMBER(PAYLOAD_ARRAY, 0);
 }
 
-static struct payload_value take_distant(struct decoder *decoder, uint32_t index, struct cursor *c)
+static struct payload_value take_out_of_line_array(struct decoder *decoder, uint32_t index,
+                                                   struct cursor *c)
 {
     size_t offset = cursor_u16(c);
     size_t size = cursor_u16(c);
@@ -158,7 +159,7 @@ static struct payload_value take_content(struct decoder *decoder, uint32_t index
         return take_elements(decoder, index + 1, decoder->payload->latest[field->length], c);
     case FIELD_RELATIVE_ARRAY:
     case FIELD_ABSOLUTE_ARRAY:
-        return take_distant(decoder, index, c);
+        return take_out_of_line_array(decoder, index, c);
     default:
         return take_scalar(decoder, field->code, c);
     }

@@ -80,10 +80,10 @@ static enum reach set_scalar(const struct value_source *source, struct value val
     return REACHED;
 }
 
-static void make_up(struct place *place, CorElementType element, uint64_t number)
+static void set_computed(struct place *place, CorElementType element, uint64_t number)
 {
-    place->made_up = number;
-    place->value = (struct value){{.element = element}, (const uint8_t *)&place->made_up, false};
+    place->computed = number;
+    place->value = (struct value){{.element = element}, (const uint8_t *)&place->computed, false};
     place->reach = REACHED;
 }
 
@@ -162,7 +162,7 @@ static enum walk_end step_into_collection(const struct value_source *source, str
     struct entry_reader reader = {.source = source, .steps_left = MAX_WALK_STEPS};
     enum walk_end end = collection_count(&reader, place->value, &count);
     if (end == WALK_DONE)
-        make_up(place, ELEMENT_TYPE_I8, count);
+        set_computed(place, ELEMENT_TYPE_I8, count);
     return end;
 }
 
@@ -185,7 +185,7 @@ bool place_step(struct place *place, struct path_step step, const struct value_s
     if (place->reach != REACHED)
         return true;
     if (value_form(place->value) == FORM_NULLABLE && span_is(step.name, "HasValue")) {
-        make_up(place, ELEMENT_TYPE_BOOLEAN, value_part(place->value, 0));
+        set_computed(place, ELEMENT_TYPE_BOOLEAN, value_part(place->value, 0));
         return true;
     }
     bool stays = value_is_wrapper(place->value) && span_is(step.name, "Value");

@@ -5,11 +5,11 @@
 #include "shared/values/condition.h"
 #include "shared/values/value.h"
 
-/* The value that a path has reached. `value` may point at `made_up`, so do not copy the struct. */
+/* The value that a path has reached. `value` may point at `computed`, so do not copy the struct. */
 struct place {
     struct value value;
     enum reach reach;
-    uint64_t made_up; /* holds a computed Count or HasValue, which is not a field */
+    uint64_t computed; /* holds a computed Count or HasValue, which is not a field */
 };
 
 /*

@@ -16,13 +16,13 @@ static void forget_ticks(struct imported *into)
     }
 }
 
-bool import_allocations(const struct reading *reading)
+bool import_allocations(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    const struct payload *payload = reading->payload;
-    bool is_random = reading->event->type->id == EVENT_ALLOCATION_SAMPLED;
+    struct imported *into = context->into;
+    const struct payload *payload = context->payload;
+    bool is_random = context->event->type->id == EVENT_ALLOCATION_SAMPLED;
     if (!is_random &&
-        (reading->event->type->id != EVENT_ALLOCATION_TICK || into->has_random_samples))
+        (context->event->type->id != EVENT_ALLOCATION_TICK || into->has_random_samples))
         return false;
     uint64_t size = payload_integer(payload, "ObjectSize");
     if (is_random && !size)
@@ -33,9 +33,9 @@ bool import_allocations(const struct reading *reading)
 
     bool is_large = payload_integer(payload, "AllocationKind") == LARGE_OBJECTS;
     struct recorded_aggregate aggregate =
-        aggregate_of(reading, is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION);
-    aggregate.node = imported_node(reading);
-    aggregate.subject = imported_type_name(reading, "TypeName");
+        aggregate_of(context, is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION);
+    aggregate.node = imported_node(context);
+    aggregate.subject = imported_type_name(context, "TypeName");
     aggregate.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
     aggregate.duration =
         is_random ? bytes_behind_sample(size) : payload_integer(payload, "AllocationAmount64");

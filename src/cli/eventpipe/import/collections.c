@@ -16,31 +16,31 @@ static size_t find_collection(const struct recorded_collection *all, uint64_t nu
     return place && all[place - 1].number == number ? place : 0;
 }
 
-static void take_start(const struct reading *reading)
+static void take_start(const struct import_context *context)
 {
-    const struct payload *payload = reading->payload;
+    const struct payload *payload = context->payload;
     struct recorded_collection collection = {
         .number = (uint32_t)payload_integer(payload, "Count"),
         .generation = (uint32_t)payload_integer(payload, "Depth"),
         .reason = (uint32_t)payload_integer(payload, "Reason"),
         .kind = (uint32_t)payload_integer(payload, "Type"),
-        .thread = reading->into->trigger_thread,
-        .node = reading->into->trigger_node,
-        .start = reading->event->time,
+        .thread = context->into->trigger_thread,
+        .node = context->into->trigger_node,
+        .start = context->event->time,
     };
-    arrput(reading->into->process.events.collections, collection);
+    arrput(context->into->process.events.collections, collection);
 }
 
-static void take_sizes(const struct reading *reading, struct recorded_collection *collection)
+static void take_sizes(const struct import_context *context, struct recorded_collection *collection)
 {
     char size[] = "GenerationSize0";
     char promoted[] = "TotalPromotedSize0";
     for (int generation = 0; generation < GC_GENERATIONS; generation++) {
         size[sizeof(size) - 2] = promoted[sizeof(promoted) - 2] = (char)('0' + generation);
-        collection->sizes[generation] = payload_integer(reading->payload, size);
-        collection->promoted += payload_integer(reading->payload, promoted);
+        collection->sizes[generation] = payload_integer(context->payload, size);
+        collection->promoted += payload_integer(context->payload, promoted);
     }
-    collection->end = reading->event->time;
+    collection->end = context->event->time;
 }
 
 static uint32_t suspend_reason(uint64_t in_event)
@@ -63,64 +63,64 @@ static uint32_t suspend_reason(uint64_t in_event)
  * The suspend event precedes taking the suspension lock, so the thread may first wait for another
  * thread's suspension to end. We do not count that wait.
  */
-static void take_stop(const struct reading *reading)
+static void take_stop(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    struct recorded_suspension *asked = &reading->thread->suspension;
+    struct imported *into = context->into;
+    struct recorded_suspension *asked = &context->thread->suspension;
     into->suspension = *asked;
     if (asked->start && asked->start < into->last_restart)
         into->suspension.start = into->last_restart;
-    into->suspension.to_stop = reading->event->time - into->suspension.start;
+    into->suspension.to_stop = context->event->time - into->suspension.start;
     asked->start = 0;
 }
 
-static void take_restart(const struct reading *reading)
+static void take_restart(const struct import_context *context)
 {
-    struct imported *into = reading->into;
+    struct imported *into = context->into;
     struct recorded_suspension *suspension = &into->suspension;
     /*
      * The sampler suspends the runtime a thousand times a second. Those pauses are not the
      * application's.
      */
     bool is_the_samplers = suspension->reason == COR_PRF_SUSPEND_OTHER && into->round;
-    suspension->duration = reading->event->time - suspension->start;
+    suspension->duration = context->event->time - suspension->start;
     if (suspension->start && !is_the_samplers)
         arrput(into->process.events.suspensions, *suspension);
     suspension->start = 0;
-    into->last_restart = reading->event->time;
+    into->last_restart = context->event->time;
 }
 
-bool import_collections(const struct reading *reading)
+bool import_collections(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    struct imported_thread *thread = reading->thread;
+    struct imported *into = context->into;
+    struct imported_thread *thread = context->thread;
     struct recorded_collection *collections = into->process.events.collections;
-    switch (reading->event->type->id) {
+    switch (context->event->type->id) {
     case EVENT_GC_TRIGGERED:
         into->trigger_thread = thread->id;
-        into->trigger_node = imported_node(reading);
+        into->trigger_node = imported_node(context);
         return false;
     case EVENT_GC_START:
-        take_start(reading);
+        take_start(context);
         return true;
     case EVENT_GC_END:
         thread->ended_collection =
-            find_collection(collections, payload_integer(reading->payload, "Count"));
+            find_collection(collections, payload_integer(context->payload, "Count"));
         return false;
     case EVENT_GC_HEAP_STATS:
         if (thread->ended_collection)
-            take_sizes(reading, &collections[thread->ended_collection - 1]);
+            take_sizes(context, &collections[thread->ended_collection - 1]);
         thread->ended_collection = 0;
         return false;
     case EVENT_SUSPEND_BEGIN:
-        thread->suspension.start = reading->event->time;
-        thread->suspension.reason = suspend_reason(payload_integer(reading->payload, "Reason"));
+        thread->suspension.start = context->event->time;
+        thread->suspension.reason = suspend_reason(payload_integer(context->payload, "Reason"));
         return false;
     case EVENT_SUSPEND_END:
-        take_stop(reading);
+        take_stop(context);
         return false;
     case EVENT_RESTART_BEGIN:
-        take_restart(reading);
+        take_restart(context);
         return false;
     default:
         return false;

@@ -17,11 +17,11 @@ static void name_aggregate(struct imported *into, struct recorded_aggregate *agg
     aggregate->other = (uint32_t)both;
 }
 
-void import_event_count(const struct reading *reading)
+void import_event_count(const struct import_context *context)
 {
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_EVENT);
-    name_aggregate(reading->into, &aggregate, reading->event->type, reading->event->type->name);
-    imported_add(reading->into, aggregate);
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_EVENT);
+    name_aggregate(context->into, &aggregate, context->event->type, context->event->type->name);
+    imported_add(context->into, aggregate);
 }
 
 /*

@@ -8,9 +8,9 @@
 
 enum { MESSAGES_A_SITE = 5 };
 
-static void add_message(const struct reading *reading, struct recorded_aggregate thrown)
+static void add_message(const struct import_context *context, struct recorded_aggregate thrown)
 {
-    struct imported *into = reading->into;
+    struct imported *into = context->into;
     uint64_t site = idmap_pair(thrown.subject + 1, thrown.node);
     uint64_t count = idmap_get(&into->message_counts, site);
     if (count == MESSAGES_A_SITE)
@@ -18,7 +18,7 @@ static void add_message(const struct reading *reading, struct recorded_aggregate
     size_t before = arrlenu(into->process.events.aggregates);
     thrown.kind = AGGREGATE_MESSAGE;
     thrown.detail = 0;
-    thrown.other = imported_name(into, payload_text(reading->payload, "ExceptionMessage"));
+    thrown.other = imported_name(into, payload_text(context->payload, "ExceptionMessage"));
     if (thrown.other)
         imported_add(into, thrown);
     if (arrlenu(into->process.events.aggregates) > before)
@@ -36,17 +36,17 @@ static void put_in_flight(struct imported_thread *thread, struct exception_in_fl
     arrput(thread->thrown, thrown);
 }
 
-static void take_throw(const struct reading *reading)
+static void take_throw(const struct import_context *context)
 {
     enum { IS_RETHROWN = 4 };
-    struct imported_thread *thread = reading->thread;
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THROW);
-    aggregate.node = imported_node(reading);
-    aggregate.subject = imported_type_name(reading, "ExceptionType");
-    aggregate.detail = (payload_integer(reading->payload, "ExceptionFlags") & IS_RETHROWN) != 0;
-    imported_add(reading->into, aggregate);
-    add_message(reading, aggregate);
-    put_in_flight(thread, (struct exception_in_flight){aggregate, reading->event->stack});
+    struct imported_thread *thread = context->thread;
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_THROW);
+    aggregate.node = imported_node(context);
+    aggregate.subject = imported_type_name(context, "ExceptionType");
+    aggregate.detail = (payload_integer(context->payload, "ExceptionFlags") & IS_RETHROWN) != 0;
+    imported_add(context->into, aggregate);
+    add_message(context, aggregate);
+    put_in_flight(thread, (struct exception_in_flight){aggregate, context->event->stack});
 }
 
 /*
@@ -54,9 +54,9 @@ static void take_throw(const struct reading *reading)
  * catch block has thrown nothing. The rethrow gets that block's start time, and the original
  * throw's stack.
  */
-static void notice_rethrow(const struct reading *reading)
+static void notice_rethrow(const struct import_context *context)
 {
-    struct imported_thread *thread = reading->thread;
+    struct imported_thread *thread = context->thread;
     if (!arrlenu(thread->blocks))
         return;
     struct running_block block = arrlast(thread->blocks);
@@ -64,12 +64,12 @@ static void notice_rethrow(const struct reading *reading)
         (arrlenu(thread->thrown) && arrlast(thread->thrown).aggregate.time >= block.aggregate.time))
         return;
     (void)arrpop(thread->blocks);
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THROW);
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_THROW);
     aggregate.time = block.aggregate.time;
     aggregate.node = block.aggregate.node;
     aggregate.subject = block.aggregate.subject;
     aggregate.detail = 1;
-    imported_add(reading->into, aggregate);
+    imported_add(context->into, aggregate);
     put_in_flight(thread, (struct exception_in_flight){aggregate, NULL});
 }
 
@@ -92,10 +92,10 @@ static bool is_on_the_way_from(const struct event_stack *handler, const struct e
  * .NET 8 raises no event for the end of a filter that throws. We infer it when a handler starts
  * with no filter among its callers. That handler is for the exception that was being filtered.
  */
-static void notice_failed_filters(const struct reading *reading)
+static void notice_failed_filters(const struct import_context *context)
 {
-    struct imported_thread *thread = reading->thread;
-    const struct event_stack *handler = reading->event->stack;
+    struct imported_thread *thread = context->thread;
+    const struct event_stack *handler = context->event->stack;
     for (size_t i = 0; i < arrlenu(thread->blocks); i++) {
         struct running_block *block = &thread->blocks[i];
         size_t filtered = block->thrown_before;
@@ -104,38 +104,38 @@ static void notice_failed_filters(const struct reading *reading)
         const struct event_stack *thrown = thread->thrown[filtered - 1].stack;
         bool has_stacks = handler && handler->depth && thrown;
         if (has_stacks && is_on_the_way_from(handler, thrown)) {
-            block->aggregate.duration = reading->event->time - block->aggregate.time;
-            imported_add(reading->into, block->aggregate);
+            block->aggregate.duration = context->event->time - block->aggregate.time;
+            imported_add(context->into, block->aggregate);
             arrsetlen(thread->thrown, filtered);
             arrsetlen(thread->blocks, i);
         } else if ((!has_stacks || thrown->is_cut) && !block->is_in_doubt) {
             block->is_in_doubt = true;
-            reading->into->filters_in_doubt++;
+            context->into->filters_in_doubt++;
         }
     }
 }
 
-static void begin_block(const struct reading *reading, enum aggregate_kind kind)
+static void begin_block(const struct import_context *context, enum aggregate_kind kind)
 {
-    struct imported_thread *thread = reading->thread;
-    notice_failed_filters(reading);
-    notice_rethrow(reading);
+    struct imported_thread *thread = context->thread;
+    notice_failed_filters(context);
+    notice_rethrow(context);
     if (!arrlenu(thread->thrown))
         return;
     struct recorded_aggregate thrown = arrlast(thread->thrown).aggregate;
-    struct recorded_aggregate aggregate = aggregate_of(reading, kind);
+    struct recorded_aggregate aggregate = aggregate_of(context, kind);
     aggregate.node = thrown.node;
     aggregate.subject = thrown.subject;
     aggregate.other = imported_own_name(
-        reading->into, method_in_signature(payload_text(reading->payload, "MethodName")));
+        context->into, method_in_signature(payload_text(context->payload, "MethodName")));
     if (kind == AGGREGATE_CATCH_BLOCK) {
         struct recorded_aggregate caught = aggregate;
         caught.kind = AGGREGATE_CATCH;
         caught.duration = aggregate.time - thrown.time;
-        imported_add(reading->into, caught);
+        imported_add(context->into, caught);
         (void)arrpop(thread->thrown);
     } else {
-        imported_add(reading->into, aggregate);
+        imported_add(context->into, aggregate);
     }
     /*
      * We have counted the block at its start, since one that throws reports no end. Its end adds
@@ -147,16 +147,16 @@ static void begin_block(const struct reading *reading, enum aggregate_kind kind)
     arrput(thread->blocks, ((struct running_block){aggregate, arrlenu(thread->thrown), false}));
 }
 
-static void end_block(const struct reading *reading, enum aggregate_kind kind)
+static void end_block(const struct import_context *context, enum aggregate_kind kind)
 {
-    struct imported_thread *thread = reading->thread;
+    struct imported_thread *thread = context->thread;
     while (arrlenu(thread->blocks)) {
         struct running_block block = arrpop(thread->blocks);
         if (block.aggregate.kind != kind)
             continue;
-        block.aggregate.duration = reading->event->time - block.aggregate.time;
-        imported_add(reading->into, block.aggregate);
-        reading->into->filters_in_doubt -= block.is_in_doubt;
+        block.aggregate.duration = context->event->time - block.aggregate.time;
+        imported_add(context->into, block.aggregate);
+        context->into->filters_in_doubt -= block.is_in_doubt;
         /* The runtime discards any exception that a filter throws. */
         if (kind == AGGREGATE_FILTER && arrlenu(thread->thrown) > block.thrown_before)
             arrsetlen(thread->thrown, block.thrown_before);
@@ -164,16 +164,16 @@ static void end_block(const struct reading *reading, enum aggregate_kind kind)
     }
 }
 
-bool import_exceptions(const struct reading *reading)
+bool import_exceptions(const struct import_context *context)
 {
     static const enum aggregate_kind kinds[] = {AGGREGATE_CATCH_BLOCK, AGGREGATE_FINALLY_BLOCK,
                                                 AGGREGATE_FILTER};
-    uint32_t id = reading->event->type->id;
+    uint32_t id = context->event->type->id;
     if (id == EVENT_EXCEPTION_THROWN)
-        take_throw(reading);
+        take_throw(context);
     else if (id >= EVENT_CATCH_START && id <= EVENT_FILTER_STOP)
         (id % 2 == EVENT_CATCH_START % 2 ? begin_block
-                                         : end_block)(reading, kinds[(id - EVENT_CATCH_START) / 2]);
+                                         : end_block)(context, kinds[(id - EVENT_CATCH_START) / 2]);
     return id == EVENT_EXCEPTION_THROWN;
 }
 

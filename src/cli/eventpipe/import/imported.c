@@ -45,11 +45,11 @@ uint32_t imported_own_name(struct imported *into, char *name)
     return id;
 }
 
-uint32_t imported_type_name(const struct reading *reading, const char *field)
+uint32_t imported_type_name(const struct import_context *context, const char *field)
 {
     struct buffer name = {0};
-    name_respell(span_of_string(payload_text(reading->payload, field)), (struct span){0}, &name);
-    return imported_own_name(reading->into, buffer_take(&name));
+    name_respell(span_of_string(payload_text(context->payload, field)), (struct span){0}, &name);
+    return imported_own_name(context->into, buffer_take(&name));
 }
 
 bool imported_keeps(const struct imported *into, uint64_t time)
@@ -92,10 +92,11 @@ void imported_add(struct imported *into, struct recorded_aggregate aggregate)
     imported_add_in_class(into, aggregate, aggregate.detail);
 }
 
-struct recorded_aggregate aggregate_of(const struct reading *reading, enum aggregate_kind kind)
+struct recorded_aggregate aggregate_of(const struct import_context *context,
+                                       enum aggregate_kind kind)
 {
     return (struct recorded_aggregate){
-        .kind = kind, .thread = reading->thread->id, .time = reading->event->time, .count = 1};
+        .kind = kind, .thread = context->thread->id, .time = context->event->time, .count = 1};
 }
 
 static bool free_thread(void *value, void *context)

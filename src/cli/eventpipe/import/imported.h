@@ -97,7 +97,7 @@ struct imported {
 };
 
 /* One event, as the import functions receive it. Its payload is decoded, unless it is a sample. */
-struct reading {
+struct import_context {
     struct imported *into;
     struct imported_thread *thread;
     const struct trace_event *event;
@@ -108,7 +108,7 @@ struct reading {
 struct imported_thread *imported_thread(struct imported *into, uint32_t tid, const char *name);
 uint32_t imported_name(struct imported *into, const char *name);
 uint32_t imported_own_name(struct imported *into, char *name); /* also frees `name` */
-uint32_t imported_type_name(const struct reading *reading, const char *field);
+uint32_t imported_type_name(const struct import_context *context, const char *field);
 
 /*
  * Adds the aggregate to an earlier one with the same kind, thread, stack, names and time slice.
@@ -120,27 +120,28 @@ void imported_add_in_class(struct imported *into, struct recorded_aggregate aggr
 bool imported_keeps(const struct imported *into, uint64_t time);
 
 /* Returns an aggregate with a count of one, and the event's time and thread. */
-struct recorded_aggregate aggregate_of(const struct reading *reading, enum aggregate_kind kind);
+struct recorded_aggregate aggregate_of(const struct import_context *context,
+                                       enum aggregate_kind kind);
 void imported_free(struct imported *into);
 
 /* These are in stacks.c. */
-uint32_t imported_node(const struct reading *reading);
+uint32_t imported_node(const struct import_context *context);
 uint32_t imported_assembly_name(struct imported *into, uint64_t module);
-void import_module(const struct reading *reading);
+void import_module(const struct import_context *context);
 struct span imported_frame(const struct imported *into, uint32_t node);
 bool stacks_finish(struct imported *into); /* true if some frame stays unknown */
 
 /* Each of these takes a runtime event, and returns whether it gave the view any data. */
-bool import_collections(const struct reading *reading);
-bool import_allocations(const struct reading *reading);
-bool import_waits(const struct reading *reading);
-bool import_exceptions(const struct reading *reading);
-bool import_loading(const struct reading *reading);
+bool import_collections(const struct import_context *context);
+bool import_allocations(const struct import_context *context);
+bool import_waits(const struct import_context *context);
+bool import_exceptions(const struct import_context *context);
+bool import_loading(const struct import_context *context);
 
-void import_managed_thread(const struct reading *reading);
-void import_thread_sample(const struct reading *reading);
-void import_cpu_sample(const struct reading *reading);
-void import_event_count(const struct reading *reading);
+void import_managed_thread(const struct import_context *context);
+void import_thread_sample(const struct import_context *context);
+void import_cpu_sample(const struct import_context *context);
+void import_event_count(const struct import_context *context);
 void import_activity(struct imported *into, struct activity activity);
 
 void allocations_finish(struct imported *into);

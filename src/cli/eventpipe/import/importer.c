@@ -13,7 +13,7 @@ struct importer {
     struct imported **processes;
     struct idmap by_pid;
     struct activities activities;
-    const struct trace_event *in_hand;
+    const struct trace_event *current_event;
     uint64_t last_duration;
 };
 
@@ -24,7 +24,7 @@ struct importer {
 static const struct {
     enum trace_view view;
     const char *name;
-    bool (*take)(const struct reading *reading);
+    bool (*take)(const struct import_context *context);
 } parts[] = {
     {TRACE_GC, "gc", import_collections}, {TRACE_ALLOC, "alloc", import_allocations},
     {TRACE_LOCKS, "locks", import_waits}, {TRACE_EXCEPTIONS, "exceptions", import_exceptions},
@@ -73,7 +73,8 @@ static void take_activity(void *context, struct activity activity)
     struct imported *into = find_process(importer, event->pid, event->time);
     if (into->wanted & TRACE_EVENTS)
         import_activity(into, activity);
-    if (activity.start && activity.stop == importer->in_hand && activity.pairing != PAIRED_BY_GUESS)
+    if (activity.start && activity.stop == importer->current_event &&
+        activity.pairing != PAIRED_BY_GUESS)
         importer->last_duration = activity.stop->time - activity.start->time;
 }
 
@@ -98,26 +99,26 @@ struct importer *importer_new(struct recording *recording, const struct time_fil
     return importer;
 }
 
-static void take_version(const struct reading *reading)
+static void take_version(const struct import_context *context)
 {
     /*
      * The event has the file version: 10.0.1226 for 10.0.12. Before .NET 5 it is a .NET Framework
      * version.
      */
     enum { FIRST_TRUE_VERSION = 5, BUILDS_A_PATCH = 100 };
-    uint64_t major = payload_integer(reading->payload, "VMMajorVersion");
+    uint64_t major = payload_integer(context->payload, "VMMajorVersion");
     char *version = xformat("%" PRIu64 ".%" PRIu64 ".%" PRIu64, major,
-                            payload_integer(reading->payload, "VMMinorVersion"),
-                            payload_integer(reading->payload, "VMBuildNumber") / BUILDS_A_PATCH);
-    set_if_empty(&reading->into->process.runtime_version,
+                            payload_integer(context->payload, "VMMinorVersion"),
+                            payload_integer(context->payload, "VMBuildNumber") / BUILDS_A_PATCH);
+    set_if_empty(&context->into->process.runtime_version,
                  major >= FIRST_TRUE_VERSION ? version : "Core 3");
     free(version);
 }
 
-static void take_runtime_event(const struct reading *reading)
+static void take_runtime_event(const struct import_context *context)
 {
-    const struct trace_event *event = reading->event;
-    struct imported *into = reading->into;
+    const struct trace_event *event = context->event;
+    struct imported *into = context->into;
     bool is_rundown = event->type->provider->kind == PROVIDER_RUNDOWN;
     uint32_t id = event->type->id;
     bool is_module = is_rundown ? id == RUNDOWN_MODULE || id == RUNDOWN_MODULE_AT_START
@@ -126,23 +127,23 @@ static void take_runtime_event(const struct reading *reading)
     if (id != EVENT_RUNTIME_INFORMATION &&
         (is_rundown ? !is_module && !is_thread : !(into->wanted & ~(unsigned)TRACE_EVENTS)))
         return;
-    payload_decode(reading->payload, event);
+    payload_decode(context->payload, event);
     if (id == EVENT_RUNTIME_INFORMATION)
-        take_version(reading);
+        take_version(context);
     else if (is_module)
-        import_module(reading);
+        import_module(context);
     else if (is_thread)
-        import_managed_thread(reading);
+        import_managed_thread(context);
     for (size_t i = 0; !is_rundown && i < COUNT_OF(parts); i++) {
-        if ((into->wanted & parts[i].view) && parts[i].take(reading))
+        if ((into->wanted & parts[i].view) && parts[i].take(context))
             into->found |= parts[i].view;
     }
 }
 
-static void take_command(const struct reading *reading, const char *field)
+static void take_command(const struct import_context *context, const char *field)
 {
-    payload_decode(reading->payload, reading->event);
-    set_if_empty(&reading->into->process.command, payload_text(reading->payload, field));
+    payload_decode(context->payload, context->event);
+    set_if_empty(&context->into->process.command, payload_text(context->payload, field));
 }
 
 /* The lost events may include the end of whatever the thread had begun. */
@@ -156,30 +157,30 @@ static void forget_unfinished(struct imported_thread *thread)
     arrfree(thread->steps);
 }
 
-static void dispatch(const struct reading *reading)
+static void dispatch(const struct import_context *context)
 {
-    const char *name = reading->event->type->name;
-    unsigned wanted = reading->into->wanted;
-    switch (reading->event->type->provider->kind) {
+    const char *name = context->event->type->name;
+    unsigned wanted = context->into->wanted;
+    switch (context->event->type->provider->kind) {
     case PROVIDER_RUNTIME:
     case PROVIDER_RUNDOWN:
-        take_runtime_event(reading);
+        take_runtime_event(context);
         break;
     case PROVIDER_SAMPLER:
         if (wanted & TRACE_WALL)
-            import_thread_sample(reading);
+            import_thread_sample(context);
         break;
     case PROVIDER_KERNEL_SAMPLES:
         if ((wanted & TRACE_CPU) && strcmp(name, "cpu") == 0)
-            import_cpu_sample(reading);
+            import_cpu_sample(context);
         break;
     case PROVIDER_INTERNAL:
         if (strcmp(name, "ProcessInfo") == 0)
-            take_command(reading, "CommandLine");
+            take_command(context, "CommandLine");
         break;
     case PROVIDER_SYSTEM:
         if (strcmp(name, "ProcessCreate") == 0 || strcmp(name, "ExistingProcess") == 0)
-            take_command(reading, "Name");
+            take_command(context, "Name");
         break;
     default:
         break;
@@ -189,22 +190,22 @@ static void dispatch(const struct reading *reading)
 uint64_t importer_take(struct importer *importer, const struct trace_event *event)
 {
     struct imported *into = find_process(importer, event->pid, importer->shared.start_time);
-    struct reading reading = {into, imported_thread(into, event->thread, event->thread_name), event,
-                              &importer->shared.payload};
+    struct import_context context = {into, imported_thread(into, event->thread, event->thread_name),
+                                     event, &importer->shared.payload};
     enum provider_kind kind = event->type->provider->kind;
     if (into->process.is_from_trace && event->time > into->process.last.time)
         into->process.last.time = event->time;
     if (kind != PROVIDER_SAMPLER && kind != PROVIDER_KERNEL_SAMPLES) {
-        reading.thread->last_event = event->time;
+        context.thread->last_event = event->time;
         if (event->follows_loss)
-            forget_unfinished(reading.thread);
+            forget_unfinished(context.thread);
     }
     if (into->wanted & TRACE_EVENTS)
-        import_event_count(&reading);
+        import_event_count(&context);
     if (into->wanted & ~(unsigned)TRACE_EVENTS)
         code_names_take(&importer->shared.code_names, event);
-    dispatch(&reading);
-    importer->in_hand = event;
+    dispatch(&context);
+    importer->current_event = event;
     importer->last_duration = NO_DURATION;
     activities_take(&importer->activities, event);
     return importer->last_duration;

@@ -8,20 +8,21 @@
 
 enum { MAX_STEPS = 200 };
 
-static void begin(const struct reading *reading, enum aggregate_kind kind, uint64_t id)
+static void begin(const struct import_context *context, enum aggregate_kind kind, uint64_t id)
 {
-    struct imported_thread *thread = reading->thread;
+    struct imported_thread *thread = context->thread;
     /* A step that fails reports no end, so when the stack is full we drop the oldest steps. */
     if (arrlenu(thread->steps) == MAX_STEPS)
         arrdeln(thread->steps, 0, MAX_STEPS / 2);
     arrput(thread->steps,
-           ((struct loading_step){.kind = kind, .id = id, .start = reading->event->time}));
+           ((struct loading_step){.kind = kind, .id = id, .start = context->event->time}));
 }
 
 /* Returns false if the trace lacks the step's start. */
-static bool end(const struct reading *reading, struct recorded_aggregate aggregate, uint64_t id)
+static bool end(const struct import_context *context, struct recorded_aggregate aggregate,
+                uint64_t id)
 {
-    struct loading_step *steps = reading->thread->steps;
+    struct loading_step *steps = context->thread->steps;
     size_t place = arrlenu(steps);
     while (place && (steps[place - 1].kind != aggregate.kind || steps[place - 1].id != id))
         place--;
@@ -31,13 +32,13 @@ static bool end(const struct reading *reading, struct recorded_aggregate aggrega
     bool compiled = aggregate.kind == AGGREGATE_COMPILE;
     uint64_t elapsed = aggregate.time - step.start;
     aggregate.duration = elapsed - (compiled ? step.nested_compiling : step.nested);
-    imported_add(reading->into, aggregate);
+    imported_add(context->into, aggregate);
     if (compiled && step.nested > step.nested_compiling) {
-        struct recorded_aggregate loads = aggregate_of(reading, AGGREGATE_COMPILE_LOADS);
+        struct recorded_aggregate loads = aggregate_of(context, AGGREGATE_COMPILE_LOADS);
         loads.duration = step.nested - step.nested_compiling;
-        imported_add(reading->into, loads);
+        imported_add(context->into, loads);
     }
-    arrsetlen(reading->thread->steps, place);
+    arrsetlen(context->thread->steps, place);
     if (place) {
         steps[place - 1].nested += elapsed;
         steps[place - 1].nested_compiling += compiled ? elapsed : step.nested_compiling;
@@ -45,83 +46,83 @@ static bool end(const struct reading *reading, struct recorded_aggregate aggrega
     return true;
 }
 
-static struct recorded_aggregate aggregate_of_method(const struct reading *reading,
+static struct recorded_aggregate aggregate_of_method(const struct import_context *context,
                                                      enum aggregate_kind kind, const char *prefix)
 {
-    struct recorded_aggregate aggregate = aggregate_of(reading, kind);
+    struct recorded_aggregate aggregate = aggregate_of(context, kind);
     aggregate.subject = imported_own_name(
-        reading->into, method_in_fields(&reading->into->shared->code_names, reading->event->pid,
-                                        reading->payload, prefix));
+        context->into, method_in_fields(&context->into->shared->code_names, context->event->pid,
+                                        context->payload, prefix));
     return aggregate;
 }
 
-static bool end_compiling(const struct reading *reading)
+static bool end_compiling(const struct import_context *context)
 {
-    const struct payload *payload = reading->payload;
-    struct recorded_aggregate aggregate = aggregate_of_method(reading, AGGREGATE_COMPILE, "Method");
-    aggregate.other = imported_assembly_name(reading->into, payload_integer(payload, "ModuleID"));
+    const struct payload *payload = context->payload;
+    struct recorded_aggregate aggregate = aggregate_of_method(context, AGGREGATE_COMPILE, "Method");
+    aggregate.other = imported_assembly_name(context->into, payload_integer(payload, "ModuleID"));
     aggregate.detail = tier_of_method_flags(payload_integer(payload, "MethodFlags"));
-    return end(reading, aggregate, payload_integer(payload, "MethodID"));
+    return end(context, aggregate, payload_integer(payload, "MethodID"));
 }
 
-static void end_assembly(const struct reading *reading)
+static void end_assembly(const struct import_context *context)
 {
-    const char *name = payload_text(reading->payload, "ResultAssemblyName");
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_ASSEMBLY_LOAD);
+    const char *name = payload_text(context->payload, "ResultAssemblyName");
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_ASSEMBLY_LOAD);
     aggregate.subject =
-        imported_own_name(reading->into, xformat("%.*s", (int)strcspn(name, ","), name));
+        imported_own_name(context->into, xformat("%.*s", (int)strcspn(name, ","), name));
     /* A request for an assembly that is already loaded adds time, but is not a load. */
-    aggregate.count = *name && !payload_integer(reading->payload, "Cached");
-    end(reading, aggregate, 0);
+    aggregate.count = *name && !payload_integer(context->payload, "Cached");
+    end(context, aggregate, 0);
 }
 
 /*
  * The runtime raises this event for every lookup, even one that finds no code or repeats an earlier
  * one.
  */
-static void count_precompiled(const struct reading *reading)
+static void count_precompiled(const struct import_context *context)
 {
-    uint64_t method = payload_integer(reading->payload, "MethodID");
-    if (!method || !payload_integer(reading->payload, "EntryPoint") ||
-        idmap_get(&reading->into->precompiled, method))
+    uint64_t method = payload_integer(context->payload, "MethodID");
+    if (!method || !payload_integer(context->payload, "EntryPoint") ||
+        idmap_get(&context->into->precompiled, method))
         return;
-    must(idmap_put(&reading->into->precompiled, method, 1));
-    imported_add(reading->into, aggregate_of_method(reading, AGGREGATE_PRECOMPILED, "Method"));
+    must(idmap_put(&context->into->precompiled, method, 1));
+    imported_add(context->into, aggregate_of_method(context, AGGREGATE_PRECOMPILED, "Method"));
 }
 
-bool import_loading(const struct reading *reading)
+bool import_loading(const struct import_context *context)
 {
-    struct payload *payload = reading->payload;
+    struct payload *payload = context->payload;
     struct recorded_aggregate aggregate;
-    switch (reading->event->type->id) {
+    switch (context->event->type->id) {
     case EVENT_COMPILING:
-        begin(reading, AGGREGATE_COMPILE, payload_integer(payload, "MethodID"));
+        begin(context, AGGREGATE_COMPILE, payload_integer(payload, "MethodID"));
         return false;
     case EVENT_METHOD_LOADED:
-        return end_compiling(reading);
+        return end_compiling(context);
     case EVENT_INLINING_SUCCEEDED:
-        aggregate = aggregate_of_method(reading, AGGREGATE_INLINE, "MethodBeingCompiled");
+        aggregate = aggregate_of_method(context, AGGREGATE_INLINE, "MethodBeingCompiled");
         aggregate.other = imported_own_name(
-            reading->into, method_in_fields(&reading->into->shared->code_names, reading->event->pid,
+            context->into, method_in_fields(&context->into->shared->code_names, context->event->pid,
                                             payload, "Inlinee"));
-        imported_add(reading->into, aggregate);
+        imported_add(context->into, aggregate);
         return false;
     case EVENT_PRECOMPILED_ENTRY_POINT:
-        count_precompiled(reading);
+        count_precompiled(context);
         return false;
     case EVENT_TYPE_LOAD_START:
-        begin(reading, AGGREGATE_TYPE_LOAD, payload_integer(payload, "TypeLoadStartID"));
+        begin(context, AGGREGATE_TYPE_LOAD, payload_integer(payload, "TypeLoadStartID"));
         return false;
     case EVENT_TYPE_LOAD_STOP:
-        aggregate = aggregate_of(reading, AGGREGATE_TYPE_LOAD);
-        aggregate.subject = imported_type_name(reading, "TypeName");
-        end(reading, aggregate, payload_integer(payload, "TypeLoadStartID"));
+        aggregate = aggregate_of(context, AGGREGATE_TYPE_LOAD);
+        aggregate.subject = imported_type_name(context, "TypeName");
+        end(context, aggregate, payload_integer(payload, "TypeLoadStartID"));
         return false;
     case EVENT_ASSEMBLY_LOAD_START:
-        begin(reading, AGGREGATE_ASSEMBLY_LOAD, 0);
+        begin(context, AGGREGATE_ASSEMBLY_LOAD, 0);
         return false;
     case EVENT_ASSEMBLY_LOAD_STOP:
-        end_assembly(reading);
+        end_assembly(context);
         return false;
     default:
         return false;

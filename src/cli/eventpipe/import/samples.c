@@ -8,34 +8,34 @@
  * longer than that, and far longer under load or on Windows. We weight each sample by the time
  * since the previous round. A new round begins when a thread appears a second time.
  */
-void import_thread_sample(const struct reading *reading)
+void import_thread_sample(const struct import_context *context)
 {
     enum { IN_MANAGED_CODE = 2 };
-    struct imported *into = reading->into;
-    const struct trace_event *event = reading->event;
-    if (!into->round || reading->thread->round == into->round || event->follows_loss) {
+    struct imported *into = context->into;
+    const struct trace_event *event = context->event;
+    if (!into->round || context->thread->round == into->round || event->follows_loss) {
         bool is_measured =
             into->round++ && !event->follows_loss && event->time >= into->round_start;
         into->round_length = is_measured ? event->time - into->round_start : USUAL_PERIOD_NS;
         into->round_start = event->time;
     }
-    reading->thread->round = into->round;
+    context->thread->round = into->round;
     into->process.wall.period = USUAL_PERIOD_NS;
     struct cursor payload = cursor_over(event->payload);
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_THREAD_TIME);
-    aggregate.node = imported_node(reading);
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_THREAD_TIME);
+    aggregate.node = imported_node(context);
     aggregate.detail = cursor_u32(&payload) == IN_MANAGED_CODE ? STATE_RUNNING : STATE_WAITING;
     aggregate.duration = into->round_length;
     imported_add(into, aggregate);
 }
 
 /* The event's value is the sample's weight in milliseconds. */
-void import_cpu_sample(const struct reading *reading)
+void import_cpu_sample(const struct import_context *context)
 {
-    struct cursor payload = cursor_over(reading->event->payload);
-    struct recorded_aggregate aggregate = aggregate_of(reading, AGGREGATE_CPU_TIME);
-    aggregate.node = imported_node(reading);
+    struct cursor payload = cursor_over(context->event->payload);
+    struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_CPU_TIME);
+    aggregate.node = imported_node(context);
     aggregate.duration = cursor_uleb(&payload) * NS_PER_MS;
-    reading->into->process.cpu.period = USUAL_PERIOD_NS;
-    imported_add(reading->into, aggregate);
+    context->into->process.cpu.period = USUAL_PERIOD_NS;
+    imported_add(context->into, aggregate);
 }

@@ -34,17 +34,17 @@ uint32_t imported_assembly_name(struct imported *into, uint64_t module)
     return find_module(into, module).name;
 }
 
-void import_module(const struct reading *reading)
+void import_module(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    uint64_t id = payload_integer(reading->payload, "ModuleID");
+    struct imported *into = context->into;
+    uint64_t id = payload_integer(context->payload, "ModuleID");
     /* The runtime may reuse the id of an unloaded module. */
-    if (event_is(reading->event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED))
+    if (event_is(context->event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED))
         idmap_remove(&into->modules, id);
     struct module_ids ids = find_module(into, id);
     if (!ids.module)
         return;
-    char *path = xstrdup(payload_text(reading->payload, "ModuleILPath"));
+    char *path = xstrdup(payload_text(context->payload, "ModuleILPath"));
     for (char *at = path; (at = strchr(at, '\\'));)
         *at = '/';
     const char *file = path_base(path);
@@ -120,10 +120,10 @@ static uint32_t child_of(struct imported *into, uint32_t parent, uint32_t code)
     return node;
 }
 
-uint32_t imported_node(const struct reading *reading)
+uint32_t imported_node(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    const struct event_stack *stack = reading->event->stack;
+    struct imported *into = context->into;
+    const struct event_stack *stack = context->event->stack;
     if (into->unloads_seen != into->shared->code_names.unloads)
         idmap_free(&into->stack_nodes);
     into->unloads_seen = into->shared->code_names.unloads;

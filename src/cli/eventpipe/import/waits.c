@@ -21,12 +21,12 @@ static bool is_within(const struct event_stack *inner, const struct event_stack 
                   outer->addresses + FRAMES_TO_RAISE_AN_EVENT, callers * sizeof(uint64_t)) == 0;
 }
 
-void import_managed_thread(const struct reading *reading)
+void import_managed_thread(const struct import_context *context)
 {
-    struct imported *into = reading->into;
-    uint32_t managed_id = (uint32_t)payload_integer(reading->payload, "ManagedThreadIndex");
-    uint32_t tid = (uint32_t)payload_integer(reading->payload, "OSThreadID");
-    bool is_listed = reading->event->type->provider->kind == PROVIDER_RUNDOWN;
+    struct imported *into = context->into;
+    uint32_t managed_id = (uint32_t)payload_integer(context->payload, "ManagedThreadIndex");
+    uint32_t tid = (uint32_t)payload_integer(context->payload, "OSThreadID");
+    bool is_listed = context->event->type->provider->kind == PROVIDER_RUNDOWN;
     if (managed_id && tid)
         must(
             idmap_put(is_listed ? &into->listed_threads : &into->started_threads, managed_id, tid));
@@ -60,17 +60,17 @@ static uint32_t thread_of_owner(struct imported *into, uint64_t owner)
     return tid ? imported_thread(into, tid, NULL)->id : 0;
 }
 
-static void begin_wait(const struct reading *reading, enum aggregate_kind kind)
+static void begin_wait(const struct import_context *context, enum aggregate_kind kind)
 {
-    struct imported_thread *thread = reading->thread;
+    struct imported_thread *thread = context->thread;
     if (thread->wait.kind && thread->wait.kind != kind &&
-        is_within(reading->event->stack, thread->wait_stack))
+        is_within(context->event->stack, thread->wait_stack))
         return;
-    thread->wait = aggregate_of(reading, kind);
-    thread->wait.node = imported_node(reading);
+    thread->wait = aggregate_of(context, kind);
+    thread->wait.node = imported_node(context);
     thread->wait.peer =
-        note_owner(reading->into, payload_integer(reading->payload, "LockOwnerThreadID"));
-    thread->wait_stack = reading->event->stack;
+        note_owner(context->into, payload_integer(context->payload, "LockOwnerThreadID"));
+    thread->wait_stack = context->event->stack;
 }
 
 static void end_wait(struct imported *into, struct imported_thread *thread, uint64_t time)
@@ -81,21 +81,21 @@ static void end_wait(struct imported *into, struct imported_thread *thread, uint
     thread->wait.kind = 0;
 }
 
-bool import_waits(const struct reading *reading)
+bool import_waits(const struct import_context *context)
 {
-    struct imported_thread *thread = reading->thread;
-    uint32_t id = reading->event->type->id;
+    struct imported_thread *thread = context->thread;
+    uint32_t id = context->event->type->id;
     enum aggregate_kind kind =
         id == EVENT_WAIT_START || id == EVENT_WAIT_STOP ? AGGREGATE_WAIT : AGGREGATE_CONTENTION;
     if (id == EVENT_EXCEPTION_THROWN && thread->wait.kind)
-        end_wait(reading->into, thread, reading->event->time);
+        end_wait(context->into, thread, context->event->time);
     if (id == EVENT_CONTENTION_START || id == EVENT_WAIT_START)
-        begin_wait(reading, kind);
+        begin_wait(context, kind);
     else if (id != EVENT_CONTENTION_STOP && id != EVENT_WAIT_STOP)
         return false;
     else if (thread->wait.kind == kind)
-        end_wait(reading->into, thread, reading->event->time);
-    thread->last_wait_event = reading->event->time;
+        end_wait(context->into, thread, context->event->time);
+    thread->last_wait_event = context->event->time;
     return true;
 }
 
