@@ -20,6 +20,7 @@ struct buffer channel_new_nodes;
 
 static struct definition_table table;
 static struct own_socket listener;
+static bool expects_request;
 
 static struct channel {
     struct own_socket cli;
@@ -88,6 +89,11 @@ void channel_set_listener(struct own_socket socket)
     listener = socket;
 }
 
+void channel_expect_request(bool is_expected)
+{
+    expects_request = is_expected;
+}
+
 client_set channel_clients(void)
 {
     return writing;
@@ -128,6 +134,8 @@ static void try_sending(struct channel *channel)
 /* Waits a little for a CLI to read. False if a new caller is waiting. */
 static bool await_readers(client_set readers, bool yields_to_caller)
 {
+    if (yields_to_caller && expects_request)
+        return false;
     struct pollfd polled[1 + MAX_CLIENTS] = {
         {.fd = yields_to_caller && own_socket_is_intact(listener) ? listener.fd : -1,
          .events = POLLIN}};

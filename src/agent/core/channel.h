@@ -37,6 +37,9 @@ void channel_split(struct client *client);
 /* A caller on this socket needs the agent too, and so ends a wait for a CLI. */
 void channel_set_listener(struct own_socket listener);
 
+/* So does one that has been accepted, and whose request has yet to come. */
+void channel_expect_request(bool is_expected);
+
 /* Those whose channel is open, and has not ended. */
 client_set channel_clients(void);
 

@@ -121,6 +121,7 @@ void control_close(void)
     file_path[0] = 0;
     for (size_t i = 0; i < BACKLOG; i++)
         hang_up(&callers[i]);
+    channel_expect_request(false);
 }
 
 /*
@@ -250,8 +251,13 @@ void control_serve(int timeout_ms)
         else
             control_close();
     }
+    /* Answering one caller may send, which must not wait for a CLI while another caller waits. */
+    channel_expect_request(count > 1 || polled[0].revents);
+    bool has_pending = false;
     for (size_t i = 0; i < BACKLOG; i++) {
         if (callers[i].socket.inode)
             read_request(&callers[i]);
+        has_pending |= callers[i].socket.inode != 0;
     }
+    channel_expect_request(has_pending);
 }

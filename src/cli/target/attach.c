@@ -182,12 +182,12 @@ attach_by(pid_t pid, struct attach_error (*examine)(const struct process *proces
 
 struct attach_error attach_agent(pid_t pid, const char *settings, int *fd)
 {
+    char *self = clients_own_settings();
+    char *request = xformat("%s%s", self, settings);
     struct attach_error failure =
         attach_by(pid, attach_error_for_agent, reach_agent,
                   &(struct agent){agent_image(), settings_role(settings), fd});
     /* An agent that has already refused and hung up is heard out by the receiver. */
-    char *self = clients_own_settings();
-    char *request = xformat("%s%s", self, settings);
     if (!failure.brief)
         send(*fd, request, strlen(request) + 1, MSG_NOSIGNAL);
     free(request);
