@@ -1,4 +1,5 @@
-/* The man page, in roff. */
+/* The `manual` verb, and the man page in roff. */
+#include "cli/commands/command_reference.h"
 #include "cli/commands/help.h"
 #include "cli/commands/options.h"
 #include "cli/commands/verbs.h"
@@ -6,6 +7,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT = 256 };
 
 /* Roff would turn hyphens and quotes into signs that a shell does not know. */
 static void put_escaped(const char *text, const char *line_break)
@@ -59,13 +63,8 @@ static void put_verb(const struct verb_spec *verb)
     }
 }
 
-static int verb_manual(int argc, char **argv)
+static void put_man_page(void)
 {
-    int option = options_next(argc, argv, &manual_spec);
-    if (option == OPTION_POSITIONAL)
-        say("manual takes no arguments. For one verb, see `corscope %s --help`.", optarg);
-    if (option != OPTION_END)
-        return option == OPTION_HELP ? STATUS_OK : STATUS_USAGE;
     puts(
         ".TH CORSCOPE 1 \"\" \"corscope " CORSCOPE_VERSION "\"\n.nh\n.ad l\n"
         ".SH NAME\ncorscope \\- show where a .NET program spends its time and memory\n"
@@ -82,15 +81,43 @@ static int verb_manual(int argc, char **argv)
         ".SH EXIT STATUS\n%d for success, %d for a gate that failed, %d for a bad command line and "
         "%d for any other failure.\nA verb that launches a command exits with its status.\n",
         STATUS_OK, STATUS_REGRESSION, STATUS_USAGE, STATUS_FAILURE);
+}
+
+static int verb_manual(int argc, char **argv)
+{
+    bool is_markdown = false;
+    int option;
+    while ((option = options_next(argc, argv, &manual_spec)) == FORMAT) {
+        is_markdown = strcmp(optarg, "markdown") == 0;
+        if (!is_markdown && strcmp(optarg, "man") != 0) {
+            say("--format takes man or markdown, not `%s`.", optarg);
+            return STATUS_USAGE;
+        }
+    }
+    if (option == OPTION_POSITIONAL)
+        say("manual takes no arguments. For one verb, see `corscope %s --help`.", optarg);
+    if (option != OPTION_END)
+        return option == OPTION_HELP ? STATUS_OK : STATUS_USAGE;
+    if (is_markdown)
+        command_reference_print(verbs);
+    else
+        put_man_page();
     return STATUS_OK;
 }
+
+static const struct option_spec option_specs[] = {
+    {FORMAT, "format", "FORMAT", .help = "man, or markdown for the command reference in the docs",
+     .choices = "man markdown"},
+    {0},
+};
 
 const struct verb_spec manual_spec = {
     .name = "manual",
     .run = verb_manual,
     .summary = "print the man page",
-    .usage = "",
+    .usage = "[--format man|markdown]",
     .description = "Prints the source of the man page. `make install` installs it too.",
+    .options = option_specs,
     .operands = "",
     .examples = {{"| man -l -", "read it without installing it"}},
 };
