@@ -48,7 +48,7 @@ def run_for_a_moment(words, log, **options):
     return subprocess.CompletedProcess(words, process.returncode, log.read_text(), log.read_text())
 
 
-def test_the_readmes_commands_run(tmp_path):
+def test_the_getting_started_commands_run(tmp_path):
     shutil.copy(PROGRAMS / "portable" / "Workloads.dll", tmp_path / "app.dll")
     shutil.copy(PROGRAMS / "portable" / "Workloads.pdb", tmp_path)
     configuration = PROGRAMS / "portable" / "Workloads.runtimeconfig.json"
@@ -56,7 +56,7 @@ def test_the_readmes_commands_run(tmp_path):
     shutil.copy(ROOT / "tests" / "data" / "medley.nettrace", tmp_path / "trace.nettrace")
     record_to(tmp_path / "old.corscope", workload(10, "lockstep", 5))
     options = {"cwd": tmp_path, "env": {"PATH": f"{BUILD}:{os.environ['PATH']}"}}
-    commands = commands_in(ROOT / "README.md", "corscope")
+    commands = commands_in(ROOT / "docs" / "getting-started.md", "corscope")
     assert len(commands) > 15
     with running(workload(10, "forever", "checkout")) as target:
         for words in commands:
