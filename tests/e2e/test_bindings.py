@@ -240,7 +240,7 @@ def test_the_debuggers_slots_and_ids():
             (interface, *method) in known or interface in bases and has(bases[interface], *method)
         )
 
-    files = ["cordebug.h", "notices.c"]
+    files = ["cordebug.h", "debug_events.c"]
     text = "".join((ROOT / "src" / "cli" / "debugger" / x).read_text() for x in files).replace(
         "Library", ""
     )

@@ -6,8 +6,8 @@
 #ifndef CORSCOPE_CLI_DEBUGGER_ASYNC_CALL_H
 #define CORSCOPE_CLI_DEBUGGER_ASYNC_CALL_H
 
+#include "cli/debugger/debug_events.h"
 #include "cli/debugger/frames.h"
-#include "cli/debugger/notices.h"
 
 /*
  * Returns the IL offset of an async method's tail, where the user's code ends and the compiler's

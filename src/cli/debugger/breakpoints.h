@@ -3,7 +3,7 @@
 #define CORSCOPE_CLI_DEBUGGER_BREAKPOINTS_H
 
 #include "cli/debugger/assemblies.h"
-#include "cli/debugger/notices.h"
+#include "cli/debugger/debug_events.h"
 
 /* `text` is LOCATION [if CONDITION]. */
 void breakpoints_add(const char *text, const char *current_file);

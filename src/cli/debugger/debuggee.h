@@ -5,7 +5,7 @@
 #ifndef CORSCOPE_CLI_DEBUGGER_DEBUGGEE_H
 #define CORSCOPE_CLI_DEBUGGER_DEBUGGEE_H
 
-#include "cli/debugger/notices.h"
+#include "cli/debugger/debug_events.h"
 #include "cli/target/debuggable.h"
 
 extern struct debuggee {

@@ -11,7 +11,7 @@
 #define CORSCOPE_CLI_DEBUGGER_RUNTIME_BREAKPOINTS_H
 
 #include "cli/debugger/assemblies.h"
-#include "cli/debugger/notices.h"
+#include "cli/debugger/debug_events.h"
 
 /* Returns NULL if the runtime refuses. */
 ICorDebugFunctionBreakpoint *runtime_breakpoint_set(const struct assembly *assembly,

@@ -5,8 +5,8 @@
 #ifndef CORSCOPE_CLI_DEBUGGER_STEPPING_H
 #define CORSCOPE_CLI_DEBUGGER_STEPPING_H
 
+#include "cli/debugger/debug_events.h"
 #include "cli/debugger/frames.h"
-#include "cli/debugger/notices.h"
 
 enum step_kind { STEP_OVER, STEP_INTO, STEP_OUT };
 

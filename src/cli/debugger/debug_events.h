@@ -2,8 +2,8 @@
  * Turns ICorDebug's callbacks into debug events, and queues them for the worker's main thread. Each
  * event leaves the process stopped until we call Continue for it.
  */
-#ifndef CORSCOPE_CLI_DEBUGGER_NOTICES_H
-#define CORSCOPE_CLI_DEBUGGER_NOTICES_H
+#ifndef CORSCOPE_CLI_DEBUGGER_DEBUG_EVENTS_H
+#define CORSCOPE_CLI_DEBUGGER_DEBUG_EVENTS_H
 
 #include "cli/debugger/cordebug.h"
 

@@ -1,4 +1,4 @@
-#include "cli/debugger/notices.h"
+#include "cli/debugger/debug_events.h"
 
 #include "cli/support/memory.h"
 
