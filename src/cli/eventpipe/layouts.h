@@ -3,26 +3,7 @@
 #define CORSCOPE_CLI_EVENTPIPE_LAYOUTS_H
 
 #include "cli/eventpipe/event.h"
-
-/*
- * `fields` lists each field as TYPE:NAME followed by a space. The types are 1, 2, 4 and 8 for
- * unsigned numbers of that size, i and l for signed ones of 4 and 8 bytes, v for a varint, d
- * double, b bool, p pointer, x handle, g GUID, s string, and t for UTF-8 text after its length.
- *
- * TYPE:NAME[OTHER] is an array whose length is in the earlier field OTHER, and {:NAME[OTHER] ... }
- * is an array of objects.
- */
-struct event_layout {
-    uint32_t id;
-    const char *name;
-    const char *fields;
-};
-
-/* Each array ends with an entry that has no name. */
-extern const struct event_layout runtime_layouts[], rundown_layouts[];
-
-/* The names of a field's values, for format_choice(). NULL if they have none. */
-const char *runtime_choices(uint32_t event, const char *field);
+#include "shared/format/runtime_layouts.h"
 
 /* Returns NULL if we have no layout for the type, so that the trace's own description applies. */
 const struct event_layout *layout_of(const struct event_type *type);

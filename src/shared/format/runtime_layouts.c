@@ -2,8 +2,9 @@
  * The latest version of each event, from the runtime's ClrEtwAll.man. A new version of an event
  * only adds fields at the end.
  */
-#include "cli/eventpipe/layouts.h"
+#include "shared/format/runtime_layouts.h"
 
+#include "shared/base/cursor.h"
 #include "shared/format/runtime_facts.h"
 
 #define CLR "2:ClrInstanceID "
