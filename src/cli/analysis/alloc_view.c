@@ -81,7 +81,6 @@ static void fill(struct view *view, const struct selection *selection)
 {
     struct table **tables = view_add_tables(view, table_types, TABLES);
     const struct cell *totals = table_add(tables[TOTALS], NULL);
-    view_weigh_bytes(view);
     struct alloc_reading reading = {tables, false};
     event_reader_each(view, selection, read_process, &reading);
     table_sort(tables[SITES], BYTES, true);
@@ -99,4 +98,4 @@ static void fill(struct view *view, const struct selection *selection)
     allocations_describe_method(view);
 }
 
-const struct view_type alloc_view = {"alloc", NULL, fill};
+const struct view_code alloc_view_code = {.fill = fill};

@@ -25,7 +25,7 @@ void allocations_describe_method(struct view *view)
     bool by_ticks = methods >> ALLOC_TICKS & 1;
     if (methods == 1U << ALLOC_EXACT) {
         view_add_fact(view, "Exact",
-                      xstrdup(strcmp(view->name, "live") == 0
+                      xstrdup(view->type->descriptor == DESCRIPTOR_OF(live)
                                   ? "every object was followed, which slowed each allocation and "
                                     "collection, and turned background GC off"
                                   : "every object was counted, at some 200 ns each: a loop that "

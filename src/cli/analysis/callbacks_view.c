@@ -181,7 +181,6 @@ static void read_process(struct event_reader *reader, void *context)
 
 static void fill(struct view *view, const struct selection *selection)
 {
-    view->unit = UNIT_COUNT;
     struct table **tables = view_add_tables(view, table_types, TABLES);
     event_reader_each(view, selection, read_process, tables);
     table_sort(tables[COUNTS], CALLS, true);
@@ -195,4 +194,4 @@ static void fill(struct view *view, const struct selection *selection)
                           logged < view->samples ? ", whose rate is limited" : ""));
 }
 
-const struct view_type callbacks_view = {"callbacks", NULL, fill};
+const struct view_code callbacks_view_code = {.fill = fill};

@@ -118,4 +118,4 @@ static void fill(struct view *view, const struct selection *selection)
     view_add_fact(view, "Calls", buffer_take(&text));
 }
 
-const struct view_type calls_view = {"calls", NULL, fill};
+const struct view_code calls_view_code = {.fill = fill};

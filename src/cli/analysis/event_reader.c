@@ -35,7 +35,7 @@ void event_reader_each(struct view *view, const struct selection *selection,
 {
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
         const struct recorded_process *process = view->processes[i].process;
-        if (!view_type_is_in_process(view_type_named(view->name), process))
+        if (!view_type_is_in_process(view->type, process))
             continue;
         struct event_reader reader = {
             .view = view,

@@ -196,7 +196,6 @@ static void note_part(struct view *view, const struct cell *row)
 
 static void fill(struct view *view, const struct selection *selection)
 {
-    view->unit = UNIT_COUNT;
     struct events_reading reading = {.tables = view_add_tables(view, table_types, TABLES)};
     struct table **tables = reading.tables;
     event_reader_each(view, selection, read_process, &reading);
@@ -220,4 +219,4 @@ static void fill(struct view *view, const struct selection *selection)
                               format_count(reading.by_thread).text, plural(reading.by_thread)));
 }
 
-const struct view_type events_view = {"events", NULL, fill};
+const struct view_code events_view_code = {.fill = fill};

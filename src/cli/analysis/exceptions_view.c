@@ -187,7 +187,6 @@ static void rank_messages(struct table *messages, struct table *sites)
 
 static void fill(struct view *view, const struct selection *selection)
 {
-    view->unit = UNIT_COUNT;
     struct table **tables = view_add_tables(view, table_types, TABLES);
     const struct cell *totals = table_add(tables[TOTALS], NULL);
     event_reader_each(view, selection, read_process, tables);
@@ -206,4 +205,4 @@ static void fill(struct view *view, const struct selection *selection)
                           format_count(totals[CAUGHT].number).text));
 }
 
-const struct view_type exceptions_view = {"exceptions", NULL, fill};
+const struct view_code exceptions_view_code = {.fill = fill};

@@ -232,7 +232,6 @@ static void describe(struct view *view, struct table **tables)
 
 static void fill(struct view *view, const struct selection *selection)
 {
-    view->unit = UNIT_COUNT;
     struct gc_reading reading = {.tables = view_add_tables(view, table_types, TABLES)};
     table_add(reading.tables[TOTALS], NULL);
     event_reader_each(view, selection, read_process, &reading);
@@ -247,4 +246,4 @@ static void fill(struct view *view, const struct selection *selection)
     describe(view, reading.tables);
 }
 
-const struct view_type gc_view = {"gc", NULL, fill};
+const struct view_code gc_view_code = {.fill = fill};

@@ -244,4 +244,4 @@ static void fill(struct view *view, const struct selection *selection)
     describe(view, totals);
 }
 
-const struct view_type jit_view = {"jit", NULL, fill};
+const struct view_code jit_view_code = {.fill = fill};

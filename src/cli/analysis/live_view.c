@@ -366,8 +366,6 @@ static void fill(struct view *view, const struct selection *selection)
     for (uint64_t i = 1; i <= MOMENTS; i++)
         table_add(tables[OVER_TIME], NULL)[TIME].number =
             reading.end - reading.end / MOMENTS * (MOMENTS - i);
-    view_weigh_bytes(view);
-    view->slice = 0; /* it is a state, at the end */
     event_reader_each(view, selection, read_process, &reading);
     for (size_t i = 0; i < arrlenu(tables[SITES]->rows); i++)
         settle_unjudged(&reading, tables[SITES]->rows[i]);
@@ -400,4 +398,4 @@ static void fill(struct view *view, const struct selection *selection)
     allocations_describe_method(view);
 }
 
-const struct view_type live_view = {"live", NULL, fill};
+const struct view_code live_view_code = {.fill = fill};

@@ -153,4 +153,4 @@ static void fill(struct view *view, const struct selection *selection)
     describe(view, totals);
 }
 
-const struct view_type locks_view = {"locks", NULL, fill};
+const struct view_code locks_view_code = {.fill = fill};

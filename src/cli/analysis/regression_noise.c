@@ -27,45 +27,25 @@
 /* How many runs' worth of evidence the assumptions count for. */
 #define ASSUMED_RUNS 2.0
 
-/* The deviations are of the logarithm of a ratio between two runs. */
-struct noise_model {
-    const struct view_type *type;
-    double speed;         /* the deviation that all methods share */
-    double own;           /* and that of each by itself */
-    double own_by_load;   /* is added to that, times the logarithm of the stretch */
-    double load_power;    /* a weight grows with this power of the stretch */
-    double least;         /* the growth that any method may have, in the view's unit */
-    double least_by_load; /* the same grows with this power of the stretch */
-    double least_share;   /* or as a share of the whole */
-    bool goes_by_shares;  /* the rest of the program tells the machine's speed */
+/* These suit waits that are timed by the clock, events that are counted, and sampled bytes. */
+static const struct noise_model usual_models[] = {
+    [UNIT_NANOSECONDS] = {.speed = 0.15,
+                          .own = 0.1,
+                          .own_by_load = 0.2,
+                          .load_power = 1.5,
+                          .least = 60 * (double)NS_PER_MS,
+                          .least_by_load = 1.3,
+                          .least_share = 0.1},
+    [UNIT_COUNT] = {.own = 0.1, .least = 600, .least_share = 0.1},
+    [UNIT_BYTES] = {.own = 0.02, .least = 50000, .least_share = 0.02},
 };
-
-#define MS ((double)NS_PER_MS)
-
-/* A view that is not here is exact. */
-/* clang-format off */
-static const struct noise_model models[] = {
-    {&cpu_view,       0.13, 0.04, 0,    0,   100 * MS, 0.2, 0.06, true},
-    {&calls_view,     0.13, 0.04, 0.1,  1,   100 * MS, 1,   0.06, true},
-    {&wall_view,      0.13, 0.04, 0.06, 1,   100 * MS, 1,   0.06, false},
-    {&jit_view,       0.2,  0.1,  0.1,  1.3, 100 * MS, 1.3, 0.1,  false},
-    {&locks_view,     0.15, 0.1,  0.2,  1.5, 60 * MS,  1.3, 0.1,  false},
-    {&gc_view,        0,    0.05, 0,    0,   2,        0,   0.15, false},
-    {&alloc_view,     0,    0.02, 0,    0,   50000,    0,   0.02, false},
-    {&live_view,      0,    0.03, 0,    0,   500000,   0,   0.05, false},
-    {&heap_view,      0,    0.01, 0,    0,   50000,    0,   0.02, false},
-    {&callbacks_view, 0,    0.1,  0,    0,   600,      0,   0.1,  false},
-    {&events_view,    0,    0.1,  0,    0,   600,      0,   0.1,  false},
-};
-/* clang-format on */
 
 static struct noise_model model_of(const struct view_type *type)
 {
-    for (size_t i = 0; i < COUNT_OF(models); i++) {
-        if (models[i].type == type)
-            return models[i];
-    }
-    return (struct noise_model){0};
+    const struct collector_descriptor *descriptor = type->descriptor;
+    struct noise_model own = descriptor->noise;
+    bool is_given = own.is_exact || own.speed > 0 || own.own > 0 || own.least > 0;
+    return is_given ? own : usual_models[descriptor->view.unit];
 }
 
 bool regression_minds_speed(const struct view_type *type)
@@ -168,7 +148,8 @@ static double doubt_of_memory(const struct observations *observed, struct means 
 
 struct expectation regression_expect(const struct observations *observed)
 {
-    struct noise_model model = model_of(observed->sides[0]->run->type);
+    const struct view_type *type = observed->sides[0]->run->type;
+    struct noise_model model = model_of(type);
     struct means before = means_of(observed->sides[0], 1);
     struct means after = means_of(observed->sides[1], UNKNOWN_STRETCH);
     double part = (before.part + after.part) / 2;
@@ -196,7 +177,7 @@ struct expectation regression_expect(const struct observations *observed)
     double deviation = hypot((1 - trust) * model.speed, model.own * hypot(1, trust));
     double machine = fmax(expected * expm1(CERTAINTY * deviation), least);
     double freedom = before.runs + after.runs - 2;
-    if (freedom > 0 && model.type) {
+    if (freedom > 0 && !model.is_exact) {
         double spread = (spread_of(observed->sides[0], before, trust) +
                          spread_of(observed->sides[1], after, trust)) /
                         freedom;
@@ -206,8 +187,7 @@ struct expectation regression_expect(const struct observations *observed)
         machine = sqrt((ASSUMED_RUNS * square(machine) + freedom * measured) /
                        (ASSUMED_RUNS + freedom) * (1 / before.runs + 1 / after.runs) / 2);
     }
-    double chance =
-        certainty_of_sampling(model.type, part / (part + rest)) * sqrt(sampling) * leverage;
+    double chance = certainty_of_sampling(type, part / (part + rest)) * sqrt(sampling) * leverage;
     /* Each has a margin of its own, which leaves room for the other. */
     return (struct expectation){expected, fmax(chance, machine)};
 }

@@ -13,7 +13,7 @@
  */
 static struct estimate estimate_of(const struct view *view, uint64_t amount, double bound)
 {
-    const struct view_type *type = view_type_named(view->name);
+    const struct view_type *type = view->type;
     double weight = (double)amount;
     double total = (double)profile_total(&view->profile);
     double each = view->samples ? total / (double)view->samples : 0;

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_REGRESSION_RUNS_H
 #define CORSCOPE_CLI_ANALYSIS_REGRESSION_RUNS_H
 
-#include "cli/analysis/view.h"
+#include "cli/analysis/view_types.h"
 
 struct estimate {
     double weight;

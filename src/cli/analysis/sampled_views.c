@@ -29,7 +29,7 @@ struct thread_aggregate {
 
 static bool is_wall(const struct view *view)
 {
-    return strcmp(view->name, wall_view.name) == 0;
+    return view->type->descriptor == DESCRIPTOR_OF(wall);
 }
 
 /* The runtime's sampler knows only whether a thread is in managed code. */
@@ -277,5 +277,5 @@ static bool has_wall(const struct recorded_process *process)
     return process->wall.period;
 }
 
-const struct view_type cpu_view = {"cpu", has_cpu, fill_cpu};
-const struct view_type wall_view = {"wall", has_wall, fill_wall};
+const struct view_code cpu_view_code = {.fill = fill_cpu, .is_in = has_cpu};
+const struct view_code wall_view_code = {.fill = fill_wall, .is_in = has_wall};

@@ -4,21 +4,11 @@
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
-#define LISTED(name) &name##_view,
-const struct view_type *const view_types[] = {EACH_VIEW(LISTED, , ) NULL};
-
-const struct view_type *view_type_named(const char *name)
-{
-    for (size_t i = 0; view_types[i]; i++) {
-        if (strcmp(view_types[i]->name, name) == 0)
-            return view_types[i];
-    }
-    return NULL;
-}
-
 bool view_type_is_in_process(const struct view_type *type, const struct recorded_process *process)
 {
-    return type->is_in ? type->is_in(process) : !!events_collector(&process->events, type->name);
+    if (type->code->is_in)
+        return type->code->is_in(process);
+    return events_collector(&process->events, type->name);
 }
 
 bool view_type_is_in(const struct view_type *type, const struct recording *recording)
@@ -28,15 +18,6 @@ bool view_type_is_in(const struct view_type *type, const struct recording *recor
             return true;
     }
     return false;
-}
-
-const struct view_type *view_type_default(const struct recording *recording)
-{
-    for (size_t i = 0; view_types[i]; i++) {
-        if (view_type_is_in(view_types[i], recording))
-            return view_types[i];
-    }
-    return &cpu_view;
 }
 
 const char *unit_name(enum unit unit)
@@ -132,14 +113,9 @@ void view_count(struct view *view, unsigned traits, uint64_t count)
     view->unknown_samples += traits & STACK_UNKNOWN ? count : 0;
 }
 
-void view_weigh_bytes(struct view *view)
-{
-    view->unit = view->unit == UNIT_COUNT ? UNIT_COUNT : UNIT_BYTES;
-}
-
 bool view_is_from_trace(const struct view *view, const struct recorded_process *process)
 {
-    return process->is_from_trace || strcmp(view->name, events_view.name) == 0;
+    return process->is_from_trace || view->type->descriptor->view.is_from_trace;
 }
 
 bool view_was_attached(const struct view *view)
@@ -215,7 +191,7 @@ static void describe_activities(struct view *view, const struct selection *selec
                           arrlenu(selection->during) > 1 ? " and others" : "",
                           format_duration(time_filter_length(&selection->times, 0, end + 1)).text,
                           format_count(count).text, count == 1 ? "" : "es"));
-    if (!type->is_in && type != &gc_view && view->processes &&
+    if (!type->code->is_in && !type->descriptor->view.has_exact_times && view->processes &&
         !view_is_from_trace(view, view->processes->process))
         view_add_note(view, xstrdup("The agent sums this view's events over each 0.1 s, so it "
                                     "cannot tell which fell within a shorter activity."));
@@ -275,11 +251,13 @@ enum view_excess view_excess_of(const struct view *view, const struct selection 
 void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
                 const struct selection *selection)
 {
-    *view = (struct view){.name = type->name,
+    const struct collector_view *described = &type->descriptor->view;
+    *view = (struct view){.type = type,
+                          .name = type->name,
                           .recording = recording,
                           .length = recording_length(recording, &selection->times),
-                          .slice = selection->times.slice,
-                          .unit = selection->by_count ? UNIT_COUNT : UNIT_NANOSECONDS};
+                          .slice = described->is_state ? 0 : selection->times.slice,
+                          .unit = selection->by_count ? UNIT_COUNT : described->unit};
     profile_init(&view->profile);
     for (size_t i = 0; i < arrlenu(recording->processes); i++) {
         if (selection_has_process(selection, &recording->processes[i]))
@@ -290,7 +268,7 @@ void view_build(struct view *view, const struct view_type *type, const struct re
     view->shared_notes = arrlenu(view->notes);
     if (selection->during)
         describe_activities(view, selection, type);
-    type->fill(view, selection);
+    type->code->fill(view, selection);
     view->excess = view_excess_of(view, selection);
     if (view->excess)
         return;
@@ -317,9 +295,8 @@ void view_build(struct view *view, const struct view_type *type, const struct re
                             : "too deep to walk to the root, shown under [truncated].");
     note_count(view, view->unknown_samples,
                "with a frame that could not be found, shown as [unknown].");
-    if (selection->by_line && !selection->lines_if_any && view->samples && type != &jit_view &&
-        type != &calls_view && type != &callbacks_view && type != &heap_view &&
-        type != &events_view && !has_lines(&view->profile))
+    if (selection->by_line && !selection->lines_if_any && view->samples &&
+        !described->has_no_lines && !has_lines(&view->profile))
         note_no_lines(view);
 }
 
@@ -334,6 +311,7 @@ void view_free(struct view *view)
     for (size_t i = 0; i < arrlenu(view->tables); i++)
         table_free(view->tables[i]);
     arrfree(view->tables);
+    free(view->table_types);
     free_strings(view->notes);
     free(view->fault);
 }

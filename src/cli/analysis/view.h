@@ -6,8 +6,7 @@
 #include "cli/analysis/selection.h"
 #include "cli/analysis/table.h"
 #include "cli/support/text.h"
-
-enum unit { UNIT_NANOSECONDS, UNIT_COUNT, UNIT_BYTES };
+#include "shared/format/collector_descriptor.h"
 
 enum view_excess { EXCESS_NONE, EXCESS_NODES, EXCESS_MOMENTS };
 
@@ -29,6 +28,7 @@ struct view_thread {
 };
 
 struct view {
+    const struct view_type *type;
     const char *name;
     const struct recording *recording;
     struct profile profile;
@@ -38,6 +38,7 @@ struct view {
     struct view_thread *threads;
 
     struct table **tables; /* a view of samples has none */
+    void *table_types;     /* memory that the tables' types point into, unless they are static */
 
     uint64_t samples; /* or events */
     uint64_t lost_samples;
@@ -56,40 +57,24 @@ struct view {
     bool complete;
 };
 
-struct view_type {
-    const char *name;
-    /* NULL for a view of events, which is there if the collector of its name ran. */
-    bool (*is_in)(const struct recorded_process *process);
-    /* Adds the samples of the selected processes, and its own facts and notes. */
+struct view_code {
+    /* Adds the samples of the selected processes, and the view's own facts and notes. */
     void (*fill)(struct view *view, const struct selection *selection);
+    /* NULL for a view of events, which a process has if the collector of that name ran. */
+    bool (*is_in)(const struct recorded_process *process);
 };
 
-/* In order of preference. Each is a NAME_view. */
-/* clang-format off */
-#define EACH_VIEW(X, AND, OR) \
-    X(cpu) AND X(wall) AND X(live) AND X(alloc) AND X(heap) AND X(exceptions) AND X(gc) AND X(jit) \
-    AND X(locks) AND X(calls) AND X(callbacks) OR X(events)
-/* clang-format on */
-
-#define DECLARE_VIEW(name) extern const struct view_type name##_view;
-EACH_VIEW(DECLARE_VIEW, , )
-
-#define VIEW_NAMES EACH_VIEW(QUOTED, ", ", " or ")
-#define VIEW_WORDS EACH_VIEW(QUOTED, " ", " ")
-
-/* Up to a NULL. */
-extern const struct view_type *const view_types[];
-
-/* NULL if there is no such view. */
-const struct view_type *view_type_named(const char *name);
+/* view_types.h has one for each row of the table of collectors. */
+struct view_type {
+    const char *name;
+    const struct collector_descriptor *descriptor;
+    const struct view_code *code;
+};
 
 bool view_type_is_in_process(const struct view_type *type, const struct recorded_process *process);
 
 /* Whether any process collected it. */
 bool view_type_is_in(const struct view_type *type, const struct recording *recording);
-
-/* The first that was collected, or the CPU view if none was. */
-const struct view_type *view_type_default(const struct recording *recording);
 
 void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
                 const struct selection *selection);
@@ -120,9 +105,6 @@ const struct table *view_table(const struct view *view, const char *key);
 
 /* Counts samples or events whose stack has these traits. */
 void view_count(struct view *view, unsigned traits, uint64_t count);
-
-/* Makes its weights bytes, unless counts were asked for. */
-void view_weigh_bytes(struct view *view);
 
 /* Whether the process's part of this view comes from EventPipe, and not from the agent. */
 bool view_is_from_trace(const struct view *view, const struct recorded_process *process);

@@ -1,6 +1,7 @@
 #include "cli/analysis/view_diff.h"
 
 #include "cli/analysis/heap/heap_diff.h"
+#include "cli/analysis/view_types.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -76,8 +77,10 @@ void view_diff(struct view *after, const struct view *before, bool as_pair)
     struct view result = {0};
     view_add_fact(&result, "Before", xstrdup(before->facts->text));
     view_add_fact(&result, "After", xstrdup(after->facts->text));
-    (strcmp(after->name, heap_view.name) == 0 ? heap_compare_types : compare_frames)(&result,
-                                                                                     before, after);
+    if (after->type == &heap_view)
+        heap_compare_types(&result, before, after);
+    else
+        compare_frames(&result, before, after);
     profile_pair(&before->profile, &after->profile, &result.profile);
     if (!as_pair)
         keep_growth(&result.profile);

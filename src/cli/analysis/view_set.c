@@ -1,5 +1,6 @@
 #include "cli/analysis/view_set.h"
 
+#include "cli/analysis/view_types.h"
 #include "cli/support/memory.h"
 
 /* A view at both limits makes some 70 MB of a page. */
@@ -26,9 +27,9 @@ static void leave_out_faulty(struct view_set *set, const struct view_type *first
     size_t kept = 0;
     for (size_t i = 0; i < arrlenu(set->views); i++) {
         struct view view = set->views[i];
-        if (view.name == first->name)
+        if (view.type == first)
             set->first = &set->views[kept];
-        if (view.name == first->name || !view.fault) {
+        if (view.type == first || !view.fault) {
             set->views[kept++] = view;
             continue;
         }

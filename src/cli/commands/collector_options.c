@@ -6,22 +6,35 @@
 
 #include <inttypes.h>
 
-static const struct {
-    const char *option;
-    uint64_t usual;
-    uint64_t highest; /* zero unless it takes a rate */
-} collectors[OPTION_AFTER_COLLECTORS - OPTION_CPU] = {
-    {"--cpu", 100, 100000},
-    {"--wall", 50, MAX_WALL_HZ},
-    {"--exceptions", 1, 0},
-    {"--gc", 1, 0},
-    {"--jit", 1, 0},
-    {"--locks", 1, 0},
-    {"--callbacks", ALL_FAMILIES & ~INTRUSIVE_FAMILIES, 0},
-    {"--calls", 0, 0},
-    {"--alloc", ALLOC_RANDOM, 0},
-    {"--live", LIVE_SAMPLED, 0},
-};
+static size_t index_of(const struct collector_descriptor *descriptor)
+{
+    return (size_t)(descriptor - collector_descriptors);
+}
+
+static uint64_t usual_setting(const struct collector_descriptor *descriptor)
+{
+    return descriptor->option.usual ? descriptor->option.usual : 1;
+}
+
+void collectors_expand_options(const struct option_spec *own, struct option_spec *all)
+{
+    struct descriptor_list descriptors = descriptors_in_order(OPTION_ORDER);
+    for (; own->name || own->help; own++) {
+        if (own->id != OPTION_FIRST_COLLECTOR) {
+            *all++ = *own;
+            continue;
+        }
+        for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+            const struct collector_descriptor *descriptor = descriptors.all[i];
+            struct collector_option option = descriptor->option;
+            int id = OPTION_FIRST_COLLECTOR + (int)index_of(descriptor);
+            if (option.help)
+                *all++ = (struct option_spec){id, descriptor->name, option.value, option.help,
+                                              option.word};
+        }
+    }
+    *all = (struct option_spec){0};
+}
 
 static bool take_family(struct span name, uint64_t *families)
 {
@@ -63,29 +76,38 @@ static bool take_pattern(struct collector_choice *choice, uint64_t *count)
     return false;
 }
 
-static bool take_word(const char *option, const char *word, uint64_t meaning, uint64_t *value)
+static bool take_word(const struct collector_descriptor *descriptor, uint64_t *value)
 {
-    *value = meaning;
+    const char *word = descriptor->option.word;
+    *value = descriptor->option.word_setting;
     if (strcmp(optarg, word) != 0)
-        say("%s takes only `%s`, not `%s`. Or give it alone.", option, word, optarg);
+        say("--%s takes only `%s`, not `%s`. Or give it alone.", descriptor->name, word, optarg);
     return strcmp(optarg, word) == 0;
+}
+
+static bool take_number(const struct collector_descriptor *descriptor, uint64_t *value)
+{
+    char *spelling = xformat("--%s", descriptor->name);
+    bool is_valid = options_integer(spelling, optarg, 1, descriptor->option.highest, value);
+    free(spelling);
+    return is_valid;
 }
 
 bool collectors_take_option(struct collector_choice *choice, int option)
 {
-    size_t index = (size_t)(option - OPTION_CPU);
-    uint64_t *value = &choice->values[index];
-    if (option == OPTION_CALLS)
+    const struct collector_descriptor *descriptor =
+        &collector_descriptors[option - OPTION_FIRST_COLLECTOR];
+    uint64_t *value = &choice->values[index_of(descriptor)];
+    bool is_callbacks = descriptor == DESCRIPTOR_OF(callbacks);
+    if (!optarg) {
+        *value = usual_setting(descriptor) | (is_callbacks ? *value : 0);
+        return true;
+    }
+    if (descriptor == DESCRIPTOR_OF(calls))
         return take_pattern(choice, value);
-    if (option == OPTION_ALLOC && optarg)
-        return take_word("--alloc", "exact", ALLOC_EXACT, value);
-    if (option == OPTION_LIVE && optarg)
-        return take_word("--live", "collect", LIVE_COLLECTING, value);
-    if (option == OPTION_CALLBACKS && optarg)
+    if (is_callbacks)
         return take_families(optarg, value);
-    *value = collectors[index].usual | (option == OPTION_CALLBACKS ? *value : 0);
-    return !optarg || !collectors[index].highest ||
-           options_integer(collectors[index].option, optarg, 1, collectors[index].highest, value);
+    return descriptor->option.word ? take_word(descriptor, value) : take_number(descriptor, value);
 }
 
 static bool only_excludes(struct span patterns)
@@ -99,11 +121,11 @@ static bool only_excludes(struct span patterns)
 
 bool collectors_check(const struct collector_choice *choice, bool attaching)
 {
-    uint64_t families = choice->values[OPTION_CALLBACKS - OPTION_CPU];
+    uint64_t families = choice->values[DESCRIPTOR_INDEX_callbacks];
     if (only_excludes(buffer_span(&choice->patterns)))
         say("--calls has only exclusions. Add a pattern for what to trace, such as --calls "
             "'Shop.*'.");
-    else if (attaching && choice->values[OPTION_ALLOC - OPTION_CPU] == ALLOC_EXACT)
+    else if (attaching && choice->values[DESCRIPTOR_INDEX_alloc] == ALLOC_EXACT)
         say("the runtime allows --alloc=exact only from a program's start: launch it with `-- "
             "COMMAND`. In a running process, use --alloc, or `corscope heap` for every object that "
             "is alive.");
@@ -121,22 +143,27 @@ bool collectors_check(const struct collector_choice *choice, bool attaching)
 
 char *collectors_settings(const struct collector_choice *choice)
 {
-    /* --live follows what --alloc sees. */
     struct collector_choice all = *choice;
-    uint64_t *alloc = &all.values[OPTION_ALLOC - OPTION_CPU];
-    uint64_t *live = &all.values[OPTION_LIVE - OPTION_CPU];
-    *alloc = *live && !*alloc ? ALLOC_RANDOM : *alloc;
-    *live = *live && *alloc == ALLOC_EXACT ? LIVE_EXACT : *live;
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        const struct collector_descriptor *base = collector_descriptors[i].builds_on;
+        if (all.values[i] && base && !all.values[index_of(base)])
+            all.values[index_of(base)] = usual_setting(base);
+    }
+    /* --live follows the objects that --alloc sees. */
+    if (all.values[DESCRIPTOR_INDEX_live] && all.values[DESCRIPTOR_INDEX_alloc] == ALLOC_EXACT)
+        all.values[DESCRIPTOR_INDEX_live] = LIVE_EXACT;
 
     struct buffer settings = {0};
-    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-        if (i == OPTION_CALLS - OPTION_CPU && all.values[i])
-            settings_add_bytes(&settings, "calls", buffer_span(&all.patterns));
-        else if (all.values[i])
-            buffer_add_format(&settings, "%s=%" PRIu64 ",", collectors[i].option + 2,
-                              all.values[i]);
+    struct descriptor_list descriptors = descriptors_in_order(SETTING_ORDER);
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        const struct collector_descriptor *descriptor = descriptors.all[i];
+        uint64_t value = all.values[index_of(descriptor)];
+        if (value && descriptor == DESCRIPTOR_OF(calls))
+            settings_add_bytes(&settings, descriptor->name, buffer_span(&all.patterns));
+        else if (value)
+            buffer_add_format(&settings, "%s=%" PRIu64 ",", descriptor->name, value);
     }
     if (settings.size == 0)
-        buffer_add_format(&settings, "cpu=%" PRIu64 ",", collectors[0].usual);
+        buffer_add_format(&settings, "cpu=%" PRIu64 ",", usual_setting(DESCRIPTOR_OF(cpu)));
     return buffer_take(&settings);
 }

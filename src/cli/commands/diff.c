@@ -136,7 +136,7 @@ static enum status build_views(struct comparison *comparison, struct view *views
 /* Dividing both by their lengths would round a rare event's count down to nothing. */
 static bool scale_to_later(struct view views[2])
 {
-    if (views->name == heap_view.name || views->name == live_view.name) {
+    if (views->type->descriptor->view.is_state) {
         say("the %s view is a state, which has no rate. Leave out --per-second.", views->name);
         return false;
     }
@@ -216,9 +216,8 @@ static enum status compare_views(const struct comparison *comparison, struct vie
 {
     const struct report_request *request = &comparison->request;
     struct view *result = &views[1];
-    struct verdict verdict = comparison->has_limit
-                                 ? judge(comparison, view_type_named(result->name))
-                                 : (struct verdict){0};
+    struct verdict verdict =
+        comparison->has_limit ? judge(comparison, result->type) : (struct verdict){0};
     view_diff(result, &views[0], request->exporter->needs & NEEDS_EVERYTHING);
     if (comparison->per_second)
         view_add_fact(result, "Scaled",

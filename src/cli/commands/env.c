@@ -15,7 +15,7 @@
 
 enum { FORMAT = 256, AGENT, SAVE_AGENT };
 
-static const struct option_spec option_specs[] = {
+static const struct option_spec own_options[] = {
     COLLECTOR_OPTIONS,
     {'o', "output", "DIR", .help = "the folder for the recordings, as the process will see it"},
     SERIES_OPTIONS,
@@ -27,9 +27,17 @@ static const struct option_spec option_specs[] = {
     {0},
 };
 
+static struct option_spec option_specs[COUNT_OF(own_options) + DESCRIPTOR_COUNT];
+
+static void prepare(void)
+{
+    collectors_expand_options(own_options, option_specs);
+}
+
 const struct verb_spec env_spec = {
     .name = "env",
     .run = verb_env,
+    .prepare = prepare,
     .summary = "print the variables that make a program record itself",
     .usage = "[COLLECTORS] -o DIR [OPTIONS]",
     .description =

@@ -66,6 +66,10 @@ int main(int argc, char **argv)
     /* Whole lines, so that ours do not mingle with a launched command's. */
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOLBF, sizeof(error_buffer));
+    for (const struct verb_spec *const *verb = verbs; *verb; verb++) {
+        if ((*verb)->prepare)
+            (*verb)->prepare();
+    }
     if (argc < 2) {
         fputs(help, stderr);
         return STATUS_USAGE;

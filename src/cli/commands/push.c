@@ -22,13 +22,23 @@ static const struct option_spec option_specs[] = {
     {0},
 };
 
+static char description[512];
+
+static void prepare(void)
+{
+    char *views = pushed_view_names();
+    snprintf(description, sizeof(description),
+             "Sends the views %s of recordings, or of a folder\nof them, as pprof.", views);
+    free(views);
+}
+
 const struct verb_spec push_spec = {
     .name = "push",
     .run = verb_push,
+    .prepare = prepare,
     .summary = "send saved recordings to Grafana Pyroscope",
     .usage = "FILE... --url URL [OPTIONS]",
-    .description =
-        "Sends the views " PUSHED_VIEWS " of recordings, or of a folder\nof them, as pprof.",
+    .description = description,
     .options = option_specs,
     .examples = {{"profiles/ --url http://pyroscope:4040 --service shop", "a series"},
                  {"app.corscope --now --url https://example.org --user 1234 --password-file key",
@@ -116,8 +126,11 @@ static bool push_files(struct job *job, const struct file_list *list)
             return false;
         }
     }
-    if (all_read && !job->spool.sent && !job->spool.lost)
-        say("there is nothing to push: the server takes " PUSHED_VIEWS ", and none has samples.");
+    if (all_read && !job->spool.sent && !job->spool.lost) {
+        char *views = pushed_view_names();
+        say("there is nothing to push: the server takes %s, and none has samples.", views);
+        free(views);
+    }
     return all_read && job->spool.sent && !job->spool.lost;
 }
 

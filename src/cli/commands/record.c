@@ -25,7 +25,7 @@
 enum { SUMMARY_ROWS = 10 };
 enum { NO_AGENT = 256 };
 
-static const struct option_spec option_specs[] = {
+static const struct option_spec own_options[] = {
     TARGET_OPTIONS,
     COLLECTOR_OPTIONS,
     TRACE_OPTIONS,
@@ -44,9 +44,17 @@ static const struct option_spec option_specs[] = {
     {0},
 };
 
+static struct option_spec option_specs[COUNT_OF(own_options) + DESCRIPTOR_COUNT];
+
+static void prepare(void)
+{
+    collectors_expand_options(own_options, option_specs);
+}
+
 const struct verb_spec record_spec = {
     .name = "record",
     .run = verb_record,
+    .prepare = prepare,
     .summary = "record where time and memory go",
     .usage = "[OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGS])",
     .description =
@@ -306,7 +314,7 @@ static bool check_output(struct job *job)
 static int check_and_record(struct job *job, const char *collectors)
 {
     if (job->without_agent && !record_trace_can_stand_in(collectors)) {
-        say("--calls, --callbacks and exact --live need the agent. Leave them out, or --no-agent.");
+        record_trace_explain_refusal(collectors);
         return STATUS_USAGE;
     }
     if (!push_settle(&job->push) || !check_series(job, collectors) || !check_output(job))

@@ -1,7 +1,9 @@
 #include "cli/commands/record_trace.h"
 
 #include "cli/support/memory.h"
+#include "cli/support/message.h"
 #include "cli/target/target.h"
+#include "shared/format/collector_descriptor.h"
 #include "shared/format/runtime_facts.h"
 #include "shared/format/settings.h"
 
@@ -9,6 +11,7 @@
     "Samples are thread time instead of CPU time, have no native frames, and slow the process by " \
     "a tenth or more."
 
+/* The collectors whose views can also be made from a trace. */
 static const struct {
     const char *collector;
     enum trace_view view;
@@ -23,8 +26,6 @@ static const struct {
     {"locks", TRACE_LOCKS, KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE | KEYWORD_THREAD_LIVES,
      "Locks have no type."},
     {"jit", TRACE_JIT, KEYWORD_JIT_TRACING | KEYWORD_BINDER | KEYWORD_TYPE_DIAGNOSTIC, NULL},
-    {"live", 0, 0, "--live is not recorded."},
-    {"callbacks", 0, 0, "--callbacks is not recorded."},
 };
 
 static size_t begin(void *context, pid_t pid)
@@ -63,8 +64,33 @@ bool record_trace_can_stand_in(const char *collectors)
 {
     bool has_any = false;
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        has_any |= stand_ins[i].view && settings_find(collectors, stand_ins[i].collector).data;
+        has_any |= settings_find(collectors, stand_ins[i].collector).data != NULL;
     return has_any && settings_role(collectors) == ROLE_NOTIFIED;
+}
+
+/* Whether the settings turn this collector on, and no trace can replace it. */
+static bool needs_agent(const char *collectors, const struct collector_descriptor *descriptor)
+{
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
+        if (strcmp(stand_ins[i].collector, descriptor->name) == 0)
+            return false;
+    }
+    return settings_find(collectors, descriptor->name).data;
+}
+
+void record_trace_explain_refusal(const char *collectors)
+{
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        const struct collector_descriptor *descriptor = &collector_descriptors[i];
+        bool is_named_below = descriptor == DESCRIPTOR_OF(calls) ||
+                              descriptor == DESCRIPTOR_OF(callbacks) ||
+                              descriptor == DESCRIPTOR_OF(live);
+        if (!is_named_below && needs_agent(collectors, descriptor)) {
+            say("--%s needs the agent. Leave it out, or --no-agent.", descriptor->name);
+            return;
+        }
+    }
+    say("--calls, --callbacks and exact --live need the agent. Leave them out, or --no-agent.");
 }
 
 const struct trace_plan *record_trace_instead_of_agent(void *context, const char *why)
@@ -85,6 +111,10 @@ const struct trace_plan *record_trace_instead_of_agent(void *context, const char
                       LEVEL_VERBOSE, "");
         if (stand_ins[i].loss)
             buffer_add_format(&note, " %s", stand_ins[i].loss);
+    }
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        if (needs_agent(trace->collectors, &collector_descriptors[i]))
+            buffer_add_format(&note, " --%s is not recorded.", collector_descriptors[i].name);
     }
     if (trace->views & TRACE_WALL)
         providers_add(&trace->plan.providers, SAMPLER_PROVIDER, 0, LEVEL_INFORMATIONAL, "");

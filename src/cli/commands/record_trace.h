@@ -20,7 +20,9 @@ struct record_trace {
 /* To go beside the agent. NULL if no events were chosen. */
 const struct trace_plan *record_trace_beside_agent(struct record_trace *trace);
 
+/* Whether a trace can replace the agent for these settings. If not, the second says why. */
 bool record_trace_can_stand_in(const char *collectors);
+void record_trace_explain_refusal(const char *collectors);
 
 /* Fits a target plan's fall_back. `why` may be NULL. */
 const struct trace_plan *record_trace_instead_of_agent(void *context, const char *why);

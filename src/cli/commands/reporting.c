@@ -24,8 +24,11 @@ struct report_request report_defaults(void)
 bool report_take_view(struct report_request *request, const char *name)
 {
     request->view = view_type_named(name);
-    if (!request->view)
-        say("--view takes " VIEW_NAMES ", not `%s`.", name);
+    if (!request->view) {
+        char *names = view_type_names();
+        say("--view takes %s, not `%s`.", names, name);
+        free(names);
+    }
     return request->view;
 }
 
@@ -76,7 +79,7 @@ bool report_has_view(const char *const *inputs, const struct recording *recordin
         say("%s has no events for the %s view. It has: %s.", path, type->name, others);
     else
         say("%s has no %s %s. Record with --%s, or use --view %s.", path, type->name,
-            type->is_in ? "samples" : "view", type == &events_view ? "providers" : type->name,
+            type->code->is_in ? "samples" : "view", type == &events_view ? "providers" : type->name,
             usual->name);
     free(others);
     return false;

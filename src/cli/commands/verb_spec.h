@@ -24,6 +24,8 @@ enum { MOST_EXAMPLES = 5 };
 struct verb_spec {
     const char *name;
     int (*run)(int argc, char **argv); /* argv[0] is the verb; returns the exit status */
+    /* If set, main() calls it first, to write the parts that come from the table of collectors. */
+    void (*prepare)(void);
     const char *summary;
     const char *usage; /* what follows the name, a line for each form */
     const char *description;

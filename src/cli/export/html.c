@@ -109,7 +109,7 @@ static void write_html(FILE *out, const struct view *view, const struct export_o
     json_t *collections = NULL;
     for (const struct view *one = views; one < views + count; one++) {
         slice = one->slice ? one->slice : slice;
-        collections = one->slice && one->name == gc_view.name ? every_collection(one) : collections;
+        collections = one->slice && one->type == &gc_view ? every_collection(one) : collections;
     }
     fputs(report_page_before_data, out);
     json_put_open(

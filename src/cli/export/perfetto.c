@@ -118,8 +118,8 @@ static void put_moments(struct track track)
     const struct view *view = track.view;
     const struct recorded_process *first = view->processes->process;
     uint64_t period = view->unit != UNIT_NANOSECONDS ? 0
-                      : view->name == cpu_view.name  ? first->cpu.period
-                      : view->name == wall_view.name ? first->wall.period
+                      : view->type == &cpu_view      ? first->cpu.period
+                      : view->type == &wall_view     ? first->wall.period
                                                      : 0;
     struct profile_moment *moments = NULL;
     for (size_t i = 0; i < arrlenu(view->profile.moments); i++)

@@ -20,26 +20,6 @@ enum {
 };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, FLUSH_SIZE = 64 << 10 };
 
-/* The names of the first six are those of Pyroscope's .NET profiler, which dashboards know. */
-static const struct sample_types {
-    const char *view;
-    const char *count;
-    const char *weight;
-} sample_types[] = {
-    {"cpu", "cpu_samples", "cpu"},
-    {"wall", "wall_samples", "wall"},
-    {"alloc", "alloc_samples", "alloc_size"},
-    {"live", "inuse_objects", "inuse_space"},
-    {"locks", "lock_count", "lock_time"},
-    {"exceptions", "exception", NULL},
-    {"heap", "inuse_objects", "inuse_space"},
-    {"gc", "collections", NULL},
-    {"jit", "compilations", "compile_time"},
-    {"calls", "calls", "call_time"},
-    {"callbacks", "callbacks", NULL},
-    {"events", "events", NULL},
-};
-
 struct numbering {
     char *key;
     uint64_t value;
@@ -209,20 +189,19 @@ static bool put_samples(struct encoder *e, struct pprof_pieces *pieces)
 static void put_heading(struct encoder *e, const struct view *view, bool has_counts,
                         uint64_t unix_time)
 {
-    const struct sample_types *types = sample_types;
-    while (strcmp(types->view, view->name) != 0)
-        types++;
+    const struct collector_descriptor *descriptor = view->type->descriptor;
+    struct collector_pprof_names names = descriptor->pprof;
     if (has_counts || view->unit == UNIT_COUNT)
-        put_type(e, SAMPLE_TYPE, types->count, UNIT_COUNT);
+        put_type(e, SAMPLE_TYPE, names.count ? names.count : view->name, UNIT_COUNT);
     if (view->unit != UNIT_COUNT)
-        put_type(e, SAMPLE_TYPE, types->weight, view->unit);
-    bool is_of_memory = strstr("alloc live heap", view->name);
+        put_type(e, SAMPLE_TYPE, names.amount ? names.amount : unit_name(view->unit), view->unit);
+    bool is_of_memory = descriptor->view.unit == UNIT_BYTES;
     put_type(e, PERIOD_TYPE, is_of_memory ? "space" : "cpu",
              is_of_memory ? UNIT_BYTES : UNIT_NANOSECONDS);
     const struct recorded_process *first = view->processes ? view->processes->process : NULL;
-    if (first && (view->name == cpu_view.name || view->name == wall_view.name))
+    if (first && (view->type == &cpu_view || view->type == &wall_view))
         protobuf_add_number(&e->pending, PERIOD,
-                            (view->name == cpu_view.name ? first->cpu : first->wall).period);
+                            (view->type == &cpu_view ? first->cpu : first->wall).period);
     protobuf_add_number(&e->pending, TIME, unix_time);
     protobuf_add_number(&e->pending, DURATION, view->length);
     for (size_t i = 0; !e->limits.without_comments && i <= arrlenu(view->notes); i++) {

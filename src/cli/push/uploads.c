@@ -1,19 +1,12 @@
 #include "cli/push/uploads.h"
 
+#include "cli/analysis/view_types.h"
 #include "cli/export/pprof.h"
 #include "cli/support/command_line.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
 #include "cli/support/text.h"
 #include "shared/base/clock.h"
-
-static const struct {
-    const struct view_type *view;
-    const char *name;
-} profile_names[] = {
-    {&cpu_view, "process_cpu"}, {&wall_view, "wall"},  {&alloc_view, "memory"},
-    {&live_view, "memory"},     {&locks_view, "lock"}, {&exceptions_view, "exception"},
-};
 
 /* The server refuses more samples, or a burst of 2 MB, and cuts the leaf end off deeper stacks. */
 static const struct pprof_limits limits = {
@@ -109,10 +102,27 @@ static void say_notes(struct upload_history *history, const struct view *view)
         say_once(history, view, view->notes[i]);
     if (view->fault)
         say_once(history, view, view->fault);
-    else if (view->name == live_view.name && !profile_total(&view->profile))
+    else if (view->type == &live_view && !profile_total(&view->profile))
         say_once(history, view,
                  "no inuse_space is sent until a garbage collection has found a sampled object "
                  "alive, and none has. --live=collect ends a recording with a full collection.");
+}
+
+char *pushed_view_names(void)
+{
+    struct descriptor_list descriptors = descriptors_in_order(PUSH_ORDER);
+    size_t left = 0;
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++)
+        left += descriptors.all[i]->pyroscope != NULL;
+    struct buffer names = {0};
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        if (!descriptors.all[i]->pyroscope)
+            continue;
+        left--;
+        const char *separator = names.size == 0 ? "" : left ? ", " : " and ";
+        buffer_add_format(&names, "%s%s", separator, descriptors.all[i]->name);
+    }
+    return buffer_take(&names);
 }
 
 struct buffer *uploads_of(const struct recording *recording, const struct destination *destination,
@@ -123,22 +133,25 @@ struct buffer *uploads_of(const struct recording *recording, const struct destin
     if (unix_time < history->next_time && history->next_time - unix_time < NS_PER_S)
         unix_time = history->next_time;
     history->next_time = unix_time;
-    for (size_t i = 0; i < COUNT_OF(profile_names); i++) {
+    struct descriptor_list descriptors = descriptors_in_order(PUSH_ORDER);
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        const char *profile_name = descriptors.all[i]->pyroscope;
+        const struct view_type *type = view_type_named(descriptors.all[i]->name);
         struct selection selection = {.by_line = true, .lines_if_any = true};
         struct view view;
         struct view counted = {0};
-        if (!view_type_is_in(profile_names[i].view, recording))
+        if (!profile_name || !view_type_is_in(type, recording))
             continue;
-        view_build(&view, profile_names[i].view, recording, &selection);
+        view_build(&view, type, recording, &selection);
         selection.by_count = true;
         if (view.unit != UNIT_COUNT)
-            view_build(&counted, profile_names[i].view, recording, &selection);
+            view_build(&counted, type, recording, &selection);
         struct pprof_pieces pieces = {.view = &view,
                                       .counted = counted.name ? &counted : NULL,
                                       .unix_time = unix_time,
                                       .limits = limits};
         if (!view.fault && profile_total(&view.profile))
-            add_pieces(&uploads, &pieces, destination, profile_names[i].name);
+            add_pieces(&uploads, &pieces, destination, profile_name);
         if (pieces.unix_time > history->next_time)
             history->next_time = pieces.unix_time;
         say_notes(history, &view);

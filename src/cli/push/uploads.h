@@ -8,7 +8,8 @@
 /* The server allows 30, and four are ours. */
 enum { MOST_LABELS = 26, LONGEST_LABEL_NAME = 1024, LONGEST_LABEL_VALUE = 2048 };
 
-#define PUSHED_VIEWS "cpu, wall, alloc, live, locks and exceptions"
+/* The views that are pushed, as a list for a sentence. The caller frees it. */
+char *pushed_view_names(void);
 
 /* What the uploads of one run have used so far. All zeros to begin with. */
 struct upload_history {

@@ -8,10 +8,10 @@ const struct view *evidence_view(struct evidence *evidence, const struct view_ty
     if (!view_type_is_in(type, evidence->recording))
         return NULL;
     evidence->was_consulted = true;
-    if (evidence->borrowed && evidence->borrowed->name == type->name)
+    if (evidence->borrowed && evidence->borrowed->type == type)
         return evidence->borrowed;
     for (size_t i = 0; i < arrlenu(evidence->views); i++) {
-        if (evidence->views[i]->name == type->name)
+        if (evidence->views[i]->type == type)
             return evidence->views[i];
     }
     struct view *view = xcalloc(1, sizeof(*view));

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_FINDINGS_FINDINGS_H
 #define CORSCOPE_CLI_ANALYSIS_FINDINGS_FINDINGS_H
 
-#include "cli/analysis/view.h"
+#include "cli/analysis/view_types.h"
 
 struct finding {
     const char *rule; /* in JSON; a contract */

@@ -50,8 +50,8 @@ void find_too_few(struct evidence *evidence)
             "too_few_samples", view->name, NULL,
             xformat("%s sample%s too few to judge where the time goes. Record for longer%s.",
                     format_count(view->samples).text, view->samples == 1 ? " is" : "s are",
-                    view->name == cpu_view.name ? ", or with --wall if the process mostly waits"
-                                                : "")});
+                    view->type == &cpu_view ? ", or with --wall if the process mostly waits"
+                                            : "")});
 }
 
 /* For each node, whether it is or lies under a frame whose name starts so. Free it. */

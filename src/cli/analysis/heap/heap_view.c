@@ -151,8 +151,6 @@ static void fill(struct view *view, const struct selection *selection)
 {
     struct table **tables = view_add_tables(view, table_types, HEAP_TABLES);
     const struct cell *totals = table_add(tables[HEAP_TOTALS], NULL);
-    view_weigh_bytes(view);
-    view->slice = 0;
     event_reader_each(view, selection, read_process, tables);
     view->lost_samples = 0;
     for (size_t i = HEAP_TYPES; i < HEAP_TABLES; i++)
@@ -181,4 +179,4 @@ static bool is_in(const struct recorded_process *process)
     return process->snapshot.ended || process->snapshot.types;
 }
 
-const struct view_type heap_view = {"heap", is_in, fill};
+const struct view_code heap_view_code = {.fill = fill, .is_in = is_in};
