@@ -12,11 +12,20 @@
  * @property {boolean} threads whether to open split by thread
  * @property {{rule: string, view: string, method: string, text: string}[]} [findings]
  * @property {[number, number, number | null][]} [collections] time, pause, heap size after
+ * @property {RawLane[]} lanes the timeline's lanes in order, also of views that were not recorded
  * @property {RawView[]} views
+ */
+/**
+ * @typedef {object} RawLane
+ * @property {string} view
+ * @property {string} label
+ * @property {string} colour
+ * @property {string} busy what a second of time in each second is called, such as "cores"
  */
 /**
  * @typedef {object} RawView
  * @property {string} name
+ * @property {string} title
  * @property {Unit} unit
  * @property {[string, string][]} facts
  * @property {string[]} notes warnings about the recording

@@ -2,13 +2,6 @@
 /* global button, byId, element, printable */
 /* exported showFindings, showViewHeading, showViewList */
 
-/** @type {Record<string, string>} */
-const VIEW_TITLES = {
-    cpu: "CPU", wall: "Wall clock", live: "Live objects", alloc: "Allocations", heap: "Heap",
-    exceptions: "Exceptions", gc: "GC", jit: "JIT and loading", locks: "Locks and waits",
-    calls: "Calls", callbacks: "Callbacks", events: "Events",
-};
-
 /**
  * @param {RawReport} report
  * @param {(view: string) => void} open
@@ -18,8 +11,8 @@ function showViewList(report, open) {
     document.title = `${title} · corscope`;
     byId("title").textContent = title;
     byId("title").title = title;
-    byId("views").append(...report.views.map(({ name }) =>
-        button([VIEW_TITLES[name] ?? printable(name)], () => open(name))));
+    byId("views").append(...report.views.map((view) =>
+        button([printable(view.title)], () => open(view.name))));
 }
 
 /**

@@ -106,27 +106,21 @@ function collectionLanes({ collections = [], slice }, bins) {
  */
 function makeLanes(report, views) {
     const bins = binsOf(report);
-    /** @type {(name: string, label: string, colour: string, of?: string) => Lane[]} */
-    const rateLane = (name, label, colour, of = "threads") => {
+    /** @type {(lane: RawLane) => Lane[]} */
+    const rateLane = ({ view: name, label, colour, busy }) => {
         const view = views.find(({ raw }) => raw.name === name);
         if (!view) return [];
         const { unit } = view.raw;
         const spell = (/** @type {number} */ value) => (unit === "nanoseconds"
-            ? `${(value / 1e9).toFixed(2)} ${of}` : `${formatWeight(Math.round(value), unit)}/s`);
+            ? `${(value / 1e9).toFixed(2)} ${busy}` : `${formatWeight(Math.round(value), unit)}/s`);
         return [...ratesOf(view, bins).values()].map((values) =>
             ({ name: label, colour, shape: "bars", values, spell }));
     };
     const cpu = views.find(({ raw }) => raw.name === "cpu" && raw.unit === "nanoseconds");
-    const lanes = [
-        ...rateLane("cpu", "CPU", "application", "cores"),
-        ...(cpu ? threadLanes(cpu, bins) : []),
-        ...rateLane("wall", "Threads", "thread"),
-        ...rateLane("alloc", "Allocation", "framework"),
-        ...collectionLanes(report, bins),
-        ...rateLane("exceptions", "Exceptions", "marker"),
-        ...rateLane("locks", "Blocked", "stub"),
-        ...rateLane("jit", "JIT", "native"),
-        ...rateLane("events", "Events", "group"),
-    ];
+    const lanes = report.lanes.flatMap((lane) => [
+        ...rateLane(lane),
+        ...(cpu && lane.view === "cpu" ? threadLanes(cpu, bins) : []),
+        ...(lane.view === "alloc" ? collectionLanes(report, bins) : []),
+    ]);
     return { bins, lanes: lanes.filter(({ values }) => values.some((value) => value > 0)) };
 }

@@ -24,13 +24,21 @@ export function view(stacks, overrides = {}) {
         nodes[3 * node + 2] += weight;
         if (slice !== undefined) moments.push(node, slice, weight);
     }
-    const header = { name: "cpu", unit: "count", facts: [], notes: [], isComparison: false };
+    const header = {
+        name: "cpu", title: "CPU", unit: "count", facts: [], notes: [], isComparison: false,
+    };
     return { ...header, frames, nodes, tables: [], ...moments.length && { moments }, ...overrides };
 }
 
+const LANES = [
+    { view: "cpu", label: "CPU", colour: "application", busy: "cores" },
+    { view: "alloc", label: "Allocation", colour: "framework", busy: "threads" },
+    { view: "exceptions", label: "Exceptions", colour: "marker", busy: "threads" },
+];
+
 export function reportOf(views, overrides = {}) {
     const header = { title: "dotnet shop.dll", view: views[0].name, duration: 1e10, slice: 0 };
-    return { ...header, lines: false, threads: false, views, ...overrides };
+    return { ...header, lines: false, threads: false, lanes: LANES, views, ...overrides };
 }
 
 export function profile(stacks, overrides = {}) {
@@ -97,6 +105,7 @@ export const DAY = reportOf([
         [["Shop.Order.Save", type("System.IO.IOException")], 40, 7],
     ], {
         name: "exceptions",
+        title: "Exceptions",
         tables: [{
             key: "throws",
             title: "Throws",
@@ -111,6 +120,7 @@ export const DAY = reportOf([
         [[type("Shop.Cache"), type("byte[]")], 1000],
     ], {
         name: "heap",
+        title: "Heap",
         unit: "bytes",
         tables: [{ key: "typical_paths", title: null, count: 1, columns: [],
             rows: [[5, "byte[]", ["static Shop.Program.cache", "Shop.Cache.items"]]] }],

@@ -163,7 +163,7 @@ const HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\n@@data@@\n
 const SHOWN = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\\n@@data@@\\n\\u{202E}abc\\u{0}";
 pageTest("hostile names stay text", reportOf([view([
     [[{ name: HOSTILE, kind: "managed", module: HOSTILE }, "__proto__", ""], 1],
-], { name: HOSTILE, facts: [[HOSTILE, HOSTILE]], notes: [HOSTILE] })],
+], { name: HOSTILE, title: HOSTILE, facts: [[HOSTILE, HOSTILE]], notes: [HOSTILE] })],
 { title: HOSTILE, findings: [{ text: HOSTILE }] }),
 async (report) => {
     assert.deepEqual(await report.texts("#title, #views *, #facts *, #notes li, #finding-list li"),

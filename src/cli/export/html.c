@@ -16,8 +16,9 @@ static json_t *heading(const struct view *view)
     json_t *facts = json_array();
     for (size_t i = 0; i < arrlenu(view->facts); i++)
         json_array_append_new(facts, json_pack("[ss]", view->facts[i].label, view->facts[i].text));
-    return json_pack("{ss ss so so sb sb}", "name", view->name, "unit", unit_name(view->unit),
-                     "facts", facts, "notes", json_notes(view), "isComparison", view->is_comparison,
+    return json_pack("{ss ss ss so so sb sb}", "name", view->name, "title",
+                     view->type->descriptor->view.title, "unit", unit_name(view->unit), "facts",
+                     facts, "notes", json_notes(view), "isComparison", view->is_comparison,
                      "isLowerBound", view->is_lower_bound);
 }
 
@@ -100,6 +101,21 @@ static json_t *every_collection(const struct view *gc)
     return list;
 }
 
+static json_t *timeline_lanes(void)
+{
+    struct descriptor_list descriptors = descriptors_in_order(LANE_ORDER);
+    json_t *lanes = json_array();
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        struct collector_lane lane = descriptors.all[i]->lane;
+        if (lane.label)
+            json_array_append_new(lanes, json_pack("{ss ss ss ss}", "view",
+                                                   descriptors.all[i]->name, "label", lane.label,
+                                                   "colour", lane.colour ? lane.colour : "group",
+                                                   "busy", lane.busy ? lane.busy : "threads"));
+    }
+    return lanes;
+}
+
 static void write_html(FILE *out, const struct view *view, const struct export_options *options)
 {
     const struct recording *recording = view->recording;
@@ -114,12 +130,12 @@ static void write_html(FILE *out, const struct view *view, const struct export_o
     fputs(report_page_before_data, out);
     json_put_open(
         out,
-        json_pack("{ss ss sI sI sb sb so* so*}", "title", recording->command, "view", view->name,
+        json_pack("{ss ss sI sI sb sb so* so* so}", "title", recording->command, "view", view->name,
                   "duration", (json_int_t)recording_elapsed(recording, recording->end_time),
                   "slice", (json_int_t)slice, "lines", options->asked && options->asked->by_line,
                   "threads", options->asked && options->asked->by_thread, "findings",
                   options->findings.were_sought ? json_findings(&options->findings) : NULL,
-                  "collections", collections));
+                  "collections", collections, "lanes", timeline_lanes()));
     fputs(",\n\"views\":[", out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n" : "", out);

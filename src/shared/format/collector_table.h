@@ -15,6 +15,7 @@
  *     COLLECTOR(reads, "reads", generic,
  *         .option = {.help = "who reads which files"},
  *         .view = {"File reads", UNIT_BYTES, .kind = AGGREGATE_FILE_READ, .subject = "File"},
+ *         .lane = {"Reads"},
  *         .pprof = {"read_count", "read_size"})
  *
  * A report opens with the first view that was recorded. A collector comes before the one that it
