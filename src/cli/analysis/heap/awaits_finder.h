@@ -6,6 +6,9 @@
 
 #define UNKNOWN_METHOD "[unknown]"
 
+/* The field in which a task keeps what it will call when it completes. */
+#define CALLBACKS "m_continuationObject"
+
 /* One call of an async method. Its objects are zero where it has none. */
 struct operation {
     struct await_frame frame;
@@ -38,6 +41,9 @@ bool awaits_has_field(const struct recorded_type *type, const char *name);
 
 /* Zero if the field is null, or there is none. */
 uint32_t awaits_object_in(const struct heap_graph *graph, uint32_t object, const char *field);
+
+/* Fills `running`, which awaits_is_in_use() reads. */
+void awaits_list_objects_in_use(struct finder *f);
 
 /* Whether the method is running on some thread, with this object among its variables. */
 bool awaits_is_in_use(const struct finder *f, uint32_t object, const char *method);
