@@ -47,10 +47,12 @@ struct cell *table_add(struct table *table, const char *const *texts)
 
 const struct cell *table_cell(const struct table *table, size_t row, const char *key)
 {
-    size_t column = 0;
-    while (strcmp(table->type->columns[column].key, key) != 0)
-        column++;
-    return &table->rows[row][column];
+    static const struct cell unknown = {.number = NOT_KNOWN, .text = ""};
+    for (size_t column = 0; row < arrlenu(table->rows) && column < table->width; column++) {
+        if (strcmp(table->type->columns[column].key, key) == 0)
+            return &table->rows[row][column];
+    }
+    return &unknown;
 }
 
 struct cell *table_find(struct table *table, const char *const *texts)

@@ -71,7 +71,7 @@ struct cell *table_add(struct table *table, const char *const *texts);
 /* The row that has these texts, which is added if there is none. */
 struct cell *table_find(struct table *table, const char *const *texts);
 
-/* In a column that the table has. */
+/* If the table has no such row or column, the cell is NOT_KNOWN and its text is empty. */
 const struct cell *table_cell(const struct table *table, size_t row, const char *key);
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__})
