@@ -9,6 +9,9 @@ export DOTNET_NOLOGO := 1
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 
 C_FILES = $(shell find examples include src tests -name '*.[ch]')
+PYTHON_SCRIPTS = $(wildcard scripts/*.py)
+SHELL_SCRIPTS = .ci/run $(filter-out $(PYTHON_SCRIPTS),$(wildcard scripts/*))
+TIMED := scripts/timed
 
 .PHONY: all install package demo test soak sanitize fuzz programs checked lint linters format bench clean
 .NOTPARALLEL:
@@ -52,13 +55,24 @@ checked:
 # The tests marked `alone` need idle cores, so they wait for a `make lint` that runs beside them.
 WITH_THE_CORES = flock --close $(BUILD)/cores.lock
 
-test: all
-	@scripts/install-missing dotnet node test
-	@$(MAKE) --no-print-directory programs checked
-	cd $(BUILD)/checked && ctest -j2 --output-on-failure
-	npm test
-	$(PYTHON) -m pytest -n 3 --dist loadgroup -m "not alone"
-	$(WITH_THE_CORES) $(PYTHON) -m pytest -m alone
+# Each run of pytest adds to this file what it deselected or skipped.
+LEFT_OUT = $(abspath $(BUILD))/left-out.txt
+PYTEST = env CORSCOPE_LEFT_OUT=$(LEFT_OUT) $(PYTHON) -m pytest tests/e2e
+
+test:
+	@$(TIMED) build $(MAKE) --no-print-directory all
+	@$(TIMED) "test tools" scripts/install-missing dotnet node test
+	@$(TIMED) "test programs" $(MAKE) --no-print-directory programs
+	@$(TIMED) "checked build" $(MAKE) --no-print-directory checked
+	@$(TIMED) "unit tests" env -C $(BUILD)/checked ctest -j2 --output-on-failure
+	@$(TIMED) "page tests" npm test
+	@: >$(LEFT_OUT)
+	@$(TIMED) "end-to-end tests" $(PYTEST) -n 3 --dist loadgroup -m "not alone"
+	@$(TIMED) "wait for idle cores" $(WITH_THE_CORES) true
+	@$(WITH_THE_CORES) $(TIMED) "end-to-end tests on idle cores" $(PYTEST) -m alone
+	@echo "== Left out"
+	@sort -u $(LEFT_OUT)
+	@echo 'Not run, because they take too long: `make soak`, `make fuzz` and `make sanitize`.'
 
 SOAK_SECONDS := 1800
 
@@ -90,25 +104,27 @@ fuzz:
 	$(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
-	@scripts/install-missing build node lint
+	@$(TIMED) "lint tools" scripts/install-missing build node lint
 	@mkdir -p $(BUILD)
 	@$(WITH_THE_CORES) $(MAKE) --no-print-directory linters
 
 # clang-tidy is last because it can use every core that the tests give up.
-linters: checked
-	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
-	$(PYTHON) -m black --check --quiet --line-length 100 bench tests
-	$(PYTHON) -m flake8 bench tests
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench
-	shellcheck .ci/run scripts/*
-	npm run lint
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P $$(nproc) -n 1 clang-tidy --quiet -p $(BUILD)/checked
+linters:
+	@$(TIMED) "checked build" $(MAKE) --no-print-directory checked
+	@$(TIMED) layers $(PYTHON) scripts/check_layers.py src $(BUILD)/checked
+	@$(TIMED) clang-format clang-format --dry-run --Werror $(C_FILES)
+	@$(TIMED) black $(PYTHON) -m black --check --quiet --line-length 100 bench tests $(PYTHON_SCRIPTS)
+	@$(TIMED) flake8 $(PYTHON) -m flake8 bench tests $(PYTHON_SCRIPTS)
+	@$(TIMED) mypy $(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench $(PYTHON_SCRIPTS)
+	@$(TIMED) shellcheck shellcheck $(SHELL_SCRIPTS)
+	@$(TIMED) "eslint and tsc" npm run lint
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		$(TIMED) clang-tidy xargs -P $$(nproc) -n 1 clang-tidy --quiet -p $(BUILD)/checked
 
 # Twice, because clang-format 14 needs two passes over some function pointers.
 format:
 	clang-format -i $(C_FILES) && clang-format -i $(C_FILES)
-	$(PYTHON) -m black --quiet --line-length 100 bench tests
+	$(PYTHON) -m black --quiet --line-length 100 bench tests $(PYTHON_SCRIPTS)
 
 bench: all
 	@scripts/install-missing dotnet node bench

@@ -1,5 +1,6 @@
 import collections
 import functools
+import os
 import signal
 
 import pytest
@@ -23,17 +24,54 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
-def pytest_collection_modifyitems(items):
+DESELECTED = pytest.StashKey[int]()
+
+
+def pytest_collection_modifyitems(config, items):
     """To keep CI in its time, a test's variants all run on .NET 10, and on 8 and 9 in turn."""
     cases = collections.defaultdict(lambda: {8: [], 9: []})
     for item in items:
         runtime = item.callspec.params.get("runtime") if hasattr(item, "callspec") else None
         if runtime in (8, 9) and SCALE == 1:
             cases[item.function][runtime].append(item)
+    deselected = []
     for of in cases.values():
         if len(of[8]) == len(of[9]) > 1:
-            for item in of[8][0::2] + of[9][1::2]:
-                items.remove(item)
+            deselected += of[8][0::2] + of[9][1::2]
+    for item in deselected:
+        items.remove(item)
+    config.hook.pytest_deselected(items=deselected)
+    config.stash[DESELECTED] = len(deselected)
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["deselected"] = len(deselected)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    """With -n, only the workers collect tests, and each deselects the same ones."""
+    if "deselected" in getattr(node, "workeroutput", {}):
+        node.config.stash[DESELECTED] = node.workeroutput["deselected"]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Says what did not run and why. `make test` repeats these lines at its very end."""
+    skipped = collections.Counter(
+        (report.nodeid.split("::")[0], report.longrepr[2].removeprefix("Skipped: "))
+        for report in terminalreporter.stats.get("skipped", [])
+    )
+    lines = [f"Skipped {count} in {file}: {why}" for (file, why), count in sorted(skipped.items())]
+    if count := config.stash.get(DESELECTED, 0):
+        lines.append(
+            f"Deselected {count} to save time: a test's variants take turns on .NET 8 and 9. "
+            "CORSCOPE_TEST_SCALE=2 or more runs them all, and lengthens the stress tests."
+        )
+    if lines:
+        terminalreporter.write_sep("=", "left out")
+    for line in lines:
+        terminalreporter.write_line(line)
+    if "CORSCOPE_LEFT_OUT" in os.environ:
+        with open(os.environ["CORSCOPE_LEFT_OUT"], "a") as file:
+            file.writelines(f"{line}\n" for line in lines)
 
 
 @pytest.fixture(params=RUNTIMES, ids="net{}".format)
