@@ -36,11 +36,24 @@ def test_a_launched_program_is_unharmed_and_counts_are_right_or_said_not_to_be(t
 
     printed = record({}).stdout
     usual = facts()
+    counted = 0
     for after in rising(5000, 12 * SCALE):
         result = record(scarce(tmp_path, "libcorscope_agent", after, 1000))
         assert result.stdout == printed and result.returncode in (0, 3), (after, result.stderr)
-        if not result.returncode and corscope("report", path, "--view=exceptions").returncode == 0:
+        if result.returncode:
+            continue
+        if not path.exists():
+            assert "nothing was recorded" in result.stderr, (after, result.stderr)
+            continue
+        shown = corscope("report", path, "--view=exceptions")
+        if shown.returncode:
+            # The collector could not start. Any other failure of `report` is a fault.
+            assert shown.returncode == 3, (after, shown.stderr)
+            assert "has no exceptions view" in shown.stderr, (after, shown.stderr)
+        else:
             assert facts() == usual or facts()[1:] != usual[1:], after
+            counted += 1
+    assert counted > 0
     assert failures(tmp_path) > 12
 
 

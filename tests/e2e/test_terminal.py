@@ -63,6 +63,9 @@ class Terminal:
     def screen(self):
         return run([*self.tmux, "capture-pane", "-p"]).stdout
 
+    def cursor_column(self):
+        return int(run([*self.tmux, "display-message", "-p", "#{cursor_x}"]).stdout)
+
     def wait_for(self, pattern):
         wait_until(lambda: re.search(pattern, self.screen()))
 
@@ -122,7 +125,10 @@ def test_debug_in_a_terminal(terminal, tmp_path):
     terminal.wait_for(r"Thread.Yield(.*\n){1,2}\(corscope\)")
     terminal.type("continue", "Enter")
     terminal.wait_for(r"Thread.Yield(.*\n){1,2}\(corscope\) continue\n")
-    wait_until(lambda: terminal.type("C-c") or "Paused in Shop." in terminal.screen())
+    # Until the editor has read Enter, Ctrl+C would rightly discard the line instead.
+    wait_until(lambda: terminal.cursor_column() == 0)
+    terminal.type("C-c")
+    terminal.wait_for(r"Paused in Shop\.")
     terminal.type("quit", "Enter")
     terminal.wait_for("status 0")
     terminal.type("stty -g > after; echo compared $?", "Enter")
