@@ -2,7 +2,10 @@
 
 import csv
 import re
+import shutil
 import subprocess
+import uuid
+import zlib
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = ROOT / "include"
 HEADERS = sorted(path.name for path in (INCLUDE / "corscope").glob("*.h"))
 SLOTS = ROOT.parent / "shared" / "runtime" / "slots.tsv"
+DOTNET = Path(shutil.which("dotnet")).resolve().parent
 STRICT = "-std=c17 -O1 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror".split()
 
 PRELUDE = r"""
@@ -87,8 +91,7 @@ def test_tables_end_at_their_last_slot(tmp_path, slots):
     assert evaluate(tmp_path, expected) == expected
 
 
-def test_interface_ids(tmp_path, slots):
-    expected = {row["interface"]: row["iid"].upper() for row in slots}
+def printed_ids(directory, interfaces):
     show = r"""
         static void show(const GUID *id)
         {
@@ -99,8 +102,66 @@ def test_interface_ids(tmp_path, slots):
             puts("");
         }
     """
-    printed = run(tmp_path, "\n".join(f"show(&IID_{name});" for name in expected), show)
-    assert dict(zip(expected, printed.split())) == expected
+    printed = run(directory, "\n".join(f"show(&IID_{name});" for name in interfaces), show)
+    return dict(zip(interfaces, printed.split(), strict=True))
+
+
+def test_interface_ids(tmp_path, slots):
+    expected = {row["interface"]: row["iid"].upper() for row in slots}
+    assert printed_ids(tmp_path, expected) == expected
+
+
+# The three tests above need a table from outside the project, and the next three do not. The
+# runtime never moves a method, so figures that once agreed with that table stay right. Change one
+# only for a new method, and only while the tests above pass.
+TABLES = {  # the number of slots, and the checksum of the pairs of slot and name
+    "ICorProfilerCallbackVtbl": (98, 0xE64FE2CA),
+    "ICorProfilerInfoVtbl": (115, 0xE122E94D),
+    "ICorProfilerObjectEnumVtbl": (8, 0x1DED5967),
+    "ICorProfilerFunctionEnumVtbl": (8, 0x1DED5967),
+    "ICorProfilerModuleEnumVtbl": (8, 0x1DED5967),
+    "ICorProfilerFunctionControlVtbl": (6, 0x4B46A159),
+    "ICorProfilerMethodEnumVtbl": (8, 0x1DED5967),
+    "ICorProfilerThreadEnumVtbl": (8, 0x1DED5967),
+    "ICorProfilerAssemblyReferenceProviderVtbl": (4, 0x792420A3),
+}
+
+
+def checksum(rows):
+    return zlib.crc32(repr(sorted(rows)).encode())
+
+
+def declared_methods():
+    """Maps the name of each of the profiling API's tables to the names of its methods."""
+    text = succeed(["cc", "-I", INCLUDE, "-E", "-P", "-x", "c", "-"], "#include <corscope/clr.h>\n")
+    tables = re.findall(r"struct (ICorProfiler\w*Vtbl)\s*\{(.*?)\}", text, re.S)
+    return {name: re.findall(r"\(\s*\*\s*(\w+)\s*\)\s*\(", body) for name, body in tables}
+
+
+def test_methods_stay_in_the_slots_that_were_verified(tmp_path):
+    found = {}
+    for table, methods in declared_methods().items():
+        offsets = evaluate(tmp_path, [f"offsetof({table}, {method})" for method in methods])
+        found[table] = checksum(zip(offsets.values(), methods))
+    assert found == {table: verified for table, (_, verified) in TABLES.items()}
+
+
+def test_tables_keep_the_sizes_that_were_verified(tmp_path):
+    expected = {f"sizeof({table})": size for table, (size, _) in TABLES.items()}
+    assert evaluate(tmp_path, expected) == expected
+
+
+def runtime_library(name):
+    libraries = DOTNET.glob(f"shared/Microsoft.NETCore.App/10.*/{name}")
+    return max(libraries).read_bytes()
+
+
+def test_the_runtime_has_every_interface_id(tmp_path):
+    headers = "".join((INCLUDE / "corscope" / header).read_text() for header in HEADERS)
+    ids = printed_ids(tmp_path, re.findall(r"GUID IID_(ICorProfiler\w+) =", headers))
+    assert len(set(ids.values())) == len(ids) > 25
+    library = runtime_library("libcoreclr.so")
+    assert [name for name, id in ids.items() if uuid.UUID(id).bytes_le not in library] == []
 
 
 DEFAULTS = """
@@ -226,6 +287,19 @@ def test_query_info_takes_the_newest_version_on_offer(tmp_path):
     )
 
 
+def declared_for_debugging():
+    """The debugger's methods as (interface, slot, name), and its interfaces' ids by name."""
+    folder = ROOT / "src" / "cli" / "debugger"
+    text = "".join((folder / x).read_text() for x in ["cordebug.h", "debug_events.c"])
+    text = text.replace("Library", "")
+    methods = re.findall(r"(?:METHOD\(|_table, )(\w*), (\d+), (\w+)", text)
+    assert len(methods) > 70
+    # COM's own IStream, which is not in the runtime's table.
+    methods.remove(("Stream", "3", "Read"))
+    ids = re.findall(r"GUID IID_(\w+) = ([^;]*)", text)
+    return methods, {name: "".join(re.findall(r"0x(\w+)", numbers)) for name, numbers in ids}
+
+
 def test_the_debuggers_slots_and_ids():
     if not SLOTS.exists():
         pytest.skip(f"no reference table at {SLOTS}")
@@ -240,15 +314,17 @@ def test_the_debuggers_slots_and_ids():
             (interface, *method) in known or interface in bases and has(bases[interface], *method)
         )
 
-    files = ["cordebug.h", "debug_events.c"]
-    text = "".join((ROOT / "src" / "cli" / "debugger" / x).read_text() for x in files).replace(
-        "Library", ""
-    )
-    methods = re.findall(r"(?:METHOD\(|_table, )(\w*), (\d+), (\w+)", text)
-    assert len(methods) > 70
-    # COM's own IStream, which is not in the runtime's table.
-    methods.remove(("Stream", "3", "Read"))
+    methods, our_ids = declared_for_debugging()
     for name, slot, method in methods:
         assert has(f"ICorDebug{name}", int(slot), method)
-    for name, numbers in re.findall(r"GUID IID_(\w+) = ([^;]*)", text):
-        assert "".join(re.findall(r"0x(\w+)", numbers)) == ids[name]
+    for name, id in our_ids.items():
+        assert id == ids[name]
+
+
+def test_the_debuggers_slots_are_those_verified_and_the_library_has_its_ids():
+    """Change the checksum only for a new method, and only while the test above passes."""
+    methods, ids = declared_for_debugging()
+    assert checksum(methods) == 0x23D54072
+    library = runtime_library("libmscordbi.so")
+    assert len(set(ids.values())) == len(ids) > 20
+    assert [name for name, id in ids.items() if uuid.UUID(id).bytes_le not in library] == []

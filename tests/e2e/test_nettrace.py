@@ -122,6 +122,34 @@ def test_a_trace_of_samples(tmp_path):
     assert wall.samples == 7423 and wall.weight("[unknown]") < wall.total / 100
 
 
+# The two tests above need files from outside the project, and the next two do not.
+def counted_by_trace_event(path):
+    """The numbers of events by provider, and by provider and event id."""
+    *events, _ = by_trace_event(path)
+    return (
+        collections.Counter(event["provider"] for event in events),
+        collections.Counter((event["provider"], event["id"]) for event in events),
+    )
+
+
+def test_a_fresh_trace_of_the_runtimes_events(trace):
+    gc_start, allocation_tick, contention_stop = 1, 10, 91
+    dotnet_trace(trace, EVERYTHING, workload(8, "traced-medley"))
+    by_provider, by_id = counted_by_trace_event(trace)
+    assert counts_by_provider(trace) == by_provider
+    assert Profile(trace, "--view", "gc").total == by_id[RUNTIME, gc_start] > 0
+    assert Profile(trace, "--view", "locks").samples == by_id[RUNTIME, contention_stop] > 0
+    assert Profile(trace, "--view", "alloc").samples == by_id[RUNTIME, allocation_tick] > 0
+
+
+def test_a_fresh_trace_of_samples(trace):
+    dotnet_trace(trace, f"{SAMPLER},{RUNTIME}:0x18:5", workload(10, "recurse", 2, 1000))
+    by_provider, _ = counted_by_trace_event(trace)
+    assert counts_by_provider(trace) == by_provider
+    wall = Profile(trace, "--view", "wall")
+    assert wall.samples == by_provider[SAMPLER] > 0 and wall.weight("[unknown]") < wall.total / 100
+
+
 REQUEST = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
 VALUES = {"text": "Größe 🎉", "signed": -3, "unsigned": 2**40, "yes": True, "no": False}
 VALUES |= {"list": [1, -2], "pair": [7, 8], "point": {"x": 0.5}, "near": [5], "far": [6, 9]}
