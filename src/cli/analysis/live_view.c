@@ -3,7 +3,7 @@
  * one that no collection has looked at, nothing is known but how others from its site have fared.
  */
 #include "cli/analysis/allocations.h"
-#include "cli/analysis/judged_until.h"
+#include "cli/analysis/last_collections.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "shared/base/clock.h"

@@ -1,4 +1,4 @@
-#include "cli/commands/event_showing.h"
+#include "cli/commands/event_printer.h"
 #include "cli/commands/output_name.h"
 #include "cli/commands/target_options.h"
 #include "cli/commands/trace_files.h"

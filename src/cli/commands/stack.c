@@ -1,4 +1,4 @@
-#include "cli/commands/snapshot_taking.h"
+#include "cli/commands/heap_snapshot.h"
 #include "cli/commands/target_options.h"
 #include "cli/commands/terminal.h"
 #include "cli/commands/verbs.h"

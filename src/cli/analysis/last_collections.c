@@ -1,4 +1,4 @@
-#include "cli/analysis/judged_until.h"
+#include "cli/analysis/last_collections.h"
 
 #include "cli/support/memory.h"
 

@@ -1,6 +1,6 @@
 /* Up to when collections have looked at a process's objects. */
-#ifndef CORSCOPE_CLI_ANALYSIS_JUDGED_UNTIL_H
-#define CORSCOPE_CLI_ANALYSIS_JUDGED_UNTIL_H
+#ifndef CORSCOPE_CLI_ANALYSIS_LAST_COLLECTIONS_H
+#define CORSCOPE_CLI_ANALYSIS_LAST_COLLECTIONS_H
 
 #include "cli/analysis/event_reader.h"
 

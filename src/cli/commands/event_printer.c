@@ -1,4 +1,4 @@
-#include "cli/commands/event_showing.h"
+#include "cli/commands/event_printer.h"
 
 #include "cli/commands/reporting.h"
 #include "cli/commands/terminal.h"

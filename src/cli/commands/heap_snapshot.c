@@ -1,4 +1,4 @@
-#include "cli/commands/snapshot_taking.h"
+#include "cli/commands/heap_snapshot.h"
 
 #include "cli/support/message.h"
 #include "shared/base/clock.h"

@@ -1,5 +1,5 @@
-#ifndef CORSCOPE_CLI_COMMANDS_SNAPSHOT_TAKING_H
-#define CORSCOPE_CLI_COMMANDS_SNAPSHOT_TAKING_H
+#ifndef CORSCOPE_CLI_COMMANDS_HEAP_SNAPSHOT_H
+#define CORSCOPE_CLI_COMMANDS_HEAP_SNAPSHOT_H
 
 #include "cli/recording/snapshot.h"
 #include "cli/target/target.h"

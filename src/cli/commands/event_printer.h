@@ -1,6 +1,6 @@
 /* What `events` does with each event, live or saved: prints it, and counts it for the summary. */
-#ifndef CORSCOPE_CLI_COMMANDS_EVENT_SHOWING_H
-#define CORSCOPE_CLI_COMMANDS_EVENT_SHOWING_H
+#ifndef CORSCOPE_CLI_COMMANDS_EVENT_PRINTER_H
+#define CORSCOPE_CLI_COMMANDS_EVENT_PRINTER_H
 
 #include "cli/eventpipe/import/importer.h"
 #include "cli/eventpipe/providers.h"
