@@ -42,7 +42,7 @@ static struct regression_run run_of(struct program program)
     }
     const double period = PERIOD_NS;
     struct regression_run run = {
-        .type = &cpu_view, .total = {(double)samples * period, 0}, .stretch = 1};
+        .type = &cpu_view, .total = {(double)samples * period, 0}, .slowdown = 1};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct estimate own = {counts[i] * period,
                                counts[i] * (1 - counts[i] / (double)samples) * period * period};

@@ -21,10 +21,10 @@ static const struct column transition_columns[] = {
 
 enum { AT, PID, TID, ENDED, LIFETIME };
 static const struct column thread_columns[] = {
-    {"start_ns", "Started", COLUMN_MOMENT},
+    {"start_ns", "Started", COLUMN_TIMESTAMP},
     {"pid", NULL, COLUMN_NUMBER},
     {"tid", "Thread", COLUMN_NUMBER},
-    {"end_ns", "Ended", COLUMN_MOMENT},
+    {"end_ns", "Ended", COLUMN_TIMESTAMP},
     {"lifetime_ns", "Lived", COLUMN_DURATION},
     {"name", "Name", COLUMN_TEXT},
     {0},
@@ -32,7 +32,7 @@ static const struct column thread_columns[] = {
 
 enum { ARGUMENTS = TID + 2 };
 static const struct column log_columns[] = {
-    {"time_ns", "At", COLUMN_MOMENT},          {"pid", NULL, COLUMN_NUMBER},
+    {"time_ns", "At", COLUMN_TIMESTAMP},       {"pid", NULL, COLUMN_NUMBER},
     {"tid", "Thread", COLUMN_NUMBER},          {"callback", "Callback", COLUMN_TEXT},
     {"arguments", "Arguments", COLUMN_FIELDS}, {0},
 };
@@ -85,7 +85,7 @@ static void add_to_log(struct event_reader *reader, struct table **tables,
         return;
     table_find(tables[COUNTS], event.names)[LOGGED].number++;
     struct cell *row = table_add(tables[LOG], TEXTS(event.names[1]));
-    row[AT].number = event_reader_moment(reader, callback->time);
+    row[AT].number = event_reader_elapsed(reader, callback->time);
     row[PID].number = reader->process->pid;
     row[TID].number = tid_of(reader, callback->thread);
     const struct callback_parameter *parameters = callback_types[callback->slot].parameters;
@@ -134,7 +134,7 @@ static void add_lifetime(const struct event_reader *reader, struct table *table,
         rows[aggregate->thread] = row;
     }
     row[aggregate->kind == AGGREGATE_THREAD_START ? AT : ENDED].number =
-        event_reader_moment(reader, aggregate->time);
+        event_reader_elapsed(reader, aggregate->time);
     row[LIFETIME].number = row[ENDED].number != NOT_KNOWN && row[AT].number <= row[ENDED].number
                                ? row[ENDED].number - row[AT].number
                                : NOT_KNOWN;

@@ -68,7 +68,7 @@ bool event_reader_selects(const struct event_reader *reader, struct event event)
     for (size_t i = 0; i < COUNT_OF(event.names) && event.names[i]; i++)
         traits |= traits_of_name(reader->selection, event.names[i]);
     return reader->threads[event.thread].selected &&
-           time_filter_has(&reader->selection->times, event_reader_moment(reader, event.time)) &&
+           time_filter_has(&reader->selection->times, event_reader_elapsed(reader, event.time)) &&
            traits_pass(reader->selection, traits);
 }
 
@@ -92,7 +92,7 @@ void event_reader_weigh_as(struct event_reader *reader, struct event event,
     }
     if (node == PROFILE_ROOT)
         return;
-    view_weigh(view, &thread->row, node, event_reader_moment(reader, event.time), weight);
+    view_weigh(view, &thread->row, node, event_reader_elapsed(reader, event.time), weight);
     thread->row.weight += weight;
     thread->row.running += weight;
     reader->row->weight += weight;

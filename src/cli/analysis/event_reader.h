@@ -56,7 +56,7 @@ const char *event_reader_frame(const struct event_reader *reader, uint32_t node)
 /* The method to look at: the innermost that is not the framework's, or else the innermost. */
 const char *event_reader_site(const struct event_reader *reader, uint32_t node);
 
-static inline uint64_t event_reader_moment(const struct event_reader *reader, uint64_t time)
+static inline uint64_t event_reader_elapsed(const struct event_reader *reader, uint64_t time)
 {
     return recording_elapsed(reader->view->recording, time);
 }

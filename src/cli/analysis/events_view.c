@@ -42,7 +42,7 @@ static const struct column activity_columns[] = {
 enum { DURATION, AT };
 static const struct column slowest_columns[] = {
     {"duration_ns", "Time", COLUMN_DURATION},
-    {"time_ns", "At", COLUMN_MOMENT},
+    {"time_ns", "At", COLUMN_TIMESTAMP},
     {"thread", "Thread", COLUMN_TEXT},
     {"provider", NULL, COLUMN_TEXT},
     {"activity", "Activity", COLUMN_TEXT},
@@ -108,7 +108,7 @@ static void add_aggregate(struct event_reader *reader, struct events_reading *re
                                      TEXTS(reader->threads[aggregate->thread].label, provider, name,
                                            events_name(reader->events, aggregate->detail)));
         row[DURATION].number = aggregate->duration;
-        row[AT].number = event_reader_moment(reader, aggregate->time);
+        row[AT].number = event_reader_elapsed(reader, aggregate->time);
     } else {
         add_activity(reading, event, aggregate);
     }

@@ -33,8 +33,9 @@ static const struct column message_columns[] = {
     {0},
 };
 static const struct column unhandled_columns[] = {
-    {"time_ns", NULL, COLUMN_MOMENT}, {"type", NULL, COLUMN_TEXT},    {"method", NULL, COLUMN_TEXT},
-    {"thread", NULL, COLUMN_TEXT},    {"message", NULL, COLUMN_TEXT}, {0},
+    {"time_ns", NULL, COLUMN_TIMESTAMP}, {"type", NULL, COLUMN_TEXT},
+    {"method", NULL, COLUMN_TEXT},       {"thread", NULL, COLUMN_TEXT},
+    {"message", NULL, COLUMN_TEXT},      {0},
 };
 
 enum { COUNT, TIME, LONGEST };
@@ -149,7 +150,7 @@ static void add_unhandled(struct event_reader *reader, struct table *table)
     const char *site = event_reader_site(reader, fatal->node);
     const char *thread = reader->threads[fatal->thread].label;
     table_add(table, TEXTS(type, site, thread, message))->number =
-        event_reader_moment(reader, fatal->time);
+        event_reader_elapsed(reader, fatal->time);
     view_add_fact(reader->view, "Unhandled",
                   xformat("%s from %s, on thread %s, ended process %u%s%s", type, site, thread,
                           reader->process->pid, *message ? ": " : "", message));

@@ -38,7 +38,7 @@ static const struct column suspension_columns[] = {
 
 enum { AT, PID, NUMBER, GENERATION, PAUSE, DURATION, PROMOTED, HEAP, SIZES };
 static const struct column collection_columns[] = {
-    {"time_ns", "At", COLUMN_MOMENT},
+    {"time_ns", "At", COLUMN_TIMESTAMP},
     {"pid", NULL, COLUMN_NUMBER},
     {"number", "GC", COLUMN_NUMBER},
     {"generation", "Gen", COLUMN_NUMBER},
@@ -121,7 +121,7 @@ static void add_collection_row(struct event_reader *reader, struct cell *row,
                                const struct recorded_collection *collection, uint64_t pause)
 {
     bool ended = collection->end >= collection->start;
-    row[AT].number = event_reader_moment(reader, collection->start);
+    row[AT].number = event_reader_elapsed(reader, collection->start);
     row[PID].number = reader->process->pid;
     row[NUMBER].number = collection->number;
     row[GENERATION].number = collection->generation;
@@ -179,8 +179,8 @@ static void add_suspension(struct gc_reading *reading, const struct recorded_sus
 static uint64_t selected_wall_time(const struct event_reader *reader)
 {
     return time_filter_length(&reader->selection->times,
-                              event_reader_moment(reader, reader->process->first.time),
-                              event_reader_moment(reader, reader->process->last.time));
+                              event_reader_elapsed(reader, reader->process->first.time),
+                              event_reader_elapsed(reader, reader->process->last.time));
 }
 
 static void read_process(struct event_reader *reader, void *context)
@@ -193,7 +193,7 @@ static void read_process(struct event_reader *reader, void *context)
     free(pauses);
     for (size_t i = 0; i < arrlenu(events->suspensions); i++) {
         if (time_filter_has(&reader->selection->times,
-                            event_reader_moment(reader, events->suspensions[i].start)))
+                            event_reader_elapsed(reader, events->suspensions[i].start)))
             add_suspension(reading, &events->suspensions[i]);
     }
     reading->tables[TOTALS]->rows[0][WALL].number += selected_wall_time(reader);

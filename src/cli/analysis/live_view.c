@@ -10,17 +10,17 @@
 
 #include <inttypes.h>
 
-enum { MOMENTS = 10 };
+enum { CHECKPOINTS = 10 };
 
 enum { BYTES, OBJECTS, AGE, GROWTH, TYPE, METHOD };
 static const struct column totals_columns[] = {
     {"bytes", NULL, COLUMN_BYTES},
     {"objects", NULL, COLUMN_COUNT},
     {"unjudged_bytes", NULL, COLUMN_BYTES},
-    {"full_collection_ns", NULL, COLUMN_MOMENT},
+    {"full_collection_ns", NULL, COLUMN_TIMESTAMP},
     {0},
 };
-enum { UNJUDGED = 2, LAST_FULL };
+enum { UNEXAMINED = 2, LAST_FULL };
 static const struct column site_columns[] = {
     {"bytes", "Alive", COLUMN_BYTES},
     {"objects", "Objects", COLUMN_COUNT},
@@ -35,8 +35,8 @@ static const struct column growth_columns[] = {
     {"time_ns", "At", COLUMN_DURATION},     {"unjudged_bytes", "Not judged", COLUMN_BYTES},
     {"expected_bytes", NULL, COLUMN_BYTES}, {0},
 };
-enum { TIME = 2, UNJUDGED_THEN, EXPECTED_THEN };
-static const struct column unjudged_columns[] = {
+enum { TIME = 2, UNEXAMINED_THEN, EXPECTED_THEN };
+static const struct column unexamined_columns[] = {
     {"bytes", "Allocated", COLUMN_BYTES},
     {"objects", "Objects", COLUMN_COUNT},
     {"expected_bytes", "Likely to stay", COLUMN_BYTES},
@@ -56,14 +56,14 @@ static const struct column lifetime_columns[] = {
 };
 enum { PROMOTED = 3 };
 
-enum { TOTALS, SITES, OVER_TIME, LIFETIMES, NOT_JUDGED, TABLES };
+enum { TOTALS, SITES, OVER_TIME, LIFETIMES, UNEXAMINED_SITES, TABLES };
 static const struct table_type table_types[TABLES] = {
     {"totals", NULL, TABLE_FACTS, totals_columns},
     {"sites", "Still alive, by type and method", TABLE_HEADLINE, site_columns},
     {"growth", "Over time", TABLE_DETAIL, growth_columns},
     {"lifetimes", "Found dead, with the time until a collection found that", TABLE_DETAIL,
      lifetime_columns},
-    {"unjudged", "Not yet looked at by a collection", TABLE_DETAIL, unjudged_columns},
+    {"unjudged", "Not yet looked at by a collection", TABLE_DETAIL, unexamined_columns},
 };
 
 /* Deaths are taken away again, so each figure is right only once all are in. */
@@ -79,8 +79,8 @@ struct site {
     const struct cell *row;
     double ages;
     uint64_t allocated;
-    uint64_t unjudged[MOMENTS]; /* the bytes that were born by each moment */
-    uint64_t unjudged_objects;
+    uint64_t unexamined[CHECKPOINTS]; /* the bytes that were born by each moment */
+    uint64_t unexamined_objects;
 };
 
 struct reading {
@@ -137,41 +137,41 @@ static void add_change(struct reading *reading, const char *const *texts,
     struct table **tables = reading->tables;
     uint64_t sign = sign_of(aggregate);
     uint64_t age = reading->end - found + aggregate->longest;
-    uint64_t moment = aggregate->kind == AGGREGATE_DEATH ? found : birth_of(aggregate, found);
+    uint64_t when = aggregate->kind == AGGREGATE_DEATH ? found : birth_of(aggregate, found);
     struct cell *site = table_find(tables[SITES], texts);
     add_to(tables[TOTALS]->rows[0], aggregate, sign);
     add_to(site, aggregate, sign);
     site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)aggregate->count;
-    site[GROWTH].number += moment > reading->end / 2 ? sign * aggregate->duration : 0;
-    for (size_t i = 0; i < MOMENTS; i++) {
-        if (moment <= tables[OVER_TIME]->rows[i][TIME].number)
+    site[GROWTH].number += when > reading->end / 2 ? sign * aggregate->duration : 0;
+    for (size_t i = 0; i < CHECKPOINTS; i++) {
+        if (when <= tables[OVER_TIME]->rows[i][TIME].number)
             add_to(tables[OVER_TIME]->rows[i], aggregate, sign);
     }
 }
 
-static void add_unjudged(struct reading *reading, struct site *site,
-                         const struct recorded_aggregate *aggregate, uint64_t birth)
+static void add_unexamined(struct reading *reading, struct site *site,
+                           const struct recorded_aggregate *aggregate, uint64_t birth)
 {
     /* An allocation's aggregate counts samples, and has the size of each in its detail. */
     bool counts_samples = aggregate->kind != AGGREGATE_UNJUDGED && aggregate->detail;
-    site->unjudged_objects +=
+    site->unexamined_objects +=
         counts_samples ? aggregate->duration / aggregate->detail : aggregate->count;
-    for (size_t i = 0; i < MOMENTS; i++) {
+    for (size_t i = 0; i < CHECKPOINTS; i++) {
         if (birth <= reading->tables[OVER_TIME]->rows[i][TIME].number)
-            site->unjudged[i] += aggregate->duration;
+            site->unexamined[i] += aggregate->duration;
     }
 }
 
 static void note_collection(struct reading *reading, const struct recorded_aggregate *aggregate,
-                            uint64_t moment)
+                            uint64_t when)
 {
     reading->is_sampled |=
         aggregate->kind == AGGREGATE_ALLOC_METHOD && aggregate->detail != ALLOC_EXACT;
     if (aggregate->kind < AGGREGATE_SURVIVAL || aggregate->kind > AGGREGATE_EARLY_DEATH)
         return;
-    if (moment != reading->last_deaths)
+    if (when != reading->last_deaths)
         reading->last_dead = 0;
-    reading->last_deaths = moment;
+    reading->last_deaths = when;
     reading->last_dead += aggregate->kind == AGGREGATE_DEATH ? aggregate->duration : 0;
 }
 
@@ -189,28 +189,28 @@ static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event
 
 static void read_allocations(struct event_reader *reader, struct reading *reading)
 {
-    struct judged_until until = find_judged_until(reader, reading->end);
-    if (until.any > reading->last_collection)
-        reading->last_collection = until.any;
-    if (until.full > reading->last_full_collection)
-        reading->last_full_collection = until.full;
+    struct last_collections last = last_collections_find(reader, reading->end);
+    if (last.any > reading->last_collection)
+        reading->last_collection = last.any;
+    if (last.full > reading->last_full_collection)
+        reading->last_full_collection = last.full;
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
         const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
         bool is_large = aggregate->kind == AGGREGATE_LARGE_ALLOCATION;
-        bool is_unjudged = aggregate->kind == AGGREGATE_UNJUDGED && until.has_the_rest;
-        if (aggregate->kind != AGGREGATE_ALLOCATION && !is_large && !is_unjudged)
+        bool is_unexamined = aggregate->kind == AGGREGATE_UNJUDGED && last.has_final_list;
+        if (aggregate->kind != AGGREGATE_ALLOCATION && !is_large && !is_unexamined)
             continue;
         struct event event = event_of_aggregate(reader, aggregate);
-        event.time -= is_unjudged && aggregate->longest < event.time ? aggregate->longest : 0;
-        uint64_t birth = event_reader_moment(reader, event.time);
+        event.time -= is_unexamined && aggregate->longest < event.time ? aggregate->longest : 0;
+        uint64_t birth = event_reader_elapsed(reader, event.time);
         if (birth > reading->end || !event_reader_selects(reader, event))
             continue;
         const char *const *texts =
             TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
         struct site *site = site_of(reading, table_find(reading->tables[SITES], texts));
-        site->allocated += is_unjudged ? 0 : aggregate->duration;
-        if (is_unjudged || (!until.has_the_rest && birth > (is_large ? until.full : until.any)))
-            add_unjudged(reading, site, aggregate, birth);
+        site->allocated += is_unexamined ? 0 : aggregate->duration;
+        if (is_unexamined || (!last.has_final_list && birth > (is_large ? last.full : last.any)))
+            add_unexamined(reading, site, aggregate, birth);
     }
 }
 
@@ -223,7 +223,7 @@ static void read_process(struct event_reader *reader, void *context)
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
         const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
         struct event event = event_of_aggregate(reader, aggregate);
-        uint64_t found = event_reader_moment(reader, aggregate->time);
+        uint64_t found = event_reader_elapsed(reader, aggregate->time);
         note_collection(reading, aggregate, found);
         event.time -= aggregate->longest < event.time ? aggregate->longest : event.time;
         bool survives =
@@ -262,52 +262,53 @@ static void read_process(struct event_reader *reader, void *context)
 static double share_that_stayed(const struct site *site)
 {
     enum { ENOUGH_BYTES = 500000 };
-    uint64_t unjudged = site->unjudged[MOMENTS - 1];
-    uint64_t judged = site->allocated > unjudged ? site->allocated - unjudged : 0;
+    uint64_t unexamined = site->unexamined[CHECKPOINTS - 1];
+    uint64_t examined = site->allocated > unexamined ? site->allocated - unexamined : 0;
     double alive = (double)(int64_t)site->row[BYTES].number;
-    if (judged < ENOUGH_BYTES)
+    if (examined < ENOUGH_BYTES)
         return -1;
-    return alive <= 0 ? 0 : alive < (double)judged ? alive / (double)judged : 1;
+    return alive <= 0 ? 0 : alive < (double)examined ? alive / (double)examined : 1;
 }
 
-static void settle_unjudged(struct reading *reading, struct cell *row)
+static void finish_site(struct reading *reading, struct cell *row)
 {
     struct table **tables = reading->tables;
     const struct site *site = site_of(reading, row);
-    uint64_t unjudged = site->unjudged[MOMENTS - 1];
+    uint64_t unexamined = site->unexamined[CHECKPOINTS - 1];
     double share = share_that_stayed(site);
     /* Large objects wait for a full collection, so a site may be unjudged where others are not. */
-    if (reading->last_collection <= reading->end / 2 || site->unjudged[MOMENTS / 2 - 1])
+    if (reading->last_collection <= reading->end / 2 || site->unexamined[CHECKPOINTS / 2 - 1])
         row[GROWTH].number = CHANGE_NOT_KNOWN;
     else
-        row[GROWTH].is_lower_bound = share * (double)unjudged > (double)row[BYTES].number / 20;
-    if (!unjudged)
+        row[GROWTH].is_lower_bound = share * (double)unexamined > (double)row[BYTES].number / 20;
+    if (!unexamined)
         return;
-    tables[TOTALS]->rows[0][UNJUDGED].number += unjudged;
-    struct cell *listed = table_add(tables[NOT_JUDGED], TEXTS(row[TYPE].text, row[METHOD].text));
-    listed[BYTES].number = unjudged;
-    listed[OBJECTS].number = site->unjudged_objects;
-    listed[EXPECTED].number = share < 0 ? NOT_KNOWN : (uint64_t)(share * (double)unjudged);
-    for (size_t i = 0; i < MOMENTS; i++) {
-        struct cell *moment = tables[OVER_TIME]->rows[i];
-        moment[UNJUDGED_THEN].number += site->unjudged[i];
-        moment[EXPECTED_THEN].number +=
-            share < 0 ? 0 : (uint64_t)(share * (double)site->unjudged[i]);
+    tables[TOTALS]->rows[0][UNEXAMINED].number += unexamined;
+    struct cell *listed =
+        table_add(tables[UNEXAMINED_SITES], TEXTS(row[TYPE].text, row[METHOD].text));
+    listed[BYTES].number = unexamined;
+    listed[OBJECTS].number = site->unexamined_objects;
+    listed[EXPECTED].number = share < 0 ? NOT_KNOWN : (uint64_t)(share * (double)unexamined);
+    for (size_t i = 0; i < CHECKPOINTS; i++) {
+        struct cell *checkpoint = tables[OVER_TIME]->rows[i];
+        checkpoint[UNEXAMINED_THEN].number += site->unexamined[i];
+        checkpoint[EXPECTED_THEN].number +=
+            share < 0 ? 0 : (uint64_t)(share * (double)site->unexamined[i]);
     }
 }
 
-static void settle_moment(const struct reading *reading, struct cell *moment)
+static void finish_checkpoint(const struct reading *reading, struct cell *checkpoint)
 {
-    moment[EXPECTED_THEN].number += moment[BYTES].number;
-    for (size_t column = BYTES; column <= OBJECTS && moment[UNJUDGED_THEN].number; column++) {
+    checkpoint[EXPECTED_THEN].number += checkpoint[BYTES].number;
+    for (size_t column = BYTES; column <= OBJECTS && checkpoint[UNEXAMINED_THEN].number; column++) {
         if (reading->last_collection || reading->has_earlier)
-            moment[column].is_lower_bound = true;
+            checkpoint[column].is_lower_bound = true;
         else
-            moment[column].number = moment[EXPECTED_THEN].number = NOT_KNOWN;
+            checkpoint[column].number = checkpoint[EXPECTED_THEN].number = NOT_KNOWN;
     }
 }
 
-static void settle(struct reading *reading, struct table *table)
+static void finish_table(struct reading *reading, struct table *table)
 {
     for (size_t i = 0; i < arrlenu(table->rows); i++) {
         struct cell *row = table->rows[i];
@@ -322,8 +323,8 @@ static void settle(struct reading *reading, struct table *table)
         table_drop_last(table);
 }
 
-static void describe_judging(struct view *view, const struct reading *reading,
-                             const struct cell *totals)
+static void describe_collections(struct view *view, const struct reading *reading,
+                                 const struct cell *totals)
 {
     if (reading->is_sampled && reading->last_collection && !reading->last_full_collection)
         view_add_fact(
@@ -339,11 +340,11 @@ static void describe_judging(struct view *view, const struct reading *reading,
         view_add_fact(view, "Growth",
                       xformat("unknown in the second half, as the last collection was at %s",
                               format_duration(reading->last_collection).text));
-    if (totals[UNJUDGED].number)
+    if (totals[UNEXAMINED].number)
         view_add_fact(
             view, "Left out",
             xformat("%s that no collection has looked at yet; --live=collect ends with a full one",
-                    format_bytes(totals[UNJUDGED].number).text));
+                    format_bytes(totals[UNEXAMINED].number).text));
     bool ends_at_exit = !reading->is_sampled && arrlenu(view->processes) == 1 &&
                         view->processes->process->exited && reading->last_deaths <= reading->end;
     if (ends_at_exit && reading->last_dead > totals[BYTES].number / 10 &&
@@ -363,22 +364,22 @@ static void fill(struct view *view, const struct selection *selection)
     struct cell *totals = table_add(tables[TOTALS], NULL);
     reading.end = selection->times.to && selection->times.to < reading.end ? selection->times.to
                                                                            : reading.end;
-    for (uint64_t i = 1; i <= MOMENTS; i++)
+    for (uint64_t i = 1; i <= CHECKPOINTS; i++)
         table_add(tables[OVER_TIME], NULL)[TIME].number =
-            reading.end - reading.end / MOMENTS * (MOMENTS - i);
+            reading.end - reading.end / CHECKPOINTS * (CHECKPOINTS - i);
     event_reader_each(view, selection, read_process, &reading);
     for (size_t i = 0; i < arrlenu(tables[SITES]->rows); i++)
-        settle_unjudged(&reading, tables[SITES]->rows[i]);
-    for (size_t i = 0; i < MOMENTS; i++)
-        settle_moment(&reading, tables[OVER_TIME]->rows[i]);
-    table_sort(tables[NOT_JUDGED], BYTES, true);
-    settle(&reading, tables[SITES]);
-    settle(&reading, tables[LIFETIMES]);
+        finish_site(&reading, tables[SITES]->rows[i]);
+    for (size_t i = 0; i < CHECKPOINTS; i++)
+        finish_checkpoint(&reading, tables[OVER_TIME]->rows[i]);
+    table_sort(tables[UNEXAMINED_SITES], BYTES, true);
+    finish_table(&reading, tables[SITES]);
+    finish_table(&reading, tables[LIFETIMES]);
     totals[LAST_FULL].number =
         reading.last_full_collection ? reading.last_full_collection : NOT_KNOWN;
     idmap_free(&reading.site_places);
     arrfree(reading.sites);
-    if (tables[OVER_TIME]->rows[MOMENTS - 1][BYTES].number == NOT_KNOWN) {
+    if (tables[OVER_TIME]->rows[CHECKPOINTS - 1][BYTES].number == NOT_KNOWN) {
         totals[BYTES].number = totals[OBJECTS].number = NOT_KNOWN;
         view->is_lower_bound = true;
         view_add_note(view, xstrdup("No collection ran, so what is alive is not known. Record for "
@@ -394,7 +395,7 @@ static void fill(struct view *view, const struct selection *selection)
     if (view->recording->file_count > 1 && arrlenu(view->processes) > 1)
         view_add_note(view, xstrdup("This adds up several processes or recordings, each as it was "
                                     "at its own end. Choose one with --process or --from."));
-    describe_judging(view, &reading, totals);
+    describe_collections(view, &reading, totals);
     allocations_describe_method(view);
 }
 

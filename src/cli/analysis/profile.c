@@ -14,8 +14,8 @@ void profile_free(struct profile *profile)
 {
     arrfree(profile->frames);
     arrfree(profile->nodes);
-    arrfree(profile->moments);
-    idmap_free(&profile->moment_places);
+    arrfree(profile->timeline);
+    idmap_free(&profile->timeline_index);
     shfree(profile->labels);
     idmap_free(&profile->children);
     free_strings(profile->strings);
@@ -113,8 +113,8 @@ static void reorder_nodes(struct profile *profile)
         node.parent = position[node.parent];
         sorted[position[order[i]]] = node;
     }
-    for (size_t i = 0; i < arrlenu(profile->moments); i++)
-        profile->moments[i].node = position[profile->moments[i].node];
+    for (size_t i = 0; i < arrlenu(profile->timeline); i++)
+        profile->timeline[i].node = position[profile->timeline[i].node];
     arrfree(profile->nodes);
     profile->nodes = sorted;
     free(subtree_size);
@@ -179,7 +179,7 @@ void profile_finish(struct profile *profile)
 {
     shfree(profile->labels);
     idmap_free(&profile->children);
-    idmap_free(&profile->moment_places);
+    idmap_free(&profile->timeline_index);
     reorder_nodes(profile);
     reorder_frames(profile);
 }
@@ -213,8 +213,8 @@ void profile_pair(const struct profile *first, const struct profile *second, str
             nodes[i] = profile_child(both, nodes[node.parent], frames[node.frame]);
             both->nodes[nodes[i]].self += node.self;
             if (node.self)
-                arrput(both->moments, ((struct profile_moment){
-                                          .node = nodes[i], .time = side, .weight = node.self}));
+                arrput(both->timeline, ((struct timed_weight){
+                                           .node = nodes[i], .time = side, .weight = node.self}));
         }
         free(frames);
         free(nodes);

@@ -42,7 +42,7 @@ struct profile_node {
 };
 
 /* A part of a node's self weight, and when and where that was. */
-struct profile_moment {
+struct timed_weight {
     uint32_t node;
     uint32_t pid;
     uint32_t tid;
@@ -53,8 +53,8 @@ struct profile_moment {
 struct profile {
     struct profile_frame *frames;
     struct profile_node *nodes;
-    struct profile_moment *moments; /* only if they were asked for */
-    struct idmap moment_places;
+    struct timed_weight *timeline; /* only if they were asked for */
+    struct idmap timeline_index;
     struct profile_label {
         char *key;
         uint32_t value;

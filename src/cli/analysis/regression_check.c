@@ -36,31 +36,31 @@ struct method {
     bool is_frameworks;
 };
 
-struct judging {
+struct comparison {
     struct regression_run *sides[2];
     double totals[2];
     double limit;
     bool has_same_code;
-    struct method *methods;       /* a hash table */
-    const struct method **donors; /* whose weight may have moved to another */
+    struct method *methods;         /* a hash table */
+    const struct method **shrunken; /* whose weight may have moved to another */
     struct table *table;
-    const struct cell *doubt; /* the row that came nearest to failing */
+    const struct cell *closest_call; /* the row that came nearest to failing */
 };
 
-static void add_side(struct judging *j, size_t side)
+static void add_side(struct comparison *c, size_t side)
 {
-    double runs = (double)arrlenu(j->sides[side]);
-    for (const struct regression_run *run = j->sides[side]; run < j->sides[side] + (size_t)runs;
+    double runs = (double)arrlenu(c->sides[side]);
+    for (const struct regression_run *run = c->sides[side]; run < c->sides[side] + (size_t)runs;
          run++) {
-        j->totals[side] += run->total.weight / runs;
+        c->totals[side] += run->total.weight / runs;
         for (size_t i = 0; i < shlenu(run->methods); i++) {
             const struct run_method *found = &run->methods[i].value;
             const char *key = run->methods[i].key;
-            if (shgeti(j->methods, key) < 0)
-                shputs(j->methods, ((struct method){.key = key,
+            if (shgeti(c->methods, key) < 0)
+                shputs(c->methods, ((struct method){.key = key,
                                                     .is_applications = found->is_applications,
                                                     .is_frameworks = found->is_frameworks}));
-            struct method *method = shgetp(j->methods, key);
+            struct method *method = shgetp(c->methods, key);
             method->own[side] += found->own.weight / runs;
             method->self += found->self / runs;
             method->total[side] += found->total.weight / runs;
@@ -75,22 +75,23 @@ static bool is_only_in(const struct method *method, size_t side)
 }
 
 /* A faster machine takes something from every method, so where speed counts it must be more. */
-static void find_donors(struct judging *j)
+static void find_shrunken(struct comparison *c)
 {
-    double kept = regression_minds_speed(j->sides[0]->type) ? 0.8 : 1;
-    for (const struct method *method = j->methods; method < j->methods + shlenu(j->methods);
+    double kept = regression_depends_on_speed(c->sides[0]->type) ? 0.8 : 1;
+    for (const struct method *method = c->methods; method < c->methods + shlenu(c->methods);
          method++) {
         if (method->is_applications && method->own[1] < method->own[0] * kept &&
-            method->own[0] - method->own[1] >= j->totals[0] / 500)
-            arrput(j->donors, method);
+            method->own[0] - method->own[1] >= c->totals[0] / 500)
+            arrput(c->shrunken, method);
     }
 }
 
-static bool calls(const struct judging *j, const struct method *caller, const struct method *callee)
+static bool calls(const struct comparison *c, const struct method *caller,
+                  const struct method *callee)
 {
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
-            if (regression_run_has_call(&j->sides[side][i], caller->key, callee->key))
+        for (size_t i = 0; i < arrlenu(c->sides[side]); i++) {
+            if (regression_run_has_call(&c->sides[side][i], caller->key, callee->key))
                 return true;
         }
     }
@@ -102,27 +103,27 @@ static bool calls(const struct judging *j, const struct method *caller, const st
  * among them is no growth. Inlining moves it between caller and callee, and renaming from a method
  * that has gone to one that is new. Which of several new ones is which cannot be told.
  */
-static const struct method **partners_of(const struct judging *j, const struct method *method,
+static const struct method **partners_of(const struct comparison *c, const struct method *method,
                                          enum measure measure)
 {
     const struct method **partners = NULL;
     bool is_renamed = false;
-    for (size_t i = 0; i < arrlenu(j->donors); i++) {
-        const struct method *donor = j->donors[i];
-        bool has_gone = !j->has_same_code && is_only_in(method, 1) && is_only_in(donor, 0);
+    for (size_t i = 0; i < arrlenu(c->shrunken); i++) {
+        const struct method *smaller = c->shrunken[i];
+        bool has_gone = !c->has_same_code && is_only_in(method, 1) && is_only_in(smaller, 0);
         is_renamed |= has_gone;
-        if (donor != method &&
-            (has_gone || calls(j, donor, method) || (measure == OWN && calls(j, method, donor))))
-            arrput(partners, donor);
+        if (smaller != method && (has_gone || calls(c, smaller, method) ||
+                                  (measure == OWN && calls(c, method, smaller))))
+            arrput(partners, smaller);
     }
-    for (size_t i = 0; is_renamed && i < shlenu(j->methods); i++) {
-        if (&j->methods[i] != method && is_only_in(&j->methods[i], 1))
-            arrput(partners, &j->methods[i]);
+    for (size_t i = 0; is_renamed && i < shlenu(c->methods); i++) {
+        if (&c->methods[i] != method && is_only_in(&c->methods[i], 1))
+            arrput(partners, &c->methods[i]);
     }
     return partners;
 }
 
-static struct observations observe(const struct judging *j, const struct method *method,
+static struct observations observe(const struct comparison *c, const struct method *method,
                                    enum measure measure)
 {
     struct observations observed = {.is_applications = method && method->is_applications};
@@ -130,10 +131,10 @@ static struct observations observe(const struct judging *j, const struct method 
         const double *weights = measure == OWN ? method->own : method->total;
         observed.is_own_code = method->self > (weights[0] + weights[1]) / 2;
     }
-    const struct method **partners = method ? partners_of(j, method, measure) : NULL;
+    const struct method **partners = method ? partners_of(c, method, measure) : NULL;
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < arrlenu(j->sides[side]); i++) {
-            struct regression_run *run = &j->sides[side][i];
+        for (size_t i = 0; i < arrlenu(c->sides[side]); i++) {
+            struct regression_run *run = &c->sides[side][i];
             struct estimate part = !method          ? run->total
                                    : measure == OWN ? regression_run_method(run, method->key).own
                                                     : regression_run_method(run, method->key).total;
@@ -159,14 +160,14 @@ static double nearness(const struct cell *row)
 }
 
 /* The method is NULL for everything. Returns its row if it fails. */
-static const struct cell *judge(struct judging *j, const struct method *method,
-                                enum measure measure)
+static const struct cell *check_growth(struct comparison *c, const struct method *method,
+                                       enum measure measure)
 {
     static const char *const measures[] = {"own", "total", "everything"};
-    const double *alone = !method ? j->totals : measure == OWN ? method->own : method->total;
-    if (alone[1] <= alone[0] * (1 + j->limit) || alone[1] < REAL_SHARE * j->totals[1])
+    const double *alone = !method ? c->totals : measure == OWN ? method->own : method->total;
+    if (alone[1] <= alone[0] * (1 + c->limit) || alone[1] < REAL_SHARE * c->totals[1])
         return NULL;
-    struct observations observed = observe(j, method, measure);
+    struct observations observed = observe(c, method, measure);
     double before = regression_mean(observed.sides[0]);
     double after = regression_mean(observed.sides[1]);
     struct expectation expected = regression_expect(&observed);
@@ -174,15 +175,15 @@ static const struct cell *judge(struct judging *j, const struct method *method,
     arrfree(observed.sides[1]);
     /* What the method had, with all that has moved to it from its partners. */
     double had = fmax(before - (after - alone[1]), 0);
-    double limit = j->limit * had;
+    double limit = c->limit * had;
     /* Which caller a piece of work runs under is often up to the thread pool. */
-    double in_total = j->sides[1]->is_parallel ? 0.9 : 0.5;
+    double in_total = c->sides[1]->is_parallel ? 0.9 : 0.5;
     bool has_moved =
         after - before <= limit || (measure == TOTAL && !is_only_in(method, 1) &&
-                                    j->totals[1] - j->totals[0] < (after - before) * in_total);
+                                    c->totals[1] - c->totals[0] < (after - before) * in_total);
     double allowed = expected.weight + fmax(expected.noise, limit) - before;
     bool fails = !has_moved && after - before > allowed;
-    struct cell *row = table_add(j->table, TEXTS(fails       ? "failed"
+    struct cell *row = table_add(c->table, TEXTS(fails       ? "failed"
                                                  : has_moved ? "moved"
                                                              : "noise",
                                                  measures[measure], method ? method->key : ""));
@@ -190,8 +191,8 @@ static const struct cell *judge(struct judging *j, const struct method *method,
     row[AFTER].number = whole_number(alone[1]);
     row[CHANGE].number = row[AFTER].number - row[BEFORE].number;
     row[NOISE].number = has_moved ? NOT_KNOWN : whole_number(allowed);
-    if (!fails && !has_moved && (!j->doubt || nearness(row) > nearness(j->doubt)))
-        j->doubt = row;
+    if (!fails && !has_moved && (!c->closest_call || nearness(row) > nearness(c->closest_call)))
+        c->closest_call = row;
     return fails ? row : NULL;
 }
 
@@ -204,16 +205,16 @@ static void add_growth(struct buffer *out, enum unit unit, uint64_t before, uint
 }
 
 /* Their number is the same in equal runs, as their time is not. Returns whether it failed. */
-static bool judge_compilations(const struct judging *j, struct buffer *out)
+static bool check_compilations(const struct comparison *c, struct buffer *out)
 {
     /* Timers and races reach a few methods in one run and not in the next. */
     const double least = 25;
     double counts[2] = {0};
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < arrlenu(j->sides[side]); i++)
-            counts[side] += j->sides[side][i].first_compilations / (double)arrlenu(j->sides[side]);
+        for (size_t i = 0; i < arrlenu(c->sides[side]); i++)
+            counts[side] += c->sides[side][i].first_compilations / (double)arrlenu(c->sides[side]);
     }
-    if (counts[1] - counts[0] <= fmax(counts[0] * fmax(j->limit, 0.03), least))
+    if (counts[1] - counts[0] <= fmax(counts[0] * fmax(c->limit, 0.03), least))
         return false;
     buffer_add_text(out, "the methods that needed compiling grew ");
     add_growth(out, UNIT_COUNT, whole_number(counts[0]), whole_number(counts[1]));
@@ -222,19 +223,19 @@ static bool judge_compilations(const struct judging *j, struct buffer *out)
 }
 
 /* Names the culprit, and returns whether there is one. */
-static bool judge_methods(struct judging *j, bool total_failed, struct buffer *out)
+static bool check_methods(struct comparison *c, bool total_failed, struct buffer *out)
 {
     const struct method *grew_most = NULL;
     const struct cell *culprit = NULL;
     const struct cell *innermost = NULL;
-    for (const struct method *method = j->methods; method < j->methods + shlenu(j->methods);
+    for (const struct method *method = c->methods; method < c->methods + shlenu(c->methods);
          method++) {
-        const struct cell *own = judge(j, method, OWN);
+        const struct cell *own = check_growth(c, method, OWN);
         bool has_callees = method->own[0] < method->total[0] || method->own[1] < method->total[1];
         /* A renamed method's callees are old ones, and are judged by themselves. */
-        bool may_be_renamed = !j->has_same_code && is_only_in(method, 1);
+        bool may_be_renamed = !c->has_same_code && is_only_in(method, 1);
         const struct cell *total = has_callees && !method->is_frameworks && !may_be_renamed
-                                       ? judge(j, method, TOTAL)
+                                       ? check_growth(c, method, TOTAL)
                                        : NULL;
         culprit = own && (!culprit || own[CHANGE].number > culprit[CHANGE].number) ? own : culprit;
         if (total && (!innermost || total[AFTER].number < innermost[AFTER].number))
@@ -247,22 +248,22 @@ static bool judge_methods(struct judging *j, bool total_failed, struct buffer *o
     if (!culprit && !(total_failed && grew_most))
         return false;
     buffer_add_format(out, "%s grew ", culprit ? culprit[FRAME].text : grew_most->key);
-    add_growth(out, j->sides[0]->unit,
+    add_growth(out, c->sides[0]->unit,
                culprit ? culprit[BEFORE].number : whole_number(grew_most->own[0]),
                culprit ? culprit[AFTER].number : whole_number(grew_most->own[1]));
     buffer_add_text(out, ", and ");
     return true;
 }
 
-static void add_doubt(const struct judging *j, struct buffer *out)
+static void add_closest_call(const struct comparison *c, struct buffer *out)
 {
-    enum unit unit = j->sides[0]->unit;
-    const struct cell *row = j->doubt;
+    enum unit unit = c->sides[0]->unit;
+    const struct cell *row = c->closest_call;
     buffer_add_format(out, ". %s grew by %s, but noise could explain up to %s. %s would tell",
                       *row[FRAME].text ? row[FRAME].text : "The total",
                       format_weight(unit, row[CHANGE].number).text,
                       format_weight(unit, row[NOISE].number).text,
-                      arrlenu(j->sides[0]) + arrlenu(j->sides[1]) > 2
+                      arrlenu(c->sides[0]) + arrlenu(c->sides[1]) > 2
                           ? "More runs, or longer ones,"
                           : "Several runs a side, with --versus between them,");
 }
@@ -270,31 +271,31 @@ static void add_doubt(const struct judging *j, struct buffer *out)
 struct verdict regression_check(struct regression_run *before, struct regression_run *after,
                                 double limit, bool has_same_code)
 {
-    struct judging j = {.sides = {before, after},
-                        .limit = limit,
-                        .has_same_code = has_same_code,
-                        .table = table_new(&table_types[after->unit])};
-    add_side(&j, 0);
-    add_side(&j, 1);
-    find_donors(&j);
+    struct comparison c = {.sides = {before, after},
+                           .limit = limit,
+                           .has_same_code = has_same_code,
+                           .table = table_new(&table_types[after->unit])};
+    add_side(&c, 0);
+    add_side(&c, 1);
+    find_shrunken(&c);
     struct buffer causes = {0};
-    bool failed = judge(&j, NULL, EVERYTHING);
-    failed |= judge_methods(&j, failed, &causes);
-    failed |= judge_compilations(&j, &causes);
+    bool failed = check_growth(&c, NULL, EVERYTHING);
+    failed |= check_methods(&c, failed, &causes);
+    failed |= check_compilations(&c, &causes);
 
     struct buffer text = {0};
     buffer_add_format(&text, "%s: %sthe total went ", failed ? "failed" : "passed",
                       buffer_text(&causes));
-    add_growth(&text, after->unit, whole_number(j.totals[0]), whole_number(j.totals[1]));
+    add_growth(&text, after->unit, whole_number(c.totals[0]), whole_number(c.totals[1]));
     if (arrlenu(before) + arrlenu(after) > 2)
         buffer_add_format(&text, ", as means of %zu and %zu runs", arrlenu(before), arrlenu(after));
     buffer_add_format(&text, "; the limit is %g%%", 100 * limit);
-    bool is_in_doubt = !failed && j.doubt;
+    bool is_in_doubt = !failed && c.closest_call;
     if (is_in_doubt)
-        add_doubt(&j, &text);
-    table_sort(j.table, CHANGE, true);
+        add_closest_call(&c, &text);
+    table_sort(c.table, CHANGE, true);
     buffer_free(&causes);
-    arrfree(j.donors);
-    shfree(j.methods);
-    return (struct verdict){failed, is_in_doubt, buffer_take(&text), j.table};
+    arrfree(c.shrunken);
+    shfree(c.methods);
+    return (struct verdict){failed, is_in_doubt, buffer_take(&text), c.table};
 }

@@ -19,7 +19,7 @@
 #define FASTEST_MACHINE 0.9
 
 /* A trace or an old recording does not tell its load, so it may have been this much worse. */
-#define UNKNOWN_STRETCH 4.0
+#define UNKNOWN_SLOWDOWN 4.0
 
 /* Of a method whose speed depends on the caches and the allocator. */
 #define MEMORY_DEVIATION 0.15
@@ -48,7 +48,7 @@ static struct noise_model model_of(const struct view_type *type)
     return is_given ? own : usual_models[descriptor->view.unit];
 }
 
-bool regression_minds_speed(const struct view_type *type)
+bool regression_depends_on_speed(const struct view_type *type)
 {
     return model_of(type).speed > 0;
 }
@@ -59,7 +59,7 @@ struct means {
     double part;
     double rest;
     double variance;
-    double stretch;
+    double slowdown;
     bool is_parallel;
 };
 
@@ -68,15 +68,15 @@ static double rest_of(struct observation one)
     return fmax(one.run->total.weight - one.part.weight, 0);
 }
 
-static struct means means_of(const struct observation *side, double unknown_stretch)
+static struct means means_of(const struct observation *side, double unknown_slowdown)
 {
     struct means means = {.runs = (double)arrlenu(side)};
     for (size_t i = 0; i < arrlenu(side); i++) {
         means.part += side[i].part.weight / means.runs;
         means.rest += rest_of(side[i]) / means.runs;
         means.variance += side[i].part.variance / means.runs;
-        means.stretch +=
-            (side[i].run->stretch > 0 ? side[i].run->stretch : unknown_stretch) / means.runs;
+        means.slowdown +=
+            (side[i].run->slowdown > 0 ? side[i].run->slowdown : unknown_slowdown) / means.runs;
         means.is_parallel |= side[i].run->is_parallel;
     }
     return means;
@@ -135,8 +135,8 @@ static double certainty_of_sampling(const struct view_type *type, double share)
  * other's way in the framework. Any method may wait for memory, but assuming so of the heaviest
  * would let the regressions that matter most pass.
  */
-static double doubt_of_memory(const struct observations *observed, struct means before,
-                              struct means after)
+static double memory_noise_share(const struct observations *observed, struct means before,
+                                 struct means after)
 {
     const double light = 0.29;
     const double heavy = 0.34;
@@ -151,25 +151,25 @@ struct expectation regression_expect(const struct observations *observed)
     const struct view_type *type = observed->sides[0]->run->type;
     struct noise_model model = model_of(type);
     struct means before = means_of(observed->sides[0], 1);
-    struct means after = means_of(observed->sides[1], UNKNOWN_STRETCH);
+    struct means after = means_of(observed->sides[1], UNKNOWN_SLOWDOWN);
     double part = (before.part + after.part) / 2;
     double rest = (before.rest + after.rest) / 2;
     double sampling = before.variance / before.runs + after.variance / after.runs;
-    double load = log(fmax(before.stretch, after.stretch));
+    double load = log(fmax(before.slowdown, after.slowdown));
     double least_of_whole = model.load_power > 0
                                 ? model.least_share * (1 + load) * (after.part + after.rest)
                                 : model.least_share * (before.part + before.rest);
     double least = fmax(model.least * (observed->is_applications ? 1 : 3) *
-                            pow(after.stretch, model.least_by_load),
+                            pow(after.slowdown, model.least_by_load),
                         least_of_whole);
     model.own += model.own_by_load * load;
     if (model.speed > 0)
-        model.own = fmax(model.own, MEMORY_DEVIATION * doubt_of_memory(observed, before, after));
+        model.own = fmax(model.own, MEMORY_DEVIATION * memory_noise_share(observed, before, after));
 
     bool has_rest = model.goes_by_shares && before.rest > 0 && after.rest > 0;
     double trust = has_rest ? trust_in_rest(&model, part, rest, sampling, least) : 0;
     double by_rest = has_rest ? fmax(after.rest / before.rest, FASTEST_MACHINE) : 1;
-    double by_load = pow(fmax(after.stretch / before.stretch, 1), model.load_power);
+    double by_load = pow(fmax(after.slowdown / before.slowdown, 1), model.load_power);
     double expected = before.part * pow(by_rest, trust) * pow(by_load, 1 - trust);
 
     /* A sample that falls to the part is one that the rest lacks. */

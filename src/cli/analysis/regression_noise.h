@@ -27,7 +27,7 @@ struct expectation {
 struct expectation regression_expect(const struct observations *observed);
 
 /* Whether a view's weights depend on how fast the machine is. */
-bool regression_minds_speed(const struct view_type *type);
+bool regression_depends_on_speed(const struct view_type *type);
 
 /* Of a side's runs. */
 double regression_mean(const struct observation *side);

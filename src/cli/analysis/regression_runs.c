@@ -25,7 +25,7 @@ static struct estimate estimate_of(const struct view *view, uint64_t amount, dou
         return (struct estimate){weight, 0};
     double share = weight / total;
     double variance = weight * each * (1 - share);
-    if (view->profile.moments && bound * each * each < variance)
+    if (view->profile.timeline && bound * each * each < variance)
         variance = bound * each * each;
     variance += each * each * (1 + share * (double)arrlenu(view->threads) / 4);
     return (struct estimate){weight, variance};
@@ -97,13 +97,13 @@ static void add_load(struct regression_run *run, const struct view *view)
         cpu += (double)process->last.cpu - (double)process->first.cpu;
     }
     double length = (double)recording_length(view->recording, &(struct time_filter){0});
-    double stretch = ran > 0 ? 1 + queued / ran : 1;
+    double slowdown = ran > 0 ? 1 + queued / ran : 1;
     /* The JIT's background thread alone does not make a program parallel. */
-    run->is_parallel = cpu * stretch > length * (ran > 0 ? 1.8 : 1.3);
+    run->is_parallel = cpu * slowdown > length * (ran > 0 ? 1.8 : 1.3);
     /* A program that mostly sleeps is held up by no more than it was queued for. */
-    double unhindered = length - (stretch - 1) * fmax(cpu, ran);
+    double unhindered = length - (slowdown - 1) * fmax(cpu, ran);
     if (ran > 0)
-        run->stretch = unhindered * stretch > length ? length / unhindered : stretch;
+        run->slowdown = unhindered * slowdown > length ? length / unhindered : slowdown;
 }
 
 /* How much hot code is compiled again depends on how long the run took by the clock. */

@@ -24,7 +24,7 @@ struct regression_run {
     enum unit unit;
     struct estimate total;
     double length;
-    double stretch;   /* how many times as long the machine's load made it take; 0 if not known */
+    double slowdown;  /* how many times as long the machine's load made it take; 0 if not known */
     bool is_parallel; /* it kept several threads busy at once */
     double first_compilations; /* in the jit view: all but those of code that had become hot */
     struct {

@@ -21,7 +21,7 @@ struct totals {
     bool is_from_trace;
 };
 
-struct thread_aggregate {
+struct thread_totals {
     bool selected;
     uint32_t roots[STATE_WAITING + 1];
     struct view_thread row;
@@ -40,11 +40,10 @@ static char *state_root(const struct recorded_process *process, enum thread_stat
     return xformat("[%s]", thread_state_name(state));
 }
 
-static struct thread_aggregate *prepare_threads(struct view *view,
-                                                const struct selection *selection,
-                                                const struct recorded_process *process)
+static struct thread_totals *prepare_threads(struct view *view, const struct selection *selection,
+                                             const struct recorded_process *process)
 {
-    struct thread_aggregate *aggregates = xcalloc(arrlenu(process->threads), sizeof(*aggregates));
+    struct thread_totals *aggregates = xcalloc(arrlenu(process->threads), sizeof(*aggregates));
     for (size_t i = 0; i < arrlenu(process->threads); i++) {
         const struct recorded_thread *thread = &process->threads[i];
         aggregates[i].selected = selection_has_thread(selection, thread);
@@ -61,7 +60,7 @@ struct sample_reader {
     struct view *view;
     const struct selection *selection;
     struct totals *totals;
-    struct thread_aggregate *threads;
+    struct thread_totals *threads;
     struct stack_mapper mapper;
 };
 
@@ -74,7 +73,7 @@ static void add(struct sample_reader *reader, struct recorded_sample sample, str
                 struct amount in_time)
 {
     const struct selection *selection = reader->selection;
-    struct thread_aggregate *thread = &reader->threads[sample.thread - 1];
+    struct thread_totals *thread = &reader->threads[sample.thread - 1];
     unsigned traits = reader->mapper.traits[sample.node];
     reader->totals->samples += all.count;
     reader->totals->sampled += all.time;

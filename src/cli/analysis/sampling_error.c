@@ -50,23 +50,23 @@ struct sampling_errors sampling_errors_of(const struct profile *profile, const u
     double *by_blocks = xcalloc(frames, sizeof(double));
     size_t blocks = 0;
     struct idmap threads = {0};
-    for (size_t i = 0; i < arrlenu(profile->moments); i++) {
-        struct profile_moment moment = profile->moments[i];
-        uint64_t key = idmap_pair(moment.pid, moment.tid) + 1;
+    for (size_t i = 0; i < arrlenu(profile->timeline); i++) {
+        struct timed_weight entry = profile->timeline[i];
+        uint64_t key = idmap_pair(entry.pid, entry.tid) + 1;
         if (!idmap_get(&threads, key))
             must(idmap_put(&threads, key, (uintptr_t)xcalloc(1, sizeof(struct thread_order))));
         struct thread_order *thread = (struct thread_order *)(uintptr_t)idmap_get(&threads, key);
         if (thread->samples)
-            compare_samples(profile, sites, thread->last_node, moment.node, &errors);
-        thread->last_node = moment.node;
-        thread->sites[thread->samples++ % COUNT_OF(thread->sites)] = sites[moment.node];
+            compare_samples(profile, sites, thread->last_node, entry.node, &errors);
+        thread->last_node = entry.node;
+        thread->sites[thread->samples++ % COUNT_OF(thread->sites)] = sites[entry.node];
         if (thread->samples % BLOCK == 0 && thread->samples > BLOCK) {
             compare_blocks(thread->sites, by_blocks);
             blocks++;
         }
     }
     /* Short threads have no blocks, and their samples are taken to be like the others'. */
-    size_t samples = arrlenu(profile->moments);
+    size_t samples = arrlenu(profile->timeline);
     for (size_t i = 0; blocks >= LEAST_BLOCKS && blocks * BLOCK > samples / 2 && i < frames; i++)
         errors.own[i] =
             fmin(errors.own[i], by_blocks[i] * (double)samples / (double)(blocks * BLOCK));

@@ -109,10 +109,10 @@ static bool check_thread(const char *wanted, const struct selection *selection,
 
 bool selection_check(const struct selection *selection, const struct recording *recording)
 {
-    bool sound = true;
-    for (size_t i = 0; sound && i < arrlenu(selection->processes); i++)
-        sound = check_process(selection->processes[i], recording);
-    for (size_t i = 0; sound && i < arrlenu(selection->threads); i++)
-        sound = check_thread(selection->threads[i], selection, recording);
-    return sound;
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < arrlenu(selection->processes); i++)
+        is_valid = check_process(selection->processes[i], recording);
+    for (size_t i = 0; is_valid && i < arrlenu(selection->threads); i++)
+        is_valid = check_thread(selection->threads[i], selection, recording);
+    return is_valid;
 }

@@ -15,7 +15,7 @@ struct selection {
     /* Its spans are those of `during`, once the recording has been read. */
     struct time_filter times;
     size_t most_nodes; /* past either of these, unless it is zero, a view is left unfinished */
-    size_t most_moments;
+    size_t most_timed_weights;
     unsigned hidden_states; /* a bit for each enum thread_state */
     bool is_of_probes;      /* whose frames serve all instantiations of a generic method */
     bool by_line;

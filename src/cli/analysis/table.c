@@ -119,7 +119,7 @@ bool table_column_adds_up(const struct table *table, size_t column)
     const struct column *described = &table->type->columns[column];
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (strcmp(keys[i], described->key) == 0)
-            return described->type != COLUMN_MOMENT;
+            return described->type != COLUMN_TIMESTAMP;
     }
     return false;
 }

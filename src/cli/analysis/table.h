@@ -11,7 +11,7 @@ enum column_type {
     COLUMN_COUNT,
     COLUMN_NUMBER, /* an id or an ordinal */
     COLUMN_DURATION,
-    COLUMN_MOMENT, /* since the recording's start */
+    COLUMN_TIMESTAMP, /* since the recording's start */
     COLUMN_BYTES,
     COLUMN_COUNT_CHANGE, /* these three are signed */
     COLUMN_BYTES_CHANGE,

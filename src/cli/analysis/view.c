@@ -78,23 +78,23 @@ void view_weigh(struct view *view, const struct view_thread *thread, uint32_t no
     profile->nodes[node].self += weight;
     if (!view->slice || !weight)
         return;
-    struct profile_moment moment = {node, thread->process->pid,
-                                    thread->thread ? thread->thread->tid : 0, time, weight};
+    struct timed_weight entry = {node, thread->process->pid,
+                                 thread->thread ? thread->thread->tid : 0, time, weight};
     if (view->slice == EXACT_TIMES) {
-        arrput(profile->moments, moment);
+        arrput(profile->timeline, entry);
         return;
     }
     uint64_t end = recording_elapsed(view->recording, view->recording->end_time);
     uint64_t index = (time < end ? time : end) / view->slice;
-    uint64_t place = idmap_get(&profile->moment_places, idmap_pair(node, (uint32_t)index));
+    uint64_t place = idmap_get(&profile->timeline_index, idmap_pair(node, (uint32_t)index));
     if (place) {
-        profile->moments[place - 1].weight += weight;
+        profile->timeline[place - 1].weight += weight;
         return;
     }
-    moment.time = index * view->slice;
-    arrput(profile->moments, moment);
-    must(idmap_put(&profile->moment_places, idmap_pair(node, (uint32_t)index),
-                   arrlenu(profile->moments)));
+    entry.time = index * view->slice;
+    arrput(profile->timeline, entry);
+    must(idmap_put(&profile->timeline_index, idmap_pair(node, (uint32_t)index),
+                   arrlenu(profile->timeline)));
 }
 
 const struct table *view_table(const struct view *view, const char *key)
@@ -243,8 +243,9 @@ enum view_excess view_excess_of(const struct view *view, const struct selection 
 {
     if (selection->most_nodes && arrlenu(view->profile.nodes) > selection->most_nodes)
         return EXCESS_NODES;
-    if (selection->most_moments && arrlenu(view->profile.moments) > selection->most_moments)
-        return EXCESS_MOMENTS;
+    if (selection->most_timed_weights &&
+        arrlenu(view->profile.timeline) > selection->most_timed_weights)
+        return EXCESS_TIMELINE;
     return EXCESS_NONE;
 }
 

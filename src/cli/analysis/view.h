@@ -8,7 +8,7 @@
 #include "cli/support/text.h"
 #include "shared/format/collector_descriptor.h"
 
-enum view_excess { EXCESS_NONE, EXCESS_NODES, EXCESS_MOMENTS };
+enum view_excess { EXCESS_NONE, EXCESS_NODES, EXCESS_TIMELINE };
 
 struct view_fact {
     const char *label;

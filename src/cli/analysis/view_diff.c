@@ -61,14 +61,14 @@ static void compare_frames(struct view *result, const struct view *before, const
 
 static void keep_growth(struct profile *both)
 {
-    for (size_t i = 0; i < arrlenu(both->moments); i++) {
-        struct profile_moment before = both->moments[i];
+    for (size_t i = 0; i < arrlenu(both->timeline); i++) {
+        struct timed_weight before = both->timeline[i];
         uint64_t *self = &both->nodes[before.node].self;
         uint64_t after = *self - before.weight;
         if (before.time == 0)
             *self = after > before.weight ? after - before.weight : 0;
     }
-    arrfree(both->moments);
+    arrfree(both->timeline);
     profile_scale(both, 1);
 }
 

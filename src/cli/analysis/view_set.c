@@ -4,7 +4,7 @@
 #include "cli/support/memory.h"
 
 /* A view at both limits makes some 70 MB of a page. */
-enum { MOST_NODES = 2000000, MOST_MOMENTS = 2000000, COARSER = 4 };
+enum { MOST_NODES = 2000000, MOST_TIMED_WEIGHTS = 2000000, COARSER = 4 };
 
 /* Stops at the first view that outgrows a limit, which is then the last in the set. */
 static void build_all(struct view_set *set, const struct view_type *first,
@@ -49,7 +49,8 @@ void view_set_build(struct view_set *set, const struct view_type *first,
     const uint64_t duration = recording_elapsed(recording, recording->end_time);
     for (;;) {
         selection.most_nodes = selection.by_thread ? MOST_NODES : 0;
-        selection.most_moments = selection.times.slice < duration / COARSER ? MOST_MOMENTS : 0;
+        selection.most_timed_weights =
+            selection.times.slice < duration / COARSER ? MOST_TIMED_WEIGHTS : 0;
         build_all(set, first, recording, &selection);
         enum view_excess excess = set->views ? arrlast(set->views).excess : EXCESS_NONE;
         if (!excess)
@@ -57,7 +58,7 @@ void view_set_build(struct view_set *set, const struct view_type *first,
         view_set_free(set);
         /* A trace has been summed by the first slices, so the new ones are multiples of those. */
         selection.times.slice =
-            excess == EXCESS_MOMENTS ? selection.times.slice * COARSER : wanted.times.slice;
+            excess == EXCESS_TIMELINE ? selection.times.slice * COARSER : wanted.times.slice;
         selection.by_thread &= excess != EXCESS_NODES;
     }
     leave_out_faulty(set, first);

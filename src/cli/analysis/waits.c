@@ -85,24 +85,24 @@ static bool is_in_pool(const struct event_reader *reader, uint32_t node)
     return node;
 }
 
-struct life {
+struct lifetime {
     uint64_t start;
     uint64_t end;
 };
 
-static struct life *find_lives(const struct recorded_process *process)
+static struct lifetime *find_lifetimes(const struct recorded_process *process)
 {
-    struct life *lives = xcalloc(arrlenu(process->threads) + 1, sizeof(*lives));
+    struct lifetime *lifetimes = xcalloc(arrlenu(process->threads) + 1, sizeof(*lifetimes));
     for (size_t id = 0; id <= arrlenu(process->threads); id++)
-        lives[id] = (struct life){process->first.time, process->last.time};
+        lifetimes[id] = (struct lifetime){process->first.time, process->last.time};
     for (size_t i = 0; i < arrlenu(process->events.aggregates); i++) {
         const struct recorded_aggregate *aggregate = &process->events.aggregates[i];
         if (aggregate->kind == AGGREGATE_THREAD_START)
-            lives[aggregate->thread].start = aggregate->time;
+            lifetimes[aggregate->thread].start = aggregate->time;
         else if (aggregate->kind == AGGREGATE_THREAD_END)
-            lives[aggregate->thread].end = aggregate->time;
+            lifetimes[aggregate->thread].end = aggregate->time;
     }
-    return lives;
+    return lifetimes;
 }
 
 /* A method has a stack for each of its tiers, so a place goes by the name of its method. */
@@ -123,7 +123,7 @@ static bool may_be_idle(const struct event_reader *reader,
 void idle_places_find(struct idle_places *idle, const struct event_reader *reader)
 {
     const struct recorded_aggregate *aggregates = reader->events->aggregates;
-    struct life *lives = find_lives(reader->process);
+    struct lifetime *lifetimes = find_lifetimes(reader->process);
     struct idmap time_by_place = {0};
     struct idmap place_by_stack = {0};
     for (size_t i = 0; i < arrlenu(aggregates); i++) {
@@ -143,14 +143,14 @@ void idle_places_find(struct idle_places *idle, const struct event_reader *reade
     *idle = (struct idle_places){0};
     for (size_t i = 0; i < arrlenu(aggregates); i++) {
         uint64_t stack = idmap_pair(aggregates[i].thread + 1, aggregates[i].node);
-        struct life life = lives[aggregates[i].thread];
+        struct lifetime lifetime = lifetimes[aggregates[i].thread];
         uint64_t time = idmap_get(&time_by_place, idmap_get(&place_by_stack, stack));
-        if (time && life.start + 2 * time > life.end)
+        if (time && lifetime.start + 2 * time > lifetime.end)
             must(idmap_put(&idle->places, stack, true));
     }
     idmap_free(&time_by_place);
     idmap_free(&place_by_stack);
-    free(lives);
+    free(lifetimes);
 }
 
 bool idle_places_have(const struct idle_places *idle, const struct recorded_aggregate *aggregate)

@@ -43,11 +43,11 @@ const struct verb_spec counters_spec = {
 static bool take_counters(struct counter_choice *counters, const char *list)
 {
     char *fault = counter_choice_parse(counters, list);
-    bool sound = !fault;
+    bool is_valid = !fault;
     if (fault)
         say("in --counters, %s.", fault);
     free(fault);
-    return sound;
+    return is_valid;
 }
 
 static bool take_interval(uint64_t *interval)
@@ -58,10 +58,10 @@ static bool take_interval(uint64_t *interval)
      * Below a second the runtime polls its counters at once, while it is still enabling the other
      * providers. The two threads can deadlock over EventSource's lock and a static constructor.
      */
-    bool sound = *interval >= NS_PER_S && *interval <= 3600 * NS_PER_S;
-    if (!sound)
+    bool is_valid = *interval >= NS_PER_S && *interval <= 3600 * NS_PER_S;
+    if (!is_valid)
         say("--interval takes a time from 1s to 1h, not `%s`.", optarg);
-    return sound;
+    return is_valid;
 }
 
 static bool take_format(enum counter_format *format)

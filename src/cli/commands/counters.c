@@ -14,7 +14,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define LOOK_INTERVAL_NS (50 * NS_PER_MS)
+#define POLL_INTERVAL_NS (50 * NS_PER_MS)
 
 /* How much later than its interval a busy process may send a reading. */
 #define GRACE_NS (3 * NS_PER_S)
@@ -38,8 +38,8 @@ struct job {
     struct buffer text;
     uint64_t next_round; /* zero until the first reading */
     uint64_t rounds;
-    uint64_t last_heard; /* zero until there is a process to hear */
-    bool has_news;
+    uint64_t last_reading_time; /* zero until there is a process to hear */
+    bool has_new_readings;
     bool on_screen;
     size_t scrolled;
     int write_error;
@@ -53,8 +53,8 @@ static bool has_enough(const struct job *job)
 /* Intervals pass without a reading too, if a name is wrong or the process is stopped. */
 static bool has_waited_enough(const struct job *job)
 {
-    uint64_t silence = now_ns() - job->last_heard;
-    return job->options.count && job->last_heard && silence > GRACE_NS &&
+    uint64_t silence = now_ns() - job->last_reading_time;
+    return job->options.count && job->last_reading_time && silence > GRACE_NS &&
            job->rounds + (silence - GRACE_NS) / job->options.counters.interval >=
                job->options.count;
 }
@@ -72,8 +72,8 @@ static void take_event(void *context, const struct trace_event *event)
     uint64_t half = job->options.counters.interval / 2;
     if (!job->next_round)
         job->next_round = now_ns() + (half < NS_PER_S / 2 ? half : NS_PER_S / 2);
-    job->has_news = true;
-    job->last_heard = now_ns();
+    job->has_new_readings = true;
+    job->last_reading_time = now_ns();
     if (job->options.format == COUNTERS_AS_TABLE) {
         counter_table_put(&job->table, reading, now_ns());
         return;
@@ -93,7 +93,7 @@ static size_t begin_stream(void *context, pid_t pid)
         {.catalogue = &job->catalogue, .take = take_event, .context = stream},
         {.choice = &job->options.counters}};
     arrput(job->streams, stream);
-    job->last_heard = job->last_heard ? job->last_heard : now_ns();
+    job->last_reading_time = job->last_reading_time ? job->last_reading_time : now_ns();
     return arrlenu(job->streams) - 1;
 }
 
@@ -123,7 +123,7 @@ static void print_table(struct job *job)
     buffer_add_byte(&job->text, '\n');
     counter_table_write(&job->table, terminal_wants_colour(stdout), &job->text);
     buffer_add_byte(&job->text, '\n');
-    job->has_news = false;
+    job->has_new_readings = false;
 }
 
 static void draw(struct job *job)
@@ -162,13 +162,13 @@ static void end_round(struct job *job)
     uint64_t longest_wait = 2 * interval + NS_PER_S;
     job->next_round =
         job->next_round + interval > now_ns() ? job->next_round + interval : now_ns() + interval;
-    job->rounds += job->has_news;
+    job->rounds += job->has_new_readings;
     counter_table_forget_before(&job->table, now_ns() > longest_wait ? now_ns() - longest_wait : 0);
     if (job->on_screen)
         draw(job);
-    else if (job->has_news && job->options.format == COUNTERS_AS_TABLE)
+    else if (job->has_new_readings && job->options.format == COUNTERS_AS_TABLE)
         print_table(job);
-    job->has_news = false;
+    job->has_new_readings = false;
 }
 
 static void follow(struct job *job)
@@ -176,7 +176,7 @@ static void follow(struct job *job)
     job->on_screen = job->options.format == COUNTERS_AS_TABLE && terminal_is_capable(stdout);
     int keys = job->on_screen && isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
     uint64_t end = job->options.duration ? now_ns() + job->options.duration : UINT64_MAX;
-    job->last_heard = job->target.launched ? 0 : now_ns();
+    job->last_reading_time = job->target.launched ? 0 : now_ns();
     if (job->on_screen) {
         terminal_take_over();
         draw(job);
@@ -185,7 +185,7 @@ static void follow(struct job *job)
             job->options.duration || job->options.count ? "" : "; Ctrl+C ends it");
     }
     for (; !has_enough(job) && now_ns() < end; flush(job)) {
-        uint64_t next = now_ns() + LOOK_INTERVAL_NS;
+        uint64_t next = now_ns() + POLL_INTERVAL_NS;
         enum target_event event = target_serve(&job->target, keys, next < end ? next : end);
         if (event == TARGET_OVER || (event == TARGET_INPUT && !take_key(job)))
             break;
@@ -196,7 +196,7 @@ static void follow(struct job *job)
     }
     terminal_restore();
     target_close(&job->target);
-    if ((job->on_screen || job->has_news) && shlenu(job->table.rows))
+    if ((job->on_screen || job->has_new_readings) && shlenu(job->table.rows))
         print_table(job);
     flush(job);
 }

@@ -46,7 +46,7 @@ const struct verb_spec debug_spec = {
                  {"-- dotnet app.dll", "start at the beginning"}},
 };
 
-#define PATIENCE_NS (15 * NS_PER_S)
+#define TIMEOUT_NS (15 * NS_PER_S)
 
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t ending_signal;
@@ -58,10 +58,11 @@ static struct {
     bool was_alive;
     int link;
     bool was_ready;
-    bool is_leaving;
+    bool is_detaching;
     bool output_failed;
-    bool owes_pause;   /* for a Ctrl+C that came before the commands ahead of it had been run */
-    uint64_t deadline; /* of an answer that is owed; zero if none is */
+    bool
+        has_pending_pause; /* for a Ctrl+C that came before the commands ahead of it had been run */
+    uint64_t deadline;     /* of an answer that is owed; zero if none is */
 } session;
 
 static void note_signal(int signal)
@@ -91,18 +92,18 @@ static void await_any(struct pollfd *ready, size_t count, const struct timespec 
     sigset_t original;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &original);
-    if (!interrupted && (!ending_signal || session.is_leaving))
+    if (!interrupted && (!ending_signal || session.is_detaching))
         ppoll(ready, count, timeout, &original);
     sigprocmask(SIG_SETMASK, &original, NULL);
 }
 
-static void ask_to_leave(void)
+static void ask_to_detach(void)
 {
-    if (session.is_leaving)
+    if (session.is_detaching)
         return;
     shutdown(session.link, SHUT_WR);
-    session.is_leaving = true;
-    session.deadline = now_ns() + PATIENCE_NS;
+    session.is_detaching = true;
+    session.deadline = now_ns() + TIMEOUT_NS;
 }
 
 static void print_output(struct span text)
@@ -121,20 +122,20 @@ static void print_output(struct span text)
 static void send_interrupt(void)
 {
     link_send(session.link, LINK_INTERRUPT, (struct span){0});
-    session.deadline = session.deadline ? session.deadline : now_ns() + PATIENCE_NS;
+    session.deadline = session.deadline ? session.deadline : now_ns() + TIMEOUT_NS;
 }
 
 static void pass_signals_on(void)
 {
     if (interrupted) {
         interrupted = false;
-        session.owes_pause = true;
+        session.has_pending_pause = true;
         if (isatty(STDERR_FILENO))
             fputc('\n', stderr);
         send_interrupt();
     }
     if (ending_signal || session.output_failed)
-        ask_to_leave();
+        ask_to_detach();
 }
 
 /* Prints what the worker sends, up to READY or its last word. LINK_INTERRUPT if that is overdue. */
@@ -143,7 +144,7 @@ static enum link_kind await_answer(void)
     struct buffer text = {0};
     enum link_kind kind = LINK_OUTPUT;
     while (kind == LINK_OUTPUT || kind == LINK_NOTE || kind == LINK_STOPPED ||
-           (kind == LINK_READY && session.is_leaving)) {
+           (kind == LINK_READY && session.is_detaching)) {
         pass_signals_on();
         struct pollfd link = {.fd = session.link, .events = POLLIN};
         await_any(&link, 1, session.deadline ? &(struct timespec){.tv_sec = 1} : NULL);
@@ -156,7 +157,7 @@ static enum link_kind await_answer(void)
             print_output(buffer_span(&text));
         else if (kind == LINK_NOTE)
             say("%s", buffer_text(&text));
-        session.owes_pause &= kind != LINK_STOPPED;
+        session.has_pending_pause &= kind != LINK_STOPPED;
     }
     session.deadline = 0;
     buffer_free(&text);
@@ -170,14 +171,14 @@ static enum line_wait await_input(void)
         struct pollfd ready[] = {{.fd = session.link, .events = POLLIN},
                                  {.fd = STDIN_FILENO, .events = POLLIN}};
         /* Ctrl+C concerns only what was typed before it. */
-        if (session.owes_pause && poll(&ready[1], 1, 0) == 0)
-            session.owes_pause = false;
+        if (session.has_pending_pause && poll(&ready[1], 1, 0) == 0)
+            session.has_pending_pause = false;
         await_any(ready, COUNT_OF(ready), NULL);
         bool discards = false;
         if (interrupted) {
             interrupted = false;
             discards = isatty(STDIN_FILENO);
-            session.owes_pause = !discards;
+            session.has_pending_pause = !discards;
         }
         if (ending_signal || session.output_failed || ready[0].revents)
             return LINE_GIVE_UP;
@@ -194,11 +195,11 @@ static enum link_kind await_start(void)
 {
     enum { TRIES = 20 };
     for (int tries = 1;; tries++) {
-        session.deadline = session.launched ? 0 : now_ns() + PATIENCE_NS;
+        session.deadline = session.launched ? 0 : now_ns() + TIMEOUT_NS;
         enum link_kind kind = await_answer();
         if (kind != LINK_RESCUED)
             return kind;
-        bool tries_again = !session.launched && !session.is_leaving && tries < TRIES;
+        bool tries_again = !session.launched && !session.is_detaching && tries < TRIES;
         int link = tries_again ? worker_start(session.pid, -1) : -1;
         if (link < 0) {
             say("the debugging library has crashed while attaching. Please report that.");
@@ -209,7 +210,7 @@ static enum link_kind await_start(void)
     }
 }
 
-static enum link_kind converse(void)
+static enum link_kind run_commands(void)
 {
     struct buffer line = {0};
     line_reader_open(await_input);
@@ -223,8 +224,8 @@ static enum link_kind converse(void)
         if (has_line)
             link_send(session.link, LINK_LINE, buffer_span(&line));
         else
-            ask_to_leave();
-        if (has_line && session.owes_pause)
+            ask_to_detach();
+        if (has_line && session.has_pending_pause)
             send_interrupt();
     }
     line_reader_close();
@@ -236,7 +237,7 @@ static enum link_kind converse(void)
 static int await_command(void)
 {
     int status = 0;
-    session.is_leaving = false;
+    session.is_detaching = false;
     while (waitpid(session.pid, &status, WNOHANG) == 0) {
         if (interrupted || ending_signal)
             kill(session.pid, ending_signal ? ending_signal : SIGTERM);
@@ -349,7 +350,7 @@ static int debug(const struct target_choice *choice)
         command_explain_failure(choice->command[0], error);
         return STATUS_FAILURE;
     }
-    return conclude(converse());
+    return conclude(run_commands());
 }
 
 int verb_debug(int argc, char **argv)

@@ -187,7 +187,8 @@ static bool are_of_one_process(const struct side sides[2])
            (first->series_key || strcmp(*sides[0].paths, *sides[1].paths) == 0);
 }
 
-static struct verdict judge(const struct comparison *comparison, const struct view_type *type)
+static struct verdict check_for_regression(const struct comparison *comparison,
+                                           const struct view_type *type)
 {
     struct regression_run *runs[2] = {0};
     for (size_t i = 0; i < 2; i++) {
@@ -216,8 +217,8 @@ static enum status compare_views(const struct comparison *comparison, struct vie
 {
     const struct report_request *request = &comparison->request;
     struct view *result = &views[1];
-    struct verdict verdict =
-        comparison->has_limit ? judge(comparison, result->type) : (struct verdict){0};
+    struct verdict verdict = comparison->has_limit ? check_for_regression(comparison, result->type)
+                                                   : (struct verdict){0};
     view_diff(result, &views[0], request->exporter->needs & NEEDS_EVERYTHING);
     if (comparison->per_second)
         view_add_fact(result, "Scaled",

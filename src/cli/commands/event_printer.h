@@ -14,7 +14,7 @@ struct event_style {
 };
 
 /* It must not move. */
-struct event_showing {
+struct event_printer {
     struct event_style style;
     struct recording *recording;
     struct feed feed; /* for the caller to fill */
@@ -25,10 +25,10 @@ struct event_showing {
     bool *heard;           /* for each wanted provider */
 };
 
-void event_showing_begin(struct event_showing *showing, struct event_style style,
+void event_printer_begin(struct event_printer *printer, struct event_style style,
                          struct recording *recording);
 
 /* Writes the summary to standard error, and frees all. False if the events could not be written. */
-bool event_showing_end(struct event_showing *showing);
+bool event_printer_end(struct event_printer *printer);
 
 #endif

@@ -13,7 +13,7 @@
 
 #include <unistd.h>
 
-#define LOOK_INTERVAL_NS (50 * NS_PER_MS)
+#define POLL_INTERVAL_NS (50 * NS_PER_MS)
 
 enum { FORMAT = 256, STACK, NO_STACKS };
 
@@ -59,7 +59,7 @@ struct job {
     bool without_stacks;
 
     struct recording recording;
-    struct event_showing showing;
+    struct event_printer printer;
     struct trace_files files;
     struct target target;
 };
@@ -68,22 +68,22 @@ static size_t begin_stream(void *context, pid_t pid)
 {
     struct job *job = context;
     trace_files_begin(&job->files, pid);
-    feed_open(&job->showing.feed, (uint32_t)pid);
-    return arrlenu(job->showing.feed.streams) - 1;
+    feed_open(&job->printer.feed, (uint32_t)pid);
+    return arrlenu(job->printer.feed.streams) - 1;
 }
 
 static void take_bytes(void *context, size_t stream, struct span bytes)
 {
     struct job *job = context;
     trace_files_add(&job->files, stream, bytes);
-    feed_add(job->showing.feed.streams[stream], bytes);
+    feed_add(job->printer.feed.streams[stream], bytes);
 }
 
 static void end_stream(void *context, size_t stream)
 {
     struct job *job = context;
     trace_files_end(&job->files, stream);
-    feed_close(job->showing.feed.streams[stream]);
+    feed_close(job->printer.feed.streams[stream]);
 }
 
 static void follow(struct job *job)
@@ -93,14 +93,14 @@ static void follow(struct job *job)
     uint64_t end = job->duration ? now_ns() + job->duration : UINT64_MAX;
     uint64_t lost = 0;
     uint64_t next_warning = 0;
-    while (!job->showing.lines.error && !job->files.failed && now_ns() < end) {
-        uint64_t next = now_ns() + LOOK_INTERVAL_NS;
+    while (!job->printer.lines.error && !job->files.failed && now_ns() < end) {
+        uint64_t next = now_ns() + POLL_INTERVAL_NS;
         if (target_serve(&job->target, -1, next < end ? next : end) == TARGET_OVER)
             break;
-        feed_notice_silence(&job->showing.feed);
-        event_lines_flush(&job->showing.lines);
-        if (feed_lost(&job->showing.feed) > lost && now_ns() >= next_warning) {
-            lost = feed_lost(&job->showing.feed);
+        feed_notice_silence(&job->printer.feed);
+        event_lines_flush(&job->printer.lines);
+        if (feed_lost(&job->printer.feed) > lost && now_ns() >= next_warning) {
+            lost = feed_lost(&job->printer.feed);
             next_warning = now_ns() + NS_PER_S;
             say("at least %s event%s lost so far", format_count(lost).text, plural(lost));
         }
@@ -118,15 +118,15 @@ static int trace(struct job *job)
     plan.context = job;
     recording_parse(&job->recording, (struct span){0});
     job->recording.ending = RECORDING_FINISHED;
-    event_showing_begin(&job->showing, job->style, &job->recording);
+    event_printer_begin(&job->printer, job->style, &job->recording);
     bool opened = trace_files_open(&job->files, job->output) &&
                   target_open(&job->target, &job->choice, (struct target_plan){.trace = &plan});
     /* A reader that leaves, such as `head`, ends the trace in good order. */
     signal(SIGPIPE, SIG_IGN);
     if (opened)
         follow(job);
-    bool has_traces = job->showing.feed.streams;
-    bool is_written = event_showing_end(&job->showing);
+    bool has_traces = job->printer.feed.streams;
+    bool is_written = event_printer_end(&job->printer);
     trace_files_close(&job->files);
     if (opened && !has_traces)
         target_explain_no_trace(&job->target, &job->choice);
@@ -153,19 +153,19 @@ static bool learn_names(struct source *source, struct code_names *names)
 static int replay(struct job *job)
 {
     struct source source;
-    bool sound = source_open(&source, job->input, &job->recording);
-    if (sound && !source_has_traces(&source)) {
+    bool is_valid = source_open(&source, job->input, &job->recording);
+    if (is_valid && !source_has_traces(&source)) {
         say("%s has no events. Record with --providers.", job->input);
-        sound = false;
+        is_valid = false;
     }
-    if (sound) {
-        event_showing_begin(&job->showing, job->style, &job->recording);
-        sound = (!job->style.with_stacks || learn_names(&source, &job->showing.names)) &&
-                source_replay(&source, &job->showing.feed);
-        sound &= event_showing_end(&job->showing);
+    if (is_valid) {
+        event_printer_begin(&job->printer, job->style, &job->recording);
+        is_valid = (!job->style.with_stacks || learn_names(&source, &job->printer.names)) &&
+                   source_replay(&source, &job->printer.feed);
+        is_valid &= event_printer_end(&job->printer);
     }
     source_close(&source);
-    return sound ? STATUS_OK : STATUS_FAILURE;
+    return is_valid ? STATUS_OK : STATUS_FAILURE;
 }
 
 static bool take_output(struct job *job)

@@ -97,7 +97,7 @@ static enum status take(const struct target_choice *choice, struct recording_fil
         return STATUS_USAGE;
     struct recorded_snapshot snapshot;
     if (recording_file_open(file, arguments, ending) &&
-        snapshot_take(choice, &file->writer, UINT64_MAX, &snapshot))
+        heap_snapshot_record(choice, &file->writer, UINT64_MAX, &snapshot))
         return keep(file, &snapshot);
     output_discard(&file->output);
     return STATUS_FAILURE;

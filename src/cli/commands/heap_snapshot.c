@@ -3,13 +3,13 @@
 #include "cli/support/message.h"
 #include "shared/base/clock.h"
 
-#define LOOK_INTERVAL_NS (50 * NS_PER_MS)
+#define POLL_INTERVAL_NS (50 * NS_PER_MS)
 
 /* The agent gives a sign of life twice a second. */
 #define MAX_SILENCE_NS (20 * NS_PER_S)
 
-bool snapshot_take(const struct target_choice *choice, struct writer *writer, uint64_t most_bytes,
-                   struct recorded_snapshot *ending)
+bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,
+                          uint64_t most_bytes, struct recorded_snapshot *ending)
 {
     struct target target;
     if (!target_open(&target, choice,
@@ -17,7 +17,7 @@ bool snapshot_take(const struct target_choice *choice, struct writer *writer, ui
         return false;
     uint64_t size = 0;
     while (size <= most_bytes && !receiver_agents_are_stuck(&target.receiver, MAX_SILENCE_NS)) {
-        if (target_serve(&target, -1, now_ns() + LOOK_INTERVAL_NS) == TARGET_OVER)
+        if (target_serve(&target, -1, now_ns() + POLL_INTERVAL_NS) == TARGET_OVER)
             break;
         size = writer->size;
     }

@@ -8,7 +8,7 @@
  * Records a snapshot of a running process's heap, of at most so many bytes, or says why it cannot.
  * `ending` gets the figures of its last record, and nothing that has to be freed.
  */
-bool snapshot_take(const struct target_choice *choice, struct writer *writer, uint64_t most_bytes,
-                   struct recorded_snapshot *ending);
+bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,
+                          uint64_t most_bytes, struct recorded_snapshot *ending);
 
 #endif

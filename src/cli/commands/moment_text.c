@@ -175,12 +175,12 @@ static bool parse_time_ago(const char *text, uint64_t *ns)
     uint64_t ago = 0;
     const char *word = strcasestr(text, " ago");
     char *length = xformat("%.*s", word ? (int)(word - text) : 0, text);
-    bool is_sound = take_word(&text, "now")
+    bool is_valid = take_word(&text, "now")
                         ? !*text || (*text == '-' && parse_time(text + 1, &ago))
                         : word && !word[strlen(" ago")] && parse_time(length, &ago);
     free(length);
     *ns = clock_ns(CLOCK_REALTIME) - ago;
-    return is_sound;
+    return is_valid;
 }
 
 bool parse_moment(const char *text, struct moment *moment)

@@ -49,7 +49,7 @@ struct job {
     struct push_choice choice;
     const char **paths;
     bool as_new;
-    uint64_t patience;
+    uint64_t retry_time;
     struct spool spool;
 };
 
@@ -61,7 +61,7 @@ static bool take_option(struct job *job, int option)
         arrput(job->paths, optarg);
     job->as_new |= option == NOW;
     return option == OPTION_POSITIONAL || option == NOW ||
-           (option == RETRY && options_time("--retry", optarg, &job->patience));
+           (option == RETRY && options_time("--retry", optarg, &job->retry_time));
 }
 
 static bool never(void *context)
@@ -71,7 +71,7 @@ static bool never(void *context)
 }
 
 /* False if the server is given up on. */
-static bool drain(struct spool *spool, uint64_t patience)
+static bool drain(struct spool *spool, uint64_t retry_time)
 {
     for (uint64_t since = now_ns(); arrlenu(spool->waiting);) {
         spool_try(spool);
@@ -79,7 +79,7 @@ static bool drain(struct spool *spool, uint64_t patience)
             since = now_ns();
             continue;
         }
-        if (spool->next_try > since + patience)
+        if (spool->next_try > since + retry_time)
             return false;
         struct timespec until = timespec_of_ns(spool->next_try);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
@@ -120,7 +120,7 @@ static bool push_files(struct job *job, const struct file_list *list)
         else
             all_read = false;
         recording_free(&recording);
-        if (!drain(&job->spool, job->patience)) {
+        if (!drain(&job->spool, job->retry_time)) {
             say("gave up at %s, file %zu of %zu. Check the server, or wait longer with --retry.",
                 list->files[i].path, i + 1, arrlenu(list->files));
             return false;
@@ -171,7 +171,7 @@ static enum status parse_and_push(struct job *job, int argc, char **argv)
 
 int verb_push(int argc, char **argv)
 {
-    struct job job = {.patience = 30 * NS_PER_S};
+    struct job job = {.retry_time = 30 * NS_PER_S};
     enum status status = parse_and_push(&job, argc, argv);
     push_choice_free(&job.choice);
     arrfree(job.paths);

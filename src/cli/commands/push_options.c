@@ -37,9 +37,9 @@ static bool take_url(struct destination *destination)
 static bool is_one_line(const char *text)
 {
     char *valid = text_from_bytes(span_of_string(text));
-    bool is_sound = strcmp(valid, text) == 0 && !strpbrk(text, "\r\n");
+    bool is_valid = strcmp(valid, text) == 0 && !strpbrk(text, "\r\n");
     free(valid);
-    return is_sound;
+    return is_valid;
 }
 
 static bool take_text(const char *option, const char **text)
@@ -85,16 +85,16 @@ static bool read_secret(const char *option, char **secret)
         buffer_drop_front(&text, 3);
     while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
         buffer_truncate(&text, text.size - 1);
-    bool is_sound = text.size && strlen(buffer_text(&text)) == text.size &&
+    bool is_valid = text.size && strlen(buffer_text(&text)) == text.size &&
                     !strpbrk(buffer_text(&text), "\r\n");
     if (error)
         say("cannot read %s: %s. Give %s a file that has the secret.", optarg, strerror(-error),
             option);
-    else if (!is_sound)
+    else if (!is_valid)
         say("%s must have the secret alone, on one line of UTF-8.", optarg);
     free(*secret);
     *secret = buffer_take(&text);
-    return !error && is_sound;
+    return !error && is_valid;
 }
 
 bool push_take_option(struct push_choice *choice, int option)

@@ -49,16 +49,16 @@ bool range_take_both(struct time_range *range, const char *option)
     const char *dots = strstr(optarg, "..");
     char *from = xformat("%.*s", dots ? (int)(dots - optarg) : 0, optarg);
     *range = (struct time_range){0};
-    bool is_sound = (!*from || take_moment(option, from, &range->from)) &&
+    bool is_valid = (!*from || take_moment(option, from, &range->from)) &&
                     (!dots || !dots[2] || take_end(option, dots + 2, &range->to));
     free(from);
-    if (is_sound && (!dots || !is_in_order(range))) {
+    if (is_valid && (!dots || !is_in_order(range))) {
         say("%s takes a start and a later end, such as 10m..20m, ..5m or 14:30.., not "
             "`%s`.",
             option, optarg);
         return false;
     }
-    return is_sound;
+    return is_valid;
 }
 
 bool range_check(const struct time_range *range)

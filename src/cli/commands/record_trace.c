@@ -17,7 +17,7 @@ static const struct {
     enum trace_view view;
     uint64_t keywords; /* the runtime's */
     const char *loss;
-} stand_ins[] = {
+} replacements[] = {
     {"cpu", TRACE_WALL, 0, SAMPLES_LOSE},
     {"wall", TRACE_WALL, 0, SAMPLES_LOSE},
     {"alloc", TRACE_ALLOC, KEYWORD_GC | KEYWORD_ALLOCATION_SAMPLING, "Allocations are sampled."},
@@ -63,16 +63,16 @@ const struct trace_plan *record_trace_beside_agent(struct record_trace *trace)
 bool record_trace_can_stand_in(const char *collectors)
 {
     bool has_any = false;
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        has_any |= settings_find(collectors, stand_ins[i].collector).data != NULL;
+    for (size_t i = 0; i < COUNT_OF(replacements); i++)
+        has_any |= settings_find(collectors, replacements[i].collector).data != NULL;
     return has_any && settings_role(collectors) == ROLE_NOTIFIED;
 }
 
 /* Whether the settings turn this collector on, and no trace can replace it. */
 static bool needs_agent(const char *collectors, const struct collector_descriptor *descriptor)
 {
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
-        if (strcmp(stand_ins[i].collector, descriptor->name) == 0)
+    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
+        if (strcmp(replacements[i].collector, descriptor->name) == 0)
             return false;
     }
     return settings_find(collectors, descriptor->name).data;
@@ -102,15 +102,15 @@ const struct trace_plan *record_trace_instead_of_agent(void *context, const char
         &note,
         "This recording is made through EventPipe, without the agent. Stacks have at most 100 "
         "frames and no source lines, and threads no names.");
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
-        if (!settings_find(trace->collectors, stand_ins[i].collector).data ||
-            (trace->views & stand_ins[i].view))
+    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
+        if (!settings_find(trace->collectors, replacements[i].collector).data ||
+            (trace->views & replacements[i].view))
             continue;
-        trace->views |= stand_ins[i].view;
-        providers_add(&trace->plan.providers, RUNTIME_PROVIDER, stand_ins[i].keywords,
+        trace->views |= replacements[i].view;
+        providers_add(&trace->plan.providers, RUNTIME_PROVIDER, replacements[i].keywords,
                       LEVEL_VERBOSE, "");
-        if (stand_ins[i].loss)
-            buffer_add_format(&note, " %s", stand_ins[i].loss);
+        if (replacements[i].loss)
+            buffer_add_format(&note, " %s", replacements[i].loss);
     }
     for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
         if (needs_agent(trace->collectors, &collector_descriptors[i]))

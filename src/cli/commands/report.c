@@ -76,11 +76,11 @@ const struct verb_spec report_spec = {
                  {"app.corscope --view alloc -o alloc.pprof", "for go tool pprof"}},
 };
 
-static bool refuse_unless(bool sound, const char *option, const char *choices)
+static bool refuse_unless(bool is_valid, const char *option, const char *choices)
 {
-    if (!sound)
+    if (!is_valid)
         say("%s takes %s, not `%s`.", option, choices, optarg);
-    return sound;
+    return is_valid;
 }
 
 static bool take_filter(struct selection *selection, int option)

@@ -63,19 +63,19 @@ char *series_describe(const struct series_choice *choice)
 {
     struct retention keep = choice->keep;
     struct buffer text = {0};
-    const char *merger = " at most ";
+    const char *separator = " at most ";
     buffer_add_format(&text, "a file every %s, keeping", format_period(choice->every).text);
     if (keep.count) {
-        buffer_add_format(&text, "%s%s file%s", merger, format_count(keep.count).text,
+        buffer_add_format(&text, "%s%s file%s", separator, format_count(keep.count).text,
                           plural(keep.count));
-        merger = " and ";
+        separator = " and ";
     }
     if (keep.bytes) {
-        buffer_add_format(&text, "%s%s", merger, format_bytes(keep.bytes).text);
-        merger = " and ";
+        buffer_add_format(&text, "%s%s", separator, format_bytes(keep.bytes).text);
+        separator = " and ";
     }
     if (keep.age)
-        buffer_add_format(&text, "%s%s", merger, format_period(keep.age).text);
+        buffer_add_format(&text, "%s%s", separator, format_period(keep.age).text);
     buffer_add_text(&text, keep.count || keep.bytes || keep.age ? "" : " all");
     return buffer_take(&text);
 }

@@ -10,7 +10,7 @@
 #include "cli/target/live.h"
 #include "shared/base/clock.h"
 
-#define PATIENCE_NS (10 * NS_PER_S)
+#define TIMEOUT_NS (10 * NS_PER_S)
 
 enum { FORMAT = 256, ASYNC };
 
@@ -54,7 +54,7 @@ static enum status print_stacks(const struct recording *recording, bool json)
     return fflush(stdout) == 0 ? STATUS_OK : STATUS_FAILURE;
 }
 
-static enum status take_snapshot(const struct target_choice *choice, bool json)
+static enum status dump_threads(const struct target_choice *choice, bool json)
 {
     enum status status = STATUS_FAILURE;
     struct live_recording live;
@@ -62,7 +62,7 @@ static enum status take_snapshot(const struct target_choice *choice, bool json)
     live_open(&live, (struct span){0});
     if (target_open(&target, choice,
                     (struct target_plan){.collectors = "snapshot=1", .writer = &live.writer})) {
-        target_serve(&target, -1, now_ns() + PATIENCE_NS);
+        target_serve(&target, -1, now_ns() + TIMEOUT_NS);
         target_close(&target);
         live_read(&live);
         status = print_stacks(&live.recording, json);
@@ -96,8 +96,8 @@ static enum status search_heap(const struct target_choice *choice, bool json)
     enum status status = STATUS_FAILURE;
     struct live_recording live;
     live_open(&live, (struct span){0});
-    if (snapshot_take(choice, &live.writer, spare_memory() / COPIES,
-                      &(struct recorded_snapshot){0})) {
+    if (heap_snapshot_record(choice, &live.writer, spare_memory() / COPIES,
+                             &(struct recorded_snapshot){0})) {
         live_read(&live);
         buffer_free(&live.unread);
         status = print_awaits(live.recording.processes, json);
@@ -127,5 +127,5 @@ int verb_stack(int argc, char **argv)
     struct buffer arguments = {0};
     bool found = target_resolve(&choice, &arguments);
     buffer_free(&arguments);
-    return found ? (int)(async ? search_heap : take_snapshot)(&choice, json) : STATUS_FAILURE;
+    return found ? (int)(async ? search_heap : dump_threads)(&choice, json) : STATUS_FAILURE;
 }

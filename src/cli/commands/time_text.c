@@ -94,10 +94,10 @@ bool parse_time(const char *text, uint64_t *ns)
 {
     const double ten_years = 10 * 365 * 86400.0;
     double seconds;
-    bool is_sound = strchr(text, ':')
+    bool is_valid = strchr(text, ':')
                         ? parse_clock_time(text, &seconds)
                         : parse_parts(text + (strncasecmp(text, "PT", 2) == 0 ? 2 : 0), &seconds);
-    if (!is_sound || seconds > ten_years)
+    if (!is_valid || seconds > ten_years)
         return false;
     *ns = (uint64_t)(seconds * (double)NS_PER_S + 0.5);
     return true;

@@ -20,11 +20,11 @@ bool trace_check_size(const struct provider *providers, const char *option)
 static bool take_providers(struct trace_choice *choice)
 {
     char *fault = providers_parse(optarg, &choice->providers);
-    bool sound = !fault;
+    bool is_valid = !fault;
     if (fault)
         say("in --providers, %s.", fault);
     free(fault);
-    return sound && trace_check_size(choice->providers, "--providers");
+    return is_valid && trace_check_size(choice->providers, "--providers");
 }
 
 bool trace_take_option(struct trace_choice *choice, int option)
@@ -36,9 +36,9 @@ bool trace_take_option(struct trace_choice *choice, int option)
         return true;
     }
     uint64_t size = 0;
-    bool sound = options_integer("--buffer-size", optarg, 1, MAX_BUFFER_MB, &size);
+    bool is_valid = options_integer("--buffer-size", optarg, 1, MAX_BUFFER_MB, &size);
     choice->buffer_mb = (uint32_t)size;
-    return sound;
+    return is_valid;
 }
 
 struct trace_plan trace_plan_for(const struct trace_choice *choice, bool with_stacks)

@@ -11,7 +11,7 @@
 
 #include <errno.h>
 
-#define LOOK_INTERVAL_NS (20 * NS_PER_MS)
+#define POLL_INTERVAL_NS (20 * NS_PER_MS)
 
 struct watch {
     struct watch_options options;
@@ -112,7 +112,7 @@ static void serve(struct watch *watch)
 {
     uint64_t end = watch->options.duration ? now_ns() + watch->options.duration : UINT64_MAX;
     for (print_news(watch); !has_enough(watch) && now_ns() < end; print_news(watch)) {
-        uint64_t next = now_ns() + LOOK_INTERVAL_NS;
+        uint64_t next = now_ns() + POLL_INTERVAL_NS;
         if (target_serve(&watch->target, -1, next < end ? next : end) == TARGET_OVER)
             break;
     }

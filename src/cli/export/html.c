@@ -27,7 +27,7 @@ static void write_table(FILE *out, const struct table *table)
     static const char *const types[] = {[COLUMN_COUNT] = "count",
                                         [COLUMN_NUMBER] = "number",
                                         [COLUMN_DURATION] = "nanoseconds",
-                                        [COLUMN_MOMENT] = "moment",
+                                        [COLUMN_TIMESTAMP] = "moment",
                                         [COLUMN_BYTES] = "bytes",
                                         [COLUMN_COUNT_CHANGE] = "+count",
                                         [COLUMN_BYTES_CHANGE] = "+bytes",
@@ -72,10 +72,10 @@ static void write_view(FILE *out, const struct view *view)
                 node->frame, node->self);
     }
     fputs(view->slice || view->is_comparison ? "],\n\"moments\":[" : "", out);
-    for (size_t i = 0; i < arrlenu(profile->moments); i++) {
-        const struct profile_moment *moment = &profile->moments[i];
-        fprintf(out, "%s%u,%" PRIu64 ",%" PRIu64, i ? "," : "", moment->node - 1,
-                view->slice ? moment->time / view->slice : moment->time, moment->weight);
+    for (size_t i = 0; i < arrlenu(profile->timeline); i++) {
+        const struct timed_weight *entry = &profile->timeline[i];
+        fprintf(out, "%s%u,%" PRIu64 ",%" PRIu64, i ? "," : "", entry->node - 1,
+                view->slice ? entry->time / view->slice : entry->time, entry->weight);
     }
     fputs("],\n\"tables\":[", out);
     for (size_t i = 0; i < arrlenu(view->tables); i++) {
@@ -128,14 +128,14 @@ static void write_html(FILE *out, const struct view *view, const struct export_o
         collections = one->slice && one->type == &gc_view ? every_collection(one) : collections;
     }
     fputs(report_page_before_data, out);
-    json_put_open(
-        out,
-        json_pack("{ss ss sI sI sb sb so* so* so}", "title", recording->command, "view", view->name,
-                  "duration", (json_int_t)recording_elapsed(recording, recording->end_time),
-                  "slice", (json_int_t)slice, "lines", options->asked && options->asked->by_line,
-                  "threads", options->asked && options->asked->by_thread, "findings",
-                  options->findings.were_sought ? json_findings(&options->findings) : NULL,
-                  "collections", collections, "lanes", timeline_lanes()));
+    json_put_open(out,
+                  json_pack("{ss ss sI sI sb sb so* so* so}", "title", recording->command, "view",
+                            view->name, "duration",
+                            (json_int_t)recording_elapsed(recording, recording->end_time), "slice",
+                            (json_int_t)slice, "lines", options->asked && options->asked->by_line,
+                            "threads", options->asked && options->asked->by_thread, "findings",
+                            options->findings.rules_ran ? json_findings(&options->findings) : NULL,
+                            "collections", collections, "lanes", timeline_lanes()));
     fputs(",\n\"views\":[", out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n" : "", out);

@@ -73,12 +73,12 @@ static void move_to(const struct track *track, uint32_t **open, uint32_t node, u
  * A sample stands for the time before it. Samples fall at random within their periods, so each is
  * put right after the one before, unless the gap is too long to be chance.
  */
-static void put_samples(const struct track *track, const struct profile_moment *moments,
+static void put_samples(const struct track *track, const struct timed_weight *timeline,
                         size_t count, uint64_t period)
 {
     uint32_t *open = NULL;
     uint64_t end = 0;
-    for (const struct profile_moment *sample = moments; sample < moments + count; sample++) {
+    for (const struct timed_weight *sample = timeline; sample < timeline + count; sample++) {
         if (sample->time > end + sample->weight + period) {
             move_to(track, &open, PROFILE_ROOT, end);
             end = sample->time - sample->weight;
@@ -91,29 +91,29 @@ static void put_samples(const struct track *track, const struct profile_moment *
 }
 
 /* These may be sums of many events, so they have a weight and no length. */
-static void put_instants(const struct track *track, const struct profile_moment *moments,
+static void put_instants(const struct track *track, const struct timed_weight *timeline,
                          size_t count)
 {
     const struct profile *profile = &track->view->profile;
-    for (const struct profile_moment *moment = moments; moment < moments + count; moment++) {
+    for (const struct timed_weight *entry = timeline; entry < timeline + count; entry++) {
         json_t *stack = json_array();
-        for (uint32_t node = moment->node; node != PROFILE_ROOT; node = profile->nodes[node].parent)
+        for (uint32_t node = entry->node; node != PROFILE_ROOT; node = profile->nodes[node].parent)
             json_array_append_new(stack, json_string(profile_frame_of(profile, node)->label));
-        put_with(track, 'i', profile_frame_of(profile, moment->node)->label, moment->time,
-                 json_pack("{sI so}", unit_name(track->view->unit), (json_int_t)moment->weight,
+        put_with(track, 'i', profile_frame_of(profile, entry->node)->label, entry->time,
+                 json_pack("{sI so}", unit_name(track->view->unit), (json_int_t)entry->weight,
                            "stack", stack));
     }
 }
 
-static int compare_moments(const void *a, const void *b)
+static int compare_timed_weights(const void *a, const void *b)
 {
-    const struct profile_moment *left = a;
-    const struct profile_moment *right = b;
+    const struct timed_weight *left = a;
+    const struct timed_weight *right = b;
     int order = COMPARE(idmap_pair(left->pid, left->tid), idmap_pair(right->pid, right->tid));
     return order ? order : COMPARE(left->time, right->time);
 }
 
-static void put_moments(struct track track)
+static void put_timeline(struct track track)
 {
     const struct view *view = track.view;
     const struct recorded_process *first = view->processes->process;
@@ -121,22 +121,22 @@ static void put_moments(struct track track)
                       : view->type == &cpu_view      ? first->cpu.period
                       : view->type == &wall_view     ? first->wall.period
                                                      : 0;
-    struct profile_moment *moments = NULL;
-    for (size_t i = 0; i < arrlenu(view->profile.moments); i++)
-        arrput(moments, view->profile.moments[i]);
-    ARRAY_SORT(moments, compare_moments);
-    for (size_t start = 0, end = 0; start < arrlenu(moments); start = end) {
-        track.pid = moments[start].pid;
-        track.tid = moments[start].tid;
-        while (end < arrlenu(moments) && moments[end].pid == track.pid &&
-               moments[end].tid == track.tid)
+    struct timed_weight *timeline = NULL;
+    for (size_t i = 0; i < arrlenu(view->profile.timeline); i++)
+        arrput(timeline, view->profile.timeline[i]);
+    ARRAY_SORT(timeline, compare_timed_weights);
+    for (size_t start = 0, end = 0; start < arrlenu(timeline); start = end) {
+        track.pid = timeline[start].pid;
+        track.tid = timeline[start].tid;
+        while (end < arrlenu(timeline) && timeline[end].pid == track.pid &&
+               timeline[end].tid == track.tid)
             end++;
         if (period)
-            put_samples(&track, moments + start, end - start, period);
+            put_samples(&track, timeline + start, end - start, period);
         else
-            put_instants(&track, moments + start, end - start);
+            put_instants(&track, timeline + start, end - start);
     }
-    arrfree(moments);
+    arrfree(timeline);
 }
 
 /* As a flame graph, in which a nanosecond stands for one of the view's unit. */
@@ -199,8 +199,8 @@ static void write_perfetto(FILE *out, const struct view *view, const struct expo
     }
     if (!view->slice)
         put_tree(&track);
-    else if (view->profile.moments)
-        put_moments(track);
+    else if (view->profile.timeline)
+        put_timeline(track);
     fputs("]}\n", out);
 }
 

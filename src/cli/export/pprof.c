@@ -215,9 +215,9 @@ static void pair_with_counts(struct pprof_pieces *pieces)
     const struct profile *pair = &pieces->pair;
     profile_pair(&pieces->counted->profile, &pieces->view->profile, &pieces->pair);
     pieces->counts = xcalloc(arrlenu(pair->nodes), sizeof(*pieces->counts));
-    for (size_t i = 0; i < arrlenu(pair->moments); i++)
-        pieces->counts[pair->moments[i].node] +=
-            pair->moments[i].time ? 0 : pair->moments[i].weight;
+    for (size_t i = 0; i < arrlenu(pair->timeline); i++)
+        pieces->counts[pair->timeline[i].node] +=
+            pair->timeline[i].time ? 0 : pair->timeline[i].weight;
 }
 
 bool pprof_write_piece(struct pprof_pieces *pieces, FILE *out)

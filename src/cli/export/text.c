@@ -25,7 +25,7 @@ static void write_findings(const struct page *page, const struct findings *findi
 static void write_text(FILE *out, const struct view *view, const struct export_options *options)
 {
     const struct page page = {out, view, options};
-    if (!options->continues && options->findings.were_sought && !options->tree && !options->callers)
+    if (!options->continues && options->findings.rules_ran && !options->tree && !options->callers)
         write_findings(&page, &options->findings);
     if (!options->continues && *view->recording->command)
         write_fact(&page, STYLE_BOLD, "Command", view->recording->command);

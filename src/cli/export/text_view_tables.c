@@ -48,7 +48,7 @@ static void format_cell(enum column_type type, const struct cell *cell, struct b
         buffer_add_text(out, "-");
     else if (column_is_signed(type))
         add_change(type, cell->number, out);
-    else if (type == COLUMN_MOMENT)
+    else if (type == COLUMN_TIMESTAMP)
         buffer_add_format(out, "%.6f", (double)cell->number / (double)NS_PER_S);
     else if (type == COLUMN_NUMBER)
         buffer_add_format(out, "%" PRIu64, cell->number);

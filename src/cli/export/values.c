@@ -76,14 +76,14 @@ static void add_decimal(const struct printer *p)
     struct span text = cursor_block(p->c);
     struct span digits = span_from(text, span_starts_with(text, "-"));
     size_t point = 0;
-    bool sound = digits.size > 0 && text.size <= LONGEST;
-    for (size_t i = 0; sound && i < digits.size; i++) {
+    bool is_valid = digits.size > 0 && text.size <= LONGEST;
+    for (size_t i = 0; is_valid && i < digits.size; i++) {
         if (digits.data[i] == '.' && !point && i > 0 && i + 1 < digits.size)
             point = i;
         else
-            sound = digits.data[i] >= '0' && digits.data[i] <= '9';
+            is_valid = digits.data[i] >= '0' && digits.data[i] <= '9';
     }
-    if (sound && (digits.data[0] != '0' || (point ? point : digits.size) == 1))
+    if (is_valid && (digits.data[0] != '0' || (point ? point : digits.size) == 1))
         buffer_add_span(p->out, text);
     else
         cursor_fail(p->c);

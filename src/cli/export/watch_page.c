@@ -238,25 +238,25 @@ uint64_t watch_page_hit(struct watch_page *page, const struct recorded_process *
 {
     struct hit hit;
     struct buffer out = {0};
-    bool sound = read_hit(page, process, &body, &hit);
-    if (sound && page->json) {
+    bool is_valid = read_hit(page, process, &body, &hit);
+    if (is_valid && page->json) {
         add_json_heading(page, process, hit.method, hit.time, &out);
         add_json_hit(&hit, &out);
-    } else if (sound) {
+    } else if (is_valid) {
         add_text_hit(page, &hit, &out);
     }
-    if (sound && hit.node) {
+    if (is_valid && hit.node) {
         buffer_add_text(&out, page->json ? ",\"stack\":[" : "");
         add_callers(page, process, hit.node, &out);
         buffer_add_text(&out, page->json ? "]" : "");
     }
-    buffer_add_text(&out, sound && page->json ? "}\n" : "");
+    buffer_add_text(&out, is_valid && page->json ? "}\n" : "");
     put(page, &out);
     for (size_t i = 0; i < arrlenu(hit.variables); i++)
         buffer_free(&hit.variables[i].value);
     arrfree(hit.variables);
     free(hit.file);
-    return sound;
+    return is_valid;
 }
 
 enum { CALLS, ERRORS, FIRST_DURATION, FIGURES = FIRST_DURATION + 4 };

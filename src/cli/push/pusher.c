@@ -30,21 +30,21 @@ struct worker {
 };
 
 /* One byte, with a descriptor. */
-struct parcel {
+struct fd_message {
     struct msghdr message;
     struct iovec vector;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     char byte;
 };
 
-static struct cmsghdr *parcel_init(struct parcel *parcel)
+static struct cmsghdr *fd_message_init(struct fd_message *fd_message)
 {
-    *parcel = (struct parcel){.vector = {&parcel->byte, 1},
-                              .message = {.msg_iov = &parcel->vector,
-                                          .msg_iovlen = 1,
-                                          .msg_control = parcel->control,
-                                          .msg_controllen = sizeof(parcel->control)}};
-    return (struct cmsghdr *)(void *)parcel->control;
+    *fd_message = (struct fd_message){.vector = {&fd_message->byte, 1},
+                                      .message = {.msg_iov = &fd_message->vector,
+                                                  .msg_iovlen = 1,
+                                                  .msg_control = fd_message->control,
+                                                  .msg_controllen = sizeof(fd_message->control)}};
+    return (struct cmsghdr *)(void *)fd_message->control;
 }
 
 static bool is_out_of_time(void *context)
@@ -76,10 +76,10 @@ static void take_recording(struct worker *worker, int fd)
 /* False once the recorder has hung up and all has been read. */
 static bool receive_all(struct worker *worker)
 {
-    for (struct parcel parcel;;) {
+    for (struct fd_message fd_message;;) {
         int fd;
-        const struct cmsghdr *header = parcel_init(&parcel);
-        ssize_t count = recvmsg(worker->socket, &parcel.message, MSG_DONTWAIT);
+        const struct cmsghdr *header = fd_message_init(&fd_message);
+        ssize_t count = recvmsg(worker->socket, &fd_message.message, MSG_DONTWAIT);
         if (count <= 0)
             return count < 0 && errno == EAGAIN;
         if (header->cmsg_type != SCM_RIGHTS)
@@ -165,12 +165,12 @@ bool pusher_start(struct pusher *pusher, const struct destination *destination)
 
 void pusher_add(struct pusher *pusher, int fd)
 {
-    struct parcel parcel;
-    struct cmsghdr *header = parcel_init(&parcel);
+    struct fd_message fd_message;
+    struct cmsghdr *header = fd_message_init(&fd_message);
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-    if (sendmsg(pusher->socket, &parcel.message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+    if (sendmsg(pusher->socket, &fd_message.message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
         !pusher->missed++)
         say("the process that pushes %s, so recordings are being left out.",
             errno == EAGAIN ? "has fallen behind" : "has gone");

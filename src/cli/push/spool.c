@@ -53,10 +53,10 @@ static uint64_t pause_after(unsigned failures, uint64_t asked)
 
 static bool is_new(struct spool *spool, const char *reason)
 {
-    char *gist = text_without_figures(reason);
-    bool differs = !spool->last_said || strcmp(spool->last_said, gist) != 0;
+    char *without_numbers = text_without_figures(reason);
+    bool differs = !spool->last_said || strcmp(spool->last_said, without_numbers) != 0;
     free(spool->last_said);
-    spool->last_said = gist;
+    spool->last_said = without_numbers;
     return differs;
 }
 

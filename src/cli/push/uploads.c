@@ -82,15 +82,15 @@ uint64_t upload_time(uint64_t start, uint64_t end)
 static void say_once(struct upload_history *history, const struct view *view, const char *note)
 {
     enum { MOST_NOTES = 50 };
-    char *gist = text_without_figures(note);
+    char *without_numbers = text_without_figures(note);
     bool is_new = arrlenu(history->said) < MOST_NOTES;
     for (size_t i = 0; is_new && i < arrlenu(history->said); i++)
-        is_new = strcmp(history->said[i], gist) != 0;
+        is_new = strcmp(history->said[i], without_numbers) != 0;
     if (is_new) {
         say("pushing the %s view: %s", view->name, note);
-        arrput(history->said, gist);
+        arrput(history->said, without_numbers);
     } else {
-        free(gist);
+        free(without_numbers);
     }
 }
 

@@ -12,7 +12,7 @@ struct finding {
 };
 
 struct findings {
-    bool were_sought; /* not if no rule applies, or the user has narrowed the stacks */
+    bool rules_ran; /* not if no rule applies, or the user has narrowed the stacks */
     struct finding *all;
 };
 

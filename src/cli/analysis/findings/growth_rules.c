@@ -58,9 +58,9 @@ static void find_growth_in_collections(struct evidence *evidence)
     uint64_t *full = NULL;
     for (size_t row = 0;
          view && arrlenu(view->processes) == 1 && row < row_count(view, "collections"); row++) {
-        uint64_t size = figure(view, "collections", row, "heap_bytes");
-        if (figure(view, "collections", row, "generation") == 2 && size != NOT_KNOWN &&
-            figure(view, "collections", row, "time_ns") >=
+        uint64_t size = cell_number(view, "collections", row, "heap_bytes");
+        if (cell_number(view, "collections", row, "generation") == 2 && size != NOT_KNOWN &&
+            cell_number(view, "collections", row, "time_ns") >=
                 evidence->selection.times.from + evidence->length / 3)
             arrput(full, size);
     }
@@ -85,24 +85,24 @@ struct site_growth {
     const char *type;
     const char *method;
     uint64_t alive;
-    uint64_t unjudged;
+    uint64_t unexamined;
     uint64_t added;
 };
 
 static struct site_growth growth_of(const struct view *view, size_t row)
 {
     /* The largest come first, and the rest are too small to matter. */
-    enum { MOST_UNJUDGED = 200 };
-    int64_t grown = (int64_t)figure(view, "sites", row, "growth_bytes");
+    enum { MOST_UNEXAMINED = 200 };
+    int64_t grown = (int64_t)cell_number(view, "sites", row, "growth_bytes");
     struct site_growth site = {
-        wording(view, "sites", row, "type"), wording(view, "sites", row, "method"),
-        figure(view, "sites", row, "bytes"), 0, grown > 0 ? (uint64_t)grown : 0};
-    for (size_t i = 0; i < row_count(view, "unjudged") && i < MOST_UNJUDGED; i++) {
-        if (strcmp(wording(view, "unjudged", i, "type"), site.type) != 0 ||
-            strcmp(wording(view, "unjudged", i, "method"), site.method) != 0)
+        cell_text(view, "sites", row, "type"), cell_text(view, "sites", row, "method"),
+        cell_number(view, "sites", row, "bytes"), 0, grown > 0 ? (uint64_t)grown : 0};
+    for (size_t i = 0; i < row_count(view, "unjudged") && i < MOST_UNEXAMINED; i++) {
+        if (strcmp(cell_text(view, "unjudged", i, "type"), site.type) != 0 ||
+            strcmp(cell_text(view, "unjudged", i, "method"), site.method) != 0)
             continue;
-        uint64_t expected = figure(view, "unjudged", i, "expected_bytes");
-        site.unjudged = figure(view, "unjudged", i, "bytes");
+        uint64_t expected = cell_number(view, "unjudged", i, "expected_bytes");
+        site.unexamined = cell_number(view, "unjudged", i, "bytes");
         site.added += expected == NOT_KNOWN ? 0 : expected;
     }
     return site;
@@ -130,9 +130,9 @@ static struct site_growth fastest_growing(const struct view *view, bool *is_main
 
 static bool grows_in(const struct view *view, const char *column)
 {
-    return keeps_growing((uint64_t[]){figure(view, "growth", EARLY, column),
-                                      figure(view, "growth", MIDDLE, column),
-                                      figure(view, "growth", LAST, column)});
+    return keeps_growing((uint64_t[]){cell_number(view, "growth", EARLY, column),
+                                      cell_number(view, "growth", MIDDLE, column),
+                                      cell_number(view, "growth", LAST, column)});
 }
 
 static bool find_growth_in_sites(struct evidence *evidence, const struct view *view)
@@ -149,43 +149,43 @@ static bool find_growth_in_sites(struct evidence *evidence, const struct view *v
         buffer_add_format(&text,
                           "The live set keeps growing: from %s at %s to %s at the end. What grew "
                           "most is %s",
-                          format_bytes(figure(view, "growth", EARLY, "bytes")).text,
-                          format_duration(figure(view, "growth", EARLY, "time_ns")).text,
-                          format_bytes(figure(view, "growth", LAST, "bytes")).text, top.type);
+                          format_bytes(cell_number(view, "growth", EARLY, "bytes")).text,
+                          format_duration(cell_number(view, "growth", EARLY, "time_ns")).text,
+                          format_bytes(cell_number(view, "growth", LAST, "bytes")).text, top.type);
     else
         buffer_add_format(&text, "The live set probably keeps growing, above all by %s", top.type);
-    add_place(&text, " from ", top.method);
+    add_if_known(&text, " from ", top.method);
     buffer_add_format(&text, ", of which %s is alive.", format_bytes(top.alive).text);
-    uint64_t last_full = figure(view, "totals", 0, "full_collection_ns");
+    uint64_t last_full = cell_number(view, "totals", 0, "full_collection_ns");
     if (is_certain &&
-        (last_full == NOT_KNOWN || last_full < figure(view, "growth", MIDDLE, "time_ns")))
+        (last_full == NOT_KNOWN || last_full < cell_number(view, "growth", MIDDLE, "time_ns")))
         buffer_add_text(&text, " No full collection came late enough to rule out that this is "
                                "garbage; --live=collect would.");
     if (!is_certain)
         buffer_add_format(&text,
                           " No collection has looked at the %s of it that came since; "
                           "--live=collect would.",
-                          format_bytes(top.unjudged).text);
+                          format_bytes(top.unexamined).text);
     evidence_report(evidence, (struct finding){"growing_heap", view->name, (char *)top.method,
                                                buffer_take(&text)});
     return true;
 }
 
 /* Silence would pass for "no leak". */
-static void find_unjudged(struct evidence *evidence, const struct view *view)
+static void find_unexamined(struct evidence *evidence, const struct view *view)
 {
     /* Whatever came last is always unjudged, which is not worth a word. */
-    if (!figure(view, "growth", MIDDLE, "unjudged_bytes"))
+    if (!cell_number(view, "growth", MIDDLE, "unjudged_bytes"))
         return;
     for (size_t row = 0; row < row_count(view, "unjudged"); row++) {
-        uint64_t bytes = figure(view, "unjudged", row, "bytes");
-        if (bytes < STEP_BYTES || figure(view, "unjudged", row, "expected_bytes") != NOT_KNOWN)
+        uint64_t bytes = cell_number(view, "unjudged", row, "bytes");
+        if (bytes < STEP_BYTES || cell_number(view, "unjudged", row, "expected_bytes") != NOT_KNOWN)
             continue;
-        const char *method = wording(view, "unjudged", row, "method");
+        const char *method = cell_text(view, "unjudged", row, "method");
         struct buffer text = {0};
         buffer_add_format(&text, "A leak cannot be ruled out: no collection has looked at %s of %s",
-                          format_bytes(bytes).text, wording(view, "unjudged", row, "type"));
-        add_place(&text, " from ", method);
+                          format_bytes(bytes).text, cell_text(view, "unjudged", row, "type"));
+        add_if_known(&text, " from ", method);
         buffer_add_text(&text, ". Record for longer, or with --live=collect.");
         evidence_report(
             evidence, (struct finding){"unjudged", view->name, (char *)method, buffer_take(&text)});
@@ -199,5 +199,5 @@ void find_growth(struct evidence *evidence)
     if (!view)
         find_growth_in_collections(evidence);
     else if (!find_growth_in_sites(evidence, view))
-        find_unjudged(evidence, view);
+        find_unexamined(evidence, view);
 }

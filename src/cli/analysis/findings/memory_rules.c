@@ -9,42 +9,42 @@ static const char *add_gc_causes(struct evidence *evidence, const struct view *g
                                  struct buffer *out)
 {
     const struct view *alloc = evidence_view(evidence, &alloc_view);
-    const char *trigger = wording(gc, "causes", 0, "method");
-    bool is_induced = strstr(wording(gc, "causes", 0, "reason"), "induced");
+    const char *trigger = cell_text(gc, "causes", 0, "method");
+    bool is_induced = strstr(cell_text(gc, "causes", 0, "reason"), "induced");
     if (is_induced || !alloc || !row_count(alloc, "sites")) {
-        if (is_a_place(trigger))
+        if (is_known_name(trigger))
             buffer_add_format(out, " %s of that was %s %s.",
-                              format_share(figure(gc, "causes", 0, "pause_ns"),
-                                           figure(gc, "totals", 0, "pause_ns"))
+                              format_share(cell_number(gc, "causes", 0, "pause_ns"),
+                                           cell_number(gc, "totals", 0, "pause_ns"))
                                   .text,
                               is_induced ? "asked for by" : "triggered in", trigger);
         buffer_add_text(out, is_induced || alloc ? "" : " --alloc shows who allocates.");
         return trigger;
     }
-    uint64_t all = figure(alloc, "totals", 0, "bytes");
+    uint64_t all = cell_number(alloc, "totals", 0, "bytes");
     buffer_add_format(out, " Of the %s allocated,", format_bytes(all).text);
-    for (size_t row = 0; row == 0 || (row == 1 && figure(alloc, "sites", row, "bytes") > all / 10);
-         row++) {
+    for (size_t row = 0;
+         row == 0 || (row == 1 && cell_number(alloc, "sites", row, "bytes") > all / 10); row++) {
         buffer_add_format(out, "%s %s is %s", row ? ", and" : "",
-                          format_share(figure(alloc, "sites", row, "bytes"), all).text,
-                          wording(alloc, "sites", row, "type"));
-        add_place(out, " in ", wording(alloc, "sites", row, "method"));
+                          format_share(cell_number(alloc, "sites", row, "bytes"), all).text,
+                          cell_text(alloc, "sites", row, "type"));
+        add_if_known(out, " in ", cell_text(alloc, "sites", row, "method"));
     }
     buffer_add_text(out, ".");
-    return wording(alloc, "sites", 0, "method");
+    return cell_text(alloc, "sites", 0, "method");
 }
 
 void find_heavy_gc(struct evidence *evidence)
 {
     const struct view *view = evidence_view(evidence, &gc_view);
-    uint64_t paused = view ? figure(view, "totals", 0, "pause_ns") : 0;
-    if (paused < 100 * NS_PER_MS || paused < figure(view, "totals", 0, "wall_ns") / 10)
+    uint64_t paused = view ? cell_number(view, "totals", 0, "pause_ns") : 0;
+    if (paused < 100 * NS_PER_MS || paused < cell_number(view, "totals", 0, "wall_ns") / 10)
         return;
-    uint64_t count = figure(view, "totals", 0, "collections");
+    uint64_t count = cell_number(view, "totals", 0, "collections");
     struct buffer text = {0};
     buffer_add_format(&text,
                       "The GC paused the process for %s of the time: %s, in %s collection%s.",
-                      format_share(paused, figure(view, "totals", 0, "wall_ns")).text,
+                      format_share(paused, cell_number(view, "totals", 0, "wall_ns")).text,
                       format_duration(paused).text, format_count(count).text, plural(count));
     const char *method = add_gc_causes(evidence, view, &text);
     evidence_report(evidence,
@@ -60,10 +60,10 @@ static void find_large_in_collections(struct evidence *evidence)
     uint64_t count = 0;
     const char *method = NULL;
     for (size_t row = 0; view && row < row_count(view, "causes"); row++) {
-        if (!strstr(wording(view, "causes", row, "reason"), "large"))
+        if (!strstr(cell_text(view, "causes", row, "reason"), "large"))
             continue;
-        count += figure(view, "causes", row, "collections");
-        method = method ? method : wording(view, "causes", row, "method");
+        count += cell_number(view, "causes", row, "collections");
+        method = method ? method : cell_text(view, "causes", row, "method");
     }
     if (method && count >= 10 && count >= evidence->length / (2 * NS_PER_S))
         evidence_report(evidence,
@@ -72,8 +72,8 @@ static void find_large_in_collections(struct evidence *evidence)
                                                  "collections in %s%s%s. " LARGE_ADVICE,
                                                  format_count(count).text,
                                                  format_duration(evidence->length).text,
-                                                 is_a_place(method) ? ", above all in " : "",
-                                                 is_a_place(method) ? method : "")});
+                                                 is_known_name(method) ? ", above all in " : "",
+                                                 is_known_name(method) ? method : "")});
 }
 
 void find_large_objects(struct evidence *evidence)
@@ -83,24 +83,25 @@ void find_large_objects(struct evidence *evidence)
         find_large_in_collections(evidence);
         return;
     }
-    uint64_t large = figure(view, "totals", 0, "large_bytes");
+    uint64_t large = cell_number(view, "totals", 0, "large_bytes");
     size_t top = 0;
     for (size_t row = 0; row < row_count(view, "sites"); row++)
-        top = figure(view, "sites", row, "large_bytes") > figure(view, "sites", top, "large_bytes")
+        top = cell_number(view, "sites", row, "large_bytes") >
+                      cell_number(view, "sites", top, "large_bytes")
                   ? row
                   : top;
     /* One large table is no churn. */
     if (large < 100 * MB || large < evidence->length / NS_PER_S * 20 * MB ||
-        figure(view, "sites", top, "samples") < 20)
+        cell_number(view, "sites", top, "samples") < 20)
         return;
-    const char *method = wording(view, "sites", top, "method");
+    const char *method = cell_text(view, "sites", top, "method");
     struct buffer text = {0};
     buffer_add_format(&text,
                       "Large objects churn: %s of them were allocated in %s, and %s of that is %s",
                       format_bytes(large).text, format_duration(evidence->length).text,
-                      format_share(figure(view, "sites", top, "large_bytes"), large).text,
-                      wording(view, "sites", top, "type"));
-    add_place(&text, " in ", method);
+                      format_share(cell_number(view, "sites", top, "large_bytes"), large).text,
+                      cell_text(view, "sites", top, "type"));
+    add_if_known(&text, " in ", method);
     buffer_add_text(&text, ". " LARGE_ADVICE);
     evidence_report(evidence, (struct finding){"large_objects", view->name, (char *)method,
                                                buffer_take(&text)});

@@ -31,16 +31,16 @@ struct heaviest_site {
 struct heaviest_site heaviest_site(const struct profile *profile, const bool *nodes);
 
 /* Zero if the table has no such row. */
-static inline uint64_t figure(const struct view *view, const char *table, size_t row,
-                              const char *column)
+static inline uint64_t cell_number(const struct view *view, const char *table, size_t row,
+                                   const char *column)
 {
     const struct table *found = view_table(view, table);
     return row < arrlenu(found->rows) ? table_cell(found, row, column)->number : 0;
 }
 
 /* Empty if it has none. */
-static inline const char *wording(const struct view *view, const char *table, size_t row,
-                                  const char *column)
+static inline const char *cell_text(const struct view *view, const char *table, size_t row,
+                                    const char *column)
 {
     const struct table *found = view_table(view, table);
     return row < arrlenu(found->rows) ? table_cell(found, row, column)->text : "";
@@ -52,15 +52,15 @@ static inline size_t row_count(const struct view *view, const char *table)
 }
 
 /* Whether a table's method is one to send the reader to, and not empty or a marker. */
-static inline bool is_a_place(const char *method)
+static inline bool is_known_name(const char *method)
 {
     return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0;
 }
 
 /* Adds the words and the method, if that is a place. */
-static inline void add_place(struct buffer *out, const char *words, const char *method)
+static inline void add_if_known(struct buffer *out, const char *words, const char *method)
 {
-    if (is_a_place(method))
+    if (is_known_name(method))
         buffer_add_format(out, "%s%s", words, method);
 }
 

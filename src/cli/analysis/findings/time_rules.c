@@ -90,7 +90,7 @@ static void add_path(const struct profile *profile, struct heaviest_site site, s
     }
     buffer_add_text(out, ".");
     for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
-        if (i != own && as_leaf[i] > site.weight / 2 && is_a_place(profile->frames[i].label))
+        if (i != own && as_leaf[i] > site.weight / 2 && is_known_name(profile->frames[i].label))
             buffer_add_format(out, " Most of that is in %s.", profile->frames[i].label);
     }
     free(callers);
@@ -130,24 +130,24 @@ void find_hot_path(struct evidence *evidence)
 void find_contention(struct evidence *evidence)
 {
     const struct view *view = evidence_view(evidence, &locks_view);
-    uint64_t waited = view ? figure(view, "totals", 0, "contention_ns") : 0;
+    uint64_t waited = view ? cell_number(view, "totals", 0, "contention_ns") : 0;
     if (waited < 100 * NS_PER_MS || waited < evidence->length / 10)
         return;
     size_t row = 0;
     while (row + 1 < row_count(view, "waits") &&
-           strcmp(wording(view, "waits", row, "kind"), "Monitor") != 0 &&
-           strcmp(wording(view, "waits", row, "kind"), "Lock") != 0)
+           strcmp(cell_text(view, "waits", row, "kind"), "Monitor") != 0 &&
+           strcmp(cell_text(view, "waits", row, "kind"), "Lock") != 0)
         row++;
-    const char *method = wording(view, "waits", row, "method");
-    const char *type = wording(view, "waits", row, "type");
+    const char *method = cell_text(view, "waits", row, "method");
+    const char *type = cell_text(view, "waits", row, "type");
     struct buffer text = {0};
     buffer_add_format(&text, "A lock is contended: threads waited %s for locks in %s.",
                       format_duration(waited).text, format_duration(evidence->length).text);
-    if (is_a_place(method) || *type) {
+    if (is_known_name(method) || *type) {
         buffer_add_format(&text, " %s of that was",
-                          format_share(figure(view, "waits", row, "time_ns"), waited).text);
-        add_place(&text, " in ", method);
-        add_place(&text, is_a_place(method) ? ", for a lock on " : " for a lock on ", type);
+                          format_share(cell_number(view, "waits", row, "time_ns"), waited).text);
+        add_if_known(&text, " in ", method);
+        add_if_known(&text, is_known_name(method) ? ", for a lock on " : " for a lock on ", type);
         buffer_add_text(&text, ".");
     }
     evidence_report(evidence, (struct finding){"contended_lock", view->name, (char *)method,
@@ -186,17 +186,17 @@ void find_blocked_pool(struct evidence *evidence)
 void find_storm(struct evidence *evidence)
 {
     const struct view *view = evidence_view(evidence, &exceptions_view);
-    uint64_t thrown = view ? figure(view, "totals", 0, "thrown") : 0;
+    uint64_t thrown = view ? cell_number(view, "totals", 0, "thrown") : 0;
     if (thrown < 500 || thrown < evidence->length / (10 * NS_PER_MS))
         return;
-    const char *method = wording(view, "sites", 0, "method");
+    const char *method = cell_text(view, "sites", 0, "method");
     struct buffer text = {0};
     buffer_add_format(&text,
                       "There is a storm of exceptions: %s were thrown in %s. %s of them are %s",
                       format_count(thrown).text, format_duration(evidence->length).text,
-                      format_share(figure(view, "sites", 0, "thrown"), thrown).text,
-                      wording(view, "sites", 0, "type"));
-    add_place(&text, " from ", method);
+                      format_share(cell_number(view, "sites", 0, "thrown"), thrown).text,
+                      cell_text(view, "sites", 0, "type"));
+    add_if_known(&text, " from ", method);
     buffer_add_text(&text, ".");
     evidence_report(evidence, (struct finding){"exception_storm", view->name, (char *)method,
                                                buffer_take(&text)});
@@ -217,11 +217,11 @@ void find_slow_start_up(struct evidence *evidence)
     uint64_t time = 0;
     uint64_t count = 0;
     for (size_t row = 0; row < row_count(&view, "tiers"); row++) {
-        bool holds_up = !strstr(wording(&view, "tiers", row, "tier"), "tier 1");
-        time += holds_up ? figure(&view, "tiers", row, "time_ns") : 0;
-        count += holds_up ? figure(&view, "tiers", row, "compilations") : 0;
+        bool holds_up = !strstr(cell_text(&view, "tiers", row, "tier"), "tier 1");
+        time += holds_up ? cell_number(&view, "tiers", row, "time_ns") : 0;
+        count += holds_up ? cell_number(&view, "tiers", row, "compilations") : 0;
     }
-    const char *method = wording(&view, "methods", 0, "method");
+    const char *method = cell_text(&view, "methods", 0, "method");
     if (time >= 200 * NS_PER_MS && time >= start.times.to / 10 * 3)
         evidence_report(
             evidence,

@@ -117,7 +117,7 @@ void awaits_list_continuations(struct finder *f)
     for (size_t i = 0; i < arrlenu(types); i++)
         lists.is_task[i] = span_starts_with(span_of_string(types[i].name), TASK_TYPE);
     for (size_t i = 0; i < arrlenu(graph->machines); i++) {
-        struct heap_note machine = graph->machines[i];
+        struct heap_object_value machine = graph->machines[i];
         if (is_continuation(heap_type_of(graph, machine.object)))
             must(idmap_put(&lists.states, machine.object, (uint64_t)(uint32_t)machine.value + 1));
     }

@@ -25,7 +25,7 @@ struct loader {
     } * dependents;
 };
 
-struct heading {
+struct object_header {
     uint64_t type;
     uint64_t address;
     uint64_t size;
@@ -34,20 +34,20 @@ struct heading {
 };
 
 /* `heading` has the previous object's. False if it is malformed. */
-static inline bool read_heading(const struct recorded_snapshot *snapshot, struct cursor *c,
-                                struct heading *heading)
+static inline bool read_object_header(const struct recorded_snapshot *snapshot, struct cursor *c,
+                                      struct object_header *header)
 {
-    heading->type = cursor_uleb(c) - 1;
-    heading->address += (heading->size + WORD - 1) / WORD * WORD + (uint64_t)cursor_sleb(c) * WORD;
-    heading->size = cursor_uleb(c);
-    if (heading->type >= arrlenu(snapshot->types))
+    header->type = cursor_uleb(c) - 1;
+    header->address += (header->size + WORD - 1) / WORD * WORD + (uint64_t)cursor_sleb(c) * WORD;
+    header->size = cursor_uleb(c);
+    if (header->type >= arrlenu(snapshot->types))
         return false;
-    enum heap_form form = snapshot->types[heading->type].form;
-    heading->note = form == HEAP_FORM_STRING  ? cursor_u64(c)
-                    : form == HEAP_FORM_ASYNC ? (uint64_t)cursor_sleb(c)
-                                              : 0;
-    heading->site = snapshot->has_sites ? cursor_uleb(c) : 0;
-    return !c->failed && heading->site <= arrlenu(snapshot->sites);
+    enum heap_form form = snapshot->types[header->type].form;
+    header->note = form == HEAP_FORM_STRING  ? cursor_u64(c)
+                   : form == HEAP_FORM_ASYNC ? (uint64_t)cursor_sleb(c)
+                                             : 0;
+    header->site = snapshot->has_sites ? cursor_uleb(c) : 0;
+    return !c->failed && header->site <= arrlenu(snapshot->sites);
 }
 
 static void leave_page(struct loader *loader)
@@ -86,19 +86,19 @@ static bool read_objects(struct loader *loader)
     struct heap_graph *graph = loader->graph;
     const struct recorded_snapshot *snapshot = graph->snapshot;
     struct cursor c = cursor_over(buffer_span(&snapshot->objects));
-    struct heading heading = {0};
+    struct object_header header = {0};
     for (uint32_t object = 1; object < graph->links.count; object++) {
-        if (!read_heading(snapshot, &c, &heading))
+        if (!read_object_header(snapshot, &c, &header))
             return false;
-        graph->types[object] = (uint32_t)heading.type;
-        graph->sizes[object] = heading.size;
+        graph->types[object] = (uint32_t)header.type;
+        graph->sizes[object] = header.size;
         if (graph->sites)
-            graph->sites[object] = (uint32_t)heading.site;
-        if (snapshot->types[heading.type].form == HEAP_FORM_STRING)
-            arrput(graph->strings, ((struct heap_note){object, heading.note}));
-        if (snapshot->types[heading.type].form == HEAP_FORM_ASYNC)
-            arrput(graph->machines, ((struct heap_note){object, heading.note}));
-        index_object(loader, object, heading.address);
+            graph->sites[object] = (uint32_t)header.site;
+        if (snapshot->types[header.type].form == HEAP_FORM_STRING)
+            arrput(graph->strings, ((struct heap_object_value){object, header.note}));
+        if (snapshot->types[header.type].form == HEAP_FORM_ASYNC)
+            arrput(graph->machines, ((struct heap_object_value){object, header.note}));
+        index_object(loader, object, header.address);
         for (; cursor_sleb(&c); loader->link_count++)
             cursor_sleb(&c);
     }
@@ -143,12 +143,12 @@ static bool link_objects(struct loader *loader)
 {
     struct heap_graph *graph = loader->graph;
     struct cursor c = cursor_over(buffer_span(&graph->snapshot->objects));
-    struct heading heading = {0};
+    struct object_header header = {0};
     size_t dependent = 0;
     for (uint32_t object = 1; object < graph->links.count; object++) {
         graph->links.starts[object] = (uint32_t)loader->link_count;
-        read_heading(graph->snapshot, &c, &heading);
-        for (uint64_t step, word = UINT64_MAX, address = heading.address;
+        read_object_header(graph->snapshot, &c, &header);
+        for (uint64_t step, word = UINT64_MAX, address = header.address;
              (step = (uint64_t)cursor_sleb(&c));) {
             word += step;
             address += (uint64_t)cursor_sleb(&c) * WORD;

@@ -14,7 +14,7 @@ struct links {
 /* A reference's place is its word in the object, or for a root its index in the snapshot's. */
 #define PLACE_DEPENDENT UINT32_MAX
 
-struct heap_note {
+struct heap_object_value {
     uint32_t object;
     uint64_t value;
 };
@@ -25,9 +25,10 @@ struct heap_graph {
     uint32_t *places;
     uint32_t *types; /* indexes */
     uint64_t *sizes;
-    uint32_t *sites;           /* NULL unless it has them */
-    struct heap_note *strings; /* stb_ds arrays, with each one's hash; and with each one's state */
-    struct heap_note *machines;
+    uint32_t *sites; /* NULL unless it has them */
+    struct heap_object_value
+        *strings; /* stb_ds arrays, with each one's hash; and with each one's state */
+    struct heap_object_value *machines;
 };
 
 /* For loading a snapshot and finding its dominators. Each reference takes two bytes or more. */

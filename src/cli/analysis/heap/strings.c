@@ -7,12 +7,13 @@ enum { LEAST_WASTE = 1000 };
 
 static int compare_hashes(const void *a, const void *b)
 {
-    return COMPARE(((const struct heap_note *)a)->value, ((const struct heap_note *)b)->value);
+    return COMPARE(((const struct heap_object_value *)a)->value,
+                   ((const struct heap_object_value *)b)->value);
 }
 
 void heap_add_duplicated_strings(struct heap_reader *reader)
 {
-    struct heap_note *strings = reader->graph.strings;
+    struct heap_object_value *strings = reader->graph.strings;
     const struct recorded_string *texts = reader->graph.snapshot->strings;
     struct idmap texts_by_hash = {0};
     for (size_t i = 0; i < arrlenu(texts); i++)
