@@ -18,6 +18,9 @@ TEST(every_row_is_complete)
         assert_ptr_equal(type->descriptor, row);
         assert_non_null(row->view.title);
         assert_int_equal(type->code == &generic_view_code, row->view.kind != 0);
+        /* Pyroscope refuses a sample type that has a hyphen. */
+        const char *count = row->pprof.count ? row->pprof.count : row->name;
+        assert_true(!row->pyroscope || !strchr(count, '-'));
         assert_true(!row->builds_on || row->builds_on > row);
         if (row != DESCRIPTOR_OF(calls) && row != DESCRIPTOR_OF(callbacks))
             assert_int_equal(row->option.value != NULL, row->option.highest || row->option.word);
