@@ -31,7 +31,10 @@ static void read_process(struct event_reader *reader, void *context)
 {
     struct alloc_reading *reading = context;
     struct table **tables = reading->tables;
-    /* A sample has its object's size, and stands for a number of objects that is not whole. */
+    /*
+     * A sample stands for a fractional number of objects. We carry the fraction over to the next
+     * sample, so that the total stays right.
+     */
     double left_over = 0.5;
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
         const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
@@ -65,7 +68,10 @@ static void read_process(struct event_reader *reader, void *context)
     }
 }
 
-/* An old runtime's ticks do not tell how large their object was. */
+/*
+ * An old runtime's allocation ticks do not have the object's size, so we cannot work out the number
+ * of objects.
+ */
 static void forget_objects(struct view *view)
 {
     for (size_t i = 0; i < TABLES; i++) {

@@ -1,10 +1,13 @@
-/* What the views of allocated and of live objects share. */
+/* Code that the alloc view and the live view share. */
 #ifndef CORSCOPE_CLI_ANALYSIS_ALLOCATIONS_H
 #define CORSCOPE_CLI_ANALYSIS_ALLOCATIONS_H
 
 #include "cli/analysis/event_reader.h"
 
-/* Says how the figures were had, and how far they can be trusted. Call it once they are in. */
+/*
+ * Adds facts and notes on whether the figures are exact or sampled. Call it after the view has its
+ * samples.
+ */
 void allocations_describe_method(struct view *view);
 
 #endif

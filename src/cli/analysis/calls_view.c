@@ -37,7 +37,10 @@ static struct cell *row_of(const struct event_reader *reader, struct table *meth
     return table_find(methods, TEXTS(event_reader_frame(reader, node)));
 }
 
-/* A node comes after its caller, so going backwards sums each subtree before it is needed. */
+/*
+ * A node's id is higher than its caller's, so a backward loop has summed each subtree by the time
+ * it reaches the subtree's root.
+ */
 static void add_totals(const struct event_reader *reader, struct table *methods, uint64_t *times)
 {
     for (uint32_t node = (uint32_t)arrlenu(reader->process->nodes); node > 0; node--) {
@@ -47,7 +50,10 @@ static void add_totals(const struct event_reader *reader, struct table *methods,
     }
 }
 
-/* No filter of threads or times applies to the mark, which says where calls could not be seen. */
+/*
+ * The agent marks the methods whose calls it could not all see. The mark holds for the whole
+ * recording, so we apply no filter of threads or times to it.
+ */
 static void mark_lower_bounds(struct event_reader *reader, struct table **tables)
 {
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
@@ -65,7 +71,10 @@ static void mark_lower_bounds(struct event_reader *reader, struct table **tables
 
 static void read_process(struct event_reader *reader, void *context)
 {
-    /* Formats that have only stacks can say it in no other way. */
+    /*
+     * Formats such as folded have only stacks, so a leaf frame is the only way to mark a lower
+     * bound in them.
+     */
     static const struct leaf lower_bound[] = {{FRAME_GROUP, "[at least]"}, {0}};
     struct table **tables = context;
     mark_lower_bounds(reader, tables);

@@ -24,7 +24,10 @@ struct deadlock *deadlocks_find(const struct recorded_process *process)
     for (size_t i = 0; i < arrlenu(process->events.lock_owners); i++)
         by_waiter[process->events.lock_owners[i].waiter] = process->events.lock_owners[i];
 
-    /* A thread waits for one lock at most, so a path that meets itself has closed a new cycle. */
+    /*
+     * A thread waits for at most one lock, so a walk that comes back to one of its own threads has
+     * found a new cycle.
+     */
     uint32_t *reached_from = xcalloc(count + 1, sizeof(*reached_from));
     struct deadlock *deadlocks = NULL;
     for (uint32_t start = 1; start <= count; start++) {

@@ -1,15 +1,15 @@
-/* The cycles among a snapshot's threads that wait for one another's locks. */
+/* Finds the cycles of threads in a thread dump that wait for each other's locks. */
 #ifndef CORSCOPE_CLI_ANALYSIS_DEADLOCKS_H
 #define CORSCOPE_CLI_ANALYSIS_DEADLOCKS_H
 
 #include "cli/recording/recording.h"
 
-/* Each wait is for the next one's thread, and the last for the first's. */
+/* The owner in each wait is the waiter in the next one, and the last owner is the first waiter. */
 struct deadlock {
     struct recorded_lock_owner *waits;
 };
 
-/* Returns an array. Each cycle starts at its lowest tid. */
+/* Returns an stb_ds array. Each cycle starts with the thread that has the lowest tid. */
 struct deadlock *deadlocks_find(const struct recorded_process *process);
 void deadlocks_free(struct deadlock *deadlocks);
 

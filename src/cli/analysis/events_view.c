@@ -1,4 +1,7 @@
-/* A trace's events by provider and name, and the durations from each Start to its Stop. */
+/*
+ * The events view. It counts a trace's events by provider and name, and times each activity from
+ * its Start event to its Stop event.
+ */
 #include "cli/analysis/event_reader.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
@@ -60,7 +63,7 @@ static const struct table_type table_types[TABLES] = {
 struct events_reading {
     struct table **tables;
     uint64_t by_thread;
-    /* Each is a sum of near durations. */
+    /* Each entry sums activities that took nearly the same time. */
     struct durations {
         struct cell *row;
         uint32_t bucket;
@@ -132,7 +135,10 @@ static int compare_durations(const void *a, const void *b)
     return order ? order : COMPARE(left->time / left->count, right->time / right->count);
 }
 
-/* By nearest rank. Each is the mean of durations that lie within two hundredths of each other. */
+/*
+ * Uses the nearest-rank method. Each percentile is the mean of a group of durations that lie within
+ * 2% of each other.
+ */
 static void add_percentiles(struct durations *all)
 {
     static const uint64_t percents[] = {[MEDIAN] = 50, [P90] = 90, [P99] = 99};
@@ -148,7 +154,10 @@ static void add_percentiles(struct durations *all)
     }
 }
 
-/* An event whose name merely ends in End makes no activity. */
+/*
+ * Removes the rows that have neither a pair nor a Start, since an event's name may end in End by
+ * chance. Also marks the figures that are not known.
+ */
 static void tidy_activities(struct table *table)
 {
     for (size_t i = arrlenu(table->rows); i-- > 0;) {
@@ -167,7 +176,10 @@ static void tidy_activities(struct table *table)
     table_sort(table, TIME, true);
 }
 
-/* A few that were under way as the trace began or ended need no more than their columns. */
+/*
+ * Adds a note if the percentiles leave out many of a row's activities. A few that were running when
+ * the trace began or ended need no note, since the table's columns count them.
+ */
 static void note_part(struct view *view, const struct cell *row)
 {
     uint64_t overlapped = row[COUNT].number - row[TIMED].number;

@@ -90,7 +90,10 @@ static void add_aggregate(struct event_reader *reader, struct table **tables,
         return;
     const char *type = aggregate->subject ? event.names[0] : "[unknown]";
     const char *other = events_name(reader->events, aggregate->other);
-    /* Of a dynamic method, the runtime announces only where its blocks end. */
+    /*
+     * For a dynamic method, the runtime reports only the end of a block, and does not name the
+     * method.
+     */
     const char *method = aggregate->other ? other : DYNAMIC_METHOD;
     switch (aggregate->kind) {
     case AGGREGATE_THROW:
@@ -122,7 +125,10 @@ static void add_aggregate(struct event_reader *reader, struct table **tables,
     }
 }
 
-/* The runtime may itself catch what no method does, so the process must have ended soon after. */
+/*
+ * Finds the exception that ended the process, if any. The runtime sometimes catches an exception
+ * that no method does, so we also require that the process ended soon afterwards.
+ */
 static const struct recorded_aggregate *find_fatal(const struct recorded_process *process)
 {
     const uint64_t longest_death = 30 * NS_PER_S;

@@ -86,8 +86,9 @@ static bool is_for_gc(const struct recorded_suspension *suspension)
 }
 
 /*
- * A suspension is split among the collections that start in it, since a background one often opens
- * with one of a young generation. One in which none starts is the background collection's second.
+ * Returns each collection's pause time. We split a suspension among the collections that start
+ * during it, because a background collection often begins with a collection of a young generation.
+ * A suspension in which no collection starts is the second pause of the background collection.
  */
 static uint64_t *share_out_pauses(const struct recorded_events *events)
 {
@@ -204,7 +205,7 @@ static int compare_durations(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* By nearest rank, so that each is a pause that really happened. */
+/* Uses the nearest-rank method, so that each percentile is a pause that really happened. */
 static void add_percentiles(struct durations durations)
 {
     size_t count = arrlenu(durations.each);

@@ -4,7 +4,10 @@
 
 enum { TIME, COUNT };
 
-/* A time and a count for each, at TIME and COUNT past these. */
+/*
+ * Where each pair of columns starts in the totals. A pair has a time at offset TIME and a count at
+ * offset COUNT.
+ */
 enum {
     COMPILED = 0,
     PRECOMPILED = 2,
@@ -169,7 +172,10 @@ static void forget_figures(struct table **tables, size_t column)
         forget_column(tables[ASSEMBLIES], column);
 }
 
-/* A trace has each kind of event only if its keyword was on, and does not say which were. */
+/*
+ * A trace has a kind of event only if its keyword was on, and it does not list its keywords. So a
+ * count of zero must be shown as unknown.
+ */
 static void forget_what_is_not_traced(struct table **tables)
 {
     const struct cell *totals = tables[TOTALS]->rows[0];
@@ -229,14 +235,16 @@ static void fill(struct view *view, const struct selection *selection)
     struct table **tables = view_add_tables(view, table_types, TABLES);
     struct cell *totals = table_add(tables[TOTALS], NULL);
     event_reader_each(view, selection, read_process, tables);
-    /* A type is loaded in several steps. */
+    /* The runtime loads a type in several steps, so we count the types and not the events. */
     totals[TYPES_LOADED + COUNT].number = arrlenu(tables[TYPES]->rows);
     for (size_t i = TIERS; i < TABLES; i++)
         table_sort(tables[i], 0, true);
     bool is_traced = view->processes && view->processes->process->is_from_trace;
     if (is_traced)
         forget_what_is_not_traced(tables);
-    /* Events say which ReadyToRun code the runtime takes, but not how long that took. */
+    /*
+     * The runtime's events say which ReadyToRun code it used, but not how long preparing that took.
+     */
     if (is_traced || view_was_attached(view)) {
         forget_figures(tables, PRECOMPILED + TIME);
         forget_column(tables[READY_TO_RUN], TIME);

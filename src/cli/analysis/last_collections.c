@@ -17,7 +17,10 @@ struct last_collections last_collections_find(const struct event_reader *reader,
         last.any = time > last.any ? time : last.any;
         last.full = is_full ? time : last.full;
     }
-    /* When every object is followed, full collections are not told from others. */
+    /*
+     * When the agent follows every object, it does not mark full collections, so we treat every
+     * collection as a full one.
+     */
     last.full = is_exact ? last.any : last.full;
     last.has_final_list = reader->process->ended && !reader->process->goes_on &&
                           event_reader_elapsed(reader, reader->process->last.time) <= end;

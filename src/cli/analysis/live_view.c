@@ -1,6 +1,8 @@
 /*
- * An object that a collection has found alive counts from its birth, until one finds it dead. Of
- * one that no collection has looked at, nothing is known but how others from its site have fared.
+ * The live view. Once a collection has found an object alive, we count the object from its
+ * allocation until a collection finds it dead. An object that no collection has looked at yet is
+ * "unexamined". We can only estimate whether it will stay alive, from the other objects of its
+ * allocation site.
  */
 #include "cli/analysis/allocations.h"
 #include "cli/analysis/last_collections.h"
@@ -66,7 +68,10 @@ static const struct table_type table_types[TABLES] = {
     {"unjudged", "Not yet looked at by a collection", TABLE_DETAIL, unexamined_columns},
 };
 
-/* Deaths are taken away again, so each figure is right only once all are in. */
+/*
+ * We add survivors and subtract deaths, so these figures are right only after all aggregates have
+ * been read.
+ */
 struct sum {
     struct event event;
     uint64_t bytes;
@@ -74,12 +79,14 @@ struct sum {
     uint64_t samples;
 };
 
-/* What is known of a type and method, beside its row of the sites. */
+/*
+ * What we know about one type and allocating method, in addition to its row in the table of sites.
+ */
 struct site {
     const struct cell *row;
     double ages;
     uint64_t allocated;
-    uint64_t unexamined[CHECKPOINTS]; /* the bytes that were born by each moment */
+    uint64_t unexamined[CHECKPOINTS]; /* the bytes that were allocated before each checkpoint */
     uint64_t unexamined_objects;
 };
 
@@ -88,11 +95,12 @@ struct reading {
     uint64_t end;             /* since the recording's start */
     uint64_t last_collection; /* these two are zero if there was none */
     uint64_t last_full_collection;
-    uint64_t last_deaths; /* the last collection, and the bytes of survivors that it found dead */
+    /* The time of the last collection, and the bytes of earlier survivors that it freed. */
+    uint64_t last_deaths;
     uint64_t last_dead;
     bool is_sampled;
     bool has_earlier;
-    struct idmap site_places; /* from a row to its place among the sites, plus one */
+    struct idmap site_places; /* from a row to its index in `sites`, plus one */
     struct site *sites;
 };
 
@@ -152,7 +160,10 @@ static void add_change(struct reading *reading, const char *const *texts,
 static void add_unexamined(struct reading *reading, struct site *site,
                            const struct recorded_aggregate *aggregate, uint64_t birth)
 {
-    /* An allocation's aggregate counts samples, and has the size of each in its detail. */
+    /*
+     * An allocation aggregate's count is of samples, so we divide its bytes by the object size,
+     * which is in its detail.
+     */
     bool counts_samples = aggregate->kind != AGGREGATE_UNJUDGED && aggregate->detail;
     site->unexamined_objects +=
         counts_samples ? aggregate->duration / aggregate->detail : aggregate->count;
@@ -258,7 +269,10 @@ static void read_process(struct event_reader *reader, void *context)
     idmap_free(&places);
 }
 
-/* The share of what a site allocated that stayed, or -1 if too little of it has been judged. */
+/*
+ * Returns the share of a site's bytes that stayed alive, or -1 if collections have examined too few
+ * of them.
+ */
 static double share_that_stayed(const struct site *site)
 {
     enum { ENOUGH_BYTES = 500000 };
@@ -276,7 +290,10 @@ static void finish_site(struct reading *reading, struct cell *row)
     const struct site *site = site_of(reading, row);
     uint64_t unexamined = site->unexamined[CHECKPOINTS - 1];
     double share = share_that_stayed(site);
-    /* Large objects wait for a full collection, so a site may be unjudged where others are not. */
+    /*
+     * Only a full collection examines large objects, so one site may still be unexamined when the
+     * others are not.
+     */
     if (reading->last_collection <= reading->end / 2 || site->unexamined[CHECKPOINTS / 2 - 1])
         row[GROWTH].number = CHANGE_NOT_KNOWN;
     else

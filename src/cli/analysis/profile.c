@@ -71,7 +71,7 @@ static uint32_t *identity_permutation(size_t count)
     return indexes;
 }
 
-/* Parents come before their children, and siblings stand together, heaviest first. */
+/* Orders parents before their children, and keeps siblings together with the heaviest first. */
 static int compare_nodes(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
@@ -232,7 +232,10 @@ bool frame_is_applications(const struct profile_frame *frame)
     return frame->is.kind == FRAME_MANAGED;
 }
 
-/* A method that completes a task runs whoever awaited it, and that is not its own work. */
+/*
+ * A method that completes a task also runs the code that awaited the task, and that time should not
+ * count as the method's own.
+ */
 static bool runs_others(const struct profile_frame *frame)
 {
     return strcmp(frame->is.name, "System.Threading.Tasks.Task.RunContinuations") == 0;
@@ -254,7 +257,7 @@ uint32_t *profile_sites(const struct profile *profile)
     return sites;
 }
 
-/* Returns whether there is any. */
+/* Marks the frames that match the pattern, and returns whether there is any. */
 static bool find_frames(const struct profile *profile, const char *pattern, enum name_kind kind,
                         bool *matches)
 {
@@ -271,7 +274,10 @@ void profile_callers(const struct profile *profile, const char *pattern, struct 
     bool *matches = xcalloc(arrlenu(profile->frames), sizeof(bool));
     for (size_t i = 0; i < arrlenu(profile->frames); i++)
         profile_frame(callers, profile->frames[i].is);
-    /* The frames of the calls view are named as declared. */
+    /*
+     * The calls view names a generic method as it is declared, without type arguments, so we try
+     * that spelling too.
+     */
     if (!find_frames(profile, pattern, NAME_OF_INSTANCE, matches))
         find_frames(profile, pattern, NAME_AS_DECLARED, matches);
     bool *outermost = profile_outermost_nodes(profile);

@@ -1,4 +1,5 @@
-/* A set of weighted stacks, held as a call tree. Every view is one, and every exporter takes one.
+/*
+ * A set of weighted stacks, held as a call tree. Every view has one, and every exporter reads one.
  */
 #ifndef CORSCOPE_CLI_ANALYSIS_PROFILE_H
 #define CORSCOPE_CLI_ANALYSIS_PROFILE_H
@@ -41,7 +42,10 @@ struct profile_node {
     uint64_t total;
 };
 
-/* A part of a node's self weight, and when and where that was. */
+/*
+ * An entry of the timeline. It is a part of a node's self weight, with the time and the thread that
+ * it belongs to.
+ */
 struct timed_weight {
     uint32_t node;
     uint32_t pid;
@@ -53,7 +57,7 @@ struct timed_weight {
 struct profile {
     struct profile_frame *frames;
     struct profile_node *nodes;
-    struct timed_weight *timeline; /* only if they were asked for */
+    struct timed_weight *timeline; /* empty unless the selection asks for times */
     struct idmap timeline_index;
     struct profile_label {
         char *key;
@@ -66,13 +70,17 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Each finds or adds. The identity's strings are copied. */
+/*
+ * Each returns the existing frame or node, or else adds one. The first copies the identity's
+ * strings.
+ */
 uint32_t profile_frame(struct profile *profile, struct frame_identity identity);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame);
 
 /*
- * Ends the building: sums the totals, drops what has no weight, and renumbers the nodes depth
- * first, heaviest child first, and the frames by falling self weight.
+ * Call this after adding all weights. It sums the totals and drops whatever has no weight. It then
+ * renumbers the nodes depth first with the heaviest child first, and the frames by descending self
+ * weight.
  */
 void profile_finish(struct profile *profile);
 
@@ -87,23 +95,37 @@ static inline const struct profile_frame *profile_frame_of(const struct profile 
     return &profile->frames[profile->nodes[node].frame];
 }
 
-/* Multiplies a finished profile's weights, so that the total is off by less than one. */
+/*
+ * Multiplies a finished profile's weights. It carries rounding errors over, so that the total is
+ * off by less than one.
+ */
 void profile_scale(struct profile *profile, double factor);
 
-/* The stacks of both. Each node's moments have the first's weight at time 0, and the second's at 1.
+/*
+ * Merges two profiles. The result's timeline has each node's weight in `first` at time 0, and its
+ * weight in `second` at time 1.
  */
 void profile_pair(const struct profile *first, const struct profile *second, struct profile *both);
 
-/* Managed, and not the framework's. */
+/* Whether the frame is a managed method that is not part of the .NET libraries. */
 bool frame_is_applications(const struct profile_frame *frame);
 
-/* For each node, the innermost frame of the application's, or else its own. Free it. */
+/*
+ * Returns each node's site: the innermost application frame on its stack, or the node's own frame
+ * if there is none. The caller frees the array.
+ */
 uint32_t *profile_sites(const struct profile *profile);
 
-/* For each node of a finished profile, whether its frame appears nowhere above it. Free it. */
+/*
+ * For each node of a finished profile, says whether its frame is absent from the nodes above it.
+ * The caller frees the array.
+ */
 bool *profile_outermost_nodes(const struct profile *profile);
 
-/* A tree that starts at each frame matching the pattern and leads to that frame's callers. */
+/*
+ * Builds an inverted tree, which starts at each frame that matches the pattern and leads to that
+ * frame's callers.
+ */
 void profile_callers(const struct profile *profile, const char *pattern, struct profile *callers);
 
 #endif

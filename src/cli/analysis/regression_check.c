@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Of the later total, below which a method does not count. */
+/* We check only the methods that have at least this share of the later total. */
 #define REAL_SHARE 0.05
 
 enum { CHANGE, BEFORE, AFTER, NOISE, VERDICT, MEASURE, FRAME };
@@ -26,7 +26,7 @@ static const struct table_type table_types[] = {TABLE_TYPE(UNIT_NANOSECONDS),
 
 enum measure { OWN, TOTAL, EVERYTHING };
 
-/* The means of each side's runs. */
+/* A method's mean weights over the runs of each side, the earlier side first. */
 struct method {
     const char *key;
     double own[2];
@@ -41,8 +41,9 @@ struct comparison {
     double totals[2];
     double limit;
     bool has_same_code;
-    struct method *methods;         /* a hash table */
-    const struct method **shrunken; /* whose weight may have moved to another */
+    struct method *methods; /* a hash table */
+    /* The methods that lost weight, which may have moved to another. */
+    const struct method **shrunken;
     struct table *table;
     const struct cell *closest_call; /* the row that came nearest to failing */
 };
@@ -68,13 +69,19 @@ static void add_side(struct comparison *c, size_t side)
     }
 }
 
-/* An inlined method still runs by itself until its caller has been optimised. */
+/*
+ * Whether a method is practically absent from the other side. We allow a tenth, because an inlined
+ * method still runs by itself until the JIT has optimised its caller.
+ */
 static bool is_only_in(const struct method *method, size_t side)
 {
     return method->is_applications && method->total[!side] <= method->total[side] / 10;
 }
 
-/* A faster machine takes something from every method, so where speed counts it must be more. */
+/*
+ * A faster machine makes every method a little lighter. So in a view that depends on speed, a
+ * method must have lost a fifth of its weight.
+ */
 static void find_shrunken(struct comparison *c)
 {
     double kept = regression_depends_on_speed(c->sides[0]->type) ? 0.8 : 1;
@@ -99,9 +106,10 @@ static bool calls(const struct comparison *c, const struct method *caller,
 }
 
 /*
- * The other methods that a method is judged together with, so that weight which has only moved
- * among them is no growth. Inlining moves it between caller and callee, and renaming from a method
- * that has gone to one that is new. Which of several new ones is which cannot be told.
+ * Returns the methods that we check together with this one, so that weight that has only moved
+ * among them does not count as growth. Inlining moves weight between a caller and its callee.
+ * Renaming moves it from a method that has gone to a new one, and since we cannot tell which new
+ * one, we include them all.
  */
 static const struct method **partners_of(const struct comparison *c, const struct method *method,
                                          enum measure measure)
@@ -159,7 +167,10 @@ static double nearness(const struct cell *row)
     return (double)row[CHANGE].number / ((double)row[NOISE].number + 1);
 }
 
-/* The method is NULL for everything. Returns its row if it fails. */
+/*
+ * Checks one method, or the total if `method` is NULL. Returns the row that it added if the check
+ * fails, and otherwise NULL.
+ */
 static const struct cell *check_growth(struct comparison *c, const struct method *method,
                                        enum measure measure)
 {
@@ -173,10 +184,13 @@ static const struct cell *check_growth(struct comparison *c, const struct method
     struct expectation expected = regression_expect(&observed);
     arrfree(observed.sides[0]);
     arrfree(observed.sides[1]);
-    /* What the method had, with all that has moved to it from its partners. */
+    /* The method's earlier weight, plus all that has moved to it from its partners. */
     double had = fmax(before - (after - alone[1]), 0);
     double limit = c->limit * had;
-    /* Which caller a piece of work runs under is often up to the thread pool. */
+    /*
+     * The thread pool often decides which caller a piece of work runs under. So a method's total
+     * counts as grown only if this share of the growth also shows in the overall total.
+     */
     double in_total = c->sides[1]->is_parallel ? 0.9 : 0.5;
     bool has_moved =
         after - before <= limit || (measure == TOTAL && !is_only_in(method, 1) &&
@@ -204,10 +218,13 @@ static void add_growth(struct buffer *out, enum unit unit, uint64_t before, uint
         buffer_add_format(out, " (%+.0f%%)", 100 * ((double)after / (double)before - 1));
 }
 
-/* Their number is the same in equal runs, as their time is not. Returns whether it failed. */
+/*
+ * Checks the number of compilations, which is the same in equal runs even though their time is not.
+ * Returns whether the check failed.
+ */
 static bool check_compilations(const struct comparison *c, struct buffer *out)
 {
-    /* Timers and races reach a few methods in one run and not in the next. */
+    /* Timers and races make a few methods run in one run and not in the next. */
     const double least = 25;
     double counts[2] = {0};
     for (size_t side = 0; side < 2; side++) {
@@ -222,7 +239,10 @@ static bool check_compilations(const struct comparison *c, struct buffer *out)
     return true;
 }
 
-/* Names the culprit, and returns whether there is one. */
+/*
+ * Checks every method. If one is to blame, it writes that method's name and growth to `out` and
+ * returns true.
+ */
 static bool check_methods(struct comparison *c, bool total_failed, struct buffer *out)
 {
     const struct method *grew_most = NULL;
@@ -232,7 +252,10 @@ static bool check_methods(struct comparison *c, bool total_failed, struct buffer
          method++) {
         const struct cell *own = check_growth(c, method, OWN);
         bool has_callees = method->own[0] < method->total[0] || method->own[1] < method->total[1];
-        /* A renamed method's callees are old ones, and are judged by themselves. */
+        /*
+         * A method that was only renamed has a total that looks new. We skip that, and check its
+         * callees by themselves.
+         */
         bool may_be_renamed = !c->has_same_code && is_only_in(method, 1);
         const struct cell *total = has_callees && !method->is_frameworks && !may_be_renamed
                                        ? check_growth(c, method, TOTAL)
@@ -243,7 +266,10 @@ static bool check_methods(struct comparison *c, bool total_failed, struct buffer
         if (!grew_most || method->own[1] - method->own[0] > grew_most->own[1] - grew_most->own[0])
             grew_most = method;
     }
-    /* If the total failed, so did every caller up to Main, and they tell nothing. */
+    /*
+     * If the overall total failed, then so did every caller up to Main, and naming one of those
+     * would not help.
+     */
     culprit = culprit || total_failed ? culprit : innermost;
     if (!culprit && !(total_failed && grew_most))
         return false;

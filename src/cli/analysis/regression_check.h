@@ -1,5 +1,7 @@
-/* Whether the later runs of a program are worse than the earlier by more than a limit and than
- * noise. */
+/*
+ * Implements --fail-over. It checks whether the later runs of a program are worse than the earlier
+ * ones by more than a limit and by more than noise.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_REGRESSION_CHECK_H
 #define CORSCOPE_CLI_ANALYSIS_REGRESSION_CHECK_H
 
@@ -8,14 +10,14 @@
 struct verdict {
     bool failed;
     bool is_in_doubt;    /* it passed, though something grew by more than the limit */
-    char *text;          /* names the culprit */
+    char *text;          /* says which method is to blame */
     struct table *table; /* all that grew by more than the limit */
 };
 
 /*
- * Each side is an stb_ds array of runs of one view, and is not empty. `limit` is a fraction.
- * If both have the same code, no method is taken for another's new name.
- * The caller frees the text and the table.
+ * Each side is a non-empty stb_ds array of runs of one view. `limit` is a fraction. If
+ * `has_same_code` is set, the check does not look for renamed methods. The caller frees the
+ * verdict's text and table.
  */
 struct verdict regression_check(struct regression_run *before, struct regression_run *after,
                                 double limit, bool has_same_code);

@@ -1,9 +1,9 @@
 /*
- * Four things make equal runs differ: sampling; the machine's speed, which changes all methods
- * alike; its caches and the JIT's timing, which change each by itself; and other programs, which
- * stretch whatever is timed by the clock. One run a side shows only the first and the last, so the
- * others are taken to be as on a shared machine. Each further run replaces some of that assumption
- * with the spread that is really there.
+ * Equal runs differ for four reasons. Sampling adds random error. The machine's speed changes all
+ * methods alike. Its caches and the JIT's timing change each method by itself. Other programs slow
+ * down whatever is timed by the clock. With one run on each side we can measure only the first and
+ * the last, so for the other two we assume a shared machine. Each further run replaces part of that
+ * assumption with the spread that we observe.
  */
 #include "cli/analysis/regression_noise.h"
 
@@ -12,19 +12,27 @@
 
 #include <math.h>
 
-/* In standard deviations. Several methods are judged at once, so the usual two would not do. */
+/*
+ * The margin, in standard deviations. We check several methods at once, so the usual two would give
+ * too many false alarms.
+ */
 #define CERTAINTY 3.0
 
-/* If the rest of the program got faster by more than this, it was improved. */
+/*
+ * If the rest of the program takes less than this share of its earlier time, we assume that its
+ * code was improved, and not that the machine was faster.
+ */
 #define FASTEST_MACHINE 0.9
 
-/* A trace or an old recording does not tell its load, so it may have been this much worse. */
+/*
+ * A trace or an old recording does not have the machine's load, so we allow for this much slowdown.
+ */
 #define UNKNOWN_SLOWDOWN 4.0
 
-/* Of a method whose speed depends on the caches and the allocator. */
+/* The deviation of a method whose speed depends on the caches and the allocator. */
 #define MEMORY_DEVIATION 0.15
 
-/* How many runs' worth of evidence the assumptions count for. */
+/* Our assumptions about noise weigh as much as this many measured runs. */
 #define ASSUMED_RUNS 2.0
 
 /* These suit waits that are timed by the clock, events that are counted, and sampled bytes. */
@@ -93,9 +101,9 @@ static double square(double x)
 }
 
 /*
- * How far the rest of the program is believed about the machine's speed, from 0 to 1: the slope of
- * the part's noise on the rest's. A rest that is small tells little, so a program with one hot
- * method is judged by its plain weight.
+ * Returns, from 0 to 1, how far we trust the rest of the program as a measure of the machine's
+ * speed. It is the regression slope of this part's noise on the rest's noise. A small rest says
+ * little, so a program with one hot method is checked by that method's plain weight.
  */
 static double trust_in_rest(const struct noise_model *model, double part, double rest,
                             double sampling, double least)
@@ -106,7 +114,10 @@ static double trust_in_rest(const struct noise_model *model, double part, double
     return fmax(shared, 0) / all;
 }
 
-/* The sum of the squares by which a side's runs differ, once each is put at the side's speed. */
+/*
+ * Returns the sum of squared deviations of a side's runs, after scaling each run to the side's mean
+ * speed.
+ */
 static double spread_of(const struct observation *side, struct means means, double trust)
 {
     double sum = 0;
@@ -121,8 +132,9 @@ static double spread_of(const struct observation *side, struct means means, doub
 }
 
 /*
- * CPU samples are scarce, so there one false alarm in 50 is shared out among the methods by their
- * weights, which lets the heaviest be judged most finely.
+ * Returns the margin for sampling error, in standard deviations. CPU samples are scarce, so in that
+ * view we accept one false alarm in 50 and divide it among the methods by weight. That gives the
+ * heaviest methods the tightest margins.
  */
 static double certainty_of_sampling(const struct view_type *type, double share)
 {
@@ -131,9 +143,10 @@ static double certainty_of_sampling(const struct view_type *type, double share)
 }
 
 /*
- * From 0 to 1, how much of MEMORY_DEVIATION to assume. Threads that run side by side get in each
- * other's way in the framework. Any method may wait for memory, but assuming so of the heaviest
- * would let the regressions that matter most pass.
+ * Returns, from 0 to 1, how much of MEMORY_DEVIATION to assume. We assume all of it for framework
+ * code in a parallel program, where threads slow each other down. Any other method may wait for
+ * memory too, but assuming that for the heaviest ones would let the most important regressions
+ * pass.
  */
 static double memory_noise_share(const struct observations *observed, struct means before,
                                  struct means after)
@@ -172,7 +185,10 @@ struct expectation regression_expect(const struct observations *observed)
     double by_load = pow(fmax(after.slowdown / before.slowdown, 1), model.load_power);
     double expected = before.part * pow(by_rest, trust) * pow(by_load, 1 - trust);
 
-    /* A sample that falls to the part is one that the rest lacks. */
+    /*
+     * A sample that lands in this part is missing from the rest, so sampling error moves their
+     * ratio twice.
+     */
     double leverage = has_rest ? 1 + trust * part / rest : 1;
     double deviation = hypot((1 - trust) * model.speed, model.own * hypot(1, trust));
     double machine = fmax(expected * expm1(CERTAINTY * deviation), least);
@@ -182,12 +198,18 @@ struct expectation regression_expect(const struct observations *observed)
                          spread_of(observed->sides[1], after, trust)) /
                         freedom;
         spread -= square(leverage) * (before.variance + after.variance) / 2;
-        /* A spread from few runs is uncertain itself, as in Student's test. */
+        /*
+         * A spread that is measured from few runs is itself uncertain, so we widen the margin as
+         * Student's t-test does.
+         */
         double measured = square(CERTAINTY + 4 / freedom) * 2 * fmax(spread, 0);
         machine = sqrt((ASSUMED_RUNS * square(machine) + freedom * measured) /
                        (ASSUMED_RUNS + freedom) * (1 / before.runs + 1 / after.runs) / 2);
     }
     double chance = certainty_of_sampling(type, part / (part + rest)) * sqrt(sampling) * leverage;
-    /* Each has a margin of its own, which leaves room for the other. */
+    /*
+     * We take the larger of the two and do not add them, because each already has enough margin to
+     * cover the other.
+     */
     return (struct expectation){expected, fmax(chance, machine)};
 }

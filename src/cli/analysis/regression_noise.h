@@ -1,11 +1,13 @@
-/* By how much a figure can grow from one side's runs to the other's while the program stays the
- * same. */
+/*
+ * Estimates how much a figure can grow between the two sides' runs even though the program has not
+ * changed.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_REGRESSION_NOISE_H
 #define CORSCOPE_CLI_ANALYSIS_REGRESSION_NOISE_H
 
 #include "cli/analysis/regression_runs.h"
 
-/* A method's weight in one run, or the whole's. */
+/* The weight of a method, or of the whole program, in one run. */
 struct observation {
     struct estimate part;
     const struct regression_run *run;
@@ -14,14 +16,18 @@ struct observation {
 /* Each side is an stb_ds array that is not empty. */
 struct observations {
     struct observation *sides[2];
-    bool is_applications; /* the rest has the runtime's own work in it, which comes and goes */
-    bool is_own_code;     /* it is spent in the method itself, rather than the framework */
+    /* Other code includes the runtime's own work, which varies from run to run. */
+    bool is_applications;
+    bool is_own_code; /* most of the weight is in the method itself, and not in the framework */
 };
 
 struct expectation {
-    double weight; /* that the later side would have, at the speed that its machine seems to have
-                      had */
-    double noise;  /* by which it may exceed that */
+    /*
+     * What the later side would weigh without a change, at the speed that its machine seems to have
+     * had.
+     */
+    double weight;
+    double noise; /* how far noise alone can exceed that weight */
 };
 
 struct expectation regression_expect(const struct observations *observed);
@@ -29,7 +35,7 @@ struct expectation regression_expect(const struct observations *observed);
 /* Whether a view's weights depend on how fast the machine is. */
 bool regression_depends_on_speed(const struct view_type *type);
 
-/* Of a side's runs. */
+/* Returns the mean weight of a side's runs. */
 double regression_mean(const struct observation *side);
 
 #endif

@@ -6,10 +6,11 @@
 #include <math.h>
 
 /*
- * A clock's samples fall one in each period, so each thread's total is right to a sample, and
- * chance only shares it out, with a variance of at most `bound` samples if their order is known.
- * Allocations are sampled independently, and a collection falls on whoever allocates just then. The
- * other views count everything.
+ * Returns a weight with its sampling variance. The CPU and wall samplers take one sample in each
+ * period, so each thread's total is right to within a sample and only its split among methods is
+ * random. If the order of samples is known, that variance is at most `bound` samples. Allocations
+ * are sampled independently of each other. A collection is charged to whichever method happens to
+ * allocate at the time. The other views count every event, and have no sampling error.
  */
 static struct estimate estimate_of(const struct view *view, uint64_t amount, double bound)
 {
@@ -100,13 +101,19 @@ static void add_load(struct regression_run *run, const struct view *view)
     double slowdown = ran > 0 ? 1 + queued / ran : 1;
     /* The JIT's background thread alone does not make a program parallel. */
     run->is_parallel = cpu * slowdown > length * (ran > 0 ? 1.8 : 1.3);
-    /* A program that mostly sleeps is held up by no more than it was queued for. */
+    /*
+     * A program that mostly sleeps is delayed only by the time that it spent waiting for a
+     * processor.
+     */
     double unhindered = length - (slowdown - 1) * fmax(cpu, ran);
     if (ran > 0)
         run->slowdown = unhindered * slowdown > length ? length / unhindered : slowdown;
 }
 
-/* How much hot code is compiled again depends on how long the run took by the clock. */
+/*
+ * Leaves out recompilations of hot code, because their number depends on how long the run took by
+ * the clock.
+ */
 static double count_first_compilations(const struct table *tiers)
 {
     double count = 0;

@@ -1,4 +1,7 @@
-/* What the gate keeps of one run of a program: its methods' weights, and how far to trust them. */
+/*
+ * What the regression check keeps of one run of a program: the methods' weights, and how uncertain
+ * they are.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_REGRESSION_RUNS_H
 #define CORSCOPE_CLI_ANALYSIS_REGRESSION_RUNS_H
 
@@ -6,7 +9,7 @@
 
 struct estimate {
     double weight;
-    double variance; /* that sampling gives it */
+    double variance; /* caused by sampling */
 };
 
 struct run_method {
@@ -15,8 +18,8 @@ struct run_method {
     struct estimate total;
     double self;
     bool is_applications;
-    bool is_frameworks; /* or native code, either of which the JIT may inline or bypass at any time
-                         */
+    /* This includes native code. The JIT may inline or bypass such code at any time. */
+    bool is_frameworks;
 };
 
 struct regression_run {
@@ -24,9 +27,10 @@ struct regression_run {
     enum unit unit;
     struct estimate total;
     double length;
-    double slowdown;  /* how many times as long the machine's load made it take; 0 if not known */
-    bool is_parallel; /* it kept several threads busy at once */
-    double first_compilations; /* in the jit view: all but those of code that had become hot */
+    /* How many times as long the run took because of other programs; 0 if not known. */
+    double slowdown;
+    bool is_parallel;          /* it kept several threads busy at once */
+    double first_compilations; /* for the jit view; recompilations of hot code are left out */
     struct {
         char *key;
         struct run_method value;
@@ -34,19 +38,19 @@ struct regression_run {
     struct {
         char *key;
         bool value;
-    } * calls; /* between the application's methods */
+    } * calls; /* the pairs of caller and callee among the application's methods */
 };
 
-/* Of a recording that has the view. */
+/* The recording must have this view. */
 struct regression_run regression_run_of(const struct view_type *type,
                                         const struct recording *recording,
                                         struct time_filter times);
 void regression_run_free(struct regression_run *run);
 
-/* As if it had gone on at the same rate for this long. */
+/* Scales the weights as if the run had gone on at the same rate for `length`. */
 void regression_run_scale(struct regression_run *run, double length);
 
-/* All zeros if the run does not have it. */
+/* Returns all zeros if the run does not have the method. */
 struct run_method regression_run_method(struct regression_run *run, const char *name);
 
 bool regression_run_has_call(struct regression_run *run, const char *caller, const char *callee);

@@ -93,7 +93,10 @@ static void add(struct sample_reader *reader, struct recorded_sample sample, str
     view_count(reader->view, traits, in_time.count);
 }
 
-/* How many of a run's samples, counted from its last, lie in one slice. */
+/*
+ * Of `count` samples that lie a period apart and end at `last`, returns how many are in the same
+ * time slice as the last.
+ */
 static uint64_t count_in_slice(const struct view *view, uint64_t last, uint64_t period,
                                uint64_t count)
 {
@@ -113,7 +116,10 @@ static void add_recorded(struct sample_reader *reader, const struct sample_serie
         if (i + AHEAD < arrlenu(series->samples))
             stack_mapper_expect(&reader->mapper, series->samples[i + AHEAD].node);
         struct recorded_sample sample = series->samples[i];
-        /* A wall-clock entry is a run of equal samples. A CPU one is one sample, however late. */
+        /*
+         * A wall-clock entry stands for several equal samples. A CPU entry is a single sample,
+         * which weighs several periods if it came late.
+         */
         uint64_t count = is_wall(reader->view) ? sample.periods : 1;
         uint64_t each = is_wall(reader->view) ? series->period : sample.periods * series->period;
         for (uint64_t part; count; count -= part, sample.time -= part * series->period) {
@@ -218,7 +224,7 @@ static void describe(struct view *view, const struct totals *totals, const char 
 
 static void note_unsampled_time(struct view *view, const struct totals *totals)
 {
-    /* A few periods either way are chance. */
+    /* A difference of a few periods can be chance, and needs no note. */
     uint64_t seen = totals->sampled + totals->lost;
     uint64_t missing = totals->used_since > seen ? totals->used_since - seen : 0;
     if (missing > totals->used_since / 20 && missing > 10 * totals->period)

@@ -1,6 +1,7 @@
 /*
- * Both estimates are half the sum of the squared differences between neighbours. Those between
- * single samples suit long stretches, and those between blocks suit work that repeats quickly.
+ * We estimate the variance in two ways, each as half the sum of the squared differences between
+ * neighbours. Comparing single samples suits work that runs for long stretches, and comparing
+ * blocks of samples suits work that repeats quickly.
  */
 #include "cli/analysis/sampling_error.h"
 
@@ -30,7 +31,10 @@ static void compare_samples(const struct profile *profile, const uint32_t *sites
     }
 }
 
-/* A site's squared difference is the sum, over each pair of its samples, of their signs' product.
+/*
+ * Adds half the square of the difference between each site's counts in the two blocks. That square
+ * equals the sum over all pairs of the site's samples of +1 for a pair within a block, and -1 for a
+ * pair across the blocks.
  */
 static void compare_blocks(const uint32_t sites[2 * BLOCK], double *variances)
 {
@@ -65,7 +69,10 @@ struct sampling_errors sampling_errors_of(const struct profile *profile, const u
             blocks++;
         }
     }
-    /* Short threads have no blocks, and their samples are taken to be like the others'. */
+    /*
+     * Short-lived threads have too few samples for two blocks, so we assume that their samples vary
+     * like the others.
+     */
     size_t samples = arrlenu(profile->timeline);
     for (size_t i = 0; blocks >= LEAST_BLOCKS && blocks * BLOCK > samples / 2 && i < frames; i++)
         errors.own[i] =

@@ -12,14 +12,15 @@ struct selection {
     const char **exclude;
     const char *why; /* the type whose holders the heap view is to show */
     const char **during;
-    /* Its spans are those of `during`, once the recording has been read. */
+    /* Reading the recording fills in its spans from `during`. */
     struct time_filter times;
-    size_t most_nodes; /* past either of these, unless it is zero, a view is left unfinished */
+    /* A view stops being built once it exceeds this limit or the next. Zero is no limit. */
+    size_t most_nodes;
     size_t most_timed_weights;
     unsigned hidden_states; /* a bit for each enum thread_state */
-    bool is_of_probes;      /* whose frames serve all instantiations of a generic method */
+    bool is_of_probes;      /* one frame stands for all instantiations of a generic method */
     bool by_line;
-    bool lines_if_any; /* the format wants them, and the user did not ask */
+    bool lines_if_any; /* the format wants source lines, but the user did not ask for them */
     bool by_thread;
     bool by_count;
     bool with_idle;
@@ -30,7 +31,10 @@ bool selection_has_process(const struct selection *selection,
                            const struct recorded_process *process);
 bool selection_has_thread(const struct selection *selection, const struct recorded_thread *thread);
 
-/* Says which process or thread was asked for and is not there, and what is. */
+/*
+ * Returns false if the selection names a process or thread that the recording lacks. It then prints
+ * an error that lists those that it has.
+ */
 bool selection_check(const struct selection *selection, const struct recording *recording);
 
 #endif

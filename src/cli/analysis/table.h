@@ -1,4 +1,6 @@
-/* What a view has to say beside its stacks. Every exporter shows any table, knowing none of them.
+/*
+ * The tables that a view shows beside its stacks. A table describes its own columns, so every
+ * exporter can write any table.
  */
 #ifndef CORSCOPE_CLI_ANALYSIS_TABLE_H
 #define CORSCOPE_CLI_ANALYSIS_TABLE_H
@@ -11,7 +13,7 @@ enum column_type {
     COLUMN_COUNT,
     COLUMN_NUMBER, /* an id or an ordinal */
     COLUMN_DURATION,
-    COLUMN_TIMESTAMP, /* since the recording's start */
+    COLUMN_TIMESTAMP, /* nanoseconds since the recording's start */
     COLUMN_BYTES,
     COLUMN_COUNT_CHANGE, /* these three are signed */
     COLUMN_BYTES_CHANGE,
@@ -22,12 +24,14 @@ enum column_type {
 };
 
 struct column {
-    const char *key;     /* in JSON; a contract */
+    const char *key;     /* its key in JSON, which scripts rely on */
     const char *heading; /* NULL to leave it out of text */
     enum column_type type;
 };
 
-/* What could not be measured. In a signed column the first would be -1, so those have the second.
+/*
+ * The values for a figure that could not be measured. Signed columns use the second, because the
+ * first would read as -1 there.
  */
 #define NOT_KNOWN UINT64_MAX
 #define CHANGE_NOT_KNOWN (UINT64_C(1) << 63)
@@ -39,17 +43,17 @@ struct cell {
 };
 
 enum table_use {
-    TABLE_HEADLINE, /* in the summary of `record` too */
+    TABLE_HEADLINE, /* also shown in the summary of `record` */
     TABLE_DETAIL,
-    TABLE_LOG,   /* not cut unless the user asks */
-    TABLE_FACTS, /* for scripts: the view's facts give people the same */
+    TABLE_LOG,   /* shown in full unless the user gives --top */
+    TABLE_FACTS, /* not shown as text, because the view's facts say the same */
 };
 
 struct table_type {
     const char *key;
     const char *title;
     enum table_use use;
-    const struct column *columns; /* up to one without a key */
+    const struct column *columns; /* ends with a column that has no key */
 };
 
 struct table {
@@ -65,10 +69,13 @@ struct table {
 struct table *table_new(const struct table_type *type);
 void table_free(struct table *table);
 
-/* `texts` fill the text columns in order, and are copied. The row stays where it is. */
+/*
+ * Adds a row, and copies `texts` into its text columns in order. The returned pointer stays valid
+ * when more rows are added.
+ */
 struct cell *table_add(struct table *table, const char *const *texts);
 
-/* The row that has these texts, which is added if there is none. */
+/* Returns the row that has these texts, and adds it first if there is none. */
 struct cell *table_find(struct table *table, const char *const *texts);
 
 /* If the table has no such row or column, the cell is NOT_KNOWN and its text is empty. */
@@ -76,21 +83,25 @@ const struct cell *table_cell(const struct table *table, size_t row, const char 
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__})
 
-/* No row may be found afterwards. */
+/* This does not update the index, so table_find() must not be called afterwards. */
 void table_drop_last(struct table *table);
 
-/* What is not known comes last, and ties go by the texts. */
+/* Unknown figures come last, and rows with equal figures are ordered by their texts. */
 void table_sort(struct table *table, size_t column, bool largest_first);
 
-/* Whether the column's rows are parts of one whole, as a longest or an inclusive time is not. */
+/*
+ * Whether the sum of a column means anything. It does not for a maximum or an inclusive time, for
+ * example.
+ */
 bool table_column_adds_up(const struct table *table, size_t column);
 
-/* Of the rows from `first` on. It is a lower bound if only some are known. */
+/* Sums the rows from `first` on. The sum is a lower bound if some of them are not known. */
 struct cell table_sum(const struct table *table, size_t column, size_t first);
 
 /*
- * Copies the rows that changed into one table or the other, by the first of the `deciding` columns
- * that is not zero, and sorts both by the very first. Only the last column is text.
+ * Copies each row that changed into `grown` or `shrunk`, by the sign of the first of the `deciding`
+ * columns that is not zero. It then sorts both tables by the first of those columns. Only the last
+ * column may be text.
  */
 void table_split_changes(const struct table *changes, const size_t *deciding, size_t count,
                          struct table *grown, struct table *shrunk);

@@ -1,4 +1,4 @@
-/* The threads of a snapshot, with those that stand in the same place put together. */
+/* Groups the threads of a thread dump that have the same state and the same stack. */
 #ifndef CORSCOPE_CLI_ANALYSIS_THREAD_GROUPS_H
 #define CORSCOPE_CLI_ANALYSIS_THREAD_GROUPS_H
 
@@ -8,7 +8,7 @@
 struct thread_group {
     enum thread_state state;
     uint32_t node; /* the leaf, in `stacks` */
-    bool managed;  /* some frame is */
+    bool managed;  /* the stack has at least one managed frame */
     struct recorded_thread *threads;
 };
 

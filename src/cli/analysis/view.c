@@ -282,7 +282,10 @@ void view_build(struct view *view, const struct view_type *type, const struct re
                    ? "lost to full buffers, so the figures here may be too low. Record fewer "
                      "things at once."
                    : "lost to full buffers, and in no figure here. Record at a lower rate.");
-    /* The importer has written the note about these. */
+    /*
+     * We add a trace's losses after the note above, because the importer has already written a note
+     * about them.
+     */
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
         const struct recorded_process *process = view->processes[i].process;
         if (!view_is_from_trace(view, process))

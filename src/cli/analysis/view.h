@@ -1,4 +1,7 @@
-/* A profile, with what a reader must know to trust it. It points into its recording. */
+/*
+ * A view is a profile with tables, and with the facts and notes that say how far it can be trusted.
+ * It points into its recording, which must outlive it.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_VIEW_H
 #define CORSCOPE_CLI_ANALYSIS_VIEW_H
 
@@ -32,28 +35,28 @@ struct view {
     const char *name;
     const struct recording *recording;
     struct profile profile;
-    uint64_t length;                /* of the recorded time that was selected */
-    uint64_t slice;                 /* of its moments, as in a time_filter; zero if it has none */
+    uint64_t length; /* of the recorded time that was selected */
+    uint64_t slice;  /* the timeline's step, as in a time_filter; zero for no timeline */
     struct view_process *processes; /* these two are heaviest first */
     struct view_thread *threads;
 
     struct table **tables; /* a view of samples has none */
     void *table_types;     /* memory that the tables' types point into, unless they are static */
 
-    uint64_t samples; /* or events */
+    uint64_t samples; /* in a view of events, the number of events */
     uint64_t lost_samples;
-    bool may_have_lost; /* others, which no one counted */
+    bool may_have_lost; /* more may have been lost than were counted */
     uint64_t truncated_samples;
     uint64_t unknown_samples;
     char *fault; /* if it is set, it says why the view must not be shown */
 
     struct view_fact *facts; /* the first is about the recording */
     char **notes;            /* warnings, which every report shows */
-    size_t shared_notes;     /* how many of the first are about the recording */
-    enum view_excess excess; /* over its selection's limits. If so, it can only be freed. */
+    size_t shared_notes;     /* how many of the notes, from the first on, are about the recording */
+    enum view_excess excess; /* the limit that it exceeded, if any; then it can only be freed */
     enum unit unit;
     bool is_comparison;  /* its profile is a profile_pair() of before and after */
-    bool is_lower_bound; /* its total and its weights are, and a note says why */
+    bool is_lower_bound; /* the true weights may be higher, and a note says why */
     bool complete;
 };
 
@@ -73,7 +76,7 @@ struct view_type {
 
 bool view_type_is_in_process(const struct view_type *type, const struct recorded_process *process);
 
-/* Whether any process collected it. */
+/* Whether any process in the recording has this view. */
 bool view_type_is_in(const struct view_type *type, const struct recording *recording);
 
 void view_build(struct view *view, const struct view_type *type, const struct recording *recording,
@@ -89,10 +92,10 @@ void view_add_note(struct view *view, char *text);
 /* Call it once. Returns the tables, in the order of their types. */
 struct table **view_add_tables(struct view *view, const struct table_type *types, size_t count);
 
-/* A node for a thread or a state under `parent`. Takes ownership of the name. */
+/* Adds a node for a thread or a thread state under `parent`, and takes ownership of the name. */
 uint32_t view_add_root(struct view *view, uint32_t parent, char *name);
 
-/* Where the thread's stacks start. */
+/* Returns the node under which the thread's stacks go. */
 uint32_t view_thread_root(struct view *view, const struct selection *selection,
                           const struct recorded_thread *thread);
 
@@ -109,7 +112,7 @@ void view_count(struct view *view, unsigned traits, uint64_t count);
 /* Whether the process's part of this view comes from EventPipe, and not from the agent. */
 bool view_is_from_trace(const struct view *view, const struct recorded_process *process);
 
-/* For a view of events. */
+/* Whether the collector of a view of events began in a process that was already running. */
 bool view_was_attached(const struct view *view);
 
 const char *unit_name(enum unit unit);

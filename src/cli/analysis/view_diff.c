@@ -90,7 +90,7 @@ void view_diff(struct view *after, const struct view *before, bool as_pair)
         view_add_note(after, xstrdup(before->notes[i]));
     after->lost_samples += before->lost_samples;
     after->may_have_lost |= before->may_have_lost;
-    after->is_lower_bound = false; /* nothing bounds a difference of two bounds */
+    after->is_lower_bound = false; /* the difference of two lower bounds is not a lower bound */
     after->complete &= before->complete;
     struct view discarded = {
         .profile = after->profile, .tables = after->tables, .facts = after->facts};

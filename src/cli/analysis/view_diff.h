@@ -4,8 +4,8 @@
 #include "cli/analysis/view.h"
 
 /*
- * Turns the later of two views of one type into what changed: tables, and as stacks what grew, or
- * with `as_pair` both profiles.
+ * Turns the later of two views of one type into a comparison. Its tables then list what changed.
+ * Its stacks show what grew, or hold both profiles if `as_pair` is set.
  */
 void view_diff(struct view *after, const struct view *before, bool as_pair);
 

@@ -3,7 +3,7 @@
 #include "cli/analysis/view_types.h"
 #include "cli/support/memory.h"
 
-/* A view at both limits makes some 70 MB of a page. */
+/* A view that reaches both limits adds about 70 MB to the HTML page. */
 enum { MOST_NODES = 2000000, MOST_TIMED_WEIGHTS = 2000000, COARSER = 4 };
 
 /* Stops at the first view that outgrows a limit, which is then the last in the set. */
@@ -56,7 +56,10 @@ void view_set_build(struct view_set *set, const struct view_type *first,
         if (!excess)
             break;
         view_set_free(set);
-        /* A trace has been summed by the first slices, so the new ones are multiples of those. */
+        /*
+         * The importer has already summed a trace's events by the first slices, so the new slice
+         * must be a multiple of the old one.
+         */
         selection.times.slice =
             excess == EXCESS_TIMELINE ? selection.times.slice * COARSER : wanted.times.slice;
         selection.by_thread &= excess != EXCESS_NODES;

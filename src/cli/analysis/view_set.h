@@ -9,7 +9,10 @@ struct view_set {
     struct view *first; /* the one asked for; its notes say what was left out */
 };
 
-/* Gives up the split by thread, and then the finer slices of time, if that is what it takes. */
+/*
+ * If the views would be too large, it first stops splitting them by thread, and then uses coarser
+ * slices of time.
+ */
 void view_set_build(struct view_set *set, const struct view_type *first,
                     const struct recording *recording, struct selection selection);
 void view_set_free(struct view_set *set);

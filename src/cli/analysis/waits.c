@@ -19,7 +19,7 @@ static const char *const primitives[][2] = {
     {THREADING "Tasks.Task.InternalWait", "Task"},
     {THREADING "Tasks.Task.Wait", "Task"},
     {"System.Collections.Concurrent.BlockingCollection<", "BlockingCollection"},
-    /* These only lie between the others. */
+    /* These frames appear between the others, and do not name a kind of wait. */
     {THREADING "Monitor.", NULL},
     {THREADING "WaitHandle.", NULL},
     {THREADING "ObjectHeader.", NULL},
@@ -30,7 +30,10 @@ static uint32_t caller_of(const struct event_reader *reader, uint32_t node)
     return reader->process->nodes[node - 1].parent;
 }
 
-/* Returns the first node above the primitives, and names the outermost of them if there is one. */
+/*
+ * Walks up past the frames of synchronisation primitives, and returns the first other node. Sets
+ * `kind` to the outermost primitive, if there is one.
+ */
 static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node, const char **kind)
 {
     for (; node; node = caller_of(reader, node)) {
@@ -45,7 +48,7 @@ static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node
     return node;
 }
 
-/* Since .NET 11 a Monitor waits inside a Lock, and may leave no frame of its own. */
+/* Since .NET 11 a Monitor waits inside a Lock, and the stack may have no frame of the Monitor's. */
 static const char *lock_kind(const struct event_reader *reader,
                              const struct recorded_aggregate *aggregate)
 {
@@ -105,7 +108,10 @@ static struct lifetime *find_lifetimes(const struct recorded_process *process)
     return lifetimes;
 }
 
-/* A method has a stack for each of its tiers, so a place goes by the name of its method. */
+/*
+ * Identifies a thread and the method in which it waits. It uses the method's name, because each
+ * compiled tier of a method has a different stack node.
+ */
 static uint64_t place_of(const struct event_reader *reader,
                          const struct recorded_aggregate *aggregate)
 {
@@ -130,7 +136,10 @@ void idle_places_find(struct idle_places *idle, const struct event_reader *reade
         if (!may_be_idle(reader, &aggregates[i]))
             continue;
         uint64_t place = place_of(reader, &aggregates[i]);
-        /* Many short waits for a semaphore are contention. One long one is not. */
+        /*
+         * Many short waits for a semaphore are contention, and only one long wait is idling. So for
+         * a semaphore we take the longest wait instead of the sum.
+         */
         bool at_semaphore = strcmp(wait_kind(reader, &aggregates[i]), "SemaphoreSlim") == 0;
         uint64_t time = idmap_get(&time_by_place, place);
         time = !at_semaphore                  ? time + aggregates[i].duration

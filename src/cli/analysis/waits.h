@@ -1,19 +1,23 @@
-/* What a wait was for, and whether it was only a thread's way of idling. */
+/* Works out what a thread waited for, and whether it was merely idle. */
 #ifndef CORSCOPE_CLI_ANALYSIS_WAITS_H
 #define CORSCOPE_CLI_ANALYSIS_WAITS_H
 
 #include "cli/analysis/event_reader.h"
 
-/* Monitor, Lock, Task, SemaphoreSlim and so on, told from the framework's frames. */
+/*
+ * Returns Monitor, Lock, Task, SemaphoreSlim and so on, going by the framework's frames on the
+ * stack.
+ */
 const char *wait_kind(const struct event_reader *reader,
                       const struct recorded_aggregate *aggregate);
 
-/* The caller of those frames, or a method of the application's further up. */
+/* Returns the innermost application method above those frames, or else their direct caller. */
 const char *wait_site(const struct event_reader *reader, uint32_t node);
 
 /*
- * A thread that waits for work looks just like one that is held up. It is taken to be idle if it is
- * not the pool's and spends over half of its recorded life in one place, unless that is at a lock.
+ * A thread that waits for work looks just like one that is blocked. We take a thread to be idle if
+ * it is not a thread-pool thread and spends over half of its recorded lifetime waiting in one
+ * method, unless it waits for a lock there.
  */
 struct idle_places {
     struct idmap places;

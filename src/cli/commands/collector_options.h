@@ -1,4 +1,4 @@
-/* The options that choose what to collect. Each function says what is wrong with bad input. */
+/* The options that choose what to collect. Each function prints an error for bad input. */
 #ifndef CORSCOPE_CLI_COMMANDS_COLLECTOR_OPTIONS_H
 #define CORSCOPE_CLI_COMMANDS_COLLECTOR_OPTIONS_H
 
@@ -34,10 +34,10 @@ void collectors_expand_options(const struct option_spec *own, struct option_spec
 
 bool collectors_take_option(struct collector_choice *choice, int option);
 
-/* Refuses what does not go together, and what only a launch allows. */
+/* Refuses options that do not go together, and when attaching those that need a launch. */
 bool collectors_check(const struct collector_choice *choice, bool attaching);
 
-/* For the agent. The caller frees it. */
+/* Returns the agent's settings. The caller frees them. */
 char *collectors_settings(const struct collector_choice *choice);
 
 #endif

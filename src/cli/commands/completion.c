@@ -14,7 +14,10 @@ static bool takes(const struct option_spec *option, const char *value)
     return option->value && strcmp(option->value, value) == 0;
 }
 
-/* A description's first clause, within single quotes. `special` gets a backslash. */
+/*
+ * Prints a description's first clause for use inside single quotes, with a backslash before each
+ * character in `special`.
+ */
 static void put_brief(const char *text, const char *special)
 {
     for (; *text && !(strchr(":;.", *text) && text[1] == ' ') && strncmp(text, " (", 2) != 0;

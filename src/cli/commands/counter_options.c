@@ -55,8 +55,9 @@ static bool take_interval(uint64_t *interval)
     if (!options_time("--interval", optarg, interval))
         return false;
     /*
-     * Below a second the runtime polls its counters at once, while it is still enabling the other
-     * providers. The two threads can deadlock over EventSource's lock and a static constructor.
+     * With an interval below a second, the runtime polls its counters at once, while another of its
+     * threads is still enabling the other providers. The two threads can then deadlock on
+     * EventSource's lock and a static constructor.
      */
     bool is_valid = *interval >= NS_PER_S && *interval <= 3600 * NS_PER_S;
     if (!is_valid)
@@ -100,7 +101,9 @@ static bool take_option(struct counter_options *options, int option)
 
 bool counter_options_read(struct counter_options *options, int argc, char **argv, int *status)
 {
-    /* Tools can share a process's meters only if these agree, so they are those of dotnet-counters.
+    /*
+     * Two tools can read a process's meters at once only if these values agree, so we use the
+     * defaults of dotnet-counters.
      */
     *options = (struct counter_options){
         .counters = {.interval = NS_PER_S, .max_series = 1000, .max_histograms = 10}};
@@ -113,7 +116,10 @@ bool counter_options_read(struct counter_options *options, int argc, char **argv
         if (!take_option(options, option))
             return false;
     }
-    /* Every runtime has these, and they take nothing from a tool that reads the meters. */
+    /*
+     * The default is the runtime's EventCounters. Every runtime has them, and reading them does not
+     * disturb another tool that reads the meters.
+     */
     return target_take_rest(&options->target, argc, argv) &&
            (options->counters.sources ||
             take_counters(&options->counters, "EventCounters\\System.Runtime"));

@@ -14,7 +14,10 @@ struct counter_options {
     uint64_t count;
 };
 
-/* False, with the exit status, if there is nothing more to do. Free the counters either way. */
+/*
+ * Returns false, and sets the exit status, if the verb should end. The caller frees the counters in
+ * both cases.
+ */
 bool counter_options_read(struct counter_options *options, int argc, char **argv, int *status);
 
 #endif

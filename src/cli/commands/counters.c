@@ -21,7 +21,10 @@
 
 enum { BUFFER_MB = 16 };
 
-/* Each thread's readings are in order, and no more is needed, so none is held back for sorting. */
+/*
+ * One process's trace. We do not sort its events, because each thread's readings already arrive in
+ * order and that is all we need.
+ */
 struct counter_stream {
     struct job *job;
     uint32_t pid;
@@ -38,7 +41,7 @@ struct job {
     struct buffer text;
     uint64_t next_round; /* zero until the first reading */
     uint64_t rounds;
-    uint64_t last_reading_time; /* zero until there is a process to hear */
+    uint64_t last_reading_time; /* zero until a process has connected */
     bool has_new_readings;
     bool on_screen;
     size_t scrolled;
@@ -50,7 +53,10 @@ static bool has_enough(const struct job *job)
     return job->write_error || (job->options.count && job->rounds >= job->options.count);
 }
 
-/* Intervals pass without a reading too, if a name is wrong or the process is stopped. */
+/*
+ * With -n, intervals without a reading must count too. Otherwise a wrong name or a stopped process
+ * would keep us waiting for ever.
+ */
 static bool has_waited_enough(const struct job *job)
 {
     uint64_t silence = now_ns() - job->last_reading_time;
@@ -68,7 +74,7 @@ static void take_event(void *context, const struct trace_event *event)
     own.pid = stream->pid;
     if (has_enough(job) || !counter_read(&stream->reader, &own, &reading))
         return;
-    /* Half a second is enough for all of an interval's readings to come. */
+    /* All of an interval's readings arrive within half a second of the first. */
     uint64_t half = job->options.counters.interval / 2;
     if (!job->next_round)
         job->next_round = now_ns() + (half < NS_PER_S / 2 ? half : NS_PER_S / 2);
@@ -144,7 +150,7 @@ static void draw(struct job *job)
     buffer_free(&table);
 }
 
-/* False to quit. An arrow is an escape sequence that ends in a letter. */
+/* Returns false if the user quits. An arrow key sends an escape sequence that ends in A or B. */
 static bool take_key(struct job *job)
 {
     char key = 'q';

@@ -54,15 +54,14 @@ static volatile sig_atomic_t ending_signal;
 static struct {
     pid_t pid;
     const char *launched;   /* the program, or NULL after attaching */
-    struct exit_watch exit; /* after attaching */
+    struct exit_watch exit; /* used only after attaching */
     bool was_alive;
     int link;
     bool was_ready;
     bool is_detaching;
     bool output_failed;
-    bool
-        has_pending_pause; /* for a Ctrl+C that came before the commands ahead of it had been run */
-    uint64_t deadline;     /* of an answer that is owed; zero if none is */
+    bool has_pending_pause; /* a Ctrl+C is waiting for earlier commands to run */
+    uint64_t deadline;      /* when the worker's answer is overdue; zero for no limit */
 } session;
 
 static void note_signal(int signal)
@@ -73,7 +72,7 @@ static void note_signal(int signal)
         ending_signal = signal;
 }
 
-/* They are not restarted, so that none is held up by a full pipe. */
+/* We do not set SA_RESTART, so that a signal also interrupts a write to a full pipe. */
 static void catch_signals(void)
 {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
@@ -85,7 +84,7 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-/* Returns at once if a signal has come that has not been dealt with. */
+/* Like ppoll(), but returns at once if a signal has arrived that we have not handled yet. */
 static void await_any(struct pollfd *ready, size_t count, const struct timespec *timeout)
 {
     sigset_t all;
@@ -138,7 +137,10 @@ static void pass_signals_on(void)
         ask_to_detach();
 }
 
-/* Prints what the worker sends, up to READY or its last word. LINK_INTERRUPT if that is overdue. */
+/*
+ * Prints what the worker sends until it is ready for a command or has ended, and returns that last
+ * message's kind. Returns LINK_INTERRUPT if the deadline passes first.
+ */
 static enum link_kind await_answer(void)
 {
     struct buffer text = {0};
@@ -164,13 +166,19 @@ static enum link_kind await_answer(void)
     return kind;
 }
 
-/* An idle worker speaks only to say that the process has exited. */
+/*
+ * Waits for the user's input. While the worker is idle, it sends a message only if the process has
+ * exited.
+ */
 static enum line_wait await_input(void)
 {
     for (;;) {
         struct pollfd ready[] = {{.fd = session.link, .events = POLLIN},
                                  {.fd = STDIN_FILENO, .events = POLLIN}};
-        /* Ctrl+C concerns only what was typed before it. */
+        /*
+         * A Ctrl+C applies only to the commands that were sent before it, so we forget it once no
+         * input is left.
+         */
         if (session.has_pending_pause && poll(&ready[1], 1, 0) == 0)
             session.has_pending_pause = false;
         await_any(ready, COUNT_OF(ready), NULL);
@@ -188,8 +196,9 @@ static enum line_wait await_input(void)
 }
 
 /*
- * The library of .NET 8 crashes if the process stops half-way through loading a collectible
- * assembly. With a host that does little else, that is one try in three.
+ * The debugging library of .NET 8 crashes if we attach while the process is loading a collectible
+ * assembly. In a program that does little else, that happens in one try out of three, so we try
+ * again.
  */
 static enum link_kind await_start(void)
 {
@@ -233,7 +242,10 @@ static enum link_kind run_commands(void)
     return kind;
 }
 
-/* Returns what waitpid() gives. The command ignores SIGINT, so Ctrl+C reaches it as SIGTERM. */
+/*
+ * Waits for the launched command, and returns its status from waitpid(). The command ignores
+ * SIGINT, so we pass a Ctrl+C on as SIGTERM.
+ */
 static int await_command(void)
 {
     int status = 0;

@@ -50,7 +50,7 @@ const struct verb_spec diff_spec = {
 struct side {
     const char **paths;
     struct time_range range;
-    bool has_range; /* of its own */
+    bool has_range; /* --before or --after gave it a range of its own */
     struct selection selection;
     struct recording recording;
 };
@@ -108,7 +108,7 @@ static const struct view_type *first_in_both(const struct side *sides)
     return view_type_default(&sides[0].recording);
 }
 
-/* Leaves views that can be freed. */
+/* The caller can free both views even if this fails. */
 static enum status build_views(struct comparison *comparison, struct view *views)
 {
     struct side *sides = comparison->sides;
@@ -133,7 +133,10 @@ static enum status build_views(struct comparison *comparison, struct view *views
     return STATUS_OK;
 }
 
-/* Dividing both by their lengths would round a rare event's count down to nothing. */
+/*
+ * Scales the earlier view to the later one's length. Dividing both by their lengths would round a
+ * rare event's count down to zero.
+ */
 static bool scale_to_later(struct view views[2])
 {
     if (views->type->descriptor->view.is_state) {
@@ -148,7 +151,10 @@ static bool scale_to_later(struct view views[2])
     return true;
 }
 
-/* A series is one run however many files it has, and so is a stretch of time. */
+/*
+ * Whether the side's files are separate runs. A series counts as one run however many files it has,
+ * and so does a range of time.
+ */
 static bool is_of_several_runs(const struct comparison *comparison, const struct side *side)
 {
     const struct time_range *range = &comparison->request.range;

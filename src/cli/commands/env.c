@@ -53,7 +53,7 @@ const struct verb_spec env_spec = {
 static const struct format {
     const char *name;
     const char *before, *between, *after;
-    const char *escaped; /* with a backslash */
+    const char *escaped; /* the characters that need a backslash */
     const char *doubled;
 } formats[] = {
     {"plain", "", "=", "", "", ""},
@@ -105,7 +105,10 @@ static bool take_option(struct job *job, int option)
                                   : false;
 }
 
-/* The process will have a working folder of its own. Links stay, since it may be in a container. */
+/*
+ * The process will have its own working folder, so it needs an absolute path. We do not resolve
+ * symbolic links, since they may differ in its container.
+ */
 static char *absolute(const char *path)
 {
     char *here = *path == '/' ? NULL : getcwd(NULL, 0);
@@ -123,7 +126,7 @@ static bool save_agent(const char *path, int error)
     return !error;
 }
 
-/* NULL after saying why. */
+/* Returns the path of the agent's library, or NULL after printing an error. */
 static char *library_for(const struct job *job, const char *folder)
 {
     if (job->saved_agent && !save_agent(job->saved_agent, 0))
@@ -157,7 +160,7 @@ static void print_variable(const struct format *format, struct variable variable
         return;
     }
     printf("%s%s%s", format->before, variable.name, format->between);
-    /* The runtime takes an empty value for none. */
+    /* The runtime treats an empty value as if the variable were not set. */
     for (const char *c = variable.value; c && *c; c++) {
         if (strchr(format->escaped, *c) || strchr(format->doubled, *c))
             putchar(strchr(format->doubled, *c) ? *c : '\\');
@@ -183,7 +186,10 @@ static enum status print_environment(const struct job *job, const char *collecto
                                  ",keep_ms=%" PRIu64,
                                  collectors, job->series.every / NS_PER_MS, keep.count, keep.bytes,
                                  keep.age / NS_PER_MS);
-        /* These lines are used where we run, beside the profilers in our own environment. */
+        /*
+         * These two formats are used in the shell that runs us, so they have to allow for other
+         * profilers in our own environment.
+         */
         bool is_here = is_shell(job->format) || strcmp(job->format->name, "plain") == 0;
         char *failure = is_here ? agent_environment_error(settings) : NULL;
         if (failure) {

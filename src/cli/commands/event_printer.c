@@ -9,7 +9,10 @@
 enum { SUMMARY_ROWS = 10 };
 enum verdict { SHOWN = 1, HIDDEN };
 
-/* A session also has the events that names and activity ids need. */
+/*
+ * A session also receives events that we need for method names and activity ids, and that the user
+ * did not ask for.
+ */
 static bool is_shown(struct event_printer *printer, const struct event_type *type)
 {
     uint64_t verdict = idmap_get(&printer->verdicts, (uintptr_t)type);

@@ -121,7 +121,7 @@ static int trace(struct job *job)
     event_printer_begin(&job->printer, job->style, &job->recording);
     bool opened = trace_files_open(&job->files, job->output) &&
                   target_open(&job->target, &job->choice, (struct target_plan){.trace = &plan});
-    /* A reader that leaves, such as `head`, ends the trace in good order. */
+    /* If a reader such as `head` closes the pipe, we still want to end the trace cleanly. */
     signal(SIGPIPE, SIG_IGN);
     if (opened)
         follow(job);
@@ -140,7 +140,7 @@ static void learn_name(void *names, const struct trace_event *event)
     code_names_take(names, event);
 }
 
-/* Most traces list their methods only at the end. */
+/* Reads the trace once for its method names, because most traces list them only at the end. */
 static bool learn_names(struct source *source, struct code_names *names)
 {
     struct feed feed = {.take = learn_name, .context = names};

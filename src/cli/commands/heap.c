@@ -46,7 +46,7 @@ static enum status show(const struct recording_file *file, const struct view *vi
     return file->exporter ? report_write_file(&request, file->reader) : STATUS_OK;
 }
 
-/* A snapshot replaces an older file only once it has been found whole. */
+/* We check that the snapshot is complete before it replaces an older file. */
 static enum status check_and_keep(struct recording_file *file)
 {
     struct recording recording;
@@ -88,7 +88,7 @@ static enum status keep(struct recording_file *file, const struct recorded_snaps
 static enum status take(const struct target_choice *choice, struct recording_file *file,
                         struct span arguments)
 {
-    /* Snapshots are for comparing, so a second must not replace the first. */
+    /* Users compare snapshots, so the default name has the time in it to keep the earlier ones. */
     char ending[64] = RECORDING_EXTENSION;
     struct tm now;
     if (localtime_r(&(time_t){time(NULL)}, &now))

@@ -5,7 +5,9 @@
 
 #define POLL_INTERVAL_NS (50 * NS_PER_MS)
 
-/* The agent gives a sign of life twice a second. */
+/*
+ * The agent sends something at least twice a second, so a silence this long means that it is stuck.
+ */
 #define MAX_SILENCE_NS (20 * NS_PER_S)
 
 bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,

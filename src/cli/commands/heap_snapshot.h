@@ -5,8 +5,9 @@
 #include "cli/target/target.h"
 
 /*
- * Records a snapshot of a running process's heap, of at most so many bytes, or says why it cannot.
- * `ending` gets the figures of its last record, and nothing that has to be freed.
+ * Records a snapshot of a running process's heap, of at most `most_bytes`, or prints why it cannot.
+ * `ending` receives the figures of the snapshot's last record, and holds nothing that needs
+ * freeing.
  */
 bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,
                           uint64_t most_bytes, struct recorded_snapshot *ending);

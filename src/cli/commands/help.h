@@ -1,4 +1,4 @@
-/* A verb's --help. */
+/* Prints a verb's --help. */
 #ifndef CORSCOPE_CLI_COMMANDS_HELP_H
 #define CORSCOPE_CLI_COMMANDS_HELP_H
 
@@ -6,7 +6,7 @@
 
 void help_print(const struct verb_spec *verb);
 
-/* Such as "-o, --output FILE". Free it. */
+/* Returns a text such as "-o, --output FILE". The caller frees it. */
 char *help_spelling(const struct option_spec *option);
 
 #endif

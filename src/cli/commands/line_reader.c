@@ -17,13 +17,15 @@ static struct {
     enum line_wait last_wait;
     EditLine *editor;
     History *history;
-    char *repeated; /* what Enter alone stands for */
+    char *repeated; /* the command that an empty line repeats */
     bool has_begun;
     bool is_utf16;
     bool is_swapped;
 } reader;
 
-/* One at a time, so that what is typed ahead for a launched program is left to it. -1 at the end.
+/*
+ * Reads one byte at a time, so that input meant for a launched program stays unread. Returns -1 at
+ * the end.
  */
 static int next_byte(void)
 {
@@ -61,7 +63,7 @@ void line_reader_open(enum line_wait (*wait)(void))
     reader.wait = wait;
     if (!isatty(STDIN_FILENO))
         return;
-    /* The process's names and strings are UTF-8, whatever a bare server's locale says. */
+    /* The process's names and strings are UTF-8, even on a server whose locale is not. */
     if (!setlocale(LC_CTYPE, "") || MB_CUR_MAX == 1)
         setlocale(LC_CTYPE, "C.UTF-8");
     reader.editor = el_init("corscope", stdin, isatty(STDOUT_FILENO) ? stdout : stderr, stderr);
@@ -102,7 +104,10 @@ static int next_unit(void)
                                    : second << 8 | first;
 }
 
-/* Windows PowerShell writes scripts in UTF-16, and Notepad starts them with a mark. */
+/*
+ * Windows PowerShell writes scripts in UTF-16, and Notepad starts them with a byte order mark, so
+ * we accept both.
+ */
 static bool read_plain(struct buffer *line)
 {
     uint16_t *units = NULL;
@@ -127,7 +132,7 @@ static bool read_plain(struct buffer *line)
     return unit >= 0 || (line->size && reader.last_wait == LINE_INPUT);
 }
 
-/* Tabs are spaces, except in quotes. */
+/* Trims the line, and turns tabs into spaces except inside quotes. */
 static void trim(struct buffer *line)
 {
     bool is_quoted = false;

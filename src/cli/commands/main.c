@@ -32,7 +32,10 @@ static const char help[] =
     "`corscope VERB --help` has a verb's options, and examples. `corscope manual` prints the man\n"
     "page, and `corscope completion bash|zsh|fish` a script for your shell.\n";
 
-/* If a standard stream is closed, the next file opened would take its number and our messages. */
+/*
+ * If a standard stream is closed, the next file that we open would get its descriptor, and our
+ * messages would be written into that file.
+ */
 static void reserve_standard_streams(void)
 {
     int fd;
@@ -63,7 +66,7 @@ int main(int argc, char **argv)
 {
     exit_when_out_of_memory();
     reserve_standard_streams();
-    /* Whole lines, so that ours do not mingle with a launched command's. */
+    /* We write whole lines, so that our messages do not mix with a launched command's. */
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOLBF, sizeof(error_buffer));
     for (const struct verb_spec *const *verb = verbs; *verb; verb++) {

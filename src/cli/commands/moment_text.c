@@ -39,7 +39,7 @@ static uint64_t take_fraction(const char **text)
     return ns;
 }
 
-/* Nothing, Z, UTC, +01, +01:00 or GMT-0500, up to the end. */
+/* Parses the rest of the text as a time zone: nothing, Z, UTC, +01, +01:00 or GMT-0500. */
 static bool parse_zone(const char *text, struct moment *clock)
 {
     take_word(&text, " ");
@@ -58,7 +58,9 @@ static bool parse_zone(const char *text, struct moment *clock)
     return !*text && hours < 24 && minutes < 60;
 }
 
-/* 14:30, 14:30:05.25 or 2:30 pm, with any zone. After a date, also 14 and 143005. */
+/*
+ * Parses 14:30, 14:30:05.25 or 2:30 pm, with any zone. After a date, it also accepts 14 and 143005.
+ */
 static bool parse_clock(const char *text, bool may_be_compact, struct moment *clock)
 {
     int fields[3] = {0};
@@ -85,7 +87,7 @@ static bool parse_clock(const char *text, bool may_be_compact, struct moment *cl
     return fields[0] < 24 && fields[1] < 60 && fields[2] < 60 && parse_zone(text, clock);
 }
 
-/* The year comes first, since 01/03 is one day in America and another elsewhere. */
+/* The year must come first, since 01/03 means one day in America and another elsewhere. */
 static bool take_day(const char **text, struct tm *day)
 {
     int year;
@@ -98,7 +100,7 @@ static bool take_day(const char **text, struct tm *day)
         return false;
     day->tm_year = year - 1900;
     day->tm_mon = month - 1;
-    /* That turns 30 February into a day of March. */
+    /* timegm() turns 30 February into a day in March, which shows that the date does not exist. */
     struct tm real = *day;
     timegm(&real);
     return year >= 1970 && year < 2200 && real.tm_mon == day->tm_mon;
@@ -120,7 +122,10 @@ static bool parse_date(const char *text, uint64_t *ns)
     struct moment clock = {0};
     if (!take_recent_day(&text, &parts) && !take_day(&text, &parts))
         return false;
-    /* 2026-03-01-05:00 has a zone and no time, and 20260301-143000 is how files are named. */
+    /*
+     * In 2026-03-01-05:00 the rest is a zone, while in a file name such as 20260301-143000 it is a
+     * time.
+     */
     bool is_zone = strlen(text) < strlen("-143000") && *text != ' ' && *text != '_' &&
                    toupper((unsigned char)*text) != 'T';
     if (!((!is_zone && strchr("Tt _-", *text) && parse_clock(text + 1, true, &clock)) ||
@@ -137,7 +142,10 @@ static bool parse_date(const char *text, uint64_t *ns)
     return times[0] > 0;
 }
 
-/* As in profiles/shop-20260301T143000.000Z-4242.corscope, or any part of it that has the stamp. */
+/*
+ * Takes the time from a name such as profiles/shop-20260301T143000.000Z-4242.corscope, or from any
+ * part of it that includes the time stamp.
+ */
 static bool parse_series_name(const char *text, uint64_t *ns)
 {
     const size_t size = strlen("20260301T143000.000Z");

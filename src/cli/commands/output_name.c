@@ -22,7 +22,10 @@ static const char other_formats[] =
     ".nupkg .dll .exe .config .csproj .fsproj .vbproj .slnx .wasm ";
 static const char no_formats[] = ".bin .dat .raw .rec .out .tmp .bak .old .new .run ";
 
-/* Ours fit these too, though the names do not choose them. */
+/*
+ * Our formats may be written to files with these extensions too, but the extension alone does not
+ * select the format.
+ */
 static const char for_plain_text[] = ".txt .text .log ";
 static const char for_pprof[] = ".gz .prof ";
 
@@ -34,7 +37,10 @@ static bool is_listed(const char *extension, const char *list)
     return found;
 }
 
-/* Nearly every extension of up to three letters is some format's, and one like .v2 is a label. */
+/*
+ * Nearly every extension of two or three letters belongs to some format. One with a digit, such as
+ * .v2, is more likely the user's own label.
+ */
 static bool names_another_format(const char *path)
 {
     const char *extension = path_extension(path);
@@ -44,7 +50,7 @@ static bool names_another_format(const char *path)
     return is_listed(extension, other_formats) || (is_short && !is_listed(extension, no_formats));
 }
 
-/* Writing follows a link, so its target counts too. */
+/* Writing follows a symbolic link, so we check the name of its target too. */
 static bool leads_to_recording(const char *path)
 {
     char *target = realpath(path, NULL);

@@ -70,7 +70,10 @@ static bool never(void *context)
     return false;
 }
 
-/* False if the server is given up on. */
+/*
+ * Sends all waiting uploads. Returns false if the server keeps failing for longer than
+ * `retry_time`.
+ */
 static bool drain(struct spool *spool, uint64_t retry_time)
 {
     for (uint64_t since = now_ns(); arrlenu(spool->waiting);) {
@@ -87,7 +90,9 @@ static bool drain(struct spool *spool, uint64_t retry_time)
     return true;
 }
 
-/* For --now: the share of its real length in which the whole must be sent, to be under an hour old.
+/*
+ * The server refuses profiles that are an hour old. For --now, this returns the factor by which we
+ * must shrink the files' time span to stay within that.
  */
 static double squeeze_for(const struct file_list *list)
 {

@@ -1,6 +1,6 @@
 /*
- * The options that say where profiles go, for `record` and `push`. Each function says what is
- * wrong.
+ * The options of `record` and `push` that say where profiles go. Each function prints an error for
+ * bad input.
  */
 #ifndef CORSCOPE_CLI_COMMANDS_PUSH_OPTIONS_H
 #define CORSCOPE_CLI_COMMANDS_PUSH_OPTIONS_H
@@ -41,11 +41,11 @@ enum {
         OPTION_PROXY, "proxy", "URL", .help = "instead of https_proxy or http_proxy"             \
     }
 
-/* All zeros pushes nothing. */
+/* All zeros means that nothing is pushed. */
 struct push_choice {
     struct destination destination;
     bool has_details;
-    const char **files; /* an stb_ds array of those that the options name */
+    const char **files; /* an stb_ds array of the files that the options name */
 };
 
 static inline bool option_is_of_push(int option)
@@ -55,7 +55,10 @@ static inline bool option_is_of_push(int option)
 
 bool push_take_option(struct push_choice *choice, int option);
 
-/* Takes the secrets out of the environment, so that no command inherits them. */
+/*
+ * Checks that the options fit together. It also removes the secrets from the environment, so that a
+ * launched command does not inherit them.
+ */
 bool push_settle(struct push_choice *choice);
 
 void push_choice_free(struct push_choice *choice);

@@ -1,6 +1,6 @@
 /*
- * The options that choose a stretch of time, for `report` and `diff`. Each function says what is
- * wrong.
+ * The options of `report` and `diff` that choose a range of time. Each function prints an error for
+ * bad input.
  */
 #ifndef CORSCOPE_CLI_COMMANDS_RANGE_OPTIONS_H
 #define CORSCOPE_CLI_COMMANDS_RANGE_OPTIONS_H
@@ -29,7 +29,7 @@ static inline bool option_is_of_range(int option)
 
 bool range_take_option(struct time_range *range, int option);
 
-/* WHEN..WHEN, of which either may be left out. */
+/* Parses WHEN..WHEN, where either end may be left out. */
 bool range_take_both(struct time_range *range, const char *option);
 
 bool range_check(const struct time_range *range);

@@ -153,7 +153,7 @@ static void summarise(const struct job *job)
             job->file.path, (int)(path_extension(job->file.path) - job->file.path), job->file.path);
 }
 
-/* False if the recording could not be kept whole. */
+/* Returns false if the recording could not be saved in full. */
 static bool save(struct job *job)
 {
     bool readable = job->file.output.is_regular;
@@ -282,7 +282,10 @@ static int record(struct job *job, const char *collectors)
     return saved || job->target.launched ? status : STATUS_FAILURE;
 }
 
-/* Pushing goes on as a series, unless one file was asked for or only one can be made. */
+/*
+ * --push records a series by default, unless -o names a single file or the recording has a trace,
+ * which cannot be cut into parts.
+ */
 static bool check_series(struct job *job, const char *collectors)
 {
     const char *option = job->file.option;

@@ -37,8 +37,9 @@ static void choose_place(struct record_series *series, const char *option, struc
 }
 
 /*
- * The usual limit never leaves much more than itself, so a larger series was kept on purpose. Under
- * other names, the new files are limited apart from it.
+ * The default limit never leaves much more than its own size on disk, so the user must have kept a
+ * larger series on purpose. We give the new files another prefix, so that the limit does not delete
+ * the old ones.
  */
 static void spare_larger_series(struct record_series *series, uint64_t limit)
 {
@@ -75,7 +76,9 @@ bool record_series_open(struct record_series *series, const struct series_choice
 char *record_series_settings(const struct series_choice *choice, const char *collectors,
                              uint64_t duration)
 {
-    /* With a count, the end is not followed by a sliver of a part. */
+    /*
+     * We tell the agent the number of parts, so that it does not start a tiny extra one at the end.
+     */
     return xformat("%severy=%" PRIu64 ",parts=%" PRIu64 ",", collectors, choice->every / NS_PER_MS,
                    (duration + choice->every - 1) / choice->every);
 }

@@ -6,7 +6,7 @@
 #include "cli/push/pusher.h"
 #include "cli/target/writer.h"
 
-/* All zeros to begin with. It must not move. */
+/* It starts as all zeros. It holds pointers to itself, so it must not be copied or moved. */
 struct record_series {
     struct series series;
     char *folder; /* NULL if the parts are only pushed */
@@ -15,15 +15,18 @@ struct record_series {
     size_t finished;
 };
 
-/* Says why if it fails. `option` (that of -o) and `pusher` (once started) may be NULL. */
+/*
+ * Prints an error if it fails. `option` is the value of -o, and `pusher` a pusher that has been
+ * started. Both may be NULL.
+ */
 bool record_series_open(struct record_series *series, const struct series_choice *choice,
                         const char *option, struct span arguments, struct pusher *pusher);
 
-/* For the agent, after the collectors' own. Free it. */
+/* Returns the collectors' settings with those of the series added. The caller frees them. */
 char *record_series_settings(const struct series_choice *choice, const char *collectors,
                              uint64_t duration);
 
-/* Each says where the files are. */
+/* These tell the user where the files are, at the start and at the end. */
 void record_series_announce(const struct record_series *series, const struct series_choice *choice);
 void record_series_sum_up(const struct record_series *series);
 

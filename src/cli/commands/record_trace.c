@@ -15,7 +15,7 @@
 static const struct {
     const char *collector;
     enum trace_view view;
-    uint64_t keywords; /* the runtime's */
+    uint64_t keywords; /* of the runtime's events */
     const char *loss;
 } replacements[] = {
     {"cpu", TRACE_WALL, 0, SAMPLES_LOSE},

@@ -20,7 +20,7 @@ static bool take_limit(struct retention *keep, const char *text)
         return options_integer("--keep", text, 1, UINT32_MAX, &keep->count);
     if (parse_size(text, &limit) && limit)
         keep->bytes = limit;
-    /* 500M is more likely a size that lacks its B than minutes. */
+    /* We refuse 500M, which is more likely a size without its B than a number of minutes. */
     else if (*text && isalpha((unsigned char)text[strlen(text) - 1]) &&
              text[strlen(text) - 1] != 'M' && parse_time(text, &limit) && limit >= NS_PER_S)
         keep->age = limit;

@@ -15,7 +15,7 @@ enum { OPTION_EVERY = 1100, OPTION_KEEP };
                     "(7d); repeat it for more limits. 1GB by default; `all` deletes none"     \
     }
 
-/* All zeros is one file. */
+/* All zeros means a single file. */
 struct series_choice {
     uint64_t every;
     struct retention keep;
@@ -27,11 +27,11 @@ static inline bool option_is_of_series(int option)
     return option == OPTION_EVERY || option == OPTION_KEEP;
 }
 
-/* These say what is wrong. The second fills in the default. */
+/* These print an error for bad input. The second also fills in the default limit. */
 bool series_take_option(struct series_choice *choice, int option);
 bool series_settle(struct series_choice *choice, const char *collectors);
 
-/* "a file every 60 s, keeping at most 1 GB". Free it. */
+/* Returns a text such as "a file every 60 s, keeping at most 1 GB". The caller frees it. */
 char *series_describe(const struct series_choice *choice);
 
 #endif

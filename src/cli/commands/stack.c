@@ -91,7 +91,10 @@ static enum status print_awaits(const struct recorded_process *process, bool jso
 
 static enum status search_heap(const struct target_choice *choice, bool json)
 {
-    /* It is held twice for a moment, in buffers that grow by doubling. */
+    /*
+     * For a moment we hold the snapshot twice, each time in a buffer that may be twice as large as
+     * needed.
+     */
     enum { COPIES = 4 };
     enum status status = STATUS_FAILURE;
     struct live_recording live;

@@ -1,4 +1,7 @@
-/* TARGET on a command line: -p PID, --name NAME, or -- COMMAND. And -d TIME. */
+/*
+ * The options that choose the target, which are -p PID, --name NAME and -- COMMAND, and also -d
+ * TIME.
+ */
 #ifndef CORSCOPE_CLI_COMMANDS_TARGET_OPTIONS_H
 #define CORSCOPE_CLI_COMMANDS_TARGET_OPTIONS_H
 
@@ -14,7 +17,9 @@ enum { OPTION_NAME = 1000 };
         'p', "process-id", "PID", .help = NULL                                             \
     }
 
-/* Takes -p, --name, or a stray argument. False, after saying why, for bad input or other options.
+/*
+ * Handles -p, --name and stray arguments. Returns false for any other option, and after printing an
+ * error for bad input.
  */
 bool target_take_option(struct target_choice *choice, const char *verb, int option);
 

@@ -6,7 +6,10 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* The alternate screen, a hidden cursor, and long lines cut rather than wrapped. */
+/*
+ * ENTER switches to the alternate screen, hides the cursor, and cuts long lines instead of wrapping
+ * them. LEAVE undoes that.
+ */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
 
@@ -33,7 +36,7 @@ void terminal_take_over(void)
     struct termios modes = original_modes;
     modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     modes.c_cc[VMIN] = 1;
-    /* Ctrl+Z would hand the shell a terminal in our modes. */
+    /* We disable Ctrl+Z, which would return to the shell with the terminal still in our modes. */
     modes.c_cc[VSUSP] = _POSIX_VDISABLE;
     if (modes_changed)
         tcsetattr(STDIN_FILENO, TCSANOW, &modes);

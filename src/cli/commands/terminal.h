@@ -11,7 +11,7 @@ bool terminal_wants_colour(FILE *stream);
 /* Switches standard output to the alternate screen, and standard input to single keys. */
 void terminal_take_over(void);
 
-/* It also runs at exit, and may be called twice. */
+/* Undoes terminal_take_over(). It also runs at exit, and may be called twice. */
 void terminal_restore(void);
 
 unsigned terminal_rows(void);

@@ -41,7 +41,10 @@ static bool parse_clock_time(const char *text, double *seconds)
     return text[-1] == 0 && (!has_days || count == COUNT_OF(fields));
 }
 
-/* In seconds, or zero if there is none. Moves `text` past it. */
+/*
+ * Returns the unit's length in seconds and moves `text` past it, or returns zero if there is no
+ * unit.
+ */
 static double take_unit(const char **text)
 {
     static const struct {
@@ -72,7 +75,10 @@ static bool parse_parts(const char *text, double *seconds)
 {
     *seconds = 0;
     for (double larger = 0, amount; take_decimal(&text, &amount);) {
-        /* A bare number is seconds, alone or as in 1m30. 14h30 may be a time of day. */
+        /*
+         * A number without a unit is seconds, either alone or after minutes as in 1m30. We refuse
+         * 14h30, which may be meant as a time of day.
+         */
         if (!*text) {
             *seconds += amount;
             return larger == 0 || larger == 60;

@@ -1,10 +1,13 @@
-/* Lengths of time and moments, as people and our own outputs write them. These say nothing. */
+/*
+ * Parses lengths of time and points in time, as people and our own reports write them. These
+ * functions print no errors.
+ */
 #ifndef CORSCOPE_CLI_COMMANDS_TIME_TEXT_H
 #define CORSCOPE_CLI_COMMANDS_TIME_TEXT_H
 
 #include "cli/input/moment.h"
 
-/* Moves `text` past it. Plain decimals only: no sign, exponent, `inf` or hexadecimal. */
+/* Parses a number and moves `text` past it. It accepts no sign, exponent, `inf` or hexadecimal. */
 bool take_decimal(const char **text, double *value);
 
 /*
@@ -13,7 +16,10 @@ bool take_decimal(const char **text, double *value);
  */
 bool parse_time(const char *text, uint64_t *ns);
 
-/* Such a time since the start, a time of day, a date, or the name of a file of a series. */
+/*
+ * Parses a point in time: a length of time since the start, a time of day, a date, or the name of a
+ * file in a series.
+ */
 bool parse_moment(const char *text, struct moment *moment);
 
 #endif

@@ -50,7 +50,10 @@ struct top {
     struct top_figures figures;
 };
 
-/* Each process's interval is between two of its own reports, so that late data skews no rate. */
+/*
+ * We measure each process's interval between two of its own progress records, so that data that
+ * arrives late does not skew a rate.
+ */
 static void add_interval(struct top_figures *figures, struct recorded_process *process)
 {
     uint64_t elapsed = process->last.time - process->first.time;
@@ -118,7 +121,7 @@ static bool print_snapshot(const struct top *top)
     return fflush(stdout) == 0;
 }
 
-/* False to quit. */
+/* Returns false if the user quits. */
 static bool take_key(struct top *top)
 {
     char key = 'q';
@@ -143,7 +146,10 @@ static void watch(struct top *top)
         if (event != TARGET_DEADLINE)
             continue;
         next = now_ns() + REFRESH_NS;
-        /* The view on screen points into the recording, so a pause leaves new data unread. */
+        /*
+         * The view on screen points into the recording, so we must not read new data while the
+         * screen is paused.
+         */
         if (top->paused)
             continue;
         refresh(top);

@@ -1,4 +1,7 @@
-/* The .nettrace files of `events -o`: one for each process. Each function says what goes wrong. */
+/*
+ * The .nettrace files of `events -o`, one for each process. Each function prints an error if it
+ * fails.
+ */
 #ifndef CORSCOPE_CLI_COMMANDS_TRACE_FILES_H
 #define CORSCOPE_CLI_COMMANDS_TRACE_FILES_H
 
@@ -6,10 +9,10 @@
 
 #include <sys/types.h>
 
-/* All zeros saves nothing. */
+/* All zeros means that nothing is saved. */
 struct trace_files {
     const char *path;
-    struct output *outputs; /* by stream; the first is open before its stream begins */
+    struct output *outputs; /* one for each stream; the first is opened before its stream begins */
     bool is_regular;
     size_t streams;
     size_t saved;
@@ -23,7 +26,7 @@ void trace_files_begin(struct trace_files *files, pid_t pid);
 void trace_files_add(struct trace_files *files, size_t stream, struct span bytes);
 void trace_files_end(struct trace_files *files, size_t stream);
 
-/* After all streams have ended. Says what was saved. */
+/* Call this after all streams have ended. It tells the user what was saved. */
 void trace_files_close(struct trace_files *files);
 
 #endif

@@ -1,4 +1,7 @@
-/* The options that choose events, for `events` and `record`. Each function says what is wrong. */
+/*
+ * The options of `events` and `record` that choose events. Each function prints an error for bad
+ * input.
+ */
 #ifndef CORSCOPE_CLI_COMMANDS_TRACE_OPTIONS_H
 #define CORSCOPE_CLI_COMMANDS_TRACE_OPTIONS_H
 
@@ -19,7 +22,7 @@ enum { OPTION_PROVIDERS = 768, OPTION_BUFFER_SIZE, OPTION_NO_ACTIVITIES, OPTION_
         OPTION_BUFFER_SIZE, "buffersize", "MB", .help = NULL                                      \
     }
 
-/* All zeros is the default. Free the providers. */
+/* All zeros is the default. The owner frees the providers. */
 struct trace_choice {
     struct provider *providers;
     uint32_t buffer_mb;
@@ -33,11 +36,13 @@ static inline bool option_is_of_trace(int option)
 
 bool trace_take_option(struct trace_choice *choice, int option);
 
-/* With the events that activities and stacks need, and without its callbacks. Free its providers.
+/*
+ * Returns a plan for the chosen events, plus those that activities and stacks need. The caller sets
+ * its callbacks, and frees its providers.
  */
 struct trace_plan trace_plan_for(const struct trace_choice *choice, bool with_stacks);
 
-/* Whether the list fits in a request. */
+/* Whether the providers fit in one request to the runtime. If not, it prints an error. */
 bool trace_check_size(const struct provider *providers, const char *option);
 
 #endif

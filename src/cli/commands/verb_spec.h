@@ -1,11 +1,17 @@
-/* What a verb takes. Parsing, help, the manual and completion all read this. */
+/*
+ * Describes a verb and its options. The parser, the help, the manual and the completion scripts all
+ * read this.
+ */
 #ifndef CORSCOPE_CLI_COMMANDS_VERB_SPEC_H
 #define CORSCOPE_CLI_COMMANDS_VERB_SPEC_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* With only `help` it is a heading. Without `help` it is another tool's spelling, and unlisted. */
+/*
+ * An entry with only `help` is a heading. An entry without `help` is another tool's spelling of an
+ * option, which we accept but do not list.
+ */
 struct option_spec {
     int id; /* a letter is also the short option */
     const char *name;

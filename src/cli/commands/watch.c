@@ -18,7 +18,7 @@ struct watch {
     struct target target;
     struct live_recording live;
     struct watch_page page;
-    uint64_t probes; /* the most that a process has had */
+    uint64_t probes; /* the most probes that any process has had */
     char *first_name;
     uint64_t calls;
     uint64_t shown;
@@ -63,7 +63,7 @@ static void take_record(struct watch *watch, const struct recorded_process *proc
     }
 }
 
-/* All that is printed is then forgotten, so that a watch can go on for days. */
+/* Prints the new records and then frees them, so that a watch can go on for days. */
 static void print_news(struct watch *watch)
 {
     live_read(&watch->live);
@@ -77,7 +77,10 @@ static void print_news(struct watch *watch)
         struct cursor records = cursor_over(buffer_span(&process->watched));
         for (struct record record; record_read(&records, &record);) {
             take_record(watch, process, record);
-            /* One write for each, so that a launched program's output cannot land inside it. */
+            /*
+             * We write each record at once, so that a launched program's output cannot land in the
+             * middle of it.
+             */
             if (fflush(stdout) != 0 && !watch->write_error)
                 watch->write_error = errno;
         }
@@ -89,7 +92,7 @@ static int conclude(const struct watch *watch)
 {
     const struct watch_request *request = &watch->options.request;
     bool filtered = *request->condition || request->slower_than || request->only_throws;
-    /* That has been said, and explains whatever is missing. */
+    /* The user has already been told of the fatal signal, which explains any missing calls. */
     if (target_fatal_signal(&watch->target))
         return STATUS_FAILURE;
     if (watch->write_error && watch->write_error != EPIPE)
@@ -140,7 +143,7 @@ static int run(struct watch *watch, struct span arguments)
     if (target_open(&watch->target, &watch->options.choice,
                     (struct target_plan){.collectors = buffer_text(&settings),
                                          .writer = &watch->live.writer})) {
-        /* A reader that leaves, such as `head`, ends the watch in good order. */
+        /* If a reader such as `head` closes the pipe, we still want to end the watch cleanly. */
         signal(SIGPIPE, SIG_IGN);
         serve(watch);
         int own_status = conclude(watch);

@@ -8,13 +8,13 @@ struct watch_options {
     struct target_choice choice;
     struct watch_request request;
     const char *typed;
-    char *file; /* free it */
+    char *file; /* the caller frees it */
     uint64_t count;
     uint64_t duration;
     bool json;
 };
 
-/* False, having said why or printed the help, if the verb should end with *status. */
+/* Returns false if the verb should end with *status. It has then printed an error or the help. */
 bool watch_options_read(struct watch_options *options, int argc, char **argv, int *status);
 
 #endif

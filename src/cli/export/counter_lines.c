@@ -18,7 +18,10 @@ void counter_add_csv_heading(struct buffer *out)
     buffer_add_byte(out, '\n');
 }
 
-/* A spreadsheet would run a text that begins like a formula. */
+/*
+ * A spreadsheet would run a text that begins like a formula, so we put an apostrophe before such a
+ * text.
+ */
 static void add_csv_text(const char *text, struct buffer *out)
 {
     struct buffer safe = {0};

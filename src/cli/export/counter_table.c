@@ -9,7 +9,7 @@ enum { MAX_PADDED_WIDTH = 80 };
 
 void counter_table_put(struct counter_table *table, struct counter_reading reading, uint64_t time)
 {
-    /* In the order of the table. */
+    /* The rows are sorted by this key. */
     char *key = xformat("%010u\1%s\1%s\1%s\1%" PRIu64, reading.pid, reading.texts[TEXT_PROVIDER],
                         reading.texts[TEXT_NAME], reading.texts[TEXT_TAGS], reading.instrument);
     if (!table->rows)

@@ -11,7 +11,7 @@
 
 enum { FLUSH_SIZE = 64 << 10 };
 
-/* What all events of a type have in common is spelled once. */
+/* Formats the part of the line that all events of a type share, and caches it. */
 static const char *label_of(struct event_lines *lines, const struct event_type *type)
 {
     char *label = idmap_get_pointer(&lines->labels, (uintptr_t)type);

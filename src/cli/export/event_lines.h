@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* The caller sets the first four, and zeros the rest. */
+/* The caller sets the first four members, and zeros the rest. */
 struct event_lines {
     FILE *out;
     bool json;
@@ -16,13 +16,14 @@ struct event_lines {
 
     uint32_t first_pid;
     bool has_many_processes;
-    struct idmap labels; /* by type */
+    struct idmap labels; /* the cached text for each event type */
     struct payload payload;
     struct buffer text;
     int error; /* the errno of the first write that failed */
 };
 
-/* `clock` is any header of the trace. `duration` is UINT64_MAX unless the event stops an activity.
+/*
+ * `clock` is any header of the trace. `duration` is UINT64_MAX unless the event stops an activity.
  */
 void event_lines_add(struct event_lines *lines, const struct nettrace_header *clock,
                      const struct trace_event *event, uint64_t duration);

@@ -9,15 +9,15 @@
 struct export_options {
     struct findings findings;
     const struct view *all_views; /* an stb_ds array, for a format that needs them */
-    const struct view
-        *counted; /* the same view by count, if the format needs it and it is not one */
-    const struct selection *asked; /* by the user, before the format's needs were added */
+    /* The same view weighted by count, if the format needs that and the view has another unit. */
+    const struct view *counted;
+    const struct selection *asked; /* the user's selection, before the format's needs were added */
 
     /* The rest is for text. */
     size_t rows;
-    bool rows_given;  /* by the user */
-    bool continues;   /* another view of the same recording, whose heading it leaves out */
-    double min_share; /* of the whole, below which a tree's branches are left out */
+    bool rows_given; /* the user gave --top */
+    bool continues;  /* it follows another view of the same recording, so the heading is left out */
+    double min_share; /* a tree's branches below this share of the total are left out */
     bool brief;
     bool tree;
     const struct profile *callers;
@@ -35,7 +35,7 @@ enum export_need {
 struct exporter {
     const char *name;
     const char *endings[3];
-    bool shows_notes; /* if not, the caller must */
+    bool shows_notes; /* if false, the caller must print the view's notes */
     bool is_binary;
     unsigned needs;
     void (*write)(FILE *out, const struct view *view, const struct export_options *options);
@@ -53,7 +53,10 @@ EACH_EXPORTER(DECLARE_EXPORTER, , )
 #define EXPORTER_NAMES EACH_EXPORTER(QUOTED, ", ", " or ")
 #define EXPORTER_WORDS EACH_EXPORTER(QUOTED, " ", " ")
 
-/* Both return NULL if there is none. The second tells how long the path is without its ending. */
+/*
+ * Both return NULL if no format matches. The second also stores the length of the path without its
+ * ending.
+ */
 const struct exporter *exporter_named(const char *name);
 const struct exporter *exporter_for_path(const char *path, size_t *stem);
 

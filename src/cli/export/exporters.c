@@ -16,7 +16,7 @@ const struct exporter *exporter_named(const char *name)
     return NULL;
 }
 
-/* The longest ending wins, since some end in JSON's. */
+/* The longest ending wins, since .speedscope.json and others also end in .json. */
 const struct exporter *exporter_for_path(const char *path, size_t *stem)
 {
     const struct exporter *found = NULL;

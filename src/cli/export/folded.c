@@ -4,7 +4,10 @@
 
 #include <inttypes.h>
 
-/* A stack that weighs nothing is not in the profile, but no line would read as a plain zero. */
+/*
+ * Writes a line for each method whose figure is "at least zero". The profile has no stack without
+ * weight, and a missing line would read as exactly zero.
+ */
 static void write_zero_bounds(FILE *out, const struct table *table)
 {
     for (size_t i = 0; table->type->use == TABLE_HEADLINE && i < arrlenu(table->rows); i++) {

@@ -85,7 +85,10 @@ static void write_view(FILE *out, const struct view *view)
     fputs("]}", out);
 }
 
-/* The page has only a table's first rows, so the timeline gets its own figures. */
+/*
+ * The page gets only the first rows of a table, so the timeline needs its own list of all
+ * collections.
+ */
 static json_t *every_collection(const struct view *gc)
 {
     const struct table *table = view_table(gc, "collections");

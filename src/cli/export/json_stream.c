@@ -13,7 +13,7 @@ static void put(FILE *out, json_t *value, size_t bytes_left_off)
     while (cursor_more(&c)) {
         const uint8_t *start = c.at;
         uint32_t point = *start < 0x80 ? cursor_u8(&c) : utf8_take(&c);
-        /* Compact JSON has these only inside strings. */
+        /* Compact JSON has these characters only inside strings, where an escape is valid. */
         if (point == '<' || (point > '~' && text_is_unsafe(point))) {
             fwrite(plain, 1, (size_t)(start - plain), out);
             fprintf(out, "\\u%04x", point);

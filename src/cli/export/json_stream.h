@@ -1,4 +1,4 @@
-/* JSON that is written a piece at a time, since a large profile as one document would not fit. */
+/* Writes JSON a piece at a time, since a large profile would not fit in memory as one document. */
 #ifndef CORSCOPE_CLI_EXPORT_JSON_STREAM_H
 #define CORSCOPE_CLI_EXPORT_JSON_STREAM_H
 
@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 /*
- * Writes and releases a value. Controls are escaped, so that it is safe on a terminal, and so is
- * `<`, so that it can stand inside an HTML page.
+ * Writes and releases a value. It escapes control characters so that the text is safe on a
+ * terminal, and `<` so that it can be embedded in an HTML page.
  */
 void json_put(FILE *out, json_t *value);
 

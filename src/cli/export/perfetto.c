@@ -5,7 +5,10 @@
 
 #include <inttypes.h>
 
-/* A track that is no thread: events that have none, or a view that has no times. */
+/*
+ * The ids of tracks that are not threads. The first is for events without a thread and for views
+ * without times, and the second for pauses of the whole process.
+ */
 enum { NO_THREAD = 0, PAUSES_TRACK = INT32_MAX };
 
 struct track {
@@ -16,7 +19,10 @@ struct track {
     size_t *count; /* of the events written */
 };
 
-/* Its caller adds any members, and the closing brace. Times are microseconds, exact to the ns. */
+/*
+ * The caller adds any further members and the closing brace. The format's times are microseconds,
+ * so we write three decimals.
+ */
 static void begin_event(const struct track *track, char phase, const char *name, uint64_t time)
 {
     fputs((*track->count)++ ? ",\n{\"name\":" : "\n{\"name\":", track->out);
@@ -46,7 +52,10 @@ static void name_track(const struct track *track, const char *what, const char *
     put_with(track, 'M', what, 0, json_pack("{ss}", "name", name));
 }
 
-/* Frames that are open on a track, root first. */
+/*
+ * Ends and begins slices so that the track's stack becomes that of `node`. `open` has the frames
+ * that are open, root first.
+ */
 static void move_to(const struct track *track, uint32_t **open, uint32_t node, uint64_t time)
 {
     const struct profile *profile = &track->view->profile;
@@ -70,8 +79,8 @@ static void move_to(const struct track *track, uint32_t **open, uint32_t node, u
 }
 
 /*
- * A sample stands for the time before it. Samples fall at random within their periods, so each is
- * put right after the one before, unless the gap is too long to be chance.
+ * A sample stands for the time before it. Samples fall at random points within their periods, so we
+ * put each directly after the previous one, unless the gap is too long to be chance.
  */
 static void put_samples(const struct track *track, const struct timed_weight *timeline,
                         size_t count, uint64_t period)
@@ -90,7 +99,10 @@ static void put_samples(const struct track *track, const struct timed_weight *ti
     arrfree(open);
 }
 
-/* These may be sums of many events, so they have a weight and no length. */
+/*
+ * One entry may be the sum of many events, so we write it as an instant with a weight, and not as a
+ * slice.
+ */
 static void put_instants(const struct track *track, const struct timed_weight *timeline,
                          size_t count)
 {
@@ -139,7 +151,10 @@ static void put_timeline(struct track track)
     arrfree(timeline);
 }
 
-/* As a flame graph, in which a nanosecond stands for one of the view's unit. */
+/*
+ * Writes a view without times as a flame graph, in which a nanosecond stands for one unit of
+ * weight.
+ */
 static void put_tree(const struct track *track)
 {
     const struct profile *profile = &track->view->profile;

@@ -33,7 +33,7 @@ struct encoder {
     struct numbering *functions;
     struct pprof_limits limits;
     const struct profile *profile;
-    bool *has_location; /* by frame, and then for the marker of a cut stack */
+    bool *has_location; /* for each frame, and at the end for the [truncated] marker */
 };
 
 void protobuf_add_number(struct buffer *out, unsigned field, uint64_t number)
@@ -107,7 +107,10 @@ static uint64_t function_of(struct encoder *e, const struct frame_identity *fram
         struct buffer part = {0};
         id = shlenu(e->functions) + 1;
         shput(e->functions, key, id);
-        /* With no system name, pprof does not take generic arguments for C++ and drop them. */
+        /*
+         * We give no system name. Otherwise pprof would treat generic arguments as C++ templates,
+         * and drop them.
+         */
         protobuf_add_number(&part, 1, id);
         protobuf_add_number(&part, 2, name);
         protobuf_add_number(&part, 4, file);
@@ -173,7 +176,7 @@ static bool is_full(const struct encoder *e, size_t samples)
            (e->limits.bytes && samples && e->zip.total_in + e->pending.size > e->limits.bytes);
 }
 
-/* True if some are left. */
+/* Returns true if samples are left for another piece. */
 static bool put_samples(struct encoder *e, struct pprof_pieces *pieces)
 {
     for (size_t count = 0; pieces->next_node < arrlenu(e->profile->nodes); pieces->next_node++) {

@@ -1,4 +1,7 @@
-/* profile.proto of google/pprof, in gzip: whole, or in pieces that a server takes. */
+/*
+ * Writes the profile.proto format of google/pprof, compressed with gzip. It writes either the whole
+ * profile, or pieces that are small enough for a server.
+ */
 #ifndef CORSCOPE_CLI_EXPORT_PPROF_H
 #define CORSCOPE_CLI_EXPORT_PPROF_H
 
@@ -15,10 +18,10 @@ struct pprof_limits {
     bool without_comments; /* they have the command line, which can hold secrets */
 };
 
-/* Set the first four, and leave the rest zero. */
+/* The caller sets the first four members, and leaves the rest zero. */
 struct pprof_pieces {
     const struct view *view;
-    const struct view *counted; /* the same by count; NULL if the view is of counts */
+    const struct view *counted; /* the same view weighted by count; NULL if `view` already is */
     uint64_t unix_time;
     struct pprof_limits limits;
 
@@ -27,10 +30,10 @@ struct pprof_pieces {
     uint32_t next_node;
 };
 
-/* Returns true if there is another piece. Otherwise it has freed what it held. */
+/* Returns true if another piece follows. After the last one, it frees what `pieces` holds. */
 bool pprof_write_piece(struct pprof_pieces *pieces, FILE *out);
 
-/* Fields of any protobuf message. The second frees the part. */
+/* These add a field to any protobuf message. The second frees `part`. */
 void protobuf_add_number(struct buffer *out, unsigned field, uint64_t number);
 void protobuf_add_part(struct buffer *out, unsigned field, struct buffer *part);
 

@@ -1,4 +1,4 @@
-/* What the parts of the text report share. */
+/* Helpers that the parts of the text report share. */
 #ifndef CORSCOPE_CLI_EXPORT_TEXT_PAGE_H
 #define CORSCOPE_CLI_EXPORT_TEXT_PAGE_H
 
@@ -14,7 +14,7 @@ struct page {
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_WARNING };
 
-/* The text is escaped, and styled only on a terminal. */
+/* Escapes the text, and applies the style only on a terminal. */
 void page_print(const struct page *page, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -22,7 +22,7 @@ void page_print(const struct page *page, enum style style, const char *format, .
 void page_heading(const struct page *page, const char *first, const char *second,
                   const char *title);
 
-/* A column: a share of the view's total, and the weight itself. */
+/* Prints a column with the weight's share of the view's total, and the weight itself. */
 void page_weight(const struct page *page, uint64_t weight);
 
 void page_frame(const struct page *page, const struct profile_frame *frame);
@@ -32,7 +32,7 @@ void text_write_threads(const struct page *page);
 void text_write_tables(const struct page *page);
 void text_write_view_tables(const struct page *page);
 
-/* A tree of callers has no use for self weights. */
+/* `with_self` is false for a tree of callers, in which self weights mean nothing. */
 void text_write_tree(const struct page *page, const struct profile *tree, bool with_self,
                      const char *title);
 

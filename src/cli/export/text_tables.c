@@ -5,7 +5,7 @@
 
 enum { MAX_COMMAND_WIDTH = 100 };
 
-/* The row for those that are cut off. A weight of zero is left blank. */
+/* Writes one row that sums up the rows that are cut off. A weight of zero is left blank. */
 static void write_rest(const struct page *page, size_t count, uint64_t weight, size_t columns)
 {
     if (!count)
@@ -112,7 +112,10 @@ static uint32_t *find_managed_callers(const struct profile *profile)
     return callers;
 }
 
-/* A native name rarely says what to change. The method that led there does. */
+/*
+ * A native function's name rarely tells the user what to change, so we add the managed method that
+ * mostly called it.
+ */
 static void write_main_caller(const struct page *page, const uint32_t *callers, uint32_t frame)
 {
     const struct profile *profile = &page->view->profile;
@@ -168,7 +171,10 @@ static int compare_totals(const void *a, const void *b)
     return order ? order : strcmp(left->label, right->label);
 }
 
-/* Leaves out the native frames that only start threads and host the runtime: all say 100%. */
+/*
+ * Leaves out the native frames that only start threads and host the runtime, since they would all
+ * show 100%.
+ */
 static void write_by_total(const struct page *page, const uint32_t *callers)
 {
     const struct profile *profile = &page->view->profile;

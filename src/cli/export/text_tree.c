@@ -7,8 +7,8 @@ enum { MAX_INDENT = 60 };
 /* A row whose branches are still being written. */
 struct open_row {
     uint32_t node;
-    uint32_t shown; /* of its branches */
-    uint32_t cut;   /* of its branches */
+    uint32_t shown; /* how many of its branches are shown */
+    uint32_t cut;   /* how many are too small to show */
     uint64_t cut_weight;
     uint64_t self;
 };
@@ -20,7 +20,10 @@ struct tree_page {
     bool has_cut;
 };
 
-/* Siblings are heaviest first, so a node that recursion alone accounts for is the next one. */
+/*
+ * Whether all of a node's callee weight is a recursive call of itself. Siblings are sorted heaviest
+ * first, so such a call is the next node.
+ */
 static bool only_recurses(const struct profile *tree, uint32_t node, uint64_t least)
 {
     if (node + 1 == arrlenu(tree->nodes))
@@ -45,7 +48,10 @@ static void start_row(const struct tree_page *t, uint64_t total, uint64_t self)
         page_print(t->page, STYLE_DIM, "%zu> ", level);
 }
 
-/* Writes what the row's branches leave of its total, so that they add up to it. */
+/*
+ * Writes rows for the weight that the shown branches leave out, so that the branches add up to the
+ * row's total.
+ */
 static void close_row(struct tree_page *t)
 {
     struct open_row row = arrlast(t->open);

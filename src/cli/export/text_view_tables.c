@@ -1,4 +1,4 @@
-/* A view's own tables, whatever their columns. */
+/* Writes a view's own tables as text, whatever their columns are. */
 #include "cli/export/text_page.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
@@ -6,7 +6,10 @@
 
 #include <inttypes.h>
 
-/* A longer text pushes its own row out of line, rather than every row apart. */
+/*
+ * We pad columns to this width at most. A longer text then shifts only its own row, instead of
+ * widening every row.
+ */
 enum { MAX_PADDED_WIDTH = 56 };
 
 static void add_fields(const struct cell *cell, struct buffer *out)
@@ -64,7 +67,7 @@ static bool is_words(enum column_type type)
     return type == COLUMN_TEXT || type == COLUMN_FIELDS;
 }
 
-/* A table without names is a series of states, which have no sum. */
+/* A table without a text column lists states over time, and adding those up would mean nothing. */
 static bool has_sum(const struct table *table, size_t column)
 {
     bool has_names = false;
@@ -73,7 +76,7 @@ static bool has_sum(const struct table *table, size_t column)
     return has_names && table_column_adds_up(table, column);
 }
 
-/* What the rows from `first` on add up to in a column. Empty if they do not. */
+/* Formats the sum of a column from row `first` on. The text is empty if the column has no sum. */
 static void format_rest(const struct table *table, size_t column, size_t first, struct buffer *out)
 {
     buffer_truncate(out, 0);
@@ -83,7 +86,10 @@ static void format_rest(const struct table *table, size_t column, size_t first, 
     }
 }
 
-/* Zero for a column that is not shown, or has nothing in these rows. */
+/*
+ * Returns the columns' widths. A width is zero if the column is not shown, or is empty in these
+ * rows.
+ */
 static size_t *measure(const struct table *table, size_t rows)
 {
     size_t *widths = xcalloc(table->width, sizeof(*widths));
@@ -109,7 +115,7 @@ static size_t *measure(const struct table *table, size_t rows)
     return widths;
 }
 
-/* The headings, if there is no row. */
+/* Writes the headings instead if `row` is NULL. */
 static void write_row(const struct page *page, const struct table *table, const size_t *widths,
                       const struct cell *row)
 {
@@ -135,7 +141,10 @@ static void write_row(const struct page *page, const struct table *table, const 
     buffer_free(&text);
 }
 
-/* The rows that are cut off, as one. The figures come before the names in every table. */
+/*
+ * Writes one row that sums up the rows that are cut off. It relies on the figures coming before the
+ * names in every table.
+ */
 static void write_rest(const struct page *page, const struct table *table, const size_t *widths,
                        size_t first)
 {

@@ -9,7 +9,8 @@ struct top_figures {
     uint64_t elapsed;
     uint64_t cpu;
     uint64_t resident_bytes;
-    struct heap_summary heap; /* counts are since `top` began, the pause since the last screen */
+    /* Its counts are since `top` began, and its pause since the last screen. */
+    struct heap_summary heap;
 };
 
 void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,

@@ -27,8 +27,8 @@ static void add_name(const struct printer *p, struct span name)
 }
 
 /*
- * Text shows `Cart<Item>` for `Shop.Cart<Shop.Item>`. What is nested in a generic type keeps that,
- * and a closure its class.
+ * Shortens `Shop.Cart<Shop.Item>` to `Cart<Item>`. A type that is nested in a generic type keeps
+ * the outer type's name, and a closure keeps its class's name.
  */
 static void add_short_type(struct span name, struct buffer *out)
 {
@@ -69,7 +69,7 @@ static void add_real(const struct printer *p, bool is_double)
     literal_add_real(real_of_bits(bits, is_double), is_double, p->json, p->out);
 }
 
-/* It goes into JSON as it is, so it must be a number there. */
+/* We copy the text into JSON unchanged, so we first check that it is a valid JSON number. */
 static void add_decimal(const struct printer *p)
 {
     enum { LONGEST = sizeof("-7.9228162514264337593543950335") - 1 };
@@ -96,7 +96,10 @@ struct key_use {
     unsigned value;
 };
 
-/* Keys that differ can look the same, and a reader of JSON would keep only one of them. */
+/*
+ * Different keys can print the same, and a JSON reader would keep only one of them. So we number
+ * the repeats.
+ */
 static void make_distinct(struct key_use **uses, struct buffer *key)
 {
     if (!*uses) {

@@ -53,7 +53,10 @@ static struct shown_variable *find(const struct hit *hit, enum variable_part par
     return NULL;
 }
 
-/* An argument that a closure has captured is kept up to date there alone. */
+/*
+ * When a closure captures an argument, only the closure's copy is kept up to date. So a later
+ * variable of the same name replaces the argument's value.
+ */
 static void read_variable(const struct watch_page *page, struct hit *hit, struct cursor *c)
 {
     struct shown_variable variable = {.part = read_between(c, 0, PART_EXCEPTION)};
@@ -101,7 +104,7 @@ static void add_json_frame(const char *name, const char *file, uint32_t line, st
     buffer_add_text(out, "}");
 }
 
-/* The managed frames above the watched one. */
+/* Adds the managed frames that called the watched method. */
 static void add_callers(const struct watch_page *page, const struct recorded_process *process,
                         uint32_t leaf, struct buffer *out)
 {
@@ -314,7 +317,7 @@ static void print_row(struct watch_page *page, const struct recorded_process *pr
     put(page, &out);
 }
 
-/* Their number, if it is not among them. */
+/* Returns the method's index in `lower_bounds`, or the length of that list if it is not there. */
 static size_t find_lower_bound(const struct watch_page *page, struct span method)
 {
     size_t index = 0;
@@ -349,7 +352,10 @@ uint64_t watch_page_latencies(struct watch_page *page, const struct recorded_pro
             print_row(page, process, &row);
         calls += row.figures[CALLS];
     }
-    /* To have no row would mean that there was no call. */
+    /*
+     * A method whose calls we may have missed gets a row even without calls, since a missing row
+     * would mean that there were none.
+     */
     for (size_t i = 0; i < bounds; i++) {
         empty.method = span_of_string(page->lower_bounds[i]);
         if (!has_row[i] && find_lower_bound(page, empty.method) == i)

@@ -78,7 +78,7 @@ static const char *remedy_for(long status, const char *message)
                : "";
 }
 
-/* Pyroscope answers in Connect's JSON, and a proxy in anything. */
+/* Pyroscope sends errors as JSON in the Connect protocol, but a proxy may answer with any text. */
 static char *reason_in_reply(long status, struct span reply)
 {
     json_t *error = json_loadb((const char *)reply.data, reply.size, 0, NULL);

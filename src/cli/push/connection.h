@@ -1,4 +1,4 @@
-/* Sends one request at a time to Pyroscope, and tells what came of it. */
+/* Sends one request at a time to Pyroscope, and reports the outcome. */
 #ifndef CORSCOPE_CLI_PUSH_CONNECTION_H
 #define CORSCOPE_CLI_PUSH_CONNECTION_H
 
@@ -6,7 +6,7 @@
 #include "cli/push/destination.h"
 #include "shared/base/buffer.h"
 
-/* It must not move. */
+/* libcurl holds pointers into this struct, so it must not be copied or moved. */
 struct connection {
     CURL *handle;
     struct curl_slist *headers;
@@ -18,11 +18,11 @@ struct connection {
 
 struct outcome {
     enum { UPLOAD_TAKEN, UPLOAD_POSTPONED, UPLOAD_REFUSED } kind;
-    char *reason;         /* unless it was taken. Free it. */
-    uint64_t retry_after; /* if the server asked for a pause */
+    char *reason;         /* set unless the server took the upload; the caller frees it */
+    uint64_t retry_after; /* how long the server asked us to wait, or zero */
 };
 
-/* After curl_load(), and with the last two members set. */
+/* Call curl_load() and set the last two members first. */
 void connection_open(struct connection *connection, const struct destination *destination);
 struct outcome connection_send(struct connection *connection, struct span body);
 void connection_close(struct connection *connection);

@@ -1,4 +1,4 @@
-/* libcurl, loaded only when it is needed, so that everything else needs libc alone. */
+/* We load libcurl only for pushing, so that all other verbs work without it. */
 #ifndef CORSCOPE_CLI_PUSH_CURL_H
 #define CORSCOPE_CLI_PUSH_CURL_H
 

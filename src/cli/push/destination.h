@@ -1,4 +1,4 @@
-/* Where profiles are sent, and as whom. */
+/* The server that profiles are sent to, and the credentials and labels for it. */
 #ifndef CORSCOPE_CLI_PUSH_DESTINATION_H
 #define CORSCOPE_CLI_PUSH_DESTINATION_H
 

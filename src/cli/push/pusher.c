@@ -23,13 +23,13 @@ enum { SPOOL_SIZE = 32 << 20, NICENESS = 10 };
 
 struct worker {
     int socket;
-    uint64_t deadline; /* once the recorder has hung up */
-    uint64_t latest;   /* to which a server that takes profiles can move that */
+    uint64_t deadline; /* set once the recorder has closed the socket */
+    uint64_t latest;   /* the latest time to which successful uploads can extend the deadline */
     struct spool spool;
     bool said_full;
 };
 
-/* One byte, with a descriptor. */
+/* A message of one byte that carries a file descriptor. */
 struct fd_message {
     struct msghdr message;
     struct iovec vector;
@@ -73,7 +73,7 @@ static void take_recording(struct worker *worker, int fd)
     spool_limit(spool, SPOOL_SIZE);
 }
 
-/* False once the recorder has hung up and all has been read. */
+/* Returns false once the recorder has closed the socket and all its messages have been read. */
 static bool receive_all(struct worker *worker)
 {
     for (struct fd_message fd_message;;) {
@@ -90,7 +90,7 @@ static bool receive_all(struct worker *worker)
     }
 }
 
-/* A slow server is given time for as long as it takes profiles. */
+/* Each upload that succeeds extends the deadline, so that a slow server gets more time. */
 static void try_oldest(struct worker *worker)
 {
     size_t sent = worker->spool.sent;
@@ -105,7 +105,10 @@ static void try_oldest(struct worker *worker)
 
 static _Noreturn void work(int socket, const struct destination *destination)
 {
-    /* It ends when the recorder hangs up, which has a last file to hand over first. */
+    /*
+     * We ignore signals and end when the recorder closes the socket, because the recorder still has
+     * a last file to hand over after a signal.
+     */
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2};
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
         signal(ignored[i], SIG_IGN);
@@ -119,7 +122,7 @@ static _Noreturn void work(int socket, const struct destination *destination)
         uint64_t began = now_ns();
         if (is_open && !receive_all(&worker)) {
             is_open = false;
-            /* The time that converting took is not the server's. */
+            /* The time that we spent converting recordings does not count against the server. */
             uint64_t deadline =
                 worker.deadline == UINT64_MAX ? began + LAST_CHANCE_NS : worker.deadline;
             worker.deadline = deadline + (now_ns() - began);

@@ -1,6 +1,6 @@
 /*
- * Pushes recordings from a process of its own, at a low priority. Whatever the server does, the
- * recorder goes on reading from the agent.
+ * Pushes recordings from a separate process with a low priority, so that a slow server never keeps
+ * the recorder from reading the agent's data.
  */
 #ifndef CORSCOPE_CLI_PUSH_PUSHER_H
 #define CORSCOPE_CLI_PUSH_PUSHER_H
@@ -18,13 +18,16 @@ struct pusher {
     size_t missed;
 };
 
-/* Says why if it fails. */
+/* Prints an error if it fails. */
 bool pusher_start(struct pusher *pusher, const struct destination *destination);
 
-/* A finished recording. Never waits, and the descriptor stays the caller's. */
+/* Hands over a finished recording. It never blocks, and the caller still closes the descriptor. */
 void pusher_add(struct pusher *pusher, int fd);
 
-/* Waits half a minute at most. False if anything was not pushed, which has then been said. */
+/*
+ * Waits for at most half a minute. Returns false if anything was not pushed, and the user has then
+ * been told.
+ */
 bool pusher_finish(struct pusher *pusher);
 
 #endif

@@ -42,7 +42,7 @@ void spool_limit(struct spool *spool, size_t bytes)
         remove_oldest(spool);
 }
 
-/* Spread out, so that a fleet does not come back all at once. */
+/* The pause is partly random, so that many clients do not all retry at the same time. */
 static uint64_t pause_after(unsigned failures, uint64_t asked)
 {
     uint64_t pause = FIRST_PAUSE_NS << (failures < 10 ? failures : 10);

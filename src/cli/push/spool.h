@@ -1,11 +1,11 @@
-/* Uploads that wait their turn, and the pauses between tries. It says what goes wrong, once. */
+/* A queue of uploads, with pauses between retries. It prints each kind of error once. */
 #ifndef CORSCOPE_CLI_PUSH_SPOOL_H
 #define CORSCOPE_CLI_PUSH_SPOOL_H
 
 #include "cli/push/connection.h"
 #include "cli/push/uploads.h"
 
-/* It must not move. */
+/* libcurl holds pointers into its connection, so it must not be copied or moved. */
 struct spool {
     const struct destination *destination;
     struct connection connection;
@@ -13,23 +13,23 @@ struct spool {
     struct buffer *waiting; /* oldest first */
     size_t bytes;
     uint64_t next_try;
-    unsigned failures; /* in a row */
+    unsigned failures; /* consecutive ones */
     char *last_said;
     size_t sent;
-    size_t lost; /* refused, pushed out or given up on */
+    size_t lost; /* uploads that were refused, dropped for space or given up on */
 };
 
-/* After curl_load(). `should_stop` can break off a request. */
+/* Call curl_load() first. If `should_stop` returns true, the current request is aborted. */
 void spool_open(struct spool *spool, const struct destination *destination,
                 bool (*should_stop)(void *context), void *context);
 
 /* Adds a recording's uploads, with this time stamp. */
 void spool_add(struct spool *spool, const struct recording *recording, uint64_t unix_time);
 
-/* Drops the oldest until no more than this is left. */
+/* Drops the oldest uploads until at most `bytes` are left. */
 void spool_limit(struct spool *spool, size_t bytes);
 
-/* Tries the oldest, of which there must be one. */
+/* Tries to send the oldest upload. The queue must not be empty. */
 void spool_try(struct spool *spool);
 
 void spool_close(struct spool *spool);

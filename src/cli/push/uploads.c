@@ -8,7 +8,10 @@
 #include "cli/support/text.h"
 #include "shared/base/clock.h"
 
-/* The server refuses more samples, or a burst of 2 MB, and cuts the leaf end off deeper stacks. */
+/*
+ * The server refuses a profile with more samples and a burst of 2 MB, and it cuts the leaf end off
+ * deeper stacks.
+ */
 static const struct pprof_limits limits = {
     .samples = 16000, .bytes = 1 << 20, .depth = 1000, .name_size = 1024, .without_comments = true};
 
@@ -50,7 +53,10 @@ static void add_labels(struct buffer *series, const struct recording *recording,
 static void add_pieces(struct buffer **uploads, struct pprof_pieces *pieces,
                        const struct destination *destination, const char *name)
 {
-    /* The server keeps only one profile for each series and time. */
+    /*
+     * The server keeps only one profile for each series and time, so each piece is stamped a
+     * millisecond later.
+     */
     for (bool has_more = true; has_more; pieces->unix_time += NS_PER_MS) {
         char *bytes = NULL;
         size_t size = 0;
@@ -70,8 +76,8 @@ static void add_pieces(struct buffer **uploads, struct pprof_pieces *pieces,
 }
 
 /*
- * The server files a profile under one moment, whatever its length, and refuses a moment that is an
- * hour old. So a long one is stamped near its end, which leaves most of that hour for trying again.
+ * The server files a profile under a single time, whatever its length, and refuses a time that is
+ * an hour old. So we stamp a long profile near its end, which leaves most of that hour for retries.
  */
 uint64_t upload_time(uint64_t start, uint64_t end)
 {
@@ -96,7 +102,10 @@ static void say_once(struct upload_history *history, const struct view *view, co
 
 static void say_notes(struct upload_history *history, const struct view *view)
 {
-    /* An idle part of a series has a note too, which is true of that part alone. */
+    /*
+     * An idle part of a series has a note that it has no samples. We skip that, because it is not
+     * true of the series as a whole.
+     */
     bool is_idle = !profile_total(&view->profile) && !view->lost_samples;
     for (size_t i = 0; !is_idle && i < arrlenu(view->notes); i++)
         say_once(history, view, view->notes[i]);
@@ -129,7 +138,10 @@ struct buffer *uploads_of(const struct recording *recording, const struct destin
                           uint64_t unix_time, struct upload_history *history)
 {
     struct buffer *uploads = NULL;
-    /* Processes that start together have the same labels, and must not have the same time too. */
+    /*
+     * Processes that start together have the same labels, so they need different times or the
+     * server would keep only one.
+     */
     if (unix_time < history->next_time && history->next_time - unix_time < NS_PER_S)
         unix_time = history->next_time;
     history->next_time = unix_time;

@@ -1,22 +1,28 @@
-/* What stands out in a recording, as sentences. docs/findings.md has the thresholds. */
+/*
+ * Finds what stands out in a recording, and says it in sentences. docs/findings.md has the
+ * thresholds.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_FINDINGS_FINDINGS_H
 #define CORSCOPE_CLI_ANALYSIS_FINDINGS_FINDINGS_H
 
 #include "cli/analysis/view_types.h"
 
 struct finding {
-    const char *rule; /* in JSON; a contract */
-    const char *view; /* where the evidence is */
-    char *method;     /* to look at; may be empty */
+    const char *rule; /* its key in JSON, which scripts rely on */
+    const char *view; /* the view that has the evidence */
+    char *method;     /* the method to look at; may be empty */
     char *text;
 };
 
 struct findings {
-    bool rules_ran; /* not if no rule applies, or the user has narrowed the stacks */
+    bool rules_ran; /* false if no rule applies, or if the user has filtered the stacks */
     struct finding *all;
 };
 
-/* `built` may be NULL, or a view of that selection, which is then not built again. */
+/*
+ * If the caller has already built a view of this selection, it passes that as `built` to save
+ * building it again. Otherwise `built` is NULL.
+ */
 struct findings findings_seek(const struct recording *recording, const struct selection *selection,
                               const struct view *built);
 void findings_free(struct findings *findings);

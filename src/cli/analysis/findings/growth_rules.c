@@ -1,32 +1,41 @@
-/* What the collector cannot free. */
+/* Rules about memory that the garbage collector cannot free. */
 #include "cli/analysis/findings/rules.h"
 #include "shared/base/clock.h"
 
 #define STEP_BYTES UINT64_C(5000000)
 
-/* Rows of the live view's table of moments. */
+/* Rows of the live view's "growth" table. */
 enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
 
-/* A cache that has been filled, or a single step up, does not go on growing. */
+/*
+ * Requires growth in both intervals, so that a cache that has filled up, or a single jump, is not
+ * taken for a leak.
+ */
 static bool keeps_growing(const uint64_t sizes[3])
 {
     return sizes[1] > sizes[0] + STEP_BYTES && sizes[2] > sizes[1] + STEP_BYTES &&
            sizes[2] > sizes[0] + sizes[0] / 4 && sizes[2] <= INT64_MAX;
 }
 
-/* A job such as a compiler's builds up what it needs and ends, so that growth alone is no leak. */
+/*
+ * A short job, such as a compiler run, builds up its data and then exits. Growth alone does not
+ * show a leak in such a program.
+ */
 static bool is_a_finished_job(const struct evidence *evidence, const struct view *view)
 {
     const uint64_t longest = 600 * NS_PER_S;
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
-        /* A trace does not tell whether its process went on. */
+        /* A trace does not say whether its process exited, so we assume that it may have. */
         if (!view->processes[i].process->exited && !view->processes[i].process->is_from_trace)
             return false;
     }
     return evidence->length < longest;
 }
 
-/* Garbage in use at the time makes single sizes swing, so each third must lie above the last. */
+/*
+ * Temporary objects make single sizes swing. So we split the sizes into thirds, and require all of
+ * each third to be above all of the one before.
+ */
 static bool rises_throughout(const uint64_t *sizes, size_t count)
 {
     uint64_t floor = 0;
@@ -42,7 +51,10 @@ static bool rises_throughout(const uint64_t *sizes, size_t count)
     return true;
 }
 
-/* A leak adds about as much between any two collections. A job's phases each add their own. */
+/*
+ * A leak adds about the same amount between any two collections, while the phases of a job add
+ * different amounts.
+ */
 static bool rises_evenly(const uint64_t *sizes, size_t count)
 {
     uint64_t mean = (sizes[count - 1] - sizes[0]) / (count - 1);
@@ -65,7 +77,10 @@ static void find_growth_in_collections(struct evidence *evidence)
             arrput(full, size);
     }
     size_t count = arrlenu(full);
-    /* Three sizes rise by chance one time in six. They count only if they took a while to. */
+    /*
+     * Three sizes are in rising order by chance one time in six, so a few sizes count only in a
+     * long recording.
+     */
     if (count >= 3 && rises_throughout(full, count) &&
         keeps_growing((uint64_t[]){full[0], full[count / 2], full[count - 1]}) &&
         (is_a_finished_job(evidence, view) ? count >= 9 && rises_evenly(full, count)
@@ -80,7 +95,10 @@ static void find_growth_in_collections(struct evidence *evidence)
     arrfree(full);
 }
 
-/* What a type and method added in the second half, as far as it is known or to be expected. */
+/*
+ * How much one type, allocated in one method, grew in the second half. That includes the new
+ * objects that we expect to stay alive.
+ */
 struct site_growth {
     const char *type;
     const char *method;
@@ -91,7 +109,7 @@ struct site_growth {
 
 static struct site_growth growth_of(const struct view *view, size_t row)
 {
-    /* The largest come first, and the rest are too small to matter. */
+    /* The table is sorted by size, and the rows after these are too small to matter. */
     enum { MOST_UNEXAMINED = 200 };
     int64_t grown = (int64_t)cell_number(view, "sites", row, "growth_bytes");
     struct site_growth site = {
@@ -108,7 +126,10 @@ static struct site_growth growth_of(const struct view *view, size_t row)
     return site;
 }
 
-/* Sets `is_main` if its method, with all its types, has a good part of what was added. */
+/*
+ * Sets `is_main` if the site's method, over all its types, accounts for more than a quarter of the
+ * growth.
+ */
 static struct site_growth fastest_growing(const struct view *view, bool *is_main)
 {
     struct site_growth *sites = NULL;
@@ -171,10 +192,13 @@ static bool find_growth_in_sites(struct evidence *evidence, const struct view *v
     return true;
 }
 
-/* Silence would pass for "no leak". */
+/*
+ * Reports large allocations that no collection has examined. If we said nothing, the user would
+ * conclude that there is no leak.
+ */
 static void find_unexamined(struct evidence *evidence, const struct view *view)
 {
-    /* Whatever came last is always unjudged, which is not worth a word. */
+    /* The newest objects are never examined yet, so we report only if older ones are not either. */
     if (!cell_number(view, "growth", MIDDLE, "unjudged_bytes"))
         return;
     for (size_t row = 0; row < row_count(view, "unjudged"); row++) {

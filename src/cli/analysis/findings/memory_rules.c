@@ -1,10 +1,13 @@
-/* What the collector has to do. */
+/* Rules about how much work the garbage collector has to do. */
 #include "cli/analysis/findings/rules.h"
 #include "shared/base/clock.h"
 
 #define MB UINT64_C(1000000)
 
-/* A collection falls on whoever allocates next, so the allocations tell more if they are there. */
+/*
+ * A collection is triggered by whichever method happens to allocate next. So we prefer the alloc
+ * view for naming the cause, if it was recorded.
+ */
 static const char *add_gc_causes(struct evidence *evidence, const struct view *gc,
                                  struct buffer *out)
 {
@@ -90,7 +93,7 @@ void find_large_objects(struct evidence *evidence)
                       cell_number(view, "sites", top, "large_bytes")
                   ? row
                   : top;
-    /* One large table is no churn. */
+    /* We require many samples, so that one large array is not reported as churn. */
     if (large < 100 * MB || large < evidence->length / NS_PER_S * 20 * MB ||
         cell_number(view, "sites", top, "samples") < 20)
         return;

@@ -1,4 +1,4 @@
-/* The rules, and what they share. Each reports at most one finding. */
+/* The rules for findings, and their helpers. Each rule reports at most one finding. */
 #ifndef CORSCOPE_CLI_ANALYSIS_FINDINGS_RULES_H
 #define CORSCOPE_CLI_ANALYSIS_FINDINGS_RULES_H
 
@@ -9,13 +9,15 @@ struct evidence {
     const struct recording *recording;
     struct selection selection;
     uint64_t length;             /* of the selected time */
-    const struct view *borrowed; /* or NULL */
+    const struct view *borrowed; /* a view that the caller had already built, or NULL */
     bool was_consulted;
     struct view **views;
     struct finding *findings;
 };
 
-/* It is built once. NULL if it was not recorded. */
+/*
+ * Builds the view on the first call, and reuses it afterwards. Returns NULL if it was not recorded.
+ */
 const struct view *evidence_view(struct evidence *evidence, const struct view_type *type);
 
 /* Takes ownership of the text, and copies the method, which may be NULL. */
@@ -27,10 +29,13 @@ struct heaviest_site {
     uint64_t of;
 };
 
-/* Among these nodes, or all if that is NULL. See profile_sites(). */
+/*
+ * Finds the heaviest site, as profile_sites() defines it, among the nodes that are marked in
+ * `nodes`. If that is NULL, it looks at all nodes.
+ */
 struct heaviest_site heaviest_site(const struct profile *profile, const bool *nodes);
 
-/* Zero if the table has no such row. */
+/* Returns zero if the table has no such row. */
 static inline uint64_t cell_number(const struct view *view, const char *table, size_t row,
                                    const char *column)
 {
@@ -38,7 +43,7 @@ static inline uint64_t cell_number(const struct view *view, const char *table, s
     return row < arrlenu(found->rows) ? table_cell(found, row, column)->number : 0;
 }
 
-/* Empty if it has none. */
+/* Returns an empty text if the table has no such row. */
 static inline const char *cell_text(const struct view *view, const char *table, size_t row,
                                     const char *column)
 {
@@ -51,13 +56,13 @@ static inline size_t row_count(const struct view *view, const char *table)
     return arrlenu(view_table(view, table)->rows);
 }
 
-/* Whether a table's method is one to send the reader to, and not empty or a marker. */
+/* Whether the name is worth showing in a finding, rather than empty or a marker. */
 static inline bool is_known_name(const char *method)
 {
     return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0;
 }
 
-/* Adds the words and the method, if that is a place. */
+/* Adds the words and the name, unless is_known_name() is false for the name. */
 static inline void add_if_known(struct buffer *out, const char *words, const char *method)
 {
     if (is_known_name(method))

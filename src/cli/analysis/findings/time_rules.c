@@ -1,4 +1,4 @@
-/* Where the time goes, and whether that can be told at all. */
+/* Rules about where the time goes, and about recordings that have too little data to say. */
 #include "cli/analysis/findings/rules.h"
 #include "shared/base/clock.h"
 
@@ -54,7 +54,10 @@ void find_too_few(struct evidence *evidence)
                                             : "")});
 }
 
-/* For each node, whether it is or lies under a frame whose name starts so. Free it. */
+/*
+ * Marks each node whose frame's name starts with `prefix`, and all nodes below it. If `within` is
+ * given, the matching node must be marked there. The caller frees the result.
+ */
 static bool *nodes_under(const struct profile *profile, const char *prefix, const bool *within)
 {
     bool *under = xcalloc(arrlenu(profile->nodes), sizeof(*under));
@@ -65,7 +68,10 @@ static bool *nodes_under(const struct profile *profile, const char *prefix, cons
     return under;
 }
 
-/* The site's heaviest caller among the application's methods, and its heaviest leaf. */
+/*
+ * Names the application's method that mostly calls the site, and the leaf frame that has most of
+ * its weight, where there is one.
+ */
 static void add_path(const struct profile *profile, struct heaviest_site site, struct buffer *out)
 {
     uint32_t *sites = profile_sites(profile);
@@ -154,7 +160,10 @@ void find_contention(struct evidence *evidence)
                                                buffer_take(&text)});
 }
 
-/* The locks view has such waits from .NET 9, and the wall view has them on any. */
+/*
+ * The locks view has waits for tasks only since .NET 9, so we also try the wall view, which has
+ * them on every runtime.
+ */
 void find_blocked_pool(struct evidence *evidence)
 {
     const struct view_type *const types[] = {&locks_view, &wall_view};
@@ -213,7 +222,7 @@ void find_slow_start_up(struct evidence *evidence)
     start.times.to = evidence->length < longest ? evidence->length : longest;
     struct view view;
     view_build(&view, &jit_view, evidence->recording, &start);
-    /* Tier 1 is compiled in the background, and holds no one up. */
+    /* The runtime compiles tier 1 on a background thread, so that does not delay start-up. */
     uint64_t time = 0;
     uint64_t count = 0;
     for (size_t row = 0; row < row_count(&view, "tiers"); row++) {

@@ -6,7 +6,10 @@
 
 enum { MAX_HOPS = 16, MAX_FRAMES = 1000, MAX_CALLBACKS = 1000 };
 
-/* The first is a task's own field. The rest are of lists, delegates, wrappers and F#'s contexts. */
+/*
+ * Whether the field can lead from a task to its awaiter. The first step must be the task's own
+ * field. Later steps may go through lists, delegates, wrappers and F#'s contexts.
+ */
 static bool is_callback(struct span field, unsigned hops)
 {
     static const char *const fields[] = {CALLBACKS,       "_items", "_target", "m_action",
@@ -18,7 +21,10 @@ static bool is_callback(struct span field, unsigned hops)
     return false;
 }
 
-/* WhenAll, WhenAny, Task.Run and timeouts put a task of their own between two methods. */
+/*
+ * Finds the operation that awaits an object. The search takes several steps, because WhenAll,
+ * WhenAny, Task.Run and timeouts put a task of their own between two methods.
+ */
 static uint32_t find_awaiter(const struct finder *f, uint32_t object, unsigned hops,
                              unsigned *budget)
 {
@@ -59,7 +65,10 @@ static void note_awaited(struct finder *f, uint32_t task, uint32_t callback)
         operation->awaited = task;
 }
 
-/* Some operations keep no awaiter. What they await is then the task that will call them back. */
+/*
+ * Some operations do not store their awaiter. For those, we look for the task that has the
+ * operation among its callbacks.
+ */
 static void find_awaited(struct finder *f)
 {
     const struct heap_graph *graph = f->graph;
@@ -93,7 +102,10 @@ static void link_operations(struct finder *f)
     }
 }
 
-/* Of several that await one task, only one is linked to it. The others still name its method. */
+/*
+ * Names what an innermost operation awaits. If several operations await one task, only one is
+ * linked to it, and the others get the name of the task's method here.
+ */
 static const char *name_awaited(const struct finder *f, const struct operation *operation)
 {
     const struct recorded_type *type =
@@ -153,7 +165,10 @@ void awaits_find(struct awaits *awaits, const struct heap_graph *graph)
     link_operations(&f);
     find_awaited(&f);
     awaits->pending = arrlenu(f.operations);
-    /* What is left after the innermost ones have been followed outwards awaits itself. */
+    /*
+     * The first pass follows each innermost operation outwards. An operation that it does not reach
+     * must be part of a cycle, which the second pass follows.
+     */
     for (int cycles = 0; cycles < 2; cycles++) {
         for (uint32_t first = 1; first <= arrlenu(f.operations); first++) {
             if (cycles ? f.operations[first - 1].last_chain : f.operations[first - 1].has_inner)

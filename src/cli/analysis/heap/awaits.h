@@ -1,4 +1,7 @@
-/* The async methods that are pending in a snapshot, chained by who awaits whom. */
+/*
+ * Finds the async methods that are pending in a heap snapshot, and links each to the method that
+ * awaits it.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_HEAP_AWAITS_H
 #define CORSCOPE_CLI_ANALYSIS_HEAP_AWAITS_H
 
@@ -11,19 +14,19 @@ struct await_frame {
     bool is_running;
 };
 
-/* Equal chains are one. Texts point into the snapshot, or into `names`. */
+/* One entry stands for `count` equal chains. Its texts point into the snapshot, or into `names`. */
 struct await_chain {
     uint64_t count;
-    const char *awaited;        /* the type that the innermost waits for; empty if there is none */
+    const char *awaited;        /* what the innermost method waits for; empty if nothing */
     struct await_frame *frames; /* an stb_ds array, innermost first */
-    bool is_cycle;              /* the outermost is awaited by one of the others */
+    bool is_cycle;              /* the outermost method is awaited by another in this chain */
     bool is_cut;
 };
 
 struct awaits {
     uint64_t pending;
-    bool has_computations;      /* of F#'s `async {}`, not all of which can be found */
-    bool has_unknown;           /* a frame without a name, which may stand for several methods */
+    bool has_computations;      /* the heap has F# `async {}` blocks, which we cannot all find */
+    bool has_unknown;           /* some frame has no name, and may stand for several methods */
     struct await_chain *chains; /* most frequent first */
     struct idmap names;
 };

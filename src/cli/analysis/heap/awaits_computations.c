@@ -1,6 +1,7 @@
 /*
- * F#'s `async {}` has no object for a call. What is left to do after a `let!` or a `do!` is a
- * closure of the function's own, and FSharp.Core binds that to the context that it is to go on in.
+ * Finds pending F# `async {}` blocks. F# has no object for a call of one. Instead, the code that
+ * follows a `let!` or a `do!` becomes a closure, and FSharp.Core makes a binding object that joins
+ * this closure to the context in which it will continue.
  */
 #include "cli/analysis/heap/awaits_finder.h"
 
@@ -12,7 +13,10 @@
 
 enum { MAX_WRAPPERS = 64 };
 
-/* One `let!` or `do!` that is under way. These count from one, and a function may have several. */
+/*
+ * One `let!` or `do!` that is in progress. A call may have several. `outer` and `operation` are
+ * indexes that count from one.
+ */
 struct binding {
     uint32_t object;
     const char *function;
@@ -23,7 +27,7 @@ struct binding {
 
 struct bindings {
     struct binding *all;
-    struct idmap numbers; /* by object */
+    struct idmap numbers; /* from an object to its binding's index, counted from one */
 };
 
 static bool is_fsharp_core(const struct recorded_type *type)
@@ -37,7 +41,10 @@ static bool is_own_closure(const struct recorded_type *type)
     return type->form == HEAP_FORM_PLAIN && *type->method && !is_fsharp_core(type);
 }
 
-/* To the programmer, the closure is the rest of the function. */
+/*
+ * Returns the name of the function that the closure was written in, because the programmer sees the
+ * closure as the rest of that function.
+ */
 static const char *function_of(struct finder *f, const struct recorded_type *closure)
 {
     const char *ending = strstr(closure->method, "." LAMBDA);
@@ -50,7 +57,10 @@ static const char *function_of(struct finder *f, const struct recorded_type *clo
     return idmap_get_pointer(&f->awaits->names, key);
 }
 
-/* The nearest one, as those farther off may be arguments. */
+/*
+ * Searches breadth first and takes the nearest closure, because those farther away may be only
+ * arguments.
+ */
 const char *awaits_closure_function(struct finder *f, uint32_t closure)
 {
     const struct heap_graph *graph = f->graph;
@@ -68,7 +78,9 @@ const char *awaits_closure_function(struct finder *f, uint32_t closure)
     return NULL;
 }
 
-/* A computation that has not been started has a `part2` too, but no context. */
+/*
+ * A computation that has not started also has a field `part2`, so we require the field `ctxt` too.
+ */
 static void list_bindings(struct finder *f, struct bindings *bindings)
 {
     const struct heap_graph *graph = f->graph;
@@ -94,7 +106,9 @@ static void list_bindings(struct finder *f, struct bindings *bindings)
     free(kinds);
 }
 
-/* Its context goes on, through loops and handlers, to another binding or to the source of a task.
+/*
+ * Follows the binding's context, through loops and exception handlers, until it reaches another
+ * binding or a TaskCompletionSource.
  */
 static void find_outer(const struct heap_graph *graph, const struct bindings *bindings,
                        struct binding *binding)
@@ -123,7 +137,10 @@ static bool is_inside_same_function(const struct bindings *bindings, const struc
            strcmp(bindings->all[binding->outer - 1].function, binding->function) == 0;
 }
 
-/* The outermost of a function's bindings stands for the call. */
+/*
+ * A call has one operation, which we make for the outermost of its bindings and share with the
+ * others.
+ */
 static void add_operation(struct finder *f, struct bindings *bindings, struct binding *first)
 {
     struct binding *last = first;

@@ -1,6 +1,7 @@
 /*
- * Methods that the runtime itself makes async, as .NET 11 does most of its own. Those that await
- * one another share one task, which holds a list of their continuations, innermost first.
+ * Finds pending methods that use the runtime's own async support, as most of .NET 11's libraries
+ * do. Methods that await each other share one task, which holds a list of their continuations,
+ * innermost first.
  */
 #include "cli/analysis/heap/awaits_finder.h"
 
@@ -10,9 +11,8 @@
 
 struct lists {
     struct finder *f;
-    bool *is_task; /* by type */
-    struct idmap
-        states; /* of each continuation of a method's that is still to be listed, plus one */
+    bool *is_task;       /* indexed by type */
+    struct idmap states; /* from each continuation that is not yet listed to its state, plus one */
 };
 
 static uint32_t next_of(const struct heap_graph *graph, uint32_t continuation)
@@ -20,14 +20,17 @@ static uint32_t next_of(const struct heap_graph *graph, uint32_t continuation)
     return awaits_object_in(graph, continuation, "Next");
 }
 
-/* The runtime puts a continuation of its own first, for a task or a value task. */
+/*
+ * When a method awaits a task or a value task, the runtime puts a continuation of its own at the
+ * head of the list, and that one refers to what is awaited.
+ */
 static uint32_t awaited_by(const struct heap_graph *graph, uint32_t first)
 {
     uint32_t task = awaits_object_in(graph, first, "Task");
     return task ? task : awaits_object_in(graph, first, "Source");
 }
 
-/* Returns whether it had any method's. */
+/* Adds an operation for each method's continuation in the list. Returns whether there was any. */
 static bool add_list(struct lists *lists, uint32_t first, uint32_t task)
 {
     struct finder *f = lists->f;
@@ -82,7 +85,9 @@ static const struct recorded_root *root_of(const struct heap_graph *graph, uint3
     return &graph->snapshot->roots[graph->places[link]];
 }
 
-/* Roots come frame by frame, innermost first. This is the task whose method is next on the stack.
+/*
+ * Returns the task that is running the frame of this root. The snapshot lists stack roots frame by
+ * frame, innermost first, so that is the next task from this frame on.
  */
 static uint32_t task_on_stack(const struct lists *lists, uint32_t link)
 {
@@ -98,7 +103,10 @@ static uint32_t task_on_stack(const struct lists *lists, uint32_t link)
     return 0;
 }
 
-/* While its innermost method runs, a list is on that thread's stack instead of in its task. */
+/*
+ * While its innermost method is running, a list of continuations is held by that thread's stack and
+ * not by its task.
+ */
 static void add_running(struct lists *lists)
 {
     const struct heap_graph *graph = lists->f->graph;

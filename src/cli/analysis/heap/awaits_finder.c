@@ -59,7 +59,7 @@ bool awaits_is_in_use(const struct finder *f, uint32_t object, const char *metho
     return idmap_get(&f->running, use_key(object, method));
 }
 
-/* A task that has completed has a plain object in the place of its callbacks. */
+/* When a task completes, the runtime replaces its callbacks with a plain object. */
 bool awaits_is_unfinished(const struct heap_graph *graph, uint32_t awaited)
 {
     uint32_t callbacks = awaits_object_in(graph, awaited, CALLBACKS);

@@ -1,4 +1,4 @@
-/* What the kinds of pending async method have in common, and the list that they go into. */
+/* The list of pending async calls, and helpers for the files that find each kind of them. */
 #ifndef CORSCOPE_CLI_ANALYSIS_HEAP_AWAITS_FINDER_H
 #define CORSCOPE_CLI_ANALYSIS_HEAP_AWAITS_FINDER_H
 
@@ -9,14 +9,17 @@
 /* The field in which a task keeps what it will call when it completes. */
 #define CALLBACKS "m_continuationObject"
 
-/* One call of an async method. Its objects are zero where it has none. */
+/*
+ * One call of an async method. A member that names an object is zero if the call has no such
+ * object.
+ */
 struct operation {
     struct await_frame frame;
-    uint32_t resumed;  /* what the thing that it awaits is to call back */
-    uint32_t task;     /* what its own caller awaits */
-    uint32_t iterator; /* what that awaits instead, if it is one */
+    uint32_t resumed;  /* the object that is called back when the await ends */
+    uint32_t task;     /* the task that the caller awaits */
+    uint32_t iterator; /* for an async iterator, the object that the caller awaits instead */
     uint32_t awaited;
-    uint32_t outer; /* these two count operations from one */
+    uint32_t outer; /* this and the next are indexes of operations, counted from one */
     uint32_t last_chain;
     bool has_inner;
 };
@@ -31,15 +34,18 @@ struct finder {
     struct idmap running;  /* the objects on the stacks, each with its method */
 };
 
-/* Returns its number. */
+/* Returns the operation's index, counted from one. */
 uint32_t awaits_add(struct finder *f, struct operation operation);
 
-/* The innermost name of the field that a reference is in. Empty if it is in none. */
+/*
+ * Returns the name of the field that holds a reference, or an empty span if no field does. For
+ * nested structs, it is the innermost field.
+ */
 struct span awaits_field(const struct heap_graph *graph, uint32_t object, uint32_t link);
 
 bool awaits_has_field(const struct recorded_type *type, const char *name);
 
-/* Zero if the field is null, or there is none. */
+/* Returns the object in a field, or zero if the field is null or does not exist. */
 uint32_t awaits_object_in(const struct heap_graph *graph, uint32_t object, const char *field);
 
 /* Fills `running`, which awaits_is_in_use() reads. */
@@ -51,12 +57,18 @@ bool awaits_is_in_use(const struct finder *f, uint32_t object, const char *metho
 /* False only for a task that has completed. */
 bool awaits_is_unfinished(const struct heap_graph *graph, uint32_t awaited);
 
-/* Of C#, Visual Basic and F#'s `task {}`; of the runtime's own async; of F#'s `async {}`. */
+/*
+ * These find the state machines of C#, Visual Basic and F#'s `task {}`, the continuations of the
+ * runtime's own async support, and F#'s `async {}` blocks.
+ */
 void awaits_list_machines(struct finder *f);
 void awaits_list_continuations(struct finder *f);
 void awaits_list_computations(struct finder *f);
 
-/* The function that an F# closure is part of, through FSharp.Core's wrappers. NULL if not known. */
+/*
+ * Returns the function that an F# closure was written in, looking through FSharp.Core's wrappers.
+ * Returns NULL if that is not known.
+ */
 const char *awaits_closure_function(struct finder *f, uint32_t closure);
 
 #endif

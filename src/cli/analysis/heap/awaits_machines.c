@@ -1,10 +1,13 @@
-/* A state machine lies in its task, or is an object of its own in a Debug build. */
+/*
+ * Finds pending async state machines. A state machine is a struct inside its task, except in a
+ * Debug build, where it is an object of its own.
+ */
 #include "cli/analysis/heap/awaits_finder.h"
 
 #include "cli/support/memory.h"
 #include "shared/image/generated.h"
 
-/* Of C# and Visual Basic, which number their awaits from zero. */
+/* The state of a running method in C# and Visual Basic, which number their awaits from zero. */
 enum { RUNNING = -1 };
 
 static bool has_builder(const struct recorded_type *type)
@@ -29,7 +32,9 @@ static uint32_t object_with_role(const struct heap_graph *graph, uint32_t machin
     return 0;
 }
 
-/* Its builder has a task from the first await until the end, and an awaiter only during an await.
+/*
+ * The machine's builder has a task from the first await until the method ends. The machine has an
+ * awaiter only during an await.
  */
 static void add_machine(struct finder *f, uint32_t machine, int64_t state)
 {
@@ -44,13 +49,14 @@ static void add_machine(struct finder *f, uint32_t machine, int64_t state)
                .resumed = task,
                .task = task,
                .awaited = is_running ? 0 : object_with_role(graph, machine, GENERATED_AWAITER)});
-    /* An async iterator is awaited itself, and not its task. */
+    /* The caller of an async iterator awaits the iterator itself, and not its task. */
     arrlast(f->operations).iterator = machine;
 }
 
 /*
- * F# leaves the state as it is when it resumes, and keeps the awaiters of earlier awaits. Its
- * `Data` has the result too, so the builder's task is known by being the object itself.
+ * F# does not change the state when it resumes, and does not clear the awaiters of earlier awaits.
+ * The machine's `Data` field holds the result as well as the builder, so we recognise the builder's
+ * task as the reference to the machine's own object.
  */
 static void add_fsharp_machine(struct finder *f, uint32_t machine, int64_t state)
 {
@@ -73,7 +79,10 @@ static void add_fsharp_machine(struct finder *f, uint32_t machine, int64_t state
         awaits_add(f, operation);
 }
 
-/* A task that F# has not compiled to a machine of its own keeps a closure and a boxed awaiter. */
+/*
+ * When F# cannot compile a `task {}` to a state machine, it uses a general one that holds a closure
+ * and a boxed awaiter.
+ */
 static void add_interpreted_machine(struct finder *f, uint32_t machine)
 {
     const struct heap_graph *graph = f->graph;

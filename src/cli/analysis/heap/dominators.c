@@ -1,12 +1,15 @@
-/* Lengauer and Tarjan's algorithm, in its simple form. It works on depth-first numbers. */
+/*
+ * Lengauer and Tarjan's algorithm for dominators, in its simple form. It refers to nodes by their
+ * numbers in a depth-first search.
+ */
 #include "cli/analysis/heap/dominators.h"
 
 #include "cli/support/memory.h"
 
 struct search {
     uint32_t count;
-    uint32_t *nodes;     /* by number */
-    uint32_t *ancestors; /* at first the parents in the search */
+    uint32_t *nodes;     /* indexed by depth-first number */
+    uint32_t *ancestors; /* these start as the parents in the depth-first tree */
     uint32_t *semis;
     uint32_t *labels;
     struct links referrers;
@@ -17,7 +20,10 @@ static uint32_t *new_array(size_t count)
     return xcalloc(count + 1, sizeof(uint32_t));
 }
 
-/* Numbers all that `start` leads to. `next_links` keeps the place in each node on the way. */
+/*
+ * Numbers every node that `start` leads to. Instead of recursing, it keeps in `next_links` the next
+ * link to follow from each node.
+ */
 static void search_from(struct search *s, const struct links *links, uint32_t start,
                         uint32_t *numbers, uint32_t *next_links)
 {
@@ -42,7 +48,10 @@ static void search_from(struct search *s, const struct links *links, uint32_t st
     }
 }
 
-/* Those that the search came by are left out, as are those from the unreached to the reached. */
+/*
+ * Lists the nodes that refer to each node. It leaves out the edges of the depth-first tree, and the
+ * references from unreachable nodes to reachable ones.
+ */
 static void find_referrers(struct search *s, const struct links *links, const uint32_t *numbers,
                            uint32_t reached)
 {
@@ -67,13 +76,15 @@ static void find_referrers(struct search *s, const struct links *links, const ui
     }
 }
 
-/* The node with the least semi-dominator on the way up from one, while numbers are at least `done`.
+/*
+ * The algorithm's EVAL step, with path compression. Among `node` and its ancestors whose numbers
+ * are at least `done`, it returns the one with the least semi-dominator.
  */
 static uint32_t evaluate(struct search *s, uint32_t node, uint32_t done)
 {
     if (node < done)
         return node;
-    /* The way back down is kept in the links themselves. */
+    /* We reverse the links on the way up, so that we can come back down without a stack. */
     uint32_t below = 0;
     uint32_t top = node;
     while (s->ancestors[top] >= done) {
@@ -93,7 +104,10 @@ static uint32_t evaluate(struct search *s, uint32_t node, uint32_t done)
     return s->labels[node];
 }
 
-/* Returns each number's immediate dominator. Until that is known, its entry chains a bucket. */
+/*
+ * Returns each node's immediate dominator. Until that is known, the node's entry holds the next
+ * node in its bucket.
+ */
 static uint32_t *solve(struct search *s)
 {
     uint32_t *dominators = new_array(s->count);
@@ -127,7 +141,10 @@ static uint32_t *solve(struct search *s)
     return dominators;
 }
 
-/* A dominator has a lower number, so two passes give each subtree its size and then its place. */
+/*
+ * Puts the dominator tree in pre-order. A dominator has a lower number than the nodes that it
+ * dominates, so a backward pass finds each subtree's size and a forward pass its position.
+ */
 static void put_in_order(struct dominators *tree, struct search *s, const uint32_t *dominators)
 {
     uint32_t *ranks = s->semis;

@@ -5,17 +5,18 @@
 #include "cli/analysis/heap/graph.h"
 
 /*
- * The tree of them, in an order in which each node is followed by all that it dominates. Both
- * arrays go by rank in that order. A node that no path reaches counts as one that zero refers to.
+ * The dominator tree in pre-order, so that each node is followed by all that it dominates. A node's
+ * position in that order is its rank, which indexes both arrays. A node that no path reaches is
+ * treated as if node zero referred to it.
  */
 struct dominators {
     uint32_t count;
     uint32_t *nodes;
-    uint32_t *parents;  /* ranks */
-    uint32_t unreached; /* how many */
+    uint32_t *parents;  /* the rank of each node's immediate dominator */
+    uint32_t unreached; /* the number of nodes that no path reaches */
 };
 
-/* It takes time in proportion to links times the logarithm of nodes, and uses no recursion. */
+/* Takes O(links * log nodes) time, and does not recurse. */
 void dominators_find(struct dominators *tree, const struct links *links);
 void dominators_free(struct dominators *tree);
 

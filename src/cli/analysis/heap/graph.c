@@ -11,10 +11,13 @@ enum { WORD = 8, PAGE_BITS = 12, LEAST_ENCODED_SIZE = 4 };
     "it lacks objects that others refer to, as the runtime broke its walk off. That happens if " \
     "memory runs out, or under another profiler that watches the heap. Try again"
 
-/* The objects that start in a page follow one another, so a search goes through that page only. */
+/*
+ * The objects that start in one page have consecutive indexes, so finding an address takes a binary
+ * search of that page only.
+ */
 struct loader {
     struct heap_graph *graph;
-    struct idmap pages; /* the first object, and how many there are */
+    struct idmap pages; /* from a page to its first object and its number of objects */
     uint16_t *offsets;
     uint64_t page;
     uint64_t page_objects;
@@ -33,7 +36,10 @@ struct object_header {
     uint64_t site;
 };
 
-/* `heading` has the previous object's. False if it is malformed. */
+/*
+ * On entry `header` must hold the previous object's header, since addresses are stored as
+ * differences. Returns false if the header is malformed.
+ */
 static inline bool read_object_header(const struct recorded_snapshot *snapshot, struct cursor *c,
                                       struct object_header *header)
 {
@@ -67,7 +73,7 @@ static void index_object(struct loader *loader, uint32_t object, uint64_t addres
     loader->offsets[object] = address & ((1 << PAGE_BITS) - 1);
 }
 
-/* Zero if there is none. */
+/* Returns zero if no object starts at the address. */
 static uint32_t find_object(struct loader *loader, uint64_t address)
 {
     if (address >> PAGE_BITS != loader->page) {
@@ -126,7 +132,10 @@ static bool link_roots(struct loader *loader)
                 continue;
             uint32_t object = find_object(loader, roots[i].address);
             uint32_t key = kind == ROOT_DEPENDENT ? find_object(loader, roots[i].key) : 0;
-            /* A static enum is listed too, and a stack may hold an object that lives on it. */
+            /*
+             * These two kinds of root need not point into the heap: the runtime also lists static
+             * enums, and an object may be allocated on a stack.
+             */
             if (!object && kind > ROOT_STACK)
                 return false;
             if (key)

@@ -1,4 +1,7 @@
-/* A snapshot's objects and references. Objects count from one, and zero refers to all roots. */
+/*
+ * The objects and references of a heap snapshot. Objects are numbered from one, and node zero has a
+ * reference for each root.
+ */
 #ifndef CORSCOPE_CLI_ANALYSIS_HEAP_GRAPH_H
 #define CORSCOPE_CLI_ANALYSIS_HEAP_GRAPH_H
 
@@ -11,7 +14,10 @@ struct links {
     uint32_t *targets;
 };
 
-/* A reference's place is its word in the object, or for a root its index in the snapshot's. */
+/*
+ * A reference's place is its offset in the object, in words. For a root, it is the index among the
+ * snapshot's roots. This value marks a reference through a dependent handle.
+ */
 #define PLACE_DEPENDENT UINT32_MAX
 
 struct heap_object_value {
@@ -23,21 +29,26 @@ struct heap_graph {
     const struct recorded_snapshot *snapshot;
     struct links links;
     uint32_t *places;
-    uint32_t *types; /* indexes */
+    uint32_t *types; /* each object's index among the snapshot's types */
     uint64_t *sizes;
-    uint32_t *sites; /* NULL unless it has them */
-    struct heap_object_value
-        *strings; /* stb_ds arrays, with each one's hash; and with each one's state */
-    struct heap_object_value *machines;
+    uint32_t *sites;                    /* NULL if the snapshot has no allocation sites */
+    struct heap_object_value *strings;  /* an stb_ds array, with each string's hash */
+    struct heap_object_value *machines; /* the same, with each async state machine's state */
 };
 
-/* For loading a snapshot and finding its dominators. Each reference takes two bytes or more. */
+/*
+ * Estimates the bytes needed to load a snapshot and find its dominators. It relies on each
+ * reference taking at least two bytes in the file.
+ */
 static inline uint64_t heap_memory_needed(uint64_t objects, uint64_t encoded_size)
 {
     return 50 * objects + 4 * encoded_size;
 }
 
-/* Returns NULL, or why the snapshot cannot be shown. Free the graph either way. */
+/*
+ * Returns NULL, or the reason why the snapshot cannot be shown. The caller frees the graph in both
+ * cases.
+ */
 const char *heap_graph_load(struct heap_graph *graph, const struct recorded_snapshot *snapshot);
 void heap_graph_free(struct heap_graph *graph);
 
@@ -47,7 +58,7 @@ static inline const struct recorded_type *heap_type_of(const struct heap_graph *
     return &graph->snapshot->types[graph->types[object]];
 }
 
-/* The field that a reference of this object is in. NULL if it is in none. */
+/* Returns the field that holds a reference of this object, or NULL if no field does. */
 const struct recorded_field *heap_field_of(const struct heap_graph *graph, uint32_t object,
                                            uint32_t link);
 

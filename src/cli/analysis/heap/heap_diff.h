@@ -3,7 +3,7 @@
 
 #include "cli/analysis/view.h"
 
-/* Gives `result` the tables and the fact that tell how the types of two heap views differ. */
+/* Adds to `result` the tables and the fact that show how the types in two heap views differ. */
 void heap_compare_types(struct view *result, const struct view *before, const struct view *after);
 
 #endif

@@ -16,7 +16,7 @@ enum {
     HEAP_TABLES
 };
 
-/* Columns. Every table but the totals starts with the figure that it is sorted by. */
+/* The indexes of columns. Every table except the totals is sorted by its first column. */
 enum { TOTAL_OBJECTS, TOTAL_BYTES, TOTAL_PAUSE, TOTAL_UNROOTED, TOTAL_DUPLICATED };
 enum { TYPE_RETAINED, TYPE_BYTES, TYPE_OBJECTS, TYPE_NAME };
 enum { ROW_BYTES, ROW_OBJECTS, ROW_NAME, ROW_SITE, ROW_PATH };
@@ -25,19 +25,22 @@ struct heap_reader {
     struct event_reader *events;
     struct heap_graph graph;
     struct table **tables;
-    uint32_t *frames; /* these two go by type */
+    uint32_t *frames; /* this and the next are indexed by type */
     uint8_t *traits;
 };
 
-/* Types and owners, and the dominator tree as the view's stacks. */
+/* Fills the tables of types and owners, and makes the dominator tree the view's stacks. */
 void heap_add_retention(struct heap_reader *reader);
 
 void heap_add_duplicated_strings(struct heap_reader *reader);
 
-/* The paths to the objects of the selection's `why`, which are the view's stacks as well. */
+/*
+ * Finds the paths from roots to the objects of the type given with --why, and makes them the view's
+ * stacks.
+ */
 void heap_add_holders(struct heap_reader *reader);
 
-/* The method that allocated it, or an empty text. */
+/* Returns the method that allocated the object, or an empty text if that is not known. */
 const char *heap_site_of(const struct heap_reader *reader, uint32_t object);
 
 /* Adds objects under a node of the view's profile. */

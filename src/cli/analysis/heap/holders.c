@@ -1,4 +1,7 @@
-/* Why objects are alive: their shortest paths, grouped by the types and fields on the way. */
+/*
+ * Shows why objects are alive. It finds the shortest path from a root to each, and groups the paths
+ * by their types and fields.
+ */
 #include "cli/analysis/heap/heap_tables.h"
 #include "cli/analysis/heap/paths.h"
 #include "cli/support/memory.h"
@@ -7,7 +10,7 @@
 enum { MAX_DEPTH = 64, MAX_ROWS = 200 };
 
 struct group {
-    uint32_t nearest; /* object */
+    uint32_t nearest; /* the object that is nearest to a root */
     uint64_t objects;
     uint64_t bytes;
 };
@@ -47,7 +50,10 @@ static uint32_t frame_of_step(struct grouping *g, uint32_t object)
     return frame;
 }
 
-/* A step that the path has taken before leads back there, so a list or a tree makes few groups. */
+/*
+ * If the path has taken this step before, we go back to that earlier node. Otherwise a linked list
+ * or a tree would make a group for each of its depths.
+ */
 static uint32_t node_after(struct profile *profile, uint32_t parent, uint32_t frame)
 {
     for (uint32_t node = parent; node != PROFILE_ROOT; node = profile->nodes[node].parent) {

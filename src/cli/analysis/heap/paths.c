@@ -73,7 +73,10 @@ static void add_root(const struct recorded_root *root, const char *type, struct 
         add_field_names(field + 1, out);
         return;
     }
-    /* The runtime keeps statics in such arrays, and passes a thread's off as a method's locals. */
+    /*
+     * The runtime keeps statics in object arrays, and reports the array of a thread's statics as if
+     * it were a method's local.
+     */
     bool may_be_statics = strcmp(type, "object[]") == 0;
     if (may_be_statics && (root->kind == ROOT_HANDLE || root->kind == ROOT_PINNED_HANDLE))
         buffer_add_text(out, "unnamed statics, or ");

@@ -9,19 +9,25 @@
 
 struct heap_paths {
     const struct heap_graph *graph;
-    uint32_t *order; /* nearest first, starting with zero */
+    uint32_t *order; /* the objects by distance from a root, starting with node zero */
     uint32_t reached;
-    uint32_t *holders; /* these two go by object */
+    uint32_t *holders; /* this and the next are indexed by object */
     uint32_t *links;   /* NO_LINK if no root leads to it */
 };
 
 void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph);
 void heap_paths_free(struct heap_paths *paths);
 
-/* The last step to an object: `static Shop.Cache.all`, `Shop.Order.Lines` or `Shop.Line[]`. */
+/*
+ * Writes the last step of an object's path, such as `static Shop.Cache.all`, `Shop.Order.Lines` or
+ * `Shop.Line[]`.
+ */
 void heap_paths_add_step(const struct heap_paths *paths, uint32_t object, struct buffer *out);
 
-/* For a COLUMN_STEPS. The middle of a long path is left out, and says so. */
+/*
+ * Returns an object's path as a cell for a COLUMN_STEPS. It replaces the middle of a long path with
+ * the number of steps left out.
+ */
 struct cell heap_paths_cell(const struct heap_paths *paths, uint32_t object);
 
 #endif

@@ -1,16 +1,23 @@
-/* What each object and each type keeps alive: all that would be freed if it were. */
+/*
+ * Works out the retained size of each object and each type, which is the memory that would be freed
+ * together with it.
+ */
 #include "cli/analysis/heap/dominators.h"
 #include "cli/analysis/heap/heap_tables.h"
 #include "cli/analysis/heap/paths.h"
 #include "cli/support/memory.h"
 
-/* Two types that hold each other in turn would otherwise make a stack as deep as their chain. */
+/*
+ * Without a limit on depth, a chain in which two types alternate would make a stack as deep as the
+ * chain is long.
+ */
 enum { MAX_DEPTH = 200, MAX_NODES = 1000000, OWNERS = 50 };
 
 struct retention {
     struct heap_reader *reader;
     struct dominators tree;
-    uint64_t *bytes; /* these go by rank, and count what the selection lets through */
+    /* These arrays are indexed by rank, and count only what the selection includes. */
+    uint64_t *bytes;
     uint32_t *objects;
     bool *is_outermost; /* no object of its type dominates it */
 };
@@ -66,10 +73,13 @@ struct type_sum {
     uint64_t objects;
     uint64_t bytes;
     uint64_t retained;
-    uint32_t open; /* how many of the objects above the present one have this type */
+    uint32_t open; /* how many of the current object's dominators have this type */
 };
 
-/* An object under another of its own type is already in that one's retained bytes. */
+/*
+ * An object that is dominated by another of its own type is already part of that one's retained
+ * bytes, so we count only the outermost.
+ */
 static void add_types(struct retention *r, struct type_sum *sums)
 {
     const uint32_t *parents = r->tree.parents;
@@ -99,7 +109,7 @@ static void add_types(struct retention *r, struct type_sum *sums)
     }
 }
 
-/* Keeps the ranks with the most bytes, most first. */
+/* Inserts the object into the list of those that retain the most, which is sorted largest first. */
 static void offer_owner(const struct retention *r, uint32_t *owners, uint32_t rank)
 {
     size_t place = OWNERS;
@@ -110,9 +120,10 @@ static void offer_owner(const struct retention *r, uint32_t *owners, uint32_t ra
 }
 
 /*
- * An owner is where memory fans out. An object that has nearly all its bytes from one other is only
- * a step on the path to that, unless the two are links of one chain. And one of an array's many
- * elements says nothing that the array does not.
+ * Finds the owners, which are the objects at which the retained memory branches out. We skip an
+ * object that retains nearly all its bytes through one other object, because it is only a step on
+ * the path to that one, unless the two are nodes of one linked list. We also skip the small
+ * elements of an array, since the array itself is the better answer.
  */
 static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
 {
@@ -136,8 +147,9 @@ static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
 }
 
 /*
- * For the types that keep most alive, the path to the object in the middle by distance from a root.
- * The nearest is often a lone one, and says nothing of where the rest are.
+ * For each of the types that retain the most, adds the path to the object whose distance from a
+ * root is the median. The nearest object is often an exception, and would not show where the others
+ * are held.
  */
 static void add_typical_paths(struct heap_reader *reader, const struct heap_paths *paths)
 {

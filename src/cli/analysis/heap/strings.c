@@ -1,8 +1,8 @@
-/* Strings with equal content, going by a 64-bit hash of it. */
+/* Finds duplicated strings by comparing 64-bit hashes of their contents. */
 #include "cli/analysis/heap/heap_tables.h"
 #include "cli/support/memory.h"
 
-/* The agent keeps the text of no lesser one. */
+/* The agent sends a string's text only if its copies waste at least this many bytes. */
 enum { LEAST_WASTE = 1000 };
 
 static int compare_hashes(const void *a, const void *b)
