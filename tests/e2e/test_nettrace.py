@@ -133,12 +133,14 @@ def counted_by_trace_event(path):
 
 
 def test_a_fresh_trace_of_the_runtimes_events(trace):
-    gc_start, allocation_tick, contention_stop = 1, 10, 91
+    gc_start, allocation_tick, contention_start, contention_stop = 1, 10, 81, 91
     dotnet_trace(trace, EVERYTHING, workload(8, "traced-medley"))
     by_provider, by_id = counted_by_trace_event(trace)
     assert counts_by_provider(trace) == by_provider
     assert Profile(trace, "--view", "gc").total == by_id[RUNTIME, gc_start] > 0
-    assert Profile(trace, "--view", "locks").samples == by_id[RUNTIME, contention_stop] > 0
+    # A thread may still be waiting when the process exits, and then has a Start without a Stop.
+    waits = Profile(trace, "--view", "locks").samples
+    assert 0 < by_id[RUNTIME, contention_stop] <= waits <= by_id[RUNTIME, contention_start]
     assert Profile(trace, "--view", "alloc").samples == by_id[RUNTIME, allocation_tick] > 0
 
 
