@@ -138,7 +138,9 @@ TEST(a_collector_without_view_code_adds_up_in_every_unit_and_export)
         enum unit unit = round / 2;
         bool by_count = round % 2;
         bool is_of_counts = by_count || unit == UNIT_COUNT;
-        struct collector_descriptor row = {"unlisted", .view = {"File reads", unit, KIND, "Path"}};
+        struct collector_descriptor row = {
+            "unlisted",
+            .view = {.title = "File reads", .unit = unit, .kind = KIND, .subject = "Path"}};
         struct view_type type = {row.name, &row, &generic_view_code};
         struct view view;
         view_build(&view, &type, &recording,

@@ -14,9 +14,10 @@
  *     KIND(AGGREGATE_FILE_READ, 34)
  *     COLLECTOR(reads, "reads", generic,
  *         .option = {.help = "who reads which files"},
- *         .view = {"File reads", UNIT_BYTES, .kind = AGGREGATE_FILE_READ, .subject = "File"},
- *         .lane = {"Reads"},
- *         .pprof = {"read_count", "read_size"})
+ *         .view = {.title = "File reads", .unit = UNIT_BYTES,
+ *                  .kind = AGGREGATE_FILE_READ, .subject = "File"},
+ *         .lane = {.label = "Reads"},
+ *         .pprof = {.count = "read_count", .amount = "read_size"})
  *
  * A report opens with the first view that was recorded. A collector comes before the one that it
  * builds on, because it has to be running before that one starts.
@@ -27,95 +28,100 @@
 /* clang-format off */
 #define EACH_COLLECTOR(COLLECTOR, KIND) \
     COLLECTOR(cpu, "cpu", cpu, \
-        .option = {"where threads spend CPU time (the default; 100 Hz)", "[=HZ]", \
-                   .usual = 100, .highest = 100000}, \
-        .view = {"CPU", UNIT_NANOSECONDS}, \
-        .lane = {"CPU", "application", "cores"}, \
-        .pprof = {"cpu_samples", "cpu"}, .pyroscope = "process_cpu", \
+        .option = {.help = "where threads spend CPU time (the default; 100 Hz)", \
+                   .value = "[=HZ]", .usual = 100, .highest = 100000}, \
+        .view = {.title = "CPU", .unit = UNIT_NANOSECONDS}, \
+        .lane = {.label = "CPU", .colour = "application", .busy = "cores"}, \
+        .pprof = {.count = "cpu_samples", .amount = "cpu"}, .pyroscope = "process_cpu", \
         .noise = {.speed = 0.13, .own = 0.04, .least = 100e6, .least_by_load = 0.2, \
                   .least_share = 0.06, .goes_by_shares = true}) \
     \
     COLLECTOR(wall, "wall", wall, \
-        .option = {"where all threads are, running or waiting (50 Hz)", "[=HZ]", \
-                   .usual = 50, .highest = MAX_WALL_HZ}, \
-        .view = {"Wall clock", UNIT_NANOSECONDS}, \
-        .lane = {"Threads", "thread"}, \
-        .pprof = {"wall_samples", "wall"}, .pyroscope = "wall", \
+        .option = {.help = "where all threads are, running or waiting (50 Hz)", \
+                   .value = "[=HZ]", .usual = 50, .highest = MAX_WALL_HZ}, \
+        .view = {.title = "Wall clock", .unit = UNIT_NANOSECONDS}, \
+        .lane = {.label = "Threads", .colour = "thread"}, \
+        .pprof = {.count = "wall_samples", .amount = "wall"}, .pyroscope = "wall", \
         .noise = {.speed = 0.13, .own = 0.04, .own_by_load = 0.06, .load_power = 1, \
                   .least = 100e6, .least_by_load = 1, .least_share = 0.06}) \
     \
     COLLECTOR(live, "live", live, \
-        .option = {"which of those objects stay alive: the leak finder. `collect` ends with a " \
-                   "full collection, and so counts no dead object", "[=collect]", \
+        .option = {.help = "which of those objects stay alive: the leak finder. `collect` ends " \
+                           "with a full collection, and so counts no dead object", \
+                   .value = "[=collect]", \
                    .usual = LIVE_SAMPLED, .word = "collect", .word_setting = LIVE_COLLECTING}, \
         .builds_on = DESCRIPTOR_OF(alloc), \
-        .view = {"Live objects", UNIT_BYTES, .is_state = true}, \
-        .pprof = {"inuse_objects", "inuse_space"}, .pyroscope = "memory", \
+        .view = {.title = "Live objects", .unit = UNIT_BYTES, .is_state = true}, \
+        .pprof = {.count = "inuse_objects", .amount = "inuse_space"}, .pyroscope = "memory", \
         .noise = {.own = 0.03, .least = 500000, .least_share = 0.05}) \
     \
     COLLECTOR(alloc, "alloc", alloc, \
-        .option = {"who allocates what, by samples; at launch, `exact` counts all", "[=exact]", \
-                   .usual = ALLOC_RANDOM, .word = "exact", .word_setting = ALLOC_EXACT}, \
-        .view = {"Allocations", UNIT_BYTES}, \
-        .lane = {"Allocation", "framework"}, \
-        .pprof = {"alloc_samples", "alloc_size"}, .pyroscope = "memory") \
+        .option = {.help = "who allocates what, by samples; at launch, `exact` counts all", \
+                   .value = "[=exact]", .usual = ALLOC_RANDOM, .word = "exact", \
+                   .word_setting = ALLOC_EXACT}, \
+        .view = {.title = "Allocations", .unit = UNIT_BYTES}, \
+        .lane = {.label = "Allocation", .colour = "framework"}, \
+        .pprof = {.count = "alloc_samples", .amount = "alloc_size"}, .pyroscope = "memory") \
     \
     COLLECTOR(heap, "heap", heap, \
-        .view = {"Heap", UNIT_BYTES, .is_state = true, .has_no_lines = true}, \
-        .pprof = {"inuse_objects", "inuse_space"}, \
+        .view = {.title = "Heap", .unit = UNIT_BYTES, .is_state = true, .has_no_lines = true}, \
+        .pprof = {.count = "inuse_objects", .amount = "inuse_space"}, \
         .noise = {.own = 0.01, .least = 50000, .least_share = 0.02}) \
     \
     COLLECTOR(exceptions, "exceptions", exceptions, \
-        .option = {"every throw: its type, stack and message, and who caught it"}, \
-        .view = {"Exceptions", UNIT_COUNT}, \
-        .lane = {"Exceptions", "marker"}, \
-        .pprof = {"exception"}, .pyroscope = "exception", \
+        .option = {.help = "every throw: its type, stack and message, and who caught it"}, \
+        .view = {.title = "Exceptions", .unit = UNIT_COUNT}, \
+        .lane = {.label = "Exceptions", .colour = "marker"}, \
+        .pprof = {.count = "exception"}, .pyroscope = "exception", \
         .noise = {.is_exact = true}) \
     \
     COLLECTOR(gc, "gc", gc, \
-        .option = {"every collection and pause"}, \
-        .view = {"GC", UNIT_COUNT, .has_exact_times = true}, \
-        .pprof = {"collections"}, \
+        .option = {.help = "every collection and pause"}, \
+        .view = {.title = "GC", .unit = UNIT_COUNT, .has_exact_times = true}, \
+        .pprof = {.count = "collections"}, \
         .noise = {.own = 0.05, .least = 2, .least_share = 0.15}) \
     \
     COLLECTOR(jit, "jit", jit, \
-        .option = {"compiling, inlining and loading: why start-up is slow"}, \
-        .view = {"JIT and loading", UNIT_NANOSECONDS, .has_no_lines = true}, \
-        .lane = {"JIT", "native"}, \
-        .pprof = {"compilations", "compile_time"}, \
+        .option = {.help = "compiling, inlining and loading: why start-up is slow"}, \
+        .view = {.title = "JIT and loading", .unit = UNIT_NANOSECONDS, .has_no_lines = true}, \
+        .lane = {.label = "JIT", .colour = "native"}, \
+        .pprof = {.count = "compilations", .amount = "compile_time"}, \
         .noise = {.speed = 0.2, .own = 0.1, .own_by_load = 0.1, .load_power = 1.3, \
                   .least = 100e6, .least_by_load = 1.3, .least_share = 0.1}) \
     \
     COLLECTOR(locks, "locks", locks, \
-        .option = {"waiting for locks, tasks, semaphores and events"}, \
-        .view = {"Locks and waits", UNIT_NANOSECONDS}, \
-        .lane = {"Blocked", "stub"}, \
-        .pprof = {"lock_count", "lock_time"}, .pyroscope = "lock") \
+        .option = {.help = "waiting for locks, tasks, semaphores and events"}, \
+        .view = {.title = "Locks and waits", .unit = UNIT_NANOSECONDS}, \
+        .lane = {.label = "Blocked", .colour = "stub"}, \
+        .pprof = {.count = "lock_count", .amount = "lock_time"}, .pyroscope = "lock") \
     \
     COLLECTOR(calls, "calls", calls, \
-        .option = {"exact counts and times of these methods' calls, such as 'Shop.*'; repeat it " \
-                   "for more, and '!Shop.Log.*' excludes", "PATTERN"}, \
-        .view = {"Calls", UNIT_NANOSECONDS, .has_no_lines = true}, \
-        .pprof = {"calls", "call_time"}, \
+        .option = {.help = "exact counts and times of these methods' calls, such as 'Shop.*'; " \
+                           "repeat it for more, and '!Shop.Log.*' excludes", \
+                   .value = "PATTERN"}, \
+        .view = {.title = "Calls", .unit = UNIT_NANOSECONDS, .has_no_lines = true}, \
+        .pprof = {.count = "calls", .amount = "call_time"}, \
         .noise = {.speed = 0.13, .own = 0.04, .own_by_load = 0.1, .load_power = 1, \
                   .least = 100e6, .least_by_load = 1, .least_share = 0.06, \
                   .goes_by_shares = true}) \
     \
     COLLECTOR(callbacks, "callbacks", callbacks, \
-        .option = {"a log and counts of the runtime's callbacks, of these families: appdomain " \
-                   "assembly module class jit thread suspend gc exception remoting com profiler " \
-                   "eventpipe; and, only if named because they slow the program, transition " \
-                   "object heap-walk", "[=LIST]", .usual = ALL_FAMILIES & ~INTRUSIVE_FAMILIES}, \
-        .view = {"Callbacks", UNIT_COUNT, .has_no_lines = true}, \
-        .pprof = {"callbacks"})
+        .option = {.help = "a log and counts of the runtime's callbacks, of these families: " \
+                           "appdomain assembly module class jit thread suspend gc exception " \
+                           "remoting com profiler eventpipe; and, only if named because they " \
+                           "slow the program, transition object heap-walk", \
+                   .value = "[=LIST]", .usual = ALL_FAMILIES & ~INTRUSIVE_FAMILIES}, \
+        .view = {.title = "Callbacks", .unit = UNIT_COUNT, .has_no_lines = true}, \
+        .pprof = {.count = "callbacks"})
 
 /* The events view is made from an EventPipe trace, so the agent has no collector for it. */
 #define EACH_DESCRIPTOR(ROW, KIND) \
     EACH_COLLECTOR(ROW, KIND) \
     ROW(events, "events", events, \
-        .view = {"Events", UNIT_COUNT, .has_no_lines = true, .is_from_trace = true}, \
-        .lane = {"Events", "group"}, \
-        .pprof = {"events"})
+        .view = {.title = "Events", .unit = UNIT_COUNT, .has_no_lines = true, \
+                 .is_from_trace = true}, \
+        .lane = {.label = "Events", .colour = "group"}, \
+        .pprof = {.count = "events"})
 /* clang-format on */
 
 /*
