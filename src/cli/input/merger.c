@@ -1,5 +1,6 @@
 #include "cli/input/merger.h"
 
+#include "cli/recording/event_lists.h"
 #include "cli/support/memory.h"
 #include "shared/base/clock.h"
 
@@ -14,27 +15,13 @@ static void move(uint64_t *time, uint64_t shift)
 
 static void move_process(struct recorded_process *process, uint64_t shift)
 {
-    struct recorded_events *events = &process->events;
     move(&process->first.time, shift);
     move(&process->last.time, shift);
     for (size_t i = 0; i < arrlenu(process->code); i++) {
         move(&process->code[i].load_time, shift);
         move(&process->code[i].unload_time, shift);
     }
-    for (size_t i = 0; i < arrlenu(process->cpu.samples); i++)
-        move(&process->cpu.samples[i].time, shift);
-    for (size_t i = 0; i < arrlenu(process->wall.samples); i++)
-        move(&process->wall.samples[i].time, shift);
-    for (size_t i = 0; i < arrlenu(events->aggregates); i++)
-        move(&events->aggregates[i].time, shift);
-    for (size_t i = 0; i < arrlenu(events->collections); i++) {
-        move(&events->collections[i].start, shift);
-        move(&events->collections[i].end, shift);
-    }
-    for (size_t i = 0; i < arrlenu(events->suspensions); i++)
-        move(&events->suspensions[i].start, shift);
-    for (size_t i = 0; i < arrlenu(events->callbacks); i++)
-        move(&events->callbacks[i].time, shift);
+    event_lists_shift_times(process, shift);
 }
 
 /* A later part says again what is alive, so this would count twice. */

@@ -1,13 +1,20 @@
 #include "cli/input/part_merger.h"
 
+#include "cli/recording/event_lists.h"
 #include "cli/support/memory.h"
 
 #include <inttypes.h>
 
-/* For each of the part's ids, the whole's. Zero stays zero. */
+/* For each kind of definition, an array from the part's ids to the whole's. Zero stays zero. */
 struct ids {
-    uint32_t *threads, *modules, *documents, *code, *nodes, *names;
+    uint32_t *of[DEFINITION_KINDS];
 };
+
+static uint32_t id_in_whole(void *context, enum definition_kind kind, uint32_t id)
+{
+    const struct ids *ids = context;
+    return ids->of[kind][id];
+}
 
 /* Takes the key. True if it is new, and then the id is the one after `count`. */
 static bool find_definition(struct part_merger *merger, char *key, size_t count, uint32_t *id)
@@ -96,9 +103,9 @@ static uint32_t *join_code(struct part_merger *merger, struct recorded_process *
     uint32_t *joined = new_ids(arrlenu(part->code));
     for (size_t i = 0; i < arrlenu(part->code); i++) {
         struct recorded_code *code = &part->code[i];
-        code->module = ids->modules[code->module];
+        code->module = ids->of[DEFINITION_MODULE][code->module];
         for (size_t n = 0; n < arrlenu(code->lines); n++)
-            code->lines[n].document = ids->documents[code->lines[n].document];
+            code->lines[n].document = ids->of[DEFINITION_DOCUMENT][code->lines[n].document];
         char *key = xformat("c%u %u %" PRIx64 " %" PRIx64 " %s", code->kind, code->module,
                             code->address, code->load_time, code->name);
         if (find_definition(merger, key, arrlenu(whole->code), &joined[i + 1])) {
@@ -137,68 +144,52 @@ static uint32_t *join_nodes(struct part_merger *merger, struct recorded_process 
     return ids;
 }
 
-static void join_samples(struct sample_series *whole, const struct sample_series *part,
-                         const struct ids *ids)
+static uint32_t *join_label_sets(struct part_merger *merger, struct recorded_process *whole,
+                                 struct recorded_process *part, struct ids *ids)
+{
+    const struct record_layout *layout = &record_schema_of(RECORD_LABEL_SET)->entry;
+    uint32_t *joined = new_ids(arrlenu(part->label_sets));
+    for (size_t i = 0; i < arrlenu(part->label_sets); i++) {
+        struct recorded_label *set = part->label_sets[i];
+        struct buffer key = {0};
+        buffer_add_text(&key, "l");
+        for (size_t n = 0; n < arrlenu(set); n++) {
+            layout_map_ids(layout, &set[n], id_in_whole, ids);
+            buffer_add_format(&key, "%u=%u ", set[n].key, set[n].value);
+        }
+        if (find_definition(merger, buffer_take(&key), arrlenu(whole->label_sets), &joined[i + 1]))
+            MOVE(part->label_sets[i], whole->label_sets);
+    }
+    return joined;
+}
+
+static void join_rates(struct sample_series *whole, const struct sample_series *part)
 {
     if (part->period) {
         whole->hz_asked = part->hz_asked;
         whole->period = part->period;
     }
     whole->periods_lost += part->periods_lost;
-    for (size_t i = 0; i < arrlenu(part->samples); i++) {
-        struct recorded_sample sample = part->samples[i];
-        sample.thread = ids->threads[sample.thread];
-        sample.node = ids->nodes[sample.node];
-        arrput(whole->samples, sample);
-    }
 }
 
-static void join_aggregates(struct recorded_events *whole, const struct recorded_events *part,
-                            const struct ids *ids, bool is_first)
+static void join_heap_summaries(struct heap_summary *whole, const struct heap_summary *part)
 {
-    for (size_t i = 0; i < arrlenu(part->aggregates); i++) {
-        struct recorded_aggregate aggregate = part->aggregates[i];
-        aggregate.thread = ids->threads[aggregate.thread];
-        aggregate.peer = ids->threads[aggregate.peer];
-        aggregate.node = ids->nodes[aggregate.node];
-        aggregate.subject = ids->names[aggregate.subject];
-        aggregate.other = ids->names[aggregate.other];
-        if (is_first || aggregate.kind != AGGREGATE_EARLIER_SURVIVAL)
-            arrput(whole->aggregates, aggregate);
-    }
+    for (size_t i = 0; i < COUNT_OF(whole->collections); i++)
+        whole->collections[i] += part->collections[i];
+    whole->paused += part->paused;
+    whole->bytes = part->bytes ? part->bytes : whole->bytes;
 }
 
-static void join_callbacks(struct recorded_events *whole, const struct recorded_events *part,
-                           const struct ids *ids)
+/* Each part lists the objects that survive from earlier parts, and the whole has those already. */
+static void drop_earlier_survivors(struct recorded_events *events)
 {
-    for (size_t i = 0; i < arrlenu(part->callbacks); i++) {
-        struct recorded_callback callback = part->callbacks[i];
-        callback.thread = ids->threads[callback.thread];
-        for (size_t n = 0; n < MAX_CALLBACK_ARGUMENTS; n++) {
-            enum argument_type type = callback_types[callback.slot].parameters[n].type;
-            if (type == ARGUMENT_NAME || type == ARGUMENT_THREAD)
-                callback.arguments[n] =
-                    (type == ARGUMENT_NAME ? ids->names : ids->threads)[callback.arguments[n]];
-        }
-        arrput(whole->callbacks, callback);
+    size_t kept = 0;
+    for (size_t i = 0; i < arrlenu(events->aggregates); i++) {
+        if (events->aggregates[i].kind != AGGREGATE_EARLIER_SURVIVAL)
+            events->aggregates[kept++] = events->aggregates[i];
     }
-}
-
-static void join_collections(struct recorded_process *whole, const struct recorded_process *part,
-                             const struct ids *ids)
-{
-    for (size_t i = 0; i < arrlenu(part->events.collections); i++) {
-        struct recorded_collection collection = part->events.collections[i];
-        collection.thread = ids->threads[collection.thread];
-        collection.node = ids->nodes[collection.node];
-        arrput(whole->events.collections, collection);
-    }
-    for (size_t i = 0; i < arrlenu(part->events.suspensions); i++)
-        arrput(whole->events.suspensions, part->events.suspensions[i]);
-    for (size_t i = 0; i < COUNT_OF(whole->heap.collections); i++)
-        whole->heap.collections[i] += part->heap.collections[i];
-    whole->heap.paused += part->heap.paused;
-    whole->heap.bytes = part->heap.bytes ? part->heap.bytes : whole->heap.bytes;
+    if (events->aggregates)
+        arrsetlen(events->aggregates, kept);
 }
 
 static void take_identity(struct recorded_process *whole, struct recorded_process *part)
@@ -218,8 +209,9 @@ static void take_identity(struct recorded_process *whole, struct recorded_proces
 void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
                      struct recorded_process *part)
 {
-    bool is_first = !whole->command;
-    if (is_first)
+    if (whole->command)
+        drop_earlier_survivors(&part->events);
+    else
         take_identity(whole, part);
     whole->part = part->part;
     whole->last = part->last;
@@ -227,23 +219,23 @@ void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
     whole->exited = part->exited;
     whole->goes_on = part->goes_on;
     whole->events.lost += part->events.lost;
+    join_rates(&whole->cpu, &part->cpu);
+    join_rates(&whole->wall, &part->wall);
+    join_heap_summaries(&whole->heap, &part->heap);
     free(join_texts(merger, '!', &whole->notes, part->notes));
 
-    struct ids ids = {.threads = join_threads(merger, whole, part),
-                      .modules = join_modules(merger, whole, part),
-                      .documents = join_texts(merger, 'd', &whole->documents, part->documents),
-                      .names = join_texts(merger, 'n', &whole->events.names, part->events.names)};
-    ids.code = join_code(merger, whole, part, &ids);
-    ids.nodes = join_nodes(merger, whole, part, ids.code);
-    join_samples(&whole->cpu, &part->cpu, &ids);
-    join_samples(&whole->wall, &part->wall, &ids);
-    join_aggregates(&whole->events, &part->events, &ids, is_first);
-    join_callbacks(&whole->events, &part->events, &ids);
-    join_collections(whole, part, &ids);
-    uint32_t *const lists[] = {ids.threads, ids.modules, ids.documents,
-                               ids.code,    ids.nodes,   ids.names};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(lists[i]);
+    struct ids ids = {0};
+    ids.of[DEFINITION_THREAD] = join_threads(merger, whole, part);
+    ids.of[DEFINITION_MODULE] = join_modules(merger, whole, part);
+    ids.of[DEFINITION_DOCUMENT] = join_texts(merger, 'd', &whole->documents, part->documents);
+    ids.of[DEFINITION_CODE] = join_code(merger, whole, part, &ids);
+    ids.of[DEFINITION_NAME] = join_texts(merger, 'n', &whole->events.names, part->events.names);
+    ids.of[DEFINITION_LABEL_SET] = join_label_sets(merger, whole, part, &ids);
+    ids.of[DEFINITION_NODE] = join_nodes(merger, whole, part, ids.of[DEFINITION_CODE]);
+    event_lists_map_ids(part, id_in_whole, &ids);
+    event_lists_append(whole, part);
+    for (size_t kind = 0; kind < DEFINITION_KINDS; kind++)
+        free(ids.of[kind]);
 }
 
 void part_merger_free(struct part_merger *merger)

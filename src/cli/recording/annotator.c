@@ -1,10 +1,22 @@
 #include "cli/recording/annotator.h"
 
+#include "cli/recording/definitions.h"
 #include "cli/support/memory.h"
-#include "shared/format/envelope.h"
+#include "shared/format/record_encoder.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+/* Writes a record, and reads it into the annotator's own copy of the process too. */
+static bool write_and_apply(struct annotator *annotator, enum record_kind kind, const void *head,
+                            struct buffer *out)
+{
+    size_t start = out->size;
+    record_write_fields(out, kind, head);
+    struct cursor written = cursor_at(buffer_span(out), start);
+    struct record record;
+    return record_read(&written, &record) && process_apply(&annotator->process, record);
+}
 
 static const struct elf_symbols *symbols_of(struct symbol_cache **cache, int root,
                                             const struct recorded_code *library)
@@ -32,52 +44,42 @@ static void add_symbol(struct annotator *annotator, const struct elf_symbols *sy
     if (!symbol || code_symbol_at(&annotator->process.code[code - 1], offset))
         return;
     char *name = elf_symbol_name(symbols, symbol);
-    struct buffer body = {0};
-    buffer_add_uleb(&body, code);
-    buffer_add_uleb(&body, symbol->address);
-    buffer_add_uleb(&body, symbol->size);
-    buffer_add_block(&body, span_of_string(name));
-    record_write(out, RECORD_SYMBOL, buffer_span(&body));
-    process_apply(&annotator->process,
-                  (struct record){RECORD_SYMBOL, cursor_over(buffer_span(&body))});
-    buffer_free(&body);
+    struct symbol_record head = {code, symbol->address, symbol->size, span_of_string(name)};
+    write_and_apply(annotator, RECORD_SYMBOL, &head, out);
     free(name);
 }
 
 static bool add_symbols(struct annotator *annotator, struct symbol_cache **cache,
-                        struct cursor nodes, struct buffer *out)
+                        struct record stacks, struct buffer *out)
 {
+    size_t id_counts[DEFINITION_KINDS];
+    definitions_count(&annotator->process, id_counts);
+    struct record_decoder decoder = {.id_counts = id_counts};
+    record_decode_head(&decoder, stacks, NULL);
     const struct elf_symbols *symbols = NULL;
-    for (uint64_t previous = 0; cursor_more(&nodes);) {
-        cursor_uleb(&nodes);
-        uint64_t id = cursor_uleb(&nodes);
-        uint64_t offset = cursor_uleb(&nodes);
-        if (!annotator->process.code || id - 1 >= arrlenu(annotator->process.code))
-            return false;
-        const struct recorded_code *code = &annotator->process.code[id - 1];
-        /* Without the process, only a build id shows that a file is the one that it had. */
+    uint32_t previous = 0;
+    for (struct node_entry node; record_decode_entry(&decoder, &node);) {
+        const struct recorded_code *code = &annotator->process.code[node.code - 1];
+        /* Once the process has gone, only a build id shows that a file is the one it loaded. */
         if (code->kind != CODE_LIBRARY || (annotator->is_late && !code->build_id.size))
             continue;
-        if (id != previous)
+        if (node.code != previous)
             symbols = symbols_of(cache, annotator->lines.root, code);
-        previous = id;
-        add_symbol(annotator, symbols, (uint32_t)id, offset, out);
+        previous = node.code;
+        add_symbol(annotator, symbols, node.code, node.offset, out);
     }
-    return !nodes.failed;
+    return !decoder.body.failed;
 }
 
-/* In a container the process knows itself by another pid than the user does. */
-static bool pass_identity(struct annotator *annotator, struct cursor body, struct buffer *out)
+/* A process in a container knows itself by a different pid than the one that the user sees. */
+static bool pass_identity(struct annotator *annotator, struct record record, struct buffer *out)
 {
-    struct buffer changed = {0};
-    uint64_t own_pid = cursor_uleb(&body);
-    buffer_add_uleb(&changed, annotator->pid ? (uint64_t)annotator->pid : own_pid);
-    buffer_add_span(&changed, cursor_rest(&body));
-    record_write(out, RECORD_PROCESS, buffer_span(&changed));
-    bool sound = process_apply(&annotator->process,
-                               (struct record){RECORD_PROCESS, cursor_over(buffer_span(&changed))});
-    buffer_free(&changed);
-    return sound;
+    struct process_record head;
+    if (!record_read_fields(record, &head))
+        return false;
+    if (annotator->pid)
+        head.pid = (uint32_t)annotator->pid;
+    return write_and_apply(annotator, RECORD_PROCESS, &head, out);
 }
 
 void annotator_init(struct annotator *annotator, pid_t pid)
@@ -93,33 +95,28 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
 {
     switch (record.kind) {
     case RECORD_PROCESS:
-        return pass_identity(annotator, record.body, out);
+        return pass_identity(annotator, record, out);
     case RECORD_EMBEDDED_PDB:
-        source_lines_add_embedded_pdb(&annotator->lines, &annotator->process, record.body);
+        source_lines_add_embedded_pdb(&annotator->lines, &annotator->process, record);
         return true;
     case RECORD_IL_MAP:
-        source_lines_add_il_map(&annotator->lines, &annotator->process, record.body, out);
+        source_lines_add_il_map(&annotator->lines, &annotator->process, record, out);
         return true;
     case RECORD_STACKS:
-        if (!add_symbols(annotator, cache, record.body, out))
+        if (!add_symbols(annotator, cache, record, out))
             return false;
         break;
-    case RECORD_CPU_SAMPLES:
-    case RECORD_WALL_SAMPLES:
-    case RECORD_THREAD:
-    case RECORD_NOTE:
-    case RECORD_PROBES:
-    case RECORD_HIT:
-    case RECORD_LATENCIES:
-        /* These grow without end, and nothing here needs them. */
-        break;
+    case RECORD_MODULE:
+    case RECORD_CODE:
+    case RECORD_SYMBOL:
+    case RECORD_END:
     case RECORD_HEAP_END:
-        process_apply(&annotator->process, record);
+        if (!process_apply(&annotator->process, record))
+            return false;
         break;
     default:
-        if (!record_is_of_events(record.kind) && !record_is_of_snapshot(record.kind) &&
-            !process_apply(&annotator->process, record))
-            return false;
+        /* The annotator needs no other record, and keeping them would make it grow without end. */
+        break;
     }
     record_write(out, record.kind, cursor_rest(&record.body));
     return annotator->process.command;
@@ -147,8 +144,9 @@ static bool is_bare(struct cursor chunks)
     if (chunk_read(&chunks, &chunk) != CHUNK_WHOLE || chunk.stream != STREAM_RECORDING)
         return false;
     struct cursor records = cursor_over(chunk.records);
+    struct envelope_start start = {0};
     return record_read(&records, &record) && record.kind == RECORD_START &&
-           envelope_read_start(&record.body).is_bare;
+           record_read_fields(record, &start) && start.is_bare;
 }
 
 static bool annotate_chunk(struct annotator *annotator, struct symbol_cache **cache,
@@ -170,7 +168,7 @@ void annotate_bare_file(struct buffer *file)
     struct cursor chunks = cursor_at(buffer_span(file), RECORDING_HEADER_SIZE);
     if (!is_bare(chunks))
         return;
-    /* The files of a series have the same libraries. */
+    /* The cache outlives this call, since the files of a series name the same libraries. */
     static struct symbol_cache *cache;
     struct annotator annotator = {.is_late = true, .lines.root = -1};
     struct buffer whole = {0};
@@ -181,7 +179,7 @@ void annotate_bare_file(struct buffer *file)
                                       annotate_chunk(&annotator, &cache, chunk, &piece);
          chunks = next)
         buffer_add_span(&whole, buffer_span(&piece));
-    /* The reader finds out what is wrong with the rest. */
+    /* Anything that is left is damaged or cut. It stays, so that the reader can say which. */
     buffer_add_span(&whole, cursor_rest(&chunks));
     buffer_free(&piece);
     annotator_free(&annotator);

@@ -1,51 +1,62 @@
 /* Reads the file and its own stream. process.c reads the streams of processes. */
 #include "cli/recording/recording.h"
 
-#include "cli/recording/fields.h"
 #include "cli/support/command_line.h"
 #include "cli/support/memory.h"
-#include "shared/format/envelope.h"
+#include "cli/support/text.h"
 
-static void read_trace(struct recording *recording, struct cursor *c)
+static void take_start(struct recording *recording, const struct envelope_start *start)
 {
-    struct recorded_trace trace = {.pid = read_between(c, 1, UINT32_MAX)};
-    trace.time = cursor_uleb(c);
-    trace.views = read_u32(c);
-    trace.command = command_text(cursor_block(c));
-    trace.note = read_text(c);
+    recording->start_time = start->time;
+    recording->start_unix_time = start->unix_time;
+    free(recording->command);
+    free(recording->host);
+    recording->command = command_text(start->arguments);
+    recording->host = text_from_bytes(start->host);
+}
+
+static void take_trace(struct recording *recording, const struct trace_record *fields)
+{
+    struct recorded_trace trace = {.pid = fields->pid,
+                                   .views = fields->views,
+                                   .time = fields->time,
+                                   .command = command_text(fields->arguments),
+                                   .note = text_from_bytes(fields->note)};
     arrput(recording->traces, trace);
 }
 
-static void read_trace_piece(struct recording *recording, struct cursor *c)
+static bool take_trace_piece(struct recording *recording, const struct id_bytes_record *piece)
 {
-    uint32_t id = read_between(c, 1, arrlenu(recording->traces));
-    struct span bytes = cursor_block(c);
-    if (c->failed)
-        return;
-    buffer_add_uleb(&recording->trace_pieces, id);
-    buffer_add_block(&recording->trace_pieces, bytes);
+    if (piece->id > arrlenu(recording->traces))
+        return false;
+    buffer_add_uleb(&recording->trace_pieces, piece->id);
+    buffer_add_block(&recording->trace_pieces, piece->bytes);
+    return true;
 }
 
 static bool apply_own_record(struct recording *recording, struct record record)
 {
-    struct cursor *c = &record.body;
-    if (record.kind == RECORD_START) {
-        struct envelope_start start = envelope_read_start(c);
-        recording->start_time = start.time;
-        recording->start_unix_time = start.unix_time;
-        free(recording->command);
-        free(recording->host);
-        recording->command = command_text(start.arguments);
-        recording->host = text_from_bytes(start.host);
-    } else if (record.kind == RECORD_FINISH) {
-        recording->end_time = cursor_uleb(c);
+    static const size_t no_definitions[DEFINITION_KINDS];
+    struct record_decoder decoder = {.id_counts = no_definitions};
+    union record_fields head;
+    memset(&head, 0, sizeof(head));
+    bool is_sound = record_decode_head(&decoder, record, &head);
+    switch (record.kind) {
+    case RECORD_START:
+        take_start(recording, &head.start);
+        return is_sound;
+    case RECORD_FINISH:
+        recording->end_time = head.number.value;
         recording->ending = RECORDING_FINISHED;
-    } else if (record.kind == RECORD_TRACE) {
-        read_trace(recording, c);
-    } else if (record.kind == RECORD_TRACE_PIECE) {
-        read_trace_piece(recording, c);
+        return is_sound;
+    case RECORD_TRACE:
+        take_trace(recording, &head.trace);
+        return is_sound;
+    case RECORD_TRACE_PIECE:
+        return is_sound && take_trace_piece(recording, &head.id_bytes);
+    default:
+        return true;
     }
-    return !c->failed;
 }
 
 static bool apply_process_record(struct recording *recording, uint32_t stream, struct record record)

@@ -6,6 +6,7 @@
 #include "cli/recording/snapshot.h"
 #include "cli/recording/time_filter.h"
 #include "shared/base/idmap.h"
+#include "shared/format/record_decoder.h"
 
 struct recorded_thread {
     uint32_t tid;
@@ -52,31 +53,11 @@ struct recorded_node {
     uint32_t depth; /* one for a root; zero if it comes from a trace */
 };
 
-struct recorded_sample {
-    uint64_t time;
-    uint32_t thread;
-    uint32_t node;
-    uint32_t periods;
-    enum thread_state state;
-};
-
 struct sample_series {
     uint64_t hz_asked;
     uint64_t period; /* zero if this was not collected */
     uint64_t periods_lost;
-    uint64_t last_time_us;
     struct recorded_sample *samples;
-};
-
-struct heap_summary {
-    uint64_t collections[3]; /* by their oldest generation */
-    uint64_t paused;
-    uint64_t bytes; /* after the latest collection; zero if there has been none */
-};
-
-struct process_clocks {
-    uint64_t time;
-    uint64_t cpu;
 };
 
 struct recorded_process {
@@ -102,6 +83,7 @@ struct recorded_process {
     struct recorded_code *code;
     struct recorded_node *nodes;
     char **documents;
+    struct recorded_label **label_sets; /* each is an array of its own */
 
     struct sample_series cpu;
     struct sample_series wall;
@@ -109,6 +91,7 @@ struct recorded_process {
     struct recorded_events events;
     struct recorded_snapshot snapshot;
     struct buffer watched; /* the records of watch_protocol.h, which only a live reader gets */
+    struct stream_state stream;
 };
 
 /* An EventPipe session. Its stream is kept as it came, and imported when a report is made. */

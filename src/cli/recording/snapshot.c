@@ -1,8 +1,7 @@
 #include "cli/recording/snapshot.h"
 
-#include "cli/recording/fields.h"
-#include "cli/recording/recording.h"
 #include "cli/support/memory.h"
+#include "cli/support/text.h"
 
 static int compare_fields(const void *a, const void *b)
 {
@@ -10,65 +9,79 @@ static int compare_fields(const void *a, const void *b)
                    ((const struct recorded_field *)b)->offset);
 }
 
-static void read_type(struct recorded_snapshot *snapshot, struct cursor *c)
+static void take_type(struct recorded_snapshot *snapshot, const struct heap_type_record *head,
+                      struct record_decoder *decoder)
 {
-    if (!read_between(c, arrlenu(snapshot->types) + 1, arrlenu(snapshot->types) + 1))
+    if (head->id != arrlenu(snapshot->types) + 1) {
+        cursor_fail(&decoder->body);
         return;
-    struct recorded_type type = {.name = read_text(c)};
-    type.form = read_between(c, 0, HEAP_FORM_ASYNC);
-    type.method = read_text(c);
-    type.data_offset = read_u32(c);
-    type.stride = read_u32(c);
-    for (struct cursor fields = cursor_over(cursor_block(c)); cursor_more(&fields);) {
-        struct recorded_field field = {.offset = read_u32(&fields)};
-        field.name = read_text(&fields);
-        arrput(type.fields, field);
     }
+    struct recorded_type type = {.name = text_from_bytes(head->name),
+                                 .form = head->form,
+                                 .method = text_from_bytes(head->method),
+                                 .data_offset = head->data_offset,
+                                 .stride = head->stride};
+    struct cursor fields = cursor_over(head->fields);
+    for (struct heap_field_entry field;
+         cursor_more(&fields) && layout_decode(&heap_field_layout, &fields, &field);)
+        arrput(type.fields, ((struct recorded_field){field.offset, text_from_bytes(field.name)}));
     ARRAY_SORT(type.fields, compare_fields);
     arrput(snapshot->types, type);
 }
 
-static void read_root(struct recorded_snapshot *snapshot, struct cursor *c)
+static void take_roots(struct recorded_snapshot *snapshot, struct record_decoder *decoder)
 {
-    struct recorded_root root = {.kind = read_u32(c)};
-    root.address = cursor_uleb(c);
-    root.key = cursor_uleb(c);
-    root.name = read_text(c);
-    arrput(snapshot->roots, root);
+    for (struct heap_root_entry entry; record_decode_entry(decoder, &entry);) {
+        struct recorded_root root = {entry.kind, entry.address, entry.key,
+                                     text_from_bytes(entry.name)};
+        arrput(snapshot->roots, root);
+    }
 }
 
-static void read_string(struct recorded_snapshot *snapshot, struct cursor *c)
+static void take_strings(struct recorded_snapshot *snapshot, struct record_decoder *decoder)
 {
-    struct recorded_string string = {.hash = cursor_u64(c)};
-    string.text = read_text(c);
-    arrput(snapshot->strings, string);
+    for (struct heap_string_entry entry; record_decode_entry(decoder, &entry);) {
+        struct recorded_string string = {entry.hash, text_from_bytes(entry.text)};
+        arrput(snapshot->strings, string);
+    }
 }
 
-static void read_end(struct recorded_snapshot *snapshot, struct cursor *c)
+static void take_end(struct recorded_snapshot *snapshot, const struct heap_end_record *end)
 {
-    snapshot->time = cursor_uleb(c);
-    snapshot->object_count = cursor_uleb(c);
-    snapshot->has_sites = cursor_uleb(c);
-    snapshot->pause = cursor_uleb(c);
-    snapshot->pause_count = cursor_uleb(c);
-    snapshot->ended = !c->failed;
+    snapshot->time = end->time;
+    snapshot->object_count = end->object_count;
+    snapshot->has_sites = end->has_sites;
+    snapshot->pause = end->pause;
+    snapshot->pause_count = end->pause_count;
+    snapshot->ended = true;
 }
 
-void snapshot_apply(struct recorded_process *process, uint64_t kind, struct cursor *c)
+void snapshot_apply(struct recorded_snapshot *snapshot, uint64_t kind,
+                    const union record_fields *head, struct record_decoder *decoder)
 {
-    struct recorded_snapshot *snapshot = &process->snapshot;
-    if (kind == RECORD_HEAP_TYPE)
-        read_type(snapshot, c);
-    if (kind == RECORD_HEAP_OBJECTS)
-        buffer_add_span(&snapshot->objects, cursor_rest(c));
-    if (kind == RECORD_HEAP_END)
-        read_end(snapshot, c);
-    while (kind == RECORD_HEAP_ROOTS && cursor_more(c))
-        read_root(snapshot, c);
-    while (kind == RECORD_HEAP_STRINGS && cursor_more(c))
-        read_string(snapshot, c);
-    while (kind == RECORD_HEAP_SITES && cursor_more(c))
-        arrput(snapshot->sites, read_between(c, 0, arrlenu(process->nodes)));
+    switch (kind) {
+    case RECORD_HEAP_TYPE:
+        take_type(snapshot, &head->heap_type, decoder);
+        break;
+    case RECORD_HEAP_OBJECTS:
+        buffer_add_span(&snapshot->objects, head->bytes.bytes);
+        break;
+    case RECORD_HEAP_ROOTS:
+        take_roots(snapshot, decoder);
+        break;
+    case RECORD_HEAP_STRINGS:
+        take_strings(snapshot, decoder);
+        break;
+    case RECORD_HEAP_SITES:
+        for (struct heap_site_entry site; record_decode_entry(decoder, &site);)
+            arrput(snapshot->sites, site.node);
+        break;
+    case RECORD_HEAP_END:
+        take_end(snapshot, &head->heap_end);
+        break;
+    default:
+        break;
+    }
 }
 
 void snapshot_free(struct recorded_snapshot *snapshot)

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_RECORDING_SNAPSHOT_H
 #define CORSCOPE_CLI_RECORDING_SNAPSHOT_H
 
-#include "shared/format/chunk.h"
+#include "shared/format/record_decoder.h"
 
 struct recorded_field {
     uint32_t offset;
@@ -45,15 +45,9 @@ struct recorded_snapshot {
     uint64_t pause_count;
 };
 
-struct recorded_process;
-
-/* A malformed record fails its cursor. */
-void snapshot_apply(struct recorded_process *process, uint64_t kind, struct cursor *c);
+/* Takes a record whose head has been decoded, and leaves other kinds than a snapshot's alone. */
+void snapshot_apply(struct recorded_snapshot *snapshot, uint64_t kind,
+                    const union record_fields *head, struct record_decoder *decoder);
 void snapshot_free(struct recorded_snapshot *snapshot);
-
-static inline bool record_is_of_snapshot(uint64_t kind)
-{
-    return kind >= RECORD_HEAP_TYPE && kind <= RECORD_HEAP_END;
-}
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "cli/support/file.h"
 #include "cli/support/memory.h"
+#include "shared/format/record_encoder.h"
 #include "shared/image/pdb_file.h"
 
 struct il_range {
@@ -31,11 +32,11 @@ static struct pdb_file *pdb_of(struct source_lines *lines, const struct recorded
 }
 
 void source_lines_add_embedded_pdb(struct source_lines *lines,
-                                   const struct recorded_process *process, struct cursor body)
+                                   const struct recorded_process *process, struct record record)
 {
-    uint64_t module = cursor_uleb(&body);
-    if (module >= 1 && module <= arrlenu(process->modules))
-        pdb_of(lines, process, (uint32_t)module, cursor_rest(&body));
+    struct id_bytes_record pdb;
+    if (record_read_fields(record, &pdb) && pdb.id >= 1 && pdb.id <= arrlenu(process->modules))
+        pdb_of(lines, process, pdb.id, pdb.bytes);
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -46,12 +47,11 @@ static int compare_ranges(const void *a, const void *b)
     return order ? order : COMPARE(left->order, right->order);
 }
 
-static struct il_range *read_ranges(struct cursor *body)
+static struct il_range *read_ranges(struct record_decoder *decoder)
 {
     struct il_range *ranges = NULL;
-    while (cursor_more(body)) {
-        struct il_range range = {(uint32_t)cursor_uleb(body), (uint32_t)arrlenu(ranges), 0};
-        range.il = cursor_uleb(body);
+    for (struct il_map_entry entry; record_decode_entry(decoder, &entry);) {
+        struct il_range range = {entry.native_offset, (uint32_t)arrlenu(ranges), entry.il};
         arrput(ranges, range);
     }
     ARRAY_SORT(ranges, compare_ranges);
@@ -94,20 +94,20 @@ static uint32_t define_document(struct source_lines *lines, uint32_t module,
     must(idmap_put(&lines->document_ids, key, id));
     struct buffer name = {0};
     pdb_document_name(pdb, document, &name);
-    size_t record = record_begin(out, RECORD_DOCUMENT);
-    buffer_add_uleb(out, id);
-    buffer_add_block(out, buffer_span(&name));
-    record_end(out, record);
+    record_write_fields(out, RECORD_DOCUMENT, &(struct id_bytes_record){id, buffer_span(&name)});
     buffer_free(&name);
     return id;
 }
 
 void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
-                             struct cursor body, struct buffer *out)
+                             struct record record, struct buffer *out)
 {
-    uint64_t id = cursor_uleb(&body);
+    struct record_decoder decoder = {0};
+    struct id_record head;
+    if (!record_decode_head(&decoder, record, &head))
+        return;
     const struct recorded_code *code =
-        id >= 1 && id <= arrlenu(process->code) ? &process->code[id - 1] : NULL;
+        head.id >= 1 && head.id <= arrlenu(process->code) ? &process->code[head.id - 1] : NULL;
     if (!code || !code->module)
         return;
     const struct metadata *pdb = &pdb_of(lines, process, code->module, (struct span){0})->tables;
@@ -115,9 +115,8 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
     if (!points)
         return;
 
-    struct il_range *ranges = read_ranges(&body);
-    struct buffer record = {0};
-    buffer_add_uleb(&record, id);
+    struct il_range *ranges = read_ranges(&decoder);
+    struct line_entry *entries = NULL;
     const struct sequence_point *previous = NULL;
     uint32_t previous_offset = 0;
     for (size_t i = 0; i < arrlenu(ranges); i++) {
@@ -125,14 +124,14 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
         const struct sequence_point *point = point_for(points, ranges[i].il);
         if (ranges[i].il == IL_NONE || ranges[i].il == IL_EPILOGUE || point == previous)
             continue;
-        buffer_add_uleb(&record, ranges[i].native_offset - previous_offset);
-        buffer_add_uleb(&record, point->line);
-        buffer_add_uleb(&record, define_document(lines, code->module, pdb, point->document, out));
+        struct line_entry entry = {ranges[i].native_offset - previous_offset, point->line,
+                                   define_document(lines, code->module, pdb, point->document, out)};
+        arrput(entries, entry);
         previous = point;
         previous_offset = ranges[i].native_offset;
     }
-    record_write(out, RECORD_LINES, buffer_span(&record));
-    buffer_free(&record);
+    record_write_list(out, RECORD_LINES, &head, entries, arrlenu(entries));
+    arrfree(entries);
     arrfree(ranges);
     arrfree(points);
 }

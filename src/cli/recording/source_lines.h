@@ -11,13 +11,13 @@ struct source_lines {
     struct idmap document_ids; /* by module and the PDB's own number */
 };
 
-/* Each takes the body of the agent's record of that name. */
+/* Takes a RECORD_EMBEDDED_PDB. */
 void source_lines_add_embedded_pdb(struct source_lines *lines,
-                                   const struct recorded_process *process, struct cursor body);
+                                   const struct recorded_process *process, struct record record);
 
-/* Writes a RECORD_LINES, after any RECORD_DOCUMENT that it needs. */
+/* Takes a RECORD_IL_MAP, and writes a RECORD_LINES after any RECORD_DOCUMENT that it needs. */
 void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
-                             struct cursor body, struct buffer *out);
+                             struct record record, struct buffer *out);
 
 void source_lines_free(struct source_lines *lines);
 

@@ -53,6 +53,8 @@ enum record_kind {
     RECORD_HEAP_SITES = 33,
     RECORD_HEAP_END = 34,
     RECORD_PART = 37,
+    RECORD_LABEL_SET = 38,
+    RECORD_ENTRY_LABELS = 39,
 
     /* Added by the CLI, from files on the recording machine. */
     RECORD_SYMBOL = 14,
@@ -67,6 +69,8 @@ enum record_kind {
     RECORD_PROBES = 104,
     RECORD_HIT = 105,
     RECORD_LATENCIES = 106,
+
+    RECORD_KIND_LIMIT
 };
 
 enum code_kind {
@@ -121,6 +125,8 @@ enum aggregate_kind {
     AGGREGATE_EARLIER_SURVIVAL = 32,
 
     AGGREGATE_RUN_QUEUE = 33,
+
+    AGGREGATE_KINDS_END, /* of the kinds that a file can have */
 
     /* Made from a trace as it is read, and in no file. */
     AGGREGATE_FIRST_IMPORTED = 1000,

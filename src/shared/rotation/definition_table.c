@@ -1,14 +1,17 @@
 #include "shared/rotation/definition_table.h"
 
+#include "shared/format/record_decoder.h"
+#include "shared/format/record_encoder.h"
+
 #include <stdlib.h>
 
 struct definition {
     uint32_t id;
-    uint32_t parent; /* a node's caller, or a method's module */
+    uint32_t parent; /* a node's caller */
     bool is_held;
     bool is_loaded;
     union {
-        struct buffer *records; /* their bodies lack the id */
+        struct buffer *records; /* as the agent wrote them; a node has none */
         struct {
             uint32_t code;
             uint32_t offset;
@@ -57,21 +60,16 @@ static struct definition *add(struct definition_table *table, enum definition_ki
 static void add_record(struct definition_table *table, struct definition *definition,
                        struct record record)
 {
-    if (definition && !definition->records)
+    if (!definition->records)
         definition->records = calloc(1, sizeof(*definition->records));
-    if (definition && definition->records)
+    if (definition->records)
         record_write(definition->records, record.kind, cursor_rest(&record.body));
-    table->failed |= definition && (!definition->records || definition->records->failed);
+    table->failed |= !definition->records || definition->records->failed;
 }
 
-/* Leaves the cursor at the module's id. */
-static struct span read_up_to_module(struct cursor *code)
+static struct cursor records_of(const struct definition *definition)
 {
-    const uint8_t *start = code->at;
-    for (int number = 0; number < 4; number++)
-        cursor_uleb(code);
-    cursor_block(code);
-    return (struct span){start, (size_t)(code->at - start)};
+    return cursor_over(definition->records ? buffer_span(definition->records) : (struct span){0});
 }
 
 static size_t index_of(const struct definition_table *table, enum definition_kind kind,
@@ -98,121 +96,127 @@ static uint32_t number(struct definition_output *output, enum definition_kind ki
     return ids->failed ? 0 : (((uint32_t *)(void *)ids->data)[index] = ++output->last_ids[kind]);
 }
 
-/* Passes a record, whose body lacks the id, to each output that has the definition already. */
+/* Calls `map` for each id in a record. */
+static void visit_ids(struct record record, id_mapper *map, void *context)
+{
+    struct record_decoder decoder = {0};
+    union record_fields fields;
+    if (!record_decode_head(&decoder, record, &fields))
+        return;
+    layout_map_ids(&decoder.schema->head, &fields, map, context);
+    bool entries_have_ids = layout_depends_on_stream(&decoder.schema->entry);
+    while (entries_have_ids && record_decode_entry(&decoder, &fields))
+        layout_map_ids(&decoder.schema->entry, &fields, map, context);
+}
+
+struct destination {
+    struct definition_table *table;
+    struct definition_output *output;
+    struct buffer *out;
+};
+
+static id_mapper write_if_missing;
+
+static void write_renumbered(struct destination *to, struct record record)
+{
+    /* This first pass writes what the record refers to, which must come before it. */
+    visit_ids(record, write_if_missing, to);
+
+    struct record_decoder decoder = {0};
+    union record_fields fields;
+    if (!record_decode_head(&decoder, record, &fields))
+        return;
+    const struct record_schema *schema = decoder.schema;
+    size_t body = record_begin(to->out, (enum record_kind)record.kind);
+    layout_map_ids(&schema->head, &fields, write_if_missing, to);
+    layout_encode(&schema->head, &fields, to->out);
+    if (schema->entry.count && !layout_depends_on_stream(&schema->entry))
+        buffer_add_span(to->out, cursor_rest(&decoder.body));
+    while (record_decode_entry(&decoder, &fields)) {
+        if (layout_map_ids(&schema->entry, &fields, write_if_missing, to))
+            layout_encode(&schema->entry, &fields, to->out);
+    }
+    record_end(to->out, body);
+}
+
+/* Returns the output's id for a definition that is not a node. */
+static uint32_t write_definition(struct destination *to, enum definition_kind kind,
+                                 const struct definition *definition)
+{
+    size_t index = index_of(to->table, kind, definition);
+    uint32_t own_id = id_at(&to->output->ids[kind], index);
+    if (own_id)
+        return own_id;
+    own_id = number(to->output, kind, index);
+    struct cursor records = records_of(definition);
+    for (struct record record; own_id && record_read(&records, &record);)
+        write_renumbered(to, record);
+    return own_id;
+}
+
+static uint32_t write_if_missing(void *context, enum definition_kind kind, uint32_t id)
+{
+    struct destination *to = context;
+    const struct definition *definition = find(to->table, kind, id);
+    return definition ? write_definition(to, kind, definition) : 0;
+}
+
+/* Passes a rename or an addition to each output that already has the definition. */
 static void pass_change_on(struct definition_table *table, enum definition_kind kind,
                            const struct definition *definition, struct record record)
 {
-    struct span rest = cursor_rest(&record.body);
     for (struct definition_output *output = table->outputs; output; output = output->next) {
-        uint32_t id = id_at(&output->ids[kind], index_of(table, kind, definition));
-        if (!id)
-            continue;
-        size_t body = record_begin(&output->changes, (enum record_kind)record.kind);
-        buffer_add_uleb(&output->changes, id);
-        buffer_add_span(&output->changes, rest);
-        record_end(&output->changes, body);
+        if (id_at(&output->ids[kind], index_of(table, kind, definition)))
+            write_renumbered(&(struct destination){table, output, &output->changes}, record);
     }
 }
 
-static void write_records(const struct definition *definition, uint32_t id, uint32_t module,
-                          struct buffer *out)
+/* Returns the definition that a record belongs to, or NULL if the table is to ignore the record. */
+static struct definition *definition_for(struct definition_table *table,
+                                         const struct record_field *subject, uint64_t id)
 {
-    struct cursor records =
-        cursor_over(definition->records ? buffer_span(definition->records) : (struct span){0});
-    for (struct record record; record_read(&records, &record);) {
-        size_t body = record_begin(out, (enum record_kind)record.kind);
-        buffer_add_uleb(out, id);
-        if (record.kind == RECORD_CODE) {
-            buffer_add_span(out, read_up_to_module(&record.body));
-            cursor_uleb(&record.body);
-            buffer_add_uleb(out, module);
-        }
-        buffer_add_span(out, cursor_rest(&record.body));
-        record_end(out, body);
-    }
-}
-
-static void define(struct definition_table *table, enum definition_kind kind, struct record record)
-{
-    uint64_t id = cursor_uleb(&record.body);
-    struct definition *definition =
-        id > table->lists[kind].last_id
-            ? add(table, kind, (struct definition){.is_loaded = kind == DEFINITION_CODE})
-            : find(table, kind, id);
-    if (!definition)
-        return;
-    if (kind == DEFINITION_CODE) {
-        struct cursor code = record.body;
-        read_up_to_module(&code);
-        definition->parent = (uint32_t)cursor_uleb(&code);
-    }
-    /* A repeated id is a rename. */
-    if (definition->records)
+    enum definition_kind kind = subject->refers_to;
+    if (subject->type != STORED_OWNER_ID && id > table->lists[kind].last_id)
+        return add(table, kind, (struct definition){.is_loaded = kind == DEFINITION_CODE});
+    struct definition *definition = subject->type == STORED_NEW_ID ? NULL : find(table, kind, id);
+    if (definition && definition->records && subject->type == STORED_RENAMABLE_ID)
         buffer_truncate(definition->records, 0);
-    add_record(table, definition, record);
-    pass_change_on(table, kind, definition, record);
+    return definition;
 }
 
-static void define_nodes(struct definition_table *table, struct cursor body)
+static void define_nodes(struct definition_table *table, struct record_decoder *decoder)
 {
-    while (cursor_more(&body)) {
+    for (struct node_entry entry; record_decode_entry(decoder, &entry);) {
         uint32_t id = table->lists[DEFINITION_NODE].last_id + 1;
-        uint64_t distance = cursor_uleb(&body);
-        struct definition node = {.parent =
-                                      distance && distance < id ? id - (uint32_t)distance : 0};
-        node.code = (uint32_t)cursor_uleb(&body);
-        node.offset = (uint32_t)cursor_uleb(&body);
+        struct definition node = {.code = entry.code, .offset = entry.offset};
+        if (entry.parent_distance && entry.parent_distance < id)
+            node.parent = id - entry.parent_distance;
         add(table, DEFINITION_NODE, node);
     }
 }
 
-static struct definition *attach(struct definition_table *table, enum definition_kind kind,
-                                 struct record record)
-{
-    struct definition *definition = find(table, kind, cursor_uleb(&record.body));
-    add_record(table, definition, record);
-    if (definition)
-        pass_change_on(table, kind, definition, record);
-    return definition;
-}
-
-static void unload(struct definition_table *table, struct record record)
-{
-    struct definition *code = attach(table, DEFINITION_CODE, record);
-    if (code)
-        code->is_loaded = false;
-}
-
 bool definition_table_take(struct definition_table *table, struct record record)
 {
-    switch (record.kind) {
-    case RECORD_THREAD:
-        define(table, DEFINITION_THREAD, record);
-        return true;
-    case RECORD_MODULE:
-        define(table, DEFINITION_MODULE, record);
-        return true;
-    case RECORD_CODE:
-        define(table, DEFINITION_CODE, record);
-        return true;
-    case RECORD_NAME:
-        define(table, DEFINITION_NAME, record);
-        return true;
-    case RECORD_STACKS:
-        define_nodes(table, record.body);
-        return true;
-    case RECORD_EMBEDDED_PDB:
-        attach(table, DEFINITION_MODULE, record);
-        return true;
-    case RECORD_IL_MAP:
-        attach(table, DEFINITION_CODE, record);
-        return true;
-    case RECORD_CODE_UNLOAD:
-        unload(table, record);
-        return true;
-    default:
+    const struct record_schema *schema = record_schema_of(record.kind);
+    const struct record_field *subject = schema ? record_schema_subject(schema) : NULL;
+    if (!subject && record.kind != RECORD_STACKS)
         return false;
+    struct record_decoder decoder = {0};
+    union record_fields head;
+    if (!record_decode_head(&decoder, record, &head))
+        return true;
+    if (!subject) {
+        define_nodes(table, &decoder);
+        return true;
     }
+    struct definition *definition =
+        definition_for(table, subject, record_field_load(subject, &head));
+    if (definition) {
+        definition->is_loaded &= record.kind != RECORD_CODE_UNLOAD;
+        add_record(table, definition, record);
+        pass_change_on(table, subject->refers_to, definition, record);
+    }
+    return true;
 }
 
 static uint32_t use_record(struct definition_table *table, struct definition_output *output,
@@ -222,14 +226,7 @@ static uint32_t use_record(struct definition_table *table, struct definition_out
     if (!definition)
         return 0;
     definition->is_held = true;
-    size_t index = index_of(table, kind, definition);
-    uint32_t own_id = id_at(&output->ids[kind], index);
-    if (!own_id) {
-        uint32_t module = use_record(table, output, DEFINITION_MODULE, definition->parent, out);
-        own_id = number(output, kind, index);
-        write_records(definition, own_id, module, out);
-    }
-    return own_id;
+    return write_definition(&(struct destination){table, output, out}, kind, definition);
 }
 
 static uint32_t use_node(struct definition_table *table, struct definition_output *output,
@@ -256,9 +253,9 @@ static uint32_t use_node(struct definition_table *table, struct definition_outpu
         uint32_t own_id = code ? number(output, DEFINITION_NODE, path[i]) : 0;
         if (!own_id)
             return 0;
-        buffer_add_uleb(&output->new_nodes, parent ? own_id - parent : 0);
-        buffer_add_uleb(&output->new_nodes, code);
-        buffer_add_uleb(&output->new_nodes, node->offset);
+        layout_encode(&record_schema_of(RECORD_STACKS)->entry,
+                      &(struct node_entry){parent ? own_id - parent : 0, code, node->offset},
+                      &output->new_nodes);
         parent = own_id;
     }
     return parent;
@@ -322,6 +319,18 @@ void definition_table_hold(struct definition_table *table, enum definition_kind 
         definition->is_held = true;
 }
 
+static bool is_kept(const struct definition *definition)
+{
+    return definition->is_held || definition->is_loaded;
+}
+
+static uint32_t hold_id(void *table, enum definition_kind kind, uint32_t id)
+{
+    definition_table_hold(table, kind, id);
+    return id;
+}
+
+/* A definition refers only to earlier nodes and earlier kinds, so one pass backwards is enough. */
 static void hold_what_is_referred_to(struct definition_table *table)
 {
     const struct definition_list *nodes = &table->lists[DEFINITION_NODE];
@@ -331,10 +340,14 @@ static void hold_what_is_referred_to(struct definition_table *table)
             definition_table_hold(table, DEFINITION_CODE, entries_of(nodes)[i].code);
         }
     }
-    const struct definition_list *code = &table->lists[DEFINITION_CODE];
-    for (size_t i = 0; i < count_of(code); i++) {
-        if (entries_of(code)[i].is_held || entries_of(code)[i].is_loaded)
-            definition_table_hold(table, DEFINITION_MODULE, entries_of(code)[i].parent);
+    for (size_t kind = DEFINITION_NODE; kind-- > 0;) {
+        const struct definition_list *list = &table->lists[kind];
+        for (size_t i = 0; i < count_of(list); i++) {
+            const struct definition *definition = &entries_of(list)[i];
+            struct cursor records = records_of(definition);
+            for (struct record record; is_kept(definition) && record_read(&records, &record);)
+                visit_ids(record, hold_id, table);
+        }
     }
 }
 
@@ -344,11 +357,6 @@ static void drop(enum definition_kind kind, const struct definition *definition)
         buffer_free(definition->records);
         free(definition->records);
     }
-}
-
-static bool is_kept(const struct definition *definition)
-{
-    return definition->is_held || definition->is_loaded;
 }
 
 static void sweep_ids(struct buffer *ids, const struct definition *entries)

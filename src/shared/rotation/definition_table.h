@@ -1,21 +1,13 @@
 /*
- * The threads, modules, code, names and stack nodes that the agent has defined. Several outputs can
- * share one table. Each output gets only the definitions that it uses, numbered from 1 in each of
- * its parts. Ids that go in are the agent's, and ids that come out are the output's.
+ * The threads, modules, code, names, label sets and stack nodes that the agent has defined. Several
+ * outputs can share one table. Each output gets only the definitions that it uses, numbered from 1
+ * in each of its parts. Ids that go in are the agent's, and ids that come out are the output's.
  */
 #ifndef CORSCOPE_SHARED_ROTATION_DEFINITION_TABLE_H
 #define CORSCOPE_SHARED_ROTATION_DEFINITION_TABLE_H
 
 #include "shared/format/chunk.h"
-
-enum definition_kind {
-    DEFINITION_THREAD,
-    DEFINITION_MODULE,
-    DEFINITION_CODE,
-    DEFINITION_NAME,
-    DEFINITION_NODE,
-    DEFINITION_KINDS
-};
+#include "shared/format/record_schema.h"
 
 /* One output's numbering. All zeros is a new one. */
 struct definition_output {
@@ -43,7 +35,7 @@ void definition_table_add_output(struct definition_table *table, struct definiti
 void definition_table_remove_output(struct definition_table *table,
                                     struct definition_output *output);
 
-/* False if the record is no definition. */
+/* Keeps a record that defines something or adds to a definition. False for any other record. */
 bool definition_table_take(struct definition_table *table, struct record record);
 
 /*
@@ -55,10 +47,13 @@ uint32_t definition_table_use(struct definition_table *table, struct definition_
 void definition_output_write_nodes(struct definition_output *output, struct buffer *out);
 void definition_output_write_changes(struct definition_output *output, struct buffer *out);
 
-/* The output has no definitions from now on. */
+/* Forgets what the output has been given, so that its next part defines everything again. */
 void definition_output_begin_part(struct definition_output *output);
 
-/* A sweep keeps what was defined, used or held since the last, and code that is still loaded. */
+/*
+ * A sweep frees the definitions that nothing needs. It keeps those that were defined, used or held
+ * since the previous sweep, code that is still loaded, and whatever any of these refer to.
+ */
 void definition_table_hold(struct definition_table *table, enum definition_kind kind, uint64_t id);
 void definition_table_sweep(struct definition_table *table);
 

@@ -2,6 +2,8 @@
 
 #include "shared/base/clock.h"
 #include "shared/format/envelope.h"
+#include "shared/format/record_decoder.h"
+#include "shared/format/record_encoder.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -44,12 +46,13 @@ static int append(struct part_file *file, const struct buffer *bytes)
     return 0;
 }
 
-static int begin(const struct series *series, struct part_file *file, struct cursor process)
+static int begin(const struct series *series, struct part_file *file, struct record record)
 {
-    uint32_t pid = (uint32_t)cursor_uleb(&process);
-    struct envelope_start start = {.time = cursor_uleb(&process), .is_bare = series->is_bare};
-    cursor_uleb(&process);
-    start.arguments = cursor_block(&process);
+    struct process_record process;
+    record_read_fields(record, &process);
+    uint32_t pid = process.pid;
+    struct envelope_start start = {
+        .time = process.clocks.time, .arguments = process.arguments, .is_bare = series->is_bare};
     /* A process in another time namespace has another clock. */
     uint64_t delay = now_ns() - start.time;
     start.unix_time = clock_ns(CLOCK_REALTIME) - (delay < 60 * NS_PER_S ? delay : 0);
@@ -83,9 +86,7 @@ static void abandon(struct part_file *file, int error)
     buffer_add_format(&text, "The recording stopped here, since it could not be written: %s.",
                       strerror(-error));
     chunk_begin(&chunk);
-    size_t note = record_begin(&chunk, RECORD_NOTE);
-    buffer_add_block(&chunk, buffer_span(&text));
-    record_end(&chunk, note);
+    record_write_fields(&chunk, RECORD_NOTE, &(struct bytes_record){buffer_span(&text)});
     if (chunk_seal(&chunk, ONLY_STREAM))
         append(file, &chunk);
     if (is_intact(file))
@@ -117,12 +118,13 @@ int part_file_add(const struct series *series, struct part_file *file, struct bu
     bool ends = false;
     for (struct record record; record_read(&records, &record);) {
         int error = record.kind == RECORD_PROCESS && !part_file_is_open(file)
-                        ? begin(series, file, record.body)
+                        ? begin(series, file, record)
                         : 0;
         if (error)
             return error;
-        if (record.kind == RECORD_PROGRESS)
-            file->last_time = cursor_uleb(&record.body);
+        struct process_clocks clocks;
+        if (record.kind == RECORD_PROGRESS && record_read_fields(record, &clocks))
+            file->last_time = clocks.time;
         ends = record.kind == RECORD_END;
     }
     if (!part_file_is_open(file))

@@ -2,10 +2,14 @@
  * Turns records that use the agent's ids into a stream that opens alone, by renumbering them and
  * adding the definitions that they need. In a series each RECORD_PROCESS begins a new part that
  * opens alone. The collectors go on as if nothing had happened, so there is no gap between parts.
+ *
+ * The splitter drops a record of a kind that it does not know, since it cannot renumber its ids.
  */
 #ifndef CORSCOPE_SHARED_ROTATION_SPLITTER_H
 #define CORSCOPE_SHARED_ROTATION_SPLITTER_H
 
+#include "shared/format/record_decoder.h"
+#include "shared/format/record_encoder.h"
 #include "shared/rotation/definition_table.h"
 
 struct splitter {
@@ -14,12 +18,10 @@ struct splitter {
     struct definition_table *definitions;
     struct definition_output output;
     struct buffer preamble; /* the records that every part needs */
-    struct buffer entries;
-    /* Entries give their time as a step from the one before, in the stream and in the part. */
-    struct stepping {
-        uint64_t in;
-        uint64_t out;
-    } cpu, wall, aggregates, callbacks;
+    struct stream_state input;
+    struct record_batch batch; /* serves each kind in turn */
+    uint64_t
+        last_times[RECORD_KIND_LIMIT]; /* the batch's `last_time` for each kind, in this part */
 };
 
 void splitter_init(struct splitter *splitter, struct definition_table *definitions, uint64_t key);

@@ -1,0 +1,323 @@
+/*
+ * The fields of each record, as plain structs. A `*_record` is the part that a record has once, and
+ * a `*_entry` is the part that repeats. The CLI keeps the `recorded_*` structs in memory as they
+ * are. record_schema.c says how each struct is stored.
+ *
+ * Times are in ns, and an id of zero means none. A span points into memory that the caller owns:
+ * after decoding, that is the record's body. `labels` is the id of a label set.
+ */
+#ifndef CORSCOPE_SHARED_FORMAT_RECORDS_H
+#define CORSCOPE_SHARED_FORMAT_RECORDS_H
+
+#include "shared/base/cursor.h"
+#include "shared/format/callbacks.h"
+#include "shared/format/format.h"
+
+/* For the kinds that have only one field. */
+struct number_record {
+    uint64_t value;
+};
+
+struct bytes_record {
+    struct span bytes;
+};
+
+/* A name or a document, an embedded PDB, or a piece of a trace. */
+struct id_bytes_record {
+    uint32_t id;
+    struct span bytes;
+};
+
+/* The head of a list that belongs to one definition: lines, an IL map or a label set. */
+struct id_record {
+    uint32_t id;
+};
+
+/* The recording as a whole */
+
+struct envelope_start {
+    uint64_t time;
+    uint64_t unix_time;
+    struct span arguments; /* the command line, NUL-separated */
+    struct span host;
+    bool is_bare; /* an agent wrote the file, so it lacks the symbols and lines that the CLI adds */
+};
+
+struct trace_record {
+    uint32_t pid;
+    uint32_t views;
+    uint64_t time;
+    struct span arguments;
+    struct span note;
+};
+
+/* The process */
+
+struct process_clocks {
+    uint64_t time;
+    uint64_t cpu;
+};
+
+struct process_record {
+    uint32_t pid;
+    struct process_clocks clocks;
+    struct span arguments;
+    struct span executable;
+    struct span runtime_version;
+};
+
+struct part_record {
+    uint64_t series_key;
+    uint64_t number;
+};
+
+struct rate_record {
+    uint64_t hz_asked;
+    uint64_t period;
+};
+
+struct collector_record {
+    struct span name;
+    uint64_t value;
+    bool attached;
+};
+
+struct heap_summary {
+    uint64_t collections[3]; /* indexed by the oldest generation that was collected */
+    uint64_t paused;
+    uint64_t bytes; /* after the latest collection; zero if there has been none */
+};
+
+/* Definitions */
+
+struct thread_record {
+    uint32_t id;
+    uint32_t tid;
+    struct span name;
+};
+
+struct module_record {
+    uint32_t id;
+    struct span path;
+    struct span pdb_id;
+    struct span pdb_path;
+};
+
+struct code_record {
+    uint32_t id;
+    uint32_t kind;
+    uint32_t module;
+    uint32_t token;
+    uint64_t address;
+    uint64_t size;
+    uint64_t load_time;
+    struct span name;
+    struct span build_id;
+};
+
+struct code_unload_record {
+    uint32_t code;
+    uint64_t time;
+};
+
+struct node_entry {
+    uint32_t parent_distance; /* this node's id minus its parent's; zero for a root */
+    uint32_t code;
+    uint32_t offset;
+};
+
+struct symbol_record {
+    uint32_t code;
+    uint64_t offset;
+    uint64_t size;
+    struct span name;
+};
+
+struct line_entry {
+    uint32_t offset_step; /* from the previous entry's offset, or from zero */
+    uint32_t number;
+    uint32_t document;
+};
+
+struct il_map_entry {
+    uint32_t native_offset;
+    uint64_t il; /* see IL_OFFSET_BIAS */
+};
+
+/* Both are ids of names. */
+struct recorded_label {
+    uint32_t key;
+    uint32_t value;
+};
+
+/* Samples and events */
+
+struct samples_record {
+    uint64_t periods_lost;
+};
+
+struct recorded_sample {
+    uint64_t time;
+    uint32_t thread;
+    uint32_t node;
+    uint32_t periods;
+    enum thread_state state; /* only wall samples store it */
+    uint32_t labels;
+};
+
+/* docs/recording-format.md says what each kind of aggregate puts in these fields. */
+struct recorded_aggregate {
+    uint32_t kind;
+    uint32_t thread;
+    uint32_t peer;
+    uint32_t node;
+    uint32_t subject;
+    uint32_t other;
+    uint32_t detail;
+    uint32_t labels;
+    uint64_t time;
+    uint64_t count;
+    uint64_t duration; /* this field and the next are in the unit that aggregate_unit() gives */
+    uint64_t longest;
+};
+
+/* One record stores the start of a garbage collection, and another the fields from `end` on. */
+struct recorded_collection {
+    uint32_t number;
+    uint32_t generation;
+    uint32_t reason;
+    uint32_t kind;
+    uint32_t thread; /* the thread and the stack that triggered the collection */
+    uint32_t node;
+    uint32_t labels;
+    uint64_t start;
+    uint64_t end; /* zero if it had not ended, and then the sizes are not known */
+    uint64_t promoted;
+    uint64_t sizes[GC_GENERATIONS];
+};
+
+struct recorded_suspension {
+    uint64_t start;
+    uint64_t to_stop; /* how long it took until the last thread had stopped */
+    uint64_t duration;
+    uint32_t reason;
+    uint32_t labels;
+};
+
+/* callback_types[slot] says which arguments are ids. */
+struct recorded_callback {
+    uint64_t time;
+    uint32_t slot;
+    uint32_t thread;
+    uint32_t labels;
+    uint64_t arguments[MAX_CALLBACK_ARGUMENTS];
+};
+
+struct recorded_lock_owner {
+    uint32_t waiter;
+    uint32_t owner;
+    uint32_t kind;
+};
+
+/* Heap snapshots */
+
+struct heap_type_record {
+    uint32_t id;
+    enum heap_form form;
+    uint32_t data_offset;
+    uint32_t stride;
+    struct span name;
+    struct span method;
+    struct span fields; /* a list of heap_field_entry, stored as heap_field_layout says */
+};
+
+struct heap_field_entry {
+    uint32_t offset;
+    struct span name;
+};
+
+struct heap_root_entry {
+    uint32_t kind;
+    uint64_t address;
+    uint64_t key;
+    struct span name;
+};
+
+struct heap_string_entry {
+    uint64_t hash;
+    struct span text;
+};
+
+struct heap_site_entry {
+    uint32_t node;
+};
+
+struct heap_end_record {
+    uint64_t time;
+    uint64_t object_count;
+    bool has_sites;
+    uint64_t pause;
+    uint64_t pause_count;
+};
+
+/* The answers to `watch`. watch_protocol.h says what they mean. */
+
+struct probes_record {
+    uint64_t count;
+    struct span first_name;
+};
+
+struct hit_record {
+    uint64_t time;
+    uint64_t duration;
+    uint32_t tid;
+    uint32_t thread;
+    uint32_t node;
+    uint32_t flags;
+    uint32_t line;
+    struct span method;
+    struct span file;
+    struct span variables;
+};
+
+struct latencies_record {
+    uint64_t time;
+    uint64_t interval;
+};
+
+struct latency_entry {
+    struct span method;
+    uint64_t calls;
+    uint64_t errors;
+    uint64_t percentiles[3]; /* the 50th, 90th and 99th */
+    uint64_t longest;
+};
+
+/* Room for the head or one entry of any kind, for code that handles every kind alike. */
+union record_fields {
+    struct number_record number;
+    struct bytes_record bytes;
+    struct id_bytes_record id_bytes;
+    struct id_record id;
+    struct envelope_start start;
+    struct trace_record trace;
+    struct process_clocks clocks;
+    struct process_record process;
+    struct part_record part;
+    struct rate_record rate;
+    struct collector_record collector;
+    struct heap_summary heap_summary;
+    struct thread_record thread;
+    struct module_record module;
+    struct code_record code;
+    struct code_unload_record code_unload;
+    struct symbol_record symbol;
+    struct samples_record samples;
+    struct recorded_sample sample;
+    struct recorded_collection collection;
+    struct heap_type_record heap_type;
+    struct heap_end_record heap_end;
+    struct hit_record hit;
+};
+
+#endif
