@@ -89,13 +89,20 @@ static void append(struct recorded_process *process, const struct event_list *li
     stbds_header(array)->length += count;
 }
 
-static void take(struct recorded_process *process, const struct event_list *list, const void *event,
-                 size_t size)
+static void take(struct recorded_process *process, const struct event_list *list,
+                 const uint8_t *events, size_t count)
 {
-    if (list->complete)
-        list->complete(process, event);
-    else if (!list->is_known || list->is_known(event))
-        append(process, list, event, size, 1);
+    size_t size = layout_of(list)->struct_size;
+    if (!list->complete && !list->is_known) {
+        append(process, list, events, size, count);
+        return;
+    }
+    for (const uint8_t *event = events; event < events + count * size; event += size) {
+        if (list->complete)
+            list->complete(process, event);
+        else if (list->is_known(event))
+            append(process, list, event, size, 1);
+    }
 }
 
 void event_lists_apply(struct recorded_process *process, uint64_t kind,
@@ -104,13 +111,14 @@ void event_lists_apply(struct recorded_process *process, uint64_t kind,
     for (const struct event_list *list = lists; list < lists + COUNT_OF(lists); list++) {
         if (list->kind != kind)
             continue;
-        size_t size = layout_of(list)->struct_size;
-        union record_fields entry;
-        memset(&entry, 0, sizeof(entry));
+        /* Members that the record does not store stay zero. */
+        union record_fields entries[16];
+        memset(entries, 0, sizeof(entries));
+        size_t room = sizeof(entries) / layout_of(list)->struct_size;
         if (!decoder->schema->entry.count)
-            take(process, list, head, size);
-        while (record_decode_entry(decoder, &entry))
-            take(process, list, &entry, size);
+            take(process, list, (const uint8_t *)head, 1);
+        for (size_t count; (count = record_decode_entries(decoder, entries, room));)
+            take(process, list, (const uint8_t *)entries, count);
     }
 }
 

@@ -24,6 +24,19 @@ static inline uint64_t read_number(struct cursor *c)
     return cursor_uleb(c);
 }
 
+/* Adds the next step to the time of the stream's previous entry. */
+static inline uint64_t read_step(struct record_decoder *decoder)
+{
+    enum { BITS_IN_A_BYTE = 7 };
+    size_t left = decoder->body.left;
+    uint64_t step = read_number(&decoder->body);
+    size_t bits = BITS_IN_A_BYTE * (left - decoder->body.left);
+    /* A signed number is stored in the same way, and its highest bit is the sign. */
+    if (bits && bits < 64 && step >> (bits - 1))
+        step |= UINT64_MAX << bits;
+    return *decoder->last_time += step;
+}
+
 /* Returns zero for a value that is out of range, so that a caller cannot index with it. */
 static inline uint64_t checked(struct record_decoder *decoder, uint64_t value, uint64_t lowest,
                                uint64_t highest)
@@ -39,7 +52,8 @@ static inline uint64_t count_of(const struct record_decoder *decoder, enum defin
     return decoder->id_counts ? decoder->id_counts[kind] : 0;
 }
 
-static void read_arguments(struct record_decoder *decoder, struct recorded_callback *callback)
+static inline void read_arguments(struct record_decoder *decoder,
+                                  struct recorded_callback *callback)
 {
     memset(callback->arguments, 0, sizeof(callback->arguments));
     for (uint64_t i = 0, count = read_number(&decoder->body); i < count && !decoder->body.failed;
@@ -53,7 +67,7 @@ static void read_arguments(struct record_decoder *decoder, struct recorded_callb
     }
 }
 
-static uint64_t read_labels(struct record_decoder *decoder)
+static inline uint64_t read_labels(struct record_decoder *decoder)
 {
     if (!cursor_more(&decoder->labels))
         return 0;
@@ -63,53 +77,72 @@ static uint64_t read_labels(struct record_decoder *decoder)
     return checked(decoder, id, 0, count_of(decoder, DEFINITION_LABEL_SET));
 }
 
-static inline uint64_t read_integer(struct record_decoder *decoder,
-                                    const struct record_field *field)
+static inline void read_rare(struct record_decoder *decoder, const struct record_field *field,
+                             void *fields)
 {
     struct cursor *c = &decoder->body;
-    uint64_t count = count_of(decoder, field->refers_to);
-    switch (field->type) {
-    case STORED_NUMBER:
-        return checked(decoder, read_number(c), field->lowest, field->highest);
-    case STORED_ID:
-    case STORED_OWNER_ID:
-        return checked(decoder, read_number(c), field->lowest, count);
-    case STORED_NEW_ID:
-        return checked(decoder, read_number(c), count + 1, count + 1);
-    case STORED_RENAMABLE_ID:
-        return checked(decoder, read_number(c), 1, count + 1);
-    case STORED_LABELS:
-        return read_labels(decoder);
-    case STORED_FLAG:
-        return read_number(c) != 0;
-    case STORED_HASH:
-        return cursor_u64(c);
-    case STORED_TIME_STEP_US:
-        return (*decoder->last_time += (uint64_t)cursor_sleb(c)) * NS_PER_US;
-    case STORED_TIME_STEP_NS:
-        return *decoder->last_time += (uint64_t)cursor_sleb(c);
-    default:
-        return cursor_uleb(c);
+    if (field->type == STORED_BYTES || field->type == STORED_REST) {
+        struct span span = field->type == STORED_BYTES ? cursor_block(c) : cursor_rest(c);
+        memcpy((uint8_t *)fields + field->offset, &span, sizeof(span));
+        return;
     }
+    if (field->type == STORED_ARGUMENTS) {
+        read_arguments(decoder, fields);
+        return;
+    }
+    uint64_t value = field->type == STORED_HASH ? cursor_u64(c) : cursor_uleb(c);
+    uint64_t last_id = count_of(decoder, field->refers_to);
+    if (field->type == STORED_FLAG)
+        value = value != 0;
+    else if (field->type == STORED_NEW_ID)
+        value = checked(decoder, value, last_id + 1, last_id + 1);
+    else if (field->type == STORED_RENAMABLE_ID)
+        value = checked(decoder, value, 1, last_id + 1);
+    else if (field->type == STORED_OWNER_ID)
+        value = checked(decoder, value, 1, last_id);
+    record_field_store(field, fields, value);
 }
 
-static bool decode(struct record_decoder *decoder, const struct record_layout *layout, void *fields)
+/* This tests for the commonest types first. A switch measured slower, for its indirect jump. */
+static inline bool decode_one(struct record_decoder *decoder, struct record_layout layout,
+                              void *fields)
 {
     struct cursor *c = &decoder->body;
-    for (size_t i = 0; i < layout->count; i++) {
-        const struct record_field *field = &layout->fields[i];
-        if (field->may_be_missing && !cursor_more(c))
+    for (size_t i = 0; i < layout.count; i++) {
+        const struct record_field *field = &layout.fields[i];
+        uint64_t value;
+        if (field->type == STORED_ID || field->type == STORED_NUMBER) {
+            uint64_t highest =
+                field->type == STORED_ID ? count_of(decoder, field->refers_to) : field->highest;
+            value = checked(decoder, read_number(c), field->lowest, highest);
+        } else if (field->type == STORED_LABELS) {
+            value = read_labels(decoder);
+        } else if (field->type == STORED_TIME_STEP_US || field->type == STORED_TIME_STEP_NS) {
+            value = read_step(decoder) * (field->type == STORED_TIME_STEP_US ? NS_PER_US : 1);
+        } else if (field->may_be_missing && !cursor_more(c)) {
             break;
-        if (field->type == STORED_BYTES || field->type == STORED_REST) {
-            struct span span = field->type == STORED_BYTES ? cursor_block(c) : cursor_rest(c);
-            memcpy((uint8_t *)fields + field->offset, &span, sizeof(span));
-        } else if (field->type == STORED_ARGUMENTS) {
-            read_arguments(decoder, fields);
         } else {
-            record_field_store(field, fields, read_integer(decoder, field));
+            read_rare(decoder, field, fields);
+            continue;
         }
+        record_field_store(field, fields, value);
     }
     return !c->failed;
+}
+
+/* Decodes one struct, and then more while the body lasts. Returns how many were sound. */
+static size_t decode(struct record_decoder *decoder, const struct record_layout *layout,
+                     uint8_t *array, size_t room)
+{
+    /* A store to the array cannot change these copies, so the compiler keeps them in registers. */
+    struct record_decoder own = *decoder;
+    const struct record_layout own_layout = *layout;
+    size_t count = 0;
+    while (decode_one(&own, own_layout, array) && ++count < room && cursor_more(&own.body))
+        array += own_layout.struct_size;
+    decoder->body = own.body;
+    decoder->labels = own.labels;
+    return count;
 }
 
 /* Hands the record any labels that came just before it. False if it holds labels itself. */
@@ -133,13 +166,14 @@ bool record_decode_head(struct record_decoder *decoder, struct record record, vo
     decoder->body = record.body;
     if (decoder->stream && !follow_stream(decoder, record.kind))
         return false;
-    return decoder->schema && decode(decoder, &decoder->schema->head, head);
+    return decoder->schema && decode(decoder, &decoder->schema->head, head, 1);
 }
 
-bool record_decode_entry(struct record_decoder *decoder, void *entry)
+size_t record_decode_entries(struct record_decoder *decoder, void *entries, size_t room)
 {
     const struct record_layout *layout = &decoder->schema->entry;
-    return layout->count && cursor_more(&decoder->body) && decode(decoder, layout, entry);
+    return layout->count && cursor_more(&decoder->body) ? decode(decoder, layout, entries, room)
+                                                        : 0;
 }
 
 bool record_read_fields(struct record record, void *head)
@@ -150,7 +184,7 @@ bool record_read_fields(struct record record, void *head)
 bool layout_decode(const struct record_layout *layout, struct cursor *bytes, void *fields)
 {
     struct record_decoder decoder = {.body = *bytes};
-    bool is_whole = decode(&decoder, layout, fields);
+    bool is_whole = decode(&decoder, layout, fields, 1);
     *bytes = decoder.body;
     return is_whole;
 }

@@ -50,8 +50,16 @@ struct record_decoder {
  */
 bool record_decode_head(struct record_decoder *decoder, struct record record, void *head);
 
-/* False at the end of the record, and at an entry that is malformed. */
-bool record_decode_entry(struct record_decoder *decoder, void *entry);
+/*
+ * Fills an array that has room for at least one entry, and returns how many it decoded. It stops at
+ * the end of the record, and at an entry that is malformed.
+ */
+size_t record_decode_entries(struct record_decoder *decoder, void *entries, size_t room);
+
+static inline bool record_decode_entry(struct record_decoder *decoder, void *entry)
+{
+    return record_decode_entries(decoder, entry, 1);
+}
 
 /* Decodes the head of a record outside any stream, and checks only that it is all there. */
 bool record_read_fields(struct record record, void *head);
