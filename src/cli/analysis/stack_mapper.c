@@ -20,6 +20,11 @@ static uint32_t native_frame(struct profile *profile, const struct recorded_code
     return frame;
 }
 
+static const char *module_name(const struct recorded_process *process, uint32_t module)
+{
+    return module ? path_base(process->modules[module - 1].path) : "";
+}
+
 static struct frame_identity managed_identity(const struct stack_mapper *mapper,
                                               const struct recorded_code *code, uint32_t offset)
 {
@@ -29,7 +34,7 @@ static struct frame_identity managed_identity(const struct stack_mapper *mapper,
     struct frame_identity identity = {
         .kind = is_stub ? FRAME_STUB : FRAME_MANAGED,
         .name = code->name,
-        .module = code->module ? path_base(process->modules[code->module - 1].path) : "",
+        .module = module_name(process, code->module),
     };
     const struct recorded_line *line =
         mapper->selection->by_line ? code_line_at(code, offset) : NULL;
@@ -40,7 +45,22 @@ static struct frame_identity managed_identity(const struct stack_mapper *mapper,
     return identity;
 }
 
-static uint32_t name_frame(const struct stack_mapper *mapper, struct recorded_node node)
+static uint32_t inlined_frame(const struct stack_mapper *mapper, const struct recorded_code *code,
+                              const struct inlined_range *range)
+{
+    struct frame_identity identity = {.kind =
+                                          code->kind == CODE_LIBRARY ? FRAME_NATIVE : FRAME_MANAGED,
+                                      .name = range->name,
+                                      .module = module_name(mapper->process, range->module)};
+    if (mapper->selection->by_line && range->document) {
+        identity.file = mapper->process->documents[range->document - 1];
+        identity.line = range->line;
+    }
+    return profile_frame(mapper->profile, identity);
+}
+
+/* The frame of the function that owns the code, whatever has been inlined there. */
+static uint32_t physical_frame(const struct stack_mapper *mapper, struct recorded_node node)
 {
     const struct recorded_code *code = &mapper->process->code[node.code - 1];
     struct frame_identity identity = {.kind = FRAME_MARKER, .name = "[unknown]", .module = ""};
@@ -94,6 +114,42 @@ static uint8_t traits_of(const struct selection *selection, const struct frame_i
     return (uint8_t)traits;
 }
 
+/* Many addresses share a frame, so `matched` keeps each frame's traits, plus one. */
+static uint8_t traits_of_frame(const struct stack_mapper *mapper, struct idmap *matched,
+                               uint32_t frame)
+{
+    uint64_t known = idmap_get(matched, frame + 1);
+    if (!known) {
+        known = traits_of(mapper->selection, &mapper->profile->frames[frame].is) + 1U;
+        must(idmap_put(matched, frame + 1, known));
+    }
+    return (uint8_t)(known - 1);
+}
+
+/* Finds the frames at a node's address, and returns their traits. */
+static uint8_t expand(struct stack_mapper *mapper, struct idmap *matched, uint32_t id)
+{
+    struct recorded_node node = mapper->process->nodes[id - 1];
+    const struct recorded_code *code = &mapper->process->code[node.code - 1];
+    uint32_t frame = physical_frame(mapper, node);
+    uint8_t traits = traits_of_frame(mapper, matched, frame);
+    for (size_t i = 0; i < arrlenu(code->inlined); i++) {
+        const struct inlined_range *range = &code->inlined[i];
+        if (node.offset < range->offset || node.offset - range->offset >= range->size)
+            continue;
+        if (!mapper->outer_frames[id]) {
+            mapper->outer_frames[id] = (uint32_t)arrlenu(mapper->frame_lists);
+            arrput(mapper->frame_lists, 0);
+        }
+        arrput(mapper->frame_lists, frame);
+        mapper->frame_lists[mapper->outer_frames[id]]++;
+        frame = inlined_frame(mapper, code, range);
+        traits |= traits_of_frame(mapper, matched, frame);
+    }
+    mapper->frames[id] = frame;
+    return traits;
+}
+
 void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_process *process,
                        const struct selection *selection, struct profile *profile)
 {
@@ -103,33 +159,36 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         .selection = selection,
         .profile = profile,
         .frames = xcalloc(count + 1, sizeof(*mapper->frames)),
+        .outer_frames = xcalloc(count + 1, sizeof(*mapper->outer_frames)),
         .traits = xcalloc(count + 1, sizeof(*mapper->traits)),
         .placed = xcalloc(count + 1, sizeof(*mapper->placed)),
     };
-    /* Many nodes share an address, and many addresses a frame. Each is kept with its traits. */
-    struct idmap named = {0};
+    /* Index zero is the empty list. */
+    arrput(mapper->frame_lists, 0);
+    /* Many nodes share an address, so this keeps the first node at each, and its own traits. */
+    struct idmap expanded = {0};
     struct idmap matched = {0};
-    for (size_t id = 1; id <= count; id++) {
+    for (uint32_t id = 1; id <= count; id++) {
         struct recorded_node node = process->nodes[id - 1];
-        uint64_t key = idmap_pair(node.code, node.offset);
-        uint64_t known = idmap_get(&named, key);
+        uint64_t address = idmap_pair(node.code, node.offset);
+        uint64_t known = idmap_get(&expanded, address);
         if (!known) {
-            uint32_t frame = name_frame(mapper, node);
-            known = idmap_get(&matched, frame + 1);
-            if (!known)
-                known = idmap_pair(frame + 1, traits_of(selection, &profile->frames[frame].is));
-            must(idmap_put(&named, key, known) && idmap_put(&matched, frame + 1, known));
+            known = idmap_pair(id, expand(mapper, &matched, id));
+            must(idmap_put(&expanded, address, known));
         }
-        mapper->frames[id] = (uint32_t)(known >> 32) - 1;
+        mapper->frames[id] = mapper->frames[known >> 32];
+        mapper->outer_frames[id] = mapper->outer_frames[known >> 32];
         mapper->traits[id] = mapper->traits[node.parent] | (uint8_t)known;
     }
-    idmap_free(&named);
+    idmap_free(&expanded);
     idmap_free(&matched);
 }
 
 void stack_mapper_free(struct stack_mapper *mapper)
 {
     free(mapper->frames);
+    free(mapper->outer_frames);
+    arrfree(mapper->frame_lists);
     free(mapper->traits);
     free(mapper->placed);
     idmap_free(&mapper->placed_elsewhere);
@@ -138,10 +197,10 @@ void stack_mapper_free(struct stack_mapper *mapper)
 
 static uint32_t place_frame(struct profile *profile, uint32_t parent, uint32_t frame)
 {
-    /* A stub shows only while it runs itself, so that a native function sits under its caller. */
+    /* A stub is shown only as a leaf, so that a native function appears under its caller. */
     if (parent != PROFILE_ROOT && profile_frame_of(profile, parent)->is.kind == FRAME_STUB)
         parent = profile->nodes[parent].parent;
-    /* A run of nameless functions in one library says no more than one. */
+    /* Several nameless functions in a row from one library tell no more than one frame does. */
     if (parent != PROFILE_ROOT && profile->nodes[parent].frame == frame &&
         profile->frames[frame].is.kind == FRAME_LIBRARY)
         return parent;
@@ -163,6 +222,9 @@ uint32_t stack_mapper_place(struct stack_mapper *mapper, uint32_t root, uint32_t
         node = root;
     while (arrlenu(mapper->path) > 0) {
         uint32_t id = arrpop(mapper->path);
+        const uint32_t *outer = &mapper->frame_lists[mapper->outer_frames[id]];
+        for (uint32_t i = 1; i <= outer[0]; i++)
+            node = place_frame(mapper->profile, node, outer[i]);
         node = place_frame(mapper->profile, node, mapper->frames[id]);
         if (root == PROFILE_ROOT)
             mapper->placed[id] = node;

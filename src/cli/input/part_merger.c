@@ -97,15 +97,26 @@ static void join_symbols(struct recorded_code *whole, struct recorded_code *part
     arrfree(added);
 }
 
+static void renumber_code(struct recorded_code *code, const struct ids *ids)
+{
+    const uint32_t *modules = ids->of[DEFINITION_MODULE];
+    const uint32_t *documents = ids->of[DEFINITION_DOCUMENT];
+    code->module = modules[code->module];
+    for (size_t i = 0; i < arrlenu(code->lines); i++)
+        code->lines[i].document = documents[code->lines[i].document];
+    for (size_t i = 0; i < arrlenu(code->inlined); i++) {
+        code->inlined[i].module = modules[code->inlined[i].module];
+        code->inlined[i].document = documents[code->inlined[i].document];
+    }
+}
+
 static uint32_t *join_code(struct part_merger *merger, struct recorded_process *whole,
                            struct recorded_process *part, const struct ids *ids)
 {
     uint32_t *joined = new_ids(arrlenu(part->code));
     for (size_t i = 0; i < arrlenu(part->code); i++) {
         struct recorded_code *code = &part->code[i];
-        code->module = ids->of[DEFINITION_MODULE][code->module];
-        for (size_t n = 0; n < arrlenu(code->lines); n++)
-            code->lines[n].document = ids->of[DEFINITION_DOCUMENT][code->lines[n].document];
+        renumber_code(code, ids);
         char *key = xformat("c%u %u %" PRIx64 " %" PRIx64 " %s", code->kind, code->module,
                             code->address, code->load_time, code->name);
         if (find_definition(merger, key, arrlenu(whole->code), &joined[i + 1])) {

@@ -170,6 +170,9 @@ static void free_code(struct recorded_code *code)
 {
     for (size_t i = 0; i < arrlenu(code->symbols); i++)
         free(code->symbols[i].name);
+    for (size_t i = 0; i < arrlenu(code->inlined); i++)
+        free(code->inlined[i].name);
+    arrfree(code->inlined);
     arrfree(code->symbols);
     arrfree(code->lines);
     buffer_free(&code->build_id);

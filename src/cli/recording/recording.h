@@ -32,6 +32,16 @@ struct recorded_symbol {
     char *name;
 };
 
+/* A stretch of a method's code that the compiler made by inlining another method. */
+struct inlined_range {
+    uint32_t offset;
+    uint32_t size;
+    char *name;        /* of the inlined method */
+    uint32_t module;   /* zero if it is not known */
+    uint32_t document; /* with `line`, the place in the inlined method; zero if it is not known */
+    uint32_t line;
+};
+
 struct recorded_code {
     uint32_t kind; /* an enum code_kind, or one from a later version */
     uint32_t module;
@@ -44,6 +54,7 @@ struct recorded_code {
     struct buffer build_id;
     struct recorded_symbol *symbols; /* sorted */
     struct recorded_line *lines;     /* sorted */
+    struct inlined_range *inlined;   /* where ranges nest, the caller's comes first */
 };
 
 struct recorded_node {
