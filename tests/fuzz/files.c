@@ -1,4 +1,6 @@
-/* Whole files, through `report`. The input's hash picks the view, the format and the options. */
+/*
+ * Runs whole files through `report`. The input's hash picks the view, the format and the options.
+ */
 #include "targets.h"
 
 #include "cli/analysis/heap/awaits.h"

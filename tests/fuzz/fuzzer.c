@@ -1,4 +1,4 @@
-/* libFuzzer's side. The variable FUZZ_TARGET names the target. */
+/* The entry points that libFuzzer calls. The environment variable FUZZ_TARGET names the target. */
 #include "targets.h"
 
 #include "shared/base/idmap.h"
@@ -24,7 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-/* A wider number shifts the rest, so it is put in as such; libFuzzer would rarely find it. */
+/*
+ * Sometimes inserts a large number. Its extra bytes shift the rest of the record, so libFuzzer's
+ * own mutations would rarely produce one.
+ */
 static void add_mutated(struct buffer *out, struct record record, uint64_t dice)
 {
     enum { ROOM = 64 };
@@ -43,7 +46,7 @@ static void add_mutated(struct buffer *out, struct record record, uint64_t dice)
     buffer_free(&body);
 }
 
-/* Changes, drops or repeats one record, under right lengths and checksums. */
+/* Changes, drops or repeats one record, and keeps the lengths and checksums correct. */
 static void change_record(struct span file, const uint8_t *victim, uint64_t dice,
                           struct buffer *out)
 {
@@ -65,7 +68,9 @@ static void change_record(struct span file, const uint8_t *victim, uint64_t dice
     buffer_free(&sealed);
 }
 
-/* Each kind is as likely as any other, since most records are mere names. */
+/*
+ * Picks each kind equally often. Otherwise it would mostly pick names, which are the most common.
+ */
 static const uint8_t *pick_record(struct span file, uint64_t dice)
 {
     const uint8_t *picked = NULL;

@@ -1,4 +1,4 @@
-/* Libraries, assemblies and their parts, which the agent too reads, inside the application. */
+/* Fuzzes the readers of libraries and assemblies, which the agent runs inside the application. */
 #include "targets.h"
 
 #include "agent/unwind/code_map.h"
@@ -16,10 +16,10 @@
 #include "shared/naming/declared.h"
 #include "shared/naming/method_pattern.h"
 
-/* Of each table. Larger ones would only slow the search. */
+/* How many rows of each table to visit. More would only slow the search. */
 enum { MOST_ROWS = 40 };
 
-/* So that the sanitizer sees a span that reaches too far. */
+/* Reads both ends of a span, so that the sanitizer reports one that reaches too far. */
 static void touch(struct span bytes)
 {
     static volatile uint8_t sink;
@@ -44,7 +44,7 @@ void fuzz_elf(struct span input)
 void fuzz_eh_frame(struct span input)
 {
     static uintptr_t stack[512];
-    /* A guess at the frame pointer looks words up in both. */
+    /* When the unwinder guesses a frame pointer, it looks addresses up in both of these tables. */
     if (!library_table.entries)
         require(code_map_start() && libraries_start(true));
     const struct library library = {
@@ -172,7 +172,7 @@ void fuzz_pdb(struct span input)
     buffer_free(&inflated);
 }
 
-/* Whatever is rewritten must come out well-formed, and with no plan unchanged. */
+/* A rewritten method must be well-formed, and must be unchanged if the plan is empty. */
 static void rewrite(const struct il_method *method, const struct il_plan *plan)
 {
     struct buffer body = {0};

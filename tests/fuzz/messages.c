@@ -1,4 +1,4 @@
-/* What comes over a socket, and what a user types. */
+/* Fuzzes the parsers of what arrives over a socket, and of what a user types. */
 #include "targets.h"
 
 #include "cli/eventpipe/counter_choice.h"
@@ -55,7 +55,7 @@ void fuzz_messages(struct span input)
     print_watched(input);
 }
 
-/* Each operand is of another kind. */
+/* Gives each operand a value of a different kind. */
 static void look_up(__attribute__((unused)) struct looker *looker, size_t operand,
                     struct scalar *value, struct scalar_room *room)
 {
@@ -76,7 +76,7 @@ static void evaluate(struct span text)
     buffer_free(&looker.fault);
 }
 
-/* As a condition, a list of providers, a list of counters and a method. */
+/* Parses the input as a condition, a list of providers, a list of counters and a method pattern. */
 void fuzz_typed(struct span input)
 {
     char *text = as_text(input);

@@ -29,7 +29,7 @@ void require_json(struct span text)
     json_error_t error;
     json_t *json = json_loadb((const char *)text.data, text.size,
                               JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
-    /* JSON allows that, and Jansson does not. */
+    /* JSON allows a NUL in a key, but Jansson does not. */
     require(json || json_error_code(&error) == json_error_null_byte_in_key);
     json_decref(json);
 }

@@ -1,4 +1,7 @@
-/* What `make fuzz` feeds to libFuzzer, and `make test` the inputs that once broke it. */
+/*
+ * The functions under test. `make fuzz` runs them with libFuzzer, and `make test` runs them with
+ * the inputs that once broke them.
+ */
 #ifndef CORSCOPE_TESTS_FUZZ_TARGETS_H
 #define CORSCOPE_TESTS_FUZZ_TARGETS_H
 
@@ -12,7 +15,7 @@ struct fuzz_target {
     void (*run)(struct span input);
 };
 
-/* It ends with one that has no name. */
+/* The last entry has no name. */
 extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_recording(struct span input);

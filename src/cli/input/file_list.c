@@ -57,7 +57,7 @@ static bool read_times(struct listed_file *file)
     return was_read && file->start;
 }
 
-/* Takes the path. */
+/* Takes ownership of the path. */
 static bool add_file(struct file_list *list, char *path, bool is_from_folder)
 {
     struct stat status;
@@ -105,7 +105,7 @@ static bool add_folder(struct file_list *list, const char *path)
     return count > 0;
 }
 
-/* Of copies of one recording, the most complete comes first. */
+/* Sorts by start. Among copies of one recording, the most complete comes first. */
 static int compare_files(const void *a, const void *b)
 {
     const struct listed_file *left = a;
@@ -114,7 +114,10 @@ static int compare_files(const void *a, const void *b)
                                        : COMPARE(right->end, left->end);
 }
 
-/* A .nettrace gives its start in whole milliseconds, which two of them can share. */
+/*
+ * A .nettrace gives its start in whole milliseconds, so two different traces can have the same
+ * start. For those, the ends must match too.
+ */
 static bool is_copy(const struct listed_file *file, const struct listed_file *of)
 {
     return file->start == of->start && (file->start % NS_PER_MS || file->end == of->end);

@@ -1,4 +1,4 @@
-/* The files that paths and folders stand for, and when each was recorded. */
+/* Lists the files that the user's paths and folders name, and when each was recorded. */
 #ifndef CORSCOPE_CLI_INPUT_FILE_LIST_H
 #define CORSCOPE_CLI_INPUT_FILE_LIST_H
 
@@ -13,12 +13,15 @@ struct file_list {
         uint64_t start;
         uint64_t end;
         bool is_from_folder;
-    } * files; /* an stb_ds array, in the order of their starts, and without copies */
+    } * files; /* an stb_ds array, sorted by start, without duplicates */
     uint64_t end;
-    size_t unreadable; /* files in folders, which are passed over */
+    size_t unreadable; /* how many files in folders could not be read, and were skipped */
 };
 
-/* `paths` is an stb_ds array. Says what is wrong, as when there is no file. Free it either way. */
+/*
+ * `paths` is an stb_ds array. Prints an error if it fails or finds no file. Free the list either
+ * way.
+ */
 bool file_list_make(struct file_list *list, const char *const *paths);
 void file_list_free(struct file_list *list);
 

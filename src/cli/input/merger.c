@@ -4,10 +4,13 @@
 #include "cli/support/memory.h"
 #include "shared/base/clock.h"
 
-/* Parts follow one another by the process's clock, unless the machine slept or the date was set. */
+/*
+ * The parts of a series share the process's clock, so they get the same shift. If the dates
+ * disagree with that by more than this, the machine slept or its date was set.
+ */
 #define MOST_DRIFT_NS NS_PER_S
 
-/* A time of zero is none. */
+/* A time of zero means none, and stays zero. */
 static void move(uint64_t *time, uint64_t shift)
 {
     *time += *time ? shift : 0;
@@ -24,7 +27,7 @@ static void move_process(struct recorded_process *process, uint64_t shift)
     event_lists_shift_times(process, shift);
 }
 
-/* A later part says again what is alive, so this would count twice. */
+/* After a gap, the next part lists the live objects again, so these would count twice. */
 static void forget_live_objects(struct recorded_events *events)
 {
     size_t kept = 0;
@@ -47,7 +50,7 @@ static struct open_series *series_of(struct merger *merger, const struct recorde
     return NULL;
 }
 
-/* Returns the shift that it used. */
+/* Returns the shift that it applied to the part's times. */
 static uint64_t add_part(struct merger *merger, struct recorded_process *part, uint64_t shift)
 {
     struct recording *whole = merger->whole;

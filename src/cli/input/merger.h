@@ -1,4 +1,4 @@
-/* Makes one recording of many, on the clock of the first. */
+/* Merges several recordings into one, and moves all of their times to the first one's clock. */
 #ifndef CORSCOPE_CLI_INPUT_MERGER_H
 #define CORSCOPE_CLI_INPUT_MERGER_H
 
@@ -8,13 +8,13 @@
 struct merger {
     struct recording *whole;
     struct open_series {
-        size_t process; /* the index of its latest run of parts */
+        size_t process; /* the index of the process that holds its latest consecutive parts */
         uint64_t shift;
         struct part_merger merger;
     } * series;
 };
 
-/* In the order of their starts. It frees the file. */
+/* Add the files in the order in which they start. This frees the file. */
 void merger_add(struct merger *merger, struct recording *file);
 void merger_free(struct merger *merger);
 

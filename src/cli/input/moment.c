@@ -14,7 +14,7 @@ size_t local_times_of(struct tm parts, time_t found[2])
 {
     size_t count = 0;
     time_t as_utc = timegm(&parts);
-    /* The zone's offset is that of the day before or that of the day after. */
+    /* Around a change of the clocks, the zone has the offset of the day before or the day after. */
     for (time_t near = as_utc - DAY_S; near <= as_utc + DAY_S; near += 2L * DAY_S) {
         struct tm there = {0};
         localtime_r(&near, &there);
@@ -62,7 +62,7 @@ static struct short_text local_date(uint64_t unix_ns)
     return out;
 }
 
-/* On the day that the clock showed at `when`, or zero if it skipped that time. */
+/* Returns that time of day on the same day as `when`, or zero if the clock skipped it. */
 static uint64_t on_day_of(const struct moment *moment, uint64_t when)
 {
     struct tm parts = {0};
@@ -157,7 +157,9 @@ bool time_range_settle(struct time_range *range, struct time_span recorded)
     uint64_t start = from->ns + (from->kind == MOMENT_DATE ? 0 : recorded.from);
     bool is_length = to->has_elapsed && to->has_seconds && reading_of(to, recorded) == AS_ELAPSED;
     if (from->kind == MOMENT_DATE && to->kind == MOMENT_TIME_OF_DAY && !is_length) {
-        /* An end that follows a date is the next such time, if that has to do with the recording.
+        /*
+         * After a start that is a date, the end is the next time that the clock shows it, provided
+         * that this is in or near the recording.
          */
         struct time_span rest = {start + 1, widened(recorded).to};
         struct showings next = showings_in(to, rest);

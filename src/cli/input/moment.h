@@ -1,4 +1,4 @@
-/* A point in a recording as the user gave it, and which one that is in a given recording. */
+/* A time as the user typed it, and how to find which point of a recording it means. */
 #ifndef CORSCOPE_CLI_INPUT_MOMENT_H
 #define CORSCOPE_CLI_INPUT_MOMENT_H
 
@@ -14,24 +14,27 @@ struct moment {
     /* The rest is for a time of day. */
     bool has_zone;
     long zone;        /* seconds east of UTC */
-    bool has_elapsed; /* it reads as a time since the start too, as 06:03 and 00:00:30 do */
+    bool has_elapsed; /* it can also mean a time since the start, like 06:03 or 00:00:30 */
     uint64_t elapsed;
     bool has_seconds;
     char text[40];
 };
 
-/* All zeros is the whole. */
+/* All zeros means the whole recording. */
 struct time_range {
     struct moment from, to;
     uint64_t last; /* instead of `from`: this long before `to`, or before the end */
 };
 
-/* When the local clock shows this: twice as summer time ends, and never as it begins. */
+/*
+ * Finds the times at which the local clock shows `parts`, and returns their count. There are two in
+ * the hour when summer time ends, and none in the hour that it skips as it begins.
+ */
 size_t local_times_of(struct tm parts, time_t found[2]);
 
 /*
- * Turns times of day into dates, or into times since the start, for what was recorded between these
- * Unix times. Says why if it is not clear which is meant.
+ * Turns each time of day into a date, or into a time since the start. `recorded` holds the
+ * recording's Unix times. If it is unclear which the user means, this prints why and returns false.
  */
 bool time_range_settle(struct time_range *range, struct time_span recorded);
 

@@ -16,7 +16,7 @@ static uint32_t id_in_whole(void *context, enum definition_kind kind, uint32_t i
     return ids->of[kind][id];
 }
 
-/* Takes the key. True if it is new, and then the id is the one after `count`. */
+/* Finds the id for a key, and frees the key. If it is new, returns true and the id `count` + 1. */
 static bool find_definition(struct part_merger *merger, char *key, size_t count, uint32_t *id)
 {
     if (!merger->entries)

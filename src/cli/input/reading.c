@@ -46,7 +46,7 @@ static void set_range(struct time_filter *times, struct time_span wanted, uint64
     times->to = wanted.to == UINT64_MAX ? 0 : wanted.to - start;
 }
 
-/* 20, 50, 100, 200 ms and so on. */
+/* Returns the first of 20, 50, 100, 200 ms and so on that does not give too many slices. */
 static uint64_t slice_for(uint64_t length)
 {
     enum { MOST_SLICES = 400 };
@@ -139,7 +139,10 @@ static bool merge_file(struct merger *merger, const struct listed_file *file,
     return is_sound || file->is_from_folder;
 }
 
-/* A file's name gives its start in whole milliseconds, and stands for the very start. */
+/*
+ * A file's name gives its start rounded down to a millisecond. A user who copies that time means
+ * the file's exact start, so this moves the moment there.
+ */
 static bool move_to_cut(struct moment *moment, const struct file_list *list)
 {
     bool is_at_cut = false;
@@ -165,7 +168,7 @@ static bool merge_files(const struct file_list *list, struct reading_wish *wish,
     uint64_t end = 0;
     for (size_t i = 0; i < arrlenu(list->files); i++) {
         const struct listed_file *file = &list->files[i];
-        /* Each file takes its own date, so one can seem to end just after the next has begun. */
+        /* Each file reads the date for itself, so one can seem to end just after the next began. */
         bool ends_at_cut =
             is_from_cut && file->start < wanted.from && file->end < wanted.from + NS_PER_MS;
         if (!ends_at_cut && overlap(wanted, (struct time_span){file->start, file->end})) {

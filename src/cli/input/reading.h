@@ -1,22 +1,25 @@
-/* From recordings, traces and folders of them to one recording in memory. */
+/* Reads recordings, traces and folders of them into one recording in memory. */
 #ifndef CORSCOPE_CLI_INPUT_READING_H
 #define CORSCOPE_CLI_INPUT_READING_H
 
 #include "cli/input/moment.h"
 #include "cli/recording/recording.h"
 
-/* The slice that suits the recording's length. */
+/* Asks the reader to choose a time_filter.slice that suits the recording's length. */
 #define ANY_SLICE UINT64_MAX
 
-/* What is read of a trace serves only the times that were wished for. */
+/*
+ * The times that the caller wants. The importer sums a trace's events as it reads them, so the
+ * result is valid only for these times.
+ */
 struct reading_wish {
     struct time_range range;
     const char *const *during; /* an stb_ds array of activities */
-    struct time_filter times;  /* give its slice, and get the rest. Free its spans. */
+    struct time_filter times;  /* the caller sets `slice`, and frees `spans` afterwards */
     bool is_unclear; /* set if reading failed because the range can be taken in several ways */
 };
 
-/* These say what went wrong. Free the recording either way. `paths` is an stb_ds array. */
+/* Both print an error if they fail. Free the recording either way. `paths` is an stb_ds array. */
 bool recording_read(const char *path, struct reading_wish *wish, struct recording *recording);
 bool recordings_read(const char *const *paths, struct reading_wish *wish,
                      struct recording *recording);

@@ -1,6 +1,6 @@
 /*
- * Turns an agent's records into the file's. It adds native symbols and source lines while the files
- * that hold them are at hand, so that the recording opens on any machine.
+ * Turns an agent's records into those of the file. It adds native symbols and source lines now,
+ * while the libraries and PDBs are at hand, so that the recording opens on any machine.
  */
 #ifndef CORSCOPE_CLI_RECORDING_ANNOTATOR_H
 #define CORSCOPE_CLI_RECORDING_ANNOTATOR_H
@@ -16,15 +16,15 @@ struct symbol_cache {
     struct elf_symbols value;
 };
 
-/* For one process. */
+/* Annotates the stream of one process. */
 struct annotator {
     pid_t pid;
-    bool is_late;
-    struct recorded_process process; /* its definitions, without stacks or samples */
+    bool is_late;                    /* it works on a finished file, and not on a live process */
+    struct recorded_process process; /* only its modules, its code and how it ended */
     struct source_lines lines;
 };
 
-/* Files are read through the process's root, or through ours if it has already gone. */
+/* The annotator opens files under the process's root folder, or under ours if it has exited. */
 void annotator_init(struct annotator *annotator, pid_t pid);
 
 /* Appends to `out` what belongs in the file. False if the record is malformed. */
@@ -34,8 +34,8 @@ void annotator_free(struct annotator *annotator);
 void symbol_cache_free(struct symbol_cache *cache);
 
 /*
- * Does the same afterwards for a file that an agent wrote by itself, with whatever this machine has
- * of the same builds. Leaves any other file as it is.
+ * Annotates a file that an agent wrote without a CLI, using the files of the same builds that this
+ * machine has. Leaves any other recording as it is.
  */
 void annotate_bare_file(struct buffer *file);
 

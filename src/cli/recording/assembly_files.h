@@ -1,7 +1,7 @@
 /*
- * Names from a trace, improved by the assemblies that it mentions, if they are still on this
- * machine. What F# and Visual Basic generate is tied to its method only by the IL: see
- * naming/origin.h.
+ * Improves the method names in a trace by reading the assemblies that it mentions, if they are
+ * still on this machine. Only the IL shows which of the user's methods a method that F# or Visual
+ * Basic generated belongs to: see naming/origin.h.
  */
 #ifndef CORSCOPE_CLI_RECORDING_ASSEMBLY_FILES_H
 #define CORSCOPE_CLI_RECORDING_ASSEMBLY_FILES_H
@@ -15,18 +15,21 @@ struct assembly_files {
 };
 
 struct traced_method {
-    uint64_t module; /* any id but zero that is the same in assembly_files_add() */
+    uint64_t module; /* the nonzero id that was given to assembly_files_add() */
     uint32_t token;
     const char *type; /* both as the runtime's events spell them */
     const char *name;
 };
 
-/* The file is read only once a method of its needs that. */
+/* Notes a module's path. The file is not read until one of its methods needs it. */
 void assembly_files_add(struct assembly_files *files, uint64_t module, const char *path);
 
 bool assembly_files_may_help(struct traced_method method);
 
-/* As a frame, or NULL if there is nothing to add to name_respell(). Free it. */
+/*
+ * Returns the method's name as a frame shows it, which the caller frees. NULL if the assembly adds
+ * nothing to what name_respell() gives.
+ */
 char *assembly_files_name(const struct assembly_files *files, struct traced_method method);
 
 void assembly_files_free(struct assembly_files *files);

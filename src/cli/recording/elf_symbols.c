@@ -90,7 +90,7 @@ static void add_table(struct elf_symbols *symbols, struct span table, struct spa
     }
 }
 
-/* Of a function's aliases, `read` goes before `__read` and `__libc_read`. */
+/* Sorts by address. Among a function's aliases, `read` goes before `__read` and `__libc_read`. */
 static int compare_symbols(const void *a, const void *b, void *names)
 {
     const struct elf_symbol *left = a;
@@ -152,7 +152,7 @@ static bool add_debug_file(struct elf_symbols *symbols, int root, struct buffer 
     return added;
 }
 
-/* The places that gdb looks in, which is also where `dotnet-symbol` puts the runtime's. */
+/* Looks where gdb does. `dotnet-symbol` puts the runtime's debug files in one of these places. */
 static void add_debug_symbols(struct elf_symbols *symbols, int root, struct span folder,
                               struct span link, struct span build_id)
 {
@@ -172,7 +172,10 @@ static void add_debug_symbols(struct elf_symbols *symbols, int root, struct span
     }
 }
 
-/* The kernel's library has no file, but this process has the same one. Its headers come last. */
+/*
+ * The vDSO has no file, but the kernel maps the same one into this process. Its section headers
+ * come last, so they give its size.
+ */
 static struct span own_vdso(void)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -183,7 +186,7 @@ static struct span own_vdso(void)
 void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path, struct span build_id)
 {
     if (strcmp(path, "linux-vdso.so.1") == 0) {
-        /* Its plain names are aliases, and are those of the libc functions that call it. */
+        /* The vDSO's unprefixed aliases have the same names as the libc functions that call it. */
         symbols->only_prefix = "__vdso_";
         elf_symbols_add_image(symbols, own_vdso(), build_id);
         return;

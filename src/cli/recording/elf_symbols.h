@@ -26,10 +26,13 @@ void elf_symbols_free(struct elf_symbols *symbols);
 /* Empty if the image has none. */
 struct span elf_build_id(struct span image);
 
-/* Only a symbol whose range holds the address: in a stripped file the nearest one is unrelated. */
+/*
+ * Finds only a symbol whose range contains the address. In a stripped file, the nearest symbol may
+ * belong to an unrelated function.
+ */
 const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address);
 
-/* Demangled. The caller frees it. */
+/* Returns the demangled name, which the caller frees. */
 char *elf_symbol_name(const struct elf_symbols *symbols, const struct elf_symbol *symbol);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reads the fields of records. A value out of range fails the cursor. */
+/* Reads single values from the records that answer `watch`. One out of range fails the cursor. */
 #ifndef CORSCOPE_CLI_RECORDING_FIELDS_H
 #define CORSCOPE_CLI_RECORDING_FIELDS_H
 

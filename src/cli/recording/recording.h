@@ -1,4 +1,4 @@
-/* A recording in memory. Arrays are stb_ds arrays, and the thing with id N is at index N - 1. */
+/* A recording in memory. Arrays are stb_ds arrays, and the item with id N is at index N - 1. */
 #ifndef CORSCOPE_CLI_RECORDING_RECORDING_H
 #define CORSCOPE_CLI_RECORDING_RECORDING_H
 
@@ -80,14 +80,14 @@ struct recorded_process {
     struct process_clocks last;
     bool ended; /* its agent said that it had sent everything */
     bool exited;
-    bool goes_on; /* in the next part of its series */
-    bool resumes; /* an earlier run of its parts, after some that are missing */
+    bool goes_on; /* the process continues in the next part of its series */
+    bool resumes; /* it continues an earlier process in the list, after missing parts */
     uint64_t series_key;
-    uint64_t part; /* counts from one; zero if it is of no series */
+    uint64_t part; /* counts from one; zero if the recording is no series */
     char **notes;
-    bool is_from_trace; /* and from no agent */
+    bool is_from_trace; /* it was imported from a trace, with no agent */
     uint64_t trace_lost;
-    bool trace_may_have_lost; /* events that the runtime did not count */
+    bool trace_may_have_lost; /* the runtime may have lost events without counting them */
 
     struct recorded_thread *threads;
     struct recorded_module *modules;
@@ -101,7 +101,7 @@ struct recorded_process {
     struct heap_summary heap;
     struct recorded_events events;
     struct recorded_snapshot snapshot;
-    struct buffer watched; /* the records of watch_protocol.h, which only a live reader gets */
+    struct buffer watched; /* the records that answer `watch`; no file has them */
     struct stream_state stream;
 };
 
@@ -119,21 +119,21 @@ enum recording_ending { RECORDING_CUT, RECORDING_DAMAGED, RECORDING_FINISHED };
 struct recording {
     char *command;
     char *host;          /* empty if it is not known */
-    uint64_t start_time; /* on the clock of every other time here */
+    uint64_t start_time; /* on the same clock as every other time here */
     uint64_t start_unix_time;
     uint64_t end_time;
     enum recording_ending ending;
     bool is_nettrace;
     size_t file_count;                  /* zero unless it was merged */
-    struct time_span *gaps;             /* that no file covers, counted from the start */
-    struct recorded_process *processes; /* a process's stream is its id */
+    struct time_span *gaps;             /* the times that no file covers, counted from the start */
+    struct recorded_process *processes; /* a process's id is the number of its stream */
     struct recorded_trace *traces;
-    struct buffer trace_pieces; /* for each, its trace's id and a block of bytes */
+    struct buffer trace_pieces; /* each piece is a trace's id and a block of bytes */
 };
 
 /*
- * Reads up to the last whole, sound chunk; `ending` says what stopped it. Returns NULL, or why the
- * bytes are no recording at all. Call recording_free() either way.
+ * Reads up to the last chunk that is whole and undamaged, and `ending` says why it stopped. Returns
+ * NULL, or the reason why the bytes are not a recording at all. Call recording_free() either way.
  */
 const char *recording_parse(struct recording *recording, struct span bytes);
 void recording_add_chunks(struct recording *recording, struct span chunks);
@@ -143,7 +143,7 @@ void recording_free(struct recording *recording);
 /* How much of the recorded time passes the filter. */
 uint64_t recording_length(const struct recording *recording, const struct time_filter *times);
 
-/* Takes one record of a process's stream. False if it is malformed or names what is not there. */
+/* Reads one record of a process's stream. False if it is malformed or uses an undefined id. */
 bool process_apply(struct recorded_process *process, struct record record);
 void process_free(struct recorded_process *process);
 

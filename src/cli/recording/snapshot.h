@@ -6,14 +6,14 @@
 
 struct recorded_field {
     uint32_t offset;
-    char *name; /* the compiler's, after those of the fields that it lies in */
+    char *name; /* as compiled, after the names of the struct fields that contain it */
 };
 
 struct recorded_type {
     char *name;
     enum heap_form form;
-    char *method;         /* of HEAP_FORM_ASYNC */
-    uint32_t data_offset; /* these two are of an array, the second only if it has fields */
+    char *method;         /* for HEAP_FORM_ASYNC */
+    uint32_t data_offset; /* for an array; `stride` is set only if its elements have fields */
     uint32_t stride;
     struct recorded_field *fields; /* sorted; only those that can hold references */
 };
@@ -34,10 +34,10 @@ struct recorded_snapshot {
     struct recorded_type *types;
     struct recorded_root *roots;
     struct recorded_string *strings;
-    uint32_t *sites; /* their nodes */
+    uint32_t *sites; /* the stack node of each allocation site */
     struct buffer objects;
 
-    bool ended; /* without that, nothing above may be shown */
+    bool ended; /* if false, the snapshot is incomplete and must not be shown */
     bool has_sites;
     uint64_t time;
     uint64_t object_count;

@@ -11,7 +11,7 @@ struct il_range {
     uint64_t il;
 };
 
-/* An embedded PDB arrives before any of its module's methods. */
+/* Finds a module's PDB once. The agent sends an embedded PDB before any of the module's methods. */
 static struct pdb_file *pdb_of(struct source_lines *lines, const struct recorded_process *process,
                                uint32_t id, struct span embedded)
 {
@@ -120,7 +120,7 @@ void source_lines_add_il_map(struct source_lines *lines, const struct recorded_p
     const struct sequence_point *previous = NULL;
     uint32_t previous_offset = 0;
     for (size_t i = 0; i < arrlenu(ranges); i++) {
-        /* An epilogue, and glue that the JIT put between statements, stay with the line before. */
+        /* An epilogue, or code that the JIT put between statements, belongs to the line before. */
         const struct sequence_point *point = point_for(points, ranges[i].il);
         if (ranges[i].il == IL_NONE || ranges[i].il == IL_EPILOGUE || point == previous)
             continue;

@@ -1,4 +1,6 @@
-/* Joins an agent's IL-to-native maps with the modules' PDBs. */
+/*
+ * Finds the source line of each address, from an agent's IL-to-native maps and the modules' PDBs.
+ */
 #ifndef CORSCOPE_CLI_RECORDING_SOURCE_LINES_H
 #define CORSCOPE_CLI_RECORDING_SOURCE_LINES_H
 
@@ -8,7 +10,7 @@
 struct source_lines {
     int root; /* as file_open_in() takes it */
     struct idmap pdb_by_module;
-    struct idmap document_ids; /* by module and the PDB's own number */
+    struct idmap document_ids; /* keyed by the module's id and the PDB's number for the document */
 };
 
 /* Takes a RECORD_EMBEDDED_PDB. */

@@ -18,7 +18,9 @@ struct moments {
     uint64_t count;
 };
 
-/* Those before the recording's start count as being at it. */
+/*
+ * Counts the moments from `time` on. A moment before the recording's start counts as being at it.
+ */
 static uint64_t count_from(struct moments moments, uint64_t time)
 {
     if (time > moments.last)

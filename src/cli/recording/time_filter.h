@@ -1,4 +1,4 @@
-/* Which times of a recording are wanted. All count from its start. */
+/* Selects times within a recording. Every time here counts from the recording's start. */
 #ifndef CORSCOPE_CLI_RECORDING_TIME_FILTER_H
 #define CORSCOPE_CLI_RECORDING_TIME_FILTER_H
 
@@ -8,12 +8,12 @@
 /* All zeros passes everything. A time must pass both the range and the spans, if there are any. */
 struct time_filter {
     uint64_t from;
-    uint64_t to; /* zero for the end; neither this nor a span's end is included */
+    uint64_t to; /* zero for the recording's end; like a span's end, it is excluded */
     struct time_span {
         uint64_t from;
         uint64_t to;
-    } * spans;      /* an stb_ds array, in order and apart */
-    uint64_t slice; /* times are told apart to this many ns; zero for not at all */
+    } * spans;      /* an stb_ds array, sorted and without overlaps */
+    uint64_t slice; /* the resolution of times in ns; zero if times do not matter */
 };
 
 enum { EXACT_TIMES = 1 };
@@ -21,7 +21,7 @@ enum { EXACT_TIMES = 1 };
 /* Spans must be added in the order of their ends. */
 void time_filter_add_span(struct time_filter *filter, uint64_t from, uint64_t to);
 
-/* How many pass of `count` moments that lie a period apart, up to `last`. */
+/* Takes `count` moments that lie `period` apart and end at `last`, and returns how many pass. */
 uint64_t time_filter_count(const struct time_filter *filter, uint64_t last, uint64_t period,
                            uint64_t count);
 

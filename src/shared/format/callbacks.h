@@ -1,11 +1,13 @@
-/* The callbacks as a recording knows them: by their slot in the runtime's table. Needs libc only.
+/*
+ * The names and parameters of the profiling API's callbacks. A recording identifies a callback by
+ * its slot in the runtime's table.
  */
 #ifndef CORSCOPE_SHARED_FORMAT_CALLBACKS_H
 #define CORSCOPE_SHARED_FORMAT_CALLBACKS_H
 
 #include <corscope/profiler_callback.h>
 
-/* Settings and recordings hold sets of these as bits, so new ones go at the end. */
+/* Settings and recordings store a set of families as bits, so a new family must go at the end. */
 enum callback_family {
     FAMILY_APPDOMAIN,
     FAMILY_ASSEMBLY,
@@ -29,7 +31,7 @@ enum callback_family {
 #define FAMILY_BIT(family) (UINT64_C(1) << FAMILY_##family)
 #define ALL_FAMILIES (FAMILY_BIT(COUNT) - 1)
 
-/* Those that change how the program runs. */
+/* Asking the runtime for these families changes how the program runs. */
 #define INTRUSIVE_FAMILIES (FAMILY_BIT(TRANSITION) | FAMILY_BIT(OBJECT) | FAMILY_BIT(HEAP_WALK))
 
 extern const char *const family_names[FAMILY_COUNT];
@@ -56,7 +58,7 @@ struct callback_type {
     struct callback_parameter {
         enum argument_type type;
         const char *name;
-        const char *choices; /* by value, with `|` between them */
+        const char *choices; /* the name of each value in order, with `|` between them */
     } parameters[MAX_CALLBACK_ARGUMENTS];
 };
 

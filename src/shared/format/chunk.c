@@ -2,7 +2,10 @@
 
 #include <pthread.h>
 
-/* CRC-32 as in zlib, which the agent may not link. Four bytes a step keeps large reports quick. */
+/*
+ * This is zlib's CRC-32, written out because the agent may link only libc. It takes four bytes at a
+ * step, so that large recordings are quick to read.
+ */
 static uint32_t crc_table[4][256];
 
 static void fill_crc_table(void)
@@ -90,7 +93,7 @@ size_t record_begin(struct buffer *out, enum record_kind kind)
 
 void record_end(struct buffer *out, size_t body_start)
 {
-    /* The length's own size is known only now: append it, then rotate it to the front. */
+    /* The length goes before the body, but is known only now. So append it, and move it there. */
     size_t body_size = out->size - body_start;
     buffer_add_uleb(out, body_size);
     if (out->failed)

@@ -1,6 +1,6 @@
 /*
- * Framing, shared by the agent's socket and the file: a chunk is a checksummed run of records, and
- * a record is a kind and a length-prefixed body.
+ * The framing that both the agent's socket and the file use. A chunk is a run of records with a
+ * checksum. A record is a kind, a length and a body.
  */
 #ifndef CORSCOPE_SHARED_FORMAT_CHUNK_H
 #define CORSCOPE_SHARED_FORMAT_CHUNK_H
@@ -15,7 +15,7 @@ struct chunk {
 
 enum chunk_status { CHUNK_WHOLE, CHUNK_PARTIAL, CHUNK_DAMAGED };
 
-/* Takes the next chunk. The cursor moves only if it is whole. */
+/* Reads the next chunk. The cursor moves only if the chunk is whole. */
 enum chunk_status chunk_read(struct cursor *input, struct chunk *chunk);
 
 /* Empties `out` and leaves room for a header, which chunk_seal() fills in. */
@@ -30,7 +30,7 @@ struct record {
     struct cursor body;
 };
 
-/* False at the end, and on a malformed record, which sets records->failed. */
+/* Returns false after the last record, and at a malformed one, which sets records->failed. */
 bool record_read(struct cursor *records, struct record *record);
 
 /* Write the body between these two calls, passing the first one's result to the second. */

@@ -1,4 +1,7 @@
-/* The recording format's constants. docs/recording-format.md gives each record's fields. */
+/*
+ * The recording format's constants. record_schema.c has each record's fields, and docs/recording-
+ * format.md says what they mean.
+ */
 #ifndef CORSCOPE_SHARED_FORMAT_FORMAT_H
 #define CORSCOPE_SHARED_FORMAT_FORMAT_H
 
@@ -7,11 +10,14 @@
 
 enum {
     RECORDING_MAGIC_SIZE = 8,
-    RECORDING_HEADER_SIZE = 12, /* that, and the version */
+    RECORDING_HEADER_SIZE = 12, /* the magic and the version */
     RECORDING_VERSION = 1,
     CHUNK_HEADER_SIZE = 12,
     CHUNK_MAX_SIZE = 64 << 20,
-    /* Four times what the agent walks. Most exports spell each stack out, at its depth squared. */
+    /*
+     * This is four times the depth that the agent walks. A reader needs some limit, because most
+     * exports write out every stack in full, which costs the square of the depth.
+     */
     MAX_NODE_DEPTH = 16384,
     /* The stream of records about the recording as a whole. Each process has one of its own. */
     STREAM_RECORDING = 0,
@@ -56,12 +62,15 @@ enum record_kind {
     RECORD_LABEL_SET = 38,
     RECORD_ENTRY_LABELS = 39,
 
-    /* Added by the CLI, from files on the recording machine. */
+    /* The CLI adds these, from files on the machine where it records. */
     RECORD_SYMBOL = 14,
     RECORD_DOCUMENT = 15,
     RECORD_LINES = 16,
 
-    /* Sent from agent to CLI. The second and third stay only in a file that an agent writes. */
+    /*
+     * The agent sends these to the CLI. Only IL maps and embedded PDBs reach a file, and only one
+     * that an agent writes itself.
+     */
     RECORD_TOKEN = 100,
     RECORD_IL_MAP = 101,
     RECORD_EMBEDDED_PDB = 102,
@@ -85,7 +94,7 @@ enum code_kind {
 
 enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };
 
-/* docs/recording-format.md says what each puts in an aggregate's fields. */
+/* docs/recording-format.md says what each kind puts in an aggregate's fields. */
 enum aggregate_kind {
     AGGREGATE_THROW = 1,
     AGGREGATE_MESSAGE = 2,
@@ -128,14 +137,14 @@ enum aggregate_kind {
 
     AGGREGATE_KINDS_END, /* of the kinds that a file can have */
 
-    /* Made from a trace as it is read, and in no file. */
+    /* The importer makes these as it reads a trace. No file has them. */
     AGGREGATE_FIRST_IMPORTED = 1000,
     AGGREGATE_THREAD_TIME = AGGREGATE_FIRST_IMPORTED, /* detail is the state */
     AGGREGATE_CPU_TIME,
-    AGGREGATE_EVENT, /* of these, subject is the event or activity and other its provider */
+    AGGREGATE_EVENT, /* from here on, subject is the event, and other its provider */
     AGGREGATE_ACTIVITY,
     AGGREGATE_ACTIVITY_BY_THREAD,
-    AGGREGATE_SLOW_ACTIVITY, /* one that is also in a sum; detail is the name id of its values */
+    AGGREGATE_SLOW_ACTIVITY, /* also counted in a sum; detail is the name id of its values */
     AGGREGATE_NEVER_STOPPED,
     AGGREGATE_NEVER_STARTED,
 };
@@ -155,7 +164,10 @@ enum trace_view {
     TRACE_ALL_VIEWS = 255,
 };
 
-/* These are the collectors' settings too. ALLOC_RANDOM asks for the best samples that there are. */
+/*
+ * These also serve as the collectors' settings. As a setting, ALLOC_RANDOM asks for the best kind
+ * of sampling that the runtime has.
+ */
 enum alloc_method { ALLOC_RANDOM = 1, ALLOC_EXACT = 2, ALLOC_TICKS = 3 };
 enum live_method { LIVE_SAMPLED = 1, LIVE_EXACT = 2, LIVE_COLLECTING = 3 };
 
@@ -166,7 +178,7 @@ enum heap_form {
     HEAP_FORM_ASYNC = 3
 };
 
-/* Of two paths of one length, a report shows that from the earlier kind. */
+/* If two paths to an object are equally long, a report shows the one with the earlier kind. */
 enum root_kind {
     ROOT_STATIC = 0,
     ROOT_STACK = 1,
@@ -175,23 +187,26 @@ enum root_kind {
     ROOT_FINALIZER = 4,
     ROOT_OTHER = 5,
     ROOT_FROZEN = 6,
-    ROOT_DEPENDENT = 7, /* no root, but a reference from a dependent handle's key to its value */
+    ROOT_DEPENDENT = 7, /* not a root: a reference from a dependent handle's key to its value */
 };
 
-/* Stands before a field's name where that follows its type's, or an outer field's. */
+/* Separates a field's name from the name of its type, or of the field that contains it. */
 enum { HEAP_FIELD_SEPARATOR = '/' };
 
 enum { GC_GENERATIONS = 5 }; /* 0, 1 and 2, then large and pinned objects */
 
 enum collection_kind { GC_BLOCKING = 0, GC_BACKGROUND = 1, GC_FOREGROUND = 2 };
 
-/* The profiling API's reasons, by value. */
+/* The profiling API's reasons for suspending the runtime, in the order of their values. */
 #define SUSPEND_REASONS \
     "other|GC|appdomain shutdown|code pitching|shutdown||debugger|GC preparation|ReJIT|profiler"
 
 enum lock_kind { LOCK_MONITOR = 0, LOCK_OBJECT = 1 }; /* the latter is System.Threading.Lock */
 
-/* From this .NET on, a Monitor waits in a Lock, which knows its owner by managed id. */
+/*
+ * From this version of .NET on, a Monitor waits inside a System.Threading.Lock, which identifies
+ * its owner by managed thread id.
+ */
 enum { FIRST_WITH_MANAGED_MONITORS = 11 };
 
 enum end_reason {
@@ -200,7 +215,7 @@ enum end_reason {
     END_OF_PART = 2,
 };
 
-/* IL offsets are stored plus IL_OFFSET_BIAS, below which lie the parts that have no IL. */
+/* An IL map stores each IL offset plus IL_OFFSET_BIAS. Lower values mark code that has no IL. */
 enum { IL_NONE = 0, IL_PROLOGUE = 1, IL_EPILOGUE = 2, IL_OFFSET_BIAS = 3 };
 
 #endif

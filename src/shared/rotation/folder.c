@@ -13,7 +13,7 @@
 
 #define STAMP_SHAPE "00000000T000000.000Z-"
 
-/* A file that is being written changes twice a second. */
+/* A file that is being written changes twice a second, so one this old has lost its writer. */
 #define ABANDONED_AFTER_NS (10 * NS_PER_S)
 
 int folder_make(const char *path)
@@ -55,7 +55,10 @@ int folder_create_file(const struct series_folder *folder, uint64_t unix_time, u
 {
     enum { DAY_MS = 86400000, ATTEMPTS = 1000 };
     int fd = folder_make(folder->path);
-    /* Processes in different containers can have one pid. */
+    /*
+     * Two processes in different containers can have the same pid. If the name is taken, try the
+     * next millisecond.
+     */
     for (uint64_t late = 0; late < ATTEMPTS && fd == (late ? -EEXIST : 0); late++) {
         uint64_t ms = unix_time / NS_PER_MS + late;
         unsigned of_day = (unsigned)(ms % DAY_MS);
@@ -66,7 +69,7 @@ int folder_create_file(const struct series_folder *folder, uint64_t unix_time, u
                           of_day / 60000 % 60, of_day / 1000 % 60, of_day % 1000, pid);
         if (path->failed)
             return -ENOMEM;
-        /* For the owner only: command lines and names can be secrets. */
+        /* Only the owner may read the file, since command lines and names can be secret. */
         fd = open(buffer_text(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (fd >= 0)
             return fd;
@@ -112,7 +115,7 @@ static bool is_finished(int folder, const char *name)
     return finished;
 }
 
-/* `newer` sums the files that came after this one. */
+/* Deletes the file if it is beyond the limits. `newer` holds the totals of the later files. */
 static void judge(int folder, const char *name, struct retention keep, struct retention *newer)
 {
     struct stat status;

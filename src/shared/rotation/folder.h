@@ -4,7 +4,7 @@
 
 #include "shared/base/buffer.h"
 
-/* Zero is no limit. */
+/* How much of a series to keep. Zero means no limit. */
 struct retention {
     uint64_t count;
     uint64_t bytes;
@@ -20,16 +20,19 @@ struct series_folder {
 /* Makes the folder and its parents. Returns zero or a negative errno. */
 int folder_make(const char *path);
 
-/* Names sort by time. Returns a descriptor or a negative errno, and the file's path. */
+/*
+ * Creates a file with a name that sorts by time, and puts its path in `path`. Returns a descriptor
+ * or a negative errno.
+ */
 int folder_create_file(const struct series_folder *folder, uint64_t unix_time, uint32_t pid,
                        struct buffer *path);
 
-/* Of the files that have such names, in bytes. */
+/* The total size in bytes of the files that are named like those of this series. */
 uint64_t folder_size(const struct series_folder *folder);
 
 /*
- * Deletes the oldest files that have such names, whoever made them. The newest finished one stays,
- * and so do those that are being written.
+ * Deletes the oldest files that are named like those of this series, even if another process made
+ * them. It keeps the newest finished file, and any that are still being written.
  */
 void folder_prune(const struct series_folder *folder);
 

@@ -29,7 +29,7 @@ static void release(struct part_file *file)
 
 static int append(struct part_file *file, const struct buffer *bytes)
 {
-    /* Going past this limit raises a signal that ends the process. */
+    /* If a write passed this limit, the kernel would raise a signal that ends the process. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + bytes->size > limit.rlim_cur)
         return -EFBIG;
@@ -53,7 +53,7 @@ static int begin(const struct series *series, struct part_file *file, struct rec
     uint32_t pid = process.pid;
     struct envelope_start start = {
         .time = process.clocks.time, .arguments = process.arguments, .is_bare = series->is_bare};
-    /* A process in another time namespace has another clock. */
+    /* A process in another time namespace has a different clock, so ignore an unlikely delay. */
     uint64_t delay = now_ns() - start.time;
     start.unix_time = clock_ns(CLOCK_REALTIME) - (delay < 60 * NS_PER_S ? delay : 0);
 
@@ -78,7 +78,10 @@ static int begin(const struct series *series, struct part_file *file, struct rec
     return error;
 }
 
-/* An agent has no other place for the reason. The failed write has usually left room for it. */
+/*
+ * Closes the file with a note of why it could not be written, since an agent has nowhere else to
+ * report that. The write that failed has usually left room for a short note.
+ */
 static void abandon(struct part_file *file, int error)
 {
     struct buffer text = {0};

@@ -1,4 +1,7 @@
-/* Writes each part of a stream as a recording of its own, in the CLI or in an agent without one. */
+/*
+ * Writes each part of a stream to a file that is a whole recording. The CLI uses this, and so does
+ * an agent that records without a CLI.
+ */
 #ifndef CORSCOPE_SHARED_ROTATION_PART_FILE_H
 #define CORSCOPE_SHARED_ROTATION_PART_FILE_H
 
@@ -24,12 +27,13 @@ struct part_file {
 };
 
 /*
- * `chunk` was begun with chunk_begin(). One that starts with RECORD_PROCESS opens a file, and one
- * that ends with RECORD_END finishes it. Returns zero, or a negative errno after closing the file.
+ * Writes a chunk that was begun with chunk_begin(). A RECORD_PROCESS in it opens a new file, and a
+ * RECORD_END as its last record finishes the file. Returns zero, or closes the file and returns a
+ * negative errno.
  */
 int part_file_add(const struct series *series, struct part_file *file, struct buffer *chunk);
 
-/* For a part that will get no RECORD_END. */
+/* Finishes the file of a part that will never get its RECORD_END. */
 int part_file_finish(const struct series *series, struct part_file *file);
 
 static inline bool part_file_is_open(const struct part_file *file)
