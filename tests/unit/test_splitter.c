@@ -180,7 +180,7 @@ static void assert_read_back(struct recorded_process *process, const struct buff
         assert_int_equal(arrlenu(array) * layout->struct_size, expected[i].size);
         for (size_t n = 0; n < arrlenu(array); n++)
             layout_map_ids(layout, array + n * layout->struct_size, written_id, process);
-        assert_true(span_equal((struct span){array, expected[i].size}, buffer_span(&expected[i])));
+        assert_memory_equal(array, expected[i].data, expected[i].size);
     }
 }
 
@@ -267,7 +267,7 @@ TEST(lock_owners_heap_sites_hits_and_lines_are_renumbered)
 
     struct cursor watched = cursor_over(buffer_span(&process->watched));
     struct record record;
-    struct hit_record hit;
+    struct hit_record hit = {0};
     assert_true(record_read(&watched, &record) && record_read_fields(record, &hit));
     assert_int_equal(hit.tid, 25);
     assert_int_equal(process->threads[hit.thread - 1].tid, 25);

@@ -168,8 +168,11 @@ static uint32_t *join_label_sets(struct part_merger *merger, struct recorded_pro
             layout_map_ids(layout, &set[n], id_in_whole, ids);
             buffer_add_format(&key, "%u=%u ", set[n].key, set[n].value);
         }
-        if (find_definition(merger, buffer_take(&key), arrlenu(whole->label_sets), &joined[i + 1]))
-            MOVE(part->label_sets[i], whole->label_sets);
+        if (find_definition(merger, buffer_take(&key), arrlenu(whole->label_sets),
+                            &joined[i + 1])) {
+            arrput(whole->label_sets, set);
+            part->label_sets[i] = NULL;
+        }
     }
     return joined;
 }

@@ -57,9 +57,10 @@ static bool add_symbols(struct annotator *annotator, struct symbol_cache **cache
     struct record_decoder decoder = {.id_counts = id_counts};
     record_decode_head(&decoder, stacks, NULL);
     const struct elf_symbols *symbols = NULL;
+    const struct recorded_code *all_code = annotator->process.code;
     uint32_t previous = 0;
-    for (struct node_entry node; record_decode_entry(&decoder, &node);) {
-        const struct recorded_code *code = &annotator->process.code[node.code - 1];
+    for (struct node_entry node; record_decode_entry(&decoder, &node) && all_code;) {
+        const struct recorded_code *code = &all_code[node.code - 1];
         /* Once the process has gone, only a build id shows that a file is the one it loaded. */
         if (code->kind != CODE_LIBRARY || (annotator->is_late && !code->build_id.size))
             continue;

@@ -80,14 +80,14 @@ struct recorded_process {
     struct process_clocks last;
     bool ended; /* its agent said that it had sent everything */
     bool exited;
-    bool goes_on; /* the process continues in the next part of its series */
-    bool resumes; /* it continues an earlier process in the list, after missing parts */
+    bool goes_on;             /* the process continues in the next part of its series */
+    bool resumes;             /* it continues an earlier process in the list, after missing parts */
+    bool is_from_trace;       /* it was imported from a trace, with no agent */
+    bool trace_may_have_lost; /* the runtime may have lost events without counting them */
     uint64_t series_key;
     uint64_t part; /* counts from one; zero if the recording is no series */
     char **notes;
-    bool is_from_trace; /* it was imported from a trace, with no agent */
     uint64_t trace_lost;
-    bool trace_may_have_lost; /* the runtime may have lost events without counting them */
 
     struct recorded_thread *threads;
     struct recorded_module *modules;

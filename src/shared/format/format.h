@@ -135,7 +135,7 @@ enum aggregate_kind {
 
     AGGREGATE_RUN_QUEUE = 33,
 
-    AGGREGATE_KINDS_END, /* of the kinds that a file can have */
+    AGGREGATE_KINDS_END, /* one more than the last kind that a file can have */
 
     /* The importer makes these as it reads a trace. No file has them. */
     AGGREGATE_FIRST_IMPORTED = 1000,

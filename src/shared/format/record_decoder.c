@@ -34,7 +34,7 @@ static inline uint64_t read_step(struct record_decoder *decoder)
     /* A signed number is stored in the same way, and its highest bit is the sign. */
     if (bits && bits < 64 && step >> (bits - 1))
         step |= UINT64_MAX << bits;
-    return *decoder->last_time += step;
+    return decoder->last_time ? *decoder->last_time += step : step;
 }
 
 /* Returns zero for a value that is out of range, so that a caller cannot index with it. */

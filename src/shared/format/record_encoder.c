@@ -90,7 +90,9 @@ void record_batch_add(struct record_batch *batch, const void *entry)
         encode(&record_schema_of(batch->kind)->entry, entry, &batch->last_time, &batch->entries);
     batch->count++;
     while (labels && batch->label_count < batch->count) {
-        struct id_record set = {++batch->label_count == batch->count ? (uint32_t)labels : 0};
+        union record_fields set = {0};
+        if (++batch->label_count == batch->count)
+            set.id.id = (uint32_t)labels;
         layout_encode(&record_schema_of(RECORD_ENTRY_LABELS)->entry, &set, &batch->labels);
     }
 }
