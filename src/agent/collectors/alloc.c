@@ -37,12 +37,13 @@ static struct event_mask events_for(const struct client *client, struct span val
     }
 }
 
-static bool describe(struct event_aggregate *aggregate, ClassID type, bool is_large, uint64_t bytes)
+static bool describe(struct event_aggregate *aggregate, ClassID type, enum aggregate_kind kind,
+                     uint64_t bytes)
 {
     struct per_thread *thread = per_thread_get();
     if (thread)
         *aggregate = (struct event_aggregate){
-            .key = {.kind = is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION,
+            .key = {.kind = kind,
                     .thread = thread->tid,
                     .stack = own_stack_capture(thread)->key,
                     .subject = symbol_of_type(type)},
@@ -59,23 +60,13 @@ static void take_event(struct runtime_event event)
     if (!sampling ||
         (sampling_method == ALLOC_TICKS ? !is_tick : event.id != EVENT_ALLOCATION_SAMPLED))
         return;
-    struct cursor *c = &event.payload;
-    cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
-    uint32_t heap = cursor_u32(c);
-    cursor_skip(c, sizeof(uint16_t));
-    uint64_t since_last_tick = is_tick ? cursor_u64(c) : 0;
-    ClassID type = cursor_u64(c);
-    event_take_text(c);
-    cursor_skip(c, is_tick ? sizeof(uint32_t) : 0);
-    ObjectID object = cursor_u64(c);
-    uint64_t size = cursor_u64(c);
+    struct allocation_sample sample;
     struct event_aggregate aggregate;
-    if (c->failed || !size ||
-        !describe(&aggregate, type, heap == LARGE_OBJECTS,
-                  is_tick ? since_last_tick : bytes_behind_sample(size)))
+    if (!allocation_read(&sample, event.id, event.payload, sizeof(void *)) || !sample.size ||
+        !describe(&aggregate, sample.type, sample.kind, sample.bytes))
         return;
-    sampled_live_objects_add(object, size, heap != SMALL_OBJECTS, &aggregate);
-    aggregate.key.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+    sampled_live_objects_add(sample.address, sample.size, sample.is_old, &aggregate);
+    aggregate.key.detail = sample.detail;
     aggregate_add(&aggregate);
 }
 
@@ -87,7 +78,8 @@ static void count_object(ObjectID object, ClassID type)
     struct event_aggregate aggregate;
     CLR(IsFrozenObject, object, &frozen);
     if (frozen || FAILED(CLR(GetObjectSize2, object, &size)) ||
-        !describe(&aggregate, type, size >= large_size,
+        !describe(&aggregate, type,
+                  size >= large_size ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION,
                   (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT))
         return;
     exact_live_objects_add(object, &aggregate);

@@ -35,8 +35,7 @@ static struct logged_callback remembered[CALLBACK_SLOTS];
 
 static struct client_log {
     uint64_t families;
-    uint64_t last_time;
-    struct buffer encoded;
+    struct record_batch batch;
 } logs[MAX_CLIENTS];
 
 static client_set running;
@@ -69,16 +68,11 @@ static uint64_t encode_argument(enum argument_type type, uint64_t value)
 static void encode_for(struct client_log *log, const struct logged_callback *entry)
 {
     const struct callback_parameter *parameters = callback_types[entry->slot].parameters;
-    size_t count = 0;
-    while (count < MAX_CALLBACK_ARGUMENTS && parameters[count].type != ARGUMENT_NONE)
-        count++;
-    buffer_add_uleb(&log->encoded, entry->slot);
-    buffer_add_sleb(&log->encoded, (int64_t)(entry->time - log->last_time));
-    buffer_add_uleb(&log->encoded, threads_define_tid(entry->thread));
-    buffer_add_uleb(&log->encoded, count);
-    for (size_t i = 0; i < count; i++)
-        buffer_add_uleb(&log->encoded, encode_argument(parameters[i].type, entry->arguments[i]));
-    log->last_time = entry->time;
+    struct recorded_callback callback = {
+        .time = entry->time, .slot = entry->slot, .thread = threads_define_tid(entry->thread)};
+    for (size_t i = 0; i < MAX_CALLBACK_ARGUMENTS; i++)
+        callback.arguments[i] = encode_argument(parameters[i].type, entry->arguments[i]);
+    record_batch_add(&log->batch, &callback);
 }
 
 static void encode(const void *content)
@@ -120,7 +114,7 @@ void callback_log_write_remembered(struct client *client)
     }
     callback_log_forget();
     aggregates_flush();
-    clients_write_batch(client_bit(client), RECORD_CALLBACKS, &log->encoded);
+    client_write_batch(client, &log->batch);
 }
 
 static struct event_mask events_for(const struct client *client, struct span value)
@@ -144,7 +138,7 @@ static void list_wanted_slots(void)
 
 static const char *start(struct client *client, struct span value)
 {
-    logs[client->index].families = settings_number(value);
+    logs[client->index] = (struct client_log){settings_number(value), {.kind = RECORD_CALLBACKS}};
     last_top_up = now_ns();
     callback_log_reader = encode;
     callback_log_write_remembered(client);
@@ -172,13 +166,13 @@ static void flush(struct client *client)
         if (callback_allowances[slot] < FIRST_ALLOWANCE)
             callback_allowances[slot] += (int64_t)seconds * ALLOWANCE_PER_S;
     }
-    clients_write_batch(client_bit(client), RECORD_CALLBACKS, &logs[client->index].encoded);
+    client_write_batch(client, &logs[client->index].batch);
 }
 
 static void release(struct client *client)
 {
     logging &= ~client_bit(client);
-    buffer_free(&logs[client->index].encoded);
+    record_batch_free(&logs[client->index].batch);
     logs[client->index] = (struct client_log){0};
 }
 

@@ -84,11 +84,9 @@ struct event_mask collectors_events(const struct client *client)
 static void write_collector(struct client *client, const struct collector *collector,
                             struct span value)
 {
-    size_t record = record_begin(&client->out, RECORD_COLLECTOR);
-    buffer_add_block(&client->out, span_of_string(collector->setting));
-    buffer_add_uleb(&client->out, settings_number(value));
-    buffer_add_uleb(&client->out, client->is_attached);
-    record_end(&client->out, record);
+    record_write_fields(&client->out, RECORD_COLLECTOR,
+                        &(struct collector_record){span_of_string(collector->setting),
+                                                   settings_number(value), client->is_attached});
 }
 
 static void start(size_t index, struct client *client, bool has_event_pipe)

@@ -9,7 +9,7 @@
 #include "shared/platform/linux/pages.h"
 
 static struct cpu_client {
-    struct sample_log samples;
+    struct record_batch samples;
     uint64_t period;
     uint64_t seed;
     uint64_t *counted; /* each thread's sampled time so far, by slot */
@@ -41,15 +41,15 @@ static void add_sample(struct client *client, const struct sample *sample, uint3
     struct cpu_client *cpu = &all[client->index];
     uint32_t periods = node ? (uint32_t)periods_of(cpu, sample) : 0;
     if (periods)
-        sample_log_add(&cpu->samples,
-                       (struct logged_sample){sample->time, thread, node, periods, STATE_RUNNING});
+        record_batch_add(&cpu->samples, &(struct recorded_sample){sample->time, thread, node,
+                                                                  periods, STATE_RUNNING, 0});
     cpu->lost_time += node ? 0 : sample->cpu_time;
 }
 
 static const char *start(struct client *client, struct span value)
 {
     struct cpu_client *cpu = &all[client->index];
-    *cpu = (struct cpu_client){.samples = {client, RECORD_CPU_SAMPLES},
+    *cpu = (struct cpu_client){.samples = {.kind = RECORD_CPU_SAMPLES},
                                .seed = hash_u64(now_ns()),
                                .counted = pages_reserve(MAX_THREADS * sizeof(*cpu->counted))};
     uint64_t hz = settings_number(value);
@@ -58,7 +58,7 @@ static const char *start(struct client *client, struct span value)
                               : "Sampling of running threads is off: the process is out of memory.";
     if (!failure) {
         cpu->period = sampler_period_for(hz);
-        sample_log_write_rate(&cpu->samples, hz, cpu->period);
+        record_write_fields(&client->out, RECORD_CPU_RATE, &(struct rate_record){hz, cpu->period});
     }
     return failure;
 }
@@ -66,14 +66,14 @@ static const char *start(struct client *client, struct span value)
 static void flush(struct client *client)
 {
     struct cpu_client *cpu = &all[client->index];
-    sample_log_flush(&cpu->samples, cpu->lost_time / cpu->period);
+    sample_log_flush(client, &cpu->samples, cpu->lost_time / cpu->period);
     cpu->lost_time %= cpu->period;
 }
 
 static void release(struct client *client)
 {
     struct cpu_client *cpu = &all[client->index];
-    sample_log_clear(&cpu->samples);
+    record_batch_free(&cpu->samples);
     pages_release(cpu->counted, MAX_THREADS * sizeof(*cpu->counted));
 }
 

@@ -10,35 +10,18 @@
 #include "agent/events/own_stack.h"
 #include "shared/base/clock.h"
 
-struct suspension {
-    uint64_t start;
-    uint64_t reached;
-    uint64_t end;
-    uint32_t reason;
-};
-
+/* The agent's thread turns the thread and the stack into ids. */
 struct collection_start {
-    uint64_t time;
+    struct recorded_collection collection;
     uint64_t stack;
     pid_t thread;
-    uint32_t number;
-    uint32_t generation;
-    uint32_t reason;
-    uint32_t kind;
-};
-
-struct collection_end {
-    uint64_t time;
-    uint32_t number;
-    uint64_t promoted;
-    uint64_t sizes[GC_GENERATIONS];
 };
 
 static ICorProfilerCallbackVtbl next;
 static _Atomic client_set running;
 
 /* The runtime holds its thread lock throughout a suspension, so two never overlap. */
-static struct suspension suspension;
+static struct recorded_suspension suspension;
 
 static struct buffer suspensions, starts, ends;
 static struct {
@@ -55,59 +38,47 @@ static _Atomic uint32_t last_started;
 
 static void encode_suspension(const void *content)
 {
-    const struct suspension *entry = content;
     unfinished.pause = false;
-    buffer_add_uleb(&suspensions, entry->start);
-    buffer_add_uleb(&suspensions, entry->reached - entry->start);
-    buffer_add_uleb(&suspensions, entry->end - entry->start);
-    buffer_add_uleb(&suspensions, entry->reason);
+    record_encode_entry(&suspensions, RECORD_SUSPENSIONS, content);
 }
 
 static void encode_start(const void *content)
 {
     const struct collection_start *entry = content;
+    struct recorded_collection collection = entry->collection;
     unfinished.pause = true;
-    unfinished.collections[entry->kind == GC_BACKGROUND] = entry->number;
-    buffer_add_uleb(&starts, entry->number);
-    buffer_add_uleb(&starts, entry->time);
-    buffer_add_uleb(&starts, entry->generation);
-    buffer_add_uleb(&starts, entry->reason);
-    buffer_add_uleb(&starts, entry->kind);
-    buffer_add_uleb(&starts, threads_define_tid(entry->thread));
-    buffer_add_uleb(&starts, own_stack_node(entry->stack));
+    unfinished.collections[collection.kind == GC_BACKGROUND] = collection.number;
+    collection.thread = threads_define_tid(entry->thread);
+    collection.node = own_stack_node(entry->stack);
+    record_encode_entry(&starts, RECORD_COLLECTIONS_STARTED, &collection);
 }
 
 static void encode_end(const void *content)
 {
-    const struct collection_end *entry = content;
+    const struct recorded_collection *collection = content;
     for (size_t i = 0; i < COUNT_OF(unfinished.collections); i++) {
-        if (unfinished.collections[i] == entry->number)
+        if (unfinished.collections[i] == collection->number)
             unfinished.collections[i] = 0;
     }
-    buffer_add_uleb(&ends, entry->number);
-    buffer_add_uleb(&ends, entry->time);
-    buffer_add_uleb(&ends, entry->promoted);
-    for (int generation = 0; generation < GC_GENERATIONS; generation++)
-        buffer_add_uleb(&ends, entry->sizes[generation]);
+    record_encode_entry(&ends, RECORD_COLLECTIONS_ENDED, collection);
 }
 
 static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
 {
-    uint64_t now = running ? now_ns() : 0;
-    suspension = (struct suspension){now, now, now, reason};
+    suspension = (struct recorded_suspension){.start = running ? now_ns() : 0, .reason = reason};
     return next.RuntimeSuspendStarted(self, reason);
 }
 
 static HRESULT suspension_reached(ICorProfilerCallback *self)
 {
     if (suspension.start)
-        suspension.reached = now_ns();
+        suspension.to_stop = now_ns() - suspension.start;
     return next.RuntimeSuspendFinished(self);
 }
 
 static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
-    suspension.end = now_ns();
+    suspension.duration = now_ns() - suspension.start;
     IN_SESSION_IF(running && suspension.start,
                   event_queue_put(encode_suspension, &suspension, sizeof(suspension)));
     suspension.start = 0;
@@ -122,34 +93,18 @@ static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
     vtbl->RuntimeResumeStarted = suspension_ending;
 }
 
-static void note_start(struct cursor *payload)
+static void note_start(struct runtime_event event)
 {
-    struct collection_start entry = {now_ns(), trigger_stack, trigger_thread, 0, 0, 0, 0};
-    entry.number = cursor_u32(payload);
-    entry.generation = cursor_u32(payload);
-    entry.reason = cursor_u32(payload);
-    entry.kind = cursor_u32(payload);
-    if (atomic_exchange(&last_started, entry.number) != entry.number)
+    struct collection_start entry = {{.start = now_ns()}, trigger_stack, trigger_thread};
+    collection_read_start(&entry.collection, event.payload);
+    if (atomic_exchange(&last_started, entry.collection.number) != entry.collection.number)
         event_queue_put(encode_start, &entry, sizeof(entry));
-}
-
-static void note_sizes(struct cursor *payload, struct collection_end *entry)
-{
-    /* Pinned objects came later, so they follow the figures on finalizers and handles. */
-    enum { BEFORE_PINNED = 2 * sizeof(uint64_t) + 3 * sizeof(uint32_t) + sizeof(uint16_t) };
-    for (int generation = 0; generation < GC_GENERATIONS; generation++) {
-        cursor_skip(payload, generation == COR_PRF_GC_PINNED_OBJECT_HEAP ? BEFORE_PINNED : 0);
-        entry->sizes[generation] = cursor_u64(payload);
-        entry->promoted += cursor_u64(payload);
-    }
-    event_queue_put(encode_end, entry, sizeof(*entry));
-    entry->time = 0;
 }
 
 static void take_event(struct runtime_event event)
 {
     if (event.id == EVENT_GC_START) {
-        note_start(&event.payload);
+        note_start(event);
         return;
     }
     struct per_thread *thread = event.id == EVENT_GC_TRIGGERED || event.id == EVENT_GC_END ||
@@ -158,22 +113,36 @@ static void take_event(struct runtime_event event)
                                     : NULL;
     if (!thread)
         return;
-    struct collection_end *ended = thread_part(thread, PART_COLLECTION);
+    struct recorded_collection *ended = thread_part(thread, PART_COLLECTION);
     if (event.id == EVENT_GC_TRIGGERED) {
         trigger_stack = own_stack_capture(thread)->key;
         trigger_thread = thread->tid;
     } else if (event.id == EVENT_GC_END) {
-        *ended = (struct collection_end){.time = now_ns(), .number = cursor_u32(&event.payload)};
-    } else if (ended->time) {
-        note_sizes(&event.payload, ended);
+        struct event_value number;
+        runtime_event_read(event, "Count", &number);
+        *ended = (struct recorded_collection){.end = now_ns(), .number = (uint32_t)number.number};
+    } else if (ended->end) {
+        collection_read_sizes(ended, event.payload);
+        event_queue_put(encode_end, ended, sizeof(*ended));
+        ended->end = 0;
     }
+}
+
+static void write_entries(client_set set, enum record_kind kind, struct buffer *entries)
+{
+    FOR_EACH_CLIENT (client, set) {
+        if (entries->size)
+            record_write(&client->out, kind, buffer_span(entries));
+        client->out.failed |= entries->failed;
+    }
+    buffer_recycle(entries);
 }
 
 static void write_batches(client_set set)
 {
-    clients_write_batch(set, RECORD_COLLECTIONS_STARTED, &starts);
-    clients_write_batch(set, RECORD_COLLECTIONS_ENDED, &ends);
-    clients_write_batch(set, RECORD_SUSPENSIONS, &suspensions);
+    write_entries(set, RECORD_COLLECTIONS_STARTED, &starts);
+    write_entries(set, RECORD_COLLECTIONS_ENDED, &ends);
+    write_entries(set, RECORD_SUSPENSIONS, &suspensions);
 }
 
 static const char *start(struct client *client, struct span value)
@@ -182,7 +151,7 @@ static const char *start(struct client *client, struct span value)
     write_batches(running);
     if (!running) {
         memset(&unfinished, 0, sizeof(unfinished));
-        per_thread_reset(PART_COLLECTION, sizeof(struct collection_end));
+        per_thread_reset(PART_COLLECTION, sizeof(struct recorded_collection));
         trigger_stack = 0;
         trigger_thread = 0;
     }

@@ -16,9 +16,6 @@
 #include "agent/core/collectible_loads.h"
 #include "shared/base/clock.h"
 
-/* A collection's history is the last event before its walk. */
-enum { ROOTS = 16, DEPENDENT_HANDLES = 17, OBJECTS = 18, STATICS = 38, HISTORY = 205 };
-
 #define RETRY_NS (10 * NS_PER_MS)
 
 static atomic_bool by_callbacks;
@@ -26,75 +23,70 @@ static atomic_bool by_callbacks;
 /* Snapshots are taken in turn. This client's still holds the walk's memory. */
 static const struct client *owner;
 
-static void take_root(struct cursor *c)
+static void take_root(const struct event_value *values)
 {
     /* The events number these differently from the callbacks. */
     static const COR_PRF_GC_ROOT_KIND kinds[] = {COR_PRF_GC_ROOT_STACK, COR_PRF_GC_ROOT_FINALIZER,
                                                  COR_PRF_GC_ROOT_HANDLE};
-    ObjectID object = cursor_u64(c);
-    uint8_t kind = cursor_u8(c);
-    uint32_t flags = cursor_u32(c);
-    heap_walk_root(object, kind < COUNT_OF(kinds) ? kinds[kind] : COR_PRF_GC_ROOT_OTHER, flags,
-                   cursor_u64(c));
+    uint64_t kind = values[1].number;
+    heap_walk_root(values[0].number, kind < COUNT_OF(kinds) ? kinds[kind] : COR_PRF_GC_ROOT_OTHER,
+                   (uint32_t)values[2].number, values[3].number);
 }
 
-static void take_dependent(struct cursor *c)
+static void take_dependent(const struct event_value *values)
 {
-    ObjectID key = cursor_u64(c);
-    heap_walk_dependent(key, cursor_u64(c));
-    cursor_skip(c, sizeof(uintptr_t));
+    heap_walk_dependent(values[0].number, values[1].number);
 }
 
-static void take_object(struct cursor *c)
+static void take_object(const struct event_value *values)
 {
-    uint64_t words[4];
-    struct span bytes = cursor_bytes(c, sizeof(words));
-    if (!bytes.data)
+    heap_walk_object(&(struct heap_object){.address = values[0].number,
+                                           .size = values[1].number,
+                                           .type = values[2].number,
+                                           .refers = values[3].number});
+}
+
+static void take_static(const struct event_value *values)
+{
+    statics_note(values[0].number, text_of_value(values[1]));
+}
+
+static void take_elements(struct runtime_event event, const char *names,
+                          void (*take)(const struct event_value *values))
+{
+    struct event_elements elements;
+    if (!heap_walk_wants_part() ||
+        !event_elements_open(&elements, event.id, names, &event.payload, sizeof(void *)))
         return;
-    memcpy(words, bytes.data, sizeof(words));
-    heap_walk_object(&(struct heap_object){
-        .address = words[0], .size = words[1], .type = words[2], .refers = words[3]});
+    for (struct event_value values[4]; event_elements_next(&elements, &event.payload, values);)
+        take(values);
 }
 
-static void take_statics(struct cursor *c)
+static void take_start(struct runtime_event event)
 {
-    uint32_t count = cursor_u32(c);
-    cursor_skip(c, sizeof(AppDomainID) + sizeof(uint16_t));
-    for (uint32_t i = 0; i < count && cursor_more(c); i++) {
-        cursor_skip(c, sizeof(uint64_t));
-        ObjectID object = cursor_u64(c);
-        cursor_skip(c, sizeof(uint64_t) + sizeof(uint32_t));
-        statics_note(object, event_take_text(c));
-    }
-}
-
-static void take_start(struct cursor *c)
-{
-    cursor_skip(c, sizeof(uint32_t));
-    uint32_t generation = cursor_u32(c);
-    cursor_skip(c, sizeof(uint32_t));
-    if (generation >= COR_PRF_GC_GEN_2 && cursor_u32(c) == GC_BLOCKING)
+    struct recorded_collection collection;
+    collection_read_start(&collection, event.payload);
+    if (collection.generation >= COR_PRF_GC_GEN_2 && collection.kind == GC_BLOCKING)
         heap_walk_open();
 }
 
 static void take_event(struct runtime_event event)
 {
-    struct cursor *c = &event.payload;
     if (event.id == EVENT_GC_START)
-        take_start(c);
-    if (event.id == HISTORY && by_callbacks && heap_walk_is_open())
+        take_start(event);
+    /* A collection's history is the last event before its walk. */
+    else if (event.id == EVENT_GC_HISTORY && by_callbacks && heap_walk_is_open())
         gc_flag_set();
-    if (event.id == EVENT_GC_END)
+    else if (event.id == EVENT_GC_END)
         heap_walk_close();
-    if (event.id == STATICS && heap_walk_wants_part())
-        take_statics(c);
-    if (event.id < ROOTS || event.id > OBJECTS || !heap_walk_wants_part())
-        return;
-    cursor_skip(c, sizeof(uint32_t));
-    uint32_t count = cursor_u32(c);
-    cursor_skip(c, sizeof(uint16_t));
-    for (uint32_t i = 0; i < count && cursor_more(c); i++)
-        (event.id == OBJECTS ? take_object : event.id == ROOTS ? take_root : take_dependent)(c);
+    else if (event.id == EVENT_HEAP_STATICS)
+        take_elements(event, "ObjectID FieldName", take_static);
+    else if (event.id == EVENT_HEAP_ROOTS)
+        take_elements(event, "RootedNodeAddress GCRootKind GCRootFlag GCRootID", take_root);
+    else if (event.id == EVENT_HEAP_DEPENDENT_HANDLES)
+        take_elements(event, "GCKeyNodeID GCValueNodeID", take_dependent);
+    else if (event.id == EVENT_HEAP_OBJECTS)
+        take_elements(event, "Address Size TypeID EdgeCount", take_object);
 }
 
 static const char *start(struct client *client, struct span value)

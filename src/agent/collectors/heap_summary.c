@@ -71,13 +71,11 @@ static void flush(struct client *client)
 {
     if (!(running & client_bit(client)) || !atomic_exchange(&changed, false))
         return;
-    struct buffer summary = {0};
+    struct heap_summary summary = {.paused = atomic_exchange(&paused, 0), .bytes = heap_size()};
     for (int generation = 0; generation < GENERATIONS; generation++)
-        buffer_add_uleb(&summary, atomic_exchange(&collections[generation], 0));
-    buffer_add_uleb(&summary, atomic_exchange(&paused, 0));
-    buffer_add_uleb(&summary, heap_size());
-    clients_write_batch(running, RECORD_HEAP_SUMMARY, &summary);
-    buffer_free(&summary);
+        summary.collections[generation] = atomic_exchange(&collections[generation], 0);
+    FOR_EACH_CLIENT (each, running)
+        record_write_fields(&each->out, RECORD_HEAP_SUMMARY, &summary);
 }
 
 static const char *start(struct client *client, struct span value)

@@ -13,25 +13,15 @@
 #include "agent/naming/instance.h"
 #include "shared/base/clock.h"
 
-enum { MAX_STEPS = 200, MAX_NAME_UNITS = 256 };
+enum { MAX_NAME_UNITS = 256 };
 
-struct step {
-    enum aggregate_kind kind;
-    uint32_t tier;
-    uintptr_t id;
-    uint64_t start;
-    uint64_t nested;
-    uint64_t nested_compiling;
-};
-
-struct steps {
-    size_t count;
+struct thread_loading {
     uint64_t overhead;         /* the time spent in here, which the steps' clock leaves out */
     struct call_site own_work; /* while this call is under way */
-    struct step open[MAX_STEPS];
+    struct load_steps steps;
 };
 
-_Static_assert(sizeof(struct steps) <= THREAD_PART_SIZE, "the steps must fit their part");
+_Static_assert(sizeof(struct thread_loading) <= THREAD_PART_SIZE, "the steps must fit their part");
 
 static ICorProfilerCallbackVtbl next;
 static _Atomic client_set running;
@@ -47,14 +37,15 @@ static void look_for_own_work(FunctionID function)
     if (!thread || !method_is(function, "System.Diagnostics.Tracing", "EventSource", "DoCommand"))
         return;
     own_work_to_come = false;
-    ((struct steps *)thread_part(thread, PART_LOADING))->own_work = own_stack_capture(thread)->site;
+    ((struct thread_loading *)thread_part(thread, PART_LOADING))->own_work =
+        own_stack_capture(thread)->site;
 }
 
 __attribute__((no_sanitize_address)) static bool is_own_work(void)
 {
     struct per_thread *thread = per_thread_find();
     struct call_site *site =
-        thread ? &((struct steps *)thread_part(thread, PART_LOADING))->own_work : NULL;
+        thread ? &((struct thread_loading *)thread_part(thread, PART_LOADING))->own_work : NULL;
     if (site && site->slot &&
         (site->slot < (uintptr_t)__builtin_frame_address(0) ||
          *(uintptr_t *)site->slot != site->address))
@@ -67,26 +58,15 @@ static void begin(enum aggregate_kind kind, uintptr_t id)
     struct per_thread *thread = per_thread_get();
     if (!thread)
         return;
-    struct steps *steps = thread_part(thread, PART_LOADING);
-    /* A step that fails never ends, so the oldest are the dead ones. */
-    if (steps->count == MAX_STEPS) {
-        steps->count /= 2;
-        memcpy(steps->open, steps->open + steps->count, steps->count * sizeof(*steps->open));
-    }
-    steps->open[steps->count++] =
-        (struct step){.kind = kind, .id = id, .start = now_ns() - steps->overhead};
+    struct thread_loading *loading = thread_part(thread, PART_LOADING);
+    load_steps_begin(&loading->steps, kind, id, now_ns() - loading->overhead);
 }
 
-/* The innermost such step of this thread. An id of zero stands for any. */
-static struct step *find(enum aggregate_kind kind, uintptr_t id)
+static struct load_step *find(enum aggregate_kind kind, uintptr_t id)
 {
     struct per_thread *thread = per_thread_find();
-    struct steps *steps = thread ? thread_part(thread, PART_LOADING) : NULL;
-    for (size_t i = steps ? steps->count : 0; i-- > 0;) {
-        if (steps->open[i].kind == kind && (!id || steps->open[i].id == id))
-            return &steps->open[i];
-    }
-    return NULL;
+    struct thread_loading *loading = thread ? thread_part(thread, PART_LOADING) : NULL;
+    return loading ? load_steps_find(&loading->steps, kind, id) : NULL;
 }
 
 static void add(struct aggregate_key key, uint64_t duration)
@@ -102,23 +82,17 @@ static void add(struct aggregate_key key, uint64_t duration)
 
 static void end(struct aggregate_key key, uintptr_t id, uint64_t now)
 {
-    struct step *step = find(key.kind, id);
+    struct load_step *step = find(key.kind, id);
     if (!step)
         return;
-    struct steps *steps = thread_part(per_thread_find(), PART_LOADING);
-    uint64_t elapsed = now - steps->overhead - step->start;
-    bool is_compile = key.kind == AGGREGATE_COMPILE;
+    struct thread_loading *loading = thread_part(per_thread_find(), PART_LOADING);
     key.detail = step->tier;
-    add(key, elapsed - (is_compile && !is_own_work() ? step->nested_compiling : step->nested));
-    if (is_compile && step->nested > step->nested_compiling)
-        add((struct aggregate_key){.kind = AGGREGATE_COMPILE_LOADS},
-            step->nested - step->nested_compiling);
-    steps->count = (size_t)(step - steps->open);
-    if (steps->count) {
-        step[-1].nested += elapsed;
-        step[-1].nested_compiling += is_compile ? elapsed : step->nested_compiling;
-    }
-    steps->overhead += now_ns() - now;
+    struct load_times times = load_steps_end(&loading->steps, step, now - loading->overhead);
+    /* Our own work is one sum, to which the loading has added its time already. */
+    add(key, times.own - (is_own_work() ? times.loading : 0));
+    if (times.loading)
+        add((struct aggregate_key){.kind = AGGREGATE_COMPILE_LOADS}, times.loading);
+    loading->overhead += now_ns() - now;
 }
 
 static uint64_t symbol_of_assembly(AssemblyID assembly)
@@ -156,66 +130,68 @@ static void end_assembly(AssemblyID assembly, HRESULT status)
     end((struct aggregate_key){.kind = AGGREGATE_ASSEMBLY_LOAD, .subject = name}, assembly, now);
 }
 
-static uintptr_t take_type_load_id(struct cursor *payload)
+/* The runtime counts type loads from zero, which as a step's id would stand for any. */
+static void begin_type(struct runtime_event event)
 {
-    return cursor_u32(payload) + (uintptr_t)1;
+    struct event_value id;
+    runtime_event_read(event, "TypeLoadStartID", &id);
+    begin(AGGREGATE_TYPE_LOAD, id.number + 1);
 }
 
-static void end_type(struct cursor *payload)
+static void end_type(struct runtime_event event)
 {
     uint64_t now = now_ns();
-    uintptr_t id = take_type_load_id(payload);
-    cursor_skip(payload, 2 * sizeof(uint16_t) + sizeof(uint64_t));
-    uint64_t name = symbol_of_text(SYMBOL_RUNTIME_NAME, event_take_text(payload));
-    end((struct aggregate_key){.kind = AGGREGATE_TYPE_LOAD, .subject = name}, id, now);
+    struct event_value values[2];
+    runtime_event_read(event, "TypeLoadStartID TypeName", values);
+    uint64_t name = symbol_of_text(SYMBOL_RUNTIME_NAME, text_of_value(values[1]));
+    end((struct aggregate_key){.kind = AGGREGATE_TYPE_LOAD, .subject = name}, values[0].number + 1,
+        now);
 }
 
-static void note_tier(struct cursor *payload)
+static void note_tier(struct runtime_event event)
 {
-    struct step *step = find(AGGREGATE_COMPILE, cursor_u64(payload));
-    cursor_skip(payload, 2 * sizeof(uint64_t) + 2 * sizeof(uint32_t));
+    struct event_value values[2];
+    runtime_event_read(event, "MethodID MethodFlags", values);
+    struct load_step *step = find(AGGREGATE_COMPILE, values[0].number);
     if (step)
-        step->tier = tier_of_method_flags(cursor_u32(payload));
+        step->tier = tier_of_method_flags(values[1].number);
 }
 
-static void note_inlining(struct cursor *payload)
+static void note_inlining(struct runtime_event event)
 {
-    /* The type, name and signature of the compiled method and of the inliner come first. */
-    for (int i = 0; i < 6; i++)
-        event_take_text(payload);
-    struct text inlinee = event_take_text(payload);
-    inlinee.length += 1 + event_take_text(payload).length;
-    const struct step *step = find(AGGREGATE_COMPILE, 0);
-    if (step && !payload->failed)
-        add((struct aggregate_key){.kind = AGGREGATE_INLINE,
-                                   .subject = symbol_of_method(step->id),
-                                   .other = symbol_of_text(SYMBOL_RUNTIME_NAME, inlinee)},
-            0);
+    struct event_value values[2];
+    const struct load_step *step = find(AGGREGATE_COMPILE, 0);
+    if (!step || !runtime_event_read(event, "InlineeNamespace InlineeName", values))
+        return;
+    /* The two names lie side by side, with a NUL between them. */
+    struct text inlinee = {values[0].text, values[0].number + 1 + values[1].number};
+    add((struct aggregate_key){.kind = AGGREGATE_INLINE,
+                               .subject = symbol_of_method(step->id),
+                               .other = symbol_of_text(SYMBOL_RUNTIME_NAME, inlinee)},
+        0);
 }
 
 /* The event comes for a search that finds nothing too, as each one for a dynamic method does. */
-static void note_search(struct cursor *payload)
+static void note_search(struct runtime_event event)
 {
-    FunctionID function = cursor_u64(payload);
-    /* The method's type, name and signature stand before its entry point. */
-    for (int i = 0; i < 3; i++)
-        event_take_text(payload);
-    if (cursor_u64(payload) && function)
-        add(key_of_method(AGGREGATE_PRECOMPILED, function), 0);
+    struct event_value values[2];
+    runtime_event_read(event, "MethodID EntryPoint", values);
+    if (values[0].number && values[1].number)
+        add(key_of_method(AGGREGATE_PRECOMPILED, values[0].number), 0);
 }
 
 static void take_event(struct runtime_event event)
 {
     if (event.id == EVENT_TYPE_LOAD_START)
-        begin(AGGREGATE_TYPE_LOAD, take_type_load_id(&event.payload));
+        begin_type(event);
     else if (event.id == EVENT_TYPE_LOAD_STOP)
-        end_type(&event.payload);
+        end_type(event);
     else if (event.id == EVENT_METHOD_LOADED)
-        note_tier(&event.payload);
+        note_tier(event);
     else if (event.id == EVENT_INLINING_SUCCEEDED)
-        note_inlining(&event.payload);
+        note_inlining(event);
     else if (event.id == EVENT_PRECOMPILED_ENTRY_POINT)
-        note_search(&event.payload);
+        note_search(event);
 }
 
 #define BEGIN(kind, id) IN_SESSION_IF(running, begin(kind, id))
@@ -321,7 +297,7 @@ static const char *start(struct client *client, struct span value)
 {
     (void)value;
     if (!running) {
-        per_thread_reset(PART_LOADING, offsetof(struct steps, open));
+        per_thread_reset(PART_LOADING, offsetof(struct thread_loading, steps.open));
         own_work_to_come = !client->is_attached;
     }
     running |= client_bit(client);

@@ -44,10 +44,11 @@ static void describe_managed_monitor(uintptr_t lock_id, uint64_t owner, struct a
 static void describe_lock(struct runtime_event event, bool object_is_held,
                           struct aggregate_key *key)
 {
-    cursor_skip(&event.payload, sizeof(uint8_t) + sizeof(uint16_t));
-    uintptr_t lock_id = cursor_uint(&event.payload, sizeof(lock_id));
-    ObjectID object = cursor_uint(&event.payload, sizeof(object));
-    uint64_t owner = cursor_u64(&event.payload);
+    struct event_value values[3];
+    runtime_event_read(event, "LockID AssociatedObjectID LockOwnerThreadID", values);
+    uintptr_t lock_id = values[0].number;
+    ObjectID object = values[1].number;
+    uint64_t owner = values[2].number;
     if (has_managed_monitors) {
         describe_managed_monitor(lock_id, owner, key);
         return;

@@ -26,7 +26,7 @@ struct sleeper {
 };
 
 static struct thread_dump {
-    struct sample_log samples;
+    struct record_batch samples;
     struct buffer listing;
     struct idmap pending; /* the threads that have no stack yet, by slot plus one */
     struct buffer sleepers;
@@ -35,10 +35,10 @@ static struct thread_dump {
     uint64_t last_find_time;
 } dumps[MAX_CLIENTS];
 
-static void answer(struct thread_dump *dump, uint32_t slot, struct logged_sample sample)
+static void answer(struct thread_dump *dump, uint32_t slot, struct recorded_sample sample)
 {
     if (idmap_remove(&dump->pending, slot + 1))
-        sample_log_add(&dump->samples, sample);
+        record_batch_add(&dump->samples, &sample);
 }
 
 static void take_running_stack(struct client *client, const struct sample *sample, uint32_t thread,
@@ -52,7 +52,7 @@ static void take_running_stack(struct client *client, const struct sample *sampl
     }
     if (node && sample->time > dump->last_find_time)
         answer(dump, sample->thread_slot,
-               (struct logged_sample){sample->time, thread, node, 1, STATE_RUNNING});
+               (struct recorded_sample){sample->time, thread, node, 1, STATE_RUNNING, 0});
 }
 
 static void look_at(struct thread_dump *dump, struct thread_listing thread, bool out_of_time)
@@ -66,10 +66,11 @@ static void look_at(struct thread_dump *dump, struct thread_listing thread, bool
         idmap_remove(&dump->pending, thread.slot + 1);
     else if (seen.kind == SEEN_WAITING)
         answer(dump, thread.slot,
-               (struct logged_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING});
+               (struct recorded_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING, 0});
     else if (out_of_time)
-        answer(dump, thread.slot,
-               (struct logged_sample){now_ns(), seen.thread, stacks_unknown(), 1, STATE_RUNNING});
+        answer(
+            dump, thread.slot,
+            (struct recorded_sample){now_ns(), seen.thread, stacks_unknown(), 1, STATE_RUNNING, 0});
 }
 
 static uint64_t poll(struct client *client)
@@ -88,7 +89,7 @@ static uint64_t poll(struct client *client)
 static const char *start(struct client *client, struct span value)
 {
     struct thread_dump *dump = &dumps[client->index];
-    *dump = (struct thread_dump){.samples = {client, RECORD_WALL_SAMPLES}};
+    *dump = (struct thread_dump){.samples = {.kind = RECORD_WALL_SAMPLES}};
     (void)value;
     const char *failure = waiting_start();
     if (failure)
@@ -102,7 +103,7 @@ static const char *start(struct client *client, struct span value)
         idmap_put(&dump->pending, listed[i].slot + 1, true);
     dump->deadline = now_ns() + PATIENCE_NS;
     dump->finds = catch_up_finds();
-    sample_log_write_rate(&dump->samples, 1, NS_PER_S);
+    record_write_fields(&client->out, RECORD_WALL_RATE, &(struct rate_record){1, NS_PER_S});
     return NULL;
 }
 
@@ -129,18 +130,15 @@ static void finish(struct client *client)
         uint32_t owner = threads_define_tid(first[i].awaited.owner);
         if (!waiter || !owner)
             continue;
-        size_t record = record_begin(&client->out, RECORD_LOCK_OWNER);
-        buffer_add_uleb(&client->out, waiter);
-        buffer_add_uleb(&client->out, owner);
-        buffer_add_uleb(&client->out, first[i].awaited.kind);
-        record_end(&client->out, record);
+        record_write_fields(&client->out, RECORD_LOCK_OWNER,
+                            &(struct recorded_lock_owner){waiter, owner, first[i].awaited.kind});
     }
 }
 
 static void flush(struct client *client)
 {
     struct thread_dump *dump = &dumps[client->index];
-    sample_log_flush(&dump->samples, 0);
+    sample_log_flush(client, &dump->samples, 0);
 }
 
 static void release(struct client *client)
@@ -149,7 +147,7 @@ static void release(struct client *client)
     buffer_free(&dump->listing);
     buffer_free(&dump->sleepers);
     idmap_free(&dump->pending);
-    sample_log_clear(&dump->samples);
+    record_batch_free(&dump->samples);
     waiting_stop();
 }
 

@@ -22,12 +22,12 @@ enum { MIN_PAUSE_PER_COST = 9 };
 struct thread_account {
     uint32_t serial;
     uint64_t last_round;
-    struct logged_sample waited;  /* a run of periods in one stack */
-    struct logged_sample pending; /* its node is the thread's latest running stack */
+    struct recorded_sample waited;  /* a run of periods in one stack */
+    struct recorded_sample pending; /* its node is the thread's latest running stack */
 };
 
 static struct wall_client {
-    struct sample_log samples;
+    struct record_batch samples;
     struct thread_account *threads; /* by slot */
     uint64_t period;
     uint64_t periods_done;
@@ -48,10 +48,10 @@ static struct {
     uint64_t rounds;
 } wall;
 
-static void write_run(struct wall_client *client, struct logged_sample *run)
+static void write_run(struct wall_client *client, struct recorded_sample *run)
 {
     if (run->periods)
-        sample_log_add(&client->samples, *run);
+        record_batch_add(&client->samples, run);
     run->periods = 0;
 }
 
@@ -92,7 +92,7 @@ static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now,
             write_run(client, &thread->waited);
         thread->waited.node = seen->node;
     }
-    struct logged_sample *run = seen->kind == SEEN_WAITING ? &thread->waited : &thread->pending;
+    struct recorded_sample *run = seen->kind == SEEN_WAITING ? &thread->waited : &thread->pending;
     run->thread = seen->thread;
     run->time = now;
     run->periods += periods;
@@ -165,7 +165,7 @@ static const char *start(struct client *client, struct span value)
     uint64_t hz = settings_number(value);
     struct wall_client *own = &all[client->index];
     *own =
-        (struct wall_client){.samples = {client, RECORD_WALL_SAMPLES},
+        (struct wall_client){.samples = {.kind = RECORD_WALL_SAMPLES},
                              .threads = pages_reserve(MAX_THREADS * sizeof(*own->threads)),
                              .period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz)};
     if (!wall.threads)
@@ -182,7 +182,7 @@ static const char *start(struct client *client, struct span value)
     own->periods_done = (now - wall.origin) / own->period;
     own->periods_done += due_time(own) < now;
     wall.clients |= client_bit(client);
-    sample_log_write_rate(&own->samples, hz, own->period);
+    record_write_fields(&client->out, RECORD_WALL_RATE, &(struct rate_record){hz, own->period});
     return NULL;
 }
 
@@ -214,7 +214,7 @@ static void flush(struct client *client)
         else
             settle(own, thread);
     }
-    sample_log_flush(&own->samples, 0);
+    sample_log_flush(client, &own->samples, 0);
 }
 
 static void hold(struct client *client, struct definition_table *definitions)
@@ -231,7 +231,7 @@ static void release(struct client *client)
 {
     struct wall_client *own = &all[client->index];
     pages_release(own->threads, MAX_THREADS * sizeof(*own->threads));
-    sample_log_clear(&own->samples);
+    record_batch_free(&own->samples);
 }
 
 const struct collector wall_collector = {

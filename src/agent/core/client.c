@@ -27,9 +27,7 @@ void client_free(struct client *client)
 
 void client_note(struct client *client, const char *text)
 {
-    size_t record = record_begin(&client->out, RECORD_NOTE);
-    buffer_add_block(&client->out, span_of_string(text));
-    record_end(&client->out, record);
+    record_write_fields(&client->out, RECORD_NOTE, &(struct bytes_record){span_of_string(text)});
 }
 
 void client_write_notes(struct client *client, struct buffer *notes)
@@ -55,12 +53,8 @@ void clients_warn_once(client_set set, const char *text)
     }
 }
 
-void clients_write_batch(client_set set, enum record_kind kind, struct buffer *batch)
+void client_write_batch(struct client *client, struct record_batch *batch)
 {
-    FOR_EACH_CLIENT (client, set) {
-        if (batch->size)
-            record_write(&client->out, kind, buffer_span(batch));
-        client->out.failed |= batch->failed;
-    }
-    buffer_recycle(batch);
+    if (batch->count)
+        record_batch_write(batch, NULL, &client->out);
 }

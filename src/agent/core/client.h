@@ -6,7 +6,7 @@
 #define CORSCOPE_AGENT_CORE_CLIENT_H
 
 #include "shared/format/agent_protocol.h"
-#include "shared/format/chunk.h"
+#include "shared/format/record_encoder.h"
 
 /* A bit for each client, by its index. */
 typedef unsigned client_set;
@@ -51,7 +51,7 @@ void client_write_notes(struct client *client, struct buffer *notes);
 /* For a lasting condition: notes a string constant for each client that has not had it yet. */
 void clients_warn_once(client_set set, const char *text);
 
-/* Writes entries that were gathered elsewhere as one record, if there are any, and empties them. */
-void clients_write_batch(client_set set, enum record_kind kind, struct buffer *batch);
+/* Writes a batch of the client's as one record, unless it is empty. Its kind has no head. */
+void client_write_batch(struct client *client, struct record_batch *batch);
 
 #endif

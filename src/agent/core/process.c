@@ -10,24 +10,19 @@
 
 enum { MAX_COMMAND_LINE = 4096, MAX_VERSION_UNITS = 64 };
 
-static void add_read_result(struct buffer *out, const char *data, ssize_t size)
+static struct span span_of_result(const char *data, ssize_t size)
 {
-    buffer_add_block(out, (struct span){(const uint8_t *)data, size > 0 ? (size_t)size : 0});
+    return (struct span){(const uint8_t *)data, size > 0 ? (size_t)size : 0};
 }
 
-static void add_command_line(struct buffer *out)
+static struct span read_command_line(char command[MAX_COMMAND_LINE])
 {
-    char command[MAX_COMMAND_LINE];
     int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    add_read_result(out, command, fd < 0 ? 0 : read(fd, command, sizeof(command)));
+    struct span arguments =
+        span_of_result(command, fd < 0 ? 0 : read(fd, command, MAX_COMMAND_LINE));
     if (fd >= 0)
         close(fd);
-}
-
-static void add_executable(struct buffer *out)
-{
-    char path[PATH_MAX];
-    add_read_result(out, path, readlink("/proc/self/exe", path, sizeof(path)));
+    return arguments;
 }
 
 static struct buffer runtime_version(void)
@@ -49,48 +44,34 @@ unsigned process_runtime_major(void)
     return major;
 }
 
-static void add_runtime_version(struct buffer *out)
+struct process_clocks process_read_clocks(void)
 {
+    return (struct process_clocks){now_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
+}
+
+void process_write_identity(struct client *client, struct process_clocks clocks)
+{
+    char command[MAX_COMMAND_LINE];
+    char path[PATH_MAX];
     struct buffer version = runtime_version();
-    buffer_add_block(out, buffer_span(&version));
+    record_write_fields(
+        &client->out, RECORD_PROCESS,
+        &(struct process_record){
+            .pid = (uint32_t)getpid(),
+            .clocks = clocks,
+            .arguments = read_command_line(command),
+            .executable = span_of_result(path, readlink("/proc/self/exe", path, sizeof(path))),
+            .runtime_version = buffer_span(&version),
+        });
     buffer_free(&version);
 }
 
-struct clock_readings process_read_clocks(void)
+void process_write_progress(struct client *client, struct process_clocks clocks)
 {
-    return (struct clock_readings){now_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
-}
-
-static void add_clocks(struct buffer *out, struct clock_readings clocks)
-{
-    buffer_add_uleb(out, clocks.time);
-    buffer_add_uleb(out, clocks.cpu);
-}
-
-void process_write_identity(struct client *client, struct clock_readings clocks)
-{
-    struct buffer *out = &client->out;
-    size_t record = record_begin(out, RECORD_PROCESS);
-    buffer_add_uleb(out, (uint64_t)getpid());
-    add_clocks(out, clocks);
-    add_command_line(out);
-    add_executable(out);
-    add_runtime_version(out);
-    record_end(out, record);
-}
-
-void process_write_progress(struct client *client, struct clock_readings clocks)
-{
-    struct buffer *out = &client->out;
-    size_t record = record_begin(out, RECORD_PROGRESS);
-    add_clocks(out, clocks);
-    record_end(out, record);
+    record_write_fields(&client->out, RECORD_PROGRESS, &clocks);
 }
 
 void process_write_end(struct client *client, enum end_reason reason)
 {
-    struct buffer *out = &client->out;
-    size_t record = record_begin(out, RECORD_END);
-    buffer_add_uleb(out, reason);
-    record_end(out, record);
+    record_write_fields(&client->out, RECORD_END, &(struct number_record){reason});
 }

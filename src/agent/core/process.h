@@ -6,19 +6,14 @@
 
 #include <stdint.h>
 
-struct clock_readings {
-    uint64_t time;
-    uint64_t cpu;
-};
-
-struct clock_readings process_read_clocks(void);
-void process_write_identity(struct client *client, struct clock_readings clocks);
+struct process_clocks process_read_clocks(void);
+void process_write_identity(struct client *client, struct process_clocks clocks);
 
 /* 8 for .NET 8. */
 unsigned process_runtime_major(void);
 
 /* The time and the CPU used so far, against which a report checks its own total. */
-void process_write_progress(struct client *client, struct clock_readings clocks);
+void process_write_progress(struct client *client, struct process_clocks clocks);
 
 void process_write_end(struct client *client, enum end_reason reason);
 

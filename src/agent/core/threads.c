@@ -320,11 +320,9 @@ uint32_t threads_define(uint32_t slot, const char *comm)
             thread->record_id = ++table.last_record_id;
         buffer_truncate(&thread->recorded_name, 0);
         buffer_add_span(&thread->recorded_name, name);
-        size_t record = record_begin(&channel_definitions, RECORD_THREAD);
-        buffer_add_uleb(&channel_definitions, thread->record_id);
-        buffer_add_uleb(&channel_definitions, (uint64_t)thread->tid);
-        buffer_add_block(&channel_definitions, name);
-        record_end(&channel_definitions, record);
+        record_write_fields(
+            &channel_definitions, RECORD_THREAD,
+            &(struct thread_record){thread->record_id, (uint32_t)thread->tid, name});
     }
     uint32_t id = thread->record_id;
     pthread_mutex_unlock(&lock);

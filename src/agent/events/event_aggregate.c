@@ -3,7 +3,6 @@
 #include "agent/core/threads.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/symbols.h"
-#include "shared/base/clock.h"
 #include "shared/platform/linux/pages.h"
 
 #include <unistd.h>
@@ -11,10 +10,7 @@
 static client_set subscribers[AGGREGATE_KIND_LIMIT];
 static aggregate_filter *filters[AGGREGATE_KIND_LIMIT];
 
-static struct batch {
-    struct buffer encoded;
-    uint64_t last_time_us;
-} batches[MAX_CLIENTS];
+static struct record_batch batches[MAX_CLIENTS];
 
 void aggregates_subscribe(const struct client *client, aggregate_kinds kinds,
                           aggregate_filter *filter)
@@ -29,32 +25,29 @@ void aggregates_unsubscribe(client_set set)
 {
     for (size_t kind = 0; kind < AGGREGATE_KIND_LIMIT; kind++)
         subscribers[kind] &= ~set;
-    FOR_EACH_CLIENT (client, set) {
-        buffer_free(&batches[client->index].encoded);
-        batches[client->index].last_time_us = 0;
-    }
+    FOR_EACH_CLIENT (client, set)
+        record_batch_free(&batches[client->index]);
 }
 
 void aggregate_encode_with(client_set set, const struct event_aggregate *aggregate,
                            struct aggregate_ids ids)
 {
-    const struct aggregate_key *key = &aggregate->key;
-    uint64_t time_us = aggregate->time / NS_PER_US;
+    const struct recorded_aggregate entry = {
+        .kind = aggregate->key.kind,
+        .thread = ids.thread,
+        .peer = ids.peer,
+        .node = ids.node,
+        .subject = ids.subject,
+        .other = ids.other,
+        .detail = aggregate->key.detail,
+        .time = aggregate->time,
+        .count = aggregate->count,
+        .duration = aggregate->duration,
+        .longest = aggregate->longest,
+    };
     FOR_EACH_CLIENT (client, set) {
-        struct batch *batch = &batches[client->index];
-        struct buffer *out = &batch->encoded;
-        buffer_add_uleb(out, key->kind);
-        buffer_add_sleb(out, (int64_t)(time_us - batch->last_time_us));
-        buffer_add_uleb(out, ids.thread);
-        buffer_add_uleb(out, ids.peer);
-        buffer_add_uleb(out, ids.node);
-        buffer_add_uleb(out, ids.subject);
-        buffer_add_uleb(out, ids.other);
-        buffer_add_uleb(out, key->detail);
-        buffer_add_uleb(out, aggregate->count);
-        buffer_add_uleb(out, aggregate->duration);
-        buffer_add_uleb(out, aggregate->longest);
-        batch->last_time_us = time_us;
+        batches[client->index].kind = RECORD_AGGREGATES;
+        record_batch_add(&batches[client->index], &entry);
     }
 }
 
@@ -104,9 +97,6 @@ void aggregates_evict_all(void)
 
 void aggregates_flush(void)
 {
-    FOR_EACH_CLIENT (client, ALL_CLIENTS) {
-        if (batches[client->index].encoded.size || batches[client->index].encoded.failed)
-            clients_write_batch(client_bit(client), RECORD_AGGREGATES,
-                                &batches[client->index].encoded);
-    }
+    FOR_EACH_CLIENT (client, ALL_CLIENTS)
+        client_write_batch(client, &batches[client->index]);
 }

@@ -7,7 +7,7 @@
 
 #include "agent/core/client.h"
 #include "agent/events/symbols.h"
-#include "shared/base/cursor.h"
+#include "shared/format/runtime_events.h"
 #include "shared/format/runtime_facts.h"
 
 struct runtime_event {
@@ -15,12 +15,17 @@ struct runtime_event {
     struct cursor payload;
 };
 
-/* A terminated UTF-16 string, which lies at an even offset in every event used here. */
-static inline struct text event_take_text(struct cursor *payload)
+/* As event_read() does it, for this process. */
+static inline bool runtime_event_read(struct runtime_event event, const char *names,
+                                      struct event_value *values)
 {
-    struct text text = text_until_nul((const WCHAR *)payload->at, payload->left / sizeof(WCHAR));
-    cursor_skip(payload, (text.length + 1) * sizeof(WCHAR));
-    return text;
+    return event_read(event.id, names, &event.payload, sizeof(void *), values);
+}
+
+/* A string lies at an even offset in every event that the agent reads. */
+static inline struct text text_of_value(struct event_value value)
+{
+    return (struct text){value.text, value.number};
 }
 
 /* Every session also gets an event about the process, from another provider. Never waits. */

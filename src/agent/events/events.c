@@ -100,11 +100,8 @@ void events_flush(void)
     stack_queue_flush(subscribers);
     /* Nobody knows whose events they were, so each client is told of all. */
     uint64_t lost = atomic_exchange(&event_queue_lost, 0);
-    FOR_EACH_CLIENT (client, lost ? subscribers : 0) {
-        size_t record = record_begin(&client->out, RECORD_EVENTS_LOST);
-        buffer_add_uleb(&client->out, lost);
-        record_end(&client->out, record);
-    }
+    FOR_EACH_CLIENT (client, lost ? subscribers : 0)
+        record_write_fields(&client->out, RECORD_EVENTS_LOST, &(struct number_record){lost});
 }
 
 void events_hold(struct definition_table *definitions)

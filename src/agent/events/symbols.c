@@ -64,10 +64,7 @@ void symbols_name_pending(void)
 
 static uint32_t write_name(uint32_t id, struct span text)
 {
-    size_t record = record_begin(&channel_definitions, RECORD_NAME);
-    buffer_add_uleb(&channel_definitions, id);
-    buffer_add_block(&channel_definitions, text);
-    record_end(&channel_definitions, record);
+    record_write_fields(&channel_definitions, RECORD_NAME, &(struct id_bytes_record){id, text});
     return id;
 }
 

@@ -4,6 +4,7 @@
 #include "agent/naming/instance.h"
 #include "agent/naming/names.h"
 #include "shared/format/format.h"
+#include "shared/format/record_encoder.h"
 
 #include <stdlib.h>
 
@@ -115,8 +116,9 @@ static void add_il_map(uintptr_t code_start, struct buffer *out)
             /* A statement that was optimised away has an empty range. */
             if (map[i].native_start_offset == map[i].native_end_offset && map[i].native_end_offset)
                 continue;
-            buffer_add_uleb(out, map[i].native_start_offset);
-            buffer_add_uleb(out, encode_il_offset(map[i].il_offset));
+            record_encode_entry(out, RECORD_IL_MAP,
+                                &(struct il_map_entry){map[i].native_start_offset,
+                                                       encode_il_offset(map[i].il_offset)});
         }
     }
     free(map);

@@ -147,7 +147,7 @@ void membership_leave(client_set leaving)
     session_flush(recording);
     collectors_unsubscribe(leaving);
     recording &= ~leaving;
-    struct clock_readings clocks = process_read_clocks();
+    struct process_clocks clocks = process_read_clocks();
     FOR_EACH_CLIENT (client, leaving)
         process_write_progress(client, clocks);
     channel_send();

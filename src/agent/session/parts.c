@@ -28,7 +28,7 @@ void parts_start(struct client *client)
 
 static void cut(struct client *client, struct parts *parts)
 {
-    struct clock_readings clocks = process_read_clocks();
+    struct process_clocks clocks = process_read_clocks();
     process_write_progress(client, clocks);
     process_write_end(client, END_OF_PART);
     channel_send();

@@ -78,7 +78,7 @@ void session_flush(client_set recording)
         clients_warn_once(
             recording, "This runtime keeps unwind data in a form that corscope does not know, so "
                        "stacks may skip callers. A newer corscope may know it.");
-    struct clock_readings clocks = {0};
+    struct process_clocks clocks = {0};
     FOR_EACH_CLIENT (client, recording) {
         uint64_t *last = &session.last_progress[client->index];
         if (!client->out.size && now_ns() - *last < IDLE_PROGRESS_INTERVAL_NS)

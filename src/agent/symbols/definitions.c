@@ -18,12 +18,14 @@ static uint32_t last_module_id;
 /* From a ReadyToRun function to its method's id and the index of the method's first function. */
 static struct idmap precompiled;
 
+/* `content` is what follows the id: a PDB, or the encoded entries of an IL map. */
 static void write_attachment(enum record_kind kind, uint32_t id, struct span content)
 {
     if (content.size == 0)
         return;
     size_t record = record_begin(&channel_definitions, kind);
-    buffer_add_uleb(&channel_definitions, id);
+    layout_encode(&record_schema_of(kind)->head, &(struct id_bytes_record){.id = id},
+                  &channel_definitions);
     buffer_add_span(&channel_definitions, content);
     record_end(&channel_definitions, record);
     if (channel_definitions.size > SEND_ABOVE)
@@ -36,51 +38,37 @@ static uint32_t define_module(struct module *module)
         return module ? module->record_id : 0;
     const struct pe_debug_info *debug = &module->debug;
     module->record_id = ++last_module_id;
-    size_t record = record_begin(&channel_definitions, RECORD_MODULE);
-    buffer_add_uleb(&channel_definitions, module->record_id);
-    buffer_add_block(&channel_definitions, buffer_span(&module->path));
-    buffer_add_block(&channel_definitions,
-                     (struct span){debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0});
-    buffer_add_block(&channel_definitions, debug->pdb_path);
-    record_end(&channel_definitions, record);
+    record_write_fields(&channel_definitions, RECORD_MODULE,
+                        &(struct module_record){
+                            .id = module->record_id,
+                            .path = buffer_span(&module->path),
+                            .pdb_id = {debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0},
+                            .pdb_path = debug->pdb_path,
+                        });
     write_attachment(RECORD_EMBEDDED_PDB, module->record_id, module_pdb_in_memory(module));
     return module->record_id;
 }
 
-struct code_details {
-    uint64_t load_time;
-    struct span name;
-    uint32_t module;
-    mdMethodDef token;
-    struct span build_id;
-};
-
-static uint32_t write_code(const struct code *code, struct code_details details)
+static uint32_t write_code(const struct code *code, struct code_record details)
 {
-    size_t record = record_begin(&channel_definitions, RECORD_CODE);
-    buffer_add_uleb(&channel_definitions, ++last_code_id);
-    buffer_add_uleb(&channel_definitions, code->kind);
-    buffer_add_uleb(&channel_definitions, code->start);
-    buffer_add_uleb(&channel_definitions, code->size);
-    buffer_add_uleb(&channel_definitions, details.load_time);
-    buffer_add_block(&channel_definitions, details.name);
-    buffer_add_uleb(&channel_definitions, details.module);
-    buffer_add_uleb(&channel_definitions, details.token);
-    buffer_add_block(&channel_definitions, details.build_id);
-    record_end(&channel_definitions, record);
+    details.id = ++last_code_id;
+    details.kind = code->kind;
+    details.address = code->start;
+    details.size = code->size;
+    record_write_fields(&channel_definitions, RECORD_CODE, &details);
     return last_code_id;
 }
 
 uint32_t definitions_add_name(enum code_kind kind, struct span name)
 {
-    return write_code(&(struct code){.kind = kind}, (struct code_details){.name = name});
+    return write_code(&(struct code){.kind = kind}, (struct code_record){.name = name});
 }
 
 static uint32_t define_marker(enum code_kind kind)
 {
     struct code *code = &marker_code[kind];
     if (!code->record_id)
-        code->record_id = write_code(code, (struct code_details){0});
+        code->record_id = write_code(code, (struct code_record){0});
     return code->record_id;
 }
 
@@ -92,7 +80,7 @@ static uint32_t define_library(const struct library *library)
     if (path[0] != '/' && realpath(path[0] ? path : "/proc/self/exe", resolved))
         path = resolved;
     return write_code(&library->code,
-                      (struct code_details){
+                      (struct code_record){
                           .name = span_of_string(path),
                           .build_id = {library->build_id, library->loaded_build_id.size},
                       });
@@ -103,7 +91,7 @@ static uint32_t define_method(const struct code *code, uint64_t load_time,
 {
     if (!description || description->name.size == 0)
         return define_marker(CODE_UNKNOWN);
-    uint32_t id = write_code(code, (struct code_details){
+    uint32_t id = write_code(code, (struct code_record){
                                        .load_time = load_time,
                                        .name = buffer_span(&description->name),
                                        .module = define_module(description->module),
@@ -212,10 +200,8 @@ void definitions_write_unload(const struct managed_code *entry)
 {
     if (!entry->code.record_id || entry->code.record_id == marker_code[CODE_UNKNOWN].record_id)
         return;
-    size_t record = record_begin(&channel_definitions, RECORD_CODE_UNLOAD);
-    buffer_add_uleb(&channel_definitions, entry->code.record_id);
-    buffer_add_uleb(&channel_definitions, entry->unload_time);
-    record_end(&channel_definitions, record);
+    record_write_fields(&channel_definitions, RECORD_CODE_UNLOAD,
+                        &(struct code_unload_record){entry->code.record_id, entry->unload_time});
 }
 
 void definitions_clear(void)

@@ -25,9 +25,9 @@ static uint32_t intern_node(uint32_t parent, struct location location)
     if (!node) {
         node = ++last_node;
         idmap_put(&nodes, key, node);
-        buffer_add_uleb(&channel_new_nodes, parent ? node - parent : 0);
-        buffer_add_uleb(&channel_new_nodes, location.code);
-        buffer_add_uleb(&channel_new_nodes, location.offset);
+        record_encode_entry(
+            &channel_new_nodes, RECORD_STACKS,
+            &(struct node_entry){parent ? node - parent : 0, location.code, location.offset});
     }
     return node;
 }

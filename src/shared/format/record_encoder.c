@@ -84,6 +84,11 @@ void record_write_fields(struct buffer *out, enum record_kind kind, const void *
     record_write_list(out, kind, head, NULL, 0);
 }
 
+void record_encode_entry(struct buffer *entries, enum record_kind kind, const void *entry)
+{
+    layout_encode(&record_schema_of(kind)->entry, entry, entries);
+}
+
 void record_batch_add(struct record_batch *batch, const void *entry)
 {
     uint64_t labels =

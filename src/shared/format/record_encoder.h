@@ -24,6 +24,9 @@ void record_write_list(struct buffer *out, enum record_kind kind, const void *he
 /* Appends the fields of one struct, with no framing. The layout must have no time steps. */
 void layout_encode(const struct record_layout *layout, const void *fields, struct buffer *out);
 
+/* The same for one entry of a kind, where the caller frames the record. */
+void record_encode_entry(struct buffer *entries, enum record_kind kind, const void *entry);
+
 /*
  * Collects the entries of one record after another. Set `kind`, and leave the rest zero. An entry's
  * time is stored as a step from the previous one, so a stream must have one batch for such a kind,

@@ -238,6 +238,20 @@ const struct event_layout runtime_layouts[] = {
     {0},
 };
 
+const char *runtime_fields_of(uint32_t id)
+{
+    for (size_t low = 0, high = COUNT_OF(runtime_layouts) - 1; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (runtime_layouts[middle].id == id)
+            return runtime_layouts[middle].fields;
+        if (runtime_layouts[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
 const struct event_layout rundown_layouts[] = {
     {10, "GCSettingsRundown",
      "8:HardLimit 8:LOHThreshold 8:PhysicalMemoryConfig 8:Gen0MinBudgetConfig "

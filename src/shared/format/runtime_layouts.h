@@ -18,8 +18,11 @@ struct event_layout {
     const char *fields;
 };
 
-/* Each array ends with an entry that has no name. */
+/* Each array is in order of id, and ends with an entry that has no name. */
 extern const struct event_layout runtime_layouts[], rundown_layouts[];
+
+/* The `fields` of one of runtime_layouts, or NULL. */
+const char *runtime_fields_of(uint32_t id);
 
 /* The names of a field's values, for format_choice(). NULL if they have none. */
 const char *runtime_choices(uint32_t event, const char *field);

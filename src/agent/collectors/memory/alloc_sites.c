@@ -66,7 +66,8 @@ void sites_write(struct client *client)
     events_drain(false);
     size_t record = record_begin(&client->out, RECORD_HEAP_SITES);
     for (uint32_t site = 1; site <= count && site <= MAX_SITES; site++)
-        buffer_add_uleb(&client->out, sites->all[site].place.node);
+        record_encode_entry(&client->out, RECORD_HEAP_SITES,
+                            &(struct heap_site_entry){sites->all[site].place.node});
     record_end(&client->out, record);
 }
 

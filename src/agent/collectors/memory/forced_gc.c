@@ -47,7 +47,7 @@ static bool await_collection(enum meanwhile (*meanwhile)(void), bool may_give_up
         session_hold_exit();
         if (now - last_sign > SIGN_OF_LIFE_NS) {
             last_sign = now;
-            struct clock_readings clocks = process_read_clocks();
+            struct process_clocks clocks = process_read_clocks();
             FOR_EACH_CLIENT (client, channel_clients())
                 process_write_progress(client, clocks);
             channel_send();

@@ -101,8 +101,8 @@ static uint64_t note_string(const struct heap_object *string)
             struct buffer text = {0};
             buffer_add_utf16(&text, units, length < SHOWN_UNITS ? length : SHOWN_UNITS);
             buffer_add_text(&text, length > SHOWN_UNITS ? "..." : "");
-            buffer_add(&w->strings, &hash, sizeof(hash));
-            buffer_add_block(&w->strings, buffer_span(&text));
+            record_encode_entry(&w->strings, RECORD_HEAP_STRINGS,
+                                &(struct heap_string_entry){hash, buffer_span(&text)});
             buffer_free(&text);
             heap_stream_put_batch(RECORD_HEAP_STRINGS, &w->strings, false);
         }

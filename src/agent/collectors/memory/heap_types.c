@@ -104,8 +104,9 @@ static void add_field(struct description *description, const struct instance *ow
         buffer_add_byte(&path, HEAP_FIELD_SEPARATOR);
         add_fields(description, argument, field.offset, buffer_text(&path), nesting + 1);
     } else {
-        buffer_add_uleb(&description->fields, field.offset);
-        buffer_add_block(&description->fields, buffer_span(&path));
+        layout_encode(&heap_field_layout,
+                      &(struct heap_field_entry){field.offset, buffer_span(&path)},
+                      &description->fields);
     }
     buffer_free(&path);
 }
@@ -172,26 +173,32 @@ static void describe_await(struct description *description, const struct continu
     }
     description->type.form = HEAP_FORM_ASYNC;
     description->type.state_offset = continuation->state_offset;
-    buffer_add_uleb(&description->fields, continuation->next_offset);
-    buffer_add_block(&description->fields, span_of_string("Next"));
+    layout_encode(&heap_field_layout,
+                  &(struct heap_field_entry){continuation->next_offset, span_of_string("Next")},
+                  &description->fields);
     /* The class itself has no other reference. */
-    buffer_add_uleb(&description->fields, continuation->next_offset + sizeof(ObjectID));
-    buffer_add_block(&description->fields, span_of_string("{variable}"));
+    layout_encode(
+        &heap_field_layout,
+        &(struct heap_field_entry){(uint32_t)(continuation->next_offset + sizeof(ObjectID)),
+                                   span_of_string("{variable}")},
+        &description->fields);
 }
 
 static struct heap_type define(uint64_t key, struct description *description)
 {
     struct buffer record = {0};
     description->type.id = (uint32_t)ids.count + 1;
-    buffer_add_uleb(&record, description->type.id);
-    buffer_add_block(&record, description->name.size ? buffer_span(&description->name)
-                                                     : span_of_string("[unknown]"));
-    buffer_add_uleb(&record, description->type.form);
-    buffer_add_block(&record, buffer_span(&description->method));
-    buffer_add_uleb(&record,
-                    ARRAY_DATA + (description->rank > 1 ? EACH_BOUND * description->rank : 0));
-    buffer_add_uleb(&record, description->stride);
-    buffer_add_block(&record, buffer_span(&description->fields));
+    const struct heap_type_record type = {
+        .id = description->type.id,
+        .form = description->type.form,
+        .data_offset = ARRAY_DATA + (description->rank > 1 ? EACH_BOUND * description->rank : 0),
+        .stride = description->stride,
+        .name =
+            description->name.size ? buffer_span(&description->name) : span_of_string("[unknown]"),
+        .method = buffer_span(&description->method),
+        .fields = buffer_span(&description->fields),
+    };
+    layout_encode(&record_schema_of(RECORD_HEAP_TYPE)->head, &type, &record);
     heap_stream_put_batch(RECORD_HEAP_TYPE, &record, true);
     struct buffer *used[] = {&description->name, &record, &description->method,
                              &description->fields};

@@ -45,10 +45,8 @@ void heap_walk_suspension_ending(void)
 
 static void add_root(enum root_kind kind, ObjectID object, ObjectID key, struct span name)
 {
-    buffer_add_uleb(&walk.roots, kind);
-    buffer_add_uleb(&walk.roots, object);
-    buffer_add_uleb(&walk.roots, key);
-    buffer_add_block(&walk.roots, name);
+    record_encode_entry(&walk.roots, RECORD_HEAP_ROOTS,
+                        &(struct heap_root_entry){kind, object, key, name});
     heap_stream_put_batch(RECORD_HEAP_ROOTS, &walk.roots, false);
 }
 
@@ -182,14 +180,9 @@ static void write_rest(void (*write_sites)(struct client *client))
         return;
     if (write_sites)
         write_sites(walk.client);
-    struct buffer *out = &walk.client->out;
-    size_t record = record_begin(out, RECORD_HEAP_END);
-    buffer_add_uleb(out, now_ns());
-    buffer_add_uleb(out, count);
-    buffer_add_uleb(out, write_sites != NULL);
-    buffer_add_uleb(out, pauses.total);
-    buffer_add_uleb(out, pauses.count);
-    record_end(out, record);
+    record_write_fields(&walk.client->out, RECORD_HEAP_END,
+                        &(struct heap_end_record){now_ns(), count, write_sites != NULL,
+                                                  pauses.total, pauses.count});
 }
 
 void heap_walk_take(struct client *client, void (*write_sites)(struct client *client), bool at_will)

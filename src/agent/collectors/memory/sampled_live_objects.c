@@ -109,8 +109,9 @@ void sampled_live_objects_take_event(struct runtime_event event)
 {
     if (event.id != EVENT_GC_START && event.id != EVENT_GC_END)
         return;
-    cursor_skip(&event.payload, sizeof(uint32_t));
-    bool is_full = cursor_u32(&event.payload) >= COR_PRF_GC_GEN_2;
+    struct event_value generation;
+    runtime_event_read(event, "Depth", &generation);
+    bool is_full = generation.number >= COR_PRF_GC_GEN_2;
     if (event.id == EVENT_GC_START)
         collections.started[is_full] = now_ns();
     else

@@ -19,28 +19,25 @@ static void forget_ticks(struct imported *into)
 bool import_allocations(const struct import_context *context)
 {
     struct imported *into = context->into;
-    const struct payload *payload = context->payload;
-    bool is_random = context->event->type->id == EVENT_ALLOCATION_SAMPLED;
-    if (!is_random &&
-        (context->event->type->id != EVENT_ALLOCATION_TICK || into->has_random_samples))
+    const struct event_type *type = context->event->type;
+    bool is_random = type->id == EVENT_ALLOCATION_SAMPLED;
+    if (!is_random && (type->id != EVENT_ALLOCATION_TICK || into->has_random_samples))
         return false;
-    uint64_t size = payload_integer(payload, "ObjectSize");
-    if (is_random && !size)
+    struct allocation_sample sample;
+    if (!allocation_read(&sample, type->id, cursor_over(context->event->payload),
+                         type->pointer_size))
         return false;
     if (is_random && !into->has_random_samples)
         forget_ticks(into);
     into->has_random_samples = is_random;
 
-    bool is_large = payload_integer(payload, "AllocationKind") == LARGE_OBJECTS;
-    struct recorded_aggregate aggregate =
-        aggregate_of(context, is_large ? AGGREGATE_LARGE_ALLOCATION : AGGREGATE_ALLOCATION);
+    struct recorded_aggregate aggregate = aggregate_of(context, sample.kind);
     aggregate.node = imported_node(context);
     aggregate.subject = imported_type_name(context, "TypeName");
-    aggregate.detail = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
-    aggregate.duration =
-        is_random ? bytes_behind_sample(size) : payload_integer(payload, "AllocationAmount64");
+    aggregate.detail = sample.detail;
+    aggregate.duration = sample.bytes;
     /* We use the size only to estimate a number of objects, so we merge similar sizes. */
-    imported_add_in_class(into, aggregate, 2 * bucket_holding(size) + is_random);
+    imported_add_in_class(into, aggregate, 2 * bucket_holding(sample.size) + is_random);
     return true;
 }
 

@@ -18,28 +18,18 @@ static size_t find_collection(const struct recorded_collection *all, uint64_t nu
 
 static void take_start(const struct import_context *context)
 {
-    const struct payload *payload = context->payload;
     struct recorded_collection collection = {
-        .number = (uint32_t)payload_integer(payload, "Count"),
-        .generation = (uint32_t)payload_integer(payload, "Depth"),
-        .reason = (uint32_t)payload_integer(payload, "Reason"),
-        .kind = (uint32_t)payload_integer(payload, "Type"),
         .thread = context->into->trigger_thread,
         .node = context->into->trigger_node,
         .start = context->event->time,
     };
+    collection_read_start(&collection, cursor_over(context->event->payload));
     arrput(context->into->process.events.collections, collection);
 }
 
 static void take_sizes(const struct import_context *context, struct recorded_collection *collection)
 {
-    char size[] = "GenerationSize0";
-    char promoted[] = "TotalPromotedSize0";
-    for (int generation = 0; generation < GC_GENERATIONS; generation++) {
-        size[sizeof(size) - 2] = promoted[sizeof(promoted) - 2] = (char)('0' + generation);
-        collection->sizes[generation] = payload_integer(context->payload, size);
-        collection->promoted += payload_integer(context->payload, promoted);
-    }
+    collection_read_sizes(collection, cursor_over(context->event->payload));
     collection->end = context->event->time;
 }
 

@@ -105,7 +105,7 @@ static bool free_thread(void *value, void *context)
     (void)context;
     arrfree(thread->thrown);
     arrfree(thread->blocks);
-    arrfree(thread->steps);
+    free(thread->steps);
     free(thread);
     return true;
 }

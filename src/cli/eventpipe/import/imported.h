@@ -5,6 +5,7 @@
 #include "cli/eventpipe/activities.h"
 #include "cli/eventpipe/code_names.h"
 #include "cli/recording/recording.h"
+#include "shared/format/runtime_events.h"
 #include "shared/format/runtime_facts.h"
 
 enum { MAX_NESTED_EXCEPTIONS = 8 };
@@ -33,13 +34,7 @@ struct imported_thread {
         bool is_in_doubt; /* a filter that may have ended without an event */
     } * blocks;
 
-    struct loading_step {
-        enum aggregate_kind kind;
-        uint64_t id;
-        uint64_t start;
-        uint64_t nested;
-        uint64_t nested_compiling;
-    } * steps;
+    struct load_steps *steps; /* NULL until its first step */
 };
 
 struct import_shared {

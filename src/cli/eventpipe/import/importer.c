@@ -154,7 +154,8 @@ static void forget_unfinished(struct imported_thread *thread)
     thread->ended_collection = 0;
     arrfree(thread->thrown);
     arrfree(thread->blocks);
-    arrfree(thread->steps);
+    if (thread->steps)
+        thread->steps->count = 0;
 }
 
 static void dispatch(const struct import_context *context)

@@ -1,47 +1,32 @@
-/*
- * Imports JIT compilation, and the loading of types and assemblies. These steps nest. As in the
- * agent, a step's time excludes that of the steps inside it.
- */
+/* Imports JIT compilation, and the loading of types and assemblies. */
 #include "cli/eventpipe/import/imported.h"
 
 #include "cli/support/memory.h"
 
-enum { MAX_STEPS = 200 };
-
+/* One is added to each id, since a step's id of zero would stand for any. */
 static void begin(const struct import_context *context, enum aggregate_kind kind, uint64_t id)
 {
     struct imported_thread *thread = context->thread;
-    /* A step that fails reports no end, so when the stack is full we drop the oldest steps. */
-    if (arrlenu(thread->steps) == MAX_STEPS)
-        arrdeln(thread->steps, 0, MAX_STEPS / 2);
-    arrput(thread->steps,
-           ((struct loading_step){.kind = kind, .id = id, .start = context->event->time}));
+    if (!thread->steps)
+        thread->steps = xcalloc(1, sizeof(*thread->steps));
+    load_steps_begin(thread->steps, kind, id + 1, context->event->time);
 }
 
 /* Returns false if the trace lacks the step's start. */
 static bool end(const struct import_context *context, struct recorded_aggregate aggregate,
                 uint64_t id)
 {
-    struct loading_step *steps = context->thread->steps;
-    size_t place = arrlenu(steps);
-    while (place && (steps[place - 1].kind != aggregate.kind || steps[place - 1].id != id))
-        place--;
-    if (!place)
+    struct load_steps *steps = context->thread->steps;
+    struct load_step *step = steps ? load_steps_find(steps, aggregate.kind, id + 1) : NULL;
+    if (!step)
         return false;
-    struct loading_step step = steps[--place];
-    bool compiled = aggregate.kind == AGGREGATE_COMPILE;
-    uint64_t elapsed = aggregate.time - step.start;
-    aggregate.duration = elapsed - (compiled ? step.nested_compiling : step.nested);
+    struct load_times times = load_steps_end(steps, step, aggregate.time);
+    aggregate.duration = times.own;
     imported_add(context->into, aggregate);
-    if (compiled && step.nested > step.nested_compiling) {
+    if (times.loading) {
         struct recorded_aggregate loads = aggregate_of(context, AGGREGATE_COMPILE_LOADS);
-        loads.duration = step.nested - step.nested_compiling;
+        loads.duration = times.loading;
         imported_add(context->into, loads);
-    }
-    arrsetlen(context->thread->steps, place);
-    if (place) {
-        steps[place - 1].nested += elapsed;
-        steps[place - 1].nested_compiling += compiled ? elapsed : step.nested_compiling;
     }
     return true;
 }
