@@ -117,10 +117,10 @@ static struct recorded_aggregate add_unlisted_collector(struct recorded_process 
             .subject = i % 2 ? (uint32_t)arrlenu(events->names) : 0,
             .time = process->last.time,
             .count = 1 + random_below(100),
-            .duration = 1 + random_below(100000)};
+            .amount = 1 + random_below(100000)};
         arrput(events->aggregates, aggregate);
         sum.count += aggregate.kind == kind ? aggregate.count : 0;
-        sum.duration += aggregate.kind == kind ? aggregate.duration : 0;
+        sum.amount += aggregate.kind == kind ? aggregate.amount : 0;
     }
     return sum;
 }
@@ -145,12 +145,12 @@ TEST(a_collector_without_view_code_adds_up_in_every_unit_and_export)
         struct view view;
         view_build(&view, &type, &recording,
                    &(struct selection){.by_count = by_count, .times.slice = EXACT_TIMES});
-        assert_int_equal(profile_total(&view.profile), is_of_counts ? sum.count : sum.duration);
+        assert_int_equal(profile_total(&view.profile), is_of_counts ? sum.count : sum.amount);
         const struct table *subjects = view_table(&view, "subjects");
         assert_int_equal(arrlenu(subjects->rows), 2);
         assert_int_equal(table_cell(subjects, 0, keys[unit])->number +
                              table_cell(subjects, 1, keys[unit])->number,
-                         unit == UNIT_COUNT ? sum.count : sum.duration);
+                         unit == UNIT_COUNT ? sum.count : sum.amount);
 
 #define LIST_EXPORTER(name) &name##_exporter,
         const struct exporter *const exporters[] = {EACH_EXPORTER(LIST_EXPORTER, , )};

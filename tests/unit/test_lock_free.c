@@ -115,8 +115,8 @@ static struct event_aggregate nth_aggregate(uint32_t writer, uint32_t number)
 static void add_to(struct event_aggregate *sum, const struct event_aggregate *aggregate)
 {
     sum->count += aggregate->count;
-    sum->duration += aggregate->duration;
-    sum->longest = aggregate->longest > sum->longest ? aggregate->longest : sum->longest;
+    sum->amount += aggregate->amount;
+    sum->largest = aggregate->largest > sum->largest ? aggregate->largest : sum->largest;
 }
 
 static void sum_aggregate(const void *content)

@@ -49,7 +49,7 @@ static bool describe(struct event_aggregate *aggregate, ClassID type, enum aggre
                     .subject = symbol_of_type(type)},
             .time = now_ns(),
             .count = 1,
-            .duration = bytes,
+            .amount = bytes,
         };
     return thread;
 }

@@ -100,12 +100,12 @@ static void report_tree(struct call_tree *tree, double ns_per_tick, uint64_t now
             .key = {.kind = AGGREGATE_CALLS, .thread = tree->tid},
             .time = now,
             .count = node->calls - node->reported.calls,
-            .duration = time > node->reported.time ? time - node->reported.time : 0,
+            .amount = time > node->reported.time ? time - node->reported.time : 0,
         };
-        if (aggregate.count || aggregate.duration)
+        if (aggregate.count || aggregate.amount)
             aggregate_encode_at(client_bit(probing_client), &aggregate, node->reported.node);
         node->reported.calls += aggregate.count;
-        node->reported.time += aggregate.duration;
+        node->reported.time += aggregate.amount;
     }
 }
 

@@ -18,9 +18,9 @@ static void count_block_time(struct open_exception *exception, uint64_t now)
         (struct event_aggregate){.time = now,
                                  .count = block->kind != AGGREGATE_CATCH_BLOCK &&
                                           block->counted_until == block->entered_at,
-                                 .duration =
+                                 .amount =
                                      now > block->counted_until ? now - block->counted_until : 0,
-                                 .longest = now - block->entered_at});
+                                 .largest = now - block->entered_at});
     block->counted_until = now > block->entered_at ? now : now + 1;
 }
 
@@ -49,8 +49,7 @@ void track_enter_block(struct exception_track *track, enum aggregate_kind kind, 
     exception->block = (struct running_block){kind, symbol_of_method(function), depth, now, now};
     if (kind == AGGREGATE_CATCH_BLOCK)
         add(exception, AGGREGATE_CATCH,
-            (struct event_aggregate){
-                .time = now, .count = 1, .duration = flight, .longest = flight});
+            (struct event_aggregate){.time = now, .count = 1, .amount = flight, .largest = flight});
 }
 
 static struct open_exception *find_block(struct exception_track *track, enum aggregate_kind kind,

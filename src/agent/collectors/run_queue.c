@@ -50,7 +50,7 @@ void run_queue_write(struct client *client)
                           &(struct event_aggregate){.key.kind = AGGREGATE_RUN_QUEUE,
                                                     .time = now_ns(),
                                                     .count = sums[THREAD_RAN],
-                                                    .duration = sums[THREAD_QUEUED]},
+                                                    .amount = sums[THREAD_QUEUED]},
                           (struct aggregate_ids){0});
 }
 

@@ -42,8 +42,8 @@ void aggregate_encode_with(client_set set, const struct event_aggregate *aggrega
         .detail = aggregate->key.detail,
         .time = aggregate->time,
         .count = aggregate->count,
-        .duration = aggregate->duration,
-        .longest = aggregate->longest,
+        .amount = aggregate->amount,
+        .largest = aggregate->largest,
     };
     FOR_EACH_CLIENT (client, set) {
         batches[client->index].kind = RECORD_AGGREGATES;

@@ -26,8 +26,8 @@ struct event_aggregate {
     struct aggregate_key key;
     uint64_t time;
     uint64_t count;
-    uint64_t duration;
-    uint64_t longest;
+    uint64_t amount;
+    uint64_t largest;
 };
 
 /* Never waits. */

@@ -43,8 +43,8 @@ void aggregate_add(const struct event_aggregate *aggregate)
     struct event_aggregate *sum = &slot->aggregate;
     if (slot->used && memcmp(&sum->key, &aggregate->key, sizeof(sum->key)) == 0) {
         sum->count += aggregate->count;
-        sum->duration += aggregate->duration;
-        sum->longest = aggregate->longest > sum->longest ? aggregate->longest : sum->longest;
+        sum->amount += aggregate->amount;
+        sum->largest = aggregate->largest > sum->largest ? aggregate->largest : sum->largest;
     } else {
         if (slot->used)
             enqueue(sum);

@@ -47,8 +47,8 @@ static void read_process(struct event_reader *reader, void *context)
         reading->lacks_sizes |= reader->process->is_from_trace && !aggregate->detail;
         if (aggregate->detail) {
             double estimate =
-                (double)(aggregate->duration % aggregate->detail) / aggregate->detail + left_over;
-            objects = aggregate->duration / aggregate->detail + (estimate >= 1);
+                (double)(aggregate->amount % aggregate->detail) / aggregate->detail + left_over;
+            objects = aggregate->amount / aggregate->detail + (estimate >= 1);
             left_over = estimate - (estimate >= 1);
         }
         struct cell *rows[] = {
@@ -56,15 +56,15 @@ static void read_process(struct event_reader *reader, void *context)
             table_find(tables[SITES],
                        TEXTS(event.names[0], event_reader_site(reader, aggregate->node)))};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
-            rows[n][BYTES].number += aggregate->duration;
+            rows[n][BYTES].number += aggregate->amount;
             rows[n][OBJECTS].number += objects;
-            rows[n][LARGE].number += is_large ? aggregate->duration : 0;
+            rows[n][LARGE].number += is_large ? aggregate->amount : 0;
             rows[n][SAMPLES].number += aggregate->count;
         }
         const struct leaf leaves[] = {
             {FRAME_GROUP, "[large object heap]"}, {FRAME_TYPE, event.names[0]}, {0}};
         event_reader_weigh_as(reader, event, leaves + !is_large, aggregate->count,
-                              reader->view->unit == UNIT_COUNT ? objects : aggregate->duration);
+                              reader->view->unit == UNIT_COUNT ? objects : aggregate->amount);
     }
 }
 

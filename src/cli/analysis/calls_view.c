@@ -92,11 +92,11 @@ static void read_process(struct event_reader *reader, void *context)
         struct cell *rows[] = {totals, row};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
             rows[n][CALLS].number += aggregate->count;
-            rows[n][SELF].number += aggregate->duration;
+            rows[n][SELF].number += aggregate->amount;
         }
-        times[aggregate->node] += aggregate->duration;
+        times[aggregate->node] += aggregate->amount;
         event_reader_weigh(reader, event, row[CALLS].is_lower_bound ? lower_bound : NULL,
-                           aggregate->count, aggregate->duration);
+                           aggregate->count, aggregate->amount);
     }
     add_totals(reader, tables[METHODS], times);
     free(times);

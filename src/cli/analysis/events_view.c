@@ -83,14 +83,14 @@ static void add_activity(struct events_reading *reading, struct event event,
         return;
     }
     row[COUNT].number += aggregate->count;
-    row[TIME].number += aggregate->duration;
+    row[TIME].number += aggregate->amount;
     if (aggregate->detail == ACTIVITY_OVERLAPPED)
         return;
     row[TIMED].number += aggregate->count;
-    cell_raise_to(&row[LONGEST], aggregate->longest);
+    cell_raise_to(&row[LONGEST], aggregate->largest);
     reading->by_thread += aggregate->kind == AGGREGATE_ACTIVITY_BY_THREAD ? aggregate->count : 0;
-    arrput(reading->durations, ((struct durations){row, bucket_holding(aggregate->longest),
-                                                   aggregate->count, aggregate->duration}));
+    arrput(reading->durations, ((struct durations){row, bucket_holding(aggregate->largest),
+                                                   aggregate->count, aggregate->amount}));
 }
 
 static void add_aggregate(struct event_reader *reader, struct events_reading *reading,
@@ -110,7 +110,7 @@ static void add_aggregate(struct event_reader *reader, struct events_reading *re
         struct cell *row = table_add(reading->tables[SLOWEST],
                                      TEXTS(reader->threads[aggregate->thread].label, provider, name,
                                            events_name(reader->events, aggregate->detail)));
-        row[DURATION].number = aggregate->duration;
+        row[DURATION].number = aggregate->amount;
         row[AT].number = event_reader_elapsed(reader, aggregate->time);
     } else {
         add_activity(reading, event, aggregate);

@@ -67,8 +67,8 @@ static const struct table_type table_types[TABLES] = {
 static void add_timed(struct cell *row, uint64_t count, const struct recorded_aggregate *aggregate)
 {
     row[COUNT].number += count;
-    row[TIME].number += aggregate->duration;
-    cell_raise_to(&row[LONGEST], aggregate->longest);
+    row[TIME].number += aggregate->amount;
+    cell_raise_to(&row[LONGEST], aggregate->largest);
 }
 
 static void add_throw(struct table **tables, const char *type, const char *site,

@@ -50,9 +50,9 @@ static void add_to_row(struct cell *row, enum unit unit, const struct recorded_a
 {
     row[COUNT].number += aggregate->count;
     if (unit != UNIT_COUNT)
-        row[AMOUNT].number += aggregate->duration;
+        row[AMOUNT].number += aggregate->amount;
     if (unit == UNIT_NANOSECONDS)
-        cell_raise_to(&row[LONGEST], aggregate->longest);
+        cell_raise_to(&row[LONGEST], aggregate->largest);
 }
 
 static void read_process(struct event_reader *reader, void *context)
@@ -73,7 +73,7 @@ static void read_process(struct event_reader *reader, void *context)
         bool has_leaf = aggregate->subject || !aggregate->node;
         const struct leaf leaves[] = {{FRAME_GROUP, subject}, {0}};
         event_reader_weigh(reader, event, has_leaf ? leaves : NULL, aggregate->count,
-                           aggregate->duration);
+                           aggregate->amount);
     }
 }
 

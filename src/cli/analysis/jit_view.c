@@ -86,7 +86,7 @@ static const struct table_type table_types[TABLES] = {
 
 static void add(struct cell *cells, const struct recorded_aggregate *aggregate)
 {
-    cells[TIME].number += aggregate->duration;
+    cells[TIME].number += aggregate->amount;
     cells[COUNT].number += aggregate->count;
 }
 
@@ -106,7 +106,7 @@ static void add_compilation(struct event_reader *reader, struct table **tables, 
     char *group = xformat("[%s]", tier.text);
     event_reader_weigh(reader, event,
                        (struct leaf[]){{FRAME_GROUP, group}, {FRAME_MANAGED, event.names[0]}, {0}},
-                       aggregate->count, aggregate->duration);
+                       aggregate->count, aggregate->amount);
     free(group);
 }
 
@@ -126,10 +126,10 @@ static void add_aggregate(struct event_reader *reader, struct table **tables,
         add_compilation(reader, tables, event, aggregate);
         break;
     case AGGREGATE_COMPILE_LOADS:
-        totals[WHILE_COMPILING].number += aggregate->duration;
+        totals[WHILE_COMPILING].number += aggregate->amount;
         break;
     case AGGREGATE_OWN_LOADING:
-        totals[OWN].number += aggregate->duration;
+        totals[OWN].number += aggregate->amount;
         break;
     case AGGREGATE_INLINE:
         table_find(tables[INLINING], TEXTS(subject, other))->number += aggregate->count;
@@ -139,14 +139,14 @@ static void add_aggregate(struct event_reader *reader, struct table **tables,
             add(totals + PRECOMPILED, aggregate);
         else
             add_to_assembly(tables, PRECOMPILED, other, aggregate);
-        table_find(tables[READY_TO_RUN], TEXTS(subject))->number += aggregate->duration;
+        table_find(tables[READY_TO_RUN], TEXTS(subject))->number += aggregate->amount;
         break;
     case AGGREGATE_ASSEMBLY_LOAD:
         add_to_assembly(tables, ASSEMBLIES_LOADED, subject, aggregate);
         break;
     default:
-        totals[TYPES_LOADED + TIME].number += aggregate->duration;
-        table_find(tables[TYPES], TEXTS(subject))->number += aggregate->duration;
+        totals[TYPES_LOADED + TIME].number += aggregate->amount;
+        table_find(tables[TYPES], TEXTS(subject))->number += aggregate->amount;
     }
 }
 

@@ -116,12 +116,12 @@ static struct site *site_of(struct reading *reading, const struct cell *row)
 
 static uint64_t birth_of(const struct recorded_aggregate *aggregate, uint64_t found)
 {
-    return found > aggregate->longest ? found - aggregate->longest : 0;
+    return found > aggregate->largest ? found - aggregate->largest : 0;
 }
 
 static void add_to(struct cell *row, const struct recorded_aggregate *aggregate, uint64_t sign)
 {
-    row[BYTES].number += sign * aggregate->duration;
+    row[BYTES].number += sign * aggregate->amount;
     row[OBJECTS].number += sign * aggregate->count;
 }
 
@@ -131,7 +131,7 @@ static void add_death(struct reading *reading, const char *const *texts,
     struct cell *row = table_find(reading->tables[LIFETIMES], texts);
     add_to(row, aggregate, 1);
     row[PROMOTED].number += aggregate->kind == AGGREGATE_DEATH ? aggregate->count : 0;
-    site_of(reading, row)->ages += (double)aggregate->longest * (double)aggregate->count;
+    site_of(reading, row)->ages += (double)aggregate->largest * (double)aggregate->count;
 }
 
 static uint64_t sign_of(const struct recorded_aggregate *aggregate)
@@ -144,13 +144,13 @@ static void add_change(struct reading *reading, const char *const *texts,
 {
     struct table **tables = reading->tables;
     uint64_t sign = sign_of(aggregate);
-    uint64_t age = reading->end - found + aggregate->longest;
+    uint64_t age = reading->end - found + aggregate->largest;
     uint64_t when = aggregate->kind == AGGREGATE_DEATH ? found : birth_of(aggregate, found);
     struct cell *site = table_find(tables[SITES], texts);
     add_to(tables[TOTALS]->rows[0], aggregate, sign);
     add_to(site, aggregate, sign);
     site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)aggregate->count;
-    site[GROWTH].number += when > reading->end / 2 ? sign * aggregate->duration : 0;
+    site[GROWTH].number += when > reading->end / 2 ? sign * aggregate->amount : 0;
     for (size_t i = 0; i < CHECKPOINTS; i++) {
         if (when <= tables[OVER_TIME]->rows[i][TIME].number)
             add_to(tables[OVER_TIME]->rows[i], aggregate, sign);
@@ -166,10 +166,10 @@ static void add_unexamined(struct reading *reading, struct site *site,
      */
     bool counts_samples = aggregate->kind != AGGREGATE_UNJUDGED && aggregate->detail;
     site->unexamined_objects +=
-        counts_samples ? aggregate->duration / aggregate->detail : aggregate->count;
+        counts_samples ? aggregate->amount / aggregate->detail : aggregate->count;
     for (size_t i = 0; i < CHECKPOINTS; i++) {
         if (birth <= reading->tables[OVER_TIME]->rows[i][TIME].number)
-            site->unexamined[i] += aggregate->duration;
+            site->unexamined[i] += aggregate->amount;
     }
 }
 
@@ -183,7 +183,7 @@ static void note_collection(struct reading *reading, const struct recorded_aggre
     if (when != reading->last_deaths)
         reading->last_dead = 0;
     reading->last_deaths = when;
-    reading->last_dead += aggregate->kind == AGGREGATE_DEATH ? aggregate->duration : 0;
+    reading->last_dead += aggregate->kind == AGGREGATE_DEATH ? aggregate->amount : 0;
 }
 
 static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event event,
@@ -212,14 +212,14 @@ static void read_allocations(struct event_reader *reader, struct reading *readin
         if (aggregate->kind != AGGREGATE_ALLOCATION && !is_large && !is_unexamined)
             continue;
         struct event event = event_of_aggregate(reader, aggregate);
-        event.time -= is_unexamined && aggregate->longest < event.time ? aggregate->longest : 0;
+        event.time -= is_unexamined && aggregate->largest < event.time ? aggregate->largest : 0;
         uint64_t birth = event_reader_elapsed(reader, event.time);
         if (birth > reading->end || !event_reader_selects(reader, event))
             continue;
         const char *const *texts =
             TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
         struct site *site = site_of(reading, table_find(reading->tables[SITES], texts));
-        site->allocated += is_unexamined ? 0 : aggregate->duration;
+        site->allocated += is_unexamined ? 0 : aggregate->amount;
         if (is_unexamined || (!last.has_final_list && birth > (is_large ? last.full : last.any)))
             add_unexamined(reading, site, aggregate, birth);
     }
@@ -236,7 +236,7 @@ static void read_process(struct event_reader *reader, void *context)
         struct event event = event_of_aggregate(reader, aggregate);
         uint64_t found = event_reader_elapsed(reader, aggregate->time);
         note_collection(reading, aggregate, found);
-        event.time -= aggregate->longest < event.time ? aggregate->longest : event.time;
+        event.time -= aggregate->largest < event.time ? aggregate->largest : event.time;
         bool survives =
             aggregate->kind == AGGREGATE_SURVIVAL || aggregate->kind == AGGREGATE_EARLIER_SURVIVAL;
         if ((!survives &&
@@ -253,7 +253,7 @@ static void read_process(struct event_reader *reader, void *context)
         add_change(reading, texts, aggregate, found);
         uint64_t sign = sign_of(aggregate);
         struct sum *sum = sum_for(&sums, &places, event, aggregate->subject);
-        sum->bytes += sign * aggregate->duration;
+        sum->bytes += sign * aggregate->amount;
         sum->objects += sign * aggregate->count;
         sum->samples += sign * (aggregate->detail ? aggregate->detail : aggregate->count);
     }

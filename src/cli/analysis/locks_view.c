@@ -43,7 +43,7 @@ static const struct table_type table_types[TABLES] = {
 
 static void add(struct cell *cells, const struct recorded_aggregate *aggregate)
 {
-    cells[TIME].number += aggregate->duration;
+    cells[TIME].number += aggregate->amount;
     cells[COUNT].number += aggregate->count;
 }
 
@@ -52,7 +52,7 @@ static void add_row(struct table *table, const char *const *texts,
 {
     struct cell *row = table_find(table, texts);
     add(row, aggregate);
-    cell_raise_to(&row[LONGEST], aggregate->longest);
+    cell_raise_to(&row[LONGEST], aggregate->largest);
 }
 
 static void add_wait(struct event_reader *reader, struct table **tables,
@@ -74,7 +74,7 @@ static void add_wait(struct event_reader *reader, struct table **tables,
                       site),
                 aggregate);
     if (!idle)
-        event_reader_weigh(reader, event, NULL, aggregate->count, aggregate->duration);
+        event_reader_weigh(reader, event, NULL, aggregate->count, aggregate->amount);
 }
 
 static void read_process(struct event_reader *reader, void *context)

@@ -93,7 +93,7 @@ static void add_load(struct regression_run *run, const struct view *view)
         for (size_t n = 0; n < arrlenu(process->events.aggregates); n++) {
             const struct recorded_aggregate *aggregate = &process->events.aggregates[n];
             ran += aggregate->kind == AGGREGATE_RUN_QUEUE ? (double)aggregate->count : 0;
-            queued += aggregate->kind == AGGREGATE_RUN_QUEUE ? (double)aggregate->duration : 0;
+            queued += aggregate->kind == AGGREGATE_RUN_QUEUE ? (double)aggregate->amount : 0;
         }
         cpu += (double)process->last.cpu - (double)process->first.cpu;
     }

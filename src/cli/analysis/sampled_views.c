@@ -140,7 +140,7 @@ static void add_imported(struct sample_reader *reader, const struct recorded_agg
         if (sum->kind != (is_wall(reader->view) ? AGGREGATE_THREAD_TIME : AGGREGATE_CPU_TIME) ||
             !sum->thread)
             continue;
-        struct amount all = {sum->count, sum->duration};
+        struct amount all = {sum->count, sum->amount};
         bool passes = time_filter_has(&reader->selection->times,
                                       recording_elapsed(reader->view->recording, sum->time));
         add(reader,

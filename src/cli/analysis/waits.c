@@ -142,8 +142,8 @@ void idle_places_find(struct idle_places *idle, const struct event_reader *reade
          */
         bool at_semaphore = strcmp(wait_kind(reader, &aggregates[i]), "SemaphoreSlim") == 0;
         uint64_t time = idmap_get(&time_by_place, place);
-        time = !at_semaphore                  ? time + aggregates[i].duration
-               : aggregates[i].longest > time ? aggregates[i].longest
+        time = !at_semaphore                  ? time + aggregates[i].amount
+               : aggregates[i].largest > time ? aggregates[i].largest
                                               : time;
         must(!time || idmap_put(&time_by_place, place, time));
         must(idmap_put(&place_by_stack, idmap_pair(aggregates[i].thread + 1, aggregates[i].node),

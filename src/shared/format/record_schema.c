@@ -180,8 +180,8 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             ID_OR_0(recorded_aggregate, other, NAME),
             NUMBER(recorded_aggregate, detail),
             NUMBER(recorded_aggregate, count),
-            NUMBER(recorded_aggregate, duration),
-            NUMBER(recorded_aggregate, longest),
+            NUMBER(recorded_aggregate, amount),
+            NUMBER(recorded_aggregate, largest),
             LABELS(recorded_aggregate, labels))},
     [RECORD_COLLECTIONS_STARTED] = {
         ENTRIES(recorded_collection,

@@ -177,8 +177,8 @@ struct recorded_aggregate {
     uint32_t labels;
     uint64_t time;
     uint64_t count;
-    uint64_t duration; /* the sum over the events, in the unit that aggregate_unit() gives */
-    uint64_t longest;  /* the most for one event; for survivals and deaths, an age in ns */
+    uint64_t amount;  /* the sum over the events, in the unit that aggregate_unit() gives */
+    uint64_t largest; /* the most for one event; for survivals and deaths, an age in ns */
 };
 
 /* One record stores the start of a garbage collection, and another the fields from `end` on. */

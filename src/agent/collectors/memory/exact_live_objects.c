@@ -62,7 +62,7 @@ void exact_live_objects_add(ObjectID object, const struct event_aggregate *aggre
     if (place < MAX_FOLLOWED)
         list.all[place] = (struct followed){
             object, (aggregate->time - list.start_time) / TICK_NS & ((1ULL << 41) - 1),
-            site & ((1U << 23) - 1), aggregate->duration & INT64_MAX, false};
+            site & ((1U << 23) - 1), aggregate->amount & INT64_MAX, false};
     if (!site || place >= MAX_FOLLOWED)
         event_queue_lost++;
 }

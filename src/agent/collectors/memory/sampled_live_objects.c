@@ -87,7 +87,7 @@ void sampled_live_objects_add(ObjectID object, uint64_t size, bool is_old,
     }
     struct birth *birth = event_queue_reserve(read_birth, sizeof(*birth), 0);
     if (birth) {
-        *birth = (struct birth){handle, aggregate->key, aggregate->time, aggregate->duration,
+        *birth = (struct birth){handle, aggregate->key, aggregate->time, aggregate->amount,
                                 size,   is_old};
         event_queue_commit(birth);
     } else {

@@ -25,8 +25,8 @@ void survivals_write(client_set set, struct alloc_site place, const struct fate 
         .key = {.kind = fate->kind, .detail = fate->samples},
         .time = fate->time,
         .count = fate->objects,
-        .duration = fate->bytes,
-        .longest = fate->time > fate->birth ? fate->time - fate->birth : 0,
+        .amount = fate->bytes,
+        .largest = fate->time > fate->birth ? fate->time - fate->birth : 0,
     };
     aggregate_encode_with(
         set, &aggregate,

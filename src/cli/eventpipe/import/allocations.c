@@ -35,7 +35,7 @@ bool import_allocations(const struct import_context *context)
     aggregate.node = imported_node(context);
     aggregate.subject = imported_type_name(context, "TypeName");
     aggregate.detail = sample.detail;
-    aggregate.duration = sample.bytes;
+    aggregate.amount = sample.bytes;
     /* We use the size only to estimate a number of objects, so we merge similar sizes. */
     imported_add_in_class(into, aggregate, 2 * bucket_holding(sample.size) + is_random);
     return true;

@@ -44,10 +44,10 @@ static void keep_if_slow(struct imported *into, struct recorded_aggregate aggreg
     }
     struct recorded_aggregate *fastest = &events->aggregates[arrlast(kept)];
     for (size_t i = 0; fastest->kind && i < arrlenu(kept); i++) {
-        if (events->aggregates[kept[i]].duration < fastest->duration)
+        if (events->aggregates[kept[i]].amount < fastest->amount)
             fastest = &events->aggregates[kept[i]];
     }
-    if (fastest->kind && fastest->duration >= aggregate.duration)
+    if (fastest->kind && fastest->amount >= aggregate.amount)
         return;
     aggregate.kind = AGGREGATE_SLOW_ACTIVITY;
     aggregate.detail = fastest->detail;
@@ -72,13 +72,13 @@ void import_activity(struct imported *into, struct activity activity)
     }
     aggregate.kind =
         activity.pairing == PAIRED_BY_THREAD ? AGGREGATE_ACTIVITY_BY_THREAD : AGGREGATE_ACTIVITY;
-    aggregate.duration = activity.stop->time - activity.start->time;
+    aggregate.amount = activity.stop->time - activity.start->time;
     if (activity.pairing == PAIRED_BY_GUESS) {
         aggregate.detail = ACTIVITY_OVERLAPPED;
         imported_add(into, aggregate);
         return;
     }
-    imported_add_in_class(into, aggregate, bucket_holding(aggregate.duration));
+    imported_add_in_class(into, aggregate, bucket_holding(aggregate.amount));
     if (imported_keeps(into, aggregate.time))
         keep_if_slow(into, aggregate, activity.start);
 }

@@ -104,7 +104,7 @@ static void notice_failed_filters(const struct import_context *context)
         const struct event_stack *thrown = thread->thrown[filtered - 1].stack;
         bool has_stacks = handler && handler->depth && thrown;
         if (has_stacks && is_on_the_way_from(handler, thrown)) {
-            block->aggregate.duration = context->event->time - block->aggregate.time;
+            block->aggregate.amount = context->event->time - block->aggregate.time;
             imported_add(context->into, block->aggregate);
             arrsetlen(thread->thrown, filtered);
             arrsetlen(thread->blocks, i);
@@ -131,7 +131,7 @@ static void begin_block(const struct import_context *context, enum aggregate_kin
     if (kind == AGGREGATE_CATCH_BLOCK) {
         struct recorded_aggregate caught = aggregate;
         caught.kind = AGGREGATE_CATCH;
-        caught.duration = aggregate.time - thrown.time;
+        caught.amount = aggregate.time - thrown.time;
         imported_add(context->into, caught);
         (void)arrpop(thread->thrown);
     } else {
@@ -154,7 +154,7 @@ static void end_block(const struct import_context *context, enum aggregate_kind 
         struct running_block block = arrpop(thread->blocks);
         if (block.aggregate.kind != kind)
             continue;
-        block.aggregate.duration = context->event->time - block.aggregate.time;
+        block.aggregate.amount = context->event->time - block.aggregate.time;
         imported_add(context->into, block.aggregate);
         context->into->filters_in_doubt -= block.is_in_doubt;
         /* The runtime discards any exception that a filter throws. */

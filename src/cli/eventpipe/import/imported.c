@@ -76,15 +76,15 @@ void imported_add_in_class(struct imported *into, struct recorded_aggregate aggr
     uint64_t id = idmap_get(&into->aggregates, key);
     struct recorded_aggregate **all = &into->process.events.aggregates;
     if (!id) {
-        aggregate.longest = aggregate.duration;
+        aggregate.largest = aggregate.amount;
         arrput(*all, aggregate);
         must(idmap_put(&into->aggregates, key, arrlenu(*all)));
         return;
     }
     struct recorded_aggregate *sum = &(*all)[id - 1];
     sum->count += aggregate.count;
-    sum->duration += aggregate.duration;
-    sum->longest = aggregate.duration > sum->longest ? aggregate.duration : sum->longest;
+    sum->amount += aggregate.amount;
+    sum->largest = aggregate.amount > sum->largest ? aggregate.amount : sum->largest;
 }
 
 void imported_add(struct imported *into, struct recorded_aggregate aggregate)

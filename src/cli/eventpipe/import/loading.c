@@ -21,11 +21,11 @@ static bool end(const struct import_context *context, struct recorded_aggregate 
     if (!step)
         return false;
     struct load_times times = load_steps_end(steps, step, aggregate.time);
-    aggregate.duration = times.own;
+    aggregate.amount = times.own;
     imported_add(context->into, aggregate);
     if (times.loading) {
         struct recorded_aggregate loads = aggregate_of(context, AGGREGATE_COMPILE_LOADS);
-        loads.duration = times.loading;
+        loads.amount = times.loading;
         imported_add(context->into, loads);
     }
     return true;

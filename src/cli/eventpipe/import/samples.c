@@ -25,7 +25,7 @@ void import_thread_sample(const struct import_context *context)
     struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_THREAD_TIME);
     aggregate.node = imported_node(context);
     aggregate.detail = cursor_u32(&payload) == IN_MANAGED_CODE ? STATE_RUNNING : STATE_WAITING;
-    aggregate.duration = into->round_length;
+    aggregate.amount = into->round_length;
     imported_add(into, aggregate);
 }
 
@@ -35,7 +35,7 @@ void import_cpu_sample(const struct import_context *context)
     struct cursor payload = cursor_over(context->event->payload);
     struct recorded_aggregate aggregate = aggregate_of(context, AGGREGATE_CPU_TIME);
     aggregate.node = imported_node(context);
-    aggregate.duration = cursor_uleb(&payload) * NS_PER_MS;
+    aggregate.amount = cursor_uleb(&payload) * NS_PER_MS;
     context->into->process.cpu.period = USUAL_PERIOD_NS;
     imported_add(context->into, aggregate);
 }

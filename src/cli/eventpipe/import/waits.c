@@ -75,7 +75,7 @@ static void begin_wait(const struct import_context *context, enum aggregate_kind
 
 static void end_wait(struct imported *into, struct imported_thread *thread, uint64_t time)
 {
-    thread->wait.duration = time > thread->wait.time ? time - thread->wait.time : 0;
+    thread->wait.amount = time > thread->wait.time ? time - thread->wait.time : 0;
     thread->wait.time = time;
     imported_add(into, thread->wait);
     thread->wait.kind = 0;
