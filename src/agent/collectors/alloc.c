@@ -145,8 +145,6 @@ static void release(struct client *client)
 }
 
 const struct collector alloc_collector = {
-    .setting = "alloc",
-    .uses_events = true,
     .aggregates = KIND_BIT(AGGREGATE_ALLOCATION) | KIND_BIT(AGGREGATE_LARGE_ALLOCATION),
     .filter = clients_for,
     .events_for = events_for,

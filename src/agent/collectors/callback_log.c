@@ -177,8 +177,6 @@ static void release(struct client *client)
 }
 
 const struct collector callbacks_collector = {
-    .setting = "callbacks",
-    .uses_events = true,
     .aggregates =
         KIND_BIT(AGGREGATE_CALLBACK) | KIND_BIT(AGGREGATE_CALL_OUT) | KIND_BIT(AGGREGATE_CALL_IN),
     .filter = clients_for,

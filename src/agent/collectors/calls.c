@@ -236,7 +236,6 @@ static struct event_mask events_for(const struct client *client, struct span val
 }
 
 const struct collector calls_collector = {
-    .setting = "calls",
     .uses_events = true,
     .measures_time = true,
     .events_for = events_for,

@@ -5,6 +5,7 @@
 #include "agent/core/client.h"
 #include "agent/events/event_aggregate.h"
 #include "agent/events/event_pipe.h"
+#include "shared/format/collector_descriptor.h"
 #include "shared/rotation/definition_table.h"
 
 #define COLLECTOR_DONE UINT64_C(0)
@@ -27,14 +28,16 @@ static inline void event_mask_add(struct event_mask *mask, struct event_mask mor
 /*
  * Several clients may run one collector at once. It does its work in the application once for all
  * of them. Each function that takes a client is called for each of those, on the agent's thread.
- * Only `setting` is required.
+ * Every field is optional. Its name and its view are in shared/format/collector_table.h.
  */
 struct collector {
-    const char *setting; /* the name that turns it on in a client's settings */
-    bool uses_events;    /* of agent/events/events.h */
-    bool measures_time;  /* so that a busy machine stretches its figures */
+    bool uses_events;   /* of agent/events/events.h. Having kinds of aggregate implies it. */
+    bool measures_time; /* so that a busy machine stretches its figures */
 
-    /* The kinds of aggregate that its clients get. A filter may then keep some from a client. */
+    /*
+     * The kinds of aggregate that its clients get, besides that of its generic view. A filter may
+     * then keep some from a client.
+     */
     aggregate_kinds aggregates;
     aggregate_filter *filter;
 

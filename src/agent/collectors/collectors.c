@@ -5,18 +5,23 @@
 #include "agent/sampling/sampler.h"
 #include "shared/format/settings.h"
 
-extern const struct collector cpu_collector, wall_collector, thread_dump_collector,
-    heap_summary_collector, exceptions_collector, gc_collector, jit_collector, locks_collector,
-    callbacks_collector, calls_collector, watch_collector, alloc_collector, live_collector,
-    heap_collector;
+/* These serve `stack`, `top` and `watch`. They have no option or view, and so no descriptor. */
+#define EACH_COLLECTOR_OF_A_VERB(COLLECTOR)     \
+    COLLECTOR(thread_dump, THREAD_DUMP_SETTING) \
+    COLLECTOR(heap_summary, "heap-summary")     \
+    COLLECTOR(watch, "watch")
 
-/* `live` must see all that `alloc` does, and the log of callbacks goes in front of all others. */
-static const struct collector *const collectors[] = {
-    &cpu_collector,        &wall_collector,      &thread_dump_collector, &heap_summary_collector,
-    &exceptions_collector, &gc_collector,        &jit_collector,         &locks_collector,
-    &calls_collector,      &watch_collector,     &live_collector,        &alloc_collector,
-    &heap_collector,       &callbacks_collector,
-};
+#define DECLARE(id, ...) extern const struct collector id##_collector;
+EACH_COLLECTOR_OF_A_VERB(DECLARE)
+EACH_COLLECTOR(DECLARE, SKIP_ROW)
+
+#define OF_A_VERB(id, name) {&id##_collector, name, NULL},
+#define DESCRIBED(id, name, ...) {&id##_collector, name, DESCRIPTOR_OF(id)},
+static const struct entry {
+    const struct collector *code;
+    const char *setting; /* the name that turns it on in a client's settings */
+    const struct collector_descriptor *descriptor;
+} collectors[] = {EACH_COLLECTOR_OF_A_VERB(OF_A_VERB) EACH_COLLECTOR(DESCRIBED, SKIP_ROW)};
 
 enum { COUNT = COUNT_OF(collectors) };
 
@@ -30,19 +35,19 @@ static _Atomic uint64_t event_takers;
 _Static_assert(COUNT <= 64, "each collector needs a bit");
 
 /* Calls one of the functions of `struct collector`, for each client in a set that runs it. */
-#define CALL_EACH(set, function, ...)                         \
-    for (size_t i = 0; i < COUNT; i++) {                      \
-        FOR_EACH_CLIENT (each, running[i] & (set)) {          \
-            if (collectors[i]->function)                      \
-                collectors[i]->function(each, ##__VA_ARGS__); \
-        }                                                     \
+#define CALL_EACH(set, function, ...)                              \
+    for (size_t i = 0; i < COUNT; i++) {                           \
+        FOR_EACH_CLIENT (each, running[i] & (set)) {               \
+            if (collectors[i].code->function)                      \
+                collectors[i].code->function(each, ##__VA_ARGS__); \
+        }                                                          \
     }
 
 void collectors_add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 {
     for (size_t i = 0; i < COUNT; i++) {
-        if (collectors[i]->add_callbacks)
-            collectors[i]->add_callbacks(vtbl);
+        if (collectors[i].code->add_callbacks)
+            collectors[i].code->add_callbacks(vtbl);
     }
 }
 
@@ -50,19 +55,20 @@ static void list_event_takers(void)
 {
     uint64_t takers = 0;
     for (size_t i = 0; i < COUNT; i++)
-        takers |= (uint64_t)(taking[i] && collectors[i]->take_event) << i;
+        takers |= (uint64_t)(taking[i] && collectors[i].code->take_event) << i;
     event_takers = takers;
 }
 
 void collectors_take_event(struct runtime_event event)
 {
     for (uint64_t takers = event_takers; takers; takers &= takers - 1)
-        collectors[__builtin_ctzll(takers)]->take_event(event);
+        collectors[__builtin_ctzll(takers)].code->take_event(event);
 }
 
-static struct event_mask events_of(const struct collector *collector, const struct client *client)
+static struct event_mask events_of(const struct entry *entry, const struct client *client)
 {
-    struct span value = settings_find(client->settings, collector->setting);
+    const struct collector *collector = entry->code;
+    struct span value = settings_find(client->settings, entry->setting);
     if (!value.data)
         return (struct event_mask){0};
     struct event_mask mask = collector->events;
@@ -77,32 +83,32 @@ struct event_mask collectors_events(const struct client *client)
 {
     struct event_mask mask = {0};
     for (size_t i = 0; i < COUNT; i++)
-        event_mask_add(&mask, events_of(collectors[i], client));
+        event_mask_add(&mask, events_of(&collectors[i], client));
     return mask;
 }
 
-static void write_collector(struct client *client, const struct collector *collector,
-                            struct span value)
+static aggregate_kinds kinds_of(const struct entry *entry)
 {
-    record_write_fields(&client->out, RECORD_COLLECTOR,
-                        &(struct collector_record){span_of_string(collector->setting),
-                                                   settings_number(value), client->is_attached});
+    uint32_t of_generic_view = entry->descriptor ? entry->descriptor->view.kind : 0;
+    return entry->code->aggregates | (of_generic_view ? KIND_BIT(of_generic_view) : 0);
 }
 
 static void start(size_t index, struct client *client, bool has_event_pipe)
 {
-    const struct collector *collector = collectors[index];
-    struct span value = settings_find(client->settings, collector->setting);
+    const struct entry *entry = &collectors[index];
+    const struct collector *collector = entry->code;
+    struct span value = settings_find(client->settings, entry->setting);
+    bool uses_events = collector->uses_events || kinds_of(entry);
     const char *failure = NULL;
-    if (collector->uses_events && !events_subscribe(client)) {
+    if (uses_events && !events_subscribe(client)) {
         failure = "Events are not recorded: the process is out of memory.";
-    } else if (events_of(collector, client).keywords && !has_event_pipe) {
+    } else if (events_of(entry, client).keywords && !has_event_pipe) {
         failure =
             "What needs the runtime's events is off, as it would not start a session for them. "
             "It may have 64 already, or be stuck in an EventListener.";
     } else {
         tried[index] |= client_bit(client);
-        aggregates_subscribe(client, collector->aggregates, collector->filter);
+        aggregates_subscribe(client, kinds_of(entry), collector->filter);
         failure = collector->start ? collector->start(client, value) : NULL;
         if (failure && collector->stop)
             collector->stop(client);
@@ -111,8 +117,11 @@ static void start(size_t index, struct client *client, bool has_event_pipe)
         client_note(client, failure);
         return;
     }
-    if (collector->uses_events)
-        write_collector(client, collector, value);
+    if (uses_events)
+        record_write_fields(&client->out, RECORD_COLLECTOR,
+                            &(struct collector_record){span_of_string(entry->setting),
+                                                       settings_number(value),
+                                                       client->is_attached});
     running[index] |= client_bit(client);
     taking[index] |= client_bit(client);
 }
@@ -122,7 +131,7 @@ static client_set measuring_time(void)
 {
     client_set set = 0;
     for (size_t i = 0; i < COUNT; i++)
-        set |= collectors[i]->measures_time ? running[i] : 0;
+        set |= collectors[i].code->measures_time ? running[i] : 0;
     return set;
 }
 
@@ -130,13 +139,13 @@ void collectors_start(struct client *client)
 {
     bool has_event_pipe = true;
     for (size_t i = 0; i < COUNT && has_event_pipe; i++) {
-        struct event_mask mask = events_of(collectors[i], client);
+        struct event_mask mask = events_of(&collectors[i], client);
         has_event_pipe = !mask.keywords || event_pipe_open(client, mask.keywords, mask.verbose);
     }
     if (!has_event_pipe)
         event_pipe_close(client_bit(client));
     for (size_t i = 0; i < COUNT; i++) {
-        if (settings_find(client->settings, collectors[i]->setting).data)
+        if (settings_find(client->settings, collectors[i].setting).data)
             start(i, client, has_event_pipe);
     }
     list_event_takers();
@@ -151,7 +160,7 @@ uint64_t collectors_poll(struct client *client)
     for (size_t i = 0; i < COUNT; i++) {
         if (!(running[i] & client_bit(client)))
             continue;
-        uint64_t wanted = collectors[i]->poll ? collectors[i]->poll(client) : UINT64_MAX;
+        uint64_t wanted = collectors[i].code->poll ? collectors[i].code->poll(client) : UINT64_MAX;
         next = wanted < next ? wanted : next;
         has_any = true;
     }
@@ -188,8 +197,8 @@ void collectors_end_part(struct client *client)
 bool collectors_are_midway(const struct client *client)
 {
     for (size_t i = 0; i < COUNT; i++) {
-        if ((running[i] & client_bit(client)) && collectors[i]->is_midway &&
-            collectors[i]->is_midway())
+        if ((running[i] & client_bit(client)) && collectors[i].code->is_midway &&
+            collectors[i].code->is_midway())
             return true;
     }
     return false;
@@ -211,10 +220,10 @@ void collectors_stop(client_set set)
         run_queue_write(client);
     for (size_t i = 0; i < COUNT; i++) {
         FOR_EACH_CLIENT (client, running[i] & set) {
-            if (collectors[i]->finish)
-                collectors[i]->finish(client);
-            if (collectors[i]->stop)
-                collectors[i]->stop(client);
+            if (collectors[i].code->finish)
+                collectors[i].code->finish(client);
+            if (collectors[i].code->stop)
+                collectors[i].code->stop(client);
         }
     }
 }
@@ -232,8 +241,8 @@ void collectors_release(client_set set)
 {
     for (size_t i = COUNT; i-- > 0;) {
         FOR_EACH_CLIENT (client, tried[i] & set) {
-            if (collectors[i]->release)
-                collectors[i]->release(client);
+            if (collectors[i].code->release)
+                collectors[i].code->release(client);
         }
         tried[i] &= ~set;
     }

@@ -78,4 +78,4 @@ static void release(struct client *client)
 }
 
 const struct collector cpu_collector = {
-    .setting = "cpu", .measures_time = true, .start = start, .flush = flush, .release = release};
+    .measures_time = true, .start = start, .flush = flush, .release = release};

@@ -262,8 +262,6 @@ static void finish(struct client *client)
 }
 
 const struct collector exceptions_collector = {
-    .setting = "exceptions",
-    .uses_events = true,
     .aggregates = KIND_BIT(AGGREGATE_THROW) | KIND_BIT(AGGREGATE_MESSAGE) |
                   KIND_BIT(AGGREGATE_CATCH) | KIND_BIT(AGGREGATE_FILTER) |
                   KIND_BIT(AGGREGATE_FINALLY_BLOCK) | KIND_BIT(AGGREGATE_CATCH_BLOCK) |

@@ -189,7 +189,6 @@ static void release(struct client *client)
 }
 
 const struct collector gc_collector = {
-    .setting = "gc",
     .uses_events = true,
     .measures_time = true,
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .keywords = KEYWORD_GC},

@@ -147,7 +147,6 @@ static void release(struct client *client)
 }
 
 const struct collector heap_collector = {
-    .setting = "heap",
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_MONITOR_EVENT_PIPE},
     .add_callbacks = heap_add_callbacks,
     .start = start,

@@ -99,7 +99,6 @@ static void finish(struct client *client)
 }
 
 const struct collector heap_summary_collector = {
-    .setting = "heap-summary",
     .events = {.low = COR_PRF_MONITOR_SUSPENDS, .high = COR_PRF_HIGH_BASIC_GC},
     .add_callbacks = add_callbacks,
     .start = start,

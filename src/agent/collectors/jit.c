@@ -310,8 +310,6 @@ static void finish(struct client *client)
 }
 
 const struct collector jit_collector = {
-    .setting = "jit",
-    .uses_events = true,
     .measures_time = true,
     .aggregates = KIND_BIT(AGGREGATE_COMPILE) | KIND_BIT(AGGREGATE_COMPILE_LOADS) |
                   KIND_BIT(AGGREGATE_INLINE) | KIND_BIT(AGGREGATE_PRECOMPILED) |

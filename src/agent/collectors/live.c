@@ -148,7 +148,6 @@ static void begin_part(struct client *client, uint64_t time)
 }
 
 const struct collector live_collector = {
-    .setting = "live",
     .uses_events = true,
     .events_for = events_for,
     .add_callbacks = add_callbacks,

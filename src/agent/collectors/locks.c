@@ -175,8 +175,6 @@ static void flush(struct client *client)
 }
 
 const struct collector locks_collector = {
-    .setting = "locks",
-    .uses_events = true,
     .measures_time = true,
     .aggregates = KIND_BIT(AGGREGATE_CONTENTION) | KIND_BIT(AGGREGATE_WAIT),
     .events = {.keywords = KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE, .verbose = true},

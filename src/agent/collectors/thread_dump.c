@@ -152,7 +152,6 @@ static void release(struct client *client)
 }
 
 const struct collector thread_dump_collector = {
-    .setting = THREAD_DUMP_SETTING,
     .start = start,
     .poll = poll,
     .finish = finish,

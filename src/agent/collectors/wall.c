@@ -235,7 +235,6 @@ static void release(struct client *client)
 }
 
 const struct collector wall_collector = {
-    .setting = "wall",
     .measures_time = true,
     .start = start,
     .poll = poll,

@@ -216,7 +216,6 @@ static void add_callbacks(ICorProfilerCallbackVtbl *vtbl)
 }
 
 const struct collector watch_collector = {
-    .setting = "watch",
     .uses_events = true,
     .events = {.low = COR_PRF_ENABLE_REJIT | UNREACHED_EVENTS | COR_PRF_MONITOR_SUSPENDS},
     .add_callbacks = add_callbacks,

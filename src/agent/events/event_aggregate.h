@@ -56,7 +56,6 @@ void aggregates_evict_all(void);
 
 /* A bit for each kind. */
 typedef uint64_t aggregate_kinds;
-enum { AGGREGATE_KIND_LIMIT = 64 };
 #define KIND_BIT(kind) (UINT64_C(1) << (kind))
 
 /* Returns the clients that may have an aggregate, where its kind alone does not tell. */

@@ -7,10 +7,10 @@ const struct collector_descriptor collector_descriptors[DESCRIPTOR_COUNT] = {
     EACH_DESCRIPTOR(DESCRIBE, SKIP_ROW)};
 
 /* Two kinds with one number declare the same constant here, which the compiler refuses. */
-#define CHECK_KIND(constant, number)                                                      \
-    enum { KIND_NUMBER_##number };                                                        \
-    _Static_assert((number) > AGGREGATE_RUN_QUEUE && (number) < AGGREGATE_FIRST_IMPORTED, \
-                   "format.h has the number of " #constant);
+#define CHECK_KIND(constant, number)                                                   \
+    enum { KIND_NUMBER_##number };                                                     \
+    _Static_assert((number) >= AGGREGATE_KINDS_END && (number) < AGGREGATE_KIND_LIMIT, \
+                   "the number of " #constant " is out of range");
 EACH_DESCRIPTOR(SKIP_ROW, CHECK_KIND)
 
 struct descriptor_list descriptors_in_order(const char *order)

@@ -6,18 +6,9 @@
  * an `id_view`. The name is that of the option, the setting and the view. The view code is
  * `generic`, or WORD if a file in cli/analysis defines a `struct view_code WORD_view_code`.
  *
- * KIND(constant, number) adds a kind of aggregate to those in format.h. Recordings store the
- * number, so it must never change or be used again.
- *
- * A collector that counts the bytes read from each file would add these lines at the end:
- *
- *     KIND(AGGREGATE_FILE_READ, 34)
- *     COLLECTOR(reads, "reads", generic,
- *         .option = {.help = "who reads which files"},
- *         .view = {.title = "File reads", .unit = UNIT_BYTES,
- *                  .kind = AGGREGATE_FILE_READ, .subject = "File"},
- *         .lane = {.label = "Reads"},
- *         .pprof = {.count = "read_count", .amount = "read_size"})
+ * KIND(constant, number) declares the kind of aggregate that the next row's view reads. Recordings
+ * store the number, so it must never change or be used again. docs/adding-a-collector.md walks
+ * through the last row.
  *
  * A report opens with the first view that was recorded. A collector comes before the one that it
  * builds on, because it has to be running before that one starts.

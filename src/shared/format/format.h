@@ -135,7 +135,8 @@ enum aggregate_kind {
 
     AGGREGATE_RUN_QUEUE = 33,
 
-    AGGREGATE_KINDS_END, /* one more than the last kind that a file can have */
+    AGGREGATE_KINDS_END,       /* collector_table.h declares further kinds, from this number on */
+    AGGREGATE_KIND_LIMIT = 64, /* the agent keeps a bit for each */
 
     /* The importer makes these as it reads a trace. No file has them. */
     AGGREGATE_FIRST_IMPORTED = 1000,

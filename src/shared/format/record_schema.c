@@ -2,6 +2,7 @@
 #include "shared/format/record_schema.h"
 
 #include "shared/base/clock.h"
+#include "shared/format/collector_descriptor.h"
 
 /* clang-format off */
 #define SIZE_OF(s, member) sizeof(((struct s *)0)->member)
@@ -330,5 +331,14 @@ const struct record_schema *record_schema_of(uint64_t kind)
 
 enum aggregate_unit aggregate_unit(uint64_t kind)
 {
-    return kind < AGGREGATE_KINDS_END ? aggregate_units[kind] : AGGREGATE_UNIT_UNKNOWN;
+    static const enum aggregate_unit of_view[] = {[UNIT_NANOSECONDS] = AGGREGATE_UNIT_NS,
+                                                  [UNIT_COUNT] = AGGREGATE_UNIT_NONE,
+                                                  [UNIT_BYTES] = AGGREGATE_UNIT_BYTES};
+    if (kind < AGGREGATE_KINDS_END)
+        return aggregate_units[kind];
+    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
+        if (collector_descriptors[i].view.kind == kind)
+            return of_view[collector_descriptors[i].view.unit];
+    }
+    return AGGREGATE_UNIT_UNKNOWN;
 }
