@@ -25,9 +25,8 @@ static void describe_columns(struct column *column, const struct collector_view 
         *column++ = (struct column){"time_ns", "Time", COLUMN_DURATION};
         *column++ = (struct column){"longest_ns", "Longest", COLUMN_DURATION};
     }
-    if (table != TOTALS)
-        *column++ = (struct column){"subject", described->subject ? described->subject : "Subject",
-                                    COLUMN_TEXT};
+    if (table != TOTALS && described->subject)
+        *column++ = (struct column){"subject", described->subject, COLUMN_TEXT};
     if (table == SITES)
         *column = (struct column){"method", "In", COLUMN_TEXT};
 }
@@ -67,8 +66,12 @@ static void read_process(struct event_reader *reader, void *context)
         const char *subject = aggregate->subject ? event.names[0] : "[none]";
         const char *site = event_reader_site(reader, aggregate->node);
         add_to_row(tables[TOTALS]->rows[0], described->unit, aggregate);
-        add_to_row(table_find(tables[SUBJECTS], TEXTS(subject)), described->unit, aggregate);
-        add_to_row(table_find(tables[SITES], TEXTS(subject, site)), described->unit, aggregate);
+        if (described->subject) {
+            add_to_row(table_find(tables[SUBJECTS], TEXTS(subject)), described->unit, aggregate);
+            add_to_row(table_find(tables[SITES], TEXTS(subject, site)), described->unit, aggregate);
+        } else {
+            add_to_row(table_find(tables[SITES], TEXTS(site)), described->unit, aggregate);
+        }
         /* An aggregate with neither a subject nor a stack needs a frame to carry its weight. */
         bool has_leaf = aggregate->subject || !aggregate->node;
         const struct leaf leaves[] = {{FRAME_GROUP, subject}, {0}};

@@ -28,7 +28,8 @@ struct collector_view {
      * is UNIT_COUNT, and otherwise by their amount.
      */
     uint32_t kind;
-    const char *subject; /* the heading over their subjects, such as "File" */
+    const char
+        *subject; /* the heading over their subjects, such as "File"; NULL if they have none */
 
     bool is_state;        /* it shows one point in time, so it has no rate and no timeline */
     bool has_no_lines;    /* its frames never have source lines */

@@ -103,7 +103,14 @@
                            "slow the program, transition object heap-walk", \
                    .value = "[=LIST]", .usual = ALL_FAMILIES & ~INTRUSIVE_FAMILIES}, \
         .view = {.title = "Callbacks", .unit = UNIT_COUNT, .has_no_lines = true}, \
-        .pprof = {.count = "callbacks"})
+        .pprof = {.count = "callbacks"}) \
+    \
+    KIND(AGGREGATE_THREAD_STARTER, 34) \
+    COLLECTOR(thread_starts, "thread-starts", generic, \
+        .option = {.help = "which code starts threads"}, \
+        .view = {.title = "Thread starts", .unit = UNIT_COUNT, .kind = AGGREGATE_THREAD_STARTER}, \
+        .lane = {.label = "Thread starts"}, \
+        .pprof = {.count = "thread_starts"})
 
 /* The events view is made from an EventPipe trace, so the agent has no collector for it. */
 #define EACH_DESCRIPTOR(ROW, KIND) \
