@@ -2,11 +2,12 @@
 #include "cli/commands/verbs.h"
 #include "cli/commands/watch_options.h"
 #include "cli/export/watch_page.h"
-#include "cli/recording/fields.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
+#include "cli/support/text.h"
 #include "cli/target/live.h"
 #include "shared/base/clock.h"
+#include "shared/format/record_decoder.h"
 #include "shared/format/settings.h"
 
 #include <errno.h>
@@ -33,12 +34,16 @@ static bool has_enough(const struct watch *watch)
 static void take_probes(struct watch *watch, const struct recorded_process *process,
                         struct cursor body)
 {
-    uint64_t probes = cursor_uleb(&body);
-    char *first = read_text(&body);
+    struct record_decoder decoder = {0};
+    struct probes_record head;
+    if (!record_decode_head(&decoder, (struct record){RECORD_PROBES, body}, &head))
+        return;
+    uint64_t probes = head.count;
+    char *first = text_from_bytes(head.first_name);
     free_strings(watch->page.lower_bounds);
     watch->page.lower_bounds = NULL;
-    while (cursor_more(&body))
-        arrput(watch->page.lower_bounds, read_text(&body));
+    for (struct bytes_record name; record_decode_entry(&decoder, &name);)
+        arrput(watch->page.lower_bounds, text_from_bytes(name.bytes));
     const char *ending =
         watch->options.duration || watch->target.launched ? "" : "; Ctrl+C ends it";
     if (probes == 1 && watch->probes == 0)

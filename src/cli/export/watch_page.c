@@ -1,11 +1,12 @@
 #include "cli/export/watch_page.h"
 
 #include "cli/export/values.h"
-#include "cli/recording/fields.h"
 #include "cli/support/literal.h"
 #include "cli/support/memory.h"
+#include "cli/support/text.h"
 #include "shared/base/clock.h"
 #include "shared/base/path.h"
+#include "shared/format/record_decoder.h"
 #include "shared/format/watch_protocol.h"
 
 #include <inttypes.h>
@@ -59,7 +60,10 @@ static struct shown_variable *find(const struct hit *hit, enum variable_part par
  */
 static void read_variable(const struct watch_page *page, struct hit *hit, struct cursor *c)
 {
-    struct shown_variable variable = {.part = read_between(c, 0, PART_EXCEPTION)};
+    uint64_t part = cursor_uleb(c);
+    if (part > PART_EXCEPTION)
+        cursor_fail(c);
+    struct shown_variable variable = {.part = c->failed ? PART_ARGUMENT : (enum variable_part)part};
     variable.name = cursor_block(c);
     (page->json ? value_add_json : value_add_text)(c, &variable.value);
     bool may_be_argument = variable.part == PART_OUT || variable.part == PART_LOCAL;
@@ -75,21 +79,28 @@ static void read_variable(const struct watch_page *page, struct hit *hit, struct
 }
 
 static bool read_hit(const struct watch_page *page, const struct recorded_process *process,
-                     struct cursor *c, struct hit *hit)
+                     struct cursor body, struct hit *hit)
 {
-    *hit = (struct hit){.time = cursor_uleb(c)};
-    hit->duration = cursor_uleb(c);
-    hit->tid = read_u32(c);
-    uint32_t thread = read_between(c, 0, arrlenu(process->threads));
-    hit->thread = thread ? process->threads[thread - 1].name : "";
-    hit->node = read_between(c, 0, arrlenu(process->nodes));
-    hit->flags = read_u32(c);
-    hit->method = cursor_block(c);
-    hit->file = read_text(c);
-    hit->line = read_u32(c);
-    while (cursor_more(c))
-        read_variable(page, hit, c);
-    return !c->failed;
+    struct hit_record record;
+    *hit = (struct hit){0};
+    if (!record_read_fields((struct record){RECORD_HIT, body}, &record) ||
+        record.thread > arrlenu(process->threads) || record.node > arrlenu(process->nodes))
+        return false;
+    *hit = (struct hit){
+        .time = record.time,
+        .duration = record.duration,
+        .tid = record.tid,
+        .thread = record.thread ? process->threads[record.thread - 1].name : "",
+        .node = record.node,
+        .flags = record.flags,
+        .method = record.method,
+        .file = text_from_bytes(record.file),
+        .line = record.line,
+    };
+    struct cursor variables = cursor_over(record.variables);
+    while (cursor_more(&variables))
+        read_variable(page, hit, &variables);
+    return !variables.failed;
 }
 
 static void add_json_frame(const char *name, const char *file, uint32_t line, struct buffer *out)
@@ -241,7 +252,7 @@ uint64_t watch_page_hit(struct watch_page *page, const struct recorded_process *
 {
     struct hit hit;
     struct buffer out = {0};
-    bool is_valid = read_hit(page, process, &body, &hit);
+    bool is_valid = read_hit(page, process, body, &hit);
     if (is_valid && page->json) {
         add_json_heading(page, process, hit.method, hit.time, &out);
         add_json_hit(&hit, &out);
@@ -329,27 +340,32 @@ static size_t find_lower_bound(const struct watch_page *page, struct span method
 uint64_t watch_page_latencies(struct watch_page *page, const struct recorded_process *process,
                               struct cursor body)
 {
-    struct row row = {.time = cursor_uleb(&body), .method = span_of_string(page->target)};
-    row.interval = cursor_uleb(&body);
+    struct record_decoder decoder = {0};
+    struct latencies_record head;
+    if (!record_decode_head(&decoder, (struct record){RECORD_LATENCIES, body}, &head))
+        return 0;
     size_t bounds = arrlenu(page->lower_bounds);
-    row.is_lower_bound = bounds;
-    if (!cursor_more(&body)) {
-        if (!body.failed)
-            print_row(page, process, &row);
+    struct row row = {.time = head.time,
+                      .interval = head.interval,
+                      .method = span_of_string(page->target),
+                      .is_lower_bound = bounds};
+    if (!cursor_more(&decoder.body)) {
+        print_row(page, process, &row);
         return 0;
     }
     struct row empty = row;
     bool *has_row = xcalloc(bounds + 1, sizeof(*has_row));
     uint64_t calls = 0;
-    while (cursor_more(&body)) {
-        row.method = cursor_block(&body);
-        for (size_t i = 0; i < FIGURES; i++)
-            row.figures[i] = cursor_uleb(&body);
+    for (struct latency_entry entry; record_decode_entry(&decoder, &entry);) {
+        const uint64_t figures[FIGURES] = {entry.calls,          entry.errors,
+                                           entry.percentiles[0], entry.percentiles[1],
+                                           entry.percentiles[2], entry.longest};
+        memcpy(row.figures, figures, sizeof(figures));
+        row.method = entry.method;
         size_t bound = find_lower_bound(page, row.method);
         row.is_lower_bound = bound < bounds;
         has_row[bound] = true;
-        if (!body.failed)
-            print_row(page, process, &row);
+        print_row(page, process, &row);
         calls += row.figures[CALLS];
     }
     /*

@@ -5,6 +5,7 @@
 #include "cli/support/text.h"
 #include "cli/target/process.h"
 #include "shared/format/agent_protocol.h"
+#include "shared/format/record_encoder.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -227,10 +228,9 @@ unsigned receiver_serve(struct receiver *receiver, const int *others, size_t oth
 
 static void write_stop(struct writer *writer, uint32_t stream)
 {
-    const uint8_t reason = END_RECORDING_STOPPED;
     struct buffer out = {0};
     chunk_begin(&out);
-    record_write(&out, RECORD_END, (struct span){&reason, 1});
+    record_write_fields(&out, RECORD_END, &(struct number_record){END_RECORDING_STOPPED});
     writer_add(writer, &stream, &out);
     buffer_free(&out);
 }

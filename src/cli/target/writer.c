@@ -3,6 +3,7 @@
 #include "cli/support/memory.h"
 #include "shared/base/clock.h"
 #include "shared/format/envelope.h"
+#include "shared/format/record_encoder.h"
 
 #include <errno.h>
 
@@ -53,16 +54,13 @@ void writer_end_stream(struct writer *writer, uint32_t stream)
         finish_part(file, writer);
 }
 
-/* Frees the body. */
-static void write_own_record(struct writer *writer, enum record_kind kind, struct buffer *body)
+static void write_own_record(struct writer *writer, enum record_kind kind, const void *fields)
 {
     struct buffer chunk = {0};
     chunk_begin(&chunk);
-    record_write(&chunk, kind, buffer_span(body));
-    chunk.failed |= body->failed;
+    record_write_fields(&chunk, kind, fields);
     write_chunk(writer, STREAM_RECORDING, &chunk);
     buffer_free(&chunk);
-    buffer_free(body);
 }
 
 void writer_start(struct writer *writer, FILE *stream, struct span arguments)
@@ -88,22 +86,14 @@ void writer_add(struct writer *writer, uint32_t *process_stream, struct buffer *
 uint32_t writer_begin_trace(struct writer *writer, uint32_t pid, unsigned views,
                             struct span arguments, const char *note)
 {
-    struct buffer body = {0};
-    buffer_add_uleb(&body, pid);
-    buffer_add_uleb(&body, now_ns());
-    buffer_add_uleb(&body, views);
-    buffer_add_block(&body, arguments);
-    buffer_add_block(&body, span_of_string(note));
-    write_own_record(writer, RECORD_TRACE, &body);
+    write_own_record(writer, RECORD_TRACE,
+                     &(struct trace_record){pid, views, now_ns(), arguments, span_of_string(note)});
     return ++writer->trace_count;
 }
 
 void writer_add_to_trace(struct writer *writer, uint32_t trace, struct span bytes)
 {
-    struct buffer body = {0};
-    buffer_add_uleb(&body, trace);
-    buffer_add_block(&body, bytes);
-    write_own_record(writer, RECORD_TRACE_PIECE, &body);
+    write_own_record(writer, RECORD_TRACE_PIECE, &(struct id_bytes_record){trace, bytes});
 }
 
 void writer_finish(struct writer *writer)
