@@ -28,9 +28,11 @@ static struct channel {
     struct part_file file;
     struct splitter splitter;
     struct buffer queue;
-    size_t sent; /* of the queue */
+    size_t sent;          /* of the queue */
+    size_t largest_chunk; /* does not count against the limit, since one PDB may pass that */
     uint64_t last_try;
     uint64_t stalled_for;
+    bool is_overrun; /* it takes no more records, but what is queued still goes out */
     bool is_broken;
 } channels[MAX_CLIENTS];
 
@@ -124,7 +126,7 @@ static void try_sending(struct channel *channel)
     }
     if (!queued(channel)) {
         buffer_recycle(&channel->queue);
-        channel->sent = channel->stalled_for = 0;
+        channel->sent = channel->largest_chunk = channel->stalled_for = 0;
     } else if (channel->sent > queued(channel)) {
         buffer_drop_front(&channel->queue, channel->sent);
         channel->sent = 0;
@@ -200,6 +202,13 @@ static void take_definitions(void)
 static void enqueue(struct client *client, struct buffer *chunk)
 {
     struct channel *channel = &channels[client->index];
+    /* Its recording ends here, rather than going on with a hole in it. */
+    channel->is_overrun = queued(channel) > MAX_QUEUED + channel->largest_chunk;
+    if (channel->is_overrun) {
+        buffer_truncate(&client->out, 0);
+        client_note(client, "The recording ended early: corscope fell 16 MB behind, and the agent "
+                            "could not wait for it without holding up other clients.");
+    }
     chunk_begin(chunk);
     splitter_pass(&channel->splitter, buffer_span(&client->out), chunk);
     if (chunk->failed || client->out.failed)
@@ -210,6 +219,8 @@ static void enqueue(struct client *client, struct buffer *chunk)
         channel->is_broken = true;
     else
         buffer_add_span(&channel->queue, buffer_span(chunk));
+    if (chunk->size > channel->largest_chunk)
+        channel->largest_chunk = chunk->size;
     channel->is_broken |= channel->queue.failed;
 }
 
@@ -219,9 +230,7 @@ void channel_send(void)
     take_definitions();
     FOR_EACH_CLIENT (client, writing) {
         struct channel *channel = &channels[client->index];
-        /* Its recording ends here, rather than going on with a hole in it. */
-        channel->is_broken |= queued(channel) > MAX_QUEUED;
-        if (!channel->is_broken && (client->out.size || client->out.failed))
+        if (!channel->is_broken && !channel->is_overrun && (client->out.size || client->out.failed))
             enqueue(client, &chunk);
         buffer_recycle(&client->out);
     }
@@ -245,7 +254,7 @@ bool channel_is_wanted(const struct client *client)
 {
     const struct channel *channel = &channels[client->index];
     struct pollfd hung_up = {.fd = channel->cli.fd, .events = POLLRDHUP};
-    return !channel->is_broken &&
+    return !channel->is_broken && !channel->is_overrun &&
            (channel->files.folder.path ||
             (own_socket_is_intact(channel->cli) && poll(&hung_up, 1, 0) <= 0));
 }

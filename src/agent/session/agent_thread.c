@@ -122,6 +122,15 @@ static void serve_for_good(void)
     }
 }
 
+/* An agent that walks the heap has one client. */
+static void serve_only_client(void)
+{
+    channel_send();
+    record_while_wanted();
+    control_close();
+    channel_await_closing();
+}
+
 /* A borrowed main slot costs the process its background GC, so this agent serves one CLI at most.
  */
 static void serve_once(void)
@@ -129,9 +138,7 @@ static void serve_once(void)
     uint64_t deadline = now_ns() + FIRST_CALL_TIMEOUT_MS * NS_PER_MS;
     while (!membership_recording() && now_ns() < deadline)
         control_serve((int)((deadline - now_ns()) / NS_PER_MS % FIRST_CALL_TIMEOUT_MS) + 1);
-    record_while_wanted();
-    control_close();
-    channel_await_closing();
+    serve_only_client();
     if (main_slot_is_borrowed())
         main_slot_return();
 }
@@ -163,7 +170,7 @@ bool agent_thread_start_at_launch(const char *settings, enum agent_role role)
     if (!membership_join(client))
         return false;
     control_listen_as(role);
-    if (own_thread_start(serve_for_good))
+    if (own_thread_start(role == ROLE_HEAP_WALKER ? serve_only_client : serve_for_good))
         return true;
     control_close();
     membership_give_up(client, OUT_OF_RESOURCES);

@@ -184,7 +184,7 @@ static void answer(struct caller *caller)
         list_clients(caller->socket);
         return;
     }
-    if (is_exclusive && (membership_recording() || !main_slot_is_borrowed())) {
+    if (is_exclusive && membership_recording()) {
         refuse(caller->socket, REFUSAL_EXCLUSIVE);
         return;
     }
