@@ -63,7 +63,7 @@ void aggregate_encode_at(client_set set, const struct event_aggregate *aggregate
 static void encode(const void *content)
 {
     const struct event_aggregate *aggregate = content;
-    enum aggregate_kind kind = aggregate->key.kind;
+    uint32_t kind = aggregate->key.kind;
     client_set set = subscribers[kind];
     if (filters[kind])
         set &= filters[kind](&aggregate->key);

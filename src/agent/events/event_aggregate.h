@@ -13,7 +13,7 @@
 
 /* docs/recording-format.md says what each kind puts in these. */
 struct aggregate_key {
-    enum aggregate_kind kind;
+    uint32_t kind; /* an enum aggregate_kind, or one from collector_table.h */
     pid_t thread;
     pid_t peer;
     uint32_t detail;

@@ -144,8 +144,10 @@ static void add_imported(struct sample_reader *reader, const struct recorded_agg
         bool passes = time_filter_has(&reader->selection->times,
                                       recording_elapsed(reader->view->recording, sum->time));
         add(reader,
-            (struct recorded_sample){
-                .time = sum->time, .thread = sum->thread, .node = sum->node, .state = sum->detail},
+            (struct recorded_sample){.time = sum->time,
+                                     .thread = sum->thread,
+                                     .node = sum->node,
+                                     .state = (uint8_t)sum->detail},
             all, passes ? all : (struct amount){0});
     }
 }

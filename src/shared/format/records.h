@@ -156,12 +156,13 @@ struct samples_record {
     uint64_t periods_lost;
 };
 
-struct recorded_sample {
+/* A report holds millions of these, so they are packed. */
+struct __attribute__((packed)) recorded_sample {
     uint64_t time;
     uint32_t thread;
     uint32_t node;
     uint32_t periods;
-    enum thread_state state; /* only wall samples store it */
+    uint8_t state; /* an enum thread_state, which only wall samples store */
     uint32_t labels;
 };
 
