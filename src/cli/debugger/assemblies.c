@@ -3,13 +3,15 @@
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/precompiled.h"
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "shared/base/path.h"
 #include "shared/image/state_machine.h"
 
 #include <limits.h>
 
-enum { PAGE = 4096, HEADER_SIZE = 512, MAX_IMAGE_SIZE = 1 << 30 };
+/* We read in pieces no larger than any page, so that an unmapped page spoils no other. */
+enum { PIECE_SIZE = 4096, HEADER_SIZE = 512, MAX_IMAGE_SIZE = 1 << 30 };
 
 struct assembly **assemblies;
 
@@ -38,8 +40,8 @@ static void open_memory(struct assembly *assembly)
     uint32_t size = 0;
     COM(Module, GetSize, assembly->module, &size);
     uint8_t *copy = size <= MAX_IMAGE_SIZE ? buffer_extend(&assembly->copy, size) : NULL;
-    for (size_t done = 0; copy && done < size; done += PAGE) {
-        size_t part = size - done < PAGE ? size - done : PAGE;
+    for (size_t done = 0; copy && done < size; done += PIECE_SIZE) {
+        size_t part = size - done < PIECE_SIZE ? size - done : PIECE_SIZE;
         if (!debuggee_read(assembly->base + done, copy + done, part))
             memset(copy + done, 0, part);
     }

@@ -79,9 +79,9 @@ static char *load_library(const struct runtime_place *place, ICorDebugLibrary **
 
 char *debuggee_connect(const struct process *process, const struct runtime_place *place)
 {
-    char *link = xformat("/proc/%d/exe", process->pid);
-    debuggee.executable = realpath(link, NULL);
-    free(link);
+    char *executable = process_executable(process->pid);
+    debuggee.executable = executable ? realpath(executable, NULL) : NULL;
+    free(executable);
     if (!become_its_user(process))
         return xformat("cannot become its user: %s. Run corscope as that user.", strerror(errno));
     ICorDebugLibrary *library = NULL;

@@ -5,41 +5,30 @@
 #include "cli/support/memory.h"
 #include "shared/base/idmap.h"
 
-enum { ALL_REGISTERS = 0x10000f, TRAP_FLAG = 0x100, SET_ACTIVE_FRAME = 1 };
-
-/* The start of the runtime's CONTEXT for x86-64, and room for the rest. */
-struct context {
-    _Alignas(16) uint8_t before_flags[0x44];
-    uint32_t flags;
-    uint64_t debug_registers[6];
-    uint64_t registers[16];
-    uint64_t pc;
-    uint8_t rest[8 << 10];
-};
-
-enum { STACK_POINTER = 4 };
+enum { SET_ACTIVE_FRAME = 1 };
 
 /* By thread: the pc and sp at its last breakpoint. */
 static struct idmap last_pc;
 static struct idmap last_sp;
 
-static ICorDebugStackWalk *start_walk(ICorDebugThread *thread, struct context *context,
+static ICorDebugStackWalk *start_walk(ICorDebugThread *thread, struct thread_context *context,
                                       uint32_t *size)
 {
     OWNED ICorDebugThread3 *walkable = COM_AS(Thread3, thread);
     ICorDebugStackWalk *walk = NULL;
     COM(Thread3, CreateStackWalk, walkable, &walk);
-    if (COM(StackWalk, GetContext, walk, ALL_REGISTERS, sizeof(*context), size, context) != S_OK)
+    if (COM(StackWalk, GetContext, walk, thread_context_all_registers(), sizeof(*context), size,
+            context) != S_OK)
         *size = 0;
     return walk;
 }
 
 bool displaced_step_is_under_way(ICorDebugThread *thread)
 {
-    struct context context = {0};
+    struct thread_context context = {0};
     uint32_t size = 0;
     com_release(start_walk(thread, &context, &size));
-    if (size && context.flags & TRAP_FLAG)
+    if (size && thread_context_is_single_stepping(&context))
         return true;
     /* The runtime also calls any thread in native code unsafe, but gives no registers for those. */
     uint32_t state = 0;
@@ -50,17 +39,17 @@ bool displaced_step_is_under_way(ICorDebugThread *thread)
 
 struct instruction thread_next_instruction(ICorDebugThread *thread)
 {
-    struct context context = {0};
+    struct thread_context context = {0};
     uint32_t size = 0;
     com_release(start_walk(thread, &context, &size));
     if (!size ||
         COM(Process, GetThreadContext, debuggee.process, thread_id(thread), size, &context) != S_OK)
         return (struct instruction){0};
-    return (struct instruction){context.pc, instruction_will_fault(context.pc, context.registers)};
+    return (struct instruction){thread_context_pc(&context), instruction_will_fault(&context)};
 }
 
 struct detour {
-    struct context saved;
+    struct thread_context saved;
     uint32_t size;
     uint32_t thread;
     ICorDebugFunctionBreakpoint *breakpoint;
@@ -78,8 +67,8 @@ struct detour *detour_begin(ICorDebugThread *thread, ICorDebugILFrame *frame)
     if (COM(NativeFrame, GetIP, native, &offset) == S_OK &&
         COM(Process, GetThreadContext, debuggee.process, detour->thread, detour->size,
             &detour->saved) == S_OK) {
-        struct context changed = detour->saved;
-        uint32_t length = instruction_defuse(changed.pc, changed.registers);
+        struct thread_context changed = detour->saved;
+        uint32_t length = instruction_defuse(&changed);
         if (length &&
             COM(Code, CreateBreakpoint, code, offset + length, &detour->breakpoint) == S_OK) {
             COM(Process, SetThreadContext, debuggee.process, detour->thread, detour->size,
@@ -106,25 +95,27 @@ void detour_end(struct detour *detour)
 
 void displaced_step_note_breakpoint(ICorDebugThread *thread)
 {
-    struct context context = {0};
+    struct thread_context context = {0};
     uint32_t size = 0;
     com_release(start_walk(thread, &context, &size));
     uint64_t key = idmap_pair(1, thread_id(thread));
-    if (size && context.pc && context.registers[STACK_POINTER] && !(context.flags & TRAP_FLAG))
-        must(idmap_put(&last_pc, key, context.pc) &&
-             idmap_put(&last_sp, key, context.registers[STACK_POINTER]));
+    uint64_t pc = thread_context_pc(&context);
+    uint64_t sp = thread_context_sp(&context);
+    if (size && pc && sp && !thread_context_is_single_stepping(&context))
+        must(idmap_put(&last_pc, key, pc) && idmap_put(&last_sp, key, sp));
 }
 
 ICorDebugStackWalk *displaced_step_start_walk(ICorDebugThread *thread)
 {
-    struct context context = {0};
+    struct thread_context context = {0};
     uint32_t size = 0;
     ICorDebugStackWalk *walk = start_walk(thread, &context, &size);
     uint64_t key = idmap_pair(1, thread_id(thread));
     OWNED ICorDebugFrame *first = NULL;
-    if (size && context.flags & TRAP_FLAG && COM(StackWalk, GetFrame, walk, &first) != S_OK &&
-        context.registers[STACK_POINTER] == idmap_get(&last_sp, key)) {
-        context.pc = idmap_get(&last_pc, key);
+    if (size && thread_context_is_single_stepping(&context) &&
+        COM(StackWalk, GetFrame, walk, &first) != S_OK &&
+        thread_context_sp(&context) == idmap_get(&last_sp, key)) {
+        thread_context_set_pc(&context, idmap_get(&last_pc, key));
         COM(StackWalk, SetContext, walk, SET_ACTIVE_FRAME, size, &context);
     }
     return walk;

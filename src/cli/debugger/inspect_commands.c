@@ -8,9 +8,9 @@
 #include "cli/debugger/remote_memory.h"
 #include "cli/debugger/selection.h"
 #include "cli/export/values.h"
-#include "cli/support/file.h"
 #include "cli/support/literal.h"
 #include "cli/support/memory.h"
+#include "cli/target/process.h"
 #include "shared/base/path.h"
 #include "shared/image/pdb_lines.h"
 
@@ -156,12 +156,9 @@ static char *name_of(ICorDebugThread *thread)
         variable_add_text(&variable, (struct value_limits){.max_string = 60}, &text);
         return buffer_take(&text);
     }
-    char *path = xformat("/proc/%d/task/%u/comm", debuggee.pid, thread_id(thread));
-    struct buffer own = {0};
-    file_read(path, &own);
-    literal_add_quoted(span_slice(buffer_span(&own), 0, strcspn(buffer_text(&own), "\n")), &text);
-    buffer_free(&own);
-    free(path);
+    char *own = process_thread_name(debuggee.pid, (pid_t)thread_id(thread));
+    literal_add_quoted(span_of_string(own), &text);
+    free(own);
     return buffer_take(&text);
 }
 

@@ -1,4 +1,4 @@
-/* Checks through /proc whether the threads of a resumed process have really had a chance to run. */
+/* Checks whether the threads of a resumed process have really had a chance to run. */
 #ifndef CORSCOPE_CLI_DEBUGGER_PROGRESS_H
 #define CORSCOPE_CLI_DEBUGGER_PROGRESS_H
 

@@ -2,13 +2,14 @@
 
 #include "cli/debugger/detach_request.h"
 #include "cli/support/memory.h"
+#include "cli/support/self.h"
+#include "cli/support/socket_peer.h"
 #include "cli/target/debuggable.h"
 #include "shared/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ static enum link_kind serve(const char *pipes)
     for (bool is_asked_to_leave = false;;) {
         struct pollfd ready[6] = {
             {.fd = relay.control, .events = POLLIN},
-            {.fd = is_asked_to_leave ? -1 : worker_link, .events = POLLRDHUP},
+            socket_peer_hang_up(is_asked_to_leave ? -1 : worker_link),
             {.fd = relay.pipes[FROM_LIBRARY], .events = POLLIN},
             {.fd = relay.pending[TO_LIBRARY].size ? relay.pipes[TO_LIBRARY] : -1,
              .events = POLLOUT}};
@@ -122,7 +123,7 @@ static bool target_ends(void)
 
 _Noreturn static void run(const char *pipes)
 {
-    prctl(PR_SET_NAME, "clr-debug-relay");
+    self_set_name("clr-debug-relay");
     relay.last = serve(pipes);
     remove_folder();
     if (relay.last == LINK_CLOSED) {

@@ -7,6 +7,7 @@
 #include "cli/debugger/relay.h"
 #include "cli/debugger/running.h"
 #include "cli/support/memory.h"
+#include "cli/support/signals.h"
 #include "cli/target/attach.h"
 #include "cli/target/helper.h"
 #include "cli/target/start_up_hold.h"
@@ -17,14 +18,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434
-#endif
 
 static struct start_up_hold hold;
 static volatile bool has_served;
@@ -50,7 +45,7 @@ _Noreturn static void leave(enum link_kind last)
 static void *await_exit(void *nothing)
 {
     enum { PAUSE_MS = 50 };
-    struct pollfd process = {.fd = (int)syscall(SYS_pidfd_open, debuggee.pid, 0), .events = POLLIN};
+    struct pollfd process = {.fd = process_open_exit_event(debuggee.pid), .events = POLLIN};
     while (!process_has_ended(debuggee.pid) &&
            poll(&process, 1, process.fd < 0 ? PAUSE_MS : -1) <= 0)
         continue;
@@ -137,11 +132,11 @@ static sigjmp_buf recovery;
 static void on_crash(int signal)
 {
     enum { PATIENCE_S = 5 };
-    if (syscall(SYS_gettid) == getpid()) {
+    if (signals_is_main_thread()) {
         alarm(PATIENCE_S);
         siglongjmp(recovery, signal);
     }
-    syscall(SYS_tgkill, getpid(), getpid(), signal);
+    signals_send_to_main_thread(signal);
     for (;;)
         pause();
 }
@@ -184,8 +179,7 @@ static void take_over_signals(void)
     sigaddset(&leaving, SIGHUP);
     sigaddset(&leaving, SIGINT);
     sigaddset(&leaving, SIGQUIT);
-    sigprocmask(SIG_BLOCK, &leaving, NULL);
-    worker_signals = signalfd(-1, &leaving, SFD_CLOEXEC);
+    worker_signals = signals_block_and_watch(&leaving, NULL);
     signal(SIGPIPE, SIG_IGN);
 }
 

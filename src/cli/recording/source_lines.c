@@ -1,6 +1,7 @@
 #include "cli/recording/source_lines.h"
 
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "shared/format/record_encoder.h"
 #include "shared/image/pdb_file.h"

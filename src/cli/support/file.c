@@ -1,13 +1,12 @@
 #include "cli/support/file.h"
 
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 int file_read_from(int fd, size_t limit, struct buffer *out)
@@ -34,23 +33,6 @@ int file_read(const char *path, struct buffer *out)
     int error = file_read_from(fd, SIZE_MAX, out);
     close(fd);
     return error;
-}
-
-int file_open_in(int root, const char *path, int flags)
-{
-    if (root < 0)
-        return open(path, flags | O_CLOEXEC);
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-    /*
-     * Before Linux 5.6, and in some sandboxes, openat2() is unavailable. With this fallback, an
-     * absolute link leads out of the root.
-     */
-    if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
-        path += strspn(path, "/");
-        fd = openat(root, *path ? path : ".", flags | O_CLOEXEC);
-    }
-    return fd;
 }
 
 int file_map(int root, const char *path, struct span *out)

@@ -26,10 +26,4 @@ int file_read_from(int fd, size_t limit, struct buffer *out);
 int file_map(int root, const char *path, struct span *out);
 void file_unmap(struct span mapping);
 
-/*
- * Opens a path as a process with that root folder would, and resolves symbolic links inside that
- * root. A negative `root` means our own. Returns the descriptor, or -1.
- */
-int file_open_in(int root, const char *path, int flags);
-
 #endif

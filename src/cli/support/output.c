@@ -6,6 +6,7 @@
 #include "cli/support/output.h"
 
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
 #include "shared/base/path.h"
@@ -78,44 +79,22 @@ int output_keep_older(const char *path)
     return error == -ENOENT ? 0 : error;
 }
 
-static int rename_unless_taken(const char *path, const char *name)
-{
-    if (renameat2(AT_FDCWD, path, AT_FDCWD, name, RENAME_NOREPLACE) == 0)
-        return 0;
-    /* NFS does not support RENAME_NOREPLACE, but link() also fails if the name exists. */
-    if (errno == EEXIST || link(path, name) != 0)
-        return -errno;
-    unlink(path);
-    return 0;
-}
-
 /*
  * If we cannot free the name, as when a folder or another user has it, this picks another name and
  * sets `*moved`.
  */
 static int take_name(const char *path, const char *name, char **moved)
 {
-    int error = rename_unless_taken(path, name);
+    int error = file_rename_unless_taken(path, name);
     for (unsigned tries = 0; error == -EEXIST && tries < MOST_TRIES; tries++) {
         error = output_keep_older(name);
-        error = error ? error : rename_unless_taken(path, name);
+        error = error ? error : file_rename_unless_taken(path, name);
     }
     if (error && move_to_dated_name(path, name, moved) == 0) {
         say("%s is taken and cannot be moved, so the new file is %s", name, *moved);
         return 0;
     }
     return error;
-}
-
-/*
- * /dev/stdout may lead to a regular file that the shell opened for appending, so we must not
- * replace it.
- */
-static bool names_a_descriptor(const char *path)
-{
-    struct span text = span_of_string(path);
-    return span_starts_with(text, "/dev/std") || span_starts_with(text, "/dev/fd/") ||
-           span_starts_with(text, "/proc/self/fd/");
 }
 
 static int create_partial(const char *name, char **path)
@@ -144,8 +123,12 @@ int output_open(struct output *output, const char *path, enum older_file older)
     struct stat status;
     int fd;
     *output = (struct output){.older = older};
+    /*
+     * /dev/stdout may lead to a regular file that the shell opened for appending, so we must not
+     * replace it.
+     */
     output->is_regular = older == KEEP_OLDER || stat(path, &status) != 0 ||
-                         (S_ISREG(status.st_mode) && !names_a_descriptor(path));
+                         (S_ISREG(status.st_mode) && !file_path_is_descriptor(path));
     if (output->is_regular) {
         fd = open_regular(output, path);
     } else {
@@ -184,7 +167,7 @@ static char *present_path(const struct output *output)
 {
     if (output->final_path || is_at(output->stream, output->path))
         return xstrdup(output->path);
-    char *descriptor = xformat("/proc/self/fd/%d", fileno(output->stream));
+    char *descriptor = file_path_of_descriptor(fileno(output->stream));
     char *path = realpath(descriptor, NULL);
     free(descriptor);
     return path;

@@ -5,7 +5,7 @@
 #include "shared/base/utf8.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 char *text_from_bytes(struct span bytes)
 {
@@ -161,7 +161,7 @@ struct short_text format_share(uint64_t part, uint64_t whole)
 bool random_hex(char *out, size_t digits)
 {
     uint8_t bytes[32];
-    if (digits > sizeof(bytes) || getrandom(bytes, digits, 0) != (ssize_t)digits)
+    if (digits > sizeof(bytes) || getentropy(bytes, digits) != 0)
         return false;
     for (size_t i = 0; i < digits; i++)
         out[i] = "0123456789abcdef"[bytes[i] % 16];

@@ -1,15 +1,13 @@
 #include "cli/target/agent_copy.h"
 
-#include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "cli/target/agent_image.h"
 #include "shared/format/agent_protocol.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -24,7 +22,7 @@ static bool only_trusted_may_rename_in(const struct process *process, const char
 {
     struct stat root;
     struct stat status;
-    int fd = file_open_in(process->root, folder, O_PATH | O_DIRECTORY);
+    int fd = file_locate_folder_in(process->root, folder);
     bool safe =
         fd >= 0 && fstat(fd, &status) == 0 && fstat(process->root, &root) == 0 &&
         (status.st_uid == 0 || status.st_uid == root.st_uid || status.st_uid == process->uid) &&
@@ -36,8 +34,7 @@ static bool only_trusted_may_rename_in(const struct process *process, const char
 
 static bool is_safe_to_load_from(const struct process *process, int fd, const char *path)
 {
-    struct statvfs mount;
-    bool safe = fstatvfs(fd, &mount) == 0 && !(mount.f_flag & ST_NOEXEC);
+    bool safe = file_system_allows_execution(fd);
     for (const char *slash = path; safe && (slash = strchr(slash, '/')); slash++) {
         char *folder = xformat("%.*s", (int)(slash + 1 - path), path);
         safe = only_trusted_may_rename_in(process, folder);
@@ -66,7 +63,7 @@ static bool copy_to_folder(struct agent_copy *copy, const struct process *proces
                            const char *parent, struct span agent)
 {
     char random[17];
-    copy->fd = file_open_in(process->root, parent, O_PATH | O_DIRECTORY);
+    copy->fd = file_locate_folder_in(process->root, parent);
     if (!is_safe_to_load_from(process, copy->fd, parent) || !random_hex(random, sizeof(random) - 1))
         return false;
     copy->folder_name = xformat("corscope-%s", random);
@@ -90,11 +87,9 @@ static bool copy_to_memory(struct agent_copy *copy, const struct process *proces
     if (process->uid != geteuid() ||
         process_namespace(process->pid, "pid") != process_namespace(getpid(), "pid"))
         return false;
-    copy->fd = memfd_create(AGENT_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    copy->path = xformat("/proc/%d/fd/%d", getpid(), copy->fd);
-    return write_whole(copy->fd, agent) &&
-           fcntl(copy->fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ==
-               0;
+    copy->fd = file_create_sealed(AGENT_FILE_NAME, agent);
+    copy->path = process_descriptor_path(getpid(), copy->fd);
+    return copy->fd >= 0;
 }
 
 bool agent_copy_make(struct agent_copy *copy, unsigned place, const struct diagnostics *diagnostics,
@@ -126,7 +121,7 @@ void agent_copy_remove(struct agent_copy *copy)
 static char *keep_in(const struct process *self, const char *parent)
 {
     struct span agent = agent_image();
-    struct agent_copy copy = {.fd = file_open_in(self->root, parent, O_PATH | O_DIRECTORY),
+    struct agent_copy copy = {.fd = file_locate_folder_in(self->root, parent),
                               .folder_name = xformat("corscope-%u-%08lx", geteuid(),
                                                      crc32(0, agent.data, (uInt)agent.size))};
     char *path = xformat("%s%s/" AGENT_FILE_NAME, parent, copy.folder_name);

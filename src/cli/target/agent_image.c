@@ -2,6 +2,8 @@
 
 #include "cli/support/file.h"
 #include "cli/support/memory.h"
+#include "cli/support/self.h"
+#include "cli/target/linux/embed_file.h"
 #include "shared/base/path.h"
 #include "shared/format/agent_protocol.h"
 
@@ -9,13 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-__asm__(".pushsection .rodata.agent_image, \"a\"\n"
-        "agent_image_start: .incbin \"" AGENT_BUILT_AT "\"\n"
-        "agent_image_end: .balign 8\n"
-        "agent_image_size: .quad agent_image_end - agent_image_start\n"
-        ".popsection");
-extern const uint8_t agent_image_start[] __attribute__((visibility("hidden")));
-extern const size_t agent_image_size __attribute__((visibility("hidden")));
+EMBED_FILE(agent_image, AGENT_BUILT_AT);
 
 struct span agent_image(void)
 {
@@ -35,7 +31,7 @@ bool agent_image_is_at(const char *path)
 
 char *agent_image_installed(void)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = self_executable();
     char *path = self ? xformat("%.*s" AGENT_FILE_NAME, (int)path_folder(self).size, self) : NULL;
     free(self);
     if (path && agent_image_is_at(path))

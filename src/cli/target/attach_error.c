@@ -67,14 +67,6 @@ static struct attach_error no_permission(const struct process *process)
     return (struct attach_error){"no permission", message, false};
 }
 
-static bool uses_musl(const struct process *process)
-{
-    char *mappings = process_mappings(process->pid);
-    bool musl = strstr(mappings, "/ld-musl-");
-    free(mappings);
-    return musl;
-}
-
 static struct attach_error attach_error_for(const struct process *process, enum way_in way)
 {
     if (process->group_leader != process->pid)
@@ -122,7 +114,7 @@ struct attach_error attach_error_for_agent(const struct process *process)
         return failure;
     if (variable)
         return turned_off(variable);
-    if (uses_musl(process))
+    if (process_uses_musl(process->pid))
         return (struct attach_error){
             "musl",
             xstrdup("it runs on musl, and corscope supports glibc only. Use "

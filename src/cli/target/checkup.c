@@ -2,6 +2,7 @@
 
 #include "cli/push/curl.h"
 #include "cli/support/memory.h"
+#include "cli/support/self.h"
 #include "cli/support/text.h"
 #include "cli/target/agent_copy.h"
 #include "cli/target/agent_environment.h"
@@ -11,10 +12,7 @@
 #include "shared/base/clock.h"
 
 #include <errno.h>
-#include <gnu/libc-version.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,12 +37,9 @@ static void add_vital(struct check **checks, const char *key, const char *subjec
 
 static void check_system(struct check **checks)
 {
-    struct utsname system = {0};
-    uname(&system);
-    if (access("/proc/self/maps", R_OK) == 0)
-        add_vital(checks, "system", "this system", HEALTH_WORKS,
-                  xformat("Linux %s on %s, glibc %s", system.release, system.machine,
-                          gnu_get_libc_version()));
+    char *system = self_describe_system();
+    if (system)
+        add_vital(checks, "system", "this system", HEALTH_WORKS, system);
     else
         add_vital(checks, "system", "this system", HEALTH_FAILS,
                   xstrdup("/proc cannot be read. Mount it; .NET needs it too."));
@@ -58,7 +53,7 @@ static const char *try_timer(void)
     if (child == 0) {
         timer_t timer;
         struct sigevent silent = {.sigev_notify = SIGEV_NONE};
-        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+        self_forbid_core_dump();
         _exit(timer_create(CLOCK_THREAD_CPUTIME_ID, &silent, &timer) == 0 ? 0 : errno);
     }
     if (child < 0 || waitpid(child, &status, 0) != child)
@@ -70,7 +65,6 @@ static const char *try_timer(void)
 
 static void check_timers(struct check **checks)
 {
-    struct timespec tick = {0};
     const char *fault = try_timer();
     if (fault) {
         add_vital(checks, "timers", "CPU sampling", HEALTH_FAILS,
@@ -79,10 +73,10 @@ static void check_timers(struct check **checks)
                           fault));
         return;
     }
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    uint64_t tick_ns = self_clock_tick_ns();
     add_vital(checks, "timers", "CPU sampling", HEALTH_WORKS,
               xformat("up to %ld Hz, the kernel's tick; it needs no root and no perf events",
-                      (long)NS_PER_S / (tick.tv_nsec ? tick.tv_nsec : 1)));
+                      (long)(NS_PER_S / (tick_ns ? tick_ns : 1))));
 }
 
 static void check_launching(struct check **checks)

@@ -1,20 +1,15 @@
 #include "cli/target/clients.h"
 
-#include "cli/support/file.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "cli/target/agent_socket.h"
+#include "cli/target/process_lock.h"
 #include "shared/base/clock.h"
 #include "shared/format/client_list.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define ANSWER_TIMEOUT_NS NS_PER_S
-#define TRACERS_LOCK "status"
 
 enum { MAX_COMMAND_SIZE = 300 };
 
@@ -73,9 +68,7 @@ char *clients_own_settings(void)
 
 void clients_mark_tracing(pid_t pid)
 {
-    char *path = xformat("/proc/%d/" TRACERS_LOCK, pid);
-    flock(open(path, O_RDONLY | O_CLOEXEC), LOCK_SH | LOCK_NB);
-    free(path);
+    process_lock_try(process_lock_open(pid, LOCK_OF_TRACERS), ACCESS_SHARED);
 }
 
 /* One command may use an agent and a trace. */
@@ -127,44 +120,18 @@ static void ask_agent(const struct diagnostics *diagnostics, enum agent_role rol
     buffer_free(&answer);
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    enum { PARENT_FIELD = 4 };
-    char *path = xformat("/proc/%d/stat", pid);
-    struct buffer stat = {0};
-    file_read(path, &stat);
-    pid_t parent = (pid_t)strtol(process_stat_field(buffer_text(&stat), PARENT_FIELD), NULL, 10);
-    buffer_free(&stat);
-    free(path);
-    return parent;
-}
-
-/* A line of /proc/locks reads "1: FLOCK  ADVISORY  READ 1234 00:17:5678 0 EOF". */
-static void add_lock_holders(pid_t pid, const char *file, int uses,
+static void add_lock_holders(pid_t pid, enum process_lock lock, int uses,
                              struct attached_client **clients)
 {
-    char *path = xformat("/proc/%d/%s", pid, file);
-    struct stat status;
-    struct buffer locks = {0};
-    if (stat(path, &status) == 0)
-        file_read("/proc/locks", &locks);
-    free(path);
-    if (!locks.size)
-        return;
-    char *inode = xformat(" %02x:%02x:%ju ", major(status.st_dev), minor(status.st_dev),
-                          (uintmax_t)status.st_ino);
-    const char *all = buffer_text(&locks);
-    for (const char *found = all; (found = strstr(found + 1, inode));) {
-        const char *before = memrchr(all, ' ', (size_t)(found - all));
-        pid_t holder = before ? (pid_t)strtol(before, NULL, 10) : 0;
+    pid_t *holders = process_lock_holders(pid, lock);
+    for (size_t i = 0; i < arrlenu(holders); i++) {
         /* It is the debugger's helper process that holds the lock. */
-        holder = holder > 0 && uses == USES_DEBUGGER ? parent_of(holder) : holder;
+        pid_t holder = uses == USES_DEBUGGER ? process_parent(holders[i]) : holders[i];
         struct attached_client client;
         if (holder > 1 && describe(holder, uses, &client))
             add(clients, client);
     }
-    free(inode);
-    buffer_free(&locks);
+    arrfree(holders);
 }
 
 struct attached_client *clients_list(const struct diagnostics *diagnostics)
@@ -172,8 +139,8 @@ struct attached_client *clients_list(const struct diagnostics *diagnostics)
     struct attached_client *clients = NULL;
     for (enum agent_role role = 0; role < ROLE_COUNT; role++)
         ask_agent(diagnostics, role, &clients);
-    add_lock_holders(diagnostics->process->pid, TRACERS_LOCK, USES_TRACE, &clients);
-    add_lock_holders(diagnostics->process->pid, "", USES_DEBUGGER, &clients);
+    add_lock_holders(diagnostics->process->pid, LOCK_OF_TRACERS, USES_TRACE, &clients);
+    add_lock_holders(diagnostics->process->pid, LOCK_OF_DEBUGGER, USES_DEBUGGER, &clients);
     return clients;
 }
 

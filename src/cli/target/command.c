@@ -1,12 +1,12 @@
 #include "cli/target/command.h"
 
 #include "cli/support/message.h"
+#include "cli/support/signals.h"
 #include "shared/base/cursor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,8 +20,7 @@ static int watch_signals(sigset_t *original_mask)
     sigaddset(&watched, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
         sigaddset(&watched, passed_signals[i]);
-    sigprocmask(SIG_BLOCK, &watched, original_mask);
-    return signalfd(-1, &watched, SFD_CLOEXEC);
+    return signals_block_and_watch(&watched, original_mask);
 }
 
 static void prepare_to_outlive_failures(void)
@@ -46,7 +45,7 @@ int command_start(struct command *command, char *const *arguments)
     if (command->events < 0 || pipe2(exec_result, O_CLOEXEC) != 0)
         return -errno;
     /* While SIGCHLD is ignored, the kernel throws exit statuses away. */
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
     command->pid = fork();
     int error = command->pid < 0 ? errno : 0;
     if (command->pid == 0) {
@@ -84,10 +83,9 @@ int command_status(int wait_status)
 
 void command_handle_event(struct command *command)
 {
-    struct signalfd_siginfo event;
-    if (read(command->events, &event, sizeof(event)) != sizeof(event))
+    int signal = signals_take(command->events);
+    if (!signal)
         return;
-    int signal = (int)event.ssi_signo;
     if (signal != SIGCHLD) {
         /* Ctrl+C reaches the command by itself, and many programs give up at a second one. */
         if (!group_signal_detector_saw(&command->detector, signal) ||

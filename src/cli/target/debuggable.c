@@ -1,17 +1,14 @@
 #include "cli/target/debuggable.h"
 
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "cli/target/clients.h"
+#include "cli/target/process_lock.h"
 #include "shared/base/path.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,24 +20,11 @@ static struct attach_error refusal(char *message)
     return (struct attach_error){"not debuggable", message, false};
 }
 
-/* Returns the rest of its first line in the map, from its path on, or NULL. */
-static char *find_runtime(pid_t pid, uintptr_t *base)
-{
-    char *mappings = process_mappings(pid);
-    const char *found = strstr(mappings, RUNTIME_FILE);
-    const char *line = found ? memrchr(mappings, '\n', (size_t)(found - mappings)) : NULL;
-    const char *path = line ? strchr(line, '/') : NULL;
-    *base = line ? strtoull(line + 1, NULL, 16) : 0;
-    char *rest = path ? xformat("%.*s", (int)strcspn(path, "\n"), path) : NULL;
-    free(mappings);
-    return rest;
-}
-
 static bool is_same_file_for(const struct process *process, const char *path)
 {
     struct stat ours;
     struct stat theirs;
-    int fd = file_open_in(process->root, path, O_PATH | O_CLOEXEC);
+    int fd = file_locate_in(process->root, path);
     bool is_same = fd >= 0 && fstat(fd, &theirs) == 0 && stat(path, &ours) == 0 &&
                    is_same_inode(&ours, &theirs);
     if (fd >= 0)
@@ -50,7 +34,7 @@ static bool is_same_file_for(const struct process *process, const char *path)
 
 static struct attach_error find_library(const struct process *process, struct runtime_place *place)
 {
-    char *runtime = find_runtime(process->pid, &place->base);
+    char *runtime = process_find_mapped_file(process->pid, RUNTIME_FILE, &place->base);
     if (!runtime)
         return refusal(
             xstrdup("it has no libcoreclr.so: it is a single-file or NativeAOT app, which "
@@ -75,35 +59,6 @@ static struct attach_error find_library(const struct process *process, struct ru
     return (struct attach_error){0};
 }
 
-static bool is_same_c_library(const struct process *process)
-{
-    char *mappings = process_mappings(process->pid);
-    bool is_same = !strstr(mappings, "/ld-musl-");
-    free(mappings);
-    return is_same;
-}
-
-/* Only numbers below the limit can be given out. */
-static unsigned count_spare_descriptors(pid_t pid)
-{
-    char *path = xformat("/proc/%d/limits", pid);
-    struct buffer limits = {0};
-    file_read(path, &limits);
-    free(path);
-    const char *line = strstr(buffer_text(&limits), "Max open files");
-    unsigned long limit = line ? strtoul(line + strlen("Max open files"), NULL, 10) : UINT_MAX;
-    buffer_free(&limits);
-    path = xformat("/proc/%d/fd", pid);
-    DIR *open_files = opendir(path);
-    free(path);
-    unsigned long spare = limit;
-    for (const struct dirent *entry; open_files && (entry = readdir(open_files));)
-        spare -= entry->d_name[0] != '.' && strtoul(entry->d_name, NULL, 10) < limit;
-    if (open_files)
-        closedir(open_files);
-    return (unsigned)spare;
-}
-
 /*
  * The runtime keeps two for the pipes, for good, and opens two more each time that it checks an
  * address for the debugger. The application must be left some as well.
@@ -111,7 +66,7 @@ static unsigned count_spare_descriptors(pid_t pid)
 static struct attach_error check_descriptors(pid_t pid)
 {
     enum { NEEDED = 8 };
-    unsigned spare = count_spare_descriptors(pid);
+    unsigned spare = process_spare_descriptors(pid);
     if (spare >= NEEDED)
         return (struct attach_error){0};
     return refusal(xformat("it can open only %u more file%s, and debugging needs room for %d. "
@@ -124,8 +79,10 @@ struct attach_error debuggable_find_pipes(const struct process *process, char **
     enum { TRIES = 500, PAUSE_US = 2000 };
     const char *folder = process_variable(process, "TMPDIR");
     folder = folder && *folder ? folder : "/tmp";
-    *pipes = xformat("/proc/%d/%s/%s/clr-debug-pipe-%d-%" PRIu64, process->pid,
-                     *folder == '/' ? "root" : "cwd", folder, process->pid, process->start_ticks);
+    char *reachable = process_path_from_outside(process->pid, folder);
+    *pipes =
+        xformat("%s/clr-debug-pipe-%d-%" PRIu64, reachable, process->pid, process->start_ticks);
+    free(reachable);
     char *paths[] = {xformat("%s-in", *pipes), xformat("%s-out", *pipes)};
     /* A runtime that is starting, or whose last debugger has just left, is still making them. */
     bool found = false;
@@ -143,7 +100,7 @@ struct attach_error debuggable_find_pipes(const struct process *process, char **
 struct attach_error debuggable_locate(const struct process *process, struct runtime_place *place)
 {
     struct attach_error failure = find_library(process, place);
-    if (!failure.brief && !is_same_c_library(process))
+    if (!failure.brief && process_uses_musl(process->pid))
         failure = refusal(xstrdup("it runs on musl, as on Alpine, and corscope cannot load a "
                                   "debugging library that was built for that. Use a glibc image."));
     if (!failure.brief)
@@ -173,24 +130,15 @@ static bool has_debugger(pid_t pid)
     return found;
 }
 
-/* The locks are on folders in /proc, which last just as long as the process. */
-static int open_lock(pid_t pid, const char *folder)
-{
-    char *path = xformat("/proc/%d/%s", pid, folder);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    return fd;
-}
-
 void debuggable_mark_leaving(pid_t pid)
 {
-    flock(open_lock(pid, "task"), LOCK_EX);
+    process_lock_wait(process_lock_open(pid, LOCK_OF_DETACH), ACCESS_EXCLUSIVE);
 }
 
 static void await_leaving(pid_t pid)
 {
-    int lock = open_lock(pid, "task");
-    flock(lock, LOCK_SH);
+    int lock = process_lock_open(pid, LOCK_OF_DETACH);
+    process_lock_wait(lock, ACCESS_SHARED);
     close(lock);
 }
 
@@ -214,11 +162,10 @@ struct attach_error debuggable_claim(const struct process *process)
 {
     /* One that has just been told to leave needs a moment. */
     enum { TRIES = 100, PAUSE_US = 10000 };
-    int claim = open_lock(process->pid, "");
+    int claim = process_lock_open(process->pid, LOCK_OF_DEBUGGER);
     for (int i = 0; i < TRIES; i++, usleep(PAUSE_US)) {
         await_leaving(process->pid);
-        if ((flock(claim, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-            !has_debugger(process->pid))
+        if (process_lock_try(claim, ACCESS_EXCLUSIVE) && !has_debugger(process->pid))
             return (struct attach_error){0};
     }
     /* With the lock we would find ourselves, if the other debugger is no corscope. */

@@ -1,15 +1,14 @@
 #include "cli/target/diagnostics.h"
 
-#include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
+#include "cli/support/socket_peer.h"
 #include "shared/base/clock.h"
 #include "shared/base/path.h"
 #include "shared/format/agent_protocol.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <unistd.h>
 
 enum { ATTACH_TIMEOUT_MS = 10000 };
@@ -22,22 +21,6 @@ static char *temporary_folder(const struct process *process)
     return xformat("%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
 }
 
-/* A relative TMPDIR counts from where the process works. */
-static char *from_root(const struct process *process, const char *path)
-{
-    char root[PATH_MAX] = {0};
-    char cwd[PATH_MAX] = {0};
-    char *root_link = xformat("/proc/%d/root", process->pid);
-    char *cwd_link = xformat("/proc/%d/cwd", process->pid);
-    bool relative = path[0] != '/' && readlink(root_link, root, sizeof(root) - 1) > 0 &&
-                    readlink(cwd_link, cwd, sizeof(cwd) - 1) > 0;
-    free(root_link);
-    free(cwd_link);
-    size_t skipped =
-        strcmp(root, "/") != 0 && strncmp(cwd, root, strlen(root)) == 0 ? strlen(root) : 0;
-    return relative ? xformat("%s/%s", cwd + skipped, path) : xstrdup(path);
-}
-
 void diagnostics_locate(struct diagnostics *diagnostics, const struct process *process)
 {
     char *folder = temporary_folder(process);
@@ -48,7 +31,7 @@ void diagnostics_locate(struct diagnostics *diagnostics, const struct process *p
     bool too_long = strlen(path) > longest;
     if (too_long)
         path[longest] = 0;
-    char *full = from_root(process, path);
+    char *full = process_absolute_path(process->pid, path);
     struct span full_folder = path_folder(full);
     *diagnostics = (struct diagnostics){
         .process = process,
@@ -56,8 +39,7 @@ void diagnostics_locate(struct diagnostics *diagnostics, const struct process *p
         .name = xstrdup(full + full_folder.size),
         .path_too_long = too_long,
     };
-    diagnostics->folder =
-        file_open_in(process->root, diagnostics->folder_path, O_PATH | O_DIRECTORY);
+    diagnostics->folder = file_locate_folder_in(process->root, diagnostics->folder_path);
     free(folder);
     free(path);
     free(full);
@@ -77,12 +59,11 @@ int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t s
     if (fd < 0)
         return -errno;
     /* Anyone may have made a socket of that name, in /tmp or in the abstract namespace. */
-    struct ucred peer = {0};
-    socklen_t peer_size = sizeof(peer);
-    int error = connect(fd, (const struct sockaddr *)address, size) == 0 &&
-                        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) == 0
-                    ? (peer.pid == pid ? 0 : EADDRINUSE)
-                    : errno;
+    struct socket_peer peer = {0};
+    int error =
+        connect(fd, (const struct sockaddr *)address, size) == 0 && socket_peer_identify(fd, &peer)
+            ? (peer.pid == pid ? 0 : EADDRINUSE)
+            : errno;
     if (!error)
         return fd;
     close(fd);

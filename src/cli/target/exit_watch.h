@@ -15,7 +15,7 @@ struct exit_watch {
 };
 
 /* Call it while the process lives. */
-void exit_watch_open(struct exit_watch *watch, pid_t pid);
+bool exit_watch_open(struct exit_watch *watch, pid_t pid);
 void exit_watch_close(struct exit_watch *watch);
 
 /* Whether it has ended or is ending. Waits at most this long for that. */

@@ -12,7 +12,7 @@ int held_command_start(struct held_command *command, char *const *arguments, boo
     if (pipe2(gate, O_CLOEXEC) != 0 || pipe2(outcome, O_CLOEXEC) != 0)
         return -errno;
     /* While SIGCHLD is ignored, the kernel throws exit statuses away. */
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
     *command = (struct held_command){fork(), gate[1], outcome[0]};
     int error = command->pid < 0 ? errno : 0;
     if (command->pid == 0) {

@@ -2,19 +2,12 @@
 #include "cli/target/jitted_methods.h"
 
 #include "cli/support/memory.h"
+#include "cli/target/code_header.h"
 #include "shared/naming/spelling.h"
 
 enum {
     WORD = 8,
     PIECE_SIZE = 256 << 10,
-    MAX_BODY_SIZE = 4 << 20,
-    MAX_FUNCLETS = 10000,
-    MAX_UNWIND_GAP = 1 << 20,
-
-    HEADER_METHOD = 24,
-    HEADER_FUNCTION_COUNT = 32,
-    HEADER_FUNCTIONS = 36,
-    FUNCTION_SIZE = 12,
 
     METHOD_CHUNK_INDEX = 2,
     METHOD_FLAGS = 6,
@@ -99,26 +92,13 @@ static bool identify(const struct listing *listing, uint64_t method, struct jitt
     return true;
 }
 
-/* The word before a method's code points to a header, which lists the method and its funclets. */
-static void try_header(struct listing *listing, uint64_t start, uint64_t header)
+static void try_header(struct listing *listing, uint64_t start, uint64_t address)
 {
-    uint64_t count = read_at(listing, header + HEADER_FUNCTION_COUNT, 4);
-    if (!count || count > MAX_FUNCLETS)
+    struct code_header header;
+    if (!code_header_read(listing->images->memory, start, address, &header))
         return;
-    uint64_t begin = read_at(listing, header + HEADER_FUNCTIONS, 4);
-    uint64_t end = begin;
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t function = header + HEADER_FUNCTIONS + i * FUNCTION_SIZE;
-        uint64_t next_end = read_at(listing, function + 4, 4);
-        if (read_at(listing, function, 4) < end || next_end <= end)
-            return;
-        end = next_end;
-    }
-    uint64_t unwind_data = read_at(listing, header + HEADER_FUNCTIONS + 8, 4);
-    struct jitted_method found = {.body = {.start = start, .size = (uint32_t)(end - begin)}};
-    if (end - begin <= MAX_BODY_SIZE && unwind_data - end <= MAX_UNWIND_GAP &&
-        (start - begin) % WORD == 0 &&
-        identify(listing, read_at(listing, header + HEADER_METHOD, WORD), &found))
+    struct jitted_method found = {.body = {.start = start, .size = header.code_size}};
+    if (identify(listing, header.method, &found))
         arrput(listing->methods, found);
 }
 

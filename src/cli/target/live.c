@@ -1,17 +1,12 @@
 #include "cli/target/live.h"
 
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
-
-static ssize_t keep_unread(void *unread, const char *data, size_t size)
-{
-    buffer_add(unread, data, size);
-    return (ssize_t)size;
-}
 
 void live_open(struct live_recording *live, struct span arguments)
 {
     *live = (struct live_recording){0};
-    FILE *stream = fopencookie(&live->unread, "w", (cookie_io_functions_t){.write = keep_unread});
+    FILE *stream = file_open_buffer(&live->unread);
     must(stream);
     writer_start(&live->writer, stream, arguments);
     recording_parse(&live->recording, buffer_span(&live->unread));

@@ -1,7 +1,9 @@
 #include "cli/target/port_copies.h"
 
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
+#include "cli/support/self.h"
 #include "cli/target/port_keeper.h"
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
@@ -9,7 +11,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ static bool sees_port(const struct port_copies *copies, const struct process *pr
 {
     struct stat seen;
     struct stat original;
-    int fd = file_open_in(process->root, copies->path, O_PATH);
+    int fd = file_locate_in(process->root, copies->path);
     bool exists = fd >= 0 && fstat(fd, &seen) == 0;
     if (fd >= 0)
         close(fd);
@@ -50,7 +51,7 @@ static int make_folders(const char *path, int root, struct port_copy *copy)
         copy->folder = xformat("%.*s", (int)(end - name), name);
         int error = mkdirat(folder, copy->folder, 0711) == 0 || errno == EEXIST ? 0 : errno;
         char *so_far = xformat("%.*s", (int)(end - path), path);
-        folder = file_open_in(root, so_far, O_PATH | O_DIRECTORY);
+        folder = file_locate_folder_in(root, so_far);
         errno = error ? error : errno;
         free(so_far);
     }
@@ -98,11 +99,9 @@ static int make_copy(struct port_copies *copies, int root)
 static int make_copy_for(struct port_copies *copies, const struct process *process)
 {
     mode_t mask = umask(0);
-    setfsgid(process->gid);
-    setfsuid(process->uid);
+    self_set_file_ids(process->uid, process->gid);
     int listener = make_copy(copies, process->root);
-    setfsuid(geteuid());
-    setfsgid(getegid());
+    self_set_file_ids(geteuid(), getegid());
     umask(mask);
     return listener == -EACCES ? make_copy(copies, process->root) : listener;
 }
@@ -135,7 +134,7 @@ void port_copies_remove(struct port_copies *copies)
 {
     for (size_t i = 0; i < arrlenu(copies->made); i++) {
         struct port_copy *copy = &copies->made[i];
-        int folder = openat(copy->parent, copy->folder, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+        int folder = file_locate_subfolder(copy->parent, copy->folder);
         if (folder >= 0) {
             unlinkat(folder, &PORT_FILE[1], 0);
             close(folder);

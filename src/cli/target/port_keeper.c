@@ -1,6 +1,5 @@
 #include "cli/target/port_keeper.h"
 
-#include "cli/support/file.h"
 #include "cli/support/memory.h"
 #include "cli/target/helper.h"
 #include "cli/target/ipc.h"
@@ -37,16 +36,14 @@ void port_remove(const char *path)
 
 static enum port_use read_port_use(const char *path, pid_t pid)
 {
-    char *file = xformat("/proc/%d/environ", pid);
     struct buffer environment = {0};
     enum port_use use = LACKS_PORT;
-    int error = file_read(file, &environment);
+    int error = process_read_environment(pid, &environment);
     if (!error && !environment.size)
         use = SHOWS_NO_ENVIRONMENT;
     else if (!error && memmem(environment.data, environment.size, path, strlen(path)))
         use = HAS_PORT;
     buffer_free(&environment);
-    free(file);
     return use;
 }
 

@@ -27,8 +27,33 @@ void process_close(struct process *process);
 bool process_has_ended(pid_t pid);
 bool process_has_seccomp_filter(pid_t pid);
 
-/* Fields of /proc/PID/stat count from 1. The second, the name, may hold anything. */
-const char *process_stat_field(const char *stat, int number);
+/* Zero if the process is gone. */
+pid_t process_parent(pid_t pid);
+
+bool process_uses_musl(pid_t pid);
+
+/* Returns a descriptor that becomes readable when the process ends, or -1 if the system has none.
+ */
+int process_open_exit_event(pid_t pid);
+
+/* Each appends strings that end in a NUL, and returns zero or a negative errno. */
+int process_read_arguments(pid_t pid, struct buffer *out);
+int process_read_environment(pid_t pid, struct buffer *out);
+
+/* Returns the path of its executable as its memory map spells it, or NULL. Free it. */
+char *process_executable(pid_t pid);
+
+/* Resolves a path against the process's working folder, as the process sees it. Free the result. */
+char *process_absolute_path(pid_t pid, const char *path);
+
+/* Returns a path by which we reach the file that the process knows as `path`. Free it. */
+char *process_path_from_outside(pid_t pid, const char *path);
+
+/* Returns a path by which other processes can open one of this process's descriptors. Free it. */
+char *process_descriptor_path(pid_t pid, int fd);
+
+/* How many more descriptors the process can open before it reaches its limit. */
+unsigned process_spare_descriptors(pid_t pid);
 
 struct thread_progress {
     pid_t tid;
@@ -38,6 +63,9 @@ struct thread_progress {
 
 /* An stb_ds array. */
 struct thread_progress *process_threads(pid_t pid);
+
+/* Returns the name that the system has for a thread, which may be empty. Free it. */
+char *process_thread_name(pid_t pid, pid_t tid);
 
 /* Of the first among its early threads whose name starts so, or zero if there is none. */
 char process_thread_state(pid_t pid, const char *name);
@@ -66,6 +94,12 @@ ino_t process_namespace(pid_t pid, const char *kind);
 
 /* Its memory map as text. Free it. */
 char *process_mappings(pid_t pid);
+
+/*
+ * Finds the first mapped file whose path contains `part`, and sets `*start` to its address. Returns
+ * the path, which ends in " (deleted)" if the file is gone, or NULL. Free it.
+ */
+char *process_find_mapped_file(pid_t pid, const char *part, uintptr_t *start);
 
 /* Free it. */
 char *user_name(uid_t uid);

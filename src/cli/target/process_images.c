@@ -5,6 +5,9 @@
 #include "shared/base/path.h"
 #include "shared/image/members.h"
 
+#include <unistd.h>
+
+/* A copy starts at a page, and every page size is a multiple of COPY_ALIGNMENT. */
 enum { BUNDLE_ALIGNMENT = 16, COPY_ALIGNMENT = 4096, MAX_COPY_SIZE = 256 << 20 };
 enum { MAX_SECTIONS = 6, MODULE_WORDS = 128 };
 
@@ -124,7 +127,7 @@ static struct process_image *copy_holding(struct process_images *images, uint64_
         for (int back = 0; !image && back < MAX_SECTIONS && range > images->memory->ranges;
              back++) {
             if (!(--range)->is_writable)
-                image = copy_at(images, range->end - COPY_ALIGNMENT, PE_MAPPED);
+                image = copy_at(images, range->end - (uint64_t)sysconf(_SC_PAGESIZE), PE_MAPPED);
         }
     }
     return image && address - image->start < image->pe.image.size ? image : NULL;

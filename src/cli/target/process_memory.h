@@ -45,6 +45,13 @@ bool process_memory_read(const struct process_memory *memory, uint64_t address, 
                          size_t size);
 uint64_t process_memory_number(struct process_memory *memory, uint64_t address, size_t size);
 
+/*
+ * Reads from the process itself, and so sees what it has written to a range that has a `file`.
+ * Returns the number of bytes read.
+ */
+size_t process_memory_read_live(const struct process_memory *memory, uint64_t address, void *out,
+                                size_t size);
+
 /* Maps a range's `file`, even if it has been deleted or replaced. Empty if that fails. */
 struct span process_memory_map_file(const struct process_memory *memory, const char *file);
 

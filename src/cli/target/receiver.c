@@ -2,6 +2,7 @@
 
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
+#include "cli/support/socket_peer.h"
 #include "cli/support/text.h"
 #include "cli/target/process.h"
 #include "shared/format/agent_protocol.h"
@@ -56,9 +57,8 @@ static void stop_listening(struct receiver *receiver)
 void receiver_add(struct receiver *receiver, int fd, bool trusted)
 {
     struct agent_connection agent = {.fd = fd, .has_token = trusted};
-    struct ucred peer = {0};
-    socklen_t size = sizeof(peer);
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    struct socket_peer peer;
+    socket_peer_identify(fd, &peer);
     annotator_init(&agent.annotator, peer.pid);
     arrput(receiver->agents, agent);
     if (trusted)

@@ -1,8 +1,8 @@
 #include "cli/target/target.h"
 
-#include "cli/support/file.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
+#include "cli/support/signals.h"
 #include "cli/target/agent_environment.h"
 #include "cli/target/attach.h"
 #include "cli/target/clients.h"
@@ -11,7 +11,6 @@
 #include "shared/format/settings.h"
 
 #include <errno.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,11 +23,8 @@ bool target_resolve(struct target_choice *choice, struct buffer *arguments)
         buffer_add(arguments, *word, strlen(*word) + 1);
     if (choice->name)
         choice->pid = attach_find_by_name(choice->name);
-    if (choice->pid) {
-        char *path = xformat("/proc/%d/cmdline", choice->pid);
-        file_read(path, arguments);
-        free(path);
-    }
+    if (choice->pid)
+        process_read_arguments(choice->pid, arguments);
     return choice->command || choice->pid;
 }
 
@@ -89,9 +85,8 @@ static void catch_ending_signals(struct target *target)
     sigaddset(&ending, SIGTERM);
     sigaddset(&ending, SIGHUP);
     sigaddset(&ending, SIGQUIT);
-    sigprocmask(SIG_BLOCK, &ending, NULL);
+    target->signals = signals_block_and_watch(&ending, NULL);
     signal(SIGXFSZ, SIG_IGN);
-    target->signals = signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
 static bool is_heard(const struct receiver *receiver)

@@ -5,9 +5,6 @@
 #include "shared/base/path.h"
 #include "shared/format/runtime_facts.h"
 
-#include <limits.h>
-#include <unistd.h>
-
 enum { MAX_ZEROED_SIZE = 2 << 20 };
 
 static bool has_dump_keywords(const struct process_memory *memory, struct mapped_range range)
@@ -15,14 +12,13 @@ static bool has_dump_keywords(const struct process_memory *memory, struct mapped
     static const WCHAR provider[] = u"" RUNTIME_PROVIDER;
     const uint64_t both = KEYWORD_HEAP_DUMP | KEYWORD_HEAP_COLLECT;
     uint64_t *words = xrealloc(NULL, range.end - range.start);
-    ssize_t size = pread(memory->whole, words, range.end - range.start, (off_t)range.start);
+    size_t size = process_memory_read_live(memory, range.start, words, range.end - range.start);
     bool found = false;
-    for (size_t i = 0; size > 0 && !found && i + CONTEXT_WORDS <= (size_t)size / sizeof(*words);
-         i++) {
+    for (size_t i = 0; !found && i + CONTEXT_WORDS <= size / sizeof(*words); i++) {
         WCHAR name[COUNT_OF(provider)];
         found = (words[i + CONTEXT_KEYWORDS] & both) == both &&
                 words[i + CONTEXT_LEVEL_AND_STATE] >> 8 == true &&
-                pread(memory->whole, name, sizeof(name), (off_t)words[i + CONTEXT_NAME]) ==
+                process_memory_read_live(memory, words[i + CONTEXT_NAME], name, sizeof(name)) ==
                     sizeof(name) &&
                 memcmp(name, provider, sizeof(name)) == 0;
     }
@@ -33,25 +29,23 @@ static bool has_dump_keywords(const struct process_memory *memory, struct mapped
 /* In a single-file app the runtime is part of the program. */
 static bool would_dump(const struct process_memory *memory)
 {
-    char *link = xformat("/proc/%d/exe", memory->process.pid);
-    char program[PATH_MAX] = {0};
-    bool has_program = readlink(link, program, sizeof(program) - 1) > 0;
-    free(link);
-    for (size_t i = 0; i + 1 < arrlenu(memory->ranges); i++) {
+    char *program = process_executable(memory->process.pid);
+    bool found = false;
+    for (size_t i = 0; !found && i + 1 < arrlenu(memory->ranges); i++) {
         struct mapped_range data = memory->ranges[i];
         struct mapped_range next = memory->ranges[i + 1];
         if (!data.file || !data.is_writable ||
             !(strstr(path_base(data.file), "libcoreclr.so") ||
-              (has_program && strcmp(data.file, program) == 0)))
+              (program && strcmp(data.file, program) == 0)))
             continue;
         /* Its zeroed variables follow, perhaps as one range with other memory. */
         if (!next.file && next.start == data.end)
             data.end =
                 next.end - next.start < MAX_ZEROED_SIZE ? next.end : next.start + MAX_ZEROED_SIZE;
-        if (has_dump_keywords(memory, data))
-            return true;
+        found = has_dump_keywords(memory, data);
     }
-    return false;
+    free(program);
+    return found;
 }
 
 static bool has_collectible_code(struct process_memory *memory, const char *version)

@@ -1,6 +1,8 @@
 #include "cli/target/trace_sessions.h"
 
 #include "cli/support/memory.h"
+#include "cli/support/poll_set.h"
+#include "cli/support/socket_peer.h"
 #include "cli/target/port.h"
 #include "cli/target/port_copies.h"
 #include "cli/target/trace_relay.h"
@@ -10,7 +12,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -55,7 +56,7 @@ static struct trace_link *add_link(struct sessions *sessions, int fd, enum link_
     struct trace_link *link = xcalloc(1, sizeof(*link));
     *link = (struct trace_link){.fd = fd, .use = use};
     arrput(sessions->links, link);
-    epoll_ctl(sessions->events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.ptr = link}});
+    poll_set_add(sessions->events, fd, link);
     return link;
 }
 
@@ -73,7 +74,7 @@ static void drop_link(struct sessions *sessions, struct trace_link *link)
         if (sessions->links[i] == link)
             arrdelswap(sessions->links, i);
     }
-    epoll_ctl(sessions->events, EPOLL_CTL_DEL, link->fd, NULL);
+    poll_set_remove(sessions->events, link->fd);
     if (link->use != LINK_PORT)
         close(link->fd);
     buffer_free(&link->input);
@@ -167,9 +168,8 @@ static void use_spares(const struct sessions *sessions)
 static bool take_greeting(struct sessions *sessions, struct trace_link *link)
 {
     uint64_t key = ipc_greeter(buffer_span(&link->input));
-    struct ucred peer;
-    if (!key ||
-        getsockopt(link->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) != 0)
+    struct socket_peer peer;
+    if (!key || !socket_peer_identify(link->fd, &peer))
         return link->input.size < IPC_GREETING_SIZE;
     buffer_truncate(&link->input, 0);
     link->use = LINK_SPARE;
@@ -226,10 +226,10 @@ static void accept_runtimes(struct sessions *sessions, int listener)
 
 static void serve(struct sessions *sessions)
 {
-    struct epoll_event ready[64];
-    int count = epoll_wait(sessions->events, ready, COUNT_OF(ready), 0);
-    for (int i = 0; i < count; i++) {
-        struct trace_link *link = ready[i].data.ptr;
+    void *ready[POLL_SET_MAX_READY];
+    size_t count = poll_set_ready(sessions->events, ready);
+    for (size_t i = 0; i < count; i++) {
+        struct trace_link *link = ready[i];
         if (link->use == LINK_PORT)
             accept_runtimes(sessions, link->fd);
         else if (!read_link(sessions, link))
@@ -339,7 +339,7 @@ _Noreturn void trace_sessions_run(const struct trace_plan *plan, pid_t pid, int 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     struct sessions sessions = {.relay = {.plan = plan, .socket = socket},
-                                .events = epoll_create1(EPOLL_CLOEXEC),
+                                .events = poll_set_open(),
                                 .port = {.listener = -1, .keeper = -1}};
     if (sessions.events < 0)
         relay_add(&sessions.relay, RELAY_FAILED, (uint32_t)errno, (struct span){0});

@@ -1,8 +1,9 @@
 #include "cli/debugger/fault_prediction.h"
 
 #include "cli/debugger/debuggee.h"
+#include "cli/debugger/x86_64/context_layout.h"
 
-enum { MAX_SIZE = 15, NULL_AREA = 64 << 10, RSP = 4, RBP = 5, RSI = 6, RDI = 7 };
+enum { MAX_SIZE = 15, NULL_AREA = 64 << 10 };
 enum { REX_B = 1, REX_X = 2, REX_W = 8 };
 
 struct opcode {
@@ -89,8 +90,10 @@ static struct cursor read_code(uint64_t pc, uint8_t bytes[MAX_SIZE])
     return cursor_over((struct span){bytes, size});
 }
 
-bool instruction_will_fault(uint64_t pc, const uint64_t registers[16])
+bool instruction_will_fault(const struct thread_context *context)
 {
+    uint64_t pc = thread_context_pc(context);
+    const uint64_t *registers = &context->words[REGISTERS_WORD];
     uint8_t bytes[MAX_SIZE];
     struct cursor c = read_code(pc, bytes);
     struct opcode opcode = read_opcode(&c);
@@ -129,11 +132,12 @@ static size_t immediate_size(struct opcode opcode, uint8_t modrm)
     return (code && strchr("\x6b\x80\x83\xc0\xc1\xc6", code)) || (code == 0xf6 && is_test);
 }
 
-uint32_t instruction_defuse(uint64_t pc, uint64_t registers[16])
+uint32_t instruction_defuse(struct thread_context *context)
 {
     enum { WIDEST = 32 };
+    uint64_t *registers = &context->words[REGISTERS_WORD];
     uint8_t bytes[MAX_SIZE];
-    struct cursor c = read_code(pc, bytes);
+    struct cursor c = read_code(thread_context_pc(context), bytes);
     struct opcode opcode = read_opcode(&c);
     uint8_t modrm = cursor_u8(&c);
     uint8_t operation = modrm >> 3 & 7;

@@ -1,18 +1,18 @@
 #include "cli/target/exit_watch.h"
 
 #include "cli/support/memory.h"
+#include "cli/target/linux/proc_stat.h"
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* These are newer than the oldest headers that corscope is built with. */
-enum { PIDFD_OPEN_CALL = 434, PIDFD_EXIT_STATUS = 1 << 3 };
+enum { PIDFD_EXIT_STATUS = 1 << 3 };
 
 struct pidfd_answer {
     uint64_t mask;
@@ -23,14 +23,15 @@ struct pidfd_answer {
 
 #define PIDFD_QUESTION _IOWR(0xFF, 11, struct pidfd_answer)
 
-void exit_watch_open(struct exit_watch *watch, pid_t pid)
+bool exit_watch_open(struct exit_watch *watch, pid_t pid)
 {
     char *path = xformat("/proc/%d/stat", pid);
     *watch = (struct exit_watch){.stat = open(path, O_RDONLY | O_CLOEXEC), .pidfd = -1};
     /* A seccomp filter that is older than the call may kill for it. */
     if (!process_has_seccomp_filter(getpid()))
-        watch->pidfd = (int)syscall(PIDFD_OPEN_CALL, pid, 0);
+        watch->pidfd = process_open_exit_event(pid);
     free(path);
+    return watch->stat >= 0;
 }
 
 void exit_watch_close(struct exit_watch *watch)
@@ -56,11 +57,11 @@ static void look(struct exit_watch *watch)
         watch->has_status =
             ioctl(watch->pidfd, PIDFD_QUESTION, &answer) == 0 && answer.mask & PIDFD_EXIT_STATUS;
         watch->wait_status = answer.wait_status;
-    } else if (strtoul(process_stat_field(stat, FLAGS), NULL, 10) & PF_EXITING) {
-        watch->wait_status = (int)strtol(process_stat_field(stat, EXIT_CODE), NULL, 10);
+    } else if (strtoul(proc_stat_field(stat, FLAGS), NULL, 10) & PF_EXITING) {
+        watch->wait_status = (int)strtol(proc_stat_field(stat, EXIT_CODE), NULL, 10);
         /* The main thread may end on its own, with a status of zero, and leave the rest running. */
         watch->has_ended = watch->has_status =
-            watch->wait_status || strtol(process_stat_field(stat, THREADS), NULL, 10) <= 1;
+            watch->wait_status || strtol(proc_stat_field(stat, THREADS), NULL, 10) <= 1;
     }
 }
 

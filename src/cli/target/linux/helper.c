@@ -1,18 +1,18 @@
 #include "cli/target/helper.h"
 
 #include "cli/support/file.h"
+#include "cli/support/self.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* Otherwise `pkill corscope` would hit the helper too. */
 static void change_name(const char *name)
 {
     struct buffer arguments = {0};
-    prctl(PR_SET_NAME, name);
+    self_set_name(name);
     if (file_read("/proc/self/cmdline", &arguments) == 0 && arguments.size > 0) {
         memset(program_invocation_name, 0, arguments.size);
         snprintf(program_invocation_name, arguments.size, "%s", name);

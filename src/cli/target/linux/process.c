@@ -1,27 +1,44 @@
 #include "cli/target/process.h"
 
-#include "shared/base/clock.h"
-
 #include "cli/support/command_line.h"
 #include "cli/support/file.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
+#include "cli/target/linux/proc_stat.h"
+#include "shared/base/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+static int append_entry(pid_t pid, const char *name, struct buffer *out)
+{
+    char *path = xformat("/proc/%d/%s", pid, name);
+    int error = file_read(path, out);
+    free(path);
+    return error;
+}
 
 /* Empty if it cannot be read. */
 static struct buffer read_entry(pid_t pid, const char *name)
 {
     struct buffer content = {0};
-    char *path = xformat("/proc/%d/%s", pid, name);
-    file_read(path, &content);
-    free(path);
+    append_entry(pid, name, &content);
     return content;
+}
+
+/* Returns NULL if the link cannot be read. Free the result. */
+static char *read_link(pid_t pid, const char *name)
+{
+    char target[PATH_MAX] = {0};
+    char *path = xformat("/proc/%d/%s", pid, name);
+    bool was_read = readlink(path, target, sizeof(target) - 1) > 0;
+    free(path);
+    return was_read ? xstrdup(target) : NULL;
 }
 
 /* A line of /proc/PID/status has one or more numbers. This gives the last up to `index`. */
@@ -34,21 +51,12 @@ static uint64_t status_number(const char *status, const char *label, int index)
     return number;
 }
 
-const char *process_stat_field(const char *stat, int number)
-{
-    const char *at = strrchr(stat, ')');
-    for (int field = 2; at && field < number; field++)
-        at = strchr(at + 1, ' ');
-    return at ? at + 1 : "";
-}
-
 bool process_open(struct process *process, pid_t pid)
 {
     enum { LAST = 64, EFFECTIVE = 1 };
     struct buffer status = read_entry(pid, "status");
     struct buffer stat = read_entry(pid, "stat");
     struct buffer arguments = read_entry(pid, "cmdline");
-    char *root = xformat("/proc/%d/root", pid);
     const char *text = buffer_text(&status);
     *process = (struct process){
         .pid = pid,
@@ -57,18 +65,17 @@ bool process_open(struct process *process, pid_t pid)
         .uid = (uid_t)status_number(text, "\nUid:", EFFECTIVE),
         .gid = (gid_t)status_number(text, "\nGid:", EFFECTIVE),
         .resident_bytes = status_number(text, "\nVmRSS:", 0) * 1024,
-        .state = *process_stat_field(buffer_text(&stat), 3),
-        .start_ticks = strtoull(process_stat_field(buffer_text(&stat), 22), NULL, 10),
+        .state = *proc_stat_field(buffer_text(&stat), 3),
+        .start_ticks = strtoull(proc_stat_field(buffer_text(&stat), 22), NULL, 10),
         .command = command_text(buffer_span(&arguments)),
         .environment = read_entry(pid, "environ"),
     };
-    process->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    process->root = file_open_root_of(pid);
     /* It can die while we read. Refusal is EACCES. */
     if (process->root < 0 && errno == ENOENT && process->state)
         process->state = 'X';
     if (!process->own_pid)
         process->own_pid = pid;
-    free(root);
     buffer_free(&status);
     buffer_free(&stat);
     buffer_free(&arguments);
@@ -102,7 +109,7 @@ static pid_t *list_ids(const char *path)
 static char state_of(pid_t id)
 {
     struct buffer stat = read_entry(id, "stat");
-    char state = *process_stat_field(buffer_text(&stat), 3);
+    char state = *proc_stat_field(buffer_text(&stat), 3);
     buffer_free(&stat);
     return state;
 }
@@ -120,6 +127,96 @@ bool process_has_seccomp_filter(pid_t pid)
     return has_filter;
 }
 
+pid_t process_parent(pid_t pid)
+{
+    enum { PARENT = 4 };
+    struct buffer stat = read_entry(pid, "stat");
+    pid_t parent = (pid_t)strtol(proc_stat_field(buffer_text(&stat), PARENT), NULL, 10);
+    buffer_free(&stat);
+    return parent;
+}
+
+bool process_uses_musl(pid_t pid)
+{
+    char *mappings = process_mappings(pid);
+    bool uses_musl = strstr(mappings, "/ld-musl-");
+    free(mappings);
+    return uses_musl;
+}
+
+int process_open_exit_event(pid_t pid)
+{
+    /* The oldest headers that corscope is built with lack SYS_pidfd_open. */
+    enum { PIDFD_OPEN_CALL = 434 };
+    return (int)syscall(PIDFD_OPEN_CALL, pid, 0);
+}
+
+int process_read_arguments(pid_t pid, struct buffer *out)
+{
+    return append_entry(pid, "cmdline", out);
+}
+
+int process_read_environment(pid_t pid, struct buffer *out)
+{
+    return append_entry(pid, "environ", out);
+}
+
+char *process_executable(pid_t pid)
+{
+    return read_link(pid, "exe");
+}
+
+char *process_absolute_path(pid_t pid, const char *path)
+{
+    char *root = *path == '/' ? NULL : read_link(pid, "root");
+    char *cwd = root ? read_link(pid, "cwd") : NULL;
+    /* In a chroot, both links start with a part that the process itself does not see. */
+    size_t skipped =
+        cwd && strcmp(root, "/") != 0 && strncmp(cwd, root, strlen(root)) == 0 ? strlen(root) : 0;
+    char *absolute = cwd ? xformat("%s/%s", cwd + skipped, path) : xstrdup(path);
+    free(root);
+    free(cwd);
+    return absolute;
+}
+
+char *process_path_from_outside(pid_t pid, const char *path)
+{
+    return xformat("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
+}
+
+char *process_descriptor_path(pid_t pid, int fd)
+{
+    return xformat("/proc/%d/fd/%d", pid, fd);
+}
+
+unsigned process_spare_descriptors(pid_t pid)
+{
+    struct buffer limits = read_entry(pid, "limits");
+    const char *line = strstr(buffer_text(&limits), "Max open files");
+    unsigned long limit = line ? strtoul(line + strlen("Max open files"), NULL, 10) : UINT_MAX;
+    buffer_free(&limits);
+    char *path = xformat("/proc/%d/fd", pid);
+    DIR *open_files = opendir(path);
+    free(path);
+    /* The limit is on a descriptor's number, so an open one above it takes no room. */
+    unsigned long spare = limit;
+    for (const struct dirent *entry; open_files && (entry = readdir(open_files));)
+        spare -= entry->d_name[0] != '.' && strtoul(entry->d_name, NULL, 10) < limit;
+    if (open_files)
+        closedir(open_files);
+    return (unsigned)spare;
+}
+
+char *process_thread_name(pid_t pid, pid_t tid)
+{
+    char *entry = xformat("task/%d/comm", tid);
+    struct buffer line = read_entry(pid, entry);
+    char *name = xformat("%.*s", (int)strcspn(buffer_text(&line), "\n"), buffer_text(&line));
+    buffer_free(&line);
+    free(entry);
+    return name;
+}
+
 struct thread_progress *process_threads(pid_t pid)
 {
     enum { USER_TICKS = 14, SYSTEM_TICKS = 15 };
@@ -130,11 +227,10 @@ struct thread_progress *process_threads(pid_t pid)
         char *name = xformat("task/%d/stat", tids[i]);
         struct buffer stat = read_entry(pid, name);
         const char *text = buffer_text(&stat);
-        uint64_t ticks = strtoull(process_stat_field(text, USER_TICKS), NULL, 10) +
-                         strtoull(process_stat_field(text, SYSTEM_TICKS), NULL, 10);
+        uint64_t ticks = strtoull(proc_stat_field(text, USER_TICKS), NULL, 10) +
+                         strtoull(proc_stat_field(text, SYSTEM_TICKS), NULL, 10);
         if (stat.size)
-            arrput(threads,
-                   ((struct thread_progress){tids[i], *process_stat_field(text, 3), ticks}));
+            arrput(threads, ((struct thread_progress){tids[i], *proc_stat_field(text, 3), ticks}));
         buffer_free(&stat);
         free(name);
     }
@@ -247,6 +343,18 @@ char *process_mappings(pid_t pid)
 {
     struct buffer maps = read_entry(pid, "maps");
     return buffer_take(&maps);
+}
+
+char *process_find_mapped_file(pid_t pid, const char *part, uintptr_t *start)
+{
+    char *mappings = process_mappings(pid);
+    const char *found = strstr(mappings, part);
+    const char *line = found ? memrchr(mappings, '\n', (size_t)(found - mappings)) : NULL;
+    const char *path = line ? strchr(line, '/') : NULL;
+    *start = line ? strtoull(line + 1, NULL, 16) : 0;
+    char *file = path ? xformat("%.*s", (int)strcspn(path, "\n"), path) : NULL;
+    free(mappings);
+    return file;
 }
 
 char *user_name(uid_t uid)

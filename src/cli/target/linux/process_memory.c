@@ -9,6 +9,7 @@
 
 #define RUNTIME_MEMFD "/memfd:doublemapper (deleted)"
 
+/* Real pages may be larger. It matters only that a cached page never spans two of them. */
 enum { CACHED_PAGES = 256, CACHED_PAGE_SIZE = 4096 };
 
 struct cached_page {
@@ -114,6 +115,13 @@ bool process_memory_read(const struct process_memory *memory, uint64_t address, 
     uint64_t offset = by_memfd ? range->offset + address - range->start : address;
     return pread(by_memfd ? memory->memfd : memory->whole, out, size, (off_t)offset) ==
            (ssize_t)size;
+}
+
+size_t process_memory_read_live(const struct process_memory *memory, uint64_t address, void *out,
+                                size_t size)
+{
+    ssize_t count = pread(memory->whole, out, size, (off_t)address);
+    return count > 0 ? (size_t)count : 0;
 }
 
 uint64_t process_memory_number(struct process_memory *memory, uint64_t address, size_t size)
