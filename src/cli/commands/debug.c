@@ -348,8 +348,8 @@ static int debug(const struct target_choice *choice)
     session.pid = held.pid;
     session.launched = choice->command ? choice->command[0] : NULL;
     if (!choice->command) {
-        exit_watch_open(&session.exit, session.pid);
-        session.was_alive = session.exit.stat >= 0 && !exit_watch_ended(&session.exit, 0);
+        session.was_alive =
+            exit_watch_open(&session.exit, session.pid) && !exit_watch_ended(&session.exit, 0);
     }
     session.link = error ? error : worker_start(held.pid, held.gate);
     if (session.link < 0) {

@@ -2,6 +2,7 @@
 
 #include "cli/commands/output_name.h"
 #include "cli/support/command_line.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
 
@@ -45,8 +46,10 @@ bool recording_file_open(struct recording_file *file, struct span arguments, con
                             option && !file->exporter ? REPLACE_OLDER : KEEP_OLDER);
     if (!error && file->output.is_regular) {
         int fd = fcntl(fileno(file->output.stream), F_DUPFD_CLOEXEC, 0);
-        snprintf(file->reader, sizeof(file->reader), "/proc/self/fd/%d", fd);
         error = fd < 0 ? -errno : 0;
+        char *reader = file_path_of_descriptor(fd);
+        snprintf(file->reader, sizeof(file->reader), "%s", reader);
+        free(reader);
     }
     if (!error) {
         writer_start(&file->writer, file->output.stream, arguments);

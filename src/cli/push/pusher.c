@@ -3,8 +3,10 @@
 #include "cli/input/reading.h"
 #include "cli/push/spool.h"
 #include "cli/push/uploads.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
+#include "cli/support/socket_peer.h"
 #include "cli/support/text.h"
 #include "shared/base/clock.h"
 
@@ -50,7 +52,7 @@ static struct cmsghdr *fd_message_init(struct fd_message *fd_message)
 static bool is_out_of_time(void *context)
 {
     struct worker *worker = context;
-    struct pollfd hung_up = {.fd = worker->socket, .events = POLLRDHUP};
+    struct pollfd hung_up = socket_peer_hang_up(worker->socket);
     if (worker->deadline == UINT64_MAX && poll(&hung_up, 1, 0) > 0)
         worker->deadline = now_ns() + LAST_CHANCE_NS;
     return now_ns() >= worker->deadline;
@@ -60,7 +62,7 @@ static void take_recording(struct worker *worker, int fd)
 {
     struct spool *spool = &worker->spool;
     struct recording recording;
-    char *path = xformat("/proc/self/fd/%d", fd);
+    char *path = file_path_of_descriptor(fd);
     if (recording_read(path, &(struct reading_wish){0}, &recording))
         spool_add(spool, &recording,
                   upload_time(recording.start_unix_time, recording_end_unix_time(&recording)));

@@ -1,10 +1,10 @@
 #include "cli/recording/annotator.h"
 
 #include "cli/recording/definitions.h"
+#include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "shared/format/record_encoder.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 /* Writes a record, and reads it into the annotator's own copy of the process too. */
@@ -85,10 +85,7 @@ static bool pass_identity(struct annotator *annotator, struct record record, str
 
 void annotator_init(struct annotator *annotator, pid_t pid)
 {
-    char *root = xformat("/proc/%d/root", pid);
-    *annotator =
-        (struct annotator){.pid = pid, .lines.root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC)};
-    free(root);
+    *annotator = (struct annotator){.pid = pid, .lines.root = file_open_root_of(pid)};
 }
 
 bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, struct record record,

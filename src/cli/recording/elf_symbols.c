@@ -2,10 +2,9 @@
 
 #include "cli/support/file.h"
 #include "cli/support/memory.h"
+#include "cli/support/self.h"
 #include "shared/base/path.h"
 #include "shared/image/elf_note.h"
-
-#include <sys/auxv.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -172,23 +171,13 @@ static void add_debug_symbols(struct elf_symbols *symbols, int root, struct span
     }
 }
 
-/*
- * The vDSO has no file, but the kernel maps the same one into this process. Its section headers
- * come last, so they give its size.
- */
-static struct span own_vdso(void)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    size_t size = header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0;
-    return (struct span){(const uint8_t *)header, size};
-}
-
 void elf_symbols_load(struct elf_symbols *symbols, int root, const char *path, struct span build_id)
 {
+    /* The vDSO has no file, but the kernel maps the same one into this process. */
     if (strcmp(path, "linux-vdso.so.1") == 0) {
         /* The vDSO's unprefixed aliases have the same names as the libc functions that call it. */
         symbols->only_prefix = "__vdso_";
-        elf_symbols_add_image(symbols, own_vdso(), build_id);
+        elf_symbols_add_image(symbols, self_vdso(), build_id);
         return;
     }
     struct span image;
