@@ -17,7 +17,10 @@ enum { PLACE_TMPDIR, PLACE_MEMORY, FIRST_FIXED_PLACE };
 static const char *const fixed_places[AGENT_COPY_PLACES - FIRST_FIXED_PLACE] = {
     "/tmp/", "/dev/shm/", "/dev/", "/var/tmp/"};
 
-/* The owner of the root folder is the container's root, whatever id that has out here. */
+/*
+ * We trust the owner of the root folder: that is the container's root user, whatever id it has
+ * outside.
+ */
 static bool only_trusted_may_rename_in(const struct process *process, const char *folder)
 {
     struct stat root;
@@ -71,7 +74,7 @@ static bool copy_to_folder(struct agent_copy *copy, const struct process *proces
     int folder = mkdirat(copy->fd, copy->folder_name, 0700) == 0 ? open_own_folder(copy) : -1;
     if (folder < 0)
         return false;
-    /* The modes are set afresh, since our umask may hide the copy from another user's process. */
+    /* We set the modes again, since our umask may hide the copy from another user's process. */
     int file = openat(folder, AGENT_FILE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     bool written = write_whole(file, agent) && fchmod(file, 0555) == 0 && fchmod(folder, 0711) == 0;
     if (file >= 0)
@@ -80,7 +83,7 @@ static bool copy_to_folder(struct agent_copy *copy, const struct process *proces
     return written;
 }
 
-/* The process can open our descriptor only if it sees us, and is of our own user. */
+/* The process can open our descriptor only if it shares our pid namespace and runs as our user. */
 static bool copy_to_memory(struct agent_copy *copy, const struct process *process,
                            struct span agent)
 {
@@ -117,7 +120,10 @@ void agent_copy_remove(struct agent_copy *copy)
     free(copy->path);
 }
 
-/* Another user may have taken the name, and then the next place serves. */
+/*
+ * Returns NULL if the place is unsafe or another user has taken the name. The caller then tries the
+ * next place.
+ */
 static char *keep_in(const struct process *self, const char *parent)
 {
     struct span agent = agent_image();

@@ -1,9 +1,10 @@
 /*
- * Brings the agent into a process's view for as long as it takes to load. Every copy is a library
- * of its own to the loader, so agents of different versions never share state.
+ * Copies the agent to a place where a process can open it, for as long as the process takes to load
+ * it. The loader treats each copy as a separate library, so agents of different versions never
+ * share state.
  *
- * Nothing of ours enters the process's namespaces: a helper there would be a way out of a
- * container.
+ * We run nothing inside the process's namespaces, because the process could use a helper there to
+ * escape its container.
  */
 #ifndef CORSCOPE_CLI_TARGET_AGENT_COPY_H
 #define CORSCOPE_CLI_TARGET_AGENT_COPY_H
@@ -13,23 +14,23 @@
 enum { AGENT_COPY_PLACES = 6 };
 
 struct agent_copy {
-    char *path; /* in the process's view */
+    char *path; /* as the process sees it */
     int fd;     /* the memory that holds the copy, or the folder that holds `folder_name` */
     char *folder_name;
 };
 
 /*
- * Places are numbered from the best. False if this one cannot be written, does not allow execution,
- * or could be changed by another user. Call agent_copy_remove() either way.
+ * Tries one place; lower numbers are better. Returns false if we cannot write there, if the place
+ * forbids execution, or if another user could change the copy. Call agent_copy_remove() either way.
  */
 bool agent_copy_make(struct agent_copy *copy, unsigned place, const struct diagnostics *diagnostics,
                      struct span agent);
 void agent_copy_remove(struct agent_copy *copy);
 
 /*
- * The installed library, or else a copy in a folder of our user's. That copy stays: a command's
- * descendants may outlive us, and would load whatever another user put in its place. NULL if there
- * is no place for it. Free it.
+ * Returns the path of the installed library, or else of a copy in a folder that our user owns, or
+ * NULL if there is no place for one. Free it. We never delete that copy: a command's descendants
+ * may outlive us, and would load whatever another user put in its place.
  */
 char *agent_copy_for_children(void);
 

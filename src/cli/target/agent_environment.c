@@ -10,7 +10,7 @@
 #define MAIN_CLASS "PROFILER"
 #define MAIN_PATH "PROFILER_PATH"
 
-/* Since .NET 11, each variable with the second prefix hides that with the first. */
+/* Since .NET 11, a variable with the NEW prefix overrides the same one with the OLD prefix. */
 #define OLD "CORECLR_"
 #define NEW "DOTNET_"
 
@@ -26,7 +26,7 @@ struct variable *agent_environment(const char *library, const char *settings)
     struct variable *variables = NULL;
     if (role == ROLE_NOTIFIED) {
         add(&variables, OLD LIST_SWITCH, xstrdup("1"));
-        /* An entry counts only with its `;`. */
+        /* The runtime ignores an entry that does not end in `;`. */
         add(&variables, OLD LIST, xformat("%s=%s;", library, class));
     } else {
         add(&variables, OLD MAIN_SWITCH, xstrdup("1"));
@@ -56,7 +56,7 @@ static bool names_our_class(const char *text, size_t size)
     return memmem(text, size, tail, strlen(tail));
 }
 
-/* From a process's environment, or from ours if that is NULL. An empty value counts as none. */
+/* Reads the process's environment, or ours if `process` is NULL. An empty value counts as unset. */
 static const char *value_of(const struct process *process, const char *prefix, const char *name)
 {
     char *whole = xformat("%s%s", prefix, name);
@@ -65,7 +65,7 @@ static const char *value_of(const struct process *process, const char *prefix, c
     return value && *value ? value : NULL;
 }
 
-/* As a runtime sees it that knows the new prefix, or one that does not. */
+/* Returns the value that a runtime would use. `is_new` says whether it knows the DOTNET_ prefix. */
 static const char *setting(const struct process *process, bool is_new, const char *name)
 {
     const char *value = is_new ? value_of(process, NEW, name) : NULL;
@@ -88,7 +88,11 @@ struct slot_holder main_slot_holder_here(void)
     return holder.class ? holder : main_slot_holder(NULL, false);
 }
 
-/* Others' entries stay, unless they were switched off. Ours would all read the same settings. */
+/*
+ * Builds a list of profilers with our entry first. We keep other products' entries, unless the list
+ * was switched off. We drop earlier corscope entries, since those agents would all read the same
+ * settings.
+ */
 static char *list_after(const char *own_entry, bool is_new)
 {
     struct buffer list = {0};

@@ -9,17 +9,23 @@ struct variable {
     char *value; /* NULL if it is to be unset */
 };
 
-/* An stb_ds array, for a process that has no other profiler. The path must have no `=` or `;`. */
+/*
+ * Returns the variables for a process that has no other profiler, as an stb_ds array. `library`
+ * must contain no `=` or `;`.
+ */
 struct variable *agent_environment(const char *library, const char *settings);
 
-/* The same as changes to our own environment, whose other profilers stay on. */
+/* Returns the changes that add the agent to our own environment and keep its other profilers on. */
 struct variable *agent_environment_here(const char *library, const char *settings);
 void agent_environment_free(struct variable *variables);
 
-/* Changes our own environment, for children to inherit. Returns NULL, or why not. Free that. */
+/* Changes our own environment, for children to inherit. Returns NULL, or a message to free. */
 char *agent_environment_set(const char *settings);
 
-/* Why our own environment leaves the agent no room, or NULL. Free it. */
+/*
+ * Returns a message if our own environment gives the slot that the agent needs to another profiler,
+ * or else NULL. Free it.
+ */
 char *agent_environment_error(const char *settings);
 
 /* Another product's profiler, and the variable that turns it on. */
@@ -31,7 +37,7 @@ struct slot_holder {
 /* Since .NET 11, the runtime knows DOTNET_ names as well as CORECLR_ ones. */
 struct slot_holder main_slot_holder(const struct process *process, bool knows_new_prefix);
 
-/* For a child of ours, on whichever runtime. */
+/* Finds the holder for a command that we launch, whichever version of .NET it uses. */
 struct slot_holder main_slot_holder_here(void);
 
 #endif

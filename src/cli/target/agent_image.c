@@ -47,8 +47,8 @@ int agent_image_save(const char *path)
     char *draft = xformat("%s.XXXXXX", path);
     int fd = mkstemp(draft);
     int error = fd < 0 ? -errno : 0;
-    errno = ENOSPC; /* for a short write */
-    /* The mode is set afresh, since our umask may hide the copy from another user's process. */
+    errno = ENOSPC; /* a short write sets no errno */
+    /* We set the mode again, since our umask may hide the copy from another user's process. */
     if (fd >= 0 && (write(fd, agent_image_start, agent_image_size) != (ssize_t)agent_image_size ||
                     fchmod(fd, 0555) != 0 || rename(draft, path) != 0)) {
         error = -errno;

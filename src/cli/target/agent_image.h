@@ -1,4 +1,4 @@
-/* The agent library, which the program carries inside itself. */
+/* The agent library, which is embedded in our executable. */
 #ifndef CORSCOPE_CLI_TARGET_AGENT_IMAGE_H
 #define CORSCOPE_CLI_TARGET_AGENT_IMAGE_H
 
@@ -6,13 +6,18 @@
 
 struct span agent_image(void);
 
-/* Whether the file has just these bytes. */
+/* Whether the file is identical to the embedded library. */
 bool agent_image_is_at(const char *path);
 
-/* The copy that the packages put beside our executable, or NULL. Free it. */
+/*
+ * Returns the path of the copy that the packages install beside our executable, or NULL. Free it.
+ */
 char *agent_image_installed(void);
 
-/* Never changes a file in place, since a process may have it loaded. Zero or a negative errno. */
+/*
+ * Writes the library to `path` by a rename, since a process may have the old file loaded. Returns
+ * zero or a negative errno.
+ */
 int agent_image_save(const char *path);
 
 #endif

@@ -17,7 +17,10 @@ struct agent_socket agent_socket_of(const struct diagnostics *diagnostics, enum 
     return (struct agent_socket){
         .diagnostics = diagnostics,
         .name = buffer_take(&name),
-        /* An abstract socket leaves no file, but works only where names and user ids are shared. */
+        /*
+         * An abstract socket leaves no file, but works only if the process shares our network and
+         * user namespaces.
+         */
         .is_file = process_namespace(process->pid, "net") != process_namespace(self, "net") ||
                    process_namespace(process->pid, "user") != process_namespace(self, "user"),
     };

@@ -1,5 +1,4 @@
-/* The socket on which this build's agent listens in a process. Each role has an agent of its own.
- */
+/* The socket on which this build's agent listens in a process. Each role has a separate agent. */
 #ifndef CORSCOPE_CLI_TARGET_AGENT_SOCKET_H
 #define CORSCOPE_CLI_TARGET_AGENT_SOCKET_H
 
@@ -9,7 +8,7 @@
 struct agent_socket {
     const struct diagnostics *diagnostics;
     char *name;   /* free it */
-    bool is_file; /* in the folder of the diagnostics socket */
+    bool is_file; /* a file beside the diagnostics socket, and not an abstract name */
 };
 
 struct agent_socket agent_socket_of(const struct diagnostics *diagnostics, enum agent_role role);

@@ -15,7 +15,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* How long after its start a process may still be bringing its runtime up. */
+/* A process younger than this may still be starting its runtime. */
 #define START_UP_NS (2 * NS_PER_S)
 
 enum { RETRY_US = 20000 };
@@ -53,7 +53,7 @@ struct agent {
 static char *main_slot_refusal(pid_t pid, enum agent_role role)
 {
     char *others = clients_name_those_using(pid, 1 << ROLE_HEAP_WALKER | 1 << ROLE_PROBER);
-    /* An agent with probes can never give the slot back. */
+    /* An agent that has set probes can never release the slot. */
     char *refusal =
         others
             ? xformat("%s the runtime's main profiler slot, which another client has (%s). %s "
@@ -69,7 +69,9 @@ static char *main_slot_refusal(pid_t pid, enum agent_role role)
     return refusal;
 }
 
-/* NULL if a copy of the agent somewhere else might fare better. */
+/*
+ * Explains the runtime's refusal. Returns NULL if a copy of the agent in another place might load.
+ */
 static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent agent,
                              HRESULT result)
 {
@@ -136,7 +138,10 @@ static struct attach_error reach_agent(const struct diagnostics *diagnostics, vo
     struct attach_error failure = {0};
     *fd = agent_socket_connect(&control);
     if (*fd == -ECONNREFUSED || *fd == -ENOENT || *fd == -EBADF) {
-        /* Another CLI may be loading one at this moment, so a failure is not yet the last word. */
+        /*
+         * Another CLI may be loading an agent right now, so we connect again even if our load
+         * fails.
+         */
         failure = diagnostics->folder < 0 ? attach_error_in_socket(diagnostics, -ENOENT)
                                           : load_agent(&control, agent);
         *fd = agent_socket_connect(&control);
@@ -187,7 +192,7 @@ struct attach_error attach_agent(pid_t pid, const char *settings, int *fd)
     struct attach_error failure =
         attach_by(pid, attach_error_for_agent, reach_agent,
                   &(struct agent){agent_image(), settings_role(settings), fd});
-    /* An agent that has already refused and hung up is heard out by the receiver. */
+    /* We ignore a failed send: if the agent has refused and closed, the receiver reads why. */
     if (!failure.brief)
         send(*fd, request, strlen(request) + 1, MSG_NOSIGNAL);
     free(request);

@@ -3,11 +3,16 @@
 
 #include "cli/target/attach_error.h"
 
-/* The one .NET process of that name, or zero after saying why there is none. */
+/*
+ * Returns the only .NET process of that name. If there is none or several, it tells the user and
+ * returns zero.
+ */
 pid_t attach_find_by_name(const char *name);
 
-/* Calls `reach` if `examine` finds no error, and tries again while the process is still
- * starting. */
+/*
+ * Calls `reach` if `examine` finds no error. After a transient error it tries again, for as long as
+ * the process may still be starting.
+ */
 struct attach_error
 attach_by(pid_t pid, struct attach_error (*examine)(const struct process *process),
           struct attach_error (*reach)(const struct diagnostics *diagnostics, void *context),

@@ -6,26 +6,32 @@
 
 #define ATTACH_ERROR_SILENCE "not answering"
 
-/* All zeros means that there is none. */
+/* All zeros means success. */
 struct attach_error {
     const char *brief; /* a few words, for `ps` */
     char *message;     /* the cause and the remedy, to follow "cannot attach to PID: " */
-    bool may_pass;     /* a process that has only just started looks like this too */
+    bool may_pass;     /* a process that is still starting gives this error too */
 };
 
-/* These go by /proc alone. The agent needs all that diagnostics need, and more. */
+/*
+ * These check the process from outside, without connecting to it. The check for the agent includes
+ * the check for diagnostics.
+ */
 struct attach_error attach_error_for_diagnostics(const struct process *process);
 struct attach_error attach_error_for_agent(const struct process *process);
 struct attach_error attach_error_for_debugger(const struct process *process);
 
 struct attach_error attach_error_of_absence(void);
 
-/* For an error of the diagnostics socket. */
+/* Explains a negative errno from the diagnostics socket. */
 struct attach_error attach_error_in_socket(const struct diagnostics *diagnostics, int error);
 
 enum way_in { BY_DIAGNOSTICS, BY_AGENT, BY_DEBUGGER };
 
-/* The variable that would close that way into our children's runtimes. NULL if none. */
+/*
+ * Returns the variable in our environment that would turn this mechanism off in a command that we
+ * launch, or NULL.
+ */
 const char *attach_error_in_own_environment(enum way_in way);
 
 #endif

@@ -45,7 +45,10 @@ static void check_system(struct check **checks)
                   xstrdup("/proc cannot be read. Mount it; .NET needs it too."));
 }
 
-/* Returns NULL, or why not. A child tries, since a seccomp filter may kill for it. */
+/*
+ * Returns NULL if a CPU timer can be created, or else the reason. We try in a child process, since
+ * a seccomp filter may kill the caller.
+ */
 static const char *try_timer(void)
 {
     int status = 0;
@@ -154,7 +157,7 @@ static struct attach_error find_place(const struct diagnostics *diagnostics)
         false};
 }
 
-/* Takes the error's message. */
+/* Takes ownership of the error's message. */
 static void add_verdict(struct check **checks, const char *key, const char *subject,
                         struct attach_error failure)
 {

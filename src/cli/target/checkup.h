@@ -1,4 +1,7 @@
-/* What will and will not work on this machine, and with a process. Nothing is loaded into it. */
+/*
+ * Implements `doctor`: checks what will work on this machine, and with one process. It loads
+ * nothing into that process.
+ */
 #ifndef CORSCOPE_CLI_TARGET_CHECKUP_H
 #define CORSCOPE_CLI_TARGET_CHECKUP_H
 
@@ -11,7 +14,7 @@ struct check {
     const char *key;
     const char *subject;
     enum health health;
-    char *detail;  /* with the remedy, unless it works */
+    char *detail;  /* includes the remedy, if there is a problem */
     bool is_vital; /* `record` depends on it */
 };
 

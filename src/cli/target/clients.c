@@ -71,7 +71,7 @@ void clients_mark_tracing(pid_t pid)
     process_lock_try(process_lock_open(pid, LOCK_OF_TRACERS), ACCESS_SHARED);
 }
 
-/* One command may use an agent and a trace. */
+/* One command may use both an agent and a trace, so we merge its entries. */
 static void add(struct attached_client **clients, struct attached_client client)
 {
     for (struct attached_client *known = *clients; known < *clients + arrlenu(*clients); known++) {
@@ -125,7 +125,7 @@ static void add_lock_holders(pid_t pid, enum process_lock lock, int uses,
 {
     pid_t *holders = process_lock_holders(pid, lock);
     for (size_t i = 0; i < arrlenu(holders); i++) {
-        /* It is the debugger's helper process that holds the lock. */
+        /* The debugger's helper process holds the lock, and the user knows only its parent. */
         pid_t holder = uses == USES_DEBUGGER ? process_parent(holders[i]) : holders[i];
         struct attached_client client;
         if (holder > 1 && describe(holder, uses, &client))

@@ -1,7 +1,7 @@
 /*
- * The corscope commands that are working on a process. Its agents list their own clients, wherever
- * those run. A command that only traces or debugs has no agent, and is found by a lock that it
- * holds on the process's entry in /proc.
+ * Lists the corscope commands that are working on a process. The process's agents report their own
+ * clients, even those in other containers. A command that only traces or debugs has no agent, so we
+ * find it by the lock that it holds (process_lock.h).
  */
 #ifndef CORSCOPE_CLI_TARGET_CLIENTS_H
 #define CORSCOPE_CLI_TARGET_CLIENTS_H
@@ -9,7 +9,7 @@
 #include "cli/target/diagnostics.h"
 #include "shared/format/agent_protocol.h"
 
-/* What a client uses. Those of an agent are a bit for each `enum agent_role`. */
+/* The bits of `uses`. Below these, there is one bit for the agent of each `enum agent_role`. */
 enum { USES_TRACE = 1 << ROLE_COUNT, USES_DEBUGGER = USES_TRACE << 1, USES_ANYTHING = -1 };
 
 struct attached_client {
@@ -19,25 +19,25 @@ struct attached_client {
     int uses;
 };
 
-/* What tells an agent who we are, to go before the other settings. Free it. */
+/* Returns the settings that identify us to an agent. They go before all others. Free them. */
 char *clients_own_settings(void);
 
-/* Shows us as one that traces the process, until we exit. */
+/* Makes other commands list us as tracing the process, until we exit. */
 void clients_mark_tracing(pid_t pid);
 
-/* An stb_ds array. */
+/* Returns an stb_ds array. */
 struct attached_client *clients_list(const struct diagnostics *diagnostics);
 void clients_free(struct attached_client *clients);
 
 size_t clients_count(const struct attached_client *clients, int uses);
 
-/* Such as "ann, pid 12: corscope top -p 7". Free it. */
+/* Returns a text such as "ann, pid 12: corscope top -p 7". Free it. */
 char *client_text(const struct attached_client *client);
 
-/* The texts of those that use one of these, with semicolons between them. Free it. */
+/* Joins the texts of the clients that have any bit of `uses`, with semicolons. Free the result. */
 char *clients_text(const struct attached_client *clients, int uses);
 
-/* Lists them and gives the same. NULL if there is none. */
+/* Returns clients_text() for a process's current clients, or NULL if none matches. */
 char *clients_name_those_using(pid_t pid, int uses);
 
 #endif

@@ -12,7 +12,7 @@
 
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-/* Signals are blocked rather than handled, so the command inherits what was ignored. */
+/* We block signals and install no handlers, so the command still ignores those that we did. */
 static int watch_signals(sigset_t *original_mask)
 {
     sigset_t watched;
@@ -28,7 +28,7 @@ static void prepare_to_outlive_failures(void)
     /* A closed standard error or a file size limit must not end us before the command. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    /* Each .NET process takes a descriptor. */
+    /* We need one descriptor for each .NET process that the command starts. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
@@ -87,7 +87,10 @@ void command_handle_event(struct command *command)
     if (!signal)
         return;
     if (signal != SIGCHLD) {
-        /* Ctrl+C reaches the command by itself, and many programs give up at a second one. */
+        /*
+         * The terminal sends Ctrl+C to the whole process group, and many programs skip their
+         * cleanup at a second one. So we forward only signals that the command has not had.
+         */
         if (!group_signal_detector_saw(&command->detector, signal) ||
             getpgid(command->pid) != getpgrp())
             kill(command->pid, signal);

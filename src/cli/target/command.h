@@ -1,4 +1,4 @@
-/* Runs a command as if the user had: same streams, same signals, same process group. */
+/* Runs a command as a shell would, with our streams, signal settings and process group. */
 #ifndef CORSCOPE_CLI_TARGET_COMMAND_H
 #define CORSCOPE_CLI_TARGET_COMMAND_H
 
@@ -18,10 +18,10 @@ int command_start(struct command *command, char *const *arguments);
 
 void command_explain_failure(const char *program, int error);
 
-/* As a shell gives it, from what waitpid() does. */
+/* Converts a status from waitpid() to the number that a shell would report. */
 int command_status(int wait_status);
 
-/* Waits for a signal, and passes it on or notes the command's exit. */
+/* Waits for a signal. It forwards the signal to the command, or records the command's exit. */
 void command_handle_event(struct command *command);
 
 /* Waits for the exit. Signals stay blocked, so that a late Ctrl+C cannot spoil the recording. */

@@ -47,7 +47,7 @@ static struct attach_error find_library(const struct process *process, struct ru
     if (is_replaced)
         return refusal(xstrdup("its runtime has been replaced on disk since it started, so no "
                                "debugging library fits it. Restart it. " INSTEAD));
-    /* The library knows one pid and one set of paths, for both processes. */
+    /* The library uses the same pid and paths for itself as for the debugged process. */
     if (process->own_pid != process->pid || !is_visible)
         return refusal(xformat("it is in a container. Run corscope in there, with `docker exec` or "
                                "`kubectl exec` and -p %d. " INSTEAD,
@@ -60,8 +60,8 @@ static struct attach_error find_library(const struct process *process, struct ru
 }
 
 /*
- * The runtime keeps two for the pipes, for good, and opens two more each time that it checks an
- * address for the debugger. The application must be left some as well.
+ * The runtime permanently keeps two descriptors for the debugger's pipes, and opens two more each
+ * time that it checks an address for the debugger. The application needs some as well.
  */
 static struct attach_error check_descriptors(pid_t pid)
 {
@@ -84,7 +84,9 @@ struct attach_error debuggable_find_pipes(const struct process *process, char **
         xformat("%s/clr-debug-pipe-%d-%" PRIu64, reachable, process->pid, process->start_ticks);
     free(reachable);
     char *paths[] = {xformat("%s-in", *pipes), xformat("%s-out", *pipes)};
-    /* A runtime that is starting, or whose last debugger has just left, is still making them. */
+    /*
+     * If the runtime is starting, or a debugger has just detached, it is still creating the pipes.
+     */
     bool found = false;
     for (int i = 0; i < TRIES && !(found = !access(paths[0], F_OK) && !access(paths[1], F_OK)); i++)
         usleep(PAUSE_US);
@@ -113,8 +115,9 @@ struct attach_error debuggable_locate(const struct process *process, struct runt
 }
 
 /*
- * The runtime has its pipes open just when a debugger has, and a second one would garble both. It
- * deletes those of an earlier debugger, but never closes them.
+ * The runtime has its pipes open exactly while a debugger is attached, and a second debugger would
+ * corrupt the messages of both. The runtime deletes an earlier debugger's pipes but never closes
+ * them, so we ignore deleted ones.
  */
 static bool is_live_pipe(const char *file, const void *unused)
 {
@@ -160,7 +163,7 @@ struct attach_error debuggable_check_free(pid_t pid)
 
 struct attach_error debuggable_claim(const struct process *process)
 {
-    /* One that has just been told to leave needs a moment. */
+    /* A debugger that has just been told to detach needs a moment, so we retry. */
     enum { TRIES = 100, PAUSE_US = 10000 };
     int claim = process_lock_open(process->pid, LOCK_OF_DEBUGGER);
     for (int i = 0; i < TRIES; i++, usleep(PAUSE_US)) {
@@ -168,7 +171,7 @@ struct attach_error debuggable_claim(const struct process *process)
         if (process_lock_try(claim, ACCESS_EXCLUSIVE) && !has_debugger(process->pid))
             return (struct attach_error){0};
     }
-    /* With the lock we would find ourselves, if the other debugger is no corscope. */
+    /* Release the lock first. If the other debugger is not corscope, the message would name us. */
     close(claim);
     return refusal_for_debugger(process->pid);
 }

@@ -10,21 +10,27 @@ struct runtime_place {
 };
 
 /*
- * Checks all that can be known without touching the process. For a launched command, call it once
- * its runtime waits for the debugger.
+ * Makes every check that does not disturb the process. For a launched command, call it once the
+ * runtime is waiting for the debugger.
  */
 struct attach_error debuggable_locate(const struct process *process, struct runtime_place *place);
 
-/* Their paths are the result and "-in" or "-out". Free it either way. */
+/*
+ * Finds the debugger's two pipes. Their paths are `*pipes` followed by "-in" and "-out". Free
+ * `*pipes` even on failure.
+ */
 struct attach_error debuggable_find_pipes(const struct process *process, char **pipes);
 
-/* Keeps other corscopes off the process for as long as we live, and finds any other debugger. */
+/*
+ * Stops other corscope commands from debugging the process until we exit. Fails if any other
+ * debugger is attached.
+ */
 struct attach_error debuggable_claim(const struct process *process);
 
-/* Whether it has a debugger now. It claims nothing. */
+/* Fails if a debugger is attached now. It takes no lock. */
 struct attach_error debuggable_check_free(pid_t pid);
 
-/* From now until we end, other corscopes wait for their claim and are not refused. */
+/* From now until we exit, debuggable_claim() in other commands waits for us instead of failing. */
 void debuggable_mark_leaving(pid_t pid);
 
 #endif

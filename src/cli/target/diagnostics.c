@@ -26,7 +26,7 @@ void diagnostics_locate(struct diagnostics *diagnostics, const struct process *p
     char *folder = temporary_folder(process);
     char *path = xformat("%sdotnet-diagnostic-%d-%" PRIu64 "-socket", folder, process->own_pid,
                          process->start_ticks);
-    /* The runtime cuts a path that does not fit a socket address, and listens at what is left. */
+    /* If the path does not fit a socket address, the runtime truncates it and listens there. */
     const size_t longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
     bool too_long = strlen(path) > longest;
     if (too_long)
@@ -58,7 +58,10 @@ int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t s
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return -errno;
-    /* Anyone may have made a socket of that name, in /tmp or in the abstract namespace. */
+    /*
+     * Anyone can create a socket of that name, in /tmp or the abstract namespace, so we check who
+     * is listening.
+     */
     struct socket_peer peer = {0};
     int error =
         connect(fd, (const struct sockaddr *)address, size) == 0 && socket_peer_identify(fd, &peer)
@@ -122,7 +125,7 @@ int diagnostics_runtime_version(const struct diagnostics *diagnostics, unsigned 
     struct ipc_reply reply;
     int error = hang_up(diagnostics_ask(diagnostics, IPC_PROCESS_INFO_2, (struct span){0},
                                         timeout_ms, &message, &reply));
-    /* The pid and a cookie, then the command line, system, processor and entry assembly. */
+    /* Skip the pid and a cookie, then the command line, system, processor and entry assembly. */
     struct cursor c = cursor_at(reply.payload, sizeof(uint64_t) + sizeof(GUID));
     for (int i = 0; i < 4; i++)
         take_string(&c);

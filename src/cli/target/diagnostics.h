@@ -8,10 +8,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* Where a process's socket is, or would be. */
+/* The location of a process's socket, whether or not the socket exists. */
 struct diagnostics {
     const struct process *process;
-    char *folder_path; /* in the process's view, with the final slash */
+    char *folder_path; /* as the process sees it, with the final slash */
     int folder;        /* -1 if it cannot be opened */
     char *name;
     bool path_too_long;
@@ -21,8 +21,8 @@ void diagnostics_locate(struct diagnostics *diagnostics, const struct process *p
 void diagnostics_close(struct diagnostics *diagnostics);
 
 /*
- * These return a negative errno on failure: ECONNREFUSED if no one listens, EADDRINUSE if another
- * process does, ETIMEDOUT if it does not answer.
+ * The functions below return a negative errno on failure: ECONNREFUSED if nobody listens,
+ * EADDRINUSE if another process does, and ETIMEDOUT if the process does not answer.
  */
 int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t size);
 
@@ -30,7 +30,10 @@ int connect_to_process(pid_t pid, const struct sockaddr_un *address, socklen_t s
 int diagnostics_send(const struct diagnostics *diagnostics, enum ipc_command command,
                      struct span payload);
 
-/* Returns the connection. The reply points into `input`, which may hold more after it. */
+/*
+ * Waits for the reply, and returns the connection. `reply` points into `input`, which may also hold
+ * bytes that followed the reply.
+ */
 int diagnostics_ask(const struct diagnostics *diagnostics, enum ipc_command command,
                     struct span payload, unsigned timeout_ms, struct buffer *input,
                     struct ipc_reply *reply);

@@ -1,4 +1,4 @@
-/* Learns how a process ended that is not our child, and so cannot be waited for. */
+/* Finds out how a process ended when it is not our child, so that waitpid() cannot tell us. */
 #ifndef CORSCOPE_CLI_TARGET_EXIT_WATCH_H
 #define CORSCOPE_CLI_TARGET_EXIT_WATCH_H
 
@@ -7,24 +7,25 @@
 #include <sys/types.h>
 
 struct exit_watch {
-    int stat;  /* its /proc/PID/stat, which never comes to mean another process */
-    int pidfd; /* -1 before Linux 5.3 */
+    int stat;  /* its status file, which never refers to a later process with the same pid */
+    int pidfd; /* -1 if the system has none, as before Linux 5.3 */
     bool has_ended;
-    bool has_status; /* false if its parent took that first, and the kernel keeps no copy */
+    bool has_status; /* false if its parent collected the status first, and the kernel kept no copy
+                      */
     int wait_status;
 };
 
-/* Call it while the process lives. */
+/* Call it while the process is alive. Returns false if the process cannot be watched. */
 bool exit_watch_open(struct exit_watch *watch, pid_t pid);
 void exit_watch_close(struct exit_watch *watch);
 
-/* Whether it has ended or is ending. Waits at most this long for that. */
+/* Whether the process has ended or is exiting. Waits at most `timeout_ns` for that. */
 bool exit_watch_ended(struct exit_watch *watch, uint64_t patience_ns);
 
-/* The signal that ended it. Zero if none did, or if that is not known. */
+/* Returns the signal that ended the process. Zero if none did, or if we do not know. */
 int exit_watch_signal(const struct exit_watch *watch);
 
-/* Such as "it was killed by SIGSEGV (segmentation fault)". Free these. */
+/* Each returns a text such as "it was killed by signal 40". Free it. */
 char *exit_watch_text(const struct exit_watch *watch);
 char *wait_status_text(int wait_status);
 

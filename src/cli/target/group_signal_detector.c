@@ -7,7 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* `timeout` and systemd signal the members of a group one after another. */
+/*
+ * `timeout` and systemd signal the members of a group one by one, so the detector may get its
+ * signal later than we do.
+ */
 #define PATIENCE_NS (50 * NS_PER_MS)
 
 static _Noreturn void answer_questions(int socket)

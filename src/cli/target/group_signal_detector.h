@@ -13,7 +13,10 @@ struct group_signal_detector {
     int socket;
 };
 
-/* The signals of interest must be blocked. A detector that could not start sees nothing. */
+/*
+ * The caller must first block the signals that it will ask about. If the detector cannot start,
+ * group_signal_detector_saw() always returns false.
+ */
 void group_signal_detector_start(struct group_signal_detector *detector);
 bool group_signal_detector_saw(const struct group_signal_detector *detector, int signal);
 void group_signal_detector_stop(struct group_signal_detector *detector);

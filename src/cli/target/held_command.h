@@ -1,4 +1,7 @@
-/* A command whose process exists, so that its id is known, but that waits to execute it. */
+/*
+ * Forks a command's process and holds it before the exec, so that the debugger knows its pid in
+ * time to prepare.
+ */
 #ifndef CORSCOPE_CLI_TARGET_HELD_COMMAND_H
 #define CORSCOPE_CLI_TARGET_HELD_COMMAND_H
 
@@ -7,14 +10,16 @@
 
 struct held_command {
     pid_t pid;
-    int gate; /* a byte here lets it go, and closing it first makes it exit */
+    int gate; /* write a byte here to start the command; if it is closed first, the child exits */
     int outcome;
 };
 
-/* Ctrl+C is the debugger's, so the command ignores SIGINT. Returns zero, or a negative errno. */
+/* The debugger handles Ctrl+C, so the command ignores SIGINT. Returns zero or a negative errno. */
 int held_command_start(struct held_command *command, char *const *arguments, bool shares_input);
 
-/* Closes our gate, and waits for it to be let go. Returns the negative errno of its exec, or zero.
+/*
+ * Closes our copy of `gate`, and waits until another process starts the command. Returns zero, or
+ * the negative errno of the exec.
  */
 int held_command_outcome(struct held_command *command);
 

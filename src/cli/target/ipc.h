@@ -6,7 +6,7 @@
 
 #include <corscope/com.h>
 
-/* The command set, then the id. */
+/* The low byte is the command set, and the high byte is the command's id. */
 enum ipc_command {
     IPC_STOP_TRACING = 0x02 | 0x01 << 8,
     IPC_COLLECT_TRACING_2 = 0x02 | 0x03 << 8,
@@ -23,7 +23,7 @@ enum { IPC_HEADER_SIZE = 20, IPC_MAX_PAYLOAD = UINT16_MAX - IPC_HEADER_SIZE };
 
 void ipc_add_string(struct buffer *payload, const char *text);
 
-/* A connection takes one command. Returns zero or a negative errno. */
+/* The runtime accepts one command on each connection. Returns zero or a negative errno. */
 int ipc_send(int fd, enum ipc_command command, struct span payload);
 
 struct ipc_reply {
@@ -32,16 +32,21 @@ struct ipc_reply {
     size_t size; /* with its header */
 };
 
-/* Returns zero, -EAGAIN if the reply is not yet whole, or -EPROTO. */
+/* Returns zero, -EAGAIN if the reply is still incomplete, or -EPROTO. */
 int ipc_parse_reply(struct span input, struct ipc_reply *reply);
 
-/* Waits for more input, and adds it. Returns zero, -ETIMEDOUT, or -ECONNRESET at the end. */
+/*
+ * Waits for more input and appends it. Returns zero, -ETIMEDOUT, or -ECONNRESET once the peer has
+ * closed.
+ */
 int ipc_receive(int fd, struct buffer *input, uint64_t deadline);
 
-/* What a runtime says first on each connection that it makes to a port. */
+/* A runtime sends a greeting (the Advertise message) first on each connection to a port. */
 enum { IPC_GREETING_SIZE = 34 };
 
-/* A number that is the same for all of one runtime's greetings. Zero if this is none. */
+/*
+ * Returns a key that is the same for all greetings of one runtime, or zero if this is no greeting.
+ */
 uint64_t ipc_greeter(struct span greeting);
 
 #endif

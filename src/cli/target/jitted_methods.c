@@ -1,4 +1,4 @@
-/* Layouts: the runtime's codeman.h, method.hpp and methodtable.h, for 64-bit processes. */
+/* The offsets are those of the runtime's method.hpp and methodtable.h, for 64-bit processes. */
 #include "cli/target/jitted_methods.h"
 
 #include "cli/support/memory.h"
@@ -33,7 +33,7 @@ static uint64_t read_at(const struct listing *listing, uint64_t address, size_t 
     return process_memory_number(listing->images->memory, address, size);
 }
 
-/* Before .NET 9, a generic type's own module is in the last of some optional slots. */
+/* Before .NET 9, a generic type keeps its module in the last of several optional slots. */
 static uint64_t module_of(const struct listing *listing, uint64_t type)
 {
     enum { IS_NOT_CANONICAL = 3, EARLIER_SLOTS = 0xf, HAS_MODULE_SLOT = 0x10, VIRTUALS_A_WORD = 8 };
@@ -64,7 +64,7 @@ static char *name_of_dynamic(const struct listing *listing, uint64_t method)
     return buffer_take(&name);
 }
 
-/* False if it is no method at all. */
+/* Fills in `found` from a MethodDesc. Returns false if `method` does not point to one. */
 static bool identify(const struct listing *listing, uint64_t method, struct jitted_method *found)
 {
     enum { KIND_MASK = 7, KIND_DYNAMIC = 7, ROW_BITS = 24 };

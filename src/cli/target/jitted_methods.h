@@ -1,7 +1,8 @@
 /*
- * The methods that another process has JIT-compiled, found by reading its code. The runtime's own
- * listing, for the rundown or a perf map, uses modules that an unload may have freed, and crashes.
- * Reading from outside can at worst find nonsense, so all that is found is checked.
+ * Lists the methods that another process has JIT-compiled, by scanning its code from outside. We do
+ * not ask the runtime for its list (the rundown, or a perf map), because it may then use a module
+ * that an unload has freed, and crash. A scan cannot harm the process, but it can find false
+ * matches, so we validate each one.
  */
 #ifndef CORSCOPE_CLI_TARGET_JITTED_METHODS_H
 #define CORSCOPE_CLI_TARGET_JITTED_METHODS_H
@@ -15,7 +16,7 @@ struct jitted_method {
     char *dynamic_name; /* NULL unless it is a dynamic method */
 };
 
-/* An stb_ds array, in order of address. `major` is the version of .NET. */
+/* Returns an stb_ds array, in order of address. `major` is the version of .NET. */
 struct jitted_method *jitted_methods_list(struct process_images *images, unsigned major);
 
 const struct jitted_method *jitted_methods_find(const struct jitted_method *list, uint64_t address);

@@ -15,7 +15,7 @@ void live_open(struct live_recording *live, struct span arguments)
 
 void live_read(struct live_recording *live)
 {
-    /* The writer passes on whole chunks only. */
+    /* The writer writes only complete chunks, so we can parse all of the buffer. */
     recording_add_chunks(&live->recording, buffer_span(&live->unread));
     buffer_truncate(&live->unread, 0);
 }

@@ -1,11 +1,11 @@
-/* A recording that is read as it is written, and never reaches a file. */
+/* A recording in memory, which we parse while it is being written. */
 #ifndef CORSCOPE_CLI_TARGET_LIVE_H
 #define CORSCOPE_CLI_TARGET_LIVE_H
 
 #include "cli/recording/recording.h"
 #include "cli/target/writer.h"
 
-/* It must not move while it is open. */
+/* Its stream points into it, so it must not move while it is open. */
 struct live_recording {
     struct writer writer;
     struct buffer unread;

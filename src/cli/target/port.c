@@ -14,12 +14,15 @@
 
 static int make_folder(struct sockaddr_un *address)
 {
-    /* Other users may not enter TMPDIR, and a sandbox most often shares or has a /dev/shm. */
+    /*
+     * TMPDIR comes last, since other users may be unable to enter it. /dev/shm comes first, since a
+     * sandbox usually shares ours or has its own.
+     */
     const char *places[] = {"/dev/shm", "/tmp", "/var/tmp", getenv("TMPDIR")};
     char *path = address->sun_path;
     const size_t room = sizeof(address->sun_path) - strlen(PORT_FILE);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        /* The variable has no way to quote its separators. */
+        /* PORTS_VARIABLE has no way to quote its separators. */
         if (places[i] && *places[i] == '/' && !strpbrk(places[i], ",;") &&
             (size_t)snprintf(path, room, "%s/corscope-XXXXXX", places[i]) < room && mkdtemp(path))
             return 0;
@@ -32,7 +35,7 @@ static int start_keeper(struct port *port, const char *path)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -errno;
-    /* By way of a second child, so that it is not ours to wait for. */
+    /* We fork twice, so that the keeper is not our child and we need not wait for it. */
     pid_t child = fork();
     if (child == 0) {
         pid_t keeper = setsid() < 0 ? -1 : fork();
@@ -56,7 +59,9 @@ int port_open(struct port *port)
     int error = make_folder(&address);
     if (error)
         return error;
-    /* A descendant that changes its user must still get through, to be resumed. */
+    /*
+     * A descendant that changes its user must still be able to connect, or nobody could resume it.
+     */
     chmod(path, 0711);
     memcpy(strchr(path, 0), PORT_FILE, sizeof(PORT_FILE));
     port->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

@@ -1,8 +1,10 @@
 /*
- * A diagnostic port. Every runtime that has it in its environment connects before it runs any code,
- * and waits until it is resumed. So that none waits for ever, a keeper process takes the port over
- * when we let go of it or are killed, resumes all who come, and ends when no process knows the
- * port.
+ * A diagnostic port: a socket on which we listen for starting runtimes. A runtime whose environment
+ * names the port connects before it runs any code, and waits until we resume it.
+ *
+ * No runtime may be left waiting for ever. So when we close the port or are killed, a keeper
+ * process takes it over and resumes every runtime that connects. The keeper exits once no process
+ * has the port in its environment.
  */
 #ifndef CORSCOPE_CLI_TARGET_PORT_H
 #define CORSCOPE_CLI_TARGET_PORT_H
@@ -11,14 +13,14 @@
 
 struct port {
     int listener;
-    int keeper; /* closing this wakes it */
+    int keeper; /* the keeper takes over when this pipe is closed */
     char path[sizeof((struct sockaddr_un){0}.sun_path)];
 };
 
 /* Returns zero or a negative errno. */
 int port_open(struct port *port);
 
-/* The value of PORTS_VARIABLE that adds this port to any that we were given. Free it. */
+/* Returns the value of PORTS_VARIABLE that adds this port to those we inherited. Free it. */
 char *port_setting(const struct port *port);
 
 void port_close(struct port *port);

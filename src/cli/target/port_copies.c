@@ -38,7 +38,9 @@ static bool sees_port(const struct port_copies *copies, const struct process *pr
     return exists && stat(copies->path, &original) == 0 && is_same_inode(&seen, &original);
 }
 
-/* Makes each folder on the way that is missing. Returns the last, and sets the copy's parent. */
+/*
+ * Creates each missing folder of the path. Returns the innermost, and records its parent in `copy`.
+ */
 static int make_folders(const char *path, int root, struct port_copy *copy)
 {
     int folder = dup(root);
@@ -75,7 +77,7 @@ static int make_copy(struct port_copies *copies, int root)
     int folder = make_folders(copies->path, root, &copy);
     struct sockaddr_un address;
     socklen_t size = address_in_folder(folder, name, &address);
-    /* A tracer that was killed has left its copy. */
+    /* A tracer that was killed may have left its socket here. */
     if (folder >= 0)
         unlinkat(folder, name, 0);
     int error = folder >= 0 && bind(copy.listener, (struct sockaddr *)&address, size) == 0 &&
@@ -93,8 +95,8 @@ static int make_copy(struct port_copies *copies, int root)
 }
 
 /*
- * With the process's own ids, since a file system in a user namespace may know no others. Only
- * root can take them, and needs to.
+ * We create the files with the process's ids, since a file system in a user namespace may accept no
+ * others. Only root can switch to those ids, and only root needs to.
  */
 static int make_copy_for(struct port_copies *copies, const struct process *process)
 {
@@ -111,7 +113,7 @@ void port_copies_make(struct port_copies *copies,
 {
     if (now_ns() < copies->next_look)
         return;
-    /* Pids are used again. */
+    /* The kernel reuses pids, so now and then we forget which processes lack the port. */
     if (++copies->looks % LOOKS_TO_REMEMBER == 0)
         idmap_free(&copies->strangers);
     pid_t *pids = port_list_users(copies->path, &copies->strangers);

@@ -1,6 +1,7 @@
 /*
- * A descendant in a sandbox or a chroot has our port in its environment, but may not see it, and
- * would wait for ever. So the port is made again, at the same path in that process's own view.
+ * A descendant in a sandbox or a chroot has our port in its environment, but may be unable to see
+ * the socket, and would then wait for ever. So we create another socket at the same path under that
+ * process's root folder.
  */
 #ifndef CORSCOPE_CLI_TARGET_PORT_COPIES_H
 #define CORSCOPE_CLI_TARGET_PORT_COPIES_H
@@ -11,7 +12,7 @@
 
 enum { PORT_COPIES_INTERVAL_MS = 1000 };
 
-/* The caller sets the first, and zeros the rest. */
+/* The caller sets `path`, and zeros the rest. */
 struct port_copies {
     const char *path;
     struct port_copy *made;
@@ -22,8 +23,8 @@ struct port_copies {
 };
 
 /*
- * Looks for such processes, if it is time to. `found` gets a new listener, which stays ours to
- * close, or else a negative errno.
+ * Scans for such processes, at most once in each interval. It calls `found` with each new listener,
+ * or with a negative errno if it could not create one. The caller must not close the listeners.
  */
 void port_copies_make(struct port_copies *copies,
                       void (*found)(void *context, pid_t pid, int listener), void *context);

@@ -15,7 +15,10 @@
 
 enum { LOOK_INTERVAL_MS = 1000, SECOND_LOOK_MS = 100, MISSES_TO_SKIP = 2 };
 
-/* A process shows no environment in the middle of an exec, which says nothing about the port. */
+/*
+ * A process in the middle of an exec shows an empty environment, so we cannot tell if it has the
+ * port.
+ */
 enum port_use { HAS_PORT, LACKS_PORT, SHOWS_NO_ENVIRONMENT };
 
 struct keeper {
@@ -91,7 +94,10 @@ static void add_listener(void *context, pid_t pid, int listener)
     keeper->polled[keeper->listeners++] = (struct pollfd){.fd = listener, .events = POLLIN};
 }
 
-/* A runtime connects again after each command. That connection is held, or it would never stop. */
+/*
+ * A runtime connects again after each command. We hold that connection open, or the runtime would
+ * keep reconnecting. Returns false when the connection is over.
+ */
 static bool serve(struct keeper *keeper, int fd)
 {
     uint8_t bytes[IPC_GREETING_SIZE];
@@ -116,7 +122,9 @@ static void serve_all(struct keeper *keeper, int timeout_ms)
         for (int fd; (fd = accept4(keeper->polled[i].fd, NULL, NULL, SOCK_NONBLOCK)) >= 0;)
             arrput(keeper->polled, ((struct pollfd){.fd = fd, .events = POLLIN}));
     }
-    /* A runtime that is let go tries again, so making room loses no one. */
+    /*
+     * A runtime reconnects if we close its connection, so it is safe to free a descriptor that way.
+     */
     if (errno == EMFILE && arrlenu(keeper->polled) > keeper->listeners) {
         close(keeper->polled[keeper->listeners].fd);
         arrdel(keeper->polled, keeper->listeners);
@@ -129,13 +137,16 @@ _Noreturn void port_keep(const char *path, int listener, int alarm)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    (void)!chdir("/"); /* or it would keep a file system busy */
+    (void)!chdir("/"); /* so that our working folder does not block an unmount */
     for (char byte; read(alarm, &byte, 1) < 0 && errno == EINTR;)
         continue;
     struct keeper keeper = {.path = path};
     struct port_copies copies = {.path = path};
     add_listener(&keeper, 0, listener);
-    /* A process shows no environment in the middle of an exec, and may fork as the list is read. */
+    /*
+     * One scan can miss a process that is in the middle of an exec, or that forks while we read the
+     * list. So we exit only after three scans in a row find no user of the port.
+     */
     for (int misses = 0; (misses = is_needed(&keeper) ? 0 : misses + 1) < 3;) {
         port_copies_make(&copies, add_listener, &keeper);
         serve_all(&keeper, misses ? SECOND_LOOK_MS : LOOK_INTERVAL_MS);

@@ -1,4 +1,7 @@
-/* What /proc says about another process. */
+/*
+ * Facts about another process, as the operating system reports them. A state is one of the letters
+ * that `ps` shows, such as R for running.
+ */
 #ifndef CORSCOPE_CLI_TARGET_PROCESS_H
 #define CORSCOPE_CLI_TARGET_PROCESS_H
 
@@ -17,10 +20,10 @@ struct process {
     uint64_t resident_bytes;
     char *command;
     struct buffer environment;
-    int root; /* its root folder, or -1 if we may not look at it */
+    int root; /* its root folder, or -1 if we may not open it */
 };
 
-/* False if there is no such process. Call process_close() either way. */
+/* Returns false if there is no such process. Call process_close() either way. */
 bool process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 
@@ -61,38 +64,44 @@ struct thread_progress {
     uint64_t cpu_ticks;
 };
 
-/* An stb_ds array. */
+/* Returns an stb_ds array. */
 struct thread_progress *process_threads(pid_t pid);
 
 /* Returns the name that the system has for a thread, which may be empty. Free it. */
 char *process_thread_name(pid_t pid, pid_t tid);
 
-/* Of the first among its early threads whose name starts so, or zero if there is none. */
+/*
+ * Returns the state of the first thread whose name starts with `name`, or zero if there is none. It
+ * checks only the oldest few hundred threads, and skips the main one.
+ */
 char process_thread_state(pid_t pid, const char *name);
 
-/* Adds the CPU time of its threads of this name. True if one is running, or ready to. */
+/* Adds the CPU time of all threads of this name to `*cpu_ns`. Returns whether one is runnable. */
 bool process_add_threads_time(pid_t pid, const char *name, uint64_t *cpu_ns);
 
 /* This works for other users' processes too. */
 bool process_is_dotnet(pid_t pid);
 
-/* All processes, in order of pid, as an stb_ds array. */
+/* Returns all processes, in order of pid, as an stb_ds array. */
 pid_t *process_list(void);
 
-/* The path in /proc of its first descriptor whose file's name is wanted, or NULL. Free it. */
+/*
+ * Finds the process's first descriptor whose file name `is_wanted` accepts. Returns a path by which
+ * we can open that file, or NULL. Free it.
+ */
 char *process_find_descriptor(pid_t pid, bool (*is_wanted)(const char *file, const void *context),
                               const void *context);
 
-/* All .NET processes, in order of pid, as an stb_ds array. */
+/* Returns all .NET processes, in order of pid, as an stb_ds array. */
 pid_t *process_list_dotnet(void);
 
-/* From the environment that it started with. NULL if unset. */
+/* Returns a value from the environment that the process started with, or NULL if it is unset. */
 const char *process_variable(const struct process *process, const char *name);
 
-/* The inode of one of its namespaces, such as "net". */
+/* Returns the id of one of the process's namespaces, such as "net", or zero if it is unknown. */
 ino_t process_namespace(pid_t pid, const char *kind);
 
-/* Its memory map as text. Free it. */
+/* Returns the process's memory map as text, with one line for each range. Free it. */
 char *process_mappings(pid_t pid);
 
 /*
@@ -101,7 +110,7 @@ char *process_mappings(pid_t pid);
  */
 char *process_find_mapped_file(pid_t pid, const char *part, uintptr_t *start);
 
-/* Free it. */
+/* Returns the user's name, or the id in digits if it has none. Free it. */
 char *user_name(uid_t uid);
 
 uint64_t process_age_ns(const struct process *process);

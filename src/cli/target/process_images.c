@@ -83,7 +83,7 @@ static const struct process_image *file_named_at(struct process_images *images, 
     return NULL;
 }
 
-/* NULL unless an image starts there. It is copied whole, since it may be unloaded. */
+/* Returns NULL unless an image starts there. We copy all of it, since the process may unload it. */
 static struct process_image *copy_at(struct process_images *images, uint64_t start,
                                      enum pe_layout layout)
 {
@@ -108,9 +108,9 @@ static struct process_image *copy_at(struct process_images *images, uint64_t sta
 }
 
 /*
- * An assembly that was loaded from bytes lies flat in writable memory. One with ReadyToRun code
- * from a compressed single-file app has a range for each section, after a read-only page for its
- * header.
+ * Finds the image without a file that contains an address. An assembly that was loaded from bytes
+ * has its file layout, in writable memory. A ReadyToRun assembly from a compressed single-file app
+ * has one range for each section, after a read-only page that holds its header.
  */
 static struct process_image *copy_holding(struct process_images *images, uint64_t address)
 {
@@ -135,7 +135,7 @@ static struct process_image *copy_holding(struct process_images *images, uint64_
 
 static const struct process_image *copy_named_at(struct process_images *images, uint64_t address)
 {
-    /* The byte before a name ends another, and few other pointers are like that. */
+    /* A name in the metadata follows the NUL of the previous one, which rules out most pointers. */
     uint8_t bytes[3];
     if (!process_memory_read(images->memory, address - 1, bytes, sizeof(bytes)) || bytes[0] ||
         bytes[1] <= ' ' || (bytes[2] && bytes[2] < ' '))
@@ -145,7 +145,10 @@ static const struct process_image *copy_named_at(struct process_images *images, 
                                                                                         : NULL;
 }
 
-/* A module's layout differs by version, but some word always points at its name in the metadata. */
+/*
+ * The layout of the runtime's Module differs by version, but one of its words always points to the
+ * assembly's name in the metadata. So we try each word.
+ */
 const struct process_image *process_images_of_module(struct process_images *images, uint64_t module)
 {
     static const struct process_image none;

@@ -1,4 +1,7 @@
-/* The assemblies and ReadyToRun images in another process. They last until these are freed. */
+/*
+ * The assemblies and ReadyToRun images in another process. Each image stays valid until
+ * process_images_free().
+ */
 #ifndef CORSCOPE_CLI_TARGET_PROCESS_IMAGES_H
 #define CORSCOPE_CLI_TARGET_PROCESS_IMAGES_H
 
@@ -14,15 +17,18 @@ struct process_image {
     bool is_code_read;
 };
 
-/* The caller sets the first, and zeros the rest. */
+/* The caller sets `memory`, and zeros the rest. */
 struct process_images {
     struct process_memory *memory;
     struct idmap files;
     struct idmap modules;
-    struct idmap copies; /* by address, of those that have no file */
+    struct idmap copies; /* the images that have no file, by address */
 };
 
-/* For the address of one of the runtime's modules, which is also its id in events. May be NULL. */
+/*
+ * Returns a module's image, or NULL. `module` is the address of the runtime's Module, which is also
+ * its id in events.
+ */
 const struct process_image *process_images_of_module(struct process_images *images,
                                                      uint64_t module);
 
@@ -30,10 +36,10 @@ struct method_body {
     uint64_t start;
     uint32_t size;
     uint32_t token;
-    const struct process_image *image; /* that defines it; NULL if that is unknown */
+    const struct process_image *image; /* the assembly that defines it, or NULL if unknown */
 };
 
-/* The ReadyToRun method at an address. */
+/* Returns the ReadyToRun method that contains an address, or all zeros. */
 struct method_body process_images_find_method(struct process_images *images, uint64_t address);
 
 void process_images_free(struct process_images *images);

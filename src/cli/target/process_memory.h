@@ -1,8 +1,9 @@
 /*
- * Reads another process's memory without stopping it or running anything in it. What is mapped from
- * a file is read from that file, which needs no right to ptrace and outlasts the process. That
- * covers assemblies, and the runtime's code and type data, which it keeps in a memfd unless
- * DOTNET_EnableWriteXorExecute is 0. The rest comes from /proc/PID/mem, where that is allowed.
+ * Reads another process's memory without stopping it or running anything in it. We read a mapped
+ * file from the file itself, which needs no right to ptrace and still works after the process has
+ * exited. That covers assemblies, and also the runtime's code and type data, which the runtime
+ * keeps in a memfd unless DOTNET_EnableWriteXorExecute is 0. We read the rest from the live
+ * process, if the system allows that.
  */
 #ifndef CORSCOPE_CLI_TARGET_PROCESS_MEMORY_H
 #define CORSCOPE_CLI_TARGET_PROCESS_MEMORY_H
@@ -34,13 +35,13 @@ struct process_memory {
 void process_memory_open(struct process_memory *memory, pid_t pid);
 void process_memory_close(struct process_memory *memory);
 
-/* Learns what is mapped now, unless the process has gone. Pointers to ranges do not survive it. */
+/* Reads the memory map again, unless the process has gone. This invalidates pointers to ranges. */
 void process_memory_refresh(struct process_memory *memory);
 
 const struct mapped_range *process_memory_find(const struct process_memory *memory,
                                                uint64_t address);
 
-/* These two are for memory that has no `file`. The second gives zero if it fails. */
+/* These two read only ranges that have no `file`. The second returns zero if it fails. */
 bool process_memory_read(const struct process_memory *memory, uint64_t address, void *out,
                          size_t size);
 uint64_t process_memory_number(struct process_memory *memory, uint64_t address, size_t size);
@@ -52,7 +53,9 @@ uint64_t process_memory_number(struct process_memory *memory, uint64_t address, 
 size_t process_memory_read_live(const struct process_memory *memory, uint64_t address, void *out,
                                 size_t size);
 
-/* Maps a range's `file`, even if it has been deleted or replaced. Empty if that fails. */
+/*
+ * Maps a range's `file`, even if it has been deleted or replaced. Returns an empty span on failure.
+ */
 struct span process_memory_map_file(const struct process_memory *memory, const char *file);
 
 #endif

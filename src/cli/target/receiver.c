@@ -150,7 +150,7 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
     return sound;
 }
 
-/* False when the connection is over. */
+/* Returns false when the connection is over. */
 static bool read_agent(struct receiver *receiver, struct agent_connection *agent)
 {
     static uint8_t received[READ_SIZE];
@@ -167,7 +167,9 @@ static bool read_agent(struct receiver *receiver, struct agent_connection *agent
             return false;
     }
     buffer_drop_front(&agent->input, agent->input.size - input.left);
-    /* An agent's first chunk is small. A stranger may not make us hold a large one. */
+    /*
+     * An agent's first chunk is small, so we buffer little for a peer that has not sent the token.
+     */
     return status == CHUNK_PARTIAL && (agent->has_token || agent->input.size < READ_SIZE);
 }
 
@@ -183,7 +185,10 @@ static void drop_agent(struct receiver *receiver, size_t index)
     arrdel(receiver->agents, index);
 }
 
-/* Returns when the next is due. */
+/*
+ * Ends the streams of lost agents once Ctrl+C can no longer explain their loss. Returns the time at
+ * which the next one is due.
+ */
 static uint64_t give_up_on_lost(struct receiver *receiver, uint64_t now)
 {
     while (arrlenu(receiver->lost) && receiver->lost->time + LOST_BY_CTRL_C_NS <= now) {
@@ -244,7 +249,7 @@ void receiver_close(struct receiver *receiver, bool interrupted)
     stop_listening(receiver);
     for (size_t i = 0; i < arrlenu(receiver->agents); i++)
         shutdown(receiver->agents[i].fd, SHUT_WR);
-    /* An agent that ends with a snapshot keeps sending, for as long as that takes. */
+    /* An agent that ends with a heap snapshot keeps sending, and we wait for as long as it does. */
     receiver->heard_at = start;
     while (arrlenu(receiver->agents) > 0 && !receiver->writer->error &&
            !receiver_agents_are_stuck(receiver, CLOSING_PATIENCE_NS))

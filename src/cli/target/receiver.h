@@ -1,4 +1,7 @@
-/* Records what agents send: those of a launched command and its descendants, or an attached one. */
+/*
+ * Records what agents send: the agents in a launched command and its descendants, or the one in an
+ * attached process.
+ */
 #ifndef CORSCOPE_CLI_TARGET_RECEIVER_H
 #define CORSCOPE_CLI_TARGET_RECEIVER_H
 
@@ -18,15 +21,15 @@ struct receiver {
     struct lost_agent {
         uint32_t stream;
         uint64_t time;
-    } * lost;            /* those that went without saying that they had sent everything */
+    } * lost;            /* agents that disconnected before their final record */
     char *refusal;       /* why an agent would not record */
-    bool exit_announced; /* by some agent */
-    bool broken_off;     /* by some agent, without a word */
+    bool exit_announced; /* an agent said that its process is exiting */
+    bool broken_off;     /* an agent disconnected before its final record */
     bool unanswered;     /* some agent did not answer when asked to end */
     bool is_closing;
     uint64_t heard_at;  /* when an agent last sent something, or was asked to */
     uint64_t looked_at; /* when the agents' CPU time was last read */
-    uint64_t worked_at; /* when they were last seen at work */
+    uint64_t worked_at; /* when their threads were last seen running */
     uint64_t agents_cpu_ns;
     char last_note[400];
     struct recorded_snapshot snapshot_ending; /* only the figures of RECORD_HEAP_END */
@@ -35,10 +38,10 @@ struct receiver {
 /* `writer` may be NULL if there will be no agent. */
 void receiver_init(struct receiver *receiver, struct writer *writer);
 
-/* For agents that connect to us. Returns zero or a negative errno. */
+/* Opens the socket to which launched agents connect. Returns zero or a negative errno. */
 int receiver_listen(struct receiver *receiver);
 
-/* Takes a connected socket. Unless `trusted`, the token must come first. */
+/* Takes ownership of a connected socket. Unless `trusted`, the peer must send the token first. */
 void receiver_add(struct receiver *receiver, int fd, bool trusted);
 
 /* Waits once, and serves what is ready. Returns a bit for each of `others` that is readable. */
@@ -46,20 +49,20 @@ unsigned receiver_serve(struct receiver *receiver, const int *others, size_t oth
                         uint64_t deadline);
 
 /*
- * Whether the agents have given no sign of life for `patience`. In an overloaded process an agent
- * can be silent for long, so the CPU time of its threads is such a sign too, for some minutes. Ask
- * once in each RECEIVER_LOOK_INTERVAL_NS, or more often.
+ * Whether the agents have been inactive for `timeout_ns`. An agent in an overloaded process can
+ * send nothing for a long time, so for up to three minutes we also count its threads' use of the
+ * CPU as activity. Call it at least once in each RECEIVER_CHECK_INTERVAL_NS.
  */
 #define RECEIVER_LOOK_INTERVAL_NS (NS_PER_S / 2)
 bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience);
 
-/* Whether nothing more can come. */
+/* Whether no agent is connected, and no more can connect. */
 bool receiver_is_over(const struct receiver *receiver);
 
 /*
- * Asks the remaining agents to send the rest and go quiet, waits for that, and closes.
- * Ctrl+C is the usual way to stop, but gives an agent no notice. If `interrupted`, processes that
- * have just gone therefore count as stopped by the user, not as crashed.
+ * Asks the remaining agents to send their last data and stop, waits for that, and closes. Ctrl+C is
+ * the usual way to end a command, but it gives the agent no notice. So if `interrupted` is set, we
+ * record processes that have just gone as stopped by the user, and not as crashed.
  */
 void receiver_close(struct receiver *receiver, bool interrupted);
 

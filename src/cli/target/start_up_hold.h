@@ -1,6 +1,7 @@
 /*
- * A starting runtime looks for two semaphores named after its process. If they are there, it posts
- * the first and waits on the second, and a debugger can attach before any managed code has run.
+ * Holds a runtime at start-up. A starting runtime looks for two semaphores named after its process.
+ * If they exist, it posts the first and waits on the second, so a debugger can attach before any
+ * managed code has run.
  */
 #ifndef CORSCOPE_CLI_TARGET_START_UP_HOLD_H
 #define CORSCOPE_CLI_TARGET_START_UP_HOLD_H
@@ -9,19 +10,19 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* All zeros holds nothing. */
+/* All zeros is valid, and holds no process. */
 struct start_up_hold {
     char names[2][32];
     sem_t *semaphores[2];
 };
 
-/* Before the process executes its program. False, with errno set, if it fails. */
+/* Call it before the process executes its program. Returns false, with errno set, on failure. */
 bool start_up_hold_prepare(struct start_up_hold *hold, pid_t pid);
 
-/* Whether the runtime has arrived. */
+/* Returns whether the runtime reached the hold within the timeout. */
 bool start_up_hold_await(struct start_up_hold *hold, unsigned timeout_ms);
 
-/* It may be called again, and from another thread. */
+/* Lets the runtime continue. It is safe to call this more than once, and from another thread. */
 void start_up_hold_release(const struct start_up_hold *hold);
 
 #endif

@@ -28,7 +28,7 @@ bool target_resolve(struct target_choice *choice, struct buffer *arguments)
     return choice->command || choice->pid;
 }
 
-/* Returns NULL, or why not. */
+/* Returns NULL on success, or else a message to free. */
 static char *prepare_agent(struct target *target, struct target_plan plan)
 {
     struct receiver *receiver = &target->receiver;
@@ -78,7 +78,7 @@ static bool launch(struct target *target, char *const *arguments)
 
 static void catch_ending_signals(struct target *target)
 {
-    /* Blocked from the start, so that Ctrl+C cannot leave a copy of the agent behind. */
+    /* We block these before attaching, so that Ctrl+C cannot leave a copy of the agent on disk. */
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGINT);
@@ -106,7 +106,10 @@ static void await_first_answer(struct target *target)
             say("process %d is slow to answer, but its agent is at work. Ctrl+C gives up.",
                 target->pid);
         }
-        /* Before that, Ctrl+C is kept for the recording, which it ends as soon as it begins. */
+        /*
+         * Until the answer is overdue, we leave Ctrl+C pending. It then ends the recording as soon
+         * as that begins.
+         */
         if (receiver_serve(receiver, &target->signals, is_overdue,
                            now_ns() + RECEIVER_LOOK_INTERVAL_NS))
             return;
@@ -116,7 +119,7 @@ static void await_first_answer(struct target *target)
 static struct attach_error start_agent(struct target *target, const char *collectors)
 {
     struct receiver *receiver = &target->receiver;
-    /* An agent that borrowed the main slot hangs up on whoever calls while it is leaving. */
+    /* An agent that is releasing the main profiler slot closes new connections, so we try twice. */
     for (int calls = 0;
          calls < 2 && receiver_is_over(receiver) && !receiver->refusal && !is_heard(receiver);
          calls++) {
@@ -255,7 +258,7 @@ static bool await_exit(struct target *target)
 void target_close(struct target *target)
 {
     struct receiver *receiver = &target->receiver;
-    /* Its status may soon be gone, and closing can take long. */
+    /* We check first, since closing can take long, and the exit status may soon be gone. */
     if (!target->launched)
         await_exit(target);
     receiver_close(receiver, target->command.status == 128 + SIGINT);
@@ -310,7 +313,7 @@ int target_wait(struct target *target)
         say("process %d runs on, no longer %s. Ctrl+C ends it.", target->pid,
             target->has_agent ? "sampled" : "traced");
     command_wait(&target->command);
-    /* A shell is silent about these two as well: they are how a user ends a program. */
+    /* Like a shell, we do not report these two signals, which are normal ways to end a program. */
     int signal = target_fatal_signal(target);
     if (signal && signal != SIGINT && signal != SIGPIPE) {
         char *how = wait_status_text(target->command.wait_status);

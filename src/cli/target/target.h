@@ -20,8 +20,10 @@ struct target_plan {
     struct writer *writer;
     const struct trace_plan *trace;
 
-    /* If the agent cannot be loaded, this is told why, and returns a trace to make do with. May be
-     * NULL. */
+    /*
+     * If the agent cannot be loaded, we call this with the reason, and use the trace that it
+     * returns instead. May be NULL.
+     */
     const struct trace_plan *(*fall_back)(void *context, const char *why);
     void *context;
 };
@@ -31,8 +33,8 @@ struct target {
     bool launched;
     bool has_agent;
 
-    int signals;            /* on attach: those that end the recording */
-    struct exit_watch exit; /* on attach */
+    int signals;            /* after attaching: the signals that end the recording */
+    struct exit_watch exit; /* after attaching */
     struct receiver receiver;
     struct tracer tracer;
     struct command command;
@@ -40,31 +42,37 @@ struct target {
 
 enum target_event { TARGET_DEADLINE, TARGET_INPUT, TARGET_OVER };
 
-/* The command line that a recording of this choice carries, NUL-separated. Resolves the name. */
+/*
+ * Resolves a name to a pid, and appends the target's command line to `arguments`, NUL-separated.
+ * Returns false if there is no target.
+ */
 bool target_resolve(struct target_choice *choice, struct buffer *arguments);
 
-/* Says why if it fails. */
+/* On failure, it tells the user why and returns false. */
 bool target_open(struct target *target, const struct target_choice *choice,
                  struct target_plan plan);
 
 /*
- * Records until the deadline, or until `input` is readable, or until there is no more to record:
- * the target or its agent has ended, the writer has failed, or an attached one's user pressed
- * Ctrl+C.
+ * Records until the deadline, until `input` is readable, or until there is no more to record. The
+ * last happens when the target or its agent ends, when the writer fails, or when the user presses
+ * Ctrl+C while we are attached.
  */
 enum target_event target_serve(struct target *target, int input, uint64_t deadline);
 
-/* Ends the recording, and says so if an attached process exited, and how, or failed to answer. */
+/* Ends the recording. If an attached process exited or stopped answering, it tells the user. */
 void target_close(struct target *target);
 
 void target_explain_no_trace(const struct target *target, const struct target_choice *choice);
 
-/* After target_close() or target_wait(): the signal that ended the process, or zero. */
+/*
+ * Returns the signal that ended the process, or zero. Call it after target_close() or
+ * target_wait().
+ */
 int target_fatal_signal(const struct target *target);
 
 /*
- * Waits for a launched command, says so if a signal killed it, and returns its status. Zero for an
- * attached process.
+ * Waits for a launched command, tells the user if a signal killed it, and returns its status.
+ * Returns zero at once for an attached process.
  */
 int target_wait(struct target *target);
 

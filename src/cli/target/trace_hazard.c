@@ -26,7 +26,10 @@ static bool has_dump_keywords(const struct process_memory *memory, struct mapped
     return found;
 }
 
-/* In a single-file app the runtime is part of the program. */
+/*
+ * Searches the runtime's global variables for the state of its event provider. In a single-file
+ * app, the runtime is part of the executable.
+ */
 static bool would_dump(const struct process_memory *memory)
 {
     char *program = process_executable(memory->process.pid);
@@ -38,7 +41,7 @@ static bool would_dump(const struct process_memory *memory)
             !(strstr(path_base(data.file), "libcoreclr.so") ||
               (program && strcmp(data.file, program) == 0)))
             continue;
-        /* Its zeroed variables follow, perhaps as one range with other memory. */
+        /* The .bss section follows, and the kernel may have merged its range with other memory. */
         if (!next.file && next.start == data.end)
             data.end =
                 next.end - next.start < MAX_ZEROED_SIZE ? next.end : next.start + MAX_ZEROED_SIZE;

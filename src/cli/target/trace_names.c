@@ -44,7 +44,7 @@ static void tell_module(struct trace_names *names, uint64_t id, const struct pro
     buffer_free(&payload);
 }
 
-/* As reflection spells it. */
+/* Appends a type's name as reflection spells it, with `+` before a nested type. */
 static void add_nesting(const struct metadata *metadata, uint32_t token, unsigned depth,
                         struct buffer *out)
 {
@@ -123,7 +123,9 @@ static void look_up(struct trace_names *names, uint64_t address)
         tell_method(names, jitted, METHOD_IS_COMPILED);
     } else {
         struct method_body body = process_images_find_method(&names->images, address);
-        /* Any number will do for its module that none of the runtime's has, and those are even. */
+        /*
+         * We invent an id for the module. The runtime's ids are even, so an odd one cannot collide.
+         */
         tell_method(names,
                     &(struct jitted_method){.body = body, .module = (uintptr_t)body.image | 1}, 0);
     }
@@ -145,14 +147,16 @@ void trace_names_take_event(struct trace_names *names, const struct trace_event 
 void trace_names_take_block(struct trace_names *names, struct block_frame frame)
 {
     names->has_refreshed = false;
-    /* Other tools name only the addresses that have come before such an event. */
+    /*
+     * Other tools apply a rundown event only to earlier stacks, so we repeat them all at the end.
+     */
     for (struct cursor c = cursor_over(buffer_span(&names->all_told));
          frame.kind == BLOCK_END && cursor_more(&c);)
         splice_rundown_event(names->splicer, RUNDOWN_METHOD, cursor_block(&c));
     for (struct cursor c = cursor_at(frame.content, 2 * sizeof(uint32_t));
          frame.kind == BLOCK_STACKS && cursor_more(&c);) {
         struct cursor stack = cursor_over(cursor_bytes(&c, cursor_u32(&c)));
-        /* A caller's address is that after its call. */
+        /* A caller's frame has the return address, so we subtract one to land inside the call. */
         for (bool is_caller = false; cursor_more(&stack); is_caller = true)
             look_up(names, cursor_u64(&stack) - is_caller);
     }

@@ -19,9 +19,9 @@ enum ipc_command trace_plan_older_command(enum ipc_command command, struct ipc_r
 }
 
 /*
- * The runtime crashes if an assembly is unloaded while it lists JIT-compiled methods, so it is
- * never asked for those: trace_names.h finds them. .NET 8 lists all or nothing, and so is asked for
- * nothing.
+ * The runtime crashes if an assembly is unloaded while it lists JIT-compiled methods, so we never
+ * ask for those, and trace_names.h finds them instead. .NET 8 has only a full rundown or none, so
+ * there we ask for none.
  */
 static uint64_t rundown_keywords(const struct trace_plan *plan)
 {
@@ -38,7 +38,7 @@ struct buffer trace_plan_request(const struct trace_plan *plan, enum ipc_command
     if (command == IPC_COLLECT_TRACING_4)
         buffer_add(&request, &(uint64_t){rundown_keywords(plan)}, sizeof(uint64_t));
     else
-        buffer_add_byte(&request, false); /* the rundown */
+        buffer_add_byte(&request, false); /* no rundown */
     if (command != IPC_COLLECT_TRACING_2)
         buffer_add_byte(&request, plan->with_stacks);
     buffer_add(&request, &(uint32_t){(uint32_t)arrlenu(plan->providers)}, sizeof(uint32_t));

@@ -9,18 +9,21 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-/* Stacks and descriptions cannot be left out, as later events need them. This much may wait too. */
+/*
+ * We cannot drop blocks of stacks or metadata, as later events refer to them. So the queue may
+ * exceed the plan's buffer size by this much.
+ */
 enum { MAX_EXTRA_MB = 128 };
 
 struct relayed_stream {
     struct relay *relay;
     pid_t pid;
     uint32_t number;
-    char *version; /* to be told after the header; may be NULL */
+    char *version; /* we add it as an event after the header; may be NULL */
     bool has_begun;
     bool has_gaps;
     bool has_told_full;
-    uint64_t arrival;      /* of the bytes in hand, on our clock */
+    uint64_t arrival;      /* when the current bytes arrived, on our clock */
     uint64_t clock_offset; /* from ours to the trace's; it may wrap around */
     struct buffer_estimate buffer;
     struct catalogue catalogue;
@@ -61,7 +64,10 @@ static bool is_fuller_than(const struct relay *relay, size_t extra_mb)
     return (relay->queue.size - relay->sent) >> 20 >= relay->plan->buffer_mb + extra_mb;
 }
 
-/* No event that is still to come is earlier. The runtime's ticks are nanoseconds. */
+/*
+ * Sets the time for the events that we add, such that no event still to come is earlier. The
+ * runtime's ticks are nanoseconds.
+ */
 static void set_time(struct relayed_stream *stream)
 {
     const struct nettrace *trace = &stream->trace;
@@ -77,7 +83,10 @@ static void take_event(void *context, const struct trace_event *event)
         trace_names_take_event(&stream->names, event);
 }
 
-/* The header is sent as the trace starts. A process in another time namespace has its own clock. */
+/*
+ * The runtime sends the header as the trace starts. If the header's time is far from ours, the
+ * process is in another time namespace and has its own clock.
+ */
 static void compare_clocks(struct relayed_stream *stream)
 {
     uint64_t delay = stream->arrival - stream->trace.header.start_time;

@@ -1,7 +1,8 @@
 /*
- * What the tracer's helper process sends to the CLI. The helper never waits for the CLI, since a
- * runtime whose trace is not read cannot exit. It holds up to the plan's buffer size, and then
- * leaves out blocks of events, which a reader counts as lost by the gaps in their numbers.
+ * The messages from the tracer's helper process to the CLI. The helper never waits for the CLI,
+ * since a runtime cannot exit while its trace goes unread. The helper queues up to the plan's
+ * buffer size, and then drops blocks of events. A reader counts those as lost, from the gaps in the
+ * sequence numbers.
  */
 #ifndef CORSCOPE_CLI_TARGET_TRACE_RELAY_H
 #define CORSCOPE_CLI_TARGET_TRACE_RELAY_H
@@ -9,9 +10,9 @@
 #include "cli/target/trace_plan.h"
 
 enum relay_kind {
-    RELAY_STARTED, /* the value of the ports' variable, after a launch */
-    RELAY_FAILED,  /* `number` is an errno, or else a brief and a message with a NUL between */
-    RELAY_BEGIN,   /* of the next stream; `number` is its pid */
+    RELAY_STARTED, /* for a launch, the content is the value of PORTS_VARIABLE */
+    RELAY_FAILED,  /* `number` is an errno, or else the content is a brief, a NUL and a message */
+    RELAY_BEGIN,   /* a new stream begins; `number` is its pid */
     RELAY_BYTES,   /* `number` is the stream's, counting from zero */
     RELAY_END,
     RELAY_NOTICE, /* for the user */
@@ -26,7 +27,7 @@ struct relay_header {
     uint32_t size; /* of what follows */
 };
 
-/* The caller sets the first two, and zeros the rest. */
+/* The caller sets `plan` and `socket`, and zeros the rest. */
 struct relay {
     const struct trace_plan *plan;
     int socket;
@@ -38,10 +39,10 @@ struct relay {
 
 void relay_add(struct relay *relay, enum relay_kind kind, uint32_t number, struct span content);
 
-/* Frees the text. */
+/* Queues a message for the user, and frees `text`. */
 void relay_notice(struct relay *relay, char *text);
 
-/* Sends what the CLI has room for. Returns whether any is left. */
+/* Sends as much of the queue as the socket accepts without waiting. Returns whether any is left. */
 bool relay_send(struct relay *relay);
 
 struct relayed_stream;
@@ -49,7 +50,7 @@ struct relayed_stream;
 /* `version` is as for trace_names_open(). */
 struct relayed_stream *relay_open_stream(struct relay *relay, pid_t pid, const char *version);
 
-/* False if the stream cannot go on. */
+/* Returns false if the stream cannot continue. */
 bool relay_take(struct relayed_stream *stream, struct span bytes);
 void relay_close_stream(struct relayed_stream *stream);
 

@@ -17,16 +17,16 @@
 
 enum { READ_SIZE = 256 << 10, MAX_SILENCE_MS = 5000 };
 
-/* A runtime at the port connects anew for each command: to start, to resume, and to stop. */
+/* A runtime opens a new connection to the port for each command: start, resume and stop. */
 enum next_command { NEXT_START, NEXT_RESUME, NEXT_STOP, NEXT_NONE };
 
 struct traced_runtime {
     pid_t pid;
     enum next_command next;
-    enum ipc_command start; /* the newest that it may know */
-    bool is_asked;          /* it owes the answer to a start */
+    enum ipc_command start; /* the newest start command that it has not rejected */
+    bool is_asked;          /* we are waiting for its reply to a start command */
     uint64_t session;
-    struct relayed_stream *stream; /* while it has one */
+    struct relayed_stream *stream; /* NULL unless it is being traced */
 };
 
 enum link_use { LINK_PORT, LINK_NEW, LINK_SPARE, LINK_ASKED, LINK_STREAM, LINK_SPENT };
@@ -130,7 +130,7 @@ static bool take_reply(struct sessions *sessions, struct trace_link *link)
     return reply.accepted;
 }
 
-/* Gives a spare connection its runtime's next command, if that is due. */
+/* Sends the runtime's next command on an idle connection, if that command is due. */
 static void use_spare(const struct sessions *sessions, struct trace_link *link)
 {
     struct traced_runtime *runtime = link->runtime;
@@ -139,7 +139,7 @@ static void use_spare(const struct sessions *sessions, struct trace_link *link)
     if (runtime->next == NEXT_START && !sessions->is_closing) {
         runtime->is_asked = true;
         struct buffer request = trace_plan_request(sessions->relay.plan, runtime->start);
-        /* Whatever comes of it, the runtime must go on. */
+        /* We resume the runtime next, whether or not the session starts. */
         if (ipc_send(link->fd, runtime->start, buffer_span(&request)) != 0)
             shutdown(link->fd, SHUT_RDWR);
         buffer_free(&request);
@@ -177,7 +177,7 @@ static bool take_greeting(struct sessions *sessions, struct trace_link *link)
     if (link->runtime)
         return true;
     link->runtime = add_runtime(sessions, key, peer.pid);
-    /* Anyone can reach the port, and a stranger must not write into the trace. */
+    /* Any user can connect to the port, and another user must not write into our trace. */
     if (peer.uid != geteuid()) {
         relay_notice(
             &sessions->relay,
@@ -189,7 +189,7 @@ static bool take_greeting(struct sessions *sessions, struct trace_link *link)
     return true;
 }
 
-/* False when the connection is over. */
+/* Returns false when the connection is over. */
 static bool read_link(struct sessions *sessions, struct trace_link *link)
 {
     static uint8_t received[READ_SIZE];
@@ -206,7 +206,7 @@ static bool read_link(struct sessions *sessions, struct trace_link *link)
     return link->use == LINK_STREAM ? pass_on(sessions, link) : goes_on;
 }
 
-/* The keeper then takes it over. */
+/* Closes the port, so that the keeper process takes it over. */
 static void let_go_of_port(struct sessions *sessions)
 {
     for (size_t i = arrlenu(sessions->links); i-- > 0;) {
@@ -295,7 +295,7 @@ static bool attach(struct sessions *sessions, pid_t pid)
     return true;
 }
 
-/* False if there is no way to ask it, and so no use in waiting. */
+/* Returns false if we cannot send the stop command, so that the caller does not wait for it. */
 static bool stop_attached(struct sessions *sessions)
 {
     const struct traced_runtime *runtime = sessions->links[0]->runtime;
@@ -305,7 +305,7 @@ static bool stop_attached(struct sessions *sessions)
     return fd >= 0;
 }
 
-/* Until the sessions have ended, or have been asked to and stay silent. */
+/* Serves the sessions until they end, or until they stay silent after we asked them to stop. */
 static void follow(struct sessions *sessions, bool is_attached)
 {
     uint64_t deadline = UINT64_MAX;
@@ -331,7 +331,10 @@ static void follow(struct sessions *sessions, bool is_attached)
 
 _Noreturn void trace_sessions_run(const struct trace_plan *plan, pid_t pid, int socket)
 {
-    /* Whoever signals all of a service's processes must not end us before the CLI says so. */
+    /*
+     * A service manager may signal all of our processes, but the helper must run until the CLI
+     * tells it to stop.
+     */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);

@@ -5,8 +5,8 @@
 #include "cli/target/trace_plan.h"
 
 /*
- * Traces that process, or if `pid` is zero each runtime that comes to a new port. It writes the
- * messages of trace_relay.h to the socket, and stops the sessions when the other side shuts down.
+ * Traces one process or, if `pid` is zero, each runtime that connects to a new port. It writes the
+ * messages of trace_relay.h to the socket, and stops the sessions when the CLI shuts its end down.
  */
 _Noreturn void trace_sessions_run(const struct trace_plan *plan, pid_t pid, int socket);
 

@@ -73,7 +73,10 @@ static struct attach_error begin(const struct diagnostics *diagnostics,
 {
     struct attach_error failure =
         ask(diagnostics, attempt->plan, IPC_COLLECT_TRACING_4, attempt->trace);
-    /* .NET 11 replies before it turns the providers on, but takes no other command until it has. */
+    /*
+     * .NET 11 replies before it has turned the providers on, but it handles no other command until
+     * it has. So asking for the version also waits for the providers.
+     */
     if (!failure.brief)
         diagnostics_runtime_version(diagnostics, TIMEOUT_MS, &attempt->trace->version);
     return failure;

@@ -9,10 +9,10 @@ struct started_trace {
     int fd;
     uint64_t session;
     struct buffer input; /* the first bytes of its stream */
-    char *version;       /* the runtime's, unless it would not tell */
+    char *version;       /* the runtime's, or NULL if it did not report one */
 };
 
-/* If there is an error, there is nothing to free but its message. */
+/* On failure, the caller frees only the error's message. */
 struct attach_error trace_start(pid_t pid, const struct trace_plan *plan,
                                 struct started_trace *trace);
 
@@ -20,7 +20,7 @@ struct attach_error trace_start(pid_t pid, const struct trace_plan *plan,
  * errno. */
 int trace_ask_to_stop(pid_t pid, uint64_t session);
 
-/* Why a runtime gave this reply to a request for a session. Free it. */
+/* Explains a runtime's refusal to start a session. Free the result. */
 char *trace_refusal(struct ipc_reply reply);
 
 #endif

@@ -22,7 +22,7 @@ void tracer_init(struct tracer *tracer)
 
 static void take_text(struct tracer *tracer, struct relay_header header, struct span content)
 {
-    /* An error's brief is never freed. */
+    /* Callers never free an attach_error's `brief`, so we keep it in static memory. */
     static char brief[64];
     struct buffer copy = {0};
     buffer_add_span(&copy, content);

@@ -1,8 +1,9 @@
 /*
- * Carries out a trace plan: in a running process, or in each runtime that a command starts.
+ * Carries out a trace plan, in a running process or in each runtime that a command starts.
  *
- * A runtime waits for its tracer as it starts and as it exits. So a helper process in a session of
- * its own does the talking, and goes on while we are stopped or our output is not read.
+ * A runtime waits for its tracer when it starts and when it exits. So a helper process holds the
+ * connections. The helper is in a session of its own (setsid), and keeps running while the CLI is
+ * suspended or blocked on its output.
  */
 #ifndef CORSCOPE_CLI_TARGET_TRACER_H
 #define CORSCOPE_CLI_TARGET_TRACER_H
@@ -15,13 +16,13 @@ struct tracer {
     int events;                    /* readable when there is something for tracer_serve() */
     pid_t helper;
     struct buffer input;
-    size_t *streams; /* the plan's number for each */
+    size_t *streams; /* for each stream, the number that the plan's `begin` returned */
     bool has_started;
     bool is_done;
     int error; /* these two tell why it has not started */
     struct attach_error failure;
-    bool ended_by_itself; /* some stream did, before it was asked to */
-    bool unanswered;      /* some stream did not end when asked */
+    bool ended_by_itself; /* a stream ended before we asked it to */
+    bool unanswered;      /* a stream did not end when we asked it to */
 };
 
 void tracer_init(struct tracer *tracer);
@@ -31,13 +32,13 @@ int tracer_listen(struct tracer *tracer, const struct trace_plan *plan);
 
 struct attach_error tracer_attach(struct tracer *tracer, const struct trace_plan *plan, pid_t pid);
 
-/* Does not wait. */
+/* Handles the messages that have arrived from the helper. It never waits. */
 void tracer_serve(struct tracer *tracer);
 
-/* Whether nothing more can come. */
+/* Whether the helper has finished, or was never started. */
 bool tracer_is_over(const struct tracer *tracer);
 
-/* Asks the sessions to stop, takes what they still send, and closes. */
+/* Asks the sessions to stop, passes their remaining data to the plan, and closes. */
 void tracer_close(struct tracer *tracer);
 
 #endif

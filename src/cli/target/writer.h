@@ -1,4 +1,4 @@
-/* Appends to a recording. Each chunk reaches the kernel at once, so a kill loses none. */
+/* Appends to a recording. We flush each chunk at once, so that none is lost if we are killed. */
 #ifndef CORSCOPE_CLI_TARGET_WRITER_H
 #define CORSCOPE_CLI_TARGET_WRITER_H
 
@@ -9,7 +9,7 @@
 
 struct writer {
     FILE *stream;
-    const struct series *series; /* set this alone for a file for each part, and no traces */
+    const struct series *series; /* set only this to write rotated files, without traces */
     struct idmap part_files;
     uint32_t process_count;
     uint32_t trace_count;
@@ -20,10 +20,13 @@ struct writer {
 /* `arguments` is the command line, NUL-separated. */
 void writer_start(struct writer *writer, FILE *stream, struct span arguments);
 
-/* `chunk` was begun with chunk_begin(). A process's stream is zero until its first chunk. */
+/*
+ * Begin `chunk` with chunk_begin(). `*process_stream` starts as zero, and the process's first chunk
+ * gives it a number.
+ */
 void writer_add(struct writer *writer, uint32_t *process_stream, struct buffer *chunk);
 
-/* Says that a stream without RECORD_END will get no more. */
+/* Finishes the rotated file of a stream that has ended without RECORD_END. */
 void writer_end_stream(struct writer *writer, uint32_t stream);
 
 /* Returns the trace's id. `views` has bits of enum trace_view, and `note` may be empty. */

@@ -11,7 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* These are newer than the oldest headers that corscope is built with. */
+/*
+ * These stand for PIDFD_INFO_EXIT, struct pidfd_info and PIDFD_GET_INFO, which the oldest headers
+ * that corscope is built with lack.
+ */
 enum { PIDFD_EXIT_STATUS = 1 << 3 };
 
 struct pidfd_answer {
@@ -27,7 +30,7 @@ bool exit_watch_open(struct exit_watch *watch, pid_t pid)
 {
     char *path = xformat("/proc/%d/stat", pid);
     *watch = (struct exit_watch){.stat = open(path, O_RDONLY | O_CLOEXEC), .pidfd = -1};
-    /* A seccomp filter that is older than the call may kill for it. */
+    /* A seccomp filter that was written before pidfd_open() existed may kill us for calling it. */
     if (!process_has_seccomp_filter(getpid()))
         watch->pidfd = process_open_exit_event(pid);
     free(path);
@@ -44,8 +47,8 @@ void exit_watch_close(struct exit_watch *watch)
 }
 
 /*
- * The status is in /proc from when the process starts to exit until its parent waits for it. Since
- * Linux 6.15, a pidfd keeps it after that.
+ * /proc shows the status from when the process starts to exit until its parent waits for it. Since
+ * Linux 6.15, a pidfd keeps the status after that.
  */
 static void look(struct exit_watch *watch)
 {
@@ -59,7 +62,7 @@ static void look(struct exit_watch *watch)
         watch->wait_status = answer.wait_status;
     } else if (strtoul(proc_stat_field(stat, FLAGS), NULL, 10) & PF_EXITING) {
         watch->wait_status = (int)strtol(proc_stat_field(stat, EXIT_CODE), NULL, 10);
-        /* The main thread may end on its own, with a status of zero, and leave the rest running. */
+        /* The main thread may exit alone, with a status of zero, while the other threads run on. */
         watch->has_ended = watch->has_status =
             watch->wait_status || strtol(proc_stat_field(stat, THREADS), NULL, 10) <= 1;
     }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Otherwise `pkill corscope` would hit the helper too. */
+/* Changes the name and the command line, so that `pkill corscope` does not kill the helper too. */
 static void change_name(const char *name)
 {
     struct buffer arguments = {0};
@@ -20,7 +20,7 @@ static void change_name(const char *name)
     buffer_free(&arguments);
 }
 
-/* Holding a pipe or our listener open would keep others from seeing their end. */
+/* If the helper kept a pipe or our listener open, its peer would never see it close. */
 static void close_all_but(int kept, int also_kept)
 {
     DIR *open_files = opendir("/proc/self/fd");

@@ -23,7 +23,7 @@ static int append_entry(pid_t pid, const char *name, struct buffer *out)
     return error;
 }
 
-/* Empty if it cannot be read. */
+/* Returns an empty buffer if the entry cannot be read. */
 static struct buffer read_entry(pid_t pid, const char *name)
 {
     struct buffer content = {0};
@@ -41,7 +41,10 @@ static char *read_link(pid_t pid, const char *name)
     return was_read ? xstrdup(target) : NULL;
 }
 
-/* A line of /proc/PID/status has one or more numbers. This gives the last up to `index`. */
+/*
+ * A line of /proc/PID/status has one or more numbers. Returns the one at `index`, or the last if
+ * the line has fewer.
+ */
 static uint64_t status_number(const char *status, const char *label, int index)
 {
     char *at = strstr(status, label);
@@ -71,7 +74,7 @@ bool process_open(struct process *process, pid_t pid)
         .environment = read_entry(pid, "environ"),
     };
     process->root = file_open_root_of(pid);
-    /* It can die while we read. Refusal is EACCES. */
+    /* ENOENT means that the process died while we read. Lack of permission gives EACCES. */
     if (process->root < 0 && errno == ENOENT && process->state)
         process->state = 'X';
     if (!process->own_pid)
@@ -90,7 +93,7 @@ void process_close(struct process *process)
     free(process->command);
 }
 
-/* The numbered entries of a folder in /proc, which lists them in order. */
+/* Returns the numbered entries of a folder in /proc. The kernel lists them in order. */
 static pid_t *list_ids(const char *path)
 {
     pid_t *ids = NULL;
@@ -105,7 +108,7 @@ static pid_t *list_ids(const char *path)
     return ids;
 }
 
-/* Of a process or a thread. Zero if it is gone. */
+/* Returns the state of a process or a thread, or zero if it is gone. */
 static char state_of(pid_t id)
 {
     struct buffer stat = read_entry(id, "stat");
@@ -280,7 +283,9 @@ bool process_add_threads_time(pid_t pid, const char *name, uint64_t *cpu_ns)
 
 bool process_is_dotnet(pid_t pid)
 {
-    /* Thread names are public, and every runtime starts a ".NET Finalizer" among its first. */
+    /*
+     * Any user can read thread names, and ".NET Finalizer" is among every runtime's first threads.
+     */
     return process_thread_state(pid, ".NET ");
 }
 

@@ -71,7 +71,7 @@ static void add_range(struct process_memory *memory, char *line)
             shputs(memory->paths, (struct known_path){path});
         range.file = shgets(memory->paths, path).key;
     }
-    /* A list that changes while it is read may repeat itself. */
+    /* If the map changes while we read it, the kernel may list a range twice. */
     if (!arrlenu(memory->ranges) || arrlast(memory->ranges).end <= range.start)
         arrput(memory->ranges, range);
 }
@@ -79,7 +79,10 @@ static void add_range(struct process_memory *memory, char *line)
 void process_memory_refresh(struct process_memory *memory)
 {
     char *text = process_mappings(memory->process.pid);
-    /* The main thread's stack comes near the end, so a list that a death has cut short lacks it. */
+    /*
+     * If the process dies while we read, the map is cut short. The main thread's stack comes near
+     * the end, so we use the map only if it has that.
+     */
     if (strstr(text, "[stack]")) {
         arrfree(memory->ranges);
         for (char *rest = text; rest;)
