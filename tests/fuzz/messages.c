@@ -48,7 +48,7 @@ void fuzz_messages(struct span input)
     struct ipc_reply reply;
     if (ipc_parse_reply(input, &reply) == 0)
         require(reply.size <= input.size && reply.payload.size == reply.size - IPC_HEADER_SIZE);
-    ipc_greeter(input);
+    ipc_runtime_key(input);
     char *settings = as_text(input);
     read_settings(settings);
     free(settings);

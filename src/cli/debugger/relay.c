@@ -130,7 +130,7 @@ _Noreturn static void run(const char *pipes)
         tell_note("the debugger's helper was killed or has hung, so the process is let go.");
         relay.last = LINK_RESCUED;
     }
-    debuggable_mark_leaving(relay.target);
+    debuggable_mark_detaching(relay.target);
     if (relay.last != LINK_DETACHED && relay.last != LINK_RESCUED)
         send_last();
     if (relay.has_connected && !detach_request_run(&relay.runtime, relay.target, send_last) &&

@@ -132,10 +132,10 @@ struct variable *agent_environment_here(const char *library, const char *setting
     remove_if_set(&variables, OLD LIST "_64");
     remove_if_set(&variables, NEW LIST "_64");
 
-    static const char *const hiding_ours[] = {OLD MAIN_PATH "_64", NEW MAIN_SWITCH, NEW MAIN_CLASS,
-                                              NEW MAIN_PATH, NEW MAIN_PATH "_64"};
-    for (size_t i = 0; !is_notified && i < COUNT_OF(hiding_ours); i++)
-        remove_if_set(&variables, hiding_ours[i]);
+    static const char *const overriding_ours[] = {
+        OLD MAIN_PATH "_64", NEW MAIN_SWITCH, NEW MAIN_CLASS, NEW MAIN_PATH, NEW MAIN_PATH "_64"};
+    for (size_t i = 0; !is_notified && i < COUNT_OF(overriding_ours); i++)
+        remove_if_set(&variables, overriding_ours[i]);
     const char *class = getenv(OLD MAIN_CLASS);
     if (is_notified && class && names_our_class(class, strlen(class)))
         remove_if_set(&variables, OLD MAIN_SWITCH);
@@ -155,9 +155,9 @@ char *agent_environment_error(const char *settings)
 
 char *agent_environment_set(const char *settings)
 {
-    char *failure = agent_environment_error(settings);
-    if (failure)
-        return failure;
+    char *error = agent_environment_error(settings);
+    if (error)
+        return error;
     char *library = agent_copy_for_children();
     if (!library)
         return xstrdup(NO_PLACE_FOR_AGENT);

@@ -72,8 +72,8 @@ static char *main_slot_refusal(pid_t pid, enum agent_role role)
 /*
  * Explains the runtime's refusal. Returns NULL if a copy of the agent in another place might load.
  */
-static char *lasting_refusal(const struct diagnostics *diagnostics, struct agent agent,
-                             HRESULT result)
+static char *permanent_refusal(const struct diagnostics *diagnostics, struct agent agent,
+                               HRESULT result)
 {
     if (result == CORPROF_E_RUNTIME_UNINITIALIZED)
         return xstrdup("its runtime has not finished starting, or has profiling turned off. If it "
@@ -114,7 +114,7 @@ static struct attach_error load_agent(const struct agent_socket *control, struct
             error = diagnostics_attach_profiler(diagnostics, &class, copy.path,
                                                 span_of_string(address), &result);
         agent_copy_remove(&copy);
-        refusal = error ? NULL : lasting_refusal(diagnostics, agent, result);
+        refusal = error ? NULL : permanent_refusal(diagnostics, agent, result);
     }
     free(address);
     if (error)
@@ -177,7 +177,7 @@ attach_by(pid_t pid, struct attach_error (*examine)(const struct process *proces
             failure = reach(&diagnostics, context);
             diagnostics_close(&diagnostics);
         }
-        bool again = failure.may_pass && process_age_ns(&process) < START_UP_NS;
+        bool again = failure.is_transient && process_age_ns(&process) < START_UP_NS;
         process_close(&process);
         if (!again)
             return failure;

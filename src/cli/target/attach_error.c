@@ -18,20 +18,21 @@ static const char *switched_off(const struct process *process, const char *name,
 
 #define SWITCHED_OFF(process, name) switched_off(process, "DOTNET_" name, "COMPlus_" name)
 
-static const char *variable_against(const struct process *process, enum way_in way)
+static const char *disabling_variable(const struct process *process,
+                                      enum attach_mechanism mechanism)
 {
     const char *name = SWITCHED_OFF(process, "EnableDiagnostics");
-    return name                 ? name
-           : way == BY_AGENT    ? SWITCHED_OFF(process, "EnableDiagnostics_Profiler")
-           : way == BY_DEBUGGER ? SWITCHED_OFF(process, "EnableDiagnostics_Debugger")
-                                : SWITCHED_OFF(process, "EnableDiagnostics_IPC");
+    return name                       ? name
+           : mechanism == BY_AGENT    ? SWITCHED_OFF(process, "EnableDiagnostics_Profiler")
+           : mechanism == BY_DEBUGGER ? SWITCHED_OFF(process, "EnableDiagnostics_Debugger")
+                                      : SWITCHED_OFF(process, "EnableDiagnostics_IPC");
 }
 
-const char *attach_error_in_own_environment(enum way_in way)
+const char *attach_error_in_own_environment(enum attach_mechanism mechanism)
 {
     struct process self;
     process_open(&self, getpid());
-    const char *name = variable_against(&self, way);
+    const char *name = disabling_variable(&self, mechanism);
     process_close(&self);
     return name;
 }
@@ -67,7 +68,8 @@ static struct attach_error no_permission(const struct process *process)
     return (struct attach_error){"no permission", message, false};
 }
 
-static struct attach_error attach_error_for(const struct process *process, enum way_in way)
+static struct attach_error attach_error_for(const struct process *process,
+                                            enum attach_mechanism mechanism)
 {
     if (process->group_leader != process->pid)
         return (struct attach_error){
@@ -84,7 +86,7 @@ static struct attach_error attach_error_for(const struct process *process, enum 
             true};
     if (process->root < 0)
         return no_permission(process);
-    const char *variable = variable_against(process, way);
+    const char *variable = disabling_variable(process, mechanism);
     if (variable)
         return turned_off(variable);
     if (process->state == 'T' || process->state == 't')
@@ -109,7 +111,7 @@ struct attach_error attach_error_for_debugger(const struct process *process)
 struct attach_error attach_error_for_agent(const struct process *process)
 {
     struct attach_error failure = attach_error_for_diagnostics(process);
-    const char *variable = variable_against(process, BY_AGENT);
+    const char *variable = disabling_variable(process, BY_AGENT);
     if (failure.brief)
         return failure;
     if (variable)

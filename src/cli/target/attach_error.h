@@ -10,7 +10,7 @@
 struct attach_error {
     const char *brief; /* a few words, for `ps` */
     char *message;     /* the cause and the remedy, to follow "cannot attach to PID: " */
-    bool may_pass;     /* a process that is still starting gives this error too */
+    bool is_transient; /* a process that is still starting gives this error too */
 };
 
 /*
@@ -26,12 +26,12 @@ struct attach_error attach_error_of_absence(void);
 /* Explains a negative errno from the diagnostics socket. */
 struct attach_error attach_error_in_socket(const struct diagnostics *diagnostics, int error);
 
-enum way_in { BY_DIAGNOSTICS, BY_AGENT, BY_DEBUGGER };
+enum attach_mechanism { BY_DIAGNOSTICS, BY_AGENT, BY_DEBUGGER };
 
 /*
  * Returns the variable in our environment that would turn this mechanism off in a command that we
  * launch, or NULL.
  */
-const char *attach_error_in_own_environment(enum way_in way);
+const char *attach_error_in_own_environment(enum attach_mechanism mechanism);
 
 #endif

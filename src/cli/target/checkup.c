@@ -68,12 +68,12 @@ static const char *try_timer(void)
 
 static void check_timers(struct check **checks)
 {
-    const char *fault = try_timer();
-    if (fault) {
+    const char *reason = try_timer();
+    if (reason) {
         add_vital(checks, "timers", "CPU sampling", HEALTH_FAILS,
                   xformat("no CPU timer can be made: %s. Raise `ulimit -i`, or allow timer_create "
                           "in the sandbox.",
-                          fault));
+                          reason));
         return;
     }
     uint64_t tick_ns = self_clock_tick_ns();
@@ -165,7 +165,8 @@ static void add_verdict(struct check **checks, const char *key, const char *subj
         failure.brief ? failure.message : xstrdup(""));
 }
 
-static struct attach_error check_room(const struct attached_client *clients, enum agent_role role)
+static struct attach_error check_client_limit(const struct attached_client *clients,
+                                              enum agent_role role)
 {
     if (clients_count(clients, 1 << role) < MAX_CLIENTS)
         return (struct attach_error){0};
@@ -185,7 +186,7 @@ static struct attach_error check_main_slot(const struct process *process, const 
         message = xstrdup(
             "a client that walks its heap has the main profiler slot. Wait for that one to end.");
     return message ? (struct attach_error){"taken", message, false}
-                   : check_room(clients, ROLE_PROBER);
+                   : check_client_limit(clients, ROLE_PROBER);
 }
 
 static void check_agent(struct check **checks, const struct diagnostics *diagnostics,
@@ -196,7 +197,7 @@ static void check_agent(struct check **checks, const struct diagnostics *diagnos
     failure = failure.brief ? failure : find_place(diagnostics);
     bool works = !failure.brief;
     add_verdict(checks, "agent", "record, top, stack",
-                works ? check_room(clients, ROLE_NOTIFIED) : failure);
+                works ? check_client_limit(clients, ROLE_NOTIFIED) : failure);
     arrlast(*checks).is_vital = true;
     if (works && process_has_seccomp_filter(process->pid))
         add(checks, "seccomp", "its seccomp filter", HEALTH_LIMITED,

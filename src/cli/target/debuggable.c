@@ -133,12 +133,12 @@ static bool has_debugger(pid_t pid)
     return found;
 }
 
-void debuggable_mark_leaving(pid_t pid)
+void debuggable_mark_detaching(pid_t pid)
 {
     process_lock_wait(process_lock_open(pid, LOCK_OF_DETACH), ACCESS_EXCLUSIVE);
 }
 
-static void await_leaving(pid_t pid)
+static void await_detach(pid_t pid)
 {
     int lock = process_lock_open(pid, LOCK_OF_DETACH);
     process_lock_wait(lock, ACCESS_SHARED);
@@ -167,7 +167,7 @@ struct attach_error debuggable_claim(const struct process *process)
     enum { TRIES = 100, PAUSE_US = 10000 };
     int claim = process_lock_open(process->pid, LOCK_OF_DEBUGGER);
     for (int i = 0; i < TRIES; i++, usleep(PAUSE_US)) {
-        await_leaving(process->pid);
+        await_detach(process->pid);
         if (process_lock_try(claim, ACCESS_EXCLUSIVE) && !has_debugger(process->pid))
             return (struct attach_error){0};
     }

@@ -31,6 +31,6 @@ struct attach_error debuggable_claim(const struct process *process);
 struct attach_error debuggable_check_free(pid_t pid);
 
 /* From now until we exit, debuggable_claim() in other commands waits for us instead of failing. */
-void debuggable_mark_leaving(pid_t pid);
+void debuggable_mark_detaching(pid_t pid);
 
 #endif

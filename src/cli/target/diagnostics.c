@@ -108,7 +108,7 @@ int diagnostics_ask(const struct diagnostics *diagnostics, enum ipc_command comm
     return error;
 }
 
-static int hang_up(int fd_or_error)
+static int close_connection(int fd_or_error)
 {
     return fd_or_error < 0 ? fd_or_error : (close(fd_or_error), 0);
 }
@@ -123,8 +123,8 @@ int diagnostics_runtime_version(const struct diagnostics *diagnostics, unsigned 
 {
     struct buffer message = {0};
     struct ipc_reply reply;
-    int error = hang_up(diagnostics_ask(diagnostics, IPC_PROCESS_INFO_2, (struct span){0},
-                                        timeout_ms, &message, &reply));
+    int error = close_connection(diagnostics_ask(diagnostics, IPC_PROCESS_INFO_2, (struct span){0},
+                                                 timeout_ms, &message, &reply));
     /* Skip the pid and a cookie, then the command line, system, processor and entry assembly. */
     struct cursor c = cursor_at(reply.payload, sizeof(uint64_t) + sizeof(GUID));
     for (int i = 0; i < 4; i++)
@@ -153,8 +153,9 @@ int diagnostics_attach_profiler(const struct diagnostics *diagnostics, const GUI
     buffer_add_span(&request, client_data);
     struct buffer input = {0};
     struct ipc_reply reply;
-    int error = hang_up(diagnostics_ask(diagnostics, IPC_ATTACH_PROFILER, buffer_span(&request),
-                                        ATTACH_TIMEOUT_MS, &input, &reply));
+    int error =
+        close_connection(diagnostics_ask(diagnostics, IPC_ATTACH_PROFILER, buffer_span(&request),
+                                         ATTACH_TIMEOUT_MS, &input, &reply));
     struct cursor c = cursor_over(reply.payload);
     *result = (HRESULT)cursor_u32(&c);
     buffer_free(&request);

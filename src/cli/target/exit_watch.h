@@ -20,7 +20,7 @@ bool exit_watch_open(struct exit_watch *watch, pid_t pid);
 void exit_watch_close(struct exit_watch *watch);
 
 /* Whether the process has ended or is exiting. Waits at most `timeout_ns` for that. */
-bool exit_watch_ended(struct exit_watch *watch, uint64_t patience_ns);
+bool exit_watch_ended(struct exit_watch *watch, uint64_t timeout_ns);
 
 /* Returns the signal that ended the process. Zero if none did, or if we do not know. */
 int exit_watch_signal(const struct exit_watch *watch);

@@ -11,17 +11,17 @@
  * `timeout` and systemd signal the members of a group one by one, so the detector may get its
  * signal later than we do.
  */
-#define PATIENCE_NS (50 * NS_PER_MS)
+#define SIGNAL_TIMEOUT_NS (50 * NS_PER_MS)
 
 static _Noreturn void answer_questions(int socket)
 {
     helper_begin("signal-witness", socket, socket);
-    const struct timespec patience = timespec_of_ns(PATIENCE_NS);
+    const struct timespec timeout = timespec_of_ns(SIGNAL_TIMEOUT_NS);
     for (int signal; recv(socket, &signal, sizeof(signal), 0) == sizeof(signal);) {
         sigset_t wanted;
         sigemptyset(&wanted);
         sigaddset(&wanted, signal);
-        bool seen = sigtimedwait(&wanted, NULL, &patience) == signal;
+        bool seen = sigtimedwait(&wanted, NULL, &timeout) == signal;
         send(socket, &seen, sizeof(seen), MSG_NOSIGNAL);
     }
     _exit(0);

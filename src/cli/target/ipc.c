@@ -66,7 +66,7 @@ int ipc_receive(int fd, struct buffer *input, uint64_t deadline)
     return 0;
 }
 
-uint64_t ipc_greeter(struct span greeting)
+uint64_t ipc_runtime_key(struct span greeting)
 {
     struct span cookie = span_slice(greeting, sizeof(GREETING_MAGIC), sizeof(GUID));
     return greeting.size == IPC_GREETING_SIZE && span_starts_with(greeting, GREETING_MAGIC)

@@ -47,6 +47,6 @@ enum { IPC_GREETING_SIZE = 34 };
 /*
  * Returns a key that is the same for all greetings of one runtime, or zero if this is no greeting.
  */
-uint64_t ipc_greeter(struct span greeting);
+uint64_t ipc_runtime_key(struct span greeting);
 
 #endif

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LOOKS_TO_REMEMBER = 10 };
+enum { SCANS_TO_REMEMBER = 10 };
 
 struct port_copy {
     int listener;
@@ -111,25 +111,25 @@ static int make_copy_for(struct port_copies *copies, const struct process *proce
 void port_copies_make(struct port_copies *copies,
                       void (*found)(void *context, pid_t pid, int listener), void *context)
 {
-    if (now_ns() < copies->next_look)
+    if (now_ns() < copies->next_scan)
         return;
     /* The kernel reuses pids, so now and then we forget which processes lack the port. */
-    if (++copies->looks % LOOKS_TO_REMEMBER == 0)
-        idmap_free(&copies->strangers);
-    pid_t *pids = port_list_users(copies->path, &copies->strangers);
+    if (++copies->scans % SCANS_TO_REMEMBER == 0)
+        idmap_free(&copies->miss_counts);
+    pid_t *pids = port_list_users(copies->path, &copies->miss_counts);
     for (size_t i = 0; i < arrlenu(pids); i++) {
         struct process process;
         if (process_open(&process, pids[i]) && process.root >= 0 && !sees_port(copies, &process) &&
             process_is_dotnet(pids[i])) {
             int listener = make_copy_for(copies, &process);
-            if (listener >= 0 || !idmap_get(&copies->given_up, (uint64_t)pids[i]))
+            if (listener >= 0 || !idmap_get(&copies->failed, (uint64_t)pids[i]))
                 found(context, pids[i], listener);
-            must(listener >= 0 || idmap_put(&copies->given_up, (uint64_t)pids[i], true));
+            must(listener >= 0 || idmap_put(&copies->failed, (uint64_t)pids[i], true));
         }
         process_close(&process);
     }
     arrfree(pids);
-    copies->next_look = now_ns() + PORT_COPIES_INTERVAL_MS * NS_PER_MS;
+    copies->next_scan = now_ns() + PORT_COPIES_INTERVAL_MS * NS_PER_MS;
 }
 
 void port_copies_remove(struct port_copies *copies)
@@ -145,6 +145,6 @@ void port_copies_remove(struct port_copies *copies)
         free_copy(copy);
     }
     arrfree(copies->made);
-    idmap_free(&copies->given_up);
-    idmap_free(&copies->strangers);
+    idmap_free(&copies->failed);
+    idmap_free(&copies->miss_counts);
 }

@@ -16,10 +16,10 @@ enum { PORT_COPIES_INTERVAL_MS = 1000 };
 struct port_copies {
     const char *path;
     struct port_copy *made;
-    struct idmap given_up; /* by pid */
-    struct idmap strangers;
-    unsigned looks;
-    uint64_t next_look;
+    struct idmap failed; /* by pid */
+    struct idmap miss_counts;
+    unsigned scans;
+    uint64_t next_scan;
 };
 
 /*

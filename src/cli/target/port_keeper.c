@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LOOK_INTERVAL_MS = 1000, SECOND_LOOK_MS = 100, MISSES_TO_SKIP = 2 };
+enum { SCAN_INTERVAL_MS = 1000, RESCAN_MS = 100, MISSES_TO_SKIP = 2 };
 
 /*
  * A process in the middle of an exec shows an empty environment, so we cannot tell if it has the
@@ -50,14 +50,14 @@ static enum port_use read_port_use(const char *path, pid_t pid)
     return use;
 }
 
-pid_t *port_list_users(const char *path, struct idmap *strangers)
+pid_t *port_list_users(const char *path, struct idmap *miss_counts)
 {
     pid_t *users = NULL;
     struct idmap others = {0};
     pid_t *all = process_list();
     for (size_t i = 0; i < arrlenu(all); i++) {
         pid_t pid = all[i];
-        uint64_t misses = idmap_get(strangers, (uint64_t)pid);
+        uint64_t misses = idmap_get(miss_counts, (uint64_t)pid);
         enum port_use use = misses < MISSES_TO_SKIP ? read_port_use(path, pid) : LACKS_PORT;
         if (use == HAS_PORT)
             arrput(users, pid);
@@ -65,8 +65,8 @@ pid_t *port_list_users(const char *path, struct idmap *strangers)
             must(idmap_put(&others, (uint64_t)pid, misses + 1));
     }
     arrfree(all);
-    idmap_free(strangers);
-    *strangers = others;
+    idmap_free(miss_counts);
+    *miss_counts = others;
     return users;
 }
 
@@ -75,11 +75,11 @@ static bool is_needed(struct keeper *keeper)
     if (arrlenu(keeper->polled) > keeper->listeners ||
         read_port_use(keeper->path, keeper->last_user) == HAS_PORT)
         return true;
-    struct idmap strangers = {0};
-    pid_t *users = port_list_users(keeper->path, &strangers);
+    struct idmap miss_counts = {0};
+    pid_t *users = port_list_users(keeper->path, &miss_counts);
     keeper->last_user = users ? *users : 0;
     arrfree(users);
-    idmap_free(&strangers);
+    idmap_free(&miss_counts);
     return keeper->last_user;
 }
 
@@ -102,7 +102,7 @@ static bool serve(struct keeper *keeper, int fd)
 {
     uint8_t bytes[IPC_GREETING_SIZE];
     ssize_t count = read(fd, bytes, sizeof(bytes));
-    uint64_t runtime = count > 0 ? ipc_greeter((struct span){bytes, (size_t)count}) : 0;
+    uint64_t runtime = count > 0 ? ipc_runtime_key((struct span){bytes, (size_t)count}) : 0;
     if (runtime && !idmap_get(&keeper->resumed, runtime))
         return ipc_send(fd, IPC_RESUME_RUNTIME, (struct span){0}) == 0 &&
                idmap_put(&keeper->resumed, runtime, true);
@@ -131,14 +131,14 @@ static void serve_all(struct keeper *keeper, int timeout_ms)
     }
 }
 
-_Noreturn void port_keep(const char *path, int listener, int alarm)
+_Noreturn void port_keep(const char *path, int listener, int wake_pipe)
 {
-    helper_begin("port-keeper", listener, alarm);
+    helper_begin("port-keeper", listener, wake_pipe);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     (void)!chdir("/"); /* so that our working folder does not block an unmount */
-    for (char byte; read(alarm, &byte, 1) < 0 && errno == EINTR;)
+    for (char byte; read(wake_pipe, &byte, 1) < 0 && errno == EINTR;)
         continue;
     struct keeper keeper = {.path = path};
     struct port_copies copies = {.path = path};
@@ -149,7 +149,7 @@ _Noreturn void port_keep(const char *path, int listener, int alarm)
      */
     for (int misses = 0; (misses = is_needed(&keeper) ? 0 : misses + 1) < 3;) {
         port_copies_make(&copies, add_listener, &keeper);
-        serve_all(&keeper, misses ? SECOND_LOOK_MS : LOOK_INTERVAL_MS);
+        serve_all(&keeper, misses ? RESCAN_MS : SCAN_INTERVAL_MS);
     }
     port_copies_remove(&copies);
     port_remove(path);

@@ -12,7 +12,7 @@
 #define PORT_FILE "/port"
 
 /* Runs the keeper. It starts to serve the port when the other end of `wake_pipe` is closed. */
-_Noreturn void port_keep(const char *path, int listener, int alarm);
+_Noreturn void port_keep(const char *path, int listener, int wake_pipe);
 
 /*
  * Returns the processes that have this port in their environment, as an stb_ds array. `miss_counts`
@@ -20,7 +20,7 @@ _Noreturn void port_keep(const char *path, int listener, int alarm);
  * can skip it. One miss is not enough, since a new process has its parent's environment until it
  * calls exec.
  */
-pid_t *port_list_users(const char *path, struct idmap *strangers);
+pid_t *port_list_users(const char *path, struct idmap *miss_counts);
 
 void port_remove(const char *path);
 

@@ -24,7 +24,7 @@ struct mapped_range {
 struct process_memory {
     struct process process;
     int memfd;
-    int whole;
+    int live;
     struct mapped_range *ranges; /* in order */
     struct known_path {
         char *key;

@@ -12,7 +12,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define CLOSING_PATIENCE_NS (3 * NS_PER_S)
+#define CLOSING_TIMEOUT_NS (3 * NS_PER_S)
 #define LONGEST_SILENCE_NS (180 * NS_PER_S)
 #define LOST_BY_CTRL_C_NS NS_PER_S
 
@@ -62,16 +62,16 @@ void receiver_add(struct receiver *receiver, int fd, bool trusted)
     annotator_init(&agent.annotator, peer.pid);
     arrput(receiver->agents, agent);
     if (trusted)
-        receiver->heard_at = now_ns();
+        receiver->last_message_at = now_ns();
 }
 
-bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience)
+bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t timeout_ns)
 {
     uint64_t now = now_ns();
-    uint64_t silence = now - receiver->heard_at;
-    if (silence < RECEIVER_LOOK_INTERVAL_NS)
+    uint64_t silence = now - receiver->last_message_at;
+    if (silence < RECEIVER_CHECK_INTERVAL_NS)
         return false;
-    if (now - receiver->looked_at >= RECEIVER_LOOK_INTERVAL_NS) {
+    if (now - receiver->checked_at >= RECEIVER_CHECK_INTERVAL_NS) {
         uint64_t cpu_ns = 0;
         bool is_running = false;
         for (size_t i = 0; i < arrlenu(receiver->agents); i++) {
@@ -80,12 +80,12 @@ bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience)
                                                                        AGENT_THREAD_NAME, &cpu_ns);
         }
         if (is_running || cpu_ns != receiver->agents_cpu_ns)
-            receiver->worked_at = now;
+            receiver->last_active_at = now;
         receiver->agents_cpu_ns = cpu_ns;
-        receiver->looked_at = now;
+        receiver->checked_at = now;
     }
     return silence >= LONGEST_SILENCE_NS ||
-           (silence >= patience && now - receiver->worked_at >= patience);
+           (silence >= timeout_ns && now - receiver->last_active_at >= timeout_ns);
 }
 
 bool receiver_is_over(const struct receiver *receiver)
@@ -125,29 +125,29 @@ static bool take_chunk(struct receiver *receiver, struct agent_connection *agent
     struct buffer out = {0};
     chunk_begin(&out);
     struct cursor records = cursor_over(bytes);
-    bool sound = true;
-    for (struct record record; sound && record_read(&records, &record);) {
+    bool is_valid = true;
+    for (struct record record; is_valid && record_read(&records, &record);) {
         if (agent->has_token && record.kind == RECORD_NOTE)
             keep_note(receiver, record.body);
         if (agent->has_token && record.kind == RECORD_REFUSAL) {
             free(receiver->refusal);
             receiver->refusal = text_from_bytes(cursor_rest(&record.body));
-            sound = false;
+            is_valid = false;
         } else if (agent->has_token)
-            sound = annotator_pass(&agent->annotator, &receiver->symbols, record, &out);
+            is_valid = annotator_pass(&agent->annotator, &receiver->symbols, record, &out);
         else
-            sound = agent->has_token =
+            is_valid = agent->has_token =
                 record.kind == RECORD_TOKEN && span_is(cursor_rest(&record.body), receiver->token);
     }
-    sound = sound && !records.failed;
-    if (sound) {
+    is_valid = is_valid && !records.failed;
+    if (is_valid) {
         writer_add(receiver->writer, &agent->stream, &out);
-        receiver->heard_at = now_ns();
+        receiver->last_message_at = now_ns();
     }
     buffer_free(&out);
-    if (sound && agent->annotator.process.goes_on)
+    if (is_valid && agent->annotator.process.goes_on)
         begin_next_part(agent);
-    return sound;
+    return is_valid;
 }
 
 /* Returns false when the connection is over. */
@@ -189,7 +189,7 @@ static void drop_agent(struct receiver *receiver, size_t index)
  * Ends the streams of lost agents once Ctrl+C can no longer explain their loss. Returns the time at
  * which the next one is due.
  */
-static uint64_t give_up_on_lost(struct receiver *receiver, uint64_t now)
+static uint64_t end_lost_streams(struct receiver *receiver, uint64_t now)
 {
     while (arrlenu(receiver->lost) && receiver->lost->time + LOST_BY_CTRL_C_NS <= now) {
         writer_end_stream(receiver->writer, receiver->lost->stream);
@@ -209,7 +209,7 @@ unsigned receiver_serve(struct receiver *receiver, const int *others, size_t oth
     for (size_t i = 0; i < other_count; i++)
         polled[count + 1 + i] = (struct pollfd){.fd = others[i], .events = POLLIN};
     uint64_t now = now_ns();
-    uint64_t due = receiver->is_closing ? UINT64_MAX : give_up_on_lost(receiver, now);
+    uint64_t due = receiver->is_closing ? UINT64_MAX : end_lost_streams(receiver, now);
     deadline = due < deadline ? due : deadline;
     struct timespec timeout = timespec_of_ns(deadline > now ? deadline - now : 0);
     ppoll(polled, count + 1 + other_count, deadline == UINT64_MAX ? NULL : &timeout, NULL);
@@ -250,10 +250,10 @@ void receiver_close(struct receiver *receiver, bool interrupted)
     for (size_t i = 0; i < arrlenu(receiver->agents); i++)
         shutdown(receiver->agents[i].fd, SHUT_WR);
     /* An agent that ends with a heap snapshot keeps sending, and we wait for as long as it does. */
-    receiver->heard_at = start;
+    receiver->last_message_at = start;
     while (arrlenu(receiver->agents) > 0 && !receiver->writer->error &&
-           !receiver_agents_are_stuck(receiver, CLOSING_PATIENCE_NS))
-        receiver_serve(receiver, NULL, 0, now_ns() + RECEIVER_LOOK_INTERVAL_NS);
+           !receiver_agents_are_stuck(receiver, CLOSING_TIMEOUT_NS))
+        receiver_serve(receiver, NULL, 0, now_ns() + RECEIVER_CHECK_INTERVAL_NS);
     receiver->unanswered = arrlenu(receiver->agents) > 0;
     for (size_t i = 0; interrupted && i < arrlenu(receiver->lost); i++) {
         if (receiver->lost[i].time + LOST_BY_CTRL_C_NS > start)

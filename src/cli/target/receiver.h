@@ -27,9 +27,9 @@ struct receiver {
     bool broken_off;     /* an agent disconnected before its final record */
     bool unanswered;     /* some agent did not answer when asked to end */
     bool is_closing;
-    uint64_t heard_at;  /* when an agent last sent something, or was asked to */
-    uint64_t looked_at; /* when the agents' CPU time was last read */
-    uint64_t worked_at; /* when their threads were last seen running */
+    uint64_t last_message_at; /* when an agent last sent something, or was asked to */
+    uint64_t checked_at;      /* when the agents' CPU time was last read */
+    uint64_t last_active_at;  /* when their threads were last seen running */
     uint64_t agents_cpu_ns;
     char last_note[400];
     struct recorded_snapshot snapshot_ending; /* only the figures of RECORD_HEAP_END */
@@ -53,8 +53,8 @@ unsigned receiver_serve(struct receiver *receiver, const int *others, size_t oth
  * send nothing for a long time, so for up to three minutes we also count its threads' use of the
  * CPU as activity. Call it at least once in each RECEIVER_CHECK_INTERVAL_NS.
  */
-#define RECEIVER_LOOK_INTERVAL_NS (NS_PER_S / 2)
-bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t patience);
+#define RECEIVER_CHECK_INTERVAL_NS (NS_PER_S / 2)
+bool receiver_agents_are_stuck(struct receiver *receiver, uint64_t timeout_ns);
 
 /* Whether no agent is connected, and no more can connect. */
 bool receiver_is_over(const struct receiver *receiver);

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define FIRST_ANSWER_NS (10 * NS_PER_S)
-#define EXIT_PATIENCE_NS (2 * NS_PER_S)
+#define EXIT_TIMEOUT_NS (2 * NS_PER_S)
 
 bool target_resolve(struct target_choice *choice, struct buffer *arguments)
 {
@@ -45,21 +45,21 @@ static char *prepare_agent(struct target *target, struct target_plan plan)
     char *settings = xformat("socket=%s,token=%s,%s%s", receiver->socket_name, receiver->token,
                              self, plan.collectors);
     free(self);
-    char *fault = agent_environment_set(settings);
+    char *reason = agent_environment_set(settings);
     free(settings);
-    return fault;
+    return reason;
 }
 
 static bool prepare_launch(struct target *target, struct target_plan plan)
 {
-    char *fault = plan.collectors ? prepare_agent(target, plan) : NULL;
-    bool failed = fault && !plan.fall_back;
-    target->has_agent = plan.collectors && !fault;
+    char *reason = plan.collectors ? prepare_agent(target, plan) : NULL;
+    bool failed = reason && !plan.fall_back;
+    target->has_agent = plan.collectors && !reason;
     if (failed)
-        say("%s", fault);
-    else if (fault)
-        plan.trace = plan.fall_back(plan.context, fault);
-    free(fault);
+        say("%s", reason);
+    else if (reason)
+        plan.trace = plan.fall_back(plan.context, reason);
+    free(reason);
     int error = plan.trace && !failed ? tracer_listen(&target->tracer, plan.trace) : 0;
     if (error)
         say("cannot open a diagnostic port: %s. Set TMPDIR to a folder that you can write to.",
@@ -89,7 +89,7 @@ static void catch_ending_signals(struct target *target)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool is_heard(const struct receiver *receiver)
+static bool has_answered(const struct receiver *receiver)
 {
     return receiver->writer->process_count > 0 || receiver->writer->error;
 }
@@ -97,9 +97,9 @@ static bool is_heard(const struct receiver *receiver)
 static void await_first_answer(struct target *target)
 {
     struct receiver *receiver = &target->receiver;
-    uint64_t overdue = now_ns() + FIRST_ANSWER_NS + 2 * RECEIVER_LOOK_INTERVAL_NS;
+    uint64_t overdue = now_ns() + FIRST_ANSWER_NS + 2 * RECEIVER_CHECK_INTERVAL_NS;
     bool is_overdue = false;
-    while (!is_heard(receiver) && !receiver_is_over(receiver) &&
+    while (!has_answered(receiver) && !receiver_is_over(receiver) &&
            !receiver_agents_are_stuck(receiver, FIRST_ANSWER_NS)) {
         if (!is_overdue && now_ns() >= overdue) {
             is_overdue = true;
@@ -111,7 +111,7 @@ static void await_first_answer(struct target *target)
          * as that begins.
          */
         if (receiver_serve(receiver, &target->signals, is_overdue,
-                           now_ns() + RECEIVER_LOOK_INTERVAL_NS))
+                           now_ns() + RECEIVER_CHECK_INTERVAL_NS))
             return;
     }
 }
@@ -120,9 +120,9 @@ static struct attach_error start_agent(struct target *target, const char *collec
 {
     struct receiver *receiver = &target->receiver;
     /* An agent that is releasing the main profiler slot closes new connections, so we try twice. */
-    for (int calls = 0;
-         calls < 2 && receiver_is_over(receiver) && !receiver->refusal && !is_heard(receiver);
-         calls++) {
+    for (int tries = 0;
+         tries < 2 && receiver_is_over(receiver) && !receiver->refusal && !has_answered(receiver);
+         tries++) {
         int fd = -1;
         struct attach_error failure = attach_agent(target->pid, collectors, &fd);
         if (failure.brief)
@@ -152,11 +152,11 @@ static bool agent_is_recording(const struct target *target, const char *settings
     const struct receiver *receiver = &target->receiver;
     if (receiver->refusal)
         say_refusal(target, settings);
-    else if (!is_heard(receiver))
+    else if (!has_answered(receiver))
         say("cannot attach to %d: its agent does not answer. The process may have exited, or be "
             "frozen; check with `corscope ps`.",
             target->pid);
-    return !receiver->refusal && is_heard(receiver);
+    return !receiver->refusal && has_answered(receiver);
 }
 
 static bool attach(struct target *target, struct target_plan plan)
@@ -194,7 +194,7 @@ static bool attach_and_watch(struct target *target, struct target_plan plan)
     bool was_alive = !exit_watch_ended(&target->exit, 0);
     if (attach(target, plan))
         return true;
-    if (was_alive && exit_watch_ended(&target->exit, EXIT_PATIENCE_NS / 20))
+    if (was_alive && exit_watch_ended(&target->exit, EXIT_TIMEOUT_NS / 20))
         say_how_it_ended(target, "while corscope was attaching", "");
     exit_watch_close(&target->exit);
     return false;
@@ -252,7 +252,7 @@ static bool await_exit(struct target *target)
     const struct receiver *receiver = &target->receiver;
     bool is_likely =
         receiver->exit_announced || receiver->broken_off || target->tracer.ended_by_itself;
-    return exit_watch_ended(&target->exit, is_likely ? EXIT_PATIENCE_NS : 0);
+    return exit_watch_ended(&target->exit, is_likely ? EXIT_TIMEOUT_NS : 0);
 }
 
 void target_close(struct target *target)

@@ -31,9 +31,9 @@ void trace_names_open(struct trace_names *names, struct splicer *splicer, pid_t 
     names->has_unnamed_method = !names->jitted && names->memory.memfd < 0;
 }
 
-static void tell_module(struct trace_names *names, uint64_t id, const struct process_image *image)
+static void emit_module(struct trace_names *names, uint64_t id, const struct process_image *image)
 {
-    if (!image || !is_new(&names->told, id))
+    if (!image || !is_new(&names->emitted, id))
         return;
     struct buffer payload = {0};
     buffer_add_uint(&payload, id, sizeof(id));
@@ -80,13 +80,13 @@ static void add_names(struct method_body body, struct buffer *payload)
     buffer_free(&text);
 }
 
-static void tell_method(struct trace_names *names, const struct jitted_method *method,
+static void emit_method(struct trace_names *names, const struct jitted_method *method,
                         uint32_t flags)
 {
     struct method_body body = method->body;
-    if ((!body.image && !method->dynamic_name) || !is_new(&names->told, body.start))
+    if ((!body.image && !method->dynamic_name) || !is_new(&names->emitted, body.start))
         return;
-    tell_module(names, method->module, body.image);
+    emit_module(names, method->module, body.image);
     struct buffer payload = {0};
     buffer_add_uint(&payload, METHOD_FOUND_OUTSIDE, sizeof(uint64_t));
     buffer_add_uint(&payload, method->module, sizeof(uint64_t));
@@ -103,7 +103,7 @@ static void tell_method(struct trace_names *names, const struct jitted_method *m
     }
     add_zeros(&payload, 2 * sizeof(uint16_t)); /* its signature, and the runtime's number */
     splice_rundown_event(names->splicer, RUNDOWN_METHOD, buffer_span(&payload));
-    buffer_add_block(&names->all_told, buffer_span(&payload));
+    buffer_add_block(&names->emitted_methods, buffer_span(&payload));
     buffer_free(&payload);
 }
 
@@ -120,13 +120,13 @@ static void look_up(struct trace_names *names, uint64_t address)
     }
     if (jitted) {
         names->has_unnamed_method |= !jitted->body.image && !jitted->dynamic_name;
-        tell_method(names, jitted, METHOD_IS_COMPILED);
+        emit_method(names, jitted, METHOD_IS_COMPILED);
     } else {
         struct method_body body = process_images_find_method(&names->images, address);
         /*
          * We invent an id for the module. The runtime's ids are even, so an odd one cannot collide.
          */
-        tell_method(names,
+        emit_method(names,
                     &(struct jitted_method){.body = body, .module = (uintptr_t)body.image | 1}, 0);
     }
 }
@@ -135,12 +135,12 @@ void trace_names_take_event(struct trace_names *names, const struct trace_event 
 {
     struct cursor c = cursor_over(event->payload);
     if (event_is(event, PROVIDER_RUNTIME, EVENT_MODULE_LOADED)) {
-        is_new(&names->told, cursor_u64(&c));
+        is_new(&names->emitted, cursor_u64(&c));
     } else if (event_is(event, PROVIDER_RUNTIME, EVENT_METHOD_LOADED)) {
         cursor_skip(&c, sizeof(uint64_t));
         uint64_t module = cursor_u64(&c);
-        if (!idmap_get(&names->told, module))
-            tell_module(names, module, process_images_of_module(&names->images, module));
+        if (!idmap_get(&names->emitted, module))
+            emit_module(names, module, process_images_of_module(&names->images, module));
     }
 }
 
@@ -150,7 +150,7 @@ void trace_names_take_block(struct trace_names *names, struct block_frame frame)
     /*
      * Other tools apply a rundown event only to earlier stacks, so we repeat them all at the end.
      */
-    for (struct cursor c = cursor_over(buffer_span(&names->all_told));
+    for (struct cursor c = cursor_over(buffer_span(&names->emitted_methods));
          frame.kind == BLOCK_END && cursor_more(&c);)
         splice_rundown_event(names->splicer, RUNDOWN_METHOD, cursor_block(&c));
     for (struct cursor c = cursor_at(frame.content, 2 * sizeof(uint32_t));
@@ -168,6 +168,6 @@ void trace_names_close(struct trace_names *names)
     process_images_free(&names->images);
     process_memory_close(&names->memory);
     idmap_free(&names->looked_up);
-    idmap_free(&names->told);
-    buffer_free(&names->all_told);
+    idmap_free(&names->emitted);
+    buffer_free(&names->emitted_methods);
 }

@@ -16,11 +16,11 @@ struct trace_names {
     struct process_memory memory;
     struct process_images images;
     struct jitted_method *jitted;
-    struct idmap looked_up;  /* addresses */
-    struct idmap told;       /* the starts of methods, and the ids of modules */
-    struct buffer all_told;  /* the methods' payloads */
-    bool has_refreshed;      /* we have reread the memory map for the current block */
-    bool has_unnamed_method; /* a stack has one, or we could list no methods at all */
+    struct idmap looked_up;        /* addresses */
+    struct idmap emitted;          /* the starts of methods, and the ids of modules */
+    struct buffer emitted_methods; /* the methods' payloads */
+    bool has_refreshed;            /* we have reread the memory map for the current block */
+    bool has_unnamed_method;       /* a stack has one, or we could list no methods at all */
 };
 
 /*

@@ -22,7 +22,7 @@ struct relayed_stream {
     char *version; /* we add it as an event after the header; may be NULL */
     bool has_begun;
     bool has_gaps;
-    bool has_told_full;
+    bool has_reported_full;
     uint64_t arrival;      /* when the current bytes arrived, on our clock */
     uint64_t clock_offset; /* from ours to the trace's; it may wrap around */
     struct buffer_estimate buffer;
@@ -102,9 +102,9 @@ static void take_block(void *context, struct block_frame frame)
         compare_clocks(stream);
     if (stream->relay->plan->with_stacks)
         trace_names_take_block(&stream->names, frame);
-    if (stream->buffer.was_full && !stream->has_told_full)
+    if (stream->buffer.was_full && !stream->has_reported_full)
         splice_buffer_full(&stream->splicer);
-    stream->has_told_full = stream->buffer.was_full;
+    stream->has_reported_full = stream->buffer.was_full;
     if (frame.kind == BLOCK_END && stream->has_gaps)
         splice_last_numbers(&stream->splicer, &stream->trace);
     if (frame.kind == BLOCK_EVENTS && is_fuller_than(stream->relay, 0))
@@ -148,13 +148,13 @@ bool relay_take(struct relayed_stream *stream, struct span bytes)
     if (out->size)
         relay_add(relay, RELAY_BYTES, stream->number, buffer_span(out));
     buffer_truncate(out, 0);
-    const char *fault = stream->trace.state > NETTRACE_FINISHED ? "it is damaged"
-                        : is_fuller_than(relay, MAX_EXTRA_MB)   ? "it went unread for too long"
-                                                                : NULL;
-    if (fault)
+    const char *reason = stream->trace.state > NETTRACE_FINISHED ? "it is damaged"
+                         : is_fuller_than(relay, MAX_EXTRA_MB)   ? "it went unread for too long"
+                                                                 : NULL;
+    if (reason)
         relay_notice(relay, xformat("the trace of process %d ends here: %s. Start a new one.",
-                                    stream->pid, fault));
-    return !fault;
+                                    stream->pid, reason));
+    return !reason;
 }
 
 void relay_close_stream(struct relayed_stream *stream)

@@ -29,7 +29,7 @@ struct traced_runtime {
     struct relayed_stream *stream; /* NULL unless it is being traced */
 };
 
-enum link_use { LINK_PORT, LINK_NEW, LINK_SPARE, LINK_ASKED, LINK_STREAM, LINK_SPENT };
+enum link_use { LINK_PORT, LINK_NEW, LINK_IDLE, LINK_ASKED, LINK_STREAM, LINK_USED };
 
 struct trace_link {
     int fd;
@@ -131,7 +131,7 @@ static bool take_reply(struct sessions *sessions, struct trace_link *link)
 }
 
 /* Sends the runtime's next command on an idle connection, if that command is due. */
-static void use_spare(const struct sessions *sessions, struct trace_link *link)
+static void send_next_command(const struct sessions *sessions, struct trace_link *link)
 {
     struct traced_runtime *runtime = link->runtime;
     if (runtime->is_asked)
@@ -148,31 +148,31 @@ static void use_spare(const struct sessions *sessions, struct trace_link *link)
     } else if (runtime->next == NEXT_RESUME) {
         ipc_send(link->fd, IPC_RESUME_RUNTIME, (struct span){0});
         runtime->next = NEXT_STOP;
-        link->use = LINK_SPENT;
+        link->use = LINK_USED;
     } else if (runtime->next == NEXT_STOP && runtime->stream && sessions->is_closing) {
         ipc_send(link->fd, IPC_STOP_TRACING,
                  (struct span){(const uint8_t *)&runtime->session, sizeof(runtime->session)});
         runtime->next = NEXT_NONE;
-        link->use = LINK_SPENT;
+        link->use = LINK_USED;
     }
 }
 
-static void use_spares(const struct sessions *sessions)
+static void send_next_commands(const struct sessions *sessions)
 {
     for (size_t i = 0; i < arrlenu(sessions->links); i++) {
-        if (sessions->links[i]->use == LINK_SPARE)
-            use_spare(sessions, sessions->links[i]);
+        if (sessions->links[i]->use == LINK_IDLE)
+            send_next_command(sessions, sessions->links[i]);
     }
 }
 
 static bool take_greeting(struct sessions *sessions, struct trace_link *link)
 {
-    uint64_t key = ipc_greeter(buffer_span(&link->input));
+    uint64_t key = ipc_runtime_key(buffer_span(&link->input));
     struct socket_peer peer;
     if (!key || !socket_peer_identify(link->fd, &peer))
         return link->input.size < IPC_GREETING_SIZE;
     buffer_truncate(&link->input, 0);
-    link->use = LINK_SPARE;
+    link->use = LINK_IDLE;
     link->runtime = idmap_get_pointer(&sessions->runtimes, key);
     if (link->runtime)
         return true;
@@ -198,7 +198,7 @@ static bool read_link(struct sessions *sessions, struct trace_link *link)
         sessions->ending |= RELAY_ENDED_BY_ITSELF;
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
-    if (link->use == LINK_SPARE || link->use == LINK_SPENT)
+    if (link->use == LINK_IDLE || link->use == LINK_USED)
         return true;
     buffer_add(&link->input, received, (size_t)count);
     bool goes_on = link->use == LINK_NEW ? take_greeting(sessions, link)
@@ -207,7 +207,7 @@ static bool read_link(struct sessions *sessions, struct trace_link *link)
 }
 
 /* Closes the port, so that the keeper process takes it over. */
-static void let_go_of_port(struct sessions *sessions)
+static void release_port(struct sessions *sessions)
 {
     for (size_t i = arrlenu(sessions->links); i-- > 0;) {
         if (sessions->links[i]->use == LINK_PORT)
@@ -235,12 +235,12 @@ static void serve(struct sessions *sessions)
         else if (!read_link(sessions, link))
             drop_link(sessions, link);
     }
-    use_spares(sessions);
+    send_next_commands(sessions);
     if (sessions->lacks_descriptors && sessions->port.listener >= 0) {
         relay_notice(&sessions->relay,
                      xstrdup("out of file descriptors, so processes that start from now on are not "
                              "traced. Raise the limit with `ulimit -n`."));
-        let_go_of_port(sessions);
+        release_port(sessions);
     }
 }
 
@@ -265,7 +265,7 @@ static bool listen_for_runtimes(struct sessions *sessions)
     }
     add_link(sessions, sessions->port.listener, LINK_PORT);
     sessions->copies = (struct port_copies){
-        .path = sessions->port.path, .next_look = now_ns() + PORT_COPIES_INTERVAL_MS * NS_PER_MS};
+        .path = sessions->port.path, .next_scan = now_ns() + PORT_COPIES_INTERVAL_MS * NS_PER_MS};
     char *setting = port_setting(&sessions->port);
     relay_add(&sessions->relay, RELAY_STARTED, 0, span_of_string(setting));
     free(setting);
@@ -301,7 +301,7 @@ static bool stop_attached(struct sessions *sessions)
     const struct traced_runtime *runtime = sessions->links[0]->runtime;
     int fd = trace_ask_to_stop(runtime->pid, runtime->session);
     if (fd >= 0)
-        add_link(sessions, fd, LINK_SPENT);
+        add_link(sessions, fd, LINK_USED);
     return fd >= 0;
 }
 
@@ -317,12 +317,12 @@ static void follow(struct sessions *sessions, bool is_attached)
             {.fd = sessions->events, .events = POLLIN},
             {.fd = wanted ? sessions->relay.socket : -1, .events = (short)wanted}};
         poll(polled, COUNT_OF(polled), PORT_COPIES_INTERVAL_MS);
-        bool is_told = !sessions->is_closing && (polled[1].revents & ~POLLOUT);
-        sessions->is_closing |= is_told;
-        if (is_told && is_attached && !stop_attached(sessions))
+        bool is_asked_to_stop = !sessions->is_closing && (polled[1].revents & ~POLLOUT);
+        sessions->is_closing |= is_asked_to_stop;
+        if (is_asked_to_stop && is_attached && !stop_attached(sessions))
             return;
         serve(sessions);
-        if (sessions->is_closing && (is_told || polled[0].revents))
+        if (sessions->is_closing && (is_asked_to_stop || polled[0].revents))
             deadline = now_ns() + MAX_SILENCE_MS * NS_PER_MS;
         if (sessions->port.listener >= 0)
             port_copies_make(&sessions->copies, take_port_copy, sessions);
@@ -349,7 +349,7 @@ _Noreturn void trace_sessions_run(const struct trace_plan *plan, pid_t pid, int 
     else if (pid ? attach(&sessions, pid) : listen_for_runtimes(&sessions))
         follow(&sessions, pid);
     sessions.ending |= sessions.open_count ? RELAY_UNANSWERED : 0;
-    let_go_of_port(&sessions);
+    release_port(&sessions);
     while (arrlenu(sessions.links))
         drop_link(&sessions, arrlast(sessions.links));
     relay_add(&sessions.relay, RELAY_DONE, sessions.ending, (struct span){0});

@@ -17,14 +17,14 @@
  */
 enum { PIDFD_EXIT_STATUS = 1 << 3 };
 
-struct pidfd_answer {
+struct pidfd_report {
     uint64_t mask;
     uint64_t cgroup;
     uint32_t ids[11];
     int32_t wait_status;
 };
 
-#define PIDFD_QUESTION _IOWR(0xFF, 11, struct pidfd_answer)
+#define PIDFD_GET_REPORT _IOWR(0xFF, 11, struct pidfd_report)
 
 bool exit_watch_open(struct exit_watch *watch, pid_t pid)
 {
@@ -50,16 +50,16 @@ void exit_watch_close(struct exit_watch *watch)
  * /proc shows the status from when the process starts to exit until its parent waits for it. Since
  * Linux 6.15, a pidfd keeps the status after that.
  */
-static void look(struct exit_watch *watch)
+static void read_status(struct exit_watch *watch)
 {
     enum { FLAGS = 9, THREADS = 20, EXIT_CODE = 52, PF_EXITING = 4 };
     char stat[2048] = "";
     if (pread(watch->stat, stat, sizeof(stat) - 1, 0) <= 0) {
-        struct pidfd_answer answer = {.mask = PIDFD_EXIT_STATUS};
+        struct pidfd_report report = {.mask = PIDFD_EXIT_STATUS};
         watch->has_ended = true;
         watch->has_status =
-            ioctl(watch->pidfd, PIDFD_QUESTION, &answer) == 0 && answer.mask & PIDFD_EXIT_STATUS;
-        watch->wait_status = answer.wait_status;
+            ioctl(watch->pidfd, PIDFD_GET_REPORT, &report) == 0 && report.mask & PIDFD_EXIT_STATUS;
+        watch->wait_status = report.wait_status;
     } else if (strtoul(proc_stat_field(stat, FLAGS), NULL, 10) & PF_EXITING) {
         watch->wait_status = (int)strtol(proc_stat_field(stat, EXIT_CODE), NULL, 10);
         /* The main thread may exit alone, with a status of zero, while the other threads run on. */
@@ -68,11 +68,11 @@ static void look(struct exit_watch *watch)
     }
 }
 
-bool exit_watch_ended(struct exit_watch *watch, uint64_t patience_ns)
+bool exit_watch_ended(struct exit_watch *watch, uint64_t timeout_ns)
 {
     enum { PAUSE_US = 500 };
-    for (uint64_t deadline = now_ns() + patience_ns; watch->stat >= 0 && !watch->has_ended;) {
-        look(watch);
+    for (uint64_t deadline = now_ns() + timeout_ns; watch->stat >= 0 && !watch->has_ended;) {
+        read_status(watch);
         if (watch->has_ended || now_ns() >= deadline)
             break;
         usleep(PAUSE_US);

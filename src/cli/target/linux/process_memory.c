@@ -33,7 +33,7 @@ void process_memory_open(struct process_memory *memory, pid_t pid)
 {
     *memory = (struct process_memory){
         .memfd = open_and_free(process_find_descriptor(pid, is_named, RUNTIME_MEMFD)),
-        .whole = open_and_free(xformat("/proc/%d/mem", pid))};
+        .live = open_and_free(xformat("/proc/%d/mem", pid))};
     process_open(&memory->process, pid);
     sh_new_arena(memory->paths);
     process_memory_refresh(memory);
@@ -44,8 +44,8 @@ void process_memory_close(struct process_memory *memory)
     process_close(&memory->process);
     if (memory->memfd >= 0)
         close(memory->memfd);
-    if (memory->whole >= 0)
-        close(memory->whole);
+    if (memory->live >= 0)
+        close(memory->live);
     arrfree(memory->ranges);
     shfree(memory->paths);
     free(memory->cache);
@@ -116,14 +116,14 @@ bool process_memory_read(const struct process_memory *memory, uint64_t address, 
         return false;
     bool by_memfd = range->is_in_memfd && memory->memfd >= 0;
     uint64_t offset = by_memfd ? range->offset + address - range->start : address;
-    return pread(by_memfd ? memory->memfd : memory->whole, out, size, (off_t)offset) ==
+    return pread(by_memfd ? memory->memfd : memory->live, out, size, (off_t)offset) ==
            (ssize_t)size;
 }
 
 size_t process_memory_read_live(const struct process_memory *memory, uint64_t address, void *out,
                                 size_t size)
 {
-    ssize_t count = pread(memory->whole, out, size, (off_t)address);
+    ssize_t count = pread(memory->live, out, size, (off_t)address);
     return count > 0 ? (size_t)count : 0;
 }
 
