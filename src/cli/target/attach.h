@@ -18,8 +18,7 @@ attach_by(pid_t pid, struct attach_error (*examine)(const struct process *proces
           struct attach_error (*reach)(const struct diagnostics *diagnostics, void *context),
           void *context);
 
-/* Connects to the process's agent, loading one if it has none of this build, and sends the
- * settings. */
+/* Connects to the process's agent, first loading this build's if needed. Sends the settings. */
 struct attach_error attach_agent(pid_t pid, const char *settings, int *fd);
 
 #endif

@@ -10,8 +10,7 @@ struct exit_watch {
     int stat;  /* its status file, which never refers to a later process with the same pid */
     int pidfd; /* -1 if the system has none, as before Linux 5.3 */
     bool has_ended;
-    bool has_status; /* false if its parent collected the status first, and the kernel kept no copy
-                      */
+    bool has_status; /* false if its parent collected it, and the kernel kept no copy */
     int wait_status;
 };
 

@@ -35,8 +35,7 @@ pid_t process_parent(pid_t pid);
 
 bool process_uses_musl(pid_t pid);
 
-/* Returns a descriptor that becomes readable when the process ends, or -1 if the system has none.
- */
+/* Returns a descriptor that becomes readable when the process ends, or -1 if there is none. */
 int process_open_exit_event(pid_t pid);
 
 /* Each appends strings that end in a NUL, and returns zero or a negative errno. */

@@ -16,8 +16,10 @@ struct started_trace {
 struct attach_error trace_start(pid_t pid, const struct trace_plan *plan,
                                 struct started_trace *trace);
 
-/* Returns the connection on which the runtime answers once the stream has ended, or a negative
- * errno. */
+/*
+ * Returns the connection on which the runtime answers once the stream has ended, or a negative
+ * errno.
+ */
 int trace_ask_to_stop(pid_t pid, uint64_t session);
 
 /* Explains a runtime's refusal to start a session. Free the result. */
