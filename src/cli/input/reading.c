@@ -1,6 +1,6 @@
 #include "cli/input/reading.h"
 
-#include "cli/eventpipe/during.h"
+#include "cli/eventpipe/activity_filter.h"
 #include "cli/eventpipe/import/importer.h"
 #include "cli/input/file_list.h"
 #include "cli/input/merger.h"
@@ -101,7 +101,7 @@ bool recording_read(const char *path, struct reading_wish *wish, struct recordin
 {
     struct source source;
     bool was_read = source_open(&source, path, recording) &&
-                    (!wish->during || during_find(&source, wish->during, &wish->times)) &&
+                    (!wish->during || activity_filter_find(&source, wish->during, &wish->times)) &&
                     settle_times(&source, wish) &&
                     (!source_has_traces(&source) || import_traces(&source, &wish->times));
     source_close(&source);

@@ -1,4 +1,4 @@
-#include "cli/eventpipe/during.h"
+#include "cli/eventpipe/activity_filter.h"
 
 #include "cli/eventpipe/activities.h"
 #include "cli/eventpipe/payload_text.h"
@@ -108,7 +108,8 @@ static void take_event(void *search, const struct trace_event *event)
     activities_take(&((struct search *)search)->activities, event);
 }
 
-bool during_find(struct source *source, const char *const *patterns, struct time_filter *filter)
+bool activity_filter_find(struct source *source, const char *const *patterns,
+                          struct time_filter *filter)
 {
     struct search search = {.patterns = patterns, .recording = source->recording, .filter = filter};
     search.activities = (struct activities){.take = take_activity, .context = &search};

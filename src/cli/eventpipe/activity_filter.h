@@ -1,6 +1,6 @@
 /* Implements --during: finds the time spans in which the chosen activities were running. */
-#ifndef CORSCOPE_CLI_EVENTPIPE_DURING_H
-#define CORSCOPE_CLI_EVENTPIPE_DURING_H
+#ifndef CORSCOPE_CLI_EVENTPIPE_ACTIVITY_FILTER_H
+#define CORSCOPE_CLI_EVENTPIPE_ACTIVITY_FILTER_H
 
 #include "cli/eventpipe/source.h"
 
@@ -9,6 +9,7 @@
  * the Start event. Adds the spans to `filter`. If there are none, it tells the user which
  * activities the trace has, and returns false.
  */
-bool during_find(struct source *source, const char *const *patterns, struct time_filter *filter);
+bool activity_filter_find(struct source *source, const char *const *patterns,
+                          struct time_filter *filter);
 
 #endif
