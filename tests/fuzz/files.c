@@ -6,8 +6,8 @@
 #include "cli/analysis/heap/awaits.h"
 #include "cli/commands/reporting.h"
 #include "cli/eventpipe/counter_readings.h"
-#include "cli/eventpipe/feed.h"
 #include "cli/eventpipe/payload_text.h"
+#include "cli/eventpipe/trace_merger.h"
 #include "shared/rotation/splitter.h"
 
 #include <sys/mman.h>
@@ -135,13 +135,13 @@ void fuzz_nettrace(struct span input)
 {
     struct counter_choice choice = {0};
     struct counter_reader reader = {.choice = &choice};
-    struct feed feed = {.take = print_event, .context = &reader};
+    struct trace_merger merger = {.take = print_event, .context = &reader};
     require(!counter_choice_parse(&choice, "System.Runtime"));
-    struct feed_stream *stream = feed_open(&feed, 0);
-    feed_add(stream, span_slice(input, 0, input.size / 2));
-    feed_add(stream, span_from(input, input.size / 2));
-    feed_close(stream);
-    feed_free(&feed);
+    struct trace_merger_stream *stream = trace_merger_open(&merger, 0);
+    trace_merger_add(stream, span_slice(input, 0, input.size / 2));
+    trace_merger_add(stream, span_from(input, input.size / 2));
+    trace_merger_close(stream);
+    trace_merger_free(&merger);
     payload_free(&reader.payload);
     counter_choice_free(&choice);
     report(input, NULL);

@@ -43,18 +43,18 @@ static struct reader read_trace(struct span bytes, size_t largest_piece)
 {
     struct recording recording = {.command = xstrdup("")};
     struct reader reader = {.importer = importer_new(&recording, &(struct time_filter){0}, ~0U)};
-    struct feed feed = {.take = take, .context = &reader};
-    struct feed_stream *stream = feed_open(&feed, 0);
+    struct trace_merger merger = {.take = take, .context = &reader};
+    struct trace_merger_stream *stream = trace_merger_open(&merger, 0);
     for (size_t at = 0, size; at < bytes.size; at += size) {
         size = 1 + random_below(largest_piece);
         size = size < bytes.size - at ? size : bytes.size - at;
-        feed_add(stream, span_slice(bytes, at, size));
+        trace_merger_add(stream, span_slice(bytes, at, size));
     }
     reader.state = stream->trace.state;
     reader.lost = stream->trace.lost;
-    feed_close(stream);
-    importer_finish(reader.importer, &feed);
-    feed_free(&feed);
+    trace_merger_close(stream);
+    importer_finish(reader.importer, &merger);
+    trace_merger_free(&merger);
     payload_free(&reader.payload);
     recording_free(&recording);
     return reader;

@@ -38,7 +38,7 @@ static void take(void *context, const struct trace_event *event)
     }
     uint64_t duration = importer_take(printer->importer, event);
     if (!printer->style.quiet)
-        event_lines_add(&printer->lines, feed_clock(&printer->feed), event, duration);
+        event_lines_add(&printer->lines, trace_merger_clock(&printer->merger), event, duration);
 }
 
 void event_printer_begin(struct event_printer *printer, struct event_style style,
@@ -48,7 +48,7 @@ void event_printer_begin(struct event_printer *printer, struct event_style style
     *printer = (struct event_printer){
         .style = style,
         .recording = recording,
-        .feed = {.take = take, .context = printer},
+        .merger = {.take = take, .context = printer},
         .lines = {.out = stdout,
                   .json = style.json,
                   .colour = terminal_wants_colour(stdout),
@@ -82,12 +82,12 @@ bool event_printer_end(struct event_printer *printer)
 {
     event_lines_flush(&printer->lines);
     int error = printer->lines.error;
-    importer_finish(printer->importer, &printer->feed);
+    importer_finish(printer->importer, &printer->merger);
     if (error && error != EPIPE)
         say("cannot write to standard output: %s.", strerror(error));
-    else if (!error && printer->feed.streams)
+    else if (!error && printer->merger.streams)
         summarise(printer);
-    feed_free(&printer->feed);
+    trace_merger_free(&printer->merger);
     code_names_free(&printer->names);
     event_lines_free(&printer->lines);
     idmap_free(&printer->verdicts);

@@ -17,7 +17,7 @@ struct event_style {
 struct event_printer {
     struct event_style style;
     struct recording *recording;
-    struct feed feed; /* the caller adds the trace's bytes to this */
+    struct trace_merger merger; /* the caller adds the trace's bytes to this */
     struct code_names names;
     struct event_lines lines;
     struct importer *importer;

@@ -68,22 +68,22 @@ static size_t begin_stream(void *context, pid_t pid)
 {
     struct job *job = context;
     trace_files_begin(&job->files, pid);
-    feed_open(&job->printer.feed, (uint32_t)pid);
-    return arrlenu(job->printer.feed.streams) - 1;
+    trace_merger_open(&job->printer.merger, (uint32_t)pid);
+    return arrlenu(job->printer.merger.streams) - 1;
 }
 
 static void take_bytes(void *context, size_t stream, struct span bytes)
 {
     struct job *job = context;
     trace_files_add(&job->files, stream, bytes);
-    feed_add(job->printer.feed.streams[stream], bytes);
+    trace_merger_add(job->printer.merger.streams[stream], bytes);
 }
 
 static void end_stream(void *context, size_t stream)
 {
     struct job *job = context;
     trace_files_end(&job->files, stream);
-    feed_close(job->printer.feed.streams[stream]);
+    trace_merger_close(job->printer.merger.streams[stream]);
 }
 
 static void follow(struct job *job)
@@ -97,10 +97,10 @@ static void follow(struct job *job)
         uint64_t next = now_ns() + POLL_INTERVAL_NS;
         if (target_serve(&job->target, -1, next < end ? next : end) == TARGET_OVER)
             break;
-        feed_notice_silence(&job->printer.feed);
+        trace_merger_notice_silence(&job->printer.merger);
         event_lines_flush(&job->printer.lines);
-        if (feed_lost(&job->printer.feed) > lost && now_ns() >= next_warning) {
-            lost = feed_lost(&job->printer.feed);
+        if (trace_merger_lost(&job->printer.merger) > lost && now_ns() >= next_warning) {
+            lost = trace_merger_lost(&job->printer.merger);
             next_warning = now_ns() + NS_PER_S;
             say("at least %s event%s lost so far", format_count(lost).text, plural(lost));
         }
@@ -125,7 +125,7 @@ static int trace(struct job *job)
     signal(SIGPIPE, SIG_IGN);
     if (opened)
         follow(job);
-    bool has_traces = job->printer.feed.streams;
+    bool has_traces = job->printer.merger.streams;
     bool is_written = event_printer_end(&job->printer);
     trace_files_close(&job->files);
     if (opened && !has_traces)
@@ -143,9 +143,9 @@ static void learn_name(void *names, const struct trace_event *event)
 /* Reads the trace once for its method names, because most traces list them only at the end. */
 static bool learn_names(struct source *source, struct code_names *names)
 {
-    struct feed feed = {.take = learn_name, .context = names};
-    bool was_read = source_replay(source, &feed);
-    feed_free(&feed);
+    struct trace_merger merger = {.take = learn_name, .context = names};
+    bool was_read = source_replay(source, &merger);
+    trace_merger_free(&merger);
     code_names_rewind(names);
     return was_read;
 }
@@ -161,7 +161,7 @@ static int replay(struct job *job)
     if (is_valid) {
         event_printer_begin(&job->printer, job->style, &job->recording);
         is_valid = (!job->style.with_stacks || learn_names(&source, &job->printer.names)) &&
-                   source_replay(&source, &job->printer.feed);
+                   source_replay(&source, &job->printer.merger);
         is_valid &= event_printer_end(&job->printer);
     }
     source_close(&source);

@@ -113,8 +113,8 @@ bool activity_filter_find(struct source *source, const char *const *patterns,
 {
     struct search search = {.patterns = patterns, .recording = source->recording, .filter = filter};
     search.activities = (struct activities){.take = take_activity, .context = &search};
-    struct feed feed = {.take = take_event, .context = &search};
-    bool was_read = source_replay(source, &feed);
+    struct trace_merger merger = {.take = take_event, .context = &search};
+    bool was_read = source_replay(source, &merger);
     activities_finish(&search.activities);
     if (was_read && !filter->spans && search.others.size)
         say("no activity in %s matches `%s`. It has: %s.", source->path, *patterns,
@@ -123,7 +123,7 @@ bool activity_filter_find(struct source *source, const char *const *patterns,
         say("%s has no Start event with its Stop, which --during needs. Record with --providers "
             "and the name of an EventSource that has them.",
             source->path);
-    feed_free(&feed);
+    trace_merger_free(&merger);
     payload_free(&search.payload);
     buffer_free(&search.text);
     buffer_free(&search.others);

@@ -70,7 +70,7 @@ bool source_has_traces(const struct source *source)
     return source->fd >= 0 || source->recording->traces;
 }
 
-static bool replay_nettrace(struct source *source, struct feed *feed)
+static bool replay_nettrace(struct source *source, struct trace_merger *merger)
 {
     if (source->was_read && lseek(source->fd, (off_t)source->start.size, SEEK_SET) < 0) {
         say("%s has to be read twice for this, and is a pipe. Save it to a file first.",
@@ -78,16 +78,16 @@ static bool replay_nettrace(struct source *source, struct feed *feed)
         return false;
     }
     source->was_read = true;
-    struct feed_stream *stream = feed_open(feed, 0);
+    struct trace_merger_stream *stream = trace_merger_open(merger, 0);
     struct buffer piece = {0};
     int error;
-    feed_add(stream, buffer_span(&source->start));
+    trace_merger_add(stream, buffer_span(&source->start));
     do {
         buffer_truncate(&piece, 0);
         error = file_read_from(source->fd, PIECE_SIZE, &piece);
-        feed_add(stream, buffer_span(&piece));
+        trace_merger_add(stream, buffer_span(&piece));
     } while (piece.size && !error && stream->trace.state == NETTRACE_OPEN);
-    feed_close(stream);
+    trace_merger_close(stream);
     buffer_free(&piece);
 
     struct recording *recording = source->recording;
@@ -98,32 +98,33 @@ static bool replay_nettrace(struct source *source, struct feed *feed)
     return !error || cannot_read(source, error);
 }
 
-bool source_replay(struct source *source, struct feed *feed)
+bool source_replay(struct source *source, struct trace_merger *merger)
 {
     if (source->fd >= 0)
-        return replay_nettrace(source, feed);
+        return replay_nettrace(source, merger);
     const struct recording *recording = source->recording;
     if (!arrlenu(recording->traces))
         return true;
     for (size_t i = 0; i < arrlenu(recording->traces); i++) {
         /* A trace has no events before its start, so it need not delay the others until then. */
-        feed_open(feed, recording->traces[i].pid)->trace.sorted_until = recording->traces[i].time;
+        trace_merger_open(merger, recording->traces[i].pid)->trace.sorted_until =
+            recording->traces[i].time;
     }
     for (struct cursor c = cursor_over(buffer_span(&recording->trace_pieces)); cursor_more(&c);) {
-        struct feed_stream *stream = feed->streams[cursor_uleb(&c) - 1];
-        feed_add(stream, cursor_block(&c));
+        struct trace_merger_stream *stream = merger->streams[cursor_uleb(&c) - 1];
+        trace_merger_add(stream, cursor_block(&c));
     }
-    for (size_t i = 0; i < arrlenu(feed->streams); i++)
-        feed_close(feed->streams[i]);
+    for (size_t i = 0; i < arrlenu(merger->streams); i++)
+        trace_merger_close(merger->streams[i]);
     return true;
 }
 
 bool source_find_end(struct source *source)
 {
-    struct feed feed = {.take = ignore};
+    struct trace_merger merger = {.take = ignore};
     bool was_read =
-        !source->recording->is_nettrace || source->was_read || source_replay(source, &feed);
-    feed_free(&feed);
+        !source->recording->is_nettrace || source->was_read || source_replay(source, &merger);
+    trace_merger_free(&merger);
     return was_read;
 }
 

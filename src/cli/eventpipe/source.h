@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_EVENTPIPE_SOURCE_H
 #define CORSCOPE_CLI_EVENTPIPE_SOURCE_H
 
-#include "cli/eventpipe/feed.h"
+#include "cli/eventpipe/trace_merger.h"
 #include "cli/recording/recording.h"
 
 struct source {
@@ -19,8 +19,9 @@ struct source {
  */
 bool source_open(struct source *source, const char *path, struct recording *recording);
 
-/* Sends all of the file's traces through `feed`, which must be unused, and closes their streams. */
-bool source_replay(struct source *source, struct feed *feed);
+/* Sends all of the file's traces through `merger`, which must be unused, and closes their streams.
+ */
+bool source_replay(struct source *source, struct trace_merger *merger);
 
 /* A .nettrace gives its duration only at its end, so this reads it through if nothing has yet. */
 bool source_find_end(struct source *source);

@@ -90,10 +90,10 @@ static void import_event(void *importer, const struct trace_event *event)
 static bool import_traces(struct source *source, const struct time_filter *times)
 {
     struct importer *importer = importer_new(source->recording, times, TRACE_ALL_VIEWS);
-    struct feed feed = {.take = import_event, .context = importer};
-    bool was_read = source_replay(source, &feed);
-    importer_finish(importer, &feed);
-    feed_free(&feed);
+    struct trace_merger merger = {.take = import_event, .context = importer};
+    bool was_read = source_replay(source, &merger);
+    importer_finish(importer, &merger);
+    trace_merger_free(&merger);
     return was_read;
 }
 

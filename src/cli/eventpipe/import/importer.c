@@ -234,7 +234,7 @@ static char *describe_loss(const struct nettrace *trace)
         trace->may_have_lost ? ", and perhaps many more that were not counted" : "");
 }
 
-static void take_ending(struct importer *importer, const struct feed_stream *stream)
+static void take_ending(struct importer *importer, const struct trace_merger_stream *stream)
 {
     const struct nettrace *trace = &stream->trace;
     bool is_whole = trace->state == NETTRACE_FINISHED;
@@ -288,11 +288,11 @@ static void finish_process(struct recording *recording, struct imported *into)
     imported_free(into);
 }
 
-void importer_finish(struct importer *importer, const struct feed *feed)
+void importer_finish(struct importer *importer, const struct trace_merger *merger)
 {
     activities_finish(&importer->activities);
-    for (size_t i = 0; i < arrlenu(feed->streams); i++)
-        take_ending(importer, feed->streams[i]);
+    for (size_t i = 0; i < arrlenu(merger->streams); i++)
+        take_ending(importer, merger->streams[i]);
     for (size_t i = 0; i < arrlenu(importer->processes); i++)
         finish_process(importer->recording, importer->processes[i]);
     recording_settle_end_time(importer->recording);

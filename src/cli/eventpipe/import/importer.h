@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTER_H
 #define CORSCOPE_CLI_EVENTPIPE_IMPORT_IMPORTER_H
 
-#include "cli/eventpipe/feed.h"
+#include "cli/eventpipe/trace_merger.h"
 #include "cli/recording/recording.h"
 
 #define NO_DURATION UINT64_MAX
@@ -30,6 +30,6 @@ uint64_t importer_take(struct importer *importer, const struct trace_event *even
 void importer_pass_over(struct importer *importer, const struct trace_event *event);
 
 /* Adds the results and the streams' losses and endings to the recording. Frees the importer. */
-void importer_finish(struct importer *importer, const struct feed *feed);
+void importer_finish(struct importer *importer, const struct trace_merger *merger);
 
 #endif
