@@ -130,8 +130,8 @@ TEST(events_that_are_left_out_of_a_copy_count_as_lost)
     struct reader whole = read_trace(buffer_span(&file), SIZE_MAX);
     uint64_t all_lost = 0;
     for (int round = 0; round < 20; round++) {
-        struct catalogue catalogue = {0};
-        struct copier copier = {.trace = {.catalogue = &catalogue,
+        struct intern_table interned = {0};
+        struct copier copier = {.trace = {.interned = &interned,
                                           .take = ignore,
                                           .context = &copier,
                                           .take_block = copy_some}};
@@ -142,7 +142,7 @@ TEST(events_that_are_left_out_of_a_copy_count_as_lost)
         all_lost += copy.lost;
         nettrace_free(&copier.trace);
         splicer_free(&copier.splicer);
-        catalogue_free(&catalogue);
+        intern_table_free(&interned);
     }
     assert_true(all_lost > 0);
     buffer_free(&file);

@@ -35,7 +35,7 @@ struct counter_stream {
 struct job {
     struct counter_options options;
     struct target target;
-    struct catalogue catalogue;
+    struct intern_table interned;
     struct counter_stream **streams;
     struct counter_table table;
     struct buffer text;
@@ -93,11 +93,11 @@ static size_t begin_stream(void *context, pid_t pid)
 {
     struct job *job = context;
     struct counter_stream *stream = xcalloc(1, sizeof(*stream));
-    *stream = (struct counter_stream){
-        job,
-        (uint32_t)pid,
-        {.catalogue = &job->catalogue, .take = take_event, .context = stream},
-        {.choice = &job->options.counters}};
+    *stream =
+        (struct counter_stream){job,
+                                (uint32_t)pid,
+                                {.interned = &job->interned, .take = take_event, .context = stream},
+                                {.choice = &job->options.counters}};
     arrput(job->streams, stream);
     job->last_reading_time = job->last_reading_time ? job->last_reading_time : now_ns();
     return arrlenu(job->streams) - 1;
@@ -266,7 +266,7 @@ int verb_counters(int argc, char **argv)
     for (size_t i = 0; i < arrlenu(job.streams); i++)
         free(job.streams[i]);
     arrfree(job.streams);
-    catalogue_free(&job.catalogue);
+    intern_table_free(&job.interned);
     counter_table_free(&job.table);
     counter_choice_free(&job.options.counters);
     buffer_free(&job.text);

@@ -70,7 +70,7 @@ static void read_header(struct nettrace *trace, struct cursor *c)
     header->pid = trace->version < 6 ? pid_or_count : 0;
     for (uint32_t i = 0; trace->version >= 6 && i < pid_or_count && !c->failed; i++) {
         bool is_pid = span_is(cursor_block(c), "ProcessId");
-        const char *value = catalogue_name(trace->catalogue, cursor_block(c));
+        const char *value = intern_table_name(trace->interned, cursor_block(c));
         header->pid = is_pid ? (uint32_t)strtoul(value, NULL, 10) : header->pid;
     }
     if (c->failed || !header->ticks_a_second || (pointer_size != 4 && pointer_size != 8)) {
@@ -215,7 +215,7 @@ static bool define_type(struct nettrace *trace, struct span row)
     struct cursor c = cursor_over(row);
     uint64_t id = trace->version < 6 ? cursor_u32(&c) : cursor_uleb(&c);
     const struct event_type *type =
-        catalogue_type(trace->catalogue, trace->header.format, cursor_rest(&c));
+        intern_table_type(trace->interned, trace->header.format, cursor_rest(&c));
     must(!type || idmap_put_pointer(&trace->types, key_of(id), type));
     return type;
 }
@@ -246,7 +246,7 @@ static void read_stacks(struct nettrace *trace, struct cursor *c)
             continue;
         }
         const struct event_stack *stack =
-            catalogue_stack(trace->catalogue, trace->header.format, addresses);
+            intern_table_stack(trace->interned, trace->header.format, addresses);
         if (stack)
             must(idmap_put_pointer(&trace->stacks, key_of(id), stack));
         else
@@ -283,7 +283,7 @@ static void read_thread(struct nettrace *trace, struct cursor row)
     struct trace_thread thread = {.pid = trace->header.pid};
     for (uint8_t kind; (kind = cursor_u8(&row)) >= NAME && kind <= PAIR;) {
         if (kind == NAME)
-            thread.name = catalogue_name(trace->catalogue, cursor_block(&row));
+            thread.name = intern_table_name(trace->interned, cursor_block(&row));
         else if (kind != PAIR)
             *(kind == PID ? &thread.pid : &thread.id) = (uint32_t)cursor_uleb(&row);
         for (int texts = kind == PAIR ? 2 : 0; texts; texts--)

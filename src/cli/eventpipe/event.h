@@ -114,7 +114,7 @@ struct activity_id {
     uint8_t bytes[16];
 };
 
-/* All that an event points to lives as long as the trace's catalogue, except the payload. */
+/* All that an event points to lives as long as the trace's intern table, except the payload. */
 struct trace_event {
     const struct event_type *type;
     const struct event_stack *stack; /* NULL if it has none */

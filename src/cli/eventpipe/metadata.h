@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_EVENTPIPE_METADATA_H
 #define CORSCOPE_CLI_EVENTPIPE_METADATA_H
 
-#include "cli/eventpipe/catalogue.h"
+#include "cli/eventpipe/intern_table.h"
 
 enum provider_kind provider_kind_of(const char *name);
 

@@ -5,7 +5,7 @@
 #ifndef CORSCOPE_CLI_EVENTPIPE_NETTRACE_H
 #define CORSCOPE_CLI_EVENTPIPE_NETTRACE_H
 
-#include "cli/eventpipe/catalogue.h"
+#include "cli/eventpipe/intern_table.h"
 #include "shared/base/buffer.h"
 
 #define NETTRACE_MAGIC "Nettrace"
@@ -50,7 +50,7 @@ struct block_frame {
 
 struct nettrace {
     /* The caller sets these three, and zeros the rest. `take` gets the events in file order. */
-    struct catalogue *catalogue;
+    struct intern_table *interned;
     void (*take)(void *context, const struct trace_event *event);
     void *context;
 

@@ -25,11 +25,11 @@ static void ignore(void *context, const struct trace_event *event)
 
 static const char *read_nettrace_header(struct source *source)
 {
-    struct catalogue catalogue = {0};
-    struct nettrace trace = {.catalogue = &catalogue, .take = ignore};
+    struct intern_table interned = {0};
+    struct nettrace trace = {.interned = &interned, .take = ignore};
     nettrace_feed(&trace, buffer_span(&source->start));
     nettrace_free(&trace);
-    catalogue_free(&catalogue);
+    intern_table_free(&interned);
     source->recording->is_nettrace = true;
     source->recording->start_time = source->recording->end_time = trace.header.start_time;
     source->recording->start_unix_time = trace.header.start_unix_time;

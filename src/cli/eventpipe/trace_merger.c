@@ -24,7 +24,7 @@ struct trace_merger_stream *trace_merger_open(struct trace_merger *merger, uint3
     struct trace_merger_stream *stream = xcalloc(1, sizeof(*stream));
     *stream = (struct trace_merger_stream){
         .merger = merger,
-        .trace = {.catalogue = &merger->catalogue, .take = hold, .context = stream},
+        .trace = {.interned = &merger->interned, .take = hold, .context = stream},
         .pid = pid,
         .last_arrival = now_ns(),
     };
@@ -94,5 +94,5 @@ void trace_merger_free(struct trace_merger *merger)
     }
     arrfree(merger->streams);
     sorter_free(&merger->sorter);
-    catalogue_free(&merger->catalogue);
+    intern_table_free(&merger->interned);
 }

@@ -22,7 +22,7 @@ struct trace_merger {
     void *context;
 
     struct trace_merger_stream **streams;
-    struct catalogue catalogue;
+    struct intern_table interned;
     struct sorter sorter;
 };
 

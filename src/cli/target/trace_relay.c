@@ -26,7 +26,7 @@ struct relayed_stream {
     uint64_t arrival;      /* when the current bytes arrived, on our clock */
     uint64_t clock_offset; /* from ours to the trace's; it may wrap around */
     struct buffer_estimate buffer;
-    struct catalogue catalogue;
+    struct intern_table interned;
     struct nettrace trace;
     struct splicer splicer;
     struct trace_names names;
@@ -125,7 +125,7 @@ struct relayed_stream *relay_open_stream(struct relay *relay, pid_t pid, const c
     stream->buffer.capacity = (uint64_t)relay->plan->buffer_mb << 20;
     bool needs_version = relay->plan->with_stacks || trace_plan_has_locks(relay->plan);
     stream->version = version && needs_version ? xstrdup(version) : NULL;
-    stream->trace = (struct nettrace){.catalogue = &stream->catalogue,
+    stream->trace = (struct nettrace){.interned = &stream->interned,
                                       .take = take_event,
                                       .context = stream,
                                       .take_block = take_block};
@@ -176,7 +176,7 @@ void relay_close_stream(struct relayed_stream *stream)
         trace_names_close(&stream->names);
     buffer_estimate_free(&stream->buffer);
     nettrace_free(&stream->trace);
-    catalogue_free(&stream->catalogue);
+    intern_table_free(&stream->interned);
     splicer_free(&stream->splicer);
     free(stream->version);
     free(stream);

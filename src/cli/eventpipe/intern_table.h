@@ -3,14 +3,14 @@
  * new ids. With one copy of each, our memory use depends on how many are distinct, and not on the
  * trace's length.
  */
-#ifndef CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
-#define CORSCOPE_CLI_EVENTPIPE_CATALOGUE_H
+#ifndef CORSCOPE_CLI_EVENTPIPE_INTERN_TABLE_H
+#define CORSCOPE_CLI_EVENTPIPE_INTERN_TABLE_H
 
 #include "cli/eventpipe/event.h"
 #include "shared/base/idmap.h"
 
 /* All zeros is an empty one. */
-struct catalogue {
+struct intern_table {
     struct idmap types;
     struct idmap stacks;
     struct idmap names;
@@ -23,15 +23,15 @@ struct trace_format {
 };
 
 /* `row` is a row of metadata without its id. Returns NULL if it is malformed. */
-const struct event_type *catalogue_type(struct catalogue *catalogue, struct trace_format format,
-                                        struct span row);
+const struct event_type *intern_table_type(struct intern_table *interned,
+                                           struct trace_format format, struct span row);
 
 /* Returns NULL for an empty stack. */
-const struct event_stack *catalogue_stack(struct catalogue *catalogue, struct trace_format format,
-                                          struct span addresses);
+const struct event_stack *intern_table_stack(struct intern_table *interned,
+                                             struct trace_format format, struct span addresses);
 
-const char *catalogue_name(struct catalogue *catalogue, struct span name);
+const char *intern_table_name(struct intern_table *interned, struct span name);
 
-void catalogue_free(struct catalogue *catalogue);
+void intern_table_free(struct intern_table *interned);
 
 #endif

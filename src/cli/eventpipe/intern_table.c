@@ -1,4 +1,4 @@
-#include "cli/eventpipe/catalogue.h"
+#include "cli/eventpipe/intern_table.h"
 
 #include "cli/eventpipe/metadata.h"
 #include "cli/support/memory.h"
@@ -37,18 +37,18 @@ static uint64_t variant_of(struct trace_format format)
     return idmap_pair(format.version, format.pointer_size);
 }
 
-const char *catalogue_name(struct catalogue *catalogue, struct span name)
+const char *intern_table_name(struct intern_table *interned, struct span name)
 {
-    struct entry *entry = find_or_add(&catalogue->names, 0, name);
+    struct entry *entry = find_or_add(&interned->names, 0, name);
     if (!entry->value)
         entry->value = text_from_bytes(name);
     return entry->value;
 }
 
-static struct event_provider *find_provider(void *catalogue, const char *name)
+static struct event_provider *find_provider(void *interned, const char *name)
 {
     struct entry *entry =
-        find_or_add(&((struct catalogue *)catalogue)->providers, 0, span_of_string(name));
+        find_or_add(&((struct intern_table *)interned)->providers, 0, span_of_string(name));
     if (!entry->value) {
         struct event_provider *provider = entry->value = xcalloc(1, sizeof(*provider));
         *provider = (struct event_provider){xstrdup(name), provider_kind_of(name), 0};
@@ -56,23 +56,23 @@ static struct event_provider *find_provider(void *catalogue, const char *name)
     return entry->value;
 }
 
-const struct event_type *catalogue_type(struct catalogue *catalogue, struct trace_format format,
-                                        struct span row)
+const struct event_type *intern_table_type(struct intern_table *interned,
+                                           struct trace_format format, struct span row)
 {
-    struct entry *entry = find_or_add(&catalogue->types, variant_of(format), row);
+    struct entry *entry = find_or_add(&interned->types, variant_of(format), row);
     if (!entry->value)
-        entry->value = metadata_parse(format, row, find_provider, catalogue);
+        entry->value = metadata_parse(format, row, find_provider, interned);
     return entry->value;
 }
 
-const struct event_stack *catalogue_stack(struct catalogue *catalogue, struct trace_format format,
-                                          struct span addresses)
+const struct event_stack *intern_table_stack(struct intern_table *interned,
+                                             struct trace_format format, struct span addresses)
 {
     size_t whole_depth = addresses.size / format.pointer_size;
     size_t depth = whole_depth < MAX_NODE_DEPTH ? whole_depth : MAX_NODE_DEPTH - 1;
     if (!depth)
         return NULL;
-    struct entry *entry = find_or_add(&catalogue->stacks, variant_of(format), addresses);
+    struct entry *entry = find_or_add(&interned->stacks, variant_of(format), addresses);
     if (!entry->value) {
         struct event_stack *stack = entry->value =
             xcalloc(1, sizeof(*stack) + depth * sizeof(*stack->addresses));
@@ -107,10 +107,10 @@ static void free_entries(struct idmap *map, void (*free_value)(void *))
     idmap_free(map);
 }
 
-void catalogue_free(struct catalogue *catalogue)
+void intern_table_free(struct intern_table *interned)
 {
-    free_entries(&catalogue->types, free_type);
-    free_entries(&catalogue->stacks, free);
-    free_entries(&catalogue->names, free);
-    free_entries(&catalogue->providers, free_provider);
+    free_entries(&interned->types, free_type);
+    free_entries(&interned->stacks, free);
+    free_entries(&interned->names, free);
+    free_entries(&interned->providers, free_provider);
 }
