@@ -2,8 +2,8 @@
 
 #include "cli/eventpipe/counter_choice.h"
 #include "cli/eventpipe/import/importer.h"
+#include "cli/eventpipe/nettrace_rewriter.h"
 #include "cli/eventpipe/payload_text.h"
-#include "cli/eventpipe/splice.h"
 
 #include <jansson.h>
 
@@ -100,7 +100,7 @@ TEST(a_damaged_trace_is_read_safely)
 
 struct copier {
     struct nettrace trace;
-    struct splicer splicer;
+    struct nettrace_rewriter rewriter;
     uint64_t added;
 };
 
@@ -115,13 +115,13 @@ static void copy_some(void *context, struct block_frame frame)
 {
     struct copier *copier = context;
     if (frame.kind != BLOCK_TRACE && random_below(2)) {
-        splice_version(&copier->splicer, "10.0.12");
+        nettrace_rewriter_add_version(&copier->rewriter, "10.0.12");
         copier->added++;
     }
     if (frame.kind == BLOCK_END)
-        splice_last_numbers(&copier->splicer, &copier->trace);
+        nettrace_rewriter_add_last_numbers(&copier->rewriter, &copier->trace);
     if (frame.kind != BLOCK_SEQUENCE_POINT && (frame.kind != BLOCK_EVENTS || random_below(2)))
-        splice_block(&copier->splicer, frame);
+        nettrace_rewriter_copy_block(&copier->rewriter, frame);
 }
 
 TEST(events_that_are_left_out_of_a_copy_count_as_lost)
@@ -136,12 +136,12 @@ TEST(events_that_are_left_out_of_a_copy_count_as_lost)
                                           .context = &copier,
                                           .take_block = copy_some}};
         nettrace_feed(&copier.trace, buffer_span(&file));
-        struct reader copy = read_trace(buffer_span(&copier.splicer.out), SIZE_MAX);
+        struct reader copy = read_trace(buffer_span(&copier.rewriter.out), SIZE_MAX);
         assert_int_equal(copy.state, NETTRACE_FINISHED);
         assert_int_equal(copy.count + copy.lost, whole.count + whole.lost + copier.added);
         all_lost += copy.lost;
         nettrace_free(&copier.trace);
-        splicer_free(&copier.splicer);
+        nettrace_rewriter_free(&copier.rewriter);
         intern_table_free(&interned);
     }
     assert_true(all_lost > 0);

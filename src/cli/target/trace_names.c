@@ -20,10 +20,10 @@ static bool is_new(struct idmap *seen, uint64_t key)
     return true;
 }
 
-void trace_names_open(struct trace_names *names, struct splicer *splicer, pid_t pid,
+void trace_names_open(struct trace_names *names, struct nettrace_rewriter *rewriter, pid_t pid,
                       const char *version)
 {
-    *names = (struct trace_names){.splicer = splicer, .images = {.memory = &names->memory}};
+    *names = (struct trace_names){.rewriter = rewriter, .images = {.memory = &names->memory}};
     process_memory_open(&names->memory, pid);
     if (!version)
         return;
@@ -40,7 +40,7 @@ static void emit_module(struct trace_names *names, uint64_t id, const struct pro
     add_zeros(&payload, 2 * sizeof(uint64_t)); /* its assembly, and flags */
     text_to_utf16(&payload, image->path);
     add_zeros(&payload, 2 * sizeof(uint16_t)); /* its native image, and the runtime's number */
-    splice_rundown_event(names->splicer, RUNDOWN_MODULE, buffer_span(&payload));
+    nettrace_rewriter_add_rundown_event(names->rewriter, RUNDOWN_MODULE, buffer_span(&payload));
     buffer_free(&payload);
 }
 
@@ -102,7 +102,7 @@ static void emit_method(struct trace_names *names, const struct jitted_method *m
         add_names(body, &payload);
     }
     add_zeros(&payload, 2 * sizeof(uint16_t)); /* its signature, and the runtime's number */
-    splice_rundown_event(names->splicer, RUNDOWN_METHOD, buffer_span(&payload));
+    nettrace_rewriter_add_rundown_event(names->rewriter, RUNDOWN_METHOD, buffer_span(&payload));
     buffer_add_block(&names->emitted_methods, buffer_span(&payload));
     buffer_free(&payload);
 }
@@ -152,7 +152,7 @@ void trace_names_take_block(struct trace_names *names, struct block_frame frame)
      */
     for (struct cursor c = cursor_over(buffer_span(&names->emitted_methods));
          frame.kind == BLOCK_END && cursor_more(&c);)
-        splice_rundown_event(names->splicer, RUNDOWN_METHOD, cursor_block(&c));
+        nettrace_rewriter_add_rundown_event(names->rewriter, RUNDOWN_METHOD, cursor_block(&c));
     for (struct cursor c = cursor_at(frame.content, 2 * sizeof(uint32_t));
          frame.kind == BLOCK_STACKS && cursor_more(&c);) {
         struct cursor stack = cursor_over(cursor_bytes(&c, cursor_u32(&c)));

@@ -7,12 +7,12 @@
 #ifndef CORSCOPE_CLI_TARGET_TRACE_NAMES_H
 #define CORSCOPE_CLI_TARGET_TRACE_NAMES_H
 
-#include "cli/eventpipe/splice.h"
+#include "cli/eventpipe/nettrace_rewriter.h"
 #include "cli/target/jitted_methods.h"
 
 /* `images` points to `memory`, so this must not move. */
 struct trace_names {
-    struct splicer *splicer;
+    struct nettrace_rewriter *rewriter;
     struct process_memory memory;
     struct process_images images;
     struct jitted_method *jitted;
@@ -27,7 +27,7 @@ struct trace_names {
  * Call it after the session has begun, so that every method is either in our list or in the trace's
  * events. `version` is that of a process that was already running, and otherwise NULL.
  */
-void trace_names_open(struct trace_names *names, struct splicer *splicer, pid_t pid,
+void trace_names_open(struct trace_names *names, struct nettrace_rewriter *rewriter, pid_t pid,
                       const char *version);
 
 void trace_names_take_event(struct trace_names *names, const struct trace_event *event);

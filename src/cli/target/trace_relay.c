@@ -28,7 +28,7 @@ struct relayed_stream {
     struct buffer_estimate buffer;
     struct intern_table interned;
     struct nettrace trace;
-    struct splicer splicer;
+    struct nettrace_rewriter rewriter;
     struct trace_names names;
 };
 
@@ -72,7 +72,7 @@ static void set_time(struct relayed_stream *stream)
 {
     const struct nettrace *trace = &stream->trace;
     uint64_t time = trace->state == NETTRACE_FINISHED ? trace->latest_time : trace->sorted_until;
-    stream->splicer.ticks = time > trace->header.start_time ? time : trace->header.start_time;
+    stream->rewriter.ticks = time > trace->header.start_time ? time : trace->header.start_time;
 }
 
 static void take_event(void *context, const struct trace_event *event)
@@ -103,18 +103,18 @@ static void take_block(void *context, struct block_frame frame)
     if (stream->relay->plan->with_stacks)
         trace_names_take_block(&stream->names, frame);
     if (stream->buffer.was_full && !stream->has_reported_full)
-        splice_buffer_full(&stream->splicer);
+        nettrace_rewriter_add_buffer_full(&stream->rewriter);
     stream->has_reported_full = stream->buffer.was_full;
     if (frame.kind == BLOCK_END && stream->has_gaps)
-        splice_last_numbers(&stream->splicer, &stream->trace);
+        nettrace_rewriter_add_last_numbers(&stream->rewriter, &stream->trace);
     if (frame.kind == BLOCK_EVENTS && is_fuller_than(stream->relay, 0))
         stream->has_gaps = true;
     else
-        splice_block(&stream->splicer, frame);
-    if (!stream->splicer.rows.size)
+        nettrace_rewriter_copy_block(&stream->rewriter, frame);
+    if (!stream->rewriter.rows.size)
         set_time(stream);
     if (frame.kind == BLOCK_TRACE && stream->version)
-        splice_version(&stream->splicer, stream->version);
+        nettrace_rewriter_add_version(&stream->rewriter, stream->version);
 }
 
 struct relayed_stream *relay_open_stream(struct relay *relay, pid_t pid, const char *version)
@@ -130,14 +130,14 @@ struct relayed_stream *relay_open_stream(struct relay *relay, pid_t pid, const c
                                       .context = stream,
                                       .take_block = take_block};
     if (relay->plan->with_stacks)
-        trace_names_open(&stream->names, &stream->splicer, pid, version);
+        trace_names_open(&stream->names, &stream->rewriter, pid, version);
     return stream;
 }
 
 bool relay_take(struct relayed_stream *stream, struct span bytes)
 {
     struct relay *relay = stream->relay;
-    struct buffer *out = &stream->splicer.out;
+    struct buffer *out = &stream->rewriter.out;
     stream->arrival = now_ns();
     nettrace_feed(&stream->trace, bytes);
     if (out->size && !stream->has_begun) {
@@ -161,8 +161,8 @@ void relay_close_stream(struct relayed_stream *stream)
 {
     struct relay *relay = stream->relay;
     if (stream->has_gaps && stream->trace.state != NETTRACE_FINISHED) {
-        splice_last_numbers(&stream->splicer, &stream->trace);
-        relay_add(relay, RELAY_BYTES, stream->number, buffer_span(&stream->splicer.out));
+        nettrace_rewriter_add_last_numbers(&stream->rewriter, &stream->trace);
+        relay_add(relay, RELAY_BYTES, stream->number, buffer_span(&stream->rewriter.out));
     }
     if (stream->has_begun)
         relay_add(relay, RELAY_END, stream->number, (struct span){0});
@@ -177,7 +177,7 @@ void relay_close_stream(struct relayed_stream *stream)
     buffer_estimate_free(&stream->buffer);
     nettrace_free(&stream->trace);
     intern_table_free(&stream->interned);
-    splicer_free(&stream->splicer);
+    nettrace_rewriter_free(&stream->rewriter);
     free(stream->version);
     free(stream);
 }
