@@ -33,7 +33,7 @@ if(CORSCOPE_CHECKED)
     set_source_files_properties(src/cli/support/stb_ds.c PROPERTIES COMPILE_OPTIONS
                                 -fno-sanitize=undefined)
     # Its handler does not return, and would leave its stack marked as poisoned.
-    set_source_files_properties(src/agent/sampling/fault_stacks_sigsafe.c PROPERTIES
+    set_source_files_properties(src/agent/sampling/linux/fault_stacks_sigsafe.c PROPERTIES
                                 COMPILE_OPTIONS -fno-sanitize=address)
 endif()
 if(CORSCOPE_FUZZ)

@@ -1,4 +1,4 @@
-#include "agent/events/known.h"
+#include "agent/events/id_cache.h"
 #include "agent/events/stack_packing.h"
 #include "cli/analysis/deadlocks.h"
 #include "unit.h"

@@ -6,7 +6,7 @@
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 #include "shared/format/settings.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 static struct cpu_client {
     struct record_batch samples;

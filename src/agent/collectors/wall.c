@@ -13,7 +13,7 @@
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 #include "shared/format/settings.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 /* With very many threads, rounds are spaced out to take at most a tenth of one core. */
 enum { MIN_PAUSE_PER_COST = 9 };

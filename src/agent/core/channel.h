@@ -9,7 +9,7 @@
 #define CORSCOPE_AGENT_CORE_CHANNEL_H
 
 #include "agent/core/client.h"
-#include "shared/platform/linux/own_socket.h"
+#include "shared/platform/local_socket.h"
 #include "shared/rotation/definition_table.h"
 #include "shared/rotation/folder.h"
 

@@ -3,7 +3,7 @@
 #include "agent/core/channel.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <dirent.h>
 #include <errno.h>

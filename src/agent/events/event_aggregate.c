@@ -3,7 +3,7 @@
 #include "agent/core/threads.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/symbols.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 
 #include "agent/core/own_thread.h"
 #include "agent/events/dump_guard.h"
-#include "shared/platform/linux/other_traces.h"
+#include "shared/platform/other_traces.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "agent/events/trimming.h"
 #include "agent/symbols/stacks.h"
 #include "agent/unwind/code_map.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 /* A thread that loses the processor during a walk keeps its walker, so many may be in use. */
 enum { MAX_WALKERS = 1024 };

@@ -3,7 +3,7 @@
 #include "agent/core/callback_guard.h"
 #include "agent/events/event_queue.h"
 #include "agent/events/events.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "agent/events/ring.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <string.h>
 #include <unistd.h>

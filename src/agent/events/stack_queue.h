@@ -4,7 +4,7 @@
 #define CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 
 #include "agent/core/client.h"
-#include "agent/events/known.h"
+#include "agent/events/id_cache.h"
 #include "agent/events/stack_packing.h"
 
 /* For one thread at a time. It starts zeroed, and must outlive what it has put in the event queue.

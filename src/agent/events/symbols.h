@@ -7,7 +7,7 @@
 #define CORSCOPE_AGENT_EVENTS_SYMBOLS_H
 
 #include "agent/core/clr.h"
-#include "agent/events/known.h"
+#include "agent/events/id_cache.h"
 #include "agent/events/ring.h"
 
 enum symbol_form {

@@ -1,7 +1,7 @@
 #include "agent/probes/call_tree.h"
 
 #include "machine.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <errno.h>
 #include <pthread.h>

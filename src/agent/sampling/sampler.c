@@ -1,9 +1,9 @@
 #include "agent/sampling/sampler.h"
 
 #include "agent/core/sandbox.h"
-#include "agent/sampling/cpu_timer.h"
-#include "agent/sampling/fault_stacks.h"
-#include "agent/sampling/perf_clocks.h"
+#include "agent/sampling/linux/cpu_timer.h"
+#include "agent/sampling/linux/fault_stacks.h"
+#include "agent/sampling/linux/perf_clocks.h"
 #include "agent/sampling/samples.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"

@@ -1,6 +1,6 @@
 #include "agent/sampling/samples.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "agent/unwind/code_map.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <stdlib.h>
 

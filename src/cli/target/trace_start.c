@@ -4,7 +4,7 @@
 #include "cli/target/attach.h"
 #include "cli/target/trace_hazard.h"
 #include "shared/base/clock.h"
-#include "shared/platform/linux/other_traces.h"
+#include "shared/platform/other_traces.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "agent/events/events.h"
 #include "shared/base/idmap.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 enum { MAX_SITES = 1 << 22, SLOTS = 2 * MAX_SITES };
 

@@ -4,7 +4,7 @@
 #include "agent/collectors/memory/ranges.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <pthread.h>
 #include <stdlib.h>

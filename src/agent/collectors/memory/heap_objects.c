@@ -4,7 +4,7 @@
 #include "agent/collectors/memory/heap_stream.h"
 #include "agent/collectors/memory/heap_types.h"
 #include "shared/base/idmap.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 enum {
     WORD = sizeof(ObjectID),

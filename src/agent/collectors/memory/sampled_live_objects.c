@@ -4,7 +4,7 @@
 #include "agent/core/callback_guard.h"
 #include "agent/events/events.h"
 #include "shared/base/clock.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #define SURVIVORS_INTERVAL_NS NS_PER_S
 

@@ -4,7 +4,7 @@
 #include "agent/core/callback_guard.h"
 #include "agent/core/own_thread.h"
 #include "shared/base/clock.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "agent/collectors/watch/probe_thread.h"
 
 #include "machine.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <pthread.h>
 #include <stdlib.h>

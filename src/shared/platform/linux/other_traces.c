@@ -1,4 +1,4 @@
-#include "shared/platform/linux/other_traces.h"
+#include "shared/platform/other_traces.h"
 
 #include "shared/base/clock.h"
 

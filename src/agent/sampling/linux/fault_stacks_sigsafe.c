@@ -1,4 +1,4 @@
-#include "agent/sampling/fault_stacks.h"
+#include "agent/sampling/linux/fault_stacks.h"
 
 #include "machine.h"
 

@@ -3,8 +3,8 @@
  * the definition if the answer is no. The answer may be no for a key that was defined before, which
  * only costs a duplicate.
  */
-#ifndef CORSCOPE_AGENT_EVENTS_KNOWN_H
-#define CORSCOPE_AGENT_EVENTS_KNOWN_H
+#ifndef CORSCOPE_AGENT_EVENTS_ID_CACHE_H
+#define CORSCOPE_AGENT_EVENTS_ID_CACHE_H
 
 #include "shared/base/idmap.h"
 #include "shared/rotation/definition_table.h"

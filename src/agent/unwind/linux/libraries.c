@@ -1,6 +1,6 @@
 #include "agent/unwind/libraries.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <dlfcn.h>
 #include <sys/auxv.h>

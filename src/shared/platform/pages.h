@@ -1,6 +1,6 @@
 /* Large tables whose pages cost memory only once they are touched. */
-#ifndef CORSCOPE_SHARED_PLATFORM_LINUX_PAGES_H
-#define CORSCOPE_SHARED_PLATFORM_LINUX_PAGES_H
+#ifndef CORSCOPE_SHARED_PLATFORM_PAGES_H
+#define CORSCOPE_SHARED_PLATFORM_PAGES_H
 
 #include <stddef.h>
 #include <sys/mman.h>

@@ -14,8 +14,8 @@
  * A thread that works in bursts also gets a perf event, if it can: see perf_clocks.h. That samples
  * its time in user mode, and leaves the timer only the ticks that find it in the kernel.
  */
-#ifndef CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
-#define CORSCOPE_AGENT_SAMPLING_CPU_TIMER_H
+#ifndef CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
+#define CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
 
 #include "agent/core/threads.h"
 

@@ -1,6 +1,6 @@
 /* A socket of the agent's. The application may close any descriptor and reuse its number. */
-#ifndef CORSCOPE_SHARED_PLATFORM_LINUX_OWN_SOCKET_H
-#define CORSCOPE_SHARED_PLATFORM_LINUX_OWN_SOCKET_H
+#ifndef CORSCOPE_SHARED_PLATFORM_LOCAL_SOCKET_H
+#define CORSCOPE_SHARED_PLATFORM_LOCAL_SOCKET_H
 
 #include <stdbool.h>
 #include <sys/socket.h>

@@ -6,8 +6,8 @@
  * news of a session that starts just then, which then gets no events and no error. The thread's
  * exit is the only sign, and starting again is the remedy.
  */
-#ifndef CORSCOPE_SHARED_PLATFORM_LINUX_OTHER_TRACES_H
-#define CORSCOPE_SHARED_PLATFORM_LINUX_OTHER_TRACES_H
+#ifndef CORSCOPE_SHARED_PLATFORM_OTHER_TRACES_H
+#define CORSCOPE_SHARED_PLATFORM_OTHER_TRACES_H
 
 #include <stdbool.h>
 #include <sys/types.h>

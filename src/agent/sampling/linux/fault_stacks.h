@@ -8,8 +8,8 @@
  *
  * So a thin handler goes in front of the runtime's, and calls it on a larger stack.
  */
-#ifndef CORSCOPE_AGENT_SAMPLING_FAULT_STACKS_H
-#define CORSCOPE_AGENT_SAMPLING_FAULT_STACKS_H
+#ifndef CORSCOPE_AGENT_SAMPLING_LINUX_FAULT_STACKS_H
+#define CORSCOPE_AGENT_SAMPLING_LINUX_FAULT_STACKS_H
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
-#include "agent/sampling/fault_stacks.h"
+#include "agent/sampling/linux/fault_stacks.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 /* Stays true if another handler has gone in front of ours, since that one still calls it. */
 static bool installed;

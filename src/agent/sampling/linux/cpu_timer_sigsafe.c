@@ -1,4 +1,4 @@
-#include "agent/sampling/cpu_timer.h"
+#include "agent/sampling/linux/cpu_timer.h"
 
 #include "agent/sampling/samples.h"
 #include "shared/base/clock.h"

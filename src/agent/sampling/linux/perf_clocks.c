@@ -1,10 +1,10 @@
-#include "agent/sampling/perf_clocks.h"
+#include "agent/sampling/linux/perf_clocks.h"
 
 #include "agent/core/sandbox.h"
-#include "agent/sampling/cpu_timer.h"
+#include "agent/sampling/linux/cpu_timer.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "agent/events/known.h"
+#include "agent/events/id_cache.h"
 
-#include "shared/platform/linux/pages.h"
+#include "shared/platform/pages.h"
 
 bool known_start(struct known *known)
 {

@@ -8,8 +8,8 @@
  * without one is sampled by ticks alone, as all are where perf events are forbidden. Agent's thread
  * only.
  */
-#ifndef CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
-#define CORSCOPE_AGENT_SAMPLING_PERF_CLOCKS_H
+#ifndef CORSCOPE_AGENT_SAMPLING_LINUX_PERF_CLOCKS_H
+#define CORSCOPE_AGENT_SAMPLING_LINUX_PERF_CLOCKS_H
 
 #include "agent/core/client.h"
 
