@@ -1,10 +1,14 @@
 cmake_minimum_required(VERSION 3.18)
 project(corscope VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for .NET on Linux")
 
+# The ports that exist. A source folder with one of these names is compiled only for that target.
+set(SYSTEMS linux)
+set(PROCESSORS x86_64)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} SYSTEM)
+
 include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ features.h HAVE_GLIBC)
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"
-   OR NOT HAVE_GLIBC)
+if(NOT SYSTEM IN_LIST SYSTEMS OR NOT CMAKE_SYSTEM_PROCESSOR IN_LIST PROCESSORS OR NOT HAVE_GLIBC)
     message(FATAL_ERROR "corscope supports Linux on x86-64 with glibc, and this is "
                         "${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR} (glibc: ${HAVE_GLIBC}).")
 endif()
@@ -56,10 +60,22 @@ endif()
 include_directories(include src src/shared/platform/${CMAKE_SYSTEM_PROCESSOR}
                     src/agent/probes/${CMAKE_SYSTEM_PROCESSOR})
 
+# Lists the C files under a folder, without those of other systems and processors.
+function(find_sources result folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c)
+    set(other_ports ${SYSTEMS} ${PROCESSORS})
+    list(REMOVE_ITEM other_ports ${SYSTEM} ${CMAKE_SYSTEM_PROCESSOR})
+    foreach(port IN LISTS other_ports)
+        list(FILTER sources EXCLUDE REGEX "/${port}/")
+    endforeach()
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+    set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # What the agent shares with the CLI needs libc only.
-file(GLOB_RECURSE SHARED_SOURCES CONFIGURE_DEPENDS src/shared/*.c)
-file(GLOB_RECURSE AGENT_SOURCES CONFIGURE_DEPENDS src/agent/*.c)
-file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+find_sources(SHARED_SOURCES src/shared)
+find_sources(AGENT_SOURCES src/agent)
+find_sources(CLI_SOURCES src/cli)
 set(AGENT_MAIN ${PROJECT_SOURCE_DIR}/src/agent/session/factory.c)
 set(CLI_MAIN ${PROJECT_SOURCE_DIR}/src/cli/commands/main.c)
 list(REMOVE_ITEM AGENT_SOURCES ${AGENT_MAIN})

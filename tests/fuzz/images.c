@@ -2,6 +2,7 @@
 #include "targets.h"
 
 #include "agent/unwind/code_map.h"
+#include "agent/unwind/linux/library_table.h"
 #include "agent/unwind/native.h"
 #include "cli/recording/elf_symbols.h"
 #include "shared/base/idmap.h"

@@ -2,6 +2,7 @@
 #include "agent/unwind/code_map.h"
 #include "agent/unwind/native.h"
 #include "agent/unwind/walk.h"
+#include "shared/platform/pages.h"
 #include "unit.h"
 
 #include <signal.h>
@@ -175,12 +176,11 @@ TEST(a_walk_passes_through_a_signal_frame)
 
 TEST(nonsense_never_faults_and_ends_in_a_marker)
 {
-    enum { WORDS = MACHINE_PAGE_SIZE / sizeof(uintptr_t) };
+    enum { WORDS = SMALLEST_PAGE_SIZE / sizeof(uintptr_t) };
     begin(true);
-    uint8_t *pages =
-        mmap(NULL, (size_t)3 * MACHINE_PAGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    uintptr_t *stack = (uintptr_t *)(pages + MACHINE_PAGE_SIZE);
-    assert_int_equal(mprotect(stack, MACHINE_PAGE_SIZE, PROT_READ | PROT_WRITE), 0);
+    uint8_t *pages = mmap(NULL, 3 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t *stack = (uintptr_t *)(pages + page_size());
+    assert_int_equal(mprotect(stack, page_size(), PROT_READ | PROT_WRITE), 0);
     const uintptr_t origins[] = {0,
                                  (uintptr_t)pages,
                                  (uintptr_t)fputs,
@@ -201,7 +201,7 @@ TEST(nonsense_never_faults_and_ends_in_a_marker)
     }
     /* Now and then a random word lands in _start, which is a root like any other. */
     assert_true(marked > 1980);
-    munmap(pages, (size_t)3 * MACHINE_PAGE_SIZE);
+    munmap(pages, 3 * page_size());
     end();
 }
 

@@ -7,9 +7,7 @@
 #include "agent/events/symbols.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "shared/platform/os_thread.h"
 
 /* For each callback, so that a storm of one never hides another. */
 enum { FIRST_ALLOWANCE = 50000, ALLOWANCE_PER_S = 1000 };
@@ -84,8 +82,7 @@ static void encode(const void *content)
 
 void callback_log_remember(size_t slot)
 {
-    remembered[slot] =
-        (struct logged_callback){now_ns(), (pid_t)syscall(SYS_gettid), (uint32_t)slot, {0}};
+    remembered[slot] = (struct logged_callback){now_ns(), os_thread_id(), (uint32_t)slot, {0}};
 }
 
 void callback_log_forget(void)

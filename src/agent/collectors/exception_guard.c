@@ -4,6 +4,7 @@
 #include "agent/core/threads.h"
 #include "agent/events/per_thread.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 
 #define MAX_HOLD_NS (50 * NS_PER_MS)
 #define MAX_COLLECTION_NS (2 * NS_PER_S)
@@ -103,7 +104,7 @@ static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_RE
     if (holding) {
         suspending = false;
         for (uint64_t start = now_ns(); holding && now_ns() - start < 2 * MAX_HOLD_NS;)
-            usleep(PAUSE_US);
+            os_thread_sleep_us(PAUSE_US);
         suspending = true;
     }
     return inner.RuntimeSuspendStarted(self, reason);
@@ -126,14 +127,6 @@ void exception_guard_wrap(ICorProfilerCallbackVtbl *vtbl)
     vtbl->RuntimeResumeStarted = suspension_ending;
 }
 
-static bool is_asleep_or_gone(pid_t tid)
-{
-    char status[128];
-    const char *name_end =
-        thread_read_file(tid, "stat", status, sizeof(status)) ? strrchr(status, ')') : NULL;
-    return !name_end || (name_end[1] && name_end[2] != 'R' && name_end[2] != 'D');
-}
-
 /* Waits until each thread has run for longer than a search takes, or has nothing to do. */
 static void let_searches_end(void)
 {
@@ -142,11 +135,11 @@ static void let_searches_end(void)
     const struct thread_listing *listed = (const void *)listing.data;
     uint64_t deadline = now_ns() + MAX_HOLD_NS;
     for (size_t i = 0; i < listing.size / sizeof(*listed); i++) {
-        clockid_t clock = thread_cpu_clock(listed[i].tid);
-        for (uint64_t start = clock_ns(clock); now_ns() < deadline &&
-                                               !is_asleep_or_gone(listed[i].tid) &&
-                                               clock_ns(clock) - start < SEARCH_CPU_NS;)
-            usleep(PAUSE_US);
+        pid_t tid = listed[i].tid;
+        for (uint64_t start = os_thread_cpu_ns(tid); now_ns() < deadline &&
+                                                     !os_thread_is_asleep_or_gone(tid) &&
+                                                     os_thread_cpu_ns(tid) - start < SEARCH_CPU_NS;)
+            os_thread_sleep_us(PAUSE_US);
     }
     buffer_free(&listing);
 }
@@ -165,11 +158,11 @@ static bool switch_while_holding(bool on)
 {
     holding = true;
     for (uint64_t start = now_ns(); suspending && now_ns() - start < MAX_COLLECTION_NS;)
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
     bool resumed = !suspending;
     set_callbacks(on);
     /* Threads that a collection has only just let go still look asleep. */
-    usleep(PAUSE_US);
+    os_thread_sleep_us(PAUSE_US);
     let_searches_end();
     return resumed;
 }

@@ -4,6 +4,7 @@
 #include "agent/events/event_aggregate.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_thread.h"
 
 /* Only the ratio of the two times is used, and so many threads are enough to tell it. */
 enum { THREADS_READ = 1000 };
@@ -16,12 +17,12 @@ static void add_since_last_reading(struct client *client, uint64_t sums[THREAD_T
 {
     struct idmap latest[THREAD_TIMES] = {0};
     struct buffer tids = {0};
-    threads_list_tasks(&tids);
+    os_threads_list(&tids);
     for (struct cursor c = cursor_over(buffer_span(&tids));
          cursor_more(&c) && latest->count < THREADS_READ;) {
         uint32_t tid = cursor_u32(&c);
         uint64_t times[THREAD_TIMES];
-        if (!thread_read_times((pid_t)tid, times))
+        if (!os_thread_read_times((pid_t)tid, times))
             continue;
         for (size_t i = 0; i < THREAD_TIMES; i++) {
             uint64_t before = idmap_get(&earlier[client->index][i], tid);

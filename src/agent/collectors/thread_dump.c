@@ -13,6 +13,7 @@
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_thread.h"
 
 #define RETRY_NS (2 * NS_PER_MS)
 #define PATIENCE_NS (500 * NS_PER_MS)
@@ -123,8 +124,7 @@ static void finish(struct client *client)
             first[i].awaited.owner = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        if (!first[i].awaited.owner ||
-            clock_ns(thread_cpu_clock(first[i].tid)) != first[i].cpu_time)
+        if (!first[i].awaited.owner || os_thread_cpu_ns(first[i].tid) != first[i].cpu_time)
             continue;
         uint32_t waiter = threads_define_tid(first[i].tid);
         uint32_t owner = threads_define_tid(first[i].awaited.owner);

@@ -1,6 +1,6 @@
 #include "agent/core/callback_guard.h"
 
-#include <unistd.h>
+#include "shared/platform/os_thread.h"
 
 struct callback_guard callback_guard;
 
@@ -32,6 +32,6 @@ bool callback_guard_wait(void)
     enum { ATTEMPTS = 500, PAUSE_US = 1000 };
     callback_guard_pending pending = CALLBACK_GUARD_ALL;
     for (int attempt = 0; !callback_guard_poll(&pending) && attempt < ATTEMPTS; attempt++)
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
     return pending == 0;
 }

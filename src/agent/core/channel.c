@@ -2,11 +2,11 @@
 
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/files.h"
+#include "shared/platform/os_process.h"
 #include "shared/rotation/part_file.h"
 #include "shared/rotation/splitter.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #define POLL_NS (100 * NS_PER_MS)
@@ -19,11 +19,11 @@ struct buffer channel_definitions;
 struct buffer channel_new_nodes;
 
 static struct definition_table table;
-static struct own_socket listener;
+static struct local_socket listener;
 static bool expects_request;
 
 static struct channel {
-    struct own_socket cli;
+    struct local_socket cli;
     struct series files; /* in place of a CLI */
     struct part_file file;
     struct splitter splitter;
@@ -44,7 +44,7 @@ struct definition_table *channel_definition_table(void)
     return &table;
 }
 
-void channel_adopt(struct client *client, struct own_socket connected)
+void channel_adopt(struct client *client, struct local_socket connected)
 {
     struct channel *channel = &channels[client->index];
     *channel = (struct channel){.cli = connected};
@@ -55,26 +55,18 @@ void channel_adopt(struct client *client, struct own_socket connected)
 
 bool channel_connect(struct client *client, struct span socket_name)
 {
-    struct sockaddr_un address;
-    socklen_t address_size = abstract_address(socket_name, &address);
-    struct own_socket own =
-        own_socket_of(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    /* Anyone can take over an abstract name once its first owner has gone. */
-    if (connect(own.fd, (struct sockaddr *)&address, address_size) != 0 ||
-        !own_socket_peer_is_trusted(own)) {
-        own_socket_close(&own);
-        return false;
-    }
-    channel_adopt(client, own);
-    return true;
+    struct local_socket socket = local_socket_connect(socket_name);
+    if (local_socket_is_open(socket))
+        channel_adopt(client, socket);
+    return local_socket_is_open(socket);
 }
 
 bool channel_write_to(struct client *client, const char *folder, struct retention keep)
 {
     /* The application may change its working folder, and its environment. */
-    char *path = folder_make(folder) == 0 ? realpath(folder, NULL) : NULL;
+    char *path = folder_make(folder) == 0 ? file_real_path(folder) : NULL;
     if (path) {
-        channel_adopt(client, (struct own_socket){0});
+        channel_adopt(client, (struct local_socket){0});
         channels[client->index].files = (struct series){{path, "", keep}, .is_bare = true};
     }
     return path;
@@ -83,10 +75,10 @@ bool channel_write_to(struct client *client, const char *folder, struct retentio
 void channel_split(struct client *client)
 {
     channels[client->index].splitter.key =
-        hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)getpid()) | 1;
+        hash_u64(hash_u64(clock_ns(CLOCK_REALTIME)) + now_ns() + (uint64_t)os_process_id()) | 1;
 }
 
-void channel_set_listener(struct own_socket socket)
+void channel_set_listener(struct local_socket socket)
 {
     listener = socket;
 }
@@ -112,13 +104,12 @@ static void try_sending(struct channel *channel)
     uint64_t now = now_ns();
     channel->stalled_for += now - channel->last_try < POLL_NS ? now - channel->last_try : POLL_NS;
     channel->last_try = now;
-    channel->is_broken |= queued(channel) && !own_socket_is_intact(channel->cli);
+    channel->is_broken |= queued(channel) && !local_socket_is_intact(channel->cli);
     while (queued(channel)) {
-        ssize_t count = send(channel->cli.fd, channel->queue.data + channel->sent, queued(channel),
-                             MSG_NOSIGNAL);
+        struct span rest = {channel->queue.data + channel->sent, queued(channel)};
+        ssize_t count = local_socket_send(channel->cli, rest);
         if (count <= 0) {
-            channel->is_broken =
-                (errno != EAGAIN && errno != EINTR) || channel->stalled_for >= LONGEST_STALL_NS;
+            channel->is_broken = count == SOCKET_ENDED || channel->stalled_for >= LONGEST_STALL_NS;
             break;
         }
         channel->sent += (size_t)count;
@@ -138,20 +129,19 @@ static bool await_readers(client_set readers, bool yields_to_caller)
 {
     if (yields_to_caller && expects_request)
         return false;
-    struct pollfd polled[1 + MAX_CLIENTS] = {
-        {.fd = yields_to_caller && own_socket_is_intact(listener) ? listener.fd : -1,
-         .events = POLLIN}};
-    nfds_t count = 1;
+    struct local_socket sockets[MAX_CLIENTS];
+    size_t count = 0;
     FOR_EACH_CLIENT (client, readers)
-        polled[count++] = (struct pollfd){.fd = channels[client->index].cli.fd, .events = POLLOUT};
-    poll(polled, count, POLL_NS / NS_PER_MS);
-    return !polled[0].revents;
+        sockets[count++] = channels[client->index].cli;
+    bool watches_listener = yields_to_caller && local_socket_is_intact(listener);
+    return !local_sockets_wait(watches_listener ? listener : (struct local_socket){0}, sockets,
+                               count, READY_TO_SEND, POLL_NS / NS_PER_MS);
 }
 
 static void close_channel(struct client *client)
 {
     struct channel *channel = &channels[client->index];
-    own_socket_close(&channel->cli);
+    local_socket_close(&channel->cli);
     buffer_free(&channel->queue);
     part_file_finish(&channel->files, &channel->file);
     free((char *)channel->files.folder.path);
@@ -253,10 +243,9 @@ bool channel_await_room(struct client *client, size_t short_size, uint64_t patie
 bool channel_is_wanted(const struct client *client)
 {
     const struct channel *channel = &channels[client->index];
-    struct pollfd hung_up = {.fd = channel->cli.fd, .events = POLLRDHUP};
     return !channel->is_broken && !channel->is_overrun &&
            (channel->files.folder.path ||
-            (own_socket_is_intact(channel->cli) && poll(&hung_up, 1, 0) <= 0));
+            (local_socket_is_intact(channel->cli) && !local_socket_peer_has_closed(channel->cli)));
 }
 
 void channel_end(struct client *client)
@@ -286,5 +275,5 @@ void channel_clear(void)
 void channel_disown(void)
 {
     for (size_t i = 0; i < MAX_CLIENTS; i++)
-        own_socket_close(&channels[i].cli);
+        local_socket_close(&channels[i].cli);
 }

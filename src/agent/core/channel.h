@@ -23,7 +23,7 @@ extern struct buffer channel_new_nodes;
 struct definition_table *channel_definition_table(void);
 
 /* One of these three opens a client's channel. This one takes the socket over. */
-void channel_adopt(struct client *client, struct own_socket connected);
+void channel_adopt(struct client *client, struct local_socket connected);
 
 /* Never waits. Fails unless the listener is run by our own user or by root. */
 bool channel_connect(struct client *client, struct span socket_name);
@@ -35,7 +35,7 @@ bool channel_write_to(struct client *client, const char *folder, struct retentio
 void channel_split(struct client *client);
 
 /* A caller on this socket needs the agent too, and so ends a wait for a CLI. */
-void channel_set_listener(struct own_socket listener);
+void channel_set_listener(struct local_socket listener);
 
 /* So does one that has been accepted, and whose request has yet to come. */
 void channel_expect_request(bool is_expected);

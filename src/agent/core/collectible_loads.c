@@ -1,10 +1,10 @@
 #include "agent/core/collectible_loads.h"
 
 #include "agent/core/modules.h"
+#include "shared/platform/os_thread.h"
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { NAP_US = 1000 };
 
@@ -39,7 +39,7 @@ static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESUL
     HRESULT result = inner.ModuleLoadFinished(self, module, status);
     int saved_errno = errno;
     while (is_holding && modules_any_collectible())
-        usleep(NAP_US);
+        os_thread_sleep_us(NAP_US);
     errno = saved_errno;
     return result;
 }

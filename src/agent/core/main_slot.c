@@ -1,7 +1,8 @@
 #include "agent/core/main_slot.h"
 
+#include "shared/platform/os_thread.h"
+
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* The runtime looks after 300 ms at the soonest. Once twice the expected time has passed, which a
  * shorter one may have before its thread wakes, it sleeps for five seconds. The CLI waits three. */
@@ -29,7 +30,7 @@ bool main_slot_return(void)
     CLR(SetEventMask2, 0, 0);
     bool asked = SUCCEEDED(CLR(RequestProfilerDetach, EXPECTED_MS));
     for (int attempt = 0; asked && !detached && attempt < ATTEMPTS; attempt++)
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
     return detached;
 }
 

@@ -2,28 +2,12 @@
 
 #include "agent/core/clr.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_process.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_COMMAND_LINE = 4096, MAX_VERSION_UNITS = 64 };
-
-static struct span span_of_result(const char *data, ssize_t size)
-{
-    return (struct span){(const uint8_t *)data, size > 0 ? (size_t)size : 0};
-}
-
-static struct span read_command_line(char command[MAX_COMMAND_LINE])
-{
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    struct span arguments =
-        span_of_result(command, fd < 0 ? 0 : read(fd, command, MAX_COMMAND_LINE));
-    if (fd >= 0)
-        close(fd);
-    return arguments;
-}
 
 static struct buffer runtime_version(void)
 {
@@ -54,15 +38,14 @@ void process_write_identity(struct client *client, struct process_clocks clocks)
     char command[MAX_COMMAND_LINE];
     char path[PATH_MAX];
     struct buffer version = runtime_version();
-    record_write_fields(
-        &client->out, RECORD_PROCESS,
-        &(struct process_record){
-            .pid = (uint32_t)getpid(),
-            .clocks = clocks,
-            .arguments = read_command_line(command),
-            .executable = span_of_result(path, readlink("/proc/self/exe", path, sizeof(path))),
-            .runtime_version = buffer_span(&version),
-        });
+    record_write_fields(&client->out, RECORD_PROCESS,
+                        &(struct process_record){
+                            .pid = (uint32_t)os_process_id(),
+                            .clocks = clocks,
+                            .arguments = os_process_command_line(command, sizeof(command)),
+                            .executable = os_process_executable(path, sizeof(path)),
+                            .runtime_version = buffer_span(&version),
+                        });
     buffer_free(&version);
 }
 

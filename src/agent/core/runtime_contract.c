@@ -1,8 +1,8 @@
 #include "agent/core/runtime_contract.h"
 
 #include "agent/core/clr.h"
+#include "shared/platform/os_process.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,14 +18,8 @@ struct descriptor {
 
 static const struct descriptor *find_descriptor(void)
 {
-    static const char name[] = "DotNetRuntimeContractDescriptor";
-    Dl_info runtime;
-    void *library =
-        dladdr(clr->vtbl, &runtime) ? dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    /* A single-file application has the runtime in its executable. */
-    const struct descriptor *found = dlsym(library ? library : RTLD_DEFAULT, name);
-    if (library)
-        dlclose(library);
+    const struct descriptor *found =
+        os_process_find_export(clr->vtbl, "DotNetRuntimeContractDescriptor");
     return found && memcmp(found->magic, "DNCCDAC", sizeof(found->magic)) == 0 ? found : NULL;
 }
 

@@ -4,11 +4,10 @@
 #include "agent/core/channel.h"
 #include "agent/core/threads.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define MAX_EXIT_DELAY_NS NS_PER_S
 /* On an overloaded machine the last work takes longer, and is waited for while it goes on. */
@@ -65,7 +64,7 @@ bool session_is_recording(void)
 uint64_t session_sleep(uint64_t until)
 {
     if (!agent_tid)
-        agent_tid = (pid_t)syscall(SYS_gettid);
+        agent_tid = os_thread_id();
     pthread_mutex_lock(&lock);
     while (session_is_recording() && urgent.asked == urgent.done && await_change(until))
         continue;
@@ -151,10 +150,10 @@ static void await_end(void)
     uint64_t latest = now_ns() + MAX_BUSY_EXIT_DELAY_NS;
     uint64_t used;
     do {
-        used = clock_ns(thread_cpu_clock(agent_tid));
+        used = os_thread_cpu_ns(agent_tid);
         for (session_hold_exit(); phase == PHASE_EXITING && now_ns() < exit_deadline;)
             await_change(exit_deadline);
-    } while (phase == PHASE_EXITING && clock_ns(thread_cpu_clock(agent_tid)) >= used + BUSY_NS &&
+    } while (phase == PHASE_EXITING && os_thread_cpu_ns(agent_tid) >= used + BUSY_NS &&
              now_ns() < latest);
 }
 

@@ -3,19 +3,12 @@
 #include "agent/core/channel.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_process.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#define TASK_FOLDER "/proc/self/task"
 
 enum {
     MAX_NAME_UNITS = 256,
@@ -221,8 +214,7 @@ static bool end_if_gone(void *value, void *context)
     (void)context;
     struct thread *thread = value;
     /* A listing skips live threads when others exit under it, so absence alone proves nothing. */
-    if (thread->last_scan == table.scans || syscall(SYS_tgkill, getpid(), thread->tid, 0) == 0 ||
-        errno != ESRCH)
+    if (thread->last_scan == table.scans || !os_thread_has_ended(thread->tid))
         return false;
     if (table.observer)
         table.observer->removed(slot_of(thread));
@@ -231,30 +223,16 @@ static bool end_if_gone(void *value, void *context)
     return true;
 }
 
-void threads_list_tasks(struct buffer *tids)
-{
-    DIR *tasks = opendir(TASK_FOLDER);
-    if (!tasks)
-        return;
-    for (const struct dirent *entry; (entry = readdir(tasks));) {
-        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (tid > 0)
-            buffer_add(tids, &tid, sizeof(tid));
-    }
-    closedir(tasks);
-}
-
 static bool scan_is_due(void)
 {
     uint64_t pause = now_ns() - table.last_scan_time;
     if (pause < table.last_scan_cost * PAUSE_WHEN_COUNT_CHANGED)
         return false;
-    /* The folder's link count gives the number of threads without a listing. */
-    struct stat status;
-    if (pause >= table.last_scan_cost * PAUSE_OTHERWISE || stat(TASK_FOLDER, &status) != 0)
+    size_t count = pause < table.last_scan_cost * PAUSE_OTHERWISE ? os_threads_count() : 0;
+    if (!count)
         return true;
     pthread_mutex_lock(&lock);
-    bool changed = status.st_nlink != table.by_tid.count + 2;
+    bool changed = count != table.by_tid.count;
     pthread_mutex_unlock(&lock);
     return changed;
 }
@@ -265,7 +243,7 @@ bool threads_scan(void)
         return false;
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct buffer tids = {0};
-    threads_list_tasks(&tids);
+    os_threads_list(&tids);
 
     pthread_mutex_lock(&lock);
     table.scans++;
@@ -297,7 +275,7 @@ void threads_recycle(void)
 
 void threads_list(struct buffer *out)
 {
-    pid_t caller = (pid_t)syscall(SYS_gettid);
+    pid_t caller = os_thread_id();
     buffer_truncate(out, 0);
     pthread_mutex_lock(&lock);
     for (uint32_t slot = 0; slot < table.slots_used; slot++) {
@@ -337,28 +315,6 @@ void threads_hold(struct definition_table *definitions)
     pthread_mutex_unlock(&lock);
 }
 
-bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity)
-{
-    char path[64];
-    snprintf(path, sizeof(path), TASK_FOLDER "/%d/%s", tid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity);
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size - 1 : 0] = 0; /* in place of the newline */
-    return size > 0;
-}
-
-bool thread_read_times(pid_t tid, uint64_t times[THREAD_TIMES])
-{
-    char text[96];
-    bool is_read = thread_read_file(tid, "schedstat", text, sizeof(text));
-    char *rest = text;
-    for (size_t i = 0; i < THREAD_TIMES; i++)
-        times[i] = strtoull(rest, &rest, 10);
-    return is_read;
-}
-
 static struct thread *find_live_or_ended(pid_t tid)
 {
     struct thread *thread = idmap_get_pointer(&table.by_tid, (uint64_t)tid);
@@ -379,10 +335,10 @@ uint32_t threads_define_tid(pid_t tid)
     pthread_mutex_unlock(&lock);
     if (id || !thread)
         return id;
-    char comm[32] = "";
+    char comm[THREAD_NAME_SIZE] = "";
     /* A thread inherits its name, so the process's is the likeliest for one that has gone. */
-    if (!named && !thread_read_file(tid, "comm", comm, sizeof(comm)))
-        thread_read_file(getpid(), "comm", comm, sizeof(comm));
+    if (!named && !os_thread_read_name(tid, comm))
+        os_thread_read_name(os_process_id(), comm);
     return threads_define(slot_of(thread), comm);
 }
 

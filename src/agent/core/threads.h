@@ -1,7 +1,7 @@
 /*
  * Every thread of the process. The runtime announces managed threads as they start; its GC threads
- * and those of native libraries are found in /proc. Each has a slot number, by which collectors
- * and samples refer to it.
+ * and those of native libraries are found in the system's list. Each has a slot number, by which
+ * collectors and samples refer to it.
  */
 #ifndef CORSCOPE_AGENT_CORE_THREADS_H
 #define CORSCOPE_AGENT_CORE_THREADS_H
@@ -56,19 +56,6 @@ struct thread_listing {
 /* Replaces the content of `out` with a listing of each live thread but the caller. */
 void threads_list(struct buffer *out);
 
-enum cpu_clock_kind { CPU_CLOCK_TICKS = 0, CPU_CLOCK_USER_TICKS = 1, CPU_CLOCK_PRECISE = 2 };
-
-/* The kernel's encoding: the inverted id, "per thread", and the kind. Zero is the caller. */
-static inline clockid_t cpu_clock_of(pid_t tid, enum cpu_clock_kind kind)
-{
-    return (clockid_t)(~(uint32_t)tid << 3 | 4 | kind);
-}
-
-static inline clockid_t thread_cpu_clock(pid_t tid)
-{
-    return cpu_clock_of(tid, CPU_CLOCK_PRECISE);
-}
-
 /* The thread's id in the recording. Writes its record if that is new or its name has changed. */
 uint32_t threads_define(uint32_t slot, const char *comm);
 
@@ -76,16 +63,6 @@ uint32_t threads_define(uint32_t slot, const char *comm);
 uint32_t threads_define_tid(pid_t tid);
 
 void threads_hold(struct definition_table *definitions);
-
-/* False, and an empty string, if the thread has no such file in /proc. */
-bool thread_read_file(pid_t tid, const char *name, char *text, size_t capacity);
-
-/* How long it has run, and has waited for a processor. False, and zeros, if that is unknown. */
-enum { THREAD_RAN, THREAD_QUEUED, THREAD_TIMES };
-bool thread_read_times(pid_t tid, uint64_t times[THREAD_TIMES]);
-
-/* Adds the id of each thread that the kernel lists. It needs no session. */
-void threads_list_tasks(struct buffer *tids);
 
 /* How many threads found no slot. */
 uint64_t threads_overflowed(void);

@@ -1,9 +1,9 @@
 #include "agent/core/unload_guard.h"
 
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { KIND_COUNT = 4, PAUSE_US = 50 };
 
@@ -38,5 +38,5 @@ void unload_guard_announce(enum unload_kind kind)
     for (uint_fast64_t seen = *last; seen < now && !atomic_compare_exchange_weak(last, &seen, now);)
         continue;
     while ((guarded_kinds & kind) && now_ns() - now < MAX_WAIT_NS)
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
 }

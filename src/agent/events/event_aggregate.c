@@ -3,9 +3,8 @@
 #include "agent/core/threads.h"
 #include "agent/events/own_stack.h"
 #include "agent/events/symbols.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
-
-#include <unistd.h>
 
 static client_set subscribers[AGGREGATE_KIND_LIMIT];
 static aggregate_filter *filters[AGGREGATE_KIND_LIMIT];
@@ -91,7 +90,7 @@ void aggregates_evict_all(void)
     for (struct aggregate_slot *slot = aggregate_table->slots;
          slot < aggregate_table->slots + AGGREGATE_SLOTS; slot++) {
         for (int attempt = 0; slot->used && attempt < ATTEMPTS && !aggregate_evict(slot); attempt++)
-            usleep(PAUSE_US);
+            os_thread_sleep_us(PAUSE_US);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "agent/core/callback_guard.h"
 #include "agent/events/event_queue.h"
 #include "agent/events/events.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static struct per_thread *_Atomic first;
 /* The state may be of a session that has just ended, so it counts only if it is in the list. */
 static void give_back(void *state)
 {
-    pid_t tid = (pid_t)syscall(SYS_gettid);
+    pid_t tid = os_thread_id();
     for (struct per_thread *listed = first; listed; listed = listed->next) {
         if (listed == state && listed->tid == tid)
             listed->tid = 0;
@@ -56,7 +57,7 @@ struct per_thread *per_thread_get(void)
     struct per_thread *state = per_thread_find();
     if (state)
         return state;
-    pid_t tid = (pid_t)syscall(SYS_gettid);
+    pid_t tid = os_thread_id();
     state = take_spare(tid);
     if (!state)
         state = make(tid);

@@ -5,12 +5,12 @@
 #ifndef CORSCOPE_AGENT_EVENTS_PER_THREAD_H
 #define CORSCOPE_AGENT_EVENTS_PER_THREAD_H
 
+#include "shared/platform/os_thread.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum thread_part {
     PART_WAIT,
@@ -43,7 +43,7 @@ static inline struct per_thread *per_thread_find(void)
 static inline pid_t per_thread_tid(void)
 {
     const struct per_thread *state = per_thread_find();
-    return state ? state->tid : (pid_t)syscall(SYS_gettid);
+    return state ? state->tid : os_thread_id();
 }
 
 /* Makes one if need be. NULL, and counted as a lost event, if memory has run out. */

@@ -1,9 +1,9 @@
 #include "agent/events/ring.h"
 
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
 #include <string.h>
-#include <unistd.h>
 
 bool ring_start(struct ring *ring, size_t capacity)
 {
@@ -22,7 +22,7 @@ static bool await_entry(const struct ring_header *header)
 {
     enum { ATTEMPTS = 100, PAUSE_US = 500 };
     for (int attempt = 0; attempt < ATTEMPTS && header->state == RING_UNWRITTEN; attempt++)
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
     return header->state != RING_UNWRITTEN;
 }
 
@@ -30,8 +30,7 @@ static void advance(struct ring *ring, uint64_t from, uint64_t to)
 {
     for (uint64_t block = from / RING_BLOCK_SIZE; block < to / RING_BLOCK_SIZE; block++) {
         uint8_t *bytes = ring->bytes + (block * RING_BLOCK_SIZE & (ring->capacity - 1));
-        /* The call fails in a process that has locked its memory. */
-        if (madvise(bytes, RING_BLOCK_SIZE, MADV_DONTNEED) != 0)
+        if (!pages_discard(bytes, RING_BLOCK_SIZE))
             memset(bytes, 0, RING_BLOCK_SIZE);
     }
     atomic_store_explicit(&ring->tail, to, memory_order_release);

@@ -220,7 +220,7 @@ uint32_t call_trees_start(void)
 static void give_pages_back(struct call_tree *tree)
 {
     tree->generation = 0;
-    madvise(tree->nodes, sizeof(tree->nodes) + sizeof(tree->open), MADV_DONTNEED);
+    pages_discard(tree->nodes, sizeof(tree->nodes) + sizeof(tree->open));
 }
 
 void call_tree_recycle(struct call_tree *tree)

@@ -5,9 +5,7 @@
 #include "agent/sampling/waiting.h"
 #include "agent/symbols/runtime_code.h"
 #include "shared/base/clock.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "shared/platform/os_thread.h"
 
 enum { MAX_FRAMES = 32, MAX_WORDS = 1024 };
 
@@ -63,7 +61,7 @@ static void add_registers(struct words *words, const uintptr_t *registers)
 
 static bool is_thread(uint64_t tid)
 {
-    return tid > 0 && tid <= INT32_MAX && syscall(SYS_tgkill, getpid(), (pid_t)tid, 0) == 0;
+    return tid > 0 && tid <= INT32_MAX && os_thread_exists((pid_t)tid);
 }
 
 /* The runtime's frames hold both the lock and the address of the event that they wait on. */
@@ -181,5 +179,5 @@ bool lock_owner_find(pid_t waiter, struct lock_holding *holding)
     const struct frame *frames = waiting_walk(waiter, &cpu_time, keep_registers, &registers);
     if (frames)
         *holding = inspect(frames, &registers);
-    return frames && holding->owner && clock_ns(thread_cpu_clock(waiter)) == cpu_time;
+    return frames && holding->owner && os_thread_cpu_ns(waiter) == cpu_time;
 }

@@ -7,10 +7,9 @@
 #include "agent/naming/instance.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_thread.h"
 
-#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #define MAX_WAIT_FOR_GC_NS NS_PER_S
 
@@ -119,7 +118,7 @@ void monitors_suspension_started(void)
     is_suspended = true;
     suspensions++;
     while (readers)
-        sched_yield();
+        os_thread_yield();
 }
 
 void monitors_suspension_ending(void)
@@ -130,7 +129,8 @@ void monitors_suspension_ending(void)
 /* The caller is on its way back to managed code, where it would wait for the collection anyway. */
 static bool hold_objects_still(void)
 {
-    for (uint64_t deadline = now_ns() + MAX_WAIT_FOR_GC_NS; now_ns() < deadline; usleep(50)) {
+    for (uint64_t deadline = now_ns() + MAX_WAIT_FOR_GC_NS; now_ns() < deadline;
+         os_thread_sleep_us(50)) {
         readers++;
         if (!is_suspended)
             return true;

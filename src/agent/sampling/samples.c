@@ -1,8 +1,7 @@
 #include "agent/sampling/samples.h"
 
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
-
-#include <unistd.h>
 
 static const size_t pool_size = MAX_WORKSPACES * sizeof(struct workspace);
 
@@ -27,7 +26,7 @@ static bool hold(size_t index)
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (workspace_try_hold(index))
             return true;
-        usleep(PAUSE_US);
+        os_thread_sleep_us(PAUSE_US);
     }
     return false;
 }

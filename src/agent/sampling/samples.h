@@ -9,17 +9,18 @@
 #define CORSCOPE_AGENT_SAMPLING_SAMPLES_H
 
 #include "agent/unwind/walk.h"
+#include "shared/platform/os_thread.h"
 
 #include <stdalign.h>
 
-enum { THREAD_COMM_SIZE = 16, MAX_WORKSPACES = 32 };
+enum { MAX_WORKSPACES = 32 };
 
 struct sample {
     uint64_t time;
     uint64_t cpu_time; /* that it stands for */
     uint32_t thread_slot;
     uint32_t depth;
-    char comm[THREAD_COMM_SIZE]; /* read now, since the thread may be gone by the drain */
+    char comm[THREAD_NAME_SIZE]; /* read now, since the thread may be gone by the drain */
     struct frame frames[];
 };
 
@@ -35,7 +36,8 @@ enum workspace_state { WORKSPACE_CLOSED, WORKSPACE_FREE, WORKSPACE_HELD };
 struct workspace_pool {
     struct workspace *workspaces;
     atomic_int states[MAX_WORKSPACES];
-    size_t used[MAX_WORKSPACES]; /* bytes of samples; here, a drain touches no idle workspace */
+    size_t used[MAX_WORKSPACES];    /* bytes of samples; here, a drain touches no idle workspace */
+    atomic_uint_fast64_t lost_time; /* the CPU time of the samples for which there was no room */
 };
 
 extern struct workspace_pool workspace_pool;
@@ -45,8 +47,8 @@ static inline size_t sample_size(uint32_t depth)
     return sizeof(struct sample) + depth * sizeof(struct frame);
 }
 
-/* Signal-safe, and takes almost none of the interrupted thread's stack. False if all are full. */
-bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint64_t cpu_time);
+/* Signal-safe, and takes almost none of the interrupted thread's stack. */
+void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time);
 bool workspace_try_hold(size_t index);
 
 bool samples_start(void);

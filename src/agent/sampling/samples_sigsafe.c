@@ -2,13 +2,10 @@
 
 #include "shared/base/clock.h"
 
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
 struct workspace_pool workspace_pool;
 
 struct capture {
-    const ucontext_t *context;
+    const machine_context *context;
     struct workspace *workspace;
     struct sample *sample;
 };
@@ -24,12 +21,11 @@ static void capture_stack(void *argument)
     const struct capture *capture = argument;
     struct sample *sample = capture->sample;
     sample->time = now_ns();
-    sample->comm[0] = 0;
-    machine_syscall(SYS_prctl, PR_GET_NAME, (uintptr_t)sample->comm, 0, 0);
+    os_thread_own_name(sample->comm);
     sample->depth = walk_stack(capture->context, &capture->workspace->cache, sample->frames);
 }
 
-bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint64_t cpu_time)
+void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time)
 {
     for (size_t i = 0; i < MAX_WORKSPACES; i++) {
         if (!workspace_try_hold(i))
@@ -49,7 +45,7 @@ bool samples_capture(const ucontext_t *context, uint32_t thread_slot, uint64_t c
         }
         workspace_pool.states[i] = WORKSPACE_FREE;
         if (has_room)
-            return true;
+            return;
     }
-    return false;
+    workspace_pool.lost_time += cpu_time;
 }

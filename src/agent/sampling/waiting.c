@@ -4,10 +4,8 @@
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
-
-#include <inttypes.h>
-#include <unistd.h>
 
 static struct walker {
     struct unwinder start;
@@ -15,7 +13,7 @@ static struct walker {
     void *context;
     uint32_t depth;
     uintptr_t page_address; /* zero if `page` holds nothing */
-    uint8_t page[MACHINE_PAGE_SIZE];
+    uint8_t page[SMALLEST_PAGE_SIZE];
     struct unwind_cache cache;
     struct frame frames[MAX_WALK_FRAMES];
 } * walker;
@@ -33,8 +31,8 @@ static bool copy_page(uintptr_t address)
 bool waiting_read(uintptr_t address, void *out, size_t size)
 {
     for (uint8_t *to = out; size > 0;) {
-        uintptr_t offset = address % MACHINE_PAGE_SIZE;
-        size_t part = size < MACHINE_PAGE_SIZE - offset ? size : MACHINE_PAGE_SIZE - offset;
+        uintptr_t offset = address % SMALLEST_PAGE_SIZE;
+        size_t part = size < SMALLEST_PAGE_SIZE - offset ? size : SMALLEST_PAGE_SIZE - offset;
         if (address == offset ||
             (address - offset != walker->page_address && !copy_page(address - offset)))
             return false;
@@ -48,17 +46,12 @@ bool waiting_read(uintptr_t address, void *out, size_t size)
 
 const char *waiting_start(void)
 {
-    char text[256];
     users++;
     if (!walker)
         walker = pages_reserve(sizeof(*walker));
     if (!walker)
         return "Waiting threads cannot be sampled: the process is out of memory.";
-    if (!thread_read_file(getpid(), "syscall", text, sizeof(text)) || !copy_page((uintptr_t)walker))
-        return "Waiting threads cannot be sampled: the process may not read its own "
-               "/proc/self/task/*/syscall or memory. It is in a sandbox, or is not "
-               "dumpable because it has changed its user or has file capabilities.";
-    return NULL;
+    return sandbox_check_waiting_threads();
 }
 
 void waiting_stop(void)
@@ -69,29 +62,12 @@ void waiting_stop(void)
     walker = NULL;
 }
 
-/* The file reads "running", or ends in the stack pointer and the pc. */
-static bool read_position(pid_t tid, uintptr_t registers[REGISTER_COUNT])
+static void walk(void)
 {
-    char text[256];
-    thread_read_file(tid, "syscall", text, sizeof(text));
-    char *pc = strrchr(text, ' ');
-    char *sp = pc ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
-    if (!sp)
-        return false;
-    registers[REGISTER_SP] = strtoumax(sp, NULL, 16);
-    registers[REGISTER_PC] = strtoumax(pc, NULL, 16);
-    return true;
-}
-
-/* Runs with the loader's lock held, so that no library is unmapped while its tables are read. */
-static int walk_with_libraries_held(struct dl_phdr_info *info, size_t size, void *context)
-{
-    (void)info, (void)size, (void)context;
     walker->page_address = 0;
     struct unwind_cache *cache = walker->observe ? NULL : &walker->cache;
     walker->depth =
         walk_from(&walker->start, cache, walker->frames, walker->observe, walker->context);
-    return 1;
 }
 
 const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *observe,
@@ -101,11 +77,13 @@ const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *o
     walker->context = context;
     walker->start = (struct unwinder){
         .interrupted = true, .fp_unknown = true, .stack.read_foreign = waiting_read};
-    *cpu_time = clock_ns(thread_cpu_clock(tid));
-    if (!read_position(tid, walker->start.registers))
+    *cpu_time = os_thread_cpu_ns(tid);
+    uintptr_t *registers = walker->start.registers;
+    if (!os_thread_read_position(tid, &registers[REGISTER_SP], &registers[REGISTER_PC]))
         return NULL;
-    dl_iterate_phdr(walk_with_libraries_held, NULL);
-    return clock_ns(thread_cpu_clock(tid)) == *cpu_time ? walker->frames : NULL;
+    /* The thread may wake up and unload a library whose unwind tables we are reading. */
+    libraries_hold_during(walk);
+    return os_thread_cpu_ns(tid) == *cpu_time ? walker->frames : NULL;
 }
 
 /* A name costs as much to read as a stack, and seldom changes once a thread has started. */
@@ -115,8 +93,8 @@ static bool update_name(struct thread_listing thread, struct sighting *sighting)
     uint64_t now = now_ns();
     if (now < sighting->next_naming)
         return true;
-    char comm[32];
-    if (!thread_read_file(thread.tid, "comm", comm, sizeof(comm)))
+    char comm[THREAD_NAME_SIZE];
+    if (!os_thread_read_name(thread.tid, comm))
         return false;
     sighting->thread = threads_define(thread.slot, comm);
     sighting->has_run_since_naming = false;
@@ -129,7 +107,7 @@ static bool update_name(struct thread_listing thread, struct sighting *sighting)
 void waiting_look(struct thread_listing thread, struct sighting *sighting)
 {
     enum { MAX_WALKS = 4 };
-    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
     bool stands_still = sighting->kind == SEEN_WAITING && cpu_time == sighting->cpu_time;
     sighting->has_run_since_naming |= !stands_still;
     /* A thread that has ended has no clock. */

@@ -1,7 +1,7 @@
 /*
  * Stacks of threads that wait in the kernel. A signal would make their calls fail with EINTR, so
- * they are not woken: /proc gives their stack pointer and pc, and the agent's thread walks from
- * there. Agent's thread only.
+ * they are not woken: the system gives their stack pointer and pc, and the agent's thread walks
+ * from there. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_WAITING_H
 #define CORSCOPE_AGENT_SAMPLING_WAITING_H

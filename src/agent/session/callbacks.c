@@ -37,7 +37,7 @@ static bool take_runtime(IUnknown *unknown)
 {
     if (!clr)
         sandbox_examine();
-    return !clr && sandbox_allows(SANDBOX_AGENT) &&
+    return !clr && sandbox_allows_agent() &&
            (clr_version = corscope_query_info(unknown, &clr)) >= MIN_INFO_VERSION &&
            process_runtime_major() >= OLDEST_RUNTIME;
 }
@@ -54,8 +54,7 @@ static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unkno
                                      const void *data, uint32_t size)
 {
     if (!take_runtime(unknown))
-        return sandbox_allows(SANDBOX_AGENT) ? CORPROF_E_PROFILER_CANCEL_ACTIVATION
-                                             : E_ACCESSDENIED;
+        return sandbox_allows_agent() ? CORPROF_E_PROFILER_CANCEL_ACTIVATION : E_ACCESSDENIED;
     agent_was_attached = true;
     HRESULT status = self == &roles[ROLE_HEAP_WALKER] ? main_slot_take() : S_OK;
     if (SUCCEEDED(status) && !control_listen((struct span){data, size}))

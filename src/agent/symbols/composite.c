@@ -1,38 +1,26 @@
 #include "agent/symbols/composite.h"
 
 #include "agent/unwind/memory.h"
-#include "machine.h"
+#include "shared/platform/os_process.h"
+#include "shared/platform/pages.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-/* In a bundle an image starts anywhere within a page, so its header can straddle two. */
-enum { HEADER_AREA = 2 * MACHINE_PAGE_SIZE, HEADER_ALIGNMENT = 16 };
+enum { HEADER_ALIGNMENT = 16 };
 
-struct mapping {
-    uintptr_t start;
-    uintptr_t end;
-    bool read_only;
-    bool executable;
+struct search {
+    void (*found)(const struct pe *image);
+    struct mapping last_read_only;
+    uint8_t *copy;
+    size_t copy_size;
 };
 
-static struct mapping parse_mapping(char *line)
-{
-    struct mapping mapping = {.start = strtoumax(line, &line, 16)};
-    if (*line == '-')
-        mapping.end = strtoumax(line + 1, &line, 16);
-    mapping.read_only = strncmp(line, " r--", 4) == 0;
-    mapping.executable = strncmp(line, " r-x", 4) == 0;
-    return mapping;
-}
-
 /* An image's first section is its code, so its header is in the mapping just before that. */
-static void inspect(struct mapping header, struct mapping code, void (*found)(const struct pe *))
+static void inspect(const struct search *search, struct mapping header, struct mapping code)
 {
-    uint8_t copy[HEADER_AREA];
-    size_t size =
-        header.end - header.start < sizeof(copy) ? header.end - header.start : sizeof(copy);
+    uint8_t *copy = search->copy;
+    size_t size = header.end - header.start < search->copy_size ? header.end - header.start
+                                                                : search->copy_size;
     uintptr_t start = header.end - size;
     if (!memory_read(&(struct memory){0}, start, copy, size))
         return;
@@ -42,25 +30,26 @@ static void inspect(struct mapping header, struct mapping code, void (*found)(co
         if (pe_open(&pe, (struct span){copy + offset, size - offset}, PE_MAPPED) &&
             pe_has_exports(&pe) && code.end - base <= pe.mapped_size &&
             pe_open(&pe, (struct span){(const uint8_t *)base, pe.mapped_size}, PE_MAPPED))
-            found(&pe);
+            search->found(&pe);
     }
+}
+
+static void visit(struct mapping mapping, void *context)
+{
+    struct search *search = context;
+    if (!mapping.is_readable || mapping.is_writable)
+        return;
+    if (mapping.is_executable && search->last_read_only.end)
+        inspect(search, search->last_read_only, mapping);
+    search->last_read_only = mapping.is_executable ? (struct mapping){0} : mapping;
 }
 
 void composite_find_images(void (*found)(const struct pe *image))
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return;
-    struct mapping last_read_only = {0};
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, maps) > 0) {
-        struct mapping mapping = parse_mapping(line);
-        if (mapping.executable && last_read_only.end)
-            inspect(last_read_only, mapping, found);
-        if (mapping.executable || mapping.read_only)
-            last_read_only = mapping.read_only ? mapping : (struct mapping){0};
-    }
-    free(line);
-    (void)fclose(maps);
+    /* In a bundle an image starts anywhere within a page, so its header can straddle two. */
+    size_t size = 2 * page_size();
+    struct search search = {.found = found, .copy = malloc(size), .copy_size = size};
+    if (search.copy)
+        os_process_each_mapping(visit, &search);
+    free(search.copy);
 }

@@ -77,7 +77,7 @@ static uint32_t define_library(const struct library *library)
     /* The loader's name may be relative to a directory that only this process knows. */
     char resolved[PATH_MAX];
     const char *path = library->path;
-    if (path[0] != '/' && realpath(path[0] ? path : "/proc/self/exe", resolved))
+    if (path[0] != '/' && library_resolve_path(library, resolved))
         path = resolved;
     return write_code(&library->code,
                       (struct code_record){

@@ -1,13 +1,10 @@
 /*
  * A table of the native libraries that appear in stacks.
  *
- * A signal handler cannot read the loader's list, and a copy of the list is always out of date. So
- * the handler calls _dl_find_object(), which glibc 2.35 added for this purpose, and adds a library
- * to the table when it first sees it. We never remove entries. We read a library's unwind tables in
- * place, which is safe because its code is on the stack of the thread that reads them.
- *
- * On an older glibc, libraries_refresh() adds the libraries, and a frame in one that was loaded
- * since the last refresh is unknown.
+ * We never remove entries. We read a library's unwind tables in place, which is safe because its
+ * code is on the stack of the thread that reads them. Where a signal handler cannot ask the loader,
+ * libraries_refresh() adds the libraries, and a frame in one that was loaded since the last refresh
+ * is unknown.
  */
 #ifndef CORSCOPE_AGENT_UNWIND_LIBRARIES_H
 #define CORSCOPE_AGENT_UNWIND_LIBRARIES_H
@@ -15,7 +12,7 @@
 #include "agent/unwind/code.h"
 #include "shared/base/cursor.h"
 
-#include <link.h>
+#include <limits.h>
 #include <stdatomic.h>
 
 enum { MAX_LIBRARIES = 4096, MAX_SEGMENTS = 12, MAX_BUILD_ID = 32, MAX_LIBRARY_PATH = 1024 };
@@ -34,26 +31,7 @@ struct library {
     char path[MAX_LIBRARY_PATH]; /* empty for the executable */
 };
 
-/* glibc's struct dl_find_object, which older headers lack. */
-struct found_object {
-    uint64_t flags;
-    const uint8_t *map_start;
-    const uint8_t *map_end;
-    const struct link_map *link_map;
-    void *rest[8];
-};
-
-struct library_table {
-    int (*find_object)(void *address, struct found_object *found);
-    struct library *entries;
-    atomic_uint used;
-    atomic_uint refreshes;
-    struct library *_Atomic buckets[256];
-};
-
-extern struct library_table library_table;
-
-/* Only tests pass false for `ask_loader`, to get the behaviour of an older glibc. */
+/* Only tests pass false for `ask_loader`, to get the behaviour of a loader that cannot be asked. */
 bool libraries_start(bool ask_loader);
 void libraries_refresh(void);
 
@@ -63,12 +41,17 @@ void libraries_refresh(void);
  */
 void libraries_mark_lasting(uintptr_t address);
 
+/* Calls the function while the loader can unload no library. */
+void libraries_hold_during(void (*work)(void));
+
+/* Finds the absolute path of a library whose `path` is relative or empty. */
+bool library_resolve_path(const struct library *library, char resolved[PATH_MAX]);
+
 /* The caller must ensure that no stack walk is running. */
 void libraries_stop(void);
 
 /* The functions below are signal-safe. */
 struct library *libraries_find(uintptr_t address);
-struct library *libraries_add(uintptr_t bias, const char *path, struct span program_headers);
 
 /* Returns a cursor from the address to the end of its segment. */
 struct cursor library_cursor(const struct library *library, uintptr_t address);

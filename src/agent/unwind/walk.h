@@ -19,7 +19,7 @@ extern struct code marker_code[CODE_STUB + 1];
  * outermost function, the last frame is an unknown or truncated marker, so that no frame passes for
  * the root.
  */
-uint32_t walk_stack(const ucontext_t *context, struct unwind_cache *cache,
+uint32_t walk_stack(const machine_context *context, struct unwind_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES]);
 
 /*

@@ -132,7 +132,7 @@ static enum step step(struct walk *walk, struct frame *frame)
     return result;
 }
 
-uint32_t walk_stack(const ucontext_t *context, struct unwind_cache *cache,
+uint32_t walk_stack(const machine_context *context, struct unwind_cache *cache,
                     struct frame frames[MAX_WALK_FRAMES])
 {
     struct unwinder start = {.interrupted = true};

@@ -6,6 +6,8 @@
 #include "shared/base/path.h"
 #include "shared/image/elf_note.h"
 
+#include <elf.h>
+
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 /* From libsupc++, whose header is C++. */

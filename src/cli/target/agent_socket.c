@@ -3,6 +3,7 @@
 #include "cli/recording/elf_symbols.h"
 #include "cli/support/memory.h"
 #include "cli/target/agent_image.h"
+#include "shared/platform/linux/socket_address.h"
 
 #include <unistd.h>
 

@@ -6,6 +6,7 @@
 #include "shared/base/clock.h"
 #include "shared/base/path.h"
 #include "shared/format/agent_protocol.h"
+#include "shared/platform/linux/socket_address.h"
 
 #include <errno.h>
 #include <inttypes.h>

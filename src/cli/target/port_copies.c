@@ -8,6 +8,7 @@
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
 #include "shared/format/agent_protocol.h"
+#include "shared/platform/linux/socket_address.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,6 +7,7 @@
 #include "cli/target/process.h"
 #include "shared/format/agent_protocol.h"
 #include "shared/format/record_encoder.h"
+#include "shared/platform/linux/socket_address.h"
 
 #include <errno.h>
 #include <poll.h>

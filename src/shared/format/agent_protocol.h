@@ -14,9 +14,6 @@
 
 #include <corscope/com.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 /*
  * Comma-separated NAME=VALUE settings:
@@ -74,25 +71,6 @@ static inline void agent_socket_name(struct buffer *name, const struct process_i
     buffer_add_format(name, "corscope-%d-%" PRIu64 "-%" PRIx64 "-%016" PRIx64 "-%d",
                       process->own_pid, process->start_ticks, process->pid_namespace,
                       cursor_u64(&id), role);
-}
-
-/* Returns the address's length, or zero if the name does not fit. */
-static inline socklen_t abstract_address(struct span name, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    if (name.size == 0 || name.size >= sizeof(address->sun_path))
-        return 0;
-    memcpy(address->sun_path + 1, name.data, name.size);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + name.size);
-}
-
-/* Going through the folder's descriptor lifts the limit of 107 bytes on a socket's path. */
-static inline socklen_t address_in_folder(int folder, const char *name, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int size =
-        snprintf(address->sun_path, sizeof(address->sun_path), "/proc/self/fd/%d/%s", folder, name);
-    return (size_t)size < sizeof(address->sun_path) ? sizeof(*address) : 0;
 }
 
 #endif

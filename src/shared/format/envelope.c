@@ -2,10 +2,8 @@
 
 #include "shared/format/record_decoder.h"
 #include "shared/format/record_encoder.h"
-
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "shared/platform/files.h"
+#include "shared/platform/os_process.h"
 
 static void add_chunk(struct buffer *out, enum record_kind kind, const void *fields)
 {
@@ -23,9 +21,8 @@ void envelope_add_start(struct buffer *out, struct envelope_start start)
     buffer_add(out, RECORDING_MAGIC, RECORDING_MAGIC_SIZE);
     buffer_add(out, &version, sizeof(version));
 
-    char host[HOST_NAME_MAX + 1] = {0};
-    gethostname(host, HOST_NAME_MAX);
-    start.host = span_of_string(host);
+    char host[64];
+    start.host = os_process_host_name(host, sizeof(host));
     add_chunk(out, RECORD_START, &start);
 }
 
@@ -38,9 +35,7 @@ uint64_t envelope_finish_time(int fd)
 {
     /* The last chunk holds the kind, the body's size, and a number of up to ten bytes. */
     uint8_t tail[CHUNK_HEADER_SIZE + 12];
-    struct stat status;
-    if (fstat(fd, &status) != 0 ||
-        pread(fd, tail, sizeof(tail), status.st_size - (off_t)sizeof(tail)) != sizeof(tail))
+    if (!file_read_tail(fd, tail, sizeof(tail)))
         return 0;
     for (size_t offset = 0; offset < sizeof(tail) - CHUNK_HEADER_SIZE; offset++) {
         struct cursor c = cursor_at((struct span){tail, sizeof(tail)}, offset);

@@ -4,7 +4,7 @@
 
 #include "shared/base/cursor.h"
 
-#include <elf.h>
+enum { ELF_NOTE_BUILD_ID = 3 };
 
 /* Returns the GNU build id in a sequence of ELF notes, or an empty span. Signal-safe. */
 static inline struct span elf_note_build_id(struct span notes)
@@ -16,7 +16,7 @@ static inline struct span elf_note_build_id(struct span notes)
         uint32_t type = cursor_u32(&c);
         struct span name = cursor_bytes(&c, (name_size + 3) / 4 * 4);
         struct span content = cursor_bytes(&c, size);
-        if (type == NT_GNU_BUILD_ID && span_starts_with(name, "GNU"))
+        if (type == ELF_NOTE_BUILD_ID && span_starts_with(name, "GNU"))
             return content;
         cursor_skip(&c, -size % 4);
     }

@@ -2,10 +2,6 @@
 
 #include "shared/base/path.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 enum { MAX_PDB_SIZE = 256 << 20 };
 
 static bool open_or_empty(struct pdb_file *pdb, struct span id)
@@ -23,18 +19,8 @@ static bool try_file(struct pdb_file *pdb, const struct pdb_search *search, stru
     struct buffer path = {0};
     buffer_add_span(&path, folder);
     buffer_add_text(&path, name);
-    int fd = search->open(search->root, buffer_text(&path),
-                          O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    file_load(search->open, search->root, buffer_text(&path), MAX_PDB_SIZE, &pdb->bytes);
     buffer_free(&path);
-    struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size <= MAX_PDB_SIZE) {
-        uint8_t *room = buffer_extend(&pdb->bytes, (size_t)status.st_size);
-        if (!room || read(fd, room, pdb->bytes.size) != status.st_size)
-            buffer_free(&pdb->bytes);
-    }
-    if (fd >= 0)
-        close(fd);
     return open_or_empty(pdb, search->id);
 }
 

@@ -4,6 +4,7 @@
 
 #include "shared/image/pdb.h"
 #include "shared/image/pe.h"
+#include "shared/platform/files.h"
 
 /* All zeros means that there is no PDB. Every lookup then comes back empty. */
 struct pdb_file {
@@ -17,8 +18,8 @@ struct pdb_search {
     struct span built_at;
     const char *module;
     const char
-        *executable; /* we try its folder too, since a bundled or in-memory assembly has none */
-    int (*open)(int root, const char *path, int flags);
+        *executable;   /* we try its folder too, since a bundled or in-memory assembly has none */
+    file_opener *open; /* NULL if the paths are our own */
     int root;
 };
 

@@ -1,26 +1,27 @@
-/* Large tables whose pages cost memory only once they are touched. */
+/* Memory straight from the system, for large tables. A page costs nothing until it is touched. */
 #ifndef CORSCOPE_SHARED_PLATFORM_PAGES_H
 #define CORSCOPE_SHARED_PLATFORM_PAGES_H
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <sys/mman.h>
+#include <stdint.h>
 
-/* Zeroed, or NULL. */
-static inline void *pages_reserve(size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    /* A huge page would make two megabytes resident at the first touch. */
-    madvise(pages, size, MADV_NOHUGEPAGE);
-    return pages;
-}
+/* Returns zeroed memory, or NULL. */
+void *pages_reserve(size_t size);
 
-static inline void pages_release(void *pages, size_t size)
-{
-    if (pages)
-        munmap(pages, size);
-}
+/* Does nothing for NULL. */
+void pages_release(void *pages, size_t size);
+
+/*
+ * Zeroes reserved memory by giving its pages back to the system, including all of the last page.
+ * Returns false if the system refuses, as it does in a process that has locked its memory.
+ */
+bool pages_discard(void *start, size_t size);
+
+/* The real size of a page, which on some processors is a multiple of SMALLEST_PAGE_SIZE. */
+size_t page_size(void);
+
+/* Asks the system, so it never faults. `page` is a multiple of SMALLEST_PAGE_SIZE. Signal-safe. */
+bool page_is_readable(uintptr_t page);
 
 #endif

@@ -3,36 +3,12 @@
 #include "shared/base/clock.h"
 #include "shared/format/envelope.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define STAMP_SHAPE "00000000T000000.000Z-"
 
 /* A file that is being written changes twice a second, so one this old has lost its writer. */
 #define ABANDONED_AFTER_NS (10 * NS_PER_S)
-
-int folder_make(const char *path)
-{
-    char part[PATH_MAX];
-    size_t size = strlen(path);
-    if (size >= sizeof(part))
-        return -ENAMETOOLONG;
-    for (size_t end = 1; end <= size; end++) {
-        if (end < size && path[end] != '/')
-            continue;
-        memcpy(part, path, end);
-        part[end] = 0;
-        if (mkdir(part, 0700) != 0 && errno != EEXIST && end == size)
-            return -errno;
-    }
-    struct stat status;
-    return stat(path, &status) != 0 ? -errno : S_ISDIR(status.st_mode) ? 0 : -ENOTDIR;
-}
 
 /* gmtime() would make libc read the time zone, perhaps before the application has set it. */
 static void add_date(struct buffer *out, uint64_t days)
@@ -70,10 +46,9 @@ int folder_create_file(const struct series_folder *folder, uint64_t unix_time, u
         if (path->failed)
             return -ENOMEM;
         /* Only the owner may read the file, since command lines and names can be secret. */
-        fd = open(buffer_text(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        fd = file_create_private(buffer_text(path));
         if (fd >= 0)
             return fd;
-        fd = -errno;
     }
     return fd;
 }
@@ -91,67 +66,57 @@ static bool is_of_series(const char *name, const char *prefix)
     return digits && strcmp(name + digits, RECORDING_EXTENSION) == 0;
 }
 
-uint64_t folder_size(const struct series_folder *folder)
+/* What a pass over the files, newest first, has added up so far. */
+struct totals {
+    const struct series_folder *folder;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+static void add_size(struct folder_entry entry, void *context)
 {
-    uint64_t size = 0;
-    DIR *listing = opendir(folder->path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        struct stat status;
-        if (is_of_series(entry->d_name, folder->prefix) &&
-            fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            size += (uint64_t)status.st_size;
-    }
-    if (listing)
-        closedir(listing);
-    return size;
+    struct totals *totals = context;
+    struct file_status status;
+    if (is_of_series(entry.name, totals->folder->prefix) && folder_entry_status(entry, &status))
+        totals->bytes += status.size;
 }
 
-static bool is_finished(int folder, const char *name)
+uint64_t folder_size(const struct series_folder *folder)
 {
-    int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct totals totals = {.folder = folder};
+    folder_each_entry(folder->path, add_size, &totals);
+    return totals.bytes;
+}
+
+static bool is_finished(struct folder_entry entry)
+{
+    int fd = folder_entry_open(entry);
     bool finished = fd >= 0 && envelope_finish_time(fd);
     if (fd >= 0)
-        close(fd);
+        file_close(fd);
     return finished;
 }
 
-/* Deletes the file if it is beyond the limits. `newer` holds the totals of the later files. */
-static void judge(int folder, const char *name, struct retention keep, struct retention *newer)
+static void remove_if_beyond_limits(struct folder_entry entry, void *context)
 {
-    struct stat status;
-    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+    struct totals *newer = context;
+    struct retention keep = newer->folder->keep;
+    struct file_status status;
+    if (!is_of_series(entry.name, newer->folder->prefix) || !folder_entry_status(entry, &status) ||
+        !status.is_regular)
         return;
-    uint64_t changed =
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
     uint64_t now = clock_ns(CLOCK_REALTIME);
-    uint64_t age = now > changed ? now - changed : 0;
-    newer->bytes += (uint64_t)status.st_size;
-    if (age < ABANDONED_AFTER_NS && !is_finished(folder, name))
+    uint64_t age = now > status.changed_at ? now - status.changed_at : 0;
+    newer->bytes += status.size;
+    if (age < ABANDONED_AFTER_NS && !is_finished(entry))
         return;
     if (++newer->count > 1 &&
         ((keep.count && newer->count > keep.count) || (keep.bytes && newer->bytes > keep.bytes) ||
          (keep.age && age > keep.age)))
-        unlinkat(folder, name, 0);
-}
-
-static int newest_first(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*b)->d_name, (*a)->d_name);
+        folder_entry_remove(entry);
 }
 
 void folder_prune(const struct series_folder *folder)
 {
-    int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    struct dirent **entries = NULL;
-    int count = scandirat(fd, ".", &entries, NULL, newest_first);
-    struct retention newer = {0};
-    for (int i = 0; i < count; i++) {
-        if (is_of_series(entries[i]->d_name, folder->prefix))
-            judge(fd, entries[i]->d_name, folder->keep, &newer);
-        free(entries[i]);
-    }
-    free(entries);
-    close(fd);
+    folder_each_entry(folder->path, remove_if_beyond_limits, &(struct totals){.folder = folder});
 }

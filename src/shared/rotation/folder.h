@@ -3,6 +3,7 @@
 #define CORSCOPE_SHARED_ROTATION_FOLDER_H
 
 #include "shared/base/buffer.h"
+#include "shared/platform/files.h"
 
 /* How much of a series to keep. Zero means no limit. */
 struct retention {
@@ -16,9 +17,6 @@ struct series_folder {
     const char *prefix; /* of the files' names; may be empty */
     struct retention keep;
 };
-
-/* Makes the folder and its parents. Returns zero or a negative errno. */
-int folder_make(const char *path);
 
 /*
  * Creates a file with a name that sorts by time, and puts its path in `path`. Returns a descriptor

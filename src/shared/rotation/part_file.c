@@ -6,44 +6,31 @@
 #include "shared/format/record_encoder.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { ONLY_STREAM = 1 };
 
 static bool is_intact(const struct part_file *file)
 {
-    struct stat status;
-    return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
-           status.st_ino == file->inode;
+    struct file_identity now;
+    return file_identify(file->fd, &now) == 0 && now.device == file->identity.device &&
+           now.inode == file->identity.inode;
 }
 
 static void release(struct part_file *file)
 {
     if (is_intact(file))
-        close(file->fd);
+        file_close(file->fd);
     *file = (struct part_file){0};
 }
 
 static int append(struct part_file *file, const struct buffer *bytes)
 {
-    /* If a write passed this limit, the kernel would raise a signal that ends the process. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + bytes->size > limit.rlim_cur)
-        return -EFBIG;
     if (bytes->failed || !is_intact(file))
         return bytes->failed ? -ENOMEM : -EBADF;
-    for (size_t done = 0; done < bytes->size;) {
-        ssize_t count =
-            pwrite(file->fd, bytes->data + done, bytes->size - done, (off_t)(file->size + done));
-        if (count <= 0 && errno != EINTR)
-            return -errno;
-        done += count > 0 ? (size_t)count : 0;
-    }
-    file->size += bytes->size;
-    return 0;
+    int error = file_write_at(file->fd, file->size, buffer_span(bytes));
+    if (!error)
+        file->size += bytes->size;
+    return error;
 }
 
 static int begin(const struct series *series, struct part_file *file, struct record record)
@@ -59,19 +46,19 @@ static int begin(const struct series *series, struct part_file *file, struct rec
 
     struct buffer path = {0};
     int fd = series->folder.path ? folder_create_file(&series->folder, start.unix_time, pid, &path)
-                                 : memfd_create("corscope-part", MFD_CLOEXEC);
-    struct stat status;
-    int error = fd < 0 && series->folder.path ? fd : fd < 0 || fstat(fd, &status) != 0 ? -errno : 0;
+                                 : file_create_in_memory("corscope-part");
+    struct file_identity identity = {0};
+    int error = fd < 0 ? fd : file_identify(fd, &identity);
     if (fd >= 0 && !error) {
         struct buffer header = {0};
         envelope_add_start(&header, start);
-        *file = (struct part_file){fd, status.st_dev, status.st_ino, 0, start.time};
+        *file = (struct part_file){fd, identity, 0, start.time};
         error = append(file, &header);
         buffer_free(&header);
     }
     if (fd >= 0 && error) {
-        close(fd);
-        unlink(buffer_text(&path));
+        file_close(fd);
+        file_remove(buffer_text(&path));
         *file = (struct part_file){0};
     }
     buffer_free(&path);
@@ -93,7 +80,7 @@ static void abandon(struct part_file *file, int error)
     if (chunk_seal(&chunk, ONLY_STREAM))
         append(file, &chunk);
     if (is_intact(file))
-        (void)!ftruncate(file->fd, (off_t)file->size);
+        file_truncate(file->fd, file->size);
     release(file);
     buffer_free(&chunk);
     buffer_free(&text);

@@ -8,8 +8,6 @@
 #include "shared/format/chunk.h"
 #include "shared/rotation/folder.h"
 
-#include <sys/types.h>
-
 struct series {
     struct series_folder folder;                  /* without a path, the files are in memory only */
     bool is_bare;                                 /* no CLI adds symbols and lines */
@@ -20,8 +18,7 @@ struct series {
 /* All zeros between parts. */
 struct part_file {
     int fd;
-    dev_t device; /* an application may close any descriptor and reuse its number */
-    ino_t inode;
+    struct file_identity identity;
     uint64_t size;
     uint64_t last_time;
 };

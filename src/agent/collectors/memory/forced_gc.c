@@ -7,6 +7,7 @@
 #include "agent/core/session_state.h"
 #include "agent/events/dump_guard.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 
 #include <stdatomic.h>
 
@@ -53,7 +54,7 @@ static bool await_collection(enum meanwhile (*meanwhile)(void), bool may_give_up
             channel_send();
         }
         if (state != MEANWHILE_BUSY)
-            usleep(NAP_US);
+            os_thread_sleep_us(NAP_US);
     }
     return succeeded;
 }

@@ -2,9 +2,9 @@
 
 #include "agent/core/channel.h"
 #include "shared/base/clock.h"
+#include "shared/platform/os_thread.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #define MAX_WAITING_NS (3 * NS_PER_S)
 #define TOO_SLOW                                                                                   \
@@ -43,7 +43,7 @@ void heap_stream_put(enum record_kind kind, struct span body)
 {
     while (!heap_stream_fault && !try_putting(kind, body)) {
         uint64_t start = now_ns();
-        usleep(NAP_US);
+        os_thread_sleep_us(NAP_US);
         waited += now_ns() - start;
         if (waited > MAX_WAITING_NS)
             heap_stream_fail(TOO_SLOW);

@@ -8,7 +8,7 @@ bool memory_is_readable(const uint8_t *at, size_t size)
 {
     struct memory memory = {0};
     uint8_t byte;
-    for (size_t done = 0; done < size; done += MACHINE_PAGE_SIZE) {
+    for (size_t done = 0; done < size; done += SMALLEST_PAGE_SIZE) {
         if (!memory_read(&memory, (uintptr_t)at + done, &byte, 1))
             return false;
     }

@@ -1,9 +1,9 @@
-#include "agent/core/sandbox.h"
+#include "agent/core/linux/seccomp.h"
 
-#include "agent/core/threads.h"
 #include "machine.h"
 #include "shared/base/clock.h"
 #include "shared/base/cursor.h"
+#include "shared/platform/os_thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,54 +17,53 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* Each is made with arguments that have no effect, but for those that filters tend to look at. */
 static const struct call {
-    enum sandbox_feature feature;
+    enum seccomp_feature feature;
     long number;
     long first;
     long second;
 } calls[] = {
-    {SANDBOX_REAPING, SYS_wait4, -1, 0},
-    {SANDBOX_AGENT, SYS_socket, AF_UNIX, -1},
-    {SANDBOX_AGENT, SYS_bind, -1, 0},
-    {SANDBOX_AGENT, SYS_listen, -1, 0},
-    {SANDBOX_AGENT, SYS_accept4, -1, 0},
-    {SANDBOX_AGENT, SYS_connect, -1, 0},
-    {SANDBOX_AGENT, SYS_getsockopt, -1, SOL_SOCKET},
-    {SANDBOX_AGENT, SYS_sendto, -1, 0},
-    {SANDBOX_AGENT, SYS_recvfrom, -1, 0},
-    {SANDBOX_AGENT, SYS_poll, 0, 0},
-    {SANDBOX_AGENT, SYS_fchmod, -1, 0},
-    {SANDBOX_AGENT, SYS_pwrite64, -1, 0},
-    {SANDBOX_AGENT, SYS_memfd_create, 0, 0},
-    {SANDBOX_AGENT, SYS_mkdir, 0, 0},
-    {SANDBOX_AGENT, SYS_unlinkat, -1, 0},
-    {SANDBOX_AGENT, SYS_uname, 0, 0},
-    {SANDBOX_AGENT, SYS_geteuid, 0, 0},
-    {SANDBOX_AGENT, SYS_tgkill, -1, 0},
-    {SANDBOX_AGENT, SYS_clock_nanosleep, CLOCK_REALTIME, 0},
-    {SANDBOX_AGENT, SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, 0},
-    {SANDBOX_TIMERS, SYS_timer_create, INT32_MAX, 0},
-    {SANDBOX_TIMERS, SYS_timer_settime, -1, 0},
-    {SANDBOX_TIMERS, SYS_timer_delete, -1, 0},
-    {SANDBOX_TIMERS, SYS_clock_getres, CLOCK_MONOTONIC_COARSE, 0},
-    {SANDBOX_TIMERS, SYS_prctl, PR_GET_NAME, 0},
-    {SANDBOX_PERF_EVENTS, SYS_perf_event_open, 0, 0},
-    {SANDBOX_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_ID},
-    {SANDBOX_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_PERIOD},
-    {SANDBOX_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_ENABLE},
-    {SANDBOX_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_DISABLE},
-    {SANDBOX_PERF_EVENTS, SYS_fcntl, -1, F_SETOWN_EX},
-    {SANDBOX_PERF_EVENTS, SYS_fcntl, -1, F_SETSIG},
-    {SANDBOX_VM_READ, SYS_process_vm_readv, -1, 0},
+    {FEATURE_REAPING, SYS_wait4, -1, 0},
+    {FEATURE_AGENT, SYS_socket, AF_UNIX, -1},
+    {FEATURE_AGENT, SYS_bind, -1, 0},
+    {FEATURE_AGENT, SYS_listen, -1, 0},
+    {FEATURE_AGENT, SYS_accept4, -1, 0},
+    {FEATURE_AGENT, SYS_connect, -1, 0},
+    {FEATURE_AGENT, SYS_getsockopt, -1, SOL_SOCKET},
+    {FEATURE_AGENT, SYS_sendto, -1, 0},
+    {FEATURE_AGENT, SYS_recvfrom, -1, 0},
+    {FEATURE_AGENT, SYS_poll, 0, 0},
+    {FEATURE_AGENT, SYS_fchmod, -1, 0},
+    {FEATURE_AGENT, SYS_pwrite64, -1, 0},
+    {FEATURE_AGENT, SYS_memfd_create, 0, 0},
+    {FEATURE_AGENT, SYS_mkdir, 0, 0},
+    {FEATURE_AGENT, SYS_unlinkat, -1, 0},
+    {FEATURE_AGENT, SYS_uname, 0, 0},
+    {FEATURE_AGENT, SYS_geteuid, 0, 0},
+    {FEATURE_AGENT, SYS_tgkill, -1, 0},
+    {FEATURE_AGENT, SYS_clock_nanosleep, CLOCK_REALTIME, 0},
+    {FEATURE_AGENT, SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, 0},
+    {FEATURE_TIMERS, SYS_timer_create, INT32_MAX, 0},
+    {FEATURE_TIMERS, SYS_timer_settime, -1, 0},
+    {FEATURE_TIMERS, SYS_timer_delete, -1, 0},
+    {FEATURE_TIMERS, SYS_clock_getres, CLOCK_MONOTONIC_COARSE, 0},
+    {FEATURE_TIMERS, SYS_prctl, PR_GET_NAME, 0},
+    {FEATURE_PERF_EVENTS, SYS_perf_event_open, 0, 0},
+    {FEATURE_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_ID},
+    {FEATURE_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_PERIOD},
+    {FEATURE_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_ENABLE},
+    {FEATURE_PERF_EVENTS, SYS_ioctl, -1, PERF_EVENT_IOC_DISABLE},
+    {FEATURE_PERF_EVENTS, SYS_fcntl, -1, F_SETOWN_EX},
+    {FEATURE_PERF_EVENTS, SYS_fcntl, -1, F_SETSIG},
+    {FEATURE_VM_READ, SYS_process_vm_readv, -1, 0},
 };
 
 /* If no child can be made, the agent does without all that it can. */
-#define UNTRIED (~(1U << SANDBOX_AGENT))
+#define UNTRIED (~(1U << FEATURE_AGENT))
 
 /* As bits. Signal handlers and callbacks read it, on any thread. */
 static atomic_uint forbidden;
@@ -123,7 +122,7 @@ static unsigned try_calls(void)
         }
         if (trial.next < COUNT_OF(calls))
             trial.forbidden |= 1U << calls[trial.next++].feature;
-        if (!(trial.forbidden >> SANDBOX_REAPING & 1))
+        if (!(trial.forbidden >> FEATURE_REAPING & 1))
             waitpid((pid_t)child, NULL, (int)__WCLONE);
     }
     if (trial.was_dumpable == 1)
@@ -152,10 +151,10 @@ static long count_filters(pid_t thread)
 
 static long count_own_filters(void)
 {
-    return count_filters((pid_t)syscall(SYS_gettid));
+    return count_filters(os_thread_id());
 }
 
-void sandbox_examine(void)
+void seccomp_examine(void)
 {
     static long examined_count;
     long count = count_own_filters();
@@ -165,12 +164,12 @@ void sandbox_examine(void)
     examined_count = count;
 }
 
-bool sandbox_has_stricter_thread(void)
+bool seccomp_has_stricter_thread(void)
 {
     long own_count = count_own_filters();
     bool found = false;
     struct buffer tids = {0};
-    threads_list_tasks(&tids);
+    os_threads_list(&tids);
     for (struct cursor c = cursor_over(buffer_span(&tids));
          own_count >= 0 && !found && cursor_more(&c);)
         found = count_filters((pid_t)cursor_u32(&c)) > own_count;
@@ -178,23 +177,7 @@ bool sandbox_has_stricter_thread(void)
     return found;
 }
 
-bool sandbox_allows(enum sandbox_feature feature)
+bool seccomp_allows(enum seccomp_feature feature)
 {
     return !(forbidden >> feature & 1);
-}
-
-bool sandbox_read(uintptr_t address, void *out, size_t size)
-{
-    if (sandbox_allows(SANDBOX_VM_READ)) {
-        struct iovec to = {out, size};
-        struct iovec from = {(void *)address, size};
-        ssize_t count = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
-        if (count >= 0 || errno == EFAULT)
-            return count == (ssize_t)size;
-    }
-    int fd = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-    bool is_read = fd >= 0 && pread(fd, out, size, (off_t)address) == (ssize_t)size;
-    if (fd >= 0)
-        close(fd);
-    return is_read;
 }

@@ -18,6 +18,7 @@
 #define CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
 
 #include "agent/core/threads.h"
+#include "shared/platform/linux/tasks.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -60,7 +61,6 @@ struct perf_clock {
 struct cpu_timers {
     uint64_t period_ns;
     uint64_t tick_ns;
-    atomic_uint_fast64_t lost_time; /* that of the samples for which there was no room */
     struct perf_clock perf_clocks[MAX_PERF_CLOCKS];
     struct cpu_timer by_slot[MAX_THREADS];
 };

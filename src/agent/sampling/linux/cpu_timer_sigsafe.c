@@ -190,6 +190,6 @@ void cpu_timer_handler(int signal, siginfo_t *info, void *context)
         return;
     uint64_t periods = clock ? on_perf_clock(timer, clock, info->si_fd) : on_tick(timer);
     uint64_t cpu_time = periods * cpu_timers.period_ns;
-    if (cpu_time && !samples_capture(context, slot, cpu_time))
-        cpu_timers.lost_time += cpu_time;
+    if (cpu_time)
+        samples_capture(context, slot, cpu_time);
 }

@@ -15,6 +15,7 @@ bool fault_stacks_install(int sampling_signal)
         return true;
     if (!fault_stacks.memory)
         fault_stacks.memory = pages_reserve((size_t)FAULT_STACK_COUNT * FAULT_STACK_SIZE);
+    fault_stacks.page_size = page_size();
     fault_stacks.next_handler = action;
     action.sa_sigaction = fault_stacks_handler;
     installed = fault_stacks.memory && sigaction(SIGSEGV, &action, NULL) == 0;

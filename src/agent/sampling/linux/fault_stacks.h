@@ -22,6 +22,7 @@ enum { FAULT_STACK_SIZE = 32 << 10, FAULT_STACK_COUNT = 1024 };
 struct fault_stacks {
     struct sigaction next_handler;
     atomic_int sampling_signal;
+    size_t page_size; /* a handler may not ask for it */
     uint8_t *memory;
     atomic_int owners[FAULT_STACK_COUNT];
 };

@@ -1,8 +1,8 @@
 #include "agent/sampling/linux/fault_stacks.h"
 
 #include "machine.h"
+#include "shared/platform/os_thread.h"
 
-#include <errno.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 
@@ -20,22 +20,16 @@ static void call_next_handler(void *argument)
     fault_stacks.next_handler.sa_sigaction(fault->signal, fault->info, fault->context);
 }
 
-static bool has_ended(int tid)
-{
-    long pid = machine_syscall(SYS_getpid, 0, 0, 0, 0);
-    return machine_syscall(SYS_tgkill, (uintptr_t)pid, (uintptr_t)tid, 0, 0) == -ESRCH;
-}
-
 static uint8_t *own_stack(void)
 {
-    int tid = (int)machine_syscall(SYS_gettid, 0, 0, 0, 0);
+    int tid = os_thread_id();
     for (size_t i = 0; i < FAULT_STACK_COUNT && fault_stacks.owners[i]; i++) {
         if (fault_stacks.owners[i] == tid)
             return fault_stacks.memory + i * FAULT_STACK_SIZE;
     }
     for (size_t i = 0; i < FAULT_STACK_COUNT; i++) {
         int owner = fault_stacks.owners[i];
-        if ((!owner || has_ended(owner)) &&
+        if ((!owner || os_thread_has_ended(owner)) &&
             atomic_compare_exchange_strong(&fault_stacks.owners[i], &owner, tid))
             return fault_stacks.memory + i * FAULT_STACK_SIZE;
     }
@@ -47,8 +41,8 @@ static bool is_stack_overflow(const struct fault *fault)
 {
     uintptr_t registers[REGISTER_COUNT];
     machine_read_registers(fault->context, registers);
-    uintptr_t lowest = registers[REGISTER_SP] - MACHINE_PAGE_SIZE;
-    return (uintptr_t)fault->info->si_addr - lowest < (uintptr_t)2 * MACHINE_PAGE_SIZE;
+    uintptr_t lowest = registers[REGISTER_SP] - fault_stacks.page_size;
+    return (uintptr_t)fault->info->si_addr - lowest < 2 * fault_stacks.page_size;
 }
 
 static void stop_sampling_this_thread(int sampling_signal)

@@ -1,9 +1,10 @@
 #include "agent/sampling/linux/perf_clocks.h"
 
-#include "agent/core/sandbox.h"
+#include "agent/core/linux/seccomp.h"
 #include "agent/sampling/linux/cpu_timer.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
 #include <errno.h>
@@ -93,7 +94,7 @@ static void open_event(size_t index, struct thread_listing thread, int signal)
         perf.is_refused = errno != ESRCH && errno != EMFILE;
         return;
     }
-    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
     struct event *event = &perf.events[index];
     *event = (struct event){0, thread, cpu_time, cpu_time, now_ns()};
     if (fd <= STDERR_FILENO || ioctl(fd, PERF_EVENT_IOC_ID, &event->id) != 0 ||
@@ -134,11 +135,11 @@ static bool is_missed_by_ticks(struct thread_listing thread, uint64_t cpu_time)
 static bool needs_event(struct thread_listing thread, uint64_t enough, bool so_far)
 {
     struct activity *last = &perf.by_slot[thread.slot];
-    uint64_t cpu_time = clock_ns(thread_cpu_clock(thread.tid));
+    uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
     if (cpu_time < last->cpu_time + enough)
         return so_far;
     char status[4096];
-    thread_read_file(thread.tid, "status", status, sizeof(status));
+    task_read_file(thread.tid, "status", status, sizeof(status));
     uint64_t waits = status_number(status, "\nvoluntary_ctxt_switches:");
     uint64_t switches = waits + status_number(status, "\nnonvoluntary_ctxt_switches:");
     uint64_t used = cpu_time - last->cpu_time;
@@ -155,7 +156,7 @@ static bool review_event(size_t index, uint64_t now)
 {
     struct event *event = &perf.events[index];
     struct perf_clock *clock = &cpu_timers.perf_clocks[index];
-    uint64_t cpu_time = clock_ns(thread_cpu_clock(event->thread.tid));
+    uint64_t cpu_time = os_thread_cpu_ns(event->thread.tid);
     if (cpu_time == event->cpu_time)
         return now - event->last_active < IDLE_NS;
     uint64_t counted = 0;
@@ -177,7 +178,7 @@ static void note_if_unfair(struct thread_listing thread, uint64_t used)
 {
     struct activity *last = &perf.by_slot[thread.slot];
     uint64_t times[THREAD_TIMES];
-    thread_read_times(thread.tid, times);
+    os_thread_read_times(thread.tid, times);
     uint64_t queue_time = times[THREAD_QUEUED];
     if (last->queue_time && queue_time > last->queue_time + used / 4)
         perf.unfair_time += used;
@@ -236,7 +237,7 @@ void perf_clocks_review(int signal, client_set to_warn)
     uint64_t now = now_ns();
     if (now < perf.next_review)
         return;
-    perf.is_refused |= !sandbox_allows(SANDBOX_PERF_EVENTS);
+    perf.is_refused |= !seccomp_allows(FEATURE_PERF_EVENTS);
     if (!perf.by_slot)
         perf.by_slot = pages_reserve(MAX_THREADS * sizeof(*perf.by_slot));
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -1,8 +1,9 @@
-#include "agent/unwind/libraries.h"
+#include "agent/unwind/linux/library_table.h"
 
 #include "shared/platform/pages.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 static const size_t table_size = MAX_LIBRARIES * sizeof(struct library);
@@ -53,6 +54,24 @@ void libraries_refresh(void)
 {
     if (!library_table.find_object)
         add_all_loaded();
+}
+
+/* The loader holds its lock while dl_iterate_phdr() calls back. */
+static int run_once(struct dl_phdr_info *info, size_t size, void *work)
+{
+    (void)info, (void)size;
+    (*(void (**)(void))work)();
+    return 1;
+}
+
+void libraries_hold_during(void (*work)(void))
+{
+    dl_iterate_phdr(run_once, &work);
+}
+
+bool library_resolve_path(const struct library *library, char resolved[PATH_MAX])
+{
+    return realpath(library->path[0] ? library->path : "/proc/self/exe", resolved);
 }
 
 void libraries_stop(void)

@@ -1,4 +1,4 @@
-#include "agent/unwind/libraries.h"
+#include "agent/unwind/linux/library_table.h"
 
 #include "agent/unwind/memory.h"
 #include "machine.h"
@@ -107,7 +107,7 @@ static struct library *find_by_loader(uintptr_t address)
     if (!memory_read(&memory, (uintptr_t)found.map_start, &header, sizeof(header)) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return NULL;
-    struct span first_page = {found.map_start, MACHINE_PAGE_SIZE};
+    struct span first_page = {found.map_start, SMALLEST_PAGE_SIZE};
     return libraries_add(
         bias, found.link_map->l_name,
         span_slice(first_page, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr))));

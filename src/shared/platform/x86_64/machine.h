@@ -8,8 +8,14 @@
 /* Registers go by their DWARF numbers. */
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
 
-/* The smallest page size, by which memory is probed. */
-enum { MACHINE_PAGE_SIZE = 4096 };
+/*
+ * Every real page size is a multiple of this, so an aligned block of this size is either readable
+ * or unreadable as a whole. Code that needs the real size calls page_size().
+ */
+enum { SMALLEST_PAGE_SIZE = 4096 };
+
+/* The state of a thread at the moment when the system interrupted it. */
+typedef ucontext_t machine_context;
 
 /* An entry of the runtime's function tables. Offsets count from the table's bases. */
 struct runtime_function {
@@ -18,7 +24,7 @@ struct runtime_function {
     uint32_t unwind_info;
 };
 
-void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT]);
+void machine_read_registers(const machine_context *context, uintptr_t registers[REGISTER_COUNT]);
 
 /* The caller's, as they will be after the call: pc, sp and those that calls preserve. */
 void machine_read_own_registers(uintptr_t registers[REGISTER_COUNT]);

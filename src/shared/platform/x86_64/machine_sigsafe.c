@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-void machine_read_registers(const ucontext_t *context, uintptr_t registers[REGISTER_COUNT])
+void machine_read_registers(const machine_context *context, uintptr_t registers[REGISTER_COUNT])
 {
     static const uint8_t context_index[REGISTER_COUNT] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
