@@ -5,6 +5,7 @@ import pytest
 from harness import AGENT, BUILD, ROOT, run
 
 CHECK = ROOT / "scripts" / "check-signal-safety"
+CHECK_PLATFORM = ROOT / "scripts" / "check_platform.py"
 
 
 def test_it_needs_only_libc():
@@ -38,8 +39,8 @@ def test_no_symbol_is_bound_lazily_inside_a_handler():
 
 
 def objects_of(pattern):
-    sources = list((ROOT / "src").rglob(pattern))
-    return [BUILD / "CMakeFiles" / "agent.dir" / f"{s.relative_to(ROOT)}.o" for s in sources]
+    sources = [source.relative_to(ROOT) for source in (ROOT / "src").rglob(pattern)]
+    return [BUILD / "CMakeFiles" / f"{s.parts[1]}.dir" / f"{s}.o" for s in sources]
 
 
 def test_handler_code_is_signal_safe():
@@ -48,8 +49,8 @@ def test_handler_code_is_signal_safe():
 
 
 def test_what_unwinding_callbacks_call_takes_no_lock_and_no_memory():
-    """`syscall` is for gettid, and `clr` for whether a method is dynamic, and its name if so."""
-    allowed = "pthread_getspecific per_thread_key syscall clr"
+    """`clr` is for whether a method is dynamic, and its name if so."""
+    allowed = "pthread_getspecific per_thread_key os_thread_id clr"
     result = run([CHECK, *objects_of("*_nowait.c")], env={"ALSO_ALLOWED": allowed})
     assert (result.returncode, result.stderr) == (0, "")
 
@@ -74,3 +75,50 @@ def test_the_check_catches_unsafe_code(tmp_path, code, culprit):
     assert run(["cc", "-x", "c", "-c", "-o", tmp_path / "bad.o", "-"], input=code).returncode == 0
     result = run([CHECK, tmp_path / "bad.o"])
     assert result.returncode == 1 and culprit in result.stderr
+
+
+def check_platform(folder, name, code):
+    (folder / name).parent.mkdir(parents=True)
+    (folder / name).write_text(f"#include <stdio.h>\n{code}\n")
+    result = run([CHECK_PLATFORM, folder])
+    return result.returncode, result.stderr
+
+
+@pytest.mark.parametrize(
+    "name, code, fault",
+    [
+        ("agent/core/a.c", "#include <unistd.h>", "includes unistd.h"),
+        ("shared/base/a.h", "#  include <sys/mman.h>", "includes sys/mman.h"),
+        ("agent/core/a.c", '#include "agent/linux/b.h"', "includes agent/linux/b.h"),
+        ("agent/core/linux.c", 'char *maps = "/proc/self/maps";', "names /proc"),
+        ("agent/core/a.c", '__asm__("nop");', "has inline assembly"),
+        ("shared/base/a.c", "long t = __builtin_ia32_rdtsc();", "uses an x86 builtin"),
+        ("agent/core/a.c", "int e = pthread_tryjoin_np(t, 0);", "calls the system directly"),
+        ("cli/target/a.c", "#include <linux/limits.h>", "includes linux/limits.h"),
+        ("cli/target/a.c", "#include <sys/prctl.h>", "includes sys/prctl.h"),
+        ("cli/target/a.c", 'char quote = \'"\', *stat = "/proc/%d/stat";', "names /proc"),
+        ("cli/target/a.c", 'char *folder = "/proc";', "names /proc"),
+    ],
+)
+def test_the_platform_check_catches_unportable_code(tmp_path, name, code, fault):
+    assert check_platform(tmp_path, name, code) == (1, f"{tmp_path / name}:2: {fault}\n")
+
+
+@pytest.mark.parametrize(
+    "name, code",
+    [
+        ("agent/core/a.c", '#include <pthread.h>\n#include "agent/core/process.h"'),
+        ("agent/core/a.c", '/* No asm here. */ char *text = "syscall()";'),
+        ("agent/core/linux/a.c", '#include <sys/prctl.h>\nchar *maps = "/proc/self/maps";'),
+        ("agent/unwind/x86_64/a.c", '__asm__("nop");'),
+        ("shared/platform/a.h", "#include <unistd.h>"),
+        ("cli/target/a.c", '#include <unistd.h>\nchar *why = "/proc is not mounted";'),
+        ("cli/target/a.c", '/* It reads "/proc/self". */'),
+    ],
+)
+def test_the_platform_check_accepts_code_in_its_place(tmp_path, name, code):
+    assert check_platform(tmp_path, name, code) == (0, "")
+
+
+def test_the_platform_check_fails_on_a_folder_without_code(tmp_path):
+    assert run([CHECK_PLATFORM, tmp_path]).returncode == 1
