@@ -5,21 +5,21 @@
 
 TEST(a_key_in_use_keeps_its_id_while_memory_stays_bounded)
 {
-    struct known known;
+    struct id_cache ids;
     const uint64_t hot = hash_u64(1);
-    assert_true(known_start(&known));
-    known_put(&known, hot, 1);
-    for (uint32_t id = 2; id < 5 * KNOWN_GENERATION_SIZE; id++) {
-        assert_false(known_has(&known, hash_u64(id)));
-        known_announce(&known, hash_u64(id));
-        assert_true(known_has(&known, hash_u64(id)));
-        known_put(&known, hash_u64(id), id);
-        if (id % (KNOWN_GENERATION_SIZE / 2) == 0)
-            assert_int_equal(known_get(&known, hot), 1);
+    assert_true(id_cache_start(&ids));
+    id_cache_put(&ids, hot, 1);
+    for (uint32_t id = 2; id < 5 * ID_CACHE_GENERATION_SIZE; id++) {
+        assert_false(id_cache_has(&ids, hash_u64(id)));
+        id_cache_announce(&ids, hash_u64(id));
+        assert_true(id_cache_has(&ids, hash_u64(id)));
+        id_cache_put(&ids, hash_u64(id), id);
+        if (id % (ID_CACHE_GENERATION_SIZE / 2) == 0)
+            assert_int_equal(id_cache_get(&ids, hot), 1);
     }
-    assert_int_equal(known_get(&known, hash_u64(2)), 0);
-    assert_true(known.young.count + known.old.count <= (size_t)2 * KNOWN_GENERATION_SIZE);
-    known_stop(&known);
+    assert_int_equal(id_cache_get(&ids, hash_u64(2)), 0);
+    assert_true(ids.young.count + ids.old.count <= (size_t)2 * ID_CACHE_GENERATION_SIZE);
+    id_cache_stop(&ids);
 }
 
 TEST(packed_stacks_come_out_as_they_went_in_though_some_are_dropped)

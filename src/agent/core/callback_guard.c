@@ -6,7 +6,7 @@ struct callback_guard callback_guard;
 
 enum { LANES = 1 << CALLBACK_GUARD_LANE_BITS };
 
-/* Returns whether none of that side's counters is pending any more. */
+/* Clears the bits of that side's counters that are zero. Returns whether none is left. */
 static bool poll_side(callback_guard_pending *pending, bool side)
 {
     bool is_clear = true;

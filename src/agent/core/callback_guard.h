@@ -1,4 +1,4 @@
-/* Lets callbacks use the session's memory, and tells the session when none still does. */
+/* Counts the callbacks in progress, so that the session knows when it may free their memory. */
 #ifndef CORSCOPE_AGENT_CORE_CALLBACK_GUARD_H
 #define CORSCOPE_AGENT_CORE_CALLBACK_GUARD_H
 
@@ -11,9 +11,9 @@
 enum { CALLBACK_GUARD_LANE_BITS = 5 };
 
 /*
- * Threads are spread over lanes by their stacks' addresses, so that few share a cache line. Each
- * lane has two counters, and new callbacks use the one that `side` names. The other therefore drops
- * to zero even if the lane is never empty.
+ * We spread threads over lanes by their stack addresses, so that few share a cache line. Each lane
+ * has two counters, and new callbacks use the one that `side` names. The other counter therefore
+ * drops to zero even if the lane is never empty.
  */
 struct callback_guard {
     atomic_bool open;
@@ -25,7 +25,7 @@ struct callback_guard {
 
 extern struct callback_guard callback_guard;
 
-/* NULL if it is closed. */
+/* Returns the counter to decrement on leaving, or NULL if the guard is closed. */
 static inline atomic_uint *callback_guard_enter(void)
 {
     uint64_t stack = (uintptr_t)__builtin_frame_address(0) >> 18;
@@ -44,16 +44,21 @@ static inline atomic_uint *callback_guard_enter(void)
 typedef uint64_t callback_guard_pending;
 #define CALLBACK_GUARD_ALL UINT64_MAX
 
-/* True once all callbacks have ended that were inside at the first call. It does not wait. */
+/*
+ * Returns true once all callbacks that were in progress at the first call have ended. Never waits.
+ */
 bool callback_guard_poll(callback_guard_pending *pending);
 
-/* Waits a while for all callbacks that are inside now. False if one has not ended by then. */
+/* Waits briefly for the callbacks now in progress. Returns false if one has not ended by then. */
 bool callback_guard_wait(void);
 
-/* Does nothing outside a session. A callback can come between a P/Invoke and reading its errno. */
+/*
+ * Runs the statements only during a session. It preserves errno, because a callback can come
+ * between a P/Invoke and the application's reading of errno.
+ */
 #define IN_SESSION(...) IN_SESSION_IF(true, __VA_ARGS__)
 
-/* The condition is tested again inside, as the first test may have been in an earlier session. */
+/* We test the condition again inside the guard, since the session may have changed meanwhile. */
 #define IN_SESSION_IF(condition, ...)                                    \
     do {                                                                 \
         atomic_uint *lane = (condition) ? callback_guard_enter() : NULL; \

@@ -24,7 +24,7 @@ static bool expects_request;
 
 static struct channel {
     struct local_socket cli;
-    struct series files; /* in place of a CLI */
+    struct series files; /* used if the client has no CLI */
     struct part_file file;
     struct splitter splitter;
     struct buffer queue;
@@ -36,7 +36,7 @@ static struct channel {
     bool is_broken;
 } channels[MAX_CLIENTS];
 
-static client_set writing; /* these take records */
+static client_set writing; /* the clients that still accept records */
 static client_set open_channels;
 
 struct definition_table *channel_definition_table(void)
@@ -100,7 +100,7 @@ static size_t queued(const struct channel *channel)
 
 static void try_sending(struct channel *channel)
 {
-    /* A long gap counts for little, as the clock runs on while Ctrl+Z has stopped us both. */
+    /* We cap each gap, since the clock runs on while Ctrl+Z has stopped both us and the CLI. */
     uint64_t now = now_ns();
     channel->stalled_for += now - channel->last_try < POLL_NS ? now - channel->last_try : POLL_NS;
     channel->last_try = now;
@@ -124,7 +124,7 @@ static void try_sending(struct channel *channel)
     }
 }
 
-/* Waits a little for a CLI to read. False if a new caller is waiting. */
+/* Waits briefly for a CLI to read. Returns false if a new caller is waiting for the agent. */
 static bool await_readers(client_set readers, bool yields_to_caller)
 {
     if (yields_to_caller && expects_request)
@@ -169,7 +169,7 @@ uint64_t channel_send_queued(void)
 {
     uint64_t next = UINT64_MAX;
     client_set behind = send_queued();
-    /* A CLI that has stopped reading gets its next chance with the next flush. */
+    /* If a CLI has stopped reading, we try again only at the next flush. */
     FOR_EACH_CLIENT (client, behind) {
         if (channels[client->index].stalled_for < POLL_NS)
             next = now_ns() + RETRY_NS;

@@ -1,6 +1,6 @@
 /*
- * The commands that are using the agent at the same time. They share the runtime's callbacks, the
- * sampler and all definitions, and each gets a stream of its own. Agent's thread only.
+ * A client is a command that is using the agent. All clients share the runtime's callbacks, the
+ * sampler and the definitions, and each gets its own stream of records. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_CORE_CLIENT_H
 #define CORSCOPE_AGENT_CORE_CLIENT_H
@@ -38,17 +38,17 @@ static inline struct client *client_from(client_set set, unsigned index)
     for (struct client * (each) = client_from(set, 0); (each); \
          (each) = client_from(set, (each)->index + 1))
 
-/* NULL if all slots are taken, or memory has run out. */
+/* Returns NULL if all slots are taken, or memory has run out. */
 struct client *client_new(const char *settings, bool is_attached);
 void client_free(struct client *client);
 
 /* Tells the user something that bears on how far the recording can be trusted. */
 void client_note(struct client *client, const char *text);
 
-/* Writes texts that each end in a NUL as notes, and empties them. */
+/* `notes` holds texts that each end in a NUL. Writes each as a note, and empties the buffer. */
 void client_write_notes(struct client *client, struct buffer *notes);
 
-/* For a lasting condition: notes a string constant for each client that has not had it yet. */
+/* Writes a note for each client that has not had it yet. `text` must be a string constant. */
 void clients_warn_once(client_set set, const char *text);
 
 /* Writes a batch of the client's as one record, unless it is empty. Its kind has no head. */

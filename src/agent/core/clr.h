@@ -3,16 +3,19 @@
 
 #include <corscope/clr.h>
 
-/* Set before any other part of the agent runs, and never released. */
+/* The agent sets these before any other part of it runs, and never releases the interface. */
 extern ICorProfilerInfo *clr;
 extern int clr_version; /* of that interface */
 
-/* Handles and the frozen heap, which .NET 8 has. */
+/* The version that added handles and the frozen heap, in .NET 8. */
 enum { MEMORY_INFO_VERSION = 14 };
 
 #define CLR(method, ...) clr->vtbl->method(clr, __VA_ARGS__)
 
-/* From the arguments of GarbageCollectionStarted, which go on to large and pinned objects. */
+/*
+ * Takes the arguments of GarbageCollectionStarted, whose array also covers the large and pinned
+ * object heaps.
+ */
 static inline uint32_t oldest_generation(int32_t count, const BOOL *collected)
 {
     uint32_t oldest = 0;

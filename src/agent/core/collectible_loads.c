@@ -11,7 +11,7 @@ enum { NAP_US = 1000 };
 static ICorProfilerCallbackVtbl inner;
 static atomic_bool is_holding;
 
-/* Unloading cuts a listing of the modules short, perhaps before it has come to such a one. */
+/* An unload interrupts our listing of modules, perhaps before it has found a collectible one. */
 static atomic_bool has_unloaded;
 
 bool collectible_loads_seen(void)
@@ -19,7 +19,10 @@ bool collectible_loads_seen(void)
     return has_unloaded || modules_any_collectible();
 }
 
-/* Each side writes its own variable and then reads the other's, so at least one sees the other. */
+/*
+ * We set our flag and then read the loading thread's, and it does the reverse. So at least one of
+ * us sees the other.
+ */
 bool collectible_loads_hold(void)
 {
     is_holding = true;
@@ -33,7 +36,7 @@ void collectible_loads_release(void)
     is_holding = false;
 }
 
-/* A thread that waits here is in native code, and holds no collection up. */
+/* A thread that waits here is in native code, so it does not delay a garbage collection. */
 static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESULT status)
 {
     HRESULT result = inner.ModuleLoadFinished(self, module, status);

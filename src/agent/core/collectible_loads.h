@@ -1,13 +1,13 @@
-/* Keeps a process free of collectible assemblies for a moment, if it has none. */
+/* Briefly stops a process from loading its first collectible assembly. */
 #ifndef CORSCOPE_AGENT_CORE_COLLECTIBLE_LOADS_H
 #define CORSCOPE_AGENT_CORE_COLLECTIBLE_LOADS_H
 
 #include "agent/core/clr.h"
 
-/* Whether the process has one, or has had one while the agent was looking. */
+/* Whether the agent has seen a collectible assembly in this process. */
 bool collectible_loads_seen(void);
 
-/* False, and nothing is held, if one has been seen. Otherwise the first to load waits. */
+/* Makes a thread that loads one wait until the release. Fails if one has been seen already. */
 bool collectible_loads_hold(void);
 void collectible_loads_release(void);
 

@@ -19,7 +19,7 @@ void given_pdbs_read(ModuleID id)
         return;
     struct given_pdb *pdb = malloc(sizeof(*pdb) + size);
     struct given_pdb *none = NULL;
-    /* The listing of modules after an attach may come upon it at the same time as the callback. */
+    /* After an attach, the module listing and the callback may both get here at once. */
     if (pdb && (CLR(ReadInMemorySymbols, id, 0, pdb->bytes, size, &pdb->size) != S_OK ||
                 !atomic_compare_exchange_strong(&module->given_pdb, &none, pdb)))
         free(pdb);

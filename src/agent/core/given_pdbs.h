@@ -1,13 +1,13 @@
-/* The PDBs that an application gives to Assembly.Load beside their images. No file has those. */
+/* Keeps the PDBs that an application passes to Assembly.Load, since they exist in no file. */
 #ifndef CORSCOPE_AGENT_CORE_GIVEN_PDBS_H
 #define CORSCOPE_AGENT_CORE_GIVEN_PDBS_H
 
 #include "agent/core/modules.h"
 
-/* Copies the module's, if it has been given one by now. */
+/* Copies the module's PDB, if the runtime has one for it by now. */
 void given_pdbs_read(ModuleID id);
 
-/* The PDB in its image, which is compressed, or else the one that it was given. May be empty. */
+/* Returns the module's embedded PDB, which is compressed, or else the copy. It may be empty. */
 struct span module_pdb_in_memory(const struct module *module);
 
 #endif

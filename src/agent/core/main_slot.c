@@ -4,28 +4,31 @@
 
 #include <stdatomic.h>
 
-/* The runtime looks after 300 ms at the soonest. Once twice the expected time has passed, which a
- * shorter one may have before its thread wakes, it sleeps for five seconds. The CLI waits three. */
+/*
+ * The runtime checks whether it can detach us after 300 ms at the soonest. If twice the expected
+ * time has passed by then, which can happen if we name a shorter one, it sleeps for five seconds.
+ * The CLI waits only three.
+ */
 enum { EXPECTED_MS = 300, ATTEMPTS = 200, PAUSE_US = 10000 };
 
-static bool borrowed;
+static bool held;
 static bool gone;
 static atomic_bool detached;
 
 HRESULT main_slot_take(void)
 {
-    borrowed = true;
+    held = true;
     return CLR(SetEventMask2, COR_PRF_MONITOR_GC, 0);
 }
 
-bool main_slot_is_borrowed(void)
+bool main_slot_is_held(void)
 {
-    return borrowed;
+    return held;
 }
 
 bool main_slot_return(void)
 {
-    borrowed = false;
+    held = false;
     gone = true;
     CLR(SetEventMask2, 0, 0);
     bool asked = SUCCEEDED(CLR(RequestProfilerDetach, EXPECTED_MS));

@@ -16,7 +16,7 @@ static atomic_bool any_collectible;
 static _Atomic uint64_t last_serial;
 static const struct module *_Atomic core_library;
 
-/* A module's first sample may be recorded after its image has gone. */
+/* We copy it because we may record a module's first sample after its image has been unmapped. */
 static void copy_debug_info(struct module *module)
 {
     struct pe_debug_info *debug = &module->debug;
@@ -44,7 +44,7 @@ struct module *modules_add(ModuleID id)
 {
     const uint8_t *base = NULL;
     WCHAR path[PATH_MAX];
-    /* Unless the runtime says otherwise, take the safe view that the module can go away. */
+    /* If the call fails, we assume that the module can be unloaded, which is the safe choice. */
     uint32_t flags = COR_PRF_MODULE_COLLECTIBLE;
     path[0] = 0;
     CLR(GetModuleInfo2, id, &base, PATH_MAX, NULL, path, NULL, &flags);
@@ -101,23 +101,26 @@ const struct module *modules_core_library(void)
     return core_library;
 }
 
-/* A module that can be unloaded is held by the lock. The others need not hold anyone up. */
+/*
+ * We visit collectible modules under the lock, so that nobody frees them meanwhile. We visit the
+ * others after unlocking, so as not to delay other threads.
+ */
 void modules_each(void (*visit)(struct module *module, void *context), void *context)
 {
-    struct buffer lasting = {0};
+    struct buffer permanent = {0};
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < by_id.capacity; i++) {
         struct module *module =
             by_id.slots[i].key ? (struct module *)(uintptr_t)by_id.slots[i].value : NULL;
         if (module && !module->collectible)
-            buffer_add(&lasting, &by_id.slots[i].value, sizeof(uint64_t));
+            buffer_add(&permanent, &by_id.slots[i].value, sizeof(uint64_t));
         else if (module && !module->unloading)
             visit(module, context);
     }
     pthread_mutex_unlock(&lock);
-    for (struct cursor c = cursor_over(buffer_span(&lasting)); cursor_more(&c);)
+    for (struct cursor c = cursor_over(buffer_span(&permanent)); cursor_more(&c);)
         visit((struct module *)(uintptr_t)cursor_u64(&c), context);
-    buffer_free(&lasting);
+    buffer_free(&permanent);
 }
 
 bool modules_any_collectible(void)

@@ -15,7 +15,7 @@ struct module {
     uint64_t serial;    /* unlike the id, never used again */
     uint32_t record_id; /* zero until the agent's thread has written it to the recording */
     bool collectible;
-    _Atomic bool unloading; /* it is kept until the end of that, for the names of its types */
+    _Atomic bool unloading; /* we keep it until the unload ends, to name its types */
     struct buffer path;
     struct pe_debug_info debug; /* outlives the image */
     struct buffer debug_copy;
@@ -37,7 +37,9 @@ struct module *modules_find(ModuleID id);
 
 const struct module *modules_core_library(void);
 
-/* Visits those that are not being unloaded, and keeps them meanwhile. `visit` may not find others.
+/*
+ * Visits the modules that are not being unloaded, and keeps each alive during its visit. `visit`
+ * must not call modules_find().
  */
 void modules_each(void (*visit)(struct module *module, void *context), void *context);
 

@@ -33,22 +33,22 @@ bool own_thread_start(void (*work)(void))
     return own_thread_start_helper(run, NULL);
 }
 
-struct errand {
+struct job {
     void (*work)(void *);
     void (*abandon)(void *);
     void *argument;
-    atomic_bool settled; /* by whichever comes first: the work's end or the deadline */
+    atomic_bool is_over; /* set when the work ends or the caller gives up */
 };
 
-static void *run_errand(void *argument)
+static void *run_job(void *argument)
 {
     os_thread_prepare_for_managed_code();
-    struct errand *errand = argument;
-    errand->work(errand->argument);
-    if (atomic_exchange(&errand->settled, true)) {
-        if (errand->abandon)
-            errand->abandon(errand->argument);
-        free(errand);
+    struct job *job = argument;
+    job->work(job->argument);
+    if (atomic_exchange(&job->is_over, true)) {
+        if (job->abandon)
+            job->abandon(job->argument);
+        free(job);
     }
     return NULL;
 }
@@ -57,19 +57,19 @@ bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argu
                        unsigned seconds)
 {
     pthread_t thread;
-    struct errand *errand = malloc(sizeof(*errand));
-    if (errand)
-        *errand = (struct errand){work, abandon, argument, false};
-    if (!errand || !os_thread_start(&thread, run_errand, errand, MANAGED_STACK_SIZE)) {
-        free(errand);
+    struct job *job = malloc(sizeof(*job));
+    if (job)
+        *job = (struct job){work, abandon, argument, false};
+    if (!job || !os_thread_start(&thread, run_job, job, MANAGED_STACK_SIZE)) {
+        free(job);
         if (abandon)
             abandon(argument);
         return false;
     }
     if (!os_thread_join_unless_stuck(thread, seconds, LONGEST_WAIT_S))
         pthread_detach(thread);
-    bool done = atomic_exchange(&errand->settled, true);
+    bool done = atomic_exchange(&job->is_over, true);
     if (done)
-        free(errand);
+        free(job);
     return done;
 }

@@ -9,10 +9,10 @@
 struct process_clocks process_read_clocks(void);
 void process_write_identity(struct client *client, struct process_clocks clocks);
 
-/* 8 for .NET 8. */
+/* Returns 8 for .NET 8, for example. */
 unsigned process_runtime_major(void);
 
-/* The time and the CPU used so far, against which a report checks its own total. */
+/* Writes the time and the CPU used so far, against which a report checks its own total. */
 void process_write_progress(struct client *client, struct process_clocks clocks);
 
 void process_write_end(struct client *client, enum end_reason reason);

@@ -23,7 +23,7 @@ static const struct descriptor *find_descriptor(void)
     return found && memcmp(found->magic, "DNCCDAC", sizeof(found->magic)) == 0 ? found : NULL;
 }
 
-/* What follows the first member of that name whose value starts with `opening`. */
+/* Finds the first member of that name whose value starts with `opening`, and returns the rest. */
 static const char *find_member(const char *json, const char *name, const char *opening)
 {
     char key[80];
@@ -37,7 +37,7 @@ long contract_offset(const char *type, const char *field)
     const struct descriptor *descriptor = find_descriptor();
     const char *fields = find_member(descriptor ? descriptor->json : NULL, type, "{");
     const char *value = find_member(fields, field, "");
-    /* It is a number, or an array that starts with one. */
+    /* The value is a number, or an array that starts with one. */
     return value && value < fields + strcspn(fields, "}") ? strtol(value + (*value == '['), NULL, 0)
                                                           : -1;
 }

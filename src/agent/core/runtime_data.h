@@ -1,4 +1,4 @@
-/* The runtime's own global variables, for the two that have to be found by their contents. */
+/* Gives access to the runtime's global variables, for the two that we must find by content. */
 #ifndef CORSCOPE_AGENT_CORE_RUNTIME_DATA_H
 #define CORSCOPE_AGENT_CORE_RUNTIME_DATA_H
 
@@ -6,11 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each of its writable segments. */
+/* Visits each writable segment of the runtime's library. */
 typedef void runtime_data_visitor(_Atomic uint64_t *words, size_t count, void *context);
 void runtime_data_each(runtime_data_visitor *visit, void *context);
 
-/* Whether these bytes can be read, as a part of the runtime's library. */
+/* Whether these bytes lie in a readable segment of the runtime's library. */
 bool runtime_data_contains(uintptr_t address, size_t size);
 
 #endif

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #define MAX_EXIT_DELAY_NS NS_PER_S
-/* On an overloaded machine the last work takes longer, and is waited for while it goes on. */
+/* On an overloaded machine the final flush takes longer, so we wait while it makes progress. */
 #define MAX_BUSY_EXIT_DELAY_NS (10 * NS_PER_S)
 #define BUSY_NS (10 * NS_PER_MS)
 #define MAX_URGENT_DELAY_NS (200 * NS_PER_MS)
@@ -33,7 +33,7 @@ static struct {
     uint64_t asked;
     uint64_t done;
     bool stalled; /* the agent's thread is stuck, as when the CLI is stopped */
-    _Atomic uint64_t paid_until;
+    _Atomic uint64_t budget_used_until;
 } urgent;
 
 static void set_phase(enum phase next)
@@ -44,7 +44,7 @@ static void set_phase(enum phase next)
     pthread_mutex_unlock(&lock);
 }
 
-/* False once the deadline has passed. Call it with the lock held. */
+/* Returns false once the deadline has passed. Call it with the lock held. */
 static bool await_change(uint64_t deadline)
 {
     struct timespec time = timespec_of_ns(deadline);
@@ -85,10 +85,10 @@ void session_flush_is_done(uint64_t request)
 bool session_may_flush_now(void)
 {
     uint64_t now = now_ns();
-    if (urgent.paid_until > now + URGENT_FLUSHES_IN_A_ROW * URGENT_FLUSH_INTERVAL_NS)
+    if (urgent.budget_used_until > now + URGENT_FLUSHES_IN_A_ROW * URGENT_FLUSH_INTERVAL_NS)
         return false;
-    urgent.paid_until =
-        (urgent.paid_until > now ? urgent.paid_until : now) + URGENT_FLUSH_INTERVAL_NS;
+    urgent.budget_used_until = (urgent.budget_used_until > now ? urgent.budget_used_until : now) +
+                               URGENT_FLUSH_INTERVAL_NS;
     return true;
 }
 
@@ -127,7 +127,7 @@ bool session_begin(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_once);
-    /* The phase is set first, so that an exit either waits for us or is seen here. */
+    /* We set the phase first, so that an exiting thread either waits for us or is noticed here. */
     set_phase(PHASE_RECORDING);
     if (exiting)
         set_phase(PHASE_IDLE);
@@ -159,7 +159,7 @@ static void await_end(void)
 
 void session_finish(void)
 {
-    /* Checked before locking, because in a forked child the lock may be held for ever. */
+    /* We check before locking, because in a forked child the lock may be held for ever. */
     exiting = true;
     if (phase == PHASE_IDLE)
         return;

@@ -213,7 +213,7 @@ static bool end_if_gone(void *value, void *context)
 {
     (void)context;
     struct thread *thread = value;
-    /* A listing skips live threads when others exit under it, so absence alone proves nothing. */
+    /* A listing can skip live threads while others exit, so we confirm that this one is gone. */
     if (thread->last_scan == table.scans || !os_thread_has_ended(thread->tid))
         return false;
     if (table.observer)
@@ -290,7 +290,7 @@ uint32_t threads_define(uint32_t slot, const char *comm)
 {
     pthread_mutex_lock(&lock);
     struct thread *thread = &table.slots[slot];
-    /* The kernel's name is cut to 15 bytes, and the runtime's own threads have no other. */
+    /* We prefer the managed name, since the kernel cuts its own to 15 bytes. */
     struct span name =
         thread->managed_name.size ? buffer_span(&thread->managed_name) : span_of_string(comm);
     if (!thread->record_id || !span_equal(name, buffer_span(&thread->recorded_name))) {
@@ -329,14 +329,18 @@ uint32_t threads_define_tid(pid_t tid)
         return 0;
     pthread_mutex_lock(&lock);
     const struct thread *thread = find_live_or_ended(tid);
-    /* A name from the runtime is always current. The kernel's is read just once. */
+    /*
+     * The runtime tells us of each rename. For other threads we read the kernel's name only once.
+     */
     uint32_t id = thread && !thread->managed_name.size ? thread->record_id : 0;
     bool named = thread && thread->managed_name.size;
     pthread_mutex_unlock(&lock);
     if (id || !thread)
         return id;
     char comm[THREAD_NAME_SIZE] = "";
-    /* A thread inherits its name, so the process's is the likeliest for one that has gone. */
+    /*
+     * A thread inherits its name, so the process's name is our best guess for one that has ended.
+     */
     if (!named && !os_thread_read_name(tid, comm))
         os_thread_read_name(os_process_id(), comm);
     return threads_define(slot_of(thread), comm);

@@ -1,7 +1,7 @@
 /*
- * Every thread of the process. The runtime announces managed threads as they start; its GC threads
- * and those of native libraries are found in the system's list. Each has a slot number, by which
- * collectors and samples refer to it.
+ * A table of every thread in the process. The runtime announces managed threads as they start. We
+ * find its GC threads, and those of native libraries, by scanning the system's list. Each thread
+ * has a slot number, by which collectors and samples refer to it.
  */
 #ifndef CORSCOPE_AGENT_CORE_THREADS_H
 #define CORSCOPE_AGENT_CORE_THREADS_H
@@ -13,40 +13,43 @@
 
 enum { MAX_THREADS = 32768 };
 
-/* Called with the table locked, so never twice at once. */
+/* We call these with the table locked, so two calls never overlap. */
 struct thread_observer {
     void (*added)(uint32_t slot, pid_t tid);
     void (*removed)(uint32_t slot);
 };
 
-/* Tells the observer of every known thread at once, and from then on of changes. */
+/* Reports every known thread to the observer as added, and from then on reports each change. */
 void threads_observe(const struct thread_observer *observer);
 
-/* Reports every thread as removed, and tells the observer no more. */
+/* Reports every thread as removed, and then forgets the observer. */
 void threads_unobserve(void);
 
-/* From the runtime's callbacks, on any thread. */
+/* The runtime's callbacks call these, on any thread. */
 void threads_managed_started(ThreadID id, pid_t tid);
 void threads_managed_named(ThreadID id, const WCHAR *name, size_t length);
 void threads_managed_ended(ThreadID id);
 
-/* Zero if the thread has not started, or was never announced. */
+/* Returns zero if the thread has not started, or the runtime never announced it. */
 pid_t threads_managed_tid(ThreadID id);
 
-/* Those that have started. None of them is destroyed until this returns. */
+/* Visits the managed threads that have started. The runtime can destroy none of them meanwhile. */
 void threads_each_managed(void (*visit)(ThreadID id, void *context), void *context);
 
 /* The rest is for the agent's thread. */
 bool threads_start(void);
 void threads_stop(void);
 
-/* Reads the whole list only when that is likely to pay. True if it found a new thread. */
+/*
+ * Lists the system's threads if their number has changed or the last scan was long ago. Returns
+ * true if it found a new thread.
+ */
 bool threads_scan(void);
 
 /* Frees the slots of threads that had ended by the last scan. Drain their samples first. */
 void threads_recycle(void);
 
-/* A slot is reused, so its serial tells one thread from the next. */
+/* Slots are reused, so `serial` tells a thread from the next one in its slot. */
 struct thread_listing {
     uint32_t slot;
     uint32_t serial;
@@ -56,15 +59,15 @@ struct thread_listing {
 /* Replaces the content of `out` with a listing of each live thread but the caller. */
 void threads_list(struct buffer *out);
 
-/* The thread's id in the recording. Writes its record if that is new or its name has changed. */
+/* Returns the thread's id in the recording. Writes its record if it is new or has been renamed. */
 uint32_t threads_define(uint32_t slot, const char *comm);
 
-/* The same for a thread that may have ended since the last recycling. Zero for zero. */
+/* Does the same for a thread that may have ended since threads_recycle(). Tid zero gives zero. */
 uint32_t threads_define_tid(pid_t tid);
 
 void threads_hold(struct definition_table *definitions);
 
-/* How many threads found no slot. */
+/* Returns how many threads did not fit in the table. */
 uint64_t threads_overflowed(void);
 
 #endif

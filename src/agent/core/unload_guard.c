@@ -7,13 +7,16 @@
 
 enum { KIND_COUNT = 4, PAUSE_US = 50 };
 
-/* If the guarded call should ever need a lock that the callback's caller holds, this ends it. */
+/* This limit prevents a deadlock if the guarded call needs a lock that the unloader holds. */
 #define MAX_WAIT_NS (2 * NS_PER_S)
 
 static atomic_uint guarded_kinds;
 static atomic_uint_fast64_t last_unload[KIND_COUNT];
 
-/* Each side writes its own variable and then reads the other's, so at least one sees the other. */
+/*
+ * We write our variable and then read the unloader's, and it does the reverse. So at least one of
+ * us sees the other.
+ */
 bool unload_guard_enter(unsigned kinds, uint64_t alive_at)
 {
     guarded_kinds = kinds;

@@ -1,7 +1,8 @@
 /*
- * Lets the agent's thread use ids that no callback vouches for: those from an enumeration, or from
- * a sampled address. An id that was alive at some time is safe inside the guard if nothing of its
- * kind has been unloaded since, because the callbacks that announce unloading wait for the guard.
+ * Lets the agent's thread safely use ids that come from an enumeration or a sampled address, which
+ * the runtime may free at any time. The callbacks that announce an unload wait until we leave the
+ * guard. So an id is safe inside the guard if nothing of its kind has been unloaded since the id
+ * was known to be valid.
  */
 #ifndef CORSCOPE_AGENT_CORE_UNLOAD_GUARD_H
 #define CORSCOPE_AGENT_CORE_UNLOAD_GUARD_H
@@ -16,11 +17,11 @@ enum unload_kind {
     UNLOAD_CODE = 8
 };
 
-/* False, without entering, if any of `kinds` has been unloaded since then. Stay for one id only. */
+/* Fails if any of `kinds` has been unloaded since `alive_at`. Leave again after each id. */
 bool unload_guard_enter(unsigned kinds, uint64_t alive_at);
 void unload_guard_leave(void);
 
-/* From the callback, before anything else. */
+/* The callback for an unload calls this before it does anything else. */
 void unload_guard_announce(enum unload_kind kind);
 
 #endif

@@ -59,7 +59,7 @@ void dump_guard_suspension_reached(void)
     hidden = before & KEYWORD_HEAP_DUMP ? keywords : NULL;
 }
 
-/* A session that has come or gone meanwhile has set them anew. */
+/* We restore the keyword only if no session has changed the keywords meanwhile. */
 void dump_guard_suspension_ending(void)
 {
     _Atomic uint64_t *keywords = atomic_exchange(&hidden, NULL);

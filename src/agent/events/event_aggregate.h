@@ -1,6 +1,6 @@
 /*
- * Exact counts and times of things that can happen a million times a second. Equal events are
- * added up in a small table, and reach the event queue only when evicted or flushed.
+ * Keeps exact counts and times of events that can happen a million times a second. We add up equal
+ * events in a small table, and put a sum in the event queue only when it is evicted or flushed.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
 #define CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
@@ -58,10 +58,10 @@ void aggregates_evict_all(void);
 typedef uint64_t aggregate_kinds;
 #define KIND_BIT(kind) (UINT64_C(1) << (kind))
 
-/* Returns the clients that may have an aggregate, where its kind alone does not tell. */
+/* Returns the clients that may receive an aggregate, for a kind that not all subscribers get. */
 typedef client_set aggregate_filter(const struct aggregate_key *key);
 
-/* What aggregate_add() takes goes to the subscribers of its kind. `filter` may be NULL. */
+/* The client will get the aggregates of these kinds from aggregate_add(). `filter` may be NULL. */
 void aggregates_subscribe(const struct client *client, aggregate_kinds kinds,
                           aggregate_filter *filter);
 void aggregates_unsubscribe(client_set set);

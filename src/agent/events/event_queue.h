@@ -1,6 +1,6 @@
 /*
- * How callbacks hand their findings to the agent's thread: in order, and without ever waiting.
- * Each entry brings the function that will write it to the recording.
+ * Passes events from callbacks to the agent's thread, in order and without ever waiting. Each entry
+ * includes the function that will write it to the recording.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENT_QUEUE_H
 #define CORSCOPE_AGENT_EVENTS_EVENT_QUEUE_H
@@ -18,10 +18,12 @@ struct event_queue_entry {
 
 extern struct ring event_queue;
 
-/* Events that were counted nowhere, because the event queue was full. */
+/* Counts the events that we dropped because the event queue was full. */
 extern _Atomic uint64_t event_queue_lost;
 
-/* NULL if less than `keep_free` would remain, so that details cannot crowd out exact counts. */
+/*
+ * Returns NULL if less than `keep_free` would remain, so that details leave room for exact counts.
+ */
 void *event_queue_reserve(event_queue_reader *read, size_t size, size_t keep_free);
 void event_queue_commit(void *content);
 

@@ -11,7 +11,7 @@ atomic_bool events_ready;
 
 static client_set subscribers;
 
-/* Not zero while their memory waits for callbacks that may still be using it. */
+/* Not zero while we wait for callbacks to end before we free the memory. */
 static callback_guard_pending stopping;
 
 static bool start(void)
@@ -87,7 +87,7 @@ bool events_drain(bool with_aggregates)
     bool drained = ring_drain(&event_queue, read_entry);
     if (!with_aggregates)
         return drained;
-    /* Only now is there sure to be room for them. */
+    /* We evict them only after a drain, so that the queue has room for them. */
     aggregates_evict_all();
     return ring_drain(&event_queue, read_entry);
 }
@@ -98,7 +98,7 @@ void events_flush(void)
     if (!events_ready)
         return;
     stack_queue_flush(subscribers);
-    /* Nobody knows whose events they were, so each client is told of all. */
+    /* We cannot tell which client the lost events were for, so each client gets the total. */
     uint64_t lost = atomic_exchange(&event_queue_lost, 0);
     FOR_EACH_CLIENT (client, lost ? subscribers : 0)
         record_write_fields(&client->out, RECORD_EVENTS_LOST, &(struct number_record){lost});

@@ -1,5 +1,7 @@
-/* What the collectors of events share: the event queue, aggregates, symbols, stacks and thread
- * states. */
+/*
+ * Starts and stops what the collectors of events share: the event queue, aggregates, symbols,
+ * stacks and per-thread state.
+ */
 #ifndef CORSCOPE_AGENT_EVENTS_EVENTS_H
 #define CORSCOPE_AGENT_EVENTS_EVENTS_H
 
@@ -8,24 +10,26 @@
 
 #include <stdatomic.h>
 
-/* Whether callbacks may use them. Their memory stays until no callback can be using it. */
+/* Whether callbacks may use the shared state. We free it only once no callback can be using it. */
 extern atomic_bool events_ready;
 
-/* The rest is for the agent's thread. The first subscriber starts them. False without memory. */
+/* The rest is for the agent's thread. The first subscription allocates the state, and can fail. */
 bool events_subscribe(struct client *client);
 void events_unsubscribe(client_set set);
 
-/* Frees them while other clients go on. It takes effect over several calls, as callbacks end. */
+/* Frees the state if no client subscribes. That may take several calls, as callbacks end. */
 void events_stop_if_unused(void);
 
 /* No callback may be running. */
 void events_stop(void);
 
-/* Whether the event queue fills fast, or names wait to be looked up, which an unload would prevent.
+/*
+ * Whether to drain soon: the event queue is filling fast, or ids await their names, which an unload
+ * would make impossible to get.
  */
 bool events_are_pressing(void);
 
-/* Reads the event queue. False if a stack captured before the call may still be waiting in it. */
+/* Reads the event queue. Returns false if a stack from before the call may still be in it. */
 bool events_drain(bool with_aggregates);
 
 /* Writes what the drains found, after the stacks that it refers to. */

@@ -17,7 +17,9 @@ static ClassID parent_of(ClassID type)
     return parent;
 }
 
-/* The runtime wraps whatever else is thrown, so System.Exception is always the last base but one.
+/*
+ * The runtime wraps any other thrown object, so System.Exception is always the base class just
+ * below System.Object.
  */
 static __attribute__((noinline)) void find_offsets(ClassID type)
 {

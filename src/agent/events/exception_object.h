@@ -7,13 +7,15 @@ enum { MAX_MESSAGE_UNITS = 400 };
 
 struct exception_object {
     ClassID type;
-    /* The one it was constructed with, since an overridden Message is code. Points into the heap.
+    /*
+     * The message that its constructor got, since reading an overridden Message would run managed
+     * code. It points into the heap.
      */
     struct text message;
     bool thrown_before; /* and its stack trace is being kept */
 };
 
-/* From ExceptionThrown, during which the object cannot move. It only reads memory. */
+/* Call it from ExceptionThrown, during which the object cannot move. It only reads memory. */
 struct exception_object exception_object_read(ObjectID exception);
 
 #endif

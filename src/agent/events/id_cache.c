@@ -2,54 +2,55 @@
 
 #include "shared/platform/pages.h"
 
-bool known_start(struct known *known)
+bool id_cache_start(struct id_cache *cache)
 {
-    *known = (struct known){.announced = pages_reserve(KNOWN_BUCKETS * sizeof(*known->announced))};
-    return known->announced;
+    *cache =
+        (struct id_cache){.announced = pages_reserve(ID_CACHE_BUCKETS * sizeof(*cache->announced))};
+    return cache->announced;
 }
 
-void known_stop(struct known *known)
+void id_cache_stop(struct id_cache *cache)
 {
-    pages_release(known->announced, KNOWN_BUCKETS * sizeof(*known->announced));
-    idmap_free(&known->young);
-    idmap_free(&known->old);
-    *known = (struct known){0};
+    pages_release(cache->announced, ID_CACHE_BUCKETS * sizeof(*cache->announced));
+    idmap_free(&cache->young);
+    idmap_free(&cache->old);
+    *cache = (struct id_cache){0};
 }
 
-/* Whatever is still in use is announced again long before the next generation drops it. */
-static void begin_generation(struct known *known)
+/* We clear the announcements, so a key that is still in use is sent again before we drop it. */
+static void begin_generation(struct id_cache *cache)
 {
-    idmap_free(&known->old);
-    known->old = known->young;
-    known->young = (struct idmap){0};
-    for (size_t bucket = 0; bucket < KNOWN_BUCKETS; bucket++) {
-        for (int way = 0; way < KNOWN_WAYS; way++)
-            known->announced[bucket][way] = 0;
+    idmap_free(&cache->old);
+    cache->old = cache->young;
+    cache->young = (struct idmap){0};
+    for (size_t bucket = 0; bucket < ID_CACHE_BUCKETS; bucket++) {
+        for (int way = 0; way < ID_CACHE_WAYS; way++)
+            cache->announced[bucket][way] = 0;
     }
 }
 
-void known_put(struct known *known, uint64_t key, uint32_t id)
+void id_cache_put(struct id_cache *cache, uint64_t key, uint32_t id)
 {
-    if (known->young.count >= KNOWN_GENERATION_SIZE)
-        begin_generation(known);
-    idmap_put(&known->young, key, id);
+    if (cache->young.count >= ID_CACHE_GENERATION_SIZE)
+        begin_generation(cache);
+    idmap_put(&cache->young, key, id);
 }
 
-uint32_t known_get(struct known *known, uint64_t key)
+uint32_t id_cache_get(struct id_cache *cache, uint64_t key)
 {
-    uint32_t id = (uint32_t)idmap_get(&known->young, key);
+    uint32_t id = (uint32_t)idmap_get(&cache->young, key);
     if (!id) {
-        id = (uint32_t)idmap_get(&known->old, key);
+        id = (uint32_t)idmap_get(&cache->old, key);
         if (id)
-            known_put(known, key, id);
+            id_cache_put(cache, key, id);
     }
     return id;
 }
 
-void known_hold(const struct known *known, struct definition_table *definitions,
-                enum definition_kind kind)
+void id_cache_hold(const struct id_cache *cache, struct definition_table *definitions,
+                   enum definition_kind kind)
 {
-    const struct idmap *generations[] = {&known->young, &known->old};
+    const struct idmap *generations[] = {&cache->young, &cache->old};
     for (size_t g = 0; g < COUNT_OF(generations); g++) {
         for (size_t i = 0; i < generations[g]->capacity; i++) {
             if (generations[g]->slots[i].key)

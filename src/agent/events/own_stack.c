@@ -9,24 +9,24 @@
 /* A thread that loses the processor during a walk keeps its walker, so many may be in use. */
 enum { MAX_WALKERS = 1024 };
 
-enum { MEMOS = 4, MAX_CHECKS = 320, UNKNOWN_STACK = 1 };
+enum { CACHED_STACKS = 4, MAX_CHECKS = 320, UNKNOWN_STACK = 1 };
 
-struct memo {
+struct cached_stack {
     struct own_stack stack;
     uintptr_t base;
     uint64_t code_version;
     bool reusable;
     uint32_t check_count;
-    uint32_t offsets[MAX_CHECKS]; /* from the base, to words that had these values */
+    uint32_t offsets[MAX_CHECKS]; /* from `base` to the stack slots that had these values */
     uintptr_t values[MAX_CHECKS];
 };
 
-struct memos {
+struct stack_cache {
     unsigned next;
-    struct memo kept[MEMOS];
+    struct cached_stack kept[CACHED_STACKS];
 };
 
-_Static_assert(sizeof(struct memos) <= THREAD_PART_SIZE, "the memos must fit their part");
+_Static_assert(sizeof(struct stack_cache) <= THREAD_PART_SIZE, "the cache must fit their part");
 
 struct walker {
     uint32_t depth;
@@ -37,18 +37,18 @@ struct walker {
     struct stack_sender sender;
 };
 
-/* Each is made by the first thread that holds its place. */
+/* The first thread that holds an index allocates its walker. */
 static struct walker *walkers[MAX_WALKERS];
 static atomic_bool walkers_held[MAX_WALKERS];
 
-static void add_check(struct memo *memo, uintptr_t slot, uintptr_t value)
+static void add_check(struct cached_stack *cached, uintptr_t slot, uintptr_t value)
 {
-    if (memo->check_count == MAX_CHECKS || slot - memo->base > UINT32_MAX) {
-        memo->reusable = false;
+    if (cached->check_count == MAX_CHECKS || slot - cached->base > UINT32_MAX) {
+        cached->reusable = false;
         return;
     }
-    memo->offsets[memo->check_count] = (uint32_t)(slot - memo->base);
-    memo->values[memo->check_count++] = value;
+    cached->offsets[cached->check_count] = (uint32_t)(slot - cached->base);
+    cached->values[cached->check_count++] = value;
 }
 
 static void note_frame(struct unwinder *unwinder, void *context)
@@ -60,19 +60,21 @@ static void note_frame(struct unwinder *unwinder, void *context)
                              unwinder->trail.fp_slot};
 }
 
-static void add_checks(struct memo *memo, const struct frame_place *places, uint32_t depth)
+static void add_checks(struct cached_stack *cached, const struct frame_place *places,
+                       uint32_t depth)
 {
     uintptr_t root = places[depth - 1].sp;
     for (const struct frame_place *place = places + 1; place < places + depth; place++) {
-        add_check(memo, place->sp - sizeof(uintptr_t), place->pc);
-        /* A frame of variable size ends where fp says. If that is off the stack, it is mere data.
+        add_check(cached, place->sp - sizeof(uintptr_t), place->pc);
+        /*
+         * A frame of variable size depends on fp. An fp that points outside the stack is just data.
          */
         if (place->fp != place[-1].fp && place->fp >= place->sp && place->fp <= root)
-            add_check(memo, place->fp_slot, place->fp);
+            add_check(cached, place->fp_slot, place->fp);
     }
 }
 
-/* Short stacks are mostly known already, so they fit where whole ones no longer do. */
+/* Queues only the innermost frames, which need less room and are often defined already. */
 static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
 {
     uint32_t kept = count_to_application(walker->frames, depth, &walker->methods);
@@ -82,86 +84,89 @@ static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
     return key ? key : UNKNOWN_STACK;
 }
 
-static void walk(struct walker *walker, const struct unwinder *start, struct memo *memo)
+static void walk(struct walker *walker, const struct unwinder *start, struct cached_stack *cached)
 {
     walker->depth = 0;
-    memo->reusable = true;
+    cached->reusable = true;
     uint32_t depth = walk_from(start, &walker->cache, walker->frames, note_frame, walker);
-    add_checks(memo, walker->places, walker->depth);
-    /* A marker at the root has no place of its own. */
+    add_checks(cached, walker->places, walker->depth);
+    /* A marker at the root has no registers of its own, so it takes those of the last frame. */
     walker->places[depth - 1] = walker->places[walker->depth - 1];
     for (uint32_t i = 0; i < depth; i++)
-        memo->reusable &= walker->frames[i].code->kind > CODE_STUB;
-    depth = trim_stack(walker->frames, walker->places, depth, &walker->methods, &memo->stack);
-    memo->stack.key = stack_queue_put(&walker->sender, walker->frames, depth, ROOM_ORDINARY);
-    if (!memo->stack.key) {
-        memo->stack.key = announce_innermost(walker, depth);
-        memo->reusable = false;
+        cached->reusable &= walker->frames[i].code->kind > CODE_STUB;
+    depth = trim_stack(walker->frames, walker->places, depth, &walker->methods, &cached->stack);
+    cached->stack.key = stack_queue_put(&walker->sender, walker->frames, depth, ROOM_ORDINARY);
+    if (!cached->stack.key) {
+        cached->stack.key = announce_innermost(walker, depth);
+        cached->reusable = false;
     }
 }
 
-static __attribute__((noinline)) void fill(struct memo *memo, const struct unwinder *start)
+static __attribute__((noinline)) void fill(struct cached_stack *cached,
+                                           const struct unwinder *start)
 {
-    memo->stack = (struct own_stack){.key = UNKNOWN_STACK};
-    memo->base = start->registers[REGISTER_SP];
-    memo->code_version = code_map_removals;
-    memo->reusable = false;
-    memo->check_count = 0;
+    cached->stack = (struct own_stack){.key = UNKNOWN_STACK};
+    cached->base = start->registers[REGISTER_SP];
+    cached->code_version = code_map_removals;
+    cached->reusable = false;
+    cached->check_count = 0;
     for (size_t i = 0; i < MAX_WALKERS; i++) {
         if (!walkers_held[i] && !atomic_exchange(&walkers_held[i], true)) {
             if (!walkers[i])
                 walkers[i] = pages_reserve(sizeof(struct walker));
             if (walkers[i])
-                walk(walkers[i], start, memo);
+                walk(walkers[i], start, cached);
             walkers_held[i] = false;
             return;
         }
     }
 }
 
-/* Each word that matches proves that the frame which holds the next one is there. */
-__attribute__((no_sanitize_address)) static bool still_holds(const struct memo *memo,
-                                                             uintptr_t base)
+/* The reads are safe in this order, since each match proves that the next slot's frame exists. */
+__attribute__((no_sanitize_address)) static bool is_unchanged(const struct cached_stack *cached,
+                                                              uintptr_t base)
 {
-    if (memo->base != base || !memo->reusable)
+    if (cached->base != base || !cached->reusable)
         return false;
-    for (uint32_t i = 0; i < memo->check_count; i++) {
-        if (*(const uintptr_t *)(base + memo->offsets[i]) != memo->values[i])
+    for (uint32_t i = 0; i < cached->check_count; i++) {
+        if (*(const uintptr_t *)(base + cached->offsets[i]) != cached->values[i])
             return false;
     }
-    return memo->code_version == code_map_removals && known_has(&known_stacks, memo->stack.key);
+    return cached->code_version == code_map_removals &&
+           id_cache_has(&stack_nodes, cached->stack.key);
 }
 
 const struct own_stack *own_stack_capture(struct per_thread *thread)
 {
-    struct memos *memos = thread_part(thread, PART_STACKS);
+    struct stack_cache *cache = thread_part(thread, PART_STACKS);
     struct unwinder start;
     machine_read_own_registers(start.registers);
-    for (struct memo *memo = memos->kept; memo < memos->kept + MEMOS; memo++) {
-        if (still_holds(memo, start.registers[REGISTER_SP]))
-            return &memo->stack;
+    for (struct cached_stack *cached = cache->kept; cached < cache->kept + CACHED_STACKS;
+         cached++) {
+        if (is_unchanged(cached, start.registers[REGISTER_SP]))
+            return &cached->stack;
     }
-    struct memo *memo = &memos->kept[memos->next++ % MEMOS];
+    struct cached_stack *cached = &cache->kept[cache->next++ % CACHED_STACKS];
     start.interrupted = start.fp_unknown = false;
     start.stack = (struct memory){0};
     start.trail = (struct trail){0};
-    fill(memo, &start);
-    return &memo->stack;
+    fill(cached, &start);
+    return &cached->stack;
 }
 
 bool own_stack_is_within(const struct own_stack *stack, struct call_site site)
 {
-    const struct memo *memo = (const struct memo *)stack;
+    const struct cached_stack *cached = (const struct cached_stack *)stack;
     if (site.slot <= stack->site.slot)
         return false;
-    for (uint32_t i = 0; i < memo->check_count; i++) {
-        if (memo->base + memo->offsets[i] == site.slot)
-            return memo->values[i] == site.address;
+    for (uint32_t i = 0; i < cached->check_count; i++) {
+        if (cached->base + cached->offsets[i] == site.slot)
+            return cached->values[i] == site.address;
     }
-    /* Beyond what was remembered of a deep stack, the word itself has to serve. */
+    /* For a slot beyond the cached part of a deep stack, we read the stack itself. */
     uintptr_t word;
-    return memo->check_count == MAX_CHECKS &&
-           site.slot > memo->base + memo->offsets[MAX_CHECKS - 1] &&
+    return cached->check_count == MAX_CHECKS &&
+           site.slot > cached->base + cached->offsets[MAX_CHECKS - 1] &&
            memory_read_word(&(struct memory){0}, site.slot, &word) && word == site.address;
 }
 
@@ -182,11 +187,11 @@ void own_stacks_stop(void)
 
 void own_stacks_hold(struct definition_table *definitions)
 {
-    known_hold(&known_stacks, definitions, DEFINITION_NODE);
+    id_cache_hold(&stack_nodes, definitions, DEFINITION_NODE);
 }
 
 uint32_t own_stack_node(uint64_t key)
 {
-    uint32_t node = known_get(&known_stacks, key);
+    uint32_t node = id_cache_get(&stack_nodes, key);
     return node || !key ? node : stacks_unknown();
 }

@@ -1,10 +1,10 @@
 /*
- * The calling thread's stack, from inside a callback, as the programmer sees it: without the
- * runtime's frames that led to the callback, and with a catch or finally block directly under its
- * method rather than under the code that threw.
+ * Captures the calling thread's stack from inside a callback, as the programmer sees it. We leave
+ * out the runtime's frames that led to the callback, and put a catch or finally block directly
+ * under its method rather than under the code that threw.
  *
- * A walk takes microseconds, so each thread remembers the words that its last few walks depended
- * on. While those are unchanged, so is the stack.
+ * A walk takes microseconds, so each thread caches its last few stacks. It reuses one while the
+ * stack slots that the walk read are unchanged.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_OWN_STACK_H
 #define CORSCOPE_AGENT_EVENTS_OWN_STACK_H
@@ -13,7 +13,7 @@
 #include "agent/events/per_thread.h"
 #include "shared/rotation/definition_table.h"
 
-/* A return address on the stack. While a walk still passes it, that call is under way. */
+/* A return address and its stack slot. While a walk still passes it, that call has not returned. */
 struct call_site {
     uintptr_t slot;
     uintptr_t address;
@@ -27,14 +27,18 @@ struct own_stack {
     /* The last method before the thread's start or foreign code, which no exception can cross. */
     FunctionID outermost;
     uintptr_t outermost_address;
-    /* Certainly not raised by managed code, which calls the runtime with collections allowed. */
+    /*
+     * True only if managed code did not raise it. Managed code calls the runtime with GC allowed.
+     */
     bool raised_by_runtime;
 };
 
-/* Takes a lock only to look at a method for the first time. Valid until the thread's next call. */
+/*
+ * Takes a lock only when it first sees a method. The result is valid until the thread's next call.
+ */
 const struct own_stack *own_stack_capture(struct per_thread *thread);
 
-/* Whether the stack that was captured last has that call under way, other than at its leaf. */
+/* Whether the stack that the thread captured last contains that call, other than at its leaf. */
 bool own_stack_is_within(const struct own_stack *stack, struct call_site site);
 
 /* The rest is for the agent's thread. */
@@ -42,7 +46,7 @@ bool own_stacks_start(void);
 void own_stacks_stop(void);
 void own_stacks_hold(struct definition_table *definitions);
 
-/* The recording's node for a key, or zero for zero. */
+/* Returns the recording's node for a key. Key zero gives zero. */
 uint32_t own_stack_node(uint64_t key);
 
 #endif

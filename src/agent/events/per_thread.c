@@ -13,7 +13,7 @@ pthread_key_t per_thread_key;
 static bool has_key;
 static struct per_thread *_Atomic first;
 
-/* The state may be of a session that has just ended, so it counts only if it is in the list. */
+/* The state may belong to a session that has just ended, so we touch it only if it is listed. */
 static void give_back(void *state)
 {
     pid_t tid = os_thread_id();
@@ -71,7 +71,7 @@ struct per_thread *per_thread_get(void)
 
 bool per_thread_start(void)
 {
-    /* A key of its own for each session makes every thread's old value void. */
+    /* Each session has a new key, so that no thread can find its state from an earlier session. */
     has_key = pthread_key_create(&per_thread_key, thread_ended) == 0;
     return has_key;
 }
@@ -89,7 +89,7 @@ void per_thread_stop(void)
 
 void per_thread_reset(enum thread_part part, size_t size)
 {
-    /* Pages that were never written stay that way. */
+    /* We write only bytes that are not zero, so that untouched pages stay out of memory. */
     for (struct per_thread *state = first; state; state = state->next) {
         uint8_t *bytes = state->parts[part];
         for (size_t i = 0; i < size; i++) {

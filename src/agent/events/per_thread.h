@@ -33,20 +33,20 @@ struct per_thread {
 
 extern pthread_key_t per_thread_key;
 
-/* The calling thread's, or NULL if it has none yet. Never waits. */
+/* Returns the calling thread's state, or NULL if it has none yet. Never waits. */
 static inline struct per_thread *per_thread_find(void)
 {
     return pthread_getspecific(per_thread_key);
 }
 
-/* The caller's. Never waits. */
+/* Returns the calling thread's id. Never waits. */
 static inline pid_t per_thread_tid(void)
 {
     const struct per_thread *state = per_thread_find();
     return state ? state->tid : os_thread_id();
 }
 
-/* Makes one if need be. NULL, and counted as a lost event, if memory has run out. */
+/* Creates the state if necessary. Without memory, it counts a lost event and returns NULL. */
 struct per_thread *per_thread_get(void);
 
 static inline void *thread_part(struct per_thread *state, enum thread_part part)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Memory goes back to the kernel a block at a time, so a ring costs only what is waiting in it. */
+/* We return memory to the kernel block by block, so a ring uses only as much as it contains. */
 enum { RING_BLOCK_SIZE = 128 << 10, RING_MAX_ENTRY = RING_BLOCK_SIZE - 8 };
 
 struct ring {
@@ -26,7 +26,7 @@ struct ring_header {
     uint32_t size; /* with the header */
 };
 
-/* Zeroed room, aligned to 8 bytes; or NULL if less than `keep_free` would remain. */
+/* Returns zeroed room, aligned to 8 bytes, or NULL if less than `keep_free` would remain. */
 void *ring_reserve(struct ring *ring, size_t size, size_t keep_free);
 void ring_commit(void *entry);
 
@@ -34,7 +34,7 @@ void ring_commit(void *entry);
 bool ring_start(struct ring *ring, size_t capacity);
 void ring_stop(struct ring *ring);
 
-/* Visits what was reserved before the call. False if it had to stop at an unfinished entry. */
+/* Visits the entries reserved before the call. Returns false if it stopped at an unfinished one. */
 bool ring_drain(struct ring *ring, void (*visit)(const void *entry));
 
 #endif

@@ -8,7 +8,7 @@ void *ring_reserve(struct ring *ring, size_t size, size_t keep_free)
     uint64_t head;
     size_t padding;
     do {
-        /* The tail is read first, so that it cannot be past the head. */
+        /* We read the tail first, so that our copy of it cannot be past the head. */
         uint64_t oldest_block = ring->tail & ~(uint64_t)(RING_BLOCK_SIZE - 1);
         head = ring->head;
         size_t to_end = ring->capacity - (head & (ring->capacity - 1));

@@ -1,6 +1,7 @@
 /*
- * The bytes are the number of outer frames that are shared with the last stack, and then for each
- * other frame its place among the recent ones, or NEW_FRAME and the frame itself.
+ * A packed stack starts with the number of outer frames that it shares with the previous stack.
+ * Each other frame follows, as its index among the recent frames, or as NEW_FRAME and the frame
+ * itself.
  */
 #include "agent/events/stack_packing.h"
 
@@ -9,8 +10,8 @@
 #include <string.h>
 
 /*
- * A frame may be in any of several places. With one, two frames of a recursion that had the same
- * hash would push each other out, and each use of them would take 17 bytes.
+ * The table of recent frames is set-associative. With one slot for each hash, two frames of a
+ * recursion could keep evicting each other, and each use of them would take 17 bytes.
  */
 enum { WAYS = 4, NEW_FRAME = RECENT_FRAMES };
 

@@ -24,10 +24,10 @@ struct stack_history {
 size_t stack_pack(struct stack_history *history, const struct frame *frames, uint32_t depth,
                   uint8_t out[MAX_PACKED_STACK]);
 
-/* For a writer whose last stack will never reach the reader. */
+/* The writer calls this if the stack that it packed last will never reach the reader. */
 void stack_history_forget(struct stack_history *history);
 
-/* The frames, leaf first, which are valid until the next call. */
+/* Returns the frames, leaf first. They are valid until the next call. */
 const struct frame *stack_unpack(struct stack_history *history, const uint8_t *packed,
                                  uint32_t depth);
 

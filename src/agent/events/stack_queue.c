@@ -8,14 +8,15 @@
 #include "shared/base/clock.h"
 
 /*
- * Packed frames take little room but the same time to define, so their number has a limit too. A
- * short stack counts for more, which keeps the stacks that wait to less than a generation of keys.
+ * Packed frames take little room but as long to define, so we limit their number too. We count a
+ * short stack as a longer one, so that fewer stacks can be queued than one generation of the id
+ * cache holds.
  */
 enum { MAX_WAITING_FRAMES = 8 << 20, LEAST_FRAMES_COUNTED = 128 };
-_Static_assert(MAX_WAITING_FRAMES / LEAST_FRAMES_COUNTED < KNOWN_GENERATION_SIZE,
+_Static_assert(MAX_WAITING_FRAMES / LEAST_FRAMES_COUNTED < ID_CACHE_GENERATION_SIZE,
                "a key must not be dropped while a use of it is waiting");
 
-/* New nodes are sent on the way through a long queue, so that they do not pile up. */
+/* While we drain a long queue we send the new nodes now and then, so that they do not pile up. */
 enum { FRAMES_BETWEEN_SENDS = 1 << 18 };
 
 #define NOTE_INTERVAL_NS (10 * NS_PER_S)
@@ -28,7 +29,7 @@ struct queued_stack {
     uint8_t packed[];
 };
 
-struct known known_stacks;
+struct id_cache stack_nodes;
 
 static _Atomic uint64_t waiting_frames;
 static atomic_bool was_full;
@@ -44,7 +45,7 @@ static void define_stack(const void *content)
 {
     const struct queued_stack *queued = content;
     const struct frame *frames = stack_unpack(queued->history, queued->packed, queued->depth);
-    known_put(&known_stacks, queued->key, stacks_intern(frames, queued->depth, queued->time));
+    id_cache_put(&stack_nodes, queued->key, stacks_intern(frames, queued->depth, queued->time));
     waiting_frames -= counted_frames(queued->depth);
     unsent_frames += queued->depth;
     if (unsent_frames >= FRAMES_BETWEEN_SENDS) {
@@ -58,7 +59,9 @@ static uint64_t key_of(const struct frame *frames, uint32_t depth)
 {
     uint64_t key = 0;
     for (uint32_t i = 0; i < depth; i++) {
-        /* Other code may come to lie where unloaded code did, and its entry too. */
+        /*
+         * New code can reuse the address and the entry of unloaded code, so we hash its load time.
+         */
         const struct code *code = frames[i].code;
         uint64_t load_time = code_is_managed(code) ? ((struct managed_code *)code)->load_time : 0;
         key = hash_u64(key ^ ((uintptr_t)code + load_time * 3 + (frames[i].offset << 32)));
@@ -71,7 +74,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
                          enum stack_room room)
 {
     uint64_t key = key_of(frames, depth);
-    if (known_has(&known_stacks, key))
+    if (id_cache_has(&stack_nodes, key))
         return key;
     struct queued_stack *queued = NULL;
     size_t size = 0;
@@ -94,7 +97,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
     queued->depth = depth;
     memcpy(queued->packed, sender->packed, size);
     event_queue_commit(queued);
-    known_announce(&known_stacks, key);
+    id_cache_announce(&stack_nodes, key);
     return key;
 }
 
@@ -103,12 +106,12 @@ bool stack_queue_start(void)
     waiting_frames = 0;
     was_full = false;
     unsent_frames = next_note = 0;
-    return known_start(&known_stacks);
+    return id_cache_start(&stack_nodes);
 }
 
 void stack_queue_stop(void)
 {
-    known_stop(&known_stacks);
+    id_cache_stop(&stack_nodes);
 }
 
 void stack_queue_flush(client_set subscribers)

@@ -1,5 +1,4 @@
-/* Takes each new stack from the thread that walked it, through the event queue, to the recording.
- */
+/* Passes each new stack from the thread that walked it to the recording, via the event queue. */
 #ifndef CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 #define CORSCOPE_AGENT_EVENTS_STACK_QUEUE_H
 
@@ -7,23 +6,22 @@
 #include "agent/events/id_cache.h"
 #include "agent/events/stack_packing.h"
 
-/* For one thread at a time. It starts zeroed, and must outlive what it has put in the event queue.
- */
+/* Only one thread may use it at a time. It starts zeroed, and must outlive its queued stacks. */
 struct stack_sender {
     struct stack_history sent;
-    struct stack_history received; /* the agent's thread has this one */
+    struct stack_history received; /* only the agent's thread uses this one */
     uint8_t packed[MAX_PACKED_STACK];
 };
 
-/* From the stacks' keys to their nodes. */
-extern struct known known_stacks;
+/* Maps the stacks' keys to their nodes. */
+extern struct id_cache stack_nodes;
 
 enum stack_room {
     ROOM_ORDINARY,
-    ROOM_RESERVED, /* for the innermost frames of a stack that found no other */
+    ROOM_RESERVED, /* for the innermost frames of a stack that did not fit */
 };
 
-/* The stack's key, or zero if it is new and there is no room. Never waits. */
+/* Returns the stack's key, or zero if the stack is new and the queue has no room. Never waits. */
 uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames, uint32_t depth,
                          enum stack_room room);
 
@@ -31,7 +29,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
 bool stack_queue_start(void);
 void stack_queue_stop(void);
 
-/* Tells the user if stacks have lately found no room. */
+/* Tells the user if some stacks have recently not fitted in the queue. */
 void stack_queue_flush(client_set subscribers);
 
 #endif

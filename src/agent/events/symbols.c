@@ -9,7 +9,7 @@
 
 enum { QUEUE_SIZE = 8 << 20, MAX_UNLOAD_WAIT_S = 2, MAX_REMEMBERED_TEXTS = 100000 };
 
-/* Whoever holds the lock reads the queue. Nothing is sent with it held. */
+/* Only the thread that holds this lock reads the queue. It must not send while it holds it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer named;
 static struct buffer scratch;
@@ -71,14 +71,14 @@ static uint32_t write_name(uint32_t id, struct span text)
 static void define(uint64_t symbol, struct span text)
 {
     uint64_t text_key = hash_bytes(0, text.data, text.size) | 1;
-    uint32_t id = known_get(&symbol_table.known, symbol);
+    uint32_t id = id_cache_get(&symbol_table.ids, symbol);
     uint32_t id_of_text = (uint32_t)idmap_get(&ids_by_text, text_key);
-    /* A symbol that was used before it had a name has an id already. */
+    /* If a symbol was used before we had its name, it must keep the id that it got then. */
     if (!id && id_of_text)
         id = id_of_text;
     else if (!id || id != id_of_text)
         id = write_name(id ? id : ++last_id, text);
-    known_put(&symbol_table.known, symbol, id);
+    id_cache_put(&symbol_table.ids, symbol, id);
     if (ids_by_text.count >= MAX_REMEMBERED_TEXTS)
         idmap_free(&ids_by_text);
     idmap_put(&ids_by_text, text_key, id);
@@ -102,14 +102,14 @@ void symbols_flush(void)
 
 uint32_t symbol_id(uint64_t symbol)
 {
-    uint32_t id = known_get(&symbol_table.known, symbol);
+    uint32_t id = id_cache_get(&symbol_table.ids, symbol);
     if (id || !symbol)
         return id;
     symbols_flush();
-    id = known_get(&symbol_table.known, symbol);
+    id = id_cache_get(&symbol_table.ids, symbol);
     if (!id) {
         id = write_name(++last_id, span_of_string("[unknown]"));
-        known_put(&symbol_table.known, symbol, id);
+        id_cache_put(&symbol_table.ids, symbol, id);
     }
     return id;
 }
@@ -117,17 +117,17 @@ uint32_t symbol_id(uint64_t symbol)
 void symbols_hold(struct definition_table *definitions)
 {
     idmap_free(&ids_by_text);
-    known_hold(&symbol_table.known, definitions, DEFINITION_NAME);
+    id_cache_hold(&symbol_table.ids, definitions, DEFINITION_NAME);
 }
 
 bool symbols_start(void)
 {
-    return known_start(&symbol_table.known) && ring_start(&symbol_table.queue, QUEUE_SIZE);
+    return id_cache_start(&symbol_table.ids) && ring_start(&symbol_table.queue, QUEUE_SIZE);
 }
 
 void symbols_stop(void)
 {
-    known_stop(&symbol_table.known);
+    id_cache_stop(&symbol_table.ids);
     ring_stop(&symbol_table.queue);
     buffer_free(&named);
     buffer_free(&scratch);

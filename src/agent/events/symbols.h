@@ -1,7 +1,7 @@
 /*
- * Names for events. A callback only makes a symbol, which is a hash, and queues the id behind it
- * the first time. The agent's thread asks the runtime for the name; or, if a module is about to be
- * unloaded first, the thread that unloads it does. Zero stands for no name.
+ * Names for events. A callback only computes a symbol, which is a hash, and queues the runtime's id
+ * when it first sees that symbol. The agent's thread later asks the runtime for the name. Before a
+ * module unloads, the unloading thread does that for all queued ids. Symbol zero means no name.
  */
 #ifndef CORSCOPE_AGENT_EVENTS_SYMBOLS_H
 #define CORSCOPE_AGENT_EVENTS_SYMBOLS_H
@@ -39,13 +39,13 @@ uint64_t symbol_of_definition(ModuleID module, mdMethodDef method);
 uint64_t symbol_of_type(ClassID type);
 uint64_t symbol_of_text(enum symbol_form form, struct text text);
 
-/* For a symbol that was made up before its name could be had. */
+/* Gives a name to a symbol that the caller chose before the name was available. */
 void symbol_define(uint64_t symbol, struct text text);
 
-/* Its id may now come to mean another method. Never waits. */
+/* Records that the runtime may reuse this id for another method. Never waits. */
 void symbols_dynamic_method_unloading(FunctionID function);
 
-/* These bracket the unloading of a module. The first may wait. */
+/* Call these before and after a module unloads. The first may wait. */
 void symbols_name_pending(void);
 void symbols_module_unloaded(void);
 
@@ -53,13 +53,13 @@ void symbols_module_unloaded(void);
 bool symbols_start(void);
 void symbols_stop(void);
 
-/* Ids go on counting after a stop, for as long as the session's definitions last. */
+/* Call it when the session ends. symbols_stop() keeps the counter, since the definitions remain. */
 void symbols_restart_ids(void);
 
 void symbols_flush(void);
 void symbols_hold(struct definition_table *definitions);
 
-/* The recording's id for it. Writes its record if that is new. */
+/* Returns the symbol's id in the recording, and writes its record if it is new. */
 uint32_t symbol_id(uint64_t symbol);
 
 struct queued_symbol {
@@ -72,7 +72,7 @@ struct queued_symbol {
 };
 
 struct symbol_table {
-    struct known known;
+    struct id_cache ids;
     struct ring queue;
     atomic_uint unloads;
     atomic_uint dynamic_unloads[DYNAMIC_GENERATIONS];

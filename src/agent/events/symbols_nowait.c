@@ -11,7 +11,7 @@ static atomic_uint *dynamic_unloads_of(uintptr_t id)
     return &symbol_table.dynamic_unloads[hash_u64(id) % DYNAMIC_GENERATIONS];
 }
 
-/* An id is reused after an unload, so the count of unloads is part of the symbol. */
+/* The runtime reuses ids after an unload, so the count of unloads is part of the symbol. */
 static uint64_t symbol_of_id(uintptr_t id)
 {
     uint64_t unloads = idmap_pair(symbol_table.unloads, *dynamic_unloads_of(id));
@@ -29,10 +29,10 @@ static void enqueue(uint64_t symbol, enum symbol_form form, uintptr_t id, struct
     if (length)
         memcpy(queued->units, text.units, length * sizeof(WCHAR));
     ring_commit(queued);
-    known_announce(&symbol_table.known, symbol);
+    id_cache_announce(&symbol_table.ids, symbol);
 }
 
-/* A dynamic method can go at any moment after this callback, so its name is copied at once. */
+/* The runtime may free a dynamic method right after this callback, so we copy its name now. */
 static __attribute__((noinline)) void enqueue_method(uint64_t symbol, FunctionID function)
 {
     BOOL dynamic = FALSE;
@@ -49,7 +49,7 @@ static __attribute__((noinline)) void enqueue_method(uint64_t symbol, FunctionID
 uint64_t symbol_of_method(FunctionID function)
 {
     uint64_t symbol = function ? symbol_of_id(function) : 0;
-    if (symbol && !known_has(&symbol_table.known, symbol))
+    if (symbol && !id_cache_has(&symbol_table.ids, symbol))
         enqueue_method(symbol, function);
     return symbol;
 }
@@ -58,7 +58,7 @@ uint64_t symbol_of_definition(ModuleID module, mdMethodDef method)
 {
     uint64_t symbol = hash_u64(symbol_of_id(module) + method) | 1ULL << 63;
     const WCHAR token[] = {(WCHAR)method, (WCHAR)(method >> 16)};
-    if (!known_has(&symbol_table.known, symbol))
+    if (!id_cache_has(&symbol_table.ids, symbol))
         enqueue(symbol, SYMBOL_DEFINITION, module, (struct text){token, COUNT_OF(token)});
     return symbol;
 }
@@ -66,7 +66,7 @@ uint64_t symbol_of_definition(ModuleID module, mdMethodDef method)
 uint64_t symbol_of_type(ClassID type)
 {
     uint64_t symbol = type ? symbol_of_id(type) : 0;
-    if (symbol && !known_has(&symbol_table.known, symbol))
+    if (symbol && !id_cache_has(&symbol_table.ids, symbol))
         enqueue(symbol, SYMBOL_TYPE, type, (struct text){0});
     return symbol;
 }
@@ -77,7 +77,7 @@ uint64_t symbol_of_text(enum symbol_form form, struct text text)
         return 0;
     size_t length = text.length < MAX_SYMBOL_UNITS ? text.length : MAX_SYMBOL_UNITS;
     uint64_t symbol = hash_bytes(form, text.units, length * sizeof(WCHAR)) | 1ULL << 63;
-    if (!known_has(&symbol_table.known, symbol))
+    if (!id_cache_has(&symbol_table.ids, symbol))
         enqueue(symbol, form, 0, text);
     return symbol;
 }

@@ -11,7 +11,7 @@ enum { INNERMOST_FRAMES = 4 };
 static enum method_role role_of(FunctionID function)
 {
     /* Since .NET 9 exceptions are dispatched, and some events raised, by managed code. */
-    static const char *const plumbing[][2] = {
+    static const char *const runtime_helpers[][2] = {
         {"System.Runtime", "EH"},
         {"System.Runtime", "StackFrameIterator"},
         {"System.Runtime.ExceptionServices", "InternalCalls"},
@@ -20,20 +20,20 @@ static enum method_role role_of(FunctionID function)
     struct metadata_type owner;
     if (!method_owner(function, &owner))
         return ROLE_UNKNOWN;
-    for (size_t i = 0; i < COUNT_OF(plumbing); i++) {
-        if (metadata_type_is(owner, plumbing[i][0], plumbing[i][1]))
-            return ROLE_PLUMBING;
+    for (size_t i = 0; i < COUNT_OF(runtime_helpers); i++) {
+        if (metadata_type_is(owner, runtime_helpers[i][0], runtime_helpers[i][1]))
+            return ROLE_RUNTIME_HELPER;
     }
     return metadata_type_is(owner, "System.Threading", "Lock") ? ROLE_LOCK : ROLE_APPLICATION;
 }
 
-static struct known_method *entry_for(struct frame frame, struct method_cache *cache)
+static struct cached_method *entry_for(struct frame frame, struct method_cache *cache)
 {
     const struct managed_code *code = (const struct managed_code *)frame.code;
     uintptr_t address = frame.code->start + frame.offset;
-    struct known_method *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
+    struct cached_method *entry = &cache->entries[hash_u64(address) % COUNT_OF(cache->entries)];
     if (entry->address != address || entry->load_time != code->load_time) {
-        *entry = (struct known_method){
+        *entry = (struct cached_method){
             .address = address, .load_time = code->load_time, .function = code->function_id};
         if (entry->function ||
             SUCCEEDED(CLR(GetFunctionFromIP, (const uint8_t *)address, &entry->function)))
@@ -42,14 +42,14 @@ static struct known_method *entry_for(struct frame frame, struct method_cache *c
     return entry;
 }
 
-static struct known_method look_up(struct frame frame, struct method_cache *cache)
+static struct cached_method look_up(struct frame frame, struct method_cache *cache)
 {
     if (frame.code->kind == CODE_DYNAMIC)
-        return (struct known_method){.role = ROLE_APPLICATION};
+        return (struct cached_method){.role = ROLE_APPLICATION};
     return *entry_for(frame, cache);
 }
 
-/* It goes by the same names as a report does when it picks the method to show. */
+/* This uses the same namespaces as a report does when it picks the method to show. */
 static bool is_frameworks(FunctionID function)
 {
     enum { MAX_NESTING = 16 };
@@ -78,13 +78,13 @@ uint32_t count_to_application(const struct frame *frames, uint32_t depth,
     for (uint32_t i = 0; i < depth; i++) {
         if (frames[i].code->kind != CODE_JIT && frames[i].code->kind != CODE_READY_TO_RUN)
             continue;
-        struct known_method *method = entry_for(frames[i], cache);
+        struct cached_method *method = entry_for(frames[i], cache);
         if (method->author == AUTHOR_NOT_ASKED)
             method->author = is_frameworks(method->function) ? AUTHOR_FRAMEWORK : AUTHOR_OTHER;
         if (method->author == AUTHOR_OTHER)
             return i + 1;
     }
-    /* A stack that is all the framework's is shown by its innermost method. */
+    /* If all frames are the framework's, a report shows the innermost method. */
     return depth < INNERMOST_FRAMES ? depth : INNERMOST_FRAMES;
 }
 
@@ -96,7 +96,7 @@ static bool is_glue(struct frame frame)
             span_starts_with(buffer_span(&code->description->name), "IL_STUB_"));
 }
 
-/* The first frame that is the application's, or else the first that is not the agent's. */
+/* Returns the first frame that is the application's, or else the first that is not the agent's. */
 static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct method_cache *cache,
                           bool *raised_by_runtime)
 {
@@ -110,7 +110,7 @@ static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct met
         enum method_role role =
             code_is_managed(frames[i].code) ? look_up(frames[i], cache).role : ROLE_UNKNOWN;
         *raised_by_runtime &= role == ROLE_APPLICATION;
-        if (role == ROLE_PLUMBING)
+        if (role == ROLE_RUNTIME_HELPER)
             leaf = i + 1;
         else if (code_is_managed(frames[i].code))
             return leaf;
@@ -124,8 +124,9 @@ static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct met
 }
 
 /*
- * A block that an exception runs is called by the runtime, on top of the code that threw, but with
- * the frame pointer of its method. Returns the index of that method's frame, or else of the caller.
+ * During an exception, the runtime calls a handler block on top of the code that threw, but with
+ * the frame pointer of the block's method. For such a block this returns the index of that method's
+ * frame. For any other frame it returns the caller's.
  */
 static uint32_t find_caller(const struct frame *frames, const struct frame_place *places,
                             uint32_t depth, uint32_t callee)
@@ -142,18 +143,18 @@ static uint32_t find_caller(const struct frame *frames, const struct frame_place
     return caller;
 }
 
-static struct known_method find_outermost(const struct frame *frames, uint32_t depth,
-                                          struct method_cache *cache)
+static struct cached_method find_outermost(const struct frame *frames, uint32_t depth,
+                                           struct method_cache *cache)
 {
     const struct frame *last = NULL;
     for (const struct frame *frame = frames; frame < frames + depth; frame++) {
         enum code_kind kind = frame->code->kind;
         if (kind == CODE_LIBRARY && !code_is_runtime(frame->code))
-            return last ? look_up(*last, cache) : (struct known_method){0};
+            return last ? look_up(*last, cache) : (struct cached_method){0};
         if (kind == CODE_JIT || kind == CODE_READY_TO_RUN)
             last = frame;
     }
-    return (struct known_method){0};
+    return (struct cached_method){0};
 }
 
 static struct call_site site_of(struct frame_place place)
@@ -174,7 +175,7 @@ uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint
             stack->block_depth = places[i + 1].sp;
         frames[kept++] = frames[i];
     }
-    struct known_method outermost = find_outermost(frames, kept, cache);
+    struct cached_method outermost = find_outermost(frames, kept, cache);
     stack->outermost = outermost.function;
     stack->outermost_address = outermost.address;
     return kept;

@@ -1,4 +1,4 @@
-/* Cuts a stack that was walked inside a callback down to what own_stack.h promises. */
+/* Removes the frames that own_stack.h says to leave out from a stack walked inside a callback. */
 #ifndef CORSCOPE_AGENT_EVENTS_TRIMMING_H
 #define CORSCOPE_AGENT_EVENTS_TRIMMING_H
 
@@ -12,13 +12,13 @@ struct frame_place {
     uintptr_t fp_slot; /* where the callee had saved it, or zero */
 };
 
-/* What is known of methods, by an address in them. For one walker at a time. */
+/* Caches facts about methods, by an address in them. Only one walker may use it at a time. */
 struct method_cache {
-    struct known_method {
+    struct cached_method {
         uintptr_t address;
         uint64_t load_time;
         FunctionID function;
-        enum method_role { ROLE_UNKNOWN, ROLE_APPLICATION, ROLE_PLUMBING, ROLE_LOCK } role;
+        enum method_role { ROLE_UNKNOWN, ROLE_APPLICATION, ROLE_RUNTIME_HELPER, ROLE_LOCK } role;
         enum { AUTHOR_NOT_ASKED, AUTHOR_FRAMEWORK, AUTHOR_OTHER } author;
     } entries[256];
 };
@@ -27,7 +27,7 @@ struct method_cache {
 uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
                     struct method_cache *cache, struct own_stack *stack);
 
-/* How many frames, from the leaf, it takes to reach a method that is not the framework's. */
+/* Counts the frames from the leaf up to the first method that is not the framework's. */
 uint32_t count_to_application(const struct frame *frames, uint32_t depth,
                               struct method_cache *cache);
 

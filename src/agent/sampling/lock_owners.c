@@ -9,7 +9,7 @@
 
 enum { MAX_FRAMES = 32, MAX_WORDS = 1024 };
 
-/* The registers of the innermost frames. Unlike a stack's words, they are never left-overs. */
+/* The registers of the innermost frames. Unlike words on the stack, they are never stale. */
 struct frame_registers {
     uint32_t count;
     uintptr_t of[MAX_FRAMES][REGISTER_COUNT];
@@ -64,7 +64,7 @@ static bool is_thread(uint64_t tid)
     return tid > 0 && tid <= INT32_MAX && os_thread_exists((pid_t)tid);
 }
 
-/* The runtime's frames hold both the lock and the address of the event that they wait on. */
+/* We recognize the lock because the runtime's frames hold both it and its event's address. */
 static pid_t find_monitor_owner(const struct words *words)
 {
     enum { LOCKED = 1, FIRST_WAITER = 1 << 6 };
@@ -83,12 +83,12 @@ static pid_t find_monitor_owner(const struct words *words)
     return owner;
 }
 
-/* The class, if the frame is in the method in which a System.Threading.Lock waits. */
+/* Returns the class System.Threading.Lock if the frame is in its waiting method, and else zero. */
 static ClassID lock_class_of(struct frame frame)
 {
     FunctionID function = ((const struct managed_code *)frame.code)->function_id;
     ClassID type = 0;
-    /* Code that can be unloaded has a description, and is never the framework's. */
+    /* Only code that can be unloaded has a description, and the framework's code cannot be. */
     if (((const struct managed_code *)frame.code)->description ||
         (!function && FAILED(CLR(GetFunctionFromIP,
                                  (const uint8_t *)frame.code->start + frame.offset, &function))))
@@ -114,7 +114,7 @@ static bool holds_event(const struct words *words, uintptr_t lock, uintptr_t eve
     return false;
 }
 
-/* The lock is the one whose event these frames also hold. Its caller may have left others there. */
+/* The frames may hold other locks from the caller, so we take the one whose event they hold. */
 static struct lock_holding find_object_owner(const struct words *words, ClassID type)
 {
     bool is_managed = monitors_are_managed();

@@ -1,7 +1,8 @@
 /*
- * Which lock a waiting thread is blocked on, and who holds it. The runtime announces that only as a
- * wait begins, so for a thread that is already stuck it is read from the thread's frames. That
- * relies on private layouts: whatever does not fit them exactly is not known. Agent's thread only.
+ * Finds which lock a waiting thread is blocked on, and which thread holds it. The runtime announces
+ * that only as a wait begins, so for a thread that is already blocked we read it from the thread's
+ * frames. That relies on the runtime's private layouts, so we report nothing unless the memory fits
+ * them exactly. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_LOCK_OWNERS_H
 #define CORSCOPE_AGENT_SAMPLING_LOCK_OWNERS_H
@@ -16,7 +17,7 @@ struct lock_holding {
     pid_t owner;
 };
 
-/* Between waiting_start() and waiting_stop(). True only if the thread slept throughout. */
+/* Call it between waiting_start() and waiting_stop(). It fails if the thread ran meanwhile. */
 bool lock_owner_find(pid_t waiter, struct lock_holding *holding);
 
 #endif

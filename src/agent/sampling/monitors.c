@@ -15,7 +15,7 @@
 
 enum { MAX_MANAGED_IDS = 2 * MAX_THREADS, REMEMBERED_LOCKS = 256 };
 
-/* A free one has no block. */
+/* An entry of the runtime's sync table. A free entry has no block. */
 struct sync_entry {
     uintptr_t block;
     ObjectID object;
@@ -33,12 +33,12 @@ static struct {
 static atomic_bool is_known;
 static _Atomic pid_t tids[MAX_MANAGED_IDS];
 
-/* Objects stay where they are while there are readers, since a suspension waits for those. */
+/* A suspension waits until there are no readers, so the GC cannot move objects under one. */
 static atomic_uint readers;
 static atomic_bool is_suspended;
 static _Atomic uint64_t suspensions;
 
-/* The entry in which each recent lock was found, or a hash that says that it has none. */
+/* Caches the index of each recent lock's entry, or a hash which says that it has none. */
 static _Atomic uint64_t last_entries[REMEMBERED_LOCKS];
 
 bool monitors_are_managed(void)
@@ -126,7 +126,9 @@ void monitors_suspension_ending(void)
     is_suspended = false;
 }
 
-/* The caller is on its way back to managed code, where it would wait for the collection anyway. */
+/*
+ * Waiting costs nothing here: on its return to managed code, the caller would wait for the GC too.
+ */
 static bool hold_objects_still(void)
 {
     for (uint64_t deadline = now_ns() + MAX_WAIT_FOR_GC_NS; now_ns() < deadline;
@@ -144,11 +146,11 @@ typedef uintptr_t word_reader(uintptr_t address);
 static uint32_t count_entries(word_reader *read)
 {
     uintptr_t cache = read(layout.cache);
-    /* The count has 32 bits, and is read as the upper half of a word so as not to pass its end. */
+    /* The count has 32 bits. We read it as the upper half of a word, so as not to read past it. */
     return cache ? (uint32_t)(read(cache + (uintptr_t)layout.entry_count - 4) >> 32) : 0;
 }
 
-/* Zero if the entry is free, or its object has not been waited for. */
+/* Returns zero if the entry is free, or no thread has waited for its object. */
 static ObjectID lock_of_entry(uintptr_t entry, word_reader *read)
 {
     uintptr_t block = read(entry + offsetof(struct sync_entry, block));
@@ -169,10 +171,10 @@ bool monitors_has(ObjectID lock)
 
 struct field {
     const char *name;
-    _Atomic uint64_t known[8]; /* each is a class, and below that the offset in it, or zero */
+    _Atomic uint64_t known[8]; /* each packs a class and the field's offset in it, or zero */
 };
 
-/* Zero if the object is null, or its class neither declares nor inherits the field. */
+/* Returns zero if the object is null, or its class neither declares nor inherits the field. */
 static uintptr_t read_field(ObjectID object, struct field *field)
 {
     enum { OFFSET_BITS = 8, OFFSET_MASK = (1 << OFFSET_BITS) - 1 };
@@ -193,7 +195,7 @@ static uintptr_t read_field(ObjectID object, struct field *field)
     return known & OFFSET_MASK ? plain_word(object + (known & OFFSET_MASK)) : 0;
 }
 
-/* Events name a Lock by the native handle of the event that its waiters sleep on. */
+/* Contention events identify a Lock by the native handle that its waiters sleep on. */
 static uintptr_t id_of(const struct sync_entry *entry)
 {
     static struct field fields[] = {{.name = "_waitEventOrCondition"},
@@ -207,13 +209,13 @@ static uintptr_t id_of(const struct sync_entry *entry)
 
 static ClassID find_class(uintptr_t lock_id)
 {
-    /* An id can pass to another Lock only after a collection has found the first one dead. */
+    /* The runtime can reuse an id for another Lock only after a GC has freed the first. */
     uint64_t absence = hash_u64(hash_u64(lock_id) + suspensions) | UINT64_C(1) << 63;
     _Atomic uint64_t *last = &last_entries[hash_u64(lock_id) % REMEMBERED_LOCKS];
     uint64_t index = *last;
     if (index == absence)
         return 0;
-    /* The table is replaced by a larger one before the count grows. */
+    /* We read the count first, since the runtime enlarges the table before it raises the count. */
     uint32_t count = count_entries(plain_word);
     const struct sync_entry *entries = (const struct sync_entry *)plain_word(layout.entries);
     if (index == 0 || index >= count || id_of(&entries[index]) != lock_id) {

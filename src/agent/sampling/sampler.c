@@ -82,7 +82,7 @@ const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor
     const char *failure = sample_source_check();
     if (failure)
         return failure;
-    /* The samples that were taken until now are not this subscriber's. */
+    /* We drain first, so that the new subscriber gets no samples from before it subscribed. */
     sampler_drain();
     if (samples_start())
         buffer_add(&sampler.subscriptions,
@@ -108,7 +108,7 @@ void sampler_unsubscribe(struct client *client)
     follow_fastest_subscriber();
 }
 
-static void hand_out(const struct sample *sample)
+static void deliver(const struct sample *sample)
 {
     if (!sampler.clients)
         return;
@@ -135,10 +135,10 @@ bool sampler_drain(void)
     if (!workspace_pool.workspaces)
         return true;
     review_source();
-    bool drained = samples_drain(hand_out);
+    bool drained = samples_drain(deliver);
     uint64_t lost = atomic_exchange(&workspace_pool.lost_time, 0);
     if (lost)
-        hand_out(&(struct sample){.cpu_time = lost});
+        deliver(&(struct sample){.cpu_time = lost});
     return drained;
 }
 

@@ -1,4 +1,4 @@
-/* Samples running threads for the collectors: owns the timers, their signal and the buffers. */
+/* Shares one source of samples among the collectors that want the stacks of running threads. */
 #ifndef CORSCOPE_AGENT_SAMPLING_SAMPLER_H
 #define CORSCOPE_AGENT_SAMPLING_SAMPLER_H
 
@@ -10,21 +10,24 @@ typedef void sample_visitor(struct client *client, const struct sample *sample, 
                             uint32_t node);
 
 /*
- * Threads are sampled once for all subscribers, at the highest rate that any of them asks for. Each
- * visitor gets every sample. Returns NULL, or why there can be no samples.
+ * We sample threads once for all subscribers, at the highest rate that any of them asks for. Each
+ * visitor gets every sample. Returns NULL, or a sentence on why there can be no samples.
  */
 const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor *visit);
 
-/* Hands out what is waiting, and then ends all of the client's subscriptions. */
+/* Delivers the pending samples, and then ends all of the client's subscriptions. */
 void sampler_unsubscribe(struct client *client);
 
-/* The period in nanoseconds that this rate comes to. Ask once a subscription has succeeded. */
+/* Returns the period in nanoseconds for this rate. Call it after a subscription has succeeded. */
 uint64_t sampler_period_for(uint64_t hz);
 
-/* Hands out what is waiting. False if a stack captured before the call may still be waiting. */
+/* Delivers the pending samples. Returns false if one from before the call may still be pending. */
 bool sampler_drain(void);
 
-/* Frees all, unless there is a subscriber. False if a handler is still at work: try again later. */
+/*
+ * Frees everything, unless there is a subscriber. Returns false if a signal handler is still
+ * running, in which case try again later.
+ */
 bool sampler_release(void);
 
 #endif

@@ -7,7 +7,7 @@ static const size_t pool_size = MAX_WORKSPACES * sizeof(struct workspace);
 
 bool samples_start(void)
 {
-    /* A handler may have kept the last stop from freeing them, and may still hold one. */
+    /* If a handler was running at the last stop, the workspaces still exist and one may be held. */
     if (!workspace_pool.workspaces)
         workspace_pool.workspaces = pages_reserve(pool_size);
     for (size_t i = 0; workspace_pool.workspaces && i < MAX_WORKSPACES; i++) {

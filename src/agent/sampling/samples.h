@@ -1,9 +1,10 @@
 /*
- * Where signal handlers leave their stacks for the agent's thread.
+ * Passes stacks from signal handlers to the agent's thread.
  *
- * There is a small pool of workspaces, each with a machine stack, cached steps for walking and room
- * for samples. A handler takes the first free one and never waits; the agent's thread takes each in
- * turn to empty it. Having held them all once, it knows that every walk begun earlier is over.
+ * There is a small pool of workspaces, each with a machine stack, an unwind cache and room for
+ * samples. A handler takes the first free one and never waits. The agent's thread takes each in
+ * turn to empty it. Once it has held them all, it knows that every walk that began earlier has
+ * ended.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_SAMPLES_H
 #define CORSCOPE_AGENT_SAMPLING_SAMPLES_H
@@ -32,11 +33,11 @@ struct workspace {
 
 enum workspace_state { WORKSPACE_CLOSED, WORKSPACE_FREE, WORKSPACE_HELD };
 
-/* The states are static, so that a late signal finds them closed rather than unmapped. */
+/* The states are static, so that a late signal finds a workspace closed rather than unmapped. */
 struct workspace_pool {
     struct workspace *workspaces;
     atomic_int states[MAX_WORKSPACES];
-    size_t used[MAX_WORKSPACES];    /* bytes of samples; here, a drain touches no idle workspace */
+    size_t used[MAX_WORKSPACES];    /* bytes of samples; kept here so idle pages stay untouched */
     atomic_uint_fast64_t lost_time; /* the CPU time of the samples for which there was no room */
 };
 
@@ -56,7 +57,7 @@ bool samples_start(void);
 /* Returns false if a handler kept a workspace for too long; its samples stay for the next call. */
 bool samples_drain(void (*visit)(const struct sample *));
 
-/* Returns false, and frees nothing, if a handler is still at work. */
+/* Returns false, and frees nothing, if a handler is still running. */
 bool samples_stop(void);
 
 #endif

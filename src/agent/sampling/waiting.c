@@ -20,7 +20,7 @@ static struct walker {
 
 static unsigned users;
 
-/* The kernel does the copying, so a stack that is unmapped under us is only an error. */
+/* The thread may exit and have its stack unmapped at any moment, so we read a copy. */
 static bool copy_page(uintptr_t address)
 {
     bool copied = sandbox_read(address, walker->page, sizeof(walker->page));
@@ -86,7 +86,7 @@ const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *o
     return os_thread_cpu_ns(tid) == *cpu_time ? walker->frames : NULL;
 }
 
-/* A name costs as much to read as a stack, and seldom changes once a thread has started. */
+/* Reading a name costs as much as reading a stack, so we do it less often as the thread ages. */
 static bool update_name(struct thread_listing thread, struct sighting *sighting)
 {
     const uint64_t longest_pause = NS_PER_S / 4;
@@ -119,7 +119,10 @@ void waiting_look(struct thread_listing thread, struct sighting *sighting)
     }
     if (stands_still)
         return;
-    /* A walk that met new code had to guess its way past, and this stack may stand for hours. */
+    /*
+     * If a walk passed through code that we only then found, it had to guess. We walk again, since
+     * we may reuse this stack for hours.
+     */
     uint64_t finds = UINT64_MAX;
     for (int walks = 0; walks < MAX_WALKS && finds != catch_up_finds(); walks++) {
         finds = catch_up_finds();

@@ -1,7 +1,7 @@
 /*
- * Stacks of threads that wait in the kernel. A signal would make their calls fail with EINTR, so
- * they are not woken: the system gives their stack pointer and pc, and the agent's thread walks
- * from there. Agent's thread only.
+ * Gets the stacks of threads that wait in the kernel. A signal would make their calls fail with
+ * EINTR, so we do not wake them. The system gives us their stack pointer and pc, and the agent's
+ * thread walks from there. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_WAITING_H
 #define CORSCOPE_AGENT_SAMPLING_WAITING_H
@@ -11,10 +11,10 @@
 
 enum sighting_kind { SEEN_GONE, SEEN_RUNNING, SEEN_WAITING };
 
-/* What was last seen of a thread. All zeros before the first look. */
+/* A thread's state when we last examined it. It starts as all zeros. */
 struct sighting {
     enum sighting_kind kind;
-    uint64_t cpu_time; /* while this stands still, so does the thread */
+    uint64_t cpu_time; /* if this is unchanged, the thread has not run */
     uint32_t thread;   /* the recording's id */
     uint32_t node;     /* only if waiting */
     uint64_t first_time;
@@ -22,21 +22,21 @@ struct sighting {
     bool has_run_since_naming;
 };
 
-/* Returns NULL, or why it cannot work. Each start needs a stop, also one that fails. */
+/* Returns NULL, or a sentence on why it cannot work. Call waiting_stop() even after a failure. */
 const char *waiting_start(void);
 void waiting_stop(void);
 
-/* Costs one system call for a thread that has not moved. */
+/* Updates the thread's state. That costs one system call if the thread has not run. */
 void waiting_look(struct thread_listing thread, struct sighting *sighting);
 
 /*
- * The frames, valid until the next walk, and the thread's CPU time before it. NULL if the thread is
- * running, or ran during the walk.
+ * Returns the frames, which are valid until the next walk, and stores the thread's CPU time.
+ * Returns NULL if the thread is running, or ran during the walk.
  */
 const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *observe,
                                  void *context);
 
-/* Reads memory that may not be there. Each walk begins with a fresh view of it. */
+/* Reads memory that may not be mapped, through a one-page cache that each walk empties first. */
 bool waiting_read(uintptr_t address, void *out, size_t size);
 
 #endif

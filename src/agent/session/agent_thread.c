@@ -16,8 +16,8 @@
 #include "shared/format/settings.h"
 
 /*
- * Waking costs more than what is then done. So the thread wakes only to flush, except for a while
- * after a scan has found work that should not wait.
+ * Waking up costs more than the work that follows. So the thread wakes only to flush, except for a
+ * while after a scan has found urgent work.
  */
 #define SCAN_INTERVAL_NS (34 * NS_PER_MS)
 #define ALERT_NS (2 * NS_PER_S)
@@ -44,7 +44,7 @@ static uint64_t poll_collectors(void)
     return next;
 }
 
-/* True if it found threads that were going unsampled, or events that could have been lost. */
+/* Returns true if it found threads that were not being sampled, or events at risk of being lost. */
 static bool scan(void)
 {
     bool pressing = events_are_pressing();
@@ -90,7 +90,7 @@ static void record_while_wanted(void)
             channel_send();
             session_flush_is_done(request);
         }
-        /* Doing a little early what is nearly due saves a wake-up. */
+        /* We do work that is nearly due now, which saves a wake-up. */
         uint64_t now = now_ns();
         uint64_t soon = now + SCAN_INTERVAL_NS / 2;
         if (soon < next_scan)
@@ -107,7 +107,7 @@ static void record_while_wanted(void)
     }
 }
 
-static void serve_for_good(void)
+static void serve_forever(void)
 {
     channel_send();
     for (;;) {
@@ -131,21 +131,20 @@ static void serve_only_client(void)
     channel_await_closing();
 }
 
-/* A borrowed main slot costs the process its background GC, so this agent serves one CLI at most.
- */
+/* While we hold the main slot the process has no background GC, so we serve one CLI at most. */
 static void serve_once(void)
 {
     uint64_t deadline = now_ns() + FIRST_CALL_TIMEOUT_MS * NS_PER_MS;
     while (!membership_recording() && now_ns() < deadline)
         control_serve((int)((deadline - now_ns()) / NS_PER_MS % FIRST_CALL_TIMEOUT_MS) + 1);
     serve_only_client();
-    if (main_slot_is_borrowed())
+    if (main_slot_is_held())
         main_slot_return();
 }
 
 bool agent_thread_start_after_attach(void)
 {
-    return own_thread_start(main_slot_is_borrowed() ? serve_once : serve_for_good);
+    return own_thread_start(main_slot_is_held() ? serve_once : serve_forever);
 }
 
 static bool open_channel(struct client *client)
@@ -170,7 +169,7 @@ bool agent_thread_start_at_launch(const char *settings, enum agent_role role)
     if (!membership_join(client))
         return false;
     control_listen_as(role);
-    if (own_thread_start(role == ROLE_HEAP_WALKER ? serve_only_client : serve_for_good))
+    if (own_thread_start(role == ROLE_HEAP_WALKER ? serve_only_client : serve_forever))
         return true;
     control_close();
     membership_give_up(client, OUT_OF_RESOURCES);

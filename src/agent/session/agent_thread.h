@@ -7,10 +7,10 @@
 
 #include "shared/format/agent_protocol.h"
 
-/* At the process's start, with its first client. A failure leaves nothing. */
+/* Starts it with the process, for a first client. On failure, nothing keeps running. */
 bool agent_thread_start_at_launch(const char *settings, enum agent_role role);
 
-/* In a running process, once the control socket is listening. */
+/* Starts it in a running process. The control socket must already be listening. */
 bool agent_thread_start_after_attach(void);
 
 #endif

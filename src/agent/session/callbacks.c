@@ -32,7 +32,7 @@ enum { OLDEST_RUNTIME = 6, MIN_INFO_VERSION = 12 };
 static ICorProfilerCallbackVtbl vtbl;
 static ICorProfilerCallback roles[ROLE_COUNT] = {{&vtbl}, {&vtbl}, {&vtbl}};
 
-/* The library may be asked twice: under `record` within `record`, it is listed twice. */
+/* The runtime may initialize us twice, since `record` within `record` lists the library twice. */
 static bool take_runtime(IUnknown *unknown)
 {
     if (!clr)
@@ -62,7 +62,7 @@ static HRESULT initialize_for_attach(ICorProfilerCallback *self, IUnknown *unkno
     return status;
 }
 
-/* Only now may the runtime be called from another thread. */
+/* Only from now on may we call the runtime from another thread. */
 static HRESULT attach_complete(ICorProfilerCallback *self)
 {
     (void)self;
@@ -103,7 +103,7 @@ static void forget_module(ModuleID module)
         symbols_name_pending();
     unload_guard_announce(UNLOAD_MODULE);
     runtime_code_module_unloading(module);
-    /* A listing begun since the first announcement may still have found the module alive. */
+    /* A listing that began after the first announcement may still have included the module. */
     unload_guard_announce(UNLOAD_MODULE);
 }
 
@@ -128,7 +128,7 @@ static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
     return S_OK;
 }
 
-/* Raised for another profiler's rewrites too. */
+/* The runtime also calls this when another profiler has rewritten a method. */
 static HRESULT method_recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
                                  HRESULT status, BOOL may_block)
 {
@@ -261,7 +261,7 @@ static void fill_vtbl(void)
     vtbl.EventPipeEventDelivered = event_delivered;
     rejit_add_callbacks(&vtbl);
     collectors_add_callbacks(&vtbl);
-    /* These hold threads back or pin objects, which has to happen before anything else. */
+    /* These wrappers block threads or pin objects, so they must run before any other callback. */
     collectible_loads_wrap(&vtbl);
     jit_pause_wrap(&vtbl);
     exception_guard_wrap(&vtbl);

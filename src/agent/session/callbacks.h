@@ -4,7 +4,7 @@
 #include "agent/core/clr.h"
 #include "shared/format/agent_protocol.h"
 
-/* The agent's ICorProfilerCallback object for either role. It is never destroyed. */
+/* Returns the agent's ICorProfilerCallback object for a role. It is never destroyed. */
 ICorProfilerCallback *callbacks_object(enum agent_role role);
 
 #endif

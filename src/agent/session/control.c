@@ -22,7 +22,7 @@ _Static_assert((int)BACKLOG <= MAX_AWAITED_SOCKETS, "one wait must cover all cal
 static struct local_listener listener;
 static bool is_exclusive;
 
-/* Those that have connected, and have yet to send all of their settings. */
+/* The CLIs that have connected, and have yet to send all of their settings. */
 static struct caller {
     struct local_socket socket;
     struct buffer request;
@@ -46,7 +46,7 @@ bool control_listen(struct span address)
 {
     if (!local_listener_open(&listener, address, BACKLOG))
         return false;
-    is_exclusive |= main_slot_is_borrowed();
+    is_exclusive |= main_slot_is_held();
     channel_set_listener(listener.socket);
     pthread_atfork(NULL, NULL, leave_forked_child_alone);
     (void)atexit(remove_file);
@@ -97,7 +97,7 @@ static void list_clients(struct local_socket caller)
     buffer_free(&list);
 }
 
-/* The CLI asks for the list of clients next, so that it can name them. */
+/* After a refusal the CLI asks for the list of clients, so that it can name them to the user. */
 static void refuse(struct local_socket caller, const char *reason)
 {
     struct buffer out = {0};
@@ -111,7 +111,7 @@ static void refuse(struct local_socket caller, const char *reason)
 static struct client *make_client(const char *settings)
 {
     enum { ATTEMPTS = 50, PAUSE_US = 2000 };
-    /* The slot of a client that has just left is free a moment later. */
+    /* We retry, because the slot of a client that has just left becomes free a moment later. */
     for (int attempt = 0;; attempt++) {
         channel_send_queued();
         membership_free_departed();
@@ -174,7 +174,7 @@ static void accept_callers(bool may_pause)
             return;
         break;
     }
-    /* The process is out of descriptors or we are of room, and the listener stays readable. */
+    /* We have no descriptor or no room for the caller. Without a pause, we would spin on it. */
     if (may_pause)
         os_thread_sleep_us(ERROR_PAUSE_US);
 }
@@ -191,14 +191,14 @@ void control_serve(int timeout_ms)
                                              timeout_ms && count ? CALLER_POLL_MS : timeout_ms);
     /* Trying to accept is costly even when nobody is waiting, so we try only if someone is. */
     if (has_new_caller) {
-        /* The application may have added a filter, which would kill it for our answer. */
+        /* The application may have added restrictions, under which our answer would kill it. */
         sandbox_examine();
         if (sandbox_allows_agent())
             accept_callers(timeout_ms != 0);
         else
             control_close();
     }
-    /* Answering one caller may send, which must not wait for a CLI while another caller waits. */
+    /* Answering a caller may send records, and that must not block while another caller waits. */
     channel_expect_request(count || has_new_caller);
     bool has_pending = false;
     for (size_t i = 0; i < BACKLOG; i++) {

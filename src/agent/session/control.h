@@ -1,6 +1,7 @@
 /*
- * The socket on which CLIs reach the agent. The agent can never be unloaded, so it stays, with its
- * thread asleep on this socket. Each connection brings settings, and becomes a client.
+ * The socket on which CLIs reach the agent. The agent can never be unloaded, so between sessions
+ * its thread sleeps on this socket. Each CLI that connects sends its settings, and becomes a
+ * client.
  */
 #ifndef CORSCOPE_AGENT_SESSION_CONTROL_H
 #define CORSCOPE_AGENT_SESSION_CONTROL_H
@@ -19,7 +20,7 @@ void control_close(void);
 
 /*
  * Agent's thread only. Waits up to the timeout, or for ever if that is -1, and then serves the
- * callers whose request is complete. A caller that says nothing holds nobody up.
+ * callers whose request is complete. A caller that sends nothing delays nobody.
  */
 void control_serve(int timeout_ms);
 

@@ -49,7 +49,7 @@ const char *event_mask_apply(client_set set)
         monitors_forget_suspension();
     if (added & (COR_PRF_MONITOR_SUSPENDS | COR_PRF_MONITOR_THREADS))
         needs_thread_listing = true;
-    /* The runtime refuses the whole change if it touches a flag that is set for life. */
+    /* The runtime refuses the whole change if it would clear a flag that can never be cleared. */
     uint32_t kept = low & (COR_PRF_MONITOR_IMMUTABLE | (set ? COR_PRF_MONITOR_EXCEPTIONS : 0));
     HRESULT status = CLR(SetEventMask2, (mask.low & ~COR_PRF_MONITOR_EXCEPTIONS) | kept,
                          mask.high | (high & COR_PRF_HIGH_MONITOR_IMMUTABLE));

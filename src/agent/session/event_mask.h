@@ -1,4 +1,4 @@
-/* Keeps the runtime's callbacks on that some client needs, and no others. Agent's thread only. */
+/* Turns on exactly those runtime callbacks that some client needs. Agent's thread only. */
 #ifndef CORSCOPE_AGENT_SESSION_EVENT_MASK_H
 #define CORSCOPE_AGENT_SESSION_EVENT_MASK_H
 
@@ -7,12 +7,12 @@
 /* Asks for what these clients need, apart from exceptions. Returns NULL, or why it cannot. */
 const char *event_mask_apply(client_set set);
 
-/* Exceptions come through their guard, once the collectors have started or stopped. */
+/* Switches exception callbacks through their guard. Call it after collectors start or stop. */
 void event_mask_apply_exceptions(client_set set, bool process_is_running);
 
 /*
- * For a running process: lists its threads, unless the mask has not changed since the last time in
- * a way that calls for it. That waits for a suspension whose start we were not told of.
+ * Lists the threads of a running process, if thread or suspension callbacks were turned on since
+ * the last listing. The listing also waits out any suspension whose start we missed.
  */
 void event_mask_catch_up(void);
 

@@ -20,7 +20,7 @@
 static client_set recording;
 static client_set departed;
 
-/* For each client that has left, the callbacks that were under way when its collectors stopped. */
+/* For each client that has left, the callbacks that were running when its collectors stopped. */
 static callback_guard_pending callbacks_pending[MAX_CLIENTS];
 
 client_set membership_recording(void)
@@ -57,14 +57,14 @@ static void depart(client_set set)
 }
 
 /* Turns off whatever the remaining clients do not need. */
-static void quieten_runtime(client_set gone)
+static void disable_unneeded_events(client_set gone)
 {
     event_mask_apply_exceptions(recording, true);
     event_pipe_close(gone);
     event_mask_apply(recording);
 }
 
-/* Other threads go on compiling and being signalled during an exit, so nothing is freed then. */
+/* During an exit other threads still compile and get signals, so we free nothing then. */
 static void close_session_if_empty(void)
 {
     if (recording)
@@ -87,7 +87,7 @@ void membership_give_up(struct client *client, const char *reason)
     recording &= ~client_bit(client);
     collectors_stop(client_bit(client));
     collectors_unsubscribe(client_bit(client));
-    quieten_runtime(client_bit(client));
+    disable_unneeded_events(client_bit(client));
     refuse(client, reason);
     close_session_if_empty();
 }
@@ -96,7 +96,7 @@ static void catch_up(const struct client *client, bool is_first)
 {
     if (is_first)
         catch_up_on_code(session_is_recording);
-    /* A process whose stacks are wanted may be stuck with the runtime's thread lock held. */
+    /* We skip this for `stack`, whose target may be stuck with the runtime's thread lock held. */
     if (session_is_recording() && !settings_find(client->settings, THREAD_DUMP_SETTING).data)
         event_mask_catch_up();
 }
@@ -122,7 +122,7 @@ bool membership_join(struct client *client)
     threads_scan();
     parts_start(client);
     process_write_identity(client, process_read_clocks());
-    /* All that happened before this moment goes to the earlier clients alone. */
+    /* We flush first, so that the new client gets no events from before it joined. */
     if (!is_first) {
         collectors_checkpoint(recording);
         session_flush(recording);
@@ -152,9 +152,9 @@ void membership_leave(client_set leaving)
         process_write_progress(client, clocks);
     channel_send();
     if (!is_exiting)
-        quieten_runtime(leaving);
+        disable_unneeded_events(leaving);
     FOR_EACH_CLIENT (client, leaving) {
-        if (!is_exiting && main_slot_is_borrowed())
+        if (!is_exiting && main_slot_is_held())
             return_main_slot(client);
         process_write_end(client, session_is_exiting() ? END_PROCESS_EXIT : END_RECORDING_STOPPED);
     }

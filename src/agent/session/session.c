@@ -27,7 +27,7 @@ static struct {
     uint64_t last_progress[MAX_CLIENTS];
 } session;
 
-/* While a handler or a callback will not end, what it may be using has to stay. */
+/* Fails while a signal handler or a callback is still running, since it may use this memory. */
 static bool free_memory(void)
 {
     if (!session.holds_memory)
@@ -58,13 +58,13 @@ const char *session_open(void)
         session_end();
         return OUT_OF_RESOURCES;
     }
-    libraries_mark_lasting((uintptr_t)clr->vtbl->QueryInterface);
+    libraries_mark_permanent((uintptr_t)clr->vtbl->QueryInterface);
     return NULL;
 }
 
 void session_flush(client_set recording)
 {
-    /* Unloaded code and ended threads are let go only after a drain that began once they were. */
+    /* We free unloaded code and ended threads only after a drain that began after they went. */
     if (!session.unloaded.code && !session.unloaded.modules)
         session.unloaded = runtime_code_take_unloaded();
     if (collectors_flush()) {
@@ -105,7 +105,7 @@ void session_sweep(void)
     definition_table_sweep(definitions);
 }
 
-/* A sweep visits all that is kept, so a large table is swept less often. */
+/* A sweep visits every definition that remains, so we sweep a large table less often. */
 bool session_needs_sweep(void)
 {
     const struct definition_table *definitions = channel_definition_table();

@@ -16,7 +16,7 @@ enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000, FEW_VERSIONS = 8, P
 static struct idmap misses; /* addresses that the runtime does not know either: stubs */
 static uint64_t finds;
 
-/* Each pass returns false if an unload cut it short, since the rest of its ids may then be dead. */
+/* Each pass stops and returns false after an unload, since its remaining ids may be invalid. */
 static bool pass_over_modules(void)
 {
     uint64_t time = now_ns();
@@ -36,7 +36,7 @@ static bool pass_over_modules(void)
     return safe;
 }
 
-/* Code outlasts its module for a moment, and the runtime lists it until then. */
+/* A module's code is freed a moment after the module, and the runtime lists it until then. */
 static bool module_is_alive(FunctionID function)
 {
     ModuleID id;
@@ -75,9 +75,10 @@ static void await_resumption(void *unused)
 }
 
 /*
- * An unloaded assembly's code goes later than its module, during a suspension. A listing that
- * overlaps that can crash .NET 10, then or at some later compilation. And EnumJITedFunctions2,
- * which would give the versions too, crashes .NET 8 on code that has lost its module.
+ * The runtime frees an unloaded assembly's code later than its module, during a suspension. A
+ * listing that overlaps that can crash .NET 10, then or at some later compilation. We avoid
+ * EnumJITedFunctions2, which would give the versions too, because it crashes .NET 8 on code whose
+ * module is gone.
  */
 static ICorProfilerFunctionEnum *list_methods(void)
 {
@@ -104,7 +105,7 @@ static bool pass_over_methods(struct idmap *done, bool (*go_on)(void))
             continue;
         safe =
             unload_guard_enter(UNLOAD_MODULE | (modules_any_collectible() ? UNLOAD_CODE : 0), time);
-        /* One that is passed over and lives is found when it is first sampled. */
+        /* If we skip a method that is still loaded, we find it when it is first sampled. */
         if (safe && module_is_alive(method.function_id) &&
             !method_may_be_dead(method.function_id)) {
             add_versions(method.function_id);
@@ -154,7 +155,10 @@ static bool pass_over_threads(void)
 
 void catch_up_on_threads(void)
 {
-    /* Listing takes the runtime's thread lock, and all that is at stake is a name's length. */
+    /*
+     * We try only a few times, since listing takes the runtime's thread lock, and a thread that we
+     * miss merely has its name cut short.
+     */
     for (int pass = 0; pass < 3 && !pass_over_threads(); pass++)
         continue;
 }

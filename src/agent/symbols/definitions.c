@@ -15,7 +15,7 @@ enum { MAX_FUNCLETS = 4096, SEND_ABOVE = 256 << 10 };
 static uint32_t last_code_id;
 static uint32_t last_module_id;
 
-/* From a ReadyToRun function to its method's id and the index of the method's first function. */
+/* Maps a ReadyToRun function to its method's id and the index of the method's first function. */
 static struct idmap precompiled;
 
 /* `content` is what follows the id: a PDB, or the encoded entries of an IL map. */
@@ -121,7 +121,7 @@ static struct location locate_compiled(struct managed_code *entry, uint32_t offs
     return (struct location){code->record_id, offset, in_funclet};
 }
 
-/* The runtime gives a range only for a method's first function, so that tells it from funclets. */
+/* The runtime gives a range only for a method's first function, and not for its funclets. */
 static bool starts_method(uintptr_t address, COR_PRF_CODE_INFO *range)
 {
     uint32_t count;

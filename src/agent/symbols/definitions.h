@@ -1,4 +1,7 @@
-/* Writes each piece of code to the recording when a stack first has it. Agent's thread only. */
+/*
+ * Defines each piece of code in the recording when it first appears in a stack. Agent's thread
+ * only.
+ */
 #ifndef CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 #define CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 

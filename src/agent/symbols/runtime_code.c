@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* The runtime is never called with this held. */
+/* We never call the runtime while we hold this lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct idmap dynamic_by_function;
 static struct idmap collectible_by_start;
@@ -39,7 +39,7 @@ static void unload(struct managed_code *entry)
     retire(entry);
 }
 
-/* Takes ownership. Whatever lay at these addresses has been freed without notice. */
+/* Takes ownership of the entry. The runtime must have freed any code that it overlaps. */
 static void publish(struct managed_code *entry)
 {
     entry->load_time = now_ns();
@@ -183,7 +183,7 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version)
 {
     if (modules_missing)
         return;
-    /* The callback does not say which body is new: a tier, or one for on-stack replacement. */
+    /* The callback does not say which of the method's bodies is new, so we go through them all. */
     uintptr_t few[16];
     uintptr_t *starts = few;
     uint32_t count = 0;

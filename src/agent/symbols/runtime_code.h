@@ -1,9 +1,9 @@
 /*
- * Keeps the code map in step with the runtime.
+ * Keeps the code map up to date with the runtime.
  *
- * Most methods are never sampled, so naming waits for the first sample and runs on the agent's
- * thread. That is safe only for ids that live as long as the process. Dynamic methods and
- * collectible code are described at once instead, and their ids are never used again.
+ * Most methods are never sampled, so the agent's thread names a method only at its first sample.
+ * That is safe only for ids that live as long as the process. We describe dynamic methods and
+ * collectible code at once instead, and never use their ids again.
  */
 #ifndef CORSCOPE_AGENT_SYMBOLS_RUNTIME_CODE_H
 #define CORSCOPE_AGENT_SYMBOLS_RUNTIME_CODE_H
@@ -11,7 +11,7 @@
 #include "agent/core/modules.h"
 #include "agent/unwind/code_map.h"
 
-/* From the runtime's callbacks, on any thread. */
+/* The runtime's callbacks call these, on any thread. */
 void runtime_code_module_loaded(ModuleID id);
 void runtime_code_module_unloading(ModuleID id);
 void runtime_code_module_unloaded(ModuleID id);
@@ -20,8 +20,8 @@ void runtime_code_dynamic_method_compiled(FunctionID function);
 void runtime_code_dynamic_method_unloading(FunctionID function);
 
 /*
- * While modules are missing, a method cannot be told to be collectible, so new ones are passed
- * over. The caller lists the compiled methods afterwards.
+ * Until we know all modules we cannot tell whether a method is collectible, so we skip new methods.
+ * The caller lists the compiled methods afterwards.
  */
 void runtime_code_set_modules_missing(bool missing);
 
@@ -31,7 +31,7 @@ static inline bool code_is_runtime(const struct code *code)
     return code->kind == CODE_LIBRARY && code_contains(code, (uintptr_t)clr->vtbl->QueryInterface);
 }
 
-/* What has left the map, but may still be in a handler's hands or in a waiting sample. */
+/* Entries that have left the map, but that a signal handler or a pending sample may still use. */
 struct unloaded {
     struct managed_code *code;
     struct module *modules;
@@ -39,13 +39,13 @@ struct unloaded {
 
 struct unloaded runtime_code_take_unloaded(void);
 
-/* Only once every sample that was begun before the taking has been drained. */
+/* Call it only after draining every sample that began before runtime_code_take_unloaded(). */
 void runtime_code_free_unloaded(struct unloaded *taken);
 
-/* Methods whose unwind data could not be read, and which are walked by frame pointer. */
+/* Counts the methods whose unwind data we could not read, and which we walk by frame pointer. */
 uint64_t runtime_code_without_unwind_data(void);
 
-/* No callback and no walk may be under way. */
+/* The caller must ensure that no callback and no stack walk is running. */
 void runtime_code_clear(void);
 
 #endif

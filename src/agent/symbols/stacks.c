@@ -5,7 +5,7 @@
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
 
-/* Past this the tables start afresh, and known stacks are written again. It caps them at 8 MB. */
+/* Beyond this we empty the tables and write known stacks again, which caps the tables at 8 MB. */
 enum { MAX_REMEMBERED_NODES = 180000 };
 
 static struct idmap locations;
@@ -47,7 +47,9 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
     uint32_t caller_code = 0;
     while (depth-- > 0) {
         struct location location = definitions_locate(frames[depth], time);
-        /* A method calls its own finally block. To the programmer that is still one frame. */
+        /*
+         * A method calls its own finally block, but we show the two as one frame, as in the source.
+         */
         if (!location.in_funclet || location.code != caller_code)
             parent = node;
         node = intern_node(parent, location);

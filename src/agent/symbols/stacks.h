@@ -10,13 +10,13 @@
 /* Returns the leaf's node. `frames` come leaf first, and were seen at `time`. */
 uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time);
 
-/* For a tree that was not walked. `code` is from definitions.h. */
+/* Adds a node to a tree that no stack walk produced. `code` is an id from definitions.h. */
 uint32_t stacks_add_node(uint32_t parent, uint32_t code);
 
-/* The node of a stack that is only the unknown marker. */
+/* Returns the node of a stack that consists only of the unknown marker. */
 uint32_t stacks_unknown(void);
 
-/* Known stacks get new nodes from now on. */
+/* Empties the tables, so that stacks that we have seen before get new nodes. */
 void stacks_forget(void);
 
 void stacks_clear(void);

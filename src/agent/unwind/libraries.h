@@ -25,7 +25,7 @@ struct library {
     struct span loaded_build_id;
     uint8_t build_id[MAX_BUILD_ID];
     atomic_uint seen_by_refresh;
-    bool is_lasting; /* it is never unloaded */
+    bool is_permanent; /* it is never unloaded */
     size_t segment_count;
     struct span segments[MAX_SEGMENTS];
     char path[MAX_LIBRARY_PATH]; /* empty for the executable */
@@ -39,7 +39,7 @@ void libraries_refresh(void);
  * Marks the library at this address as never unloaded, so walks need not check that it is still
  * there.
  */
-void libraries_mark_lasting(uintptr_t address);
+void libraries_mark_permanent(uintptr_t address);
 
 /* Calls the function while the loader can unload no library. */
 void libraries_hold_during(void (*work)(void));

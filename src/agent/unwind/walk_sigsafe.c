@@ -86,7 +86,7 @@ static enum step step_by_guess(struct unwinder *unwinder, struct frame *frame)
 
 static bool may_unload(const struct code *code)
 {
-    return code->kind == CODE_LIBRARY && !((const struct library *)code)->is_lasting;
+    return code->kind == CODE_LIBRARY && !((const struct library *)code)->is_permanent;
 }
 
 static bool is_still_loaded(struct walk *walk, const struct cached_step *step)

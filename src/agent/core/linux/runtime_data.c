@@ -27,7 +27,7 @@ static int copy_if_runtime(struct dl_phdr_info *library, size_t size, void *copy
     return is_runtime;
 }
 
-/* It is never unloaded, so its headers stay where they are. */
+/* The runtime's library is never unloaded, so the pointer to its headers stays valid. */
 static struct dl_phdr_info find_runtime(void)
 {
     struct dl_phdr_info library = {0};

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Each is made with arguments that have no effect, but for those that filters tend to look at. */
+/* The arguments make each call fail or do nothing, but match what filters usually look at. */
 static const struct call {
     enum seccomp_feature feature;
     long number;
@@ -62,13 +62,13 @@ static const struct call {
     {FEATURE_VM_READ, SYS_process_vm_readv, -1, 0},
 };
 
-/* If no child can be made, the agent does without all that it can. */
+/* If we cannot start a child, we treat every optional feature as forbidden. */
 #define UNTRIED (~(1U << FEATURE_AGENT))
 
-/* As bits. Signal handlers and callbacks read it, on any thread. */
+/* A bit for each forbidden feature. Signal handlers and callbacks read it, on any thread. */
 static atomic_uint forbidden;
 
-/* The child shares our memory, so this is also how far it got. */
+/* The child shares our memory, so after it is killed `next` tells us which call did it. */
 struct trial {
     size_t next;
     unsigned forbidden;
@@ -76,7 +76,10 @@ struct trial {
     bool has_begun;
 };
 
-/* A core dump of the child would be one of the application, and before Linux 5.16 would kill it. */
+/*
+ * The child turns core dumps off, because its dump would contain the application's memory, and
+ * before Linux 5.16 would kill the application too.
+ */
 __attribute__((no_sanitize_address)) static void make_calls(void *argument)
 {
     volatile struct trial *trial = argument;
@@ -91,9 +94,9 @@ __attribute__((no_sanitize_address)) static void make_calls(void *argument)
 }
 
 /*
- * Sharing memory saves copying the heap's page tables, which would pause the application. The child
- * is made by the call that libc makes threads with, as the filter must allow that one. It sends no
- * SIGCHLD, and the application's waits do not see it.
+ * Sharing memory saves copying the heap's page tables, which would pause the application. We start
+ * the child with the call that libc uses for threads, since the filter must allow that one. The
+ * child sends no SIGCHLD, and the application's waits do not see it.
  */
 static long run_child(struct trial *trial)
 {
@@ -106,7 +109,7 @@ static long run_child(struct trial *trial)
     return child == -ENOSYS ? machine_call_in_child(SYS_clone, FLAGS, 0, make_calls, trial) : child;
 }
 
-/* Returns the features that kill, as bits. */
+/* Returns a bit for each feature whose calls kill the child. */
 static unsigned try_calls(void)
 {
     sigset_t blocked;
@@ -131,7 +134,7 @@ static unsigned try_calls(void)
     return trial.forbidden;
 }
 
-/* The number of a thread's filters, or one if the kernel does not count them. -1 if unknown. */
+/* Returns how many filters a thread has, or -1 if unknown. An old kernel tells only zero or one. */
 static long count_filters(pid_t thread)
 {
     char path[64];
@@ -158,7 +161,7 @@ void seccomp_examine(void)
 {
     static long examined_count;
     long count = count_own_filters();
-    /* A child that could not be made then may be possible now. */
+    /* If we could not start a child last time, we try again. */
     if (count != examined_count || forbidden == UNTRIED)
         forbidden = try_calls();
     examined_count = count;

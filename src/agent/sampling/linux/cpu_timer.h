@@ -1,18 +1,20 @@
 /*
- * When a thread is sampled, and how much time each sample stands for.
+ * Decides when a thread is sampled, and how much time each sample stands for.
  *
- * Each thread has a timer on its own CPU clock, so it is signalled only while it runs, kernel time
- * counts, and no permission is needed. The kernel looks at such timers only on its tick. On the
- * thread's precise clock, the first tick after a wait would be less likely to bring a sample than
- * the next. So the timer is on the clock that counts ticks, where each has the same chance, and the
- * count is slowly pulled towards the precise clock, so that the total is the kernel's.
+ * Each thread has a timer on its own CPU clock. The thread is therefore signalled only while it
+ * runs, its time in the kernel counts, and we need no permission. The kernel checks such timers
+ * only at its tick. On the thread's precise clock, the first tick after a wait would be less likely
+ * to bring a sample than the next. So we put the timer on the clock that counts ticks, where every
+ * tick has the same chance. We slowly adjust that count towards the precise clock, so that the
+ * total is right.
  *
- * The counted time is cut into periods, and one sample is due at a random point of each. Even
- * spacing would lock onto work that repeats at a multiple of the period. At the top rate there is
- * no such choice, and each tick brings one sample.
+ * We divide the counted time into periods, and take one sample at a random point of each. Evenly
+ * spaced samples would fall into step with work that repeats at a multiple of the period. At the
+ * highest rate, each tick simply brings one sample.
  *
- * A thread that works in bursts also gets a perf event, if it can: see perf_clocks.h. That samples
- * its time in user mode, and leaves the timer only the ticks that find it in the kernel.
+ * A thread that works in bursts also gets a perf event if possible: see perf_clocks.h. The event
+ * then samples its time in user mode, and the timer samples only the ticks that find it in the
+ * kernel.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
 #define CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
@@ -32,16 +34,16 @@ struct cpu_readings {
     int64_t user_ticks;
 };
 
-/* Once it is live, only its thread's signal handler changes the accounts. Times are nanoseconds. */
+/* Once a timer is live, only its thread's signal handler changes it. Times are in nanoseconds. */
 struct cpu_timer {
     struct cpu_readings last;
-    int64_t owed;    /* precise time that is the ticks' to sample */
-    int64_t seen;    /* what the ticks have seen of that */
-    int64_t counted; /* what they have seen, plus corrections */
-    int64_t carried; /* what the perf event's samples are to pay instead */
+    int64_t expected; /* precise time that the ticks are meant to sample */
+    int64_t seen;     /* how much of that the ticks have measured */
+    int64_t counted;  /* `seen` plus corrections */
+    int64_t carried;  /* unsampled time that perf samples must make up */
     int64_t perf_delay;
     int64_t perf_armed_at;
-    uint64_t periods_paid;
+    uint64_t periods_sampled;
     uint64_t perf_samples;
     uint64_t seed;
     uint32_t since_kernel_tick; /* in perf samples */
@@ -54,10 +56,10 @@ struct cpu_timer {
 struct perf_clock {
     atomic_int fd; /* zero if the entry is free */
     uint32_t slot;
-    _Atomic int64_t period_ns; /* by the event's own clock, which runs on during stolen time */
+    _Atomic int64_t period_ns; /* on the event's clock, which includes stolen time */
 };
 
-/* Static, so that a signal may arrive at any time. */
+/* This is static, because a signal may still arrive after sampling has stopped. */
 struct cpu_timers {
     uint64_t period_ns;
     uint64_t tick_ns;

@@ -8,10 +8,10 @@
 #include <sys/syscall.h>
 
 /*
- * A correction is spread over about this many samples. Made at once, it would give each sample the
- * time since the one before, which depends on where in its work the thread is.
+ * We spread a correction over about this many samples. If we applied it at once, each sample would
+ * weigh the time since the previous one, which depends on where in its work the thread is.
  */
-enum { SMOOTHING = 16, MAX_DEBT_PERIODS = 2 };
+enum { SMOOTHING = 16, MAX_SHORTFALL_PERIODS = 2 };
 
 struct cpu_timers cpu_timers;
 
@@ -22,26 +22,26 @@ static int64_t read_clock(pid_t tid, enum cpu_clock_kind kind)
     return (int64_t)timespec_ns(now);
 }
 
-static int64_t chance(const struct cpu_timer *timer, uint64_t number, uint64_t range)
+static int64_t random_offset(const struct cpu_timer *timer, uint64_t number, uint64_t range)
 {
     return (int64_t)(hash_u64(timer->seed + number) % range);
 }
 
 /*
- * When every tick is to bring a sample, the point is the same in each period. Varying it would only
- * give some ticks two samples and others none, which is noise.
+ * If every tick is to bring a sample, we use the same point in each period. Varying it would only
+ * add noise, by giving some ticks two samples and others none.
  */
 static int64_t due_time(const struct cpu_timer *timer, uint64_t period)
 {
     bool varies = cpu_timers.period_ns > cpu_timers.tick_ns;
     return (int64_t)(period * cpu_timers.period_ns) + 1 +
-           chance(timer, varies ? period : 0, cpu_timers.period_ns);
+           random_offset(timer, varies ? period : 0, cpu_timers.period_ns);
 }
 
-/* The timer fires at the first tick that brings its clock this far. */
+/* The timer fires at the first tick at which its clock has advanced by `delay`. */
 static void arm(const struct cpu_timer *timer, int64_t delay)
 {
-    /* The interval only revives a timer whose signal the application swallowed. */
+    /* The interval only restarts a timer whose signal the application has consumed. */
     struct itimerspec setting = {
         .it_value = timespec_of_ns(delay > 0 ? (uint64_t)delay : 1),
         .it_interval = timespec_of_ns(cpu_timers.period_ns + 100 * NS_PER_MS),
@@ -64,54 +64,58 @@ void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id)
 static void catch_up_on_precise_time(struct cpu_timer *timer)
 {
     int64_t precise = read_clock(0, CPU_CLOCK_PRECISE);
-    timer->owed += precise - timer->last.precise;
+    timer->expected += precise - timer->last.precise;
     timer->last.precise = precise;
 }
 
 /*
- * What to add to the count after ticks that saw `seen`: as much as ticks have missed so far in that
- * time, and a part of what is still outstanding.
+ * Returns what to add to the count after ticks have measured `seen`. That is the share that ticks
+ * have missed so far, applied to `seen`, plus a part of the remaining difference from the precise
+ * clock.
  */
 static int64_t correction(const struct cpu_timer *timer, int64_t seen)
 {
     int64_t period = (int64_t)cpu_timers.period_ns;
     double missed =
-        (double)(timer->owed - timer->seen) / (double)(timer->seen + SMOOTHING * period);
-    int64_t debt = timer->owed - timer->counted;
-    int64_t change = (int64_t)(missed * (double)(seen < period ? seen : period)) + debt / SMOOTHING;
-    /* The recording may end at any moment, so the count never stays far from the truth. */
-    int64_t slack = MAX_DEBT_PERIODS * period;
-    return change < debt - slack ? debt - slack : change > debt + slack ? debt + slack : change;
+        (double)(timer->expected - timer->seen) / (double)(timer->seen + SMOOTHING * period);
+    int64_t shortfall = timer->expected - timer->counted;
+    int64_t change =
+        (int64_t)(missed * (double)(seen < period ? seen : period)) + shortfall / SMOOTHING;
+    /* The recording may end at any moment, so we keep the count close to the precise time. */
+    int64_t slack = MAX_SHORTFALL_PERIODS * period;
+    return change < shortfall - slack   ? shortfall - slack
+           : change > shortfall + slack ? shortfall + slack
+                                        : change;
 }
 
-/* Marks the periods that are due as paid, and returns their number. */
+/* Adds the ticks' time to the count, and returns how many periods have become due for a sample. */
 static uint64_t count_ticks(struct cpu_timer *timer, int64_t seen)
 {
-    uint64_t paid_before = timer->periods_paid;
+    uint64_t sampled_before = timer->periods_sampled;
     timer->since_kernel_tick = 0;
     timer->seen += seen;
     timer->counted += seen;
     uint64_t whole = timer->counted > 0 ? (uint64_t)timer->counted / cpu_timers.period_ns : 0;
-    if (timer->periods_paid < whole)
-        timer->periods_paid = whole;
-    while (due_time(timer, timer->periods_paid) <= timer->counted)
-        timer->periods_paid++;
+    if (timer->periods_sampled < whole)
+        timer->periods_sampled = whole;
+    while (due_time(timer, timer->periods_sampled) <= timer->counted)
+        timer->periods_sampled++;
     catch_up_on_precise_time(timer);
     timer->counted += correction(timer, seen);
-    return timer->periods_paid - paid_before;
+    return timer->periods_sampled - sampled_before;
 }
 
-static void carry_debt(struct cpu_timer *timer)
+static void carry_shortfall(struct cpu_timer *timer)
 {
-    timer->carried += timer->owed - timer->counted;
-    timer->seen = timer->owed = timer->counted;
+    timer->carried += timer->expected - timer->counted;
+    timer->seen = timer->expected = timer->counted;
     timer->since_kernel_tick = 0;
 }
 
-/* What the ticks had missed until now was not kernel time, so it is no longer theirs to pay. */
+/* The time that ticks have missed so far was not kernel time, so perf samples must make it up. */
 static void begin_perf_clock(struct cpu_timer *timer)
 {
-    carry_debt(timer);
+    carry_shortfall(timer);
     timer->perf_delay = 0;
     timer->last.ticks = read_clock(0, CPU_CLOCK_TICKS);
     timer->last.user_ticks = read_clock(0, CPU_CLOCK_USER_TICKS);
@@ -131,23 +135,29 @@ static uint64_t on_tick(struct cpu_timer *timer)
         timer->last.user_ticks = user_ticks;
     }
     uint64_t periods = seen > 0 ? count_ticks(timer, seen) : 0;
-    /* Whether a tick was in the kernel can be told only if the one before was looked at too. */
-    arm(timer, timer->had_perf_clock ? 1 : due_time(timer, timer->periods_paid) - timer->counted);
+    /*
+     * To tell whether a tick was in the kernel, we must have read the clocks at the previous one.
+     */
+    arm(timer,
+        timer->had_perf_clock ? 1 : due_time(timer, timer->periods_sampled) - timer->counted);
     return periods;
 }
 
-/* From a random point of this period to one of the next. A floor keeps the interrupts few. */
+/*
+ * Sets the delay from a random point of this period to a random point of the next. The delay has a
+ * minimum, to keep the interrupts few.
+ */
 static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
 {
-    /* Setting the event starts it afresh, which would lose the time that its signal took. */
+    /* Setting the period restarts the event, so we subtract the time that its signal took. */
     int64_t late =
         timer->perf_delay ? (timer->last.precise - timer->perf_armed_at) % timer->perf_delay : 0;
     late = late < length / SMOOTHING ? late : 0;
     uint64_t range = (uint64_t)(length - 2 * length / SMOOTHING);
     uint64_t number = ~timer->perf_samples++;
     timer->perf_armed_at = timer->last.precise;
-    timer->perf_delay =
-        length - chance(timer, number, range) + chance(timer, number - 1, range) - late;
+    timer->perf_delay = length - random_offset(timer, number, range) +
+                        random_offset(timer, number - 1, range) - late;
     machine_syscall(SYS_ioctl, (uintptr_t)fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&timer->perf_delay,
                     0);
 }
@@ -156,12 +166,12 @@ static uint64_t on_perf_clock(struct cpu_timer *timer, const struct perf_clock *
 {
     int64_t period = (int64_t)cpu_timers.period_ns;
     catch_up_on_precise_time(timer);
-    timer->owed -= period;
+    timer->expected -= period;
     if (!timer->had_perf_clock)
         begin_perf_clock(timer);
-    /* What no tick finds for this long is the cost of interrupts, which is spread over all code. */
+    /* Time that no tick finds for this long went on interrupts, so we spread it over all code. */
     if (++timer->since_kernel_tick > 2 * SMOOTHING)
-        carry_debt(timer);
+        carry_shortfall(timer);
     arm_perf_clock(timer, clock->period_ns, fd);
     int64_t extra = (timer->carried > period) - (timer->carried < -period);
     timer->carried -= extra * period;
@@ -177,7 +187,7 @@ static const struct perf_clock *find_perf_clock(int fd)
     return NULL;
 }
 
-/* Nothing that it calls sets errno. */
+/* It need not save errno, since nothing that it calls sets it. */
 void cpu_timer_handler(int signal, siginfo_t *info, void *context)
 {
     (void)signal;

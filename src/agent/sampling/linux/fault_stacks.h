@@ -2,11 +2,11 @@
  * Makes room for a sample during a hardware exception.
  *
  * The runtime handles SIGSEGV on an alternate stack of 12 KB and fills most of it. If the kernel
- * cannot fit another signal's frame there, it kills the process. Blocking our signal in that
- * handler is no cure, since the handler does not return and would leave it blocked. Replacing the
- * alternate stack is none either: the runtime would then leak its own at the thread's end.
+ * cannot fit another signal's frame there, it kills the process. We cannot block our signal in that
+ * handler, since the handler does not return and would leave it blocked. Nor can we replace the
+ * alternate stack, since the runtime would then leak its own when the thread ends.
  *
- * So a thin handler goes in front of the runtime's, and calls it on a larger stack.
+ * So we put a small handler in front of the runtime's, and call the runtime's on a larger stack.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_LINUX_FAULT_STACKS_H
 #define CORSCOPE_AGENT_SAMPLING_LINUX_FAULT_STACKS_H
@@ -18,7 +18,7 @@
 
 enum { FAULT_STACK_SIZE = 32 << 10, FAULT_STACK_COUNT = 1024 };
 
-/* A thread takes a stack at its first fault and keeps it for life. They are never unmapped. */
+/* A thread takes a stack at its first fault and keeps it until it ends. We never unmap them. */
 struct fault_stacks {
     struct sigaction next_handler;
     atomic_int sampling_signal;

@@ -36,7 +36,7 @@ static uint8_t *own_stack(void)
     return NULL;
 }
 
-/* By the runtime's own test: a fault within a page of the stack pointer. */
+/* This must match the runtime's own test: a fault within one real page of the stack pointer. */
 static bool is_stack_overflow(const struct fault *fault)
 {
     uintptr_t registers[REGISTER_COUNT];

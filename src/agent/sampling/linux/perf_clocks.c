@@ -18,31 +18,31 @@
 
 #define REVIEW_INTERVAL_NS (80 * NS_PER_MS)
 #define IDLE_NS (10 * NS_PER_S)
-/* A thread without an event is judged each time that it has used this much more. */
-#define JUDGED_AFTER_NS NS_PER_MS
+/* We reconsider a thread without an event each time that it has used this much more CPU. */
+#define RECONSIDER_AFTER_NS NS_PER_MS
 /* Ticks sample longer runs than this well enough, and cost less. */
 #define LONG_RUN_NS (200 * NS_PER_MS)
-/* An event adds some 2 microseconds to each run, so shorter ones get it only if ticks miss them. */
+/* An event costs about 2 microseconds a run, so shorter runs get one only if ticks miss them. */
 #define SHORT_RUN_NS (300 * NS_PER_US)
 #define NOTED_AFTER_NS NS_PER_S
 
-/* With very many threads, reviews are spaced out to take at most a 500th of one core. */
+/* With very many threads, we space the reviews out to take at most a 500th of one core. */
 enum { PAUSE_PER_COST = 500, SHARE_OF_DESCRIPTORS = 16 };
 
-/* Chance alone gives a thread under a quarter of this many ticks about once in 300 times. */
-enum { TICKS_JUDGED = 8, MISSED_FACTOR = 4 };
+/* By chance alone, a thread gets under a quarter of this many ticks about once in 300 checks. */
+enum { TICKS_PER_CHECK = 8, MISSED_FACTOR = 4 };
 
 struct activity {
     uint32_t serial;
     uint64_t cpu_time;
     uint64_t waits;
-    uint64_t switches;   /* those, and the times that it was preempted */
-    uint64_t queue_time; /* for which it has been ready to run, but without a processor */
+    uint64_t switches;   /* the waits plus the preemptions */
+    uint64_t queue_time; /* spent ready to run, but without a processor */
     struct cpu_readings at_tick_check;
     bool is_missed_by_ticks;
 };
 
-/* The rest of what is known about cpu_timers.perf_clocks[i]. */
+/* The state of cpu_timers.perf_clocks[i] that the signal handler does not need. */
 struct event {
     uint64_t id;
     struct thread_listing thread;
@@ -118,12 +118,15 @@ static uint64_t status_number(const char *status, const char *label)
     return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-/* On a busy machine, a thread may get its processor just after each tick, and never meet one. */
+/*
+ * On a busy machine a thread may get its processor just after each tick, and lose it before the
+ * next.
+ */
 static bool is_missed_by_ticks(struct thread_listing thread, uint64_t cpu_time)
 {
     struct activity *last = &perf.by_slot[thread.slot];
     int64_t used = (int64_t)cpu_time - last->at_tick_check.precise;
-    if (used >= (int64_t)(TICKS_JUDGED * cpu_timers.tick_ns)) {
+    if (used >= (int64_t)(TICKS_PER_CHECK * cpu_timers.tick_ns)) {
         int64_t ticks = (int64_t)clock_ns(cpu_clock_of(thread.tid, CPU_CLOCK_TICKS));
         last->is_missed_by_ticks = (ticks - last->at_tick_check.ticks) * MISSED_FACTOR < used;
         last->at_tick_check = (struct cpu_readings){.precise = (int64_t)cpu_time, .ticks = ticks};
@@ -131,7 +134,10 @@ static bool is_missed_by_ticks(struct thread_listing thread, uint64_t cpu_time)
     return last->is_missed_by_ticks;
 }
 
-/* It goes by the time since the last judgement. Until the thread has used `enough`, that stands. */
+/*
+ * Decides from the thread's activity since the last decision. Returns `so_far` until the thread has
+ * used `enough` CPU time since then.
+ */
 static bool needs_event(struct thread_listing thread, uint64_t enough, bool so_far)
 {
     struct activity *last = &perf.by_slot[thread.slot];
@@ -151,7 +157,7 @@ static bool needs_event(struct thread_listing thread, uint64_t enough, bool so_f
     return is_missed_by_ticks(thread, cpu_time) || in_bursts;
 }
 
-/* False if the thread has no more use for it. */
+/* Adjusts the event's period. Returns false if the thread no longer needs the event. */
 static bool review_event(size_t index, uint64_t now)
 {
     struct event *event = &perf.events[index];
@@ -185,7 +191,10 @@ static void note_if_unfair(struct thread_listing thread, uint64_t used)
     last->queue_time = queue_time;
 }
 
-/* How many events the process can spare descriptors for. The lowest free number tells its use. */
+/*
+ * Returns how many descriptors the process can spare for events. We estimate how many it uses from
+ * the lowest free number.
+ */
 static size_t allowance(void)
 {
     struct rlimit limit = {0};
@@ -223,7 +232,7 @@ static void review(int signal, uint64_t now)
             free_index++;
         uint64_t cpu_before = last->cpu_time;
         if (free_index >= allowed || !timer->live || timer->has_perf_clock ||
-            !needs_event(listed[i], JUDGED_AFTER_NS, false))
+            !needs_event(listed[i], RECONSIDER_AFTER_NS, false))
             continue;
         if (perf.is_refused)
             note_if_unfair(listed[i], last->cpu_time - cpu_before);

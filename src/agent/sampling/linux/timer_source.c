@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 /*
- * SIGURG comes first because it is ignored by default: if the application resets its handlers, or
- * one signal is pending across an exec, nothing dies. A signal that has an owner is left alone.
+ * We try SIGURG first because a process ignores it by default. So the process survives if it resets
+ * its handlers, or if a signal is pending across an exec. We skip a signal that the application
+ * handles.
  */
 static const int candidate_signals[] = {SIGURG, SIGPROF, SIGVTALRM};
 
@@ -49,7 +50,7 @@ void sample_source_add_thread(uint32_t slot, pid_t tid)
     };
     if (source.timer_count >= source.timer_limit ||
         syscall(SYS_timer_create, cpu_clock_of(tid, CPU_CLOCK_TICKS), &event, &id) != 0) {
-        /* A thread that has already ended has no clock, and is no loss. */
+        /* The call also fails for a thread that has ended, which needs no warning. */
         if (os_thread_cpu_ns(tid))
             source.timer_refused = true;
         return;
@@ -66,7 +67,7 @@ static bool signal_is_ours(int signal)
 
 static bool claim_signal(int signal)
 {
-    /* No SA_ONSTACK: the alternate stack is the runtime's, and has no room to spare. */
+    /* We leave out SA_ONSTACK, because the runtime's alternate stack has no room to spare. */
     struct sigaction action = {.sa_sigaction = cpu_timer_handler,
                                .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
@@ -76,7 +77,7 @@ static bool claim_signal(int signal)
            sigaction(signal, &action, NULL) == 0;
 }
 
-/* Each timer holds one of the user's queued signals, and the runtime needs those to suspend. */
+/* Each timer uses up one of the user's queued signals, which the runtime needs for suspension. */
 static uint64_t timer_limit(void)
 {
     struct rlimit limit;
@@ -93,7 +94,7 @@ static bool can_probe_memory(void)
 const char *sample_source_check(void)
 {
     struct timespec tick;
-    /* Sampling makes its calls on the application's threads too. */
+    /* The signal handler makes system calls on every thread, so each thread's filter matters. */
     if (!seccomp_allows(FEATURE_TIMERS) || seccomp_has_stricter_thread())
         return "Running threads are not sampled: the process's seccomp filter would, or might, "
                "kill it for using a timer. Allow timer_create, timer_settime and timer_delete "
@@ -137,7 +138,7 @@ bool sample_source_needs_restart(void)
     return !signal_is_ours(source.signal);
 }
 
-/* Our own cost belongs in the profile, so this one signal may reach the agent's thread. */
+/* The profile should show our own cost, so we let SIGURG reach the agent's thread. */
 static void unblock_in_this_thread(void)
 {
     sigset_t signals;
@@ -160,7 +161,9 @@ void sample_source_review(client_set to_warn)
 void sample_source_release(void)
 {
     fault_stacks_remove();
-    /* The others would end the process if one were still on its way, so their handler stays. */
+    /*
+     * The other signals would end the process if one were still pending, so we keep handling them.
+     */
     if (signal_is_ours(SIGURG))
         signal(SIGURG, SIG_DFL);
     memset(&source, 0, sizeof(source));

@@ -37,17 +37,17 @@ bool libraries_start(bool ask_loader)
      * executable whose segments have gaps.
      */
     add_all_loaded();
-    libraries_mark_lasting(getauxval(AT_ENTRY));
-    libraries_mark_lasting((uintptr_t)dl_iterate_phdr);
-    libraries_mark_lasting((uintptr_t)libraries_start);
+    libraries_mark_permanent(getauxval(AT_ENTRY));
+    libraries_mark_permanent((uintptr_t)dl_iterate_phdr);
+    libraries_mark_permanent((uintptr_t)libraries_start);
     return true;
 }
 
-void libraries_mark_lasting(uintptr_t address)
+void libraries_mark_permanent(uintptr_t address)
 {
     struct library *library = libraries_find(address);
     if (library)
-        library->is_lasting = true;
+        library->is_permanent = true;
 }
 
 void libraries_refresh(void)
