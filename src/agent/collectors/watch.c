@@ -17,6 +17,7 @@
 #include "shared/format/settings.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define WAITING " It will be probed if it loads."
 
