@@ -201,12 +201,11 @@ static void enqueue(struct client *client, struct buffer *chunk)
     }
     chunk_begin(chunk);
     splitter_pass(&channel->splitter, buffer_span(&client->out), chunk);
-    if (chunk->failed || client->out.failed)
+    bool is_to_file = channel->files.folder.path;
+    if (chunk->failed || client->out.failed || (!is_to_file && !chunk_seal(chunk, 0)))
         channel->is_broken = true;
-    else if (channel->files.folder.path)
+    else if (is_to_file)
         channel->is_broken = part_file_add(&channel->files, &channel->file, chunk) != 0;
-    else if (!chunk_seal(chunk, 0))
-        channel->is_broken = true;
     else
         buffer_add_span(&channel->queue, buffer_span(chunk));
     if (chunk->size > channel->largest_chunk)

@@ -37,7 +37,7 @@ bool channel_write_to(struct client *client, const char *folder, struct retentio
 void channel_split(struct client *client);
 
 /* The channel stops waiting for a CLI when someone connects to this socket. */
-void channel_set_listener(struct local_socket listener);
+void channel_set_listener(struct local_socket socket);
 
 /* The channel also does not wait while an accepted caller has yet to send its request. */
 void channel_expect_request(bool is_expected);
