@@ -2,7 +2,7 @@
 
 #include "agent/probes/call_tree.h"
 #include "agent/probes/first_step.h"
-#include "agent/probes/traced.h"
+#include "agent/probes/traced_methods.h"
 #include "agent/probes/unreached.h"
 #include "shared/image/callee.h"
 

@@ -5,7 +5,7 @@
 #include "agent/core/own_thread.h"
 #include "agent/core/process.h"
 #include "agent/core/sandbox.h"
-#include "agent/probes/peek.h"
+#include "agent/probes/cached_read.h"
 #include "shared/base/clock.h"
 #include "shared/image/members.h"
 

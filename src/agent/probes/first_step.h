@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_FIRST_STEP_H
 #define CORSCOPE_AGENT_PROBES_FIRST_STEP_H
 
-#include "agent/probes/editor.h"
+#include "agent/probes/rewriter.h"
 
 /* Whether the method is such a MoveNext. */
 bool first_step_is_in(const struct metadata *metadata, mdMethodDef method);

@@ -2,9 +2,9 @@
 
 #include "agent/core/callback_guard.h"
 #include "agent/probes/call_tree.h"
-#include "agent/probes/editor.h"
 #include "agent/probes/refusals.h"
-#include "agent/probes/traced.h"
+#include "agent/probes/rewriter.h"
+#include "agent/probes/traced_methods.h"
 #include "call_hooks.h"
 #include "shared/image/members.h"
 

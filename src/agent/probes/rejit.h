@@ -2,8 +2,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_REJIT_H
 #define CORSCOPE_AGENT_PROBES_REJIT_H
 
-#include "agent/core/client.h"
-#include "agent/probes/editor.h"
+#include "agent/probes/rewriter.h"
 
 struct method_list;
 

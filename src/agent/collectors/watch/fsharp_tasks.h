@@ -6,7 +6,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_FSHARP_TASKS_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_FSHARP_TASKS_H
 
-#include "agent/probes/editor.h"
+#include "agent/probes/rewriter.h"
 
 /* Adds, as uint32_t, the offsets of the calls that start such a task for the method to return. */
 void fsharp_task_starts(const struct editor *editor, struct buffer *offsets);

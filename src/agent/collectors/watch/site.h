@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_H
 
-#include "agent/probes/editor.h"
+#include "agent/probes/rewriter.h"
 #include "shared/format/watch_protocol.h"
 #include "shared/values/condition.h"
 #include "shared/values/holder.h"

@@ -1,7 +1,7 @@
 /* One method being given a new body: its old IL, and the locals and tokens that are added for it.
  */
-#ifndef CORSCOPE_AGENT_PROBES_EDITOR_H
-#define CORSCOPE_AGENT_PROBES_EDITOR_H
+#ifndef CORSCOPE_AGENT_PROBES_REWRITER_H
+#define CORSCOPE_AGENT_PROBES_REWRITER_H
 
 #include "agent/core/modules.h"
 #include "shared/image/il.h"

@@ -2,7 +2,7 @@
 
 #include "agent/core/modules.h"
 #include "agent/core/sandbox.h"
-#include "agent/probes/peek.h"
+#include "agent/probes/cached_read.h"
 #include "agent/unwind/code_map.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* sandbox_read() for many single words, with a cache. Agent's thread only. */
-#ifndef CORSCOPE_AGENT_PROBES_PEEK_H
-#define CORSCOPE_AGENT_PROBES_PEEK_H
+#ifndef CORSCOPE_AGENT_PROBES_CACHED_READ_H
+#define CORSCOPE_AGENT_PROBES_CACHED_READ_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "agent/probes/editor.h"
+#include "agent/probes/rewriter.h"
 
 #include "agent/probes/tail_calls.h"
 #include "shared/image/members.h"

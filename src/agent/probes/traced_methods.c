@@ -1,7 +1,7 @@
-#include "agent/probes/traced.h"
+#include "agent/probes/traced_methods.h"
 
 #include "agent/probes/call_tree.h"
-#include "agent/probes/choice.h"
+#include "agent/probes/method_filter.h"
 #include "shared/image/state_machine.h"
 
 #include <pthread.h>

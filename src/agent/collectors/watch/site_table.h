@@ -1,6 +1,6 @@
 /* Makes a site of each method or line that `watching.request` names, as its module appears. */
-#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_PLACING_H
-#define CORSCOPE_AGENT_COLLECTORS_WATCH_PLACING_H
+#ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_TABLE_H
+#define CORSCOPE_AGENT_COLLECTORS_WATCH_SITE_TABLE_H
 
 #include "agent/collectors/watch/site.h"
 #include "agent/probes/rejit.h"

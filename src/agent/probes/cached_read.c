@@ -1,4 +1,4 @@
-#include "agent/probes/peek.h"
+#include "agent/probes/cached_read.h"
 
 #include "agent/core/sandbox.h"
 

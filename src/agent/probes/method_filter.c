@@ -1,4 +1,4 @@
-#include "agent/probes/choice.h"
+#include "agent/probes/method_filter.h"
 
 #include "agent/core/callback_guard.h"
 #include "agent/core/session_state.h"

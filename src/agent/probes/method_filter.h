@@ -1,6 +1,6 @@
 /* Which methods the user's patterns choose. Any thread may ask, where it may block. */
-#ifndef CORSCOPE_AGENT_PROBES_CHOICE_H
-#define CORSCOPE_AGENT_PROBES_CHOICE_H
+#ifndef CORSCOPE_AGENT_PROBES_METHOD_FILTER_H
+#define CORSCOPE_AGENT_PROBES_METHOD_FILTER_H
 
 #include "agent/core/modules.h"
 

@@ -1,6 +1,6 @@
 /* The methods that --calls traces, and the numbers that stand for their names in the call trees. */
-#ifndef CORSCOPE_AGENT_PROBES_TRACED_H
-#define CORSCOPE_AGENT_PROBES_TRACED_H
+#ifndef CORSCOPE_AGENT_PROBES_TRACED_METHODS_H
+#define CORSCOPE_AGENT_PROBES_TRACED_METHODS_H
 
 #include "agent/core/modules.h"
 
