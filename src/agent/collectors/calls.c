@@ -178,7 +178,7 @@ static void finish(struct client *client)
     end_part(client);
     calls.generation = 0;
     refusals_write(true);
-    choice_note_unmatched("");
+    method_filter_note_unmatched("");
 }
 
 static const char *start(struct client *client, struct span value)
@@ -194,7 +194,8 @@ static const char *start(struct client *client, struct span value)
     calls.generation = call_trees_start();
     struct buffer patterns = {0};
     settings_bytes(value, &patterns);
-    bool ready = calls.generation && !patterns.failed && choice_start(buffer_span(&patterns));
+    bool ready =
+        calls.generation && !patterns.failed && method_filter_start(buffer_span(&patterns));
     traced_start(calls.generation);
     buffer_free(&patterns);
     if (!ready)
@@ -218,7 +219,7 @@ static void release(struct client *client)
         return;
     probing_client = NULL;
     call_trees_stop();
-    choice_stop();
+    method_filter_stop();
     traced_stop();
     refusals_clear();
     idmap_free(&calls.code_by_name);

@@ -35,7 +35,7 @@ static struct {
 static uint32_t count_probes(const struct site **first)
 {
     uint32_t probes = 0;
-    for (uint32_t i = placing_count(); i-- > 0;) {
+    for (uint32_t i = site_table_count(); i-- > 0;) {
         const struct site *site = watching.sites[i];
         if (site->kind != SITE_STEP && !refusals_have(site->module, site->method)) {
             probes++;
@@ -49,12 +49,12 @@ static uint32_t count_probes(const struct site **first)
 static bool note_unmatched(const char *sequel)
 {
     const struct watch_request *request = &watching.request;
-    if (placing_count() || refusals_count())
+    if (site_table_count() || refusals_count())
         return false;
     if (!request->line)
-        return choice_note_unmatched(sequel);
+        return method_filter_note_unmatched(sequel);
     struct buffer note = {0};
-    if (placing_found_file())
+    if (site_table_found_file())
         buffer_add_format(&note,
                           "%s has no code on line %" PRIu64
                           ". Check that it is the version that was built.",
@@ -65,22 +65,22 @@ static bool note_unmatched(const char *sequel)
             request->target, sequel);
     client_note(probing_client, buffer_text(&note));
     buffer_free(&note);
-    return !placing_found_file();
+    return !site_table_found_file();
 }
 
 static void write_probes(void)
 {
-    if (watch.has_reported && watch.sites_reported == placing_count() &&
+    if (watch.has_reported && watch.sites_reported == site_table_count() &&
         watch.refusals_reported == refusals_count())
         return;
     watch.has_reported = true;
-    watch.sites_reported = placing_count();
+    watch.sites_reported = site_table_count();
     watch.refusals_reported = refusals_count();
     const struct site *first = NULL;
-    size_t record = record_begin(&probing_client->out, RECORD_PROBES);
-    buffer_add_uleb(&probing_client->out, count_probes(&first));
-    buffer_add_block(&probing_client->out, first ? buffer_span(&first->name) : (struct span){0});
-    for (uint32_t i = 0; i < placing_count(); i++) {
+    size_t record = record_begin(&channel_out, RECORD_PROBES);
+    buffer_add_uleb(&channel_out, count_probes(&first));
+    buffer_add_block(&channel_out, first ? buffer_span(&first->name) : (struct span){0});
+    for (uint32_t i = 0; i < site_table_count(); i++) {
         if (watching.sites[i]->may_miss_calls)
             buffer_add_block(&probing_client->out, buffer_span(&watching.sites[i]->name));
     }
@@ -89,10 +89,10 @@ static void write_probes(void)
 
 static void write_latencies(uint64_t now)
 {
-    size_t record = record_begin(&probing_client->out, RECORD_LATENCIES);
-    buffer_add_uleb(&probing_client->out, now);
-    buffer_add_uleb(&probing_client->out, now - watch.interval_start);
-    for (uint32_t i = 0; i < placing_count(); i++)
+    size_t record = record_begin(&channel_out, RECORD_LATENCIES);
+    buffer_add_uleb(&channel_out, now);
+    buffer_add_uleb(&channel_out, now - watch.interval_start);
+    for (uint32_t i = 0; i < site_table_count(); i++)
         latencies_take(watching.sites[i]->latencies, buffer_span(&watching.sites[i]->name),
                        &probing_client->out);
     record_end(&probing_client->out, record);
@@ -113,7 +113,7 @@ static void flush(struct client *client)
 {
     (void)client;
     refusals_write(watch.has_finished);
-    placing_write_notes();
+    site_table_write_notes();
     write_probes();
     probe_condition_write_fault();
     hits_flush(watch.has_finished);
@@ -124,7 +124,7 @@ static void finish(struct client *client)
     (void)client;
     watching.generation = 0;
     watch.has_finished = true;
-    if (watching.request.only_stats && placing_count())
+    if (watching.request.only_stats && site_table_count())
         write_latencies(now_ns());
     if (!probing_client->is_attached)
         note_unmatched("");
@@ -145,14 +145,14 @@ static const char *start(struct client *client, struct span value)
     watching.condition.node_count = watching.condition.operand_count = 0;
     if (!watch_request_read(request, buffer_span(&watch.setting)) || !layout_cache_start() ||
         !layout_requests_start() || !probe_threads_start() ||
-        !choice_start((struct span){(const uint8_t *)request->target,
-                                    request->line ? 0 : strlen(request->target) + 1}) ||
+        !method_filter_start((struct span){(const uint8_t *)request->target,
+                                           request->line ? 0 : strlen(request->target) + 1}) ||
         (*request->condition &&
          condition_parse(&watching.condition, span_of_string(request->condition), &place)))
         return "Nothing is watched: " OUT_OF_MEMORY ".";
     hits_start();
     watching.generation = ++last_generation;
-    const char *failure = placing_start();
+    const char *failure = site_table_start();
     watch.interval_start = now_ns();
     const struct site *first;
     if (!failure && probing_client->is_attached && !count_probes(&first))
@@ -176,11 +176,11 @@ static void release(struct client *client)
     probing_client = NULL;
     layout_requests_stop();
     operations_clear();
-    placing_clear();
+    site_table_clear();
     layout_cache_stop();
     hits_stop();
     probe_condition_clear();
-    choice_stop();
+    method_filter_stop();
     refusals_clear();
     buffer_free(&watch.setting);
     memset(&watch, 0, sizeof(watch));

@@ -9,13 +9,13 @@ enum { LINES = 16, LINE_WORDS = 64, LINE_SIZE = LINE_WORDS * sizeof(uintptr_t) }
 static uintptr_t line_starts[LINES];
 static uintptr_t lines[LINES][LINE_WORDS];
 
-bool peek_start(void)
+bool cached_read_start(void)
 {
-    peek_forget();
+    cached_read_forget();
     return sandbox_read((uintptr_t)line_starts, lines, sizeof(uintptr_t));
 }
 
-uintptr_t peek_word(uintptr_t address)
+uintptr_t cached_read_word(uintptr_t address)
 {
     uintptr_t start = address - address % LINE_SIZE;
     size_t line = address / LINE_SIZE % LINES;
@@ -26,7 +26,7 @@ uintptr_t peek_word(uintptr_t address)
     return line_starts[line] ? lines[line][(address - start) / sizeof(uintptr_t)] : 0;
 }
 
-void peek_forget(void)
+void cached_read_forget(void)
 {
     memset(line_starts, 0, sizeof(line_starts));
 }

@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 /* False if the process may not read its own memory so. */
-bool peek_start(void);
+bool cached_read_start(void);
 
-/* Zero if it cannot be read. It may be as old as the last call of peek_forget(). */
-uintptr_t peek_word(uintptr_t address);
-void peek_forget(void);
+/* Zero if it cannot be read. It may be as old as the last call of cached_read_forget(). */
+uintptr_t cached_read_word(uintptr_t address);
+void cached_read_forget(void);
 
 #endif

@@ -15,38 +15,38 @@ static void choose(const struct module *module, struct method_list *list)
     }
 }
 
-static void add_leave(struct editor *editor, struct buffer *code, uint16_t ticket)
+static void add_leave(struct rewriter *rewriter, struct buffer *code, uint16_t ticket)
 {
     il_add(code, IL_LDLOC, ticket);
-    editor_call(editor, code, call_probe_leave);
+    rewriter_call(rewriter, code, call_probe_leave);
     il_add(code, IL_POP, 0);
 }
 
-static bool is_await(const struct editor *editor, struct il_instruction instruction)
+static bool is_await(const struct rewriter *rewriter, struct il_instruction instruction)
 {
     if (instruction.opcode != IL_CALL)
         return false;
-    struct callee callee = callee_of(&editor->module->metadata, il_operand(instruction));
+    struct callee callee = callee_of(&rewriter->module->metadata, il_operand(instruction));
     return metadata_type_is(callee.type, "System.Runtime.CompilerServices", "AsyncHelpers") &&
            (span_starts_with(callee.name, "Await") || span_starts_with(callee.name, "UnsafeAwait"));
 }
 
 /* The thread may change at an await, so the call is left there, and goes on as a step after it. */
-static void add_steps(struct editor *editor, uint64_t cookie, uint16_t ticket)
+static void add_steps(struct rewriter *rewriter, uint64_t cookie, uint16_t ticket)
 {
     bool has_awaited = false;
-    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
-        struct il_instruction next = il_take(&editor->old, &c);
-        bool awaits = is_await(editor, next);
+    for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&rewriter->old, &c);
+        bool awaits = is_await(rewriter, next);
         /* A branch past the await ends up here too, and has a call to leave. */
         if (awaits || has_awaited) {
             struct buffer code = {0};
-            add_leave(editor, &code, ticket);
+            add_leave(rewriter, &code, ticket);
             il_add(&code, IL_LDC_I8, awaits ? 0 : cookie + CALL_STEP);
             if (!awaits)
-                editor_call(editor, &code, call_probe_enter);
+                rewriter_call(rewriter, &code, call_probe_enter);
             il_add(&code, IL_STLOC, ticket);
-            il_insert(&editor->plan, next.offset, &code);
+            il_insert(&rewriter->plan, next.offset, &code);
         }
         has_awaited = awaits;
     }
@@ -54,32 +54,32 @@ static void add_steps(struct editor *editor, uint64_t cookie, uint16_t ticket)
 
 /* A native call inside a handler goes through a stub, so the usual way out is not a finally block.
  */
-static bool plan(struct editor *editor)
+static bool plan(struct rewriter *rewriter)
 {
-    uint64_t cookie = traced_cookie(editor->module, editor->token);
+    uint64_t cookie = traced_cookie(rewriter->module, rewriter->token);
     if (!cookie)
         return false;
-    struct il_plan *parts = &editor->plan;
-    uint16_t ticket = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I8));
+    struct il_plan *parts = &rewriter->plan;
+    uint16_t ticket = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_I8));
     parts->added_stack = 3;
     il_add(&parts->prologue, IL_LDC_I8, cookie);
-    if (first_step_is_in(&editor->module->metadata, editor->token)) {
+    if (first_step_is_in(&rewriter->module->metadata, rewriter->token)) {
         _Static_assert(CALL_FIRST_STEP == CALL_STEP + 1, "the test's result is added");
-        first_step_test(editor, &parts->prologue);
+        first_step_test(rewriter, &parts->prologue);
         il_add(&parts->prologue, IL_CONV_I8, 0);
         il_add(&parts->prologue, IL_ADD, 0);
     }
-    editor_call(editor, &parts->prologue, call_probe_enter);
+    rewriter_call(rewriter, &parts->prologue, call_probe_enter);
     il_add(&parts->prologue, IL_STLOC, ticket);
 
-    if (editor->can_suspend)
-        add_steps(editor, cookie, ticket);
-    add_leave(editor, &parts->fault, ticket);
+    if (rewriter->can_suspend)
+        add_steps(rewriter, cookie, ticket);
+    add_leave(rewriter, &parts->fault, ticket);
     il_add(&parts->fault, IL_ENDFAULT, 0);
 
-    add_leave(editor, &parts->epilogue, ticket);
-    if (editor->signature.result.size) {
-        uint16_t result = editor_add_local(editor, editor->signature.result);
+    add_leave(rewriter, &parts->epilogue, ticket);
+    if (rewriter->signature.result.size) {
+        uint16_t result = rewriter_add_local(rewriter, rewriter->signature.result);
         il_add(&parts->before_return, IL_STLOC, result);
         il_add(&parts->epilogue, IL_LDLOC, result);
     }

@@ -16,7 +16,7 @@
 #define EMIT "System.Reflection.Emit"
 #define WORD sizeof(uintptr_t)
 
-enum { NEWEST_KNOWN_RUNTIME = 11, PATIENCE_S = 2, MAX_TOKENS = 1 << 20, MAX_READINGS = 6 };
+enum { NEWEST_KNOWN_RUNTIME = 11, TIMEOUT_S = 2, MAX_TOKENS = 1 << 20, MAX_READINGS = 6 };
 
 /* From the resolver to the list of what the IL's tokens stand for, and from there to an id. */
 enum { RESOLVER, SCOPE, FIRST_STEP_TO_ID, FIRST_WITH_ID = FIRST_STEP_TO_ID + 2, STEPS = 7 };
@@ -41,7 +41,7 @@ static struct step {
 } steps[STEPS];
 static atomic_bool steps_are_known;
 
-static bool learn_step(const struct module *core, size_t index)
+static bool resolve_step(const struct module *core, size_t index)
 {
     enum { MAX_FIELDS = 32 };
     mdTypeDef type = metadata_find_type(
@@ -63,26 +63,28 @@ static bool learn_step(const struct module *core, size_t index)
     return step->offset;
 }
 
-static void learn_steps_in_session(void)
+static void resolve_steps_in_session(void)
 {
     /* As in watch/layout_cache.c, the runtime answers this thread only after such a request. */
     CLR(RequestRevert, 1, &(ModuleID){0}, &(mdMethodDef){0}, &(HRESULT){0});
     const struct module *core = modules_core_library();
     bool sound = core;
     for (size_t i = 0; sound && i < STEPS; i++)
-        sound = learn_step(core, i);
+        sound = resolve_step(core, i);
     steps_are_known = sound;
 }
 
-static void learn_steps(void *unused)
+static void resolve_steps(void *unused)
 {
     (void)unused;
-    IN_SESSION(learn_steps_in_session());
+    IN_SESSION(resolve_steps_in_session());
 }
 
 static uintptr_t follow(uintptr_t object, size_t step)
 {
-    return peek_word(object) == steps[step].type ? peek_word(object + steps[step].offset) : 0;
+    return cached_read_word(object) == steps[step].type
+               ? cached_read_word(object + steps[step].offset)
+               : 0;
 }
 
 static FunctionID id_behind(uintptr_t object)
@@ -101,13 +103,13 @@ static void read_callees(uintptr_t resolver, struct buffer *out)
 {
     enum { FIRST_HANDLE = 2, LAST_HANDLE = 4, ITEMS = WORD, LENGTH = WORD, ELEMENTS = 2 * WORD };
     uintptr_t scope = 0;
-    peek_forget();
+    cached_read_forget();
     for (size_t i = FIRST_HANDLE; !scope && i <= LAST_HANDLE; i++)
-        scope = follow(peek_word(peek_word(resolver + i * WORD)), RESOLVER);
-    uintptr_t array = peek_word(follow(scope, SCOPE) + ITEMS);
-    uint32_t count = (uint32_t)peek_word(array + LENGTH);
+        scope = follow(cached_read_word(cached_read_word(resolver + i * WORD)), RESOLVER);
+    uintptr_t array = cached_read_word(follow(scope, SCOPE) + ITEMS);
+    uint32_t count = (uint32_t)cached_read_word(array + LENGTH);
     for (size_t i = 0; i < count && count <= MAX_TOKENS; i++) {
-        FunctionID callee = id_behind(peek_word(array + ELEMENTS + i * WORD));
+        FunctionID callee = id_behind(cached_read_word(array + ELEMENTS + i * WORD));
         if (callee)
             buffer_add(out, &callee, sizeof(callee));
     }
@@ -133,10 +135,10 @@ static uintptr_t find_resolver(uintptr_t header)
 {
     enum { HEADER_WORDS = 6, METHOD_WORDS = 8 };
     for (size_t i = 0; i < HEADER_WORDS; i++) {
-        uintptr_t method = peek_word(header + i * WORD);
+        uintptr_t method = cached_read_word(header + i * WORD);
         for (size_t n = 1; method && n < METHOD_WORDS; n++) {
-            uintptr_t resolver = peek_word(method + n * WORD);
-            if (resolver && peek_word(resolver + WORD) == method)
+            uintptr_t resolver = cached_read_word(method + n * WORD);
+            if (resolver && cached_read_word(resolver + WORD) == method)
                 return resolver;
         }
     }
@@ -154,7 +156,7 @@ static bool inspect(const struct search *search, uintptr_t start, uintptr_t head
     if (!resolver)
         return true;
     if (!steps_are_known &&
-        !(own_thread_borrow(learn_steps, NULL, NULL, PATIENCE_S) && steps_are_known))
+        !(own_thread_borrow(resolve_steps, NULL, NULL, TIMEOUT_S) && steps_are_known))
         return false;
     struct buffer callees = {0};
     struct dynamic_method method = {start, header - start, now_ns(), {0}};

@@ -1,7 +1,7 @@
 /*
  * The dynamic methods that have been compiled, and the methods that their IL names. The runtime
  * lists neither, so this reads its private structures and the objects behind a DynamicMethod,
- * checking each step. Needs peek.h. Agent's thread only.
+ * checking each step. Needs cached_read.h. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
 #define CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H

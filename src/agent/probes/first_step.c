@@ -11,15 +11,15 @@ bool first_step_is_in(const struct metadata *metadata, mdMethodDef method)
 }
 
 /* The method's own token for the field is right in a generic machine too. */
-void first_step_test(const struct editor *editor, struct buffer *code)
+void first_step_test(const struct rewriter *rewriter, struct buffer *code)
 {
-    const struct metadata *metadata = &editor->module->metadata;
-    mdTypeDef machine = metadata_method_owner(metadata, editor->token);
+    const struct metadata *metadata = &rewriter->module->metadata;
+    mdTypeDef machine = metadata_method_owner(metadata, rewriter->token);
     struct span state =
         metadata_field_name(metadata, state_machine_find(metadata, machine, GENERATED_STATE));
     bool is_fsharp = span_is(state, "ResumptionPoint");
-    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
-        struct il_instruction next = il_take(&editor->old, &c);
+    for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&rewriter->old, &c);
         if (next.opcode == IL_LDFLD &&
             span_equal(metadata_member_name(metadata, il_operand(next)), state)) {
             il_add(code, IL_LDARG_0, 0);

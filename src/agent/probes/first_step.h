@@ -12,6 +12,6 @@
 bool first_step_is_in(const struct metadata *metadata, mdMethodDef method);
 
 /* Adds IL to its start that pushes 1 if the machine has not run before, and else 0. */
-void first_step_test(const struct editor *editor, struct buffer *code);
+void first_step_test(const struct rewriter *rewriter, struct buffer *code);
 
 #endif

@@ -69,24 +69,24 @@ static void prevent_tail_calls(struct il_plan *plan)
 static const char *replace_body(FunctionID function, const struct module *module,
                                 mdMethodDef method)
 {
-    struct editor editor;
-    editor_open(&editor, module, method);
-    prevent_tail_calls(&editor.plan);
+    struct rewriter rewriter;
+    rewriter_open(&rewriter, module, method);
+    prevent_tail_calls(&rewriter.plan);
     IMethodMalloc *allocator = NULL;
     uint8_t *il = NULL;
-    if (!editor_finish(&editor) &&
+    if (!rewriter_finish(&rewriter) &&
         SUCCEEDED(CLR(GetILFunctionBodyAllocator, module->id, &allocator))) {
-        il = allocator->vtbl->Alloc(allocator, (uint32_t)editor.il.size);
+        il = allocator->vtbl->Alloc(allocator, (uint32_t)rewriter.il.size);
         allocator->vtbl->Release(allocator);
     }
     if (il && SUCCEEDED(CLR(SetILFunctionBody, module->id, method,
-                            memcpy(il, editor.il.data, editor.il.size))))
+                            memcpy(il, rewriter.il.data, rewriter.il.size))))
         CLR(SetILInstrumentedCodeMap, function, TRUE,
-            (uint32_t)(editor.map.size / sizeof(COR_IL_MAP)), (const void *)editor.map.data);
+            (uint32_t)(rewriter.map.size / sizeof(COR_IL_MAP)), (const void *)rewriter.map.data);
     else
-        editor_fail(&editor, "the runtime would not take its new IL");
-    editor_close(&editor);
-    return editor.failure;
+        rewriter_fail(&rewriter, "the runtime would not take its new IL");
+    rewriter_close(&rewriter);
+    return rewriter.failure;
 }
 
 static void prepare(FunctionID function)

@@ -8,8 +8,14 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* Waits are counted in naps, since a throttled process stands still while its clock goes on. */
-enum { NAP_US = 1000, NAPS_TO_SETTLE = 50, NAPS_TO_DRAIN = 400, NAPS_HELD = 2000, ATTEMPTS = 5 };
+/* Waits are counted in sleeps, since a throttled process stands still while its clock goes on. */
+enum {
+    SLEEP_US = 1000,
+    SLEEPS_TO_SETTLE = 50,
+    SLEEPS_TO_DRAIN = 400,
+    SLEEPS_HELD = 2000,
+    ATTEMPTS = 5
+};
 
 static ICorProfilerCallbackVtbl inner;
 
@@ -19,11 +25,11 @@ static struct idmap depths; /* by thread, of the compilations that it is in */
 static bool is_paused;
 static pthread_t pauser;
 
-static void nap(void)
+static void sleep_unlocked(void)
 {
     int saved_errno = errno;
     pthread_mutex_unlock(&lock);
-    usleep(NAP_US);
+    usleep(SLEEP_US);
     pthread_mutex_lock(&lock);
     errno = saved_errno;
 }
@@ -36,8 +42,8 @@ static void enter(void)
     pthread_mutex_lock(&lock);
     uint64_t depth = idmap_get(&depths, self);
     /* Not for ever: this thread may hold a lock that the request needs. */
-    for (int naps = 0; is_paused && !depth && self != pauser && naps < NAPS_HELD; naps++)
-        nap();
+    for (int sleeps = 0; is_paused && !depth && self != pauser && sleeps < SLEEPS_HELD; sleeps++)
+        sleep_unlocked();
     if (is_counting)
         idmap_put(&depths, self, depth + 1);
     pthread_mutex_unlock(&lock);
@@ -58,11 +64,11 @@ static bool try_to_pause(void)
 {
     /* This lets those end that began before the counting, or that wait for a held thread. */
     is_paused = false;
-    for (int naps = 0; naps < NAPS_TO_SETTLE; naps++)
-        nap();
+    for (int sleeps = 0; sleeps < SLEEPS_TO_SETTLE; sleeps++)
+        sleep_unlocked();
     is_paused = true;
-    for (int naps = 0; depths.count && naps < NAPS_TO_DRAIN; naps++)
-        nap();
+    for (int sleeps = 0; depths.count && sleeps < SLEEPS_TO_DRAIN; sleeps++)
+        sleep_unlocked();
     return !depths.count;
 }
 

@@ -88,7 +88,7 @@ static bool any_may_match(const struct metadata *metadata, mdMethodDef method)
     return false;
 }
 
-bool choice_has(const struct module *module, mdMethodDef method, struct buffer *name)
+bool method_filter_has(const struct module *module, mdMethodDef method, struct buffer *name)
 {
     const struct metadata *metadata = &module->metadata;
     buffer_truncate(name, 0);
@@ -114,7 +114,7 @@ bool choice_has(const struct module *module, mdMethodDef method, struct buffer *
     return false;
 }
 
-bool choice_start(struct span patterns)
+bool method_filter_start(struct span patterns)
 {
     buffer_add_span(&choice.typed, patterns);
     struct cursor c = cursor_over(buffer_span(&choice.typed));
@@ -129,7 +129,7 @@ bool choice_start(struct span patterns)
     return sound;
 }
 
-void choice_stop(void)
+void method_filter_stop(void)
 {
     for (size_t i = 0; i < choice.rule_count; i++)
         method_pattern_free(&choice.rules[i].pattern);
@@ -144,7 +144,7 @@ static void search_module(struct module *module, void *misses)
     method_misses_search(misses, &module->metadata);
 }
 
-bool choice_note_unmatched(const char *sequel)
+bool method_filter_note_unmatched(const char *sequel)
 {
     bool may_load = false;
     for (struct rule *rule = choice.rules; rule < choice.rules + choice.rule_count; rule++) {

@@ -1,7 +1,7 @@
 /*
  * Which methods a piece of JIT-compiled x86-64 code calls, and so has not inlined there. The code
  * is searched for byte patterns rather than decoded, and a match counts only if it leads to a
- * method's entry. Needs peek.h.
+ * method's entry. Needs cached_read.h.
  */
 #ifndef CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H
 #define CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PATIENCE_S = 8 };
+enum { TIMEOUT_S = 8 };
 
 struct method_list {
     struct buffer modules;
@@ -72,7 +72,7 @@ bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped)
     const char *failure =
         module->collectible
             ? "its assembly is collectible, and the runtime recompiles none of those"
-            : editor_try(module, method, wrapped);
+            : rewriter_try(module, method, wrapped);
     if (failure)
         refusals_add(module, method, failure);
     return !failure;
@@ -148,7 +148,7 @@ const char *rejit_start(const struct prober *new_prober, struct buffer *probed)
     probing = true;
     modules_each(choose, list);
     /* At launch there is nothing yet, and no thread may be introduced to the runtime. */
-    if (count_of(list) && !own_thread_borrow(request_first, list_free, list, PATIENCE_S))
+    if (count_of(list) && !own_thread_borrow(request_first, list_free, list, TIMEOUT_S))
         return "No probe is in: the runtime did not take the request in time. Try again.";
     bool is_in = !count_of(list) || list->was_requested;
     if (is_in)
@@ -178,7 +178,7 @@ void rejit_stop(void)
     }
     pthread_mutex_unlock(&lock);
     if (list && (!count_of(list) || session_is_exiting() ||
-                 own_thread_borrow(revert, list_free, list, PATIENCE_S)))
+                 own_thread_borrow(revert, list_free, list, TIMEOUT_S)))
         list_free(list);
     else
         client_note(probing_client,
@@ -214,22 +214,23 @@ static void give_body(ModuleID id, mdMethodDef method, ICorProfilerFunctionContr
     const struct module *module = modules_find(id);
     if (!module || module->collectible || !remember(module, method))
         return;
-    struct editor editor;
-    editor_open(&editor, module, method);
-    bool has_probe = prober->plan(&editor);
+    struct rewriter rewriter;
+    rewriter_open(&rewriter, module, method);
+    bool has_probe = prober->plan(&rewriter);
     if (has_probe || may_be_given_own_il(module, method)) {
-        editor_optimise(&editor);
-        if (!editor_finish(&editor) && FAILED(control->vtbl->SetILFunctionBody(
-                                           control, (uint32_t)editor.il.size, editor.il.data)))
-            editor_fail(&editor, "the runtime would not take its new IL");
-        if (!editor.failure)
+        rewriter_optimise(&rewriter);
+        if (!rewriter_finish(&rewriter) &&
+            FAILED(control->vtbl->SetILFunctionBody(control, (uint32_t)rewriter.il.size,
+                                                    rewriter.il.data)))
+            rewriter_fail(&rewriter, "the runtime would not take its new IL");
+        if (!rewriter.failure)
             control->vtbl->SetILInstrumentedCodeMap(
-                control, (uint32_t)(editor.map.size / sizeof(COR_IL_MAP)),
-                (const void *)editor.map.data);
+                control, (uint32_t)(rewriter.map.size / sizeof(COR_IL_MAP)),
+                (const void *)rewriter.map.data);
         else if (has_probe)
-            refusals_add(module, method, editor.failure);
+            refusals_add(module, method, rewriter.failure);
     }
-    editor_close(&editor);
+    rewriter_close(&rewriter);
 }
 
 static HRESULT parameters_wanted(ICorProfilerCallback *self, ModuleID module, mdMethodDef method,

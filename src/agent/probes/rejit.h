@@ -13,11 +13,11 @@ extern struct client *probing_client;
 struct prober {
     /* Calls rejit_want() for each of the module's methods that is to have a probe. */
     void (*choose)(const struct module *module, struct method_list *list);
-    /* Fills the editor's plan in. False if the method only inlined one that has a probe. */
-    bool (*plan)(struct editor *editor);
+    /* Fills the rewriter's plan in. False if the method only inlined one that has a probe. */
+    bool (*plan)(struct rewriter *rewriter);
 };
 
-/* False, after refusing it, if it cannot have a probe. See editor_try() for `wrapped`. */
+/* False, after refusing it, if it cannot have a probe. See rewriter_try() for `wrapped`. */
 bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped);
 
 void rejit_want(struct method_list *list, const struct module *module, mdMethodDef method);

@@ -7,7 +7,7 @@
 #include "shared/image/il.h"
 #include "shared/image/signature.h"
 
-struct editor {
+struct rewriter {
     const struct module *module;
     mdMethodDef token;
     const char *failure; /* the first; once it is set, the rest does no harm */
@@ -32,26 +32,26 @@ struct editor {
 };
 
 /* Reads only. Close it either way. */
-void editor_open(struct editor *editor, const struct module *module, mdMethodDef method);
-void editor_close(struct editor *editor);
+void rewriter_open(struct rewriter *rewriter, const struct module *module, mdMethodDef method);
+void rewriter_close(struct rewriter *rewriter);
 
 /* Carries the plan out. Returns NULL, or why the method cannot have that body. */
-const char *editor_finish(struct editor *editor);
+const char *rewriter_finish(struct rewriter *rewriter);
 
 /* Why a method could have no probe, or NULL. One that is `wrapped` must see every way out. */
-const char *editor_try(const struct module *module, mdMethodDef method, bool wrapped);
+const char *rewriter_try(const struct module *module, mdMethodDef method, bool wrapped);
 
-static inline void editor_fail(struct editor *editor, const char *failure)
+static inline void rewriter_fail(struct rewriter *rewriter, const char *failure)
 {
-    editor->failure = editor->failure ? editor->failure : failure;
+    rewriter->failure = rewriter->failure ? rewriter->failure : failure;
 }
 
 /* These add to the module's metadata, which makes the runtime keep it in a writable form. */
-uint16_t editor_add_local(struct editor *editor, struct span type);
-mdToken editor_type(struct editor *editor, struct span type);
-mdToken editor_framework_type(struct editor *editor, const char *namespace, const char *name);
-mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name,
-                      struct span signature);
+uint16_t rewriter_add_local(struct rewriter *rewriter, struct span type);
+mdToken rewriter_type(struct rewriter *rewriter, struct span type);
+mdToken rewriter_framework_type(struct rewriter *rewriter, const char *namespace, const char *name);
+mdToken rewriter_member(struct rewriter *rewriter, mdToken type, const WCHAR *name,
+                        struct span signature);
 
 #define SIGNATURE(...) \
     ((struct span){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
@@ -60,12 +60,12 @@ mdToken editor_member(struct editor *editor, mdToken type, const WCHAR *name,
  * Calls `uint64_t function(uint64_t)`. No collection can happen meanwhile, so it may read objects
  * and must not wait for long. A call that allowed one would add some 130 bytes to the frame.
  */
-void editor_call(struct editor *editor, struct buffer *code, uint64_t (*function)(uint64_t));
+void rewriter_call(struct rewriter *rewriter, struct buffer *code, uint64_t (*function)(uint64_t));
 
 /*
  * Has the new body optimised from its first call. It would otherwise begin in the lowest tier,
  * where a frame is several times as large as the one that a running recursion has room for.
  */
-void editor_optimise(struct editor *editor);
+void rewriter_optimise(struct rewriter *rewriter);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATIENCE_S = 3, ATTEMPTS = 2000, NAP_US = 1000 };
+enum { TIMEOUT_S = 3, ATTEMPTS = 2000, SLEEP_US = 1000 };
 
 struct listing {
     struct idmap functions;
@@ -29,7 +29,7 @@ static void list(void *argument)
     struct listing *listing = argument;
     HRESULT status = clr->vtbl->SuspendRuntime(clr);
     for (int i = 0; status == CORPROF_E_SUSPENSION_IN_PROGRESS && i < ATTEMPTS; i++) {
-        usleep(NAP_US);
+        usleep(SLEEP_US);
         status = clr->vtbl->SuspendRuntime(clr);
     }
     if (FAILED(status))
@@ -53,7 +53,7 @@ static void listing_free(void *listing)
 bool running_methods_list(struct idmap *functions)
 {
     struct listing *listing = calloc(1, sizeof(*listing));
-    if (!listing || !own_thread_borrow(list, listing_free, listing, PATIENCE_S))
+    if (!listing || !own_thread_borrow(list, listing_free, listing, TIMEOUT_S))
         return false;
     bool is_whole = listing->is_whole;
     *functions = listing->functions;

@@ -32,7 +32,7 @@ uint64_t traced_cookie(const struct module *module, mdMethodDef method)
 {
     struct buffer name = {0};
     uint32_t number = 0;
-    if (module && choice_has(module, method, &name)) {
+    if (module && method_filter_has(module, method, &name)) {
         pthread_mutex_lock(&lock);
         number = number_of(buffer_span(&name));
         pthread_mutex_unlock(&lock);

@@ -262,7 +262,7 @@ void unreached_find(struct probed_method *methods, size_t count)
               idmap_put_pointer(&finding.search.modules, each->module->serial, each->module)))
             each->unreached = UNREACHED_PERHAPS;
     }
-    if (is_needed && !(peek_start() && search_dynamic_methods(&finding) &&
+    if (is_needed && !(cached_read_start() && search_dynamic_methods(&finding) &&
                        search_collectible_code(&finding) && search_running_methods(&finding)))
         idmap_sweep(&finding.by_key, mark_as_perhaps, NULL);
     inline_search_free(&finding.search);

@@ -9,12 +9,12 @@ static struct {
     struct buffer text;
 } fault;
 
-struct judging {
+struct evaluation {
     struct looker looker;
     const struct condition *condition;
     struct probe_frame *frame;
     const struct site *site;
-    enum moment moment;
+    enum probe_point point;
 };
 
 struct search {
@@ -37,25 +37,25 @@ static bool keep_last(void *context, enum variable_part part, const char *name, 
 }
 
 /* SCALAR_OBJECT if there is one. */
-static enum scalar_kind find_root(struct judging *j, int root, struct span name,
+static enum scalar_kind find_root(struct evaluation *e, int root, struct span name,
                                   struct place *place)
 {
-    const struct site *site = j->site;
+    const struct site *site = e->site;
     if (root >= 0 && (root == VARIABLE_RESULT || site->variables[root].is_read_at_end) &&
-        j->moment != AT_RETURN)
-        return j->moment == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
+        e->point != AT_RETURN)
+        return e->point == AT_START ? SCALAR_LATER : SCALAR_ABSENT;
     struct search search = {name, place, root >= 0};
     if (root >= 0)
-        place->reach = frame_variable(j->frame, site, (uint32_t)root, &place->value);
+        place->reach = frame_variable(e->frame, site, (uint32_t)root, &place->value);
     if (root >= 0 && site->kind != SITE_LINE)
         return SCALAR_OBJECT;
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
         if (site->variables[i].holds || site->variables[i].source == FROM_NOWHERE)
-            frame_visit(j->frame, site, i, keep_last, &search);
+            frame_visit(e->frame, site, i, keep_last, &search);
     }
-    return j->frame->lacking.size ? SCALAR_LATER
-           : search.has_found     ? SCALAR_OBJECT
-                                  : SCALAR_UNNAMED;
+    return e->frame->missing_types.size ? SCALAR_LATER
+           : search.has_found           ? SCALAR_OBJECT
+                                        : SCALAR_UNNAMED;
 }
 
 static bool is_plain_number(const struct site *site, int root)
@@ -68,41 +68,41 @@ static bool is_plain_number(const struct site *site, int root)
 static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
                     struct scalar_room *room)
 {
-    struct judging *j = (struct judging *)looker;
-    const struct operand *operand = &j->condition->operands[index];
-    int root = (j->frame->call.origin ? j->frame->call.origin : j->site)->roots[index];
+    struct evaluation *e = (struct evaluation *)looker;
+    const struct operand *operand = &e->condition->operands[index];
+    int root = (e->frame->call.origin ? e->frame->call.origin : e->site)->roots[index];
     /* By its end, an async method may have changed or moved its arguments. */
-    if (site_is_async(j->site) && root >= FIRST_NAMED_VARIABLE && j->moment != AT_START) {
+    if (site_is_async(e->site) && root >= FIRST_NAMED_VARIABLE && e->point != AT_START) {
         scalar->kind = SCALAR_ABSENT;
         return;
     }
     /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
-    if (operand->step_count == 1 && j->site->kind != SITE_LINE && is_plain_number(j->site, root)) {
+    if (operand->step_count == 1 && e->site->kind != SITE_LINE && is_plain_number(e->site, root)) {
         *scalar = (struct scalar){0};
-        scalar_of_primitive((struct value_type){.element = j->site->variables[root].element},
-                            (const uint8_t *)&j->frame->slots[root].number, scalar);
+        scalar_of_primitive((struct value_type){.element = e->site->variables[root].element},
+                            (const uint8_t *)&e->frame->slots[root].number, scalar);
         return;
     }
     struct place place;
-    scalar->kind = find_root(j, root, operand->steps->name, &place);
-    struct value_source source = own_memory(&j->frame->lacking);
+    scalar->kind = find_root(e, root, operand->steps->name, &place);
+    struct value_source source = own_memory(&e->frame->missing_types);
     if (scalar->kind == SCALAR_OBJECT)
         place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
 }
 
 enum truth probe_condition(const struct condition *condition, struct probe_frame *frame,
-                           const struct site *site, enum moment moment)
+                           const struct site *site, enum probe_point point)
 {
-    struct judging j = {{.look_up = look_up}, condition, frame, site, moment};
-    enum truth truth = condition_evaluate(condition, &frame->call.memory, &j.looker);
-    if (!j.looker.fault.data)
+    struct evaluation e = {{.look_up = look_up}, condition, frame, site, point};
+    enum truth truth = condition_evaluate(condition, &frame->call.memory, &e.looker);
+    if (!e.looker.fault.data)
         return truth;
     if (!atomic_exchange(&fault.taken, true)) {
         buffer_add_format(&fault.text, "In %s, a comparison of --when counts as false: %s.",
-                          buffer_text(&site->name), buffer_text(&j.looker.fault));
+                          buffer_text(&site->name), buffer_text(&e.looker.fault));
         fault.ready = true;
     }
-    buffer_free(&j.looker.fault);
+    buffer_free(&e.looker.fault);
     return truth;
 }
 

@@ -4,11 +4,11 @@
 
 #include "agent/collectors/watch/frame.h"
 
-enum moment { AT_START, AT_RETURN, AT_THROW };
+enum probe_point { AT_START, AT_RETURN, AT_THROW };
 
-/* Uses the frame's `call.memory` and `lacking`. */
+/* Uses the frame's `call.memory` and `missing_types`. */
 enum truth probe_condition(const struct condition *condition, struct probe_frame *frame,
-                           const struct site *site, enum moment moment);
+                           const struct site *site, enum probe_point point);
 
 /* Agent's thread only. Notes the first time that the condition made no sense for a call. */
 void probe_condition_write_fault(void);

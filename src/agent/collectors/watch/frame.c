@@ -5,7 +5,7 @@ static enum reach find_in_machine(struct probe_frame *frame, const struct site *
                                   struct span name, struct value *value)
 {
     struct value machine;
-    struct value_source source = own_memory(&frame->lacking);
+    struct value_source source = own_memory(&frame->missing_types);
     enum reach reach = frame_variable(frame, site, VARIABLE_MACHINE, &machine);
     if (reach != REACHED || (reach = value_settle(&machine, &source)) != REACHED)
         return reach;
@@ -30,7 +30,7 @@ enum reach frame_variable(struct probe_frame *frame, const struct site *site, ui
         return REACHED;
     }
     if (variable->element == ELEMENT_TYPE_VALUETYPE) {
-        const struct type_layout *layout = layout_cache_find(slot->type, &frame->lacking);
+        const struct type_layout *layout = layout_cache_find(slot->type, &frame->missing_types);
         if (!layout)
             return NOT_LEARNT;
         value->type = layout->type;
@@ -52,7 +52,7 @@ bool frame_visit(struct probe_frame *frame, const struct site *site, uint32_t in
     enum reach reach = frame_variable(frame, site, index, &value);
     if (!variable->holds)
         return visit(context, variable->part, buffer_text(&variable->name), value, reach);
-    struct value_source source = own_memory(&frame->lacking);
+    struct value_source source = own_memory(&frame->missing_types);
     return reach != REACHED ||
            holder_visit(&(struct holder_visit){&source, site->hoisted_in_scope, visit, context},
                         value, variable->holds);

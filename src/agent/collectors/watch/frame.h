@@ -30,7 +30,7 @@ struct probe_frame {
     struct call call;
     uint64_t end;
 
-    struct buffer lacking;
+    struct buffer missing_types;
     uint64_t request; /* that is awaited, or zero */
     unsigned layout_requests;
 

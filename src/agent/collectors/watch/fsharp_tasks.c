@@ -3,19 +3,19 @@
 #include "shared/image/callee.h"
 #include "shared/image/state_machine.h"
 
-static bool starts_task(const struct editor *editor, struct il_instruction call)
+static bool starts_task(const struct rewriter *rewriter, struct il_instruction call)
 {
     if (call.opcode != IL_CALL && call.opcode != IL_CALLVIRT)
         return false;
-    struct callee callee = callee_of(&editor->module->metadata, il_operand(call));
+    struct callee callee = callee_of(&rewriter->module->metadata, il_operand(call));
     return callee_starts_fsharp_task(&callee);
 }
 
 /* A task that is handed to anything else on the way is not the method's own. */
-static bool is_returned(const struct editor *editor, struct cursor after)
+static bool is_returned(const struct rewriter *rewriter, struct cursor after)
 {
     while (cursor_more(&after)) {
-        uint16_t opcode = il_take(&editor->old, &after).opcode;
+        uint16_t opcode = il_take(&rewriter->old, &after).opcode;
         if (opcode == IL_RET)
             return true;
         if (opcode == IL_CALL || opcode == IL_CALLVIRT || opcode == IL_NEWOBJ || opcode == IL_POP)
@@ -24,15 +24,15 @@ static bool is_returned(const struct editor *editor, struct cursor after)
     return false;
 }
 
-void fsharp_task_starts(const struct editor *editor, struct buffer *offsets)
+void fsharp_task_starts(const struct rewriter *rewriter, struct buffer *offsets)
 {
-    const struct metadata *metadata = &editor->module->metadata;
+    const struct metadata *metadata = &rewriter->module->metadata;
     struct span result =
-        metadata_any_type(metadata, signature_look_at(editor->signature.result).token).name;
-    struct cursor c = cursor_over(editor->old.code);
+        metadata_any_type(metadata, signature_look_at(rewriter->signature.result).token).name;
+    struct cursor c = cursor_over(rewriter->old.code);
     while (span_starts_with(result, "Task") && cursor_more(&c)) {
-        struct il_instruction next = il_take(&editor->old, &c);
-        if (starts_task(editor, next) && is_returned(editor, c))
+        struct il_instruction next = il_take(&rewriter->old, &c);
+        if (starts_task(rewriter, next) && is_returned(rewriter, c))
             buffer_add(offsets, &next.offset, sizeof(next.offset));
     }
 }

@@ -9,7 +9,7 @@
 #include "agent/probes/rewriter.h"
 
 /* Adds, as uint32_t, the offsets of the calls that start such a task for the method to return. */
-void fsharp_task_starts(const struct editor *editor, struct buffer *offsets);
+void fsharp_task_starts(const struct rewriter *rewriter, struct buffer *offsets);
 
 /* Zero unless the module is FSharp.Core. */
 mdMethodDef fsharp_task_step(const struct module *module);

@@ -2,8 +2,8 @@
  * The layouts of the types that probes meet.
  *
  * The runtime tells an application's thread no layout outside a callback, and may start a
- * collection to find one. So a probe only looks here, and notes what is lacking. It then lets go of
- * all objects, has another thread learn those types, and starts again.
+ * collection to find one. So a probe only looks here, and notes what is missing_types. It then lets
+ * go of all objects, has another thread learn those types, and starts again.
  */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
@@ -11,11 +11,11 @@
 #include "agent/core/modules.h"
 #include "shared/values/type_layout.h"
 
-/* Never waits. If it is not known yet, returns NULL and adds the id to `lacking`. */
-const struct type_layout *layout_cache_find(ClassID id, struct buffer *lacking);
+/* Never waits. If it is not known yet, returns NULL and adds the id to `missing_types`. */
+const struct type_layout *layout_cache_find(ClassID id, struct buffer *missing_types);
 
 /* Waits for a second at most, and frees the list. The caller must allow collections. */
-void layout_cache_load(struct buffer *lacking);
+void layout_cache_load(struct buffer *missing_types);
 
 /* False while a layout request is overdue, or once learning has failed for good, so that no one
  * waits. */

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A collection waits for the nap's end. */
-enum { NAP_US = 50 };
+enum { SLEEP_US = 50 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
@@ -41,21 +41,21 @@ static void *teach(void *own_session)
     return NULL;
 }
 
-uint64_t layout_requests_add(struct buffer *lacking)
+uint64_t layout_requests_add(struct buffer *missing_types)
 {
     pthread_mutex_lock(&lock);
-    buffer_add_span(&wanted, buffer_span(lacking));
+    buffer_add_span(&wanted, buffer_span(missing_types));
     uint64_t request = asked = begun + 1;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
-    buffer_free(lacking);
+    buffer_free(missing_types);
     return request;
 }
 
 bool layout_requests_wait(uint64_t request)
 {
     if (ended < request)
-        usleep(NAP_US);
+        usleep(SLEEP_US);
     return ended >= request;
 }
 

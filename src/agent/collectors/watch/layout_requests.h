@@ -10,7 +10,7 @@
 
 /* Frees the list (see layout_cache_find()), and returns the layout request's number, which is not
  * zero. */
-uint64_t layout_requests_add(struct buffer *lacking);
+uint64_t layout_requests_add(struct buffer *missing_types);
 
 /* Naps for a moment, and returns whether it is over. */
 bool layout_requests_wait(uint64_t request);

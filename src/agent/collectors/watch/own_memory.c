@@ -21,29 +21,30 @@ static bool may_be_pointer(uintptr_t pointer)
            memory_is_readable((const uint8_t *)pointer, 2 * sizeof(pointer));
 }
 
-static enum reach find_object(void *lacking, uintptr_t address, bool suspect, struct value *object)
+static enum reach find_object(void *missing_types, uintptr_t address, bool suspect,
+                              struct value *object)
 {
     const uint8_t *at = (const uint8_t *)address;
     if (suspect && !(may_be_pointer(address) && may_be_pointer(pointer_at(at))))
         return NOT_READABLE;
-    *object =
-        (struct value){{ELEMENT_TYPE_CLASS, layout_cache_find(pointer_at(at), lacking)}, at, false};
+    *object = (struct value){
+        {ELEMENT_TYPE_CLASS, layout_cache_find(pointer_at(at), missing_types)}, at, false};
     return object->type.layout ? REACHED : NOT_LEARNT;
 }
 
-static const uint8_t *locate(void *lacking, uintptr_t address, size_t size)
+static const uint8_t *locate(void *missing_types, uintptr_t address, size_t size)
 {
-    (void)lacking, (void)size;
+    (void)missing_types, (void)size;
     return (const uint8_t *)address;
 }
 
-static bool is_readable(void *lacking, const uint8_t *at, size_t size)
+static bool is_readable(void *missing_types, const uint8_t *at, size_t size)
 {
-    (void)lacking;
+    (void)missing_types;
     return memory_is_readable(at, size);
 }
 
-struct value_source own_memory(struct buffer *lacking)
+struct value_source own_memory(struct buffer *missing_types)
 {
-    return (struct value_source){find_object, locate, is_readable, lacking};
+    return (struct value_source){find_object, locate, is_readable, missing_types};
 }

@@ -4,8 +4,8 @@
 
 #include "shared/values/value.h"
 
-/* See layout_cache_find() for `lacking`. */
-struct value_source own_memory(struct buffer *lacking);
+/* See layout_cache_find() for `missing_types`. */
+struct value_source own_memory(struct buffer *missing_types);
 
 bool memory_is_readable(const uint8_t *at, size_t size);
 

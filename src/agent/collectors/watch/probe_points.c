@@ -14,13 +14,13 @@ enum { MAX_LAYOUT_REQUESTS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
 
 static const struct watch_request *const request = &watching.request;
 
-static bool must_learn(struct probe_frame *frame)
+static bool needs_layouts(struct probe_frame *frame)
 {
-    if (!frame->lacking.data)
+    if (!frame->missing_types.data)
         return false;
     if (frame->layout_requests++ < MAX_LAYOUT_REQUESTS && layout_cache_can_load())
         return true;
-    buffer_free(&frame->lacking);
+    buffer_free(&frame->missing_types);
     return false;
 }
 
@@ -68,17 +68,17 @@ static void capture_as(struct encoder *capture, struct probe_frame *frame, const
 }
 
 static void capture_outcome(struct encoder *capture, struct probe_frame *frame,
-                            const struct site *site, enum moment moment)
+                            const struct site *site, enum probe_point point)
 {
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < site->variable_count; i++) {
         const struct variable *variable = &site->variables[i];
         if (variable->is_read_at_end && variable->part == PART_THIS)
             frame_visit(frame, site, i, capture_visited, capture);
-        else if (variable->is_shown_again && (moment == AT_RETURN || !variable->is_read_at_end))
+        else if (variable->is_shown_again && (point == AT_RETURN || !variable->is_read_at_end))
             capture_as(capture, frame, site, i, variable->is_read_at_end ? PART_OUT : PART_AFTER);
     }
     struct value exception;
-    if (moment == AT_THROW &&
+    if (point == AT_THROW &&
         frame_variable(frame, site, VARIABLE_EXCEPTION, &exception) == REACHED) {
         buffer_add_byte(capture->out, PART_EXCEPTION);
         encode_exception(capture, exception);
@@ -111,13 +111,13 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
         call->flags = site_is_async(site) ? HIT_NOT_READ : HIT_READ_LATE;
         return PROBE_DONE;
     }
-    struct value_source source = own_memory(&frame->lacking);
+    struct value_source source = own_memory(&frame->missing_types);
     struct encoder capture = capture_into(frame, &source);
     capture_named(&capture, frame, site);
     hits_have_read_early(call->variables.size + capture.steps_taken);
     call->captured = true;
     call->flags = capture.cut ? HIT_CUT : 0;
-    if (!must_learn(frame))
+    if (!needs_layouts(frame))
         return PROBE_DONE;
     buffer_free(&call->variables);
     return PROBE_NEEDS_LAYOUTS;
@@ -127,7 +127,7 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
 static enum probe_answer take_over(struct probe_frame *frame, const struct site *site)
 {
     bool located = operation_locate(frame, site);
-    if (must_learn(frame))
+    if (needs_layouts(frame))
         return PROBE_NEEDS_LAYOUTS;
     frame->has_call = located;
     if (located)
@@ -137,8 +137,8 @@ static enum probe_answer take_over(struct probe_frame *frame, const struct site 
     return PROBE_DONE;
 }
 
-enum probe_answer moment_enter(struct probe_frame *frame, const struct site *site,
-                               enum moment moment)
+enum probe_answer handle_enter(struct probe_frame *frame, const struct site *site,
+                               enum probe_point point)
 {
     if (site->is_shared_step)
         return take_over(frame, site);
@@ -146,10 +146,10 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
     bool has_machine = site->variables[VARIABLE_MACHINE].element != ELEMENT_TYPE_END;
     call->memory = (struct condition_memory){0};
     enum truth truth = watching.condition.node_count
-                           ? probe_condition(&watching.condition, frame, site, moment)
+                           ? probe_condition(&watching.condition, frame, site, point)
                            : TRUTH_YES;
     bool located = truth != TRUTH_NO && (!has_machine || operation_locate(frame, site));
-    if (must_learn(frame))
+    if (needs_layouts(frame))
         return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_NO)
         return PROBE_DONE;
@@ -177,16 +177,16 @@ enum probe_answer moment_enter(struct probe_frame *frame, const struct site *sit
 }
 
 static enum probe_answer show(struct probe_frame *frame, const struct site *site,
-                              enum moment moment, uint64_t duration)
+                              enum probe_point point, uint64_t duration)
 {
     struct call *call = &frame->call;
     size_t size = call->variables.size;
-    struct value_source source = own_memory(&frame->lacking);
+    struct value_source source = own_memory(&frame->missing_types);
     struct encoder capture = capture_into(frame, &source);
     if (!call->captured && !site_is_async(site))
         capture_named(&capture, frame, site);
-    capture_outcome(&capture, frame, site, moment);
-    if (must_learn(frame)) {
+    capture_outcome(&capture, frame, site, point);
+    if (needs_layouts(frame)) {
         buffer_truncate(&call->variables, size);
         return PROBE_NEEDS_LAYOUTS;
     }
@@ -198,55 +198,55 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
 }
 
 static enum probe_answer finish(struct probe_frame *frame, const struct site *site,
-                                enum moment moment)
+                                enum probe_point point)
 {
     if (!frame->end)
         frame->end = now_ns();
     uint64_t duration = frame->end - frame->call.start;
-    if (duration < request->slower_than || (request->only_throws && moment != AT_THROW))
+    if (duration < request->slower_than || (request->only_throws && point != AT_THROW))
         return PROBE_DONE;
-    enum truth truth = probe_condition(&watching.condition, frame, site, moment);
-    if (must_learn(frame))
+    enum truth truth = probe_condition(&watching.condition, frame, site, point);
+    if (needs_layouts(frame))
         return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_YES && request->only_stats)
-        latencies_add(frame->call.origin->latencies, duration, moment == AT_THROW);
+        latencies_add(frame->call.origin->latencies, duration, point == AT_THROW);
     else if (truth == TRUTH_YES && hits_have_room())
-        return show(frame, site, moment, duration);
+        return show(frame, site, point, duration);
     else if (truth != TRUTH_NO)
         hits_miss(truth == TRUTH_YES ? MISSED_RATE : MISSED_UNREADABLE);
     return PROBE_DONE;
 }
 
 /* An F# function may end without having started its task, and is then a call like any other. */
-enum probe_answer moment_leave(struct probe_frame *frame, const struct site *site,
-                               enum moment moment)
+enum probe_answer handle_leave(struct probe_frame *frame, const struct site *site,
+                               enum probe_point point)
 {
     if (!frame->has_call)
         return PROBE_DONE;
     if (!frame->has_stepped)
-        return finish(frame, site, moment);
-    return moment == AT_THROW || operation_keep(frame) ? PROBE_DONE : PROBE_NEEDS_HANDLE;
+        return finish(frame, site, point);
+    return point == AT_THROW || operation_keep(frame) ? PROBE_DONE : PROBE_NEEDS_HANDLE;
 }
 
-enum probe_answer moment_complete(struct probe_frame *frame, const struct site *site,
-                                  enum moment moment)
+enum probe_answer handle_complete(struct probe_frame *frame, const struct site *site,
+                                  enum probe_point point)
 {
     frame->has_call = frame->has_call || (operation_locate(frame, site) && operation_claim(frame));
     if (frame->has_call)
-        return finish(frame, site, moment);
-    return must_learn(frame) ? PROBE_NEEDS_LAYOUTS : PROBE_DONE;
+        return finish(frame, site, point);
+    return needs_layouts(frame) ? PROBE_NEEDS_LAYOUTS : PROBE_DONE;
 }
 
-enum probe_answer moment_pass(struct probe_frame *frame, const struct site *site,
-                              enum moment moment)
+enum probe_answer handle_pass(struct probe_frame *frame, const struct site *site,
+                              enum probe_point point)
 {
     frame->call = (struct call){.origin = site};
-    enum truth truth = probe_condition(&watching.condition, frame, site, moment);
-    if (truth == TRUTH_NO && !frame->lacking.data)
+    enum truth truth = probe_condition(&watching.condition, frame, site, point);
+    if (truth == TRUTH_NO && !frame->missing_types.data)
         return PROBE_DONE;
-    buffer_free(&frame->lacking);
+    buffer_free(&frame->missing_types);
     frame->end = frame->call.start = now_ns();
-    enum probe_answer answer = finish(frame, site, moment);
+    enum probe_answer answer = finish(frame, site, point);
     buffer_free(&frame->call.variables);
     return answer;
 }

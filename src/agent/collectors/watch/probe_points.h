@@ -7,12 +7,12 @@
 /* Unless it is done, it is called again once it has what it needs. */
 enum probe_answer { PROBE_DONE, PROBE_NEEDS_LAYOUTS, PROBE_NEEDS_HANDLE };
 
-typedef enum probe_answer moment_handler(struct probe_frame *frame, const struct site *site,
-                                         enum moment moment);
+typedef enum probe_answer probe_handler(struct probe_frame *frame, const struct site *site,
+                                        enum probe_point point);
 
-moment_handler moment_enter; /* sets `has_call`, unless the call is of no further interest */
-moment_handler moment_leave;
-moment_handler moment_complete; /* an async call, in its last step */
-moment_handler moment_pass;     /* a line */
+probe_handler handle_enter; /* sets `has_call`, unless the call is of no further interest */
+probe_handler handle_leave;
+probe_handler handle_complete; /* an async call, in its last step */
+probe_handler handle_pass;     /* a line */
 
 #endif

@@ -114,8 +114,8 @@ uint64_t probe_open_last_step(uint64_t cookie)
 }
 
 struct errand {
-    moment_handler *handle;
-    enum moment moment;
+    probe_handler *handle;
+    enum probe_point point;
     struct probe_frame *frame;
     unsigned bits;
 };
@@ -128,24 +128,24 @@ static void run_errand(void *argument)
         errand->bits = PROBE_AGAIN;
         return;
     }
-    enum probe_answer answer = errand->handle(frame, site_of(frame->cookie), errand->moment);
-    frame->request = answer == PROBE_NEEDS_LAYOUTS ? layout_requests_add(&frame->lacking) : 0;
+    enum probe_answer answer = errand->handle(frame, site_of(frame->cookie), errand->point);
+    frame->request = answer == PROBE_NEEDS_LAYOUTS ? layout_requests_add(&frame->missing_types) : 0;
     frame->layout_requests = frame->request ? frame->layout_requests : 0;
-    if (frame->lacking.data)
-        buffer_free(&frame->lacking);
+    if (frame->missing_types.data)
+        buffer_free(&frame->missing_types);
     errand->bits = answer == PROBE_NEEDS_HANDLE ? PROBE_AGAIN | PROBE_WANTS_HANDLE
                    : frame->request             ? PROBE_AGAIN
                                                 : 0;
 }
 
-static uint64_t probe(uint64_t address, moment_handler *handle, enum moment moment)
+static uint64_t probe(uint64_t address, probe_handler *handle, enum probe_point point)
 {
     struct probe_frame *frame = (struct probe_frame *)(uintptr_t)(address & ~(uint64_t)PROBE_BITS);
-    struct errand errand = {handle, moment, frame, 0};
+    struct errand errand = {handle, point, frame, 0};
     IN_SESSION_IF(is_current(frame->cookie),
                   if (!probe_thread_run(run_errand, &errand)) hits_miss(MISSED_UNREADABLE));
     /* A stub's frame stays for a rejected call too, so that the first step leaves that alone. */
-    if (errand.bits || (moment == AT_START && (frame->has_call || frame->stub_thread)))
+    if (errand.bits || (point == AT_START && (frame->has_call || frame->stub_thread)))
         return (uintptr_t)frame | errand.bits;
     IN_SESSION_IF(frame->is_admitted && is_current(frame->cookie), operation_dismiss());
     close_frame(frame);
@@ -154,30 +154,30 @@ static uint64_t probe(uint64_t address, moment_handler *handle, enum moment mome
 
 uint64_t probe_enter(uint64_t address)
 {
-    return probe(address, moment_enter, AT_START);
+    return probe(address, handle_enter, AT_START);
 }
 
 uint64_t probe_return(uint64_t address)
 {
-    return probe(address, moment_leave, AT_RETURN);
+    return probe(address, handle_leave, AT_RETURN);
 }
 
 uint64_t probe_throw(uint64_t address)
 {
-    return probe(address, moment_leave, AT_THROW);
+    return probe(address, handle_leave, AT_THROW);
 }
 
 uint64_t probe_complete(uint64_t address)
 {
-    return probe(address, moment_complete, AT_RETURN);
+    return probe(address, handle_complete, AT_RETURN);
 }
 
 uint64_t probe_fail(uint64_t address)
 {
-    return probe(address, moment_complete, AT_THROW);
+    return probe(address, handle_complete, AT_THROW);
 }
 
 uint64_t probe_pass(uint64_t address)
 {
-    return probe(address, moment_pass, AT_RETURN);
+    return probe(address, handle_pass, AT_RETURN);
 }

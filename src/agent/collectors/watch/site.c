@@ -12,26 +12,27 @@
 
 enum { MAX_VARIABLES = 256 };
 
-static struct site *site_new(struct editor *editor, enum site_kind kind, size_t locals)
+static struct site *site_new(struct rewriter *rewriter, enum site_kind kind, size_t locals)
 {
-    size_t capacity = FIRST_NAMED_VARIABLE + 1 + (size_t)editor->signature.parameter_count + locals;
+    size_t capacity =
+        FIRST_NAMED_VARIABLE + 1 + (size_t)rewriter->signature.parameter_count + locals;
     if (capacity > MAX_VARIABLES)
-        editor_fail(editor, "it has too many variables");
-    struct site *site = editor->failure ? NULL : calloc(1, sizeof(*site));
+        rewriter_fail(rewriter, "it has too many variables");
+    struct site *site = rewriter->failure ? NULL : calloc(1, sizeof(*site));
     struct variable *variables = site ? calloc(capacity, sizeof(*variables)) : NULL;
     if (!variables) {
-        editor_fail(editor, OUT_OF_MEMORY);
+        rewriter_fail(rewriter, OUT_OF_MEMORY);
         free(site);
         return NULL;
     }
     *site = (struct site){.kind = kind,
-                          .module = editor->module,
-                          .method = editor->token,
-                          .can_suspend = editor->can_suspend,
+                          .module = rewriter->module,
+                          .method = rewriter->token,
+                          .can_suspend = rewriter->can_suspend,
                           .hoisted_in_scope = UINT64_MAX,
                           .variable_count = FIRST_NAMED_VARIABLE,
                           .variables = variables};
-    name_definition(editor->module, editor->token, &site->name);
+    name_definition(rewriter->module, rewriter->token, &site->name);
     return site;
 }
 
@@ -51,7 +52,7 @@ void site_free(struct site *site)
     free(site);
 }
 
-static void set_type(struct editor *editor, struct variable *variable, struct span type)
+static void set_type(struct rewriter *rewriter, struct variable *variable, struct span type)
 {
     struct type_reading reading = signature_look_at(type);
     buffer_truncate(&variable->type, 0);
@@ -59,24 +60,25 @@ static void set_type(struct editor *editor, struct variable *variable, struct sp
     variable->element = type_element(reading);
     variable->by_reference = reading.by_reference;
     if (variable->type.failed)
-        editor_fail(editor, OUT_OF_MEMORY);
+        rewriter_fail(rewriter, OUT_OF_MEMORY);
 
-    variable->holds = holding_of(metadata_any_type(&editor->module->metadata, reading.token).name);
+    variable->holds =
+        holding_of(metadata_any_type(&rewriter->module->metadata, reading.token).name);
 }
 
-static struct span local_type(const struct editor *editor, uint32_t index)
+static struct span local_type(const struct rewriter *rewriter, uint32_t index)
 {
-    struct cursor c = cursor_over(editor->old_locals);
+    struct cursor c = cursor_over(rewriter->old_locals);
     for (; index > 0 && cursor_more(&c); index--)
         signature_take_type(&c);
     return signature_take_type(&c);
 }
 
-static void set_to_this(struct editor *editor, struct variable *variable)
+static void set_to_this(struct rewriter *rewriter, struct variable *variable)
 {
     enum { EXTENDS = 3 };
-    const struct metadata *metadata = &editor->module->metadata;
-    mdTypeDef owner = metadata_method_owner(metadata, editor->token);
+    const struct metadata *metadata = &rewriter->module->metadata;
+    mdTypeDef owner = metadata_method_owner(metadata, rewriter->token);
     struct metadata_type base = metadata_any_type(
         metadata,
         metadata_type_token(metadata_cell(metadata, TABLE_TYPE_DEF, token_row(owner), EXTENDS)));
@@ -96,28 +98,28 @@ static void set_to_this(struct editor *editor, struct variable *variable)
         signature_add_unsigned(&type, i);
     }
     variable->source = FROM_ARGUMENT;
-    set_type(editor, variable, buffer_span(&type));
+    set_type(rewriter, variable, buffer_span(&type));
     buffer_free(&type);
 }
 
-static void add_arguments(struct editor *editor, struct site *site)
+static void add_arguments(struct rewriter *rewriter, struct site *site)
 {
-    const struct metadata *metadata = &editor->module->metadata;
-    bool has_this = editor->signature.has_this;
+    const struct metadata *metadata = &rewriter->module->metadata;
+    bool has_this = rewriter->signature.has_this;
     bool whole_call = site->kind != SITE_LINE;
     if (has_this) {
         struct variable *this = &site->variables[site->variable_count++];
         buffer_add_text(&this->name, "this");
-        set_to_this(editor, this);
+        set_to_this(rewriter, this);
         this->is_read_at_end =
-            whole_call && span_is(metadata_method_name(metadata, editor->token), ".ctor");
+            whole_call && span_is(metadata_method_name(metadata, rewriter->token), ".ctor");
         site->can_change = true;
     }
     bool in_closure =
-        !whole_call && type_is_closure(metadata, metadata_method_owner(metadata, editor->token));
-    struct cursor types = cursor_over(editor->signature.parameters);
-    for (uint32_t i = 0; i < editor->signature.parameter_count; i++) {
-        struct metadata_parameter parameter = metadata_parameter(metadata, editor->token, i + 1);
+        !whole_call && type_is_closure(metadata, metadata_method_owner(metadata, rewriter->token));
+    struct cursor types = cursor_over(rewriter->signature.parameters);
+    for (uint32_t i = 0; i < rewriter->signature.parameter_count; i++) {
+        struct metadata_parameter parameter = metadata_parameter(metadata, rewriter->token, i + 1);
         struct span type = signature_take_type(&types);
         /* F# gives the rest of a task its awaited value so, and then names it as a local. */
         if (in_closure && span_starts_with(parameter.name, "_arg"))
@@ -129,7 +131,7 @@ static void add_arguments(struct editor *editor, struct site *site)
             buffer_add_span(&variable->name, parameter.name);
         else
             buffer_add_format(&variable->name, "arg%u", i + 1);
-        set_type(editor, variable, type);
+        set_type(rewriter, variable, type);
         variable->is_shown_again = whole_call && variable->by_reference && !variable->holds &&
                                    (parameter.is_out || !parameter.is_in);
         variable->is_read_at_end = variable->is_shown_again && parameter.is_out && !parameter.is_in;
@@ -165,51 +167,51 @@ mdMethodDef site_step_of(const struct module *module, mdMethodDef method)
     return is_known ? state_machine_step(metadata, machine) : 0;
 }
 
-static void add_machine(struct editor *editor, struct site *site, mdTypeDef machine)
+static void add_machine(struct rewriter *rewriter, struct site *site, mdTypeDef machine)
 {
     struct variable *variable = &site->variables[VARIABLE_MACHINE];
-    struct cursor types = cursor_over(editor->old_locals);
+    struct cursor types = cursor_over(rewriter->old_locals);
     for (; cursor_more(&types); variable->index++) {
         struct span type = signature_take_type(&types);
         struct type_reading reading = signature_look_at(type);
         /* F# has a reference to it as well. */
         if (reading.token == machine && !reading.by_reference) {
             variable->source = FROM_LOCAL;
-            set_type(editor, variable, type);
+            set_type(rewriter, variable, type);
             site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
             return;
         }
     }
-    editor_fail(editor, "it starts its state machine in a way that corscope does not know");
+    rewriter_fail(rewriter, "it starts its state machine in a way that corscope does not know");
 }
 
-struct site *site_of_method(struct editor *editor)
+struct site *site_of_method(struct rewriter *rewriter)
 {
-    mdMethodDef step = site_step_of(editor->module, editor->token);
-    struct site *site = site_new(editor, step ? SITE_ASYNC : SITE_METHOD, 0);
+    mdMethodDef step = site_step_of(rewriter->module, rewriter->token);
+    struct site *site = site_new(rewriter, step ? SITE_ASYNC : SITE_METHOD, 0);
     if (!site)
         return NULL;
-    set_type(editor, &site->variables[VARIABLE_RESULT], editor->signature.result);
+    set_type(rewriter, &site->variables[VARIABLE_RESULT], rewriter->signature.result);
     site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
-    add_arguments(editor, site);
+    add_arguments(rewriter, site);
     if (step)
-        add_machine(editor, site, metadata_method_owner(&editor->module->metadata, step));
+        add_machine(rewriter, site, metadata_method_owner(&rewriter->module->metadata, step));
     else
-        fsharp_task_starts(editor, &site->task_starts);
+        fsharp_task_starts(rewriter, &site->task_starts);
     site->kind = site->task_starts.size ? SITE_ASYNC : site->kind;
     return site;
 }
 
-static void add_completions(struct editor *editor, struct site *site)
+static void add_completions(struct rewriter *rewriter, struct site *site)
 {
     site->variables[VARIABLE_EXCEPTION].element = ELEMENT_TYPE_OBJECT;
     site->variables[VARIABLE_IDENTITY].element = ELEMENT_TYPE_OBJECT;
     bool can_fail = false;
-    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
-        struct il_instruction next = il_take(&editor->old, &c);
+    for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&rewriter->old, &c);
         if (next.opcode != IL_CALL)
             continue;
-        struct callee callee = callee_of(&editor->module->metadata, il_operand(next));
+        struct callee callee = callee_of(&rewriter->module->metadata, il_operand(next));
         struct completion completion = {next.offset, span_is(callee.name, "SetException")};
         if (!is_framework_builder(callee.type) ||
             !(completion.failed || span_is(callee.name, "SetResult")))
@@ -218,21 +220,21 @@ static void add_completions(struct editor *editor, struct site *site)
         can_fail |= completion.failed;
         struct cursor arguments = cursor_over(callee.type_arguments);
         if (cursor_more(&arguments))
-            set_type(editor, &site->variables[VARIABLE_RESULT], signature_take_type(&arguments));
+            set_type(rewriter, &site->variables[VARIABLE_RESULT], signature_take_type(&arguments));
     }
     if (!can_fail || site->completions.failed)
-        editor_fail(editor, "its state machine ends in a way that corscope does not know");
+        rewriter_fail(rewriter, "its state machine ends in a way that corscope does not know");
 }
 
-struct site *site_of_step(struct editor *editor, const struct site *stub)
+struct site *site_of_step(struct rewriter *rewriter, const struct site *stub)
 {
-    struct site *site = site_new(editor, SITE_STEP, stub->variable_count - FIRST_NAMED_VARIABLE);
+    struct site *site = site_new(rewriter, SITE_STEP, stub->variable_count - FIRST_NAMED_VARIABLE);
     if (!site)
         return NULL;
     site->stub = stub->method;
     buffer_truncate(&site->name, 0);
     buffer_add_span(&site->name, buffer_span(&stub->name));
-    set_to_this(editor, &site->variables[VARIABLE_MACHINE]);
+    set_to_this(rewriter, &site->variables[VARIABLE_MACHINE]);
     for (; site->variable_count < stub->variable_count; site->variable_count++) {
         const struct variable *argument = &stub->variables[site->variable_count];
         struct variable *field = &site->variables[site->variable_count];
@@ -240,36 +242,36 @@ struct site *site_of_step(struct editor *editor, const struct site *stub)
             .part = argument->part, .source = FROM_MACHINE, .element = argument->element};
         buffer_add_span(&field->name, buffer_span(&argument->name));
     }
-    add_completions(editor, site);
+    add_completions(rewriter, site);
     return site;
 }
 
 /* The machine is its only parameter. */
-struct site *site_of_shared_step(struct editor *editor)
+struct site *site_of_shared_step(struct rewriter *rewriter)
 {
-    struct site *site = site_new(editor, SITE_STEP, 0);
+    struct site *site = site_new(rewriter, SITE_STEP, 0);
     if (!site)
         return NULL;
     site->is_shared_step = true;
     site->variables[VARIABLE_MACHINE] = (struct variable){.source = FROM_ARGUMENT, .index = 1};
-    set_type(editor, &site->variables[VARIABLE_MACHINE], editor->signature.parameters);
-    add_completions(editor, site);
+    set_type(rewriter, &site->variables[VARIABLE_MACHINE], rewriter->signature.parameters);
+    add_completions(rewriter, site);
     return site;
 }
 
 /* Whether a named local leads to it, or a field of the state machine. */
-static bool closure_is_kept(const struct editor *editor, const struct pdb_local *locals,
+static bool closure_is_kept(const struct rewriter *rewriter, const struct pdb_local *locals,
                             size_t count, uint32_t closure)
 {
-    const struct metadata *metadata = &editor->module->metadata;
-    uint32_t owner = metadata_method_owner(metadata, editor->token);
+    const struct metadata *metadata = &rewriter->module->metadata;
+    uint32_t owner = metadata_method_owner(metadata, rewriter->token);
     struct token_range fields = metadata_fields(metadata, owner);
     bool is_kept = false;
     for (uint32_t field = fields.first; field < fields.end; field++)
         is_kept |=
             signature_look_at(span_from(metadata_signature(metadata, field), 1)).token == closure;
     for (size_t i = 0; i < count; i++)
-        is_kept |= signature_look_at(local_type(editor, locals[i].index)).token == closure;
+        is_kept |= signature_look_at(local_type(rewriter, locals[i].index)).token == closure;
     return is_kept;
 }
 
@@ -277,11 +279,11 @@ static bool closure_is_kept(const struct editor *editor, const struct pdb_local 
  * Of equal names the last counts. So the arguments that may be out of date are first hidden, and
  * then shown from their closure, unless that was left behind at an await.
  */
-static void add_closure(struct editor *editor, struct site *site, struct span captures)
+static void add_closure(struct rewriter *rewriter, struct site *site, struct span captures)
 {
     const struct capture *all = (const void *)captures.data;
     for (size_t i = 0; i < captures.size / sizeof(*all); i++) {
-        if (capture_may_change(&editor->module->metadata, &all[i])) {
+        if (capture_may_change(&rewriter->module->metadata, &all[i])) {
             struct variable *hidden = &site->variables[site->variable_count++];
             hidden->part = PART_ARGUMENT;
             buffer_add_span(&hidden->name, generated_field(all[i].field).name);
@@ -294,16 +296,16 @@ static void add_closure(struct editor *editor, struct site *site, struct span ca
                                                                 .element = ELEMENT_TYPE_OBJECT};
 }
 
-struct site *site_of_line(struct editor *editor, const struct found_line *line)
+struct site *site_of_line(struct rewriter *rewriter, const struct found_line *line)
 {
     const struct pdb_local *locals = (const void *)line->locals.data;
     size_t count = line->locals.size / sizeof(*locals);
     struct buffer captures = {0};
-    captures_of_arguments(&editor->module->metadata, editor->old.code, &captures);
+    captures_of_arguments(&rewriter->module->metadata, rewriter->old.code, &captures);
     if (captures.failed)
-        editor_fail(editor, OUT_OF_MEMORY);
+        rewriter_fail(rewriter, OUT_OF_MEMORY);
     const struct capture *capture = (const void *)captures.data;
-    struct site *site = site_new(editor, SITE_LINE, count + captures.size / sizeof(*capture) + 1);
+    struct site *site = site_new(rewriter, SITE_LINE, count + captures.size / sizeof(*capture) + 1);
     if (!site) {
         buffer_free(&captures);
         return NULL;
@@ -312,18 +314,18 @@ struct site *site_of_line(struct editor *editor, const struct found_line *line)
     site->line = line->point.line;
     site->il_offset = line->point.il_offset;
     site->hoisted_in_scope = line->hoisted_in_scope;
-    add_arguments(editor, site);
+    add_arguments(rewriter, site);
     /* All of a method's arguments go into one closure. */
     if (captures.size && capture->made_at < site->il_offset &&
-        !closure_is_kept(editor, locals, count, capture->closure))
-        add_closure(editor, site, buffer_span(&captures));
+        !closure_is_kept(rewriter, locals, count, capture->closure))
+        add_closure(rewriter, site, buffer_span(&captures));
     buffer_free(&captures);
     for (const struct pdb_local *local = locals; local < locals + count; local++) {
         struct variable *variable = &site->variables[site->variable_count++];
         *variable = (struct variable){
             .part = PART_LOCAL, .source = FROM_LOCAL, .index = (uint16_t)local->index};
         buffer_add_span(&variable->name, local->name);
-        set_type(editor, variable, local_type(editor, local->index));
+        set_type(rewriter, variable, local_type(rewriter, local->index));
     }
     return site;
 }

@@ -55,7 +55,7 @@ struct site {
     struct buffer name;
     struct latencies *latencies;
     bool may_miss_calls; /* see probes/unreached.h */
-    bool can_suspend;    /* as in the editor */
+    bool can_suspend;    /* as in the rewriter */
     bool can_change;     /* reading its arguments later could show something else */
 
     struct buffer file; /* these five are a line's */
@@ -88,11 +88,11 @@ struct completion {
 
 struct found_line;
 
-/* These return NULL if memory runs out. The editor is an open one, and may be told an error. */
-struct site *site_of_method(struct editor *editor);
-struct site *site_of_step(struct editor *editor, const struct site *stub);
-struct site *site_of_shared_step(struct editor *editor);
-struct site *site_of_line(struct editor *editor, const struct found_line *line);
+/* These return NULL if memory runs out. The rewriter is an open one, and may be told an error. */
+struct site *site_of_method(struct rewriter *rewriter);
+struct site *site_of_step(struct rewriter *rewriter, const struct site *stub);
+struct site *site_of_shared_step(struct rewriter *rewriter);
+struct site *site_of_line(struct rewriter *rewriter, const struct found_line *line);
 void site_free(struct site *site);
 
 /* The MoveNext that completes the method's task, if that can be followed. */

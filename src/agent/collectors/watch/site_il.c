@@ -11,7 +11,7 @@ typedef uint64_t probe_function(uint64_t);
 
 struct planning {
     const struct site *site;
-    struct editor *editor;
+    struct rewriter *rewriter;
     uint16_t frame; /* these are locals */
     uint16_t typed_reference;
     uint16_t closure;
@@ -34,7 +34,7 @@ static void add_type_id(const struct planning *p, struct buffer *code, struct sp
 {
     il_add(code, IL_LDC_I4, 0);
     il_add(code, IL_CONV_U, 0);
-    il_add(code, IL_MKREFANY, editor_type(p->editor, type));
+    il_add(code, IL_MKREFANY, rewriter_type(p->rewriter, type));
     il_add(code, IL_STLOC, p->typed_reference);
     il_add(code, IL_LDLOCA, p->typed_reference);
     il_add(code, IL_CONV_U, 0);
@@ -78,16 +78,16 @@ static void add_slot(const struct planning *p, struct buffer *code, uint32_t ind
 /* Naming the true type of a reference could load it. */
 static uint16_t add_local_for(const struct planning *p, const struct variable *variable)
 {
-    return editor_add_local(
-        p->editor, variable->by_reference ? SIGNATURE(ELEMENT_TYPE_BYREF, ELEMENT_TYPE_U1)
-                   : variable->element == ELEMENT_TYPE_OBJECT ? SIGNATURE(ELEMENT_TYPE_OBJECT)
-                                                              : buffer_span(&variable->type));
+    return rewriter_add_local(
+        p->rewriter, variable->by_reference ? SIGNATURE(ELEMENT_TYPE_BYREF, ELEMENT_TYPE_U1)
+                     : variable->element == ELEMENT_TYPE_OBJECT ? SIGNATURE(ELEMENT_TYPE_OBJECT)
+                                                                : buffer_span(&variable->type));
 }
 
-static bool may_be_assigned(const struct editor *editor, uint16_t argument)
+static bool may_be_assigned(const struct rewriter *rewriter, uint16_t argument)
 {
-    for (struct cursor c = cursor_over(editor->old.code); cursor_more(&c);) {
-        struct il_instruction next = il_take(&editor->old, &c);
+    for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
+        struct il_instruction next = il_take(&rewriter->old, &c);
         if ((next.opcode == IL_STARG || next.opcode == IL_STARG_S || next.opcode == IL_LDARGA ||
              next.opcode == IL_LDARGA_S) &&
             il_operand(next) == argument)
@@ -115,7 +115,7 @@ static void add_named(const struct planning *p, struct buffer *code)
         enum il_opcode load = variable->source == FROM_ARGUMENT ? IL_LDARG : IL_LDLOC;
         uint16_t from = variable->source == FROM_NEW_CLOSURE ? p->closure : variable->index;
         if (p->site->kind == SITE_METHOD && !p->site->can_suspend &&
-            !variable_is_number(variable) && may_be_assigned(p->editor, from)) {
+            !variable_is_number(variable) && may_be_assigned(p->rewriter, from)) {
             il_add(code, load, from);
             load = IL_LDLOC;
             from = add_local_for(p, variable);
@@ -128,21 +128,21 @@ static void add_named(const struct planning *p, struct buffer *code)
 static void add_weak_handle(const struct planning *p, struct buffer *code, uint16_t object)
 {
     enum { WEAK = 0 };
-    struct editor *editor = p->editor;
-    mdToken handle = editor_framework_type(editor, INTEROP, "GCHandle");
+    struct rewriter *rewriter = p->rewriter;
+    mdToken handle = rewriter_framework_type(rewriter, INTEROP, "GCHandle");
     struct buffer signature = {0};
     buffer_add_span(&signature, SIGNATURE(0, 2));
     signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE, handle);
     buffer_add_byte(&signature, ELEMENT_TYPE_OBJECT);
     signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE,
-                       editor_framework_type(editor, INTEROP, "GCHandleType"));
+                       rewriter_framework_type(rewriter, INTEROP, "GCHandleType"));
     if (signature.failed)
-        editor_fail(editor, OUT_OF_MEMORY);
+        rewriter_fail(rewriter, OUT_OF_MEMORY);
     add_place(p, code,
               (int)offsetof(struct probe_frame, handle) - (PROBE_AGAIN | PROBE_WANTS_HANDLE));
     il_add(code, IL_LDLOC, object);
     il_add(code, IL_LDC_I4, WEAK);
-    il_add(code, IL_CALL, editor_member(editor, handle, u"Alloc", buffer_span(&signature)));
+    il_add(code, IL_CALL, rewriter_member(rewriter, handle, u"Alloc", buffer_span(&signature)));
     il_add(code, IL_STOBJ, handle);
     buffer_free(&signature);
 }
@@ -166,10 +166,10 @@ static void add_test(const struct planning *p, struct buffer *code, unsigned bit
 /* Lets a collection happen before the probe is called again. */
 static void add_yield(const struct planning *p, struct buffer *code)
 {
-    mdToken thread = editor_framework_type(p->editor, "System.Threading", "Thread");
+    mdToken thread = rewriter_framework_type(p->rewriter, "System.Threading", "Thread");
     struct buffer call = {0};
     il_add(&call, IL_CALL,
-           editor_member(p->editor, thread, u"Yield", SIGNATURE(0, 0, ELEMENT_TYPE_BOOLEAN)));
+           rewriter_member(p->rewriter, thread, u"Yield", SIGNATURE(0, 0, ELEMENT_TYPE_BOOLEAN)));
     il_add(&call, IL_POP, 0);
     add_test(p, code, PROBE_AGAIN);
     add_unless_zero(code, &call);
@@ -181,13 +181,13 @@ static void add_probe(const struct planning *p, struct buffer *code, probe_funct
 {
     size_t start = code->size;
     il_add(code, IL_LDLOC, p->frame);
-    editor_call(p->editor, code, probe);
+    rewriter_call(p->rewriter, code, probe);
     il_add(code, IL_STLOC, p->frame);
     if (handle) {
         add_test(p, code, PROBE_WANTS_HANDLE);
         add_unless_zero(code, handle);
     }
-    if (p->editor->calls_as_managed)
+    if (p->rewriter->calls_as_managed)
         add_yield(p, code);
     add_test(p, code, PROBE_AGAIN);
     il_add(code, IL_BRTRUE, start - (code->size + IL_BRANCH_SIZE));
@@ -205,7 +205,7 @@ static void add_if_open(const struct planning *p, struct buffer *code, struct bu
 static void add_opening(const struct planning *p, struct buffer *code, probe_function *open)
 {
     il_add(code, IL_LDC_I8, p->site->cookie);
-    editor_call(p->editor, code, open);
+    rewriter_call(p->rewriter, code, open);
     il_add(code, IL_STLOC, p->frame);
 }
 
@@ -219,7 +219,7 @@ static void add_machine(const struct planning *p, struct buffer *code)
 /* Making a handle can throw, so this must stay inside the protected block. */
 static void add_async_return(const struct planning *p, struct buffer *code, struct buffer *filling)
 {
-    uint16_t identity = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
+    uint16_t identity = rewriter_add_local(p->rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
     struct buffer handle = {0};
     add_weak_handle(p, &handle, identity);
     add_slot(p, filling, VARIABLE_IDENTITY, IL_LDLOC, identity);
@@ -244,17 +244,17 @@ static void add_task_starts(const struct planning *p, struct il_plan *plan)
 
 static void plan_method(const struct planning *p, struct il_plan *plan)
 {
-    struct editor *editor = p->editor;
+    struct rewriter *rewriter = p->rewriter;
     struct buffer filling = {0};
-    uint16_t exception = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
+    uint16_t exception = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
     add_opening(p, &plan->prologue, probe_open);
     add_machine(p, &filling);
     add_named(p, &filling);
     add_if_open(p, &plan->prologue, &filling, probe_enter);
     add_task_starts(p, plan);
 
-    bool has_result = editor->signature.result.size;
-    uint16_t result = has_result ? editor_add_local(editor, editor->signature.result) : 0;
+    bool has_result = rewriter->signature.result.size;
+    uint16_t result = has_result ? rewriter_add_local(rewriter, rewriter->signature.result) : 0;
     if (has_result)
         il_add(&plan->before_return, IL_STLOC, result);
     if (has_result && is_ever_read(p->site, VARIABLE_RESULT))
@@ -304,7 +304,7 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
     if (p->site->is_shared_step)
         il_add(&plan->prologue, IL_LDC_I4, true);
     else
-        first_step_test(p->editor, &plan->prologue);
+        first_step_test(p->rewriter, &plan->prologue);
     add_unless_zero(&plan->prologue, &first);
 
     add_async_return(p, &plan->before_return, &filling);
@@ -314,7 +314,7 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
 
     /* A first step can be the last too, and then has both frames at once. */
     struct planning last = *p;
-    last.frame = editor_add_local(p->editor, SIGNATURE(ELEMENT_TYPE_I));
+    last.frame = rewriter_add_local(p->rewriter, SIGNATURE(ELEMENT_TYPE_I));
     const struct completion *all = (const void *)p->site->completions.data;
     for (size_t i = 0; i < p->site->completions.size / sizeof(*all); i++)
         add_completion(&last, plan, all[i]);
@@ -336,17 +336,17 @@ static void plan_line(const struct planning *p, struct il_plan *plan)
     il_insert(plan, p->site->il_offset, &code);
 }
 
-void site_plan(const struct site *site, struct editor *editor)
+void site_plan(const struct site *site, struct rewriter *rewriter)
 {
-    struct planning p = {.site = site, .editor = editor};
-    p.frame = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_I));
-    p.typed_reference = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
+    struct planning p = {.site = site, .rewriter = rewriter};
+    p.frame = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_I));
+    p.typed_reference = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
     if (site->closure_made_at)
-        p.closure = editor_add_local(editor, SIGNATURE(ELEMENT_TYPE_OBJECT));
-    editor->plan.added_stack = 4;
+        p.closure = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
+    rewriter->plan.added_stack = 4;
     /* FSharp.Core is built for .NET Standard, and may be ReadyToRun. */
-    editor->calls_as_managed = site->is_shared_step;
+    rewriter->calls_as_managed = site->is_shared_step;
     (site->kind == SITE_LINE   ? plan_line
      : site->kind == SITE_STEP ? plan_step
-                               : plan_method)(&p, &editor->plan);
+                               : plan_method)(&p, &rewriter->plan);
 }

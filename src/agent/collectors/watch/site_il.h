@@ -4,6 +4,6 @@
 #include "agent/collectors/watch/site.h"
 
 /* Plans the IL that fills a frame (frame.h) and calls the probes (probes.h). */
-void site_plan(const struct site *site, struct editor *editor);
+void site_plan(const struct site *site, struct rewriter *rewriter);
 
 #endif

@@ -101,15 +101,15 @@ static struct site *make(const struct module *module, mdMethodDef method,
 {
     if (!rejit_can(module, method, !line))
         return NULL;
-    struct editor editor;
-    editor_open(&editor, module, method);
-    struct site *site = line   ? site_of_line(&editor, line)
-                        : stub ? site_of_step(&editor, stub)
-                               : site_of_method(&editor);
-    editor_close(&editor);
-    if (!editor.failure)
+    struct rewriter rewriter;
+    rewriter_open(&rewriter, module, method);
+    struct site *site = line   ? site_of_line(&rewriter, line)
+                        : stub ? site_of_step(&rewriter, stub)
+                               : site_of_method(&rewriter);
+    rewriter_close(&rewriter);
+    if (!rewriter.failure)
         return site;
-    refusals_add(module, method, editor.failure);
+    refusals_add(module, method, rewriter.failure);
     site_free(site);
     return NULL;
 }
@@ -119,12 +119,12 @@ static void place_shared_step(const struct module *module, struct method_list *l
     mdMethodDef method = module->collectible ? 0 : fsharp_task_step(module);
     if (!method)
         return;
-    struct editor editor;
-    editor_open(&editor, module, method);
-    struct site *site = site_of_shared_step(&editor);
-    editor_close(&editor);
-    if (editor.failure) {
-        refusals_add(module, method, editor.failure);
+    struct rewriter rewriter;
+    rewriter_open(&rewriter, module, method);
+    struct site *site = site_of_shared_step(&rewriter);
+    rewriter_close(&rewriter);
+    if (rewriter.failure) {
+        refusals_add(module, method, rewriter.failure);
         site_free(site);
     } else {
         add(site, list);
@@ -179,7 +179,7 @@ static void choose(const struct module *module, struct method_list *list)
     struct buffer name = {0};
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count; row++) {
         mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
-        if (choice_has(module, method, &name) &&
+        if (method_filter_has(module, method, &name) &&
             !type_is_state_machine(metadata, metadata_method_owner(metadata, method)))
             place(make(module, method, NULL, NULL), list);
     }
@@ -194,15 +194,15 @@ static struct site *site_at(const struct module *module, mdMethodDef method)
     return site;
 }
 
-static bool plan(struct editor *editor)
+static bool plan(struct rewriter *rewriter)
 {
-    const struct site *site = site_at(editor->module, editor->token);
+    const struct site *site = site_at(rewriter->module, rewriter->token);
     if (site)
-        site_plan(site, editor);
+        site_plan(site, rewriter);
     return site;
 }
 
-const char *placing_start(void)
+const char *site_table_start(void)
 {
     static const struct prober prober = {choose, plan};
     struct buffer probed = {0};
@@ -221,17 +221,17 @@ const char *placing_start(void)
     return failure;
 }
 
-uint32_t placing_count(void)
+uint32_t site_table_count(void)
 {
     return count;
 }
 
-bool placing_found_file(void)
+bool site_table_found_file(void)
 {
     return found_file;
 }
 
-void placing_write_notes(void)
+void site_table_write_notes(void)
 {
     pthread_mutex_lock(&lock);
     client_write_notes(probing_client, &notes);
@@ -245,7 +245,7 @@ static bool free_latencies(void *latencies, void *context)
     return true;
 }
 
-void placing_clear(void)
+void site_table_clear(void)
 {
     while (count > 0)
         site_free(watching.sites[--count]);

@@ -6,15 +6,15 @@
 #include "agent/probes/rejit.h"
 
 /* All of it is for the agent's thread. Returns NULL, or why no probe is in. */
-const char *placing_start(void);
+const char *site_table_start(void);
 
 /* Sites from zero up to this number are complete. */
-uint32_t placing_count(void);
+uint32_t site_table_count(void);
 
 /* Whether the source file that was named belongs to a loaded module. */
-bool placing_found_file(void);
+bool site_table_found_file(void);
 
-void placing_write_notes(void);
-void placing_clear(void);
+void site_table_write_notes(void);
+void site_table_clear(void);
 
 #endif

@@ -29,7 +29,7 @@ static FunctionID behind_precode(uintptr_t entry)
         return 0;
     uintptr_t slot = entry + 6 + (uintptr_t)displacement(code + 2);
     uintptr_t id = entry + sizeof(code) + (uintptr_t)displacement(code + 9);
-    return slot == entry + PRECODE_TO_SLOT && id == slot + sizeof(slot) ? peek_word(id) : 0;
+    return slot == entry + PRECODE_TO_SLOT && id == slot + sizeof(slot) ? cached_read_word(id) : 0;
 }
 
 static FunctionID behind_slot(uintptr_t slot)
@@ -72,7 +72,7 @@ static void take_guard(struct native_calls *calls, uintptr_t constant)
     if (key && !module->collectible)
         idmap_put_pointer(&calls->methods, key, module);
     for (int i = 0; i < MAX_BASE_TYPES && idmap_put(&calls->types, constant, true); i++)
-        constant = peek_word(constant + BASE_TYPE_OFFSET);
+        constant = cached_read_word(constant + BASE_TYPE_OFFSET);
 }
 
 /* mov register, constant; and then perhaps a call or a jump, to or through rax. */
