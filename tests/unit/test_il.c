@@ -282,6 +282,65 @@ static const char *attach_error_in(struct span code, bool wrapped)
     return failure ? failure : "";
 }
 
+/* Each part of a plan gets one byte that names the plan, in place of real code. */
+static struct il_plan marked_plan(uint8_t mark, struct buffer *expected_at, uint32_t offsets)
+{
+    struct il_plan plan = {.added_stack = (uint16_t)(mark * 5 % 7)};
+    struct buffer *parts[] = {&plan.prologue, &plan.before_return, &plan.fault, &plan.on_exception,
+                              &plan.epilogue};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        buffer_add_byte(parts[i], mark);
+    for (uint32_t offset = 0; offset < offsets; offset++) {
+        struct buffer code = {0};
+        if (random_below(3))
+            continue;
+        buffer_add_byte(&code, mark);
+        buffer_add_byte(&expected_at[offset], mark);
+        il_insert(&plan, offset, &code);
+    }
+    return plan;
+}
+
+TEST(nested_plans_enter_in_order_and_exit_in_reverse)
+{
+    enum { OFFSETS = 150 };
+    static const uint8_t nops[OFFSETS];
+    for (int round = 0; round < 100; round++) {
+        struct buffer expected_at[OFFSETS] = {0};
+        struct il_plan plan = {0};
+        for (uint8_t mark = 1; mark <= 3; mark++) {
+            struct il_plan inner = marked_plan(mark, expected_at, OFFSETS);
+            il_plan_nest(&plan, &inner);
+            assert_int_equal(inner.prologue.size + inner.fault.size + inner.insertions.size, 0);
+        }
+        assert_int_equal(plan.added_stack, 5);
+        const struct buffer *exits[] = {&plan.before_return, &plan.fault, &plan.on_exception,
+                                        &plan.epilogue};
+        for (size_t i = 0; i < COUNT_OF(exits); i++)
+            assert_true(span_is(buffer_span(exits[i]), "\3\2\1"));
+
+        struct buffer expected = {0};
+        buffer_add_text(&expected, "\1\2\3");
+        for (size_t offset = 0; offset < OFFSETS; offset++) {
+            buffer_add_span(&expected, buffer_span(&expected_at[offset]));
+            buffer_add_byte(&expected, IL_NOP);
+            buffer_free(&expected_at[offset]);
+        }
+        struct buffer body = {0};
+        struct buffer shifts = {0};
+        struct il_method new;
+        assert_null(
+            il_rewrite(&(struct il_method){.code = {nops, OFFSETS}}, &plan, &body, &shifts));
+        assert_true(il_read(buffer_span(&body), &new) && new.code.size > expected.size);
+        assert_memory_equal(new.code.data, expected.data, expected.size);
+        buffer_free(&new.clauses);
+        buffer_free(&expected);
+        buffer_free(&body);
+        buffer_free(&shifts);
+        il_plan_free(&plan);
+    }
+}
+
 #define CODE(text) ((struct span){(const uint8_t *)(text), sizeof(text) - 1})
 
 TEST(what_cannot_be_rewritten_has_its_reason)
@@ -309,6 +368,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_body_round_trips),
         cmocka_unit_test(damaged_bodies_are_refused_or_kept),
+        cmocka_unit_test(nested_plans_enter_in_order_and_exit_in_reverse),
         cmocka_unit_test(what_cannot_be_rewritten_has_its_reason),
         cmocka_unit_test(typed_parameter_lists_take_one_form),
     };

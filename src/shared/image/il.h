@@ -1,10 +1,10 @@
-/* Reads a method's IL, and writes it again with code put around it. ECMA-335 II.25.4 and III. */
+/* Reads a method's IL, and writes it again with code added. See ECMA-335 II.25.4 and III. */
 #ifndef CORSCOPE_SHARED_IMAGE_IL_H
 #define CORSCOPE_SHARED_IMAGE_IL_H
 
 #include "shared/base/buffer.h"
 
-/* Two-byte opcodes have their first byte on top. */
+/* The first byte of a two-byte opcode is the high byte of its value. */
 enum il_opcode {
     IL_NOP = 0x00,
     IL_LDARG_0 = 0x02,
@@ -64,7 +64,7 @@ enum il_opcode {
     IL_RETHROW = 0xfe1a,
 };
 
-enum { IL_BRANCH_SIZE = 5 }; /* of a long one */
+enum { IL_BRANCH_SIZE = 5 }; /* the size of a long branch */
 
 static inline bool il_is_short_branch(uint16_t opcode)
 {
@@ -95,7 +95,7 @@ struct il_method {
     struct buffer clauses;
 };
 
-/* `body` may run on past the method's end. Free the clauses, also after a failure. */
+/* `body` may extend past the method's end. The caller frees the clauses, also after a failure. */
 bool il_read(struct span body, struct il_method *method);
 
 struct il_instruction {
@@ -104,10 +104,10 @@ struct il_instruction {
     struct span operand;
 };
 
-/* Takes the next from a cursor over the code. An unknown or cut one fails the cursor. */
+/* Reads the next instruction. An unknown or truncated instruction makes the cursor fail. */
 struct il_instruction il_take(const struct il_method *method, struct cursor *c);
 
-/* Its operand as an unsigned number: a token, or the index of a variable. */
+/* Returns the operand as an unsigned number: a token, or the index of a variable. */
 static inline uint32_t il_operand(struct il_instruction instruction)
 {
     struct cursor c = cursor_over(instruction.operand);
@@ -118,7 +118,10 @@ void il_add(struct buffer *code, enum il_opcode opcode, uint64_t operand);
 
 #define OUT_OF_MEMORY "the process is out of memory"
 
-/* All zeros changes nothing but the header's form. Branches in a part stay within that part. */
+/*
+ * The code to add to a method. An empty plan only converts the header to the fat format. A branch
+ * in one of the parts must stay within that part.
+ */
 struct il_plan {
     struct buffer prologue;
     struct buffer before_return; /* runs with the result on the stack */
@@ -126,17 +129,23 @@ struct il_plan {
     uint16_t added_stack;
     uint32_t locals; /* replaces the method's, unless zero */
     /*
-     * With a fault block, the whole body becomes protected by it, and each return leads to the
-     * epilogue instead. `before_return` must then empty the stack, and the epilogue must return.
+     * If there is a fault block, it protects the whole body, and each return jumps to the epilogue
+     * instead. `before_return` must then empty the stack, and the epilogue must return.
      */
     struct buffer fault;
-    struct buffer on_exception; /* takes each one that is about to leave the body off the stack */
+    struct buffer on_exception; /* runs in a filter, and must pop the exception */
     struct buffer epilogue;
-    bool drops_tail_calls; /* explicit ones become ordinary, which a fault block needs */
+    bool drops_tail_calls; /* removes `tail.` prefixes, which a protected block cannot contain */
 };
 
-/* Puts code before an instruction, and frees it. Offsets must rise from one call to the next. */
+/* Adds code before an instruction, and frees `code`. Offsets must rise from call to call. */
 void il_insert(struct il_plan *plan, uint32_t offset, struct buffer *code);
+
+/*
+ * Merges `inner` into `plan`, and leaves `inner` empty. The inner plan's code runs closer to the
+ * method's own: after the code of `plan` on entry and at an insertion, and before it on exit.
+ */
+void il_plan_nest(struct il_plan *plan, struct il_plan *inner);
 
 void il_plan_free(struct il_plan *plan);
 
@@ -145,7 +154,7 @@ struct il_shift {
     uint32_t new_offset;
 };
 
-/* Appends a body, and a shift for each instruction. Returns NULL, or why it cannot be done. */
+/* Appends the new body, and an il_shift for each instruction. Returns NULL, or the error. */
 const char *il_rewrite(const struct il_method *method, const struct il_plan *plan,
                        struct buffer *body, struct buffer *shifts);
 

@@ -3,7 +3,7 @@
 enum { FAT_HEADER = 0x3003, MORE_SECTIONS = 8, ZERO_LOCALS = 0x10, FAT_CLAUSES = 0x41 };
 enum { MAX_CLAUSES = ((1 << 24) - 4) / 24, MAX_WIDENING_PASSES = 16 };
 
-/* A filter that never accepts, and the handler that it must have all the same. */
+/* The added filter rejects every exception, but IL requires a handler for it all the same. */
 static const uint8_t filter_end[] = {0x16 /* ldc.i4.0 */, 0xfe, IL_ENDFILTER & 0xff};
 static const uint8_t unused_handler[] = {IL_POP, 0xfe, IL_RETHROW & 0xff};
 
@@ -20,7 +20,7 @@ struct placed {
 struct rewriting {
     const struct il_method *method;
     const struct il_plan *plan;
-    struct placed *each; /* with one more for the end */
+    struct placed *each; /* has one more element, which marks the end of the code */
     size_t count;
     bool sound;
 };
@@ -44,6 +44,61 @@ void il_plan_free(struct il_plan *plan)
     struct buffer *parts[] = PARTS_OF(plan);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         buffer_free(parts[i]);
+}
+
+static void append(struct buffer *to, const struct buffer *from)
+{
+    buffer_add_span(to, buffer_span(from));
+    to->failed |= from->failed;
+}
+
+/* Swaps the buffers afterwards, so that `from` holds nothing but memory to free. */
+static void prepend(struct buffer *to, struct buffer *from)
+{
+    append(from, to);
+    struct buffer old = *to;
+    *to = *from;
+    *from = old;
+}
+
+static uint64_t next_insertion(struct cursor insertions)
+{
+    return cursor_more(&insertions) ? cursor_uleb(&insertions) : UINT64_MAX;
+}
+
+static void merge_insertions(struct il_plan *plan, const struct il_plan *inner)
+{
+    struct buffer outer = plan->insertions;
+    struct cursor lists[] = {cursor_over(buffer_span(&outer)),
+                             cursor_over(buffer_span(&inner->insertions))};
+    plan->insertions = (struct buffer){.failed = outer.failed || inner->insertions.failed};
+    while (cursor_more(&lists[0]) || cursor_more(&lists[1])) {
+        uint64_t offsets[] = {next_insertion(lists[0]), next_insertion(lists[1])};
+        uint64_t lowest = offsets[0] < offsets[1] ? offsets[0] : offsets[1];
+        struct buffer code = {0};
+        for (size_t i = 0; i < COUNT_OF(lists); i++) {
+            if (offsets[i] == lowest) {
+                cursor_uleb(&lists[i]);
+                buffer_add_span(&code, cursor_block(&lists[i]));
+            }
+        }
+        il_insert(plan, (uint32_t)lowest, &code);
+    }
+    buffer_free(&outer);
+}
+
+void il_plan_nest(struct il_plan *plan, struct il_plan *inner)
+{
+    append(&plan->prologue, &inner->prologue);
+    merge_insertions(plan, inner);
+    prepend(&plan->before_return, &inner->before_return);
+    prepend(&plan->fault, &inner->fault);
+    prepend(&plan->on_exception, &inner->on_exception);
+    prepend(&plan->epilogue, &inner->epilogue);
+    if (inner->added_stack > plan->added_stack)
+        plan->added_stack = inner->added_stack;
+    il_plan_free(inner);
+    *inner = (struct il_plan){0};
 }
 
 static bool is_whole(const struct il_plan *plan)
@@ -73,7 +128,7 @@ static struct blocks blocks_of(const struct rewriting *r)
     return at;
 }
 
-/* Where the instruction that was at an offset now starts, with whatever was put before it. */
+/* Returns the new offset of an instruction, or of the code that was inserted before it. */
 static uint32_t moved(struct rewriting *r, int64_t offset)
 {
     size_t low = 0;
@@ -141,7 +196,7 @@ static size_t new_size(const struct rewriting *r, const struct placed *placed)
     return placed->widened ? IL_BRANCH_SIZE : placed[1].is.offset - placed->is.offset;
 }
 
-/* Widening one branch can push others out of range. Past a few rounds of that, all are widened. */
+/* Widening a branch can push others out of range. After a few passes, this widens them all. */
 static void lay_out(struct rewriting *r)
 {
     for (unsigned pass = 0, widened = 1; widened; pass++) {
@@ -205,7 +260,7 @@ static void write_clause(struct il_clause clause, struct buffer *out)
     buffer_add(out, fields, sizeof(fields));
 }
 
-/* Inner clauses come first, so those that are added go last. */
+/* The format lists inner clauses first, so the added clauses, which are outermost, go last. */
 static void write_clauses(struct rewriting *r, size_t count, struct buffer *out)
 {
     add_u32(out, FAT_CLAUSES | (4 + count * sizeof(struct il_clause)) << 8);
