@@ -1,17 +1,10 @@
-/* Single calls of the chosen methods, or passes of a line, with their values. */
+/* Shows single calls of the selected methods, or passes of a line, with their values. */
 #include "agent/collectors/collector.h"
-#include "agent/collectors/watch/condition_eval.h"
-#include "agent/collectors/watch/hits.h"
 #include "agent/collectors/watch/latencies.h"
 #include "agent/collectors/watch/layout_requests.h"
-#include "agent/collectors/watch/operations.h"
 #include "agent/collectors/watch/probe_thread.h"
-#include "agent/collectors/watch/probes.h"
-#include "agent/collectors/watch/site_table.h"
-#include "agent/core/channel.h"
-#include "agent/probes/method_filter.h"
-#include "agent/probes/refusals.h"
-#include "agent/probes/rejit.h"
+#include "agent/collectors/watch/watcher.h"
+#include "agent/core/callback_guard.h"
 #include "agent/probes/unreached.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
@@ -21,23 +14,17 @@
 
 #define WAITING " It will be probed if it loads."
 
-static uint32_t last_generation;
-static struct {
-    struct buffer setting; /* the request points into it */
-    bool is_hopeless;
-    bool has_finished;
-    bool has_reported;
-    uint32_t sites_reported;
-    size_t refusals_reported;
-    uint64_t interval_start;
-} watch;
+/* The layout cache loads until the last of these clients stops, and is freed with the last one. */
+static client_set not_stopped;
+static client_set not_released;
 
-static uint32_t count_probes(const struct site **first)
+static uint32_t count_probes(const struct site_table *sites, const struct site **first)
 {
     uint32_t probes = 0;
-    for (uint32_t i = site_table_count(); i-- > 0;) {
-        const struct site *site = watching.sites[i];
-        if (site->kind != SITE_STEP && !refusals_have(site->module, site->method)) {
+    for (uint32_t i = sites->count; i-- > 0;) {
+        const struct site *site = sites->each[i];
+        if (site->kind != SITE_STEP &&
+            !refusals_have(&sites->refusals, site->module, site->method)) {
             probes++;
             *first = site;
         }
@@ -45,16 +32,17 @@ static uint32_t count_probes(const struct site **first)
     return probes;
 }
 
-/* Returns whether a module that loads later could help. */
-static bool note_unmatched(const char *sequel)
+/* Returns whether a module that loads later could still match. */
+static bool note_unmatched(struct client *client, const char *suffix)
 {
-    const struct watch_request *request = &watching.request;
-    if (site_table_count() || refusals_count())
+    const struct watch_request *request = &watchers[client->index].request;
+    struct site_table *sites = &watchers[client->index].sites;
+    if (sites->count || refusals_count(&sites->refusals))
         return false;
     if (!request->line)
-        return method_filter_note_unmatched(sequel);
+        return method_filter_note_unmatched(&sites->filter, client, suffix);
     struct buffer note = {0};
-    if (site_table_found_file())
+    if (sites->found_file)
         buffer_add_format(&note,
                           "%s has no code on line %" PRIu64
                           ". Check that it is the version that was built.",
@@ -62,137 +50,158 @@ static bool note_unmatched(const char *sequel)
     else
         buffer_add_format(
             &note, "No loaded assembly has a portable PDB, beside or inside it, that lists %s.%s",
-            request->target, sequel);
-    client_note(probing_client, buffer_text(&note));
+            request->target, suffix);
+    client_note(client, buffer_text(&note));
     buffer_free(&note);
-    return !site_table_found_file();
+    return !sites->found_file;
 }
 
-static void write_probes(void)
+static void write_probes(struct watcher *watcher, struct buffer *out)
 {
-    if (watch.has_reported && watch.sites_reported == site_table_count() &&
-        watch.refusals_reported == refusals_count())
+    const struct site_table *sites = &watcher->sites;
+    if (watcher->has_reported && watcher->sites_reported == sites->count &&
+        watcher->refusals_reported == refusals_count(&sites->refusals))
         return;
-    watch.has_reported = true;
-    watch.sites_reported = site_table_count();
-    watch.refusals_reported = refusals_count();
+    watcher->has_reported = true;
+    watcher->sites_reported = sites->count;
+    watcher->refusals_reported = refusals_count(&sites->refusals);
     const struct site *first = NULL;
-    size_t record = record_begin(&channel_out, RECORD_PROBES);
-    buffer_add_uleb(&channel_out, count_probes(&first));
-    buffer_add_block(&channel_out, first ? buffer_span(&first->name) : (struct span){0});
-    for (uint32_t i = 0; i < site_table_count(); i++) {
-        if (watching.sites[i]->may_miss_calls)
-            buffer_add_block(&probing_client->out, buffer_span(&watching.sites[i]->name));
+    size_t record = record_begin(out, RECORD_PROBES);
+    buffer_add_uleb(out, count_probes(sites, &first));
+    buffer_add_block(out, first ? buffer_span(&first->name) : (struct span){0});
+    for (uint32_t i = 0; i < sites->count; i++) {
+        if (sites->each[i]->may_miss_calls)
+            buffer_add_block(out, buffer_span(&sites->each[i]->name));
     }
-    record_end(&probing_client->out, record);
+    record_end(out, record);
 }
 
-static void write_latencies(uint64_t now)
+static void write_latencies(struct watcher *watcher, struct buffer *out)
 {
-    size_t record = record_begin(&channel_out, RECORD_LATENCIES);
-    buffer_add_uleb(&channel_out, now);
-    buffer_add_uleb(&channel_out, now - watch.interval_start);
-    for (uint32_t i = 0; i < site_table_count(); i++)
-        latencies_take(watching.sites[i]->latencies, buffer_span(&watching.sites[i]->name),
-                       &probing_client->out);
-    record_end(&probing_client->out, record);
-    watch.interval_start = now;
+    const struct site_table *sites = &watcher->sites;
+    uint64_t now = now_ns();
+    size_t record = record_begin(out, RECORD_LATENCIES);
+    buffer_add_uleb(out, now);
+    buffer_add_uleb(out, now - watcher->interval_start);
+    for (uint32_t i = 0; i < sites->count; i++)
+        latencies_take(sites->each[i]->latencies, buffer_span(&sites->each[i]->name), out);
+    record_end(out, record);
+    watcher->interval_start = now;
 }
 
 static uint64_t poll_watch(struct client *client)
 {
-    (void)client;
-    if (watch.is_hopeless || !watching.request.only_stats)
-        return watch.is_hopeless ? COLLECTOR_DONE : UINT64_MAX;
-    if (now_ns() - watch.interval_start >= NS_PER_S)
-        write_latencies(now_ns());
-    return watch.interval_start + NS_PER_S;
+    struct watcher *watcher = &watchers[client->index];
+    if (watcher->has_nothing_to_probe || !watcher->request.only_stats)
+        return watcher->has_nothing_to_probe ? COLLECTOR_DONE : UINT64_MAX;
+    if (now_ns() - watcher->interval_start >= NS_PER_S)
+        write_latencies(watcher, &client->out);
+    return watcher->interval_start + NS_PER_S;
 }
 
 static void flush(struct client *client)
 {
-    (void)client;
-    refusals_write(watch.has_finished);
-    site_table_write_notes();
-    write_probes();
-    probe_condition_write_fault();
-    hits_flush(watch.has_finished);
+    struct watcher *watcher = &watchers[client->index];
+    refusals_write(&watcher->sites.refusals, client, watcher->has_finished);
+    site_table_write_notes(&watcher->sites, client);
+    write_probes(watcher, &client->out);
+    condition_fault_write(&watcher->fault, client);
+    hits_flush(&watcher->hits, client, watcher->has_finished);
 }
 
 static void finish(struct client *client)
 {
-    (void)client;
-    watching.generation = 0;
-    watch.has_finished = true;
-    if (watching.request.only_stats && site_table_count())
-        write_latencies(now_ns());
-    if (!probing_client->is_attached)
-        note_unmatched("");
+    struct watcher *watcher = &watchers[client->index];
+    watcher->generation = 0;
+    watcher->has_finished = true;
+    if (watcher->request.only_stats && watcher->sites.count)
+        write_latencies(watcher, &client->out);
+    if (!client->is_attached)
+        note_unmatched(client, "");
+    size_t incomplete = operations_count(&watcher->operations);
     char note[80];
-    snprintf(note, sizeof(note), "%zu async calls had not completed.", operations_count());
-    if (operations_count())
-        client_note(probing_client, note);
+    snprintf(note, sizeof(note), "%zu async calls had not completed.", incomplete);
+    if (incomplete)
+        client_note(client, note);
+}
+
+static bool start_shared_parts(const struct client *client)
+{
+    not_released |= client_bit(client);
+    if (!not_stopped && !(probe_threads_start() && layout_cache_start() && layout_requests_start()))
+        return false;
+    not_stopped |= client_bit(client);
+    return true;
+}
+
+static bool read_request(struct watcher *watcher, struct span value)
+{
+    struct watch_request *request = &watcher->request;
+    settings_bytes(value, &watcher->setting);
+    size_t place;
+    return watch_request_read(request, buffer_span(&watcher->setting)) &&
+           method_filter_parse(&watcher->sites.filter,
+                               (struct span){(const uint8_t *)request->target,
+                                             request->line ? 0 : strlen(request->target) + 1},
+                               &watcher->sites.refusals) &&
+           !(*request->condition &&
+             condition_parse(&watcher->condition, span_of_string(request->condition), &place));
 }
 
 static const char *start(struct client *client, struct span value)
 {
-    if (probing_client)
-        return "No probe is in: another client is probing the process.";
-    probing_client = client;
-    struct watch_request *request = &watching.request;
-    settings_bytes(value, &watch.setting);
-    size_t place;
-    watching.condition.node_count = watching.condition.operand_count = 0;
-    if (!watch_request_read(request, buffer_span(&watch.setting)) || !layout_cache_start() ||
-        !layout_requests_start() || !probe_threads_start() ||
-        !method_filter_start((struct span){(const uint8_t *)request->target,
-                                           request->line ? 0 : strlen(request->target) + 1}) ||
-        (*request->condition &&
-         condition_parse(&watching.condition, span_of_string(request->condition), &place)))
+    static uint32_t starts;
+    struct watcher *watcher = &watchers[client->index];
+    if (!read_request(watcher, value) || !start_shared_parts(client))
         return "Nothing is watched: " OUT_OF_MEMORY ".";
-    hits_start();
-    watching.generation = ++last_generation;
-    const char *failure = site_table_start();
-    watch.interval_start = now_ns();
+    watcher->id = ++starts * MAX_CLIENTS + client->index;
+    hits_start(&watcher->hits, watcher->id);
+    watcher->generation = watcher->id;
+    const char *failure = site_table_start(watcher, client);
+    watcher->interval_start = now_ns();
     const struct site *first;
-    if (!failure && probing_client->is_attached && !count_probes(&first))
-        watch.is_hopeless = !note_unmatched(WAITING);
+    if (!failure && client->is_attached && !count_probes(&watcher->sites, &first))
+        watcher->has_nothing_to_probe = !note_unmatched(client, WAITING);
     flush(client);
     return failure;
 }
 
 static void stop(struct client *client)
 {
-    if (probing_client != client)
-        return;
-    watching.generation = 0;
-    rejit_stop();
+    struct watcher *watcher = &watchers[client->index];
+    watcher->generation = 0;
+    not_stopped &= ~client_bit(client);
+    if (!not_stopped) {
+        layout_requests_stop();
+        layout_cache_stop();
+    }
+    rejit_stop(&watcher->sites.prober, client);
 }
 
 static void release(struct client *client)
 {
-    if (probing_client != client)
-        return;
-    probing_client = NULL;
-    layout_requests_stop();
-    operations_clear();
-    site_table_clear();
-    layout_cache_stop();
-    hits_stop();
-    probe_condition_clear();
-    method_filter_stop();
-    refusals_clear();
-    buffer_free(&watch.setting);
-    memset(&watch, 0, sizeof(watch));
+    struct watcher *watcher = &watchers[client->index];
+    operations_free(&watcher->operations);
+    site_table_free(&watcher->sites);
+    hits_free(&watcher->hits);
+    buffer_free(&watcher->fault.text);
+    buffer_free(&watcher->setting);
+    memset(watcher, 0, sizeof(*watcher));
+    not_released &= ~client_bit(client);
+    if (!not_released) {
+        /* A probe that was still running may have made a request since the stop. */
+        layout_requests_stop();
+        layout_cache_free();
+    }
 }
 
 static ICorProfilerCallbackVtbl next;
 
-/* This comes after the module has loaded, when it had no lines, and before its code can run. */
+/* The module had no lines when it loaded. The runtime calls this before its code can run. */
 static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
 {
     HRESULT status = next.ModuleInMemorySymbolsUpdated(self, module);
-    IN_SESSION_IF(watching.generation && watching.request.line, rejit_module_loaded(module));
+    rejit_pdb_loaded(module);
     return status;
 }
 

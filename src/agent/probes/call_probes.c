@@ -2,15 +2,16 @@
 
 #include "agent/probes/call_tree.h"
 #include "agent/probes/first_step.h"
-#include "agent/probes/traced_methods.h"
 #include "agent/probes/unreached.h"
 #include "shared/image/callee.h"
 
-static void choose(const struct module *module, struct method_list *list)
+static void select_methods(void *context, const struct module *module, struct method_list *list)
 {
+    struct traced_methods *traced = context;
     for (uint32_t row = 1; row <= module->metadata.tables[TABLE_METHOD_DEF].count; row++) {
         mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
-        if (traced_cookie(module, method) && rejit_can(module, method, true))
+        if (traced_methods_cookie(traced, module, method) &&
+            rejit_can_probe(module, method, true, &traced->refusals))
             rejit_want(list, module, method);
     }
 }
@@ -31,14 +32,14 @@ static bool is_await(const struct rewriter *rewriter, struct il_instruction inst
            (span_starts_with(callee.name, "Await") || span_starts_with(callee.name, "UnsafeAwait"));
 }
 
-/* The thread may change at an await, so the call is left there, and goes on as a step after it. */
+/* An await may change the thread, so the probe leaves before it and enters a step after it. */
 static void add_steps(struct rewriter *rewriter, uint64_t cookie, uint16_t ticket)
 {
     bool has_awaited = false;
     for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
         struct il_instruction next = il_take(&rewriter->old, &c);
         bool awaits = is_await(rewriter, next);
-        /* A branch past the await ends up here too, and has a call to leave. */
+        /* A branch that skips the await also arrives here, with a call that is still open. */
         if (awaits || has_awaited) {
             struct buffer code = {0};
             add_leave(rewriter, &code, ticket);
@@ -46,20 +47,19 @@ static void add_steps(struct rewriter *rewriter, uint64_t cookie, uint16_t ticke
             if (!awaits)
                 rewriter_call(rewriter, &code, call_probe_enter);
             il_add(&code, IL_STLOC, ticket);
-            il_insert(&rewriter->plan, next.offset, &code);
+            il_insert(&rewriter->probe, next.offset, &code);
         }
         has_awaited = awaits;
     }
 }
 
-/* A native call inside a handler goes through a stub, so the usual way out is not a finally block.
- */
-static bool plan(struct rewriter *rewriter)
+/* A native call in a handler goes through a slow stub, so this does not use a finally block. */
+static void plan(void *traced, struct rewriter *rewriter)
 {
-    uint64_t cookie = traced_cookie(rewriter->module, rewriter->token);
+    uint64_t cookie = traced_methods_cookie(traced, rewriter->module, rewriter->token);
     if (!cookie)
-        return false;
-    struct il_plan *parts = &rewriter->plan;
+        return;
+    struct il_plan *parts = &rewriter->probe;
     uint16_t ticket = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_I8));
     parts->added_stack = 3;
     il_add(&parts->prologue, IL_LDC_I8, cookie);
@@ -75,28 +75,25 @@ static bool plan(struct rewriter *rewriter)
     if (rewriter->can_suspend)
         add_steps(rewriter, cookie, ticket);
     add_leave(rewriter, &parts->fault, ticket);
-    il_add(&parts->fault, IL_ENDFAULT, 0);
-
     add_leave(rewriter, &parts->epilogue, ticket);
-    if (rewriter->signature.result.size) {
-        uint16_t result = rewriter_add_local(rewriter, rewriter->signature.result);
-        il_add(&parts->before_return, IL_STLOC, result);
-        il_add(&parts->epilogue, IL_LDLOC, result);
-    }
-    il_add(&parts->epilogue, IL_RET, 0);
-    return true;
 }
 
-const char *call_probes_start(struct buffer *lower_bounds)
+const char *call_probes_start(struct prober *prober, struct traced_methods *traced,
+                              struct client *client, struct buffer *lower_bounds)
 {
-    static const struct prober prober = {choose, plan};
+    *prober = (struct prober){.select = select_methods,
+                              .plan = plan,
+                              .context = traced,
+                              .refusals = &traced->refusals,
+                              .is_innermost = true};
     struct buffer probed = {0};
-    const char *failure = rejit_start(&prober, &probed);
+    const char *failure = rejit_start(prober, &probed);
     struct probed_method *methods = (void *)probed.data;
     size_t count = probed.size / sizeof(*methods);
-    unreached_find(methods, count);
+    unreached_find(client, methods, count);
     for (const struct probed_method *each = methods; each < methods + count; each++) {
-        uint64_t cookie = each->unreached ? traced_cookie(each->module, each->method) : 0;
+        uint64_t cookie =
+            each->unreached ? traced_methods_cookie(traced, each->module, each->method) : 0;
         if (cookie)
             buffer_add(lower_bounds, &(uint32_t){(uint32_t)cookie >> CALL_KIND_BITS},
                        sizeof(uint32_t));

@@ -1,5 +1,6 @@
 #include "agent/probes/call_tree.h"
 
+#include "agent/core/client.h"
 #include "machine.h"
 #include "shared/platform/pages.h"
 
@@ -14,24 +15,32 @@ enum { MAX_NODES_IN_ALL = 1 << 20, KEPT_FOR_TRUNCATED = 1 << 15 };
 #define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
 #define ADD(variable, value) STORE(variable, LOAD(variable) + (value))
 
-/* A probe's frame is always there, so no hook may take it for dead. */
+/* Stands for `caller_sp` in a probed call, which always reports its own exit. */
 #define PROBED UINTPTR_MAX
 
-static pthread_key_t key;
-static uint32_t last_generation;
-static _Atomic uint32_t generation; /* zero between sessions */
-static struct call_tree *_Atomic first;
-static atomic_uint nodes_in_all;
-static _Atomic uint64_t lost;
+/* The trees of one client. The next client in the same slot reuses the key and the mappings. */
+static struct slot {
+    _Alignas(64) _Atomic uint32_t generation; /* zero while the slot is free */
+    pthread_key_t key;
+    bool has_key;
+    struct call_tree *_Atomic first;
+    _Alignas(64) atomic_uint nodes_in_all;
+    _Atomic uint64_t lost;
+} slots[MAX_CLIENTS];
+
+static inline struct slot *slot_of(uint32_t generation)
+{
+    return &slots[generation % MAX_CLIENTS];
+}
 
 static void orphan(void *tree)
 {
     ((struct call_tree *)tree)->state = TREE_ORPHANED;
 }
 
-static struct call_tree *take_tree(void)
+static struct call_tree *take_tree(struct slot *slot)
 {
-    for (struct call_tree *tree = first; tree; tree = tree->next) {
+    for (struct call_tree *tree = slot->first; tree; tree = tree->next) {
         __typeof__(+tree->state) free = TREE_FREE;
         if (atomic_compare_exchange_strong(&tree->state, &free, TREE_IN_USE))
             return tree;
@@ -39,8 +48,8 @@ static struct call_tree *take_tree(void)
     struct call_tree *tree = pages_reserve(sizeof(*tree));
     if (tree) {
         tree->state = TREE_IN_USE;
-        tree->next = first;
-        while (!atomic_compare_exchange_weak(&first, &tree->next, tree))
+        tree->next = slot->first;
+        while (!atomic_compare_exchange_weak(&slot->first, &tree->next, tree))
             continue;
     }
     return tree;
@@ -50,7 +59,8 @@ static __attribute__((noinline)) struct call_tree *prepare_tree(struct call_tree
                                                                 uint32_t now)
 {
     int saved_errno = errno;
-    if (!tree && (tree = take_tree()) && pthread_setspecific(key, tree) != 0) {
+    struct slot *slot = slot_of(now);
+    if (!tree && (tree = take_tree(slot)) && pthread_setspecific(slot->key, tree) != 0) {
         tree->state = TREE_FREE;
         tree = NULL;
     }
@@ -61,7 +71,7 @@ static __attribute__((noinline)) struct call_tree *prepare_tree(struct call_tree
         tree->current = tree->depth = 0;
         tree->generation = now;
     } else {
-        lost++;
+        slot->lost++;
     }
     errno = saved_errno;
     return tree;
@@ -79,10 +89,11 @@ static inline void switch_to(struct call_tree *tree, uint32_t node)
     STORE(tree->current, node);
 }
 
-/* Found children move to the front, where a loop's calls then stay. Zero if there is no room. */
+/* Moves the child to the front, where enter() looks first. Returns zero if there is no room. */
 static __attribute__((noinline)) uint32_t find_or_add(struct call_tree *tree, uint32_t parent,
                                                       uint32_t name, uint32_t room)
 {
+    struct slot *slot = slot_of(LOAD(tree->generation));
     struct call_node *nodes = tree->nodes;
     uint32_t *link = &nodes[parent].first_child;
     while (*link && nodes[*link].name != name)
@@ -91,8 +102,8 @@ static __attribute__((noinline)) uint32_t find_or_add(struct call_tree *tree, ui
     if (node) {
         *link = nodes[node].next_sibling;
     } else if ((node = LOAD(tree->node_count)) < room &&
-               (nodes_in_all < MAX_NODES_IN_ALL || room == MAX_TREE_NODES)) {
-        nodes_in_all++;
+               (slot->nodes_in_all < MAX_NODES_IN_ALL || room == MAX_TREE_NODES)) {
+        slot->nodes_in_all++;
         nodes[node] = (struct call_node){.name = name, .parent = parent};
         tree->node_count = node + 1;
     } else {
@@ -136,9 +147,10 @@ static inline void leave_frames_up_to(struct call_tree *tree, uintptr_t sp)
 static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
 {
     uint32_t now = (uint32_t)(cookie >> 32);
-    if (now != LOAD(generation))
+    struct slot *slot = slot_of(now);
+    if (now != LOAD(slot->generation))
         return 0;
-    struct call_tree *tree = pthread_getspecific(key);
+    struct call_tree *tree = pthread_getspecific(slot->key);
     if ((!tree || LOAD(tree->generation) != now) && !(tree = prepare_tree(tree, now)))
         return 0;
     if (caller_sp != PROBED)
@@ -156,7 +168,7 @@ static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
     else if (!node || tree->nodes[node].name != name)
         node = find_node(tree, name);
     if (!node || depth == MAX_TRACED_DEPTH) {
-        lost++;
+        slot->lost++;
         return 0;
     }
     tree->open[depth].caller_sp = caller_sp;
@@ -170,7 +182,9 @@ static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
 
 static inline struct call_tree *tree_of(uint32_t wanted)
 {
-    struct call_tree *tree = wanted && wanted == LOAD(generation) ? pthread_getspecific(key) : NULL;
+    struct slot *slot = slot_of(wanted);
+    struct call_tree *tree =
+        wanted && wanted == LOAD(slot->generation) ? pthread_getspecific(slot->key) : NULL;
     return tree && LOAD(tree->generation) == wanted ? tree : NULL;
 }
 
@@ -199,7 +213,7 @@ void call_hook_leave(uint64_t cookie, uintptr_t caller_sp)
         leave_frames_up_to(tree, caller_sp);
 }
 
-void call_hooks_unwind_to(uintptr_t sp)
+void call_hooks_unwind_to(uint32_t generation, uintptr_t sp)
 {
     struct call_tree *tree = tree_of(generation);
     if (tree)
@@ -208,46 +222,52 @@ void call_hooks_unwind_to(uintptr_t sp)
 
 uint32_t call_trees_start(void)
 {
-    if (!last_generation && pthread_key_create(&key, orphan) != 0)
+    static uint32_t starts;
+    uint32_t index = 0;
+    while (index < MAX_CLIENTS && slots[index].generation)
+        index++;
+    if (index == MAX_CLIENTS)
         return 0;
-    nodes_in_all = 0;
-    lost = 0;
-    generation = ++last_generation;
-    return last_generation;
+    struct slot *slot = &slots[index];
+    slot->has_key = slot->has_key || pthread_key_create(&slot->key, orphan) == 0;
+    slot->nodes_in_all = 0;
+    slot->lost = 0;
+    slot->generation = slot->has_key ? ++starts * MAX_CLIENTS + index : 0;
+    return slot->generation;
 }
 
-/* A call that is still under way finds zeros, which are a tree with nothing in it. */
+/* A call that is still under way then reads zeros, which are a valid empty tree. */
 static void give_pages_back(struct call_tree *tree)
 {
     tree->generation = 0;
     pages_discard(tree->nodes, sizeof(tree->nodes) + sizeof(tree->open));
 }
 
-void call_tree_recycle(struct call_tree *tree)
+void call_tree_recycle(uint32_t generation, struct call_tree *tree)
 {
-    if (tree->generation == generation && tree->generation)
-        nodes_in_all -= tree->node_count - 1;
+    if (tree->generation == generation)
+        slot_of(generation)->nodes_in_all -= tree->node_count - 1;
     give_pages_back(tree);
     tree->state = TREE_FREE;
 }
 
-void call_trees_stop(void)
+void call_trees_stop(uint32_t generation)
 {
-    generation = 0;
-    for (struct call_tree *tree = first; tree; tree = tree->next) {
+    slot_of(generation)->generation = 0;
+    for (struct call_tree *tree = call_trees_first(generation); tree; tree = tree->next) {
         if (tree->state == TREE_ORPHANED)
-            call_tree_recycle(tree);
+            call_tree_recycle(generation, tree);
         else
             give_pages_back(tree);
     }
 }
 
-struct call_tree *call_trees_first(void)
+struct call_tree *call_trees_first(uint32_t generation)
 {
-    return first;
+    return slot_of(generation)->first;
 }
 
-uint64_t call_trees_take_lost(void)
+uint64_t call_trees_take_lost(uint32_t generation)
 {
-    return atomic_exchange(&lost, 0);
+    return atomic_exchange(&slot_of(generation)->lost, 0);
 }

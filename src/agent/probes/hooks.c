@@ -2,9 +2,7 @@
 
 #include "agent/core/callback_guard.h"
 #include "agent/probes/call_tree.h"
-#include "agent/probes/refusals.h"
-#include "agent/probes/rewriter.h"
-#include "agent/probes/traced_methods.h"
+#include "agent/probes/method_il.h"
 #include "call_hooks.h"
 #include "shared/image/members.h"
 
@@ -12,10 +10,24 @@
 
 static ICorProfilerCallbackVtbl inner;
 static atomic_bool hooking;
+static struct traced_methods *traced;
+static uint32_t generation; /* a copy, for callbacks that run outside IN_SESSION */
 
 /* Held while a body is replaced, so that no other instantiation is compiled from the old one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct idmap rewritten;
+
+/* The caller must be inside IN_SESSION_IF(hooking). */
+static uint64_t cookie_of_method(const struct module *module, mdMethodDef method)
+{
+    uint64_t cookie = traced_methods_cookie(traced, module, method);
+    if (!cookie || !metadata_method(&module->metadata, method).is_runtime_async)
+        return cookie;
+    refusals_add(&traced->refusals, module, method,
+                 "the runtime itself makes it asynchronous, which its hooks cannot follow. Attach "
+                 "to the process to trace it");
+    return 0;
+}
 
 static uint64_t cookie_of(FunctionID function, const struct module **module, mdMethodDef *method)
 {
@@ -25,13 +37,7 @@ static uint64_t cookie_of(FunctionID function, const struct module **module, mdM
     if (dynamic || FAILED(CLR(GetFunctionInfo, function, NULL, &id, method)))
         return 0;
     *module = modules_find(id);
-    uint64_t cookie = traced_cookie(*module, *method);
-    if (!cookie || !metadata_method(&(*module)->metadata, *method).is_runtime_async)
-        return cookie;
-    refusals_add(*module, *method,
-                 "the runtime itself makes it asynchronous, which its hooks cannot follow. Attach "
-                 "to the process to trace it");
-    return 0;
+    return cookie_of_method(*module, *method);
 }
 
 static uint64_t cookie_if_hooking(FunctionID function)
@@ -52,18 +58,26 @@ static uintptr_t map_function(FunctionID function, void *context, BOOL *hook)
 }
 
 /*
- * The compiler turns a call before a return into a jump, or into a loop that no hook sees, so each
- * return is preceded by a read that it may not drop.
+ * The JIT turns a call before a return into a jump, or into a loop that no hook sees. A volatile
+ * read before each return prevents that, since the JIT may not remove it.
  */
-static void prevent_tail_calls(struct il_plan *plan)
+static void prevent_tail_calls(struct rewriter *rewriter)
 {
     static const int32_t anything;
+    struct il_plan *plan = &rewriter->probe;
     il_add(&plan->before_return, IL_LDC_I8, (uintptr_t)&anything);
     il_add(&plan->before_return, IL_CONV_I, 0);
     il_add(&plan->before_return, IL_VOLATILE, 0);
     il_add(&plan->before_return, IL_LDIND_I4, 0);
     il_add(&plan->before_return, IL_POP, 0);
     plan->added_stack = 1;
+    rewriter_add_probe(rewriter);
+}
+
+void hooks_plan(struct rewriter *rewriter)
+{
+    if (hooking && cookie_of_method(rewriter->module, rewriter->token))
+        prevent_tail_calls(rewriter);
 }
 
 static const char *replace_body(FunctionID function, const struct module *module,
@@ -71,16 +85,8 @@ static const char *replace_body(FunctionID function, const struct module *module
 {
     struct rewriter rewriter;
     rewriter_open(&rewriter, module, method);
-    prevent_tail_calls(&rewriter.plan);
-    IMethodMalloc *allocator = NULL;
-    uint8_t *il = NULL;
-    if (!rewriter_finish(&rewriter) &&
-        SUCCEEDED(CLR(GetILFunctionBodyAllocator, module->id, &allocator))) {
-        il = allocator->vtbl->Alloc(allocator, (uint32_t)rewriter.il.size);
-        allocator->vtbl->Release(allocator);
-    }
-    if (il && SUCCEEDED(CLR(SetILFunctionBody, module->id, method,
-                            memcpy(il, rewriter.il.data, rewriter.il.size))))
+    prevent_tail_calls(&rewriter);
+    if (!rewriter_finish(&rewriter) && method_il_replace(module, method, buffer_span(&rewriter.il)))
         CLR(SetILInstrumentedCodeMap, function, TRUE,
             (uint32_t)(rewriter.map.size / sizeof(COR_IL_MAP)), (const void *)rewriter.map.data);
     else
@@ -97,11 +103,11 @@ static void prepare(FunctionID function)
         return;
     uint64_t key = method_key(module, method);
     pthread_mutex_lock(&lock);
-    const char *failure = !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
+    const char *failure = hooking && !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
                               ? replace_body(function, module, method)
                               : NULL;
     if (failure)
-        refusals_add(module, method, failure);
+        refusals_add(&traced->refusals, module, method, failure);
     pthread_mutex_unlock(&lock);
 }
 
@@ -119,12 +125,12 @@ static HRESULT inlining(ICorProfilerCallback *self, FunctionID caller, FunctionI
     return status;
 }
 
-/* Counting the unwinder's callbacks would go wrong, so go by the frame whose handler now runs. */
+/* The unwind callbacks do not always come in pairs, so this goes by the handler's frame. */
 static void unwind_to_handler(void)
 {
     COR_PRF_EX_CLAUSE_INFO clause;
     if (hooking && CLR(GetNotifiedExceptionClauseInfo, &clause) == S_OK)
-        call_hooks_unwind_to(clause.frame_pointer);
+        call_hooks_unwind_to(generation, clause.frame_pointer);
 }
 
 static HRESULT finally_entered(ICorProfilerCallback *self, FunctionID function)
@@ -139,11 +145,11 @@ static HRESULT catcher_entered(ICorProfilerCallback *self, FunctionID function, 
     return inner.ExceptionCatcherEnter(self, function, exception);
 }
 
-/* What a filter throws ends here, with no handler. */
+/* An exception that a filter throws is dropped here, without reaching a handler. */
 static HRESULT filter_left(ICorProfilerCallback *self)
 {
     if (hooking)
-        call_hooks_unwind_to((uintptr_t)__builtin_frame_address(0));
+        call_hooks_unwind_to(generation, (uintptr_t)__builtin_frame_address(0));
     return inner.ExceptionSearchFilterLeave(self);
 }
 
@@ -157,8 +163,10 @@ void hooks_wrap(ICorProfilerCallbackVtbl *vtbl)
     vtbl->ExceptionSearchFilterLeave = filter_left;
 }
 
-const char *hooks_start(void)
+const char *hooks_start(struct traced_methods *methods)
 {
+    traced = methods;
+    generation = methods->generation;
     hooking = SUCCEEDED(CLR(SetFunctionIDMapper2, map_function, NULL)) &&
               SUCCEEDED(CLR(SetEnterLeaveFunctionHooks3, machine_enter_hook, machine_leave_hook,
                             machine_leave_hook));

@@ -1,6 +1,7 @@
 #include "agent/probes/inlinable.h"
 
 #include "agent/core/process.h"
+#include "agent/probes/method_il.h"
 #include "shared/image/callee.h"
 #include "shared/image/members.h"
 
@@ -55,15 +56,6 @@ static bool handlers_allow_it(const struct il_method *il)
     return allowed;
 }
 
-bool inlinable_read(const struct module *module, mdMethodDef method, struct il_method *il)
-{
-    const uint8_t *bytes = NULL;
-    uint32_t size = 0;
-    return metadata_method(&module->metadata, method).address &&
-           SUCCEEDED(CLR(GetILFunctionBody, module->id, method, &bytes, &size)) &&
-           il_read((struct span){bytes, size}, il);
-}
-
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile)
 {
     const struct metadata *metadata = &module->metadata;
@@ -72,7 +64,7 @@ bool inlinable(const struct module *module, mdMethodDef method, bool has_profile
     struct il_method il = {0};
     bool allowed = !(how & (NO_INLINING | SYNCHRONIZED | NO_OPTIMIZATION)) &&
                    !(flags_of(metadata, method) & LOOKS_AT_CALLER) &&
-                   inlinable_read(module, method, &il) && handlers_allow_it(&il) &&
+                   method_il_read(module, method, &il) && handlers_allow_it(&il) &&
                    ((how & AGGRESSIVE_INLINING) ||
                     il.code.size <= (has_profile ? MAX_IL_SIZE_WITH_PROFILE : MAX_IL_SIZE));
     buffer_free(&il.clauses);

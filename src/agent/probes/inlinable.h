@@ -8,9 +8,6 @@
 /* A caller that was compiled with a profile of its earlier runs inlines far larger methods. */
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile);
 
-/* `il` must be zeroed. Free its clauses, also after a failure. */
-bool inlinable_read(const struct module *module, mdMethodDef method, struct il_method *il);
-
 /* Whether its code can inline and be inlined, unlike that of a Debug build. */
 bool inlinable_module(const struct module *module);
 

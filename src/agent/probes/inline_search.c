@@ -3,6 +3,7 @@
 #include "agent/core/unload_guard.h"
 #include "agent/probes/inlinable.h"
 #include "agent/probes/loops.h"
+#include "agent/probes/method_il.h"
 #include "agent/probes/native_calls.h"
 #include "shared/image/members.h"
 
@@ -110,12 +111,6 @@ static uint64_t site_key(const struct callee *callee)
     return hash_bytes(key, callee->signature.data, callee->signature.size) | 1;
 }
 
-static bool is_call(struct il_instruction instruction)
-{
-    return instruction.opcode == IL_CALL || instruction.opcode == IL_CALLVIRT ||
-           instruction.opcode == IL_NEWOBJ;
-}
-
 static bool may_be_read_only(const struct metadata *metadata, uint32_t field)
 {
     enum { INIT_ONLY = 0x20 };
@@ -131,11 +126,11 @@ static void follow_calls(struct walk *walk, struct pending caller,
     struct il_method il = {0};
     struct idmap sites = {0};
     struct buffer loops = {0};
-    if (inlinable_read(caller.module, caller.method, &il) && root && root->only_loops)
+    if (method_il_read(caller.module, caller.method, &il) && root && root->only_loops)
         loops_ahead(&il, root->il_offset, &loops);
     for (struct cursor c = cursor_over(il.code); cursor_more(&c);) {
         struct il_instruction next = il_take(&il, &c);
-        if (!is_call(next))
+        if (!il_is_direct_call(next.opcode))
             continue;
         struct callee callee = callee_of(metadata, il_operand(next));
         idmap_put(&sites, site_key(&callee), idmap_get(&sites, site_key(&callee)) + 1);
@@ -147,7 +142,8 @@ static void follow_calls(struct walk *walk, struct pending caller,
         walk->is_virtual = next.opcode == IL_CALLVIRT;
         bool is_of_static = has_static;
         has_static &= !walk->is_virtual;
-        if (!is_call(next) || (root && root->only_loops && !loops_hold(&loops, next.offset)))
+        if (!il_is_direct_call(next.opcode) ||
+            (root && root->only_loops && !loops_hold(&loops, next.offset)))
             continue;
         struct callee callee = callee_of(metadata, il_operand(next));
         walk->sites = idmap_get(&sites, site_key(&callee));

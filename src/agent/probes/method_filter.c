@@ -1,47 +1,27 @@
 #include "agent/probes/method_filter.h"
 
-#include "agent/core/callback_guard.h"
 #include "agent/core/session_state.h"
 #include "agent/naming/names.h"
-#include "agent/probes/refusals.h"
-#include "agent/probes/rejit.h"
-#include "shared/format/agent_protocol.h"
 #include "shared/image/state_machine.h"
-#include "shared/naming/method_pattern.h"
 
-#include <stdatomic.h>
-
-struct rule {
-    bool excludes;
-    atomic_bool has_matched;
-    const char *typed;
-    struct method_pattern pattern;
-};
-
-static struct {
-    struct buffer typed;
-    struct rule rules[MAX_CALL_PATTERNS];
-    size_t rule_count;
-} choice;
-
-/* Sets *typed_out if a pattern without a wildcard names it. */
-static bool is_wanted(const struct metadata *metadata, mdMethodDef method, const char *name,
-                      bool *typed_out)
+/* Sets *is_exact if a pattern without a wildcard matches the method. */
+static bool is_wanted(struct method_filter *filter, const struct metadata *metadata,
+                      mdMethodDef method, const char *name, bool *is_exact)
 {
     bool included = false;
     bool excluded = false;
-    for (struct rule *rule = choice.rules; rule < choice.rules + choice.rule_count; rule++) {
+    for (struct filter_rule *rule = filter->rules; rule < filter->rules + filter->rule_count;
+         rule++) {
         if (method_pattern_matches(&rule->pattern, metadata, method, name)) {
             rule->has_matched = true;
             *(rule->excludes ? &excluded : &included) = true;
-            *typed_out |= !strchr(buffer_text(&rule->pattern.name), '*');
+            *is_exact |= !strchr(buffer_text(&rule->pattern.name), '*');
         }
     }
     return included && !excluded;
 }
 
-/* Probes there would call themselves, or be skipped by a compiler that knows the method by heart.
- */
+/* A probe in such a method would call itself, or be skipped where the JIT uses an intrinsic. */
 static bool is_part_of_runtime(const struct metadata *metadata, mdMethodDef method)
 {
     static const char *const namespaces[] = {
@@ -66,7 +46,7 @@ static bool is_part_of_runtime(const struct metadata *metadata, mdMethodDef meth
            metadata_attribute(metadata, method, "IntrinsicAttribute").size;
 }
 
-/* The method that the user would name to get this one, or zero. */
+/* Returns the method in the source code that this one was generated from, or zero. */
 static mdMethodDef as_written(const struct metadata *metadata, mdMethodDef method)
 {
     mdTypeDef type = metadata_method_owner(metadata, method);
@@ -79,62 +59,65 @@ static mdMethodDef as_written(const struct metadata *metadata, mdMethodDef metho
     return owner ? owner : method;
 }
 
-static bool any_may_match(const struct metadata *metadata, mdMethodDef method)
+static bool any_may_match(const struct method_filter *filter, const struct metadata *metadata,
+                          mdMethodDef method)
 {
-    for (size_t i = 0; i < choice.rule_count; i++) {
-        if (method_pattern_may_match(&choice.rules[i].pattern, metadata, method))
+    for (size_t i = 0; i < filter->rule_count; i++) {
+        if (method_pattern_may_match(&filter->rules[i].pattern, metadata, method))
             return true;
     }
     return false;
 }
 
-bool method_filter_has(const struct module *module, mdMethodDef method, struct buffer *name)
+bool method_filter_selects(struct method_filter *filter, const struct module *module,
+                           mdMethodDef method, struct buffer *name)
 {
     const struct metadata *metadata = &module->metadata;
     buffer_truncate(name, 0);
     if (token_row(method) == 0 || token_row(method) > metadata->tables[TABLE_METHOD_DEF].count ||
-        !any_may_match(metadata, method))
+        !any_may_match(filter, metadata, method))
         return false;
     mdMethodDef written = as_written(metadata, method);
-    bool typed_out = false;
+    bool is_exact = false;
     if (written)
         name_definition(module, written, name);
-    if (!written || !is_wanted(metadata, written, buffer_text(name), &typed_out))
+    if (!written || !is_wanted(filter, metadata, written, buffer_text(name), &is_exact))
         return false;
 
     struct metadata_method body = metadata_method(metadata, method);
-    /* A wildcard is sure to take in some that have no body. */
-    if (!body.address && typed_out)
-        refusals_add(module, method,
+    /* Wildcards always match some methods without a body, so only an exact name earns a note. */
+    if (!body.address && is_exact)
+        refusals_add(filter->refusals, module, method,
                      "it has no IL, being abstract or external. Name a method that implements it");
     else if (body.address && is_part_of_runtime(metadata, method))
-        refusals_add(module, method, "it is part of the runtime's own machinery");
+        refusals_add(filter->refusals, module, method, "it is part of the runtime's own machinery");
     else
-        return body.address && !refusals_have(module, method);
+        return body.address && !refusals_have(filter->refusals, module, method);
     return false;
 }
 
-bool method_filter_start(struct span patterns)
+bool method_filter_parse(struct method_filter *filter, struct span patterns,
+                         struct refusals *refusals)
 {
-    buffer_add_span(&choice.typed, patterns);
-    struct cursor c = cursor_over(buffer_span(&choice.typed));
-    bool sound = !choice.typed.failed;
-    for (; cursor_more(&c) && choice.rule_count < MAX_CALL_PATTERNS; choice.rule_count++) {
-        struct rule *rule = &choice.rules[choice.rule_count];
-        rule->typed = (const char *)c.at;
+    filter->refusals = refusals;
+    buffer_add_span(&filter->text, patterns);
+    struct cursor c = cursor_over(buffer_span(&filter->text));
+    bool sound = !filter->text.failed;
+    for (; cursor_more(&c) && filter->rule_count < MAX_CALL_PATTERNS; filter->rule_count++) {
+        struct filter_rule *rule = &filter->rules[filter->rule_count];
+        rule->text = (const char *)c.at;
         cursor_string(&c);
-        rule->excludes = *rule->typed == '!';
-        sound &= method_pattern_parse(&rule->pattern, rule->typed + rule->excludes);
+        rule->excludes = *rule->text == '!';
+        sound &= method_pattern_parse(&rule->pattern, rule->text + rule->excludes);
     }
     return sound;
 }
 
-void method_filter_stop(void)
+void method_filter_free(struct method_filter *filter)
 {
-    for (size_t i = 0; i < choice.rule_count; i++)
-        method_pattern_free(&choice.rules[i].pattern);
-    buffer_free(&choice.typed);
-    memset(&choice, 0, sizeof(choice));
+    for (size_t i = 0; i < filter->rule_count; i++)
+        method_pattern_free(&filter->rules[i].pattern);
+    buffer_free(&filter->text);
 }
 
 static void search_module(struct module *module, void *misses)
@@ -144,23 +127,25 @@ static void search_module(struct module *module, void *misses)
     method_misses_search(misses, &module->metadata);
 }
 
-bool method_filter_note_unmatched(const char *sequel)
+bool method_filter_note_unmatched(struct method_filter *filter, struct client *client,
+                                  const char *suffix)
 {
     bool may_load = false;
-    for (struct rule *rule = choice.rules; rule < choice.rules + choice.rule_count; rule++) {
+    for (struct filter_rule *rule = filter->rules; rule < filter->rules + filter->rule_count;
+         rule++) {
         if (rule->has_matched || rule->excludes)
             continue;
-        /* Under hooks, only the methods that ran have been looked at. */
+        /* With hooks, the filter has seen only the methods that ran, so search them all. */
         struct method_misses misses = {.pattern = &rule->pattern};
         modules_each(search_module, &misses);
         rule->has_matched |= misses.has_matched;
         struct buffer note = {0};
-        buffer_add_format(&note, "No loaded method matches `%s`.", rule->typed);
+        buffer_add_format(&note, "No loaded method matches `%s`.", rule->text);
         method_misses_advise(&misses, &note);
         may_load |= !misses.is_mistaken;
-        buffer_add_text(&note, misses.is_mistaken ? "" : sequel);
+        buffer_add_text(&note, misses.is_mistaken ? "" : suffix);
         if (!rule->has_matched)
-            client_note(probing_client, buffer_text(&note));
+            client_note(client, buffer_text(&note));
         buffer_free(&note);
     }
     return may_load;

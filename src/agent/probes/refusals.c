@@ -1,63 +1,61 @@
 #include "agent/probes/refusals.h"
 
 #include "agent/naming/names.h"
-#include "agent/probes/rejit.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
 enum { MAX_SHOWN = 10 };
 
+/* One lock serves all clients, since it is taken only while methods are selected or compiled. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct idmap refused;
-static struct buffer notes;
 
-void refusals_add(const struct module *module, mdMethodDef method, const char *reason)
+void refusals_add(struct refusals *refusals, const struct module *module, mdMethodDef method,
+                  const char *reason)
 {
     uint64_t key = method_key(module, method);
     pthread_mutex_lock(&lock);
-    if (!idmap_get(&refused, key) && idmap_put(&refused, key, true) && refused.count <= MAX_SHOWN) {
-        name_definition(module, method, &notes);
-        buffer_add_format(&notes, " cannot be probed: %s.", reason);
-        buffer_add_byte(&notes, 0);
+    if (!idmap_get(&refusals->methods, key) && idmap_put(&refusals->methods, key, true) &&
+        refusals->methods.count <= MAX_SHOWN) {
+        name_definition(module, method, &refusals->notes);
+        buffer_add_format(&refusals->notes, " cannot be probed: %s.", reason);
+        buffer_add_byte(&refusals->notes, 0);
     }
     pthread_mutex_unlock(&lock);
 }
 
-bool refusals_have(const struct module *module, mdMethodDef method)
+bool refusals_have(const struct refusals *refusals, const struct module *module, mdMethodDef method)
 {
     pthread_mutex_lock(&lock);
-    bool found = idmap_get(&refused, method_key(module, method));
+    bool found = idmap_get(&refusals->methods, method_key(module, method));
     pthread_mutex_unlock(&lock);
     return found;
 }
 
-size_t refusals_count(void)
+size_t refusals_count(const struct refusals *refusals)
 {
     pthread_mutex_lock(&lock);
-    size_t count = refused.count;
+    size_t count = refusals->methods.count;
     pthread_mutex_unlock(&lock);
     return count;
 }
 
-void refusals_write(bool for_the_last_time)
+void refusals_write(struct refusals *refusals, struct client *client, bool is_last_call)
 {
     pthread_mutex_lock(&lock);
-    client_write_notes(probing_client, &notes);
-    if (for_the_last_time && refused.count > MAX_SHOWN) {
+    client_write_notes(client, &refusals->notes);
+    if (is_last_call && refusals->methods.count > MAX_SHOWN) {
         char note[100];
         snprintf(note, sizeof(note),
                  "%zu more of the methods cannot be probed, for reasons like these.",
-                 refused.count - MAX_SHOWN);
-        client_note(probing_client, note);
+                 refusals->methods.count - MAX_SHOWN);
+        client_note(client, note);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void refusals_clear(void)
+void refusals_free(struct refusals *refusals)
 {
-    pthread_mutex_lock(&lock);
-    idmap_free(&refused);
-    buffer_free(&notes);
-    pthread_mutex_unlock(&lock);
+    idmap_free(&refusals->methods);
+    buffer_free(&refusals->notes);
 }

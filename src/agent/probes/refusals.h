@@ -1,17 +1,25 @@
-/* The chosen methods that get no probe, and why. Any thread may add one, where it may block. */
+/* The methods that a client selected but that cannot be probed, with the reasons. */
 #ifndef CORSCOPE_AGENT_PROBES_REFUSALS_H
 #define CORSCOPE_AGENT_PROBES_REFUSALS_H
 
+#include "agent/core/client.h"
 #include "agent/core/modules.h"
 
-/* Only a method's first counts. */
-void refusals_add(const struct module *module, mdMethodDef method, const char *reason);
-bool refusals_have(const struct module *module, mdMethodDef method);
-size_t refusals_count(void);
+/* All zeros is an empty set. */
+struct refusals {
+    struct idmap methods;
+    struct buffer notes;
+};
 
-/* The rest is for the agent's thread. The first few are written as notes, and the others counted.
- */
-void refusals_write(bool for_the_last_time);
-void refusals_clear(void);
+/* Any thread that may block can call these three. A method keeps the first reason given for it. */
+void refusals_add(struct refusals *refusals, const struct module *module, mdMethodDef method,
+                  const char *reason);
+bool refusals_have(const struct refusals *refusals, const struct module *module,
+                   mdMethodDef method);
+size_t refusals_count(const struct refusals *refusals);
+
+/* Writes a note for each of the first few. The last call adds how many more there were. */
+void refusals_write(struct refusals *refusals, struct client *client, bool is_last_call);
+void refusals_free(struct refusals *refusals);
 
 #endif

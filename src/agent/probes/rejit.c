@@ -4,248 +4,282 @@
 #include "agent/core/own_thread.h"
 #include "agent/core/session_state.h"
 #include "agent/probes/jit_pause.h"
-#include "agent/probes/refusals.h"
-#include "agent/probes/rejit.h"
+#include "agent/probes/rejit_body.h"
+#include "agent/probes/revertible.h"
 #include "agent/probes/unreached.h"
-#include "shared/image/members.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#define TOO_SLOW "No probe is in: the runtime did not take the request in time. Try again."
+
 enum { TIMEOUT_S = 8 };
 
-struct method_list {
-    struct buffer modules;
-    struct buffer methods;
-    bool was_requested;
+/* The requests for one prober's start or stop, which a temporary thread makes. */
+struct change {
+    const struct prober *prober; /* the one that starts */
+    struct method_list list;
+    bool has_succeeded;
 };
 
-struct client *probing_client;
+/* Is above one only if the agent's thread gave up waiting for a change. */
+static atomic_uint unfinished_changes;
 
-static atomic_bool probing;
-static const struct prober *prober;
-
-/* The runtime is never called with this held. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct method_list changed;
-static struct idmap changed_keys;
-
-/* Held for reading during a request, so that the last revert comes after all of them. */
+/* A request holds this for reading and a revert for writing, so that neither undoes the other. */
 static pthread_rwlock_t requests = PTHREAD_RWLOCK_INITIALIZER;
 
-static uint32_t count_of(const struct method_list *list)
+/* The thread that is removing probes. The errors of its requests concern no remaining prober. */
+static _Atomic pthread_t remover;
+
+static struct change *change_new(void)
 {
-    return list->modules.failed || list->methods.failed
-               ? 0
-               : (uint32_t)(list->methods.size / sizeof(mdMethodDef));
+    struct change *change = calloc(1, sizeof(*change));
+    unfinished_changes += change != NULL;
+    return change;
 }
 
-static void list_add(struct method_list *list, ModuleID module, mdMethodDef method)
+static void change_free(void *argument)
 {
-    buffer_add(&list->modules, &module, sizeof(module));
-    buffer_add(&list->methods, &method, sizeof(method));
+    struct change *change = argument;
+    method_list_free(&change->list);
+    free(change);
+    if (--unfinished_changes == 0)
+        rejit_table_free_if_unused();
 }
 
-static void list_free(void *argument)
-{
-    struct method_list *list = argument;
-    buffer_free(&list->modules);
-    buffer_free(&list->methods);
-    free(list);
-}
-
-/* False if it is too late, so that the method would never be reverted. */
-static bool remember(const struct module *module, mdMethodDef method)
-{
-    uint64_t key = method_key(module, method);
-    pthread_mutex_lock(&lock);
-    bool in_time = probing;
-    if (in_time && !idmap_get(&changed_keys, key) && idmap_put(&changed_keys, key, true))
-        list_add(&changed, module->id, method);
-    pthread_mutex_unlock(&lock);
-    return in_time;
-}
-
-bool rejit_can(const struct module *module, mdMethodDef method, bool wrapped)
+bool rejit_can_probe(const struct module *module, mdMethodDef method, bool wrapped,
+                     struct refusals *refusals)
 {
     const char *failure =
         module->collectible
             ? "its assembly is collectible, and the runtime recompiles none of those"
             : rewriter_try(module, method, wrapped);
     if (failure)
-        refusals_add(module, method, failure);
+        refusals_add(refusals, module, method, failure);
     return !failure;
 }
 
 void rejit_want(struct method_list *list, const struct module *module, mdMethodDef method)
 {
-    if (remember(module, method))
-        list_add(list, module->id, method);
+    method_list_add(list, module->id, method);
 }
 
-static void note_failure(ModuleID id, mdMethodDef method, HRESULT status)
+static void refuse(const struct prober *prober, const struct module *module, mdMethodDef method,
+                   HRESULT status)
 {
     char other[80];
     snprintf(other, sizeof(other), "the runtime would not recompile it (0x%08X)", (unsigned)status);
-    const struct module *module = modules_find(id);
     if (module)
-        refusals_add(module, method,
+        refusals_add(prober->refusals, module, method,
                      status == CORPROF_E_MODULE_IS_ENC
                          ? "Hot Reload is on for its assembly. Restart it without "
                            "DOTNET_MODIFIABLE_ASSEMBLIES"
                          : other);
 }
 
-static void request(const struct method_list *list)
+static void request(const struct prober *prober, const struct method_list *list)
 {
     const ModuleID *modules = (const void *)list->modules.data;
     const mdMethodDef *methods = (const void *)list->methods.data;
+    uint32_t count = method_list_count(list);
+    if (!count)
+        return;
     pthread_rwlock_rdlock(&requests);
-    /* With the second flag the inliners come to GetReJITParameters too, and keep their own probes.
-     */
-    HRESULT status = !probing || !count_of(list)
-                         ? S_OK
-                         : CLR(RequestReJITWithInliners,
+    /* The second flag brings inliners to GetReJITParameters too, so they keep their own probes. */
+    HRESULT status = rejit_table_add_methods(prober, list)
+                         ? CLR(RequestReJITWithInliners,
                                COR_PRF_REJIT_BLOCK_INLINING | COR_PRF_REJIT_INLINING_CALLBACKS,
-                               count_of(list), modules, methods);
+                               count, modules, methods)
+                         : E_FAIL;
     pthread_rwlock_unlock(&requests);
-    for (uint32_t i = 0; FAILED(status) && i < count_of(list); i++)
-        note_failure(modules[i], methods[i], status);
+    for (uint32_t i = 0; FAILED(status) && i < count; i++)
+        refuse(prober, modules_find(modules[i]), methods[i], status);
 }
 
-/* Only these methods can be in the midst of being inlined: a new module's are not yet known. */
-static void request_first(void *argument)
+static bool is_registered(const struct prober *prober)
 {
-    struct method_list *list = argument;
-    list->was_requested = jit_pause();
-    IN_SESSION_IF(probing && list->was_requested, request(list));
+    struct probers probers = rejit_table_probers();
+    bool found = false;
+    for (size_t i = 0; i < probers.count; i++)
+        found |= probers.each[i] == prober;
+    return found;
+}
+
+/* The JIT may be inlining these methods right now. It cannot be doing so for a new module's. */
+static void request_at_start(void *argument)
+{
+    struct change *change = argument;
+    change->has_succeeded = jit_pause();
+    IN_SESSION_IF(change->has_succeeded && is_registered(change->prober),
+                  request(change->prober, &change->list));
     jit_resume();
 }
 
-static void choose(struct module *module, void *list)
+static void select_in(struct module *module, void *argument)
 {
-    prober->choose(module, list);
+    struct change *change = argument;
+    change->prober->select(change->prober->context, module, &change->list);
 }
 
-static void list_probed(const struct method_list *list, struct buffer *probed)
+static void list_probed(const struct change *change, struct buffer *probed)
 {
-    const ModuleID *modules = (const void *)list->modules.data;
-    const mdMethodDef *methods = (const void *)list->methods.data;
-    for (uint32_t i = 0; i < count_of(list); i++) {
+    const ModuleID *modules = (const void *)change->list.modules.data;
+    const mdMethodDef *methods = (const void *)change->list.methods.data;
+    for (uint32_t i = 0; i < method_list_count(&change->list); i++) {
         struct probed_method method = {.module = modules_find(modules[i]), .method = methods[i]};
-        if (method.module && !refusals_have(method.module, method.method))
+        if (method.module && !refusals_have(change->prober->refusals, method.module, method.method))
             buffer_add(probed, &method, sizeof(method));
     }
 }
 
-const char *rejit_start(const struct prober *new_prober, struct buffer *probed)
+const char *rejit_start(const struct prober *prober, struct buffer *probed)
 {
-    struct method_list *list = calloc(1, sizeof(*list));
-    if (!list)
+    /* An overdue revert was planned without this prober's methods, and could take probes away. */
+    if (unfinished_changes)
+        return TOO_SLOW;
+    struct change *change = change_new();
+    if (!change || !rejit_table_add_prober(prober)) {
+        if (change)
+            change_free(change);
         return "No probe is in: " OUT_OF_MEMORY ".";
-    prober = new_prober;
-    probing = true;
-    modules_each(choose, list);
-    /* At launch there is nothing yet, and no thread may be introduced to the runtime. */
-    if (count_of(list) && !own_thread_borrow(request_first, list_free, list, TIMEOUT_S))
-        return "No probe is in: the runtime did not take the request in time. Try again.";
-    bool is_in = !count_of(list) || list->was_requested;
+    }
+    change->prober = prober;
+    modules_each(select_in, change);
+    /* At launch the list is empty. That matters, as the runtime cannot accept a new thread yet. */
+    bool is_empty = !method_list_count(&change->list);
+    if (!is_empty && !own_thread_borrow(request_at_start, change_free, change, TIMEOUT_S))
+        return TOO_SLOW;
+    bool is_in = is_empty || change->has_succeeded;
     if (is_in)
-        list_probed(list, probed);
-    list_free(list);
+        list_probed(change, probed);
+    change_free(change);
     return is_in ? NULL : "No probe is in: .NET 8 could crash while it is compiling. Try again.";
 }
 
-static void revert(void *argument)
+static void revert(const struct method_list *list)
 {
-    const struct method_list *list = argument;
+    const ModuleID *modules = (const void *)list->modules.data;
+    const mdMethodDef *methods = (const void *)list->methods.data;
+    struct method_list unwanted = {0};
     pthread_rwlock_wrlock(&requests);
-    CLR(RequestRevert, count_of(list), (const void *)list->modules.data,
-        (const void *)list->methods.data, NULL);
+    for (uint32_t i = 0; i < method_list_count(list); i++) {
+        if (rejit_table_revert(modules[i], methods[i]))
+            method_list_add(&unwanted, modules[i], methods[i]);
+    }
+    if (method_list_count(&unwanted))
+        CLR(RequestRevert, method_list_count(&unwanted), (const void *)unwanted.modules.data,
+            (const void *)unwanted.methods.data, NULL);
     pthread_rwlock_unlock(&requests);
+    method_list_free(&unwanted);
 }
 
-void rejit_stop(void)
+/*
+ * Methods that other probers still need go straight from one new body to the next. A revert in
+ * between would let calls through uncounted. Their inliners were recompiled before, and still are.
+ */
+static bool recompile_outdated(void)
 {
-    struct method_list *list = calloc(1, sizeof(*list));
-    pthread_mutex_lock(&lock);
-    probing = false;
-    if (list) {
-        *list = changed;
-        changed = (struct method_list){0};
-        idmap_free(&changed_keys);
+    struct method_list list = {0};
+    rejit_table_take_outdated(&list);
+    bool sound = true;
+    if (method_list_count(&list) && rejit_table_has_probers()) {
+        sound = jit_pause();
+        pthread_rwlock_rdlock(&requests);
+        sound = sound &&
+                SUCCEEDED(CLR(RequestReJIT, method_list_count(&list),
+                              (const void *)list.modules.data, (const void *)list.methods.data));
+        pthread_rwlock_unlock(&requests);
+        jit_resume();
     }
-    pthread_mutex_unlock(&lock);
-    if (list && (!count_of(list) || session_is_exiting() ||
-                 own_thread_borrow(revert, list_free, list, TIMEOUT_S)))
-        list_free(list);
-    else
-        client_note(probing_client,
+    method_list_free(&list);
+    return sound;
+}
+
+/* The revert comes first, so that the recompiled methods can inline the reverted ones again. */
+static void request_at_stop(void *argument)
+{
+    struct change *change = argument;
+    remover = pthread_self();
+    revert(&change->list);
+    change->has_succeeded = recompile_outdated();
+    remover = 0;
+}
+
+static bool remove_probes(void)
+{
+    bool is_last = !rejit_table_has_probers();
+    /* Only one thread can pause the JIT. A later stop makes up for this one. */
+    struct change *change = is_last || !unfinished_changes ? change_new() : NULL;
+    if (!change)
+        return false;
+    revertible_list(&change->list);
+    change->has_succeeded = is_last && !method_list_count(&change->list);
+    if (!change->has_succeeded &&
+        !own_thread_borrow(request_at_stop, change_free, change, TIMEOUT_S))
+        return false;
+    bool has_succeeded = change->has_succeeded;
+    change_free(change);
+    return has_succeeded;
+}
+
+void rejit_stop(const struct prober *prober, struct client *client)
+{
+    if (rejit_table_remove_prober(prober) && !session_is_exiting() && !remove_probes())
+        client_note(client,
                     "The probes do nothing any more, but the runtime has not taken them out yet.");
 }
 
-static void probe_module(ModuleID id)
+static void probe_module(ModuleID id, bool only_for_pdbs)
 {
-    struct module *module = modules_find(id);
-    struct method_list *list = module ? calloc(1, sizeof(*list)) : NULL;
-    if (!list)
-        return;
-    prober->choose(module, list);
-    request(list);
-    list_free(list);
+    const struct module *module = modules_find(id);
+    struct probers probers = rejit_table_probers();
+    for (size_t i = 0; module && i < probers.count; i++) {
+        const struct prober *prober = probers.each[i];
+        struct method_list list = {0};
+        if (prober->uses_pdbs || !only_for_pdbs)
+            prober->select(prober->context, module, &list);
+        request(prober, &list);
+        method_list_free(&list);
+    }
 }
 
 void rejit_module_loaded(ModuleID module)
 {
-    IN_SESSION_IF(probing, probe_module(module));
+    IN_SESSION_IF(rejit_table_has_probers(), probe_module(module, false));
 }
 
-/* The runtime puts IL of its own in the place of some in the core library. */
-static bool may_be_given_own_il(const struct module *module, mdMethodDef method)
+void rejit_pdb_loaded(ModuleID module)
 {
-    return !span_is(metadata_assembly_name(&module->metadata), CORE_LIBRARY) &&
-           !metadata_method(&module->metadata, method).is_runtime_async;
-}
-
-/* An inliner keeps its IL, but is optimised at once, as the code that it replaces was. */
-static void give_body(ModuleID id, mdMethodDef method, ICorProfilerFunctionControl *control)
-{
-    const struct module *module = modules_find(id);
-    if (!module || module->collectible || !remember(module, method))
-        return;
-    struct rewriter rewriter;
-    rewriter_open(&rewriter, module, method);
-    bool has_probe = prober->plan(&rewriter);
-    if (has_probe || may_be_given_own_il(module, method)) {
-        rewriter_optimise(&rewriter);
-        if (!rewriter_finish(&rewriter) &&
-            FAILED(control->vtbl->SetILFunctionBody(control, (uint32_t)rewriter.il.size,
-                                                    rewriter.il.data)))
-            rewriter_fail(&rewriter, "the runtime would not take its new IL");
-        if (!rewriter.failure)
-            control->vtbl->SetILInstrumentedCodeMap(
-                control, (uint32_t)(rewriter.map.size / sizeof(COR_IL_MAP)),
-                (const void *)rewriter.map.data);
-        else if (has_probe)
-            refusals_add(module, method, rewriter.failure);
-    }
-    rewriter_close(&rewriter);
+    IN_SESSION_IF(rejit_table_has_probers(), probe_module(module, true));
 }
 
 static HRESULT parameters_wanted(ICorProfilerCallback *self, ModuleID module, mdMethodDef method,
                                  ICorProfilerFunctionControl *control)
 {
     (void)self;
-    IN_SESSION_IF(probing, give_body(module, method, control));
+    IN_SESSION_IF(rejit_table_has_probers(), rejit_body_give(module, method, control));
     return S_OK;
+}
+
+/* If the method is an inliner, any prober may be missing calls because of it. */
+static void report_error(ModuleID id, mdMethodDef method, HRESULT status)
+{
+    const struct module *module = modules_find(id);
+    if (!module || remover == pthread_self())
+        return;
+    struct probers probers = rejit_table_probers_of(module, method);
+    if (!probers.count)
+        probers = rejit_table_probers();
+    for (size_t i = 0; i < probers.count; i++)
+        refuse(probers.each[i], module, method, status);
 }
 
 static HRESULT failed(ICorProfilerCallback *self, ModuleID module, mdMethodDef method,
                       FunctionID function, HRESULT status)
 {
     (void)self, (void)function;
-    IN_SESSION_IF(probing, note_failure(module, method, status));
+    IN_SESSION_IF(rejit_table_has_probers(), report_error(module, method, status));
     return S_OK;
 }
 

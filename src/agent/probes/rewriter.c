@@ -1,5 +1,6 @@
 #include "agent/probes/rewriter.h"
 
+#include "agent/probes/method_il.h"
 #include "agent/probes/tail_calls.h"
 #include "shared/image/members.h"
 
@@ -32,11 +33,10 @@ void rewriter_open(struct rewriter *rewriter, const struct module *module, mdMet
 {
     *rewriter = (struct rewriter){.module = module, .token = method};
     const struct metadata *metadata = &module->metadata;
-    const uint8_t *bytes = NULL;
-    uint32_t size = 0;
-    if (FAILED(CLR(GetILFunctionBody, module->id, method, &bytes, &size)))
+    struct span body = method_il(module, method);
+    if (!body.size)
         rewriter_fail(rewriter, "the runtime will not give its IL");
-    else if (!il_read((struct span){bytes, size}, &rewriter->old))
+    else if (!il_read(body, &rewriter->old))
         rewriter_fail(rewriter, "its IL is malformed");
     if (!signature_read(metadata_signature(metadata, method), &rewriter->signature))
         rewriter_fail(rewriter, "its signature is malformed");
@@ -58,7 +58,9 @@ void rewriter_close(struct rewriter *rewriter)
     if (rewriter->emit)
         rewriter->emit->vtbl->Release(rewriter->emit);
     buffer_free(&rewriter->old.clauses);
+    il_plan_free(&rewriter->probe);
     il_plan_free(&rewriter->plan);
+    il_plan_free(&rewriter->stores);
     buffer_free(&rewriter->il);
     buffer_free(&rewriter->map);
     buffer_free(&rewriter->new_locals);
@@ -74,8 +76,27 @@ static mdSignature define_signature(struct rewriter *rewriter, struct buffer *bl
     return token;
 }
 
+void rewriter_add_probe(struct rewriter *rewriter)
+{
+    rewriter->has_fault_block |= rewriter->probe.fault.size > 0;
+    rewriter->calls_as_managed = false;
+    il_plan_nest(&rewriter->plan, &rewriter->probe);
+}
+
+static void add_exits(struct rewriter *rewriter)
+{
+    struct il_plan *plan = &rewriter->plan;
+    if (rewriter->signature.result.size)
+        il_add(&plan->epilogue, IL_LDLOC, rewriter_result_local(rewriter));
+    il_add(&plan->epilogue, IL_RET, 0);
+    il_add(&plan->fault, IL_ENDFAULT, 0);
+    il_plan_nest(plan, &rewriter->stores);
+}
+
 const char *rewriter_finish(struct rewriter *rewriter)
 {
+    if (rewriter->has_fault_block)
+        add_exits(rewriter);
     if (rewriter->new_locals.size || rewriter->new_locals.failed) {
         struct buffer blob = {.failed = rewriter->new_locals.failed};
         buffer_add_byte(&blob, SIGNATURE_OF_LOCALS);
@@ -92,7 +113,7 @@ const char *rewriter_finish(struct rewriter *rewriter)
     if (!rewriter->failure)
         rewriter->failure = il_rewrite(&rewriter->old, &rewriter->plan, &rewriter->il, &shifts);
     const struct il_shift *each = (const void *)shifts.data;
-    /* The prologue counts as the first instruction. */
+    /* The map treats the prologue as part of the first instruction. */
     for (size_t i = 0; i < shifts.size / sizeof(*each); i++)
         buffer_add(&rewriter->map,
                    &(COR_IL_MAP){each[i].old_offset, i ? each[i].new_offset : 0, TRUE},
@@ -122,6 +143,24 @@ uint16_t rewriter_add_local(struct rewriter *rewriter, struct span type)
     return (uint16_t)rewriter->local_count++;
 }
 
+uint16_t rewriter_result_local(struct rewriter *rewriter)
+{
+    if (!rewriter->stores.before_return.size) {
+        rewriter->result = rewriter_add_local(rewriter, rewriter->signature.result);
+        il_add(&rewriter->stores.before_return, IL_STLOC, rewriter->result);
+    }
+    return rewriter->result;
+}
+
+uint16_t rewriter_exception_local(struct rewriter *rewriter)
+{
+    if (!rewriter->stores.on_exception.size) {
+        rewriter->exception = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
+        il_add(&rewriter->stores.on_exception, IL_STLOC, rewriter->exception);
+    }
+    return rewriter->exception;
+}
+
 mdToken rewriter_type(struct rewriter *rewriter, struct span type)
 {
     struct type_reading reading = signature_look_at(type);
@@ -148,9 +187,9 @@ static void look_for_forwarder(struct module *module, void *context)
 }
 
 /*
- * Finds an assembly that has or forwards a type of the core library, as .NET Standard's and a
- * trimmed facade may not; or else adds a reference. ReadyToRun code numbers its own references on
- * from the last of the metadata's, so there a new one would derail it.
+ * Finds a referenced assembly that defines or forwards a type of the core library. The facade of
+ * .NET Standard, or a trimmed one, may not forward it, and this then adds a reference. That would
+ * break a ReadyToRun module, whose code numbers its own references from the end of that table.
  */
 static mdAssemblyRef scope_for(struct rewriter *rewriter, struct metadata_type type)
 {
@@ -181,7 +220,7 @@ static mdAssemblyRef scope_for(struct rewriter *rewriter, struct metadata_type t
     return scope;
 }
 
-/* Code that names a type which is not there would throw. */
+/* This checks that the type exists, since code that names a missing type would throw. */
 mdToken rewriter_framework_type(struct rewriter *rewriter, const char *namespace, const char *name)
 {
     const struct module *core = modules_core_library();
@@ -228,11 +267,11 @@ void rewriter_call(struct rewriter *rewriter, struct buffer *code, uint64_t (*fu
 
 /*
  * A method with both a loop and a localloc cannot leave the lowest tier while it runs, so the JIT
- * skips that tier. It decides that before it finds that neither is ever reached.
+ * skips that tier. This adds both as dead code, which the JIT removes only after it has decided.
  */
 void rewriter_optimise(struct rewriter *rewriter)
 {
-    /* A localloc is not allowed there. */
+    /* A runtime-async method may not contain a localloc. */
     if (rewriter->can_suspend)
         return;
     struct buffer loop = {0};

@@ -1,6 +1,7 @@
 #include "agent/probes/tail_calls.h"
 
 #include "agent/probes/inlinable.h"
+#include "agent/probes/method_il.h"
 #include "shared/image/callee.h"
 
 /* A circle uses these up, as does anything too tangled to follow. */
@@ -28,7 +29,7 @@ static bool follow(const struct module *module, mdMethodDef method, unsigned *me
         return false;
     --*methods_left;
     struct il_method il = {0};
-    bool ends = inlinable_read(module, method, &il);
+    bool ends = method_il_read(module, method, &il);
     for (struct cursor c = cursor_over(il.code); ends && cursor_more(&c);) {
         if (il_take(&il, &c).opcode == IL_TAIL)
             ends = call_ends(module, il_take(&il, &c), methods_left);

@@ -1,15 +1,27 @@
-/* The methods that --calls traces, and the numbers that stand for their names in the call trees. */
+/* The methods that one client traces with --calls, and the numbers of their names in call trees. */
 #ifndef CORSCOPE_AGENT_PROBES_TRACED_METHODS_H
 #define CORSCOPE_AGENT_PROBES_TRACED_METHODS_H
 
-#include "agent/core/modules.h"
+#include "agent/probes/method_filter.h"
 
-void traced_start(uint32_t generation);
-void traced_stop(void);
+struct traced_methods {
+    uint32_t generation; /* of the client's call trees */
+    struct method_filter filter;
+    struct refusals refusals;
+    struct idmap numbers; /* by the hash of a name */
+    struct buffer names;
+    struct buffer name_starts;
+};
 
-/* The cookie of call_tree.h, or zero. Any thread may ask, where it may block. */
-uint64_t traced_cookie(const struct module *module, mdMethodDef method);
+/* Fills in a zeroed struct, which the caller frees also after a failure. */
+bool traced_methods_start(struct traced_methods *traced, struct span patterns, uint32_t generation);
+void traced_methods_free(struct traced_methods *traced);
 
-void traced_add_name(uint32_t name, struct buffer *out);
+/* Returns the method's call_cookie(), or zero. Any thread that may block can call it. */
+uint64_t traced_methods_cookie(struct traced_methods *traced, const struct module *module,
+                               mdMethodDef method);
+
+void traced_methods_add_name(const struct traced_methods *traced, uint32_t name,
+                             struct buffer *out);
 
 #endif

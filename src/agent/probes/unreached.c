@@ -8,6 +8,7 @@
 #include "agent/probes/inlinable.h"
 #include "agent/probes/inline_search.h"
 #include "agent/probes/loops.h"
+#include "agent/probes/method_il.h"
 #include "agent/probes/running_methods.h"
 #include "agent/unwind/code_map.h"
 #include "shared/base/clock.h"
@@ -36,7 +37,7 @@ static bool is_seen_by_first_step(const struct module *module, mdMethodDef metho
     mdTypeDef machine = state_machine_of(metadata, method);
     struct il_method il = {0};
     bool is_seen = machine && first_step_is_in(metadata, state_machine_step(metadata, machine)) &&
-                   inlinable_read(module, method, &il);
+                   method_il_read(module, method, &il);
     for (struct cursor c = cursor_over(il.code); is_seen && cursor_more(&c);) {
         uint16_t opcode = il_take(&il, &c).opcode;
         is_seen = !il_is_short_branch(opcode) && !il_is_long_branch(opcode) && opcode != IL_SWITCH;
@@ -149,7 +150,7 @@ static void check_own_line(struct finding *finding, const struct compiled_method
         idmap_get_pointer(&finding->by_key, method_key(frame->module, frame->method));
     struct il_method il = {0};
     struct buffer loops = {0};
-    if (probed && probed->is_line && inlinable_read(frame->module, frame->method, &il))
+    if (probed && probed->is_line && method_il_read(frame->module, frame->method, &il))
         loops_ahead(&il, frame->il_offset, &loops);
     if (probed && loops_hold(&loops, probed->il_offset)) {
         enum unreached cause = finding->cause;
@@ -214,7 +215,8 @@ static bool search_running_methods(struct finding *finding)
     return is_whole;
 }
 
-static void write_note(const struct probed_method *methods, size_t count, enum unreached cause)
+static void write_note(struct client *client, const struct probed_method *methods, size_t count,
+                       enum unreached cause)
 {
     static const char *const reasons[] = {
         [UNREACHED_IN_DYNAMIC_METHOD] = "inlined into code that a framework generated at run time",
@@ -238,7 +240,7 @@ static void write_note(const struct probed_method *methods, size_t count, enum u
                       "launch the program.",
                       reasons[cause]);
     if (marked)
-        client_note(probing_client, buffer_text(&note));
+        client_note(client, buffer_text(&note));
     buffer_free(&note);
 }
 
@@ -250,7 +252,7 @@ static bool mark_as_perhaps(void *value, void *context)
     return false;
 }
 
-void unreached_find(struct probed_method *methods, size_t count)
+void unreached_find(struct client *client, struct probed_method *methods, size_t count)
 {
     struct finding finding = {.search = {.found = found, .context = &finding},
                               .time = now_ns(),
@@ -268,5 +270,5 @@ void unreached_find(struct probed_method *methods, size_t count)
     inline_search_free(&finding.search);
     idmap_free(&finding.by_key);
     for (enum unreached cause = UNREACHED_NONE + 1; cause <= UNREACHED_PERHAPS; cause++)
-        write_note(methods, count, cause);
+        write_note(client, methods, count, cause);
 }

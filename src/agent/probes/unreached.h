@@ -6,6 +6,7 @@
 #ifndef CORSCOPE_AGENT_PROBES_UNREACHED_H
 #define CORSCOPE_AGENT_PROBES_UNREACHED_H
 
+#include "agent/core/client.h"
 #include "agent/core/modules.h"
 
 /* What a collector must ask the runtime for. */
@@ -27,6 +28,6 @@ struct probed_method {
 };
 
 /* Sets `unreached` in each, once the probes have been asked for, and writes notes. */
-void unreached_find(struct probed_method *methods, size_t count);
+void unreached_find(struct client *client, struct probed_method *methods, size_t count);
 
 #endif

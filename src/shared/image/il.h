@@ -61,6 +61,7 @@ enum il_opcode {
     IL_ENDFILTER = 0xfe11,
     IL_VOLATILE = 0xfe13,
     IL_TAIL = 0xfe14,
+    IL_CONSTRAINED = 0xfe16,
     IL_RETHROW = 0xfe1a,
 };
 
@@ -74,6 +75,12 @@ static inline bool il_is_short_branch(uint16_t opcode)
 static inline bool il_is_long_branch(uint16_t opcode)
 {
     return (opcode >= IL_BR && opcode <= IL_BLT_UN) || opcode == IL_LEAVE;
+}
+
+/* Whether the operand is the token of a method that is called. */
+static inline bool il_is_direct_call(uint16_t opcode)
+{
+    return opcode == IL_CALL || opcode == IL_CALLVIRT || opcode == IL_NEWOBJ;
 }
 
 enum { IL_CLAUSE_FILTER = 1, IL_CLAUSE_FAULT = 4 };

@@ -1,13 +1,6 @@
 #include "agent/collectors/watch/condition_eval.h"
 
-#include "agent/probes/rejit.h"
 #include "shared/values/place.h"
-
-static struct {
-    atomic_bool taken;
-    atomic_bool ready;
-    struct buffer text;
-} fault;
 
 struct evaluation {
     struct looker looker;
@@ -90,30 +83,25 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
         place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
 }
 
-enum truth probe_condition(const struct condition *condition, struct probe_frame *frame,
-                           const struct site *site, enum probe_point point)
+enum truth probe_condition(const struct condition *condition, struct condition_fault *fault,
+                           struct probe_frame *frame, const struct site *site,
+                           enum probe_point point)
 {
     struct evaluation e = {{.look_up = look_up}, condition, frame, site, point};
     enum truth truth = condition_evaluate(condition, &frame->call.memory, &e.looker);
     if (!e.looker.fault.data)
         return truth;
-    if (!atomic_exchange(&fault.taken, true)) {
-        buffer_add_format(&fault.text, "In %s, a comparison of --when counts as false: %s.",
+    if (!atomic_exchange(&fault->taken, true)) {
+        buffer_add_format(&fault->text, "In %s, a comparison of --when counts as false: %s.",
                           buffer_text(&site->name), buffer_text(&e.looker.fault));
-        fault.ready = true;
+        fault->ready = true;
     }
     buffer_free(&e.looker.fault);
     return truth;
 }
 
-void probe_condition_write_fault(void)
+void condition_fault_write(struct condition_fault *fault, struct client *client)
 {
-    if (atomic_exchange(&fault.ready, false))
-        client_note(probing_client, buffer_text(&fault.text));
-}
-
-void probe_condition_clear(void)
-{
-    buffer_free(&fault.text);
-    fault.ready = fault.taken = false;
+    if (atomic_exchange(&fault->ready, false))
+        client_note(client, buffer_text(&fault->text));
 }

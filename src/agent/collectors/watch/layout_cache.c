@@ -17,9 +17,10 @@ enum {
     TIMEOUT_S = 1
 };
 
-/* Held to add a layout, and by whoever unloads a module, so that no type dies while it is learnt.
- */
+/* Loading a layout and unloading a module both take this, so no type dies while it is read. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Keeps the cache from being freed during an unload, which can happen for any client. */
+static pthread_mutex_t slots_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool can_load;
 static struct {
     struct type_layout *_Atomic *slots;
@@ -79,8 +80,8 @@ static bool lock_in_time(void)
 static void load_each(const struct buffer *missing_types)
 {
     /*
-     * Loading a type takes a thread that the runtime knows, and such a thread is answered outside
-     * callbacks only if it has made a request like this one, however idle.
+     * Loading a type makes this thread known to the runtime. Outside callbacks, the runtime answers
+     * such a thread only after it has made a ReJIT request, so this makes one that does nothing.
      */
     CLR(RequestRevert, 1, &(ModuleID){0}, &(mdMethodDef){0}, &(HRESULT){0});
     if (!lock_in_time())
@@ -92,20 +93,21 @@ static void load_each(const struct buffer *missing_types)
 
 struct layout_request {
     struct buffer missing_types;
-    uint64_t session;
+    uint64_t generation;
 };
 
-static _Atomic uint64_t session;
+static _Atomic uint64_t generation;
 
-static void learn(void *argument)
+static void load(void *argument)
 {
     const struct layout_request *request = argument;
-    IN_SESSION_IF(can_load && request->session == session, load_each(&request->missing_types));
+    IN_SESSION_IF(can_load && request->generation == generation,
+                  load_each(&request->missing_types));
 }
 
 static atomic_uint unfinished;
-static _Atomic uint64_t
-    pause_end; /* zero unless the last layout request took too long, or did not start */
+/* Zero unless the last load took too long, or did not start. */
+static _Atomic uint64_t pause_end;
 
 static void layout_request_free(void *request)
 {
@@ -121,17 +123,17 @@ void layout_cache_load(struct buffer *missing_types)
         buffer_free(missing_types);
         return;
     }
-    *request = (struct layout_request){*missing_types, session};
+    *request = (struct layout_request){*missing_types, generation};
     *missing_types = (struct buffer){0};
     pause_end = 0;
     unfinished++;
-    if (own_thread_borrow(learn, layout_request_free, request, TIMEOUT_S))
+    if (own_thread_borrow(load, layout_request_free, request, TIMEOUT_S))
         layout_request_free(request);
     else
         pause_end = now_ns() + TIMEOUT_S * NS_PER_S;
 }
 
-/* One slow moment on a busy machine must not cost the rest of the session its values. */
+/* Loading resumes after a pause, since one slow load may only mean that the machine was busy. */
 bool layout_cache_can_load(void)
 {
     return can_load && (!pause_end || (!unfinished && now_ns() >= pause_end));
@@ -139,35 +141,44 @@ bool layout_cache_can_load(void)
 
 void layout_cache_module_unloading(void)
 {
-    if (!layouts.slots)
-        return;
-    bool locked = lock_in_time();
+    pthread_mutex_lock(&slots_lock);
+    bool locked = layouts.slots && lock_in_time();
     can_load = can_load && locked;
-    for (size_t i = 0; i < SLOTS; i++) {
+    for (size_t i = 0; layouts.slots && i < SLOTS; i++) {
         struct type_layout *layout = layouts.slots[i];
         if (layout && layout->mortal)
             layout->dead = true;
     }
     if (locked)
         pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&slots_lock);
 }
 
 bool layout_cache_start(void)
 {
-    session++;
     pause_end = 0;
-    layouts.slots = pages_reserve(SLOTS * sizeof(*layouts.slots));
+    pthread_mutex_lock(&slots_lock);
+    if (!layouts.slots)
+        layouts.slots = pages_reserve(SLOTS * sizeof(*layouts.slots));
     can_load = layouts.slots != NULL;
+    pthread_mutex_unlock(&slots_lock);
     return layouts.slots;
 }
 
 void layout_cache_stop(void)
 {
     can_load = false;
+    generation++;
+}
+
+void layout_cache_free(void)
+{
+    pthread_mutex_lock(&slots_lock);
     for (struct type_layout *layout = layouts.all, *next; layout; layout = next) {
         next = layout->next;
         layout_free(layout);
     }
     pages_release(layouts.slots, SLOTS * sizeof(*layouts.slots));
     memset(&layouts, 0, sizeof(layouts));
+    pthread_mutex_unlock(&slots_lock);
 }

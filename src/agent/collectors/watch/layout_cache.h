@@ -1,9 +1,10 @@
 /*
- * The layouts of the types that probes meet.
+ * The layouts of the types that probes have read. All clients share them.
  *
- * The runtime tells an application's thread no layout outside a callback, and may start a
- * collection to find one. So a probe only looks here, and notes what is missing_types. It then lets
- * go of all objects, has another thread learn those types, and starts again.
+ * Outside a callback, the runtime does not give a layout to an application's thread, and it may
+ * start a garbage collection to load a type. So a probe only looks layouts up here, and lists the
+ * types that are missing. It then drops its object pointers, waits for a helper thread to load
+ * those layouts, and tries again.
  */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_LAYOUT_CACHE_H
@@ -11,24 +12,27 @@
 #include "agent/core/modules.h"
 #include "shared/values/type_layout.h"
 
-/* Never waits. If it is not known yet, returns NULL and adds the id to `missing_types`. */
+/* Never waits. If the layout is not loaded yet, returns NULL and adds the id to `missing_types`. */
 const struct type_layout *layout_cache_find(ClassID id, struct buffer *missing_types);
 
-/* Waits for a second at most, and frees the list. The caller must allow collections. */
+/* Waits for a second at most, and frees the list. The caller must allow garbage collections. */
 void layout_cache_load(struct buffer *missing_types);
 
-/* False while a layout request is overdue, or once learning has failed for good, so that no one
- * waits. */
+/* False while a load is overdue, or once loading has failed for good. Probes then do not wait. */
 bool layout_cache_can_load(void);
 
-/* From the callback. */
+/* The runtime's callback calls this. */
 void layout_cache_module_unloading(void);
 
-/* Agent's thread only. */
+/*
+ * Agent's thread only. Stopping lets no further load begin. The cache can be freed once every
+ * thread that was inside IN_SESSION at that time has left, or else be started again.
+ */
 bool layout_cache_start(void);
 void layout_cache_stop(void);
+void layout_cache_free(void);
 
-/* For the thread that learns. NULL if there is no room. */
+/* Only for the thread that loads layouts. Returns NULL if the cache is full. */
 const struct type_layout *layout_cache_find_or_make(ClassID id);
 
 #endif

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* A collection waits for the nap's end. */
+/* This is short because a garbage collection has to wait until the sleep is over. */
 enum { SLEEP_US = 50 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,13 +17,13 @@ static struct buffer wanted;
 static uint64_t asked;
 static uint64_t begun;
 static _Atomic uint64_t ended;
-static _Atomic uintptr_t session;
+static _Atomic uintptr_t generation;
 
-static void *teach(void *own_session)
+static void *serve_requests(void *own_generation)
 {
     pthread_setname_np(pthread_self(), AGENT_THREAD_NAME);
     pthread_mutex_lock(&lock);
-    while (session == (uintptr_t)own_session) {
+    while (generation == (uintptr_t)own_generation) {
         if (asked == begun) {
             pthread_cond_wait(&changed, &lock);
             continue;
@@ -32,7 +32,7 @@ static void *teach(void *own_session)
         wanted = (struct buffer){0};
         uint64_t request = begun = asked;
         pthread_mutex_unlock(&lock);
-        IN_SESSION_IF(session == (uintptr_t)own_session, layout_cache_load(&types));
+        IN_SESSION_IF(generation == (uintptr_t)own_generation, layout_cache_load(&types));
         buffer_free(&types);
         pthread_mutex_lock(&lock);
         ended = request > ended ? request : ended;
@@ -61,13 +61,13 @@ bool layout_requests_wait(uint64_t request)
 
 bool layout_requests_start(void)
 {
-    return own_thread_start_helper(teach, (void *)session);
+    return own_thread_start_helper(serve_requests, (void *)generation);
 }
 
 void layout_requests_stop(void)
 {
     pthread_mutex_lock(&lock);
-    session++;
+    generation++;
     asked = begun;
     buffer_free(&wanted);
     pthread_cond_broadcast(&changed);

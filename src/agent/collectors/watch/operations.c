@@ -1,7 +1,5 @@
 #include "agent/collectors/watch/operations.h"
 
-#include "agent/collectors/watch/hits.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -12,16 +10,11 @@ struct waiting {
     struct call call;
 };
 
-/* Its holders never wait for a collection, so it may be taken while those are held off. */
+/* A thread that holds this never waits for a garbage collection, so probes may take it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct probe_frame *first_steps;
-static struct idmap by_address;
-static size_t waiting_bytes;
-static atomic_bool moved;
-static atomic_size_t under_way;
-static atomic_int admitted;
+static _Atomic uint64_t suspensions;
 
-/* As a layout's `task_offset`, for the machine of fsharp_tasks.h. */
+/* Works out a layout's `task_offset` for the state machine that fsharp_tasks.h describes. */
 static uint32_t shared_task_offset(const struct type_layout *layout)
 {
     static const char *const path[] = {"Data", "MethodBuilder", "m_task"};
@@ -50,147 +43,148 @@ bool operation_locate(struct probe_frame *frame, const struct site *site)
     return task_offset;
 }
 
-void operation_list(struct probe_frame *frame)
+void operation_list(struct operations *operations, struct probe_frame *frame)
 {
     pthread_mutex_lock(&lock);
-    frame->next = first_steps;
-    first_steps = frame;
+    frame->next = operations->first_steps;
+    operations->first_steps = frame;
     frame->is_listed = true;
-    under_way++;
+    operations->under_way++;
     pthread_mutex_unlock(&lock);
 }
 
-static void unlist(struct probe_frame *frame)
+static void unlist(struct operations *operations, struct probe_frame *frame)
 {
-    struct probe_frame **link = &first_steps;
+    struct probe_frame **link = &operations->first_steps;
     while (*link != frame)
         link = &(*link)->next;
     *link = frame->next;
     frame->is_listed = false;
 }
 
-void operation_unlist(struct probe_frame *frame)
+void operation_unlist(struct operations *operations, struct probe_frame *frame)
 {
     pthread_mutex_lock(&lock);
     if (frame->is_listed) {
-        unlist(frame);
-        under_way--;
+        unlist(operations, frame);
+        operations->under_way--;
     }
     pthread_mutex_unlock(&lock);
     if (frame->handle)
         CLR(DestroyHandle, frame->handle);
 }
 
-static void let_go(struct waiting *waiting)
+static void free_waiting(struct operations *operations, struct waiting *waiting)
 {
-    waiting_bytes -= waiting->call.variables.capacity;
-    under_way--;
+    operations->waiting_bytes -= waiting->call.variables.capacity;
+    operations->under_way--;
     CLR(DestroyHandle, waiting->handle);
     free(waiting);
 }
 
-static bool drop(void *waiting, void *context)
+static bool drop(void *waiting, void *operations)
 {
-    (void)context;
     struct buffer variables = ((struct waiting *)waiting)->call.variables;
-    let_go(waiting);
+    free_waiting(operations, waiting);
     buffer_free(&variables);
     return true;
 }
 
-/* One that has been collected can never complete. */
-static bool move_to(void *waiting, void *map)
+/* Drops a call whose state machine has been collected, since that can never complete. */
+static bool update_address(void *waiting, void *context)
 {
+    struct operations *operations = context;
     ObjectID address = 0;
     CLR(GetObjectIDFromHandle, ((struct waiting *)waiting)->handle, &address);
-    return (address && !idmap_get(map, address) && idmap_put_pointer(map, address, waiting)) ||
-           drop(waiting, NULL);
+    return (address && !idmap_get(&operations->by_address, address) &&
+            idmap_put_pointer(&operations->by_address, address, waiting)) ||
+           drop(waiting, operations);
 }
 
-static void catch_up(void)
+static void update_addresses(struct operations *operations)
 {
-    if (!atomic_exchange(&moved, false))
+    uint64_t now = suspensions;
+    if (operations->suspensions_seen == now)
         return;
-    struct idmap old = by_address;
-    by_address = (struct idmap){0};
-    idmap_sweep(&old, move_to, &by_address);
+    operations->suspensions_seen = now;
+    struct idmap old = operations->by_address;
+    operations->by_address = (struct idmap){0};
+    idmap_sweep(&old, update_address, operations);
     idmap_free(&old);
 }
 
-static bool start_waiting(struct probe_frame *frame)
+static bool start_waiting(struct operations *operations, struct probe_frame *frame)
 {
-    catch_up();
+    update_addresses(operations);
     struct waiting *waiting = malloc(sizeof(*waiting));
-    if (!waiting || idmap_get(&by_address, *frame->identity) ||
-        !idmap_put_pointer(&by_address, *frame->identity, waiting)) {
+    if (!waiting || idmap_get(&operations->by_address, *frame->identity) ||
+        !idmap_put_pointer(&operations->by_address, *frame->identity, waiting)) {
         free(waiting);
         return false;
     }
     *waiting = (struct waiting){frame->handle, frame->call};
-    waiting_bytes += waiting->call.variables.capacity;
+    operations->waiting_bytes += waiting->call.variables.capacity;
     frame->call.variables = (struct buffer){0};
     frame->handle = 0;
-    unlist(frame);
+    unlist(operations, frame);
     return true;
 }
 
-bool operation_keep(struct probe_frame *frame)
+enum keep_result operation_keep(struct operations *operations, struct probe_frame *frame)
 {
     pthread_mutex_lock(&lock);
-    bool has_room = by_address.count < MAX_WAITING && waiting_bytes < MAX_WAITING_BYTES;
+    bool has_room =
+        operations->by_address.count < MAX_WAITING && operations->waiting_bytes < MAX_WAITING_BYTES;
     bool wants_handle = frame->is_listed && !frame->handle && has_room && *frame->identity;
     if (wants_handle)
         *(uintptr_t *)(void *)frame->slots[VARIABLE_IDENTITY].address = *frame->identity;
-    else if (frame->is_listed && !(frame->handle && start_waiting(frame)))
-        hits_miss(MISSED_WAITING);
+    bool has_failed =
+        !wants_handle && frame->is_listed && !(frame->handle && start_waiting(operations, frame));
     pthread_mutex_unlock(&lock);
-    return !wants_handle;
+    return wants_handle ? KEEP_NEEDS_HANDLE : has_failed ? KEEP_FAILED : KEEP_DONE;
 }
 
-bool operation_admit(struct probe_frame *frame)
+bool operation_admit(struct operations *operations, struct probe_frame *frame)
 {
-    if (!frame->is_admitted && admitted < MAX_WAITING) {
+    if (!frame->is_admitted && operations->admitted < MAX_WAITING) {
         frame->is_admitted = true;
-        admitted++;
+        operations->admitted++;
     }
     return frame->is_admitted;
 }
 
-void operation_dismiss(void)
+void operation_dismiss(struct operations *operations)
 {
-    admitted--;
+    operations->admitted--;
 }
 
-bool operations_are_under_way(void)
+static struct probe_frame *find_first_step(const struct operations *operations,
+                                           const struct probe_frame *step)
 {
-    return atomic_load_explicit(&under_way, memory_order_relaxed);
-}
-
-static struct probe_frame *find_first_step(const struct probe_frame *step)
-{
-    for (struct probe_frame *frame = first_steps; frame; frame = frame->next) {
+    for (struct probe_frame *frame = operations->first_steps; frame; frame = frame->next) {
         bool same = (step->machine && frame->machine == step->machine) ||
                     (*step->identity && *frame->identity == *step->identity);
-        if (same && frame->cookie >> 32 == step->cookie >> 32)
+        if (same)
             return frame;
     }
     return NULL;
 }
 
-bool operation_claim(struct probe_frame *step)
+bool operation_claim(struct operations *operations, struct probe_frame *step)
 {
     pthread_mutex_lock(&lock);
-    catch_up();
-    struct probe_frame *first = find_first_step(step);
-    struct waiting *waiting = first ? NULL : idmap_remove_pointer(&by_address, *step->identity);
+    update_addresses(operations);
+    struct probe_frame *first = find_first_step(operations, step);
+    struct waiting *waiting =
+        first ? NULL : idmap_remove_pointer(&operations->by_address, *step->identity);
     if (first) {
         step->call = first->call;
         first->call.variables = (struct buffer){0};
-        unlist(first);
-        under_way--;
+        unlist(operations, first);
+        operations->under_way--;
     } else if (waiting) {
         step->call = waiting->call;
-        let_go(waiting);
+        free_waiting(operations, waiting);
     }
     pthread_mutex_unlock(&lock);
     return first || waiting;
@@ -198,19 +192,21 @@ bool operation_claim(struct probe_frame *step)
 
 void operations_may_have_moved(void)
 {
-    moved = true;
+    suspensions++;
 }
 
-size_t operations_count(void)
+size_t operations_count(const struct operations *operations)
 {
-    return under_way + (size_t)admitted;
+    return operations->under_way + (size_t)operations->admitted;
 }
 
-void operations_clear(void)
+void operations_free(struct operations *operations)
 {
     pthread_mutex_lock(&lock);
-    idmap_sweep(&by_address, drop, NULL);
-    idmap_free(&by_address);
-    admitted = 0;
+    idmap_sweep(&operations->by_address, drop, operations);
+    idmap_free(&operations->by_address);
+    /* First steps that are still running free their own frames, and must not come back here. */
+    while (operations->first_steps)
+        unlist(operations, operations->first_steps);
     pthread_mutex_unlock(&lock);
 }

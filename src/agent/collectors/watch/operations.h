@@ -1,44 +1,64 @@
 /*
- * The async calls that are under way. One is known by its state machine: first by its place on the
- * caller's stack, and after an await by the object that it has moved into, which may complete on
- * another thread before the first step has even returned. A weak handle then follows that object.
+ * The async calls that one client is watching and that have not completed.
  *
- * Probes call these while no collection can happen.
+ * A call is identified by its state machine. At first, that is a struct on the caller's stack. At
+ * an await it moves into an object, and may then complete on another thread before the first step
+ * has even returned. A weak handle follows that object through garbage collections.
+ *
+ * Probes call these functions, so no garbage collection can happen meanwhile.
  */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_OPERATIONS_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_OPERATIONS_H
 
 #include "agent/collectors/watch/frame.h"
 
-/* Sets the frame's `machine` and `identity`. False if that has to wait for a layout, or is
- * hopeless.
- */
+#include <stdatomic.h>
+
+/* All zeros is an empty set. */
+struct operations {
+    struct probe_frame *first_steps; /* a list of those that have not returned */
+    struct idmap by_address;         /* the calls that are awaiting */
+    uint64_t suspensions_seen;       /* when those addresses were read */
+    size_t waiting_bytes;
+    atomic_size_t under_way;
+    atomic_int admitted;
+};
+
+/* Sets the frame's `machine` and `identity`. Returns false if a layout is missing or unusable. */
 bool operation_locate(struct probe_frame *frame, const struct site *site);
 
-/* The frame must then be unlisted before it goes, whether or not there is still a session. */
-void operation_list(struct probe_frame *frame);
-void operation_unlist(struct probe_frame *frame);
-
-/* When the first step has returned. False if it first needs a weak handle to VARIABLE_IDENTITY. */
-bool operation_keep(struct probe_frame *frame);
+/* A frame that was listed must be unlisted before it is freed, even if its client has left. */
+void operation_list(struct operations *operations, struct probe_frame *frame);
+void operation_unlist(struct operations *operations, struct probe_frame *frame);
 
 /*
- * A call that the runtime itself suspends keeps its frame, and is only counted here. False if there
- * are too many. Dismiss one that `is_admitted`, unless its session is over.
+ * Keeps the call when its first step has returned. After KEEP_NEEDS_HANDLE, the IL must make a weak
+ * handle to VARIABLE_IDENTITY, and the probe must call this again.
  */
-bool operation_admit(struct probe_frame *frame);
-void operation_dismiss(void);
+enum keep_result { KEEP_DONE, KEEP_NEEDS_HANDLE, KEEP_FAILED };
+enum keep_result operation_keep(struct operations *operations, struct probe_frame *frame);
 
-bool operations_are_under_way(void);
+/*
+ * A call of a runtime-async method keeps its frame across awaits, and is only counted here. The
+ * first function returns false if there are too many. A frame that `is_admitted` must be dismissed,
+ * unless its client has left.
+ */
+bool operation_admit(struct operations *operations, struct probe_frame *frame);
+void operation_dismiss(struct operations *operations);
 
-/* Moves the call to the located frame of its last step. False if it is not one that is watched. */
-bool operation_claim(struct probe_frame *step);
+static inline bool operations_are_under_way(const struct operations *operations)
+{
+    return atomic_load_explicit(&operations->under_way, memory_order_relaxed);
+}
 
-/* From the callback, while threads are stopped. */
+/* Moves the call to the frame of its last step. Returns false if the call is not being watched. */
+bool operation_claim(struct operations *operations, struct probe_frame *step);
+
+/* The runtime's callback calls this while the application's threads are suspended. */
 void operations_may_have_moved(void);
 
 /* Agent's thread only. */
-size_t operations_count(void);
-void operations_clear(void);
+size_t operations_count(const struct operations *operations);
+void operations_free(struct operations *operations);
 
 #endif

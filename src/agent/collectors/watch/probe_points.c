@@ -1,18 +1,19 @@
 #include "agent/collectors/watch/probe_points.h"
 
-#include "agent/collectors/watch/hits.h"
 #include "agent/collectors/watch/latencies.h"
-#include "agent/collectors/watch/operations.h"
-#include "agent/collectors/watch/probes.h"
+#include "agent/collectors/watch/watcher.h"
 #include "agent/events/own_stack.h"
 #include "shared/base/clock.h"
 #include "shared/values/encoder.h"
 
-/* Each layout request can reveal the types of one more level of objects, and a collection has
- * several. */
+/* Each request reveals the types of one more level of objects. A collection has several levels. */
 enum { MAX_LAYOUT_REQUESTS = 10 * (MAX_WATCH_DEPTH + MAX_PATH_STEPS) };
 
-static const struct watch_request *const request = &watching.request;
+static enum truth test_condition(struct probe_frame *frame, const struct site *site,
+                                 enum probe_point point)
+{
+    return probe_condition(&site->watcher->condition, &site->watcher->fault, frame, site, point);
+}
 
 static bool needs_layouts(struct probe_frame *frame)
 {
@@ -87,34 +88,36 @@ static void capture_outcome(struct encoder *capture, struct probe_frame *frame,
     }
 }
 
-static struct encoder capture_into(struct probe_frame *frame, const struct value_source *source)
+static struct encoder capture_into(struct probe_frame *frame, const struct site *site,
+                                   const struct value_source *source)
 {
+    const struct watch_request *request = &site->watcher->request;
     return (struct encoder){.limits = {request->depth, request->max_string, request->max_items},
                             .source = source,
                             .out = &frame->call.variables};
 }
 
-static void note_caller(struct call *call)
+static void note_caller(struct call *call, const struct watch_request *request)
 {
     struct per_thread *thread = per_thread_get();
     call->thread = thread ? thread->tid : per_thread_tid();
     call->stack = thread && request->with_stack ? own_stack_capture(thread)->key : 0;
 }
 
-/* Arguments that cannot change, or that there is no time for, are left to the end. */
+/* Arguments are read on exit instead if they cannot change, or if the budget is used up. */
 static enum probe_answer read_early(struct probe_frame *frame, const struct site *site)
 {
     struct call *call = &frame->call;
     if (!site_is_async(site) && !site->can_change)
         return PROBE_DONE;
-    if (!hits_may_read_early()) {
+    if (!hits_may_read_early(&site->watcher->hits)) {
         call->flags = site_is_async(site) ? HIT_NOT_READ : HIT_READ_LATE;
         return PROBE_DONE;
     }
     struct value_source source = own_memory(&frame->missing_types);
-    struct encoder capture = capture_into(frame, &source);
+    struct encoder capture = capture_into(frame, site, &source);
     capture_named(&capture, frame, site);
-    hits_have_read_early(call->variables.size + capture.steps_taken);
+    hits_have_read_early(&site->watcher->hits, call->variables.size + capture.steps_taken);
     call->captured = true;
     call->flags = capture.cut ? HIT_CUT : 0;
     if (!needs_layouts(frame))
@@ -123,7 +126,7 @@ static enum probe_answer read_early(struct probe_frame *frame, const struct site
     return PROBE_NEEDS_LAYOUTS;
 }
 
-/* The call has been judged and read already. */
+/* For F#'s shared step. The function that started the task has tested and read the call. */
 static enum probe_answer take_over(struct probe_frame *frame, const struct site *site)
 {
     bool located = operation_locate(frame, site);
@@ -131,9 +134,9 @@ static enum probe_answer take_over(struct probe_frame *frame, const struct site 
         return PROBE_NEEDS_LAYOUTS;
     frame->has_call = located;
     if (located)
-        operation_list(frame);
+        operation_list(&site->watcher->operations, frame);
     else
-        hits_miss(MISSED_UNREADABLE);
+        hits_miss(&site->watcher->hits, MISSED_UNREADABLE);
     return PROBE_DONE;
 }
 
@@ -142,25 +145,25 @@ enum probe_answer handle_enter(struct probe_frame *frame, const struct site *sit
 {
     if (site->is_shared_step)
         return take_over(frame, site);
+    const struct watch_request *request = &site->watcher->request;
     struct call *call = &frame->call;
     bool has_machine = site->variables[VARIABLE_MACHINE].element != ELEMENT_TYPE_END;
     call->memory = (struct condition_memory){0};
-    enum truth truth = watching.condition.node_count
-                           ? probe_condition(&watching.condition, frame, site, point)
-                           : TRUTH_YES;
+    enum truth truth =
+        site->watcher->condition.node_count ? test_condition(frame, site, point) : TRUTH_YES;
     bool located = truth != TRUTH_NO && (!has_machine || operation_locate(frame, site));
     if (needs_layouts(frame))
         return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_NO)
         return PROBE_DONE;
     bool is_sure = truth == TRUTH_YES && !request->slower_than && !request->only_throws;
-    if (!located || (is_sure && !request->only_stats && !hits_have_room())) {
-        hits_miss(located ? MISSED_RATE : MISSED_UNREADABLE);
+    if (!located || (is_sure && !request->only_stats && !hits_have_room(&site->watcher->hits))) {
+        hits_miss(&site->watcher->hits, located ? MISSED_RATE : MISSED_UNREADABLE);
         return PROBE_DONE;
     }
 
-    if (site->can_suspend && !operation_admit(frame)) {
-        hits_miss(MISSED_WAITING);
+    if (site->can_suspend && !operation_admit(&site->watcher->operations, frame)) {
+        hits_miss(&site->watcher->hits, MISSED_WAITING);
         return PROBE_DONE;
     }
 
@@ -168,11 +171,11 @@ enum probe_answer handle_enter(struct probe_frame *frame, const struct site *sit
     if (!request->only_stats && read_early(frame, site) == PROBE_NEEDS_LAYOUTS)
         return PROBE_NEEDS_LAYOUTS;
     if (site_is_async(site) && !request->only_stats)
-        note_caller(call);
+        note_caller(call, &site->watcher->request);
     frame->has_call = true;
     call->start = now_ns();
     if (has_machine)
-        operation_list(frame);
+        operation_list(&site->watcher->operations, frame);
     return PROBE_DONE;
 }
 
@@ -182,7 +185,7 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
     struct call *call = &frame->call;
     size_t size = call->variables.size;
     struct value_source source = own_memory(&frame->missing_types);
-    struct encoder capture = capture_into(frame, &source);
+    struct encoder capture = capture_into(frame, site, &source);
     if (!call->captured && !site_is_async(site))
         capture_named(&capture, frame, site);
     capture_outcome(&capture, frame, site, point);
@@ -192,28 +195,29 @@ static enum probe_answer show(struct probe_frame *frame, const struct site *site
     }
     call->flags |= capture.cut ? HIT_CUT : 0;
     if (!call->thread)
-        note_caller(call);
-    hits_send(call, duration);
+        note_caller(call, &site->watcher->request);
+    hits_send(&site->watcher->hits, call, duration);
     return PROBE_DONE;
 }
 
 static enum probe_answer finish(struct probe_frame *frame, const struct site *site,
                                 enum probe_point point)
 {
+    const struct watch_request *request = &site->watcher->request;
     if (!frame->end)
         frame->end = now_ns();
     uint64_t duration = frame->end - frame->call.start;
     if (duration < request->slower_than || (request->only_throws && point != AT_THROW))
         return PROBE_DONE;
-    enum truth truth = probe_condition(&watching.condition, frame, site, point);
+    enum truth truth = test_condition(frame, site, point);
     if (needs_layouts(frame))
         return PROBE_NEEDS_LAYOUTS;
     if (truth == TRUTH_YES && request->only_stats)
         latencies_add(frame->call.origin->latencies, duration, point == AT_THROW);
-    else if (truth == TRUTH_YES && hits_have_room())
+    else if (truth == TRUTH_YES && hits_have_room(&site->watcher->hits))
         return show(frame, site, point, duration);
     else if (truth != TRUTH_NO)
-        hits_miss(truth == TRUTH_YES ? MISSED_RATE : MISSED_UNREADABLE);
+        hits_miss(&site->watcher->hits, truth == TRUTH_YES ? MISSED_RATE : MISSED_UNREADABLE);
     return PROBE_DONE;
 }
 
@@ -225,13 +229,18 @@ enum probe_answer handle_leave(struct probe_frame *frame, const struct site *sit
         return PROBE_DONE;
     if (!frame->has_stepped)
         return finish(frame, site, point);
-    return point == AT_THROW || operation_keep(frame) ? PROBE_DONE : PROBE_NEEDS_HANDLE;
+    enum keep_result result =
+        point == AT_THROW ? KEEP_DONE : operation_keep(&site->watcher->operations, frame);
+    if (result == KEEP_FAILED)
+        hits_miss(&site->watcher->hits, MISSED_WAITING);
+    return result == KEEP_NEEDS_HANDLE ? PROBE_NEEDS_HANDLE : PROBE_DONE;
 }
 
 enum probe_answer handle_complete(struct probe_frame *frame, const struct site *site,
                                   enum probe_point point)
 {
-    frame->has_call = frame->has_call || (operation_locate(frame, site) && operation_claim(frame));
+    frame->has_call = frame->has_call || (operation_locate(frame, site) &&
+                                          operation_claim(&site->watcher->operations, frame));
     if (frame->has_call)
         return finish(frame, site, point);
     return needs_layouts(frame) ? PROBE_NEEDS_LAYOUTS : PROBE_DONE;
@@ -241,7 +250,7 @@ enum probe_answer handle_pass(struct probe_frame *frame, const struct site *site
                               enum probe_point point)
 {
     frame->call = (struct call){.origin = site};
-    enum truth truth = probe_condition(&watching.condition, frame, site, point);
+    enum truth truth = test_condition(frame, site, point);
     if (truth == TRUTH_NO && !frame->missing_types.data)
         return PROBE_DONE;
     buffer_free(&frame->missing_types);

@@ -49,6 +49,7 @@ enum { ROOT_IN_HOLDER = -1 };
 
 struct site {
     enum site_kind kind;
+    struct watcher *watcher;
     const struct module *module;
     mdMethodDef method;
     uint64_t cookie;

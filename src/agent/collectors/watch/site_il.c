@@ -1,7 +1,7 @@
 #include "agent/collectors/watch/site_il.h"
 
-#include "agent/collectors/watch/frame.h"
 #include "agent/collectors/watch/probes.h"
+#include "agent/collectors/watch/watcher.h"
 #include "agent/probes/first_step.h"
 #include "shared/image/members.h"
 
@@ -98,8 +98,8 @@ static bool may_be_assigned(const struct rewriter *rewriter, uint16_t argument)
 
 static bool is_ever_read(const struct site *site, uint32_t index)
 {
-    bool is_read = !watching.request.only_stats;
-    for (size_t i = 0; i < watching.condition.operand_count; i++)
+    bool is_read = !site->watcher->request.only_stats;
+    for (size_t i = 0; i < site->watcher->condition.operand_count; i++)
         is_read |= site->roots[i] == (int)index || site->variables[index].holds;
     return is_read;
 }
@@ -246,31 +246,21 @@ static void plan_method(const struct planning *p, struct il_plan *plan)
 {
     struct rewriter *rewriter = p->rewriter;
     struct buffer filling = {0};
-    uint16_t exception = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
     add_opening(p, &plan->prologue, probe_open);
     add_machine(p, &filling);
     add_named(p, &filling);
     add_if_open(p, &plan->prologue, &filling, probe_enter);
     add_task_starts(p, plan);
 
-    bool has_result = rewriter->signature.result.size;
-    uint16_t result = has_result ? rewriter_add_local(rewriter, rewriter->signature.result) : 0;
-    if (has_result)
-        il_add(&plan->before_return, IL_STLOC, result);
-    if (has_result && is_ever_read(p->site, VARIABLE_RESULT))
-        add_slot(p, &filling, VARIABLE_RESULT, IL_LDLOC, result);
+    if (rewriter->signature.result.size && is_ever_read(p->site, VARIABLE_RESULT))
+        add_slot(p, &filling, VARIABLE_RESULT, IL_LDLOC, rewriter_result_local(rewriter));
     if (p->site->kind == SITE_ASYNC)
         add_async_return(p, &plan->before_return, &filling);
     else
         add_if_open(p, &plan->epilogue, &filling, probe_return);
-    if (has_result)
-        il_add(&plan->epilogue, IL_LDLOC, result);
-    il_add(&plan->epilogue, IL_RET, 0);
 
-    il_add(&plan->on_exception, IL_STLOC, exception);
-    add_slot(p, &filling, VARIABLE_EXCEPTION, IL_LDLOC, exception);
+    add_slot(p, &filling, VARIABLE_EXCEPTION, IL_LDLOC, rewriter_exception_local(rewriter));
     add_if_open(p, &plan->fault, &filling, probe_throw);
-    il_add(&plan->fault, IL_ENDFAULT, 0);
 }
 
 /* The result or the exception is on top of the stack, about to be handed to the builder. */
@@ -308,9 +298,7 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
     add_unless_zero(&plan->prologue, &first);
 
     add_async_return(p, &plan->before_return, &filling);
-    il_add(&plan->epilogue, IL_RET, 0);
     add_if_open(p, &plan->fault, &filling, probe_throw);
-    il_add(&plan->fault, IL_ENDFAULT, 0);
 
     /* A first step can be the last too, and then has both frames at once. */
     struct planning last = *p;
@@ -343,10 +331,10 @@ void site_plan(const struct site *site, struct rewriter *rewriter)
     p.typed_reference = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_TYPEDBYREF));
     if (site->closure_made_at)
         p.closure = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_OBJECT));
-    rewriter->plan.added_stack = 4;
+    rewriter->probe.added_stack = 4;
     /* FSharp.Core is built for .NET Standard, and may be ReadyToRun. */
     rewriter->calls_as_managed = site->is_shared_step;
     (site->kind == SITE_LINE   ? plan_line
      : site->kind == SITE_STEP ? plan_step
-                               : plan_method)(&p, &rewriter->plan);
+                               : plan_method)(&p, &rewriter->probe);
 }

@@ -5,10 +5,7 @@
 #include "agent/collectors/watch/lines.h"
 #include "agent/collectors/watch/probes.h"
 #include "agent/collectors/watch/site_il.h"
-#include "agent/core/channel.h"
-#include "agent/probes/method_filter.h"
-#include "agent/probes/refusals.h"
-#include "agent/probes/rejit.h"
+#include "agent/collectors/watch/watcher.h"
 #include "agent/probes/unreached.h"
 #include "shared/image/state_machine.h"
 
@@ -17,21 +14,16 @@
 
 enum { MAX_NOTES_SIZE = 2000 };
 
+/* One lock serves all clients, since no probe takes it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint32_t count;
-static atomic_bool found_file;
-static atomic_bool wants_shared_step;
-static struct idmap by_method;
-static struct idmap latencies_by_name;
-static struct buffer notes;
 
 /* Overloads share their figures, and so do an async method and its step. */
-static struct latencies *latencies_for(struct span name)
+static struct latencies *latencies_for(struct site_table *table, struct span name)
 {
     uint64_t key = hash_bytes(0, name.data, name.size) | 1;
-    struct latencies *latencies = idmap_get_pointer(&latencies_by_name, key);
+    struct latencies *latencies = idmap_get_pointer(&table->latencies_by_name, key);
     if (!latencies && (latencies = calloc(1, sizeof(*latencies))) &&
-        !idmap_put_pointer(&latencies_by_name, key, latencies)) {
+        !idmap_put_pointer(&table->latencies_by_name, key, latencies)) {
         free(latencies);
         return NULL;
     }
@@ -48,58 +40,71 @@ static bool returns_task(const struct site *site)
             span_starts_with(type.name, "ValueTask"));
 }
 
-static void add_notes(const struct site *site)
+static void add_notes(const struct site *site, struct buffer *notes)
 {
-    size_t size = notes.size;
+    size_t size = notes->size;
     if (size > MAX_NOTES_SIZE)
         return;
     if (site->kind == SITE_METHOD && !site->can_suspend && returns_task(site))
-        buffer_add_format(&notes,
+        buffer_add_format(notes,
                           "%s returns a task without awaiting it, so its duration ends at the "
                           "return. Watch the async method that it calls for the whole operation.",
                           buffer_text(&site->name));
-    if (site->kind == SITE_LINE && site->line != watching.request.line)
-        buffer_add_format(&notes, "No statement starts on that line, so the probe is on line %u.",
+    if (site->kind == SITE_LINE && site->line != site->watcher->request.line)
+        buffer_add_format(notes, "No statement starts on that line, so the probe is on line %u.",
                           site->line);
-    if (notes.size > size)
-        buffer_add_byte(&notes, 0);
+    if (notes->size > size)
+        buffer_add_byte(notes, 0);
 }
 
-/* Takes ownership. */
-static bool add(struct site *site, struct method_list *list)
+/* One pass over a module, for one client. */
+struct selection {
+    struct watcher *watcher;
+    struct method_list *list;
+};
+
+static void refuse(const struct selection *selection, const struct module *module,
+                   mdMethodDef method, const char *reason)
 {
+    refusals_add(&selection->watcher->sites.refusals, module, method, reason);
+}
+
+/* Takes ownership of the site. */
+static bool add(const struct selection *selection, struct site *site)
+{
+    struct site_table *table = &selection->watcher->sites;
+    bool only_stats = selection->watcher->request.only_stats;
     uint64_t key = method_key(site->module, site->method);
+    site->watcher = selection->watcher;
     pthread_mutex_lock(&lock);
-    bool is_new = !idmap_get(&by_method, key);
-    bool has_room = count < MAX_SITES;
+    bool is_new = !idmap_get(&table->by_method, key);
+    bool has_room = table->count < MAX_SITES;
     site->latencies =
-        watching.request.only_stats && has_room ? latencies_for(buffer_span(&site->name)) : NULL;
-    bool added = is_new && has_room && (site->latencies || !watching.request.only_stats) &&
-                 idmap_put_pointer(&by_method, key, site);
+        only_stats && has_room ? latencies_for(table, buffer_span(&site->name)) : NULL;
+    bool added = is_new && has_room && (site->latencies || !only_stats) &&
+                 idmap_put_pointer(&table->by_method, key, site);
     if (added) {
-        site->cookie = probe_cookie(site, count);
-        watching.sites[count] = site;
-        count++;
-        add_notes(site);
+        site->cookie = probe_cookie(site, table->count);
+        table->each[table->count] = site;
+        table->count++;
+        add_notes(site, &table->notes);
     }
     pthread_mutex_unlock(&lock);
     if (added)
-        rejit_want(list, site->module, site->method);
+        rejit_want(selection->list, site->module, site->method);
     else if (is_new)
-        refusals_add(site->module, site->method,
-                     has_room ? OUT_OF_MEMORY
-                              : "too many are watched already. Use a narrower pattern");
+        refuse(selection, site->module, site->method,
+               has_room ? OUT_OF_MEMORY : "too many are watched already. Use a narrower pattern");
     if (!added)
         site_free(site);
     return added;
 }
 
-/* `line` and `stub` are NULL for a whole method. NULL, after refusing it, if it cannot be watched.
- */
-static struct site *make(const struct module *module, mdMethodDef method,
-                         const struct found_line *line, const struct site *stub)
+/* `line` and `stub` are NULL for a whole method. Returns NULL, and adds a refusal, on failure. */
+static struct site *make(const struct selection *selection, const struct module *module,
+                         mdMethodDef method, const struct found_line *line, const struct site *stub)
 {
-    if (!rejit_can(module, method, !line))
+    if (!rejit_can_probe(module, method, !line, &selection->watcher->sites.refusals))
         return NULL;
     struct rewriter rewriter;
     rewriter_open(&rewriter, module, method);
@@ -109,12 +114,12 @@ static struct site *make(const struct module *module, mdMethodDef method,
     rewriter_close(&rewriter);
     if (!rewriter.failure)
         return site;
-    refusals_add(module, method, rewriter.failure);
+    refuse(selection, module, method, rewriter.failure);
     site_free(site);
     return NULL;
 }
 
-static void place_shared_step(const struct module *module, struct method_list *list)
+static void add_shared_step(const struct selection *selection, const struct module *module)
 {
     mdMethodDef method = module->collectible ? 0 : fsharp_task_step(module);
     if (!method)
@@ -124,117 +129,115 @@ static void place_shared_step(const struct module *module, struct method_list *l
     struct site *site = site_of_shared_step(&rewriter);
     rewriter_close(&rewriter);
     if (rewriter.failure) {
-        refusals_add(module, method, rewriter.failure);
+        refuse(selection, module, method, rewriter.failure);
         site_free(site);
     } else {
-        add(site, list);
+        add(selection, site);
     }
 }
 
-static void visit_for_shared_step(struct module *module, void *list)
+static void visit_for_shared_step(struct module *module, void *selection)
 {
-    place_shared_step(module, list);
+    add_shared_step(selection, module);
 }
 
-/* The step goes first, so that no operation can start that it would not complete. */
-static void place(struct site *site, struct method_list *list)
+/* An async method's step is added first, so that no call can start whose end would be missed. */
+static void add_with_step(struct selection *selection, struct site *site)
 {
     if (!site)
         return;
+    struct watcher *watcher = selection->watcher;
     bool is_async = site->kind == SITE_ASYNC && !site->task_starts.size;
-    struct site *step =
-        is_async ? make(site->module, site_step_of(site->module, site->method), NULL, site) : NULL;
+    struct site *step = is_async ? make(selection, site->module,
+                                        site_step_of(site->module, site->method), NULL, site)
+                                 : NULL;
     struct buffer why = {0};
     bool sound = !is_async || step;
-    if (sound && !site_bind(site, step, &watching.condition, &why)) {
-        refusals_add(site->module, site->method, buffer_text(&why));
+    if (sound && !site_bind(site, step, &watcher->condition, &why)) {
+        refuse(selection, site->module, site->method, buffer_text(&why));
         site_free(step);
         sound = false;
     }
     buffer_free(&why);
-    if (sound && site->task_starts.size && !atomic_exchange(&wants_shared_step, true))
-        modules_each(visit_for_shared_step, list);
-    if (sound && (!step || add(step, list)))
-        add(site, list);
+    if (sound && site->task_starts.size &&
+        !atomic_exchange(&watcher->sites.wants_shared_step, true))
+        modules_each(visit_for_shared_step, selection);
+    if (sound && (!step || add(selection, step)))
+        add(selection, site);
     else
         site_free(site);
 }
 
-static void place_line(const struct found_line *line, void *list)
+static void add_line(const struct found_line *line, void *selection)
 {
-    place(make(line->module, line->method, line, NULL), list);
+    add_with_step(selection, make(selection, line->module, line->method, line, NULL));
 }
 
-static void choose(const struct module *module, struct method_list *list)
+static void select_sites(void *context, const struct module *module, struct method_list *list)
 {
-    const struct watch_request *request = &watching.request;
+    struct selection selection = {context, list};
+    const struct watch_request *request = &selection.watcher->request;
+    struct site_table *table = &selection.watcher->sites;
     if (request->line) {
-        found_file |=
-            lines_find(module, request->target, (uint32_t)request->line, place_line, list);
+        table->found_file |=
+            lines_find(module, request->target, (uint32_t)request->line, add_line, &selection);
         return;
     }
-    if (wants_shared_step)
-        place_shared_step(module, list);
+    if (table->wants_shared_step)
+        add_shared_step(&selection, module);
     const struct metadata *metadata = &module->metadata;
     struct buffer name = {0};
     for (uint32_t row = 1; row <= metadata->tables[TABLE_METHOD_DEF].count; row++) {
         mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
-        if (method_filter_has(module, method, &name) &&
+        if (method_filter_selects(&table->filter, module, method, &name) &&
             !type_is_state_machine(metadata, metadata_method_owner(metadata, method)))
-            place(make(module, method, NULL, NULL), list);
+            add_with_step(&selection, make(&selection, module, method, NULL, NULL));
     }
     buffer_free(&name);
 }
 
-static struct site *site_at(const struct module *module, mdMethodDef method)
+static struct site *site_at(const struct watcher *watcher, const struct module *module,
+                            mdMethodDef method)
 {
     pthread_mutex_lock(&lock);
-    struct site *site = idmap_get_pointer(&by_method, method_key(module, method));
+    struct site *site = idmap_get_pointer(&watcher->sites.by_method, method_key(module, method));
     pthread_mutex_unlock(&lock);
     return site;
 }
 
-static bool plan(struct rewriter *rewriter)
+static void plan(void *watcher, struct rewriter *rewriter)
 {
-    const struct site *site = site_at(rewriter->module, rewriter->token);
-    if (site)
-        site_plan(site, rewriter);
-    return site;
+    site_plan(site_at(watcher, rewriter->module, rewriter->token), rewriter);
 }
 
-const char *site_table_start(void)
+const char *site_table_start(struct watcher *watcher, struct client *client)
 {
-    static const struct prober prober = {choose, plan};
+    struct site_table *table = &watcher->sites;
+    table->prober = (struct prober){.select = select_sites,
+                                    .plan = plan,
+                                    .context = watcher,
+                                    .refusals = &table->refusals,
+                                    .uses_pdbs = watcher->request.line};
     struct buffer probed = {0};
-    const char *failure = rejit_start(&prober, &probed);
+    const char *failure = rejit_start(&table->prober, &probed);
     struct probed_method *methods = (void *)probed.data;
     size_t probed_count = probed.size / sizeof(*methods);
     for (struct probed_method *each = methods; each < methods + probed_count; each++) {
-        const struct site *site = site_at(each->module, each->method);
+        const struct site *site = site_at(watcher, each->module, each->method);
         each->is_line = site->kind == SITE_LINE;
         each->il_offset = site->il_offset;
     }
-    unreached_find(methods, probed_count);
+    unreached_find(client, methods, probed_count);
     for (const struct probed_method *each = methods; each < methods + probed_count; each++)
-        site_at(each->module, each->method)->may_miss_calls = each->unreached;
+        site_at(watcher, each->module, each->method)->may_miss_calls = each->unreached;
     buffer_free(&probed);
     return failure;
 }
 
-uint32_t site_table_count(void)
-{
-    return count;
-}
-
-bool site_table_found_file(void)
-{
-    return found_file;
-}
-
-void site_table_write_notes(void)
+void site_table_write_notes(struct site_table *table, struct client *client)
 {
     pthread_mutex_lock(&lock);
-    client_write_notes(probing_client, &notes);
+    client_write_notes(client, &table->notes);
     pthread_mutex_unlock(&lock);
 }
 
@@ -245,13 +248,14 @@ static bool free_latencies(void *latencies, void *context)
     return true;
 }
 
-void site_table_clear(void)
+void site_table_free(struct site_table *table)
 {
-    while (count > 0)
-        site_free(watching.sites[--count]);
-    idmap_sweep(&latencies_by_name, free_latencies, NULL);
-    idmap_free(&latencies_by_name);
-    idmap_free(&by_method);
-    buffer_free(&notes);
-    found_file = wants_shared_step = false;
+    for (uint32_t i = 0; i < table->count; i++)
+        site_free(table->each[i]);
+    idmap_sweep(&table->latencies_by_name, free_latencies, NULL);
+    idmap_free(&table->latencies_by_name);
+    idmap_free(&table->by_method);
+    buffer_free(&table->notes);
+    method_filter_free(&table->filter);
+    refusals_free(&table->refusals);
 }

@@ -1,0 +1,3 @@
+#include "agent/collectors/watch/watcher.h"
+
+struct watcher watchers[MAX_CLIENTS];
