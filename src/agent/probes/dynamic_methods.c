@@ -18,7 +18,7 @@
 
 enum { NEWEST_KNOWN_RUNTIME = 11, TIMEOUT_S = 2, MAX_TOKENS = 1 << 20, MAX_READINGS = 6 };
 
-/* From the resolver to the list of what the IL's tokens stand for, and from there to an id. */
+/* The fields that lead from a resolver to its list of tokens, and from a token to a method id. */
 enum { RESOLVER, SCOPE, FIRST_STEP_TO_ID, FIRST_WITH_ID = FIRST_STEP_TO_ID + 2, STEPS = 7 };
 static const struct {
     const char *namespace;
@@ -34,7 +34,7 @@ static const struct {
     {"System", "RuntimeMethodInfoStub", "m_value"},
 };
 
-/* These hold for the life of the process. */
+/* These stay valid for the life of the process. */
 static struct step {
     ClassID type;
     uint32_t offset;
@@ -55,7 +55,7 @@ static bool resolve_step(const struct module *core, size_t index)
     if (!field || FAILED(CLR(GetClassFromTokenAndTypeArgs, core->id, type, 0, NULL, &step->type)) ||
         FAILED(CLR(GetClassLayout, step->type, places, MAX_FIELDS, &count, &size)))
         return false;
-    /* Only a struct has a field at zero, and it is met in a box. */
+    /* Only a struct has a field at offset zero, and that struct is boxed in the list. */
     for (uint32_t i = 0; i < count && i < MAX_FIELDS; i++) {
         if (places[i].field == field)
             step->offset = places[i].offset ? places[i].offset : WORD;
@@ -115,7 +115,7 @@ static void read_callees(uintptr_t resolver, struct buffer *out)
     }
 }
 
-/* A collection may move the objects meanwhile, so only what is read twice alike is believed. */
+/* A garbage collection may move the objects, so this needs two equal readings in a row. */
 static bool read_callees_surely(uintptr_t resolver, struct buffer *out)
 {
     bool is_sure = false;
@@ -130,7 +130,7 @@ static bool read_callees_surely(uintptr_t resolver, struct buffer *out)
     return is_sure;
 }
 
-/* The code's header points to the method, and that to a resolver which points back. */
+/* The code's header points to the method. The method and its resolver point to each other. */
 static uintptr_t find_resolver(uintptr_t header)
 {
     enum { HEADER_WORDS = 6, METHOD_WORDS = 8 };
@@ -168,8 +168,8 @@ static bool inspect(const struct search *search, uintptr_t start, uintptr_t head
 }
 
 /*
- * The word before any method's code points to its header. Only a dynamic method has that right
- * after the code, so that the two can be freed together.
+ * The word before any method's code points to its header. Only a dynamic method has its header
+ * right after the code, so that the two can be freed together.
  */
 static bool search_mapping(const struct search *search, uintptr_t start, uintptr_t end)
 {

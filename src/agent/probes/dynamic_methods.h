@@ -1,7 +1,8 @@
 /*
- * The dynamic methods that have been compiled, and the methods that their IL names. The runtime
- * lists neither, so this reads its private structures and the objects behind a DynamicMethod,
- * checking each step. Needs cached_read.h. Agent's thread only.
+ * Finds the dynamic methods that have been compiled, and the methods that their IL refers to. The
+ * runtime's API lists neither, so this reads the runtime's private structures and the objects
+ * behind a DynamicMethod, and checks each step. Call cached_read_start() first. Agent's thread
+ * only.
  */
 #ifndef CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
 #define CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
@@ -12,11 +13,11 @@
 struct dynamic_method {
     uintptr_t start;
     size_t size;
-    uint64_t time;       /* when the callees were alive */
-    struct span callees; /* FunctionIDs, one for each mention */
+    uint64_t time;       /* a time at which the callees' ids were valid */
+    struct span callees; /* FunctionIDs, one for each reference in the IL */
 };
 
-/* False if it could not find them all, or if a visit was false. */
+/* Returns false if it could not find them all, or if `visit` returned false. */
 bool dynamic_methods_each(bool (*visit)(const struct dynamic_method *method, void *context),
                           void *context);
 

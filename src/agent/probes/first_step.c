@@ -10,7 +10,7 @@ bool first_step_is_in(const struct metadata *metadata, mdMethodDef method)
            state_machine_of(metadata, state_machine_owner(metadata, machine)) == machine;
 }
 
-/* The method's own token for the field is right in a generic machine too. */
+/* This copies the field's token from the IL, since that one is right for a generic type too. */
 void first_step_test(const struct rewriter *rewriter, struct buffer *code)
 {
     const struct metadata *metadata = &rewriter->module->metadata;
@@ -29,6 +29,6 @@ void first_step_test(const struct rewriter *rewriter, struct buffer *code)
             return;
         }
     }
-    /* A machine that never looks at its state has one step. */
+    /* A machine that never reads its state has only one step. */
     il_add(code, IL_LDC_I4, 1);
 }

@@ -29,7 +29,7 @@ bool inlinable_is_overridable(const struct metadata *metadata, mdMethodDef metho
            !(metadata_cell(metadata, TABLE_TYPE_DEF, type, 0) & SEALED_TYPE);
 }
 
-/* In both of the attribute's forms, optimisation is off if the lowest bits of two bytes are set. */
+/* Both forms of DebuggableAttribute turn optimisation off with the lowest bits of two bytes. */
 bool inlinable_module(const struct module *module)
 {
     enum { THE_ASSEMBLY = 1 << 5 | 14, BY_DEFINITION = 2, PROLOG_SIZE = 2, BOTH_BITS = 0x101 };

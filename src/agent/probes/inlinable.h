@@ -1,4 +1,4 @@
-/* What the JIT's own rules say of whether a method can have been inlined. */
+/* Tells, by the JIT's rules, whether a method can have been inlined. */
 #ifndef CORSCOPE_AGENT_PROBES_INLINABLE_H
 #define CORSCOPE_AGENT_PROBES_INLINABLE_H
 
@@ -8,10 +8,10 @@
 /* A caller that was compiled with a profile of its earlier runs inlines far larger methods. */
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile);
 
-/* Whether its code can inline and be inlined, unlike that of a Debug build. */
+/* Whether the module is optimised. A Debug build neither inlines nor is inlined. */
 bool inlinable_module(const struct module *module);
 
-/* Whether a virtual call of it can end in another method. */
+/* Whether a virtual call of this method can go to an override. */
 bool inlinable_is_overridable(const struct metadata *metadata, mdMethodDef method);
 
 bool inlinable_is_virtual(const struct metadata *metadata, mdMethodDef method);

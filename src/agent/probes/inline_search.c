@@ -12,11 +12,11 @@ struct pending {
     mdMethodDef method;
 };
 
-/* What it takes to believe that a virtual call was inlined. */
+/* The evidence that the search needs before it takes a virtual call for inlined. */
 enum evidence {
     TYPE_IS_GUARDED = 1,
-    GUARDED_OR_GENERIC, /* the type of a generic one cannot be told from its guard */
-    NO_EVIDENCE,        /* the JIT knows the type of what is in a read-only static */
+    GUARDED_OR_GENERIC, /* a guard does not reveal which generic type it tests for */
+    NO_EVIDENCE,        /* the JIT needs no guard for an object in a read-only static */
 };
 
 struct walk {
@@ -27,15 +27,15 @@ struct walk {
     struct native_calls native;
     struct idmap seen;
     struct buffer pending;
-    struct idmap virtual_names; /* to the least evidence */
+    struct idmap virtual_names; /* to the weakest `enum evidence` that is enough */
     bool calls_delegate;
 
-    uint64_t sites; /* these are of the call that is being looked at */
+    uint64_t sites; /* these three describe the call that is being examined */
     bool is_virtual;
     enum evidence evidence;
 };
 
-/* False if its type is not loaded. The id is zero for a generic method, which has many. */
+/* Returns false if its type is not loaded. The id is zero for a generic method, which has many. */
 static bool find_id(const struct module *module, mdMethodDef method, FunctionID *id)
 {
     HRESULT status = CLR(GetFunctionFromToken, module->id, method, id);
@@ -69,7 +69,7 @@ static bool is_called(const struct walk *walk, const struct module *module, mdMe
     return idmap_get(&walk->native.called, method_key(module, method)) >= walk->sites;
 }
 
-/* A ReadyToRun image says what was inlined where. */
+/* A ReadyToRun image lists which methods were inlined into which. */
 static bool is_listed_as_inlined(const struct compiled_method *root, const struct module *module,
                                  mdMethodDef method)
 {
@@ -103,7 +103,7 @@ static void consider(void *context, const struct module *module, mdMethodDef met
         take(walk, module, method);
 }
 
-/* All instantiations of a generic method are alike in this, as they are in the machine code. */
+/* All instantiations of a generic method share a key, as they do in `struct native_calls`. */
 static uint64_t site_key(const struct callee *callee)
 {
     uint64_t key = hash_bytes(0, callee->type.name.data, callee->type.name.size);
@@ -135,7 +135,7 @@ static void follow_calls(struct walk *walk, struct pending caller,
         struct callee callee = callee_of(metadata, il_operand(next));
         idmap_put(&sites, site_key(&callee), idmap_get(&sites, site_key(&callee)) + 1);
     }
-    bool has_static = false; /* was loaded since the last virtual call */
+    bool has_static = false; /* the IL loaded a read-only static since the last virtual call */
     for (struct cursor c = cursor_over(il.code); cursor_more(&c);) {
         struct il_instruction next = il_take(&il, &c);
         has_static |= next.opcode == IL_LDSFLD && may_be_read_only(metadata, il_operand(next));
@@ -147,7 +147,7 @@ static void follow_calls(struct walk *walk, struct pending caller,
             continue;
         struct callee callee = callee_of(metadata, il_operand(next));
         walk->sites = idmap_get(&sites, site_key(&callee));
-        /* Too many types have the framework's interfaces for a name alone to tell. */
+        /* So many types implement the framework's interfaces that a name proves nothing. */
         walk->evidence = span_starts_with(callee.type.namespace, "System") ? TYPE_IS_GUARDED
                          : is_of_static                                    ? NO_EVIDENCE
                                                                            : GUARDED_OR_GENERIC;
@@ -225,7 +225,7 @@ void inline_search_method(struct inline_search *search, const struct compiled_me
     struct walk walk = {.search = search, .precompiled = root->start ? NULL : root};
     /* Collectible code is compiled once, without a profile. */
     walk.has_profile = root->start && !module->collectible;
-    /* The core library's loops call every kind of object, and return to their caller often. */
+    /* The core library's loops call all kinds of object and soon end, so guesses would be wrong. */
     walk.guesses_targets = walk.has_profile && module != modules_core_library();
     native_calls_find(&walk.native, root->start, root->size);
     if (!walk.native.is_lowest_tier && inlinable_module(module))

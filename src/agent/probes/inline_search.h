@@ -1,6 +1,7 @@
 /*
- * Which methods a piece of compiled code may have inlined: those that its IL calls, that the JIT
- * may inline, and that its machine code does not call; and so on from those. Agent's thread only.
+ * Finds the methods that compiled code may have inlined. Such a method is one that the IL calls,
+ * the JIT may inline, and the machine code does not call. The search then goes on in its IL.
+ * Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_PROBES_INLINE_SEARCH_H
 #define CORSCOPE_AGENT_PROBES_INLINE_SEARCH_H
@@ -9,9 +10,9 @@
 #include "agent/probes/type_index.h"
 
 struct inline_search {
-    method_visitor *found; /* may be told of a method more than once */
+    method_visitor *found; /* may be called more than once for a method */
     void *context;
-    struct idmap modules; /* in which the targets of virtual calls and delegates are sought */
+    struct idmap modules; /* where to look for the targets of virtual calls and delegates */
     struct type_index types;
 };
 
@@ -20,13 +21,13 @@ struct compiled_method {
     mdMethodDef method;
     uintptr_t start; /* of JIT-compiled code; or zero for ReadyToRun */
     size_t size;
-    bool only_loops; /* those that can be reached from `il_offset` */
+    bool only_loops; /* search only the loops that can be reached from `il_offset` */
     uint32_t il_offset;
 };
 
 void inline_search_method(struct inline_search *search, const struct compiled_method *root);
 
-/* False if a module was unloaded, so that its callees can no longer be trusted. */
+/* Returns false if a module has unloaded, so that the callees' ids may be invalid. */
 bool inline_search_dynamic(struct inline_search *search, const struct dynamic_method *root);
 
 void inline_search_free(struct inline_search *search);

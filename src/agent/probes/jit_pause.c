@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* Waits are counted in sleeps, since a throttled process stands still while its clock goes on. */
+/* Timeouts count sleeps, since the clock goes on while a throttled process stands still. */
 enum {
     SLEEP_US = 1000,
     SLEEPS_TO_SETTLE = 50,
@@ -21,7 +21,7 @@ static ICorProfilerCallbackVtbl inner;
 
 static atomic_bool is_counting;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct idmap depths; /* by thread, of the compilations that it is in */
+static struct idmap depths; /* how many nested compilations each thread is in */
 static bool is_paused;
 static pthread_t pauser;
 
@@ -41,7 +41,7 @@ static void enter(void)
     pthread_t self = pthread_self();
     pthread_mutex_lock(&lock);
     uint64_t depth = idmap_get(&depths, self);
-    /* Not for ever: this thread may hold a lock that the request needs. */
+    /* The wait has a limit, since this thread may hold a lock that the request needs. */
     for (int sleeps = 0; is_paused && !depth && self != pauser && sleeps < SLEEPS_HELD; sleeps++)
         sleep_unlocked();
     if (is_counting)
@@ -62,7 +62,7 @@ void jit_pause_compilation_finished(void)
 
 static bool try_to_pause(void)
 {
-    /* This lets those end that began before the counting, or that wait for a held thread. */
+    /* This gives time to compilations that began uncounted, or that wait for a delayed thread. */
     is_paused = false;
     for (int sleeps = 0; sleeps < SLEEPS_TO_SETTLE; sleeps++)
         sleep_unlocked();

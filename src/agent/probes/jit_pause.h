@@ -1,7 +1,7 @@
 /*
  * .NET 8 crashes if it is asked to recompile a method while the JIT is inlining that method: it
- * then asks itself to recompile the inliner, with a wrong module id. So the request is made at a
- * moment when nothing is being compiled.
+ * then asks itself to recompile the inliner, with a wrong module id. So the agent makes its request
+ * while nothing is being compiled.
  */
 #ifndef CORSCOPE_AGENT_PROBES_JIT_PAUSE_H
 #define CORSCOPE_AGENT_PROBES_JIT_PAUSE_H
@@ -10,8 +10,9 @@
 #include <stdbool.h>
 
 /*
- * Holds other threads' new compilations, and waits for those under way. False if they would not
- * end. Call the second either way. One thread at a time; later runtimes are not paused.
+ * Delays other threads' new compilations, and waits for those under way. Returns false if they do
+ * not end in time. Call jit_resume() in either case. Only one thread at a time may do this. On .NET
+ * 9 and later it does nothing.
  */
 bool jit_pause(void);
 void jit_resume(void);

@@ -1,6 +1,6 @@
 #include "agent/probes/loops.h"
 
-/* From a backward branch's target to the branch. */
+/* A loop runs from the target of a backward branch to that branch. */
 struct loop {
     uint32_t start;
     uint32_t end;
@@ -18,7 +18,7 @@ void loops_ahead(const struct il_method *method, uint32_t offset, struct buffer 
         if (distance < 0)
             buffer_add(&found, &(struct loop){(uint32_t)target, next.offset}, sizeof(struct loop));
     }
-    /* A loop that is ahead leads back to its start, and so to the loops after that. */
+    /* A reachable loop leads back to its start, which makes the loops after that reachable. */
     const struct loop *all = (const void *)found.data;
     for (size_t i = found.size / sizeof(*all); i-- > 0 && all[i].end >= offset;) {
         offset = all[i].start < offset ? all[i].start : offset;

@@ -1,7 +1,6 @@
 /*
- * Which methods a piece of JIT-compiled x86-64 code calls, and so has not inlined there. The code
- * is searched for byte patterns rather than decoded, and a match counts only if it leads to a
- * method's entry. Needs cached_read.h.
+ * Finds the methods that JIT-compiled code calls, and so has not inlined at that place. Each
+ * processor's folder has its own implementation. Call cached_read_start() first.
  */
 #ifndef CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H
 #define CORSCOPE_AGENT_PROBES_NATIVE_CALLS_H
@@ -9,11 +8,11 @@
 #include "shared/base/idmap.h"
 
 struct native_calls {
-    struct idmap called; /* from how many places, by method_key() */
-    /* What the guard of an inlined virtual call or delegate may compare with. */
+    struct idmap called; /* the number of call sites, by method_key() */
+    /* The constants that the guard of an inlined virtual call or delegate may compare with. */
     struct idmap methods; /* by method_key(), to their modules */
-    struct idmap types;   /* and their base types; among these ClassIDs are mere numbers */
-    bool is_lowest_tier;  /* false if it has no loop, whatever its tier */
+    struct idmap types;   /* ClassIDs and their base types, mixed with other constants */
+    bool is_lowest_tier;  /* is detected only in a method that has a loop */
 };
 
 void native_calls_find(struct native_calls *calls, uintptr_t start, size_t size);

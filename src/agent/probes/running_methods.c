@@ -23,7 +23,7 @@ static HRESULT take_frame(FunctionID function, uintptr_t ip, COR_PRF_FRAME_INFO 
     return S_OK;
 }
 
-/* The runtime walks another thread only while all are suspended, whether they wait or not. */
+/* The runtime walks another thread's stack, even a waiting one's, only while all are suspended. */
 static void list(void *argument)
 {
     struct listing *listing = argument;

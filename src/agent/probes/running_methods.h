@@ -1,12 +1,12 @@
-/* The methods that are on the threads' stacks at one moment. Agent's thread only. */
+/* Lists the methods that are on the threads' stacks. Agent's thread only. */
 #ifndef CORSCOPE_AGENT_PROBES_RUNNING_METHODS_H
 #define CORSCOPE_AGENT_PROBES_RUNNING_METHODS_H
 
 #include "shared/base/idmap.h"
 
 /*
- * Pauses the process, as for a small collection, and fills in the FunctionID of each frame, by its
- * return address. False if it could not.
+ * Suspends the process for about as long as a small garbage collection does, and maps each frame's
+ * return address to its FunctionID. Returns false on failure.
  */
 bool running_methods_list(struct idmap *functions);
 

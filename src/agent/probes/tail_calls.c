@@ -4,7 +4,7 @@
 #include "agent/probes/method_il.h"
 #include "shared/image/callee.h"
 
-/* A circle uses these up, as does anything too tangled to follow. */
+/* A cycle exceeds this limit. So does a long chain, which is then treated as one. */
 enum { MAX_METHODS = 32 };
 
 static bool follow(const struct module *module, mdMethodDef method, unsigned *methods_left);

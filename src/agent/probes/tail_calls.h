@@ -1,6 +1,6 @@
 /*
- * A probe must run after a method's last call, which is then no tail call. F# asks for one at the
- * end of most functions, but a program depends on that only where such calls go round in a circle.
+ * A probe runs after a method's last call, so that call cannot stay a tail call. F# asks for a tail
+ * call at the end of most functions, but a program depends on it only if such calls form a cycle.
  */
 #ifndef CORSCOPE_AGENT_PROBES_TAIL_CALLS_H
 #define CORSCOPE_AGENT_PROBES_TAIL_CALLS_H

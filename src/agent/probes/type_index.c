@@ -5,7 +5,7 @@
 struct indexed_type {
     const struct module *module;
     mdTypeDef token;
-    uint32_t earlier; /* with that name; these count from one */
+    uint32_t earlier; /* the previous type of the same name, counted from one */
 };
 
 static uint64_t key_of(struct metadata_type type)

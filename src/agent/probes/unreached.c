@@ -17,16 +17,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A call that ends within that moment has only made the probe start a little later. */
+/* A running call that ends before the second look has only delayed the probe a little. */
 enum { SECOND_LOOK_US = 100000, MAX_NAMED = 3, ATTEMPTS = 3 };
 #define MAX_CPU_NS (3 * NS_PER_S)
 
 struct finding {
     struct inline_search search;
-    struct idmap by_key; /* those that are not yet known to be missed */
+    struct idmap by_key; /* the probed methods that are not yet known to miss calls */
     uint64_t time;
     uint64_t cpu_deadline;
-    enum unreached cause; /* of what is found now; none for a first look */
+    enum unreached cause; /* what to record for a match; none during the first look */
     bool has_found;
 };
 
@@ -86,14 +86,14 @@ static bool search_dynamic_methods(struct finding *finding)
     return is_whole;
 }
 
-/* Keeps collectible modules as they are until unload_guard_leave(). */
+/* Keeps collectible modules from unloading until unload_guard_leave(). */
 static void hold_unloading(void)
 {
     while (!unload_guard_enter(UNLOAD_MODULE, now_ns()))
         continue;
 }
 
-/* False for code of Reflection.Emit, whose IL cannot be read. */
+/* Returns false for code from Reflection.Emit, whose IL cannot be read. */
 static bool search_if_collectible(struct finding *finding, const struct managed_code *code)
 {
     const struct method_description *about = code->description;
@@ -123,7 +123,7 @@ static bool search_collectible_code(struct finding *finding)
     return true;
 }
 
-/* Zero if it is not known, from where every loop is ahead. */
+/* Returns zero if the offset is unknown. That is safe, as every loop is reachable from there. */
 static uint32_t il_offset_of(const struct managed_code *code, uintptr_t return_address)
 {
     enum { FIRST_SPECIAL = -3 };
@@ -162,7 +162,7 @@ static void check_own_line(struct finding *finding, const struct compiled_method
     buffer_free(&il.clauses);
 }
 
-/* Code that can be unloaded is passed over, as its id may be dead by now. */
+/* This skips code that can be unloaded, since its id may be invalid by now. */
 static void search_frame(struct finding *finding, uintptr_t address, FunctionID function)
 {
     const struct managed_code *code = code_map_find(address - 1);
@@ -183,7 +183,7 @@ static void search_frame(struct finding *finding, uintptr_t address, FunctionID 
     unload_guard_leave();
 }
 
-/* A first look lists the functions that may matter, and a second takes only those. */
+/* The first look lists the functions that may matter, and the second examines only those. */
 static bool look_at_stacks(struct finding *finding, struct idmap *suspects)
 {
     struct idmap frames = {0};

@@ -1,7 +1,7 @@
 /*
- * The probed methods of which some calls may go unseen after attaching. The runtime recompiles the
- * methods that had inlined one, but not dynamic or collectible methods, and a call that is under
- * way keeps its old code. Agent's thread only.
+ * Finds the probed methods whose counts are only lower bounds after an attach. The runtime
+ * recompiles the methods that had inlined a probed one, unless they are dynamic or collectible. A
+ * call that is under way also keeps its old code. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_PROBES_UNREACHED_H
 #define CORSCOPE_AGENT_PROBES_UNREACHED_H
@@ -9,13 +9,13 @@
 #include "agent/core/client.h"
 #include "agent/core/modules.h"
 
-/* What a collector must ask the runtime for. */
+/* The event mask that a collector needs in order to use this. */
 #define UNREACHED_EVENTS COR_PRF_ENABLE_STACK_SNAPSHOT
 
 struct probed_method {
     const struct module *module;
     mdMethodDef method;
-    bool is_line; /* then the call that is running the line's loop counts too */
+    bool is_line; /* then a call that is already running the line's loop is missed too */
     uint32_t il_offset;
     enum unreached {
         UNREACHED_NONE,
@@ -27,7 +27,7 @@ struct probed_method {
     } unreached;
 };
 
-/* Sets `unreached` in each, once the probes have been asked for, and writes notes. */
+/* Sets `unreached` in each, and writes notes for the client. Call it after the ReJIT request. */
 void unreached_find(struct client *client, struct probed_method *methods, size_t count);
 
 #endif

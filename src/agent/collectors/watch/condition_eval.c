@@ -16,7 +16,7 @@ struct search {
     bool has_found;
 };
 
-/* A captured argument is there twice, and the closure's, which comes later, is the current one. */
+/* A captured argument is visited twice. The closure's copy comes later, and is the current one. */
 static bool keep_last(void *context, enum variable_part part, const char *name, struct value value,
                       enum reach reach)
 {
@@ -29,7 +29,7 @@ static bool keep_last(void *context, enum variable_part part, const char *name, 
     return true;
 }
 
-/* SCALAR_OBJECT if there is one. */
+/* Finds the variable that a path starts at. Returns SCALAR_OBJECT if it exists. */
 static enum scalar_kind find_root(struct evaluation *e, int root, struct span name,
                                   struct place *place)
 {
@@ -69,7 +69,7 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
         scalar->kind = SCALAR_ABSENT;
         return;
     }
-    /* The commonest case, and the one in which a rejected call is cheap enough for this to show. */
+    /* A fast path for the commonest case, which saves much of the cost of a rejected call. */
     if (operand->step_count == 1 && e->site->kind != SITE_LINE && is_plain_number(e->site, root)) {
         *scalar = (struct scalar){0};
         scalar_of_primitive((struct value_type){.element = e->site->variables[root].element},

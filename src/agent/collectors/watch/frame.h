@@ -1,7 +1,7 @@
 /*
  * What the agent keeps for a probed call. It is on the heap, so that a recursion needs little more
  * stack than without a probe. The IL copies numbers into it. Of other variables it gives the
- * address, since the collector must be able to update them.
+ * address, since the garbage collector must be able to update them.
  */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_FRAME_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_FRAME_H
@@ -12,7 +12,7 @@
 
 #include <sys/types.h>
 
-/* A call from its start until it is shown. An async one moves from frame to frame. */
+/* A call from its start until it is shown. An async call moves from frame to frame. */
 struct call {
     const struct site *origin; /* where it began */
     uint64_t start;
@@ -31,10 +31,10 @@ struct probe_frame {
     uint64_t end;
 
     struct buffer missing_types;
-    uint64_t request; /* that is awaited, or zero */
+    uint64_t request; /* the layout request that it waits for, or zero */
     unsigned layout_requests;
 
-    /* An async method's. */
+    /* For an async method. */
     struct probe_thread *stub_thread;
     struct probe_frame *outer_stub;
     bool has_stepped;
@@ -53,7 +53,7 @@ struct probe_frame {
             uint64_t number; /* see variable_is_number() */
             uint8_t *address;
         };
-        ClassID type; /* unless the signature is enough */
+        ClassID type; /* only for a struct */
     } slots[];
 };
 
@@ -63,7 +63,7 @@ enum { PROBE_AGAIN = 1, PROBE_WANTS_HANDLE = 2, PROBE_BITS = 3 };
 enum reach frame_variable(struct probe_frame *frame, const struct site *site, uint32_t index,
                           struct value *value);
 
-/* Visits a variable; or those in it, if it is one of the compiler's. False if a visit was. */
+/* Visits a variable, or the variables inside a closure or state machine. False if `visit` was. */
 bool frame_visit(struct probe_frame *frame, const struct site *site, uint32_t index,
                  variable_visitor *visit, void *context);
 

@@ -11,7 +11,7 @@ static bool starts_task(const struct rewriter *rewriter, struct il_instruction c
     return callee_starts_fsharp_task(&callee);
 }
 
-/* A task that is handed to anything else on the way is not the method's own. */
+/* If the task is passed to another call first, the method may return a different one. */
 static bool is_returned(const struct rewriter *rewriter, struct cursor after)
 {
     while (cursor_more(&after)) {

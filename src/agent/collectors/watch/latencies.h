@@ -1,4 +1,4 @@
-/* Counts calls by their duration, to within a hundredth. */
+/* A histogram of the calls' durations, accurate to one percent. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_LATENCIES_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_LATENCIES_H
 
@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-/* The last holds whatever takes over two days. */
+/* The last bucket holds every call that takes over two days. */
 enum { LATENCY_BUCKETS = 43 * BUCKETS_TO_A_DOUBLING };
 
 /* All zeros is an empty one. */
@@ -21,7 +21,7 @@ struct latencies {
 /* Never waits. */
 void latencies_add(struct latencies *latencies, uint64_t duration, bool failed);
 
-/* Empties it into a row of a RECORD_LATENCIES. Adds nothing if there was no call. */
+/* Writes a row of a RECORD_LATENCIES, and resets the counts. Adds nothing if there was no call. */
 void latencies_take(struct latencies *latencies, struct span name, struct buffer *out);
 
 #endif

@@ -81,7 +81,7 @@ static bool add_all_fields(struct type_layout *layout)
         if (!instance_of_type(id, &instance) || !add_own_fields(layout, id, &instance))
             return false;
         add_type(layout, &instance);
-        /* A task's own class is the runtime's business. */
+        /* A task is shown as Task or Task<T>, not as the runtime's internal subclass. */
         if (!is_task && instance.module == modules_core_library() &&
             core_type_is_task(metadata_type(&instance.module->metadata, instance.token))) {
             is_task = true;
@@ -109,8 +109,9 @@ static void make_composite(struct type_layout *layout, const struct instance *in
 }
 
 /*
- * The API describes an array only during a callback. A method table starts with the size of an
- * element and that of an empty array, which are trusted only if they are what the type implies.
+ * The API describes an array only during a callback. So this reads the sizes of an element and of
+ * an empty array from the start of the method table, and trusts them only if they agree with the
+ * type.
  */
 static void make_array(struct type_layout *layout, CorElementType kind, ClassID element)
 {

@@ -14,7 +14,7 @@ struct found_line {
     uint64_t hoisted_in_scope;
 };
 
-/* As pdb_find_line() does. */
+/* Visits each place where the line has code. Returns whether the module's PDB lists the file. */
 bool lines_find(const struct module *module, const char *file, uint32_t line,
                 void (*visit)(const struct found_line *found, void *context), void *context);
 

@@ -1,4 +1,4 @@
-/* The application's values, read where they lie. */
+/* Lets src/shared/values read the application's values in place, in this process. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_OWN_MEMORY_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_OWN_MEMORY_H
 

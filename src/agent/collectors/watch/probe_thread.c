@@ -18,7 +18,7 @@ static void thread_ended(void *thread)
     free(thread);
 }
 
-/* Where that is not known, every address is near it. */
+/* If this fails, `stack_end` stays zero, and run() always uses the spare stack. */
 static void find_stack_end(void *argument)
 {
     struct probe_thread *thread = argument;
@@ -41,7 +41,7 @@ static bool run(struct probe_thread *thread, void (*work)(void *), void *argumen
     }
     if (!thread->spare_stack && !(thread->spare_stack = pages_reserve(SPARE_STACK_SIZE)))
         return false;
-    /* Remembered stack walks are told apart by where they began, so that follows the depth. */
+    /* The cache of stack walks is keyed by the stack pointer, so this must vary with the depth. */
     size_t top = SPARE_STACK_SIZE - ROOM_NEEDED + here % ROOM_NEEDED;
     machine_call_on_stack(work, argument, thread->spare_stack + top - top % STACK_ALIGNMENT);
     return true;

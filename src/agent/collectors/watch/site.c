@@ -121,7 +121,7 @@ static void add_arguments(struct rewriter *rewriter, struct site *site)
     for (uint32_t i = 0; i < rewriter->signature.parameter_count; i++) {
         struct metadata_parameter parameter = metadata_parameter(metadata, rewriter->token, i + 1);
         struct span type = signature_take_type(&types);
-        /* F# gives the rest of a task its awaited value so, and then names it as a local. */
+        /* F# passes an awaited value as `_arg`, and then copies it to a named local. */
         if (in_closure && span_starts_with(parameter.name, "_arg"))
             continue;
         struct variable *variable = &site->variables[site->variable_count++];
@@ -174,7 +174,7 @@ static void add_machine(struct rewriter *rewriter, struct site *site, mdTypeDef 
     for (; cursor_more(&types); variable->index++) {
         struct span type = signature_take_type(&types);
         struct type_reading reading = signature_look_at(type);
-        /* F# has a reference to it as well. */
+        /* F# also keeps a reference to the state machine in a local. */
         if (reading.token == machine && !reading.by_reference) {
             variable->source = FROM_LOCAL;
             set_type(rewriter, variable, type);
@@ -246,7 +246,7 @@ struct site *site_of_step(struct rewriter *rewriter, const struct site *stub)
     return site;
 }
 
-/* The machine is its only parameter. */
+/* The state machine is the shared step's only parameter. */
 struct site *site_of_shared_step(struct rewriter *rewriter)
 {
     struct site *site = site_new(rewriter, SITE_STEP, 0);
@@ -259,7 +259,7 @@ struct site *site_of_shared_step(struct rewriter *rewriter)
     return site;
 }
 
-/* Whether a named local leads to it, or a field of the state machine. */
+/* Whether a named local, or a field of the state machine, refers to the closure. */
 static bool closure_is_kept(const struct rewriter *rewriter, const struct pdb_local *locals,
                             size_t count, uint32_t closure)
 {
@@ -276,8 +276,9 @@ static bool closure_is_kept(const struct rewriter *rewriter, const struct pdb_lo
 }
 
 /*
- * Of equal names the last counts. So the arguments that may be out of date are first hidden, and
- * then shown from their closure, unless that was left behind at an await.
+ * If two variables have the same name, the later one is shown. So this first hides the arguments
+ * that may be out of date, and then adds the closure, which has their current values unless an
+ * await has dropped it.
  */
 static void add_closure(struct rewriter *rewriter, struct site *site, struct span captures)
 {

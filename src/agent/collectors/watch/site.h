@@ -9,12 +9,12 @@
 
 enum site_kind {
     SITE_METHOD,
-    SITE_ASYNC, /* starts an operation */
-    SITE_STEP,  /* the state machine's MoveNext: completes it, and see probes/first_step.h */
+    SITE_ASYNC, /* the stub of an async method, which starts an operation */
+    SITE_STEP,  /* its state machine's MoveNext, which completes it; see first_step.h */
     SITE_LINE,
 };
 
-/* Every site's variables start with these. Those that it has no use for are ELEMENT_TYPE_END. */
+/* Every site's variables start with these. Those that it does not use are ELEMENT_TYPE_END. */
 enum {
     VARIABLE_RESULT,
     VARIABLE_EXCEPTION,
@@ -32,11 +32,11 @@ struct variable {
     struct buffer type;     /* its signature, without `ref` */
     CorElementType element; /* see type_element() */
     bool by_reference;
-    bool is_read_at_end; /* it has no value until then */
+    bool is_read_at_end; /* it has no value until the call ends */
     bool is_shown_again; /* the method may assign it */
 };
 
-/* If so, the IL copies its value to the frame. */
+/* The IL copies such a variable's value to the frame, instead of its address. */
 static inline bool variable_is_number(const struct variable *variable)
 {
     return !variable->by_reference && variable->source != FROM_MACHINE &&
@@ -44,7 +44,7 @@ static inline bool variable_is_number(const struct variable *variable)
            variable->element != ELEMENT_TYPE_VALUETYPE;
 }
 
-/* Where a condition's path starts, if not at a variable. */
+/* In `roots`: the condition's name must be looked for inside a closure or state machine. */
 enum { ROOT_IN_HOLDER = -1 };
 
 struct site {
@@ -59,13 +59,13 @@ struct site {
     bool can_suspend;    /* as in the rewriter */
     bool can_change;     /* reading its arguments later could show something else */
 
-    struct buffer file; /* these five are a line's */
+    struct buffer file; /* these five are for a line */
     uint32_t line;
     uint32_t il_offset;
-    uint32_t closure_made_at; /* unless zero: see image/captures.h */
+    uint32_t closure_made_at; /* zero, or as in image/captures.h */
     uint64_t hoisted_in_scope;
 
-    mdMethodDef stub; /* these two are a step's */
+    mdMethodDef stub; /* these two are for a step */
     struct buffer completions;
     struct buffer task_starts; /* these two are for fsharp_tasks.h */
     bool is_shared_step;
@@ -74,7 +74,7 @@ struct site {
     struct variable *variables;
 };
 
-/* If so, its arguments can be read only at the start. */
+/* The arguments of such a site can be read only at the start of a call. */
 static inline bool site_is_async(const struct site *site)
 {
     return site->kind == SITE_ASYNC || site->kind == SITE_STEP ||
@@ -89,7 +89,7 @@ struct completion {
 
 struct found_line;
 
-/* These return NULL if memory runs out. The rewriter is an open one, and may be told an error. */
+/* These return NULL if memory runs out. The rewriter must be open, and gets any error. */
 struct site *site_of_method(struct rewriter *rewriter);
 struct site *site_of_step(struct rewriter *rewriter, const struct site *stub);
 struct site *site_of_shared_step(struct rewriter *rewriter);
@@ -99,7 +99,7 @@ void site_free(struct site *site);
 /* The MoveNext that completes the method's task, if that can be followed. */
 mdMethodDef site_step_of(const struct module *module, mdMethodDef method);
 
-/* Fills `roots` in. `step` may be NULL. False, with the reason in `why`, if a name is not there. */
+/* Finds the variables that the condition names, or says `why` not. `step` may be NULL. */
 bool site_bind(struct site *site, struct site *step, const struct condition *condition,
                struct buffer *why);
 

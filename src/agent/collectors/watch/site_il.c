@@ -12,7 +12,7 @@ typedef uint64_t probe_function(uint64_t);
 struct planning {
     const struct site *site;
     struct rewriter *rewriter;
-    uint16_t frame; /* these are locals */
+    uint16_t frame; /* these three are indexes of locals */
     uint16_t typed_reference;
     uint16_t closure;
 };
@@ -75,7 +75,7 @@ static void add_slot(const struct planning *p, struct buffer *code, uint32_t ind
     }
 }
 
-/* Naming the true type of a reference could load it. */
+/* A reference is declared as `object`, since naming its real type could load that type. */
 static uint16_t add_local_for(const struct planning *p, const struct variable *variable)
 {
     return rewriter_add_local(
@@ -104,7 +104,7 @@ static bool is_ever_read(const struct site *site, uint32_t index)
     return is_read;
 }
 
-/* A copy takes stack, so there is one only of an argument that may change before it is read. */
+/* A copy takes stack space, so this copies only arguments that may change before being read. */
 static void add_named(const struct planning *p, struct buffer *code)
 {
     for (uint32_t i = FIRST_NAMED_VARIABLE; i < p->site->variable_count; i++) {
@@ -147,7 +147,7 @@ static void add_weak_handle(const struct planning *p, struct buffer *code, uint1
     buffer_free(&signature);
 }
 
-/* Jumps over `skipped` if the value on the stack is zero, and frees it. */
+/* Adds code that runs `skipped` unless the value on the stack is zero. Frees `skipped`. */
 static void add_unless_zero(struct buffer *code, struct buffer *skipped)
 {
     il_add(code, IL_BRFALSE, skipped->size);
@@ -163,7 +163,7 @@ static void add_test(const struct planning *p, struct buffer *code, unsigned bit
     il_add(code, IL_AND, 0);
 }
 
-/* Lets a collection happen before the probe is called again. */
+/* Lets a garbage collection happen before the probe is called again. */
 static void add_yield(const struct planning *p, struct buffer *code)
 {
     mdToken thread = rewriter_framework_type(p->rewriter, "System.Threading", "Thread");
@@ -193,7 +193,7 @@ static void add_probe(const struct planning *p, struct buffer *code, probe_funct
     il_add(code, IL_BRTRUE, start - (code->size + IL_BRANCH_SIZE));
 }
 
-/* If there is a frame, runs `filling`, which this frees, and then the probe. */
+/* Adds code that runs `filling` and then the probe, if there is a frame. Frees `filling`. */
 static void add_if_open(const struct planning *p, struct buffer *code, struct buffer *filling,
                         probe_function *probe)
 {

@@ -53,7 +53,7 @@ struct definition {
 
 struct search {
     struct metadata_type wanted;
-    struct span assembly; /* empty for any that has it as a public type */
+    struct span assembly; /* empty to search every assembly's public types */
     struct definition found;
     unsigned count;
 };
@@ -73,8 +73,9 @@ static void search_module(struct module *module, void *context)
 }
 
 /*
- * The API resolves no references, so this goes by name: in the assembly named, or else wherever
- * that has forwarded it. A wrong layout would be worse than none, so it takes no one of several.
+ * The API does not resolve type references, so this searches by name: first in the assembly that is
+ * named, and then wherever that may have forwarded the type. A wrong layout would be worse than
+ * none, so several matches count as none.
  */
 static struct definition find_definition(const struct module *module, mdToken token,
                                          unsigned nesting)
@@ -117,7 +118,7 @@ static ClassID core_class(const char *name)
     return token && SUCCEEDED(CLR(GetClassFromToken, core->id, token, &id)) ? id : 0;
 }
 
-/* Any reference type has object's layout, and loading the true one could load an assembly. */
+/* Any reference type has object's layout, and loading the real type could load an assembly. */
 static ClassID class_in_signature(const struct instance *owner, struct span type, bool mortal)
 {
     struct type_reading reading = signature_look_at(type);
@@ -140,7 +141,7 @@ static ClassID class_in_signature(const struct instance *owner, struct span type
     struct cursor c = cursor_over(reading.arguments);
     for (uint32_t i = 0; i < reading.number; i++) {
         arguments[i] = class_in_signature(owner, signature_take_type(&c), mortal);
-        /* No type is made from one that may be on its way out. */
+        /* Never instantiate a generic type with an argument that may be unloading. */
         if (arguments[i] && mortal && type_is_mortal(arguments[i]))
             arguments[i] = type_is_struct(arguments[i]) ? 0 : core_class("Object");
         if (!arguments[i])

@@ -1,4 +1,4 @@
-/* From signatures and the runtime's ids to how a value is read. */
+/* Works out how to read a value, from a signature or from the runtime's id for its type. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_WATCH_TYPE_FINDER_H
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_TYPE_FINDER_H
 
@@ -6,12 +6,12 @@
 #include "agent/naming/instance.h"
 #include "shared/image/signature.h"
 
-/* All of it is for the thread that learns. */
+/* These call the runtime, so probes may not use them. */
 ClassID type_parent(ClassID id);
 bool type_is_struct(ClassID id);
 bool type_is_core(const struct instance *type, const char *namespace, const char *name);
 
-/* ELEMENT_TYPE_END if it is none. */
+/* Returns ELEMENT_TYPE_END if the type is not a primitive. */
 CorElementType type_primitive(const struct instance *type);
 
 struct value_type type_of_class(ClassID id);

@@ -1,3 +1,7 @@
+/*
+ * This searches the machine code for byte patterns instead of decoding it. A match counts only if
+ * it leads to the entry of a method.
+ */
 #include "agent/probes/native_calls.h"
 
 #include "agent/core/modules.h"
@@ -18,8 +22,8 @@ static intptr_t displacement(const uint8_t *at)
 }
 
 /*
- * What stands for a method's address is the runtime's FixupPrecode: a jump through a word, and
- * then a load of the word after that, which is the method's id.
+ * A call usually goes to the runtime's FixupPrecode stub. That has an indirect jump through one
+ * word, and then a load of the next word, which holds the method's id.
  */
 static FunctionID behind_precode(uintptr_t entry)
 {
@@ -45,7 +49,7 @@ static FunctionID behind_entry(uintptr_t entry)
     return code->code.start == entry && code->code.kind == CODE_JIT ? code->function_id : 0;
 }
 
-/* Zero for none. */
+/* Returns zero for a dynamic or unknown method. */
 static uint64_t key_of(FunctionID function, const struct module **module)
 {
     ModuleID id;
@@ -75,7 +79,7 @@ static void take_guard(struct native_calls *calls, uintptr_t constant)
         constant = cached_read_word(constant + BASE_TYPE_OFFSET);
 }
 
-/* mov register, constant; and then perhaps a call or a jump, to or through rax. */
+/* Handles `mov register, constant`, which a call or jump to or through rax may follow. */
 static void take_constant(struct native_calls *calls, const uint8_t *at)
 {
     uintptr_t constant;
@@ -90,7 +94,7 @@ static void take_constant(struct native_calls *calls, const uint8_t *at)
         take_guard(calls, constant);
 }
 
-/* The lowest tier sets a counter in its frame to 1,000, after which many turns it leaves a loop. */
+/* The lowest tier sets a counter to 1,000, the iterations after which it optimises a loop. */
 static bool starts_loop_counter(const uint8_t *at)
 {
     enum { TURNS = 1000 };
@@ -103,7 +107,7 @@ void native_calls_find(struct native_calls *calls, uintptr_t start, size_t size)
     *calls = (struct native_calls){0};
     uint8_t *code = size <= MAX_CODE_SIZE ? calloc(1, size + LONGEST_PATTERN) : NULL;
     size = code && sandbox_read(start, code, size) ? size : 0;
-    /* That tier saves rbp alone, and goes straight on to make room. Optimised loops save more. */
+    /* The lowest tier pushes only rbp before it moves rsp. Optimised loops push more registers. */
     bool saves_little = size && code[0] == 0x55 && code[1] == 0x48;
     for (size_t i = 0; i < size; i++) {
         const uint8_t *at = code + i;
