@@ -128,6 +128,15 @@ static void report_lower_bounds(struct client *client)
                             stacks_add_node(0, code_of(tracer, cursor_u32(&c))));
 }
 
+static void report_lost(struct client *client, uint64_t calls)
+{
+    if (!calls)
+        return;
+    size_t record = record_begin(&client->out, RECORD_EVENTS_LOST);
+    buffer_add_uleb(&client->out, calls);
+    record_end(&client->out, record);
+}
+
 /* The tree of a thread that has ended is always reported, before the thread's name is forgotten. */
 static void report(struct client *client, bool all)
 {
@@ -144,7 +153,7 @@ static void report(struct client *client, bool all)
     }
     if (all)
         report_lower_bounds(client);
-    event_queue_lost += call_trees_take_lost(generation);
+    report_lost(client, call_trees_take_lost(generation));
     tracer->last_report = all ? now : tracer->last_report;
 }
 
