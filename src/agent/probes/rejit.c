@@ -80,21 +80,21 @@ static void refuse(const struct prober *prober, const struct module *module, mdM
 
 static void request(const struct prober *prober, const struct method_list *list)
 {
-    const ModuleID *modules = (const void *)list->modules.data;
-    const mdMethodDef *methods = (const void *)list->methods.data;
     uint32_t count = method_list_count(list);
     if (!count)
         return;
     pthread_rwlock_rdlock(&requests);
     /* The second flag brings inliners to GetReJITParameters too, so they keep their own probes. */
-    HRESULT status = rejit_table_add_methods(prober, list)
-                         ? CLR(RequestReJITWithInliners,
-                               COR_PRF_REJIT_BLOCK_INLINING | COR_PRF_REJIT_INLINING_CALLBACKS,
-                               count, modules, methods)
-                         : E_FAIL;
+    HRESULT status =
+        rejit_table_add_methods(prober, list)
+            ? CLR(RequestReJITWithInliners,
+                  COR_PRF_REJIT_BLOCK_INLINING | COR_PRF_REJIT_INLINING_CALLBACKS, count,
+                  (const void *)list->modules.data, (const void *)list->methods.data)
+            : E_FAIL;
     pthread_rwlock_unlock(&requests);
     for (uint32_t i = 0; FAILED(status) && i < count; i++)
-        refuse(prober, modules_find(modules[i]), methods[i], status);
+        refuse(prober, modules_find(method_list_module(list, i)), method_list_method(list, i),
+               status);
 }
 
 static bool is_registered(const struct prober *prober)
@@ -124,10 +124,9 @@ static void select_in(struct module *module, void *argument)
 
 static void list_probed(const struct change *change, struct buffer *probed)
 {
-    const ModuleID *modules = (const void *)change->list.modules.data;
-    const mdMethodDef *methods = (const void *)change->list.methods.data;
     for (uint32_t i = 0; i < method_list_count(&change->list); i++) {
-        struct probed_method method = {.module = modules_find(modules[i]), .method = methods[i]};
+        struct probed_method method = {.module = modules_find(method_list_module(&change->list, i)),
+                                       .method = method_list_method(&change->list, i)};
         if (method.module && !refusals_have(change->prober->refusals, method.module, method.method))
             buffer_add(probed, &method, sizeof(method));
     }
@@ -159,13 +158,11 @@ const char *rejit_start(const struct prober *prober, struct buffer *probed)
 
 static void revert(const struct method_list *list)
 {
-    const ModuleID *modules = (const void *)list->modules.data;
-    const mdMethodDef *methods = (const void *)list->methods.data;
     struct method_list unwanted = {0};
     pthread_rwlock_wrlock(&requests);
     for (uint32_t i = 0; i < method_list_count(list); i++) {
-        if (rejit_table_revert(modules[i], methods[i]))
-            method_list_add(&unwanted, modules[i], methods[i]);
+        if (rejit_table_revert(method_list_module(list, i), method_list_method(list, i)))
+            method_list_add(&unwanted, method_list_module(list, i), method_list_method(list, i));
     }
     if (method_list_count(&unwanted))
         CLR(RequestRevert, method_list_count(&unwanted), (const void *)unwanted.modules.data,

@@ -35,6 +35,16 @@ uint32_t method_list_count(const struct method_list *list)
                : (uint32_t)(list->methods.size / sizeof(mdMethodDef));
 }
 
+ModuleID method_list_module(const struct method_list *list, uint32_t index)
+{
+    return ((const ModuleID *)(const void *)list->modules.data)[index];
+}
+
+mdMethodDef method_list_method(const struct method_list *list, uint32_t index)
+{
+    return ((const mdMethodDef *)(const void *)list->methods.data)[index];
+}
+
 void method_list_free(struct method_list *list)
 {
     buffer_free(&list->modules);
@@ -134,13 +144,11 @@ struct probers rejit_table_probers(void)
 
 bool rejit_table_add_methods(const struct prober *prober, const struct method_list *list)
 {
-    const ModuleID *modules = (const void *)list->modules.data;
-    const mdMethodDef *methods = (const void *)list->methods.data;
     pthread_mutex_lock(&lock);
     size_t slot = slot_of(prober);
     bool sound = slot < MAX_PROBERS;
     for (uint32_t i = 0; sound && i < method_list_count(list); i++) {
-        struct entry *entry = find(modules[i], methods[i], true);
+        struct entry *entry = find(method_list_module(list, i), method_list_method(list, i), true);
         if (entry) {
             entry->wanted_by |= 1U << slot;
             entry->is_reverted = false;

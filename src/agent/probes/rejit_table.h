@@ -24,6 +24,8 @@ struct method_list {
 
 void method_list_add(struct method_list *list, ModuleID module, mdMethodDef method);
 uint32_t method_list_count(const struct method_list *list); /* zero if memory ran out */
+ModuleID method_list_module(const struct method_list *list, uint32_t index);
+mdMethodDef method_list_method(const struct method_list *list, uint32_t index);
 void method_list_free(struct method_list *list);
 
 /* Both return false if they changed nothing. Agent's thread only. */

@@ -74,11 +74,9 @@ static bool may_inline_probed(struct search *search, ModuleID id, mdMethodDef me
 
 static bool any_is_inlinable(const struct method_list *list)
 {
-    const ModuleID *modules = (const void *)list->modules.data;
-    const mdMethodDef *methods = (const void *)list->methods.data;
     for (uint32_t i = 0; i < method_list_count(list); i++) {
-        const struct module *module = modules_find(modules[i]);
-        if (!module || inlinable(module, methods[i], true))
+        const struct module *module = modules_find(method_list_module(list, i));
+        if (!module || inlinable(module, method_list_method(list, i), true))
             return true;
     }
     return list->modules.failed || list->methods.failed;
@@ -89,16 +87,16 @@ void revertible_list(struct method_list *list)
     struct method_list probed = {0};
     struct method_list unprobed = {0};
     rejit_table_list(&probed, &unprobed);
-    const ModuleID *modules = (const void *)unprobed.modules.data;
-    const mdMethodDef *methods = (const void *)unprobed.methods.data;
     bool must_search = method_list_count(&unprobed) && any_is_inlinable(&probed);
     uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
     struct search search = {0};
     for (uint32_t i = 0; i < method_list_count(&unprobed); i++) {
         if (must_search && clock_ns(CLOCK_THREAD_CPUTIME_ID) > deadline)
             break;
-        if (!must_search || !may_inline_probed(&search, modules[i], methods[i]))
-            method_list_add(list, modules[i], methods[i]);
+        if (!must_search || !may_inline_probed(&search, method_list_module(&unprobed, i),
+                                               method_list_method(&unprobed, i)))
+            method_list_add(list, method_list_module(&unprobed, i),
+                            method_list_method(&unprobed, i));
     }
     type_index_free(&search.types);
     method_list_free(&probed);

@@ -14,6 +14,7 @@
 #include "agent/collectors/watch/site_table.h"
 
 struct watcher {
+    struct hits hits;
     _Atomic uint32_t generation; /* equals `id` while its probes are active, and is else zero */
     uint32_t id; /* is never used again, and gives the client's index modulo MAX_CLIENTS */
     struct buffer setting; /* the request points into it */
@@ -22,7 +23,6 @@ struct watcher {
     struct condition_fault fault;
     struct site_table sites;
     struct operations operations;
-    struct hits hits;
 
     /* The rest is for the agent's thread. */
     bool has_nothing_to_probe;
