@@ -160,6 +160,17 @@ def test_async_methods_that_the_runtime_suspends(stack, path):
     assert calls_in(path) == {"Shop.Total": 3}
 
 
+def test_the_one_step_that_all_fsharp_tasks_share_in_a_debug_build(path):
+    with running(single(10, "AwaitingFs.fs", optimize=False)) as target:
+        with watch_of(target.pid, "Shop.Total") as every:
+            with watch_of(target.pid, "Shop.Total", "--when", "quantity > 1") as some:
+                with recording_of(target.pid, path, "--calls", "Shop.Total"):
+                    cue(target)
+            cue(target)
+    assert (every.args("quantity"), some.args("quantity")) == ([1, 2, 3] * 2, [2, 3])
+    assert some.hits[-1]["return"] == 10 and calls_in(path) == {"Shop.Total": 3}
+
+
 @pytest.mark.parametrize("tiering", ["1", "0"], ids=["tiered", "optimised"])
 def test_nothing_is_lost_under_load_while_others_come_and_go(stack, runtime, tmp_path, tiering):
     command = single(runtime, "SharedProbes.cs")
@@ -244,6 +255,14 @@ def test_a_caller_does_not_go_back_to_code_that_inlined_a_probed_method(target):
             assert frames(target) == ["Left", "Left", "CallsBoth", "Left"]
     assert counted(left) == {"Code.Left": 3}
     assert tell(target, "code") == original
+
+
+def test_a_client_that_traced_the_whole_framework_leaves(target, path):
+    with watch_of(target.pid, "Shop.*", "--stats") as stats:
+        with recording_of(target.pid, path, "--calls", "*"):
+            run_rounds(target, 1)
+        run_rounds(target, 2)
+    assert counted(stats) == times(3) and times(1).items() <= calls_in(path).items()
 
 
 def attach_to_launched(launcher, path):
