@@ -112,6 +112,7 @@ lint:
 linters:
 	@$(TIMED) "checked build" $(MAKE) --no-print-directory checked
 	@$(TIMED) layers $(PYTHON) scripts/check_layers.py src $(BUILD)/checked
+	@$(TIMED) platform $(PYTHON) scripts/check_platform.py src
 	@$(TIMED) clang-format clang-format --dry-run --Werror $(C_FILES)
 	@$(TIMED) black $(PYTHON) -m black --check --quiet --line-length 100 bench tests $(PYTHON_SCRIPTS)
 	@$(TIMED) flake8 $(PYTHON) -m flake8 bench tests $(PYTHON_SCRIPTS)

@@ -1,5 +1,6 @@
 """The profiled process behaves as it does without corscope."""
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from harness import (
     record_to,
     run,
     started,
+    status_field,
     wait_until,
     workload,
 )
@@ -100,9 +102,17 @@ def test_a_descriptor_that_the_application_reuses_is_left_alone(record):
     assert record(workload(10, "steal-socket")).stdout == "untouched\n"
 
 
+def agent_wake_ups(pid):
+    tasks = [c.parent for c in Path(f"/proc/{pid}/task").glob("*/comm")]
+    (agent,) = [task.name for task in tasks if (task / "comm").read_text() == "corscope\n"]
+    return status_field(f"{pid}/task/{agent}", "voluntary_ctxt_switches")
+
+
 def agent_is_active(pid):
-    threads = [comm.read_text() for comm in Path(f"/proc/{pid}/task").glob("*/comm")]
-    return "corscope\n" in threads or Path(f"/proc/{pid}/timers").read_text() != ""
+    """Its thread stays for later clients, but sleeps until one calls."""
+    before = agent_wake_ups(pid)
+    time.sleep(0.5)
+    return agent_wake_ups(pid) != before or Path(f"/proc/{pid}/timers").read_text() != ""
 
 
 def has_samples(path):

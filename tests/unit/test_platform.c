@@ -20,17 +20,18 @@ TEST(discarding_zeroes_from_any_offset_and_spares_what_is_before)
     pages_release(pages, size);
 }
 
-static void note_if_holder(struct mapping mapping, void *context)
+static bool note_if_holder(struct mapping mapping, void *context)
 {
     struct mapping *sought = context;
     if (mapping.start <= sought->start && sought->start < mapping.end)
         *sought = mapping;
+    return true;
 }
 
 static struct mapping mapping_at(uintptr_t address)
 {
     struct mapping found = {.start = address};
-    os_process_each_mapping(note_if_holder, &found);
+    assert_true(os_process_each_mapping(note_if_holder, &found));
     return found;
 }
 
@@ -41,6 +42,7 @@ TEST(mappings_tell_code_from_data_and_released_pages_are_unreadable)
     struct mapping code = mapping_at((uintptr_t)mapping_at);
     assert_true(data.is_readable && data.is_writable && !data.is_executable);
     assert_true(code.is_readable && !code.is_writable && code.is_executable);
+    assert_true(data.is_anonymous && !code.is_anonymous);
     assert_true(page_is_readable((uintptr_t)page));
     pages_release(page, page_size());
     assert_false(page_is_readable((uintptr_t)page));

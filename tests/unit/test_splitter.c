@@ -139,12 +139,10 @@ static void add_entry(struct record_batch *batch, uint32_t labels, struct buffer
     size_t size = record_schema_of(batch->kind)->entry.struct_size;
     void *entry = memset(buffer_extend(expected, size), 0, size);
     uint64_t time = (1 + random_below(1000000)) * NS_PER_US;
-    uint64_t *time_field;
     if (batch->kind == RECORD_AGGREGATES) {
         struct recorded_aggregate *aggregate = entry;
         aggregate->kind = AGGREGATE_CONTENTION;
         aggregate->time = time;
-        time_field = &aggregate->time;
         aggregate->peer = any_id();
         aggregate->other = any_id();
         aggregate->count = random_below(1000);
@@ -153,21 +151,24 @@ static void add_entry(struct record_batch *batch, uint32_t labels, struct buffer
         struct recorded_callback *callback = entry;
         callback->slot = SLOT_OF(ThreadNameChanged);
         callback->time = time + 1;
-        time_field = &callback->time;
         callback->arguments[0] = any_id();
         callback->arguments[1] = any_id();
         callback->labels = labels;
     } else {
         struct recorded_sample *sample = entry;
         sample->time = time;
-        time_field = &sample->time;
         sample->thread = any_id();
         sample->node = any_id();
         sample->periods = any_id();
         sample->labels = labels;
     }
     record_batch_add(batch, entry);
-    *time_field += SHIFT;
+    if (batch->kind == RECORD_AGGREGATES)
+        ((struct recorded_aggregate *)entry)->time += SHIFT;
+    else if (batch->kind == RECORD_CALLBACKS)
+        ((struct recorded_callback *)entry)->time += SHIFT;
+    else
+        ((struct recorded_sample *)entry)->time += SHIFT;
 }
 
 static void assert_read_back(struct recorded_process *process, const struct buffer *expected)

@@ -2,12 +2,11 @@
 
 #include "agent/core/client.h"
 #include "machine.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { MAX_NODES_IN_ALL = 1 << 20, KEPT_FOR_TRUNCATED = 1 << 15 };
 
@@ -65,7 +64,7 @@ static __attribute__((noinline)) struct call_tree *prepare_tree(struct call_tree
         tree = NULL;
     }
     if (tree) {
-        tree->tid = (pid_t)syscall(SYS_gettid);
+        tree->tid = os_thread_id();
         tree->nodes[0] = (struct call_node){0};
         tree->node_count = 1;
         tree->current = tree->depth = 0;

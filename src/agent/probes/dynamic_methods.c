@@ -8,9 +8,8 @@
 #include "agent/probes/cached_read.h"
 #include "shared/base/clock.h"
 #include "shared/image/members.h"
+#include "shared/platform/os_process.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define EMIT "System.Reflection.Emit"
@@ -188,31 +187,15 @@ static bool search_mapping(const struct search *search, uintptr_t start, uintptr
     return sound;
 }
 
-static bool may_hold_compiled_code(const char *after_range)
+static bool search_if_compiled_code(struct mapping mapping, void *search)
 {
-    return after_range[0] == ' ' && strlen(after_range) > 3 && after_range[3] == 'x' &&
-           (!strpbrk(after_range, "/[") || strstr(after_range, "/memfd:") ||
-            strstr(after_range, "/dev/shm/"));
+    return !mapping.is_executable || !mapping.is_anonymous ||
+           search_mapping(search, mapping.start, mapping.end);
 }
 
 bool dynamic_methods_each(bool (*visit)(const struct dynamic_method *method, void *context),
                           void *context)
 {
-    FILE *maps =
-        process_runtime_major() <= NEWEST_KNOWN_RUNTIME ? fopen("/proc/self/maps", "re") : NULL;
-    if (!maps)
-        return false;
-    bool sound = true;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (sound && getline(&line, &capacity, maps) > 0) {
-        char *rest;
-        uintptr_t start = strtoumax(line, &rest, 16);
-        uintptr_t end = strtoumax(rest + 1, &rest, 16);
-        if (may_hold_compiled_code(rest))
-            sound = search_mapping(&(struct search){visit, context}, start, end);
-    }
-    free(line);
-    (void)fclose(maps);
-    return sound;
+    return process_runtime_major() <= NEWEST_KNOWN_RUNTIME &&
+           os_process_each_mapping(search_if_compiled_code, &(struct search){visit, context});
 }

@@ -2,11 +2,11 @@
 
 #include "agent/core/process.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/os_thread.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* Timeouts count sleeps, since the clock goes on while a throttled process stands still. */
 enum {
@@ -29,7 +29,7 @@ static void sleep_unlocked(void)
 {
     int saved_errno = errno;
     pthread_mutex_unlock(&lock);
-    usleep(SLEEP_US);
+    os_thread_sleep_us(SLEEP_US);
     pthread_mutex_lock(&lock);
     errno = saved_errno;
 }

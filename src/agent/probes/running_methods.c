@@ -2,9 +2,9 @@
 
 #include "agent/core/clr.h"
 #include "agent/core/own_thread.h"
+#include "shared/platform/os_thread.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { TIMEOUT_S = 3, ATTEMPTS = 2000, SLEEP_US = 1000 };
 
@@ -29,7 +29,7 @@ static void list(void *argument)
     struct listing *listing = argument;
     HRESULT status = clr->vtbl->SuspendRuntime(clr);
     for (int i = 0; status == CORPROF_E_SUSPENSION_IN_PROGRESS && i < ATTEMPTS; i++) {
-        usleep(SLEEP_US);
+        os_thread_sleep_us(SLEEP_US);
         status = clr->vtbl->SuspendRuntime(clr);
     }
     if (FAILED(status))

@@ -13,9 +13,9 @@
 #include "agent/unwind/code_map.h"
 #include "shared/base/clock.h"
 #include "shared/image/state_machine.h"
+#include "shared/platform/os_thread.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A running call that ends before the second look has only delayed the probe a little. */
 enum { SECOND_LOOK_US = 100000, MAX_NAMED = 3, ATTEMPTS = 3 };
@@ -207,7 +207,7 @@ static bool search_running_methods(struct finding *finding)
     finding->cause = UNREACHED_NONE;
     bool is_whole = !finding->by_key.count || look_at_stacks(finding, &suspects);
     if (is_whole && suspects.count) {
-        usleep(SECOND_LOOK_US);
+        os_thread_sleep_us(SECOND_LOOK_US);
         finding->cause = UNREACHED_IN_RUNNING_METHOD;
         is_whole = look_at_stacks(finding, &suspects);
     }

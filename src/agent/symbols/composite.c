@@ -34,14 +34,15 @@ static void inspect(const struct search *search, struct mapping header, struct m
     }
 }
 
-static void visit(struct mapping mapping, void *context)
+static bool visit(struct mapping mapping, void *context)
 {
     struct search *search = context;
     if (!mapping.is_readable || mapping.is_writable)
-        return;
+        return true;
     if (mapping.is_executable && search->last_read_only.end)
         inspect(search, search->last_read_only, mapping);
     search->last_read_only = mapping.is_executable ? (struct mapping){0} : mapping;
+    return true;
 }
 
 void composite_find_images(void (*found)(const struct pe *image))

@@ -24,10 +24,14 @@ struct mapping {
     bool is_readable;
     bool is_writable;
     bool is_executable;
+    bool is_anonymous; /* plain or shared memory, rather than a file on disk */
 };
 
-/* Visits the memory mappings in order of address. */
-void os_process_each_mapping(void (*visit)(struct mapping mapping, void *context), void *context);
+/*
+ * Visits the memory mappings in order of address, until `visit` returns false. Returns whether
+ * it could list them and every visit returned true.
+ */
+bool os_process_each_mapping(bool (*visit)(struct mapping mapping, void *context), void *context);
 
 /* Looks up an export of the library or executable that contains `address`. Returns NULL if none. */
 const void *os_process_find_export(const void *address, const char *name);

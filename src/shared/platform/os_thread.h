@@ -23,6 +23,9 @@ void os_thread_sleep_us(unsigned microseconds);
 void os_thread_yield(void);
 void os_thread_set_name(const char *name);
 
+/* Returns the lowest address of the calling thread's stack, or zero if it is not known. */
+uintptr_t os_thread_stack_end(void);
+
 /* Starts a thread that never receives a signal that is meant for the application. */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_size);
 

@@ -4,9 +4,9 @@
 #include "agent/core/callback_guard.h"
 #include "agent/core/own_thread.h"
 #include "shared/format/agent_protocol.h"
+#include "shared/platform/os_thread.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 /* This is short because a garbage collection has to wait until the sleep is over. */
 enum { SLEEP_US = 50 };
@@ -21,7 +21,7 @@ static _Atomic uintptr_t generation;
 
 static void *serve_requests(void *own_generation)
 {
-    pthread_setname_np(pthread_self(), AGENT_THREAD_NAME);
+    os_thread_set_name(AGENT_THREAD_NAME);
     pthread_mutex_lock(&lock);
     while (generation == (uintptr_t)own_generation) {
         if (asked == begun) {
@@ -55,7 +55,7 @@ uint64_t layout_requests_add(struct buffer *missing_types)
 bool layout_requests_wait(uint64_t request)
 {
     if (ended < request)
-        usleep(SLEEP_US);
+        os_thread_sleep_us(SLEEP_US);
     return ended >= request;
 }
 

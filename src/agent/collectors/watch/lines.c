@@ -3,9 +3,9 @@
 #include "agent/core/given_pdbs.h"
 #include "shared/image/pdb_file.h"
 #include "shared/image/pdb_lines.h"
+#include "shared/platform/os_process.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <limits.h>
 
 struct search {
     struct pdb_file pdb;
@@ -30,28 +30,21 @@ static void describe(uint32_t method, struct sequence_point point, void *context
     buffer_free(&found.locals);
 }
 
-static int open_from(int folder, const char *path, int flags)
-{
-    return openat(folder, path, flags);
-}
-
 bool lines_find(const struct module *module, const char *file, uint32_t line,
                 void (*visit)(const struct found_line *found, void *context), void *context)
 {
     if (!module->debug.portable)
         return false;
-    char *executable = realpath("/proc/self/exe", NULL);
+    char executable[PATH_MAX] = {0};
+    os_process_executable(executable, sizeof(executable) - 1);
     struct pdb_search places = {.id = {module->debug.pdb_id, PDB_ID_SIZE},
                                 .embedded = module_pdb_in_memory(module),
                                 .built_at = module->debug.pdb_path,
                                 .module = buffer_text(&module->path),
-                                .executable = executable ? executable : "",
-                                .open = open_from,
-                                .root = AT_FDCWD};
+                                .executable = executable};
     struct search search = {.module = module, .visit = visit, .context = context};
     bool has_file = pdb_file_find(&search.pdb, &places) &&
                     pdb_find_line(&search.pdb.tables, file, line, describe, &search);
     buffer_free(&search.pdb.bytes);
-    free(executable);
     return has_file;
 }

@@ -1,6 +1,7 @@
 #include "agent/collectors/watch/probe_thread.h"
 
 #include "machine.h"
+#include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
 #include <pthread.h>
@@ -22,14 +23,7 @@ static void thread_ended(void *thread)
 static void find_stack_end(void *argument)
 {
     struct probe_thread *thread = argument;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    void *end;
-    size_t size;
-    if (pthread_attr_getstack(&attributes, &end, &size) == 0)
-        thread->stack_end = (uintptr_t)end;
-    pthread_attr_destroy(&attributes);
+    thread->stack_end = os_thread_stack_end();
 }
 
 static bool run(struct probe_thread *thread, void (*work)(void *), void *argument)

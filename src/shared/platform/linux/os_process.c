@@ -49,20 +49,24 @@ static struct mapping parse_mapping(char *line)
         mapping.is_writable = line[2] == 'w';
         mapping.is_executable = line[3] == 'x';
     }
+    mapping.is_anonymous =
+        !strpbrk(line, "/[") || strstr(line, "/memfd:") || strstr(line, "/dev/shm/");
     return mapping;
 }
 
-void os_process_each_mapping(void (*visit)(struct mapping mapping, void *context), void *context)
+bool os_process_each_mapping(bool (*visit)(struct mapping mapping, void *context), void *context)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
-        return;
+        return false;
+    bool goes_on = true;
     char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, maps) > 0)
-        visit(parse_mapping(line), context);
+    while (goes_on && getline(&line, &capacity, maps) > 0)
+        goes_on = visit(parse_mapping(line), context);
     free(line);
     (void)fclose(maps);
+    return goes_on;
 }
 
 const void *os_process_find_export(const void *address, const char *name)

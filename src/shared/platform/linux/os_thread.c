@@ -21,6 +21,18 @@ void os_thread_set_name(const char *name)
     pthread_setname_np(pthread_self(), name);
 }
 
+uintptr_t os_thread_stack_end(void)
+{
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return 0;
+    void *end;
+    size_t size;
+    bool is_known = pthread_attr_getstack(&attributes, &end, &size) == 0;
+    pthread_attr_destroy(&attributes);
+    return is_known ? (uintptr_t)end : 0;
+}
+
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, size_t stack_size)
 {
     /* The new thread inherits our mask, so it is never without one. */
