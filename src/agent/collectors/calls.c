@@ -130,11 +130,8 @@ static void report_lower_bounds(struct client *client)
 
 static void report_lost(struct client *client, uint64_t calls)
 {
-    if (!calls)
-        return;
-    size_t record = record_begin(&client->out, RECORD_EVENTS_LOST);
-    buffer_add_uleb(&client->out, calls);
-    record_end(&client->out, record);
+    if (calls)
+        record_write_fields(&client->out, RECORD_EVENTS_LOST, &(struct number_record){calls});
 }
 
 /* The tree of a thread that has ended is always reported, before the thread's name is forgotten. */

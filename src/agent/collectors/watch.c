@@ -66,26 +66,28 @@ static void write_probes(struct watcher *watcher, struct buffer *out)
     watcher->sites_reported = sites->count;
     watcher->refusals_reported = refusals_count(&sites->refusals);
     const struct site *first = NULL;
-    size_t record = record_begin(out, RECORD_PROBES);
-    buffer_add_uleb(out, count_probes(sites, &first));
-    buffer_add_block(out, first ? buffer_span(&first->name) : (struct span){0});
+    struct probes_record head = {.count = count_probes(sites, &first)};
+    head.first_name = first ? buffer_span(&first->name) : (struct span){0};
+    struct record_batch lower_bounds = {.kind = RECORD_PROBES};
     for (uint32_t i = 0; i < sites->count; i++) {
         if (sites->each[i]->may_miss_calls)
-            buffer_add_block(out, buffer_span(&sites->each[i]->name));
+            record_batch_add(&lower_bounds,
+                             &(struct bytes_record){buffer_span(&sites->each[i]->name)});
     }
-    record_end(out, record);
+    record_batch_write(&lower_bounds, &head, out);
+    record_batch_free(&lower_bounds);
 }
 
 static void write_latencies(struct watcher *watcher, struct buffer *out)
 {
     const struct site_table *sites = &watcher->sites;
     uint64_t now = now_ns();
-    size_t record = record_begin(out, RECORD_LATENCIES);
-    buffer_add_uleb(out, now);
-    buffer_add_uleb(out, now - watcher->interval_start);
+    struct record_batch methods = {.kind = RECORD_LATENCIES};
     for (uint32_t i = 0; i < sites->count; i++)
-        latencies_take(sites->each[i]->latencies, buffer_span(&sites->each[i]->name), out);
-    record_end(out, record);
+        latencies_take(sites->each[i]->latencies, buffer_span(&sites->each[i]->name), &methods);
+    record_batch_write(&methods, &(struct latencies_record){now, now - watcher->interval_start},
+                       out);
+    record_batch_free(&methods);
     watcher->interval_start = now;
 }
 

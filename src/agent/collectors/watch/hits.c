@@ -45,19 +45,19 @@ static void write_hit(const void *content)
     /* The client may have left, and its sites been freed, while this hit was in the queue. */
     if (hit->watcher_id != hit->hits->watcher_id)
         return;
-    struct buffer *records = &hit->hits->records;
-    size_t record = record_begin(records, RECORD_HIT);
-    buffer_add_uleb(records, hit->call.start);
-    buffer_add_uleb(records, hit->duration);
-    buffer_add_uleb(records, (uint64_t)hit->call.thread);
-    buffer_add_uleb(records, threads_define_tid(hit->call.thread));
-    buffer_add_uleb(records, own_stack_node(hit->call.stack));
-    buffer_add_uleb(records, hit->call.flags);
-    buffer_add_block(records, buffer_span(&hit->call.origin->name));
-    buffer_add_block(records, buffer_span(&hit->call.origin->file));
-    buffer_add_uleb(records, hit->call.origin->line);
-    buffer_add(records, hit->variables, hit->call.variables.size);
-    record_end(records, record);
+    const struct hit_record record = {
+        .time = hit->call.start,
+        .duration = hit->duration,
+        .tid = (uint32_t)hit->call.thread,
+        .thread = threads_define_tid(hit->call.thread),
+        .node = own_stack_node(hit->call.stack),
+        .flags = hit->call.flags,
+        .line = hit->call.origin->line,
+        .method = buffer_span(&hit->call.origin->name),
+        .file = buffer_span(&hit->call.origin->file),
+        .variables = {hit->variables, hit->call.variables.size},
+    };
+    record_write_fields(&hit->hits->records, RECORD_HIT, &record);
 }
 
 void hits_send(struct hits *hits, const struct call *call, uint64_t duration)

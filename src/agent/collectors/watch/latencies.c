@@ -19,7 +19,7 @@ void latencies_add(struct latencies *latencies, uint64_t duration, bool failed)
         latencies->used = true;
 }
 
-void latencies_take(struct latencies *latencies, struct span name, struct buffer *out)
+void latencies_take(struct latencies *latencies, struct span name, struct record_batch *out)
 {
     static const uint64_t percentiles[] = {50, 90, 99};
     if (!atomic_exchange(&latencies->used, false))
@@ -40,15 +40,16 @@ void latencies_take(struct latencies *latencies, struct span name, struct buffer
     if (!calls)
         return;
 
-    buffer_add_block(out, name);
-    buffer_add_uleb(out, calls);
-    buffer_add_uleb(out, errors < calls ? errors : calls);
+    struct latency_entry entry = {.method = name,
+                                  .calls = calls,
+                                  .errors = errors < calls ? errors : calls,
+                                  .longest = longest};
     size_t bucket = 0;
     uint64_t so_far = counts[0];
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
         while (so_far * 100 < calls * percentiles[i])
             so_far += counts[++bucket];
-        buffer_add_uleb(out, bucket_middle(bucket) < longest ? bucket_middle(bucket) : longest);
+        entry.percentiles[i] = bucket_middle(bucket) < longest ? bucket_middle(bucket) : longest;
     }
-    buffer_add_uleb(out, longest);
+    record_batch_add(out, &entry);
 }

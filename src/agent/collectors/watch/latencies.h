@@ -3,7 +3,7 @@
 #define CORSCOPE_AGENT_COLLECTORS_WATCH_LATENCIES_H
 
 #include "shared/base/buckets.h"
-#include "shared/base/buffer.h"
+#include "shared/format/record_encoder.h"
 
 #include <stdatomic.h>
 
@@ -22,6 +22,6 @@ struct latencies {
 void latencies_add(struct latencies *latencies, uint64_t duration, bool failed);
 
 /* Writes a row of a RECORD_LATENCIES, and resets the counts. Adds nothing if there was no call. */
-void latencies_take(struct latencies *latencies, struct span name, struct buffer *out);
+void latencies_take(struct latencies *latencies, struct span name, struct record_batch *out);
 
 #endif
