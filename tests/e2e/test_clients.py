@@ -3,6 +3,7 @@ import contextlib
 import getpass
 import json
 import re
+import select
 import signal
 import socket
 import time
@@ -213,6 +214,20 @@ def test_a_client_that_stops_reading_costs_another_nothing(tmp_path, path, endin
     if ending == signal.SIGSTOP:
         view = Profile(tmp_path / "first.corscope", "--view", "callbacks")
         assert view.complete and view.row("counts", callback="ExceptionThrown")["calls"] == 40_000
+
+
+def test_a_snapshot_that_nobody_reads_does_not_hold_up_the_next(tmp_path, path):
+    with running(single(10, "Shared.cs")) as target, recording_of(target.pid, path):
+        ask(target, "early", 100_000)
+        with call_agent(target.pid) as stopped:
+            stopped.sendall(b"heap=1\0")
+            assert stopped.recv(1)
+            assert corscope("heap", "-p", target.pid, "-o", tmp_path / "h.corscope").returncode == 0
+            # The agent would have hung up, had the second snapshot waited until it gave up.
+            poller = select.poll()
+            poller.register(stopped, select.POLLRDHUP)
+            assert poller.poll(0) == []
+    assert Profile(tmp_path / "h.corscope").row("types", type="EarlyCell[]")["objects"] == 100_000
 
 
 def call_agent(pid):

@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct reader {
@@ -16,7 +17,9 @@ static struct reader join(void)
     int pair[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair), 0);
     struct client *client = client_new("", true);
-    channel_adopt(client, own_socket_of(pair[0]));
+    struct stat status;
+    assert_int_equal(fstat(pair[0], &status), 0);
+    channel_adopt(client, (struct local_socket){pair[0], status.st_ino});
     return (struct reader){.client = client, .fd = pair[1]};
 }
 

@@ -19,6 +19,7 @@
 
 static client_set recording;
 static client_set departed;
+static client_set unreleased; /* those of them whose collectors still hold memory */
 
 /* For each client that has left, the callbacks that were running when its collectors stopped. */
 static callback_guard_pending callbacks_pending[MAX_CLIENTS];
@@ -28,21 +29,31 @@ client_set membership_recording(void)
     return recording;
 }
 
+/* This does not wait for the client's queue, since another client may need what it releases. */
+static bool is_released(struct client *client)
+{
+    if (!(unreleased & client_bit(client)))
+        return true;
+    /* What its last callbacks have queued must not reach the next client in this slot. */
+    if (!callback_guard_poll(&callbacks_pending[client->index]) ||
+        (recording && !events_drain(true)))
+        return false;
+    collectors_release(client_bit(client));
+    if (recording)
+        sampler_release();
+    unreleased &= ~client_bit(client);
+    return true;
+}
+
 void membership_free_departed(void)
 {
     FOR_EACH_CLIENT (client, departed) {
-        if (!channel_is_closed(client) || !callback_guard_poll(&callbacks_pending[client->index]))
+        if (!is_released(client) || !channel_is_closed(client))
             continue;
-        /* What those callbacks have queued must not reach the next client in this slot. */
-        if (recording && !events_drain(true))
-            continue;
-        collectors_release(client_bit(client));
-        if (recording)
-            sampler_release();
         client_free(client);
         departed &= ~client_bit(client);
     }
-    if (recording && !departed)
+    if (recording && !unreleased)
         events_stop_if_unused();
 }
 
@@ -54,6 +65,7 @@ static void depart(client_set set)
         callbacks_pending[client->index] = CALLBACK_GUARD_ALL;
     }
     departed |= set;
+    unreleased |= set;
 }
 
 /* Turns off whatever the remaining clients do not need. */
