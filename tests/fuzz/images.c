@@ -214,7 +214,7 @@ void fuzz_il(struct span input)
 static void look_at_types(struct span types)
 {
     for (struct cursor c = cursor_over(types); cursor_more(&c);) {
-        struct type_reading type = signature_look_at(signature_take_type(&c));
+        struct type_header type = signature_peek_type(signature_take_type(&c));
         touch(type.plain);
         touch(type.arguments);
         signature_type_name(type.element);

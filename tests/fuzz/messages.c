@@ -56,8 +56,8 @@ void fuzz_messages(struct span input)
 }
 
 /* Gives each operand a value of a different kind. */
-static void look_up(__attribute__((unused)) struct looker *looker, size_t operand,
-                    struct scalar *value, struct scalar_room *room)
+static void look_up(__attribute__((unused)) struct operand_resolver *resolver, size_t operand,
+                    struct scalar *value, struct scalar_storage *room)
 {
     room->units[0] = 'a';
     *value = (struct scalar){(enum scalar_kind)((operand + SCALAR_NUMBER) % SCALAR_FAULT), 5,
@@ -67,13 +67,13 @@ static void look_up(__attribute__((unused)) struct looker *looker, size_t operan
 static void evaluate(struct span text)
 {
     static struct condition condition;
-    struct looker looker = {.look_up = look_up};
+    struct operand_resolver resolver = {.look_up = look_up};
     size_t place = 0;
     if (condition_parse(&condition, text, &place))
         require(place <= text.size);
     else
-        condition_evaluate(&condition, &(struct condition_memory){0}, &looker);
-    buffer_free(&looker.fault);
+        condition_evaluate(&condition, &(struct condition_memory){0}, &resolver);
+    buffer_free(&resolver.fault);
 }
 
 /* Parses the input as a condition, a list of providers, a list of counters and a method pattern. */

@@ -5,16 +5,16 @@ enum { VARIABLES = 4 };
 
 /* The variables are `a` to `d`. Any other path is named by nothing. */
 struct variables {
-    struct looker looker;
+    struct operand_resolver resolver;
     const struct condition *condition;
     int64_t values[VARIABLES];
     unsigned later; /* a bit for each that has no value yet */
 };
 
-static void look_up(struct looker *looker, size_t operand, struct scalar *value,
-                    __attribute__((unused)) struct scalar_room *room)
+static void look_up(struct operand_resolver *resolver, size_t operand, struct scalar *value,
+                    __attribute__((unused)) struct scalar_storage *room)
 {
-    struct variables *variables = (struct variables *)looker;
+    struct variables *variables = (struct variables *)resolver;
     struct span name = variables->condition->operands[operand].steps->name;
     size_t index = name.size == 1 ? (size_t)(*name.data - 'a') : VARIABLES;
     if (index >= VARIABLES)
@@ -74,11 +74,11 @@ TEST(conditions_agree_with_c_even_when_values_come_late)
         assert_null(condition_parse(&condition, buffer_span(&text), &place));
 
         struct condition_memory memory = {0};
-        enum truth early = condition_evaluate(&condition, &memory, &variables.looker);
+        enum truth early = condition_evaluate(&condition, &memory, &variables.resolver);
         assert_true(early == expected || (early == TRUTH_LATER && variables.later));
         variables.later = 0;
-        assert_int_equal(condition_evaluate(&condition, &memory, &variables.looker), expected);
-        assert_int_equal(variables.looker.fault.size, 0);
+        assert_int_equal(condition_evaluate(&condition, &memory, &variables.resolver), expected);
+        assert_int_equal(variables.resolver.fault.size, 0);
         buffer_free(&text);
     }
 }
@@ -90,9 +90,9 @@ TEST(a_settled_comparison_keeps_its_truth)
     assert_null(condition_parse(&condition, span_of_string("a == 1 && b == 2"), &place));
     struct variables variables = {{look_up, {0}}, &condition, {1, 0}, 2};
     struct condition_memory memory = {0};
-    assert_int_equal(condition_evaluate(&condition, &memory, &variables.looker), TRUTH_LATER);
+    assert_int_equal(condition_evaluate(&condition, &memory, &variables.resolver), TRUTH_LATER);
     variables = (struct variables){{look_up, {0}}, &condition, {9, 2}, 0};
-    assert_int_equal(condition_evaluate(&condition, &memory, &variables.looker), TRUTH_YES);
+    assert_int_equal(condition_evaluate(&condition, &memory, &variables.resolver), TRUTH_YES);
 }
 
 TEST(literals_read_as_in_csharp)
@@ -107,7 +107,7 @@ TEST(literals_read_as_in_csharp)
         size_t place;
         struct variables variables = {{look_up, {0}}, &condition, {0}, 0};
         if (condition_parse(&condition, span_of_string(true_ones[i]), &place) ||
-            condition_evaluate(&condition, &(struct condition_memory){0}, &variables.looker) !=
+            condition_evaluate(&condition, &(struct condition_memory){0}, &variables.resolver) !=
                 TRUTH_YES)
             fail_msg("%s", true_ones[i]);
     }
@@ -144,11 +144,11 @@ TEST(damaged_conditions_are_refused_or_evaluated)
             assert_true(place <= text.size);
         } else {
             assert_int_not_equal(
-                condition_evaluate(&condition, &(struct condition_memory){0}, &variables.looker),
+                condition_evaluate(&condition, &(struct condition_memory){0}, &variables.resolver),
                 TRUTH_LATER);
             accepted++;
         }
-        buffer_free(&variables.looker.fault);
+        buffer_free(&variables.resolver.fault);
         free((void *)text.data);
     }
     assert_in_range(accepted, 100, 19000);

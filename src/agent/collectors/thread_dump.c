@@ -58,8 +58,8 @@ static void take_running_stack(struct client *client, const struct sample *sampl
 
 static void look_at(struct thread_dump *dump, struct thread_listing thread, bool out_of_time)
 {
-    struct sighting seen = {0};
-    waiting_look(thread, &seen);
+    struct thread_observation seen = {0};
+    waiting_observe(thread, &seen);
     if (seen.kind == SEEN_WAITING)
         buffer_add(&dump->sleepers, &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
                    sizeof(struct sleeper));

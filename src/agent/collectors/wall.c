@@ -39,7 +39,7 @@ static struct {
     client_set clients;
     struct seen_thread {
         uint32_t serial;
-        struct sighting seen;
+        struct thread_observation seen;
     } * threads; /* by slot */
     uint32_t slots_used;
     struct buffer listing;
@@ -78,7 +78,7 @@ static void take_running_stack(struct client *client, const struct sample *sampl
 static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now, uint32_t periods)
 {
     struct thread_account *thread = &client->threads[slot];
-    const struct sighting *seen = &wall.threads[slot].seen;
+    const struct thread_observation *seen = &wall.threads[slot].seen;
     if (thread->serial != wall.threads[slot].serial) {
         settle(client, thread);
         *thread = (struct thread_account){.serial = wall.threads[slot].serial,
@@ -105,7 +105,7 @@ static void check_thread(struct thread_listing listed)
         *thread = (struct seen_thread){.serial = listed.serial};
     if (listed.slot >= wall.slots_used)
         wall.slots_used = listed.slot + 1;
-    waiting_look(listed, &thread->seen);
+    waiting_observe(listed, &thread->seen);
 }
 
 /* At a random point of the client's next period, as for CPU samples. */

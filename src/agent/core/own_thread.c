@@ -53,8 +53,8 @@ static void *run_job(void *argument)
     return NULL;
 }
 
-bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
-                       unsigned seconds)
+bool own_thread_run_temporary(void (*work)(void *), void (*abandon)(void *), void *argument,
+                              unsigned seconds)
 {
     pthread_t thread;
     struct job *job = malloc(sizeof(*job));

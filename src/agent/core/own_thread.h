@@ -17,7 +17,7 @@ bool own_thread_start_helper(void *(*work)(void *), void *argument);
  * If the temporary thread uses no CPU for `seconds`, or takes two minutes, this returns false.
  * `abandon` is then called once the work is done.
  */
-bool own_thread_borrow(void (*work)(void *), void (*abandon)(void *), void *argument,
-                       unsigned seconds);
+bool own_thread_run_temporary(void (*work)(void *), void (*abandon)(void *), void *argument,
+                              unsigned seconds);
 
 #endif

@@ -56,7 +56,7 @@ static void close_session(void *argument)
 static void close_elsewhere(EVENTPIPE_SESSION open)
 {
     if (open)
-        own_thread_borrow(close_session, NULL, (void *)open, PATIENCE_S);
+        own_thread_run_temporary(close_session, NULL, (void *)open, PATIENCE_S);
 }
 
 static void abandon(void *argument)
@@ -68,7 +68,7 @@ static void abandon(void *argument)
 static bool call_guarded(void (*work)(void *), void (*late)(void *), void *argument)
 {
     unsigned patience = dump_guard_enter() ? GUARDED_PATIENCE_S : PATIENCE_S;
-    bool in_time = own_thread_borrow(work, late, argument, patience);
+    bool in_time = own_thread_run_temporary(work, late, argument, patience);
     dump_guard_leave();
     return in_time;
 }

@@ -57,7 +57,7 @@ static void note_frame(struct unwinder *unwinder, void *context)
     const uintptr_t *registers = unwinder->registers;
     walker->places[walker->depth++] =
         (struct frame_place){registers[REGISTER_PC], registers[REGISTER_SP], registers[REGISTER_FP],
-                             unwinder->trail.fp_slot};
+                             unwinder->inputs.fp_slot};
 }
 
 static void add_checks(struct cached_stack *cached, const struct frame_place *places,
@@ -149,7 +149,7 @@ const struct own_stack *own_stack_capture(struct per_thread *thread)
     struct cached_stack *cached = &cache->kept[cache->next++ % CACHED_STACKS];
     start.interrupted = start.fp_unknown = false;
     start.stack = (struct memory){0};
-    start.trail = (struct trail){0};
+    start.inputs = (struct step_inputs){0};
     fill(cached, &start);
     return &cached->stack;
 }

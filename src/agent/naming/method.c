@@ -12,13 +12,13 @@ struct module_search {
     struct traversal traversal;
     bool incomplete;
     bool is_dying;
-    struct buffer *mortal_modules;
+    struct buffer *collectible_modules;
 };
 
-static void note_module(const struct module *module, struct buffer *mortal_modules)
+static void note_module(const struct module *module, struct buffer *collectible_modules)
 {
     if (module && module->collectible)
-        buffer_add(mortal_modules, &module->id, sizeof(module->id));
+        buffer_add(collectible_modules, &module->id, sizeof(module->id));
 }
 
 static bool enter_type(struct module_search *search, ClassID type, struct instance *instance)
@@ -30,64 +30,65 @@ static bool enter_type(struct module_search *search, ClassID type, struct instan
     return known;
 }
 
-static void find_mortal_modules(struct module_search *search, const struct instance *instance)
+static void find_collectible_modules(struct module_search *search, const struct instance *instance)
 {
-    note_module(instance->module, search->mortal_modules);
+    note_module(instance->module, search->collectible_modules);
     search->is_dying |= !instance->module || instance->module->unloading;
     search->incomplete |= instance->argument_count == MAX_ARGUMENTS;
     search->traversal.depth++;
     for (uint32_t i = 0; i < instance->argument_count; i++) {
         struct instance argument;
         if (enter_type(search, instance->arguments[i], &argument))
-            find_mortal_modules(search, &argument);
+            find_collectible_modules(search, &argument);
     }
     search->traversal.depth--;
 }
 
 /* Returns false if we could not inspect some of the types, or their module is being unloaded. */
-static bool find_method_mortal_modules(FunctionID function, struct buffer *out)
+static bool find_method_collectible_modules(FunctionID function, struct buffer *out)
 {
-    struct module_search search = {.mortal_modules = out};
+    struct module_search search = {.collectible_modules = out};
     struct instance instance;
     ClassID type;
     if (!instance_of_method(function, &instance, &type))
         return false;
-    find_mortal_modules(&search, &instance);
+    find_collectible_modules(&search, &instance);
     if (enter_type(&search, type, &instance))
-        find_mortal_modules(&search, &instance);
+        find_collectible_modules(&search, &instance);
     return !search.incomplete && !search.is_dying && !out->failed;
 }
 
-bool method_is_mortal(FunctionID function)
+bool method_is_collectible(FunctionID function)
 {
     if (!modules_any_collectible())
         return false;
     struct buffer modules = {0};
-    bool mortal = !find_method_mortal_modules(function, &modules) || modules.size > 0;
+    bool collectible = !find_method_collectible_modules(function, &modules) || modules.size > 0;
     buffer_free(&modules);
-    return mortal;
+    return collectible;
 }
 
 bool method_may_be_dead(FunctionID function)
 {
     struct buffer modules = {0};
-    bool is_unsure = modules_any_collectible() && !find_method_mortal_modules(function, &modules);
+    bool is_unsure =
+        modules_any_collectible() && !find_method_collectible_modules(function, &modules);
     buffer_free(&modules);
     return is_unsure;
 }
 
-bool type_is_mortal(ClassID type)
+bool type_is_collectible(ClassID type)
 {
     if (!modules_any_collectible())
         return false;
     struct buffer modules = {0};
-    struct module_search search = {.mortal_modules = &modules};
+    struct module_search search = {.collectible_modules = &modules};
     struct instance instance;
     if (enter_type(&search, type, &instance))
-        find_mortal_modules(&search, &instance);
-    bool mortal = search.incomplete || modules.size || modules.failed;
+        find_collectible_modules(&search, &instance);
+    bool collectible = search.incomplete || modules.size || modules.failed;
     buffer_free(&modules);
-    return mortal;
+    return collectible;
 }
 
 static uint64_t encode_il_offset(uint32_t offset)
@@ -137,7 +138,7 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
     if (method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
     if (modules_any_collectible())
-        find_method_mortal_modules(function, &description->mortal_modules);
+        find_method_collectible_modules(function, &description->collectible_modules);
     return description;
 }
 
@@ -149,7 +150,7 @@ struct method_description *method_describe_dynamic(FunctionID function)
     WCHAR name[MAX_DYNAMIC_NAME];
     ModuleID module = name_dynamic_method(function, name);
     buffer_add_utf16(&description->name, name, MAX_DYNAMIC_NAME);
-    note_module(modules_find(module), &description->mortal_modules);
+    note_module(modules_find(module), &description->collectible_modules);
     return description;
 }
 
@@ -159,13 +160,13 @@ void method_description_free(struct method_description *description)
         return;
     buffer_free(&description->name);
     buffer_free(&description->il_map);
-    buffer_free(&description->mortal_modules);
+    buffer_free(&description->collectible_modules);
     free(description);
 }
 
 bool method_dies_with(const struct method_description *description, ModuleID module)
 {
-    for (struct cursor c = cursor_over(buffer_span(&description->mortal_modules));
+    for (struct cursor c = cursor_over(buffer_span(&description->collectible_modules));
          cursor_more(&c);) {
         if (cursor_uint(&c, sizeof(module)) == module)
             return true;

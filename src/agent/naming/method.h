@@ -7,9 +7,9 @@
 struct method_description {
     struct module *module; /* NULL for a dynamic method */
     mdMethodDef token;
-    struct buffer name;           /* empty if the runtime could not name it */
-    struct buffer il_map;         /* the entries of a RECORD_IL_MAP */
-    struct buffer mortal_modules; /* ModuleIDs; unloading any of them unloads the method */
+    struct buffer name;                /* empty if the runtime could not name it */
+    struct buffer il_map;              /* the entries of a RECORD_IL_MAP */
+    struct buffer collectible_modules; /* ModuleIDs; unloading any of them unloads the method */
 };
 
 /* `code_start` selects one of the method's compiled bodies. Returns NULL if memory ran out. */
@@ -23,11 +23,11 @@ bool method_dies_with(const struct method_description *description, ModuleID mod
  * Whether the id can become invalid: the method, or a generic argument, is in a collectible
  * assembly.
  */
-bool method_is_mortal(FunctionID function);
+bool method_is_collectible(FunctionID function);
 
 /* Whether such an assembly may be unloaded already. Asking for the IL map would then crash. */
 bool method_may_be_dead(FunctionID function);
 
-bool type_is_mortal(ClassID type);
+bool type_is_collectible(ClassID type);
 
 #endif

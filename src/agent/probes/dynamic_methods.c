@@ -155,7 +155,7 @@ static bool inspect(const struct search *search, uintptr_t start, uintptr_t head
     if (!resolver)
         return true;
     if (!steps_are_known &&
-        !(own_thread_borrow(resolve_steps, NULL, NULL, TIMEOUT_S) && steps_are_known))
+        !(own_thread_run_temporary(resolve_steps, NULL, NULL, TIMEOUT_S) && steps_are_known))
         return false;
     struct buffer callees = {0};
     struct dynamic_method method = {start, header - start, now_ns(), {0}};

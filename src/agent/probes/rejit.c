@@ -147,7 +147,7 @@ const char *rejit_start(const struct prober *prober, struct buffer *probed)
     modules_each(select_in, change);
     /* At launch the list is empty. That matters, as the runtime cannot accept a new thread yet. */
     bool is_empty = !method_list_count(&change->list);
-    if (!is_empty && !own_thread_borrow(request_at_start, change_free, change, TIMEOUT_S))
+    if (!is_empty && !own_thread_run_temporary(request_at_start, change_free, change, TIMEOUT_S))
         return TOO_SLOW;
     bool is_in = is_empty || change->has_succeeded;
     if (is_in)
@@ -213,7 +213,7 @@ static bool remove_probes(void)
     revertible_list(&change->list);
     change->has_succeeded = is_last && !method_list_count(&change->list);
     if (!change->has_succeeded &&
-        !own_thread_borrow(request_at_stop, change_free, change, TIMEOUT_S))
+        !own_thread_run_temporary(request_at_stop, change_free, change, TIMEOUT_S))
         return false;
     bool has_succeeded = change->has_succeeded;
     change_free(change);

@@ -43,7 +43,7 @@ void rewriter_open(struct rewriter *rewriter, const struct module *module, mdMet
     rewriter->can_suspend = metadata_method(metadata, method).is_runtime_async;
     if (rewriter->can_suspend) {
         struct cursor arguments =
-            cursor_over(signature_look_at(rewriter->signature.result).arguments);
+            cursor_over(signature_peek_type(rewriter->signature.result).arguments);
         rewriter->signature.result =
             cursor_more(&arguments) ? signature_take_type(&arguments) : (struct span){0};
     }
@@ -163,7 +163,7 @@ uint16_t rewriter_exception_local(struct rewriter *rewriter)
 
 mdToken rewriter_type(struct rewriter *rewriter, struct span type)
 {
-    struct type_reading reading = signature_look_at(type);
+    struct type_header reading = signature_peek_type(type);
     mdToken token = reading.token;
     if (reading.is_generic || !token)
         EMIT(rewriter, GetTokenFromTypeSpec, type.data, (uint32_t)type.size, &token);

@@ -53,7 +53,7 @@ static void listing_free(void *listing)
 bool running_methods_list(struct idmap *functions)
 {
     struct listing *listing = calloc(1, sizeof(*listing));
-    if (!listing || !own_thread_borrow(list, listing_free, listing, TIMEOUT_S))
+    if (!listing || !own_thread_run_temporary(list, listing_free, listing, TIMEOUT_S))
         return false;
     bool is_whole = listing->is_whole;
     *functions = listing->functions;

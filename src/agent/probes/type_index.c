@@ -40,8 +40,8 @@ static bool may_be_alike(struct span a, struct span b)
     struct cursor lefts = cursor_over(left.parameters);
     struct cursor rights = cursor_over(right.parameters);
     for (uint32_t i = 0; i < left.parameter_count; i++) {
-        if (signature_look_at(signature_take_type(&lefts)).element !=
-            signature_look_at(signature_take_type(&rights)).element)
+        if (signature_peek_type(signature_take_type(&lefts)).element !=
+            signature_peek_type(signature_take_type(&rights)).element)
             return false;
     }
     return true;

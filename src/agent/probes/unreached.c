@@ -170,7 +170,7 @@ static void search_frame(struct finding *finding, uintptr_t address, FunctionID 
     struct compiled_method frame = {.only_loops = true};
     ModuleID module;
     if (!code || code->load_time > finding->time || code->code.kind == CODE_DYNAMIC ||
-        (code->description && code->description->mortal_modules.size) ||
+        (code->description && code->description->collectible_modules.size) ||
         FAILED(CLR(GetFunctionInfo, function, NULL, &module, &frame.method)) ||
         !(frame.module = modules_find(module)))
         return;

@@ -87,34 +87,34 @@ const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *o
 }
 
 /* Reading a name costs as much as reading a stack, so we do it less often as the thread ages. */
-static bool update_name(struct thread_listing thread, struct sighting *sighting)
+static bool update_name(struct thread_listing thread, struct thread_observation *observation)
 {
     const uint64_t longest_pause = NS_PER_S / 4;
     uint64_t now = now_ns();
-    if (now < sighting->next_naming)
+    if (now < observation->next_naming)
         return true;
     char comm[THREAD_NAME_SIZE];
     if (!os_thread_read_name(thread.tid, comm))
         return false;
-    sighting->thread = threads_define(thread.slot, comm);
-    sighting->has_run_since_naming = false;
-    sighting->first_time = sighting->first_time ? sighting->first_time : now;
-    uint64_t age = now - sighting->first_time;
-    sighting->next_naming = now + (age < longest_pause ? age : longest_pause);
+    observation->thread = threads_define(thread.slot, comm);
+    observation->has_run_since_naming = false;
+    observation->first_time = observation->first_time ? observation->first_time : now;
+    uint64_t age = now - observation->first_time;
+    observation->next_naming = now + (age < longest_pause ? age : longest_pause);
     return true;
 }
 
-void waiting_look(struct thread_listing thread, struct sighting *sighting)
+void waiting_observe(struct thread_listing thread, struct thread_observation *observation)
 {
     enum { MAX_WALKS = 4 };
     uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
-    bool stands_still = sighting->kind == SEEN_WAITING && cpu_time == sighting->cpu_time;
-    sighting->has_run_since_naming |= !stands_still;
+    bool stands_still = observation->kind == SEEN_WAITING && cpu_time == observation->cpu_time;
+    observation->has_run_since_naming |= !stands_still;
     /* A thread that has ended has no clock. */
     if (!cpu_time)
-        sighting->next_naming = 0;
-    if (sighting->has_run_since_naming && !update_name(thread, sighting)) {
-        sighting->kind = SEEN_GONE;
+        observation->next_naming = 0;
+    if (observation->has_run_since_naming && !update_name(thread, observation)) {
+        observation->kind = SEEN_GONE;
         return;
     }
     if (stands_still)
@@ -127,8 +127,8 @@ void waiting_look(struct thread_listing thread, struct sighting *sighting)
     for (int walks = 0; walks < MAX_WALKS && finds != catch_up_finds(); walks++) {
         finds = catch_up_finds();
         uint64_t time = now_ns();
-        const struct frame *frames = waiting_walk(thread.tid, &sighting->cpu_time, NULL, NULL);
-        sighting->node = frames ? stacks_intern(frames, walker->depth, time) : 0;
+        const struct frame *frames = waiting_walk(thread.tid, &observation->cpu_time, NULL, NULL);
+        observation->node = frames ? stacks_intern(frames, walker->depth, time) : 0;
     }
-    sighting->kind = sighting->node ? SEEN_WAITING : SEEN_RUNNING;
+    observation->kind = observation->node ? SEEN_WAITING : SEEN_RUNNING;
 }

@@ -9,11 +9,11 @@
 #include "agent/core/threads.h"
 #include "agent/unwind/walk.h"
 
-enum sighting_kind { SEEN_GONE, SEEN_RUNNING, SEEN_WAITING };
+enum observed_state { SEEN_GONE, SEEN_RUNNING, SEEN_WAITING };
 
 /* A thread's state when we last examined it. It starts as all zeros. */
-struct sighting {
-    enum sighting_kind kind;
+struct thread_observation {
+    enum observed_state kind;
     uint64_t cpu_time; /* if this is unchanged, the thread has not run */
     uint32_t thread;   /* the recording's id */
     uint32_t node;     /* only if waiting */
@@ -27,7 +27,7 @@ const char *waiting_start(void);
 void waiting_stop(void);
 
 /* Updates the thread's state. That costs one system call if the thread has not run. */
-void waiting_look(struct thread_listing thread, struct sighting *sighting);
+void waiting_observe(struct thread_listing thread, struct thread_observation *observation);
 
 /*
  * Returns the frames, which are valid until the next walk, and stores the thread's CPU time.

@@ -84,7 +84,7 @@ static ICorProfilerFunctionEnum *list_methods(void)
 {
     ICorProfilerFunctionEnum *functions = NULL;
     uint64_t time = now_ns();
-    own_thread_borrow(await_resumption, NULL, NULL, PATIENCE_S);
+    own_thread_run_temporary(await_resumption, NULL, NULL, PATIENCE_S);
     if (unload_guard_enter(UNLOAD_CODE, time) && FAILED(CLR(EnumJITedFunctions, &functions)))
         functions = NULL;
     unload_guard_leave();

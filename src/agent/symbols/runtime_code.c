@@ -49,7 +49,7 @@ static void publish(struct managed_code *entry)
     code_map_insert(entry);
     if (entry->code.kind == CODE_DYNAMIC)
         idmap_put_pointer(&dynamic_by_function, entry->function_id, entry);
-    if (entry->description && entry->description->mortal_modules.size)
+    if (entry->description && entry->description->collectible_modules.size)
         idmap_put_pointer(&collectible_by_start, entry->code.start, entry);
     pthread_mutex_unlock(&lock);
 }
@@ -168,7 +168,7 @@ static void add_body(FunctionID function, uintptr_t start)
     if (already_mapped(start, function) || FAILED(CLR(GetCodeInfo4, start, 1, &count, &range)))
         return;
     struct managed_code *entry = new_body(CODE_JIT, function, range);
-    if (entry && method_is_mortal(function))
+    if (entry && method_is_collectible(function))
         publish_described(entry, method_describe(function, start));
     else if (entry)
         publish(entry);

@@ -65,10 +65,10 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
     if (rules.rule[REGISTER_PC] == RULE_UNDEFINED)
         return STEP_ROOT;
 
-    struct trail *trail = &unwinder->trail;
-    trail->is_irregular = !is_regular(&rules);
-    trail->from_fp = rules.cfa_register == REGISTER_FP && !rules.cfa_is_expression;
-    if (unwinder->fp_unknown && trail->from_fp &&
+    struct step_inputs *inputs = &unwinder->inputs;
+    inputs->is_irregular = !is_regular(&rules);
+    inputs->from_fp = rules.cfa_register == REGISTER_FP && !rules.cfa_is_expression;
+    if (unwinder->fp_unknown && inputs->from_fp &&
         !guess_frame_pointer(unwinder, least_frame_size(library, function.start, address, &rules)))
         return STEP_FAILED;
 
@@ -91,9 +91,9 @@ enum step native_step(struct unwinder *unwinder, const struct library *library, 
     }
     memcpy(unwinder->registers, caller, sizeof(caller));
     unwinder->interrupted = rules.is_signal_frame;
-    trail->pc_slot = cfa + (uintptr_t)rules.operand[REGISTER_PC];
+    inputs->pc_slot = cfa + (uintptr_t)rules.operand[REGISTER_PC];
     if (rules.rule[REGISTER_FP] == RULE_AT_OFFSET)
-        trail->fp_slot = cfa + (uintptr_t)rules.operand[REGISTER_FP];
+        inputs->fp_slot = cfa + (uintptr_t)rules.operand[REGISTER_FP];
     unwinder->fp_unknown &= rules.rule[REGISTER_FP] == RULE_SAME;
     return STEP_CALLER;
 }

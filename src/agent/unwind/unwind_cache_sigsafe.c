@@ -56,7 +56,7 @@ enum step cached_step_take(const struct cached_step *step, struct unwinder *unwi
     uintptr_t *registers = unwinder->registers;
     uintptr_t sp = registers[step->from_fp ? REGISTER_FP : REGISTER_SP] + step->size;
     uintptr_t fp_slot = step->fp_depth ? sp - step->fp_depth : 0;
-    unwinder->trail = (struct trail){.fp_slot = fp_slot};
+    unwinder->inputs = (struct step_inputs){.fp_slot = fp_slot};
     if (!step->pc_depth)
         return STEP_ROOT;
     if (fp_slot && !memory_read_word(&unwinder->stack, fp_slot, &registers[REGISTER_FP]))
@@ -73,21 +73,21 @@ enum step cached_step_take(const struct cached_step *step, struct unwinder *unwi
 static bool measure(struct cached_step *step, struct step_start start,
                     const struct unwinder *unwinder)
 {
-    const struct trail *trail = &unwinder->trail;
-    if (trail->is_irregular || (trail->from_fp && start.fp_unknown))
+    const struct step_inputs *inputs = &unwinder->inputs;
+    if (inputs->is_irregular || (inputs->from_fp && start.fp_unknown))
         return false;
-    if (!trail->pc_slot)
+    if (!inputs->pc_slot)
         return true;
     uintptr_t sp = unwinder->registers[REGISTER_SP];
-    uintptr_t size = sp - (trail->from_fp ? start.fp : start.sp);
-    uintptr_t pc_depth = sp - trail->pc_slot;
-    uintptr_t fp_depth = sp - trail->fp_slot;
+    uintptr_t size = sp - (inputs->from_fp ? start.fp : start.sp);
+    uintptr_t pc_depth = sp - inputs->pc_slot;
+    uintptr_t fp_depth = sp - inputs->fp_slot;
     step->size = (uint32_t)size;
     step->pc_depth = (uint16_t)pc_depth;
-    step->fp_depth = trail->fp_slot ? (uint16_t)fp_depth : 0;
-    step->from_fp = trail->from_fp;
+    step->fp_depth = inputs->fp_slot ? (uint16_t)fp_depth : 0;
+    step->from_fp = inputs->from_fp;
     return size <= UINT32_MAX && pc_depth - 1 < UINT16_MAX &&
-           (!trail->fp_slot || fp_depth - 1 < UINT16_MAX);
+           (!inputs->fp_slot || fp_depth - 1 < UINT16_MAX);
 }
 
 void unwind_cache_add(struct unwind_cache *cache, struct step_start start,

@@ -6,7 +6,7 @@
 #include "machine.h"
 
 /* What the last step by unwind data depended on. The unwind cache uses it. */
-struct trail {
+struct step_inputs {
     bool is_irregular; /* it needed more than constant offsets from sp or fp */
     bool from_fp;
     uintptr_t pc_slot; /* where the return address was; zero at the root */
@@ -26,7 +26,7 @@ struct unwinder {
      */
     bool fp_unknown;
     struct memory stack;
-    struct trail trail;
+    struct step_inputs inputs;
 };
 
 enum step {

@@ -46,7 +46,7 @@ static enum step step_by_data(struct walk *walk, struct frame *frame)
     struct unwinder *unwinder = &walk->unwinder;
     uintptr_t pc = unwinder->registers[REGISTER_PC];
     uintptr_t inside = unwinder->interrupted ? pc : pc - 1;
-    unwinder->trail = (struct trail){0};
+    unwinder->inputs = (struct step_inputs){0};
 
     /*
      * Managed code never ends in a call, so we can look up the pc itself. That also works for the
@@ -158,7 +158,7 @@ uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
          * That step may have needed a register that an earlier cached step did not restore, so
          * start again without the cache.
          */
-        if (walk.used_cache && walk.unwinder.trail.is_irregular) {
+        if (walk.used_cache && walk.unwinder.inputs.is_irregular) {
             walk = (struct walk){.unwinder = *start};
             depth = 0;
             result = STEP_CALLER;

@@ -37,7 +37,7 @@ uint32_t *task_closures_named(const struct metadata *metadata, struct span stem)
 
 static const struct type_layout *settle(struct value *value)
 {
-    return value_settle(value, &remote_memory) == REACHED ? value->type.layout : NULL;
+    return value_resolve(value, &remote_memory) == REACHED ? value->type.layout : NULL;
 }
 
 static bool take_field(struct value *value, const char *name)

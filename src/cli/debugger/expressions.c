@@ -11,7 +11,7 @@
 #include <inttypes.h>
 
 struct evaluation {
-    struct looker looker;
+    struct operand_resolver resolver;
     const struct condition *condition;
     struct scope scope;
     struct variable *variables;
@@ -31,9 +31,10 @@ static bool find_field_of_this(const struct variable *variables, struct span nam
 {
     const struct variable *this = find_variable(variables, span_of_string("this"));
     struct value owner = this && this->reach == REACHED ? this->value : (struct value){0};
-    const struct field *field = value_settle(&owner, &remote_memory) == REACHED && owner.type.layout
-                                    ? layout_field(owner.type.layout, name)
-                                    : NULL;
+    const struct field *field =
+        value_resolve(&owner, &remote_memory) == REACHED && owner.type.layout
+            ? layout_field(owner.type.layout, name)
+            : NULL;
     if (field)
         *found = (struct variable){.value = value_field(owner, field)};
     return field;
@@ -55,20 +56,20 @@ static size_t find_root(const struct evaluation *e, const struct operand *path,
     return 1;
 }
 
-static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
-                    struct scalar_room *room)
+static void look_up(struct operand_resolver *resolver, size_t index, struct scalar *scalar,
+                    struct scalar_storage *room)
 {
-    const struct evaluation *e = (const struct evaluation *)looker;
+    const struct evaluation *e = (const struct evaluation *)resolver;
     const struct operand *path = &e->condition->operands[index];
     struct variable root = {0};
     size_t taken = find_root(e, path, &root);
     *scalar = (struct scalar){.kind = taken ? SCALAR_FAULT : SCALAR_UNNAMED};
-    if (root.missing && !looker->fault.size)
-        buffer_add_format(&looker->fault, "`%.*s` is %s", (int)path->text.size,
+    if (root.missing && !resolver->fault.size)
+        buffer_add_format(&resolver->fault, "`%.*s` is %s", (int)path->text.size,
                           (const char *)path->text.data, root.missing);
     else if (taken)
-        place_look(&(struct place){root.value, root.reach, 0}, path, taken,
-                   (struct place_reading){&remote_memory, looker, scalar, room});
+        place_resolve(&(struct place){root.value, root.reach, 0}, path, taken,
+                      (struct place_reading){&remote_memory, resolver, scalar, room});
 }
 
 static struct evaluation begin(const struct condition *condition, struct scope scope)
@@ -80,9 +81,9 @@ static struct evaluation begin(const struct condition *condition, struct scope s
 bool expression_holds(const struct condition *condition, struct scope scope, struct buffer *fault)
 {
     struct evaluation e = begin(condition, scope);
-    enum truth truth = condition_evaluate(condition, &(struct condition_memory){0}, &e.looker);
+    enum truth truth = condition_evaluate(condition, &(struct condition_memory){0}, &e.resolver);
     variables_free(e.variables);
-    *fault = e.looker.fault;
+    *fault = e.resolver.fault;
     return truth == TRUTH_YES && !fault->size;
 }
 
@@ -139,7 +140,7 @@ static void explain_name(const struct evaluation *e, const struct operand *path)
  */
 static void explain_null(struct value owner, struct path_step step, struct buffer *fault)
 {
-    bool has_entries = value_settle(&owner, &remote_memory) == REACHED && value_has_entries(owner);
+    bool has_entries = value_resolve(&owner, &remote_memory) == REACHED && value_has_entries(owner);
     struct entry_reader reader = {.source = &remote_memory, .steps_left = MAX_WALK_STEPS};
     uint64_t count;
     if (has_entries && collection_kind_of(owner) == KIND_MAP)
@@ -215,9 +216,9 @@ static bool add_index(const char *text, struct scope scope, struct buffer *out)
         return false;
     struct evaluation e = begin(condition, scope);
     struct scalar index = {0};
-    struct scalar_room room = {0};
+    struct scalar_storage room = {0};
     if (is_path(condition, text))
-        look_up(&e.looker, 0, &index, &room);
+        look_up(&e.resolver, 0, &index, &room);
     buffer_free(&room.more);
     bool is_sound = index.kind == SCALAR_NUMBER && index.number >= 0 && index.number <= INT32_MAX;
     if (is_sound)
@@ -225,7 +226,7 @@ static bool add_index(const char *text, struct scope scope, struct buffer *out)
     else
         tell_note("`%s` is no index. That is a number from 0, or a variable that holds one.", text);
     variables_free(e.variables);
-    buffer_free(&e.looker.fault);
+    buffer_free(&e.resolver.fault);
     free(condition);
     return is_sound;
 }

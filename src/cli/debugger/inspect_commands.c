@@ -146,7 +146,7 @@ static char *name_of(ICorDebugThread *thread)
     struct variable variable = variable_from(status, object);
     struct value name = variable.value;
     const struct field *field = variable.reach == REACHED &&
-                                        value_settle(&name, &remote_memory) == REACHED &&
+                                        value_resolve(&name, &remote_memory) == REACHED &&
                                         name.type.layout
                                     ? layout_field(name.type.layout, span_of_string("_name"))
                                     : NULL;

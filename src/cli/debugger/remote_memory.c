@@ -57,9 +57,10 @@ static bool is_readable(void *context, const uint8_t *at, size_t size)
     return size == 0;
 }
 
-static enum reach find_object(void *context, uintptr_t address, bool suspect, struct value *object)
+static enum reach find_object(void *context, uintptr_t address, bool needs_check,
+                              struct value *object)
 {
-    (void)suspect;
+    (void)needs_check;
     uint64_t start[2];
     const struct type_layout *layout =
         address % sizeof(address) == 0 && debuggee_read(address, start, sizeof(start))

@@ -54,7 +54,7 @@ static struct variable read_constant(const struct metadata *metadata, uint32_t f
     value.type =
         of_owner.layout && of_owner.layout->form == FORM_ENUM
             ? of_owner
-            : (struct value_type){type_element((struct type_reading){.element = element}), NULL};
+            : (struct value_type){type_element((struct type_header){.element = element}), NULL};
     return (struct variable){.value = value};
 }
 

@@ -191,7 +191,7 @@ struct type_definition type_definition_of_layout(const struct type_layout *layou
 
 struct value_type type_of_variable(ICorDebugType *type)
 {
-    CorElementType element = type_element((struct type_reading){.element = element_of(type)});
+    CorElementType element = type_element((struct type_header){.element = element_of(type)});
     const struct type_layout *layout =
         element == ELEMENT_TYPE_VALUETYPE ? layout_of(id_of(type)) : NULL;
     return layout ? layout->type
@@ -202,8 +202,8 @@ struct value_type type_of_variable(ICorDebugType *type)
 static bool add_field(struct type_layout *layout, const struct metadata *metadata,
                       ICorDebugType **arguments, COR_FIELD place)
 {
-    struct type_reading reading =
-        signature_look_at(span_from(metadata_signature(metadata, place.token), 1));
+    struct type_header reading =
+        signature_peek_type(span_from(metadata_signature(metadata, place.token), 1));
     struct field field = {.offset = place.offset};
     field.type.element = reading.by_reference ? ELEMENT_TYPE_PTR : type_element(reading);
     if (field.type.element != ELEMENT_TYPE_VALUETYPE)
@@ -267,9 +267,10 @@ static void add_type(struct type_layout *layout, ICorDebugType *type)
     ICorDebugType **arguments = arguments_of(type);
     struct buffer names = {0};
     type_list_spell(arguments, arrlenu(arguments), &names);
-    layout_add_type(layout, &(struct lineage_type){&definition.assembly->metadata, definition.token,
-                                                   assembly_is_core(definition.assembly),
-                                                   buffer_span(&names), argument_type, arguments});
+    layout_add_type(layout,
+                    &(struct hierarchy_type){&definition.assembly->metadata, definition.token,
+                                             assembly_is_core(definition.assembly),
+                                             buffer_span(&names), argument_type, arguments});
     buffer_free(&names);
     type_list_free(arguments);
 }

@@ -53,10 +53,10 @@ struct variable variable_from(HRESULT status, ICorDebugValue *value)
         COM(Type, GetFirstTypeParameter, type, &referred);
     struct type_definition definition = type_definition_of(referred ? referred : type);
     if (definition.assembly)
-        variable.holding =
-            holding_of(metadata_type(&definition.assembly->metadata, definition.token).name);
+        variable.container_kind =
+            container_kind_of(metadata_type(&definition.assembly->metadata, definition.token).name);
 
-    CorElementType element = type_element((struct type_reading){.element = kind});
+    CorElementType element = type_element((struct type_header){.element = kind});
     if (element == ELEMENT_TYPE_OBJECT || element == ELEMENT_TYPE_PTR) {
         variable.value = remote_memory_reference(address_in(value));
         variable.value.type.element = element;
@@ -120,11 +120,11 @@ static bool is_compilers(struct span name)
 static void add(struct variable **list, const struct frame *frame, struct variable variable,
                 enum variable_part part, struct span name)
 {
-    if (variable.holding && variable.reach == REACHED) {
+    if (variable.container_kind && variable.reach == REACHED) {
         uint64_t in_scope =
             pdb_hoisted_locals(&frame->assembly->pdb.tables, frame->method, frame->offset);
         holder_visit(&(struct holder_visit){&remote_memory, in_scope, add_held, list},
-                     variable.value, variable.holding);
+                     variable.value, variable.container_kind);
     } else if (name.size && !is_compilers(name)) {
         variable.name = xformat("%.*s", (int)name.size, (const char *)name.data);
         variable.part = part;
@@ -203,7 +203,7 @@ struct variable *variables_of(const struct frame *frame)
     for (uint32_t i = 0; i < signature.parameter_count; i++) {
         struct span name = metadata_parameter(metadata, frame->method, i + 1).name;
         struct variable variable = variable_of_argument(frame, i + signature.has_this);
-        variable.holding = name.size ? HOLDS_NOTHING : variable.holding;
+        variable.container_kind = name.size ? HOLDS_NOTHING : variable.container_kind;
         if (!is_closure || !span_starts_with(name, "_arg"))
             add(&list, frame, variable, PART_ARGUMENT, name);
     }
@@ -212,7 +212,8 @@ struct variable *variables_of(const struct frame *frame)
     for (size_t i = 0; i < locals.size / sizeof(struct pdb_local); i++) {
         struct pdb_local local = ((const struct pdb_local *)(const void *)locals.data)[i];
         struct variable variable = variable_of_local(frame, local.index);
-        variable.holding = is_compilers(local.name) ? variable.holding : HOLDS_NOTHING;
+        variable.container_kind =
+            is_compilers(local.name) ? variable.container_kind : HOLDS_NOTHING;
         add(&list, frame, variable, PART_LOCAL, local.name);
     }
     buffer_free(&locals);

@@ -12,7 +12,7 @@ struct variable {
     enum reach reach;
     const char *missing; /* why it has no value, or NULL */
     uint64_t address;    /* for a `ref`, the address that it refers to */
-    enum holding holding;
+    enum container_kind container_kind;
     bool is_from_closure;
     bool may_be_unset; /* a static whose class may not have been initialised yet */
 };

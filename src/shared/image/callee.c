@@ -10,11 +10,11 @@ static struct callee referenced(const struct metadata *metadata, uint32_t token)
     uint32_t parent = metadata_cell(metadata, TABLE_MEMBER_REF, token_row(token), CLASS);
     uint32_t row = parent >> TAG_BITS;
     uint32_t tag = parent - (row << TAG_BITS);
-    struct type_reading type = {.token = tag == TYPE_DEF   ? TABLE_TYPE_DEF << 24 | row
-                                         : tag == TYPE_REF ? TABLE_TYPE_REF << 24 | row
-                                                           : 0};
+    struct type_header type = {.token = tag == TYPE_DEF   ? TABLE_TYPE_DEF << 24 | row
+                                        : tag == TYPE_REF ? TABLE_TYPE_REF << 24 | row
+                                                          : 0};
     if (tag == TYPE_SPEC)
-        type = signature_look_at(metadata_blob_at(metadata, TABLE_TYPE_SPEC, row, 0));
+        type = signature_peek_type(metadata_blob_at(metadata, TABLE_TYPE_SPEC, row, 0));
     return (struct callee){
         token, metadata_member_name(metadata, token),
         metadata_blob_at(metadata, TABLE_MEMBER_REF, token_row(token), SIGNATURE_COLUMN),

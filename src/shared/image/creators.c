@@ -156,7 +156,7 @@ uint32_t creator_of_type(const struct metadata *metadata, uint32_t type, const u
                        .is_generic = metadata_generic_count(metadata, type)};
     /* If an F# closure has captured `this`, the class of `this` most likely created it. */
     struct span self = metadata_signature(metadata, metadata_find_field(metadata, type, "this"));
-    uint32_t class = signature_look_at(span_from(self, 1)).token;
+    uint32_t class = signature_peek_type(span_from(self, 1)).token;
     uint32_t found =
         class >> 24 == TABLE_TYPE_DEF ? search_range(&s, metadata_methods(metadata, class)) : 0;
     return found || !made.enclosing

@@ -230,6 +230,6 @@ uint32_t metadata_member_owner(const struct metadata *metadata, uint32_t member)
     if ((parent & 7) != IN_TYPE_SPEC)
         return 0;
     struct span blob = metadata_blob_at(metadata, TABLE_TYPE_SPEC, parent >> 3, 0);
-    uint32_t type = signature_look_at(blob).token;
+    uint32_t type = signature_peek_type(blob).token;
     return type >> 24 == TABLE_TYPE_DEF ? type : 0;
 }

@@ -152,9 +152,9 @@ struct span signature_take_type(struct cursor *c)
     return type;
 }
 
-struct type_reading signature_look_at(struct span type)
+struct type_header signature_peek_type(struct span type)
 {
-    struct type_reading reading = {0};
+    struct type_header reading = {0};
     struct cursor c = cursor_over(type);
     uint8_t element = take_element(&c);
     reading.by_reference = element == ELEMENT_TYPE_BYREF;

@@ -39,7 +39,7 @@ const char *signature_type_name(CorElementType element);
 struct span signature_take_type(struct cursor *c);
 
 /* The outermost level of a type's signature, after any modifiers and `ref`. */
-struct type_reading {
+struct type_header {
     struct span plain; /* the type without the modifiers and `ref` */
     bool by_reference;
     CorElementType element; /* for a generic instance, CLASS or VALUETYPE */
@@ -49,7 +49,7 @@ struct type_reading {
     struct span arguments;
 };
 
-struct type_reading signature_look_at(struct span type);
+struct type_header signature_peek_type(struct span type);
 
 void signature_add_unsigned(struct buffer *out, uint32_t value);
 void signature_add_type(struct buffer *out, CorElementType element, uint32_t token);

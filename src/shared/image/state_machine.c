@@ -67,7 +67,7 @@ static uint32_t unmarked_machine_of(const struct metadata *metadata, uint32_t me
     if (!signature_read(metadata_signature(metadata, method), &signature))
         return 0;
     struct span result =
-        metadata_any_type(metadata, signature_look_at(signature.result).token).name;
+        metadata_any_type(metadata, signature_peek_type(signature.result).token).name;
     bool is_task = span_is(result, "Task") || span_is(result, "Task`1") ||
                    span_starts_with(result, "ValueTask");
     uint32_t machine = is_task || span_starts_with(result, "IEnumera")

@@ -63,7 +63,7 @@ static bool is_given_for_generic(const struct method_pattern *pattern,
 }
 
 static bool parameter_matches(const struct method_pattern *pattern, const struct name_part *typed,
-                              const struct metadata *metadata, struct type_reading type,
+                              const struct metadata *metadata, struct type_header type,
                               const char *name)
 {
     struct buffer spelled = {0};
@@ -84,7 +84,7 @@ static bool parameter_matches(const struct method_pattern *pattern, const struct
  * A local function takes its closures as last parameters. A stack trace shows them but the source
  * does not, so the user may have typed either form.
  */
-static bool is_closure_parameter(const struct metadata *metadata, struct type_reading type)
+static bool is_closure_parameter(const struct metadata *metadata, struct type_header type)
 {
     return type.by_reference && type.token >> 24 == TABLE_TYPE_DEF &&
            type_is_closure(metadata, type.token);
@@ -96,7 +96,7 @@ static bool parameters_match(const struct method_pattern *pattern, const struct 
     const struct name_part *typed = pattern->parsed.parameters;
     struct cursor types = cursor_over(signature->parameters);
     for (uint32_t i = 0; i < signature->parameter_count; i++, typed = typed->sibling) {
-        struct type_reading type = signature_look_at(signature_take_type(&types));
+        struct type_header type = signature_peek_type(signature_take_type(&types));
         if (is_closure_parameter(metadata, type))
             return !typed || span_is(name_last_part(typed)->word, CLOSURE);
         if (typed && !typed->sibling && span_is(typed->word, "*"))

@@ -117,7 +117,8 @@ static void list_arguments(struct definition made, uint32_t owner, struct buffer
 
 static bool has_type_named(const struct metadata *metadata, struct span type, const char *name)
 {
-    return span_starts_with(metadata_any_type(metadata, signature_look_at(type).token).name, name);
+    return span_starts_with(metadata_any_type(metadata, signature_peek_type(type).token).name,
+                            name);
 }
 
 /*

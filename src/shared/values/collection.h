@@ -25,7 +25,7 @@ enum walk_end {
     WALK_TOO_LONG,
     WALK_NO_ENTRIES, /* the entries are in a type that we do not know, so show the fields */
     WALK_NOT_READABLE,
-    WALK_NOT_LEARNT,
+    WALK_LAYOUT_PENDING,
 };
 
 struct entry_reader {
@@ -35,7 +35,7 @@ struct entry_reader {
     bool (*visit)(struct entry_reader *reader, const struct entry *entry);
 };
 
-/* These take a value that value_settle() has resolved. All but the first need entries in it. */
+/* These take a value that value_resolve() has resolved. All but the first need entries in it. */
 static inline bool value_has_entries(struct value value)
 {
     return value_has_items(value) || value_form(value) == FORM_COLLECTION;

@@ -100,7 +100,7 @@ bool scalars_are_equal(const struct scalar *left, const struct scalar *right)
 }
 
 static void take_as_constant(const struct operand *operand, struct scalar *value,
-                             struct scalar_room *room)
+                             struct scalar_storage *room)
 {
     *value = (struct scalar){.kind = SCALAR_TEXT, .units = room->units};
     struct cursor c = cursor_over(operand->steps[operand->step_count - 1].name);
@@ -125,8 +125,9 @@ static void explain(const struct operand *const operands[2], const struct scalar
 }
 
 static enum truth evaluate_comparison(const struct condition *condition,
-                                      const struct condition_node *node, struct looker *looker,
-                                      struct scalar_room rooms[2])
+                                      const struct condition_node *node,
+                                      struct operand_resolver *resolver,
+                                      struct scalar_storage rooms[2])
 {
     const size_t indexes[] = {node->left, node->right};
     const struct operand *const operands[] = {&condition->operands[node->left],
@@ -134,7 +135,7 @@ static enum truth evaluate_comparison(const struct condition *condition,
     struct scalar values[2];
     for (size_t i = 0; i < 2; i++) {
         if (operands[i]->step_count)
-            looker->look_up(looker, indexes[i], &values[i], &rooms[i]);
+            resolver->look_up(resolver, indexes[i], &values[i], &rooms[i]);
         else
             values[i] = operands[i]->literal;
     }
@@ -151,20 +152,20 @@ static enum truth evaluate_comparison(const struct condition *condition,
     bool holds = false;
     if (values[0].kind == SCALAR_UNNAMED || values[1].kind == SCALAR_UNNAMED ||
         !compare(node->operation, &values[0], &values[1], &holds))
-        explain(operands, values, &looker->fault);
+        explain(operands, values, &resolver->fault);
     return holds ? TRUTH_YES : TRUTH_NO;
 }
 
 static enum truth evaluate(const struct condition *condition, size_t index,
-                           struct condition_memory *memory, struct looker *looker)
+                           struct condition_memory *memory, struct operand_resolver *resolver)
 {
     const struct condition_node *node = &condition->nodes[index];
     if (node->operation > OP_NOT) {
         if (memory->settled >> index & 1)
             return memory->holding >> index & 1 ? TRUTH_YES : TRUTH_NO;
-        struct scalar_room rooms[2];
+        struct scalar_storage rooms[2];
         rooms[0].more = rooms[1].more = (struct buffer){0};
-        enum truth truth = evaluate_comparison(condition, node, looker, rooms);
+        enum truth truth = evaluate_comparison(condition, node, resolver, rooms);
         for (size_t i = 0; i < 2; i++) {
             if (rooms[i].more.data)
                 buffer_free(&rooms[i].more);
@@ -173,19 +174,19 @@ static enum truth evaluate(const struct condition *condition, size_t index,
         memory->holding |= (uint32_t)(truth == TRUTH_YES) << index;
         return truth;
     }
-    enum truth left = evaluate(condition, node->left, memory, looker);
+    enum truth left = evaluate(condition, node->left, memory, resolver);
     if (node->operation == OP_NOT)
         return left == TRUTH_LATER ? left : left == TRUTH_NO ? TRUTH_YES : TRUTH_NO;
     enum truth deciding = node->operation == OP_OR ? TRUTH_YES : TRUTH_NO;
     if (left == deciding)
         return left;
-    enum truth right = evaluate(condition, node->right, memory, looker);
+    enum truth right = evaluate(condition, node->right, memory, resolver);
     return right == deciding || left != TRUTH_LATER ? right : TRUTH_LATER;
 }
 
 enum truth condition_evaluate(const struct condition *condition, struct condition_memory *memory,
-                              struct looker *looker)
+                              struct operand_resolver *resolver)
 {
-    return condition->node_count ? evaluate(condition, condition->node_count - 1, memory, looker)
+    return condition->node_count ? evaluate(condition, condition->node_count - 1, memory, resolver)
                                  : TRUTH_YES;
 }

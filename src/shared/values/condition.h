@@ -99,19 +99,19 @@ struct condition_memory {
 };
 
 /* Storage in which look_up() may keep a scalar's text. */
-struct scalar_room {
+struct scalar_storage {
     uint16_t units[64];
     struct buffer more; /* starts empty; the owner frees it */
 };
 
 /* The caller's way to get the value of an operand that is not a literal. */
-struct looker {
-    void (*look_up)(struct looker *looker, size_t operand, struct scalar *value,
-                    struct scalar_room *room);
+struct operand_resolver {
+    void (*look_up)(struct operand_resolver *resolver, size_t operand, struct scalar *value,
+                    struct scalar_storage *room);
     struct buffer fault; /* the first error; it makes its comparison false. Free it. */
 };
 
 enum truth condition_evaluate(const struct condition *condition, struct condition_memory *memory,
-                              struct looker *looker);
+                              struct operand_resolver *resolver);
 
 #endif

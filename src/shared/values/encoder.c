@@ -222,7 +222,7 @@ static void add_entries(struct encoder *encoder, enum collection_kind kind,
 /* Encodes a grouping's elements without its key, which the caller has already written. */
 static void add_group(struct encoder *encoder, struct value group, uint64_t depth)
 {
-    if (value_settle(&group, encoder->source) != REACHED || !value_has_entries(group)) {
+    if (value_resolve(&group, encoder->source) != REACHED || !value_has_entries(group)) {
         add_unreached(encoder, NOT_READABLE);
         return;
     }
@@ -298,7 +298,7 @@ static void add_collection(struct encoder *encoder, struct value value, uint64_t
 
 static void add_value(struct encoder *encoder, struct value value, uint64_t depth)
 {
-    enum reach reach = value_settle(&value, encoder->source);
+    enum reach reach = value_resolve(&value, encoder->source);
     enum type_form form = value_form(value);
     struct spelled spelled;
     if (reach != REACHED)
@@ -343,7 +343,7 @@ void encode_exception(struct encoder *encoder, struct value exception)
 {
     const struct value_source *source = encoder->source;
     const struct type_layout *layout =
-        value_settle(&exception, source) == REACHED ? exception.type.layout : NULL;
+        value_resolve(&exception, source) == REACHED ? exception.type.layout : NULL;
     buffer_add_block(encoder->out,
                      span_of_string(layout && layout->name ? layout->name : "[unknown]"));
     encoder->limit = SIZE_MAX;
@@ -356,7 +356,7 @@ void encode_exception(struct encoder *encoder, struct value exception)
     struct value message = field ? value_field(exception, field) : (struct value){0};
     struct items chars;
     uint64_t most = encoder->limits.max_string;
-    if (value_settle(&message, source) == REACHED && value_form(message) == FORM_STRING &&
+    if (value_resolve(&message, source) == REACHED && value_form(message) == FORM_STRING &&
         value_items(message, &chars, source) == REACHED)
         add_string(encoder, &chars, most > MAX_EXCEPTION_MESSAGE ? most : MAX_EXCEPTION_MESSAGE);
     else

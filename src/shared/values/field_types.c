@@ -16,13 +16,13 @@ struct written_type {
 
 struct renaming {
     struct type_layout *layout;
-    const struct lineage_type *owner;
+    const struct hierarchy_type *owner;
     unsigned copies;
 };
 
 static struct written_type argument_of(const struct written_type *generic, uint32_t number)
 {
-    struct cursor c = cursor_over(signature_look_at(generic->signature).arguments);
+    struct cursor c = cursor_over(signature_peek_type(generic->signature).arguments);
     for (; number > 0 && cursor_more(&c); number--)
         signature_take_type(&c);
     return (struct written_type){generic->metadata, signature_take_type(&c), generic->within};
@@ -30,8 +30,9 @@ static struct written_type argument_of(const struct written_type *generic, uint3
 
 static struct written_type resolved(struct written_type type)
 {
-    struct type_reading reading;
-    while (type.within && (reading = signature_look_at(type.signature)).element == ELEMENT_TYPE_VAR)
+    struct type_header reading;
+    while (type.within &&
+           (reading = signature_peek_type(type.signature)).element == ELEMENT_TYPE_VAR)
         type = argument_of(type.within, reading.number);
     return type;
 }
@@ -54,7 +55,7 @@ static void add_name(const struct renaming *r, struct written_type type, unsigne
 static void add_named(const struct renaming *r, struct written_type type, unsigned depth,
                       struct buffer *out)
 {
-    struct type_reading reading = signature_look_at(type.signature);
+    struct type_header reading = signature_peek_type(type.signature);
     const char *system_name = signature_type_name(reading.element);
     struct buffer nesting = {0};
     struct buffer arguments = {0};
@@ -78,7 +79,7 @@ static void add_name(const struct renaming *r, struct written_type type, unsigne
                      struct buffer *out)
 {
     type = resolved(type);
-    struct type_reading reading = signature_look_at(type.signature);
+    struct type_header reading = signature_peek_type(type.signature);
     CorElementType element = reading.element;
     struct cursor rest = cursor_over(reading.arguments);
     size_t start = out->size;
@@ -128,7 +129,7 @@ static struct value_type true_type(struct renaming *r, struct value_type type,
                                    struct written_type written)
 {
     written = resolved(written);
-    struct type_reading reading = signature_look_at(written.signature);
+    struct type_header reading = signature_peek_type(written.signature);
     bool is_parameter = reading.element == ELEMENT_TYPE_VAR;
     if (type.element != ELEMENT_TYPE_VALUETYPE || !(reading.is_generic || is_parameter))
         return type;
@@ -150,7 +151,7 @@ static struct value_type true_type(struct renaming *r, struct value_type type,
     return copy ? copy->type : (struct value_type){0};
 }
 
-void field_take_true_type(struct type_layout *layout, const struct lineage_type *owner,
+void field_take_true_type(struct type_layout *layout, const struct hierarchy_type *owner,
                           struct field *field)
 {
     rename_field(&(struct renaming){layout, owner, 0}, field, NULL);

@@ -11,7 +11,7 @@
 #include "shared/values/type_layout.h"
 
 /* Corrects the type of a field that `owner` declares. `layout` owns any new layouts. */
-void field_take_true_type(struct type_layout *layout, const struct lineage_type *owner,
+void field_take_true_type(struct type_layout *layout, const struct hierarchy_type *owner,
                           struct field *field);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { MAX_CLOSURE_NESTING = 8 };
 
-enum holding holding_of(struct span type_name)
+enum container_kind container_kind_of(struct span type_name)
 {
     if (spelling_is_state_machine(type_name))
         return HOLDS_HOISTED;
@@ -16,7 +16,7 @@ enum holding holding_of(struct span type_name)
 static bool visit_holder(const struct holder_visit *visit, struct value holder, bool is_machine,
                          unsigned nesting)
 {
-    if (nesting == MAX_CLOSURE_NESTING || value_settle(&holder, visit->source) != REACHED ||
+    if (nesting == MAX_CLOSURE_NESTING || value_resolve(&holder, visit->source) != REACHED ||
         !holder.type.layout)
         return true;
     const struct type_layout *layout = holder.type.layout;
@@ -44,7 +44,8 @@ static bool visit_holder(const struct holder_visit *visit, struct value holder, 
     return go_on;
 }
 
-bool holder_visit(const struct holder_visit *visit, struct value holder, enum holding holding)
+bool holder_visit(const struct holder_visit *visit, struct value holder,
+                  enum container_kind container_kind)
 {
-    return visit_holder(visit, holder, holding == HOLDS_HOISTED, 0);
+    return visit_holder(visit, holder, container_kind == HOLDS_HOISTED, 0);
 }

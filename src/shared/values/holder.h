@@ -5,10 +5,10 @@
 #include "shared/values/encoding.h"
 #include "shared/values/value.h"
 
-enum holding { HOLDS_NOTHING, HOLDS_CAPTURED, HOLDS_HOISTED };
+enum container_kind { HOLDS_NOTHING, HOLDS_CAPTURED, HOLDS_HOISTED };
 
 /* Classifies a type by its name in metadata. By name, F#'s state machines count as closures. */
-enum holding holding_of(struct span type_name);
+enum container_kind container_kind_of(struct span type_name);
 
 typedef bool variable_visitor(void *context, enum variable_part part, const char *name,
                               struct value value, enum reach reach);
@@ -21,6 +21,7 @@ struct holder_visit {
 };
 
 /* Calls the visitor for each variable. Stops and returns false as soon as the visitor does. */
-bool holder_visit(const struct holder_visit *visit, struct value holder, enum holding holding);
+bool holder_visit(const struct holder_visit *visit, struct value holder,
+                  enum container_kind container_kind);
 
 #endif

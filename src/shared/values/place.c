@@ -3,7 +3,7 @@
 #include "shared/base/utf8.h"
 #include "shared/values/collection.h"
 
-static void set_text(struct span text, struct scalar *scalar, struct scalar_room *room)
+static void set_text(struct span text, struct scalar *scalar, struct scalar_storage *room)
 {
     scalar->units = room->units;
     for (struct cursor c = cursor_over(text);
@@ -32,11 +32,11 @@ void scalar_of_primitive(struct value_type type, const uint8_t *at, struct scala
 
 static enum reach reach_of(enum walk_end end)
 {
-    return end == WALK_DONE ? REACHED : end == WALK_NOT_LEARNT ? NOT_LEARNT : NOT_READABLE;
+    return end == WALK_DONE ? REACHED : end == WALK_LAYOUT_PENDING ? LAYOUT_PENDING : NOT_READABLE;
 }
 
 static enum reach set_whole_text(const struct value_source *source, struct value value,
-                                 struct scalar *scalar, struct scalar_room *room)
+                                 struct scalar *scalar, struct scalar_storage *room)
 {
     struct items chars;
     if (value_items(value, &chars, source) == REACHED) {
@@ -53,7 +53,7 @@ static enum reach set_whole_text(const struct value_source *source, struct value
 }
 
 static enum reach set_scalar(const struct value_source *source, struct value value,
-                             struct scalar *scalar, struct scalar_room *room)
+                             struct scalar *scalar, struct scalar_storage *room)
 {
     enum type_form form = value_form(value);
     struct spelled spelled;
@@ -111,9 +111,9 @@ static bool compare_key(struct entry_reader *reader, const struct entry *entry)
     struct entry_search *search = (struct entry_search *)reader;
     struct value key = entry->key;
     struct scalar scalar = {.kind = SCALAR_NULL};
-    struct scalar_room room;
+    struct scalar_storage room;
     room.more = (struct buffer){0};
-    enum reach reach = value_settle(&key, reader->source);
+    enum reach reach = value_resolve(&key, reader->source);
     reach = reach == REACHED ? set_scalar(reader->source, key, &scalar, &room) : reach;
     search->has_numbers |=
         scalar.kind != SCALAR_NULL && scalar.kind != SCALAR_TEXT && scalar.kind != SCALAR_OBJECT;
@@ -121,7 +121,7 @@ static bool compare_key(struct entry_reader *reader, const struct entry *entry)
         search->has_position = true;
         search->at_position = entry->value;
     }
-    if (reach == NOT_READABLE || reach == NOT_LEARNT)
+    if (reach == NOT_READABLE || reach == LAYOUT_PENDING)
         search->reach = reach;
     else if (scalars_are_equal(&scalar, search->step.key))
         take_element(reader, entry);
@@ -189,7 +189,7 @@ bool place_step(struct place *place, struct path_step step, const struct value_s
         return true;
     }
     bool stays = value_is_wrapper(place->value) && span_is(step.name, "Value");
-    place->reach = value_settle(&place->value, source);
+    place->reach = value_resolve(&place->value, source);
     if (place->reach != REACHED || stays)
         return true;
     const struct type_layout *layout = place->value.type.layout;
@@ -210,24 +210,24 @@ bool place_step(struct place *place, struct path_step step, const struct value_s
     return field;
 }
 
-void place_look(struct place *place, const struct operand *operand, size_t first_step,
-                struct place_reading reading)
+void place_resolve(struct place *place, const struct operand *operand, size_t first_step,
+                   struct place_reading reading)
 {
-    struct buffer *fault = &reading.looker->fault;
+    struct buffer *fault = &reading.resolver->fault;
     *reading.scalar = (struct scalar){.kind = SCALAR_FAULT};
     for (size_t i = first_step; i < operand->step_count && place->reach == REACHED; i++) {
         if (!place_step(place, operand->steps[i], reading.source, fault))
             return;
     }
     if (place->reach == REACHED)
-        place->reach = value_settle(&place->value, reading.source);
+        place->reach = value_resolve(&place->value, reading.source);
     if (place->reach == REACHED)
         place->reach = set_scalar(reading.source, place->value, reading.scalar, reading.room);
     if (place->reach == REACHED)
         return;
-    reading.scalar->kind = place->reach == REACHED_NULL ? SCALAR_NULL
-                           : place->reach == NOT_LEARNT ? SCALAR_LATER
-                                                        : SCALAR_FAULT;
+    reading.scalar->kind = place->reach == REACHED_NULL     ? SCALAR_NULL
+                           : place->reach == LAYOUT_PENDING ? SCALAR_LATER
+                                                            : SCALAR_FAULT;
     if (place->reach == NOT_READABLE && !fault->size)
         buffer_add_format(fault, "`%.*s` cannot be read", (int)operand->text.size,
                           (const char *)operand->text.data);

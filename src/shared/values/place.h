@@ -23,13 +23,13 @@ void scalar_of_primitive(struct value_type type, const uint8_t *at, struct scala
 
 struct place_reading {
     const struct value_source *source;
-    struct looker *looker;
+    struct operand_resolver *resolver;
     struct scalar *scalar;
-    struct scalar_room *room;
+    struct scalar_storage *room;
 };
 
 /* Follows an operand's path from `first_step` on, and stores the result in `reading.scalar`. */
-void place_look(struct place *place, const struct operand *operand, size_t first_step,
-                struct place_reading reading);
+void place_resolve(struct place *place, const struct operand *operand, size_t first_step,
+                   struct place_reading reading);
 
 #endif

@@ -98,7 +98,7 @@ static void rename_field(struct field *field, const char *name)
 }
 
 /* An F# union stores its case as a number. The cases' names are constants in a nested class. */
-static void name_union_cases(struct type_layout *layout, const struct lineage_type *type,
+static void name_union_cases(struct type_layout *layout, const struct hierarchy_type *type,
                              struct field *field)
 {
     struct metadata_type wanted = {.name = span_of_string("Tags"), .enclosing = type->token};
@@ -116,7 +116,7 @@ static void name_union_cases(struct type_layout *layout, const struct lineage_ty
  * An inline array, a fixed buffer or a vector declares only its first element, or a few words, but
  * its size covers all elements.
  */
-static void take_inline_elements(struct type_layout *layout, const struct lineage_type *type)
+static void take_inline_elements(struct type_layout *layout, const struct hierarchy_type *type)
 {
     enum { PROLOGUE = 2 };
     struct metadata_type name = metadata_type(type->metadata, type->token);
@@ -150,24 +150,24 @@ static void add_reflection_name(const struct metadata *metadata, uint32_t token,
     buffer_add_span(out, type.name);
 }
 
-static void look_for_collection(struct type_layout *layout, const struct lineage_type *type)
+static void look_for_collection(struct type_layout *layout, const struct hierarchy_type *type)
 {
     struct buffer name = {0};
     add_reflection_name(type->metadata, type->token, 0, &name);
-    struct lineage *lineage = &layout->lineage;
-    lineage->collection = collection_type_named(buffer_text(&name));
-    lineage->collection_fields = lineage->fields_seen;
-    lineage->is_of_chars =
+    struct type_hierarchy *hierarchy = &layout->hierarchy;
+    hierarchy->collection = collection_type_named(buffer_text(&name));
+    hierarchy->collection_fields = hierarchy->fields_seen;
+    hierarchy->is_of_chars =
         span_equal(type->argument_names, (struct span){(const uint8_t *)"char", 5});
     /* Keep showing the fields that an application's class adds to a collection. */
-    if (!lineage->collection && !span_starts_with(buffer_span(&name), "System.Collections."))
-        lineage->own_fields = layout->field_count;
+    if (!hierarchy->collection && !span_starts_with(buffer_span(&name), "System.Collections."))
+        hierarchy->own_fields = layout->field_count;
     buffer_free(&name);
 }
 
-void layout_add_type(struct type_layout *layout, const struct lineage_type *type)
+void layout_add_type(struct type_layout *layout, const struct hierarchy_type *type)
 {
-    for (uint32_t i = layout->lineage.fields_seen; i < layout->field_count; i++) {
+    for (uint32_t i = layout->hierarchy.fields_seen; i < layout->field_count; i++) {
         field_take_true_type(layout, type, &layout->fields[i]);
         name_union_cases(layout, type, &layout->fields[i]);
     }
@@ -178,23 +178,23 @@ void layout_add_type(struct type_layout *layout, const struct lineage_type *type
         if (layout->type.element == ELEMENT_TYPE_VALUETYPE)
             take_inline_elements(layout, type);
     }
-    if (!layout->lineage.collection)
+    if (!layout->hierarchy.collection)
         look_for_collection(layout, type);
-    layout->lineage.fields_seen = layout->field_count;
+    layout->hierarchy.fields_seen = layout->field_count;
 }
 
 static void take_layout(struct type_layout *layout)
 {
-    const struct lineage *lineage = &layout->lineage;
+    const struct type_hierarchy *hierarchy = &layout->hierarchy;
     struct collection_layout *collection =
-        collection_layout_new(lineage->collection, layout, lineage->collection_fields);
+        collection_layout_new(hierarchy->collection, layout, hierarchy->collection_fields);
     layout->collection = collection;
     if (!collection || collection->kind == KIND_NODE)
         return;
     layout->form = FORM_COLLECTION;
     if (collection->kind == KIND_MEMORY)
-        collection->kind = lineage->is_of_chars ? KIND_TEXT : KIND_LIST;
-    for (uint32_t i = lineage->own_fields; i < layout->field_count; i++)
+        collection->kind = hierarchy->is_of_chars ? KIND_TEXT : KIND_LIST;
+    for (uint32_t i = hierarchy->own_fields; i < layout->field_count; i++)
         layout->fields[i].is_internal = true;
     if (collection->step_count && collection->steps->verb == STEP_KEY) {
         struct field *key = &layout->fields[collection->steps->fields->index];
@@ -221,7 +221,7 @@ void layout_finish(struct type_layout *layout)
 {
     if (layout->form == FORM_FIELDS && layout->metadata)
         take_known_form(layout);
-    if (layout->form == FORM_FIELDS && layout->lineage.collection)
+    if (layout->form == FORM_FIELDS && layout->hierarchy.collection)
         take_layout(layout);
     const struct field *builder = layout_field_for(layout, GENERATED_BUILDER);
     uint32_t offset = builder ? find_task(builder->type.layout) : 0;

@@ -161,7 +161,7 @@ uint32_t value_type_size(struct value_type type)
                                                                  : sizeof(uint64_t);
 }
 
-CorElementType type_element(struct type_reading reading)
+CorElementType type_element(struct type_header reading)
 {
     switch (reading.element) {
     case ELEMENT_TYPE_STRING:

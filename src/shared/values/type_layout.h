@@ -63,7 +63,7 @@ struct constant {
 };
 
 /* What we have learnt so far about a type and its base types, while we build its layout. */
-struct lineage {
+struct type_hierarchy {
     uint32_t fields_seen;
     uint32_t own_fields; /* how many fields the types derived from the collection add */
     const struct collection_type *collection;
@@ -81,7 +81,7 @@ struct type_layout {
     uint32_t token;
     bool is_core;
     enum type_form form;
-    bool mortal;
+    bool collectible;
     atomic_bool dead;
     struct value_type type; /* of a variable of this type */
     uint32_t size;          /* of such a variable */
@@ -90,7 +90,7 @@ struct type_layout {
     struct field *fields; /* the type's own first, then those of its base types */
     const struct field *parts[3];
     struct collection_layout *collection; /* set for a collection, and for a collection's node */
-    struct lineage lineage;
+    struct type_hierarchy hierarchy;
 
     struct value_type element; /* of an array, a span or an inline array */
     uint32_t stride;
@@ -118,7 +118,7 @@ struct span field_declared_name(const struct field *field);
 uint32_t value_type_size(struct value_type type);
 
 /* Returns the element as struct value_type has it. A generic parameter gives VALUETYPE. */
-CorElementType type_element(struct type_reading reading);
+CorElementType type_element(struct type_header reading);
 
 /* Returns the element of a core library type that is a number, a bool or a char. Otherwise END. */
 CorElementType core_type_primitive(struct metadata_type type);
@@ -129,7 +129,7 @@ bool layout_add_field(struct type_layout *layout, const struct metadata *metadat
                       struct field field);
 
 /* The type that a layout describes, or one of its base types. */
-struct lineage_type {
+struct hierarchy_type {
     const struct metadata *metadata;
     uint32_t token;
     bool is_core;
@@ -139,7 +139,7 @@ struct lineage_type {
 };
 
 /* Call it after adding the fields that the type declares, and before adding its base type's. */
-void layout_add_type(struct type_layout *layout, const struct lineage_type *type);
+void layout_add_type(struct type_layout *layout, const struct hierarchy_type *type);
 
 /*
  * These inspect the fields, so call them after adding the last field. Every layout that has fields

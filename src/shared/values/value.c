@@ -11,7 +11,7 @@ enum reach value_follow(struct value *value, const struct value_source *source)
     if (!address)
         return REACHED_NULL;
     struct value object;
-    enum reach reach = source->find_object(source->context, address, value->suspect, &object);
+    enum reach reach = source->find_object(source->context, address, value->needs_check, &object);
     if (reach != REACHED)
         return reach;
     const struct type_layout *layout = object.type.layout;
@@ -20,7 +20,7 @@ enum reach value_follow(struct value *value, const struct value_source *source)
     return REACHED;
 }
 
-enum reach value_settle(struct value *value, const struct value_source *source)
+enum reach value_resolve(struct value *value, const struct value_source *source)
 {
     for (unsigned i = 0; i < MAX_WRAPPERS; i++) {
         enum reach reach = value_follow(value, source);
@@ -134,7 +134,7 @@ enum reach value_items(struct value value, struct items *items, const struct val
         items->first =
             (struct value){form == FORM_STRING ? (struct value_type){.element = ELEMENT_TYPE_CHAR}
                                                : layout->element,
-                           value.at + layout->data_offset, value.suspect};
+                           value.at + layout->data_offset, value.needs_check};
         items->count = length_of(value);
         items->stride = form == FORM_STRING ? sizeof(uint16_t) : layout->stride;
     } else if (form == FORM_SPAN) {
@@ -145,7 +145,7 @@ enum reach value_items(struct value value, struct items *items, const struct val
         items->first = (struct value){layout->element, at, true};
     } else if (form == FORM_INLINE) {
         *items = (struct items){
-            {layout->element, value.at, value.suspect}, layout->stride, layout->length};
+            {layout->element, value.at, value.needs_check}, layout->stride, layout->length};
     } else {
         return NOT_READABLE;
     }

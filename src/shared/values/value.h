@@ -14,15 +14,16 @@ struct value {
      * in a span, which unsafe code may have pointed anywhere, or the debugger has not copied it
      * yet.
      */
-    bool suspect;
+    bool needs_check;
 };
 
-enum reach { REACHED, REACHED_NULL, NOT_READABLE, NOT_LEARNT };
+enum reach { REACHED, REACHED_NULL, NOT_READABLE, LAYOUT_PENDING };
 
 /* Access to the memory. The agent reads its own process in place, and the debugger reads copies. */
 struct value_source {
     /* Sets *object to the object at `address`, with the element CLASS and a layout. */
-    enum reach (*find_object)(void *context, uintptr_t address, bool suspect, struct value *object);
+    enum reach (*find_object)(void *context, uintptr_t address, bool needs_check,
+                              struct value *object);
     /* Maps the process's address to a pointer of ours. Check is_readable() before using it. */
     const uint8_t *(*locate)(void *context, uintptr_t address, size_t size);
     bool (*is_readable)(void *context, const uint8_t *at, size_t size);
@@ -36,7 +37,7 @@ struct value_source {
 enum reach value_follow(struct value *value, const struct value_source *source);
 
 /* As value_follow(), but also unwraps nullables and F#'s options and ref cells. */
-enum reach value_settle(struct value *value, const struct value_source *source);
+enum reach value_resolve(struct value *value, const struct value_source *source);
 
 /* Another thread may be writing the pointer, so we read it with a single load. */
 static inline uintptr_t pointer_at(const uint8_t *at)
@@ -46,10 +47,10 @@ static inline uintptr_t pointer_at(const uint8_t *at)
 
 static inline struct value value_field(struct value owner, const struct field *field)
 {
-    return (struct value){field->type, owner.at + field->offset, owner.suspect};
+    return (struct value){field->type, owner.at + field->offset, owner.needs_check};
 }
 
-/* The functions below take values that value_settle() has resolved. */
+/* The functions below take values that value_resolve() has resolved. */
 static inline enum type_form value_form(struct value value)
 {
     return value.type.layout ? value.type.layout->form : FORM_FIELDS;
@@ -112,7 +113,7 @@ static inline struct value items_at(const struct items *items, uint32_t index)
 static inline bool items_are_readable(const struct items *items, uint32_t count,
                                       const struct value_source *source)
 {
-    return !items->first.suspect ||
+    return !items->first.needs_check ||
            source->is_readable(source->context, items->first.at, (size_t)count * items->stride);
 }
 

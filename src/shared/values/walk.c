@@ -13,14 +13,14 @@ bool walk_step(struct walk *walk)
 
 static bool has_reached(struct walk *walk, enum reach reach)
 {
-    if (reach == NOT_READABLE || reach == NOT_LEARNT)
-        walk_fail(walk, reach == NOT_LEARNT ? WALK_NOT_LEARNT : WALK_NOT_READABLE);
+    if (reach == NOT_READABLE || reach == LAYOUT_PENDING)
+        walk_fail(walk, reach == LAYOUT_PENDING ? WALK_LAYOUT_PENDING : WALK_NOT_READABLE);
     return reach == REACHED;
 }
 
 bool walk_settle(struct walk *walk, struct value *value)
 {
-    return walk->end == WALK_DONE && has_reached(walk, value_settle(value, walk->reader->source));
+    return walk->end == WALK_DONE && has_reached(walk, value_resolve(value, walk->reader->source));
 }
 
 uint64_t walk_pass(struct walk *walk, uint64_t count)

@@ -65,7 +65,7 @@ bool forced_gc_run(enum meanwhile (*meanwhile)(void))
         return false;
     succeeded = false;
     bool is_guarded = dump_guard_enter();
-    own_thread_borrow(collect, settle, NULL, 0);
+    own_thread_run_temporary(collect, settle, NULL, 0);
     bool collected = await_collection(meanwhile, !is_guarded);
     dump_guard_leave();
     return collected;

@@ -88,8 +88,8 @@ static void add_field(struct description *description, const struct instance *ow
 {
     const struct metadata *metadata = &owner->module->metadata;
     struct span name = metadata_field_name(metadata, field.field);
-    struct type_reading type =
-        signature_look_at(span_from(metadata_signature(metadata, field.field), 1));
+    struct type_header type =
+        signature_peek_type(span_from(metadata_signature(metadata, field.field), 1));
     if (type.element == ELEMENT_TYPE_I4 && generated_machine_field(name).role == GENERATED_STATE)
         note_state_machine(description, owner, field);
     if (!may_refer(type_element(type)))

@@ -70,7 +70,7 @@ static void list_type(const struct module *module, mdTypeDef owner)
              (FIELD_STATIC | FIELD_LITERAL | FIELD_HAS_RVA)) != FIELD_STATIC)
             continue;
         CorElementType element =
-            type_element(signature_look_at(span_from(metadata_signature(metadata, token), 1)));
+            type_element(signature_peek_type(span_from(metadata_signature(metadata, token), 1)));
         if (element != ELEMENT_TYPE_OBJECT && element != ELEMENT_TYPE_VALUETYPE)
             continue;
         if (metadata_generic_parameter(metadata, owner, 0).size)

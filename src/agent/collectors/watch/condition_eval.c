@@ -3,7 +3,7 @@
 #include "shared/values/place.h"
 
 struct evaluation {
-    struct looker looker;
+    struct operand_resolver resolver;
     const struct condition *condition;
     struct probe_frame *frame;
     const struct site *site;
@@ -58,10 +58,10 @@ static bool is_plain_number(const struct site *site, int root)
            variable->element <= ELEMENT_TYPE_R8;
 }
 
-static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
-                    struct scalar_room *room)
+static void look_up(struct operand_resolver *resolver, size_t index, struct scalar *scalar,
+                    struct scalar_storage *room)
 {
-    struct evaluation *e = (struct evaluation *)looker;
+    struct evaluation *e = (struct evaluation *)resolver;
     const struct operand *operand = &e->condition->operands[index];
     int root = (e->frame->call.origin ? e->frame->call.origin : e->site)->roots[index];
     /* By its end, an async method may have changed or moved its arguments. */
@@ -80,7 +80,7 @@ static void look_up(struct looker *looker, size_t index, struct scalar *scalar,
     scalar->kind = find_root(e, root, operand->steps->name, &place);
     struct value_source source = own_memory(&e->frame->missing_types);
     if (scalar->kind == SCALAR_OBJECT)
-        place_look(&place, operand, 1, (struct place_reading){&source, looker, scalar, room});
+        place_resolve(&place, operand, 1, (struct place_reading){&source, resolver, scalar, room});
 }
 
 enum truth probe_condition(const struct condition *condition, struct condition_fault *fault,
@@ -88,15 +88,15 @@ enum truth probe_condition(const struct condition *condition, struct condition_f
                            enum probe_point point)
 {
     struct evaluation e = {{.look_up = look_up}, condition, frame, site, point};
-    enum truth truth = condition_evaluate(condition, &frame->call.memory, &e.looker);
-    if (!e.looker.fault.data)
+    enum truth truth = condition_evaluate(condition, &frame->call.memory, &e.resolver);
+    if (!e.resolver.fault.data)
         return truth;
     if (!atomic_exchange(&fault->taken, true)) {
         buffer_add_format(&fault->text, "In %s, a comparison of --when counts as false: %s.",
-                          buffer_text(&site->name), buffer_text(&e.looker.fault));
+                          buffer_text(&site->name), buffer_text(&e.resolver.fault));
         fault->ready = true;
     }
-    buffer_free(&e.looker.fault);
+    buffer_free(&e.resolver.fault);
     return truth;
 }
 

@@ -7,7 +7,7 @@ static enum reach find_in_machine(struct probe_frame *frame, const struct site *
     struct value machine;
     struct value_source source = own_memory(&frame->missing_types);
     enum reach reach = frame_variable(frame, site, VARIABLE_MACHINE, &machine);
-    if (reach != REACHED || (reach = value_settle(&machine, &source)) != REACHED)
+    if (reach != REACHED || (reach = value_resolve(&machine, &source)) != REACHED)
         return reach;
     const struct field *field = layout_field(machine.type.layout, name);
     if (field)
@@ -32,14 +32,14 @@ enum reach frame_variable(struct probe_frame *frame, const struct site *site, ui
     if (variable->element == ELEMENT_TYPE_VALUETYPE) {
         const struct type_layout *layout = layout_cache_find(slot->type, &frame->missing_types);
         if (!layout)
-            return NOT_LEARNT;
+            return LAYOUT_PENDING;
         value->type = layout->type;
     }
     value->at = variable->by_reference ? *(const uint8_t **)(void *)slot->address : slot->address;
-    value->suspect = variable->by_reference && index != VARIABLE_MACHINE && !variable->holds;
+    value->needs_check = variable->by_reference && index != VARIABLE_MACHINE && !variable->holds;
     if (!value->at)
         return REACHED_NULL;
-    return !value->suspect || memory_is_readable(value->at, value_type_size(value->type))
+    return !value->needs_check || memory_is_readable(value->at, value_type_size(value->type))
                ? REACHED
                : NOT_READABLE;
 }

@@ -28,7 +28,7 @@ void fsharp_task_starts(const struct rewriter *rewriter, struct buffer *offsets)
 {
     const struct metadata *metadata = &rewriter->module->metadata;
     struct span result =
-        metadata_any_type(metadata, signature_look_at(rewriter->signature.result).token).name;
+        metadata_any_type(metadata, signature_peek_type(rewriter->signature.result).token).name;
     struct cursor c = cursor_over(rewriter->old.code);
     while (span_starts_with(result, "Task") && cursor_more(&c)) {
         struct il_instruction next = il_take(&rewriter->old, &c);

@@ -15,7 +15,7 @@ static bool add_field(struct type_layout *layout, const struct instance *owner,
     const struct metadata *metadata = &owner->module->metadata;
     struct field field = {.offset = place.offset};
     field.type = type_in_signature(owner, span_from(metadata_signature(metadata, place.field), 1),
-                                   layout->mortal);
+                                   layout->collectible);
     if (layout->type.element == ELEMENT_TYPE_VALUETYPE &&
         field.offset + value_type_size(field.type) > layout->size)
         field.type = (struct value_type){0};
@@ -67,9 +67,9 @@ static void add_type(struct type_layout *layout, const struct instance *type)
         name_type(type->arguments[i], &names);
         buffer_add_byte(&names, 0);
     }
-    layout_add_type(layout, &(struct lineage_type){&type->module->metadata, type->token,
-                                                   type->module == modules_core_library(),
-                                                   buffer_span(&names), argument_type, type});
+    layout_add_type(layout, &(struct hierarchy_type){&type->module->metadata, type->token,
+                                                     type->module == modules_core_library(),
+                                                     buffer_span(&names), argument_type, type});
     buffer_free(&names);
 }
 
@@ -135,7 +135,7 @@ void layout_make(struct type_layout *layout, ClassID id)
     ClassID element = 0;
     struct instance instance;
     layout->id = id;
-    layout->mortal = type_is_mortal(id);
+    layout->collectible = type_is_collectible(id);
     layout->type.element = ELEMENT_TYPE_OBJECT;
     set_name(layout, id);
     if (CLR(IsArrayClass, id, &kind, &element, &layout->rank) == S_OK) {

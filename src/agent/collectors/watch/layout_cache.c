@@ -127,7 +127,7 @@ void layout_cache_load(struct buffer *missing_types)
     *missing_types = (struct buffer){0};
     pause_end = 0;
     unfinished++;
-    if (own_thread_borrow(load, layout_request_free, request, TIMEOUT_S))
+    if (own_thread_run_temporary(load, layout_request_free, request, TIMEOUT_S))
         layout_request_free(request);
     else
         pause_end = now_ns() + TIMEOUT_S * NS_PER_S;
@@ -146,7 +146,7 @@ void layout_cache_module_unloading(void)
     can_load = can_load && locked;
     for (size_t i = 0; layouts.slots && i < SLOTS; i++) {
         struct type_layout *layout = layouts.slots[i];
-        if (layout && layout->mortal)
+        if (layout && layout->collectible)
             layout->dead = true;
     }
     if (locked)

@@ -21,15 +21,15 @@ static bool may_be_pointer(uintptr_t pointer)
            memory_is_readable((const uint8_t *)pointer, 2 * sizeof(pointer));
 }
 
-static enum reach find_object(void *missing_types, uintptr_t address, bool suspect,
+static enum reach find_object(void *missing_types, uintptr_t address, bool needs_check,
                               struct value *object)
 {
     const uint8_t *at = (const uint8_t *)address;
-    if (suspect && !(may_be_pointer(address) && may_be_pointer(pointer_at(at))))
+    if (needs_check && !(may_be_pointer(address) && may_be_pointer(pointer_at(at))))
         return NOT_READABLE;
     *object = (struct value){
         {ELEMENT_TYPE_CLASS, layout_cache_find(pointer_at(at), missing_types)}, at, false};
-    return object->type.layout ? REACHED : NOT_LEARNT;
+    return object->type.layout ? REACHED : LAYOUT_PENDING;
 }
 
 static const uint8_t *locate(void *missing_types, uintptr_t address, size_t size)

@@ -54,7 +54,7 @@ void site_free(struct site *site)
 
 static void set_type(struct rewriter *rewriter, struct variable *variable, struct span type)
 {
-    struct type_reading reading = signature_look_at(type);
+    struct type_header reading = signature_peek_type(type);
     buffer_truncate(&variable->type, 0);
     buffer_add_span(&variable->type, reading.plain);
     variable->element = type_element(reading);
@@ -63,7 +63,7 @@ static void set_type(struct rewriter *rewriter, struct variable *variable, struc
         rewriter_fail(rewriter, OUT_OF_MEMORY);
 
     variable->holds =
-        holding_of(metadata_any_type(&rewriter->module->metadata, reading.token).name);
+        container_kind_of(metadata_any_type(&rewriter->module->metadata, reading.token).name);
 }
 
 static struct span local_type(const struct rewriter *rewriter, uint32_t index)
@@ -161,7 +161,7 @@ mdMethodDef site_step_of(const struct module *module, mdMethodDef method)
     struct span signature =
         metadata_signature(metadata, state_machine_find(metadata, machine, GENERATED_BUILDER));
     struct metadata_type builder =
-        metadata_any_type(metadata, signature_look_at(span_from(signature, 1)).token);
+        metadata_any_type(metadata, signature_peek_type(span_from(signature, 1)).token);
     bool is_known = is_framework_builder(builder) ||
                     metadata_type_is(builder, "Microsoft.FSharp.Control", "TaskStateMachineData`1");
     return is_known ? state_machine_step(metadata, machine) : 0;
@@ -173,7 +173,7 @@ static void add_machine(struct rewriter *rewriter, struct site *site, mdTypeDef 
     struct cursor types = cursor_over(rewriter->old_locals);
     for (; cursor_more(&types); variable->index++) {
         struct span type = signature_take_type(&types);
-        struct type_reading reading = signature_look_at(type);
+        struct type_header reading = signature_peek_type(type);
         /* F# also keeps a reference to the state machine in a local. */
         if (reading.token == machine && !reading.by_reference) {
             variable->source = FROM_LOCAL;
@@ -269,9 +269,9 @@ static bool closure_is_kept(const struct rewriter *rewriter, const struct pdb_lo
     bool is_kept = false;
     for (uint32_t field = fields.first; field < fields.end; field++)
         is_kept |=
-            signature_look_at(span_from(metadata_signature(metadata, field), 1)).token == closure;
+            signature_peek_type(span_from(metadata_signature(metadata, field), 1)).token == closure;
     for (size_t i = 0; i < count; i++)
-        is_kept |= signature_look_at(local_type(rewriter, locals[i].index)).token == closure;
+        is_kept |= signature_peek_type(local_type(rewriter, locals[i].index)).token == closure;
     return is_kept;
 }
 

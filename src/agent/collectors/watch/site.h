@@ -26,7 +26,7 @@ enum {
 struct variable {
     struct buffer name;
     enum variable_part part;
-    enum holding holds;
+    enum container_kind holds;
     enum { FROM_NOWHERE, FROM_ARGUMENT, FROM_LOCAL, FROM_MACHINE, FROM_NEW_CLOSURE } source;
     uint16_t index;
     struct buffer type;     /* its signature, without `ref` */

@@ -34,7 +34,7 @@ static bool returns_task(const struct site *site)
 {
     struct metadata_type type = metadata_any_type(
         &site->module->metadata,
-        signature_look_at(buffer_span(&site->variables[VARIABLE_RESULT].type)).token);
+        signature_peek_type(buffer_span(&site->variables[VARIABLE_RESULT].type)).token);
     return span_is(type.namespace, "System.Threading.Tasks") &&
            (span_is(type.name, "Task") || span_is(type.name, "Task`1") ||
             span_starts_with(type.name, "ValueTask"));

@@ -119,9 +119,9 @@ static ClassID core_class(const char *name)
 }
 
 /* Any reference type has object's layout, and loading the real type could load an assembly. */
-static ClassID class_in_signature(const struct instance *owner, struct span type, bool mortal)
+static ClassID class_in_signature(const struct instance *owner, struct span type, bool collectible)
 {
-    struct type_reading reading = signature_look_at(type);
+    struct type_header reading = signature_peek_type(type);
     if (reading.element == ELEMENT_TYPE_VAR)
         return reading.number < owner->argument_count ? owner->arguments[reading.number] : 0;
     if (signature_type_name(reading.element))
@@ -140,9 +140,9 @@ static ClassID class_in_signature(const struct instance *owner, struct span type
     ClassID arguments[MAX_ARGUMENTS];
     struct cursor c = cursor_over(reading.arguments);
     for (uint32_t i = 0; i < reading.number; i++) {
-        arguments[i] = class_in_signature(owner, signature_take_type(&c), mortal);
+        arguments[i] = class_in_signature(owner, signature_take_type(&c), collectible);
         /* Never instantiate a generic type with an argument that may be unloading. */
-        if (arguments[i] && mortal && type_is_mortal(arguments[i]))
+        if (arguments[i] && collectible && type_is_collectible(arguments[i]))
             arguments[i] = type_is_struct(arguments[i]) ? 0 : core_class("Object");
         if (!arguments[i])
             return 0;
@@ -153,13 +153,14 @@ static ClassID class_in_signature(const struct instance *owner, struct span type
                : 0;
 }
 
-struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal)
+struct value_type type_in_signature(const struct instance *owner, struct span type,
+                                    bool collectible)
 {
-    struct type_reading reading = signature_look_at(type);
+    struct type_header reading = signature_peek_type(type);
     CorElementType element = reading.by_reference ? ELEMENT_TYPE_PTR : type_element(reading);
     if (element != ELEMENT_TYPE_VALUETYPE)
         return (struct value_type){.element = element};
-    struct value_type found = type_of_class(class_in_signature(owner, type, mortal));
+    struct value_type found = type_of_class(class_in_signature(owner, type, collectible));
     return reading.element == ELEMENT_TYPE_VALUETYPE && found.element == ELEMENT_TYPE_OBJECT
                ? (struct value_type){0}
                : found;

@@ -16,7 +16,9 @@ CorElementType type_primitive(const struct instance *type);
 
 struct value_type type_of_class(ClassID id);
 
-/* For a field of `owner`, which is `mortal` if it can be unloaded. See values/field_types.h. */
-struct value_type type_in_signature(const struct instance *owner, struct span type, bool mortal);
+/* For a field of `owner`, which is `collectible` if it can be unloaded. See values/field_types.h.
+ */
+struct value_type type_in_signature(const struct instance *owner, struct span type,
+                                    bool collectible);
 
 #endif

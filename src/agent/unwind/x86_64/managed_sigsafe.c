@@ -46,12 +46,12 @@ static bool pop(struct unwinder *unwinder, unsigned target)
     uintptr_t slot = unwinder->registers[REGISTER_SP];
     unwinder->registers[REGISTER_SP] += sizeof(uintptr_t);
     if (target == REGISTER_PC)
-        unwinder->trail.pc_slot = slot;
+        unwinder->inputs.pc_slot = slot;
     if (target == REGISTER_FP) {
-        unwinder->trail.fp_slot = slot;
+        unwinder->inputs.fp_slot = slot;
         unwinder->fp_unknown = false;
     }
-    unwinder->trail.is_irregular |= target == REGISTER_SP;
+    unwinder->inputs.is_irregular |= target == REGISTER_SP;
     return memory_read_word(&unwinder->stack, slot, &unwinder->registers[target]);
 }
 
@@ -155,7 +155,7 @@ static struct operation read_operation(struct cursor *c, uint8_t frame)
 static bool undo_operation(struct unwinder *unwinder, struct operation operation)
 {
     uintptr_t *registers = unwinder->registers;
-    struct trail *trail = &unwinder->trail;
+    struct step_inputs *inputs = &unwinder->inputs;
     switch (operation.kind) {
     case PUSH_REGISTER:
         return pop(unwinder, operation.target);
@@ -165,15 +165,15 @@ static bool undo_operation(struct unwinder *unwinder, struct operation operation
         return true;
     case SET_FRAME:
     case SET_FRAME_LARGE:
-        trail->is_irregular |= operation.target != REGISTER_FP || trail->fp_slot;
-        trail->from_fp = true;
+        inputs->is_irregular |= operation.target != REGISTER_FP || inputs->fp_slot;
+        inputs->from_fp = true;
         if (unwinder->fp_unknown && !guess_frame_pointer(unwinder, operation.amount))
             return false;
         registers[REGISTER_SP] = registers[operation.target] - operation.amount;
         return true;
     case SAVE_REGISTER:
     case SAVE_REGISTER_FAR:
-        trail->is_irregular |= operation.target == REGISTER_FP || operation.target == REGISTER_SP;
+        inputs->is_irregular |= operation.target == REGISTER_FP || operation.target == REGISTER_SP;
         return memory_read_word(&unwinder->stack, registers[REGISTER_SP] + operation.amount,
                                 &registers[operation.target]);
     default:
