@@ -4,6 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from clients import measure_clients
 from costs import measure_costs
 from debugger import seconds_to_ready
 from probes import time_calls
@@ -199,6 +200,7 @@ def measure_gate(folder: Path, rounds: int) -> None:
 
 PARTS = {
     "costs": measure_costs,
+    "clients": measure_clients,
     "sampling": measure_sampling,
     "events": measure_events,
     "probes": measure_probes,
