@@ -47,8 +47,11 @@ TEST(the_table_and_the_documentation_give_aggregates_the_same_units)
                                         [AGGREGATE_UNIT_BYTES] = "| bytes |"};
     struct buffer page = read_fixture(TEST_DATA "/../../docs/recording-format.md");
     struct idmap rows = documented_rows(&page, "| Aggregate kind | Event | Unit |");
-    assert_int_equal(rows.count, AGGREGATE_KINDS_END - 1);
-    for (uint64_t kind = 1; kind < AGGREGATE_KINDS_END; kind++) {
+    uint64_t end = AGGREGATE_KINDS_END;
+    while (aggregate_unit(end) != AGGREGATE_UNIT_UNKNOWN)
+        end++;
+    assert_int_equal(rows.count, end - 1);
+    for (uint64_t kind = 1; kind < end; kind++) {
         const char *row = idmap_get_pointer(&rows, kind);
         const char *cell = cells[aggregate_unit(kind)];
         if (!row || !cell || !span_starts_with(span_of_string(strchr(row + 1, '|')), cell))

@@ -159,9 +159,9 @@ TEST(percentiles_are_within_a_hundredth)
             latencies_add(&latencies, durations[i], i % 3 == 0);
         }
         qsort(durations, count, sizeof(*durations), by_size);
-        struct buffer row = {0};
+        struct record_batch row = {.kind = RECORD_LATENCIES};
         latencies_take(&latencies, span_of_string("name"), &row);
-        struct cursor c = cursor_over(buffer_span(&row));
+        struct cursor c = cursor_over(buffer_span(&row.entries));
         assert_int_equal(cursor_block(&c).size, 4);
         assert_int_equal(cursor_uleb(&c), count);
         assert_int_equal(cursor_uleb(&c), (count + 2) / 3);
@@ -172,9 +172,9 @@ TEST(percentiles_are_within_a_hundredth)
             assert_in_range(shown, exact - exact / 100, exact + exact / 100);
         }
         assert_int_equal(cursor_uleb(&c), durations[count - 1]);
-        buffer_free(&row);
+        record_batch_free(&row);
         latencies_take(&latencies, span_of_string("name"), &row);
-        assert_int_equal(row.size, 0);
+        assert_int_equal(row.entries.size, 0);
     }
 }
 
