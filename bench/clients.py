@@ -32,7 +32,8 @@ def change_in_throughput(profiler: Profiler, twins: list[tuple[int, str]]) -> Ru
         plain = efficiency(loads, pids)
         stack.enter_context(profiler.attached(twins[0][0]))
         time.sleep(SETTLING_SECONDS - 1)
-        return Run(0, {"change": 100 * (efficiency(loads, pids) / plain - 1)})
+        profiled = efficiency(loads, pids)
+    return Run(0, {"change": 100 * (profiled / plain - 1)})
 
 
 def measure_clients(folder: Path, rounds: int) -> None:

@@ -17,8 +17,8 @@ struct opening {
 
 static struct shared_session {
     client_set clients; /* none if the entry is free */
-    uint64_t keywords;
     bool verbose;
+    uint64_t keywords;
     EVENTPIPE_SESSION id;
 } sessions[MAX_SESSIONS];
 
@@ -115,7 +115,7 @@ bool event_pipe_open(const struct client *client, uint64_t keywords, bool verbos
     }
     EVENTPIPE_SESSION id = unused ? start(keywords, verbose, client->is_attached) : 0;
     if (id)
-        *unused = (struct shared_session){client_bit(client), keywords, verbose, id};
+        *unused = (struct shared_session){client_bit(client), verbose, keywords, id};
     return id;
 }
 
