@@ -137,13 +137,14 @@ static client_set measuring_time(void)
 
 void collectors_start(struct client *client)
 {
-    bool has_event_pipe = true;
-    for (size_t i = 0; i < COUNT && has_event_pipe; i++) {
+    struct event_selection wanted[COUNT];
+    size_t wanted_count = 0;
+    for (size_t i = 0; i < COUNT; i++) {
         struct event_mask mask = events_of(&collectors[i], client);
-        has_event_pipe = !mask.keywords || event_pipe_open(client, mask.keywords, mask.verbose);
+        if (mask.keywords)
+            wanted[wanted_count++] = (struct event_selection){mask.keywords, mask.verbose};
     }
-    if (!has_event_pipe)
-        event_pipe_close(client_bit(client));
+    bool has_event_pipe = event_pipe_open(client, wanted, wanted_count);
     for (size_t i = 0; i < COUNT; i++) {
         if (settings_find(client->settings, collectors[i].setting).data)
             start(i, client, has_event_pipe);

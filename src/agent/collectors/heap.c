@@ -97,11 +97,16 @@ static const char *start(struct client *client, struct span value)
                : NULL;
 }
 
+static bool open_session(const struct client *client, uint64_t keywords)
+{
+    return event_pipe_open(client, &(struct event_selection){.keywords = keywords}, 1);
+}
+
 static bool prepare_events(const struct client *client)
 {
     if (collectible_loads_seen())
         return false;
-    if (event_pipe_open(client, KEYWORD_GC | KEYWORD_HEAP_DUMP, false) && collectible_loads_hold())
+    if (open_session(client, KEYWORD_GC | KEYWORD_HEAP_DUMP) && collectible_loads_hold())
         return true;
     event_pipe_close(client_bit(client));
     return false;
@@ -109,7 +114,7 @@ static bool prepare_events(const struct client *client)
 
 static void prepare_callbacks(const struct client *client)
 {
-    if (!event_pipe_open(client, KEYWORD_GC, false))
+    if (!open_session(client, KEYWORD_GC))
         heap_stream_fail("the runtime would not start a session for its events. It may have 64 "
                          "already, or be stuck in an EventListener.");
     else if (!gc_flag_find())

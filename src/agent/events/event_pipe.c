@@ -17,8 +17,7 @@ struct opening {
 
 static struct shared_session {
     client_set clients; /* none if the entry is free */
-    bool verbose;
-    uint64_t keywords;
+    struct event_selection events;
     EVENTPIPE_SESSION id;
 } sessions[MAX_SESSIONS];
 
@@ -73,13 +72,15 @@ static bool call_guarded(void (*work)(void *), void (*late)(void *), void *argum
     return in_time;
 }
 
-static EVENTPIPE_SESSION start_once(uint64_t keywords, bool verbose, bool running)
+/* `running` is false while the runtime has yet to run managed code. */
+static EVENTPIPE_SESSION start(struct event_selection events, bool running)
 {
     struct opening *opening = calloc(1, sizeof(*opening));
     if (!opening)
         return 0;
-    uint32_t level = verbose ? COR_PRF_EVENTPIPE_VERBOSE : COR_PRF_EVENTPIPE_INFORMATIONAL;
-    opening->provider = (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, keywords, level, NULL};
+    uint32_t level = events.verbose ? COR_PRF_EVENTPIPE_VERBOSE : COR_PRF_EVENTPIPE_INFORMATIONAL;
+    opening->provider =
+        (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, events.keywords, level, NULL};
     if (!running)
         open_session(opening);
     else if (!call_guarded(open_session, abandon, opening))
@@ -89,34 +90,46 @@ static EVENTPIPE_SESSION start_once(uint64_t keywords, bool verbose, bool runnin
     return session;
 }
 
-/* `running` is false while the runtime has yet to run managed code. */
-static EVENTPIPE_SESSION start(uint64_t keywords, bool verbose, bool running)
-{
-    struct other_traces others = {0};
-    if (running)
-        other_traces_find(&others, THIS_PROCESS);
-    for (EVENTPIPE_SESSION session; (session = start_once(keywords, verbose, running));) {
-        if (!other_traces_interfered(&others))
-            return session;
-        call_guarded(close_session, NULL, (void *)session);
-    }
-    return 0;
-}
-
-bool event_pipe_open(const struct client *client, uint64_t keywords, bool verbose)
+/* Returns the session for those events, which may be a new one. NULL if none could be started. */
+static const struct shared_session *join(const struct client *client, struct event_selection events)
 {
     struct shared_session *unused = NULL;
     for (struct shared_session *each = sessions; each < sessions + MAX_SESSIONS; each++) {
-        if (each->clients && each->keywords == keywords && each->verbose == verbose) {
+        if (each->clients && each->events.keywords == events.keywords &&
+            each->events.verbose == events.verbose) {
             each->clients |= client_bit(client);
-            return true;
+            return each;
         }
         unused = each->clients ? unused : each;
     }
-    EVENTPIPE_SESSION id = unused ? start(keywords, verbose, client->is_attached) : 0;
-    if (id)
-        *unused = (struct shared_session){client_bit(client), verbose, keywords, id};
-    return id;
+    EVENTPIPE_SESSION id = unused ? start(events, client->is_attached) : 0;
+    if (!id)
+        return NULL;
+    *unused = (struct shared_session){client_bit(client), events, id};
+    return unused;
+}
+
+bool event_pipe_open(const struct client *client, const struct event_selection *wanted,
+                     size_t count)
+{
+    struct other_traces others = {0};
+    if (client->is_attached && count)
+        other_traces_find(&others, THIS_PROCESS);
+    for (;;) {
+        bool has_all = true;
+        bool has_new = false;
+        for (size_t i = 0; i < count && has_all; i++) {
+            const struct shared_session *session = join(client, wanted[i]);
+            has_all = session;
+            has_new |= session && session->clients == client_bit(client);
+        }
+        /* That check takes 50 ms, so one serves for all the new sessions. */
+        if (has_all && !(has_new && other_traces_interfered(&others)))
+            return true;
+        event_pipe_close(client_bit(client));
+        if (!has_all)
+            return false;
+    }
 }
 
 void event_pipe_close(client_set set)

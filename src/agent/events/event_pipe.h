@@ -31,12 +31,20 @@ static inline struct text text_of_value(struct event_value value)
 /* Every session also gets an event about the process, from another provider. Never waits. */
 bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider);
 
+struct event_selection {
+    uint64_t keywords;
+    bool verbose;
+};
+
 /*
  * Agent's thread only. The runtime cannot change a session's keywords, and replacing a session
  * would lose events. So each set of keywords has a session of its own, which lasts while any client
  * needs it. An event that two sessions ask for arrives twice in a row.
+ *
+ * A client that has no session opens all that it wants in one call, and gets all or none.
  */
-bool event_pipe_open(const struct client *client, uint64_t keywords, bool verbose);
+bool event_pipe_open(const struct client *client, const struct event_selection *wanted,
+                     size_t count);
 void event_pipe_close(client_set set);
 
 #endif
