@@ -69,26 +69,25 @@ struct amount {
     uint64_t time;
 };
 
-static void add(struct sample_reader *reader, struct recorded_sample sample, struct amount all,
-                struct amount in_time)
+static void add(struct sample_reader *reader, const struct recorded_sample *sample,
+                uint64_t elapsed, struct amount all, struct amount in_time)
 {
     const struct selection *selection = reader->selection;
-    struct thread_totals *thread = &reader->threads[sample.thread - 1];
-    unsigned traits = reader->mapper.traits[sample.node];
+    struct thread_totals *thread = &reader->threads[sample->thread - 1];
+    unsigned traits = reader->mapper.traits[sample->node];
     reader->totals->samples += all.count;
     reader->totals->sampled += all.time;
-    reader->totals->running += sample.state == STATE_RUNNING ? all.time : 0;
-    if (!thread->selected || (selection->hidden_states >> sample.state & 1) || !in_time.count ||
+    reader->totals->running += sample->state == STATE_RUNNING ? all.time : 0;
+    if (!thread->selected || (selection->hidden_states >> sample->state & 1) || !in_time.count ||
         !traits_pass(selection, traits))
         return;
     uint64_t weight = selection->by_count ? in_time.count : in_time.time;
-    uint32_t node = stack_mapper_place(&reader->mapper, thread->roots[sample.state], sample.node);
+    uint32_t node = stack_mapper_place(&reader->mapper, thread->roots[sample->state], sample->node);
     if (node == PROFILE_ROOT)
         return;
-    view_weigh(reader->view, &thread->row, node,
-               recording_elapsed(reader->view->recording, sample.time), weight);
+    view_weigh(reader->view, &thread->row, node, elapsed, weight);
     thread->row.weight += weight;
-    thread->row.running += sample.state == STATE_RUNNING ? weight : 0;
+    thread->row.running += sample->state == STATE_RUNNING ? weight : 0;
     reader->totals->selected += in_time.time;
     view_count(reader->view, traits, in_time.count);
 }
@@ -115,19 +114,20 @@ static void add_recorded(struct sample_reader *reader, const struct sample_serie
             return;
         if (i + AHEAD < arrlenu(series->samples))
             stack_mapper_expect(&reader->mapper, series->samples[i + AHEAD].node);
-        struct recorded_sample sample = series->samples[i];
+        const struct recorded_sample *sample = &series->samples[i];
         /*
          * A wall-clock entry stands for several equal samples. A CPU entry is a single sample,
          * which weighs several periods if it came late.
          */
-        uint64_t count = is_wall(reader->view) ? sample.periods : 1;
-        uint64_t each = is_wall(reader->view) ? series->period : sample.periods * series->period;
-        for (uint64_t part; count; count -= part, sample.time -= part * series->period) {
-            uint64_t last = recording_elapsed(reader->view->recording, sample.time);
+        uint64_t count = is_wall(reader->view) ? sample->periods : 1;
+        uint64_t each = is_wall(reader->view) ? series->period : sample->periods * series->period;
+        for (uint64_t part, time = sample->time; count;
+             count -= part, time -= part * series->period) {
+            uint64_t last = recording_elapsed(reader->view->recording, time);
             part = count_in_slice(reader->view, last, series->period, count);
             uint64_t passed =
                 time_filter_count(&reader->selection->times, last, series->period, part);
-            add(reader, sample, (struct amount){part, part * each},
+            add(reader, sample, last, (struct amount){part, part * each},
                 (struct amount){passed, passed * each});
         }
     }
@@ -141,14 +141,11 @@ static void add_imported(struct sample_reader *reader, const struct recorded_agg
             !sum->thread)
             continue;
         struct amount all = {sum->count, sum->amount};
-        bool passes = time_filter_has(&reader->selection->times,
-                                      recording_elapsed(reader->view->recording, sum->time));
-        add(reader,
-            (struct recorded_sample){.time = sum->time,
-                                     .thread = sum->thread,
-                                     .node = sum->node,
-                                     .state = (uint8_t)sum->detail},
-            all, passes ? all : (struct amount){0});
+        uint64_t elapsed = recording_elapsed(reader->view->recording, sum->time);
+        bool passes = time_filter_has(&reader->selection->times, elapsed);
+        struct recorded_sample sample = {
+            .thread = sum->thread, .node = sum->node, .state = (uint8_t)sum->detail};
+        add(reader, &sample, elapsed, all, passes ? all : (struct amount){0});
     }
 }
 

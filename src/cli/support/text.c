@@ -10,14 +10,18 @@
 char *text_from_bytes(struct span bytes)
 {
     struct buffer text = {0};
-    for (struct cursor c = cursor_over(bytes); cursor_more(&c);) {
+    struct cursor c = cursor_over(bytes);
+    const uint8_t *uncopied = c.at;
+    while (cursor_more(&c)) {
         const uint8_t *start = c.at;
         uint32_t point = utf8_take(&c);
-        if (point == 0 || point == REPLACEMENT_CHARACTER)
-            buffer_add_text(&text, "\xef\xbf\xbd");
-        else
-            buffer_add(&text, start, (size_t)(c.at - start));
+        if (point != 0 && point != REPLACEMENT_CHARACTER)
+            continue;
+        buffer_add(&text, uncopied, (size_t)(start - uncopied));
+        buffer_add_text(&text, "\xef\xbf\xbd");
+        uncopied = c.at;
     }
+    buffer_add(&text, uncopied, (size_t)(c.at - uncopied));
     return buffer_take(&text);
 }
 
