@@ -41,6 +41,13 @@ def test_a_trouble_is_found(record, rule, options, method, evidence):
     assert findings[rule]["text"] in recording.stderr
 
 
+def test_the_hot_path_is_not_drawn_from_waiting_threads(record):
+    recording = record(single(10, "WorksAndSleeps.cs"), "--wall")
+    text = findings_of(recording)["hot_path"]["text"]
+    assert text.startswith("WorksAndSleeps.Step takes ")
+    assert text.endswith("), called from WorksAndSleeps.Worker.")
+
+
 def test_growth_is_found_in_full_collections_alone(record):
     recording = record(workload(10, "trouble", "growing_between_collections"), "--gc")
     assert "--live shows what stays" in findings_of(recording)["growing_heap"]["text"]

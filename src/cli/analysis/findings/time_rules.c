@@ -70,9 +70,10 @@ static bool *nodes_under(const struct profile *profile, const char *prefix, cons
 
 /*
  * Names the application's method that mostly calls the site, and the leaf frame that has most of
- * its weight, where there is one.
+ * its weight, where there is one. If `nodes` is given, only the nodes marked there count.
  */
-static void add_path(const struct profile *profile, struct heaviest_site site, struct buffer *out)
+static void add_path(const struct profile *profile, const bool *nodes, struct heaviest_site site,
+                     struct buffer *out)
 {
     uint32_t *sites = profile_sites(profile);
     uint64_t *as_caller = xcalloc(arrlenu(profile->frames), sizeof(uint64_t));
@@ -86,8 +87,9 @@ static void add_path(const struct profile *profile, struct heaviest_site site, s
         callers[i] = node.parent == PROFILE_ROOT ? own
                      : sites[node.parent] == own ? callers[node.parent]
                                                  : sites[node.parent];
-        as_caller[callers[i]] += node.self;
-        as_leaf[node.frame] += node.self;
+        uint64_t self = !nodes || nodes[i] ? node.self : 0;
+        as_caller[callers[i]] += self;
+        as_leaf[node.frame] += self;
     }
     for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
         if (i != own && as_caller[i] > site.weight / 2 &&
@@ -115,12 +117,13 @@ void find_hot_path(struct evidence *evidence)
     bool *running =
         cpu ? NULL : nodes_under(&view->profile, is_traced ? "[managed code]" : "[running]", NULL);
     struct heaviest_site site = heaviest_site(&view->profile, running);
-    free(running);
     double samples =
         (double)view->samples * (double)site.of / (double)profile_total(&view->profile);
     if (!site.frame || samples < ENOUGH_SAMPLES || site.weight < site.of / 5 * 2 ||
-        site.frame->is.kind == FRAME_MARKER)
+        site.frame->is.kind == FRAME_MARKER) {
+        free(running);
         return;
+    }
     struct buffer text = {0};
     buffer_add_format(&text, "%s takes %s of the %s (%s of %s)", site.frame->label,
                       format_share(site.weight, site.of).text,
@@ -128,7 +131,8 @@ void find_hot_path(struct evidence *evidence)
                       : is_traced ? "time in managed code"
                                   : "time that threads ran",
                       format_duration(site.weight).text, format_duration(site.of).text);
-    add_path(&view->profile, site, &text);
+    add_path(&view->profile, running, site, &text);
+    free(running);
     evidence_report(evidence, (struct finding){"hot_path", view->name, (char *)site.frame->label,
                                                buffer_take(&text)});
 }
