@@ -82,7 +82,7 @@ soak: all
 	CORSCOPE_SOAK_SECONDS=$(SOAK_SECONDS) CORSCOPE_TEST_SCALE=10 \
 		$(PYTHON) -m pytest -n 11 --dist loadgroup -rP tests/e2e/test_soak.py
 
-SANITIZED := allocations callbacks calls counters env events exceptions exports gc harmlessness jit \
+SANITIZED := allocations callbacks calls clients counters env events exceptions exports gc harmlessness jit \
 	locks nettrace push record_events report series soak stacks wall watch_values
 
 sanitize: all

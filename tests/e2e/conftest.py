@@ -55,6 +55,8 @@ def pytest_testnodedown(node):
 
 def pytest_terminal_summary(terminalreporter, config):
     """Says what did not run and why. `make test` repeats these lines at its very end."""
+    if hasattr(config, "workerinput"):
+        return
     skipped = collections.Counter(
         (report.nodeid.split("::")[0], report.longrepr[2].removeprefix("Skipped: "))
         for report in terminalreporter.stats.get("skipped", [])
