@@ -4,6 +4,7 @@ import itertools
 import random
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import (
@@ -109,6 +110,20 @@ class Sessions:
         keywords = self.random.choice(["exception+gc+loader", "0x1988009"])
         options = ["--providers", f"clr:{keywords}", "-d", self._time()]
         succeeds("events", *options, "-q", "-o", self.folder / "last.nettrace", "-p", self.pid)
+
+    def _record_briefly(self):
+        path = self.folder / "brief.corscope"
+        succeeds("record", "-p", self.pid, "-d", self._time(), "-o", path, *EVERYTHING, *PROBED)
+        assert Profile(path).complete
+
+    def several_at_once(self):
+        path = self.folder / "beside.corscope"
+        others = [self._record_briefly, self.watch, self.heap, self.stack, self.stack_async]
+        with recording_of(self.pid, path, *EVERYTHING, *PROBED), ThreadPoolExecutor(3) as pool:
+            for running in [pool.submit(other) for other in self.random.sample(others, 3)]:
+                running.result()
+            assert_that_every_loop_goes_on(self.target)
+        self._check(path)
 
     def debug(self):
         stops = ["", "break Soak.LengthOf\ncontinue\nbacktrace\ncontinue\n"]
