@@ -4,6 +4,8 @@
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
+#include "shared/format/agent_protocol.h"
+#include "shared/platform/os_process.h"
 #include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
@@ -86,6 +88,17 @@ const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *o
     return os_thread_cpu_ns(tid) == *cpu_time ? walker->frames : NULL;
 }
 
+/*
+ * Another client's probes run in a second copy of the agent, whose threads are not the
+ * application's. Threads inherit names, so ours proves nothing in a process of the same name.
+ */
+static bool is_agents_name(const char *comm)
+{
+    char process[THREAD_NAME_SIZE];
+    return strcmp(comm, AGENT_THREAD_NAME) == 0 && os_thread_read_name(os_process_id(), process) &&
+           strcmp(process, comm) != 0;
+}
+
 /* Reading a name costs as much as reading a stack, so we do it less often as the thread ages. */
 static bool update_name(struct thread_listing thread, struct thread_observation *observation)
 {
@@ -96,7 +109,9 @@ static bool update_name(struct thread_listing thread, struct thread_observation 
     char comm[THREAD_NAME_SIZE];
     if (!os_thread_read_name(thread.tid, comm))
         return false;
-    observation->thread = threads_define(thread.slot, comm);
+    observation->is_agents = is_agents_name(comm);
+    if (!observation->is_agents)
+        observation->thread = threads_define(thread.slot, comm);
     observation->has_run_since_naming = false;
     observation->first_time = observation->first_time ? observation->first_time : now;
     uint64_t age = now - observation->first_time;
@@ -113,7 +128,8 @@ void waiting_observe(struct thread_listing thread, struct thread_observation *ob
     /* A thread that has ended has no clock. */
     if (!cpu_time)
         observation->next_naming = 0;
-    if (observation->has_run_since_naming && !update_name(thread, observation)) {
+    if ((observation->has_run_since_naming && !update_name(thread, observation)) ||
+        observation->is_agents) {
         observation->kind = SEEN_GONE;
         return;
     }

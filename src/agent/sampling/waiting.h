@@ -20,6 +20,7 @@ struct thread_observation {
     uint64_t first_time;
     uint64_t next_naming;
     bool has_run_since_naming;
+    bool is_agents; /* such a thread is always SEEN_GONE */
 };
 
 /* Returns NULL, or a sentence on why it cannot work. Call waiting_stop() even after a failure. */
