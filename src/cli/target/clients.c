@@ -177,7 +177,7 @@ char *clients_text(const struct attached_client *clients, int uses)
     return texts.size ? buffer_take(&texts) : xstrdup("");
 }
 
-char *clients_name_those_using(pid_t pid, int uses)
+struct attached_client *clients_list_by_pid(pid_t pid)
 {
     struct process process;
     struct attached_client *clients = NULL;
@@ -187,8 +187,14 @@ char *clients_name_those_using(pid_t pid, int uses)
         clients = clients_list(&diagnostics);
         diagnostics_close(&diagnostics);
     }
+    process_close(&process);
+    return clients;
+}
+
+char *clients_name_those_using(pid_t pid, int uses)
+{
+    struct attached_client *clients = clients_list_by_pid(pid);
     char *text = clients_count(clients, uses) ? clients_text(clients, uses) : NULL;
     clients_free(clients);
-    process_close(&process);
     return text;
 }

@@ -25,8 +25,9 @@ char *clients_own_settings(void);
 /* Makes other commands list us as tracing the process, until we exit. */
 void clients_mark_tracing(pid_t pid);
 
-/* Returns an stb_ds array. */
+/* Each returns an stb_ds array. */
 struct attached_client *clients_list(const struct diagnostics *diagnostics);
+struct attached_client *clients_list_by_pid(pid_t pid);
 void clients_free(struct attached_client *clients);
 
 size_t clients_count(const struct attached_client *clients, int uses);

@@ -138,13 +138,19 @@ static void say_refusal(const struct target *target, const char *settings)
 {
     const char *reason = target->receiver.refusal;
     bool is_taken = strcmp(reason, REFUSAL_FULL) == 0 || strcmp(reason, REFUSAL_EXCLUSIVE) == 0;
-    char *others =
-        is_taken ? clients_name_those_using(target->pid, 1 << settings_role(settings)) : NULL;
-    if (others)
-        say("cannot attach to %d: %s (%s). End one, or wait for it.", target->pid, reason, others);
-    else
-        say("cannot attach to %d: %s.%s", target->pid, reason, is_taken ? " Try again." : "");
-    free(others);
+    struct attached_client *clients = is_taken ? clients_list_by_pid(target->pid) : NULL;
+    int uses = 1 << settings_role(settings);
+    say("cannot attach to %d: %s.%s", target->pid, reason,
+        clients_count(clients, uses) ? " End one, or wait for it."
+        : is_taken                   ? " Try again."
+                                     : "");
+    for (size_t i = 0; i < arrlenu(clients); i++) {
+        char *text = client_text(&clients[i]);
+        if (clients[i].uses & uses)
+            say("  attached: %s", text);
+        free(text);
+    }
+    clients_free(clients);
 }
 
 static bool agent_is_recording(const struct target *target, const char *settings)
