@@ -12,6 +12,7 @@ from harness import (
     PATIENCE,
     SCALE,
     Profile,
+    corscope,
     cue,
     line_marked,
     recording_of,
@@ -216,6 +217,25 @@ def test_a_refusal_goes_only_to_its_own_client(target):
             run_rounds(target, 1)
     assert "Shop.Price cannot be probed" in picky.stderr and picky.args("amount") == [30]
     assert "cannot be probed" not in stats.stderr and counted(stats) == {"Shop.Price": 50}
+
+
+def test_overloads_that_are_refused_for_one_reason_share_a_note(target, path):
+    with recording_of(target.pid, path, "--calls", "Shop.Price", "--calls", "Avx512F.Add"):
+        run_rounds(target, 1)
+    assert sum("Avx512F.Add cannot be probed" in note for note in Profile(path).notes) == 1
+
+
+def test_the_threads_of_another_clients_probes_are_not_shown_as_the_programs(target, path):
+    with watch_of(target.pid, "Shop.Price"):
+        names = [task.read_text() for task in Path(f"/proc/{target.pid}/task").glob("*/comm")]
+        stacks = corscope("stack", "-p", target.pid).stdout
+        assert (
+            corscope("record", "--wall", "-d", "0.3s", "-o", path, "-p", target.pid).returncode == 0
+        )
+    assert "corscope\n" in names
+    assert ".NET Finalizer" in stacks and '"corscope"' not in stacks
+    wall = Profile(path)
+    assert wall.thread_weight(".NET Finalizer") > 0 and wall.thread_weight("corscope") == 0
 
 
 def frames(target):

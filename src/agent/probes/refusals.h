@@ -9,6 +9,7 @@
 struct refusals {
     struct idmap methods;
     struct buffer notes;
+    struct buffer last_note;
 };
 
 /* Any thread that may block can call these three. A method keeps the first reason given for it. */
