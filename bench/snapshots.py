@@ -1,23 +1,28 @@
 """What a snapshot of the heap costs the target, and what reading it costs the tool."""
-import os
 import subprocess
-import time
+import sys
 from pathlib import Path
-from subprocess import DEVNULL
 
 from profilers import CORSCOPE, Figures, on_cue
 from service import kilobytes
 
+# A child's peak memory starts at its parent's, so a small process of its own starts each command.
+MEASURER = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+start = time.perf_counter()
+pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+
 
 def run_measured(command: list[str]) -> tuple[float, float]:
     """Runs a command, and returns its time in seconds and its peak memory in megabytes."""
-    start = time.perf_counter()
-    tool = subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL)
-    _, status, usage = os.wait4(tool.pid, 0)
-    tool.returncode = os.waitstatus_to_exitcode(status)
-    if tool.returncode:
-        raise subprocess.CalledProcessError(tool.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    measurer = [sys.executable, "-S", "-c", MEASURER]
+    seconds, megabytes = subprocess.check_output([*measurer, *command]).split()
+    return float(seconds), float(megabytes)
 
 
 def take_snapshot(folder: Path, program: list[str], by_corscope: bool) -> Figures:
