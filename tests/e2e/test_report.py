@@ -228,7 +228,7 @@ def test_the_flame_graph_agrees_with_the_other_formats(hostile, tmp_path):
         (b"Profile" + bytes(20), "not a corscope recording"),
         (b"Nettrace" + bytes(20), "header is cut or damaged"),
         (b"Nettrace\0\0\0\0\7\0\0\0\0\0\0\0", "version after 6"),
-        (b"CORSCOPE\x02\0\0\0", "newer corscope"),
+        (b"CORSCOPE\x03\0\0\0", "newer corscope"),
         (None, "No such file"),
     ],
 )

@@ -60,10 +60,12 @@ static void merge_part(struct pipeline *p, enum end_reason reason)
     merger_add(&p->merger, &part);
 }
 
-/* Label set N has N % 3 + 1 labels. The one at `index` is this. */
-static struct recorded_label label_of(uint32_t set, uint32_t index)
+/* Label set N has route N. Two sets in three have a trace as well. */
+static struct trace_ids trace_of(uint32_t set)
 {
-    return (struct recorded_label){(set + index) % DEFINED + 1, set};
+    if (set % 3 == 0)
+        return (struct trace_ids){0};
+    return (struct trace_ids){hash_u64(set), ~hash_u64(set), set, set % 3 == 1 ? 0 : UINT64_MAX};
 }
 
 static void start(struct pipeline *p, uint64_t key)
@@ -83,10 +85,8 @@ static void start(struct pipeline *p, uint64_t key)
                           &(struct node_entry){(uint32_t)random_below(id), id, id}, 1);
         free(name);
     }
-    for (uint32_t id = 1; id <= DEFINED; id++) {
-        const struct recorded_label labels[] = {label_of(id, 0), label_of(id, 1), label_of(id, 2)};
-        record_write_list(out, RECORD_LABEL_SET, &(struct id_record){id}, labels, id % 3 + 1);
-    }
+    for (uint32_t id = 1; id <= DEFINED; id++)
+        record_write_fields(out, RECORD_LABEL_SET, &(struct recorded_labels){id, id, trace_of(id)});
 }
 
 static void finish(struct pipeline *p)
@@ -115,13 +115,11 @@ static uint32_t written_id(void *context, enum definition_kind kind, uint32_t id
     if (kind == DEFINITION_NAME)
         return name_number(process, id);
     assert_int_equal(kind, DEFINITION_LABEL_SET);
-    const struct recorded_label *labels = process->label_sets[id - 1];
-    uint32_t set = name_number(process, labels[0].value);
-    assert_int_equal(arrlenu(labels), set % 3 + 1);
-    for (uint32_t i = 0; i < arrlenu(labels); i++) {
-        assert_int_equal(name_number(process, labels[i].key), label_of(set, i).key);
-        assert_int_equal(name_number(process, labels[i].value), set);
-    }
+    const struct recorded_labels *labels = &process->label_sets[id - 1];
+    uint32_t set = name_number(process, labels->route);
+    const struct trace_ids expected = trace_of(set);
+    assert_int_equal(labels->id, id);
+    assert_memory_equal(&labels->ids, &expected, sizeof(expected));
     return set;
 }
 

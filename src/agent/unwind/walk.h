@@ -9,10 +9,15 @@
 #include "agent/unwind/libraries.h"
 #include "agent/unwind/unwind_cache.h"
 
-enum { MAX_STACK_DEPTH = 4096, MAX_WALK_FRAMES = MAX_STACK_DEPTH + 1 };
+/* A stack also has room for a marker at its root, and for async callers between two markers. */
+enum {
+    MAX_STACK_DEPTH = 4096,
+    MAX_ASYNC_CALLERS = 512,
+    MAX_WALK_FRAMES = MAX_STACK_DEPTH + 1 + MAX_ASYNC_CALLERS + 2,
+};
 
-/* The `code` of marker frames, indexed by kind: CODE_UNKNOWN, CODE_TRUNCATED and CODE_STUB. */
-extern struct code marker_code[CODE_STUB + 1];
+/* The `code` of frames that have no machine code of their own, indexed by kind. */
+extern struct code marker_code[CODE_KINDS_END];
 
 /*
  * Fills `frames`, leaf first, and returns their number. If the walk does not reach the thread's

@@ -4,10 +4,14 @@
 #include "agent/unwind/guess.h"
 #include "agent/unwind/native.h"
 
-struct code marker_code[CODE_STUB + 1] = {
+struct code marker_code[CODE_KINDS_END] = {
     [CODE_UNKNOWN] = {.kind = CODE_UNKNOWN},
     [CODE_TRUNCATED] = {.kind = CODE_TRUNCATED},
     [CODE_STUB] = {.kind = CODE_STUB},
+    [CODE_ASYNC_BEGIN] = {.kind = CODE_ASYNC_BEGIN},
+    [CODE_ASYNC_END] = {.kind = CODE_ASYNC_END},
+    [CODE_CALLER_UNKNOWN] = {.kind = CODE_CALLER_UNKNOWN},
+    [CODE_AWAITING] = {.kind = CODE_AWAITING},
 };
 
 struct walk {

@@ -155,24 +155,22 @@ static uint32_t *join_nodes(struct part_merger *merger, struct recorded_process 
     return ids;
 }
 
+/* There can be a set for every sample, so we find equal ones by a hash and not by text. */
 static uint32_t *join_label_sets(struct part_merger *merger, struct recorded_process *whole,
-                                 struct recorded_process *part, struct ids *ids)
+                                 const struct recorded_process *part, const uint32_t *names)
 {
-    const struct record_layout *layout = &record_schema_of(RECORD_LABEL_SET)->entry;
     uint32_t *joined = new_ids(arrlenu(part->label_sets));
     for (size_t i = 0; i < arrlenu(part->label_sets); i++) {
-        struct recorded_label *set = part->label_sets[i];
-        struct buffer key = {0};
-        buffer_add_text(&key, "l");
-        for (size_t n = 0; n < arrlenu(set); n++) {
-            layout_map_ids(layout, &set[n], id_in_whole, ids);
-            buffer_add_format(&key, "%u=%u ", set[n].key, set[n].value);
-        }
-        if (find_definition(merger, buffer_take(&key), arrlenu(whole->label_sets),
-                            &joined[i + 1])) {
+        struct recorded_labels set = part->label_sets[i];
+        set.route = names[set.route];
+        uint64_t key = hash_bytes(hash_u64(set.route), &set.ids, sizeof(set.ids)) | 1;
+        set.id = (uint32_t)idmap_get(&merger->label_sets, key);
+        if (!set.id || memcmp(&set, &whole->label_sets[set.id - 1], sizeof(set)) != 0) {
+            set.id = (uint32_t)arrlenu(whole->label_sets) + 1;
             arrput(whole->label_sets, set);
-            part->label_sets[i] = NULL;
+            must(idmap_put(&merger->label_sets, key, set.id));
         }
+        joined[i + 1] = set.id;
     }
     return joined;
 }
@@ -232,6 +230,7 @@ void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
     whole->ended = part->ended;
     whole->exited = part->exited;
     whole->goes_on = part->goes_on;
+    whole->async_facts |= part->async_facts;
     whole->events.lost += part->events.lost;
     join_rates(&whole->cpu, &part->cpu);
     join_rates(&whole->wall, &part->wall);
@@ -244,7 +243,7 @@ void part_merger_add(struct part_merger *merger, struct recorded_process *whole,
     ids.of[DEFINITION_DOCUMENT] = join_texts(merger, 'd', &whole->documents, part->documents);
     ids.of[DEFINITION_CODE] = join_code(merger, whole, part, &ids);
     ids.of[DEFINITION_NAME] = join_texts(merger, 'n', &whole->events.names, part->events.names);
-    ids.of[DEFINITION_LABEL_SET] = join_label_sets(merger, whole, part, &ids);
+    ids.of[DEFINITION_LABEL_SET] = join_label_sets(merger, whole, part, ids.of[DEFINITION_NAME]);
     ids.of[DEFINITION_NODE] = join_nodes(merger, whole, part, ids.of[DEFINITION_CODE]);
     event_lists_map_ids(part, id_in_whole, &ids);
     event_lists_append(whole, part);
@@ -257,4 +256,5 @@ void part_merger_free(struct part_merger *merger)
     shfree(merger->entries);
     idmap_free(&merger->places);
     idmap_free(&merger->nodes);
+    idmap_free(&merger->label_sets);
 }

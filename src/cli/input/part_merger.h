@@ -14,6 +14,7 @@ struct part_merger {
         uint32_t value;
     } * entries;
     struct idmap places;
+    struct idmap label_sets;
     struct idmap nodes;
 };
 

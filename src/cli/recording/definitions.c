@@ -44,6 +44,8 @@ static void take_code(struct recorded_process *process, const struct code_record
     struct recorded_code code = {.kind = head->kind,
                                  .module = head->module,
                                  .token = head->token,
+                                 .is_state_machine = head->is_state_machine,
+                                 .is_runtime_async = head->is_runtime_async,
                                  .address = head->address,
                                  .size = head->size,
                                  .load_time = head->load_time,
@@ -66,14 +68,6 @@ static void take_nodes(struct recorded_process *process, struct record_decoder *
         else
             arrput(process->nodes, node);
     }
-}
-
-static void take_label_set(struct recorded_process *process, struct record_decoder *decoder)
-{
-    struct recorded_label *set = NULL;
-    for (struct recorded_label label; record_decode_entry(decoder, &label);)
-        arrput(set, label);
-    arrput(process->label_sets, set);
 }
 
 /* How many symbols start at or before the offset. */
@@ -156,7 +150,7 @@ void definitions_apply(struct recorded_process *process, uint64_t kind,
         take_name(&process->events, &head->id_bytes);
         break;
     case RECORD_LABEL_SET:
-        take_label_set(process, decoder);
+        arrput(process->label_sets, head->labels);
         break;
     case RECORD_STACKS:
         take_nodes(process, decoder);
@@ -190,8 +184,6 @@ void definitions_free(struct recorded_process *process)
     }
     for (size_t i = 0; i < arrlenu(process->code); i++)
         free_code(&process->code[i]);
-    for (size_t i = 0; i < arrlenu(process->label_sets); i++)
-        arrfree(process->label_sets[i]);
     arrfree(process->threads);
     arrfree(process->modules);
     free_strings(process->documents);

@@ -71,6 +71,9 @@ static void apply_facts(struct recorded_process *process, uint64_t kind,
     case RECORD_COLLECTOR:
         take_collector(&process->events, &head->collector);
         break;
+    case RECORD_ASYNC_FACTS:
+        process->async_facts |= head->number.value;
+        break;
     case RECORD_EVENTS_LOST:
         process->events.lost += head->number.value;
         break;

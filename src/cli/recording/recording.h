@@ -46,6 +46,8 @@ struct recorded_code {
     uint32_t kind; /* an enum code_kind, or one from a later version */
     uint32_t module;
     uint32_t token;
+    bool is_state_machine; /* records.h explains these two */
+    bool is_runtime_async;
     uint64_t address;
     uint64_t size;
     uint64_t load_time;
@@ -84,6 +86,7 @@ struct recorded_process {
     bool resumes;             /* it continues an earlier process in the list, after missing parts */
     bool is_from_trace;       /* it was imported from a trace, with no agent */
     bool trace_may_have_lost; /* the runtime may have lost events without counting them */
+    uint64_t async_facts; /* bits of enum async_fact */
     uint64_t series_key;
     uint64_t part; /* counts from one; zero if the recording is no series */
     char **notes;
@@ -94,7 +97,7 @@ struct recorded_process {
     struct recorded_code *code;
     struct recorded_node *nodes;
     char **documents;
-    struct recorded_label **label_sets; /* each is an array of its own */
+    struct recorded_labels *label_sets;
 
     struct sample_series cpu;
     struct sample_series wall;

@@ -11,7 +11,7 @@
 enum {
     RECORDING_MAGIC_SIZE = 8,
     RECORDING_HEADER_SIZE = 12, /* the magic and the version */
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     CHUNK_HEADER_SIZE = 12,
     CHUNK_MAX_SIZE = 64 << 20,
     /*
@@ -61,6 +61,7 @@ enum record_kind {
     RECORD_PART = 37,
     RECORD_LABEL_SET = 38,
     RECORD_ENTRY_LABELS = 39,
+    RECORD_ASYNC_FACTS = 40,
 
     /* The CLI adds these, from files on the machine where it records. */
     RECORD_SYMBOL = 14,
@@ -90,6 +91,22 @@ enum code_kind {
     CODE_JIT = 4,
     CODE_READY_TO_RUN = 5,
     CODE_DYNAMIC = 6,
+
+    /*
+     * A stack holds both the thread's own frames and the methods that await them. The awaiting
+     * methods lie between these two markers, just above the frame that was resumed.
+     */
+    CODE_ASYNC_BEGIN = 7,
+    CODE_ASYNC_END = 8,
+    CODE_CALLER_UNKNOWN = 9, /* the first of the awaiting methods, if their chain is broken */
+    CODE_AWAITING = 10,      /* a suspended state machine; a node's offset stands for the await */
+    CODE_KINDS_END
+};
+
+/* The bits of a RECORD_ASYNC_FACTS. A reader combines those of all such records. */
+enum async_fact {
+    ASYNC_HAS_CALLERS = 1,      /* the agent added awaiting methods and labels to the stacks */
+    ASYNC_SOME_EVENTS_LACK_IDS = 2, /* they came too fast, so they have a route but no trace id */
 };
 
 enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };

@@ -16,6 +16,7 @@
     FIELD(s, m, .type = STORED_NUMBER, .lowest = (low), .highest = (high))
 #define NUMBER(s, m) RANGE(s, m, 0, UINT64_MAX >> (64 - 8 * SIZE_OF(s, m)))
 #define FLAG(s, m) FIELD(s, m, .type = STORED_FLAG)
+#define NEWER_FLAG(s, m) FIELD(s, m, .type = STORED_FLAG, .may_be_missing = true)
 #define HASH(s, m) FIELD(s, m, .type = STORED_HASH)
 #define BYTES(s, m) FIELD(s, m, .type = STORED_BYTES)
 #define NEWER_BYTES(s, m) FIELD(s, m, .type = STORED_BYTES, .may_be_missing = true)
@@ -90,6 +91,8 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NUMBER(heap_summary, collections[2]),
             NUMBER(heap_summary, paused),
             NUMBER(heap_summary, bytes))},
+    [RECORD_ASYNC_FACTS] = {
+        HEAD(number_record, NUMBER(number_record, value)), .is_for_every_part = true},
     [RECORD_EVENTS_LOST] = {HEAD(number_record, NUMBER(number_record, value))},
 
     [RECORD_THREAD] = {
@@ -119,7 +122,9 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             BYTES(code_record, name),
             ID_OR_0(code_record, module, MODULE),
             NUMBER(code_record, token),
-            BYTES(code_record, build_id))},
+            BYTES(code_record, build_id),
+            NEWER_FLAG(code_record, is_state_machine),
+            NEWER_FLAG(code_record, is_runtime_async))},
     [RECORD_CODE_UNLOAD] = {
         HEAD(code_unload_record,
             OWNER_ID(code_unload_record, code, CODE),
@@ -144,8 +149,13 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             RENAMABLE_ID(id_bytes_record, id, NAME),
             BYTES(id_bytes_record, bytes))},
     [RECORD_LABEL_SET] = {
-        HEAD(id_record, NEW_ID(id_record, id, LABEL_SET)),
-        ENTRIES(recorded_label, ID(recorded_label, key, NAME), ID(recorded_label, value, NAME))},
+        HEAD(recorded_labels,
+            NEW_ID(recorded_labels, id, LABEL_SET),
+            ID_OR_0(recorded_labels, route, NAME),
+            HASH(recorded_labels, ids.trace_high),
+            HASH(recorded_labels, ids.trace_low),
+            HASH(recorded_labels, ids.span),
+            NUMBER(recorded_labels, ids.request_span))},
     [RECORD_STACKS] = {
         ENTRIES(node_entry,
             NUMBER(node_entry, parent_distance),

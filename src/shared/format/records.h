@@ -28,7 +28,7 @@ struct id_bytes_record {
     struct span bytes;
 };
 
-/* The head of a list that belongs to one definition: lines, an IL map or a label set. */
+/* The head of a list that belongs to one definition: lines or an IL map. */
 struct id_record {
     uint32_t id;
 };
@@ -113,6 +113,8 @@ struct code_record {
     uint64_t load_time;
     struct span name;
     struct span build_id;
+    bool is_state_machine; /* the body of an async method, as opposed to the stub that starts it */
+    bool is_runtime_async; /* the same without a state machine, or else its stub */
 };
 
 struct code_unload_record {
@@ -144,10 +146,23 @@ struct il_map_entry {
     uint64_t il; /* see IL_OFFSET_BIAS */
 };
 
-/* Both are ids of names. */
-struct recorded_label {
-    uint32_t key;
-    uint32_t value;
+/* W3C ids as numbers, whose hex digits are the usual text. Zero means none. */
+struct trace_ids {
+    uint64_t trace_high;
+    uint64_t trace_low;
+    uint64_t span;
+    uint64_t request_span; /* that of the span's outermost parent in the process, if it has one */
+};
+
+static inline bool trace_ids_are_set(struct trace_ids ids)
+{
+    return ids.trace_high || ids.trace_low;
+}
+
+struct recorded_labels {
+    uint32_t id;
+    uint32_t route; /* the id of a name */
+    struct trace_ids ids;
 };
 
 /* Samples and events */
@@ -313,6 +328,7 @@ union record_fields {
     struct code_record code;
     struct code_unload_record code_unload;
     struct symbol_record symbol;
+    struct recorded_labels labels;
     struct samples_record samples;
     struct recorded_sample sample;
     struct recorded_collection collection;
