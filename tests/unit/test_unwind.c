@@ -35,7 +35,7 @@ static bool is_marker(struct frame frame)
 static bool is_as_without_cache(const ucontext_t *context, uint32_t depth)
 {
     static struct frame plain[MAX_WALK_FRAMES];
-    return walk_stack(context, NULL, plain) == depth &&
+    return walk_stack(context, NULL, plain, NULL, NULL) == depth &&
            memcmp(plain, frames, depth * sizeof(*frames)) == 0;
 }
 
@@ -47,7 +47,7 @@ static void on_step(int signal, siginfo_t *info, void *context)
     /* The driver's own instructions move the stack pointer behind the compiler's back. */
     if (registers[REGISTER_SP] >= stepping.callee_stack_limit || !stepping.return_address)
         return;
-    uint32_t depth = walk_stack(context, &cache, frames);
+    uint32_t depth = walk_stack(context, &cache, frames, NULL, NULL);
     bool right = depth > stepping.depth_of_driver && is_as_without_cache(context, depth);
     for (uint32_t i = 0; i < depth; i++)
         right = right && !is_marker(frames[i]);
@@ -104,7 +104,7 @@ KEPT static void drive(void)
 {
     ucontext_t here;
     getcontext(&here);
-    stepping.depth_of_driver = walk_stack(&here, &cache, frames);
+    stepping.depth_of_driver = walk_stack(&here, &cache, frames, NULL, NULL);
     stepping.callee_stack_limit = (uintptr_t)here.uc_mcontext.gregs[REG_RSP];
     exercise(); /* so that one-time set-up is not stepped through */
     SET_FLAGS("orq $0x100");
@@ -156,7 +156,7 @@ static void walk_from_here(int signal)
     (void)signal;
     ucontext_t here;
     getcontext(&here);
-    depth_in_handler = walk_stack(&here, &cache, frames);
+    depth_in_handler = walk_stack(&here, &cache, frames, NULL, NULL);
 }
 
 TEST(a_walk_passes_through_a_signal_frame)
@@ -195,7 +195,7 @@ TEST(nonsense_never_faults_and_ends_in_a_marker)
         for (size_t i = 0; i < NGREG; i++)
             context.uc_mcontext.gregs[i] = (greg_t)stack[i];
         context.uc_mcontext.gregs[REG_RSP] = (greg_t)(pages + random_below(12288));
-        uint32_t depth = walk_stack(&context, &cache, frames);
+        uint32_t depth = walk_stack(&context, &cache, frames, NULL, NULL);
         assert_in_range(depth, 1, MAX_WALK_FRAMES);
         marked += is_marker(frames[depth - 1]);
     }

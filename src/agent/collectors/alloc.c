@@ -14,6 +14,7 @@ static _Atomic client_set counting_all;
 static client_set exact_clients; /* the same, but until their last flush */
 static _Atomic enum alloc_method sampling_method;
 static uint32_t large_size;
+static struct span_budget spans;
 
 /* No interface tells whether the runtime can sample at random, so its version has to. */
 static enum alloc_method method_for(struct span value)
@@ -41,17 +42,21 @@ static bool describe(struct event_aggregate *aggregate, ClassID type, enum aggre
                      uint64_t bytes)
 {
     struct per_thread *thread = per_thread_get();
-    if (thread)
-        *aggregate = (struct event_aggregate){
-            .key = {.kind = kind,
-                    .thread = thread->tid,
-                    .stack = own_stack_capture(thread)->key,
-                    .subject = symbol_of_type(type)},
-            .time = now_ns(),
-            .count = 1,
-            .amount = bytes,
-        };
-    return thread;
+    if (!thread)
+        return false;
+    const struct own_stack *stack = own_stack_capture(thread);
+    uint64_t now = now_ns();
+    *aggregate = (struct event_aggregate){
+        .key = {.kind = kind,
+                .thread = thread->tid,
+                .stack = stack->key,
+                .subject = symbol_of_type(type),
+                .labels = event_labels_within(&spans, stack->labels, now)},
+        .time = now,
+        .count = 1,
+        .amount = bytes,
+    };
+    return true;
 }
 
 static void take_event(struct runtime_event event)

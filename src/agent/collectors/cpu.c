@@ -35,15 +35,15 @@ static uint64_t periods_of(struct cpu_client *cpu, const struct sample *sample)
            samples_due(cpu, sample->thread_slot, before);
 }
 
-static void add_sample(struct client *client, const struct sample *sample, uint32_t thread,
-                       uint32_t node)
+static void add_sample(struct client *client, const struct sample *sample, struct sample_ids ids)
 {
     struct cpu_client *cpu = &all[client->index];
-    uint32_t periods = node ? (uint32_t)periods_of(cpu, sample) : 0;
+    uint32_t periods = ids.node ? (uint32_t)periods_of(cpu, sample) : 0;
     if (periods)
-        record_batch_add(&cpu->samples, &(struct recorded_sample){sample->time, thread, node,
-                                                                  periods, STATE_RUNNING, 0});
-    cpu->lost_time += node ? 0 : sample->cpu_time;
+        record_batch_add(&cpu->samples,
+                         &(struct recorded_sample){sample->time, ids.thread, ids.node, periods,
+                                                   STATE_RUNNING, ids.labels});
+    cpu->lost_time += ids.node ? 0 : sample->cpu_time;
 }
 
 static const char *start(struct client *client, struct span value)

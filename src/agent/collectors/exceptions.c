@@ -9,6 +9,7 @@ enum { MESSAGES_PER_SITE = 4, SET_WORDS = 4096 };
 
 static ICorProfilerCallbackVtbl next;
 static _Atomic client_set running;
+static struct span_budget spans;
 
 /* Sets of hashes, as bits: classes of message that have a sample, and throws caught at the last. */
 static _Atomic uint64_t sampled[SET_WORDS];
@@ -90,7 +91,10 @@ static void note_throw(ObjectID exception)
     struct exception_object object = exception_object_read(exception);
     const struct own_stack *stack = own_stack_capture(thread);
     struct open_exception thrown = {
-        .key = {.thread = thread->tid, .stack = stack->key, .subject = symbol_of_type(object.type)},
+        .key = {.thread = thread->tid,
+                .stack = stack->key,
+                .subject = symbol_of_type(object.type),
+                .labels = event_labels_within(&spans, stack->labels, now)},
         .site = stack->site,
         .outermost = stack->outermost,
         .outermost_key = hash_u64(stack->outermost_address * 3 + object.type),

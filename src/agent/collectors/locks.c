@@ -25,6 +25,7 @@ struct wait {
 
 static client_set running;
 static bool has_managed_monitors;
+static struct span_budget spans;
 
 static void count(const struct aggregate_key *key, uint64_t began, uint64_t from, uint64_t to)
 {
@@ -81,7 +82,10 @@ static void begin_wait(enum aggregate_kind kind, struct runtime_event event)
     wait->counted_until = 0;
     /* Managed code raises the event, and only then makes the call that waits. */
     wait->site = stack->raised_by_runtime ? stack->site : stack->caller_site;
-    wait->key = (struct aggregate_key){.kind = kind, .thread = thread->tid, .stack = stack->key};
+    wait->key = (struct aggregate_key){.kind = kind,
+                                       .thread = thread->tid,
+                                       .stack = stack->key,
+                                       .labels = event_labels_within(&spans, stack->labels, now)};
     /* Once managed code has passed an address to the runtime, the object is free to move. */
     if (kind == AGGREGATE_CONTENTION)
         describe_lock(event, stack->raised_by_runtime, &wait->key);
@@ -137,12 +141,6 @@ static void count_open_waits(uint64_t at_least)
     }
 }
 
-static struct event_mask events_for(const struct client *client, struct span value)
-{
-    (void)client, (void)value;
-    return (struct event_mask){.low = monitors_are_managed() ? COR_PRF_MONITOR_SUSPENDS : 0};
-}
-
 static const char *start(struct client *client, struct span value)
 {
     (void)value;
@@ -178,7 +176,6 @@ const struct collector locks_collector = {
     .measures_time = true,
     .aggregates = KIND_BIT(AGGREGATE_CONTENTION) | KIND_BIT(AGGREGATE_WAIT),
     .events = {.keywords = KEYWORD_CONTENTION | KEYWORD_WAIT_HANDLE, .verbose = true},
-    .events_for = events_for,
     .start = start,
     .take_event = take_event,
     .flush = flush,

@@ -42,18 +42,24 @@ static void answer(struct thread_dump *dump, uint32_t slot, struct recorded_samp
         record_batch_add(&dump->samples, &sample);
 }
 
-static void take_running_stack(struct client *client, const struct sample *sample, uint32_t thread,
-                               uint32_t node)
+static uint64_t count_finds(void)
+{
+    return catch_up_finds() + frame_roles_version;
+}
+
+static void take_running_stack(struct client *client, const struct sample *sample,
+                               struct sample_ids ids)
 {
     struct thread_dump *dump = &dumps[client->index];
     /* A walk that met new code had to guess its way past. The next one will not have to. */
-    if (dump->finds != catch_up_finds()) {
-        dump->finds = catch_up_finds();
+    if (dump->finds != count_finds()) {
+        dump->finds = count_finds();
         dump->last_find_time = now_ns();
     }
-    if (node && sample->time > dump->last_find_time)
+    if (ids.node && sample->time > dump->last_find_time)
         answer(dump, sample->thread_slot,
-               (struct recorded_sample){sample->time, thread, node, 1, STATE_RUNNING, 0});
+               (struct recorded_sample){sample->time, ids.thread, ids.node, 1, STATE_RUNNING,
+                                        ids.labels});
 }
 
 static void look_at(struct thread_dump *dump, struct thread_listing thread, bool out_of_time)
@@ -67,7 +73,8 @@ static void look_at(struct thread_dump *dump, struct thread_listing thread, bool
         idmap_remove(&dump->pending, thread.slot + 1);
     else if (seen.kind == SEEN_WAITING)
         answer(dump, thread.slot,
-               (struct recorded_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING, 0});
+               (struct recorded_sample){now_ns(), seen.thread, seen.node, 1, STATE_WAITING,
+                                        seen.labels});
     else if (out_of_time)
         answer(
             dump, thread.slot,
@@ -103,7 +110,7 @@ static const char *start(struct client *client, struct span value)
     for (size_t i = 0; i < dump->listing.size / sizeof(*listed); i++)
         idmap_put(&dump->pending, listed[i].slot + 1, true);
     dump->deadline = now_ns() + PATIENCE_NS;
-    dump->finds = catch_up_finds();
+    dump->finds = count_finds();
     record_write_fields(&client->out, RECORD_WALL_RATE, &(struct rate_record){1, NS_PER_S});
     return NULL;
 }

@@ -65,12 +65,13 @@ static void settle(struct wall_client *client, struct thread_account *thread)
 }
 
 static void take_running_stack(struct client *client, const struct sample *sample,
-                               uint32_t thread_id, uint32_t node)
+                               struct sample_ids ids)
 {
     struct thread_account *thread = &all[client->index].threads[sample->thread_slot];
     const struct seen_thread *seen = &wall.threads[sample->thread_slot];
-    if (node && seen->seen.thread == thread_id && seen->serial == thread->serial) {
-        thread->pending.node = node;
+    if (ids.node && seen->seen.thread == ids.thread && seen->serial == thread->serial) {
+        thread->pending.node = ids.node;
+        thread->pending.labels = ids.labels;
         write_run(&all[client->index], &thread->pending);
     }
 }
@@ -88,9 +89,10 @@ static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now,
     if (seen->kind == SEEN_GONE)
         return;
     if (seen->kind == SEEN_WAITING) {
-        if (thread->waited.node != seen->node)
+        if (thread->waited.node != seen->node || thread->waited.labels != seen->labels)
             write_run(client, &thread->waited);
         thread->waited.node = seen->node;
+        thread->waited.labels = seen->labels;
     }
     struct recorded_sample *run = seen->kind == SEEN_WAITING ? &thread->waited : &thread->pending;
     run->thread = seen->thread;
@@ -223,6 +225,8 @@ static void hold(struct client *client, struct definition_table *definitions)
     for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
         definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].seen.node);
         definition_table_hold(definitions, DEFINITION_NODE, accounts[slot].pending.node);
+        definition_table_hold(definitions, DEFINITION_LABEL_SET, wall.threads[slot].seen.labels);
+        definition_table_hold(definitions, DEFINITION_LABEL_SET, accounts[slot].pending.labels);
         definition_table_hold(definitions, DEFINITION_THREAD, accounts[slot].pending.thread);
     }
 }

@@ -1,5 +1,6 @@
 #include "agent/core/modules.h"
 
+#include "agent/core/module_index.h"
 #include "shared/base/idmap.h"
 #include "shared/image/members.h"
 
@@ -63,6 +64,8 @@ struct module *modules_add(ModuleID id)
 
     pthread_mutex_lock(&lock);
     bool added = !idmap_get(&by_id, id) && idmap_put_pointer(&by_id, id, module);
+    if (added)
+        module_index_add(module);
     pthread_mutex_unlock(&lock);
     if (added && span_is(metadata_assembly_name(&module->metadata), CORE_LIBRARY))
         core_library = module;
@@ -76,6 +79,7 @@ struct module *modules_remove(ModuleID id)
 {
     pthread_mutex_lock(&lock);
     struct module *module = idmap_remove_pointer(&by_id, id);
+    module_index_remove(id);
     pthread_mutex_unlock(&lock);
     return module;
 }
@@ -131,6 +135,7 @@ bool modules_any_collectible(void)
 static bool free_entry(void *module, void *context)
 {
     (void)context;
+    module_index_remove(((struct module *)module)->id);
     module_free(module);
     return true;
 }

@@ -70,6 +70,7 @@ static struct thread *find_or_add(pid_t tid)
         else
             table.slots_used++;
         *thread = (struct thread){.tid = tid, .serial = ++table.last_serial};
+        threads_managed_ids[slot_of(thread)] = 0;
         if (table.observer)
             table.observer->added(slot_of(thread), tid);
     }
@@ -133,7 +134,10 @@ void threads_managed_started(ThreadID id, pid_t tid)
     struct managed_thread *managed = find_or_add_managed(id);
     if (managed)
         managed->tid = tid;
-    pass_name(managed, find_or_add(tid));
+    struct thread *thread = find_or_add(tid);
+    if (managed && thread)
+        threads_managed_ids[slot_of(thread)] = id;
+    pass_name(managed, thread);
     pthread_mutex_unlock(&lock);
 }
 
@@ -162,7 +166,12 @@ static bool free_managed(void *value, void *context)
 void threads_managed_ended(ThreadID id)
 {
     pthread_mutex_lock(&lock);
-    free_managed(idmap_remove_pointer(&table.managed, id), NULL);
+    struct managed_thread *managed = idmap_remove_pointer(&table.managed, id);
+    const struct thread *thread =
+        managed ? idmap_get_pointer(&table.by_tid, (uint64_t)managed->tid) : NULL;
+    if (thread && threads_managed_ids[slot_of(thread)] == id)
+        threads_managed_ids[slot_of(thread)] = 0;
+    free_managed(managed, NULL);
     pthread_mutex_unlock(&lock);
 }
 

@@ -33,6 +33,9 @@ void threads_managed_ended(ThreadID id);
 /* Returns zero if the thread has not started, or the runtime never announced it. */
 pid_t threads_managed_tid(ThreadID id);
 
+/* The runtime's id of the thread in each slot, or zero. A signal handler may read its own. */
+extern _Atomic ThreadID threads_managed_ids[MAX_THREADS];
+
 /* Visits the managed threads that have started. The runtime can destroy none of them meanwhile. */
 void threads_each_managed(void (*visit)(ThreadID id, void *context), void *context);
 

@@ -12,7 +12,6 @@ static const WCHAR provider[] = u"Microsoft-Windows-DotNETRuntime";
 static _Atomic uint64_t *_Atomic guarded;
 static _Atomic uint64_t *_Atomic hidden;
 static uint64_t without_keyword;
-static bool has_added_suspensions;
 
 static void search(_Atomic uint64_t *words, size_t count, void *unused)
 {
@@ -27,28 +26,16 @@ static void search(_Atomic uint64_t *words, size_t count, void *unused)
     }
 }
 
-/* Returns whether that changed anything. */
-static bool watch_suspensions(bool on)
-{
-    uint32_t low = 0;
-    uint32_t high = 0;
-    return SUCCEEDED(CLR(GetEventMask2, &low, &high)) && on == !(low & COR_PRF_MONITOR_SUSPENDS) &&
-           SUCCEEDED(CLR(SetEventMask2, low ^ COR_PRF_MONITOR_SUSPENDS, high));
-}
-
 bool dump_guard_enter(void)
 {
     if (collectible_loads_seen())
         runtime_data_each(search, NULL);
-    has_added_suspensions = guarded && watch_suspensions(true);
     return guarded;
 }
 
 void dump_guard_leave(void)
 {
     guarded = NULL;
-    if (has_added_suspensions)
-        watch_suspensions(false);
 }
 
 void dump_guard_suspension_reached(void)

@@ -38,6 +38,7 @@ void aggregate_encode_with(client_set set, const struct event_aggregate *aggrega
         .node = ids.node,
         .subject = ids.subject,
         .other = ids.other,
+        .labels = ids.labels,
         .detail = aggregate->key.detail,
         .time = aggregate->time,
         .count = aggregate->count,
@@ -56,6 +57,7 @@ void aggregate_encode_at(client_set set, const struct event_aggregate *aggregate
     ids.peer = threads_define_tid(aggregate->key.peer);
     ids.subject = symbol_id(aggregate->key.subject);
     ids.other = symbol_id(aggregate->key.other);
+    ids.labels = event_labels_id(aggregate->key.labels);
     aggregate_encode_with(set, aggregate, ids);
 }
 

@@ -6,6 +6,7 @@
 #define CORSCOPE_AGENT_EVENTS_EVENT_AGGREGATE_H
 
 #include "agent/core/client.h"
+#include "agent/events/event_labels.h"
 #include "agent/events/event_queue.h"
 #include "shared/format/format.h"
 
@@ -20,6 +21,7 @@ struct aggregate_key {
     uint64_t stack;
     uint64_t subject; /* these two are symbols */
     uint64_t other;
+    struct event_labels labels;
 };
 
 struct event_aggregate {
@@ -76,6 +78,7 @@ struct aggregate_ids {
     uint32_t node;
     uint32_t subject;
     uint32_t other;
+    uint32_t labels;
 };
 void aggregate_encode_with(client_set set, const struct event_aggregate *aggregate,
                            struct aggregate_ids ids);

@@ -10,6 +10,7 @@ static struct aggregate_slot *slot_for(const struct aggregate_key *key)
 {
     uint64_t small = idmap_pair((uint32_t)key->thread, (uint32_t)key->peer * 67 + key->detail);
     uint64_t mixed = key->stack + key->subject * 3 + key->other * 5 + small * 31 + key->kind;
+    mixed += key->labels.route * 7 + key->labels.ids.trace_low * 11 + key->labels.ids.span * 13;
     return &aggregate_table->slots[hash_u64(mixed) % AGGREGATE_SLOTS];
 }
 

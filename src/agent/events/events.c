@@ -43,6 +43,7 @@ void events_unsubscribe(client_set set)
 {
     subscribers &= ~set;
     aggregates_unsubscribe(set);
+    event_labels_unsubscribe(set);
 }
 
 void events_stop_if_unused(void)
@@ -98,6 +99,7 @@ void events_flush(void)
     if (!events_ready)
         return;
     stack_queue_flush(subscribers);
+    event_labels_flush(subscribers);
     /* We cannot tell which client the lost events were for, so each client gets the total. */
     uint64_t lost = atomic_exchange(&event_queue_lost, 0);
     FOR_EACH_CLIENT (client, lost ? subscribers : 0)

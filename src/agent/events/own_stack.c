@@ -1,5 +1,7 @@
 #include "agent/events/own_stack.h"
 
+#include "agent/async/async_support.h"
+#include "agent/events/own_context.h"
 #include "agent/events/stack_queue.h"
 #include "agent/events/trimming.h"
 #include "agent/symbols/stacks.h"
@@ -9,12 +11,14 @@
 /* A thread that loses the processor during a walk keeps its walker, so many may be in use. */
 enum { MAX_WALKERS = 1024 };
 
-enum { CACHED_STACKS = 4, MAX_CHECKS = 320, UNKNOWN_STACK = 1 };
+enum { CACHED_STACKS = 4, MAX_CHECKS = 312, UNKNOWN_STACK = 1 };
 
 struct cached_stack {
     struct own_stack stack;
     uintptr_t base;
     uint64_t code_version;
+    uint64_t physical_key;
+    struct resumptions resumptions;
     bool reusable;
     uint32_t check_count;
     uint32_t offsets[MAX_CHECKS]; /* from `base` to the stack slots that had these values */
@@ -34,6 +38,7 @@ struct walker {
     struct method_cache methods;
     struct frame frames[MAX_WALK_FRAMES];
     struct frame_place places[MAX_WALK_FRAMES];
+    uintptr_t sps[MAX_WALK_FRAMES];
     struct stack_sender sender;
 };
 
@@ -55,6 +60,7 @@ static void note_frame(struct unwinder *unwinder, void *context)
 {
     struct walker *walker = context;
     const uintptr_t *registers = unwinder->registers;
+    walker->sps[walker->depth] = registers[REGISTER_SP];
     walker->places[walker->depth++] =
         (struct frame_place){registers[REGISTER_PC], registers[REGISTER_SP], registers[REGISTER_FP],
                              unwinder->inputs.fp_slot};
@@ -80,30 +86,70 @@ static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
     uint32_t kept = count_to_application(walker->frames, depth, &walker->methods);
     if (kept < depth)
         walker->frames[kept++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
-    uint64_t key = stack_queue_put(&walker->sender, walker->frames, kept, ROOM_RESERVED);
-    return key ? key : UNKNOWN_STACK;
+    uint64_t key = stack_key_of(walker->frames, kept);
+    return stack_queue_put(&walker->sender, key, walker->frames, kept, ROOM_RESERVED)
+               ? key
+               : UNKNOWN_STACK;
 }
 
-static void walk(struct walker *walker, const struct unwinder *start, struct cached_stack *cached)
+/* Returns whether the result may be reused. */
+static bool find_resumptions(const struct walker *walker, uint32_t depth, struct resumptions *out)
+{
+    struct walked_stack stack = {walker->frames, depth, walker->sps, walker->depth};
+    *out = (struct resumptions){0};
+    if (!async_is_ready)
+        return false;
+    resumptions_find(&(struct heap_reader){0}, stack, out);
+    if (out->met_unknown_roles && frame_roles_learn(walker->frames, depth))
+        resumptions_find(&(struct heap_reader){0}, stack, out);
+    return true;
+}
+
+/* Equal frames can have different async callers, so we read those anew for every event. */
+static const struct async_context *add_context(struct cached_stack *cached,
+                                               struct per_thread *thread)
+{
+    cached->stack.key = cached->physical_key;
+    if (!cached->resumptions.has_managed_frames)
+        return NULL;
+    const struct own_context *context = own_context_read(thread, &cached->resumptions);
+    cached->stack.labels = context->labels;
+    if (context->callers_key)
+        cached->stack.key = hash_u64(cached->physical_key * 3 + context->callers_key) | 1ULL << 63;
+    return &context->read;
+}
+
+static void walk(struct walker *walker, const struct unwinder *start, struct cached_stack *cached,
+                 struct per_thread *thread)
 {
     walker->depth = 0;
-    cached->reusable = true;
     uint32_t depth = walk_from(start, &walker->cache, walker->frames, note_frame, walker);
+    cached->reusable =
+        find_resumptions(walker, depth, &cached->resumptions) || async_support_has_failed();
     add_checks(cached, walker->places, walker->depth);
     /* A marker at the root has no registers of its own, so it takes those of the last frame. */
     walker->places[depth - 1] = walker->places[walker->depth - 1];
     for (uint32_t i = 0; i < depth; i++)
         cached->reusable &= walker->frames[i].code->kind > CODE_STUB;
-    depth = trim_stack(walker->frames, walker->places, depth, &walker->methods, &cached->stack);
-    cached->stack.key = stack_queue_put(&walker->sender, walker->frames, depth, ROOM_ORDINARY);
-    if (!cached->stack.key) {
-        cached->stack.key = announce_innermost(walker, depth);
-        cached->reusable = false;
+    depth = trim_stack(walker->frames, walker->places, depth, &walker->methods,
+                       &cached->resumptions, &cached->stack);
+    cached->physical_key = stack_key_of(walker->frames, depth);
+    const struct async_context *context = add_context(cached, thread);
+    uint32_t whole =
+        context ? async_context_splice(context, &cached->resumptions, walker->frames, depth)
+                : depth;
+    if (stack_queue_put(&walker->sender, cached->stack.key, walker->frames, whole, ROOM_ORDINARY))
+        return;
+    if (whole > depth) {
+        depth = cached->resumptions.frame_counts[context->resumption - 1];
+        walker->frames[depth++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
     }
+    cached->stack.key = announce_innermost(walker, depth);
+    cached->reusable = false;
 }
 
 static __attribute__((noinline)) void fill(struct cached_stack *cached,
-                                           const struct unwinder *start)
+                                           const struct unwinder *start, struct per_thread *thread)
 {
     cached->stack = (struct own_stack){.key = UNKNOWN_STACK};
     cached->base = start->registers[REGISTER_SP];
@@ -115,7 +161,7 @@ static __attribute__((noinline)) void fill(struct cached_stack *cached,
             if (!walkers[i])
                 walkers[i] = pages_reserve(sizeof(struct walker));
             if (walkers[i])
-                walk(walkers[i], start, cached);
+                walk(walkers[i], start, cached, thread);
             walkers_held[i] = false;
             return;
         }
@@ -132,8 +178,7 @@ __attribute__((no_sanitize_address)) static bool is_unchanged(const struct cache
         if (*(const uintptr_t *)(base + cached->offsets[i]) != cached->values[i])
             return false;
     }
-    return cached->code_version == code_map_removals &&
-           id_cache_has(&stack_nodes, cached->stack.key);
+    return cached->code_version == code_map_removals;
 }
 
 const struct own_stack *own_stack_capture(struct per_thread *thread)
@@ -141,16 +186,21 @@ const struct own_stack *own_stack_capture(struct per_thread *thread)
     struct stack_cache *cache = thread_part(thread, PART_STACKS);
     struct unwinder start;
     machine_read_own_registers(start.registers);
-    for (struct cached_stack *cached = cache->kept; cached < cache->kept + CACHED_STACKS;
-         cached++) {
-        if (is_unchanged(cached, start.registers[REGISTER_SP]))
+    struct cached_stack *cached = cache->kept;
+    while (cached < cache->kept + CACHED_STACKS &&
+           !is_unchanged(cached, start.registers[REGISTER_SP]))
+        cached++;
+    if (cached < cache->kept + CACHED_STACKS) {
+        add_context(cached, thread);
+        if (id_cache_has(&stack_nodes, cached->stack.key))
             return &cached->stack;
+    } else {
+        cached = &cache->kept[cache->next++ % CACHED_STACKS];
     }
-    struct cached_stack *cached = &cache->kept[cache->next++ % CACHED_STACKS];
     start.interrupted = start.fp_unknown = false;
     start.stack = (struct memory){0};
     start.inputs = (struct step_inputs){0};
-    fill(cached, &start);
+    fill(cached, &start, thread);
     return &cached->stack;
 }
 

@@ -10,6 +10,7 @@
 #define CORSCOPE_AGENT_EVENTS_OWN_STACK_H
 
 #include "agent/core/clr.h"
+#include "agent/events/event_labels.h"
 #include "agent/events/per_thread.h"
 #include "shared/rotation/definition_table.h"
 
@@ -20,7 +21,8 @@ struct call_site {
 };
 
 struct own_stack {
-    uint64_t key;
+    uint64_t key; /* of the stack with its async callers */
+    struct event_labels labels;
     struct call_site site;        /* the application's call into the runtime */
     struct call_site caller_site; /* the call of the method that made it */
     uintptr_t block_depth; /* where the runtime called the innermost filter or handler, or zero */

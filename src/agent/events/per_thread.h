@@ -19,6 +19,7 @@ enum thread_part {
     PART_LOADING,
     PART_COLLECTION,
     PART_STACKS,
+    PART_CONTEXT,
     PART_COUNT
 };
 

@@ -55,7 +55,7 @@ static void define_stack(const void *content)
     }
 }
 
-static uint64_t key_of(const struct frame *frames, uint32_t depth)
+uint64_t stack_key_of(const struct frame *frames, uint32_t depth)
 {
     uint64_t key = 0;
     for (uint32_t i = 0; i < depth; i++) {
@@ -70,12 +70,11 @@ static uint64_t key_of(const struct frame *frames, uint32_t depth)
     return key | 1ULL << 63;
 }
 
-uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames, uint32_t depth,
-                         enum stack_room room)
+bool stack_queue_put(struct stack_sender *sender, uint64_t key, const struct frame *frames,
+                     uint32_t depth, enum stack_room room)
 {
-    uint64_t key = key_of(frames, depth);
     if (id_cache_has(&stack_nodes, key))
-        return key;
+        return true;
     struct queued_stack *queued = NULL;
     size_t size = 0;
     if (room == ROOM_RESERVED || waiting_frames < MAX_WAITING_FRAMES) {
@@ -88,7 +87,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
         if (size)
             stack_history_forget(&sender->sent);
         was_full = true;
-        return 0;
+        return false;
     }
     waiting_frames += counted_frames(depth);
     queued->key = key;
@@ -98,7 +97,7 @@ uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames
     memcpy(queued->packed, sender->packed, size);
     event_queue_commit(queued);
     id_cache_announce(&stack_nodes, key);
-    return key;
+    return true;
 }
 
 bool stack_queue_start(void)

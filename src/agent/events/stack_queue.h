@@ -21,9 +21,12 @@ enum stack_room {
     ROOM_RESERVED, /* for the innermost frames of a stack that did not fit */
 };
 
-/* Returns the stack's key, or zero if the stack is new and the queue has no room. Never waits. */
-uint64_t stack_queue_put(struct stack_sender *sender, const struct frame *frames, uint32_t depth,
-                         enum stack_room room);
+/* A hash of the frames, and never zero. */
+uint64_t stack_key_of(const struct frame *frames, uint32_t depth);
+
+/* Returns false if the key is new and the queue has no room. Never waits. */
+bool stack_queue_put(struct stack_sender *sender, uint64_t key, const struct frame *frames,
+                     uint32_t depth, enum stack_room room);
 
 /* The rest is for the agent's thread. */
 bool stack_queue_start(void);

@@ -1,7 +1,7 @@
 #include "agent/events/symbols.h"
 
-#include "agent/core/channel.h"
 #include "agent/naming/names.h"
+#include "agent/symbols/definitions.h"
 #include "shared/base/clock.h"
 #include "shared/naming/runtime_names.h"
 
@@ -16,7 +16,6 @@ static struct buffer scratch;
 static _Atomic uint64_t dead_until; /* ids queued up to this time may have been unloaded */
 
 static struct idmap ids_by_text;
-static uint32_t last_id;
 
 static void add_definition(const struct queued_symbol *queued, struct buffer *out)
 {
@@ -62,12 +61,6 @@ void symbols_name_pending(void)
         pthread_mutex_unlock(&lock);
 }
 
-static uint32_t write_name(uint32_t id, struct span text)
-{
-    record_write_fields(&channel_definitions, RECORD_NAME, &(struct id_bytes_record){id, text});
-    return id;
-}
-
 static void define(uint64_t symbol, struct span text)
 {
     uint64_t text_key = hash_bytes(0, text.data, text.size) | 1;
@@ -77,7 +70,7 @@ static void define(uint64_t symbol, struct span text)
     if (!id && id_of_text)
         id = id_of_text;
     else if (!id || id != id_of_text)
-        id = write_name(id ? id : ++last_id, text);
+        id = definitions_write_name(id, text);
     id_cache_put(&symbol_table.ids, symbol, id);
     if (ids_by_text.count >= MAX_REMEMBERED_TEXTS)
         idmap_free(&ids_by_text);
@@ -108,7 +101,7 @@ uint32_t symbol_id(uint64_t symbol)
     symbols_flush();
     id = id_cache_get(&symbol_table.ids, symbol);
     if (!id) {
-        id = write_name(++last_id, span_of_string("[unknown]"));
+        id = definitions_write_name(0, span_of_string("[unknown]"));
         id_cache_put(&symbol_table.ids, symbol, id);
     }
     return id;
@@ -132,9 +125,4 @@ void symbols_stop(void)
     buffer_free(&named);
     buffer_free(&scratch);
     idmap_free(&ids_by_text);
-}
-
-void symbols_restart_ids(void)
-{
-    last_id = 0;
 }

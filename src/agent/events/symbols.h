@@ -53,9 +53,6 @@ void symbols_module_unloaded(void);
 bool symbols_start(void);
 void symbols_stop(void);
 
-/* Call it when the session ends. symbols_stop() keeps the counter, since the definitions remain. */
-void symbols_restart_ids(void);
-
 void symbols_flush(void);
 void symbols_hold(struct definition_table *definitions);
 

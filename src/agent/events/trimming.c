@@ -163,18 +163,24 @@ static struct call_site site_of(struct frame_place place)
 }
 
 uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
-                    struct method_cache *cache, struct own_stack *stack)
+                    struct method_cache *cache, struct resumptions *resumptions,
+                    struct own_stack *stack)
 {
     uint32_t leaf = find_leaf(frames, depth, cache, &stack->raised_by_runtime);
     stack->site = site_of(places[leaf]);
     stack->caller_site = site_of(places[leaf + 1 < depth ? leaf + 1 : leaf]);
     uint32_t kept = 0;
+    uint32_t passed = 0;
     for (uint32_t i = leaf, caller; i < depth; i = caller) {
+        while (passed < resumptions->count && resumptions->frame_counts[passed] <= i)
+            resumptions->frame_counts[passed++] = (uint16_t)kept;
         caller = find_caller(frames, places, depth, i);
         if (caller != i + 1 && !stack->block_depth)
             stack->block_depth = places[i + 1].sp;
         frames[kept++] = frames[i];
     }
+    while (passed < resumptions->count)
+        resumptions->frame_counts[passed++] = (uint16_t)kept;
     struct cached_method outermost = find_outermost(frames, kept, cache);
     stack->outermost = outermost.function;
     stack->outermost_address = outermost.address;

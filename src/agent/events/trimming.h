@@ -2,6 +2,7 @@
 #ifndef CORSCOPE_AGENT_EVENTS_TRIMMING_H
 #define CORSCOPE_AGENT_EVENTS_TRIMMING_H
 
+#include "agent/async/resumptions.h"
 #include "agent/events/own_stack.h"
 #include "agent/unwind/walk.h"
 
@@ -23,9 +24,13 @@ struct method_cache {
     } entries[256];
 };
 
-/* Moves the frames that stay to the front, returns their number, and fills all but the key. */
+/*
+ * Moves the frames that stay to the front, and returns their number. It corrects the resumptions'
+ * counts of frames, and fills all of `stack` but the key and the labels.
+ */
 uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
-                    struct method_cache *cache, struct own_stack *stack);
+                    struct method_cache *cache, struct resumptions *resumptions,
+                    struct own_stack *stack);
 
 /* Counts the frames from the leaf up to the first method that is not the framework's. */
 uint32_t count_to_application(const struct frame *frames, uint32_t depth,

@@ -1,5 +1,7 @@
 #include "agent/naming/instance.h"
 
+#include "shared/image/members.h"
+
 static bool finish_instance(struct instance *instance, HRESULT status, ModuleID module)
 {
     instance->module = SUCCEEDED(status) ? modules_find(module) : NULL;
@@ -24,6 +26,43 @@ bool instance_of_method(FunctionID function, struct instance *instance, ClassID 
     HRESULT status = CLR(GetFunctionInfo2, function, 0, type, &module, &instance->token,
                          MAX_ARGUMENTS, &instance->argument_count, instance->arguments);
     return finish_instance(instance, status, module);
+}
+
+ClassID type_parent(ClassID id)
+{
+    ClassID parent = 0;
+    return SUCCEEDED(CLR(GetClassIDInfo2, id, NULL, NULL, &parent, 0, NULL, NULL)) ? parent : 0;
+}
+
+bool type_is_core(const struct instance *type, const char *namespace, const char *name)
+{
+    return type->module == modules_core_library() &&
+           metadata_type_is(metadata_type(&type->module->metadata, type->token), namespace, name);
+}
+
+bool type_is_struct(ClassID id)
+{
+    struct instance type;
+    struct instance parent;
+    return instance_of_type(id, &type) && !type_is_core(&type, "System", "Enum") &&
+           instance_of_type(type_parent(id), &parent) &&
+           (type_is_core(&parent, "System", "ValueType") ||
+            type_is_core(&parent, "System", "Enum"));
+}
+
+ClassID class_if_loaded(const struct module *module, mdTypeDef owner)
+{
+    struct token_range methods = metadata_methods(&module->metadata, owner);
+    for (mdMethodDef method = methods.first; method < methods.end; method++) {
+        FunctionID function;
+        ClassID type = 0;
+        HRESULT status = CLR(GetFunctionFromToken, module->id, method, &function);
+        if (SUCCEEDED(status))
+            CLR(GetFunctionInfo, function, &type, NULL, NULL);
+        if (status != CORPROF_E_FUNCTION_IS_PARAMETERIZED)
+            return type;
+    }
+    return 0;
 }
 
 static const struct metadata *metadata_of(FunctionID function, mdMethodDef *token)

@@ -17,10 +17,22 @@ struct instance {
 bool instance_of_type(ClassID type, struct instance *instance);
 bool instance_of_method(FunctionID function, struct instance *instance, ClassID *type);
 
+ClassID type_parent(ClassID id);
+bool type_is_struct(ClassID id);
+bool type_is_core(const struct instance *type, const char *namespace, const char *name);
+
+/*
+ * Returns the id of a class that has methods and is not generic, or zero if the runtime has not
+ * loaded it. GetClassFromToken would load it, which crashes a thread of the agent's.
+ */
+ClassID class_if_loaded(const struct module *module, mdTypeDef owner);
+
 /* Limits a walk over generic arguments, which can nest without bound and double at each level. */
 struct traversal {
     unsigned depth;
     unsigned visited;
+    bool as_shared;      /* to treat each reference type as shared code does */
+    bool met_references; /* which it then has */
 };
 
 static inline bool traversal_may_visit(struct traversal *traversal)

@@ -5,6 +5,7 @@
 #include "agent/naming/names.h"
 #include "shared/format/format.h"
 #include "shared/format/record_encoder.h"
+#include "shared/image/await_points.h"
 
 #include <stdlib.h>
 
@@ -134,6 +135,7 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
         return description;
     description->module = method.module;
     description->token = method.token;
+    description->role = async_role_of(&method.module->metadata, method.token);
     name_method(function, &description->name);
     if (method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
@@ -151,6 +153,33 @@ struct method_description *method_describe_dynamic(FunctionID function)
     ModuleID module = name_dynamic_method(function, name);
     buffer_add_utf16(&description->name, name, MAX_DYNAMIC_NAME);
     note_module(modules_find(module), &description->collectible_modules);
+    return description;
+}
+
+static void add_await(uint32_t state, uint32_t il_offset, void *il_map)
+{
+    record_encode_entry(il_map, RECORD_IL_MAP,
+                        &(struct il_map_entry){state + 1, encode_il_offset(il_offset)});
+}
+
+struct method_description *method_describe_suspended(ClassID machine)
+{
+    struct method_description *description = calloc(1, sizeof(*description));
+    struct instance type;
+    if (!description || !instance_of_type(machine, &type))
+        return description;
+    const struct metadata *metadata = &type.module->metadata;
+    struct token_range methods = metadata_methods(metadata, type.token);
+    while (methods.first < methods.end &&
+           !async_role_is_machine(description->role = async_role_of(metadata, methods.first)))
+        methods.first++;
+    if (methods.first == methods.end)
+        return description;
+    description->module = type.module;
+    description->token = methods.first;
+    name_method_of_type(type.module, description->token, machine, &description->name);
+    if (type.module->debug.portable)
+        await_points_each(metadata, description->token, add_await, &description->il_map);
     return description;
 }
 

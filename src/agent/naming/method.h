@@ -3,10 +3,12 @@
 #define CORSCOPE_AGENT_NAMING_METHOD_H
 
 #include "agent/core/modules.h"
+#include "shared/image/async_methods.h"
 
 struct method_description {
     struct module *module; /* NULL for a dynamic method */
     mdMethodDef token;
+    enum async_role role;
     struct buffer name;                /* empty if the runtime could not name it */
     struct buffer il_map;              /* the entries of a RECORD_IL_MAP */
     struct buffer collectible_modules; /* ModuleIDs; unloading any of them unloads the method */
@@ -15,6 +17,10 @@ struct method_description {
 /* `code_start` selects one of the method's compiled bodies. Returns NULL if memory ran out. */
 struct method_description *method_describe(FunctionID function, uintptr_t code_start);
 struct method_description *method_describe_dynamic(FunctionID function);
+
+/* For a state machine's MoveNext. Its IL map goes by the machine's state plus one. */
+struct method_description *method_describe_suspended(ClassID machine);
+
 void method_description_free(struct method_description *description);
 
 bool method_dies_with(const struct method_description *description, ModuleID module);

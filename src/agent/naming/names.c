@@ -1,5 +1,6 @@
 #include "agent/naming/names.h"
 
+#include "agent/core/process.h"
 #include "agent/naming/instance.h"
 #include "agent/naming/pointer_types.h"
 #include "agent/naming/tokens.h"
@@ -63,6 +64,8 @@ static void add_type(struct traversal *traversal, ClassID id, struct buffer *out
         return;
     if (!traversal_may_visit(traversal)) {
         buffer_add_text(out, "...");
+    } else if (traversal->as_shared && !type_is_struct(id)) {
+        traversal->met_references = true;
     } else if (pointer_type_read(id, &pointer)) {
         add_pointer(traversal, pointer, out);
     } else if (CLR(IsArrayClass, id, &element_kind, &element, &rank) == S_OK) {
@@ -109,10 +112,13 @@ static void list_parameters(const struct module *module, mdToken owner, struct b
     }
 }
 
-static void add_name(const struct instance *method, ClassID type_id, bool is_frame,
+enum name_form { FORM_DEFINITION, FORM_FRAME, FORM_FRAME_AS_SHARED };
+
+static void add_name(const struct instance *method, ClassID type_id, enum name_form form,
                      struct buffer *out)
 {
-    struct traversal traversal = {0};
+    enum { FIRST_TO_NAME_SHARED_TYPES = 10 };
+    struct traversal traversal = {.as_shared = form == FORM_FRAME_AS_SHARED};
     struct buffer name = {0};
     struct buffer nesting = {0};
     struct buffer type_arguments = {0};
@@ -121,17 +127,21 @@ static void add_name(const struct instance *method, ClassID type_id, bool is_fra
     list_nesting(method->module, owner, 0, &nesting);
     /* Before .NET 10, the runtime gives no ClassID for a type whose code is shared. */
     struct instance type;
-    if (type_id && instance_of_type(type_id, &type))
+    bool has_type = type_id && instance_of_type(type_id, &type);
+    if (has_type)
         list_arguments(&traversal, &type, &type_arguments);
-    else
+    if (!has_type ||
+        (traversal.met_references && process_runtime_major() < FIRST_TO_NAME_SHARED_TYPES)) {
+        buffer_truncate(&type_arguments, 0);
         list_parameters(method->module, owner, &type_arguments);
+    }
     if (method->argument_count)
         list_arguments(&traversal, method, &method_arguments);
     else
         list_parameters(method->module, method->token, &method_arguments);
     struct definition made = {&method->module->metadata, owner, method->token,
                               buffer_span(&type_arguments), buffer_span(&method_arguments)};
-    if (name.size && !(is_frame ? origin_spell_frame : origin_spell)(made, out))
+    if (name.size && !(form == FORM_DEFINITION ? origin_spell : origin_spell_frame)(made, out))
         spell_method((struct type_name){buffer_span(&nesting), buffer_span(&type_arguments)},
                      buffer_span(&name), buffer_span(&method_arguments), out);
     buffer_free(&name);
@@ -145,12 +155,20 @@ void name_method(FunctionID function, struct buffer *out)
     struct instance method;
     ClassID type;
     if (instance_of_method(function, &method, &type))
-        add_name(&method, type, true, out);
+        add_name(&method, type, FORM_FRAME, out);
+}
+
+void name_method_of_type(const struct module *module, mdMethodDef method, ClassID type,
+                         struct buffer *out)
+{
+    add_name(&(struct instance){.module = (struct module *)module, .token = method}, type,
+             FORM_FRAME_AS_SHARED, out);
 }
 
 void name_definition(const struct module *module, mdMethodDef method, struct buffer *out)
 {
-    add_name(&(struct instance){.module = (struct module *)module, .token = method}, 0, false, out);
+    add_name(&(struct instance){.module = (struct module *)module, .token = method}, 0,
+             FORM_DEFINITION, out);
 }
 
 void name_declared_type(const struct module *module, mdTypeDef type, struct buffer *out)

@@ -1,5 +1,6 @@
 #include "agent/sampling/monitors.h"
 
+#include "agent/core/heap_gate.h"
 #include "agent/core/process.h"
 #include "agent/core/runtime_contract.h"
 #include "agent/core/sandbox.h"
@@ -32,11 +33,6 @@ static struct {
 
 static atomic_bool is_known;
 static _Atomic pid_t tids[MAX_MANAGED_IDS];
-
-/* A suspension waits until there are no readers, so the GC cannot move objects under one. */
-static atomic_uint readers;
-static atomic_bool is_suspended;
-static _Atomic uint64_t suspensions;
 
 /* Caches the index of each recent lock's entry, or a hash which says that it has none. */
 static _Atomic uint64_t last_entries[REMEMBERED_LOCKS];
@@ -89,12 +85,6 @@ static void list_threads(void)
     }
 }
 
-void monitors_forget_suspension(void)
-{
-    is_suspended = false;
-    suspensions++;
-}
-
 void monitors_start(void)
 {
     if (!is_known) {
@@ -113,30 +103,15 @@ void monitors_start(void)
         list_threads();
 }
 
-void monitors_suspension_started(void)
-{
-    is_suspended = true;
-    suspensions++;
-    while (readers)
-        os_thread_yield();
-}
-
-void monitors_suspension_ending(void)
-{
-    is_suspended = false;
-}
-
 /*
  * Waiting costs nothing here: on its return to managed code, the caller would wait for the GC too.
  */
-static bool hold_objects_still(void)
+static bool enter_gate(uint64_t *gate_state)
 {
     for (uint64_t deadline = now_ns() + MAX_WAIT_FOR_GC_NS; now_ns() < deadline;
          os_thread_sleep_us(50)) {
-        readers++;
-        if (!is_suspended)
+        if (heap_gate_enter(gate_state))
             return true;
-        readers--;
     }
     return false;
 }
@@ -207,10 +182,10 @@ static uintptr_t id_of(const struct sync_entry *entry)
     return read_field(read_field(of_condition ? of_condition : held, &fields[2]), &fields[3]);
 }
 
-static ClassID find_class(uintptr_t lock_id)
+static ClassID find_class(uintptr_t lock_id, uint64_t gate_state)
 {
     /* The runtime can reuse an id for another Lock only after a GC has freed the first. */
-    uint64_t absence = hash_u64(hash_u64(lock_id) + suspensions) | UINT64_C(1) << 63;
+    uint64_t absence = hash_u64(hash_u64(lock_id) + gate_state) | UINT64_C(1) << 63;
     _Atomic uint64_t *last = &last_entries[hash_u64(lock_id) % REMEMBERED_LOCKS];
     uint64_t index = *last;
     if (index == absence)
@@ -228,9 +203,10 @@ static ClassID find_class(uintptr_t lock_id)
 
 bool monitors_class_of(uintptr_t lock_id, ClassID *type)
 {
-    if (!is_known || !lock_id || !hold_objects_still())
+    uint64_t gate_state;
+    if (!is_known || !lock_id || !enter_gate(&gate_state))
         return false;
-    *type = find_class(lock_id);
-    readers--;
+    *type = find_class(lock_id, gate_state);
+    heap_gate_leave();
     return true;
 }

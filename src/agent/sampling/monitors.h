@@ -17,20 +17,15 @@ bool monitors_are_managed(void);
 /* Agent's thread only. It takes none of the runtime's locks, so a deadlock cannot block it. */
 void monitors_start(void);
 
-/* Call it before turning suspension callbacks on, since we may have missed the last one's end. */
-void monitors_forget_suspension(void);
-
-/* The runtime's callbacks call these. */
+/* The runtime's callback calls it. */
 void monitors_thread_started(ThreadID thread, pid_t tid);
-void monitors_suspension_started(void);
-void monitors_suspension_ending(void);
 
 /* Returns the kernel's id of a thread, or zero if it is not known. */
 pid_t monitors_thread_of(uint64_t managed_id);
 
 /*
  * Finds the class of the locked object for a contention event. The class is zero if the application
- * created the Lock itself. Returns false if we cannot tell. The suspension callbacks must be on.
+ * created the Lock itself. Returns false if we cannot tell.
  */
 bool monitors_class_of(uintptr_t lock_id, ClassID *type);
 

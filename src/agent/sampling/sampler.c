@@ -1,10 +1,15 @@
 #include "agent/sampling/sampler.h"
 
+#include "agent/async/deferred.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/threads.h"
 #include "agent/sampling/sample_source.h"
 #include "agent/sampling/samples.h"
-#include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
+#include "shared/platform/pages.h"
+
+/* A sample waits at most this long for the end of the collection that it was taken in. */
+#define MAX_DEFERRAL_NS (10 * NS_PER_S)
 
 struct subscription {
     struct client *client;
@@ -17,6 +22,8 @@ static struct {
     const char *failure; /* why the source did not start the last time */
     struct buffer subscriptions;
     client_set clients;
+    struct sample_scratch *scratch;
+    bool must_deliver_all;
 } sampler;
 
 #define FOR_EACH_SUBSCRIPTION(each)                                         \
@@ -76,6 +83,13 @@ static void remove_subscriptions(const struct client *client, sample_visitor *on
     buffer_truncate(&sampler.subscriptions, (size_t)((uint8_t *)kept - sampler.subscriptions.data));
 }
 
+static void drain_all(void)
+{
+    sampler.must_deliver_all = true;
+    sampler_drain();
+    sampler.must_deliver_all = false;
+}
+
 const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor *visit)
 {
     /* We check for each subscriber, since the application may have changed its restrictions. */
@@ -83,12 +97,14 @@ const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor
     if (failure)
         return failure;
     /* We drain first, so that the new subscriber gets no samples from before it subscribed. */
-    sampler_drain();
-    if (samples_start())
+    drain_all();
+    if (!sampler.scratch)
+        sampler.scratch = pages_reserve(sizeof(*sampler.scratch));
+    if (sampler.scratch && samples_start())
         buffer_add(&sampler.subscriptions,
                    &(struct subscription){client, sampler_period_for(hz), visit},
                    sizeof(struct subscription));
-    if (!workspace_pool.workspaces || sampler.subscriptions.failed)
+    if (!sampler.scratch || !workspace_pool.workspaces || sampler.subscriptions.failed)
         return "Sampling of running threads is off: the process is out of memory.";
     sampler.clients |= client_bit(client);
     follow_fastest_subscriber();
@@ -103,19 +119,22 @@ void sampler_unsubscribe(struct client *client)
         return;
     if (sampler.clients == client_bit(client))
         stop_source();
-    sampler_drain();
+    drain_all();
     remove_subscriptions(client, NULL);
     follow_fastest_subscriber();
 }
 
-static void deliver(const struct sample *sample)
+static bool deliver(const struct sample *sample)
 {
     if (!sampler.clients)
-        return;
-    uint32_t thread = sample->depth ? threads_define(sample->thread_slot, sample->comm) : 0;
-    uint32_t node = stacks_intern(sample->frames, sample->depth, sample->time);
+        return true;
+    if (sample_awaits_collection(sample) && !sampler.must_deliver_all &&
+        now_ns() < sample->time + MAX_DEFERRAL_NS)
+        return false;
+    struct sample_ids ids = sample_intern(sample, sampler.scratch);
     FOR_EACH_SUBSCRIPTION (each)
-        each->visit(each->client, sample, thread, node);
+        each->visit(each->client, sample, ids);
+    return true;
 }
 
 static void review_source(void)
@@ -135,7 +154,10 @@ bool sampler_drain(void)
     if (!workspace_pool.workspaces)
         return true;
     review_source();
+    uint64_t gate_state = heap_gate.state;
     bool drained = samples_drain(deliver);
+    if (drained)
+        deferred_recycle(gate_state);
     uint64_t lost = atomic_exchange(&workspace_pool.lost_time, 0);
     if (lost)
         deliver(&(struct sample){.cpu_time = lost});
@@ -148,6 +170,7 @@ bool sampler_release(void)
         return true;
     sample_source_release();
     buffer_free(&sampler.subscriptions);
+    pages_release(sampler.scratch, sizeof(*sampler.scratch));
     memset(&sampler, 0, sizeof(sampler));
     return samples_stop();
 }

@@ -3,11 +3,11 @@
 #define CORSCOPE_AGENT_SAMPLING_SAMPLER_H
 
 #include "agent/core/client.h"
-#include "agent/sampling/samples.h"
+#include "agent/sampling/sample_stacks.h"
 
-/* `thread` and `node` are the agent's ids. Both are zero for time whose samples were lost. */
-typedef void sample_visitor(struct client *client, const struct sample *sample, uint32_t thread,
-                            uint32_t node);
+/* The ids are zero for time whose samples were lost. */
+typedef void sample_visitor(struct client *client, const struct sample *sample,
+                            struct sample_ids ids);
 
 /*
  * We sample threads once for all subscribers, at the highest rate that any of them asks for. Each

@@ -31,26 +31,38 @@ static bool hold(size_t index)
     return false;
 }
 
-bool samples_drain(void (*visit)(const struct sample *))
+/* Returns the size of the samples that stay. */
+static size_t drain_workspace(struct workspace *workspace, size_t used,
+                              bool (*take)(const struct sample *))
 {
-    bool held_all = true;
+    size_t kept = 0;
+    for (size_t offset = 0, size; offset < used; offset += size) {
+        const struct sample *sample = (const struct sample *)(workspace->samples + offset);
+        size = sample_size(sample);
+        if (take(sample))
+            continue;
+        memmove(workspace->samples + kept, sample, size);
+        kept += size;
+    }
+    return kept;
+}
+
+bool samples_drain(bool (*take)(const struct sample *))
+{
+    bool took_all = true;
     for (size_t i = 0; i < MAX_WORKSPACES; i++) {
         if (workspace_pool.states[i] == WORKSPACE_CLOSED)
             continue;
         if (!hold(i)) {
-            held_all = false;
+            took_all = false;
             continue;
         }
-        struct workspace *workspace = &workspace_pool.workspaces[i];
-        for (size_t offset = 0; offset < workspace_pool.used[i];) {
-            const struct sample *sample = (const struct sample *)(workspace->samples + offset);
-            visit(sample);
-            offset += sample_size(sample->depth);
-        }
-        workspace_pool.used[i] = 0;
+        size_t *used = &workspace_pool.used[i];
+        *used = drain_workspace(&workspace_pool.workspaces[i], *used, take);
+        took_all &= *used == 0;
         workspace_pool.states[i] = WORKSPACE_FREE;
     }
-    return held_all;
+    return took_all;
 }
 
 bool samples_stop(void)

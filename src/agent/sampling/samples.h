@@ -9,7 +9,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_SAMPLES_H
 #define CORSCOPE_AGENT_SAMPLING_SAMPLES_H
 
-#include "agent/unwind/walk.h"
+#include "agent/async/async_context.h"
 #include "shared/platform/os_thread.h"
 
 #include <stdalign.h>
@@ -22,12 +22,18 @@ struct sample {
     uint32_t thread_slot;
     uint32_t depth;
     char comm[THREAD_NAME_SIZE]; /* read now, since the thread may be gone by the drain */
+    uint64_t
+        deferred_at; /* the heap gate's state, if a collection is to supply the async callers */
+    uint32_t roles_version;
+    bool has_context; /* which then follows the frames */
+    struct resumptions resumptions;
     struct frame frames[];
 };
 
 struct workspace {
     alignas(16) uint8_t stack[32 << 10];
     struct unwind_cache cache;
+    uintptr_t sps[MAX_WALK_FRAMES];
     alignas(struct sample) uint8_t samples[512 << 10];
 };
 
@@ -43,9 +49,16 @@ struct workspace_pool {
 
 extern struct workspace_pool workspace_pool;
 
-static inline size_t sample_size(uint32_t depth)
+enum {
+    MAX_SAMPLE_SIZE = sizeof(struct sample) + MAX_WALK_FRAMES * sizeof(struct frame) +
+                      sizeof(struct async_context)
+};
+
+static inline size_t sample_size(const struct sample *sample)
 {
-    return sizeof(struct sample) + depth * sizeof(struct frame);
+    const struct async_context *context = (const void *)(sample->frames + sample->depth);
+    return sizeof(*sample) + sample->depth * sizeof(struct frame) +
+           (sample->has_context ? async_context_size(context) : 0);
 }
 
 /* Signal-safe, and takes almost none of the interrupted thread's stack. */
@@ -54,8 +67,11 @@ bool workspace_try_hold(size_t index);
 
 bool samples_start(void);
 
-/* Returns false if a handler kept a workspace for too long; its samples stay for the next call. */
-bool samples_drain(void (*visit)(const struct sample *));
+/*
+ * A sample stays for the next call if `take` returns false, or if a handler keeps its workspace for
+ * too long. Returns whether none has stayed.
+ */
+bool samples_drain(bool (*take)(const struct sample *));
 
 /* Returns false, and frees nothing, if a handler is still running. */
 bool samples_stop(void);

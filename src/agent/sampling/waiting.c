@@ -1,7 +1,10 @@
 #include "agent/sampling/waiting.h"
 
+#include "agent/async/async_context.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/sandbox.h"
 #include "agent/symbols/catch_up.h"
+#include "agent/symbols/labels.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
 #include "shared/format/agent_protocol.h"
@@ -18,6 +21,10 @@ static struct walker {
     uint8_t page[SMALLEST_PAGE_SIZE];
     struct unwind_cache cache;
     struct frame frames[MAX_WALK_FRAMES];
+    uint32_t sp_count;
+    uintptr_t sps[MAX_WALK_FRAMES];
+    struct resumptions resumptions;
+    struct async_context async;
 } * walker;
 
 static unsigned users;
@@ -64,12 +71,20 @@ void waiting_stop(void)
     walker = NULL;
 }
 
+static void note_sp(struct unwinder *unwinder, void *unused)
+{
+    (void)unused;
+    walker->sps[walker->sp_count++] = unwinder->registers[REGISTER_SP];
+}
+
 static void walk(void)
 {
     walker->page_address = 0;
-    struct unwind_cache *cache = walker->observe ? NULL : &walker->cache;
+    walker->sp_count = 0;
     walker->depth =
-        walk_from(&walker->start, cache, walker->frames, walker->observe, walker->context);
+        walker->observe
+            ? walk_from(&walker->start, NULL, walker->frames, walker->observe, walker->context)
+            : walk_from(&walker->start, &walker->cache, walker->frames, note_sp, NULL);
 }
 
 const struct frame *waiting_walk(pid_t tid, uint64_t *cpu_time, walk_observer *observe,
@@ -119,6 +134,49 @@ static bool update_name(struct thread_listing thread, struct thread_observation 
     return true;
 }
 
+/* Returns false if a collection is under way. */
+static bool read_context(struct thread_listing thread)
+{
+    struct heap_reader reader = {.read_foreign = sandbox_read};
+    struct walked_stack stack = {walker->frames, walker->depth, walker->sps, walker->sp_count};
+    walker->resumptions = (struct resumptions){0};
+    if (async_is_ready) {
+        frame_roles_learn(walker->frames, walker->depth);
+        resumptions_find(&reader, stack, &walker->resumptions);
+    }
+    async_context_unknown(&walker->resumptions, &walker->async);
+    uint64_t gate_state;
+    while (walker->resumptions.has_managed_frames) {
+        if (!heap_gate_enter(&gate_state))
+            return false;
+        async_context_read(&reader, &walker->resumptions, threads_managed_ids[thread.slot],
+                           &walker->async);
+        heap_gate_leave();
+        if (!frame_roles_learn(walker->async.callers, walker->async.depth))
+            break;
+    }
+    return true;
+}
+
+/* Leaves the node zero if the thread is running. */
+static void observe_stack(struct thread_listing thread, struct thread_observation *observation)
+{
+    uint64_t time = now_ns();
+    observation->node = 0;
+    if (!waiting_walk(thread.tid, &observation->cpu_time, NULL, NULL))
+        return;
+    observation->lacks_callers = !read_context(thread);
+    const struct request_labels *labels = &walker->async.labels;
+    bool has_context =
+        walker->async.resumption || labels->route_length || trace_ids_are_set(labels->ids);
+    if (has_context && os_thread_cpu_ns(thread.tid) != observation->cpu_time)
+        return;
+    uint32_t depth =
+        async_context_splice(&walker->async, &walker->resumptions, walker->frames, walker->depth);
+    observation->node = stacks_intern(walker->frames, depth, time);
+    observation->labels = labels_intern_request(labels);
+}
+
 void waiting_observe(struct thread_listing thread, struct thread_observation *observation)
 {
     enum { MAX_WALKS = 4 };
@@ -133,7 +191,8 @@ void waiting_observe(struct thread_listing thread, struct thread_observation *ob
         observation->kind = SEEN_GONE;
         return;
     }
-    if (stands_still)
+    if (stands_still &&
+        !(observation->lacks_callers && heap_gate_phase_of(heap_gate.state) == GATE_OPEN))
         return;
     /*
      * If a walk passed through code that we only then found, it had to guess. We walk again, since
@@ -142,9 +201,7 @@ void waiting_observe(struct thread_listing thread, struct thread_observation *ob
     uint64_t finds = UINT64_MAX;
     for (int walks = 0; walks < MAX_WALKS && finds != catch_up_finds(); walks++) {
         finds = catch_up_finds();
-        uint64_t time = now_ns();
-        const struct frame *frames = waiting_walk(thread.tid, &observation->cpu_time, NULL, NULL);
-        observation->node = frames ? stacks_intern(frames, walker->depth, time) : 0;
+        observe_stack(thread, observation);
     }
     observation->kind = observation->node ? SEEN_WAITING : SEEN_RUNNING;
 }

@@ -16,7 +16,9 @@ struct thread_observation {
     enum observed_state kind;
     uint64_t cpu_time; /* if this is unchanged, the thread has not run */
     uint32_t thread;   /* the recording's id */
-    uint32_t node;     /* only if waiting */
+    uint32_t node;     /* this and the next only if waiting */
+    uint32_t labels;
+    bool lacks_callers; /* a collection kept us from reading its async callers */
     uint64_t first_time;
     uint64_t next_naming;
     bool has_run_since_naming;

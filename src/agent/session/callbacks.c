@@ -1,11 +1,15 @@
 /* The callbacks that the agent needs whatever it collects. Collectors add their own in front. */
 #include "agent/session/callbacks.h"
 
+#include "agent/async/async_support.h"
+#include "agent/async/deferred.h"
+#include "agent/async/type_facts.h"
 #include "agent/collectors/collectors.h"
 #include "agent/collectors/exception_guard.h"
 #include "agent/core/callback_guard.h"
 #include "agent/core/collectible_loads.h"
 #include "agent/core/given_pdbs.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/main_slot.h"
 #include "agent/core/process.h"
 #include "agent/core/sandbox.h"
@@ -93,7 +97,8 @@ static HRESULT module_loaded(ICorProfilerCallback *self, ModuleID module, HRESUL
 {
     (void)self;
     if (SUCCEEDED(status))
-        IN_SESSION(runtime_code_module_loaded(module); rejit_module_loaded(module));
+        IN_SESSION(runtime_code_module_loaded(module); rejit_module_loaded(module);
+                   async_support_check());
     return S_OK;
 }
 
@@ -103,6 +108,7 @@ static void forget_module(ModuleID module)
         symbols_name_pending();
     unload_guard_announce(UNLOAD_MODULE);
     runtime_code_module_unloading(module);
+    fact_cache_clear();
     /* A listing that began after the first announcement may still have included the module. */
     unload_guard_announce(UNLOAD_MODULE);
 }
@@ -201,13 +207,13 @@ static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_RE
     (void)self;
     if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
         unload_guard_announce(UNLOAD_CODE);
-    monitors_suspension_started();
     return S_OK;
 }
 
 static HRESULT suspension_reached(ICorProfilerCallback *self)
 {
     (void)self;
+    heap_gate_close();
     dump_guard_suspension_reached();
     return S_OK;
 }
@@ -216,7 +222,8 @@ static HRESULT suspension_reached(ICorProfilerCallback *self)
 static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
     (void)self;
-    monitors_suspension_ending();
+    heap_gate_open();
+    IN_SESSION(deferred_serve());
     dump_guard_suspension_ending();
     return S_OK;
 }

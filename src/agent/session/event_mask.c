@@ -2,10 +2,10 @@
 
 #include "agent/collectors/collectors.h"
 #include "agent/collectors/exception_guard.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/main_slot.h"
 #include "agent/core/session_state.h"
 #include "agent/events/events.h"
-#include "agent/sampling/monitors.h"
 #include "agent/session/session.h"
 #include "agent/symbols/catch_up.h"
 
@@ -14,12 +14,10 @@ static bool needs_thread_listing;
 static struct event_mask wanted_by(const struct client *client)
 {
     struct event_mask mask = collectors_events(client);
-    mask.low |=
-        COR_PRF_MONITOR_MODULE_LOADS | COR_PRF_MONITOR_JIT_COMPILATION | COR_PRF_MONITOR_THREADS;
+    mask.low |= COR_PRF_MONITOR_MODULE_LOADS | COR_PRF_MONITOR_JIT_COMPILATION |
+                COR_PRF_MONITOR_THREADS | COR_PRF_MONITOR_SUSPENDS;
     mask.high |=
         COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS | COR_PRF_HIGH_IN_MEMORY_SYMBOLS_UPDATED;
-    if (mask.low & COR_PRF_MONITOR_EXCEPTIONS)
-        mask.low |= COR_PRF_MONITOR_SUSPENDS;
     if (client->is_attached) {
         /* An agent that has been there from the start may turn cache searches on at any time. */
         mask.low &= COR_PRF_ALLOWABLE_AFTER_ATTACH |
@@ -45,9 +43,9 @@ const char *event_mask_apply(client_set set)
         return OUT_OF_RESOURCES;
     struct event_mask mask = wanted_by_any(set);
     uint32_t added = mask.low & ~low;
-    if (added & COR_PRF_MONITOR_SUSPENDS)
-        monitors_forget_suspension();
-    if (added & (COR_PRF_MONITOR_SUSPENDS | COR_PRF_MONITOR_THREADS))
+    if ((mask.low ^ low) & COR_PRF_MONITOR_SUSPENDS)
+        heap_gate_reset();
+    if (added & COR_PRF_MONITOR_THREADS)
         needs_thread_listing = true;
     /* The runtime refuses the whole change if it would clear a flag that can never be cleared. */
     uint32_t kept = low & (COR_PRF_MONITOR_IMMUTABLE | (set ? COR_PRF_MONITOR_EXCEPTIONS : 0));

@@ -1,9 +1,11 @@
 #include "agent/session/membership.h"
 
+#include "agent/async/async_support.h"
 #include "agent/collectors/callback_log.h"
 #include "agent/collectors/collectors.h"
 #include "agent/core/callback_guard.h"
 #include "agent/core/channel.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/main_slot.h"
 #include "agent/core/process.h"
 #include "agent/core/session_state.h"
@@ -64,6 +66,7 @@ static void depart(client_set set)
         channel_end(client);
         callbacks_pending[client->index] = CALLBACK_GUARD_ALL;
     }
+    async_support_forget(set);
     departed |= set;
     unreleased |= set;
 }
@@ -131,6 +134,8 @@ bool membership_join(struct client *client)
     }
     if (client->is_attached)
         catch_up(client, is_first);
+    else
+        heap_gate_confirm();
     threads_scan();
     parts_start(client);
     process_write_identity(client, process_read_clocks());
@@ -140,6 +145,7 @@ bool membership_join(struct client *client)
         session_flush(recording);
     }
     recording |= client_bit(client);
+    async_support_report(recording);
     collectors_start(client);
     event_mask_apply_exceptions(recording, client->is_attached);
     return true;

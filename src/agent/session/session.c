@@ -1,5 +1,6 @@
 #include "agent/session/session.h"
 
+#include "agent/async/async_support.h"
 #include "agent/collectors/callback_log.h"
 #include "agent/collectors/collectors.h"
 #include "agent/core/callback_guard.h"
@@ -8,10 +9,11 @@
 #include "agent/core/session_state.h"
 #include "agent/core/threads.h"
 #include "agent/events/events.h"
-#include "agent/events/symbols.h"
 #include "agent/sampling/sampler.h"
+#include "agent/symbols/awaiting.h"
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/definitions.h"
+#include "agent/symbols/labels.h"
 #include "agent/symbols/runtime_code.h"
 #include "agent/symbols/stacks.h"
 #include "agent/unwind/libraries.h"
@@ -38,7 +40,7 @@ static bool free_memory(void)
     if (!sampler_release())
         return false;
     events_stop();
-    symbols_restart_ids();
+    async_support_stop();
     runtime_code_free_unloaded(&session.unloaded);
     runtime_code_clear();
     libraries_stop();
@@ -52,7 +54,8 @@ const char *session_open(void)
     if (!free_memory() || !session_begin())
         return "it is exiting, or its last recording is still being cleared away. Try again";
     session.holds_memory = true;
-    callback_guard.open = code_map_start() && libraries_start(true) && threads_start();
+    callback_guard.open =
+        code_map_start() && libraries_start(true) && threads_start() && async_support_start();
     if (!callback_guard.open) {
         free_memory();
         session_end();
@@ -64,13 +67,14 @@ const char *session_open(void)
 
 void session_flush(client_set recording)
 {
+    async_support_report(recording);
     /* We free unloaded code and ended threads only after a drain that began after they went. */
     if (!session.unloaded.code && !session.unloaded.modules)
         session.unloaded = runtime_code_take_unloaded();
     if (collectors_flush()) {
         for (const struct managed_code *code = session.unloaded.code; code;
              code = code->next_unloaded)
-            definitions_write_unload(code);
+            definitions_write_unload(code->code.record_id, code->unload_time);
         runtime_code_free_unloaded(&session.unloaded);
         threads_recycle();
     }
@@ -98,6 +102,7 @@ void session_sweep(void)
 {
     struct definition_table *definitions = channel_definition_table();
     stacks_forget();
+    labels_forget();
     modules_each(hold_module, definitions);
     threads_hold(definitions);
     events_hold(definitions);
@@ -117,6 +122,8 @@ void session_close(void)
     callback_guard.open = false;
     callback_log_forget();
     stacks_clear();
+    labels_clear();
+    awaiting_clear();
     definitions_clear();
     catch_up_clear();
     channel_clear();

@@ -1,6 +1,7 @@
 #include "agent/symbols/catch_up.h"
 
 #include "agent/core/given_pdbs.h"
+#include "agent/core/heap_gate.h"
 #include "agent/core/own_thread.h"
 #include "agent/core/threads.h"
 #include "agent/core/unload_guard.h"
@@ -84,7 +85,8 @@ static ICorProfilerFunctionEnum *list_methods(void)
 {
     ICorProfilerFunctionEnum *functions = NULL;
     uint64_t time = now_ns();
-    own_thread_run_temporary(await_resumption, NULL, NULL, PATIENCE_S);
+    if (own_thread_run_temporary(await_resumption, NULL, NULL, PATIENCE_S))
+        heap_gate_confirm();
     if (unload_guard_enter(UNLOAD_CODE, time) && FAILED(CLR(EnumJITedFunctions, &functions)))
         functions = NULL;
     unload_guard_leave();
@@ -123,15 +125,9 @@ void catch_up_on_code(bool (*go_on)(void))
         continue;
     runtime_code_set_modules_missing(false);
     struct idmap done = {0};
-    uint32_t low = 0;
-    uint32_t high = 0;
-    if (FAILED(CLR(GetEventMask2, &low, &high)))
-        return;
-    CLR(SetEventMask2, low | COR_PRF_MONITOR_SUSPENDS, high);
     for (int pass = 0; pass < MAX_ENUMERATIONS && go_on() && !pass_over_methods(&done, go_on);
          pass++)
         continue;
-    CLR(SetEventMask2, low, high);
     idmap_free(&done);
 }
 

@@ -14,6 +14,7 @@ enum { MAX_FUNCLETS = 4096, SEND_ABOVE = 256 << 10 };
 
 static uint32_t last_code_id;
 static uint32_t last_module_id;
+static uint32_t last_name_id;
 
 /* Maps a ReadyToRun function to its method's id and the index of the method's first function. */
 static struct idmap precompiled;
@@ -86,17 +87,20 @@ static uint32_t define_library(const struct library *library)
                       });
 }
 
-static uint32_t define_method(const struct code *code, uint64_t load_time,
-                              const struct method_description *description)
+uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
+                                const struct method_description *description)
 {
     if (!description || description->name.size == 0)
         return define_marker(CODE_UNKNOWN);
-    uint32_t id = write_code(code, (struct code_record){
-                                       .load_time = load_time,
-                                       .name = buffer_span(&description->name),
-                                       .module = define_module(description->module),
-                                       .token = description->token,
-                                   });
+    uint32_t id =
+        write_code(code, (struct code_record){
+                             .load_time = load_time,
+                             .name = buffer_span(&description->name),
+                             .module = define_module(description->module),
+                             .token = description->token,
+                             .is_state_machine = async_role_is_machine(description->role),
+                             .is_runtime_async = description->role == ASYNC_RUNTIME_METHOD,
+                         });
     write_attachment(RECORD_IL_MAP, id, buffer_span(&description->il_map));
     return id;
 }
@@ -105,7 +109,7 @@ static uint32_t describe_and_define(const struct code *code, uint64_t load_time,
                                     FunctionID function)
 {
     struct method_description *description = method_describe(function, code->start);
-    uint32_t id = define_method(code, load_time, description);
+    uint32_t id = definitions_add_method(code, load_time, description);
     method_description_free(description);
     return id;
 }
@@ -115,7 +119,7 @@ static struct location locate_compiled(struct managed_code *entry, uint32_t offs
     struct code *code = &entry->code;
     if (!code->record_id)
         code->record_id = entry->description
-                              ? define_method(code, entry->load_time, entry->description)
+                              ? definitions_add_method(code, entry->load_time, entry->description)
                               : describe_and_define(code, entry->load_time, entry->function_id);
     bool in_funclet = entry->unwind.count > 1 && offset >= entry->unwind.functions[1].begin;
     return (struct location){code->record_id, offset, in_funclet};
@@ -196,12 +200,18 @@ struct location definitions_locate(struct frame frame, uint64_t time)
     }
 }
 
-void definitions_write_unload(const struct managed_code *entry)
+uint32_t definitions_write_name(uint32_t id, struct span text)
 {
-    if (!entry->code.record_id || entry->code.record_id == marker_code[CODE_UNKNOWN].record_id)
-        return;
-    record_write_fields(&channel_definitions, RECORD_CODE_UNLOAD,
-                        &(struct code_unload_record){entry->code.record_id, entry->unload_time});
+    id = id ? id : ++last_name_id;
+    record_write_fields(&channel_definitions, RECORD_NAME, &(struct id_bytes_record){id, text});
+    return id;
+}
+
+void definitions_write_unload(uint32_t code, uint64_t time)
+{
+    if (code && code != marker_code[CODE_UNKNOWN].record_id)
+        record_write_fields(&channel_definitions, RECORD_CODE_UNLOAD,
+                            &(struct code_unload_record){code, time});
 }
 
 void definitions_clear(void)
@@ -209,6 +219,7 @@ void definitions_clear(void)
     idmap_free(&precompiled);
     last_code_id = 0;
     last_module_id = 0;
+    last_name_id = 0;
     for (size_t i = 0; i < COUNT_OF(marker_code); i++)
         marker_code[i].record_id = 0;
 }

@@ -5,6 +5,7 @@
 #ifndef CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 #define CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 
+#include "agent/naming/method.h"
 #include "agent/unwind/code_map.h"
 
 /* A frame in the recording's definitions. */
@@ -19,7 +20,15 @@ struct location definitions_locate(struct frame frame, uint64_t time);
 /* Returns the id of a method that is known by name alone, or of a marker. */
 uint32_t definitions_add_name(enum code_kind kind, struct span name);
 
-void definitions_write_unload(const struct managed_code *entry);
+/* Returns the id of the unknown marker if the description has no name. */
+uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
+                                const struct method_description *description);
+
+/* Gives a text a new id if `id` is zero, and otherwise replaces that id's text. Returns the id. */
+uint32_t definitions_write_name(uint32_t id, struct span text);
+
+/* Does nothing for code that was never defined. */
+void definitions_write_unload(uint32_t code, uint64_t time);
 void definitions_clear(void);
 
 #endif

@@ -1,9 +1,11 @@
 #include "agent/symbols/runtime_code.h"
 
+#include "agent/async/frame_roles.h"
 #include "agent/naming/method.h"
 #include "agent/symbols/composite.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/platform/pages.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,6 +22,7 @@ static atomic_bool modules_missing;
 static void free_code(struct managed_code *entry)
 {
     method_description_free(entry->description);
+    pages_release(entry->roles, entry->unwind.count * sizeof(*entry->roles));
     free(entry);
 }
 
@@ -80,6 +83,7 @@ static void add_image(const struct pe *pe)
         .count = (uint32_t)(functions.size / sizeof(struct runtime_function)),
         .data = span_slice(pe->image, 0, pe->mapped_size),
     };
+    entry->roles = pages_reserve(entry->unwind.count * sizeof(*entry->roles));
     publish(entry);
 }
 
@@ -161,17 +165,22 @@ static void publish_described(struct managed_code *entry, struct method_descript
         free(entry);
 }
 
-static void add_body(FunctionID function, uintptr_t start)
+static void add_body(FunctionID function, uintptr_t start, uintptr_t first_body)
 {
     COR_PRF_CODE_INFO range;
     uint32_t count;
     if (already_mapped(start, function) || FAILED(CLR(GetCodeInfo4, start, 1, &count, &range)))
         return;
     struct managed_code *entry = new_body(CODE_JIT, function, range);
-    if (entry && method_is_collectible(function))
+    if (!entry)
+        return;
+    entry->first_body = first_body;
+    if (method_is_collectible(function)) {
+        frame_role_store((struct frame){&entry->code, 0}, function);
         publish_described(entry, method_describe(function, start));
-    else if (entry)
+    } else {
         publish(entry);
+    }
 }
 
 void runtime_code_set_modules_missing(bool missing)
@@ -196,7 +205,7 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version)
             status = CLR(GetNativeCodeStartAddresses, function, version, capacity, &count, starts);
     }
     for (uint32_t i = 0; starts && SUCCEEDED(status) && i < count; i++)
-        add_body(function, starts[i]);
+        add_body(function, starts[i], starts[0]);
     if (starts != few)
         free(starts);
 }

@@ -1,6 +1,7 @@
 #include "agent/symbols/stacks.h"
 
 #include "agent/core/channel.h"
+#include "agent/symbols/awaiting.h"
 #include "agent/symbols/definitions.h"
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
@@ -46,7 +47,9 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
     uint32_t parent = 0;
     uint32_t caller_code = 0;
     while (depth-- > 0) {
-        struct location location = definitions_locate(frames[depth], time);
+        struct location location = frames[depth].code->kind == CODE_AWAITING
+                                       ? awaiting_locate(frames[depth], time)
+                                       : definitions_locate(frames[depth], time);
         /*
          * A method calls its own finally block, but we show the two as one frame, as in the source.
          */

@@ -18,6 +18,10 @@ struct managed_code {
     struct code code;
     struct unwind_table unwind;
     uintptr_t function_id;
+    uintptr_t first_body; /* the start of the method's oldest compiled body */
+    /* For async/frame_roles.h. An image has one for each function, and a method only `own_role`. */
+    _Atomic uint32_t *roles;
+    _Atomic uint32_t own_role;
     uint64_t load_time;
     uint64_t unload_time;
     struct method_description *description; /* set in advance if an unload can invalidate the ids */

@@ -19,6 +19,13 @@ enum step managed_step(struct unwinder *unwinder, const struct unwind_table *tab
                        uintptr_t code_base);
 
 /*
+ * Whether the function is an on-stack replacement. That starts in the middle of a loop, and takes
+ * over the frame of the method's unoptimised code. Signal-safe.
+ */
+bool managed_is_replacement(const struct unwind_table *table,
+                            const struct runtime_function *function);
+
+/*
  * Copies a newly compiled method's function table, followed by its unwind data, into an empty
  * buffer. Code offsets are then relative to `start`, and data offsets to the start of the buffer.
  * Returns the number of functions, or zero if we do not know how this runtime stores them.

@@ -20,19 +20,18 @@ enum {
 extern struct code marker_code[CODE_KINDS_END];
 
 /*
- * Fills `frames`, leaf first, and returns their number. If the walk does not reach the thread's
- * outermost function, the last frame is an unknown or truncated marker, so that no frame passes for
- * the root.
- */
-uint32_t walk_stack(const machine_context *context, struct unwind_cache *cache,
-                    struct frame frames[MAX_WALK_FRAMES]);
-
-/*
- * walk_from() calls the observer, if not NULL, with each frame's registers before it unwinds that
- * frame. Only pc, sp and fp are valid unless the walk has no cache.
+ * A walk calls its observer, if not NULL, with each frame's registers before it unwinds that frame.
+ * Only pc, sp and fp are valid unless the walk has no cache.
  */
 typedef void walk_observer(struct unwinder *unwinder, void *context);
 
+/*
+ * Each fills `frames`, leaf first, and returns their number. If the walk does not reach the
+ * thread's outermost function, the last frame is an unknown or truncated marker, so that no frame
+ * passes for the root.
+ */
+uint32_t walk_stack(const machine_context *interrupted, struct unwind_cache *cache,
+                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context);
 uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context);
 

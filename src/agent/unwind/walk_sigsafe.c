@@ -136,12 +136,12 @@ static enum step step(struct walk *walk, struct frame *frame)
     return result;
 }
 
-uint32_t walk_stack(const machine_context *context, struct unwind_cache *cache,
-                    struct frame frames[MAX_WALK_FRAMES])
+uint32_t walk_stack(const machine_context *interrupted, struct unwind_cache *cache,
+                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context)
 {
     struct unwinder start = {.interrupted = true};
-    machine_read_registers(context, start.registers);
-    return walk_from(&start, cache, frames, NULL, NULL);
+    machine_read_registers(interrupted, start.registers);
+    return walk_from(&start, cache, frames, observe, context);
 }
 
 uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,

@@ -105,7 +105,7 @@ enum code_kind {
 
 /* The bits of a RECORD_ASYNC_FACTS. A reader combines those of all such records. */
 enum async_fact {
-    ASYNC_HAS_CALLERS = 1,      /* the agent added awaiting methods and labels to the stacks */
+    ASYNC_HAS_CALLERS = 1,          /* the agent added awaiting methods and labels to the stacks */
     ASYNC_SOME_EVENTS_LACK_IDS = 2, /* they came too fast, so they have a route but no trace id */
 };
 

@@ -41,7 +41,8 @@ static uint32_t add_site(const struct aggregate_key *key, uint64_t hash)
 
 uint32_t site_of(const struct aggregate_key *key)
 {
-    uint64_t hash = hash_u64(hash_u64(key->stack + (uint64_t)key->thread) + key->subject);
+    uint64_t hash = hash_u64(hash_u64(key->stack + (uint64_t)key->thread) + key->subject +
+                             key->labels.route * 3);
     for (uint64_t slot = hash;; slot++) {
         uint32_t site = sites->slots[slot % SLOTS];
         if (site && sites->all[site].hash == hash)

@@ -1,5 +1,4 @@
-/* Numbers each thread, stack and type that objects are allocated with, so that one word tells it.
- */
+/* Gives one number to each combination of thread, stack, route and type that allocates objects. */
 #ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
 

@@ -24,7 +24,7 @@ void continuations_start(void)
     const struct module *core = modules_core_library();
     struct metadata_type wanted = {span_of_string(NAMESPACE), span_of_string("Continuation"), 0};
     mdTypeDef token = core ? metadata_find_type(&core->metadata, wanted) : 0;
-    ClassID base = token ? statics_find_loaded(core, token) : 0;
+    ClassID base = token ? class_if_loaded(core, token) : 0;
     if (!base)
         return;
     resume_info_offset = field_offset(base, "ResumeInfo");

@@ -33,28 +33,13 @@ static struct static_field *next_field(struct static_field *previous)
 }
 
 /* The runtime has an id for a method only once its type is loaded, and loads nothing to find it. */
-ClassID statics_find_loaded(const struct module *module, mdTypeDef owner)
-{
-    struct token_range methods = metadata_methods(&module->metadata, owner);
-    for (mdMethodDef method = methods.first; method < methods.end; method++) {
-        FunctionID function;
-        ClassID type = 0;
-        HRESULT status = CLR(GetFunctionFromToken, module->id, method, &function);
-        if (SUCCEEDED(status))
-            CLR(GetFunctionInfo, function, &type, NULL, NULL);
-        if (status != CORPROF_E_FUNCTION_IS_PARAMETERIZED)
-            return type;
-    }
-    return 0;
-}
-
 /* The API needs a field's class only to find its module, so any that is loaded there will do. */
 static ClassID find_stand_in(const struct module *module)
 {
     ClassID type = 0;
     for (uint32_t row = FIRST_DECLARED_TYPE;
          !type && row <= module->metadata.tables[TABLE_TYPE_DEF].count; row++)
-        type = statics_find_loaded(module, TABLE_TYPE_DEF << 24 | row);
+        type = class_if_loaded(module, TABLE_TYPE_DEF << 24 | row);
     return type;
 }
 
@@ -76,7 +61,7 @@ static void list_type(const struct module *module, mdTypeDef owner)
         if (metadata_generic_parameter(metadata, owner, 0).size)
             return;
         if (!type)
-            type = has_methods ? statics_find_loaded(module, owner) : find_stand_in(module);
+            type = has_methods ? class_if_loaded(module, owner) : find_stand_in(module);
         if (!type && has_methods)
             return;
         struct static_field field = {module, owner, type, token, element == ELEMENT_TYPE_VALUETYPE,

@@ -9,10 +9,6 @@
 #include "agent/events/symbols.h"
 #include "shared/base/cursor.h"
 
-/* Zero unless it has a method and is loaded. GetClassFromToken would load it, and crash this
- * thread. */
-ClassID statics_find_loaded(const struct module *module, mdTypeDef owner);
-
 /* Before the collection, on the agent's thread. It lists those of the types that are loaded. */
 void statics_list(void);
 

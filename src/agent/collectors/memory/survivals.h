@@ -10,6 +10,7 @@ struct alloc_site {
     uint32_t thread;
     uint32_t node;
     uint32_t type;
+    uint32_t labels; /* the route alone, since an object outlives its trace */
 };
 
 /* The key's subject is the type. */

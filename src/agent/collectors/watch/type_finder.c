@@ -5,28 +5,6 @@
 
 enum { MAX_NESTING = 16 };
 
-ClassID type_parent(ClassID id)
-{
-    ClassID parent = 0;
-    return SUCCEEDED(CLR(GetClassIDInfo2, id, NULL, NULL, &parent, 0, NULL, NULL)) ? parent : 0;
-}
-
-bool type_is_core(const struct instance *type, const char *namespace, const char *name)
-{
-    return type->module == modules_core_library() &&
-           metadata_type_is(metadata_type(&type->module->metadata, type->token), namespace, name);
-}
-
-bool type_is_struct(ClassID id)
-{
-    struct instance type;
-    struct instance parent;
-    return instance_of_type(id, &type) && !type_is_core(&type, "System", "Enum") &&
-           instance_of_type(type_parent(id), &parent) &&
-           (type_is_core(&parent, "System", "ValueType") ||
-            type_is_core(&parent, "System", "Enum"));
-}
-
 CorElementType type_primitive(const struct instance *type)
 {
     return type->module == modules_core_library()

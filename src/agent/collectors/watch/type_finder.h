@@ -6,12 +6,8 @@
 #include "agent/naming/instance.h"
 #include "shared/image/signature.h"
 
-/* These call the runtime, so probes may not use them. */
-ClassID type_parent(ClassID id);
-bool type_is_struct(ClassID id);
-bool type_is_core(const struct instance *type, const char *namespace, const char *name);
-
-/* Returns ELEMENT_TYPE_END if the type is not a primitive. */
+/* These call the runtime, so probes may not use them. The first returns ELEMENT_TYPE_END if the
+ * type is not a primitive. */
 CorElementType type_primitive(const struct instance *type);
 
 struct value_type type_of_class(ClassID id);

@@ -208,6 +208,21 @@ static enum step undo_prologue(struct unwinder *unwinder, struct span data, uint
     return STEP_FAILED;
 }
 
+/* Its unwind data describes the older frame by operations that are done before it starts. */
+bool managed_is_replacement(const struct unwind_table *table,
+                            const struct runtime_function *function)
+{
+    struct cursor c = cursor_at(table->data, function->unwind_info);
+    cursor_skip(&c, 2);
+    size_t slots = cursor_u8(&c);
+    uint8_t frame = cursor_u8(&c);
+    for (c = cursor_over(cursor_bytes(&c, slots * 2)); cursor_more(&c);) {
+        if (read_operation(&c, frame).done_at == 0)
+            return !c.failed;
+    }
+    return false;
+}
+
 enum step managed_step(struct unwinder *unwinder, const struct unwind_table *table,
                        uintptr_t code_base)
 {

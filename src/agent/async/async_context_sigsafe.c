@@ -1,0 +1,54 @@
+#include "agent/async/async_context.h"
+
+#include "agent/async/chain.h"
+
+atomic_bool async_is_ready;
+
+static void clear(struct async_context *context)
+{
+    context->resumption = context->depth = 0;
+    context->labels.ids = (struct trace_ids){0};
+    context->labels.route_length = 0;
+}
+
+void async_context_read(struct heap_reader *reader, const struct resumptions *resumptions,
+                        ThreadID thread, struct async_context *out)
+{
+    struct chain chain = {.reader = reader, .callers = out->callers};
+    clear(out);
+    for (uint32_t i = 0; i < resumptions->count && !out->resumption; i++) {
+        if (chain_follow(&chain, &resumptions->all[i]))
+            out->resumption = i + 1;
+    }
+    out->depth = chain.depth;
+    request_labels_read(reader, chain.request,
+                        async_locals_of(reader, thread, resumptions->count > 0), &out->labels);
+}
+
+void async_context_unknown(const struct resumptions *resumptions, struct async_context *out)
+{
+    clear(out);
+    const struct resumption *last =
+        &resumptions->all[resumptions->count - (resumptions->count > 0)];
+    if (!resumptions->count || last->role == ASYNC_TASK_RUNNER)
+        return;
+    out->resumption = resumptions->count;
+    if (!last->serves_requests)
+        out->callers[out->depth++] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
+}
+
+uint32_t async_context_splice(const struct async_context *context,
+                              const struct resumptions *resumptions,
+                              struct frame frames[MAX_WALK_FRAMES], uint32_t depth)
+{
+    if (!context->resumption)
+        return depth;
+    uint32_t own = resumptions->frame_counts[context->resumption - 1];
+    uint32_t added = context->depth + 2;
+    for (uint32_t i = depth; i > own; i--)
+        frames[i - 1 + added] = frames[i - 1];
+    frames[own] = (struct frame){&marker_code[CODE_ASYNC_END], 0};
+    memcpy(&frames[own + 1], context->callers, context->depth * sizeof(*frames));
+    frames[own + added - 1] = (struct frame){&marker_code[CODE_ASYNC_BEGIN], 0};
+    return depth + added;
+}

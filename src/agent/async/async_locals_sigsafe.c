@@ -1,0 +1,89 @@
+#include "agent/async/async_locals.h"
+
+#include "agent/async/type_facts.h"
+#include "shared/base/clock.h"
+
+enum { WORD = sizeof(uintptr_t), MAX_VALUES = 128 };
+
+/* Where the runtime's own struct for a thread has a handle to the managed Thread object. */
+static atomic_uint handle_offset;
+static _Atomic uint64_t next_search;
+static atomic_uint failed_searches;
+
+static ObjectID thread_object_at(struct heap_reader *reader, ThreadID thread, unsigned offset)
+{
+    uintptr_t handle = heap_peek(reader, thread + offset);
+    ObjectID object = handle ? heap_word(reader, handle) : 0;
+    uintptr_t link = field_address(reader, object, FIELD_NATIVE_THREAD);
+    return link && heap_peek(reader, link) == thread ? object : 0;
+}
+
+/*
+ * The offset differs from version to version, so we search for an object that points back. A thread
+ * gets its object only when it needs one, so a search may fail, and we must not repeat it often.
+ */
+static void search(struct heap_reader *reader, ThreadID thread, bool runs_task)
+{
+    enum { SEARCHED_SIZE = 512, PAUSE_MS = 50, EAGER_SEARCHES = 100 };
+    if (now_ns() < next_search && (!runs_task || failed_searches > EAGER_SEARCHES))
+        return;
+    struct read_log *log = reader->log;
+    reader->log = NULL;
+    for (unsigned offset = WORD; offset < SEARCHED_SIZE && !handle_offset; offset += WORD) {
+        if (thread_object_at(reader, thread, offset))
+            handle_offset = offset;
+    }
+    reader->log = log;
+    failed_searches += runs_task;
+    next_search = now_ns() + PAUSE_MS * NS_PER_MS;
+}
+
+static ObjectID thread_object_of(struct heap_reader *reader, ThreadID thread, bool runs_task)
+{
+    if (thread && !handle_offset)
+        search(reader, thread, runs_task);
+    if (thread && handle_offset)
+        return thread_object_at(reader, thread, handle_offset);
+    /* The next search may succeed, so this result must not be reused. */
+    if (thread && reader->log)
+        reader->log->count = MAX_LOGGED_READS + 1;
+    return 0;
+}
+
+/* A map never changes. Each of its entries starts with a key and a value. */
+struct entries {
+    uintptr_t first;
+    size_t count;
+    size_t size;
+};
+
+static struct entries entries_of(struct heap_reader *reader, ObjectID map)
+{
+    enum { PAIR_SIZE = 2 * WORD, DICTIONARY_ENTRY_SIZE = 3 * WORD };
+    uintptr_t first = field_address(reader, map, FIELD_FIRST_PAIR);
+    if (first) {
+        size_t size = method_table_object_size(reader, method_table_of(reader, map));
+        return (struct entries){first, (map + size - WORD - first) / PAIR_SIZE, PAIR_SIZE};
+    }
+    ObjectID pairs = field_word(reader, map, FIELD_PAIRS);
+    ObjectID array = pairs ? pairs : field_word(reader, map, FIELD_ENTRIES);
+    return (struct entries){array + ELEMENTS_OFFSET,
+                            array ? (uint32_t)heap_peek(reader, array + LENGTH_OFFSET) : 0,
+                            pairs ? PAIR_SIZE : DICTIONARY_ENTRY_SIZE};
+}
+
+struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread, bool runs_task)
+{
+    ObjectID context =
+        field_word(reader, thread_object_of(reader, thread, runs_task), FIELD_EXECUTION_CONTEXT);
+    struct entries entries = entries_of(reader, field_word(reader, context, FIELD_LOCAL_VALUES));
+    struct async_locals found = {0};
+    for (size_t i = 0; i < entries.count && i < MAX_VALUES; i++) {
+        ObjectID value = heap_peek(reader, entries.first + i * entries.size + WORD);
+        if (!found.activity && field_address(reader, value, FIELD_TRACE_ID))
+            found.activity = value;
+        else if (!found.http_context)
+            found.http_context = field_word(reader, value, FIELD_HELD_CONTEXT);
+    }
+    return found;
+}

@@ -1,0 +1,42 @@
+/*
+ * Reads managed objects while the caller is inside the heap gate. We start from stack slots, which
+ * can be out of date, so any address may be wrong. A read that fails gives zero. Signal-safe.
+ */
+#ifndef CORSCOPE_AGENT_ASYNC_HEAP_READER_H
+#define CORSCOPE_AGENT_ASYNC_HEAP_READER_H
+
+#include "agent/core/clr.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_LOGGED_READS = 160 };
+
+/* The words that a result depended on. The result holds for as long as they are unchanged. */
+struct read_log {
+    uint32_t count; /* above the maximum if some did not fit */
+    struct logged_read {
+        uintptr_t address;
+        uintptr_t value;
+    } reads[MAX_LOGGED_READS];
+};
+
+/* Start with all zeros, and do so again whenever the gate's state has changed. */
+struct heap_reader {
+    /* As in struct memory: for another thread's stack, which can be unmapped at any moment. */
+    bool (*read_foreign)(uintptr_t address, void *out, size_t size);
+    struct read_log *log;
+    uintptr_t readable_pages[64];
+};
+
+/* These two are for what cannot change while the object stays where it is, and log nothing. */
+bool heap_read(struct heap_reader *reader, uintptr_t address, void *out, size_t size);
+uintptr_t heap_peek(struct heap_reader *reader, uintptr_t address);
+
+uintptr_t heap_word(struct heap_reader *reader, uintptr_t address);
+int32_t heap_int(struct heap_reader *reader, uintptr_t address);
+
+/* The gate's state must be the one in which the log was made. */
+bool read_log_still_holds(const struct read_log *log);
+
+#endif

@@ -1,0 +1,96 @@
+#include "agent/async/running_objects.h"
+
+#include "agent/async/type_facts.h"
+
+enum { WORD = sizeof(uintptr_t) };
+
+static uintptr_t this_of(struct heap_reader *reader, const struct resumption *frame)
+{
+    return frame->this_slot ? heap_word(reader, frame->this_slot) : 0;
+}
+
+/*
+ * A struct machine's builder refers to the box that the machine lies in. We do not know the
+ * machine's layout yet, so we look through it for a reference to just below itself.
+ */
+static ObjectID box_around(struct heap_reader *reader, uintptr_t machine)
+{
+    enum { LARGEST_TASK = 1024, SEARCHED_SIZE = 2048 };
+    for (uintptr_t at = machine; machine && at < machine + SEARCHED_SIZE; at += WORD) {
+        ObjectID box = heap_peek(reader, at);
+        if (box < machine && machine - box < LARGEST_TASK &&
+            field_address(reader, box, FIELD_MACHINE) == machine)
+            return box;
+    }
+    return 0;
+}
+
+static bool has_finished(struct heap_reader *reader, ObjectID object)
+{
+    enum { RUNNING = -1 };
+    uintptr_t state = field_address(reader, object, FIELD_STATE);
+    return !state || heap_int(reader, state) < RUNNING;
+}
+
+struct running_machine running_machine_of(struct heap_reader *reader,
+                                          const struct resumption *frame)
+{
+    uintptr_t machine = this_of(reader, frame);
+    if (frame->role == ASYNC_STRUCT_MACHINE) {
+        ObjectID box = box_around(reader, machine);
+        return (struct running_machine){has_finished(reader, box) ? 0 : box, 0};
+    }
+    /* Every builder but that of an `async void` starts with its box. */
+    ObjectID box = field_word(reader, machine, FIELD_BUILDER);
+    if (!box || field_word(reader, box, FIELD_MACHINE) != machine || has_finished(reader, machine))
+        return (struct running_machine){0};
+    return (struct running_machine){box, machine};
+}
+
+/* A task lets go of its delegate when it completes. */
+ObjectID running_task_of(struct heap_reader *reader, const struct resumption *frame)
+{
+    ObjectID task = this_of(reader, frame);
+    return field_word(reader, task, FIELD_TASK_DELEGATE) ? task : 0;
+}
+
+/*
+ * The dispatcher has an AsyncDispatcherInfo in its frame: a link to that of an outer dispatcher,
+ * and then the next continuation. A thread-static variable points to it, and the frame also holds
+ * the address of that variable. Returns the address of the next continuation's slot, or zero.
+ */
+static uintptr_t find_next_slot(struct heap_reader *reader, const struct resumption *frame)
+{
+    uint32_t depth;
+    if (fact_cache_get(frame->address, FACT_DISPATCHER_DEPTH, &depth))
+        return frame->caller_sp - depth;
+    uintptr_t found = 0;
+    for (uintptr_t at = frame->sp; at < frame->caller_sp; at += WORD) {
+        uintptr_t variable = heap_peek(reader, at);
+        if (!variable || (variable >= frame->sp && variable < frame->caller_sp))
+            continue;
+        uintptr_t info = heap_peek(reader, variable);
+        if (info < frame->sp || info + 2 * WORD > frame->caller_sp)
+            continue;
+        uintptr_t outer = heap_peek(reader, info);
+        ObjectID next = heap_peek(reader, info + WORD);
+        if (outer && outer < frame->caller_sp)
+            continue;
+        /* Many things look like an empty list, so only a continuation settles the matter. */
+        if (field_address(reader, next, FIELD_RESUME_INFO)) {
+            fact_cache_put(frame->address, FACT_DISPATCHER_DEPTH,
+                           (uint32_t)(frame->caller_sp - info - WORD));
+            return info + WORD;
+        }
+        found = next ? found : info + WORD;
+    }
+    return found;
+}
+
+struct running_list running_list_of(struct heap_reader *reader, const struct resumption *frame)
+{
+    ObjectID task = this_of(reader, frame);
+    uintptr_t slot =
+        field_address(reader, task, FIELD_FIRST_CONTINUATION) ? find_next_slot(reader, frame) : 0;
+    return slot ? (struct running_list){task, heap_word(reader, slot)} : (struct running_list){0};
+}

@@ -1,0 +1,84 @@
+/*
+ * Finds the fields of the framework's objects by name, and caches their offsets by type. An object
+ * has such a field only if it is of the right class, so a lookup is also a check of its type.
+ *
+ * On a miss we ask the runtime with GetClassIDInfo2 and GetClassLayout. Its source marks both as
+ * callable asynchronously: they take no lock, allocate nothing, and use no state of the thread.
+ * Signal-safe.
+ */
+#ifndef CORSCOPE_AGENT_ASYNC_TYPE_FACTS_H
+#define CORSCOPE_AGENT_ASYNC_TYPE_FACTS_H
+
+#include "agent/async/method_table.h"
+
+#include <stdatomic.h>
+
+/* field_rules_sigsafe.c says which class has each field, and under which name. */
+enum type_fact {
+    FIELD_NEXT, /* what the object resumes when it completes, or passes the call on to */
+    FIELD_MACHINE,
+    FIELD_STATE, /* of a state machine, or of the one that a box holds as a struct */
+    FIELD_BUILDER,
+    FIELD_TASK_DELEGATE,
+    FIELD_ANTECEDENT,
+    FIELD_LIST_ITEMS,
+    FIELD_FIRST_CONTINUATION,
+    FIELD_NEXT_CONTINUATION,
+    FIELD_RESUME_INFO,
+
+    FIELD_ENDPOINT,
+    FIELD_HTTP_METHOD,
+    FIELD_REQUEST_STATUS,
+    FIELD_REQUEST_HEADERS,
+    FIELD_TRACE_PARENT,
+    FIELD_ROUTE_PATTERN,
+    FIELD_DISPLAY_NAME,
+    FIELD_TEMPLATE,
+    FIELD_REQUIRED_VALUES,
+    FIELD_ROUTE_VALUES,
+    FIELD_HELD_CONTEXT,
+    FIELD_FEATURES,
+
+    FIELD_NATIVE_THREAD,
+    FIELD_EXECUTION_CONTEXT,
+    FIELD_LOCAL_VALUES,
+    FIELD_FIRST_PAIR,
+    FIELD_PAIRS,
+    FIELD_ENTRIES,
+    FIELD_TRACE_ID,
+    FIELD_SPAN_ID,
+    FIELD_PARENT,
+    FIELD_OPERATION_NAME,
+
+    /* These are 0 or 1. */
+    FACT_IS_STRING,
+    FACT_SERVES_REQUESTS, /* for a box, as async_machine_serves_requests() */
+    FACT_IS_COLLECTIBLE,
+
+    /* The key of this one is an address in a dispatcher's code, rather than a type. */
+    FACT_DISPATCHER_DEPTH,
+};
+
+/* Returns zero if the type has no such field, or is no type at all. */
+uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact);
+
+/* Returns the address of the field, or zero if the object is null or has no such field. */
+uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field);
+
+/* The same, but returns the word that the field holds. */
+uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field);
+
+/* Copies at most `capacity` units of a string, and returns their number. */
+uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity);
+
+/* The cache itself. A value has 16 bits, and the first function returns whether it has one. */
+bool fact_cache_get(uintptr_t key, enum type_fact fact, uint32_t *value);
+void fact_cache_put(uintptr_t key, enum type_fact fact, uint32_t value);
+
+/* Call it when a module begins to unload, since the runtime may then reuse its addresses. */
+void fact_cache_clear(void);
+
+enum { FACT_CACHE_SIZE = 16384 };
+extern _Atomic uint64_t *fact_cache;
+
+#endif

@@ -1,0 +1,90 @@
+#include "agent/async/type_facts.h"
+
+#include "agent/async/field_rules.h"
+#include "shared/base/idmap.h"
+
+/* An entry has a hash of its key and fact in the high bits, and its value in these. */
+enum { VALUE_MASK = 0xffff, WAYS = 4, WAY_STEP = 67 };
+
+_Atomic uint64_t *fact_cache;
+
+/* The facts of one type lie close together, since a walk's cost is mostly cache misses. */
+static _Atomic uint64_t *entry_at(uintptr_t key, enum type_fact fact, unsigned way)
+{
+    return &fact_cache[(hash_u64(key) + fact + (uint64_t)way * WAY_STEP) % FACT_CACHE_SIZE];
+}
+
+static uint64_t tag_of(uintptr_t key, enum type_fact fact)
+{
+    return (hash_u64(key ^ (uint64_t)(fact + 1) << 56) | UINT64_C(1) << 63) & ~(uint64_t)VALUE_MASK;
+}
+
+bool fact_cache_get(uintptr_t key, enum type_fact fact, uint32_t *value)
+{
+    uint64_t tag = tag_of(key, fact);
+    for (unsigned way = 0; way < WAYS; way++) {
+        uint64_t entry = atomic_load_explicit(entry_at(key, fact, way), memory_order_relaxed);
+        *value = entry & VALUE_MASK;
+        if (entry - *value == tag)
+            return true;
+    }
+    *value = 0;
+    return false;
+}
+
+void fact_cache_put(uintptr_t key, enum type_fact fact, uint32_t value)
+{
+    unsigned way = 0;
+    while (way < WAYS - 1 && *entry_at(key, fact, way))
+        way++;
+    *entry_at(key, fact, way) = tag_of(key, fact) | (value <= VALUE_MASK ? value : 0);
+}
+
+void fact_cache_clear(void)
+{
+    /* Pages that were never written stay that way. */
+    for (size_t i = 0; i < FACT_CACHE_SIZE; i++) {
+        if (fact_cache[i])
+            fact_cache[i] = 0;
+    }
+}
+
+uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact)
+{
+    uint32_t value = 0;
+    if (!type || fact_cache_get(type, fact, &value))
+        return value;
+    if (method_table_is_genuine(reader, type)) {
+        value = field_rules_apply(type, fact);
+    } else {
+        /* The runtime derives classes without an EEClass of their own from Continuation. */
+        ClassID parent = method_table_parent(reader, type);
+        if (!method_table_is_genuine(reader, parent) ||
+            !field_rules_apply(parent, FIELD_RESUME_INFO))
+            return 0;
+        value = field_rules_apply(parent, fact);
+    }
+    fact_cache_put(type, fact, value);
+    return value <= VALUE_MASK ? value : 0;
+}
+
+uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field)
+{
+    uint32_t offset = type_fact(reader, method_table_of(reader, object), field);
+    return offset ? object + offset : 0;
+}
+
+uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field)
+{
+    uintptr_t address = field_address(reader, object, field);
+    return address ? heap_word(reader, address) : 0;
+}
+
+uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity)
+{
+    if (!type_fact(reader, method_table_of(reader, string), FACT_IS_STRING))
+        return 0;
+    uint32_t length = (uint32_t)heap_peek(reader, string + LENGTH_OFFSET);
+    length = length < capacity ? length : capacity;
+    return heap_read(reader, string + CHARACTERS_OFFSET, out, length * sizeof(*out)) ? length : 0;
+}

@@ -1,0 +1,3 @@
+#include "agent/core/threads.h"
+
+_Atomic ThreadID threads_managed_ids[MAX_THREADS];
