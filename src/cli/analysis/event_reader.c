@@ -45,10 +45,12 @@ void event_reader_each(struct view *view, const struct selection *selection,
             .row = &view->processes[i],
         };
         stack_mapper_init(&reader.mapper, process, selection, &view->profile);
+        route_mapper_init(&reader.routes, process, selection);
         prepare_threads(&reader);
         read(&reader, context);
         collect_threads(&reader);
         stack_mapper_free(&reader.mapper);
+        route_mapper_free(&reader.routes);
         view->lost_samples += view_is_from_trace(view, process) ? 0 : process->events.lost;
     }
 }
@@ -59,7 +61,8 @@ struct event event_of_aggregate(const struct event_reader *reader,
     return (struct event){aggregate->time,
                           aggregate->thread,
                           aggregate->node,
-                          {events_name(reader->events, aggregate->subject)}};
+                          {events_name(reader->events, aggregate->subject)},
+                          aggregate->labels};
 }
 
 bool event_reader_selects(const struct event_reader *reader, struct event event)
@@ -67,7 +70,7 @@ bool event_reader_selects(const struct event_reader *reader, struct event event)
     unsigned traits = reader->mapper.traits[event.node];
     for (size_t i = 0; i < COUNT_OF(event.names) && event.names[i]; i++)
         traits |= traits_of_name(reader->selection, event.names[i]);
-    return reader->threads[event.thread].selected &&
+    return reader->threads[event.thread].selected && reader->routes.selected[event.labels] &&
            time_filter_has(&reader->selection->times, event_reader_elapsed(reader, event.time)) &&
            traits_pass(reader->selection, traits);
 }
@@ -85,7 +88,8 @@ void event_reader_weigh_as(struct event_reader *reader, struct event event,
     struct view *view = reader->view;
     struct profile *profile = &view->profile;
     struct reader_thread *thread = &reader->threads[event.thread];
-    uint32_t node = stack_mapper_place(&reader->mapper, thread->root, event.node);
+    uint32_t root = route_mapper_root(&reader->routes, profile, thread->root, event.labels);
+    uint32_t node = stack_mapper_place(&reader->mapper, root, event.node);
     for (; leaves && leaves->name; leaves++) {
         struct frame_identity frame = {.kind = leaves->kind, .name = leaves->name, .module = ""};
         node = profile_child(profile, node, profile_frame(profile, frame));
@@ -111,7 +115,9 @@ const char *event_reader_frame(const struct event_reader *reader, uint32_t node)
 
 const char *event_reader_site(const struct event_reader *reader, uint32_t node)
 {
-    for (uint32_t id = node; id; id = reader->process->nodes[id - 1].parent) {
+    const struct stack_links *links = &reader->mapper.links;
+    node = stack_links_leaf(links, node);
+    for (uint32_t id = node; id && id != NODE_CALLER_UNKNOWN; id = stack_links_caller(links, id)) {
         const struct profile_frame *frame = frame_at(reader, id);
         if (frame_is_applications(frame))
             return frame->label;

@@ -5,6 +5,7 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_EVENT_READER_H
 #define CORSCOPE_CLI_ANALYSIS_EVENT_READER_H
 
+#include "cli/analysis/route_mapper.h"
 #include "cli/analysis/stack_mapper.h"
 #include "cli/analysis/view.h"
 
@@ -15,6 +16,7 @@ struct event_reader {
     const struct recorded_events *events;
     struct view_process *row;
     struct stack_mapper mapper;
+    struct route_mapper routes;
     struct reader_thread {
         bool selected;
         uint32_t root;
@@ -36,6 +38,7 @@ struct event {
     uint32_t thread;
     uint32_t node;
     const char *names[2];
+    uint32_t labels;
 };
 
 struct event event_of_aggregate(const struct event_reader *reader,

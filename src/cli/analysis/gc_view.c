@@ -137,7 +137,8 @@ static void add_collection_row(struct event_reader *reader, struct cell *row,
 static void add_collection(struct event_reader *reader, struct table **tables,
                            const struct recorded_collection *collection, uint64_t pause)
 {
-    struct event event = {collection->start, collection->thread, collection->node, {0}};
+    struct event event = {
+        collection->start, collection->thread, collection->node, {0}, collection->labels};
     if (!event_reader_selects(reader, event))
         return;
     struct short_text generation = format_count(collection->generation);

@@ -1,4 +1,5 @@
 /* The CPU and wall-clock views. */
+#include "cli/analysis/route_mapper.h"
 #include "cli/analysis/stack_mapper.h"
 #include "cli/analysis/view.h"
 #include "cli/support/memory.h"
@@ -62,6 +63,7 @@ struct sample_reader {
     struct totals *totals;
     struct thread_totals *threads;
     struct stack_mapper mapper;
+    struct route_mapper routes;
 };
 
 struct amount {
@@ -79,10 +81,12 @@ static void add(struct sample_reader *reader, const struct recorded_sample *samp
     reader->totals->sampled += all.time;
     reader->totals->running += sample->state == STATE_RUNNING ? all.time : 0;
     if (!thread->selected || (selection->hidden_states >> sample->state & 1) || !in_time.count ||
-        !traits_pass(selection, traits))
+        !traits_pass(selection, traits) || !reader->routes.selected[sample->labels])
         return;
     uint64_t weight = selection->by_count ? in_time.count : in_time.time;
-    uint32_t node = stack_mapper_place(&reader->mapper, thread->roots[sample->state], sample->node);
+    uint32_t root = route_mapper_root(&reader->routes, &reader->view->profile,
+                                      thread->roots[sample->state], sample->labels);
+    uint32_t node = stack_mapper_place(&reader->mapper, root, sample->node);
     if (node == PROFILE_ROOT)
         return;
     view_weigh(reader->view, &thread->row, node, elapsed, weight);
@@ -155,8 +159,9 @@ static void add_samples(struct view *view, const struct selection *selection,
 {
     const struct recorded_process *process = row->process;
     struct sample_reader reader = {
-        view, selection, totals, prepare_threads(view, selection, process), {0}};
+        view, selection, totals, prepare_threads(view, selection, process), {0}, {0}};
     stack_mapper_init(&reader.mapper, process, selection, &view->profile);
+    route_mapper_init(&reader.routes, process, selection);
     add_recorded(&reader, series);
     add_imported(&reader, process->events.aggregates);
     for (size_t i = 0; i < arrlenu(process->threads); i++) {
@@ -167,6 +172,7 @@ static void add_samples(struct view *view, const struct selection *selection,
             arrput(view->threads, thread);
     }
     stack_mapper_free(&reader.mapper);
+    route_mapper_free(&reader.routes);
     free(reader.threads);
 }
 

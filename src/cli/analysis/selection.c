@@ -14,6 +14,8 @@ void selection_free(struct selection *selection)
     arrfree(selection->threads);
     arrfree(selection->include);
     arrfree(selection->exclude);
+    arrfree(selection->routes);
+    arrfree(selection->traces);
     arrfree(selection->during);
     arrfree(selection->times.spans);
 }

@@ -10,7 +10,9 @@ struct selection {
     const char **threads;
     const char **include;
     const char **exclude;
-    const char *why; /* the type whose holders the heap view is to show */
+    const char **routes;
+    struct trace_ids *traces; /* without their spans */
+    const char *why;          /* the type whose holders the heap view is to show */
     const char **during;
     /* Reading the recording fills in its spans from `during`. */
     struct time_filter times;
@@ -19,9 +21,11 @@ struct selection {
     size_t most_timed_weights;
     unsigned hidden_states; /* a bit for each enum thread_state */
     bool is_of_probes;      /* one frame stands for all instantiations of a generic method */
+    bool is_physical;       /* see stack_links.h */
     bool by_line;
     bool lines_if_any; /* the format wants source lines, but the user did not ask for them */
     bool by_thread;
+    bool by_route;
     bool by_count;
     bool with_idle;
 };

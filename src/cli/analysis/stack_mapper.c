@@ -70,10 +70,14 @@ static uint32_t physical_frame(const struct stack_mapper *mapper, struct recorde
     case CODE_JIT:
     case CODE_READY_TO_RUN:
     case CODE_DYNAMIC:
+    case CODE_AWAITING:
         identity = managed_identity(mapper, code, node.offset);
         break;
     case CODE_TRUNCATED:
         identity.name = "[truncated]";
+        break;
+    case CODE_CALLER_UNKNOWN:
+        identity.name = CALLER_UNKNOWN;
         break;
     case CODE_STUB:
         identity.kind = FRAME_STUB;
@@ -109,7 +113,7 @@ bool traits_pass(const struct selection *selection, unsigned traits)
 static uint8_t traits_of(const struct selection *selection, const struct frame_identity *frame)
 {
     unsigned traits = traits_of_name(selection, frame->name);
-    if (frame->kind == FRAME_MARKER)
+    if (frame->kind == FRAME_MARKER && strcmp(frame->name, CALLER_UNKNOWN) != 0)
         traits |= strcmp(frame->name, "[truncated]") == 0 ? STACK_TRUNCATED : STACK_UNKNOWN;
     return (uint8_t)traits;
 }
@@ -163,6 +167,9 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         .traits = xcalloc(count + 1, sizeof(*mapper->traits)),
         .placed = xcalloc(count + 1, sizeof(*mapper->placed)),
     };
+    /* A tree of probed calls has only the methods that the user chose. */
+    stack_links_init(&mapper->links, process, selection->is_physical || selection->is_of_probes);
+    uint8_t of_unknown_caller = (uint8_t)traits_of_name(selection, CALLER_UNKNOWN);
     /* Index zero is the empty list. */
     arrput(mapper->frame_lists, 0);
     /* Many nodes share an address, so this keeps the first node at each, and its own traits. */
@@ -178,7 +185,11 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         }
         mapper->frames[id] = mapper->frames[known >> 32];
         mapper->outer_frames[id] = mapper->outer_frames[known >> 32];
-        mapper->traits[id] = mapper->traits[node.parent] | (uint8_t)known;
+        uint32_t leaf = stack_links_leaf(&mapper->links, id);
+        uint32_t above = leaf == id ? stack_links_caller(&mapper->links, id) : leaf;
+        mapper->traits[id] =
+            (above == NODE_CALLER_UNKNOWN ? of_unknown_caller : mapper->traits[above]) |
+            (leaf == id ? (uint8_t)known : 0);
     }
     idmap_free(&expanded);
     idmap_free(&matched);
@@ -186,6 +197,7 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
 
 void stack_mapper_free(struct stack_mapper *mapper)
 {
+    stack_links_free(&mapper->links);
     free(mapper->frames);
     free(mapper->outer_frames);
     arrfree(mapper->frame_lists);
@@ -210,7 +222,15 @@ static uint32_t place_frame(struct profile *profile, uint32_t parent, uint32_t f
 uint32_t stack_mapper_place(struct stack_mapper *mapper, uint32_t root, uint32_t recorded_node)
 {
     uint32_t node = PROFILE_ROOT;
-    for (uint32_t id = recorded_node; id; id = mapper->process->nodes[id - 1].parent) {
+    const struct stack_links *links = &mapper->links;
+    for (uint32_t id = stack_links_leaf(links, recorded_node); id;
+         id = stack_links_caller(links, id)) {
+        if (id == NODE_CALLER_UNKNOWN) {
+            struct frame_identity marker = {
+                .kind = FRAME_MARKER, .name = CALLER_UNKNOWN, .module = ""};
+            node = profile_child(mapper->profile, root, profile_frame(mapper->profile, marker));
+            break;
+        }
         node = root == PROFILE_ROOT
                    ? mapper->placed[id]
                    : (uint32_t)idmap_get(&mapper->placed_elsewhere, idmap_pair(root, id));

@@ -7,6 +7,7 @@
 
 #include "cli/analysis/profile.h"
 #include "cli/analysis/selection.h"
+#include "cli/analysis/stack_links.h"
 
 /* Facts about the frames of a stack, from its root down to some node. */
 enum stack_trait {
@@ -25,6 +26,7 @@ struct stack_mapper {
     const struct recorded_process *process;
     const struct selection *selection;
     struct profile *profile;
+    struct stack_links links;
 
     /* These four arrays are indexed by the id of a recorded node. */
     uint32_t *frames;       /* the innermost frame at the node's address */

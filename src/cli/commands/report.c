@@ -11,6 +11,8 @@ enum {
     WEIGHT,
     LINES,
     BY_THREAD,
+    BY_ROUTE,
+    PHYSICAL,
     TOP,
     TREE,
     CALLERS,
@@ -37,6 +39,8 @@ static const struct option_spec option_specs[] = {
      .help = "count samples or events instead of adding up time or bytes", .choices = "count"},
     {LINES, "lines", NULL, .help = "split methods by source line"},
     {BY_THREAD, "by-thread", NULL, .help = "start each stack with its thread"},
+    {BY_ROUTE, "by-route", NULL, .help = "start each stack with its request's route"},
+    {PHYSICAL, "physical", NULL, .help = "each thread's own frames, in place of async callers"},
     {.help = "Text"},
     {TOP, "top", "N", .help = "rows in each table (20; 0 for all)"},
     {TREE, "tree", NULL, .help = "the call tree"},
@@ -140,6 +144,12 @@ static bool take_option(struct report_request *request, int option)
         return true;
     case BY_THREAD:
         request->selection.by_thread = true;
+        return true;
+    case BY_ROUTE:
+        request->selection.by_route = true;
+        return true;
+    case PHYSICAL:
+        request->selection.is_physical = true;
         return true;
     case TOP:
         return report_take_rows(request, optarg);

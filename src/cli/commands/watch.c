@@ -158,6 +158,7 @@ static int run(struct watch *watch, struct span arguments)
     live_close(&watch->live);
     free(watch->first_name);
     free_strings(watch->page.lower_bounds);
+    stack_links_free(&watch->page.links);
     buffer_free(&request);
     buffer_free(&settings);
     return status;

@@ -115,20 +115,33 @@ static void add_json_frame(const char *name, const char *file, uint32_t line, st
     buffer_add_text(out, "}");
 }
 
+static void update_links(struct watch_page *page, const struct recorded_process *process)
+{
+    if (page->links.nodes == process->nodes && page->linked_nodes == arrlenu(process->nodes))
+        return;
+    stack_links_free(&page->links);
+    stack_links_init(&page->links, process, page->is_physical);
+    page->linked_nodes = arrlenu(process->nodes);
+}
+
 /* Adds the managed frames that called the watched method. */
 static void add_callers(const struct watch_page *page, const struct recorded_process *process,
                         uint32_t leaf, struct buffer *out)
 {
+    static const struct recorded_code no_caller = {.kind = CODE_CALLER_UNKNOWN};
     size_t start = out->size;
-    const struct recorded_node *node = &process->nodes[leaf - 1];
-    for (uint32_t id = node->parent ? node->parent : leaf; id; id = node->parent) {
-        node = &process->nodes[id - 1];
-        const struct recorded_code *code = &process->code[node->code - 1];
-        const struct recorded_line *line = code_line_at(code, node->offset);
+    uint32_t shown = stack_links_leaf(&page->links, leaf);
+    uint32_t first = shown == leaf ? stack_links_caller(&page->links, leaf) : shown;
+    for (uint32_t id = first ? first : leaf; id; id = stack_links_caller(&page->links, id)) {
+        const struct recorded_node *node =
+            id == NODE_CALLER_UNKNOWN ? NULL : &process->nodes[id - 1];
+        const struct recorded_code *code = node ? &process->code[node->code - 1] : &no_caller;
+        const struct recorded_line *line = node ? code_line_at(code, node->offset) : NULL;
         const char *file = line ? process->documents[line->document - 1] : NULL;
-        const char *name = code->kind == CODE_UNKNOWN     ? "[unknown]"
-                           : code->kind == CODE_TRUNCATED ? "[truncated]"
-                                                          : code->name;
+        const char *name = code->kind == CODE_UNKNOWN          ? "[unknown]"
+                           : code->kind == CODE_TRUNCATED      ? "[truncated]"
+                           : code->kind == CODE_CALLER_UNKNOWN ? CALLER_UNKNOWN
+                                                               : code->name;
         if (code->kind == CODE_LIBRARY || code->kind == CODE_STUB)
             continue;
         buffer_add_text(out, !page->json ? "    at " : out->size > start ? "," : "");
@@ -261,6 +274,7 @@ uint64_t watch_page_hit(struct watch_page *page, const struct recorded_process *
     }
     if (is_valid && hit.node) {
         buffer_add_text(&out, page->json ? ",\"stack\":[" : "");
+        update_links(page, process);
         add_callers(page, process, hit.node, &out);
         buffer_add_text(&out, page->json ? "]" : "");
     }

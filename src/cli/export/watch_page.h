@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_CLI_EXPORT_WATCH_PAGE_H
 #define CORSCOPE_CLI_EXPORT_WATCH_PAGE_H
 
-#include "cli/recording/recording.h"
+#include "cli/analysis/stack_links.h"
 
 #include <stdio.h>
 
@@ -15,6 +15,9 @@ struct watch_page {
     const struct recording *recording;
     char **lower_bounds; /* the methods whose calls we may not all see */
     bool has_heading;
+    bool is_physical;
+    struct stack_links links; /* for the process of the latest hit with a stack */
+    size_t linked_nodes;
 };
 
 /* Each returns the number of calls in the record, and prints nothing if the record is malformed. */

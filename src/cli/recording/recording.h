@@ -86,7 +86,7 @@ struct recorded_process {
     bool resumes;             /* it continues an earlier process in the list, after missing parts */
     bool is_from_trace;       /* it was imported from a trace, with no agent */
     bool trace_may_have_lost; /* the runtime may have lost events without counting them */
-    uint64_t async_facts; /* bits of enum async_fact */
+    uint64_t async_facts;     /* bits of enum async_fact */
     uint64_t series_key;
     uint64_t part; /* counts from one; zero if the recording is no series */
     char **notes;

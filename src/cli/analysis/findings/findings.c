@@ -18,8 +18,9 @@ struct findings findings_seek(const struct recording *recording, const struct se
                                               .times = selection->times},
                                 .length = recording_length(recording, &selection->times)};
     evidence.selection.times.slice = 0;
-    if (!selection->by_line && !selection->by_thread && !selection->by_count &&
-        !selection->with_idle)
+    if (!selection->by_line && !selection->by_thread && !selection->by_route &&
+        !selection->is_physical && !selection->routes && !selection->traces &&
+        !selection->by_count && !selection->with_idle)
         evidence.borrowed = built;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&evidence);
