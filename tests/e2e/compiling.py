@@ -12,6 +12,8 @@ COMPILERS = {
     ".vb": [COMPILER.with_name("vbc.dll"), "-nostdlib", "-vbruntime*", '-define:_MYTYPE="Empty"'],
     ".fs": [SDK / "FSharp" / "fsc.dll", "--noframework", "--targetprofile:netcore"],
 }
+# Options for a program whose async methods have no state machines.
+RUNTIME_ASYNC = {"flags": ["-features:runtime-async=on", "-nowarn:SYSLIB5007"], "against": 11}
 
 
 def dotnet(runtime):

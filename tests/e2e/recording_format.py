@@ -2,11 +2,12 @@
 import struct
 import zlib
 
-HEADER = b"CORSCOPE" + struct.pack("<I", 1)
+HEADER = b"CORSCOPE" + struct.pack("<I", 2)
 START, FINISH, PROCESS, PROGRESS, NOTE, END, THREAD, MODULE, CODE, CODE_UNLOAD = range(1, 11)
 STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES, WALL_RATE, WALL_SAMPLES = range(11, 19)
-HEAP_ROOTS = 31
+NAME, HEAP_ROOTS, LABEL_SET, ENTRY_LABELS, ASYNC_FACTS = 21, 31, 38, 39, 40
 UNKNOWN, TRUNCATED, STUB, LIBRARY, JIT, READY_TO_RUN, DYNAMIC = range(7)
+ASYNC_BEGIN, ASYNC_END, CALLER_UNKNOWN, AWAITING = range(7, 11)
 
 
 class Fields:
@@ -63,6 +64,18 @@ def code(data):
     for fields in records(data, CODE_UNLOAD):
         entry = found[fields.number() - 1]
         entry["unload_time"] = fields.number()
+    return found
+
+
+def label_sets(data):
+    """Of a recording with one process: route or None, trace id or None, span id, request's span."""
+    names = {f.number(): f.bytes().decode() for f in records(data, NAME)}
+    found = []
+    for f in records(data, LABEL_SET):
+        _, route = f.number(), names.get(f.number())
+        high, low, span = struct.unpack_from("<QQQ", f.data, f.at)
+        f.at += 24
+        found.append((route, f"{high:016x}{low:016x}" if high or low else None, span, f.number()))
     return found
 
 

@@ -3,10 +3,8 @@
 import json
 
 import pytest
-from compiling import single
+from compiling import RUNTIME_ASYNC, single
 from harness import PROGRAMS, RUNTIMES, Profile, corscope, running, workload
-
-RUNTIME_ASYNC = {"flags": ["-features:runtime-async=on", "-nowarn:SYSLIB5007"], "against": 11}
 
 
 class Pending:

@@ -1,0 +1,56 @@
+"""The true callers of each method that computes in Chains.cs, and how well a profile has them."""
+import collections
+
+UNKNOWN = "[async: caller unknown]"
+TOP = ("Program.Main", "Program.Repeat", "Kinds.Round")
+
+
+def kinds(*names):
+    return (*TOP, *(f"Kinds.{name}" for name in names))
+
+
+CALLERS = {
+    "Leaf.OfTask": kinds("Middle", "Inner"),
+    "Leaf.BeforeAwait": kinds("Eager"),
+    "Leaf.OfValueTask": kinds("Valued"),
+    "Leaf.OfPooled": kinds("PooledOuter", "PooledInner"),
+    "Leaf.OfAsTask": kinds("Converted"),
+    "Leaf.OfShared": kinds("GenericOuter<T>", "Generic<T>"),
+    "Leaf.OfUnshared": kinds("GenericOuter<int>", "Generic<int>"),
+    "Leaf.OfIterator": kinds("Produce"),
+    "Leaf.OfIteratorsNextStep": kinds("Produce"),
+    "Leaf.UnderIterator": kinds("Produce", "ForIterator"),
+    "Leaf.OfRun": kinds("RunPlain"),
+    "Leaf.OfAsyncRun": kinds("RunAsync"),
+    "Leaf.OfWhenAll": kinds("OneOfAll"),
+    "Leaf.OfWhenAny": kinds("OneOfAny"),
+    "Leaf.OfWaitAsync": kinds("Limited"),
+    "Leaf.OfAntecedent": kinds("Antecedent"),
+    "Leaf.OfContinueWith": kinds("Continue"),
+    "Leaf.OfUnconfigured": kinds("Unconfigured"),
+    "Leaf.OfTwoAwaiters": kinds("Awaiter", "Popular"),
+    "Leaf.OfSuppressedFlow": kinds("Suppressed"),
+    "Leaf.OfCatchBlock": kinds("Catching"),
+    "Kinds.Looping": kinds(),
+    "Leaf.OfForgotten": (UNKNOWN, "Kinds.Forgotten"),
+    "Leaf.OfSource": (UNKNOWN, "Kinds.Source"),
+}
+
+
+class Score:
+    """The weight under each of those methods, by whether its callers are exactly the true ones."""
+
+    def __init__(self, stacks):
+        self.exact, self.wrong = collections.Counter(), collections.Counter()
+        for stack, weight in stacks:
+            method = next((name for name in stack if name in CALLERS), None)
+            if method and stack[: stack.index(method)] == CALLERS[method]:
+                self.exact[method] += weight
+            elif method:
+                self.wrong[stack[: stack.index(method) + 1]] += weight
+
+    def share(self):
+        return self.exact.total() / (self.exact.total() + self.wrong.total())
+
+    def __repr__(self):
+        return "\n".join(f"{weight} {';'.join(s)}" for s, weight in self.wrong.most_common(12))
