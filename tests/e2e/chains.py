@@ -44,6 +44,9 @@ class Score:
         self.exact, self.wrong = collections.Counter(), collections.Counter()
         for stack, weight in stacks:
             method = next((name for name in stack if name in CALLERS), None)
+            if method == "Leaf.OfCatchBlock":
+                # A catch block runs above the runtime's frames that are dispatching the exception.
+                stack = (*stack[: stack.index("Kinds.Catching") + 1], method)
             if method and stack[: stack.index(method)] == CALLERS[method]:
                 self.exact[method] += weight
             elif method:

@@ -28,12 +28,10 @@ void async_context_read(struct heap_reader *reader, const struct resumptions *re
 void async_context_unknown(const struct resumptions *resumptions, struct async_context *out)
 {
     clear(out);
-    const struct resumption *last =
-        &resumptions->all[resumptions->count - (resumptions->count > 0)];
-    if (!resumptions->count || last->role == ASYNC_TASK_RUNNER)
+    if (!resumptions->count || resumptions->all[resumptions->count - 1].role == ASYNC_TASK_RUNNER)
         return;
-    out->resumption = resumptions->count;
-    if (!last->serves_requests)
+    out->resumption = 1;
+    if (!resumptions->all[0].serves_requests)
         out->callers[out->depth++] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
 }
 

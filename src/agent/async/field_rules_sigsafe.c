@@ -31,6 +31,8 @@ static const struct rule {
     {FIELD_NEXT, NESTED, "ContinuationWrapper", "_continuation", 0},
     {FIELD_NEXT, TASKS, "AwaitTaskContinuation", "m_action", 0},
     {FIELD_NEXT, TASKS, "ContinueWithTaskContinuation", "m_task", 0},
+    {FIELD_NEXT, COMPILER, "RuntimeAsyncTaskContinuation", "RuntimeAsyncTask", 0},
+    {FIELD_NEXT, COMPILER, "AsyncStateMachineDispatcher", "_inner", 0},
     {FIELD_MACHINE, NESTED, "AsyncStateMachineBox`1", "StateMachine", 0},
     {FIELD_MACHINE, NESTED, "StateMachineBox`1", "StateMachine", 0},
     {FIELD_TASK_DELEGATE, TASKS, "Task", "m_action", 0},

@@ -54,43 +54,48 @@ ObjectID running_task_of(struct heap_reader *reader, const struct resumption *fr
     return field_word(reader, task, FIELD_TASK_DELEGATE) ? task : 0;
 }
 
+/* The start of the runtime's AsyncDispatcherInfo, which the dispatcher has in its frame. */
+enum { INFO_OUTER = 0, INFO_NEXT = WORD, INFO_TASK = 2 * WORD, INFO_SIZE = 3 * WORD };
+
+static bool is_info(struct heap_reader *reader, const struct resumption *frame, uintptr_t info)
+{
+    if (info < frame->sp || info > frame->caller_sp - INFO_SIZE)
+        return false;
+    uintptr_t outer = heap_peek(reader, info + INFO_OUTER);
+    ObjectID next = heap_peek(reader, info + INFO_NEXT);
+    return (!outer || outer >= frame->caller_sp) &&
+           (!next || field_address(reader, next, FIELD_RESUME_INFO)) &&
+           field_address(reader, heap_peek(reader, info + INFO_TASK), FIELD_FIRST_CONTINUATION);
+}
+
 /*
- * The dispatcher has an AsyncDispatcherInfo in its frame: a link to that of an outer dispatcher,
- * and then the next continuation. A thread-static variable points to it, and the frame also holds
- * the address of that variable. Returns the address of the next continuation's slot, or zero.
+ * A thread-static variable points to the info, and the frame also holds the address of that
+ * variable. That tells the info from other words of the frame that happen to look like one.
  */
-static uintptr_t find_next_slot(struct heap_reader *reader, const struct resumption *frame)
+static uintptr_t find_info(struct heap_reader *reader, const struct resumption *frame)
 {
     uint32_t depth;
     if (fact_cache_get(frame->address, FACT_DISPATCHER_DEPTH, &depth))
-        return frame->caller_sp - depth;
-    uintptr_t found = 0;
+        return is_info(reader, frame, frame->caller_sp - depth) ? frame->caller_sp - depth : 0;
     for (uintptr_t at = frame->sp; at < frame->caller_sp; at += WORD) {
         uintptr_t variable = heap_peek(reader, at);
         if (!variable || (variable >= frame->sp && variable < frame->caller_sp))
             continue;
         uintptr_t info = heap_peek(reader, variable);
-        if (info < frame->sp || info + 2 * WORD > frame->caller_sp)
-            continue;
-        uintptr_t outer = heap_peek(reader, info);
-        ObjectID next = heap_peek(reader, info + WORD);
-        if (outer && outer < frame->caller_sp)
-            continue;
-        /* Many things look like an empty list, so only a continuation settles the matter. */
-        if (field_address(reader, next, FIELD_RESUME_INFO)) {
+        if (is_info(reader, frame, info)) {
             fact_cache_put(frame->address, FACT_DISPATCHER_DEPTH,
-                           (uint32_t)(frame->caller_sp - info - WORD));
-            return info + WORD;
+                           (uint32_t)(frame->caller_sp - info));
+            return info;
         }
-        found = next ? found : info + WORD;
     }
-    return found;
+    return 0;
 }
 
 struct running_list running_list_of(struct heap_reader *reader, const struct resumption *frame)
 {
-    ObjectID task = this_of(reader, frame);
-    uintptr_t slot =
-        field_address(reader, task, FIELD_FIRST_CONTINUATION) ? find_next_slot(reader, frame) : 0;
-    return slot ? (struct running_list){task, heap_word(reader, slot)} : (struct running_list){0};
+    uintptr_t info = frame->caller_sp ? find_info(reader, frame) : 0;
+    if (!info)
+        return (struct running_list){0};
+    ObjectID task = heap_word(reader, info + INFO_TASK);
+    return (struct running_list){task, heap_word(reader, info + INFO_NEXT)};
 }

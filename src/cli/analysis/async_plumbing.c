@@ -12,6 +12,7 @@ static const struct {
     {THREADING "ThreadPoolWorkQueue.Dispatch", PART_POOL_DISPATCH},
 
     {COMPILER "Async", PART_PLUMBING},
+    {COMPILER "RuntimeAsyncTaskContinuation.", PART_PLUMBING},
     {COMPILER "PoolingAsync", PART_PLUMBING},
     {THREADING "ExecutionContext.Run", PART_PLUMBING},
     {TASKS "Task.Execute", PART_PLUMBING},
@@ -22,6 +23,9 @@ static const struct {
     {TASKS "Task.RunOrQueueCompletionAction", PART_PLUMBING},
     {TASKS "Task.TrySet", PART_PLUMBING},
     {TASKS "AwaitTaskContinuation.", PART_PLUMBING},
+    {TASKS "TaskContinuation.", PART_PLUMBING},
+    {TASKS "TaskScheduler.TryRunInline", PART_PLUMBING},
+    {TASKS "ThreadPoolTaskScheduler.TryExecuteTaskInline", PART_PLUMBING},
     {TASKS "Continuation", PART_PLUMBING},
     {TASKS "ContinueWithTaskContinuation.", PART_PLUMBING},
     {TASKS "UnwrapPromise.", PART_PLUMBING},
