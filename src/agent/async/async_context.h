@@ -24,16 +24,20 @@ static inline size_t async_context_size(const struct async_context *context)
 /* True once we have checked the runtime's layout. Until then, nothing else here may be used. */
 extern atomic_bool async_is_ready;
 
+/* The contexts that have been read, by `is_detached` in their labels. */
+extern struct async_counts {
+    atomic_uint detached;
+    atomic_uint others;
+} async_counts;
+
 /* The caller must be inside the heap gate. `thread` is zero if it is not known. */
 void async_context_read(struct heap_reader *reader, const struct resumptions *resumptions,
                         ThreadID thread, struct async_context *out);
 
-/* For when the heap cannot be read. It still cuts off the frames that are not the work's callers.
- */
+/* For when the heap cannot be read. It still cuts off the frames that are no callers. */
 void async_context_unknown(const struct resumptions *resumptions, struct async_context *out);
 
-/* Inserts the callers into a stack, as docs/recording-format.md describes. Returns the new depth.
- */
+/* Inserts the callers into a stack, as docs/recording-format.md says. Returns the new depth. */
 uint32_t async_context_splice(const struct async_context *context,
                               const struct resumptions *resumptions,
                               struct frame frames[MAX_WALK_FRAMES], uint32_t depth);

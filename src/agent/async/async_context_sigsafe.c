@@ -3,19 +3,13 @@
 #include "agent/async/chain.h"
 
 atomic_bool async_is_ready;
-
-static void clear(struct async_context *context)
-{
-    context->resumption = context->depth = 0;
-    context->labels.ids = (struct trace_ids){0};
-    context->labels.route_length = 0;
-}
+struct async_counts async_counts;
 
 void async_context_read(struct heap_reader *reader, const struct resumptions *resumptions,
                         ThreadID thread, struct async_context *out)
 {
     struct chain chain = {.reader = reader, .callers = out->callers};
-    clear(out);
+    out->resumption = 0;
     for (uint32_t i = 0; i < resumptions->count && !out->resumption; i++) {
         if (chain_follow(&chain, &resumptions->all[i]))
             out->resumption = i + 1;
@@ -23,11 +17,15 @@ void async_context_read(struct heap_reader *reader, const struct resumptions *re
     out->depth = chain.depth;
     request_labels_read(reader, chain.request,
                         async_locals_of(reader, thread, resumptions->count > 0), &out->labels);
+    atomic_fetch_add_explicit(out->labels.is_detached ? &async_counts.detached
+                                                      : &async_counts.others,
+                              1, memory_order_relaxed);
 }
 
 void async_context_unknown(const struct resumptions *resumptions, struct async_context *out)
 {
-    clear(out);
+    out->resumption = out->depth = 0;
+    request_labels_clear(&out->labels);
     if (!resumptions->count || resumptions->all[resumptions->count - 1].role == ASYNC_TASK_RUNNER)
         return;
     out->resumption = 1;

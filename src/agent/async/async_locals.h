@@ -8,8 +8,9 @@
 #include "agent/async/heap_reader.h"
 
 struct async_locals {
-    ObjectID activity;     /* Activity.Current */
-    ObjectID http_context; /* only if the application uses IHttpContextAccessor */
+    ObjectID activity; /* Activity.Current */
+    /* Only if the application uses IHttpContextAccessor. It is emptied when the request ends. */
+    uintptr_t http_context_field;
 };
 
 /* `runs_task` says that the thread is running a task, and so surely has a managed Thread object. */

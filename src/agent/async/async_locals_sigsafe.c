@@ -82,8 +82,8 @@ struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread,
         ObjectID value = heap_peek(reader, entries.first + i * entries.size + WORD);
         if (!found.activity && field_address(reader, value, FIELD_TRACE_ID))
             found.activity = value;
-        else if (!found.http_context)
-            found.http_context = field_word(reader, value, FIELD_HELD_CONTEXT);
+        else if (!found.http_context_field)
+            found.http_context_field = field_address(reader, value, FIELD_HELD_CONTEXT);
     }
     return found;
 }

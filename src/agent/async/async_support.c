@@ -13,7 +13,8 @@ bool async_support_start(void)
 {
     fact_cache = pages_reserve(FACT_CACHE_SIZE * sizeof(*fact_cache));
     deferred_pool = pages_reserve(sizeof(*deferred_pool));
-    return fact_cache && deferred_pool;
+    known_routes = pages_reserve(sizeof(*known_routes));
+    return fact_cache && deferred_pool && known_routes;
 }
 
 void async_support_stop(void)
@@ -22,6 +23,8 @@ void async_support_stop(void)
     frame_roles_forget();
     pages_release(fact_cache, FACT_CACHE_SIZE * sizeof(*fact_cache));
     pages_release(deferred_pool, sizeof(*deferred_pool));
+    pages_release(known_routes, sizeof(*known_routes));
+    known_routes = NULL;
     fact_cache = NULL;
     deferred_pool = NULL;
 }

@@ -22,6 +22,9 @@ struct chain {
  */
 bool chain_follow(struct chain *chain, const struct resumption *from);
 
+/* Returns the HttpProtocol of a frame that serves requests, or zero. */
+ObjectID chain_request_of(struct heap_reader *reader, const struct resumption *frame);
+
 /* The frame of a suspended state machine has all this in its offset. */
 struct awaiting_frame {
     ClassID type; /* of the machine, or of the box that holds it */

@@ -32,13 +32,19 @@ static void add_machine(struct chain *chain, ObjectID object)
 }
 
 /* The method that serves requests keeps its `this` among its first few variables. */
+static ObjectID request_among(struct heap_reader *reader, uintptr_t variables, size_t size)
+{
+    for (uintptr_t at = variables; at < variables + size; at += WORD) {
+        if (field_address(reader, heap_peek(reader, at), FIELD_ENDPOINT))
+            return heap_word(reader, at);
+    }
+    return 0;
+}
+
 static void find_request(struct chain *chain, uintptr_t variables, size_t size)
 {
     chain->is_whole = true;
-    for (uintptr_t at = variables; at < variables + size && !chain->request; at += WORD) {
-        if (field_address(chain->reader, heap_peek(chain->reader, at), FIELD_ENDPOINT))
-            chain->request = heap_word(chain->reader, at);
-    }
+    chain->request = request_among(chain->reader, variables, size);
 }
 
 enum { REQUEST_SEARCH_SIZE = 16 * WORD };
@@ -87,8 +93,7 @@ static void pass_continuations(struct chain *chain, ObjectID continuation)
     }
 }
 
-/* A task that several await has a list of them. The first is nearly always the one that started it.
- */
+/* A task that several await has a list of them. The first has nearly always started it. */
 static ObjectID first_awaiter(struct heap_reader *reader, ObjectID array)
 {
     uint32_t length = (uint32_t)heap_peek(reader, array + LENGTH_OFFSET);
@@ -113,13 +118,13 @@ static ObjectID pass(struct chain *chain, ObjectID object)
     return field_word(reader, object, FIELD_NEXT);
 }
 
-static void start_at_request(struct chain *chain, const struct resumption *from)
+ObjectID chain_request_of(struct heap_reader *reader, const struct resumption *frame)
 {
-    if (!async_role_is_machine(from->role))
-        find_request(chain, from->this_slot, from->this_slot ? WORD : 0);
-    else if (from->this_slot)
-        find_request(chain, heap_word(chain->reader, from->this_slot), REQUEST_SEARCH_SIZE);
-    chain->is_whole = true;
+    if (!frame->this_slot)
+        return 0;
+    return async_role_is_machine(frame->role)
+               ? request_among(reader, heap_word(reader, frame->this_slot), REQUEST_SEARCH_SIZE)
+               : request_among(reader, frame->this_slot, WORD);
 }
 
 /* Returns the first object that awaits the frame's work. */
@@ -138,7 +143,8 @@ bool chain_follow(struct chain *chain, const struct resumption *from)
 {
     ObjectID next = 0;
     if (from->serves_requests) {
-        start_at_request(chain, from);
+        chain->request = chain_request_of(chain->reader, from);
+        chain->is_whole = true;
     } else if (from->role == ASYNC_TASK_RUNNER) {
         ObjectID task = running_task_of(chain->reader, from);
         next = field_word(chain->reader, task, FIELD_NEXT);

@@ -8,6 +8,9 @@
 #define KESTREL "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http"
 #define ROUTING "Microsoft.AspNetCore.Routing"
 #define NESTED ""
+#define HOST_CONTEXT                                                                    \
+    "<Microsoft.AspNetCore.Hosting.Server.Abstractions.IHostContextContainer<TContext>" \
+    ".HostContext>k__BackingField"
 
 /*
  * The runtime tells us nothing about a struct inside an object but its offset. It puts references
@@ -44,11 +47,16 @@ static const struct rule {
 
     {FIELD_ENDPOINT, KESTREL, "HttpProtocol", "_endpoint", 0},
     {FIELD_HTTP_METHOD, KESTREL, "HttpProtocol", "<Method>k__BackingField", 0},
-    {FIELD_REQUEST_STATUS, KESTREL, "HttpProtocol", "_requestProcessingStatus", 0},
+    {FIELD_HOST_CONTEXT, KESTREL, "Http1Connection`1", HOST_CONTEXT, 0},
+    {FIELD_HOST_CONTEXT, KESTREL "2", "Http2Stream`1", HOST_CONTEXT, 0},
+    {FIELD_HOST_CONTEXT, KESTREL "3", "Http3Stream`1", HOST_CONTEXT, 0},
+    {FIELD_ACTIVITY_FEATURE, NESTED, "Context", "HttpActivityFeature", 0},
+    {FIELD_ACTIVITY, "Microsoft.AspNetCore.Hosting", "HttpActivityFeature",
+     "<Activity>k__BackingField", 0},
     {FIELD_REQUEST_HEADERS, KESTREL, "HttpProtocol", "<HttpRequestHeaders>k__BackingField", 0},
     {FIELD_TRACE_PARENT, KESTREL, "HttpRequestHeaders", "_headers", 0},
     {FIELD_ROUTE_PATTERN, ROUTING, "RouteEndpoint", "<RoutePattern>k__BackingField", 0},
-    {FIELD_DISPLAY_NAME, ROUTING, "RouteEndpoint", "<DisplayName>k__BackingField", 0},
+    {FIELD_DISPLAY_NAME, "Microsoft.AspNetCore.Http", "Endpoint", "<DisplayName>k__BackingField", 0},
     {FIELD_TEMPLATE, ROUTING ".Patterns", "RoutePattern", "<RawText>k__BackingField", 0},
     {FIELD_REQUIRED_VALUES, ROUTING ".Patterns", "RoutePattern", "<RequiredValues>k__BackingField",
      0},

@@ -1,20 +1,32 @@
-/* Reads which request a thread is working for. The caller must be inside the heap gate.
- * Signal-safe. */
+/*
+ * Reads which request a thread is working for. The caller must be inside the heap gate.
+ * Signal-safe.
+ */
 #ifndef CORSCOPE_AGENT_ASYNC_REQUEST_LABELS_H
 #define CORSCOPE_AGENT_ASYNC_REQUEST_LABELS_H
 
 #include "agent/async/async_locals.h"
+#include "agent/async/known_routes.h"
 #include "shared/format/records.h"
 
-enum { MAX_ROUTE_UNITS = 206 };
+/* For work that has a request's ids, when we could not learn that request's route. */
+#define ROUTE_UNKNOWN "[route unknown]"
 
 struct request_labels {
     struct trace_ids ids;
-    uint32_t route_length;
-    WCHAR route[MAX_ROUTE_UNITS]; /* or the name of the root activity, for other work */
+    bool is_detached;        /* the work has only its request's activity to tell its route by */
+    bool lacks_endpoint;     /* routing has found no match, or has yet to run */
+    struct route_text route; /* or the name of the root activity, for other work */
 };
 
-/* `out` must start with no labels. `request` is Kestrel's HttpProtocol, or zero. */
+static inline void request_labels_clear(struct request_labels *labels)
+{
+    labels->ids = (struct trace_ids){0};
+    labels->is_detached = labels->lacks_endpoint = false;
+    labels->route.length = 0;
+}
+
+/* `request` is Kestrel's HttpProtocol, or zero. */
 void request_labels_read(struct heap_reader *reader, ObjectID request, struct async_locals locals,
                          struct request_labels *out);
 

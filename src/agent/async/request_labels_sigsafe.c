@@ -76,26 +76,63 @@ static ObjectID root_of(struct heap_reader *reader, ObjectID activity)
     return activity;
 }
 
-/* Every request's activity has the same name, so there the route must come from elsewhere. */
-static void name_by_activity(struct heap_reader *reader, ObjectID root, struct request_labels *out)
+static bool is_of_request(struct heap_reader *reader, ObjectID activity)
 {
-    static const WCHAR of_requests[] = u"Microsoft.AspNetCore.Hosting.HttpRequestIn";
-    ObjectID name = field_word(reader, root, FIELD_OPERATION_NAME);
-    out->route_length = string_read(reader, name, out->route, MAX_ROUTE_UNITS);
-    if (out->route_length == COUNT_OF(of_requests) - 1 &&
-        memcmp(out->route, of_requests, out->route_length * sizeof(WCHAR)) == 0)
-        out->route_length = 0;
+    static const WCHAR wanted[] = u"Microsoft.AspNetCore.Hosting.HttpRequestIn";
+    WCHAR name[COUNT_OF(wanted)];
+    ObjectID text = field_word(reader, activity, FIELD_OPERATION_NAME);
+    return string_read(reader, text, name, COUNT_OF(name)) == COUNT_OF(name) - 1 &&
+           memcmp(name, wanted, sizeof(name) - sizeof(*name)) == 0;
+}
+
+static void find_route_by_span(struct request_labels *out)
+{
+    uint64_t span = trace_ids_request_span(out->ids);
+    const struct route_text *route = span ? known_routes_find(span) : NULL;
+    out->route.length = 0;
+    if (route)
+        out->route = *route;
+    out->lacks_endpoint = false;
+    out->is_detached = true;
+}
+
+/* Returns the request whose route it has read, or zero. */
+static ObjectID read_route(struct heap_reader *reader, ObjectID request, struct async_locals locals,
+                           struct request_labels *out)
+{
+    if (request)
+        return route_read(reader, request, out) ? request : 0;
+    ObjectID context = locals.http_context_field ? heap_word(reader, locals.http_context_field) : 0;
+    request = field_word(reader, context, FIELD_FEATURES);
+    /* Nothing holds this request back, so it may end, and the next one begin, as we read. */
+    if (route_read(reader, request, out) && heap_peek(reader, locals.http_context_field) == context)
+        return request;
+    request_labels_clear(out);
+    return 0;
 }
 
 void request_labels_read(struct heap_reader *reader, ObjectID request, struct async_locals locals,
                          struct request_labels *out)
 {
-    if (!request)
-        request = field_word(reader, locals.http_context, FIELD_FEATURES);
-    ObjectID root = root_of(reader, locals.activity);
-    read_activity_ids(reader, locals.activity, root, &out->ids);
-    if (!route_read(reader, request, out))
-        name_by_activity(reader, root, out);
-    else if (!locals.activity)
+    request_labels_clear(out);
+    request = read_route(reader, request, locals, out);
+    ObjectID feature =
+        field_word(reader, field_word(reader, request, FIELD_HOST_CONTEXT), FIELD_ACTIVITY_FEATURE);
+    uintptr_t own_field = field_address(reader, feature, FIELD_ACTIVITY);
+    ObjectID own = own_field ? heap_word(reader, own_field) : 0;
+    ObjectID activity = locals.activity ? locals.activity : own;
+    ObjectID root = root_of(reader, activity);
+    read_activity_ids(reader, activity, root, &out->ids);
+    if (own && root == own) {
+        if (!out->lacks_endpoint)
+            known_routes_add(trace_ids_request_span(out->ids), &out->route);
+    } else if ((own_field || !request) && is_of_request(reader, root)) {
+        /* If one request has started the work and another awaits it, it is for the first. */
+        find_route_by_span(out);
+    } else if (!request) {
+        out->route.length = string_read(reader, field_word(reader, root, FIELD_OPERATION_NAME),
+                                        out->route.units, MAX_ROUTE_UNITS);
+    } else if (!activity) {
         read_header_ids(reader, request, &out->ids);
+    }
 }

@@ -46,6 +46,9 @@ struct walked_stack {
 void resumptions_find(struct heap_reader *reader, struct walked_stack stack,
                       struct resumptions *out);
 
+/* The same, but first learns the roles that it needs. That takes a lock, and is not signal-safe. */
+void resumptions_find_for_sure(struct walked_stack stack, struct resumptions *out);
+
 /* Whether both are for the same frames, whatever those have called since. */
 bool resumptions_are_same(const struct resumptions *a, const struct resumptions *b);
 

@@ -6,8 +6,8 @@ enum { WORD = sizeof(uintptr_t) };
 
 static void add_unit(struct request_labels *out, WCHAR unit)
 {
-    if (out->route_length < MAX_ROUTE_UNITS)
-        out->route[out->route_length++] = unit;
+    if (out->route.length < MAX_ROUTE_UNITS)
+        out->route.units[out->route.length++] = unit;
 }
 
 static void add_text(struct request_labels *out, const char *text)
@@ -18,21 +18,24 @@ static void add_text(struct request_labels *out, const char *text)
 
 static bool add_string(struct heap_reader *reader, ObjectID string, struct request_labels *out)
 {
-    uint32_t length = string_read(reader, string, out->route + out->route_length,
-                                  MAX_ROUTE_UNITS - out->route_length);
-    out->route_length += length;
+    uint32_t length = string_read(reader, string, out->route.units + out->route.length,
+                                  MAX_ROUTE_UNITS - out->route.length);
+    out->route.length += length;
     return length;
 }
 
-static void add_method(struct heap_reader *reader, ObjectID request, struct request_labels *out)
+static bool add_method(struct heap_reader *reader, ObjectID request, struct request_labels *out)
 {
-    /* In the order of Kestrel's enum HttpMethod. */
+    /* In the order of Kestrel's enum HttpMethod, whose None is the highest byte. */
     static const char *const names[] = {"GET",   "PUT",   "DELETE",  "POST",   "HEAD",
                                         "TRACE", "PATCH", "CONNECT", "OPTIONS"};
     uintptr_t field = field_address(reader, request, FIELD_HTTP_METHOD);
     uint8_t method = field ? (uint8_t)heap_int(reader, field) : UINT8_MAX;
+    if (method == UINT8_MAX)
+        return false;
     add_text(out, method < COUNT_OF(names) ? names[method] : "OTHER");
     add_unit(out, ' ');
+    return true;
 }
 
 static WCHAR lower(WCHAR unit)
@@ -95,17 +98,20 @@ static void add_template(struct heap_reader *reader, ObjectID pattern, ObjectID 
 
 bool route_read(struct heap_reader *reader, ObjectID request, struct request_labels *out)
 {
-    enum { APP_STARTED = 3 }; /* in Kestrel's enum RequestProcessingStatus */
-    uintptr_t status = field_address(reader, request, FIELD_REQUEST_STATUS);
-    if (!status || heap_int(reader, status) < APP_STARTED)
+    if (!add_method(reader, request, out))
         return false;
-    add_method(reader, request, out);
     ObjectID endpoint = field_word(reader, request, FIELD_ENDPOINT);
+    out->lacks_endpoint = !endpoint;
+    if (!endpoint) {
+        out->route.length = 0;
+        add_text(out, "[not routed]");
+        return true;
+    }
     ObjectID pattern = field_word(reader, endpoint, FIELD_ROUTE_PATTERN);
     ObjectID text = field_word(reader, pattern, FIELD_TEMPLATE);
     if (text)
         add_template(reader, pattern, text, out);
     else if (!add_string(reader, field_word(reader, endpoint, FIELD_DISPLAY_NAME), out))
-        add_text(out, "[no route]");
+        add_text(out, "[nameless endpoint]");
     return true;
 }

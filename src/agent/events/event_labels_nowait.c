@@ -1,5 +1,7 @@
 #include "agent/events/event_labels.h"
 
+#include "agent/async/request_labels.h"
+#include "agent/events/symbols.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 
@@ -31,5 +33,10 @@ struct event_labels event_labels_within(struct span_budget *budget, struct event
     }
     if (!event_labels_were_cut)
         event_labels_were_cut = true;
-    return (struct event_labels){.route = labels.route};
+    /* Without the ids, the agent's thread cannot fill the route in later. */
+    static const WCHAR unknown[] = u"" ROUTE_UNKNOWN;
+    return (struct event_labels){
+        .route = labels.route
+                     ? labels.route
+                     : symbol_of_text(SYMBOL_TEXT, text_until_nul(unknown, COUNT_OF(unknown)))};
 }

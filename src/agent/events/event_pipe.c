@@ -9,6 +9,7 @@
 enum { PATIENCE_S = 3, GUARDED_PATIENCE_S = 120, MAX_SESSIONS = 16 };
 
 static const WCHAR runtime_name[] = u"Microsoft-Windows-DotNETRuntime";
+static const WCHAR hosting_name[] = u"Microsoft.AspNetCore.Hosting";
 
 struct opening {
     COR_PRF_EVENTPIPE_PROVIDER_CONFIG provider;
@@ -21,18 +22,25 @@ static struct shared_session {
     EVENTPIPE_SESSION id;
 } sessions[MAX_SESSIONS];
 
-bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider)
+static EVENTPIPE_SESSION hosting_session;
+
+enum event_source event_pipe_source_of(EVENTPIPE_PROVIDER provider)
 {
     static _Atomic EVENTPIPE_PROVIDER runtime;
-    if (provider == runtime)
-        return true;
-    WCHAR name[2 * COUNT_OF(runtime_name)] = {0};
-    uint32_t length;
-    if (FAILED(CLR(EventPipeGetProviderInfo, provider, COUNT_OF(name), &length, name)) ||
-        memcmp(name, runtime_name, sizeof(runtime_name)) != 0)
-        return false;
-    runtime = provider;
-    return true;
+    static _Atomic EVENTPIPE_PROVIDER hosting;
+    if (provider != runtime && provider != hosting) {
+        WCHAR name[2 * COUNT_OF(runtime_name)] = {0};
+        uint32_t length;
+        if (FAILED(CLR(EventPipeGetProviderInfo, provider, COUNT_OF(name), &length, name)))
+            return SOURCE_OTHER;
+        if (memcmp(name, runtime_name, sizeof(runtime_name)) == 0)
+            runtime = provider;
+        if (memcmp(name, hosting_name, sizeof(hosting_name)) == 0)
+            hosting = provider;
+    }
+    return provider == runtime   ? SOURCE_RUNTIME
+           : provider == hosting ? SOURCE_HOSTING
+                                 : SOURCE_OTHER;
 }
 
 static void open_session(void *argument)
@@ -73,14 +81,13 @@ static bool call_guarded(void (*work)(void *), void (*late)(void *), void *argum
 }
 
 /* `running` is false while the runtime has yet to run managed code. */
-static EVENTPIPE_SESSION start(struct event_selection events, bool running)
+static EVENTPIPE_SESSION start(const WCHAR *provider, struct event_selection events, bool running)
 {
     struct opening *opening = calloc(1, sizeof(*opening));
     if (!opening)
         return 0;
     uint32_t level = events.verbose ? COR_PRF_EVENTPIPE_VERBOSE : COR_PRF_EVENTPIPE_INFORMATIONAL;
-    opening->provider =
-        (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){runtime_name, events.keywords, level, NULL};
+    opening->provider = (COR_PRF_EVENTPIPE_PROVIDER_CONFIG){provider, events.keywords, level, NULL};
     if (!running)
         open_session(opening);
     else if (!call_guarded(open_session, abandon, opening))
@@ -102,7 +109,7 @@ static const struct shared_session *join(const struct client *client, struct eve
         }
         unused = each->clients ? unused : each;
     }
-    EVENTPIPE_SESSION id = unused ? start(events, client->is_attached) : 0;
+    EVENTPIPE_SESSION id = unused ? start(runtime_name, events, client->is_attached) : 0;
     if (!id)
         return NULL;
     *unused = (struct shared_session){client_bit(client), events, id};
@@ -138,4 +145,17 @@ void event_pipe_close(client_set set)
         if (each->clients && !(each->clients &= ~set))
             call_guarded(close_session, NULL, (void *)each->id);
     }
+}
+
+bool event_pipe_open_hosting(void)
+{
+    hosting_session = start(hosting_name, (struct event_selection){0}, true);
+    return hosting_session;
+}
+
+void event_pipe_close_hosting(void)
+{
+    if (hosting_session)
+        call_guarded(close_session, NULL, (void *)hosting_session);
+    hosting_session = 0;
 }

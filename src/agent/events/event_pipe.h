@@ -29,7 +29,8 @@ static inline struct text text_of_value(struct event_value value)
 }
 
 /* Every session also gets an event about the process, from another provider. Never waits. */
-bool event_pipe_is_runtime(EVENTPIPE_PROVIDER provider);
+enum event_source { SOURCE_OTHER, SOURCE_RUNTIME, SOURCE_HOSTING };
+enum event_source event_pipe_source_of(EVENTPIPE_PROVIDER provider);
 
 struct event_selection {
     uint64_t keywords;
@@ -46,5 +47,9 @@ struct event_selection {
 bool event_pipe_open(const struct client *client, const struct event_selection *wanted,
                      size_t count);
 void event_pipe_close(client_set set);
+
+/* The same for ASP.NET Core's events about requests, which one session gets for all clients. */
+bool event_pipe_open_hosting(void);
+void event_pipe_close_hosting(void);
 
 #endif

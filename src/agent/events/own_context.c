@@ -64,7 +64,7 @@ const struct own_context *own_context_read(struct per_thread *thread,
     context->callers_key =
         read->resumption ? stack_key_of(read->callers, read->depth) + 2 * (uint64_t)read->resumption
                          : 0;
-    struct text route = {read->labels.route, read->labels.route_length};
+    struct text route = {read->labels.route.units, read->labels.route.length};
     context->labels = (struct event_labels){symbol_of_text(SYMBOL_TEXT, route), read->labels.ids};
     return context;
 }

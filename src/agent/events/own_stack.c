@@ -99,9 +99,7 @@ static bool find_resumptions(const struct walker *walker, uint32_t depth, struct
     *out = (struct resumptions){0};
     if (!async_is_ready)
         return false;
-    resumptions_find(&(struct heap_reader){0}, stack, out);
-    if (out->met_unknown_roles && frame_roles_learn(walker->frames, depth))
-        resumptions_find(&(struct heap_reader){0}, stack, out);
+    resumptions_find_for_sure(stack, out);
     return true;
 }
 

@@ -36,7 +36,7 @@ static void capture_context(struct heap_reader *reader, struct sample *sample)
             struct async_context *context = (void *)(sample->frames + sample->depth);
             async_context_read(reader, &sample->resumptions, thread, context);
             heap_gate_leave();
-            sample->has_context = context->resumption || context->labels.route_length ||
+            sample->has_context = context->resumption || context->labels.route.length ||
                                   trace_ids_are_set(context->labels.ids);
             if (!sample->has_context)
                 sample->resumptions.count = 0;

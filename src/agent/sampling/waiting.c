@@ -168,7 +168,7 @@ static void observe_stack(struct thread_listing thread, struct thread_observatio
     observation->lacks_callers = !read_context(thread);
     const struct request_labels *labels = &walker->async.labels;
     bool has_context =
-        walker->async.resumption || labels->route_length || trace_ids_are_set(labels->ids);
+        walker->async.resumption || labels->route.length || trace_ids_are_set(labels->ids);
     if (has_context && os_thread_cpu_ns(thread.tid) != observation->cpu_time)
         return;
     uint32_t depth =

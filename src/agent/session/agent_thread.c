@@ -10,6 +10,7 @@
 #include "agent/session/control.h"
 #include "agent/session/membership.h"
 #include "agent/session/parts.h"
+#include "agent/session/request_listening.h"
 #include "agent/session/session.h"
 #include "agent/unwind/libraries.h"
 #include "shared/base/clock.h"
@@ -70,6 +71,7 @@ static void flush_on_time(void)
     channel_send();
     if (parts_after_flush(recording) || session_needs_sweep())
         session_sweep();
+    request_listening_review(recording);
     membership_free_departed();
 }
 

@@ -19,6 +19,7 @@
 #include "agent/events/dump_guard.h"
 #include "agent/events/event_aggregate.h"
 #include "agent/events/events.h"
+#include "agent/events/request_ends.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/rejit.h"
 #include "agent/sampling/monitors.h"
@@ -236,9 +237,10 @@ static HRESULT event_delivered(ICorProfilerCallback *self, EVENTPIPE_PROVIDER pr
 {
     (void)self, (void)version, (void)metadata_size, (void)metadata;
     (void)activity, (void)related_activity, (void)thread, (void)depth, (void)frames;
-    IN_SESSION_IF(event_pipe_is_runtime(provider),
-                  collectors_take_event(
-                      (struct runtime_event){id, cursor_over((struct span){payload, size})}));
+    enum event_source source = event_pipe_source_of(provider);
+    IN_SESSION_IF(source == SOURCE_HOSTING, request_ends_take_event(id));
+    IN_SESSION_IF(source == SOURCE_RUNTIME, collectors_take_event((struct runtime_event){
+                                                id, cursor_over((struct span){payload, size})}));
     return S_OK;
 }
 

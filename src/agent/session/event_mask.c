@@ -6,6 +6,7 @@
 #include "agent/core/main_slot.h"
 #include "agent/core/session_state.h"
 #include "agent/events/events.h"
+#include "agent/events/request_ends.h"
 #include "agent/session/session.h"
 #include "agent/symbols/catch_up.h"
 
@@ -18,6 +19,8 @@ static struct event_mask wanted_by(const struct client *client)
                 COR_PRF_MONITOR_THREADS | COR_PRF_MONITOR_SUSPENDS;
     mask.high |=
         COR_PRF_HIGH_MONITOR_DYNAMIC_FUNCTION_UNLOADS | COR_PRF_HIGH_IN_MEMORY_SYMBOLS_UPDATED;
+    if (request_ends_are_on)
+        mask.high |= COR_PRF_HIGH_MONITOR_EVENT_PIPE;
     if (client->is_attached) {
         /* An agent that has been there from the start may turn cache searches on at any time. */
         mask.low &= COR_PRF_ALLOWABLE_AFTER_ATTACH |

@@ -14,6 +14,7 @@
 #include "agent/sampling/sampler.h"
 #include "agent/session/event_mask.h"
 #include "agent/session/parts.h"
+#include "agent/session/request_listening.h"
 #include "agent/session/session.h"
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/runtime_code.h"
@@ -76,6 +77,8 @@ static void disable_unneeded_events(client_set gone)
 {
     event_mask_apply_exceptions(recording, true);
     event_pipe_close(gone);
+    if (!recording)
+        request_listening_stop();
     event_mask_apply(recording);
 }
 

@@ -9,6 +9,7 @@
 #include "agent/core/session_state.h"
 #include "agent/core/threads.h"
 #include "agent/events/events.h"
+#include "agent/events/request_ends.h"
 #include "agent/sampling/sampler.h"
 #include "agent/symbols/awaiting.h"
 #include "agent/symbols/catch_up.h"
@@ -40,6 +41,7 @@ static bool free_memory(void)
     if (!sampler_release())
         return false;
     events_stop();
+    request_ends_release();
     async_support_stop();
     runtime_code_free_unloaded(&session.unloaded);
     runtime_code_clear();
@@ -78,6 +80,7 @@ void session_flush(client_set recording)
         runtime_code_free_unloaded(&session.unloaded);
         threads_recycle();
     }
+    labels_update_routes();
     if (runtime_code_without_unwind_data())
         clients_warn_once(
             recording, "This runtime keeps unwind data in a form that corscope does not know, so "

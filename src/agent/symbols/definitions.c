@@ -150,7 +150,11 @@ static uint64_t define_precompiled(const struct managed_code *image,
     if (!method) {
         struct code code = {
             .kind = CODE_READY_TO_RUN, .start = range.start_address, .size = range.size};
-        method = idmap_pair(describe_and_define(&code, image->load_time, function_id),
+        /* Since .NET 11, an image also has the stubs that resume its async methods. */
+        BOOL is_stub = FALSE;
+        CLR(IsFunctionDynamic, function_id, &is_stub);
+        method = idmap_pair(is_stub ? define_marker(CODE_STUB)
+                                    : describe_and_define(&code, image->load_time, function_id),
                             (uint32_t)(function - first));
         idmap_put(&precompiled, (uintptr_t)function, method);
     }

@@ -8,6 +8,9 @@
 uint32_t labels_intern(uint32_t route, struct trace_ids ids);
 uint32_t labels_intern_request(const struct request_labels *labels);
 
+/* Gives the sets of recent requests the routes that have become known since. */
+void labels_update_routes(void);
+
 /* Empties the tables, so that labels that we have seen before get new ids. */
 void labels_forget(void);
 

@@ -35,4 +35,8 @@ uint32_t walk_stack(const machine_context *interrupted, struct unwind_cache *cac
 uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context);
 
+/* The same, but stops after `limit` frames. `frames` has room for those and a marker. */
+uint32_t walk_innermost(const struct unwinder *start, struct unwind_cache *cache, uint32_t limit,
+                        struct frame *frames, walk_observer *observe, void *context);
+
 #endif

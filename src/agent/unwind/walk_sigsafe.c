@@ -147,12 +147,18 @@ uint32_t walk_stack(const machine_context *interrupted, struct unwind_cache *cac
 uint32_t walk_from(const struct unwinder *start, struct unwind_cache *cache,
                    struct frame frames[MAX_WALK_FRAMES], walk_observer *observe, void *context)
 {
+    return walk_innermost(start, cache, MAX_STACK_DEPTH, frames, observe, context);
+}
+
+uint32_t walk_innermost(const struct unwinder *start, struct unwind_cache *cache, uint32_t limit,
+                        struct frame *frames, walk_observer *observe, void *context)
+{
     struct walk walk = {.unwinder = *start, .cache = cache};
     if (cache)
         unwind_cache_forget_removed_code(cache);
     uint32_t depth = 0;
     enum step result = STEP_CALLER;
-    for (uint32_t observed = 0; result == STEP_CALLER && depth < MAX_STACK_DEPTH;) {
+    for (uint32_t observed = 0; result == STEP_CALLER && depth < limit;) {
         if (observe && depth == observed) {
             observe(&walk.unwinder, context);
             observed++;

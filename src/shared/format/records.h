@@ -159,6 +159,12 @@ static inline bool trace_ids_are_set(struct trace_ids ids)
     return ids.trace_high || ids.trace_low;
 }
 
+/* One trace can have several requests in a process, and this tells them apart. */
+static inline uint64_t trace_ids_request_span(struct trace_ids ids)
+{
+    return ids.request_span ? ids.request_span : ids.span;
+}
+
 struct recorded_labels {
     uint32_t id;
     uint32_t route; /* the id of a name */

@@ -1,0 +1,54 @@
+#include "agent/async/known_routes.h"
+
+#include "shared/base/cursor.h"
+#include "shared/base/idmap.h"
+
+enum { POSITION_MASK = 2 * MAX_KNOWN_ROUTES - 1, MAX_PROBES = 32 };
+
+struct known_routes *known_routes;
+
+/* Returns the route's position from 1, or zero if there is no room. */
+static uint64_t intern(const struct route_text *text)
+{
+    uint64_t hash = hash_bytes(0, text->units, text->length * sizeof(*text->units)) | 1;
+    for (uint64_t probe = 0; probe < MAX_PROBES; probe++) {
+        uint64_t index = (hash / 2 + probe) % MAX_KNOWN_ROUTES;
+        struct known_route *route = &known_routes->routes[index];
+        uint64_t found = route->hash;
+        if (!found && atomic_compare_exchange_strong(&route->hash, &found, hash)) {
+            route->text = *text;
+            route->is_written = true;
+            return index + 1;
+        }
+        if (found == hash)
+            return index + 1;
+    }
+    return 0;
+}
+
+void known_routes_add(uint64_t span, const struct route_text *route)
+{
+    uint64_t hash = hash_u64(span);
+    atomic_store_explicit(&known_routes->recent[hash % COUNT_OF(known_routes->recent)],
+                          (hash & ~(uint64_t)POSITION_MASK) | intern(route), memory_order_relaxed);
+}
+
+static bool is_entry_of(uint64_t entry, uint64_t hash)
+{
+    return (entry ^ hash) <= POSITION_MASK && (entry & POSITION_MASK);
+}
+
+const struct route_text *known_routes_find(uint64_t span)
+{
+    uint64_t hash = hash_u64(span);
+    _Atomic uint64_t *in_use = &known_routes->in_use[hash % COUNT_OF(known_routes->in_use)];
+    uint64_t entry = *in_use;
+    if (!is_entry_of(entry, hash)) {
+        entry = known_routes->recent[hash % COUNT_OF(known_routes->recent)];
+        if (!is_entry_of(entry, hash))
+            return NULL;
+        *in_use = entry;
+    }
+    const struct known_route *route = &known_routes->routes[(entry & POSITION_MASK) - 1];
+    return route->is_written ? &route->text : NULL;
+}
