@@ -44,8 +44,16 @@ def objects_of(pattern):
 
 
 def test_handler_code_is_signal_safe():
-    result = run([CHECK, *objects_of("*_sigsafe.c")])
+    files = [*objects_of("*_sigsafe.c"), BUILD / "libshared.a"]
+    result = run([CHECK, *files], env={"ALSO_ALLOWED": "clr"})
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_handler_code_calls_the_runtime_only_where_its_source_allows_that():
+    """It marks these with PROFILER_TO_CLR_ENTRYPOINT_ASYNC and CANNOT_TAKE_LOCK."""
+    code = "".join(source.read_text() for source in (ROOT / "src").rglob("*_sigsafe.c"))
+    called = re.findall(r"\bCLR\(\s*(\w+)|\bclr\b(?!\.h)", code)
+    assert set(called) == {"GetClassIDInfo2", "GetClassLayout", "GetFunctionInfo"}
 
 
 def test_what_unwinding_callbacks_call_takes_no_lock_and_no_memory():
@@ -75,6 +83,21 @@ def test_the_check_catches_unsafe_code(tmp_path, code, culprit):
     assert run(["cc", "-x", "c", "-c", "-o", tmp_path / "bad.o", "-"], input=code).returncode == 0
     result = run([CHECK, tmp_path / "bad.o"])
     assert result.returncode == 1 and culprit in result.stderr
+
+
+@pytest.mark.parametrize("called, status", [("safe", 0), ("unsafe", 1)])
+def test_the_check_follows_calls_into_an_archive(tmp_path, called, status):
+    sources = {
+        "handler": f"long {called}(void); long f(void) {{ return {called}(); }}",
+        "shared": "long random(void); long safe(void) { return 1; }"
+        "long unsafe(void) { return random(); }",
+    }
+    for name, code in sources.items():
+        command = ["cc", "-ffunction-sections", "-x", "c", "-c", "-o", f"{name}.o", "-"]
+        assert run(command, input=code, cwd=tmp_path).returncode == 0
+    assert run(["ar", "rcs", "shared.a", "shared.o"], cwd=tmp_path).returncode == 0
+    result = run([CHECK, "handler.o", "shared.a"], cwd=tmp_path)
+    assert (result.returncode, "random" in result.stderr) == (status, bool(status))
 
 
 def check_platform(folder, name, code):
