@@ -43,6 +43,7 @@ class Score:
     def __init__(self, stacks):
         self.exact, self.wrong = collections.Counter(), collections.Counter()
         for stack, weight in stacks:
+            stack = stack[stack[0] in ("[running]", "[waiting]") :]
             method = next((name for name in stack if name in CALLERS), None)
             if method == "Leaf.OfCatchBlock":
                 # A catch block runs above the runtime's frames that are dispatching the exception.
@@ -54,6 +55,14 @@ class Score:
 
     def share(self):
         return self.exact.total() / (self.exact.total() + self.wrong.total())
+
+    def only_breaks(self):
+        """Whether each wrong stack says that it is broken, and has only true callers."""
+        for stack in self.wrong:
+            true, known = CALLERS[stack[-1]], stack[1:-1]
+            if stack[0] != UNKNOWN or known != true[len(true) - len(known) :]:
+                return False
+        return True
 
     def __repr__(self):
         return "\n".join(f"{weight} {';'.join(s)}" for s, weight in self.wrong.most_common(12))

@@ -141,10 +141,16 @@ class Profile:
 
     def __init__(self, path, *options):
         self.__dict__.update(json.loads(report(path, "--format", "json", *options)))
+        self.indexed_stacks = self.stacks
         self.stacks = [
             (tuple(self.frames[index]["name"] for index in stack["frames"]), stack["weight"])
             for stack in self.stacks
         ]
+
+    def stacks_with_lines(self):
+        """Each as a list of names with their lines. The report needs `--lines`."""
+        places = [(frame["name"], frame.get("line")) for frame in self.frames]
+        return [[places[index] for index in stack["frames"]] for stack in self.indexed_stacks]
 
     def weight(self, *run_of_frames):
         """Of the stacks in which these frames follow one another."""
@@ -252,11 +258,15 @@ def cpu_ns(pid):
     return (int(fields[11]) + int(fields[12])) * 10**9 // os.sysconf("SC_CLK_TCK")
 
 
+def wait_for_cpu_time(pid, ms):
+    end = cpu_ns(pid) + ms * MS
+    wait_until(lambda: cpu_ns(pid) >= end)
+
+
 def record_cpu_time(path, pid, ms, *options):
     """Records until the process has run this long, so a busy machine gives as many samples."""
     with recording_of(pid, path, *options):
-        end = cpu_ns(pid) + ms * MS
-        wait_until(lambda: cpu_ns(pid) >= end)
+        wait_for_cpu_time(pid, ms)
 
 
 def cue(process):

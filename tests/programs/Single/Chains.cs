@@ -20,7 +20,7 @@ static class Leaf
         long sum = 0;
         for (int i = 0; i < 300_000; i++)
             sum += sum >> 3 ^ i;
-        Sink = new byte[4000];
+        Sink = new byte[20_000];
         return sum;
     }
 
@@ -132,6 +132,7 @@ static class Kinds
         long sum = 0;
         for (int i = 0; i < 300_000; i++)
             sum += sum >> 3 ^ i;
+        Leaf.Sink = new byte[20_000];
         return sum;
     }
 
@@ -172,6 +173,13 @@ static class Kinds
     }
 }
 
+// Blocks a thread for good, after an await.
+static class Stuck
+{
+    public static async Task Outer() => await Inner(); // awaits the stuck method
+    static async Task Inner() { await Task.Delay(20); Thread.Sleep(Timeout.Infinite); }
+}
+
 static class Program
 {
     static volatile bool stopping;
@@ -197,6 +205,8 @@ static class Program
     static async Task Main(string[] args)
     {
         int milliseconds = int.Parse(args[0]);
+        ThreadPool.SetMinThreads(Environment.ProcessorCount + 1, 1);
+        _ = Stuck.Outer();
         _ = Driver.Pump();
         _ = Driver.Pump();
         new Thread(() => Control(milliseconds, args.Length > 1 ? int.Parse(args[1]) : 0)).Start();

@@ -8,7 +8,7 @@ Module Orders
     <MethodImpl(MethodImplOptions.NoInlining)>
     Function Compute() As Long
         Dim sum As Long = 0
-        For i = 1 To 300000
+        For i As Integer = 1 To 300000
             sum = (sum + (sum >> 3 Xor i)) And &HFFFFFF
         Next
         Return sum
@@ -20,7 +20,7 @@ Module Orders
     End Function
 
     Async Function Outer(milliseconds As Integer) As Task
-        Dim clock = Stopwatch.StartNew()
+        Dim clock As Stopwatch = Stopwatch.StartNew()
         While clock.ElapsedMilliseconds < milliseconds
             Await Task.Yield()
             Await Inner() ' awaits Inner
@@ -28,7 +28,7 @@ Module Orders
     End Function
 
     Sub Main(args As String())
-        Dim milliseconds = Integer.Parse(args(0))
+        Dim milliseconds As Integer = Integer.Parse(args(0))
         Task.WaitAll(Outer(milliseconds), Outer(milliseconds), Outer(milliseconds), Outer(milliseconds))
     End Sub
 End Module
