@@ -34,6 +34,7 @@ static void search(struct heap_reader *reader, ThreadID thread, bool runs_task)
             handle_offset = offset;
     }
     reader->log = log;
+    reader->met_stale_memory = true;
     failed_searches += runs_task;
     next_search = now_ns() + PAUSE_MS * NS_PER_MS;
 }

@@ -136,6 +136,7 @@ static ObjectID start(struct chain *chain, const struct resumption *from)
         return field_word(chain->reader, list.task, FIELD_NEXT);
     }
     struct running_machine running = running_machine_of(chain->reader, from);
+    chain->reader->met_stale_memory |= !running.box;
     return awaiter_of(chain, running.box, running.class_machine);
 }
 
@@ -147,6 +148,7 @@ bool chain_follow(struct chain *chain, const struct resumption *from)
         chain->is_whole = true;
     } else if (from->role == ASYNC_TASK_RUNNER) {
         ObjectID task = running_task_of(chain->reader, from);
+        chain->reader->met_stale_memory |= !task;
         next = field_word(chain->reader, task, FIELD_NEXT);
         /* Whoever runs a ContinueWith has only completed its antecedent, and is no caller. */
         if (!next && !field_address(chain->reader, task, FIELD_ANTECEDENT))

@@ -21,11 +21,15 @@ struct read_log {
     } reads[MAX_LOGGED_READS];
 };
 
-/* Start with all zeros, and do so again whenever the gate's state has changed. */
+/*
+ * Start with all zeros, and do so again whenever the gate's state has changed or the reader has met
+ * stale memory. Nothing keeps such memory mapped, so we must not take its pages for readable later.
+ */
 struct heap_reader {
     /* As in struct memory: for another thread's stack, which can be unmapped at any moment. */
     bool (*read_foreign)(uintptr_t address, void *out, size_t size);
     struct read_log *log;
+    bool met_stale_memory;
     uintptr_t readable_pages[64];
 };
 

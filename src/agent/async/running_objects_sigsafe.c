@@ -77,6 +77,7 @@ static uintptr_t find_info(struct heap_reader *reader, const struct resumption *
     uint32_t depth;
     if (fact_cache_get(frame->address, FACT_DISPATCHER_DEPTH, &depth))
         return is_info(reader, frame, frame->caller_sp - depth) ? frame->caller_sp - depth : 0;
+    reader->met_stale_memory = true;
     for (uintptr_t at = frame->sp; at < frame->caller_sp; at += WORD) {
         uintptr_t variable = heap_peek(reader, at);
         if (!variable || (variable >= frame->sp && variable < frame->caller_sp))

@@ -60,8 +60,10 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
         /* The runtime derives classes without an EEClass of their own from Continuation. */
         ClassID parent = method_table_parent(reader, type);
         if (!method_table_is_genuine(reader, parent) ||
-            !field_rules_apply(parent, FIELD_RESUME_INFO))
+            !field_rules_apply(parent, FIELD_RESUME_INFO)) {
+            reader->met_stale_memory = true;
             return 0;
+        }
         value = field_rules_apply(parent, fact);
     }
     fact_cache_put(type, fact, value);
@@ -70,7 +72,9 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
 
 uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
-    uint32_t offset = type_fact(reader, method_table_of(reader, object), field);
+    ClassID type = method_table_of(reader, object);
+    reader->met_stale_memory |= object && !type;
+    uint32_t offset = type_fact(reader, type, field);
     return offset ? object + offset : 0;
 }
 

@@ -41,6 +41,8 @@ static bool update(struct cached_context *cached, const struct resumptions *resu
         cached->resumptions = *resumptions;
         cached->log.count = 0;
         async_context_read(&cached->reader, resumptions, cached->thread, &cached->context.read);
+        if (cached->reader.met_stale_memory)
+            cached->gate_state = 0;
     }
     heap_gate_leave();
     return is_stale;

@@ -49,7 +49,7 @@ static void note_route(struct walker *walker)
     uint64_t gate_state;
     if (!resumptions.count || !resumptions.all[0].serves_requests || !heap_gate_enter(&gate_state))
         return;
-    if (walker->gate_state != gate_state)
+    if (walker->gate_state != gate_state || walker->reader.met_stale_memory)
         walker->reader = (struct heap_reader){0};
     walker->gate_state = gate_state;
     struct request_labels labels;
