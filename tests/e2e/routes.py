@@ -23,6 +23,10 @@ ROUTES = {
 NO_ROUTE_YET = ("[not routed]", "[route unknown]")
 
 
+def routes_of(words):
+    return [route for word in words for route in ROUTES.get(word, [])]
+
+
 @contextlib.contextmanager
 def service(runtime, *words, env=None):
     with running(single(runtime, "Routes.cs", *words, web=True), env=env) as target:

@@ -1,9 +1,10 @@
 """Stacks show running code under the methods that await it."""
 import json
+import shutil
 
 import pytest
 from chains import CALLERS, TOP, UNKNOWN, Score, kinds
-from compiling import RUNTIME_ASYNC, single
+from compiling import RUNTIME_ASYNC, dotnet, single
 from harness import TOP_RATE, Profile, attach_to, corscope, line_marked, record_cpu_time, record_to
 from harness import running, wait_until
 
@@ -132,3 +133,17 @@ def test_a_blocked_thread_has_them(path, build):
     assert stack[-3][0] == "Stuck.Inner" and stack[-2:] == [awaiting, (UNKNOWN, None)]
     whole = waiting.weight("[waiting]", UNKNOWN, "Stuck.Outer", "Stuck.Inner")
     assert whole == waiting.weight("Stuck.Inner") > 0
+
+
+def test_a_runtime_whose_fields_differ_has_none_and_says_so(path, tmp_path):
+    """The runtime itself finds the field by its token, so another name does not disturb it."""
+    root = shutil.copytree(dotnet(10).parent, tmp_path / "runtime")
+    [library] = root.glob("shared/*/*/System.Private.CoreLib.dll")
+    image = library.read_bytes()
+    library.write_bytes(image.replace(b"m_continuationObject\0", b"m_continuationObjecT\0"))
+    with running([root / "dotnet", *chains("net10", 0)[1:]]) as target:
+        record_cpu_time(path, target.pid, 500, TOP_RATE, "--alloc")
+    profile = Profile(path, "--view", "cpu")
+    assert any("no async callers and no routes" in note for note in profile.notes)
+    assert profile.weight("Leaf.Compute") > 0 and profile.sound_share() > 0.95
+    assert profile.stacks == Profile(path, "--view", "cpu", "--physical").stacks

@@ -25,6 +25,7 @@ from harness import (
     workload,
 )
 from pytest import approx
+from routes import count_wrong_requests, routes_of, service
 from storms import (
     EVENTS,
     EVERYTHING,
@@ -169,16 +170,16 @@ def test_always_on(tmp_path):
     env = {"DOTNET_gcServer": "0", "DOTNET_GCgen0size": "400000", "DOTNET_TieredCompilation": "0"}
     options = ["--cpu", "--wall", *EVENTS, "--every", "10s", "--keep", "all"]
     resident = {"service": [], "corscope": []}
-    with started([PROGRAMS / "service10" / "Service"], cwd=tmp_path, env=env) as service:
-        url = service.stdout.readline().strip()
-        with recording_of(service.pid, tmp_path, *options) as cli:
-            before = cpu_ns(service.pid)
+    with started([PROGRAMS / "service10" / "Service"], cwd=tmp_path, env=env) as target:
+        url = target.stdout.readline().strip()
+        with recording_of(target.pid, tmp_path, *options) as cli:
+            before = cpu_ns(target.pid)
             with under_load(url):
                 for _ in rounds():
                     time.sleep(1)
-                    resident["service"].append(resident_mb(service.pid))
+                    resident["service"].append(resident_mb(target.pid))
                     resident["corscope"].append(resident_mb(cli.pid))
-            used = cpu_ns(service.pid) - before
+            used = cpu_ns(target.pid) - before
     files = files_in(tmp_path)
     sampled = sum(Profile(file, "--view", "cpu").total for file in files)
     print(f"{len(files)} files of {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
@@ -187,6 +188,19 @@ def test_always_on(tmp_path):
     for name, figures in resident.items():
         print(f"{name}: resident MB by thirds: {thirds(figures)}")
         assert thirds(figures)[2] - thirds(figures)[1] < 2
+
+
+@only_at_length
+@pytest.mark.parametrize("runtime, server_gc", [(8, "0"), (11, "1")])
+def test_no_sample_goes_to_another_request(path, runtime, server_gc):
+    words, count = ["split", "broken", "collecting"], 0
+    with service(runtime, *words, env={"DOTNET_gcServer": server_gc}) as target:
+        for _ in rounds():
+            succeeds("record", "-p", target.pid, "-d", "20s", "-o", path, *EVERYTHING)
+            checked, wrong = count_wrong_requests(path.read_bytes(), routes_of(words))
+            count += checked
+            assert checked and not wrong
+    print(f"{count} samples, each with its own request")
 
 
 @only_at_length

@@ -6,6 +6,8 @@
 #include "agent/unwind/native.h"
 #include "cli/recording/elf_symbols.h"
 #include "shared/base/idmap.h"
+#include "shared/image/async_methods.h"
+#include "shared/image/await_points.h"
 #include "shared/image/creators.h"
 #include "shared/image/elf_note.h"
 #include "shared/image/il.h"
@@ -80,6 +82,11 @@ static void read_type(const struct metadata *metadata, uint32_t row, struct buff
     creator_of_type(metadata, type, NULL);
 }
 
+static void ignore_await(uint32_t state, uint32_t il_offset, void *context)
+{
+    (void)state, (void)il_offset, (void)context;
+}
+
 static void read_method(const struct pe *pe, const struct metadata *metadata, uint32_t row,
                         struct buffer *out)
 {
@@ -92,6 +99,9 @@ static void read_method(const struct pe *pe, const struct metadata *metadata, ui
     touch(pe_from_address(pe, metadata_method(metadata, method).address));
     state_machine_of(metadata, method);
     creator_of_method(metadata, method, NULL);
+    async_role_of(metadata, method);
+    async_method_serves_requests(metadata, method);
+    await_points_each(metadata, method, ignore_await, NULL);
 }
 
 static void search(const struct metadata *metadata, struct buffer *out)

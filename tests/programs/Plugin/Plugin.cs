@@ -28,6 +28,22 @@ public static class Entry
     public static void Fail() => throw new PluginFault();
 }
 
+/// <summary>Its state machines, and the framework's boxes for them, are collectible types.</summary>
+public static class Awaiting
+{
+    public static async Task<int> Outer(int steps) => (int)(await Inner<Token>(steps)).Value + steps;
+
+    static async Task<T> Inner<T>(int steps) where T : struct
+    {
+        for (int step = 0; step < steps; step++)
+        {
+            await Task.Yield();
+            Entry.Run(500);
+        }
+        return default;
+    }
+}
+
 /// <summary>Statics of each kind, which outlast their objects for a while after an unload.</summary>
 public static class State
 {

@@ -202,7 +202,11 @@ static class Program
     static void Collect(CancellationToken stop)
     {
         while (!stop.WaitHandle.WaitOne(3))
-            GC.Collect(Random.Shared.Next(2), GCCollectionMode.Forced, blocking: true, compacting: true);
+        {
+            int generation = Random.Shared.Next(20) == 0 ? 2 : Random.Shared.Next(2);
+            bool blocking = generation < 2 || Random.Shared.Next(2) == 0;
+            GC.Collect(generation, GCCollectionMode.Forced, blocking, compacting: blocking);
+        }
     }
 
     static async Task Main(string[] args)

@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
@@ -78,6 +79,7 @@ static class Soak
         var plugin = context.LoadFromStream(bytes);
         long result = plugin.GetType("Plugin.Entry")!.GetMethod("Run")!.CreateDelegate<Func<int, long>>()(50_000);
         result += plugin.GetType("Plugin.State")!.GetMethod("Touch")!.CreateDelegate<Func<int>>()();
+        result += plugin.GetType("Plugin.Awaiting")!.GetMethod("Outer")!.CreateDelegate<Func<int, Task<int>>>()(20).Result;
         context.Unload();
         // Asked to compact without blocking, the runtime can collect in a loop for minutes, with no profiler too.
         bool blocking = round % 16 == 0;
@@ -142,6 +144,16 @@ static class Soak
         return new long[20_000 + round % 1000].All(number => number == 0) && (old?.Size() ?? 2047) == 2047;
     }
 
+    static async Task<int> Branch(int depth)
+    {
+        await Task.Yield();
+        if (depth == 0) return await Task.Run(() => Tree.Of(8).Size());
+        using var span = new Activity($"Branch{depth}").Start();
+        return (await Task.WhenAll(Branch(depth - 1), Branch(depth - 1))).Sum();
+    }
+
+    static bool Awaits(int round) => Branch(4).Result == 16 * 511;
+
     static async Task Pending() => await Never.Task;
 
     /// <summary>At each line of input, prints how many rounds each loop has done. A wrong one ends the process.</summary>
@@ -154,7 +166,7 @@ static class Soak
         (Func<int, bool> Round, int PauseMs)[] loops =
         [
             (Probed, 2), (Threads, 10), (DynamicMethods, 40), (Plugins, 150), (Faults, 3), (Libraries, 20),
-            (Children, 500), (Signals, 10), (Locks, 10), (Heap, 30),
+            (Children, 500), (Signals, 10), (Locks, 10), (Heap, 30), (Awaits, 10),
         ];
         var rounds = new int[loops.Length];
         foreach (int index in Enumerable.Range(0, loops.Length))
