@@ -120,6 +120,8 @@ static inline bool decode_one(struct record_decoder *decoder, struct record_layo
         } else if (field->type == STORED_TIME_STEP_US || field->type == STORED_TIME_STEP_NS) {
             value = read_step(decoder) * (field->type == STORED_TIME_STEP_US ? NS_PER_US : 1);
         } else if (field->may_be_missing && !cursor_more(c)) {
+            for (; field < layout.fields + layout.count; field++)
+                memset((uint8_t *)fields + field->offset, 0, field->size);
             break;
         } else {
             read_rare(decoder, field, fields);

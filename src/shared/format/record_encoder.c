@@ -26,12 +26,22 @@ static struct span load_span(const struct record_field *field, const void *field
     return span;
 }
 
+/* A reader takes a missing flag for false, so we need not write those at the end that are. */
+static size_t count_to_write(const struct record_layout *layout, const void *fields)
+{
+    const struct record_field *end = layout->fields + layout->count;
+    while (end > layout->fields && end[-1].may_be_missing && end[-1].type == STORED_FLAG &&
+           !record_field_load(end - 1, fields))
+        end--;
+    return (size_t)(end - layout->fields);
+}
+
 /* Returns the id of the struct's label set, which is not stored with its other fields. */
 static uint64_t encode(const struct record_layout *layout, const void *fields, uint64_t *last_time,
                        struct buffer *out)
 {
     uint64_t labels = 0;
-    for (size_t i = 0; i < layout->count; i++) {
+    for (size_t i = 0, count = layout->count ? count_to_write(layout, fields) : 0; i < count; i++) {
         const struct record_field *field = &layout->fields[i];
         switch (field->type) {
         case STORED_HASH:
