@@ -11,8 +11,9 @@
 #define REQUEST_COST_NS 4000.0
 #define NEGLIGIBLE_COST 0.002 /* as a share of the process's CPU time */
 #define COST_PER_DETACHED_SHARE 0.1
-#define LEAST_DETACHED_SHARE 0.01
-#define LEAST_DETACHED_COUNT 1.5
+/* In any service, about 1% of the chains are broken for a moment. That is no reason to listen. */
+#define LEAST_DETACHED_SHARE 0.03
+#define LEAST_DETACHED_COUNT 2.5
 
 /* Each review keeps this much of the earlier counts, so they are those of about ten seconds. */
 #define DECAY 0.99
