@@ -87,6 +87,9 @@ $(PROGRAMS)/service/Service.dll: $(call sources_of,Service)
 $(PROGRAMS)/service%/Service: $(call sources_of,Service)
 	$(call publish,Service,$(call on_runtime,$*) $(SELF_CONTAINED))
 
+$(PROGRAMS)/store/Store.dll: $(call sources_of,Store) $(wildcard $(PROGRAM_SOURCES)/Store/*/*.*)
+	$(call publish,Store)
+
 $(PROGRAMS)/oracle/HeapOracle.dll: $(call sources_of,HeapOracle)
 	$(call publish,HeapOracle)
 
@@ -125,7 +128,7 @@ for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
 	files/libworkloads.so)
 for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	$(foreach runtime,$(RUNTIMES) 11,net$(runtime)/Workloads runtime$(runtime)/dotnet) \
-	composite/Workloads debug/Workloads.dll \
+	composite/Workloads debug/Workloads.dll store/Store.dll \
 	$(foreach runtime,8 10 11,debuggee-debug$(runtime)/Debuggee debuggee-release$(runtime)/Debuggee) \
 	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
 	files/libtransient_a.so files/libtransient_b.so files/forbid_calls \

@@ -1,0 +1,21 @@
+namespace Store;
+
+/// <summary>The second service.</summary>
+static class Pricing
+{
+    public static WebApplication Build(WebApplicationBuilder builder)
+    {
+        var app = builder.Build();
+        app.MapGet("/rates/{id}", async (int id) =>
+        {
+            await Task.Delay(5);
+            return 1 + id / 100m;
+        });
+        return app;
+    }
+}
+
+sealed class PricingClient(HttpClient http)
+{
+    public async Task<decimal> Rate(int productId) => await http.GetFromJsonAsync<decimal>($"/rates/{productId}");
+}
