@@ -5,7 +5,9 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("compiling", "debugging", "harness", "storms", "tracing", "watching")
+pytest.register_assert_rewrite(
+    "compiling", "debugging", "harness", "postgresql", "store", "storms", "tracing", "watching"
+)
 
 from harness import (  # noqa: E402
     COMPILER,

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from compiling import dotnet
-from harness import PATIENCE, PROGRAMS, RUNTIMES, SOURCES, started
+from harness import PATIENCE, PROGRAMS, SOURCES, started
 from postgresql import database
 
 
@@ -52,20 +52,19 @@ GRPC = Endpoint(
 )
 DIAGNOSTICS = Endpoint("GET /diagnostics", "Store.Telemetry.Describe", "/diagnostics")
 
-HTTP1_ENDPOINTS = [ORDER, RECEIPT, ORDERS, REVIEW, QUOTE, DEMAND, TURNOVER, PAGE]
-ENDPOINTS = [*HTTP1_ENDPOINTS, GRPC]
+ENDPOINTS = [ORDER, RECEIPT, ORDERS, REVIEW, QUOTE, DEMAND, TURNOVER, PAGE, GRPC]
 BACKGROUND_ROUTE, BACKGROUND_METHOD = "Restock", "Store.RestockService.Restock"
 SIGN, FORECAST = "Store.Signer.Sign", "Store.Forecast.Demand"
 
 
 class Service:
-    """A running Store. `process` is whatever was started, which may be corscope."""
+    """A running Store. Once it has ended, `last_words` has the rest of its output."""
 
     def __init__(self, process):
-        self.process = process
         line = next((line for line in process.stdout if line.startswith("listening ")), None)
         assert line, "the service did not start"
-        self.url, self.http2_url = line.split()[1:]
+        _, pid, self.url, self.http2_url = line.split()
+        self.pid = int(pid)
 
     def connect(self):
         address = self.url.removeprefix("http://")
@@ -91,23 +90,19 @@ class Service:
         assert body, f"{endpoint.route} failed"  # gRPC's failures have status 200 and no body.
         return body
 
-    def load(self, endpoints, connections, is_enough):
-        """Each connection asks for all the endpoints in turn, and then again until is_enough()."""
+    def load(self, endpoints, connections):
+        """Opens all the connections. Then each asks for every endpoint once, in its own order."""
         all_open = threading.Barrier(connections, timeout=PATIENCE)
 
-        def keep_asking(first):
-            turn = [endpoints[(first + i) % len(endpoints)] for i in range(len(endpoints))]
+        def ask_for_all(first):
             with self.connect() as connection:
                 connection.connect()
                 all_open.wait()
-                while True:
-                    for endpoint in turn:
-                        self.ask(endpoint, connection)
-                    if is_enough():
-                        return
+                for turn in range(len(endpoints)):
+                    self.ask(endpoints[(first + turn) % len(endpoints)], connection)
 
         with ThreadPoolExecutor(connections) as pool:
-            list(pool.map(keep_asking, range(connections)))
+            list(pool.map(ask_for_all, range(connections)))
 
 
 @contextlib.contextmanager
@@ -133,7 +128,7 @@ def serving(runtime, *settings, launcher=(), env=None):
 def dependencies():
     """Starts the database and the pricing service. Yields the settings that Store needs."""
     with database(SOURCES / "Store" / "schema.sql") as connection_string:
-        with serving(RUNTIMES[-2], "--Role=pricing") as pricing:
+        with serving(10, "--Role=pricing") as pricing:
             yield [f"--Database={connection_string}", f"--Pricing={pricing.url}"]
 
 

@@ -6,7 +6,7 @@ namespace Store;
 
 /// <summary>
 /// A shop's web service, or with --Role=pricing the second service that it calls. Each prints its
-/// addresses once it listens, and stops when its standard input ends. tests/e2e/store.py runs them.
+/// pid and addresses once it listens, and stops when its standard input ends. tests/e2e/store.py runs them.
 /// </summary>
 static class Program
 {
@@ -24,7 +24,7 @@ static class Program
 
         await using var app = builder.Configuration["Role"] == "pricing" ? Pricing.Build(builder) : Build(builder);
         await app.StartAsync();
-        Console.WriteLine($"listening {string.Join(' ', app.Urls)}");
+        Console.WriteLine($"listening {Environment.ProcessId} {string.Join(' ', app.Urls)}");
         await Console.OpenStandardInput().CopyToAsync(Stream.Null);
         await app.StopAsync();
     }
