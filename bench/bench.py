@@ -4,6 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from async_costs import measure_async_costs
 from clients import measure_clients
 from costs import measure_costs
 from debugger import seconds_to_ready
@@ -201,6 +202,7 @@ def measure_gate(folder: Path, rounds: int) -> None:
 PARTS = {
     "costs": measure_costs,
     "clients": measure_clients,
+    "async": measure_async_costs,
     "sampling": measure_sampling,
     "events": measure_events,
     "probes": measure_probes,

@@ -140,10 +140,12 @@ def launched(profiler: Profiler) -> Figures:
 
 
 @contextlib.contextmanager
-def warm_twins(folder: Path) -> Iterator[list[tuple[int, str]]]:
+def warm_twins(folder: Path, *variables: str, path: str = PATH) -> Iterator[list[tuple[int, str]]]:
     with contextlib.ExitStack() as stack:
         twins = [
-            stack.enter_context(service_in(folder, *on_core(0), *PERF_MAP, *STEADY))
+            stack.enter_context(
+                service_in(folder, *on_core(0), *PERF_MAP, *STEADY, *variables, path=path)
+            )
             for _ in range(2)
         ]
         for pid, _ in twins:

@@ -111,9 +111,10 @@ class Profiler:
 class Corscope(Profiler):
     usual = ("--cpu",)
     extension = ".corscope"
+    program = CORSCOPE
 
     def record(self, *target: str) -> list[str]:
-        return [CORSCOPE, "record", *self.options, "-o", str(self.output), *target]
+        return [self.program, "record", *self.options, "-o", str(self.output), *target]
 
     def report_command(self) -> list[object]:
         return [CORSCOPE, "report", self.output]

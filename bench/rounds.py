@@ -52,10 +52,10 @@ def print_cells(title: str, cells: list[str]) -> None:
     print(f"{title:<44}" + "".join(f"{cell:<30}" for cell in cells), flush=True)
 
 
-def spread(unit: str, runs: list[Run], plain: list[Run], figure: Figure) -> str:
+def spread(unit: str, runs: list[Run], plain: list[Run], figure: Figure, digits: int = 1) -> str:
     values = [figure(*pair) for pair in zip(runs, plain)]
     low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
-    return f"{middle:.1f}{unit} ({low:.1f} to {high:.1f})"
+    return f"{middle:.{digits}f}{unit} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def print_row(title: str, unit: str, runs: list[list[Run]], figure: Figure) -> None:

@@ -32,13 +32,13 @@ def on_core(which: int) -> list[str]:
 
 
 @contextlib.contextmanager
-def service_in(folder: Path, *prefix: str) -> Iterator[tuple[int, str]]:
+def service_in(folder: Path, *prefix: str, path: str = PATH) -> Iterator[tuple[int, str]]:
     """Yields the service's pid and URL. It watches its folder, so write recordings elsewhere."""
     folder.mkdir(exist_ok=True)
     with subprocess.Popen([*prefix, *SERVICE], cwd=folder, text=True, stdout=PIPE) as service:
         assert service.stdout
         try:
-            yield service.pid, service.stdout.readline().strip() + PATH
+            yield service.pid, service.stdout.readline().strip() + path
         finally:
             service.terminate()
 
