@@ -40,11 +40,12 @@ programs:
 
 demo: all
 	@scripts/install-missing dotnet
-	@echo "Building examples/Anagrams..."
-	@dotnet publish examples/Anagrams -c Release -v quiet --disable-build-servers \
-		--artifacts-path $(BUILD)/demo/obj -o $(BUILD)/demo
-	$(BUILD)/corscope record -o $(BUILD)/demo/Anagrams.html -- dotnet $(BUILD)/demo/Anagrams.dll
-	@echo "Open the report: $(abspath $(BUILD)/demo/Anagrams.html)"
+	@for example in Anagrams Bookshop; do echo "Building examples/$$example..."; \
+		dotnet publish examples/$$example -c Release -v quiet --disable-build-servers \
+			--artifacts-path $(BUILD)/demo/obj -o $(BUILD)/demo || exit; done
+	cd $(BUILD)/demo && ../corscope record -o Bookshop.corscope -- dotnet Bookshop.dll
+	cd $(BUILD)/demo && ../corscope report Bookshop.corscope --by-route -o Bookshop.html
+	@echo "Open the report: $(abspath $(BUILD)/demo/Bookshop.html)"
 
 # With sanitizers, unit tests, and warnings as errors. `lint` and `test` may both be asking for it.
 checked:

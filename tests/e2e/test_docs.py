@@ -17,6 +17,7 @@ from harness import (
     PATIENCE,
     PROGRAMS,
     ROOT,
+    Profile,
     corscope,
     record_to,
     run,
@@ -96,8 +97,22 @@ def test_the_demo_runs():
     goals = {words[1] for words in commands_in(ROOT / "README.md", "make")}
     assert goals == {"demo", "install", "test"}, "test_installing.py has the second"
     result = run(["make", "-C", ROOT, "demo"])
-    assert result.returncode == 0 and "Anagrams.Words.Unique" in result.stderr
-    assert "Anagrams.Words.Unique" in (BUILD / "demo" / "Anagrams.html").read_text()
+    assert result.returncode == 0, result.stderr
+    demo = BUILD / "demo"
+    assert "GET /search" in (demo / "Bookshop.html").read_text()
+    assert (demo / "Anagrams.dll").exists()
+    by_route = Profile(demo / "Bookshop.corscope", "--by-route")
+    searching = (
+        "Bookshop.Api.Search",
+        "Bookshop.Catalog.FindSimilar",
+        "Bookshop.Spelling.Distance",
+    )
+    assert by_route.weight("GET /search") >= by_route.weight(*searching) > 0.4 * by_route.total
+    # The README shows this run, so each name in its example must be in the summary.
+    shown = re.findall(
+        r"GET /\S+|Bookshop\.[A-Z][\w.]+\w", blocks_in(ROOT / "README.md", "console")
+    )
+    assert len(shown) > 4 and [name for name in shown if name not in result.stderr] == []
 
 
 def made_harmless(words, folder, url):
