@@ -28,6 +28,7 @@ CALLERS_TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 HANDLERS = {endpoint.handler: endpoint.route for endpoint in ENDPOINTS}
 HANDLERS[BACKGROUND_METHOD] = BACKGROUND_ROUTE
 NO_REQUEST = "[no request]"
+HOSTING_EVENTS = "Microsoft.AspNetCore.Hosting"
 
 
 class Case(NamedTuple):
@@ -65,6 +66,8 @@ def what_it_sees(service):
     seen = {endpoint.route: service.ask(endpoint) for endpoint in ENDPOINTS}
     for name, headers in {"alone": {}, "in a trace": {"traceparent": CALLERS_TRACE}}.items():
         seen[name] = json.loads(service.ask(store.DIAGNOSTICS, **headers))
+        # The one exception: while chains break, the agent listens here for the ends of requests.
+        seen[name]["eventSources"] = set(seen[name]["eventSources"]) - {HOSTING_EVENTS}
     return seen
 
 
@@ -203,13 +206,17 @@ def test_trace_and_span_ids_are_those_that_opentelemetry_exported(session):
     for route, trace, span, request_span in label_sets(session.path.read_bytes()):
         if not trace:
             continue
+        if not span:
+            # Until a request's activity has started, it has only the id in its caller's header.
+            assert trace in CALLERS_TRACE
+            continue
         assert spans[span]["trace"] == trace
         root = spans[span]
         while int(root["parent"], 16) in spans:
             root = spans[int(root["parent"], 16)]
         assert int(root["span"], 16) == (request_span or span)
-        # The agent finds no route before routing has run, or where a chain is broken.
-        if route and not route.endswith("[no route]"):
+        # A name in brackets says that routing has yet to run, or that the route is unknown.
+        if route and not route.startswith("["):
             assert route == route_of_span(root)
             routes.add(route)
         kinds.add(spans[span]["kind"])
