@@ -1,21 +1,13 @@
 #include "shared/naming/origin.h"
 
 #include "shared/image/creators.h"
-#include "shared/image/signature.h"
-#include "shared/image/state_machine.h"
+#include "shared/image/generated.h"
 #include "shared/naming/declared.h"
+#include "shared/naming/origin_link.h"
 #include "shared/naming/spelling.h"
 
 /* Chains get long: each `let!` of an `async {}` creates its continuation in the previous one. */
 enum { MAX_LINKS = 128 };
-
-/* One generated type or method in the chain from the source method to the code being named. */
-struct link {
-    uint32_t type;
-    uint32_t method;
-    enum { LINK_MACHINE, LINK_LAMBDA, LINK_FUNCTION } kind;
-    struct span binding; /* the F# binding that it is named after, if the source has one */
-};
 
 struct chain {
     uint32_t written;
@@ -25,23 +17,6 @@ struct chain {
     uint32_t tried[MAX_LINKS + 2];
 };
 
-/* Returns false if the programmer wrote both the type and the method. */
-static bool read_link(const struct metadata *metadata, struct link *link)
-{
-    struct span type = metadata_type(metadata, link->type).name;
-    struct span name = metadata_method_name(metadata, link->method);
-    struct span binding = generated_fsharp_stem(type);
-    if (binding.size || generated_basic_machine_stem(type).size) {
-        link->kind = type_is_state_machine(metadata, link->type) ? LINK_MACHINE : LINK_LAMBDA;
-    } else {
-        binding = generated_fsharp_stem(name);
-        link->kind = LINK_FUNCTION;
-    }
-    if (spelling_is_written_binding(binding) && !span_is(binding, "Invoke"))
-        link->binding = binding;
-    return link->kind != LINK_FUNCTION || binding.size || generated_is_basic_lambda(name);
-}
-
 /*
  * Follows creators back to a source method. Recursive functions create each other, so the search
  * backtracks when it finds only creators that it has already tried.
@@ -50,7 +25,7 @@ static bool follow(struct definition made, struct chain *chain)
 {
     const struct metadata *metadata = made.metadata;
     chain->links[0] = (struct link){.type = made.type, .method = made.method};
-    if (!read_link(metadata, &chain->links[0]))
+    if (!link_read(metadata, &chain->links[0]))
         return false;
     chain->count = chain->tries = 1;
     chain->tried[0] = made.method ? made.method : UINT32_MAX;
@@ -67,7 +42,7 @@ static bool follow(struct definition made, struct chain *chain)
         struct link *next = &chain->links[chain->count];
         *next = (struct link){.type = metadata_method_owner(metadata, creator), .method = creator};
         chain->written = chain->tried[chain->tries++] = creator;
-        if (!read_link(metadata, next))
+        if (!link_read(metadata, next))
             return true;
         chain->count++;
     }
@@ -115,31 +90,6 @@ static void list_arguments(struct definition made, uint32_t owner, struct buffer
     }
 }
 
-static bool has_type_named(const struct metadata *metadata, struct span type, const char *name)
-{
-    return span_starts_with(metadata_any_type(metadata, signature_peek_type(type).token).name,
-                            name);
-}
-
-/*
- * Whether a closure is a step of an `async {}`. A step returns the rest of the computation. A
- * lambda whose body is an `async {}` returns the same type, but unlike a step it takes a real
- * argument and is not inside another step. A `task {}` has such steps too, in a Debug build.
- */
-static bool is_step(const struct metadata *metadata, struct link link, bool is_in_step)
-{
-    struct method_signature signature;
-    if (link.kind != LINK_LAMBDA ||
-        !signature_read(metadata_signature(metadata, link.method), &signature))
-        return false;
-    if (has_type_named(metadata, signature.result, "AsyncReturn") ||
-        has_type_named(metadata, signature.parameters, "ResumableStateMachine`"))
-        return true;
-    bool continues = has_type_named(metadata, signature.result, "FSharpAsync`") ||
-                     has_type_named(metadata, signature.result, "ResumableCode`");
-    return continues && (is_in_step || has_type_named(metadata, signature.parameters, "Unit"));
-}
-
 /* Appends the inner bindings' names. Returns whether the code is a lambda in the last one. */
 static bool add_bindings(struct definition made, const struct chain *chain, bool merges_steps,
                          struct buffer *out)
@@ -157,7 +107,7 @@ static bool add_bindings(struct definition made, const struct chain *chain, bool
             buffer_add_span(out, last = link.binding);
             is_lambda = false;
         }
-        is_in_step = merges_steps && is_step(made.metadata, link, is_in_step);
+        is_in_step = merges_steps && link_is_step(made.metadata, link, is_in_step);
         if (link.kind != LINK_MACHINE && !is_in_step)
             is_lambda = link.kind == LINK_LAMBDA || !is_inner;
     }
