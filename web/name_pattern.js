@@ -1,5 +1,5 @@
 // Matches a typed or pasted name against a report's, as src/shared/naming/name_pattern.c does.
-/* global parseName, parseOwnName, printable */
+/* global LAMBDA, parseName, parseOwnName, printable */
 /* exported nameMatcher, searchNames */
 
 /** @typedef {{isDeclared: boolean, isCall: boolean, mayShare: boolean}} Comparison */
@@ -150,6 +150,7 @@ function wordMatches(how, pattern, index, name, at) {
     const expand = (/** @type {string} */ text) =>
         text.replace(/^.*[^*]/s, (type) => KEYWORDS.get(type) ?? type);
     return typed === word || typed === aliasOf(name, at, mayConstruct) ||
+        (typed === LAMBDA && word.startsWith("{lambda#")) ||
         (word === "ctor" && /^[nN]ew$/.test(typed)) ||
         ((!index || before === "System") && expand(typed) === expand(word)) ||
         (arity > 0 && word === `FSharp${typed}`) ||
@@ -249,7 +250,7 @@ function neededWords({ parts }) {
  * @param {boolean} isDeclared whether a T in a name stands for any type, or for reference types
  * @returns {(name: string) => boolean}
  */
-function nameMatcher(pattern, isDeclared) {
+function spellingMatcher(pattern, isDeclared) {
     const parsed = parseName(pattern);
     const matchesLiterally = literalMatcher(pattern);
     if (!parsed) return matchesLiterally;
@@ -266,6 +267,18 @@ function nameMatcher(pattern, isDeclared) {
         const arrays = type.arrays + Number(Boolean(ours?.arrays) && parameters?.length === 0);
         return ours !== null && typesMatch(how, { ...type, arrays }, ours);
     };
+}
+
+/**
+ * A {lambda} without a number matches every lambda of its method, however deeply nested.
+ * @param {string} pattern
+ * @param {boolean} isDeclared
+ * @returns {(name: string) => boolean}
+ */
+function nameMatcher(pattern, isDeclared) {
+    const matches = spellingMatcher(pattern, isDeclared);
+    return (name) => matches(name) || (name.includes("{lambda#") &&
+        matches(name.replace(/\{lambda#\d+\}(\.\{lambda#\d+\})*/g, LAMBDA)));
 }
 
 /**

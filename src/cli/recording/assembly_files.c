@@ -47,7 +47,8 @@ static void read_file(struct assembly_file *file)
 bool assembly_files_may_help(struct traced_method method)
 {
     return strpbrk(method.type, "@$") || strchr(method.name, '@') ||
-           strstr(method.name, "_Lambda$");
+           strstr(method.name, "_Lambda$") || strstr(method.name, ">b__") ||
+           strstr(method.type, ">b__");
 }
 
 char *assembly_files_name(const struct assembly_files *files, struct traced_method method)

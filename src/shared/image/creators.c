@@ -10,7 +10,6 @@
 #include "shared/image/signature.h"
 
 enum { MAX_DEPTH = 2 };
-enum { LDFTN = 0x06 }; /* the second byte of that opcode */
 
 struct search {
     const struct metadata *metadata;
@@ -64,7 +63,7 @@ static bool refers_to(const struct search *s, uint32_t method)
 {
     const struct metadata *metadata = s->metadata;
     uint32_t wanted = s->wanted;
-    static const uint8_t referring[3] = {LDFTN, IL_CALL, IL_CALL};
+    static const uint8_t referring[3] = {IL_LDFTN & UINT8_MAX, IL_CALL, IL_CALL};
     struct cursor code = cursor_over(metadata_method_code(metadata, method));
     for (uint32_t member; method != wanted && (member = take_operand(&code, referring));) {
         member = metadata_uninstantiated(metadata, member);

@@ -130,6 +130,23 @@ struct span generated_fsharp_stem(struct span name)
     return stem.size < name.size && take_last(&stem, '@') ? stem : (struct span){0};
 }
 
+uint32_t generated_fsharp_line(struct span name)
+{
+    size_t start = generated_fsharp_stem(name).size + 1;
+    size_t end = start;
+    while (start > 1 && end < name.size && is_digit(name.data[end]))
+        end++;
+    return last_number(span_slice(name, start, end - start));
+}
+
+struct span generated_csharp_owner(struct span name, char kind)
+{
+    const char mark[] = {'>', kind, '_', '_'};
+    const uint8_t *end =
+        take_prefix(&name, "<") ? memmem(name.data, name.size, mark, sizeof(mark)) : NULL;
+    return span_slice(name, 0, end ? (size_t)(end - name.data) : 0);
+}
+
 bool generated_stem_names(struct span stem, struct span name)
 {
     for (size_t i = 0; name.size == stem.size && i < name.size; i++) {

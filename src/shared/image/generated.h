@@ -34,6 +34,15 @@ struct generated_field generated_machine_field(struct span name);
 /* Returns `total` for F#'s `total@9` or `total@12-3`, and an empty span for any other form. */
 struct span generated_fsharp_stem(struct span name);
 
+/* Returns 12 for F#'s `total@12-3`, and zero for any other form. */
+uint32_t generated_fsharp_line(struct span name);
+
+/*
+ * Returns `Total` for C#'s `<Total>b__3_0`, if the letter is `kind`: b for a lambda, or g for a
+ * local function. Otherwise it returns an empty span.
+ */
+struct span generated_csharp_owner(struct span name, char kind);
+
 /* Whether the stem of a type's name is this method's name. A stem has hyphens for the dots. */
 bool generated_stem_names(struct span stem, struct span name);
 
@@ -48,6 +57,12 @@ static inline bool generated_is_basic_closure(struct span type_name)
 static inline bool generated_is_basic_lambda(struct span method_name)
 {
     return span_starts_with(method_name, "_Lambda$__");
+}
+
+/* A lambda that is not in the source, and only converts a method to a delegate of another shape. */
+static inline bool generated_is_basic_adapter(struct span method_name)
+{
+    return span_starts_with(method_name, "_Lambda$__R");
 }
 
 #endif

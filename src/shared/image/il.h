@@ -57,6 +57,7 @@ enum il_opcode {
     IL_STIND_I = 0xdf,
     IL_CONV_U = 0xe0,
     IL_CEQ = 0xfe01,
+    IL_LDFTN = 0xfe06,
     IL_LDARG = 0xfe09,
     IL_LDARGA = 0xfe0a,
     IL_STARG = 0xfe0b,

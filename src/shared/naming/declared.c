@@ -28,10 +28,8 @@ void declared_parameters(const struct metadata *metadata, uint32_t owner, struct
     }
 }
 
-void declared_instance(struct definition named, struct buffer *out)
+void declared_from_names(struct definition named, struct buffer *out)
 {
-    if (origin_spell(named, out))
-        return;
     struct buffer nesting = {0};
     declared_nesting(named.metadata, named.type, &nesting);
     struct type_name type = {buffer_span(&nesting), named.type_arguments};
@@ -41,6 +39,12 @@ void declared_instance(struct definition named, struct buffer *out)
     else
         spell_type(type, out);
     buffer_free(&nesting);
+}
+
+void declared_instance(struct definition named, struct buffer *out)
+{
+    if (!origin_spell(named, out))
+        declared_from_names(named, out);
 }
 
 static void add_name(const struct metadata *metadata, uint32_t type, uint32_t method,

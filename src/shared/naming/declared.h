@@ -11,6 +11,9 @@ void declared_parameters(const struct metadata *metadata, uint32_t owner, struct
 
 void declared_instance(struct definition named, struct buffer *out);
 
+/* The same, without what only the IL tells about generated code. */
+void declared_from_names(struct definition named, struct buffer *out);
+
 /* These two show the names of the generic parameters in place of arguments, as in `List<T>`. */
 void declared_type(const struct metadata *metadata, uint32_t type, struct buffer *out);
 void declared_method(const struct metadata *metadata, uint32_t method, struct buffer *out);

@@ -6,6 +6,7 @@
 #include "shared/image/state_machine.h"
 #include "shared/naming/declared.h"
 #include "shared/naming/keywords.h"
+#include "shared/naming/lambda_numbers.h"
 #include "shared/naming/name_pattern.h"
 #include "shared/naming/origin.h"
 #include "shared/naming/spelling.h"
@@ -117,8 +118,8 @@ static bool is_typed_in_full(const struct method_pattern *pattern, struct span n
 }
 
 /*
- * All lambdas of a method have one name in reports, but distinct names in a stack trace. If the
- * user pasted the compiler's name, only that lambda matches.
+ * The compiler's name for a lambda reads as `{lambda}`, which stands for all lambdas of the method.
+ * But a user who pasted that name means only the one.
  */
 static bool is_lambda_meant(const struct method_pattern *pattern, const struct metadata *metadata,
                             uint32_t method)
@@ -149,11 +150,20 @@ static bool matches_literally(const struct method_pattern *pattern, const struct
  * Compares names only, not parameters. We skip the plain-text match if the name continues after a
  * parenthesis, as in `Repo(Of Integer).Find`.
  */
-static bool is_named(const struct method_pattern *pattern, const char *name)
+static bool is_spelled(const struct method_pattern *pattern, const char *name)
 {
     return (!strstr(buffer_text(&pattern->typed), ").") &&
             pattern_matches(buffer_text(&pattern->name), name)) ||
            name_parts_match(&pattern->parsed, name, NAME_AS_DECLARED);
+}
+
+static bool is_named(const struct method_pattern *pattern, const char *name)
+{
+    struct buffer plain = {0};
+    bool matches = is_spelled(pattern, name) || (lambda_numbers_remove(name, &plain) &&
+                                                 is_spelled(pattern, buffer_text(&plain)));
+    buffer_free(&plain);
+    return matches;
 }
 
 bool method_pattern_matches(const struct method_pattern *pattern, const struct metadata *metadata,

@@ -2,6 +2,8 @@
 
 #include "shared/base/pattern.h"
 #include "shared/naming/keywords.h"
+#include "shared/naming/lambda_numbers.h"
+#include "shared/naming/spelling.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -112,6 +114,7 @@ static bool word_matches(const struct comparison *c, const struct name_part *bef
     bool may_be_keyword = !before || span_is(before->word, "System");
     return span_equal(typed->word, part->word) ||
            span_equal(typed->word, alias_of(name, index, may_construct)) ||
+           (span_is(typed->word, LAMBDA) && span_starts_with(part->word, NUMBERED_LAMBDA)) ||
            (span_is(part->word, "ctor") &&
             (span_is(typed->word, "New") || span_is(typed->word, "new"))) ||
            (may_be_keyword && are_same_type(typed->word, part->word)) ||
@@ -284,7 +287,7 @@ static bool matches_unescaped(const char *pattern, const char *name)
     return matches;
 }
 
-bool name_matches(const char *pattern, const char *name, enum name_kind kind)
+static bool matches_as_spelled(const char *pattern, const char *name, enum name_kind kind)
 {
     /* The plain-text match would mistake Visual Basic's `(Of T)` for a parameter list. */
     if ((!strstr(pattern, "(Of ") || strchr(name, '(')) && pattern_matches(pattern, name))
@@ -294,6 +297,16 @@ bool name_matches(const char *pattern, const char *name, enum name_kind kind)
     struct parsed_name parsed = name_parse(pattern);
     bool matches = name_parts_match(&parsed, name, kind);
     parsed_name_free(&parsed);
+    return matches;
+}
+
+bool name_matches(const char *pattern, const char *name, enum name_kind kind)
+{
+    struct buffer plain = {0};
+    bool matches = matches_as_spelled(pattern, name, kind) ||
+                   (lambda_numbers_remove(name, &plain) &&
+                    matches_as_spelled(pattern, buffer_text(&plain), kind));
+    buffer_free(&plain);
     return matches;
 }
 

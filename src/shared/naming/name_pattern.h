@@ -14,9 +14,10 @@ enum name_kind {
     NAME_AS_DECLARED, /* any type: a probed method, or one with a breakpoint */
 };
 
+/* A `{lambda}` without a number matches every lambda of its method, however deeply nested. */
 bool name_matches(const char *pattern, const char *name, enum name_kind kind);
 
-/* The same for a parsed pattern, except that it does not first try a plain-text match. */
+/* For a parsed pattern. It tries neither a plain-text match nor the name without its numbers. */
 bool name_parts_match(const struct parsed_name *pattern, const char *name, enum name_kind kind);
 
 /*

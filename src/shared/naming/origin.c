@@ -3,6 +3,7 @@
 #include "shared/image/creators.h"
 #include "shared/image/generated.h"
 #include "shared/naming/declared.h"
+#include "shared/naming/lambda_numbers.h"
 #include "shared/naming/origin_link.h"
 #include "shared/naming/spelling.h"
 
@@ -114,12 +115,28 @@ static bool add_bindings(struct definition made, const struct chain *chain, bool
     return is_lambda;
 }
 
+/* C#'s name for a lambda says all but which of its method's lambdas it is. */
+static bool spell_csharp_lambda(struct definition made, struct buffer *out)
+{
+    uint32_t written = lambda_csharp_origin(made.metadata, made.type, made.method);
+    if (!written)
+        return false;
+    size_t start = out->size;
+    declared_from_names(made, out);
+    struct span ending = span_from(buffer_span(out), out->size - strlen("." LAMBDA));
+    if (span_is(ending, "." LAMBDA) && out->size - ending.size >= start) {
+        buffer_truncate(out, out->size - ending.size);
+        lambda_spell(made.metadata, written, made.type, made.method, out);
+    }
+    return true;
+}
+
 static bool spell(struct definition made, bool merges_steps, struct buffer *out)
 {
     const struct metadata *metadata = made.metadata;
     struct chain chain;
     if (!follow(made, &chain))
-        return false;
+        return spell_csharp_lambda(made, out);
     struct buffer lists[2] = {0};
     uint32_t owner = metadata_method_owner(metadata, chain.written);
     list_arguments(made, owner, &lists[0]);
@@ -137,7 +154,7 @@ static bool spell(struct definition made, bool merges_steps, struct buffer *out)
         buffer_add_text(out, made.method ? "." CLOSURE "." : "." CLOSURE);
         buffer_add_span(out, name);
     } else if (is_lambda) {
-        buffer_add_text(out, "." LAMBDA);
+        lambda_spell(metadata, chain.written, made.type, made.method, out);
     }
     return true;
 }

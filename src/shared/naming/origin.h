@@ -1,7 +1,7 @@
 /*
- * Names an F# or Visual Basic lambda or state machine after its origin: the method in which the
- * programmer wrote it. These compilers' own names omit that method or its class. Lists are as in
- * spelling.h.
+ * Names a lambda, or a state machine of F# or Visual Basic, after its origin: the method in which
+ * the programmer wrote it. The names from those two compilers omit that method or its class, and no
+ * compiler's name says which of the method's lambdas it is. Lists are as in spelling.h.
  */
 #ifndef CORSCOPE_SHARED_NAMING_ORIGIN_H
 #define CORSCOPE_SHARED_NAMING_ORIGIN_H

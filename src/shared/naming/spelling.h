@@ -27,6 +27,7 @@ void spell_method(struct type_name type, struct span method, struct span argumen
 #define FUNCTION_POINTER "delegate*<"
 
 #define LAMBDA "{lambda}"
+#define NUMBERED_LAMBDA "{lambda#" /* a number and `}` follow: see lambda_numbers.h */
 #define CLOSURE "{closure}"
 
 /* Stands for a dynamic method whose name is not known. */
