@@ -1,8 +1,7 @@
 /*
  * Finds the dynamic methods that have been compiled, and the methods that their IL refers to. The
- * runtime's API lists neither, so this reads the runtime's private structures and the objects
- * behind a DynamicMethod, and checks each step. Call cached_read_start() first. Agent's thread
- * only.
+ * runtime's API does not list them, so this searches the memory that holds compiled code. Call
+ * cached_read_start() first. Agent's thread only.
  */
 #ifndef CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
 #define CORSCOPE_AGENT_PROBES_DYNAMIC_METHODS_H
