@@ -59,7 +59,7 @@ IN_BASIC = [
     f"{CART}.get_All",
     f"{CART}.CapturesNothing.{{lambda}}",
     f"{CART}.CapturesMe.{{lambda}}",
-    f"{CART}.Captures<long>.{{lambda}}",
+    f"{CART}.Captures<long>.{{lambda#1}}.{{lambda#1}}",
     f"{CART}.HasAsyncLambda.{{lambda}}",
 ]
 IN_FSHARP = [
@@ -93,7 +93,7 @@ def test_frames_of_other_languages_are_named_as_written(record, runtime, source,
 def test_the_closures_of_a_debug_build_of_fsharp_are_named_alike(record):
     recording = record(single(10, "NamedInFSharp.fs", optimize=False), "--exceptions")
     # An inner function is a closure there, and no different from a lambda.
-    expected = {name.replace(".down", ".down.{lambda}") for name in IN_FSHARP}
+    expected = {name.replace(".down", ".down.{lambda#1}") for name in IN_FSHARP}
     assert callers_of_mark(recording.view("exceptions")) == expected
 
 
@@ -145,7 +145,8 @@ IN_CSHARP = [
     *["Cart.Add"] * 4,
     "Cart.Load",
     "Cart.Items",
-    *["Cart.Total.{lambda}"] * 2,
+    "Cart.Total.{lambda#1}",
+    "Cart.Total.{lambda#2}",
     "Cart.Total.Round",
     "Repo<TItem>.Save",
     "Repo<TItem>.Cursor.Next<TKey>",
@@ -188,7 +189,10 @@ def test_filters_take_the_same_spellings(path, spellings):
     for patterns, name in [*zip(spellings, IN_CSHARP, strict=True), *others]:
         for pattern in patterns:
             stacks = Profile(path, "--view", "calls", "--include", pattern).stacks
-            assert stacks and all(f"Shop.{name}" in stack for stack, _ in stacks), pattern
+            # A filter has no assembly to read, so the compiler's name stands for all the lambdas.
+            meant = {f"Shop.{one}" for one in IN_CSHARP if one.split("#")[0] == name.split("#")[0]}
+            assert any(f"Shop.{name}" in stack for stack, _ in stacks), pattern
+            assert all(meant & set(stack) for stack, _ in stacks), pattern
 
 
 def test_watch_and_debug_take_a_pasted_line(spellings):

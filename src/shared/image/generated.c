@@ -167,3 +167,10 @@ struct span generated_basic_machine_stem(struct span type_name)
     struct span plain = without_last_digits(type_name);
     return take_last(&plain, '`') ? plain : type_name;
 }
+
+bool generated_is_helper(struct span method_name)
+{
+    struct span stem = generated_fsharp_stem(method_name);
+    return span_starts_with(method_name, "_Lambda$__R") || span_starts_with(stem, "<") ||
+           span_is(span_from(stem, stem.size - strlen("$cont")), "$cont");
+}

@@ -59,10 +59,11 @@ static inline bool generated_is_basic_lambda(struct span method_name)
     return span_starts_with(method_name, "_Lambda$__");
 }
 
-/* A lambda that is not in the source, and only converts a method to a delegate of another shape. */
-static inline bool generated_is_basic_adapter(struct span method_name)
-{
-    return span_starts_with(method_name, "_Lambda$__R");
-}
+/*
+ * Whether the method is named like a lambda, but is none in the source. Visual Basic makes one to
+ * fit a method to a delegate of another shape. F# makes one from the rest of a long function, and
+ * in a Debug build from each use of an inline function.
+ */
+bool generated_is_helper(struct span method_name);
 
 #endif

@@ -108,7 +108,7 @@ static void classify(const struct search *s, struct piece parent, struct piece *
         piece->kind = PIECE_STEP;
     else if (link.kind == LINK_LAMBDA)
         piece->kind = link.method ? PIECE_LAMBDA : PIECE_OTHER;
-    else if (link.kind == LINK_FUNCTION && !is_inner && !generated_is_basic_adapter(name))
+    else if (link.kind == LINK_FUNCTION && !is_inner && !generated_is_helper(name))
         piece->kind = PIECE_LAMBDA;
 }
 
