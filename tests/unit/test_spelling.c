@@ -1,3 +1,4 @@
+#include "shared/naming/lambda_numbers.h"
 #include "shared/naming/runtime_names.h"
 #include "shared/naming/spelling.h"
 #include "unit.h"
@@ -139,6 +140,41 @@ TEST(no_name_from_an_event_loses_its_last_letter)
     }
 }
 
+TEST(removing_numbers_leaves_one_lambda_for_each_run)
+{
+    static const char *const between[] = {"Cart.Total.", ">.Run.", ", A.B.", ".{invoker}."};
+    for (int round = 0; round < 2000; round++) {
+        struct buffer numbered = {0};
+        struct buffer expected = {0};
+        struct buffer plain = {0};
+        uint64_t runs = random_below(4);
+        for (uint64_t run = 0; run < runs; run++) {
+            const char *text = between[random_below(COUNT_OF(between))];
+            buffer_add_format(&expected, "%s{lambda}", text);
+            buffer_add_format(&numbered, "%s{lambda#%d}", text, 1 + (int)random_below(300));
+            for (uint64_t nested = random_below(3); nested > 0; nested--)
+                buffer_add_format(&numbered, ".{lambda#%d}", 1 + (int)random_below(12));
+        }
+        assert_int_equal(lambda_numbers_remove(buffer_text(&numbered), &plain), runs > 0);
+        assert_string_equal(buffer_text(&plain), buffer_text(&expected));
+        buffer_free(&numbered);
+        buffer_free(&expected);
+        buffer_free(&plain);
+    }
+}
+
+TEST(only_a_compiled_expression_loses_its_number)
+{
+    static const char *const cases[][2] = {
+        {"lambda_method125", "lambda_method"},
+        {"lambda_method", "lambda_method"},
+        {"lambda_method1x", "lambda_method1x"},
+        {"Deserialize12", "Deserialize12"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_true(span_is(spell_dynamic_method(span_of_string(cases[i][0])), cases[i][1]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +182,8 @@ int main(void)
         cmocka_unit_test(obfuscated_names_stay_bounded),
         cmocka_unit_test(names_from_events_are_respelled),
         cmocka_unit_test(no_name_from_an_event_loses_its_last_letter),
+        cmocka_unit_test(removing_numbers_leaves_one_lambda_for_each_run),
+        cmocka_unit_test(only_a_compiled_expression_loses_its_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "cli/support/memory.h"
 #include "shared/format/runtime_facts.h"
 #include "shared/naming/runtime_names.h"
+#include "shared/naming/spelling.h"
 
 #include <stdio.h>
 
@@ -39,7 +40,7 @@ static char *respelled(struct span type, struct span method)
 {
     struct buffer name = {0};
     if (span_is(type, DYNAMIC_CLASS))
-        buffer_add_span(&name, method);
+        buffer_add_span(&name, spell_dynamic_method(method));
     else
         name_respell(type, method, &name);
     return buffer_take(&name);

@@ -59,6 +59,7 @@ static char *name_of_dynamic(const struct listing *listing, uint64_t method)
     struct buffer name = {0};
     for (uint8_t byte; name.size < MAX_NAME_SIZE && (byte = (uint8_t)read_at(listing, at++, 1));)
         buffer_add_byte(&name, byte);
+    buffer_truncate(&name, spell_dynamic_method(buffer_span(&name)).size);
     if (!name.size)
         buffer_add_text(&name, DYNAMIC_METHOD);
     return buffer_take(&name);

@@ -313,3 +313,15 @@ struct span spell_field(struct span name)
 {
     return generated_field(name).name;
 }
+
+struct span spell_dynamic_method(struct span name)
+{
+    size_t end = strlen(COMPILED_EXPRESSION);
+    if (!span_starts_with(name, COMPILED_EXPRESSION))
+        return name;
+    for (size_t i = end; i < name.size; i++) {
+        if (name.data[i] < '0' || name.data[i] > '9')
+            return name;
+    }
+    return span_slice(name, 0, end);
+}

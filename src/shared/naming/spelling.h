@@ -33,6 +33,15 @@ void spell_method(struct type_name type, struct span method, struct span argumen
 /* Stands for a dynamic method whose name is not known. */
 #define DYNAMIC_METHOD "[dynamic method]"
 
+/* The framework names a compiled expression like this, with a number that differs in each run. */
+#define COMPILED_EXPRESSION "lambda_method"
+
+/* Follows the name of a handler in that of the compiled expression which calls it. */
+#define INVOKER "{invoker}"
+
+/* Returns a dynamic method's name, without that number if it is a compiled expression's. */
+struct span spell_dynamic_method(struct span name);
+
 /* `total` for `<total>k__BackingField` or `<total>5__2`. Other names stay as they are. */
 struct span spell_field(struct span name);
 
