@@ -6,7 +6,7 @@
 #include "shared/image/async_methods.h"
 
 struct method_description {
-    struct module *module; /* NULL for a dynamic method */
+    struct module *module; /* for a dynamic method, NULL or that of the handler that it calls */
     mdMethodDef token;
     enum async_role role;
     struct buffer name;                /* empty if the runtime could not name it */

@@ -158,6 +158,14 @@ void name_method(FunctionID function, struct buffer *out)
         add_name(&method, type, FORM_FRAME, out);
 }
 
+void name_method_as_shared(FunctionID function, struct buffer *out)
+{
+    struct instance method;
+    ClassID type;
+    if (instance_of_method(function, &method, &type))
+        add_name(&method, type, FORM_FRAME_AS_SHARED, out);
+}
+
 void name_method_of_type(const struct module *module, mdMethodDef method, ClassID type,
                          struct buffer *out)
 {

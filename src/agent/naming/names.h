@@ -11,6 +11,9 @@
 void name_method(FunctionID function, struct buffer *out);
 void name_type(ClassID type, struct buffer *out);
 
+/* Gives any instantiation of a method the name that a frame of its code would have. */
+void name_method_as_shared(FunctionID function, struct buffer *out);
+
 /* Gives a method of an object's exact type the name that a frame of its code would have. */
 void name_method_of_type(const struct module *module, mdMethodDef method, ClassID type,
                          struct buffer *out);

@@ -6,6 +6,7 @@
 #include "agent/core/threads.h"
 #include "agent/core/unload_guard.h"
 #include "agent/naming/method.h"
+#include "agent/symbols/invokers.h"
 #include "agent/symbols/runtime_code.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 
 enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000, FEW_VERSIONS = 8, PATIENCE_S = 1 };
+enum { HEAP_PATIENCE_MS = 100 };
 
 static struct idmap misses; /* addresses that the runtime does not know either: stubs */
 static uint64_t finds;
@@ -168,15 +170,19 @@ static void ask_runtime(uintptr_t address)
         FAILED(CLR(IsFunctionDynamic, function, &dynamic)))
         return;
     if (dynamic)
-        runtime_code_dynamic_method_compiled(function);
+        runtime_code_dynamic_method_found(function);
     else if (module_is_alive(function))
         runtime_code_method_compiled(function, version);
 }
 
 struct managed_code *catch_up_on_address(uintptr_t address, uint64_t time)
 {
-    if (!address || idmap_get(&misses, address) ||
-        !unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
+    if (!address || idmap_get(&misses, address))
+        return NULL;
+    /* Naming a dynamic method may read the heap, and we must not wait inside the guard. */
+    if (!code_map_find(address))
+        invoker_await_heap(HEAP_PATIENCE_MS);
+    if (!unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
         return NULL;
     struct managed_code *entry = code_map_find(address);
     if (!entry) {

@@ -3,6 +3,7 @@
 #include "agent/async/frame_roles.h"
 #include "agent/naming/method.h"
 #include "agent/symbols/composite.h"
+#include "agent/symbols/invokers.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 #include "shared/platform/pages.h"
@@ -210,15 +211,33 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version)
         free(starts);
 }
 
-void runtime_code_dynamic_method_compiled(FunctionID function)
+static void add_dynamic_method(FunctionID function, unsigned patience_ms)
 {
     COR_PRF_CODE_INFO range;
     uint32_t count;
     if (FAILED(CLR(GetCodeInfo2, function, 1, &count, &range)))
         return;
     struct managed_code *entry = new_body(CODE_DYNAMIC, function, range);
-    if (entry)
-        publish_described(entry, method_describe_dynamic(function));
+    if (!entry)
+        return;
+    struct method_description *description = method_describe_dynamic(function);
+    if (description)
+        invoker_describe(function, patience_ms, description);
+    publish_described(entry, description);
+}
+
+void runtime_code_dynamic_method_compiled(FunctionID function)
+{
+    /* This thread would have to wait for the collection anyway, to return to managed code. */
+    enum { PATIENCE_MS = 2000 };
+    add_dynamic_method(function, PATIENCE_MS);
+}
+
+void runtime_code_dynamic_method_found(FunctionID function)
+{
+    /* A collection that unloads code waits for the guard, so a longer wait could prolong it. */
+    enum { PATIENCE_MS = 2 };
+    add_dynamic_method(function, PATIENCE_MS);
 }
 
 void runtime_code_dynamic_method_unloading(FunctionID function)

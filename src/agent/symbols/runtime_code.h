@@ -19,6 +19,9 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version);
 void runtime_code_dynamic_method_compiled(FunctionID function);
 void runtime_code_dynamic_method_unloading(FunctionID function);
 
+/* For a method that was compiled before the session. The caller is inside the unload guard. */
+void runtime_code_dynamic_method_found(FunctionID function);
+
 /*
  * Until we know all modules we cannot tell whether a method is collectible, so we skip new methods.
  * The caller lists the compiled methods afterwards.
