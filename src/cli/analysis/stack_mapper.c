@@ -130,6 +130,16 @@ static uint8_t traits_of_frame(const struct stack_mapper *mapper, struct idmap *
     return (uint8_t)(known - 1);
 }
 
+static void add_outer_frame(struct stack_mapper *mapper, uint32_t id, uint32_t frame)
+{
+    if (!mapper->outer_frames[id]) {
+        mapper->outer_frames[id] = (uint32_t)arrlenu(mapper->frame_lists);
+        arrput(mapper->frame_lists, 0);
+    }
+    arrput(mapper->frame_lists, frame);
+    mapper->frame_lists[mapper->outer_frames[id]]++;
+}
+
 /* Finds the frames at a node's address, and returns their traits. */
 static uint8_t expand(struct stack_mapper *mapper, struct idmap *matched, uint32_t id)
 {
@@ -137,16 +147,18 @@ static uint8_t expand(struct stack_mapper *mapper, struct idmap *matched, uint32
     const struct recorded_code *code = &mapper->process->code[node.code - 1];
     uint32_t frame = physical_frame(mapper, node);
     uint8_t traits = traits_of_frame(mapper, matched, frame);
+    const char *handler = inlined_handler_at(&mapper->handlers, node);
+    if (handler) {
+        add_outer_frame(mapper, id, frame);
+        frame = inlined_frame(
+            mapper, code, &(struct inlined_range){.name = (char *)handler, .module = code->module});
+        traits |= traits_of_frame(mapper, matched, frame);
+    }
     for (size_t i = 0; i < arrlenu(code->inlined); i++) {
         const struct inlined_range *range = &code->inlined[i];
         if (node.offset < range->offset || node.offset - range->offset >= range->size)
             continue;
-        if (!mapper->outer_frames[id]) {
-            mapper->outer_frames[id] = (uint32_t)arrlenu(mapper->frame_lists);
-            arrput(mapper->frame_lists, 0);
-        }
-        arrput(mapper->frame_lists, frame);
-        mapper->frame_lists[mapper->outer_frames[id]]++;
+        add_outer_frame(mapper, id, frame);
         frame = inlined_frame(mapper, code, range);
         traits |= traits_of_frame(mapper, matched, frame);
     }
@@ -169,6 +181,7 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
     };
     /* A tree of probed calls has only the methods that the user chose. */
     stack_links_init(&mapper->links, process, selection->is_physical || selection->is_of_probes);
+    inlined_handlers_find(&mapper->handlers, process);
     uint8_t of_unknown_caller = (uint8_t)traits_of_name(selection, CALLER_UNKNOWN);
     /* Index zero is the empty list. */
     arrput(mapper->frame_lists, 0);
@@ -198,6 +211,7 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
 void stack_mapper_free(struct stack_mapper *mapper)
 {
     stack_links_free(&mapper->links);
+    inlined_handlers_free(&mapper->handlers);
     free(mapper->frames);
     free(mapper->outer_frames);
     arrfree(mapper->frame_lists);

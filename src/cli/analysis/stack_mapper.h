@@ -5,6 +5,7 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_STACK_MAPPER_H
 #define CORSCOPE_CLI_ANALYSIS_STACK_MAPPER_H
 
+#include "cli/analysis/inlined_handlers.h"
 #include "cli/analysis/profile.h"
 #include "cli/analysis/selection.h"
 #include "cli/analysis/stack_links.h"
@@ -27,6 +28,7 @@ struct stack_mapper {
     const struct selection *selection;
     struct profile *profile;
     struct stack_links links;
+    struct inlined_handlers handlers;
 
     /* These four arrays are indexed by the id of a recorded node. */
     uint32_t *frames;       /* the innermost frame at the node's address */
