@@ -27,7 +27,8 @@ KINDS = {
 
 
 def site(name):
-    return f"Workloads.Blocking.{name}.{{lambda}}"
+    numbered = {"BlocksOnResult": "{lambda#1}", "Storm": "{lambda#1}.{lambda#1}"}
+    return f"Workloads.Blocking.{name}.{numbered.get(name, '{lambda}')}"
 
 
 @pytest.mark.alone
