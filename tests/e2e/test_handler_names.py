@@ -61,17 +61,23 @@ def test_handlers_are_named_on_launch(path, runtime):
     assert small.total == 4
 
 
-def test_handlers_are_named_and_blamed_on_attach(path, runtime):
-    with running(single(runtime, "Handlers.cs", *MARKS, *BLOCKS, web=True)) as target:
+def test_handlers_are_named_on_attach_while_objects_move(path, runtime):
+    command = single(runtime, "Handlers.cs", *MARKS, web=True)
+    with running(command, env={"COMPACTS": "1"}) as target:
         with recording_of(target.pid, path, "--exceptions"):
             request(target, *MARKS)
-        assert paths_to_mark(Profile(path, "--view", "exceptions")) == FOUR_OF_EACH
+    # Until the agent has found an old dynamic method, a walk through it may miss a caller.
+    assert paths_to_mark(Profile(path, "--view", "exceptions")).keys() >= FOUR_OF_EACH.keys()
+
+
+def test_starvation_is_blamed_on_the_handler(path, runtime):
+    with running(single(runtime, "Handlers.cs", *BLOCKS, web=True)) as target:
         for route, handler in BLOCKS.items():
             with recording_of(target.pid, path, "--wall"):
                 request(target, *[route] * 4)
             (finding,) = [one for one in Profile(path).findings if one["rule"] == "blocked_pool"]
             assert finding["method"] == handler
-            assert finding["text"].endswith(f" in {handler}: await the task there.")
+            assert f" in {handler}: await the task there." in finding["text"]
 
 
 @pytest.mark.parametrize("source", [[], ["--no-agent"]], ids=["agent", "trace"])

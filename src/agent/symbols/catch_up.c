@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 enum { MAX_ENUMERATIONS = 50, MAX_REMEMBERED_MISSES = 20000, FEW_VERSIONS = 8, PATIENCE_S = 1 };
-enum { HEAP_PATIENCE_MS = 100 };
+enum { HEAP_PATIENCE_MS = 500 };
 
 static struct idmap misses; /* addresses that the runtime does not know either: stubs */
 static uint64_t finds;
@@ -161,35 +161,38 @@ void catch_up_on_threads(void)
         continue;
 }
 
-static void ask_runtime(uintptr_t address)
+/* Returns false if the caller should ask again after the garbage collection. */
+static bool ask_runtime(uintptr_t address, bool may_retry)
 {
     FunctionID function;
     ReJITID version = 0;
     BOOL dynamic = FALSE;
     if (FAILED(CLR(GetFunctionFromIP3, (const uint8_t *)address, &function, &version)) ||
         FAILED(CLR(IsFunctionDynamic, function, &dynamic)))
-        return;
+        return true;
     if (dynamic)
-        runtime_code_dynamic_method_found(function);
-    else if (module_is_alive(function))
+        return runtime_code_add_dynamic_method(function, may_retry);
+    if (module_is_alive(function))
         runtime_code_method_compiled(function, version);
+    return true;
 }
 
 struct managed_code *catch_up_on_address(uintptr_t address, uint64_t time)
 {
     if (!address || idmap_get(&misses, address))
         return NULL;
-    /* Naming a dynamic method may read the heap, and we must not wait inside the guard. */
-    if (!code_map_find(address))
-        invoker_await_heap(HEAP_PATIENCE_MS);
-    if (!unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
-        return NULL;
-    struct managed_code *entry = code_map_find(address);
-    if (!entry) {
-        ask_runtime(address);
+    struct managed_code *entry = NULL;
+    uint64_t deadline = now_ns() + HEAP_PATIENCE_MS * NS_PER_MS;
+    /* We wait outside the guard, since a collection that unloads code may wait for the guard. */
+    for (bool may_retry = true;; may_retry = invoker_await_heap(deadline)) {
+        if (!unload_guard_enter(UNLOAD_MODULE | UNLOAD_DYNAMIC_METHOD, time))
+            return NULL;
+        bool is_done = code_map_find(address) || ask_runtime(address, may_retry);
         entry = code_map_find(address);
+        unload_guard_leave();
+        if (is_done)
+            break;
     }
-    unload_guard_leave();
 
     if (entry && entry->code.kind != CODE_READY_TO_RUN) {
         finds++;

@@ -11,7 +11,7 @@
 #include "shared/naming/spelling.h"
 #include "shared/platform/os_thread.h"
 
-/* A minimal API's invoker has about twenty tokens for each parameter that it binds. */
+/* A garbage collection waits while we read the tokens, so we leave a longer list alone. */
 enum { MAX_TOKENS = 1024, MAX_METHODS = 128, MAX_SIGNATURE_DEPTH = 8 };
 
 struct signature_type {
@@ -98,25 +98,16 @@ static bool add_callee(struct callees *callees, FunctionID id)
     return true;
 }
 
-void invoker_await_heap(unsigned patience_ms)
-{
-    enum { PAUSE_US = 250 };
-    uint64_t end = now_ns() + patience_ms * NS_PER_MS;
-    while (heap_gate_phase_of(heap_gate.state) == GATE_CLOSED && now_ns() < end)
-        os_thread_sleep_us(PAUSE_US);
-}
-
-/* Returns false unless it found them all. */
-static bool find_callees(FunctionID function, unsigned patience_ms, struct callees *callees)
+/* Finds all of them or none. Returns false if the garbage collector has the heap. */
+static bool find_callees(FunctionID function, struct callees *callees)
 {
     struct dynamic_scope_reader reader = {.read_word = read_word};
     uintptr_t resolver = dynamic_scope_resolver(&reader, function);
     if (!resolver || !dynamic_scope_prepare(&reader))
-        return false;
+        return true;
     uint64_t state;
-    invoker_await_heap(patience_ms);
     if (!heap_gate_enter(&state))
-        return false;
+        return heap_gate_phase_of(state) != GATE_CLOSED;
     struct dynamic_tokens tokens = dynamic_scope_tokens(&reader, resolver);
     bool is_whole = tokens.count <= MAX_TOKENS;
     for (uint32_t i = 0; is_whole && i < tokens.count; i++) {
@@ -124,7 +115,9 @@ static bool find_callees(FunctionID function, unsigned patience_ms, struct calle
         is_whole = !id || add_callee(callees, id);
     }
     heap_gate_leave();
-    return is_whole;
+    if (!is_whole)
+        callees->count = 0;
+    return true;
 }
 
 static bool starts_with_any(struct span name, const char *const *starts)
@@ -170,13 +163,14 @@ static FunctionID find_handler(const struct callees *callees, struct module **mo
     return handler;
 }
 
-void invoker_describe(FunctionID function, unsigned patience_ms,
-                      struct method_description *description)
+bool invoker_describe(FunctionID function, struct method_description *description)
 {
-    struct callees callees = {0};
     if (strcmp(buffer_text(&description->name), COMPILED_EXPRESSION) != 0 ||
-        !has_invokers_signature(function) || !find_callees(function, patience_ms, &callees))
-        return;
+        !has_invokers_signature(function))
+        return true;
+    struct callees callees = {0};
+    if (!find_callees(function, &callees))
+        return false;
     struct module *module = NULL;
     FunctionID handler = find_handler(&callees, &module);
     struct buffer name = {0};
@@ -189,4 +183,13 @@ void invoker_describe(FunctionID function, unsigned patience_ms,
         description->module = module->collectible ? NULL : module;
     }
     buffer_free(&name);
+    return true;
+}
+
+bool invoker_await_heap(uint64_t deadline)
+{
+    enum { PAUSE_US = 250 };
+    while (heap_gate_phase_of(heap_gate.state) == GATE_CLOSED && now_ns() < deadline)
+        os_thread_sleep_us(PAUSE_US);
+    return now_ns() < deadline;
 }

@@ -10,13 +10,11 @@
 
 /*
  * Renames the description if the dynamic method is such an invoker. The method must stay alive
- * meanwhile. This reads the managed heap, so it waits for any garbage collection to end, but for no
- * longer than `patience_ms`.
+ * meanwhile. Returns false if a garbage collection kept us from reading the heap to find out.
  */
-void invoker_describe(FunctionID function, unsigned patience_ms,
-                      struct method_description *description);
+bool invoker_describe(FunctionID function, struct method_description *description);
 
-/* Does only that waiting, for a caller that is about to enter a place where it must not wait. */
-void invoker_await_heap(unsigned patience_ms);
+/* Waits for the collection to end. Returns false if that has not happened by `deadline`. */
+bool invoker_await_heap(uint64_t deadline);
 
 #endif

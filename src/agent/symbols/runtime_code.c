@@ -211,33 +211,31 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version)
         free(starts);
 }
 
-static void add_dynamic_method(FunctionID function, unsigned patience_ms)
+bool runtime_code_add_dynamic_method(FunctionID function, bool may_retry)
 {
     COR_PRF_CODE_INFO range;
     uint32_t count;
     if (FAILED(CLR(GetCodeInfo2, function, 1, &count, &range)))
-        return;
-    struct managed_code *entry = new_body(CODE_DYNAMIC, function, range);
-    if (!entry)
-        return;
+        return true;
     struct method_description *description = method_describe_dynamic(function);
-    if (description)
-        invoker_describe(function, patience_ms, description);
-    publish_described(entry, description);
+    if (description && !invoker_describe(function, description) && may_retry) {
+        method_description_free(description);
+        return false;
+    }
+    struct managed_code *entry = new_body(CODE_DYNAMIC, function, range);
+    if (entry)
+        publish_described(entry, description);
+    else
+        method_description_free(description);
+    return true;
 }
 
 void runtime_code_dynamic_method_compiled(FunctionID function)
 {
-    /* This thread would have to wait for the collection anyway, to return to managed code. */
-    enum { PATIENCE_MS = 2000 };
-    add_dynamic_method(function, PATIENCE_MS);
-}
-
-void runtime_code_dynamic_method_found(FunctionID function)
-{
-    /* A collection that unloads code waits for the guard, so a longer wait could prolong it. */
-    enum { PATIENCE_MS = 2 };
-    add_dynamic_method(function, PATIENCE_MS);
+    /* This thread would have to wait for a collection anyway, to return to managed code. */
+    uint64_t deadline = now_ns() + 2 * NS_PER_S;
+    for (bool may_retry = true; !runtime_code_add_dynamic_method(function, may_retry);)
+        may_retry = invoker_await_heap(deadline);
 }
 
 void runtime_code_dynamic_method_unloading(FunctionID function)

@@ -19,8 +19,11 @@ void runtime_code_method_compiled(FunctionID function, ReJITID version);
 void runtime_code_dynamic_method_compiled(FunctionID function);
 void runtime_code_dynamic_method_unloading(FunctionID function);
 
-/* For a method that was compiled before the session. The caller is inside the unload guard. */
-void runtime_code_dynamic_method_found(FunctionID function);
+/*
+ * Adds a dynamic method without waiting. If a garbage collection keeps us from naming it well and
+ * `may_retry` is set, this adds nothing and returns false. See invoker_await_heap().
+ */
+bool runtime_code_add_dynamic_method(FunctionID function, bool may_retry);
 
 /*
  * Until we know all modules we cannot tell whether a method is collectible, so we skip new methods.

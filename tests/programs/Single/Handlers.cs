@@ -1,10 +1,11 @@
-// A web service whose handlers block on tasks, throw or allocate. Each line of input is a path,
-// which it requests from itself a few times.
+// A web service whose handlers block on tasks, or throw. Each line of input has paths, which it
+// requests from itself four times each.
 using System;
 using System.Linq;
 using System.Linq.Expressions;
 using System.Net.Http;
 using System.Runtime.CompilerServices;
+using System.Threading;
 using System.Threading.Tasks;
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Hosting;
@@ -82,6 +83,12 @@ public static class Program
     static readonly Func<int, int> expression =
         ((Expression<Func<int, int>>)(x => Stock.Mark() + x)).Compile();
 
+    static void Compact()
+    {
+        for (; ; Thread.Sleep(2))
+            GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+    }
+
     static async Task Main(string[] warmUp)
     {
         var builder = WebApplication.CreateBuilder();
@@ -96,6 +103,8 @@ public static class Program
         using var client = new HttpClient(handler) { BaseAddress = new Uri(app.Urls.First()) };
         foreach (string path in warmUp)
             await client.GetStringAsync(path);
+        if (Environment.GetEnvironmentVariable("COMPACTS") != null)
+            new Thread(Compact) { IsBackground = true }.Start();
         Console.WriteLine("ready");
         while (Console.ReadLine() is string paths)
         {
