@@ -1,5 +1,5 @@
-// A web service whose handlers block on tasks, or throw. Each line of input has paths, which it
-// requests from itself four times each.
+// A web service whose handlers block on tasks, throw or compute. Each line of input has paths, which
+// it requests from itself four times each.
 using System;
 using System.Linq;
 using System.Linq.Expressions;
@@ -72,6 +72,13 @@ public static class Program
         app.MapGet("/marks/parsed/{sku}", (Sku sku) => Stock.Mark() + sku.Number);
         app.MapGet("/marks/written", () => new Receipt());
         app.MapGet("/marks/expression", Compiled);
+        app.MapGet("/spins", () =>
+        {
+            long sum = 0;
+            for (int i = 1; i < 100_000_000; i++)
+                sum += 1_000_000_007 % i;
+            return sum;
+        });
     }
 
     static ValueTask<object?> Filter(EndpointFilterInvocationContext call, EndpointFilterDelegate next) =>

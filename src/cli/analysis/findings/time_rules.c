@@ -1,6 +1,7 @@
 /* Rules about where the time goes, and about recordings that have too little data to say. */
 #include "cli/analysis/findings/rules.h"
 #include "shared/base/clock.h"
+#include "shared/naming/spelling.h"
 
 enum { ENOUGH_SAMPLES = 100 };
 
@@ -93,7 +94,8 @@ static void add_path(const struct profile *profile, const bool *nodes, struct he
     }
     for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
         if (i != own && as_caller[i] > site.weight / 2 &&
-            frame_is_applications(&profile->frames[i]))
+            frame_is_applications(&profile->frames[i]) &&
+            !strstr(profile->frames[i].label, INVOKER))
             buffer_add_format(out, ", called from %s", profile->frames[i].label);
     }
     buffer_add_text(out, ".");
