@@ -25,7 +25,9 @@ static struct signature_type take_type(struct cursor *c, unsigned depth)
     struct signature_type type = {.element = cursor_u8(c)};
     if (depth > MAX_SIGNATURE_DEPTH) {
         cursor_fail(c);
-    } else if (type.element == ELEMENT_TYPE_INTERNAL) {
+        return type;
+    }
+    if (type.element == ELEMENT_TYPE_INTERNAL) {
         type.class = cursor_uint(c, sizeof(ClassID));
     } else if (type.element == ELEMENT_TYPE_GENERICINST) {
         take_type(c, depth + 1);

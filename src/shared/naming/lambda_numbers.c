@@ -39,7 +39,8 @@ static uint32_t piece_count(const struct search *s)
 
 static struct piece piece_at(const struct search *s, uint32_t index)
 {
-    return ((const struct piece *)s->pieces.data)[index];
+    const struct piece *pieces = (const struct piece *)s->pieces.data;
+    return pieces ? pieces[index] : (struct piece){0};
 }
 
 static void add_piece(struct search *s, struct piece piece)
