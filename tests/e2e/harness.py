@@ -141,7 +141,7 @@ class Profile:
 
     def __init__(self, path, *options):
         self.__dict__.update(json.loads(report(path, "--format", "json", *options)))
-        self.indexed_stacks = self.stacks
+        self.arguments, self.indexed_stacks = (path, *options), self.stacks
         self.stacks = [
             (tuple(self.frames[index]["name"] for index in stack["frames"]), stack["weight"])
             for stack in self.stacks
@@ -182,10 +182,12 @@ class Profile:
         return process["cpu_ns"] - process["startup_cpu_ns"]
 
     def sound_share(self):
-        """Of the time in stacks that have no marker and start where a thread starts.
+        """Of the time in physical stacks that have no marker and start where a thread starts.
 
         That is in the executable or in libc, which may or may not have symbols.
         """
+        if "--physical" not in self.arguments:
+            return Profile(*self.arguments, "--physical").sound_share()
         modules = {frame["name"]: frame["module"] for frame in self.frames}
 
         def is_root(stack):
