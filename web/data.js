@@ -10,6 +10,7 @@
  * @property {number} slice the length of the slices of time that moments refer to; 0 for none
  * @property {boolean} lines whether to open split by line
  * @property {boolean} threads whether to open split by thread
+ * @property {boolean} routes whether to open split by route
  * @property {{rule: string, view: string, method: string, text: string}[]} [findings]
  * @property {[number, number, number | null][]} [collections] time, pause, heap size after
  * @property {RawLane[]} lanes the timeline's lanes in order, also of views that were not recorded
@@ -75,6 +76,7 @@ class ViewData {
         });
         this.hasLines = raw.frames.some((frame) => frame.line);
         this.hasThreads = this.frame.some((_, node) => this.isThread(node));
+        this.hasRoutes = raw.frames.some(({ kind }) => kind === "route");
     }
 
     /** @param {number} node */

@@ -5,7 +5,8 @@
 /**
  * @typedef {object} RawFrame
  * @property {string} name
- * @property {"managed" | "native" | "stub" | "marker" | "thread" | "type" | "group"} kind
+ * @property {"managed" | "native" | "stub" | "marker" | "thread" | "route" | "type" | "group"}
+ *     kind
  * @property {string} [module]
  * @property {string} [file]
  * @property {number} [line]
@@ -21,6 +22,7 @@ const CATEGORIES = {
     stub: "Runtime stub",
     marker: "Unknown or truncated",
     thread: "Thread",
+    route: "Route",
     type: "Type",
     group: "Group",
     root: "All stacks",
@@ -81,7 +83,7 @@ function nameParts(name, separator) {
  * @param {Frame} frame
  */
 function shortNames({ name, category }) {
-    if (["thread", "marker", "group"].includes(category)) {
+    if (["thread", "route", "marker", "group"].includes(category)) {
         return [name, name.replace(/^\[(?:\.NET )?(.+)\]$/, "$1")];
     }
     const separator = category === "native" ? "::" : ".";

@@ -2,7 +2,9 @@
 /* global PANELS, Page, SWITCHES, byId, readState, showFindings, showViewList */
 
 /** @type {Record<string, typeof SWITCHES[number] | undefined>} */
-const SWITCH_KEYS = { i: "inverted", t: "threads", h: "own", l: "lines", b: "before" };
+const SWITCH_KEYS = {
+    i: "inverted", r: "routes", t: "threads", h: "own", l: "lines", b: "before",
+};
 
 /** @param {Page} page */
 function reset(page) {

@@ -42,6 +42,7 @@ class Page {
         const isTree = panel === "flame" || panel === "outline";
         return panel !== "tables" && {
             inverted: isTree,
+            routes: isTree && view.hasRoutes,
             threads: isTree && view.hasThreads,
             own: view.raw.name !== "heap",
             lines: isTree && view.hasLines,

@@ -4,6 +4,7 @@
 /* exported reshape, sumOncePerStack */
 
 const NOT_OWN = new Set(["framework", "native", "stub"]);
+const HEADINGS = new Set(["route", "thread"]);
 
 /** Collects stacks into the parallel arrays that a CallTree takes. */
 class StackMerger {
@@ -47,8 +48,8 @@ class StackMerger {
 }
 
 /**
- * Inverts the stacks, so that leaves come first. A thread's frame stays at the root, so that each
- * thread keeps its own leaves.
+ * Inverts the stacks, so that leaves come first. The frame of a route or a thread stays at the
+ * root, so that each keeps its own leaves.
  * @param {Stacks} stacks
  * @param {Frame[]} frames
  */
@@ -57,13 +58,13 @@ function invert({ parent, frame, self, other }, frames) {
     /** @type {number[]} */
     const tops = [];
     for (let leaf = 0; leaf < parent.length; leaf++) {
-        const isThread = frames[frame[leaf]].category === "thread";
+        const isHeading = HEADINGS.has(frames[frame[leaf]].category);
         const above = parent[leaf] === NONE ? NONE : tops[parent[leaf]];
-        tops.push(isThread ? merger.child(above, frame[leaf]) : above);
+        tops.push(isHeading ? merger.child(above, frame[leaf]) : above);
         if (!self[leaf] && !other[leaf]) continue;
         let node = tops[leaf];
         for (let at = leaf; at !== NONE; at = parent[at]) {
-            if (frames[frame[at]].category !== "thread") node = merger.child(node, frame[at]);
+            if (!HEADINGS.has(frames[frame[at]].category)) node = merger.child(node, frame[at]);
         }
         merger.weigh(node, self[leaf], other[leaf]);
     }
@@ -90,6 +91,7 @@ function reshape(view, state) {
         const above = view.parent[node] === NONE ? NONE : places[view.parent[node]];
         const frame = state.lines ? view.frame[node] : view.method[view.frame[node]];
         const hidden = (state.own && NOT_OWN.has(frames[frame].category)) ||
+            (!state.routes && frames[frame].category === "route") ||
             (!state.threads && view.isThread(node));
         places[node] = hidden ? above : merger.child(above, frame);
         if (!self[node] && !other?.[node]) continue;

@@ -2,7 +2,8 @@
 /* exported PANELS, SWITCHES, readState, writeState */
 
 const PANELS = /** @type {const} */ (["flame", "methods", "outline", "tables"]);
-const SWITCHES = /** @type {const} */ (["inverted", "threads", "own", "lines", "before"]);
+const SWITCHES = /** @type {const} */ (
+    ["inverted", "routes", "threads", "own", "lines", "before"]);
 
 /**
  * @typedef {object} Choices
@@ -42,6 +43,7 @@ function readState(report, fragment) {
             ? [from, to] : null,
         theme: ["light", "dark"].find((theme) => theme === fields.get("theme")) ?? "",
         inverted: isOn("inverted"),
+        routes: isOn("routes", report.routes),
         threads: isOn("threads", report.threads),
         own: isOn("own"),
         lines: isOn("lines", report.lines),

@@ -1,7 +1,7 @@
 // The timeline, the switches, the panels and the URL.
 import assert from "node:assert/strict";
 import { pageTest, path } from "./harness.js";
-import { COMPARISON, DAY } from "./profiles.js";
+import { COMPARISON, DAY, SERVICE } from "./profiles.js";
 
 pageTest("a range on the timeline filters every view that has times", DAY, async (report) => {
     assert.deepEqual((await report.texts("#lane-names li:not(.strip)")), ["CPUmean 0.30 cores",
@@ -24,6 +24,16 @@ pageTest("a range on the timeline filters every view that has times", DAY, async
     assert.equal(await report.text("#total"), "3.00 s");
     await report.press("ArrowUp", "ArrowLeft");
     assert.deepEqual(await report.texts("#range, #total"), ["0.000 s to 5.000 s", "1.50 s"]);
+});
+
+pageTest("a switch splits by route, and routes stay at the root", SERVICE, async (report) => {
+    const nameAt = async (row, across) => (await report.hover(row, across)).name;
+    assert.equal(await nameAt(1, 0.1), "Shop.Orders.Get");
+    await report.press("r");
+    assert.deepEqual([await nameAt(1, 0.1), await nameAt(1, 0.9)], ["GET /orders", "POST /carts"]);
+    await report.press("i");
+    assert.equal(await nameAt(1, 0.9), "POST /carts");
+    assert.equal(await nameAt(2, 0.9), "Shop.Signer.Sign");
 });
 
 pageTest("inverting, threads, lines and hiding keep the total", DAY, async (report) => {

@@ -38,7 +38,8 @@ const LANES = [
 
 export function reportOf(views, overrides = {}) {
     const header = { title: "dotnet shop.dll", view: views[0].name, duration: 1e10, slice: 0 };
-    return { ...header, lines: false, threads: false, lanes: LANES, views, ...overrides };
+    const switches = { lines: false, threads: false, routes: false };
+    return { ...header, ...switches, lanes: LANES, views, ...overrides };
 }
 
 export function profile(stacks, overrides = {}) {
@@ -130,6 +131,13 @@ export const DAY = reportOf([
     collections: [[2e9, 1e8, 4096], [7e9, 3e8, 8192]],
     findings: [{ rule: "", view: "exceptions", method: "Shop.Order.Save", text: "A storm." }],
 });
+
+const route = (name) => ({ name, kind: "route", module: "" });
+
+export const SERVICE = profile([
+    [[route("GET /orders"), "Shop.Orders.Get", "Shop.Signer.Sign"], 30],
+    [[route("POST /carts"), "Shop.Carts.Add", "Shop.Signer.Sign"], 10],
+]);
 
 export const COMPARISON = profile([
     [["Shop.Grows"], 10, 0], [["Shop.Grows"], 50, 1],
