@@ -5,6 +5,7 @@ import zlib
 HEADER = b"CORSCOPE" + struct.pack("<I", 2)
 START, FINISH, PROCESS, PROGRESS, NOTE, END, THREAD, MODULE, CODE, CODE_UNLOAD = range(1, 11)
 STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES, WALL_RATE, WALL_SAMPLES = range(11, 19)
+COLLECTOR, AGGREGATES = 20, 22
 NAME, HEAP_ROOTS, LABEL_SET, ENTRY_LABELS, ASYNC_FACTS = 21, 31, 38, 39, 40
 UNKNOWN, TRUNCATED, STUB, LIBRARY, JIT, READY_TO_RUN, DYNAMIC = range(7)
 ASYNC_BEGIN, ASYNC_END, CALLER_UNKNOWN, AWAITING = range(7, 11)
@@ -96,6 +97,12 @@ def encode(*fields):
 
 def record(kind, *fields):
     return encode(kind, encode(*fields))
+
+
+def label_set(number, route, trace, span, request_span=0):
+    """The route is the id of a name, and the trace one number of 128 bits."""
+    ids = struct.pack("<QQQ", trace >> 64, trace & (1 << 64) - 1, span)
+    return encode(LABEL_SET, encode(number, route) + ids + encode(request_span))
 
 
 def chunk(stream, *parts):

@@ -104,4 +104,4 @@ static void fill(struct view *view, const struct selection *selection)
     allocations_describe_method(view);
 }
 
-const struct view_code alloc_view_code = {.fill = fill};
+const struct view_code alloc_view_code = {.fill = fill, .by_route = "Bytes allocated"};

@@ -88,7 +88,7 @@ void event_reader_weigh_as(struct event_reader *reader, struct event event,
     struct view *view = reader->view;
     struct profile *profile = &view->profile;
     struct reader_thread *thread = &reader->threads[event.thread];
-    uint32_t root = route_mapper_root(&reader->routes, profile, thread->root, event.labels);
+    uint32_t root = route_mapper_root(&reader->routes, view, thread->root, event.labels);
     uint32_t node = stack_mapper_place(&reader->mapper, root, event.node);
     for (; leaves && leaves->name; leaves++) {
         struct frame_identity frame = {.kind = leaves->kind, .name = leaves->name, .module = ""};
@@ -96,7 +96,8 @@ void event_reader_weigh_as(struct event_reader *reader, struct event event,
     }
     if (node == PROFILE_ROOT)
         return;
-    view_weigh(view, &thread->row, node, event_reader_elapsed(reader, event.time), weight);
+    view_weigh(view, &thread->row, node, route_mapper_request(&reader->routes, view, event.labels),
+               event_reader_elapsed(reader, event.time), weight);
     thread->row.weight += weight;
     thread->row.running += weight;
     reader->row->weight += weight;
@@ -116,11 +117,14 @@ const char *event_reader_frame(const struct event_reader *reader, uint32_t node)
 const char *event_reader_site(const struct event_reader *reader, uint32_t node)
 {
     const struct stack_links *links = &reader->mapper.links;
-    node = stack_links_leaf(links, node);
-    for (uint32_t id = node; id && id != NODE_CALLER_UNKNOWN; id = stack_links_caller(links, id)) {
+    uint32_t leaf = stack_links_leaf(links, node);
+    for (uint32_t id = leaf; id && id != NODE_CALLER_UNKNOWN; id = stack_links_caller(links, id)) {
         const struct profile_frame *frame = frame_at(reader, id);
         if (frame_is_applications(frame))
             return frame->label;
     }
-    return event_reader_frame(reader, node);
+    /* If only plumbing ran under a broken chain, the marker is all that the stack shows. */
+    bool is_marker = leaf == NODE_CALLER_UNKNOWN ||
+                     strcmp(event_reader_frame(reader, leaf), CALLER_UNKNOWN) == 0;
+    return event_reader_frame(reader, is_marker ? node : leaf);
 }

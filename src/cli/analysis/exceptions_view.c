@@ -212,4 +212,4 @@ static void fill(struct view *view, const struct selection *selection)
                           format_count(totals[CAUGHT].number).text));
 }
 
-const struct view_code exceptions_view_code = {.fill = fill};
+const struct view_code exceptions_view_code = {.fill = fill, .by_route = "Throws"};

@@ -187,9 +187,10 @@ static void note_collection(struct reading *reading, const struct recorded_aggre
 }
 
 static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event event,
-                           uint32_t type)
+                           uint32_t type, uint32_t request)
 {
-    uint64_t key = hash_u64(hash_u64(idmap_pair(event.node, type)) + event.thread) | 1;
+    uint64_t key =
+        hash_u64(hash_u64(idmap_pair(event.node, type)) + idmap_pair(request, event.thread)) | 1;
     uint64_t place = idmap_get(places, key);
     if (!place) {
         arrput(*sums, ((struct sum){.event = event}));
@@ -252,7 +253,9 @@ static void read_process(struct event_reader *reader, void *context)
             continue;
         add_change(reading, texts, aggregate, found);
         uint64_t sign = sign_of(aggregate);
-        struct sum *sum = sum_for(&sums, &places, event, aggregate->subject);
+        struct sum *sum =
+            sum_for(&sums, &places, event, aggregate->subject,
+                    route_mapper_request(&reader->routes, reader->view, event.labels));
         sum->bytes += sign * aggregate->amount;
         sum->objects += sign * aggregate->count;
         sum->samples += sign * (aggregate->detail ? aggregate->detail : aggregate->count);
@@ -416,4 +419,5 @@ static void fill(struct view *view, const struct selection *selection)
     allocations_describe_method(view);
 }
 
-const struct view_code live_view_code = {.fill = fill};
+const struct view_code live_view_code = {
+    .fill = fill, .by_route = "Bytes alive", .has_no_ids = true};

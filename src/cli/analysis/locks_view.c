@@ -153,4 +153,4 @@ static void fill(struct view *view, const struct selection *selection)
     describe(view, totals);
 }
 
-const struct view_code locks_view_code = {.fill = fill};
+const struct view_code locks_view_code = {.fill = fill, .by_route = "Waiting time"};

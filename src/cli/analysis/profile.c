@@ -16,6 +16,10 @@ void profile_free(struct profile *profile)
     arrfree(profile->nodes);
     arrfree(profile->timeline);
     idmap_free(&profile->timeline_index);
+    arrfree(profile->requests);
+    arrfree(profile->request_weights);
+    idmap_free(&profile->request_index);
+    idmap_free(&profile->request_weight_index);
     shfree(profile->labels);
     idmap_free(&profile->children);
     free_strings(profile->strings);
@@ -29,24 +33,28 @@ static const char *keep(struct profile *profile, char *text)
 
 uint32_t profile_frame(struct profile *profile, struct frame_identity identity)
 {
-    char *label = identity.line ? xformat("%s (%s:%u)", identity.name, path_base(identity.file),
-                                          identity.line)
-                                : xstrdup(identity.name);
-    const struct profile_label *known = shgetp_null(profile->labels, label);
+    /* An activity is often named after a method, so a route's key starts with a byte of no text. */
+    const char *prefix = identity.kind == FRAME_ROUTE ? "\xff" : "";
+    char *key = identity.line
+                    ? xformat("%s (%s:%u)", identity.name, path_base(identity.file), identity.line)
+                : *prefix ? xformat("%s%s", prefix, identity.name)
+                          : xstrdup(identity.name);
+    const struct profile_label *known = shgetp_null(profile->labels, key);
     if (known) {
-        free(label);
+        free(key);
         struct frame_identity *first = &profile->frames[known->value].is;
         if (strcmp(first->module, identity.module) != 0)
             first->module = "";
         return known->value;
     }
-    struct profile_frame frame = {.is = identity, .label = keep(profile, label)};
+    const char *label = keep(profile, key) + strlen(prefix);
+    struct profile_frame frame = {.is = identity, .label = label};
     frame.is.name = identity.line ? keep(profile, xstrdup(identity.name)) : label;
     frame.is.module = keep(profile, xstrdup(identity.module));
     frame.is.file = identity.line ? keep(profile, xstrdup(identity.file)) : NULL;
     uint32_t index = (uint32_t)arrlenu(profile->frames);
     arrput(profile->frames, frame);
-    shput(profile->labels, label, index);
+    shput(profile->labels, key, index);
     return index;
 }
 
@@ -61,6 +69,53 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame)
         must(idmap_put(&profile->children, key, node));
     }
     return node;
+}
+
+static bool is_same_request(struct request a, struct request b)
+{
+    return (a.route && b.route ? strcmp(a.route, b.route) == 0 : a.route == b.route) &&
+           memcmp(&a.ids, &b.ids, sizeof(a.ids)) == 0;
+}
+
+uint32_t profile_request(struct profile *profile, struct request request)
+{
+    if (!request.route && !trace_ids_are_set(request.ids) && !request.ids.span)
+        return 0;
+    uint64_t key = hash_bytes(0, request.route, request.route ? strlen(request.route) : 0);
+    key = hash_bytes(key, &request.ids, sizeof(request.ids)) | 1;
+    uint32_t id = (uint32_t)idmap_get(&profile->request_index, key);
+    if (id && is_same_request(profile->requests[id - 1], request))
+        return id;
+    arrput(profile->requests, request);
+    must(idmap_put(&profile->request_index, key, arrlenu(profile->requests)));
+    return (uint32_t)arrlenu(profile->requests);
+}
+
+void profile_weigh(struct profile *profile, uint32_t node, uint32_t request, uint64_t weight)
+{
+    profile->nodes[node].self += weight;
+    if (!request || !weight)
+        return;
+    uint64_t place = idmap_get(&profile->request_weight_index, idmap_pair(node, request));
+    if (!place) {
+        arrput(profile->request_weights, ((struct request_weight){node, request, 0}));
+        place = arrlenu(profile->request_weights);
+        must(idmap_put(&profile->request_weight_index, idmap_pair(node, request), place));
+    }
+    profile->request_weights[place - 1].weight += weight;
+}
+
+uint32_t *profile_add_stacks(struct profile *profile, const struct profile *from)
+{
+    uint32_t *frames = xcalloc(arrlenu(from->frames), sizeof(*frames));
+    uint32_t *nodes = xcalloc(arrlenu(from->nodes), sizeof(*nodes));
+    for (size_t i = 0; i < arrlenu(from->frames); i++)
+        frames[i] = profile_frame(profile, from->frames[i].is);
+    for (size_t i = 1; i < arrlenu(from->nodes); i++)
+        nodes[i] =
+            profile_child(profile, nodes[from->nodes[i].parent], frames[from->nodes[i].frame]);
+    free(frames);
+    return nodes;
 }
 
 static uint32_t *identity_permutation(size_t count)
@@ -115,6 +170,8 @@ static void reorder_nodes(struct profile *profile)
     }
     for (size_t i = 0; i < arrlenu(profile->timeline); i++)
         profile->timeline[i].node = position[profile->timeline[i].node];
+    for (size_t i = 0; i < arrlenu(profile->request_weights); i++)
+        profile->request_weights[i].node = position[profile->request_weights[i].node];
     arrfree(profile->nodes);
     profile->nodes = sorted;
     free(subtree_size);
@@ -180,6 +237,8 @@ void profile_finish(struct profile *profile)
     shfree(profile->labels);
     idmap_free(&profile->children);
     idmap_free(&profile->timeline_index);
+    idmap_free(&profile->request_index);
+    idmap_free(&profile->request_weight_index);
     reorder_nodes(profile);
     reorder_frames(profile);
 }
@@ -187,6 +246,7 @@ void profile_finish(struct profile *profile)
 void profile_scale(struct profile *profile, double factor)
 {
     double left_over = 0.5;
+    arrfree(profile->request_weights);
     for (size_t i = 0; i < arrlenu(profile->nodes); i++) {
         struct profile_node *node = &profile->nodes[i];
         double exact = (double)node->self * factor + left_over;
@@ -204,19 +264,14 @@ void profile_pair(const struct profile *first, const struct profile *second, str
     profile_init(both);
     for (unsigned side = 0; side < 2; side++) {
         const struct profile *from = side ? second : first;
-        uint32_t *frames = xcalloc(arrlenu(from->frames), sizeof(*frames));
-        uint32_t *nodes = xcalloc(arrlenu(from->nodes), sizeof(*nodes));
-        for (size_t i = 0; i < arrlenu(from->frames); i++)
-            frames[i] = profile_frame(both, from->frames[i].is);
+        uint32_t *nodes = profile_add_stacks(both, from);
         for (size_t i = 1; i < arrlenu(from->nodes); i++) {
             struct profile_node node = from->nodes[i];
-            nodes[i] = profile_child(both, nodes[node.parent], frames[node.frame]);
             both->nodes[nodes[i]].self += node.self;
             if (node.self)
                 arrput(both->timeline, ((struct timed_weight){
                                            .node = nodes[i], .time = side, .weight = node.self}));
         }
-        free(frames);
         free(nodes);
     }
     profile_finish(both);

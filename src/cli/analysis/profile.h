@@ -5,6 +5,7 @@
 #define CORSCOPE_CLI_ANALYSIS_PROFILE_H
 
 #include "shared/base/idmap.h"
+#include "shared/format/records.h"
 
 enum frame_kind {
     FRAME_MANAGED,
@@ -13,6 +14,7 @@ enum frame_kind {
     FRAME_STUB,
     FRAME_MARKER,
     FRAME_THREAD, /* a thread, or its state */
+    FRAME_ROUTE,
     FRAME_TYPE,
     FRAME_GROUP, /* any other heading that a view sorts its events under */
 };
@@ -27,7 +29,7 @@ struct frame_identity {
 
 struct profile_frame {
     struct frame_identity is;
-    const char *label; /* the name, with file and line if it has them; unique */
+    const char *label; /* the name, with file and line if it has them; unique but for routes */
     uint64_t self;
     uint64_t total; /* counts a recursive stack once */
 };
@@ -50,7 +52,21 @@ struct timed_weight {
     uint32_t node;
     uint32_t pid;
     uint32_t tid;
+    uint32_t request; /* zero for none */
     uint64_t time;
+    uint64_t weight;
+};
+
+/* What some work was for. The ids are zero unless the selection asks for them. */
+struct request {
+    const char *route; /* NULL if it has none; it points into the recording */
+    struct trace_ids ids;
+};
+
+/* The part of a node's self weight that was for one request. */
+struct request_weight {
+    uint32_t node;
+    uint32_t request;
     uint64_t weight;
 };
 
@@ -59,6 +75,10 @@ struct profile {
     struct profile_node *nodes;
     struct timed_weight *timeline; /* empty unless the selection asks for times */
     struct idmap timeline_index;
+    struct request *requests;               /* the one with id N is at index N - 1 */
+    struct request_weight *request_weights; /* the rest of a node's weight was for no request */
+    struct idmap request_index;
+    struct idmap request_weight_index;
     struct profile_label {
         char *key;
         uint32_t value;
@@ -76,6 +96,23 @@ void profile_free(struct profile *profile);
  */
 uint32_t profile_frame(struct profile *profile, struct frame_identity identity);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame);
+
+/* Returns the id of an equal request, or else adds it. One without a route or ids has the id 0. */
+uint32_t profile_request(struct profile *profile, struct request request);
+
+static inline struct request profile_request_of(const struct profile *profile, uint32_t id)
+{
+    return id ? profile->requests[id - 1] : (struct request){0};
+}
+
+/* Adds to a node's self weight. */
+void profile_weigh(struct profile *profile, uint32_t node, uint32_t request, uint64_t weight);
+
+/*
+ * Adds another profile's frames and nodes, without their weights. Returns the node that each one
+ * became, in an array that the caller frees.
+ */
+uint32_t *profile_add_stacks(struct profile *profile, const struct profile *from);
 
 /*
  * Call this after adding all weights. It sums the totals and drops whatever has no weight. It then
@@ -97,7 +134,7 @@ static inline const struct profile_frame *profile_frame_of(const struct profile 
 
 /*
  * Multiplies a finished profile's weights. It carries rounding errors over, so that the total is
- * off by less than one.
+ * off by less than one. It forgets which requests the weights were for.
  */
 void profile_scale(struct profile *profile, double factor);
 

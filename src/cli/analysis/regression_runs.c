@@ -1,6 +1,7 @@
 #include "cli/analysis/regression_runs.h"
 
 #include "cli/analysis/sampling_error.h"
+#include "cli/analysis/stack_links.h"
 #include "cli/support/memory.h"
 
 #include <math.h>
@@ -69,11 +70,15 @@ static void add_methods(struct regression_run *run, const struct view *view)
         own[sites[i]] += profile->nodes[i].self;
     for (size_t i = 0; i < arrlenu(profile->frames); i++) {
         const struct profile_frame *frame = &profile->frames[i];
+        /* The marker is no method, so its weight counts only towards the total. */
+        if (strcmp(frame->label, CALLER_UNKNOWN) == 0)
+            continue;
         bool is_applications = frame_is_applications(frame);
         struct run_method method = {
             estimate_of(view, own[i], errors.own[i]),
             estimate_of(view, frame->total, errors.total[i]), (double)frame->self, is_applications,
-            !is_applications && frame->is.kind != FRAME_TYPE && frame->is.kind != FRAME_GROUP};
+            !is_applications && frame->is.kind != FRAME_TYPE && frame->is.kind != FRAME_GROUP &&
+                frame->is.kind != FRAME_ROUTE};
         shput(run->methods, frame->label, method);
     }
     add_calls(run, profile, sites);
@@ -126,14 +131,15 @@ static double count_first_compilations(const struct table *tiers)
 }
 
 struct regression_run regression_run_of(const struct view_type *type,
-                                        const struct recording *recording, struct time_filter times)
+                                        const struct recording *recording,
+                                        struct selection selection)
 {
     bool has_order = type == &cpu_view;
     for (size_t i = 0; i < arrlenu(recording->processes); i++)
         has_order &= !recording->processes[i].is_from_trace;
-    times.slice = has_order ? EXACT_TIMES : 0;
+    selection.times.slice = has_order ? EXACT_TIMES : 0;
     struct view view;
-    view_build(&view, type, recording, &(struct selection){.times = times});
+    view_build(&view, type, recording, &selection);
     struct regression_run run = {.type = type,
                                  .unit = view.unit,
                                  .total = estimate_of(&view, profile_total(&view.profile), 0),

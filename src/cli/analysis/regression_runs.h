@@ -44,7 +44,7 @@ struct regression_run {
 /* The recording must have this view. */
 struct regression_run regression_run_of(const struct view_type *type,
                                         const struct recording *recording,
-                                        struct time_filter times);
+                                        struct selection selection);
 void regression_run_free(struct regression_run *run);
 
 /* Scales the weights as if the run had gone on at the same rate for `length`. */

@@ -1,7 +1,7 @@
 #include "cli/analysis/route_mapper.h"
 
+#include "cli/analysis/trace_id.h"
 #include "cli/support/memory.h"
-#include "shared/base/pattern.h"
 
 /* One trace can have several requests in a process, so a request is a trace and a span. */
 static uint64_t request_key(struct trace_ids ids)
@@ -11,83 +11,141 @@ static uint64_t request_key(struct trace_ids ids)
     return words[2] ? hash_bytes(0, words, sizeof(words)) | 1 : 0;
 }
 
-/* Work that nothing awaits knows only its request's ids. Other samples may know that one's route.
- */
+/* Until routing has run, a request looks like one that no endpoint takes. */
+static bool is_final_route(const struct recorded_process *process, uint32_t name)
+{
+    const char *space = strchr(events_name(&process->events, name), ' ');
+    return name && !(space && strcmp(space + 1, NO_ENDPOINT) == 0);
+}
+
+/* Work that nothing awaits knows only its request's ids. Other samples may know the route. */
 static void find_routes(struct route_mapper *mapper)
 {
-    const struct recorded_labels *sets = mapper->process->label_sets;
+    const struct recorded_process *process = mapper->process;
+    const struct recorded_labels *sets = process->label_sets;
     struct idmap wanted = {0};
     struct idmap found = {0};
     for (size_t i = 0; i < arrlenu(sets); i++) {
-        if (!sets[i].route && request_key(sets[i].ids))
+        if (!is_final_route(process, sets[i].route) && request_key(sets[i].ids))
             must(idmap_put(&wanted, request_key(sets[i].ids), true));
     }
     for (size_t i = 0; wanted.count && i < arrlenu(sets); i++) {
-        if (sets[i].route && idmap_get(&wanted, request_key(sets[i].ids)))
-            must(idmap_put(&found, request_key(sets[i].ids), sets[i].route));
+        uint64_t key = request_key(sets[i].ids);
+        if (sets[i].route && idmap_get(&wanted, key) &&
+            !is_final_route(process, (uint32_t)idmap_get(&found, key)))
+            must(idmap_put(&found, key, sets[i].route));
     }
-    for (size_t i = 0; i < arrlenu(sets); i++)
-        mapper->names[i + 1] =
-            sets[i].route ? sets[i].route : (uint32_t)idmap_get(&found, request_key(sets[i].ids));
+    for (size_t i = 0; i < arrlenu(sets); i++) {
+        uint32_t borrowed = found.count && !is_final_route(process, sets[i].route)
+                                ? (uint32_t)idmap_get(&found, request_key(sets[i].ids))
+                                : 0;
+        mapper->names[i + 1] = borrowed ? borrowed : sets[i].route;
+    }
     idmap_free(&wanted);
     idmap_free(&found);
 }
 
-static bool has_route(const struct selection *selection, const char *route)
+static struct trace_ids ids_of(const struct route_mapper *mapper, uint32_t labels)
 {
-    for (size_t i = 0; i < arrlenu(selection->routes); i++) {
-        if (wildcard_matches(selection->routes[i], route))
-            return true;
-    }
-    return !selection->routes;
+    return labels ? mapper->process->label_sets[labels - 1].ids : (struct trace_ids){0};
 }
 
 static bool has_trace(const struct selection *selection, struct trace_ids ids)
 {
     for (size_t i = 0; i < arrlenu(selection->traces); i++) {
-        if (selection->traces[i].trace_high == ids.trace_high &&
-            selection->traces[i].trace_low == ids.trace_low)
+        if (is_same_trace(selection->traces[i], ids))
             return true;
     }
     return !selection->traces;
 }
 
+static void apply_selection(struct route_mapper *mapper)
+{
+    enum { NOT_TRIED, FAILS, PASSES };
+    const struct selection *selection = mapper->selection;
+    uint8_t *by_name = xcalloc(arrlenu(mapper->process->events.names) + 1, sizeof(*by_name));
+    for (uint32_t id = 0; id <= arrlenu(mapper->process->label_sets); id++) {
+        uint8_t *verdict = &by_name[mapper->names[id]];
+        if (*verdict == NOT_TRIED)
+            *verdict = !selection->route_patterns ||
+                               selection_lists_route(selection, route_mapper_name(mapper, id))
+                           ? PASSES
+                           : FAILS;
+        mapper->selected[id] = *verdict == PASSES && has_trace(selection, ids_of(mapper, id));
+    }
+    free(by_name);
+}
+
 void route_mapper_init(struct route_mapper *mapper, const struct recorded_process *process,
                        const struct selection *selection)
 {
-    size_t count = arrlenu(process->label_sets);
-    *mapper = (struct route_mapper){process, selection, xcalloc(count + 1, sizeof(*mapper->names)),
-                                    xcalloc(count + 1, sizeof(*mapper->selected))};
+    size_t count = arrlenu(process->label_sets) + 1;
+    *mapper = (struct route_mapper){.process = process,
+                                    .selection = selection,
+                                    .names = xcalloc(count, sizeof(*mapper->names)),
+                                    .selected = xcalloc(count, sizeof(*mapper->selected)),
+                                    .requests = xcalloc(count, sizeof(*mapper->requests))};
     find_routes(mapper);
-    for (uint32_t id = 0; id <= count; id++)
-        mapper->selected[id] =
-            has_trace(selection, id ? process->label_sets[id - 1].ids : (struct trace_ids){0}) &&
-            has_route(selection, route_mapper_name(mapper, id));
+    apply_selection(mapper);
 }
 
 void route_mapper_free(struct route_mapper *mapper)
 {
     free(mapper->names);
     free(mapper->selected);
+    free(mapper->requests);
+    idmap_free(&mapper->roots);
 }
 
 const char *route_mapper_name(const struct route_mapper *mapper, uint32_t labels)
 {
-    uint32_t name = mapper->names[labels];
-    return name ? events_name(&mapper->process->events, name) : NO_REQUEST;
+    if (mapper->names[labels])
+        return events_name(&mapper->process->events, mapper->names[labels]);
+    return process_has_labels(mapper->process) ? NO_REQUEST : ROUTE_UNKNOWN;
 }
 
-uint32_t route_mapper_root(const struct route_mapper *mapper, struct profile *profile,
-                           uint32_t root, uint32_t labels)
+struct request route_mapper_describe(const struct route_mapper *mapper, uint32_t labels)
 {
-    if (!mapper->selection->by_route)
-        return root;
+    return (struct request){mapper->names[labels] ? route_mapper_name(mapper, labels) : NULL,
+                            ids_of(mapper, labels)};
+}
+
+uint32_t route_mapper_request(struct route_mapper *mapper, struct view *view, uint32_t labels)
+{
+    if (!view->has_labels)
+        return 0;
+    if (!mapper->requests[labels]) {
+        struct request request = route_mapper_describe(mapper, labels);
+        if (!process_has_labels(mapper->process))
+            request.route = ROUTE_UNKNOWN;
+        if (!mapper->selection->with_ids)
+            request.ids = (struct trace_ids){0};
+        mapper->requests[labels] = profile_request(&view->profile, request) + 1;
+    }
+    return mapper->requests[labels] - 1;
+}
+
+static uint32_t add_root(struct route_mapper *mapper, struct view *view, uint32_t root,
+                         uint32_t labels)
+{
+    struct profile *profile = &view->profile;
     if (root != PROFILE_ROOT) {
         struct profile_node node = profile->nodes[root];
-        return profile_child(profile, route_mapper_root(mapper, profile, node.parent, labels),
-                             node.frame);
+        return profile_child(profile, add_root(mapper, view, node.parent, labels), node.frame);
     }
     struct frame_identity route = {
-        .kind = FRAME_GROUP, .name = route_mapper_name(mapper, labels), .module = ""};
+        .kind = FRAME_ROUTE, .name = route_mapper_name(mapper, labels), .module = ""};
     return profile_child(profile, PROFILE_ROOT, profile_frame(profile, route));
+}
+
+uint32_t route_mapper_root(struct route_mapper *mapper, struct view *view, uint32_t root,
+                           uint32_t labels)
+{
+    if (!view->is_by_route)
+        return root;
+    uint64_t key = idmap_pair(root + 1, mapper->names[labels]);
+    uint32_t node = (uint32_t)idmap_get(&mapper->roots, key);
+    if (!node)
+        must(idmap_put(&mapper->roots, key, node = add_root(mapper, view, root, labels)));
+    return node;
 }

@@ -84,12 +84,14 @@ static void add(struct sample_reader *reader, const struct recorded_sample *samp
         !traits_pass(selection, traits) || !reader->routes.selected[sample->labels])
         return;
     uint64_t weight = selection->by_count ? in_time.count : in_time.time;
-    uint32_t root = route_mapper_root(&reader->routes, &reader->view->profile,
-                                      thread->roots[sample->state], sample->labels);
+    uint32_t root = route_mapper_root(&reader->routes, reader->view, thread->roots[sample->state],
+                                      sample->labels);
     uint32_t node = stack_mapper_place(&reader->mapper, root, sample->node);
     if (node == PROFILE_ROOT)
         return;
-    view_weigh(reader->view, &thread->row, node, elapsed, weight);
+    view_weigh(reader->view, &thread->row, node,
+               route_mapper_request(&reader->routes, reader->view, sample->labels), elapsed,
+               weight);
     thread->row.weight += weight;
     thread->row.running += sample->state == STATE_RUNNING ? weight : 0;
     reader->totals->selected += in_time.time;
@@ -287,5 +289,6 @@ static bool has_wall(const struct recorded_process *process)
     return process->wall.period;
 }
 
-const struct view_code cpu_view_code = {.fill = fill_cpu, .is_in = has_cpu};
-const struct view_code wall_view_code = {.fill = fill_wall, .is_in = has_wall};
+const struct view_code cpu_view_code = {.fill = fill_cpu, .is_in = has_cpu, .by_route = "CPU time"};
+const struct view_code wall_view_code = {
+    .fill = fill_wall, .is_in = has_wall, .by_route = "Wall time"};

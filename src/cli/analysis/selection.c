@@ -14,7 +14,8 @@ void selection_free(struct selection *selection)
     arrfree(selection->threads);
     arrfree(selection->include);
     arrfree(selection->exclude);
-    arrfree(selection->routes);
+    arrfree(selection->route_patterns);
+    free_strings(selection->routes);
     arrfree(selection->traces);
     arrfree(selection->during);
     arrfree(selection->times.spans);
@@ -54,6 +55,15 @@ bool selection_has_thread(const struct selection *selection, const struct record
             return true;
     }
     return arrlenu(selection->threads) == 0;
+}
+
+bool selection_lists_route(const struct selection *selection, const char *route)
+{
+    for (size_t i = 0; i < arrlenu(selection->routes); i++) {
+        if (strcmp(selection->routes[i], route) == 0)
+            return true;
+    }
+    return false;
 }
 
 struct listing {

@@ -10,7 +10,8 @@ struct selection {
     const char **threads;
     const char **include;
     const char **exclude;
-    const char **routes;
+    const char **route_patterns;
+    char **routes;            /* those that the patterns mean; see route_choice.h */
     struct trace_ids *traces; /* without their spans */
     const char *why;          /* the type whose holders the heap view is to show */
     const char **during;
@@ -26,6 +27,8 @@ struct selection {
     bool lines_if_any; /* the format wants source lines, but the user did not ask for them */
     bool by_thread;
     bool by_route;
+    bool routes_if_any; /* the format wants stacks by route, but the user did not ask for that */
+    bool with_ids;      /* the profile tells traces and spans apart, and not only routes */
     bool by_count;
     bool with_idle;
 };
@@ -34,6 +37,13 @@ void selection_free(struct selection *selection);
 bool selection_has_process(const struct selection *selection,
                            const struct recorded_process *process);
 bool selection_has_thread(const struct selection *selection, const struct recorded_thread *thread);
+
+bool selection_lists_route(const struct selection *selection, const char *route);
+
+static inline bool selection_filters_requests(const struct selection *selection)
+{
+    return selection->route_patterns || selection->traces;
+}
 
 /*
  * Returns false if the selection names a process or thread that the recording lacks. It then prints

@@ -114,7 +114,8 @@ bool table_column_adds_up(const struct table *table, size_t column)
         "calls", "logged", "count", "never_stopped", "never_started",
         "time_ns", "self_ns", "pause_ns", "compile_ns", "load_ns",
         "collections", "suspensions", "waits", "compilations", "ready_to_run_methods", "places",
-        "thrown", "rethrown", "caught", "runs", "self_change", "self_before", "self_after"};
+        "thrown", "rethrown", "caught", "runs", "self_change", "self_before", "self_after",
+        "weight_change", "weight_before", "weight_after"};
     /* clang-format on */
     const struct column *described = &table->type->columns[column];
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

@@ -100,8 +100,7 @@ struct cell table_sum(const struct table *table, size_t column, size_t first);
 
 /*
  * Copies each row that changed into `grown` or `shrunk`, by the sign of the first of the `deciding`
- * columns that is not zero. It then sorts both tables by the first of those columns. Only the last
- * column may be text.
+ * columns that is not zero. It then sorts both tables by the first of those columns.
  */
 void table_split_changes(const struct table *changes, const size_t *deciding, size_t count,
                          struct table *grown, struct table *shrunk);

@@ -1,5 +1,6 @@
 #include "cli/analysis/thread_groups.h"
 
+#include "cli/analysis/route_mapper.h"
 #include "cli/analysis/stack_mapper.h"
 #include "cli/support/memory.h"
 
@@ -12,8 +13,8 @@ static bool has_managed_frame(const struct profile *profile, uint32_t node)
 
 static int compare_threads(const void *a, const void *b)
 {
-    return COMPARE(((const struct recorded_thread *)a)->tid,
-                   ((const struct recorded_thread *)b)->tid);
+    return COMPARE(((const struct grouped_thread *)a)->tid,
+                   ((const struct grouped_thread *)b)->tid);
 }
 
 static int compare_groups(const void *a, const void *b)
@@ -26,14 +27,17 @@ static int compare_groups(const void *a, const void *b)
     return order ? order : compare_threads(left->threads, right->threads);
 }
 
-void thread_groups_build(struct thread_groups *groups, const struct recorded_process *process)
+void thread_groups_build(struct thread_groups *groups, const struct recorded_process *process,
+                         bool is_physical)
 {
     *groups = (struct thread_groups){.process = process};
     profile_init(&groups->stacks);
     struct stack_mapper mapper;
+    struct route_mapper routes;
     struct idmap group_by_place = {0};
-    const struct selection by_line = {.by_line = true};
-    stack_mapper_init(&mapper, process, &by_line, &groups->stacks);
+    const struct selection selection = {.by_line = true, .is_physical = is_physical};
+    stack_mapper_init(&mapper, process, &selection, &groups->stacks);
+    route_mapper_init(&routes, process, &selection);
     for (size_t i = 0; i < arrlenu(process->wall.samples); i++) {
         const struct recorded_sample *sample = &process->wall.samples[i];
         uint32_t node = stack_mapper_place(&mapper, PROFILE_ROOT, sample->node);
@@ -45,13 +49,17 @@ void thread_groups_build(struct thread_groups *groups, const struct recorded_pro
             must(idmap_put(&group_by_place, place, arrlenu(groups->groups)));
         }
         struct thread_group *group = &groups->groups[idmap_get(&group_by_place, place) - 1];
-        arrput(group->threads, process->threads[sample->thread - 1]);
+        const struct recorded_thread *thread = &process->threads[sample->thread - 1];
+        struct grouped_thread member = {thread->tid, thread->name,
+                                        route_mapper_describe(&routes, sample->labels)};
+        arrput(group->threads, member);
     }
     for (size_t i = 0; i < arrlenu(groups->groups); i++)
         ARRAY_SORT(groups->groups[i].threads, compare_threads);
     ARRAY_SORT(groups->groups, compare_groups);
     idmap_free(&group_by_place);
     stack_mapper_free(&mapper);
+    route_mapper_free(&routes);
 }
 
 void thread_groups_free(struct thread_groups *groups)

@@ -5,11 +5,17 @@
 #include "cli/analysis/profile.h"
 #include "cli/recording/recording.h"
 
+struct grouped_thread {
+    uint32_t tid;
+    const char *name;
+    struct request request; /* what it is working for */
+};
+
 struct thread_group {
     enum thread_state state;
     uint32_t node; /* the leaf, in `stacks` */
     bool managed;  /* the stack has at least one managed frame */
-    struct recorded_thread *threads;
+    struct grouped_thread *threads;
 };
 
 struct thread_groups {
@@ -18,7 +24,8 @@ struct thread_groups {
     struct thread_group *groups; /* running ones first, then managed ones, then the rest */
 };
 
-void thread_groups_build(struct thread_groups *groups, const struct recorded_process *process);
+void thread_groups_build(struct thread_groups *groups, const struct recorded_process *process,
+                         bool is_physical);
 void thread_groups_free(struct thread_groups *groups);
 
 #endif

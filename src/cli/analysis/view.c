@@ -1,6 +1,7 @@
 #include "cli/analysis/view.h"
 
 #include "cli/analysis/stack_mapper.h"
+#include "cli/analysis/view_routes.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -52,7 +53,7 @@ struct table **view_add_tables(struct view *view, const struct table_type *types
 {
     for (size_t i = 0; i < count; i++)
         arrput(view->tables, table_new(&types[i]));
-    return view->tables;
+    return view->tables + arrlenu(view->tables) - count;
 }
 
 uint32_t view_add_root(struct view *view, uint32_t parent, char *name)
@@ -71,15 +72,16 @@ uint32_t view_thread_root(struct view *view, const struct selection *selection,
     return view_add_root(view, PROFILE_ROOT, xformat("[%s tid=%u]", thread->name, thread->tid));
 }
 
-void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node, uint64_t time,
-                uint64_t weight)
+void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node,
+                uint32_t request, uint64_t time, uint64_t weight)
 {
     struct profile *profile = &view->profile;
-    profile->nodes[node].self += weight;
+    profile_weigh(profile, node, request, weight);
     if (!view->slice || !weight)
         return;
-    struct timed_weight entry = {node, thread->process->pid,
-                                 thread->thread ? thread->thread->tid : 0, time, weight};
+    struct timed_weight entry = {
+        node,  thread->process->pid, thread->thread ? thread->thread->tid : 0, request, time,
+        weight};
     if (view->slice == EXACT_TIMES) {
         arrput(profile->timeline, entry);
         return;
@@ -92,6 +94,7 @@ void view_weigh(struct view *view, const struct view_thread *thread, uint32_t no
         return;
     }
     entry.time = index * view->slice;
+    entry.request = 0;
     arrput(profile->timeline, entry);
     must(idmap_put(&profile->timeline_index, idmap_pair(node, (uint32_t)index),
                    arrlenu(profile->timeline)));
@@ -269,6 +272,7 @@ void view_build(struct view *view, const struct view_type *type, const struct re
     view->shared_notes = arrlenu(view->notes);
     if (selection->during)
         describe_activities(view, selection, type);
+    view_routes_begin(view, selection);
     type->code->fill(view, selection);
     view->excess = view_excess_of(view, selection);
     if (view->excess)
@@ -302,6 +306,7 @@ void view_build(struct view *view, const struct view_type *type, const struct re
     if (selection->by_line && !selection->lines_if_any && view->samples &&
         !described->has_no_lines && !has_lines(&view->profile))
         note_no_lines(view);
+    view_routes_finish(view, selection);
 }
 
 void view_free(struct view *view)
@@ -316,6 +321,8 @@ void view_free(struct view *view)
         table_free(view->tables[i]);
     arrfree(view->tables);
     free(view->table_types);
+    if (view->routes)
+        table_free(view->routes);
     free_strings(view->notes);
     free(view->fault);
 }

@@ -43,6 +43,8 @@ struct view {
     struct table **tables; /* a view of samples has none */
     void *table_types;     /* memory that the tables' types point into, unless they are static */
 
+    struct table *routes; /* heaviest first; NULL if it has no labels. See view_routes.h. */
+
     uint64_t samples; /* in a view of events, the number of events */
     uint64_t lost_samples;
     bool may_have_lost; /* more may have been lost than were counted */
@@ -58,6 +60,8 @@ struct view {
     bool is_comparison;  /* its profile is a profile_pair() of before and after */
     bool is_lower_bound; /* the true weights may be higher, and a note says why */
     bool complete;
+    bool has_labels;  /* it knows which weight was for which request, if any was */
+    bool is_by_route; /* each stack starts with its route */
 };
 
 struct view_code {
@@ -65,6 +69,9 @@ struct view_code {
     void (*fill)(struct view *view, const struct selection *selection);
     /* NULL for a view of events, which a process has if the collector of that name ran. */
     bool (*is_in)(const struct recorded_process *process);
+    /* What the weights are, as in "CPU time by route". NULL if its records have no labels. */
+    const char *by_route;
+    bool has_no_ids; /* its labels are routes alone */
 };
 
 /* view_types.h has one for each row of the table of collectors. */
@@ -89,7 +96,7 @@ enum view_excess view_excess_of(const struct view *view, const struct selection 
 void view_add_fact(struct view *view, const char *label, char *text);
 void view_add_note(struct view *view, char *text);
 
-/* Call it once. Returns the tables, in the order of their types. */
+/* Returns the new tables, in the order of their types, until another is added. */
 struct table **view_add_tables(struct view *view, const struct table_type *types, size_t count);
 
 /* Adds a node for a thread or a thread state under `parent`, and takes ownership of the name. */
@@ -99,9 +106,12 @@ uint32_t view_add_root(struct view *view, uint32_t parent, char *name);
 uint32_t view_thread_root(struct view *view, const struct selection *selection,
                           const struct recorded_thread *thread);
 
-/* Adds to a node's self weight. The time counts from the recording's start. */
-void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node, uint64_t time,
-                uint64_t weight);
+/*
+ * Adds to a node's self weight. The request is an id in the profile, and the time counts from the
+ * recording's start.
+ */
+void view_weigh(struct view *view, const struct view_thread *thread, uint32_t node,
+                uint32_t request, uint64_t time, uint64_t weight);
 
 /* NULL if it has no such table. */
 const struct table *view_table(const struct view *view, const char *key);

@@ -9,4 +9,7 @@
  */
 void view_diff(struct view *after, const struct view *before, bool as_pair);
 
+/* Multiplies the weights of the stacks and of the routes. */
+void view_scale(struct view *view, double factor);
+
 #endif

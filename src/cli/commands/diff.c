@@ -1,8 +1,10 @@
 #include "cli/analysis/regression_check.h"
+#include "cli/analysis/route_mapper.h"
 #include "cli/analysis/view_diff.h"
 #include "cli/commands/options.h"
 #include "cli/commands/range_options.h"
 #include "cli/commands/reporting.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/verbs.h"
 #include "cli/input/file_list.h"
 #include "cli/support/memory.h"
@@ -20,6 +22,11 @@ static const struct option_spec option_specs[] = {
      .help = "exit with 1 if the total, or a method with 5% of it, grew by more than this and by "
              "more than noise"},
     {VERSUS, "versus", NULL, .help = "stands between the files of one side and those of the other"},
+    {.help = "Stacks and requests"},
+    {OPTION_BY_ROUTE, "by-route", NULL,
+     .help = "compare each route's frames apart; --fail-over then checks the routes too"},
+    PHYSICAL_OPTION,
+    REQUEST_FILTER_OPTIONS,
     {.help = "Times, on both sides or on one"},
     RANGE_OPTIONS,
     {BEFORE, "before", "WHEN..WHEN", .help = "the stretch of the first side"},
@@ -50,8 +57,8 @@ const struct verb_spec diff_spec = {
 struct side {
     const char **paths;
     struct time_range range;
-    bool has_range; /* --before or --after gave it a range of its own */
-    struct selection selection;
+    bool has_range;             /* --before or --after gave it a range of its own */
+    struct selection selection; /* the request's, whose lists it shares, with its own times */
     struct recording recording;
 };
 
@@ -68,6 +75,8 @@ static bool take_option(struct comparison *comparison, int option)
 {
     if (option_is_of_range(option))
         return range_take_option(&comparison->request.range, option);
+    if (option_is_of_routes(option))
+        return route_take_option(&comparison->request.selection, option);
     switch (option) {
     case OPTION_POSITIONAL:
         arrput(comparison->sides[comparison->has_versus].paths, optarg);
@@ -108,6 +117,32 @@ static const struct view_type *first_in_both(const struct side *sides)
     return view_type_default(&sides[0].recording);
 }
 
+static bool has_labels(const struct recording *recording)
+{
+    for (size_t i = 0; i < arrlenu(recording->processes); i++) {
+        if (process_has_labels(&recording->processes[i]))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * If only one side has async callers and routes, every stack would seem to have changed. So we
+ * compare what both have. Returns a note that says so, or NULL.
+ */
+static char *level_sides(const struct side sides[2], struct selection *selection)
+{
+    bool first_has = has_labels(&sides[0].recording);
+    if (first_has == has_labels(&sides[1].recording) ||
+        (selection->is_physical && !selection->by_route))
+        return NULL;
+    selection->is_physical = true;
+    selection->by_route = false;
+    return xformat("The %s recording has no async callers and no routes, so both are compared by "
+                   "their threads' own frames, and not by route.",
+                   first_has ? "later" : "earlier");
+}
+
 /* The caller can free both views even if this fails. */
 static enum status build_views(struct comparison *comparison, struct view *views)
 {
@@ -121,10 +156,22 @@ static enum status build_views(struct comparison *comparison, struct view *views
     }
     const struct view_type *type =
         comparison->request.view ? comparison->request.view : first_in_both(sides);
+    struct selection *selection = &comparison->request.selection;
+    const struct recording *both[] = {&sides[0].recording, &sides[1].recording};
+    if (!report_has_view(sides[0].paths, both[0], type) ||
+        !report_has_view(sides[1].paths, both[1], type) ||
+        !route_options_settle(selection, both, 2))
+        return STATUS_FAILURE;
+    char *note = type->code->by_route ? level_sides(sides, selection) : NULL;
     for (size_t i = 0; i < 2; i++) {
-        if (!report_has_view(sides[i].paths, &sides[i].recording, type))
-            return STATUS_FAILURE;
-        view_build(&views[i], type, &sides[i].recording, &sides[i].selection);
+        struct time_filter times = sides[i].selection.times;
+        sides[i].selection = *selection;
+        sides[i].selection.times = times;
+        view_build(&views[i], type, both[i], &sides[i].selection);
+    }
+    if (note)
+        view_add_note(&views[1], note);
+    for (size_t i = 0; i < 2; i++) {
         if (views[i].fault) {
             say("in %s, %s", *sides[i].paths, views[i].fault);
             return STATUS_FAILURE;
@@ -147,7 +194,7 @@ static bool scale_to_later(struct view views[2])
         say("one of the recordings has no length, so it has no rate. Leave out --per-second.");
         return false;
     }
-    profile_scale(&views[0].profile, (double)views[1].length / (double)views[0].length);
+    view_scale(&views[0], (double)views[1].length / (double)views[0].length);
     return true;
 }
 
@@ -176,9 +223,11 @@ static void add_each_run(const struct side *side, const struct view_type *type,
     for (size_t i = 0; is_listed && i < arrlenu(list.files); i++) {
         struct reading_wish wish = {0};
         struct recording recording = {0};
-        if (recording_read(list.files[i].path, &wish, &recording) &&
-            view_type_is_in(type, &recording))
-            arrput(*runs, regression_run_of(type, &recording, wish.times));
+        struct selection selection = side->selection;
+        bool was_read = recording_read(list.files[i].path, &wish, &recording);
+        selection.times = wish.times;
+        if (was_read && view_type_is_in(type, &recording))
+            arrput(*runs, regression_run_of(type, &recording, selection));
         recording_free(&recording);
     }
     file_list_free(&list);
@@ -202,7 +251,7 @@ static struct verdict check_for_regression(const struct comparison *comparison,
         if (is_of_several_runs(comparison, side))
             add_each_run(side, type, &runs[i]);
         if (!runs[i])
-            arrput(runs[i], regression_run_of(type, &side->recording, side->selection.times));
+            arrput(runs[i], regression_run_of(type, &side->recording, side->selection));
     }
     double length = runs[1]->length;
     for (size_t i = 0; comparison->per_second && i < 2; i++) {
@@ -235,7 +284,9 @@ static enum status compare_views(const struct comparison *comparison, struct vie
         view_add_fact(result, "Gate", verdict.text);
         arrput(result->tables, verdict.table);
     }
-    enum status status = report_export(request, result, request->text);
+    struct export_options options = request->text;
+    options.asked = &request->selection;
+    enum status status = report_export(request, result, options);
     if (verdict.failed || verdict.is_in_doubt)
         say("the gate %s.", verdict.text);
     return status == STATUS_OK && verdict.failed ? STATUS_REGRESSION : status;
@@ -302,5 +353,6 @@ int verb_diff(int argc, char **argv)
         arrfree(comparison.sides[i].paths);
         recording_free(&comparison.sides[i].recording);
     }
+    selection_free(&comparison.request.selection);
     return (int)status;
 }

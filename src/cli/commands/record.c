@@ -5,6 +5,7 @@
 #include "cli/commands/record_trace.h"
 #include "cli/commands/recording_file.h"
 #include "cli/commands/reporting.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/target_options.h"
 #include "cli/commands/terminal.h"
 #include "cli/commands/verbs.h"
@@ -35,6 +36,9 @@ static const struct option_spec own_options[] = {
     {'o', "output", "FILE",
      .help = "the recording (named after the program by default); with a report's extension, such "
              "as .html, that report as well; with --every, a folder"},
+    {OPTION_PHYSICAL, "physical", NULL,
+     .help =
+         "each thread's own frames in the summary and that report; the recording has both forms"},
     {.help = "Always on"},
     SERIES_OPTIONS,
     {OPTION_PUSH, "push", "URL",
@@ -77,6 +81,7 @@ struct job {
     struct series_choice parts;
     struct push_choice push;
     bool without_agent;
+    bool is_physical;
     uint64_t duration;
 
     struct buffer arguments;
@@ -100,6 +105,9 @@ static bool take_option(struct job *job, int option)
     switch (option) {
     case NO_AGENT:
         job->without_agent = true;
+        return true;
+    case OPTION_PHYSICAL:
+        job->is_physical = true;
         return true;
     case 'd':
         return take_duration(&job->duration);
@@ -131,6 +139,7 @@ static void explain_empty_recording(const struct job *job)
 static void summarise(const struct job *job)
 {
     struct report_request request = report_defaults();
+    request.selection.is_physical = job->is_physical;
     if (job->file.exporter) {
         request.output = job->file.option;
         request.exporter = job->file.exporter;
@@ -296,6 +305,9 @@ static bool check_series(struct job *job, const char *collectors)
         job->parts.every = USUAL_PUSH_INTERVAL_NS;
     if (job->parts.every && has_trace)
         say("--providers and --no-agent cannot be cut into a series. Leave out --every.");
+    else if (job->parts.every && job->is_physical)
+        say("a series gets no report, and keeps both forms of its stacks. Give --physical to "
+            "`corscope report` instead.");
     else if (job->parts.every && job->parts.keep_given && job->push.destination.url && !option)
         say("--push keeps no files unless -o names a folder. Add that, or leave out --keep.");
     else

@@ -1,6 +1,7 @@
 #include "cli/commands/options.h"
 #include "cli/commands/range_options.h"
 #include "cli/commands/reporting.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/verbs.h"
 #include "cli/support/memory.h"
 
@@ -11,8 +12,6 @@ enum {
     WEIGHT,
     LINES,
     BY_THREAD,
-    BY_ROUTE,
-    PHYSICAL,
     TOP,
     TREE,
     CALLERS,
@@ -39,8 +38,8 @@ static const struct option_spec option_specs[] = {
      .help = "count samples or events instead of adding up time or bytes", .choices = "count"},
     {LINES, "lines", NULL, .help = "split methods by source line"},
     {BY_THREAD, "by-thread", NULL, .help = "start each stack with its thread"},
-    {BY_ROUTE, "by-route", NULL, .help = "start each stack with its request's route"},
-    {PHYSICAL, "physical", NULL, .help = "each thread's own frames, in place of async callers"},
+    BY_ROUTE_OPTION,
+    PHYSICAL_OPTION,
     {.help = "Text"},
     {TOP, "top", "N", .help = "rows in each table (20; 0 for all)"},
     {TREE, "tree", NULL, .help = "the call tree"},
@@ -49,6 +48,7 @@ static const struct option_spec option_specs[] = {
     {.help = "Filters, which may be repeated"},
     {PROCESS, "process", "PID|NAME", .help = "only this process"},
     {THREAD, "thread", "TID|NAME", .help = "only this thread"},
+    REQUEST_FILTER_OPTIONS,
     {INCLUDE, "include", "PATTERN", .help = "only stacks that have a matching frame"},
     {EXCLUDE, "exclude", "PATTERN", .help = "no stacks that have a matching frame"},
     {STATE, "state", "STATE", .help = "only running or only waiting threads, in the wall view",
@@ -70,7 +70,7 @@ const struct verb_spec report_spec = {
                    "Several files,\n"
                    "or a folder of them, are read as one.",
     .options = option_specs,
-    .notes = "A PATTERN is written as in C#, Shop.Cart.Total or Cart.*, with * as a "
+    .notes = "A method's PATTERN is written as in C#, Shop.Cart.Total or Cart.*, with * as a "
              "wildcard.\n" RANGE_NOTES,
     .examples = {{"app.corscope", "findings, and the hottest methods"},
                  {"app.corscope -o app.html", "every view, in one web page"},
@@ -122,6 +122,8 @@ static bool take_option(struct report_request *request, int option)
 {
     if (option_is_of_range(option))
         return range_take_option(&request->range, option);
+    if (option_is_of_routes(option))
+        return route_take_option(&request->selection, option);
     switch (option) {
     case OPTION_POSITIONAL:
         arrput(request->inputs, optarg);
@@ -144,12 +146,6 @@ static bool take_option(struct report_request *request, int option)
         return true;
     case BY_THREAD:
         request->selection.by_thread = true;
-        return true;
-    case BY_ROUTE:
-        request->selection.by_route = true;
-        return true;
-    case PHYSICAL:
-        request->selection.is_physical = true;
         return true;
     case TOP:
         return report_take_rows(request, optarg);

@@ -3,6 +3,7 @@
 #include "cli/analysis/view_set.h"
 #include "cli/commands/options.h"
 #include "cli/commands/output_name.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/terminal.h"
 #include "cli/support/memory.h"
 #include "cli/support/output.h"
@@ -195,7 +196,8 @@ static enum status report_on(struct report_request *request, const struct record
 {
     const struct view_type *type = request->view ? request->view : view_type_default(recording);
     if (!selection_check(&request->selection, recording) ||
-        !report_has_view(request->inputs, recording, type))
+        !report_has_view(request->inputs, recording, type) ||
+        !route_options_settle(&request->selection, &recording, 1))
         return STATUS_FAILURE;
     if (!request->every_view && !(request->exporter->needs & NEEDS_EVERYTHING))
         return export_one(request, recording, type);
@@ -236,6 +238,8 @@ enum status report_write(const struct report_request *request)
     own.selection.lines_if_any = (needs & NEEDS_LINES) && !own.selection.by_line;
     own.selection.by_line |= own.selection.lines_if_any;
     own.selection.by_thread |= (needs & NEEDS_EVERYTHING) != 0;
+    own.selection.routes_if_any = needs & NEEDS_EVERYTHING;
+    own.selection.with_ids = needs & NEEDS_IDS;
     struct reading_wish wish = {.range = own.range,
                                 .during = own.selection.during,
                                 .times = {.slice = needs & NEEDS_EVERYTHING    ? ANY_SLICE
@@ -248,6 +252,7 @@ enum status report_write(const struct report_request *request)
                                            : STATUS_FAILURE;
     recording_free(&recording);
     arrfree(wish.times.spans);
+    free_strings(own.selection.routes);
     return status;
 }
 

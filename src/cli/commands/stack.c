@@ -1,4 +1,5 @@
 #include "cli/commands/heap_snapshot.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/target_options.h"
 #include "cli/commands/terminal.h"
 #include "cli/commands/verbs.h"
@@ -19,6 +20,7 @@ static const struct option_spec option_specs[] = {
     {ASYNC, "async", NULL,
      .help = "pending async methods instead, chained by who awaits whom. They are found in the "
              "heap, so this pauses the process as `heap` does."},
+    PHYSICAL_OPTION,
     {FORMAT, "format", "FORMAT", .help = "text or json", .choices = "text json"},
     {0},
 };
@@ -27,15 +29,16 @@ const struct verb_spec stack_spec = {
     .name = "stack",
     .run = verb_stack,
     .summary = "print where each thread is now",
-    .usage = "-p PID [--async] [--format text|json]",
-    .description = "Prints every thread's name, state and stack. Equal stacks are grouped,\n"
-                   "deadlocks on Monitor and Lock are named, and no thread is stopped or woken.",
+    .usage = "-p PID [--async | --physical] [--format text|json]",
+    .description =
+        "Prints every thread's name, state, request and stack. Equal stacks are grouped,\n"
+        "deadlocks on Monitor and Lock are named, and no thread is stopped or woken.",
     .options = option_specs,
     .examples = {{"-p 1234", "why it hangs"},
                  {"-p 1234 --async", "which requests wait, and for what"}},
 };
 
-static enum status print_stacks(const struct recording *recording, bool json)
+static enum status print_stacks(const struct recording *recording, bool json, bool is_physical)
 {
     const struct recorded_process *process = recording->processes;
     for (size_t i = 0; process && i < arrlenu(process->notes); i++)
@@ -45,7 +48,7 @@ static enum status print_stacks(const struct recording *recording, bool json)
         return STATUS_FAILURE;
     }
     struct thread_groups groups;
-    thread_groups_build(&groups, process);
+    thread_groups_build(&groups, process, is_physical);
     if (json)
         thread_dump_json(stdout, &groups);
     else
@@ -54,7 +57,7 @@ static enum status print_stacks(const struct recording *recording, bool json)
     return fflush(stdout) == 0 ? STATUS_OK : STATUS_FAILURE;
 }
 
-static enum status dump_threads(const struct target_choice *choice, bool json)
+static enum status dump_threads(const struct target_choice *choice, bool json, bool is_physical)
 {
     enum status status = STATUS_FAILURE;
     struct live_recording live;
@@ -65,7 +68,7 @@ static enum status dump_threads(const struct target_choice *choice, bool json)
         target_serve(&target, -1, now_ns() + TIMEOUT_NS);
         target_close(&target);
         live_read(&live);
-        status = print_stacks(&live.recording, json);
+        status = print_stacks(&live.recording, json, is_physical);
     }
     live_close(&live);
     return status;
@@ -114,11 +117,14 @@ int verb_stack(int argc, char **argv)
     struct target_choice choice = {0};
     bool json = false;
     bool async = false;
+    bool is_physical = false;
     for (int option; (option = options_next(argc, argv, &stack_spec)) != OPTION_END;) {
         if (option == OPTION_HELP)
             return STATUS_OK;
         if (option == ASYNC)
             async = true;
+        else if (option == OPTION_PHYSICAL)
+            is_physical = true;
         else if (option == FORMAT ? !options_text_or_json(optarg, &json)
                                   : !target_take_option(&choice, "stack", option))
             return STATUS_USAGE;
@@ -127,8 +133,14 @@ int verb_stack(int argc, char **argv)
         say("stack needs one running process: -p PID or --name NAME. `corscope ps` lists them.");
         return STATUS_USAGE;
     }
+    if (async && is_physical) {
+        say("--async lists suspended methods, which are on no thread. Leave out --physical.");
+        return STATUS_USAGE;
+    }
     struct buffer arguments = {0};
     bool found = target_resolve(&choice, &arguments);
     buffer_free(&arguments);
-    return found ? (int)(async ? search_heap : dump_threads)(&choice, json) : STATUS_FAILURE;
+    if (!found)
+        return STATUS_FAILURE;
+    return (int)(async ? search_heap(&choice, json) : dump_threads(&choice, json, is_physical));
 }

@@ -1,3 +1,5 @@
+#include "cli/analysis/route_choice.h"
+#include "cli/commands/route_options.h"
 #include "cli/commands/target_options.h"
 #include "cli/commands/terminal.h"
 #include "cli/commands/verbs.h"
@@ -18,6 +20,9 @@ static const struct option_spec option_specs[] = {
     TARGET_OPTIONS,
     {'d', "duration", "TIME", .help = "end after TIME"},
     {'n', "count", "COUNT", .help = "end after COUNT snapshots"},
+    {OPTION_BY_ROUTE, "by-route", NULL, .help = "list the hottest methods under each route"},
+    PHYSICAL_OPTION,
+    REQUEST_FILTER_OPTIONS,
     {0},
 };
 
@@ -25,13 +30,14 @@ const struct verb_spec top_spec = {
     .name = "top",
     .run = verb_top,
     .summary = "show the hottest methods, live",
-    .usage = "[-d TIME] [-n COUNT] (-p PID | --name NAME | -- COMMAND [ARGS])",
+    .usage = "[OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGS])",
     .description =
-        "Shows the hottest methods and threads of the last second, with CPU, heap and GC\n"
-        "figures. When piped, it prints one plain snapshot a second.",
+        "Shows the hottest routes, methods and threads of the last second, with CPU, heap and\n"
+        "GC figures. When piped, it prints one plain snapshot a second.",
     .options = option_specs,
     .notes = "Keys: s sorts by self or total time, p pauses, q quits.",
     .examples = {{"--name shop", "watch a service"},
+                 {"--name shop --route '/orders/*'", "only some of its requests"},
                  {"-p 1234 -n 5 > top.txt", "keep five snapshots"}},
 };
 
@@ -39,6 +45,7 @@ struct top {
     struct target_choice choice;
     uint64_t duration;
     uint64_t count;
+    struct selection selection;
     bool on_screen;
     bool by_total;
     bool paused;
@@ -85,8 +92,14 @@ static void refresh(struct top *top)
     if (top->has_view)
         view_free(&top->view);
     top->has_view = true;
-    view_build(&top->view, &cpu_view, recording, &(struct selection){0});
-    top->figures = (struct top_figures){0};
+    /* A route may get its first sample at any time, so until the end this is only a warning. */
+    free(top->figures.warning);
+    top->figures = (struct top_figures){
+        .is_filtered = selection_filters_requests(&top->selection),
+        .warning = route_choice_settle(&top->selection, &(const struct recording *){recording}, 1)};
+    view_build(&top->view, &cpu_view, recording, &top->selection);
+    if (top->selection.by_route && !top->view.is_by_route)
+        top->figures.warning = xstrdup("their routes are not known");
     for (size_t i = 0; i < arrlenu(recording->processes); i++) {
         add_interval(&top->figures, &recording->processes[i]);
         start_next_interval(&recording->processes[i]);
@@ -99,8 +112,9 @@ static void draw(const struct top *top)
     size_t size = 0;
     FILE *page = open_memstream(&text, &size);
     must(page);
-    unsigned rows = terminal_rows();
-    struct export_options options = {.rows = rows > OTHER_ROWS ? rows - OTHER_ROWS : 1,
+    size_t rows = terminal_rows();
+    size_t taken = OTHER_ROWS + (top->view.is_by_route ? 0 : top_page_route_lines(&top->view));
+    struct export_options options = {.rows = rows > taken ? rows - taken : 1,
                                      .colour = terminal_wants_colour(stdout)};
     fprintf(page, "s sort by %s   p %s   q quit%s\n", top->by_total ? "self" : "total",
             top->paused ? "resume" : "pause", top->paused ? "   PAUSED" : "");
@@ -159,6 +173,16 @@ static void watch(struct top *top)
     }
 }
 
+/* Prints an error if a route or trace that the user asked for never came. */
+static bool check_filters(const struct top *top)
+{
+    const char *error = top->view.fault ? top->view.fault : top->figures.warning;
+    if (!error || !top->figures.is_filtered)
+        return true;
+    say("%s", error);
+    return false;
+}
+
 static int run(struct top *top, struct span arguments)
 {
     int status = STATUS_FAILURE;
@@ -172,10 +196,13 @@ static int run(struct top *top, struct span arguments)
         watch(top);
         terminal_restore();
         target_close(&top->target);
+        bool has_found = check_filters(top);
         status = target_wait(&top->target);
+        status = has_found || top->target.launched ? status : STATUS_FAILURE;
     }
     if (top->has_view)
         view_free(&top->view);
+    free(top->figures.warning);
     live_close(&top->live);
     return status;
 }
@@ -186,23 +213,32 @@ static bool take_option(struct top *top, int option)
         return take_duration(&top->duration);
     if (option == 'n')
         return options_integer("-n", optarg, 1, UINT32_MAX, &top->count);
+    if (option_is_of_routes(option))
+        return route_take_option(&top->selection, option);
     return target_take_option(&top->choice, "top", option);
+}
+
+static int parse_and_run(struct top *top, int argc, char **argv)
+{
+    for (int option; (option = options_next(argc, argv, &top_spec)) != OPTION_END;) {
+        if (option == OPTION_HELP)
+            return STATUS_OK;
+        if (!take_option(top, option))
+            return STATUS_USAGE;
+    }
+    if (!target_take_rest(&top->choice, argc, argv))
+        return STATUS_USAGE;
+    struct buffer arguments = {0};
+    int status = target_resolve(&top->choice, &arguments) ? run(top, buffer_span(&arguments))
+                                                          : STATUS_FAILURE;
+    buffer_free(&arguments);
+    return status;
 }
 
 int verb_top(int argc, char **argv)
 {
     struct top top = {0};
-    for (int option; (option = options_next(argc, argv, &top_spec)) != OPTION_END;) {
-        if (option == OPTION_HELP)
-            return STATUS_OK;
-        if (!take_option(&top, option))
-            return STATUS_USAGE;
-    }
-    if (!target_take_rest(&top.choice, argc, argv))
-        return STATUS_USAGE;
-    struct buffer arguments = {0};
-    int status = target_resolve(&top.choice, &arguments) ? run(&top, buffer_span(&arguments))
-                                                         : STATUS_FAILURE;
-    buffer_free(&arguments);
+    int status = parse_and_run(&top, argc, argv);
+    selection_free(&top.selection);
     return status;
 }

@@ -138,6 +138,7 @@ static int run(struct watch *watch, struct span arguments)
     watch->page = (struct watch_page){
         .out = stdout,
         .json = watch->options.json,
+        .is_physical = watch->options.is_physical,
         .colour = terminal_wants_colour(stdout),
         .of_line = watch->options.request.line,
         .target = watch->options.typed,

@@ -1,5 +1,6 @@
 #include "cli/commands/watch_options.h"
 
+#include "cli/commands/route_options.h"
 #include "cli/commands/verbs.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
@@ -21,6 +22,7 @@ static const struct option_spec option_specs[] = {
     {'d', "duration", "TIME", .help = "end after TIME"},
     {.help = "What to show"},
     {STACK, "stack", NULL, .help = "the callers too"},
+    PHYSICAL_OPTION,
     {DEPTH, "depth", "N", .help = "levels of objects and collections (2)"},
     {MAX_STRING, "max-string", "N", .help = "characters of a string (256)"},
     {MAX_ITEMS, "max-items", "N", .help = "elements of a collection (32)"},
@@ -95,6 +97,8 @@ static bool take_option(struct watch_options *options, int option)
         return (request->only_throws = true);
     case STACK:
         return (request->with_stack = true);
+    case OPTION_PHYSICAL:
+        return (options->is_physical = true);
     case STATS:
         return (request->only_stats = true);
     case DEPTH:
@@ -126,6 +130,8 @@ static bool check(const struct watch_options *options)
             "--throws.");
     else if (request->only_stats && request->with_stack)
         say("--stats shows no single calls, and so no --stack. Leave one of them out.");
+    else if (options->is_physical && !request->with_stack)
+        say("--physical chooses the form of stacks. Add --stack to see them.");
     else
         return true;
     return false;

@@ -12,6 +12,7 @@ struct watch_options {
     uint64_t count;
     uint64_t duration;
     bool json;
+    bool is_physical;
 };
 
 /* Returns false if the verb should end with *status. It has then printed an error or the help. */

@@ -30,6 +30,7 @@ enum export_need {
     NEEDS_COUNTS = 4,
     NEEDS_EXACT_TIMES = 8,
     NEEDS_EVERYTHING = 16, /* every view, by thread and in slices of time; both sides of a diff */
+    NEEDS_IDS = 32,        /* of traces and spans */
 };
 
 struct exporter {

@@ -1,4 +1,5 @@
 /* The page in web/, with a recording's views in it. web/data.js describes that data. */
+#include "cli/analysis/view_routes.h"
 #include "cli/export/exporter.h"
 #include "cli/export/json_stream.h"
 #include "cli/support/memory.h"
@@ -78,8 +79,11 @@ static void write_view(FILE *out, const struct view *view)
                 view->slice ? entry->time / view->slice : entry->time, entry->weight);
     }
     fputs("],\n\"tables\":[", out);
+    bool has_routes = view_has_requests(view);
+    if (has_routes)
+        write_table(out, view->routes);
     for (size_t i = 0; i < arrlenu(view->tables); i++) {
-        fputs(i ? "," : "", out);
+        fputs(i || has_routes ? "," : "", out);
         write_table(out, view->tables[i]);
     }
     fputs("]}", out);
@@ -132,11 +136,12 @@ static void write_html(FILE *out, const struct view *view, const struct export_o
     }
     fputs(report_page_before_data, out);
     json_put_open(out,
-                  json_pack("{ss ss sI sI sb sb so* so* so}", "title", recording->command, "view",
-                            view->name, "duration",
+                  json_pack("{ss ss sI sI sb sb sb so* so* so}", "title", recording->command,
+                            "view", view->name, "duration",
                             (json_int_t)recording_elapsed(recording, recording->end_time), "slice",
                             (json_int_t)slice, "lines", options->asked && options->asked->by_line,
-                            "threads", options->asked && options->asked->by_thread, "findings",
+                            "threads", options->asked && options->asked->by_thread, "routes",
+                            options->asked && options->asked->by_route, "findings",
                             options->findings.rules_ran ? json_findings(&options->findings) : NULL,
                             "collections", collections, "lanes", timeline_lanes()));
     fputs(",\n\"views\":[", out);

@@ -1,5 +1,6 @@
 /* The members are a contract: see docs/report.md. */
 #include "cli/export/exporter.h"
+#include "cli/export/json_requests.h"
 #include "cli/export/json_stream.h"
 #include "cli/support/memory.h"
 
@@ -50,14 +51,20 @@ static json_t *frame_object(const struct profile_frame *frame)
 static void write_stacks(FILE *out, const struct profile *profile)
 {
     const char *separator = "";
+    struct idmap routes = json_routes_by_node(profile);
     for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
         if (!profile->nodes[i].self)
             continue;
         fprintf(out, "%s\n{\"weight\":%" PRIu64 ",\"frames\":", separator, profile->nodes[i].self);
         json_put_stack(out, profile, i);
+        if (idmap_get(&routes, i)) {
+            fputs(",\"routes\":", out);
+            json_put(out, idmap_get_pointer(&routes, i));
+        }
         fputc('}', out);
         separator = ",";
     }
+    idmap_free(&routes);
 }
 
 static void write_table(FILE *out, const struct table *table)
@@ -85,6 +92,13 @@ static void write_json(FILE *out, const struct view *view, const struct export_o
     json_put_open(out, summary(view));
     fputs(",\n\"findings\":", out);
     json_put(out, json_findings(&options->findings));
+    fputc(',', out);
+    if (view->routes)
+        write_table(out, view->routes);
+    else
+        fputs("\n\"routes\":null", out);
+    fputs(",\n\"traces\":", out);
+    json_put(out, json_traces(view));
     fputs(",\n\"processes\":[", out);
     for (size_t i = 0; i < arrlenu(view->processes); i++)
         json_put_element(out, i, process_object(view->processes[i]));
@@ -104,5 +118,8 @@ static void write_json(FILE *out, const struct view *view, const struct export_o
     fputs("}}\n", out);
 }
 
-const struct exporter json_exporter = {
-    "json", {".json"}, .shows_notes = true, .needs = NEEDS_FINDINGS, .write = write_json};
+const struct exporter json_exporter = {"json",
+                                       {".json"},
+                                       .shows_notes = true,
+                                       .needs = NEEDS_FINDINGS | NEEDS_IDS,
+                                       .write = write_json};

@@ -1,5 +1,7 @@
 #include "cli/export/json_stream.h"
 
+#include "cli/analysis/route_mapper.h"
+#include "cli/analysis/trace_id.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "shared/base/utf8.h"
@@ -66,7 +68,7 @@ const char *json_frame_kind(enum frame_kind kind)
     static const char *const names[] = {
         [FRAME_MANAGED] = "managed", [FRAME_NATIVE] = "native", [FRAME_LIBRARY] = "native",
         [FRAME_STUB] = "stub",       [FRAME_MARKER] = "marker", [FRAME_THREAD] = "thread",
-        [FRAME_TYPE] = "type",       [FRAME_GROUP] = "group",
+        [FRAME_TYPE] = "type",       [FRAME_GROUP] = "group",   [FRAME_ROUTE] = "route",
     };
     return names[kind];
 }
@@ -76,6 +78,17 @@ json_t *json_frame(const struct frame_identity *frame)
     return json_pack("{ss ss ss ss* so*}", "name", frame->name, "kind",
                      json_frame_kind(frame->kind), "module", frame->module, "file", frame->file,
                      "line", frame->line ? json_integer(frame->line) : NULL);
+}
+
+json_t *json_request(struct request request)
+{
+    json_t *object =
+        json_pack("{ss*}", "route", is_real_route(request.route) ? request.route : NULL);
+    if (trace_ids_are_set(request.ids))
+        json_object_set_new(object, "trace_id", json_string(trace_id_text(request.ids).text));
+    if (request.ids.span)
+        json_object_set_new(object, "span_id", json_string(span_id_text(request.ids.span).text));
+    return object;
 }
 
 json_t *json_number_if_known(uint64_t number)
@@ -115,8 +128,9 @@ json_t *json_findings(const struct findings *findings)
     json_t *list = json_array();
     for (size_t i = 0; i < arrlenu(findings->all); i++) {
         const struct finding *one = &findings->all[i];
-        json_array_append_new(list, json_pack("{ss ss ss ss}", "rule", one->rule, "view", one->view,
-                                              "method", one->method, "text", one->text));
+        json_array_append_new(list, json_pack("{ss ss ss ss ss}", "rule", one->rule, "view",
+                                              one->view, "method", one->method, "route", one->route,
+                                              "text", one->text));
     }
     return list;
 }

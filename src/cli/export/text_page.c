@@ -47,6 +47,23 @@ void page_weight(const struct page *page, uint64_t weight)
         fprintf(page->out, "%16s  ", "-");
 }
 
+void page_rest(const struct page *page, size_t count, uint64_t weight, size_t columns)
+{
+    if (!count)
+        return;
+    if (weight)
+        page_weight(page, weight);
+    for (size_t column = weight ? 1 : 0; column < columns; column++)
+        fprintf(page->out, "%16s  ", "");
+    page_print(page, STYLE_DIM, "and %s more", format_count(count).text);
+    fputc('\n', page->out);
+}
+
+size_t page_rows_shown(const struct page *page, size_t count)
+{
+    return count < page->options->rows ? count : page->options->rows;
+}
+
 void page_frame(const struct page *page, const struct profile_frame *frame)
 {
     enum frame_kind kind = frame->is.kind;

@@ -25,7 +25,16 @@ void page_heading(const struct page *page, const char *first, const char *second
 /* Prints a column with the weight's share of the view's total, and the weight itself. */
 void page_weight(const struct page *page, uint64_t weight);
 
+/* How many of a table's rows the options allow. */
+size_t page_rows_shown(const struct page *page, size_t count);
+
+/* Writes one row that sums up the rows that are cut off. A weight of zero is left blank. */
+void page_rest(const struct page *page, size_t count, uint64_t weight, size_t columns);
+
 void page_frame(const struct page *page, const struct profile_frame *frame);
+
+/* Writes nothing if there was no request. A view by route also gets `methods` rows for each. */
+void text_write_routes(const struct page *page, size_t methods);
 
 void text_write_methods(const struct page *page, bool by_total);
 void text_write_threads(const struct page *page);

@@ -3,31 +3,13 @@
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
-enum { MAX_COMMAND_WIDTH = 100 };
-
-/* Writes one row that sums up the rows that are cut off. A weight of zero is left blank. */
-static void write_rest(const struct page *page, size_t count, uint64_t weight, size_t columns)
-{
-    if (!count)
-        return;
-    if (weight)
-        page_weight(page, weight);
-    for (size_t column = weight ? 1 : 0; column < columns; column++)
-        fprintf(page->out, "%16s  ", "");
-    page_print(page, STYLE_DIM, "and %s more", format_count(count).text);
-    fputc('\n', page->out);
-}
-
-static size_t rows_shown(const struct page *page, size_t count)
-{
-    return count < page->options->rows ? count : page->options->rows;
-}
+enum { MAX_COMMAND_WIDTH = 100, METHODS_A_ROUTE = 5 };
 
 static void write_processes(const struct page *page)
 {
     const struct view *view = page->view;
     page_heading(page, "Total", NULL, "Processes");
-    size_t shown = rows_shown(page, arrlenu(view->processes));
+    size_t shown = page_rows_shown(page, arrlenu(view->processes));
     for (size_t i = 0; i < shown; i++) {
         const struct recorded_process *process = view->processes[i].process;
         char *name = program_name(process->command);
@@ -41,7 +23,7 @@ static void write_processes(const struct page *page)
     uint64_t rest = 0;
     for (size_t i = shown; i < arrlenu(view->processes); i++)
         rest += view->processes[i].weight;
-    write_rest(page, arrlenu(view->processes) - shown, rest, 1);
+    page_rest(page, arrlenu(view->processes) - shown, rest, 1);
 }
 
 /* Threads that share a name, as a pool's do, share a row. */
@@ -79,7 +61,7 @@ void text_write_threads(const struct page *page)
     if (count > 1)
         qsort(groups, count, sizeof(*groups), compare_groups);
     page_heading(page, "Total", NULL, "Threads");
-    size_t shown = rows_shown(page, count);
+    size_t shown = page_rows_shown(page, count);
     for (size_t i = 0; i < shown; i++) {
         page_weight(page, groups[i].weight);
         page_print(page, STYLE_PLAIN, "%s", groups[i].key);
@@ -95,7 +77,7 @@ void text_write_threads(const struct page *page)
     uint64_t rest = 0;
     for (size_t i = shown; i < count; i++)
         rest += groups[i].weight;
-    write_rest(page, count - shown, rest, 1);
+    page_rest(page, count - shown, rest, 1);
     shfree(groups);
 }
 
@@ -149,7 +131,7 @@ static void write_by_self(const struct page *page, const uint32_t *callers)
     while (count < arrlenu(profile->frames) && profile->frames[count].self)
         count++;
     page_heading(page, "Self", "Total", "Hottest by self time");
-    size_t shown = rows_shown(page, count);
+    size_t shown = page_rows_shown(page, count);
     uint64_t rest = profile_total(profile);
     for (uint32_t i = 0; i < shown; i++) {
         rest -= profile->frames[i].self;
@@ -158,7 +140,7 @@ static void write_by_self(const struct page *page, const uint32_t *callers)
             write_main_caller(page, callers, i);
         fputc('\n', page->out);
     }
-    write_rest(page, count - shown, rest, 2);
+    page_rest(page, count - shown, rest, 2);
 }
 
 static int compare_totals(const void *a, const void *b)
@@ -193,13 +175,13 @@ static void write_by_total(const struct page *page, const uint32_t *callers)
     ARRAY_SORT(rows, compare_totals);
     if (rows)
         page_heading(page, "Self", "Total", "Hottest by total time, callees included");
-    size_t shown = rows_shown(page, arrlenu(rows));
+    size_t shown = page_rows_shown(page, arrlenu(rows));
     for (size_t i = 0; i < shown; i++) {
         write_row(page, &rows[i]);
         fputc('\n', page->out);
     }
     /* These totals overlap, so they have no sum. */
-    write_rest(page, arrlenu(rows) - shown, 0, 2);
+    page_rest(page, arrlenu(rows) - shown, 0, 2);
     arrfree(rows);
     free(listed);
 }
@@ -213,6 +195,7 @@ void text_write_methods(const struct page *page, bool by_total)
 
 void text_write_tables(const struct page *page)
 {
+    text_write_routes(page, METHODS_A_ROUTE);
     if (page->view->tables)
         text_write_view_tables(page);
     else

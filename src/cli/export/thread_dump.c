@@ -1,6 +1,8 @@
 #include "cli/export/thread_dump.h"
 
 #include "cli/analysis/deadlocks.h"
+#include "cli/analysis/route_mapper.h"
+#include "cli/analysis/trace_id.h"
 #include "cli/export/json_stream.h"
 #include "cli/export/text_page.h"
 #include "cli/support/memory.h"
@@ -18,12 +20,28 @@ static void write_group_heading(const struct page *page, const struct thread_gro
     page_print(page, STYLE_BOLD, "%zu thread%s %s:", count, plural(count),
                thread_state_name(group->state));
     for (size_t i = 0; i < count; i++) {
-        const struct recorded_thread *thread = &group->threads[i];
+        const struct grouped_thread *thread = &group->threads[i];
         if (i == 0 || strcmp(thread->name, thread[-1].name) != 0)
             page_print(page, STYLE_BOLD, "%s \"%s\"", i ? "," : "", thread->name);
         page_print(page, STYLE_DIM, " %u", thread->tid);
     }
     fputc('\n', page->out);
+}
+
+static void write_requests(const struct page *page, const struct thread_group *group)
+{
+    for (size_t i = 0; i < arrlenu(group->threads); i++) {
+        struct request request = group->threads[i].request;
+        if (!request.route && !trace_ids_are_set(request.ids))
+            continue;
+        page_print(page, STYLE_DIM, "  %u works for ", group->threads[i].tid);
+        if (request.route)
+            page_print(page, STYLE_PLAIN, "%s", request.route);
+        if (trace_ids_are_set(request.ids))
+            page_print(page, STYLE_DIM, "%strace %s", request.route ? ", " : "",
+                       trace_id_text(request.ids).text);
+        fputc('\n', page->out);
+    }
 }
 
 static void write_stack(const struct page *page, const struct profile *stacks, uint32_t node)
@@ -94,6 +112,7 @@ void thread_dump_text(FILE *out, const struct thread_groups *groups, bool colour
     fputc('\n', out);
     for (size_t i = 0; i < arrlenu(groups->groups); i++) {
         write_group_heading(&page, &groups->groups[i]);
+        write_requests(&page, &groups->groups[i]);
         write_stack(&page, &groups->stacks, groups->groups[i].node);
     }
     write_lock_waits(&page, process);
@@ -103,10 +122,12 @@ static json_t *group_object(const struct profile *stacks, const struct thread_gr
 {
     json_t *threads = json_array();
     json_t *frames = json_array();
-    for (size_t i = 0; i < arrlenu(group->threads); i++)
-        json_array_append_new(threads,
-                              json_pack("{sI ss}", "tid", (json_int_t)group->threads[i].tid, "name",
-                                        group->threads[i].name));
+    for (size_t i = 0; i < arrlenu(group->threads); i++) {
+        const struct grouped_thread *thread = &group->threads[i];
+        json_t *object = json_pack("{sI ss}", "tid", (json_int_t)thread->tid, "name", thread->name);
+        json_object_update_new(object, json_request(thread->request));
+        json_array_append_new(threads, object);
+    }
     for (uint32_t node = group->node; node != PROFILE_ROOT; node = stacks->nodes[node].parent)
         json_array_append_new(frames, json_frame(&profile_frame_of(stacks, node)->is));
     return json_pack("{ss so so}", "state", thread_state_name(group->state), "threads", threads,
@@ -139,10 +160,11 @@ static json_t *deadlock_list(const struct recorded_process *process)
 void thread_dump_json(FILE *out, const struct thread_groups *groups)
 {
     const struct recorded_process *process = groups->process;
-    json_put_open(out, json_pack("{sI ss ss so so}", "pid", (json_int_t)process->pid, "command",
+    json_put_open(out, json_pack("{sI ss ss sb so so}", "pid", (json_int_t)process->pid, "command",
                                  process->command, "runtime", process->runtime_version,
-                                 "lock_waits", wait_list(process, process->events.lock_owners),
-                                 "deadlocks", deadlock_list(process)));
+                                 "knows_requests", process_has_labels(process), "lock_waits",
+                                 wait_list(process, process->events.lock_owners), "deadlocks",
+                                 deadlock_list(process)));
     fputs(",\n\"groups\":[", out);
     for (size_t i = 0; i < arrlenu(groups->groups); i++)
         json_put_element(out, i, group_object(&groups->stacks, &groups->groups[i]));

@@ -1,10 +1,20 @@
 #include "cli/export/top_page.h"
 
+#include "cli/analysis/view_routes.h"
 #include "cli/export/text_page.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
 #include <inttypes.h>
+
+enum { ROUTE_ROWS = 5, METHODS_A_ROUTE = 3 };
+
+size_t top_page_route_lines(const struct view *view)
+{
+    enum { HEADING_AND_REST = 3 };
+    size_t count = view_has_requests(view) ? arrlenu(view->routes->rows) : 0;
+    return count ? (count < ROUTE_ROWS ? count : ROUTE_ROWS) + HEADING_AND_REST : 0;
+}
 
 static void write_figures(const struct page *page, const struct top_figures *figures)
 {
@@ -34,8 +44,16 @@ void top_page_write(FILE *out, const struct view *view, const struct top_figures
     page_print(&page, STYLE_BOLD, "%s", view->recording->command);
     fputc('\n', out);
     write_figures(&page, figures);
-    page_print(&page, STYLE_DIM, "%s sample%s in the last %s", format_count(view->samples).text,
-               plural(view->samples), format_duration(figures->elapsed).text);
+    if (view->fault) {
+        page_print(&page, STYLE_WARNING, "%s", view->fault);
+        fputc('\n', out);
+        return;
+    }
+    page_print(&page, STYLE_DIM, "%s %ssample%s in the last %s", format_count(view->samples).text,
+               figures->is_filtered ? "selected " : "", plural(view->samples),
+               format_duration(figures->elapsed).text);
+    if (figures->warning)
+        page_print(&page, STYLE_WARNING, "; %s", figures->warning);
     if (view->lost_samples)
         page_print(&page, STYLE_WARNING, "; %s lost", format_count(view->lost_samples).text);
     for (size_t i = 0; i < arrlenu(view->processes); i++) {
@@ -47,6 +65,11 @@ void top_page_write(FILE *out, const struct view *view, const struct top_figures
     if (view->samples == 0)
         return;
     struct export_options few = *options;
+    size_t with_methods = (options->rows + thread_rows) / (1 + METHODS_A_ROUTE);
+    few.rows = view->is_by_route ? (with_methods ? with_methods : 1) : ROUTE_ROWS;
+    text_write_routes(&(struct page){out, view, &few}, METHODS_A_ROUTE);
+    if (view->is_by_route)
+        return;
     few.rows = thread_rows;
     text_write_threads(&(struct page){out, view, &few});
     text_write_methods(&page, by_total);

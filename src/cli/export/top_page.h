@@ -11,7 +11,12 @@ struct top_figures {
     uint64_t resident_bytes;
     /* Its counts are since `top` began, and its pause since the last screen. */
     struct heap_summary heap;
+    bool is_filtered;
+    char *warning; /* why the filters select nothing, or the stacks are not split; may be NULL */
 };
+
+/* The most lines that the table of routes takes. */
+size_t top_page_route_lines(const struct view *view);
 
 void top_page_write(FILE *out, const struct view *view, const struct top_figures *figures,
                     const struct export_options *options, size_t thread_rows, bool by_total);

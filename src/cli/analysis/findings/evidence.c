@@ -22,6 +22,7 @@ const struct view *evidence_view(struct evidence *evidence, const struct view_ty
 void evidence_report(struct evidence *evidence, struct finding finding)
 {
     finding.method = xstrdup(finding.method && is_known_name(finding.method) ? finding.method : "");
+    finding.route = xstrdup(finding.route ? finding.route : "");
     arrput(evidence->findings, finding);
 }
 

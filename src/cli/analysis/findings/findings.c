@@ -10,7 +10,7 @@ struct findings findings_seek(const struct recording *recording, const struct se
         find_loss,   find_blocked_pool, find_contention,    find_heavy_gc, find_large_objects,
         find_growth, find_storm,        find_slow_start_up, find_hot_path, find_too_few};
     if (selection->threads || selection->include || selection->exclude || selection->why ||
-        selection->hidden_states)
+        selection->hidden_states || selection_filters_requests(selection))
         return (struct findings){0};
     struct evidence evidence = {.recording = recording,
                                 .selection = {.processes = selection->processes,
@@ -19,8 +19,7 @@ struct findings findings_seek(const struct recording *recording, const struct se
                                 .length = recording_length(recording, &selection->times)};
     evidence.selection.times.slice = 0;
     if (!selection->by_line && !selection->by_thread && !selection->by_route &&
-        !selection->is_physical && !selection->routes && !selection->traces &&
-        !selection->by_count && !selection->with_idle)
+        !selection->is_physical && !selection->by_count && !selection->with_idle)
         evidence.borrowed = built;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&evidence);
@@ -38,6 +37,7 @@ void findings_free(struct findings *findings)
     for (size_t i = 0; i < arrlenu(findings->all); i++) {
         free(findings->all[i].method);
         free(findings->all[i].text);
+        free(findings->all[i].route);
     }
     arrfree(findings->all);
 }

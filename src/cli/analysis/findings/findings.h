@@ -12,6 +12,7 @@ struct finding {
     const char *view; /* the view that has the evidence */
     char *method;     /* the method to look at; may be empty */
     char *text;
+    char *route; /* the route that most of it is for; may be empty */
 };
 
 struct findings {

@@ -91,7 +91,8 @@ static void find_growth_in_collections(struct evidence *evidence)
                              xformat("The heap keeps growing: over the last %zu full collections "
                                      "it went from %s to %s. --live shows what stays alive.",
                                      count, format_bytes(full[0]).text,
-                                     format_bytes(full[count - 1]).text)});
+                                     format_bytes(full[count - 1]).text),
+                             NULL});
     arrfree(full);
 }
 
@@ -177,6 +178,7 @@ static bool find_growth_in_sites(struct evidence *evidence, const struct view *v
         buffer_add_format(&text, "The live set probably keeps growing, above all by %s", top.type);
     add_if_known(&text, " from ", top.method);
     buffer_add_format(&text, ", of which %s is alive.", format_bytes(top.alive).text);
+    const char *route = add_route_of_site(&text, view, top.method, top.type, "that");
     uint64_t last_full = cell_number(view, "totals", 0, "full_collection_ns");
     if (is_certain &&
         (last_full == NOT_KNOWN || last_full < cell_number(view, "growth", MIDDLE, "time_ns")))
@@ -188,7 +190,7 @@ static bool find_growth_in_sites(struct evidence *evidence, const struct view *v
                           "--live=collect would.",
                           format_bytes(top.unexamined).text);
     evidence_report(evidence, (struct finding){"growing_heap", view->name, (char *)top.method,
-                                               buffer_take(&text)});
+                                               buffer_take(&text), (char *)route});
     return true;
 }
 
@@ -211,8 +213,8 @@ static void find_unexamined(struct evidence *evidence, const struct view *view)
                           format_bytes(bytes).text, cell_text(view, "unjudged", row, "type"));
         add_if_known(&text, " from ", method);
         buffer_add_text(&text, ". Record for longer, or with --live=collect.");
-        evidence_report(
-            evidence, (struct finding){"unjudged", view->name, (char *)method, buffer_take(&text)});
+        evidence_report(evidence, (struct finding){"unjudged", view->name, (char *)method,
+                                                   buffer_take(&text), NULL});
         return;
     }
 }

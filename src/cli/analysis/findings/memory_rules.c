@@ -6,10 +6,10 @@
 
 /*
  * A collection is triggered by whichever method happens to allocate next. So we prefer the alloc
- * view for naming the cause, if it was recorded.
+ * view for naming the cause, if it was recorded. Only that view has routes.
  */
 static const char *add_gc_causes(struct evidence *evidence, const struct view *gc,
-                                 struct buffer *out)
+                                 struct buffer *out, const char **route)
 {
     const struct view *alloc = evidence_view(evidence, &alloc_view);
     const char *trigger = cell_text(gc, "causes", 0, "method");
@@ -34,6 +34,7 @@ static const char *add_gc_causes(struct evidence *evidence, const struct view *g
         add_if_known(out, " in ", cell_text(alloc, "sites", row, "method"));
     }
     buffer_add_text(out, ".");
+    *route = add_main_route(out, &alloc->profile, NULL, "all that was allocated");
     return cell_text(alloc, "sites", 0, "method");
 }
 
@@ -49,9 +50,10 @@ void find_heavy_gc(struct evidence *evidence)
                       "The GC paused the process for %s of the time: %s, in %s collection%s.",
                       format_share(paused, cell_number(view, "totals", 0, "wall_ns")).text,
                       format_duration(paused).text, format_count(count).text, plural(count));
-    const char *method = add_gc_causes(evidence, view, &text);
-    evidence_report(evidence,
-                    (struct finding){"heavy_gc", view->name, (char *)method, buffer_take(&text)});
+    const char *route = NULL;
+    const char *method = add_gc_causes(evidence, view, &text, &route);
+    evidence_report(evidence, (struct finding){"heavy_gc", view->name, (char *)method,
+                                               buffer_take(&text), (char *)route});
 }
 
 #define LARGE_ADVICE \
@@ -76,7 +78,8 @@ static void find_large_in_collections(struct evidence *evidence)
                                                  format_count(count).text,
                                                  format_duration(evidence->length).text,
                                                  is_known_name(method) ? ", above all in " : "",
-                                                 is_known_name(method) ? method : "")});
+                                                 is_known_name(method) ? method : ""),
+                                         NULL});
 }
 
 void find_large_objects(struct evidence *evidence)
@@ -105,7 +108,10 @@ void find_large_objects(struct evidence *evidence)
                       format_share(cell_number(view, "sites", top, "large_bytes"), large).text,
                       cell_text(view, "sites", top, "type"));
     add_if_known(&text, " in ", method);
-    buffer_add_text(&text, ". " LARGE_ADVICE);
+    buffer_add_text(&text, ".");
+    const char *route =
+        add_route_of_site(&text, view, method, cell_text(view, "sites", top, "type"), "those");
+    buffer_add_text(&text, " " LARGE_ADVICE);
     evidence_report(evidence, (struct finding){"large_objects", view->name, (char *)method,
-                                               buffer_take(&text)});
+                                               buffer_take(&text), (char *)route});
 }

@@ -3,6 +3,7 @@
 #define CORSCOPE_CLI_ANALYSIS_FINDINGS_RULES_H
 
 #include "cli/analysis/findings/findings.h"
+#include "cli/analysis/stack_links.h"
 #include "cli/support/memory.h"
 
 struct evidence {
@@ -20,7 +21,7 @@ struct evidence {
  */
 const struct view *evidence_view(struct evidence *evidence, const struct view_type *type);
 
-/* Takes ownership of the text, and copies the method, which may be NULL. */
+/* Takes ownership of the text, and copies the method and the route, which may be NULL. */
 void evidence_report(struct evidence *evidence, struct finding finding);
 
 struct heaviest_site {
@@ -34,6 +35,22 @@ struct heaviest_site {
  * `nodes`. If that is NULL, it looks at all nodes.
  */
 struct heaviest_site heaviest_site(const struct profile *profile, const bool *nodes);
+
+/*
+ * If one route has most of the weight of the marked nodes, or of all if `nodes` is NULL, this adds
+ * a sentence about it that ends in `of_what`. Returns that route, or NULL.
+ */
+const char *add_main_route(struct buffer *out, const struct profile *profile, const bool *nodes,
+                           const char *of_what);
+
+/* The same for a row of a table of sites. The type may be NULL. */
+const char *add_route_of_site(struct buffer *out, const struct view *view, const char *method,
+                              const char *type, const char *of_what);
+
+/* The same for a site from heaviest_site(), with the nodes that were given to that. */
+const char *add_route_of_heaviest(struct buffer *out, const struct profile *profile,
+                                  struct heaviest_site site, const bool *nodes,
+                                  const char *of_what);
 
 /* Returns zero if the table has no such row. */
 static inline uint64_t cell_number(const struct view *view, const char *table, size_t row,
@@ -59,7 +76,8 @@ static inline size_t row_count(const struct view *view, const char *table)
 /* Whether the name is worth showing in a finding, rather than empty or a marker. */
 static inline bool is_known_name(const char *method)
 {
-    return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0;
+    return *method && strcmp(method, "[unknown]") != 0 && strcmp(method, "[truncated]") != 0 &&
+           strcmp(method, CALLER_UNKNOWN) != 0;
 }
 
 /* Adds the words and the name, unless is_known_name() is false for the name. */

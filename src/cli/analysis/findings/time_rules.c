@@ -33,7 +33,8 @@ void find_loss(struct evidence *evidence)
             (struct finding){"lost", view->name, NULL,
                              xformat("%s, beside %s kept in the %s view, so figures may "
                                      "be too low. Record fewer things, or at a lower rate.",
-                                     loss, format_count(view->samples).text, view->name)});
+                                     loss, format_count(view->samples).text, view->name),
+                             NULL});
         free(loss);
         return;
     }
@@ -51,8 +52,8 @@ void find_too_few(struct evidence *evidence)
             "too_few_samples", view->name, NULL,
             xformat("%s sample%s too few to judge where the time goes. Record for longer%s.",
                     format_count(view->samples).text, view->samples == 1 ? " is" : "s are",
-                    view->type == &cpu_view ? ", or with --wall if the process mostly waits"
-                                            : "")});
+                    view->type == &cpu_view ? ", or with --wall if the process mostly waits" : ""),
+            NULL});
 }
 
 /*
@@ -134,9 +135,11 @@ void find_hot_path(struct evidence *evidence)
                                   : "time that threads ran",
                       format_duration(site.weight).text, format_duration(site.of).text);
     add_path(&view->profile, running, site, &text);
+    const char *route =
+        add_route_of_heaviest(&text, &view->profile, site, running, "the method's time");
     free(running);
     evidence_report(evidence, (struct finding){"hot_path", view->name, (char *)site.frame->label,
-                                               buffer_take(&text)});
+                                               buffer_take(&text), (char *)route});
 }
 
 void find_contention(struct evidence *evidence)
@@ -162,39 +165,71 @@ void find_contention(struct evidence *evidence)
         add_if_known(&text, is_known_name(method) ? ", for a lock on " : " for a lock on ", type);
         buffer_add_text(&text, ".");
     }
+    const char *route = add_route_of_site(&text, view, method, NULL, "the waiting there");
     evidence_report(evidence, (struct finding){"contended_lock", view->name, (char *)method,
-                                               buffer_take(&text)});
+                                               buffer_take(&text), (char *)route});
+}
+
+/* Marks the nodes in which a thread is blocked on a task. The caller frees the result. */
+static bool *nodes_blocked(const struct profile *profile, const bool *within)
+{
+    return nodes_under(profile, "System.Threading.Tasks.Task.SpinThenBlockingWait", within);
+}
+
+static bool is_long_blockage(const struct evidence *evidence, struct heaviest_site site)
+{
+    return site.frame && site.of >= 200 * NS_PER_MS && site.of >= evidence->length / 4;
+}
+
+static bool report_blocked_pool(struct evidence *evidence, const struct view *view)
+{
+    bool *pooled =
+        nodes_under(&view->profile, "System.Threading.PortableThreadPool.WorkerThread.", NULL);
+    bool *blocked = nodes_blocked(&view->profile, pooled);
+    struct heaviest_site site = heaviest_site(&view->profile, blocked);
+    bool is_found = is_long_blockage(evidence, site);
+    if (is_found) {
+        struct buffer text = {0};
+        buffer_add_format(
+            &text,
+            "Thread-pool threads were blocked on tasks for %s in %s, which can starve "
+            "the pool. %s of that was in %s: await the task there.",
+            format_duration(site.of).text, format_duration(evidence->length).text,
+            format_share(site.weight, site.of).text, site.frame->label);
+        const char *route =
+            add_route_of_heaviest(&text, &view->profile, site, blocked, "the blocking there");
+        evidence_report(evidence,
+                        (struct finding){"blocked_pool", view->name, (char *)site.frame->label,
+                                         buffer_take(&text), (char *)route});
+    }
+    free(pooled);
+    free(blocked);
+    return is_found;
 }
 
 /*
  * The locks view has waits for tasks only since .NET 9, so we also try the wall view, which has
- * them on every runtime.
+ * them on every runtime. Only a physical stack shows whether its thread is the pool's, and we build
+ * those only if threads of any kind were blocked for long enough.
  */
 void find_blocked_pool(struct evidence *evidence)
 {
     const struct view_type *const types[] = {&locks_view, &wall_view};
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        const struct view *view = evidence_view(evidence, types[i]);
-        if (!view)
+    struct selection physical = evidence->selection;
+    physical.is_physical = true;
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(types) && !is_found; i++) {
+        const struct view *logical = evidence_view(evidence, types[i]);
+        if (!logical)
             continue;
-        bool *pooled =
-            nodes_under(&view->profile, "System.Threading.PortableThreadPool.WorkerThread.", NULL);
-        bool *blocked =
-            nodes_under(&view->profile, "System.Threading.Tasks.Task.SpinThenBlockingWait", pooled);
-        struct heaviest_site site = heaviest_site(&view->profile, blocked);
-        free(pooled);
+        bool *blocked = nodes_blocked(&logical->profile, NULL);
+        if (is_long_blockage(evidence, heaviest_site(&logical->profile, blocked))) {
+            struct view view;
+            view_build(&view, types[i], evidence->recording, &physical);
+            is_found = report_blocked_pool(evidence, &view);
+            view_free(&view);
+        }
         free(blocked);
-        if (!site.frame || site.of < 200 * NS_PER_MS || site.of < evidence->length / 4)
-            continue;
-        evidence_report(
-            evidence,
-            (struct finding){
-                "blocked_pool", view->name, (char *)site.frame->label,
-                xformat("Thread-pool threads were blocked on tasks for %s in %s, which can starve "
-                        "the pool. %s of that was in %s: await the task there.",
-                        format_duration(site.of).text, format_duration(evidence->length).text,
-                        format_share(site.weight, site.of).text, site.frame->label)});
-        return;
     }
 }
 
@@ -213,8 +248,10 @@ void find_storm(struct evidence *evidence)
                       cell_text(view, "sites", 0, "type"));
     add_if_known(&text, " from ", method);
     buffer_add_text(&text, ".");
+    const char *route =
+        add_route_of_site(&text, view, method, cell_text(view, "sites", 0, "type"), "those");
     evidence_report(evidence, (struct finding){"exception_storm", view->name, (char *)method,
-                                               buffer_take(&text)});
+                                               buffer_take(&text), (char *)route});
 }
 
 void find_slow_start_up(struct evidence *evidence)
@@ -246,6 +283,7 @@ void find_slow_start_up(struct evidence *evidence)
                     "Start-up is dominated by the JIT: compiling %s methods took %s of the first "
                     "%s, and %s took longest. Publishing with ReadyToRun would spare much of it.",
                     format_count(count).text, format_duration(time).text,
-                    format_duration(start.times.to).text, method)});
+                    format_duration(start.times.to).text, method),
+                NULL});
     view_free(&view);
 }

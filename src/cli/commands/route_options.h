@@ -1,0 +1,36 @@
+/* The options of `report`, `diff` and `top` that choose the form of stacks, and requests. */
+#ifndef CORSCOPE_CLI_COMMANDS_ROUTE_OPTIONS_H
+#define CORSCOPE_CLI_COMMANDS_ROUTE_OPTIONS_H
+
+#include "cli/analysis/selection.h"
+#include "cli/commands/options.h"
+
+enum { OPTION_PHYSICAL = 1400, OPTION_BY_ROUTE, OPTION_ROUTE, OPTION_TRACE_ID };
+
+/* clang-format off */
+#define PHYSICAL_OPTION \
+    {OPTION_PHYSICAL, "physical", NULL, .help = "each thread's own frames, in place of async callers"}
+
+#define BY_ROUTE_OPTION \
+    {OPTION_BY_ROUTE, "by-route", NULL, .help = "start each stack with its request's route"}
+
+#define REQUEST_FILTER_OPTIONS \
+    {OPTION_ROUTE, "route", "PATTERN", \
+     .help = "only requests to this route: 'GET /orders/{id}', '/orders/*' or /orders/42"}, \
+    {OPTION_TRACE_ID, "trace-id", "ID", \
+     .help = "only this trace: its 32 hex digits, or a traceparent header"}
+/* clang-format on */
+
+static inline bool option_is_of_routes(int option)
+{
+    return option >= OPTION_PHYSICAL && option <= OPTION_TRACE_ID;
+}
+
+/* Prints an error for bad input. */
+bool route_take_option(struct selection *selection, int option);
+
+/* Calls route_choice_settle(), and prints its error. */
+bool route_options_settle(struct selection *selection, const struct recording *const *recordings,
+                          size_t count);
+
+#endif
