@@ -29,7 +29,8 @@ MESSAGES = {
     "functions:*Function strings:*string - - time:int64 duration:int64 period_type:Type "
     "period:int64 comments:*int64",
     "Type": "type:int64 unit:int64",
-    "Sample": "locations:*uint64 values:*int64",
+    "Sample": "locations:*uint64 values:*int64 labels:*SampleLabel",
+    "SampleLabel": "key:int64 text:int64",
     "Mapping": "id:uint64",
     "Location": "id:uint64 mapping:uint64 address:uint64 lines:*Line",
     "Line": "function:uint64 line:int64",
@@ -57,7 +58,7 @@ def message_classes():
 
 
 Request, Profile = message_classes()
-Upload = collections.namedtuple("Upload", "labels types stacks time duration text")
+Upload = collections.namedtuple("Upload", "labels types stacks time duration text sample_labels")
 
 
 class Refusal(Exception):
@@ -106,7 +107,12 @@ def upload_of(labels, raw):
         -3600 < profile.time / 1e9 - time.time() < 600,
         "profile is outside of the ingestion window",
     )
-    return Upload(labels, types, list(stacks_of(profile)), profile.time, profile.duration, data)
+    own = [{strings[it.key]: strings[it.text] for it in each.labels} for each in profile.samples]
+    for each in own:
+        # Every label of a sample but this one becomes a label of its series.
+        require(len((labels | each).keys() - {"span_id"}) <= MOST_LABELS, "too many labels")
+    stacks = list(stacks_of(profile))
+    return Upload(labels, types, stacks, profile.time, profile.duration, data, own)
 
 
 class Handler(BaseHTTPRequestHandler):

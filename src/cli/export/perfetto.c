@@ -54,9 +54,10 @@ static void name_track(const struct track *track, const char *what, const char *
 
 /*
  * Ends and begins slices so that the track's stack becomes that of `node`. `open` has the frames
- * that are open, root first.
+ * that are open, root first. The outermost slice gets the request as its arguments.
  */
-static void move_to(const struct track *track, uint32_t **open, uint32_t node, uint64_t time)
+static void move_to(const struct track *track, uint32_t **open, uint32_t node, uint32_t request,
+                    uint64_t time)
 {
     const struct profile *profile = &track->view->profile;
     uint32_t *entered = NULL;
@@ -73,6 +74,10 @@ static void move_to(const struct track *track, uint32_t **open, uint32_t node, u
     while (arrlenu(entered)) {
         arrput(*open, arrpop(entered));
         begin_event(track, 'B', profile_frame_of(profile, arrlast(*open))->label, time);
+        if (request && arrlenu(*open) == 1) {
+            fputs(",\"args\":", track->out);
+            json_put(track->out, json_request(profile_request_of(profile, request)));
+        }
         fputc('}', track->out);
     }
     arrfree(entered);
@@ -89,13 +94,15 @@ static void put_samples(const struct track *track, const struct timed_weight *ti
     uint64_t end = 0;
     for (const struct timed_weight *sample = timeline; sample < timeline + count; sample++) {
         if (sample->time > end + sample->weight + period) {
-            move_to(track, &open, PROFILE_ROOT, end);
+            move_to(track, &open, PROFILE_ROOT, 0, end);
             end = sample->time - sample->weight;
         }
-        move_to(track, &open, sample->node, end);
+        if (sample > timeline && sample->request != sample[-1].request)
+            move_to(track, &open, PROFILE_ROOT, 0, end);
+        move_to(track, &open, sample->node, sample->request, end);
         end += sample->weight;
     }
-    move_to(track, &open, PROFILE_ROOT, end);
+    move_to(track, &open, PROFILE_ROOT, 0, end);
     arrfree(open);
 }
 
@@ -111,9 +118,11 @@ static void put_instants(const struct track *track, const struct timed_weight *t
         json_t *stack = json_array();
         for (uint32_t node = entry->node; node != PROFILE_ROOT; node = profile->nodes[node].parent)
             json_array_append_new(stack, json_string(profile_frame_of(profile, node)->label));
-        put_with(track, 'i', profile_frame_of(profile, entry->node)->label, entry->time,
-                 json_pack("{sI so}", unit_name(track->view->unit), (json_int_t)entry->weight,
-                           "stack", stack));
+        json_t *arguments = json_pack("{sI so}", unit_name(track->view->unit),
+                                      (json_int_t)entry->weight, "stack", stack);
+        json_object_update_new(arguments,
+                               json_request(profile_request_of(profile, entry->request)));
+        put_with(track, 'i', profile_frame_of(profile, entry->node)->label, entry->time, arguments);
     }
 }
 
@@ -221,5 +230,5 @@ static void write_perfetto(FILE *out, const struct view *view, const struct expo
 
 const struct exporter perfetto_exporter = {"perfetto",
                                            {".perfetto.json", ".perfetto", ".chromium.json"},
-                                           .needs = NEEDS_EXACT_TIMES,
+                                           .needs = NEEDS_EXACT_TIMES | NEEDS_IDS,
                                            .write = write_perfetto};

@@ -1,5 +1,6 @@
 #include "cli/export/pprof.h"
 
+#include "cli/analysis/trace_id.h"
 #include "cli/export/exporter.h"
 #include "cli/support/memory.h"
 
@@ -150,9 +151,27 @@ static uint64_t location_of(struct encoder *e, size_t frame)
     return frame + 1;
 }
 
-/* `counts` is NULL unless the profile is a pair of counts and weights. */
-static void put_sample(struct encoder *e, uint32_t leaf, const uint64_t *counts)
+static void add_label(struct encoder *e, struct buffer *sample, const char *key, const char *value)
 {
+    struct buffer label = {0};
+    protobuf_add_number(&label, 1, string_of(e, key));
+    protobuf_add_number(&label, 2, string_of(e, value));
+    protobuf_add_part(sample, 3, &label);
+}
+
+static void add_labels(struct encoder *e, struct buffer *sample, struct request request)
+{
+    if (request.route)
+        add_label(e, sample, PPROF_ROUTE_LABEL, request.route);
+    if (trace_ids_are_set(request.ids))
+        add_label(e, sample, "trace_id", trace_id_text(request.ids).text);
+    if (request.ids.span)
+        add_label(e, sample, "span_id", span_id_text(request.ids.span).text);
+}
+
+static void put_sample(struct encoder *e, struct pprof_sample values, bool has_count)
+{
+    uint32_t leaf = values.node;
     const struct profile_node *nodes = e->profile->nodes;
     bool is_cut = e->limits.depth && nodes[leaf].depth > e->limits.depth;
     uint32_t left = is_cut ? e->limits.depth - 1 : nodes[leaf].depth;
@@ -163,10 +182,11 @@ static void put_sample(struct encoder *e, uint32_t leaf, const uint64_t *counts)
     if (is_cut)
         buffer_add_uleb(&list, location_of(e, arrlenu(e->profile->frames)));
     protobuf_add_part(&sample, 1, &list);
-    if (counts)
-        buffer_add_uleb(&list, counts[leaf]);
-    buffer_add_uleb(&list, nodes[leaf].self - (counts ? counts[leaf] : 0));
+    if (has_count)
+        buffer_add_uleb(&list, values.count);
+    buffer_add_uleb(&list, values.weight);
     protobuf_add_part(&sample, 2, &list);
+    add_labels(e, &sample, profile_request_of(e->profile, values.request));
     put(e, SAMPLE, &sample);
 }
 
@@ -179,12 +199,11 @@ static bool is_full(const struct encoder *e, size_t samples)
 /* Returns true if samples are left for another piece. */
 static bool put_samples(struct encoder *e, struct pprof_pieces *pieces)
 {
-    for (size_t count = 0; pieces->next_node < arrlenu(e->profile->nodes); pieces->next_node++) {
-        if (!e->profile->nodes[pieces->next_node].self)
-            continue;
+    for (size_t count = 0; pieces->next_sample < arrlenu(pieces->samples.all);
+         pieces->next_sample++) {
         if (is_full(e, count++))
             return true;
-        put_sample(e, pieces->next_node, pieces->counts);
+        put_sample(e, pieces->samples.all[pieces->next_sample], pieces->counted);
     }
     return false;
 }
@@ -213,25 +232,12 @@ static void put_heading(struct encoder *e, const struct view *view, bool has_cou
     }
 }
 
-static void pair_with_counts(struct pprof_pieces *pieces)
-{
-    const struct profile *pair = &pieces->pair;
-    profile_pair(&pieces->counted->profile, &pieces->view->profile, &pieces->pair);
-    pieces->counts = xcalloc(arrlenu(pair->nodes), sizeof(*pieces->counts));
-    for (size_t i = 0; i < arrlenu(pair->timeline); i++)
-        pieces->counts[pair->timeline[i].node] +=
-            pair->timeline[i].time ? 0 : pair->timeline[i].weight;
-}
-
 bool pprof_write_piece(struct pprof_pieces *pieces, FILE *out)
 {
     enum { GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
-    if (pieces->counted && !pieces->next_node)
-        pair_with_counts(pieces);
-    pieces->next_node += !pieces->next_node;
-    struct encoder e = {.out = out,
-                        .limits = pieces->limits,
-                        .profile = pieces->counted ? &pieces->pair : &pieces->view->profile};
+    if (!pieces->next_sample)
+        pprof_samples_build(&pieces->samples, pieces->view, pieces->counted, pieces->relabelling);
+    struct encoder e = {.out = out, .limits = pieces->limits, .profile = &pieces->samples.stacks};
     e.has_location = xcalloc(arrlenu(e.profile->frames) + 1, sizeof(*e.has_location));
     must(deflateInit2(&e.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                       Z_DEFAULT_STRATEGY) == Z_OK);
@@ -247,10 +253,8 @@ bool pprof_write_piece(struct pprof_pieces *pieces, FILE *out)
     shfree(e.strings);
     shfree(e.functions);
     free(e.has_location);
-    if (!has_more) {
-        profile_free(&pieces->pair);
-        free(pieces->counts);
-    }
+    if (!has_more)
+        pprof_samples_free(&pieces->samples);
     return has_more;
 }
 
@@ -265,5 +269,5 @@ static void write_pprof(FILE *out, const struct view *view, const struct export_
 const struct exporter pprof_exporter = {"pprof",
                                         {".pprof", ".pb.gz", ".pprof.gz"},
                                         .is_binary = true,
-                                        .needs = NEEDS_LINES | NEEDS_COUNTS,
+                                        .needs = NEEDS_LINES | NEEDS_COUNTS | NEEDS_IDS,
                                         .write = write_pprof};

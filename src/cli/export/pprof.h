@@ -5,9 +5,11 @@
 #ifndef CORSCOPE_CLI_EXPORT_PPROF_H
 #define CORSCOPE_CLI_EXPORT_PPROF_H
 
-#include "cli/analysis/view.h"
+#include "cli/export/pprof_samples.h"
 
 #include <stdio.h>
+
+#define PPROF_ROUTE_LABEL "route"
 
 /* Zero is no limit. */
 struct pprof_limits {
@@ -18,16 +20,16 @@ struct pprof_limits {
     bool without_comments; /* they have the command line, which can hold secrets */
 };
 
-/* The caller sets the first four members, and leaves the rest zero. */
+/* The caller sets the first five members, and leaves the rest zero. */
 struct pprof_pieces {
     const struct view *view;
     const struct view *counted; /* the same view weighted by count; NULL if `view` already is */
     uint64_t unix_time;
     struct pprof_limits limits;
+    struct relabelling relabelling;
 
-    struct profile pair;
-    uint64_t *counts;
-    uint32_t next_node;
+    struct pprof_samples samples;
+    size_t next_sample;
 };
 
 /* Returns true if another piece follows. After the last one, it frees what `pieces` holds. */

@@ -92,4 +92,5 @@ void spool_close(struct spool *spool)
     arrfree(spool->waiting);
     free(spool->last_said);
     free_strings(spool->history.said);
+    free_strings(spool->history.routes);
 }

@@ -15,6 +15,10 @@
 static const struct pprof_limits limits = {
     .samples = 16000, .bytes = 1 << 20, .depth = 1000, .name_size = 1024, .without_comments = true};
 
+/* Each value of the label is a series on the server, and an application can make up any number. */
+enum { MOST_ROUTES = 200 };
+#define OTHER_ROUTES "[other routes]"
+
 static void add_label(struct buffer *series, const char *name, const char *value)
 {
     struct buffer label = {0};
@@ -117,6 +121,54 @@ static void say_notes(struct upload_history *history, const struct view *view)
                  "alive, and none has. --live=collect ends a recording with a full collection.");
 }
 
+struct labelling {
+    struct upload_history *history;
+    const struct view *view;
+    bool has_routes;
+};
+
+/* The user's own labels come first, and an empty one of that name turns ours off. */
+static bool has_room_for_route(const struct destination *destination)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < arrlenu(destination->labels); i++) {
+        const struct label *label = &destination->labels[i];
+        if (strcmp(label->name, PPROF_ROUTE_LABEL) == 0)
+            return false;
+        count += *label->value && strcmp(label->name, "host") != 0;
+    }
+    return count < MOST_LABELS;
+}
+
+static const char *admit_route(struct labelling *labelling, const char *route)
+{
+    struct upload_history *history = labelling->history;
+    for (size_t i = 0; i < arrlenu(history->routes); i++) {
+        if (strcmp(history->routes[i], route) == 0)
+            return route;
+    }
+    if (arrlenu(history->routes) < MOST_ROUTES) {
+        arrput(history->routes, xstrdup(route));
+        return route;
+    }
+    say_once(history, labelling->view,
+             "there are too many routes for a label, so further ones are sent as " OTHER_ROUTES
+             ".");
+    return OTHER_ROUTES;
+}
+
+/*
+ * The server makes a series for each value of any sample label but span_id, so we send no trace id.
+ * Grafana looks a request's profile up by its outermost span in the process.
+ */
+static struct request label_for_server(struct request request, void *context)
+{
+    struct labelling *labelling = context;
+    return (struct request){
+        request.route && labelling->has_routes ? admit_route(labelling, request.route) : NULL,
+        {.span = request.ids.request_span ? request.ids.request_span : request.ids.span}};
+}
+
 char *pushed_view_names(void)
 {
     struct descriptor_list descriptors = descriptors_in_order(PUSH_ORDER);
@@ -149,7 +201,7 @@ struct buffer *uploads_of(const struct recording *recording, const struct destin
     for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
         const char *profile_name = descriptors.all[i]->pyroscope;
         const struct view_type *type = view_type_named(descriptors.all[i]->name);
-        struct selection selection = {.by_line = true, .lines_if_any = true};
+        struct selection selection = {.by_line = true, .lines_if_any = true, .with_ids = true};
         struct view view;
         struct view counted = {0};
         if (!profile_name || !view_type_is_in(type, recording))
@@ -158,10 +210,12 @@ struct buffer *uploads_of(const struct recording *recording, const struct destin
         selection.by_count = true;
         if (view.unit != UNIT_COUNT)
             view_build(&counted, type, recording, &selection);
+        struct labelling labelling = {history, &view, has_room_for_route(destination)};
         struct pprof_pieces pieces = {.view = &view,
                                       .counted = counted.name ? &counted : NULL,
                                       .unix_time = unix_time,
-                                      .limits = limits};
+                                      .limits = limits,
+                                      .relabelling = {label_for_server, &labelling}};
         if (!view.fault && profile_total(&view.profile))
             add_pieces(&uploads, &pieces, destination, profile_name);
         if (pieces.unix_time > history->next_time)

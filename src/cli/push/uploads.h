@@ -11,10 +11,11 @@ enum { MOST_LABELS = 26, LONGEST_LABEL_NAME = 1024, LONGEST_LABEL_VALUE = 2048 }
 /* The views that are pushed, as a list for a sentence. The caller frees it. */
 char *pushed_view_names(void);
 
-/* The time stamps and notes that earlier uploads have used. It starts as all zeros. */
+/* The time stamps, notes and routes that earlier uploads have used. It starts as all zeros. */
 struct upload_history {
     uint64_t next_time; /* just after the last stamp */
     char **said;        /* an stb_ds array of the notes that were printed; the owner frees it */
+    char **routes;      /* the same, of the routes that were sent as labels */
 };
 
 /* The time stamp for what was recorded between these Unix times. */
