@@ -96,7 +96,7 @@ def test_completion_in_zsh(tmp_path):
     tmux = ["tmux", "-S", tmp_path / "socket"]
     run([*tmux, "new", "-d", "-c", tmp_path, "zsh"], env={**ON_PATH, "ZDOTDIR": str(tmp_path)})
     try:
-        run([*tmux, "send-keys", "corscope rep\tsho\t--form\tspe\t--by\t"])
+        run([*tmux, "send-keys", "corscope rep\tsho\t--form\tspe\t--by-t\t"])
         wanted = "corscope report shop.corscope --format=speedscope --by-thread"
         wait_until(lambda: wanted in run([*tmux, "capture-pane", "-pJ"]).stdout)
     finally:
