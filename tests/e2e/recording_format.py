@@ -3,6 +3,7 @@ import struct
 import zlib
 
 HEADER = b"CORSCOPE" + struct.pack("<I", 2)
+HEADER_OF_VERSION_1 = b"CORSCOPE" + struct.pack("<I", 1)
 START, FINISH, PROCESS, PROGRESS, NOTE, END, THREAD, MODULE, CODE, CODE_UNLOAD = range(1, 11)
 STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES, WALL_RATE, WALL_SAMPLES = range(11, 19)
 COLLECTOR, AGGREGATES = 20, 22
@@ -36,7 +37,7 @@ class Fields:
 
 def chunks(data):
     """Yields (offset of its end, stream, records) for each chunk."""
-    assert data.startswith(HEADER)
+    assert data.startswith((HEADER, HEADER_OF_VERSION_1))
     at = len(HEADER)
     while at < len(data):
         crc, size, stream = struct.unpack_from("<III", data, at)

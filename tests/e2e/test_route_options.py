@@ -181,12 +181,16 @@ def test_a_trace_is_a_lower_bound_where_events_lack_ids(shop, path):
     assert "outlives its request" in refusal("report", path, "--view", "live", "--trace-id", TRACE)
 
 
-def test_work_before_routing_gets_the_route_of_its_request(path):
-    shop = Shop().samples(1, GETS, Labels("GET [no route]", TRACE, 1))
-    shop.samples(2, GETS, Labels(ORDER, TRACE, 1)).samples(4, GETS, Labels(None, TRACE, 2, 1))
-    shop.samples(8, GETS, Labels("GET [no route]", OTHER_TRACE, 1)).write(path)
-    assert routes_of(Profile(path)) == {ORDER: 7 * PERIOD, "GET [no route]": 8 * PERIOD}
-    assert Profile(path, "--route", "[no route]").total == 8 * PERIOD
+def test_work_without_a_route_gets_that_of_its_request(path):
+    early, unknown = "[not routed]", "[route unknown]"
+    shop = Shop().samples(1, GETS, Labels(early, TRACE, 1))
+    shop.samples(2, GETS, Labels(ORDER, TRACE, 1)).samples(4, GETS, Labels(unknown, TRACE, 2, 1))
+    shop.samples(8, GETS, Labels(early, OTHER_TRACE, 1))
+    shop.samples(16, GETS, Labels(unknown, OTHER_TRACE, 2, 1))
+    shop.write(path, Shop(facts=0, pid=50).samples(32, GETS))
+    expected = {ORDER: 7 * PERIOD, early: 8 * PERIOD, unknown: 16 * PERIOD}
+    assert routes_of(Profile(path, "--route", "*")) == expected
+    assert Profile(path, "--route", "not routed").total == 8 * PERIOD
 
 
 def test_an_activity_that_is_named_after_a_method_is_a_frame_of_its_own(path):

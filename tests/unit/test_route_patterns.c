@@ -20,7 +20,7 @@ static const char *const routes[] = {
     "GET /codes/{c:regex(^a/b?$)}/go", /* m */
     "Invoices.Send",                   /* n */
     "orders process",                  /* o */
-    "GET [no route]",                  /* p */
+    NOT_ROUTED,                        /* p */
     NO_REQUEST,                        /* q */
 };
 
@@ -53,7 +53,7 @@ TEST(each_pattern_means_these_routes)
         {"/codes/x/go", "m"},
         {"invoices.*", "n"},
         {"Orders Process", "o"},
-        {"[no route]", "p"},
+        {"[Not Routed]", "p"},
         {"no request", "q"},
         {"*", "abcdefghijklmnop"},
     };

@@ -11,14 +11,16 @@ static uint64_t request_key(struct trace_ids ids)
     return words[2] ? hash_bytes(0, words, sizeof(words)) | 1 : 0;
 }
 
-/* Until routing has run, a request looks like one that no endpoint takes. */
 static bool is_final_route(const struct recorded_process *process, uint32_t name)
 {
-    const char *space = strchr(events_name(&process->events, name), ' ');
-    return name && !(space && strcmp(space + 1, NO_ENDPOINT) == 0);
+    const char *route = events_name(&process->events, name);
+    return name && is_real_route(route) && strcmp(route, NOT_ROUTED) != 0;
 }
 
-/* Work that nothing awaits knows only its request's ids. Other samples may know the route. */
+/*
+ * Work that ran before routing, or that nothing awaits, may know only its request's ids. Another
+ * sample of that request may know the route.
+ */
 static void find_routes(struct route_mapper *mapper)
 {
     const struct recorded_process *process = mapper->process;
@@ -26,20 +28,18 @@ static void find_routes(struct route_mapper *mapper)
     struct idmap wanted = {0};
     struct idmap found = {0};
     for (size_t i = 0; i < arrlenu(sets); i++) {
+        mapper->names[i + 1] = sets[i].route;
         if (!is_final_route(process, sets[i].route) && request_key(sets[i].ids))
             must(idmap_put(&wanted, request_key(sets[i].ids), true));
     }
     for (size_t i = 0; wanted.count && i < arrlenu(sets); i++) {
-        uint64_t key = request_key(sets[i].ids);
-        if (sets[i].route && idmap_get(&wanted, key) &&
-            !is_final_route(process, (uint32_t)idmap_get(&found, key)))
-            must(idmap_put(&found, key, sets[i].route));
+        if (idmap_get(&wanted, request_key(sets[i].ids)) && is_final_route(process, sets[i].route))
+            must(idmap_put(&found, request_key(sets[i].ids), sets[i].route));
     }
-    for (size_t i = 0; i < arrlenu(sets); i++) {
-        uint32_t borrowed = found.count && !is_final_route(process, sets[i].route)
-                                ? (uint32_t)idmap_get(&found, request_key(sets[i].ids))
-                                : 0;
-        mapper->names[i + 1] = borrowed ? borrowed : sets[i].route;
+    for (size_t i = 0; found.count && i < arrlenu(sets); i++) {
+        uint32_t route = (uint32_t)idmap_get(&found, request_key(sets[i].ids));
+        if (route && !is_final_route(process, sets[i].route))
+            mapper->names[i + 1] = route;
     }
     idmap_free(&wanted);
     idmap_free(&found);
@@ -63,6 +63,8 @@ static void apply_selection(struct route_mapper *mapper)
 {
     enum { NOT_TRIED, FAILS, PASSES };
     const struct selection *selection = mapper->selection;
+    if (selection_filters_requests(selection) && !process_has_labels(mapper->process))
+        return;
     uint8_t *by_name = xcalloc(arrlenu(mapper->process->events.names) + 1, sizeof(*by_name));
     for (uint32_t id = 0; id <= arrlenu(mapper->process->label_sets); id++) {
         uint8_t *verdict = &by_name[mapper->names[id]];

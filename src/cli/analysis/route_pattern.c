@@ -40,10 +40,10 @@ static struct parts parts_of(const char *text)
     struct parts parts = {.whole = trimmed_lower_case(text)};
     const char *path = parts.whole;
     size_t word = strcspn(path, "/" BLANKS);
-    size_t gap = *path == '[' ? 0 : strspn(path + word, BLANKS);
+    size_t gap = strspn(path + word, BLANKS);
     parts.method = xformat("%.*s", gap ? (int)word : 0, path);
     path += gap ? word + gap : 0;
-    parts.is_http = gap && (*path == '/' || strcmp(path, NO_ENDPOINT) == 0);
+    parts.is_http = gap && *path == '/';
     if (strncmp(path, "http://", strlen("http://")) == 0 ||
         strncmp(path, "https://", strlen("https://")) == 0)
         path = strchrnul(strchr(path, '/') + 2, '/');
@@ -71,7 +71,9 @@ static bool has_method(const struct parts *pattern, const struct parts *route)
 
 static bool is_same_name(const struct parts *pattern, const struct parts *route)
 {
-    if (strcmp(route->whole, NO_REQUEST) == 0 && strcmp(pattern->whole, "no request") == 0)
+    size_t size = strlen(pattern->whole);
+    if (*route->whole == '[' && strncmp(route->whole + 1, pattern->whole, size) == 0 &&
+        strcmp(route->whole + 1 + size, "]") == 0)
         return true;
     return strcmp(pattern->whole, route->whole) == 0 ||
            (has_method(pattern, route) && strcmp(pattern->path, route->path) == 0);

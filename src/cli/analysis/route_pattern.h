@@ -5,12 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What stands in place of a route for other work, and for a process that was recorded without. */
+/* What stands in place of a route. The agent writes the last two as well. */
 #define NO_REQUEST "[no request]"
-#define ROUTE_UNKNOWN "[route unknown]"
-
-/* What follows the method in the route of a request that no endpoint took. */
-#define NO_ENDPOINT "[no route]"
+#define NOT_ROUTED "[not routed]"       /* routing found no endpoint, or had not run yet */
+#define ROUTE_UNKNOWN "[route unknown]" /* also for a process that was recorded without labels */
 
 enum route_match {
     ROUTE_MATCHES_NONE,
@@ -23,7 +21,7 @@ enum route_match {
  * and keeps the first that finds any:
  *
  * 1. The route's name, exactly.
- * 2. The same in any letter case, where the method and the outer slashes may be left out.
+ * 2. The same in any letter case, where the method, outer slashes or brackets may be left out.
  * 3. The same with `*` as a wildcard.
  * 4. The same, whatever the parameters' names and constraints are.
  * 5. A path or URL that a request to the route could have, such as /orders/42.

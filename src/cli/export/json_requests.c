@@ -1,5 +1,6 @@
 #include "cli/export/json_requests.h"
 
+#include "cli/analysis/route_mapper.h"
 #include "cli/analysis/trace_id.h"
 #include "cli/analysis/view_routes.h"
 #include "cli/support/memory.h"
@@ -51,11 +52,11 @@ static struct trace_weight *weigh_traces(const struct profile *profile)
     uint64_t heaviest = 0;
     for (size_t i = 0; i < arrlenu(spans); i++) {
         if (i == 0 || compare_ids(&spans[i - 1], &spans[i]) != 0) {
-            arrput(traces, ((struct trace_weight){spans[i].request, 0}));
+            arrput(traces, ((struct trace_weight){{NULL, spans[i].request.ids}, 0}));
             heaviest = 0;
         }
         arrlast(traces).weight += spans[i].weight;
-        if (spans[i].request.route && spans[i].weight > heaviest) {
+        if (is_real_route(spans[i].request.route) && spans[i].weight > heaviest) {
             arrlast(traces).request.route = spans[i].request.route;
             heaviest = spans[i].weight;
         }
