@@ -1,7 +1,9 @@
 """Each sample and event of a web service has its request's route and ids."""
 import pytest
+import recording_format as rf
 from chains import UNKNOWN
-from harness import TOP_RATE, Profile, record_cpu_time, recording_of, wait_for_cpu_time
+from harness import TOP_RATE, Profile, corscope, files_in, record_cpu_time, recording_of
+from harness import wait_for_cpu_time
 from routes import ROUTES, by_route, count_wrong_requests, labelled_samples, service
 
 SERVES = "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http.HttpProtocol.ProcessRequests"
@@ -105,3 +107,18 @@ def test_a_requests_stack_starts_where_kestrel_serves_it(path):
     ]
     assert any(stack[0].startswith(SERVES) for stack in stacks)
     assert all(stack[0].startswith((SERVES, UNKNOWN)) for stack in stacks)
+
+
+def test_top_follows_one_trace_and_otherwise_keeps_no_ids(tmp_path):
+    """It would keep a label set for nearly every sample, for as long as it runs."""
+    settings = corscope("env", "-o", tmp_path, TOP_RATE).stdout
+    env = dict(line.split("=", 1) for line in settings.splitlines())
+    env["CORSCOPE_AGENT"] = "no_ids=1," + env["CORSCOPE_AGENT"]
+    with service(10, "split", "jobs", env=env) as target:
+        wait_for_cpu_time(target.pid, 1500)
+        page = corscope(
+            "top", "-p", target.pid, "-n", "2", "--by-route", "--trace-id", "f" * 32
+        ).stdout
+    assert "Invoices.Send" in page and "/heavy" not in page
+    sets = [each for file in files_in(tmp_path) for each in rf.label_sets(file.read_bytes())]
+    assert ("GET /heavy/{id}", None, 0, 0) in sets and not any(trace for _, trace, *_ in sets)

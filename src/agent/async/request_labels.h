@@ -9,9 +9,6 @@
 #include "agent/async/known_routes.h"
 #include "shared/format/records.h"
 
-/* For work that has a request's ids, when we could not learn that request's route. */
-#define ROUTE_UNKNOWN "[route unknown]"
-
 struct request_labels {
     struct trace_ids ids;
     bool is_detached;        /* the work has only its request's activity to tell its route by */

@@ -104,7 +104,7 @@ bool route_read(struct heap_reader *reader, ObjectID request, struct request_lab
     out->lacks_endpoint = !endpoint;
     if (!endpoint) {
         out->route.length = 0;
-        add_text(out, "[not routed]");
+        add_text(out, NOT_ROUTED);
         return true;
     }
     ObjectID pattern = field_word(reader, endpoint, FIELD_ROUTE_PATTERN);

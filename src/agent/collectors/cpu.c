@@ -14,6 +14,7 @@ static struct cpu_client {
     uint64_t seed;
     uint64_t *counted; /* each thread's sampled time so far, by slot */
     uint64_t lost_time;
+    bool omits_ids;
 } all[MAX_CLIENTS];
 
 /* One sample is due at a random point of each period of a thread's time. */
@@ -39,10 +40,11 @@ static void add_sample(struct client *client, const struct sample *sample, struc
 {
     struct cpu_client *cpu = &all[client->index];
     uint32_t periods = ids.node ? (uint32_t)periods_of(cpu, sample) : 0;
+    uint32_t labels = cpu->omits_ids ? ids.labels_without_ids : ids.labels;
     if (periods)
         record_batch_add(&cpu->samples,
                          &(struct recorded_sample){sample->time, ids.thread, ids.node, periods,
-                                                   STATE_RUNNING, ids.labels});
+                                                   STATE_RUNNING, labels});
     cpu->lost_time += ids.node ? 0 : sample->cpu_time;
 }
 
@@ -50,6 +52,7 @@ static const char *start(struct client *client, struct span value)
 {
     struct cpu_client *cpu = &all[client->index];
     *cpu = (struct cpu_client){.samples = {.kind = RECORD_CPU_SAMPLES},
+                               .omits_ids = settings_find(client->settings, "no_ids").data,
                                .seed = hash_u64(now_ns()),
                                .counted = pages_reserve(MAX_THREADS * sizeof(*cpu->counted))};
     uint64_t hz = settings_number(value);

@@ -1,6 +1,5 @@
 #include "agent/events/event_labels.h"
 
-#include "agent/async/request_labels.h"
 #include "agent/events/symbols.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"

@@ -65,5 +65,6 @@ struct sample_ids sample_intern(const struct sample *sample, struct sample_scrat
     struct sample_ids ids = {.thread = threads_define(sample->thread_slot, sample->comm)};
     ids.node = stacks_intern(scratch->frames, depth, sample->time);
     ids.labels = labels_intern_request(&context->labels);
+    ids.labels_without_ids = labels_intern_route(&context->labels);
     return ids;
 }

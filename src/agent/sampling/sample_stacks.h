@@ -9,6 +9,7 @@ struct sample_ids {
     uint32_t thread;
     uint32_t node;
     uint32_t labels;
+    uint32_t labels_without_ids;
 };
 
 /* Whether the sample was taken during a collection that has yet to end and supply its callers. */

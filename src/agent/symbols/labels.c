@@ -110,6 +110,12 @@ uint32_t labels_intern_request(const struct request_labels *labels)
     return labels_intern(route, labels->ids);
 }
 
+uint32_t labels_intern_route(const struct request_labels *labels)
+{
+    bool has_any = labels->route.length || trace_ids_are_set(labels->ids);
+    return has_any ? labels_intern(intern_route(&labels->route), (struct trace_ids){0}) : 0;
+}
+
 void labels_clear(void)
 {
     labels_forget();

@@ -2,13 +2,13 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_ROUTE_PATTERN_H
 #define CORSCOPE_CLI_ANALYSIS_ROUTE_PATTERN_H
 
+#include "shared/format/format.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What stands in place of a route. The agent writes the last two as well. */
+/* For work without labels. In a process that has none at all, it is ROUTE_UNKNOWN instead. */
 #define NO_REQUEST "[no request]"
-#define NOT_ROUTED "[not routed]"       /* routing found no endpoint, or had not run yet */
-#define ROUTE_UNKNOWN "[route unknown]" /* also for a process that was recorded without labels */
 
 enum route_match {
     ROUTE_MATCHES_NONE,

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define REFRESH_NS NS_PER_S
+#define COLLECTORS "cpu=100,heap-summary=1"
 
 enum { THREAD_ROWS = 4, OTHER_ROWS = 16, PIPED_METHOD_ROWS = 15 };
 
@@ -187,9 +188,10 @@ static int run(struct top *top, struct span arguments)
 {
     int status = STATUS_FAILURE;
     live_open(&top->live, arguments);
+    /* We keep every label set for as long as we run, and nearly each trace id is new. */
+    const char *settings = top->selection.traces ? COLLECTORS : COLLECTORS ",no_ids=1";
     if (target_open(&top->target, &top->choice,
-                    (struct target_plan){.collectors = "cpu=100,heap-summary=1",
-                                         .writer = &top->live.writer})) {
+                    (struct target_plan){.collectors = settings, .writer = &top->live.writer})) {
         top->on_screen = terminal_is_capable(stdout);
         if (top->on_screen)
             terminal_take_over();

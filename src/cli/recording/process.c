@@ -90,9 +90,7 @@ bool process_apply(struct recorded_process *process, struct record record)
     size_t id_counts[DEFINITION_KINDS];
     definitions_count(process, id_counts);
     struct record_decoder decoder = {.stream = &process->stream, .id_counts = id_counts};
-    /* The decoder does not set the fields that an older record lacks. */
     union record_fields head;
-    memset(&head, 0, sizeof(head));
     bool has_head = record_decode_head(&decoder, record, &head);
 
     if (record.kind == RECORD_PROCESS) {

@@ -23,6 +23,7 @@
  *   every   the length of each part, in ms, if the stream is to be cut into parts
  *   parts   how many there may be; the last goes on until the end
  *   keep_count, keep_bytes, keep_ms   what an agent that writes its own files keeps of them
+ *   no_ids  CPU samples are to have their routes only, so that their label sets stay few
  * and the name of each collector to run, with its rate in Hz, its set of families, or else 1.
  * `calls` has its patterns instead, in hexadecimal, each ending in a NUL.
  */

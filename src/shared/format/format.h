@@ -103,6 +103,10 @@ enum code_kind {
     CODE_KINDS_END
 };
 
+/* What the agent writes in place of a request's route. */
+#define NOT_ROUTED "[not routed]"       /* routing found no endpoint, or had not run yet */
+#define ROUTE_UNKNOWN "[route unknown]" /* the work has only its request's ids */
+
 /* The bits of a RECORD_ASYNC_FACTS. A reader combines those of all such records. */
 enum async_fact {
     ASYNC_HAS_CALLERS = 1,          /* the agent added awaiting methods and labels to the stacks */

@@ -1,5 +1,5 @@
 // A web service that sends requests to itself until its input ends. Each request works in methods that tell which request it is.
-// Its arguments are words: `http2`, `quiet` for no logging and so no activities, `accessor`, `collecting`, and the kinds of request.
+// Its arguments are words: `http2`, `quiet` for no logging and so no activities, `accessor`, `collecting`, `jobs`, and the kinds of request.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
@@ -114,7 +114,7 @@ static class Handlers
     {
         while (!stop.IsCancellationRequested)
         {
-            using var job = new Activity("Invoices.Send").Start();
+            using var job = new Activity("Invoices.Send").SetParentId($"00-{new string('f', 32)}-00000000000000ff-01").Start();
             using var step = new Activity("Step").Start();
             await Driver.Query();
             Work.OfJob();
