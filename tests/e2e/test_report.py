@@ -180,6 +180,18 @@ def test_a_series_of_format_version_1_opens_whole():
     assert live.weight("Shop.Program.Order", "byte[]") == 19_840_750
 
 
+def test_a_recording_of_format_version_2_opens_whole():
+    path = DATA / "version-2.corscope"
+    cpu = Profile(path, "--by-route")
+    assert cpu.complete and cpu.total == Profile(path, "--physical").total == 720 * MS
+    assert (cpu.weight("GET /heavy/{id}"), cpu.weight("POST /forget")) == (190 * MS, 30 * MS)
+    assert Profile(path, "--trace-id", "030000000a0000000000000000000892").total == 20 * MS
+    signing = [stack for stack, _ in cpu.stacks if "Work.Sign" in stack]
+    assert signing and all(".ProcessRequests" in stack[1] for stack in signing)
+    assert Profile(path, "--physical", "--include", "Work.Sign").weight("Driver.Pump") == 230 * MS
+    assert Profile(path, "--view", "exceptions", "--route", "/fail").total == 134
+
+
 def test_a_cut_or_damaged_file_opens_up_to_the_fault(path):
     data = (DATA / "version-1.corscope").read_bytes()
     ends = [end for end, _, _ in rf.chunks(data)]
