@@ -1,23 +1,21 @@
 #include "agent/async/field_rules.h"
 
 #include "agent/core/module_index.h"
+#include "shared/image/async_fields.h"
 #include "shared/image/async_methods.h"
 
-#define TASKS "System.Threading.Tasks"
-#define COMPILER "System.Runtime.CompilerServices"
 #define KESTREL "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http"
 #define ROUTING "Microsoft.AspNetCore.Routing"
-#define NESTED ""
 #define HOST_CONTEXT                                                                    \
     "<Microsoft.AspNetCore.Hosting.Server.Abstractions.IHostContextContainer<TContext>" \
     ".HostContext>k__BackingField"
 
-/*
- * The runtime tells us nothing about a struct inside an object but its offset. It puts references
- * first, in the order of their declaration. So in a ManualResetValueTaskSourceCore, the state that
- * goes with the continuation is the second word.
- */
-enum { WORD = sizeof(uintptr_t), CONTINUATION_STATE = WORD };
+#define RULE(fact, ...)           \
+    {                             \
+        FIELD_##fact, __VA_ARGS__ \
+    }
+
+enum { WORD = sizeof(uintptr_t) };
 
 /* An object has the field if its class is the one named here, or derives from that. */
 static const struct rule {
@@ -27,21 +25,7 @@ static const struct rule {
     const char *field;
     uint32_t within; /* an offset within the field */
 } rules[] = {
-    {FIELD_NEXT, TASKS, "Task", "m_continuationObject", 0},
-    {FIELD_NEXT, NESTED, "StateMachineBox", "_valueTaskSource", CONTINUATION_STATE},
-    {FIELD_NEXT, NESTED, NULL, "<>v__promiseOfValueOrEnd", CONTINUATION_STATE},
-    {FIELD_NEXT, "System", "Delegate", "_target", 0},
-    {FIELD_NEXT, NESTED, "ContinuationWrapper", "_continuation", 0},
-    {FIELD_NEXT, TASKS, "AwaitTaskContinuation", "m_action", 0},
-    {FIELD_NEXT, TASKS, "ContinueWithTaskContinuation", "m_task", 0},
-    {FIELD_NEXT, COMPILER, "RuntimeAsyncTaskContinuation", "RuntimeAsyncTask", 0},
-    {FIELD_NEXT, COMPILER, "AsyncStateMachineDispatcher", "_inner", 0},
-    {FIELD_MACHINE, NESTED, "AsyncStateMachineBox`1", "StateMachine", 0},
-    {FIELD_MACHINE, NESTED, "StateMachineBox`1", "StateMachine", 0},
-    {FIELD_TASK_DELEGATE, TASKS, "Task", "m_action", 0},
-    {FIELD_ANTECEDENT, TASKS, NULL, "m_antecedent", 0},
-    {FIELD_LIST_ITEMS, "System.Collections.Generic", "List`1", "_items", 0},
-    {FIELD_FIRST_CONTINUATION, NESTED, "RuntimeAsyncTask`1", "m_stateObject", 0},
+    ASYNC_FIELDS(RULE),
     {FIELD_NEXT_CONTINUATION, COMPILER, "Continuation", "Next", 0},
     {FIELD_RESUME_INFO, COMPILER, "Continuation", "ResumeInfo", 0},
 

@@ -1,6 +1,7 @@
 #include "agent/async/running_objects.h"
 
 #include "agent/async/type_facts.h"
+#include "shared/image/async_fields.h"
 
 enum { WORD = sizeof(uintptr_t) };
 
@@ -53,9 +54,6 @@ ObjectID running_task_of(struct heap_reader *reader, const struct resumption *fr
     ObjectID task = this_of(reader, frame);
     return field_word(reader, task, FIELD_TASK_DELEGATE) ? task : 0;
 }
-
-/* The start of the runtime's AsyncDispatcherInfo, which the dispatcher has in its frame. */
-enum { INFO_OUTER = 0, INFO_NEXT = WORD, INFO_TASK = 2 * WORD, INFO_SIZE = 3 * WORD };
 
 static bool is_info(struct heap_reader *reader, const struct resumption *frame, uintptr_t info)
 {
