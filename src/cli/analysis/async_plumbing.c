@@ -51,14 +51,27 @@ static bool starts_with(const char *name, const char *start)
     return !*start;
 }
 
+enum async_part async_part_of_method(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (starts_with(name, known[i].start))
+            return known[i].part;
+    }
+    return PART_WORK;
+}
+
 enum async_part async_part_of(const struct recorded_code *code)
 {
     if (code->kind != CODE_JIT && code->kind != CODE_READY_TO_RUN && code->kind != CODE_DYNAMIC &&
         code->kind != CODE_AWAITING)
         return PART_SUPPORT;
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (starts_with(code->name, known[i].start))
-            return known[i].part;
-    }
-    return PART_WORK;
+    /* A method of a tree of traced calls has no address. The user chose it, so it is never hidden.
+     */
+    return code->kind == CODE_JIT && !code->address ? PART_WORK : async_part_of_method(code->name);
+}
+
+bool async_method_is_main(const char *name)
+{
+    size_t length = strlen(name);
+    return length > strlen(".Main") && strcmp(name + length - strlen(".Main"), ".Main") == 0;
 }

@@ -12,5 +12,9 @@ enum async_part {
 };
 
 enum async_part async_part_of(const struct recorded_code *code);
+enum async_part async_part_of_method(const char *name);
+
+/* Nothing awaits an async Main, but nothing is missing from its stack either. */
+bool async_method_is_main(const char *name);
 
 #endif

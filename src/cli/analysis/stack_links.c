@@ -42,13 +42,6 @@ static uint32_t pass_stubs(const struct stack_links *links, const struct recorde
     return caller;
 }
 
-/* Nothing awaits an async Main, but nothing is missing from its stack either. */
-static bool is_main(const struct recorded_code *code)
-{
-    size_t length = strlen(code->name);
-    return length > strlen(".Main") && strcmp(code->name + length - strlen(".Main"), ".Main") == 0;
-}
-
 static uint32_t caller_of_work(const struct stack_links *links,
                                const struct recorded_process *process, uint32_t id, uint32_t caller)
 {
@@ -58,7 +51,7 @@ static uint32_t caller_of_work(const struct stack_links *links,
     caller = pass_stubs(links, process, code, caller);
     bool is_unknown = caller == NODE_CALLER_UNKNOWN ||
                       (caller && code_of(process, caller)->kind == CODE_CALLER_UNKNOWN);
-    return is_unknown && is_main(code) ? 0 : caller;
+    return is_unknown && async_method_is_main(code->name) ? 0 : caller;
 }
 
 static void link_logical(struct stack_links *links, const struct recorded_process *process)

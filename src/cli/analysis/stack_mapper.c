@@ -179,8 +179,7 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
         .traits = xcalloc(count + 1, sizeof(*mapper->traits)),
         .placed = xcalloc(count + 1, sizeof(*mapper->placed)),
     };
-    /* A tree of probed calls has only the methods that the user chose. */
-    stack_links_init(&mapper->links, process, selection->is_physical || selection->is_of_probes);
+    stack_links_init(&mapper->links, process, selection->is_physical);
     inlined_handlers_find(&mapper->handlers, process);
     uint8_t of_unknown_caller = (uint8_t)traits_of_name(selection, CALLER_UNKNOWN);
     /* Index zero is the empty list. */
