@@ -20,8 +20,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { PHYSICAL = 256 };
+
 static const struct option_spec option_specs[] = {
     TARGET_OPTIONS,
+    {PHYSICAL, "physical", NULL, .help = "each thread's own frames, in place of async callers"},
     {0},
 };
 
@@ -29,7 +32,7 @@ const struct verb_spec debug_spec = {
     .name = "debug",
     .run = verb_debug,
     .summary = "stop at a line, step, and look at variables",
-    .usage = "(-p PID | --name NAME | -- COMMAND [ARGS])",
+    .usage = "[--physical] (-p PID | --name NAME | -- COMMAND [ARGS])",
     .description =
         "A debugger with gdb's words. It pauses a running process, or holds a command before Main\n"
         "with optimisations off. However it ends, the breakpoints come out and the process runs "
@@ -55,6 +58,7 @@ static struct {
     pid_t pid;
     const char *launched;   /* the program, or NULL after attaching */
     struct exit_watch exit; /* used only after attaching */
+    bool is_physical;
     bool was_alive;
     int link;
     bool was_ready;
@@ -209,7 +213,7 @@ static enum link_kind await_start(void)
         if (kind != LINK_RESCUED)
             return kind;
         bool tries_again = !session.launched && !session.is_detaching && tries < TRIES;
-        int link = tries_again ? worker_start(session.pid, -1) : -1;
+        int link = tries_again ? worker_start(session.pid, -1, session.is_physical) : -1;
         if (link < 0) {
             say("the debugging library has crashed while attaching. Please report that.");
             return kind;
@@ -351,7 +355,7 @@ static int debug(const struct target_choice *choice)
         session.was_alive =
             exit_watch_open(&session.exit, session.pid) && !exit_watch_ended(&session.exit, 0);
     }
-    session.link = error ? error : worker_start(held.pid, held.gate);
+    session.link = error ? error : worker_start(held.pid, held.gate, session.is_physical);
     if (session.link < 0) {
         say("cannot start the debugger: %s. Check the limits on processes and files.",
             strerror(-session.link));
@@ -371,7 +375,9 @@ int verb_debug(int argc, char **argv)
     for (int option; (option = options_next(argc, argv, &debug_spec)) != OPTION_END;) {
         if (option == OPTION_HELP)
             return STATUS_OK;
-        if (!target_take_option(&choice, "debug", option))
+        if (option == PHYSICAL)
+            session.is_physical = true;
+        else if (!target_take_option(&choice, "debug", option))
             return STATUS_USAGE;
     }
     if (!target_take_rest(&choice, argc, argv))

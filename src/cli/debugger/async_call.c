@@ -1,10 +1,18 @@
 #include "cli/debugger/async_call.h"
 
 #include "cli/debugger/async_machines.h"
+#include "cli/debugger/await_chain.h"
+#include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/runtime_breakpoints.h"
 #include "cli/support/memory.h"
 #include "shared/image/state_machine.h"
+
+struct call {
+    uint64_t identity;
+    const struct assembly *assembly;
+    uint32_t type; /* its state machine, or one of its closures */
+};
 
 struct followed {
     const struct assembly *assembly;
@@ -101,7 +109,7 @@ static void add_breakpoints(struct followed *followed)
 }
 
 /* If `call` has no assembly, this stops following. */
-static void follow(struct followed *followed, struct awaiter call)
+static void follow(struct followed *followed, struct call call)
 {
     set_identity(followed, call.identity);
     followed->has_yielded = false;
@@ -117,25 +125,36 @@ static void follow(struct followed *followed, struct awaiter call)
         add_breakpoints(followed);
 }
 
+void async_call_follow_awaiter(const struct frame *awaiting)
+{
+    follow(&awaiter,
+           (struct call){machine_of(awaiting, 0).identity, awaiting->assembly, owner_of(awaiting)});
+}
+
+static void follow_awaiter_of(uint64_t box)
+{
+    struct await_chain chain = {0};
+    await_chain_follow_box(&chain, box);
+    size_t caller = backtrace_find_users(chain.callers, 0);
+    if (caller < arrlenu(chain.callers) && !chain.callers[caller].il)
+        async_call_follow_awaiter(&chain.callers[caller]);
+    else
+        follow(&awaiter, (struct call){0});
+    frames_free(chain.callers);
+}
+
 void async_call_follow(const struct frame *frames, size_t index)
 {
     struct machine machine = machine_of(frames, index);
-    follow(&own,
-           (struct awaiter){machine.identity, frames[index].assembly, owner_of(&frames[index])});
+    follow(&own, (struct call){machine.identity, frames[index].assembly, owner_of(&frames[index])});
     own.task_on_stack = machine.task_field;
     own.has_yielded = own.is_fsharp && machine.is_suspended;
-    follow(&awaiter, own.is_fsharp ? machine_awaiting(machine.task) : (struct awaiter){0});
+    follow_awaiter_of(own.is_fsharp ? machine.task : 0);
 }
 
 bool async_call_has_yielded(const struct frame *frames, size_t index)
 {
     return machine_of(frames, index).is_suspended;
-}
-
-bool async_call_follow_awaiter(const struct frame *frames, size_t index)
-{
-    follow(&awaiter, machine_awaiting(machine_of(frames, index).task));
-    return awaiter.assembly;
 }
 
 static uint64_t identity_of(const struct followed *followed)
@@ -194,6 +213,6 @@ bool async_call_is_in(const struct assembly *assembly)
 
 void async_call_forget(void)
 {
-    follow(&own, (struct awaiter){0});
-    follow(&awaiter, (struct awaiter){0});
+    follow(&own, (struct call){0});
+    follow(&awaiter, (struct call){0});
 }

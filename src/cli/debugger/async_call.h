@@ -22,8 +22,8 @@ bool async_call_is_fsharp(const struct frame *frame);
 void async_call_follow(const struct frame *frames, size_t index);
 bool async_call_has_yielded(const struct frame *frames, size_t index);
 
-/* Follows the user's async method that awaits this call. Returns false if there is none. */
-bool async_call_follow_awaiter(const struct frame *frames, size_t index);
+/* Follows a frame of a backtrace that awaits, and that a step is to return to. */
+void async_call_follow_awaiter(const struct frame *awaiting);
 
 /*
  * Call it with the frames in which a step has ended. It returns whether the call has yielded, so

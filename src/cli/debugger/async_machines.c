@@ -17,20 +17,24 @@ bool type_is_task_closure(const struct metadata *metadata, uint32_t type)
     return metadata_find_field(metadata, type, "builder@");
 }
 
+uint32_t closure_body(const struct metadata *metadata, uint32_t type)
+{
+    struct token_range methods = metadata_methods(metadata, type);
+    for (uint32_t method = methods.first; method < methods.end; method++) {
+        if (span_is(metadata_method_name(metadata, method), "Invoke"))
+            return method;
+    }
+    return 0;
+}
+
 uint32_t *task_closures_named(const struct metadata *metadata, struct span stem)
 {
     uint32_t *found = NULL;
     for (uint32_t row = 1; row <= metadata->tables[TABLE_TYPE_DEF].count; row++) {
         uint32_t type = TABLE_TYPE_DEF << 24 | row;
-        if (!generated_stem_names(generated_fsharp_stem(metadata_type(metadata, type).name),
-                                  stem) ||
-            !type_is_task_closure(metadata, type))
-            continue;
-        struct token_range methods = metadata_methods(metadata, type);
-        for (uint32_t method = methods.first; method < methods.end; method++) {
-            if (span_is(metadata_method_name(metadata, method), "Invoke"))
-                arrput(found, method);
-        }
+        if (generated_stem_names(generated_fsharp_stem(metadata_type(metadata, type).name), stem) &&
+            type_is_task_closure(metadata, type) && closure_body(metadata, type))
+            arrput(found, closure_body(metadata, type));
     }
     return found;
 }
@@ -126,6 +130,8 @@ static struct machine machine_below(const struct frame *frames, size_t index)
 
 struct machine machine_of(const struct frame *frames, size_t index)
 {
+    if (!frames[index].il)
+        return machine_in((struct variable){.value = frames[index].machine});
     const struct metadata *metadata = &frames[index].assembly->metadata;
     uint32_t type = metadata_method_owner(metadata, frames[index].method);
     return type_is_task_closure(metadata, type) ? machine_below(frames, index)
@@ -135,57 +141,33 @@ struct machine machine_of(const struct frame *frames, size_t index)
 }
 
 /* The continuation is a closure of the user's, inside FSharp.Core's delegates and closures. */
-static struct type_definition find_closure(struct value value, unsigned *visits_left)
+static struct value find_closure(struct value value, unsigned *visits_left)
 {
     bool is_delegate = take_field(&value, "_target");
+    struct value reference = value;
     const struct type_layout *layout = *visits_left ? settle(&value) : NULL;
     if (!layout)
-        return (struct type_definition){0};
+        return (struct value){0};
     --*visits_left;
     struct type_definition type = type_definition_of_layout(layout);
     if (assembly_is_users(type.assembly) &&
         generated_fsharp_stem(metadata_type(&type.assembly->metadata, type.token).name).size)
-        return type;
+        return reference;
     for (uint32_t i = 0;
          (is_delegate || assembly_is_fsharp_core(type.assembly)) && i < layout->field_count; i++) {
-        struct type_definition found =
-            layout->fields[i].type.element == ELEMENT_TYPE_OBJECT
-                ? find_closure(value_field(value, &layout->fields[i]), visits_left)
-                : (struct type_definition){0};
-        if (found.assembly)
+        struct value found = layout->fields[i].type.element == ELEMENT_TYPE_OBJECT
+                                 ? find_closure(value_field(value, &layout->fields[i]), visits_left)
+                                 : (struct value){0};
+        if (found.at)
             return found;
     }
-    return (struct type_definition){0};
+    return (struct value){0};
 }
 
-struct awaiter machine_awaiting(uint64_t task)
+struct value machine_next_closure(struct value machine)
 {
     enum { MOST_VISITS = 100 };
-    struct value box = remote_memory_reference(task);
-    if (!take_field(&box, "m_continuationObject"))
-        return (struct awaiter){0};
-    /*
-     * The state machine's box may be the target of a delegate, which a synchronisation context may
-     * wrap in turn.
-     */
-    struct value wrapped = box;
-    if (reference_in(box, "m_action"))
-        take_field(&wrapped, "m_action");
-    if (take_field(&wrapped, "_target"))
-        box = wrapped;
-    struct value machine = box;
-    if (!take_field(&machine, "StateMachine"))
-        return (struct awaiter){0};
-    uint64_t chain = reference_in(machine, CHAIN_FIELD);
-    uint64_t identity =
-        chain ? chain
-              : pointer_at(machine.type.element == ELEMENT_TYPE_OBJECT ? machine.at : box.at);
-    struct value next = remote_memory_reference(chain);
-    struct type_definition type = {0};
-    if (take_field(&next, "ResumptionFunc"))
-        type = find_closure(next, &(unsigned){MOST_VISITS});
-    else if (settle(&machine))
-        type = type_definition_of_layout(machine.type.layout);
-    return assembly_is_users(type.assembly) ? (struct awaiter){identity, type.assembly, type.token}
-                                            : (struct awaiter){0};
+    return take_field(&machine, CHAIN_FIELD) && take_field(&machine, "ResumptionFunc")
+               ? find_closure(machine, &(unsigned){MOST_VISITS})
+               : (struct value){0};
 }

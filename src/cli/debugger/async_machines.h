@@ -29,13 +29,14 @@ struct machine machine_of(const struct frame *frames, size_t index);
 /* Returns `is_suspended` for the machine with this identity. */
 bool machine_is_suspended(uint64_t identity);
 
-struct awaiter {
-    uint64_t identity;
-    const struct assembly *assembly; /* NULL unless an async method of the user's awaits it */
-    uint32_t type;                   /* the awaiter's state machine, or one of its closures */
-};
+/*
+ * For the general machine of a Debug build of F#: the user's closure that it will run next. For any
+ * other machine, the result is all zeros.
+ */
+struct value machine_next_closure(struct value machine);
 
-struct awaiter machine_awaiting(uint64_t task);
+/* Returns the token of a closure's Invoke method, or zero. */
+uint32_t closure_body(const struct metadata *metadata, uint32_t type);
 
 /* These take the type that declares a frame's method. */
 bool type_is_fsharp_machine(const struct metadata *metadata, uint32_t type);

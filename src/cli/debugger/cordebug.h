@@ -118,6 +118,7 @@ typedef struct IStream ICorDebugStream;
 typedef struct ICorDebugProcess ICorDebugProcess;
 typedef struct ICorDebugProcess5 ICorDebugProcess5;
 typedef struct ICorDebugProcess8 ICorDebugProcess8;
+typedef struct ICorDebugProcess12 ICorDebugProcess12;
 typedef struct ICorDebugAssembly ICorDebugAssembly;
 typedef struct ICorDebugAppDomain2 ICorDebugAppDomain2;
 typedef struct ICorDebugModule ICorDebugModule;
@@ -156,6 +157,8 @@ static const GUID IID_ICorDebugProcess5 = {
     0x21E9D9C0, 0xFCB8, 0x11DF, {0x8C, 0xFF, 0x08, 0x00, 0x20, 0x0C, 0x9A, 0x66}};
 static const GUID IID_ICorDebugProcess8 = {
     0x2E6F28C1, 0x85EB, 0x4141, {0x80, 0xAD, 0x0A, 0x90, 0x94, 0x4B, 0x96, 0x39}};
+static const GUID IID_ICorDebugProcess12 = {
+    0x4DCD6FB9, 0x3CF0, 0x43F0, {0x9E, 0xDF, 0xE8, 0x33, 0x07, 0x0F, 0xE6, 0x44}};
 static const GUID IID_ICorDebugAppDomain2 = {
     0x096E81D5, 0xECDA, 0x4202, {0x83, 0xF5, 0xC6, 0x59, 0x80, 0xA9, 0xEF, 0x75}};
 static const GUID IID_ICorDebugModule2 = {
@@ -222,6 +225,8 @@ METHOD(Process5, 12, GetTypeLayout, COR_TYPEID, COR_TYPE_LAYOUT *);
 METHOD(Process5, 13, GetTypeFields, COR_TYPEID, uint32_t room, COR_FIELD *, uint32_t *count);
 
 METHOD(Process8, 3, EnableExceptionCallbacksOutsideOfMyCode, BOOL);
+
+METHOD(Process12, 3, GetAsyncStack, uint64_t continuation, ICorDebugStackWalk **);
 
 METHOD(Assembly, 4, GetAppDomain, ICorDebugAppDomain **);
 

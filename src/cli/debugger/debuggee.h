@@ -11,6 +11,7 @@
 extern struct debuggee {
     pid_t pid;
     bool launched;
+    bool is_physical; /* the user wants backtraces to have the threads' own frames */
     char *executable;
     ICorDebugProcess *process;
     ICorDebugProcess5 *heap;

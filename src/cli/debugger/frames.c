@@ -1,6 +1,8 @@
 #include "cli/debugger/frames.h"
 
+#include "cli/debugger/debuggee.h"
 #include "cli/debugger/displaced_step.h"
+#include "cli/debugger/remote_memory.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
 #include "shared/naming/declared.h"
@@ -37,8 +39,9 @@ static uint32_t offset_by_map(ICorDebugILFrame *il, bool is_caller, uint32_t oth
     return otherwise;
 }
 
-static void find_line(struct frame *frame)
+void frame_set_offset(struct frame *frame, uint32_t offset)
 {
+    frame->offset = offset;
     for (struct sequence_points points =
              pdb_sequence_points(&frame->assembly->pdb.tables, frame->method);
          sequence_points_next(&points);) {
@@ -58,6 +61,7 @@ static bool read_frame(ICorDebugFrame *any, bool is_caller, struct frame *frame)
     OWNED ICorDebugILFrame *il = COM_AS(ILFrame, any);
     OWNED ICorDebugFunction *function = NULL;
     OWNED ICorDebugModule *module = NULL;
+    uint32_t offset = 0;
     uint32_t mapping = 0;
     *frame = (struct frame){0};
     COM(ILFrame, GetFunction, il, &function);
@@ -67,17 +71,16 @@ static bool read_frame(ICorDebugFrame *any, bool is_caller, struct frame *frame)
     if (!frame->assembly)
         return false;
     frame->il = com_keep(il);
-    COM(ILFrame, GetIP, il, &frame->offset, &mapping);
+    COM(ILFrame, GetIP, il, &offset, &mapping);
     if (assembly_is_users(frame->assembly) && (is_caller || mapping != MAPPING_EXACT))
-        frame->offset = offset_by_map(il, is_caller, frame->offset);
-    find_line(frame);
+        offset = offset_by_map(il, is_caller, offset);
+    frame_set_offset(frame, offset);
     frame->is_at_start = mapping == MAPPING_EXACT && frame->offset == frame->point.il_offset;
     return true;
 }
 
-struct frame *frames_of(ICorDebugThread *thread, size_t most)
+static struct frame *read_frames(ICorDebugStackWalk *walk, size_t most)
 {
-    OWNED ICorDebugStackWalk *walk = displaced_step_start_walk(thread);
     struct frame *frames = NULL;
     bool is_caller = false;
     for (HRESULT status = walk ? S_OK : E_FAIL; status == S_OK && arrlenu(frames) < most;
@@ -85,11 +88,33 @@ struct frame *frames_of(ICorDebugThread *thread, size_t most)
         OWNED ICorDebugFrame *any = NULL;
         struct frame frame;
         COM(StackWalk, GetFrame, walk, &any);
-        if (read_frame(any, is_caller, &frame))
+        if (read_frame(any, is_caller, &frame)) {
+            frame.position = arrlenu(frames);
             arrput(frames, frame);
+        }
         is_caller |= any != NULL;
     }
     return frames;
+}
+
+struct frame *frames_of(ICorDebugThread *thread, size_t most)
+{
+    OWNED ICorDebugStackWalk *walk = displaced_step_start_walk(thread);
+    return read_frames(walk, most);
+}
+
+struct frame *frames_of_continuations(uint64_t first)
+{
+    OWNED ICorDebugProcess12 *process = COM_AS(Process12, debuggee.process);
+    OWNED ICorDebugStackWalk *walk = NULL;
+    COM(Process12, GetAsyncStack, process, first, &walk);
+    return read_frames(walk, SIZE_MAX);
+}
+
+struct frame frame_copy(const struct frame *frame)
+{
+    com_keep(frame->il);
+    return *frame;
 }
 
 void frames_free(struct frame *frames)
@@ -108,6 +133,11 @@ size_t frames_find_users(const struct frame *frames, size_t start)
 
 ICorDebugType **frame_type_arguments(const struct frame *frame)
 {
+    struct value holder = frame->holder;
+    if (!frame->il)
+        return value_follow(&holder, &remote_memory) == REACHED
+                   ? type_arguments_of_layout(holder.type.layout)
+                   : NULL;
     OWNED ICorDebugILFrame2 *generic = COM_AS(ILFrame2, frame->il);
     OWNED ICorDebugTypeEnum *types = NULL;
     COM(ILFrame2, EnumerateTypeParameters, generic, &types);

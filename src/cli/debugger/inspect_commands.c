@@ -1,5 +1,6 @@
 #include "cli/debugger/inspect_commands.h"
 
+#include "cli/analysis/stack_links.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/expressions.h"
 #include "cli/debugger/link.h"
@@ -88,24 +89,59 @@ static bool has_frame(void)
     return selected_frame();
 }
 
-void inspect_backtrace(const char *count)
+/* Takes the name of a form, which the user may shorten, or write as an option. */
+static bool take_form(const char *word, bool *is_physical)
+{
+    const char *name = word + strspn(word, "-");
+    bool asks_physical = strncmp(name, "physical", strlen(name)) == 0;
+    if (!*name || (!asks_physical && strncmp(name, "logical", strlen(name)) != 0))
+        return false;
+    *is_physical = asks_physical;
+    return true;
+}
+
+static bool take_backtrace_words(const char *text, bool *is_physical, size_t *most)
+{
+    char *words = xstrdup(text);
+    char *rest = words;
+    bool is_sound = true;
+    for (char *word; is_sound && (word = strsep(&rest, " "));) {
+        if (isdigit((unsigned char)*word))
+            is_sound = take_number(word, most);
+        else if (*word && !(is_sound = take_form(word, is_physical)))
+            tell_note("`%.40s` is no number, nor `physical` or `logical`.", word);
+    }
+    free(words);
+    return is_sound;
+}
+
+void inspect_backtrace(const char *words)
 {
     size_t most = SIZE_MAX;
-    if (!take_number(count, &most) || !has_frame())
+    bool is_physical = debuggee.is_physical;
+    if (!take_backtrace_words(words, &is_physical, &most) || !has_frame())
         return;
-    for (size_t i = 0; i < arrlenu(selection.frames) && i < most; i++) {
-        char *text = frame_text(&selection.frames[i], true);
+    selection_set_form(is_physical);
+    size_t count = arrlenu(selection.frames) + selection.is_caller_unknown;
+    for (size_t i = 0; i < count && i < most; i++) {
+        char *text = i < arrlenu(selection.frames) ? frame_text(&selection.frames[i], true)
+                                                   : xstrdup(CALLER_UNKNOWN);
         tell("#%-2zu %s", i, text);
         free(text);
     }
-    if (most < arrlenu(selection.frames))
-        tell("and %zu more", arrlenu(selection.frames) - most);
+    if (most < count)
+        tell("and %zu more", count - most);
 }
 
 static void select_frame(size_t index)
 {
     if (!has_frame())
         return;
+    if (index == arrlenu(selection.frames) && selection.is_caller_unknown) {
+        tell_note("no method is known to await frame %zu. `backtrace physical` shows what ran it.",
+                  index - 1);
+        return;
+    }
     if (index >= arrlenu(selection.frames)) {
         tell_note("there is no such frame. They go from 0 to %zu, and this is %zu.",
                   arrlenu(selection.frames) - 1, selection.frame_index);

@@ -4,7 +4,7 @@
 
 #include "cli/debugger/cordebug.h"
 
-void inspect_backtrace(const char *count);
+void inspect_backtrace(const char *words);
 void inspect_frame(const char *number);
 void inspect_caller(const char *count);
 void inspect_callee(const char *count);

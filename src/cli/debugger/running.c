@@ -246,14 +246,22 @@ enum run_end run_to_start(void)
     return end;
 }
 
+static bool begin_in_selected_frame(enum step_kind kind)
+{
+    const struct frame *frame = selected_frame();
+    return frame && frame->is_awaiting
+               ? step_begin_awaiting(kind, selection.frames, selection.frame_index)
+               : step_begin(kind, selection.own_frames, frame ? frame->position : 0,
+                            thread_id(selection.thread));
+}
+
 enum run_end run_step(enum step_kind kind)
 {
     const struct assembly *program = run.program;
     if (program && kind != STEP_OUT) {
         uint32_t written = pdb_entry_point(&program->pdb.tables);
         step_to_method(program, written ? written : pe_entry_point(&program->pe));
-    } else if (!step_begin(kind, selection.frames, selection.frame_index,
-                           thread_id(selection.thread))) {
+    } else if (!begin_in_selected_frame(kind)) {
         return RUN_INTERRUPTED;
     }
     run.shown_thread = thread_id(selection.thread);

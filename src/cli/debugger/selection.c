@@ -1,10 +1,10 @@
 #include "cli/debugger/selection.h"
 
+#include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/remote_memory.h"
 #include "cli/support/memory.h"
 #include "shared/base/idmap.h"
-#include "shared/image/state_machine.h"
 
 enum { LINES_BEFORE = 5 };
 
@@ -27,33 +27,29 @@ void selection_set_frame(size_t index)
         selection_list_around(frame->assembly, frame->point);
 }
 
-/*
- * We hide the stub and the builder that start an async method, or one call would show as four
- * frames.
- */
-static bool is_glue(const struct frame *frame)
+static void select_innermost(void)
 {
-    const struct metadata *metadata = &frame->assembly->metadata;
-    struct span name = metadata_method_name(metadata, frame->method);
-    struct metadata_type type =
-        metadata_type(metadata, metadata_method_owner(metadata, frame->method));
-    return span_is(name, "<Main>") || state_machine_of(metadata, frame->method) ||
-           (span_is(name, "Start") && span_is(type.namespace, "System.Runtime.CompilerServices"));
+    size_t users = frames_find_users(selection.frames, 0);
+    bool is_own = users < arrlenu(selection.frames) && !selection.frames[users].is_awaiting;
+    selection_set_frame(is_own ? users : 0);
 }
 
-static void drop_glue(struct frame *frames)
+void selection_set_form(bool is_physical)
 {
-    for (size_t i = 1; i < arrlenu(frames);) {
-        /*
-         * Keep such a frame if no user frame is above it: a Main that waits for its task has no
-         * other.
-         */
-        if (is_glue(&frames[i]) && frames_find_users(frames, 0) < i) {
-            com_release(frames[i].il);
-            arrdel(frames, i);
-        } else {
-            i++;
-        }
+    if (selection.frames && is_physical == selection.is_physical)
+        return;
+    const struct frame *selected = selected_frame();
+    size_t position = selected && !selected->is_awaiting ? selected->position : SIZE_MAX;
+    struct backtrace shown = is_physical ? backtrace_physical(selection.own_frames)
+                                         : backtrace_logical(selection.own_frames, 0);
+    frames_free(selection.frames);
+    selection.frames = shown.frames;
+    selection.is_caller_unknown = shown.is_caller_unknown;
+    selection.is_physical = is_physical;
+    select_innermost();
+    for (size_t i = 0; i < arrlenu(shown.frames); i++) {
+        if (!shown.frames[i].is_awaiting && shown.frames[i].position == position)
+            selection_set_frame(i);
     }
 }
 
@@ -62,15 +58,14 @@ void selection_set_thread(ICorDebugThread *thread)
     com_keep(thread);
     selection_clear();
     selection.thread = thread;
-    selection.frames = frames_of(thread, SIZE_MAX);
-    drop_glue(selection.frames);
+    selection.own_frames = frames_of(thread, SIZE_MAX);
     last_thread = thread_id(thread);
-    size_t users = frames_find_users(selection.frames, 0);
-    selection_set_frame(users < arrlenu(selection.frames) ? users : 0);
+    selection_set_form(debuggee.is_physical);
 }
 
 void selection_clear(void)
 {
+    frames_free(selection.own_frames);
     frames_free(selection.frames);
     com_release(selection.thread);
     selection = (struct selection){0};

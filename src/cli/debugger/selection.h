@@ -5,8 +5,11 @@
 #include "cli/debugger/frames.h"
 
 extern struct selection {
-    ICorDebugThread *thread; /* NULL before any managed code has run */
-    struct frame *frames;
+    ICorDebugThread *thread;  /* NULL before any managed code has run */
+    struct frame *own_frames; /* all of the thread's */
+    struct frame *frames;     /* those of its backtrace, by their numbers */
+    bool is_caller_unknown;   /* that of the last of them */
+    bool is_physical;
     size_t frame_index;
     bool was_warned;
     /* Where the next `list` continues. */
@@ -15,8 +18,12 @@ extern struct selection {
     uint32_t next_line;
 } selection;
 
-/* Selects the thread, and its innermost frame that has a source line. */
+/* Selects the thread, and the innermost of its own frames that has a source line. */
 void selection_set_thread(ICorDebugThread *thread);
+
+/* Numbers the frames as that form of backtrace does. The selected frame stays, if it has it. */
+void selection_set_form(bool is_physical);
+
 void selection_set_frame(size_t index);
 void selection_list_around(const struct assembly *assembly, struct sequence_point point);
 

@@ -2,6 +2,7 @@
 
 #include "cli/debugger/async_call.h"
 #include "cli/debugger/async_machines.h"
+#include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/link.h"
 #include "cli/debugger/runtime_breakpoints.h"
@@ -58,15 +59,40 @@ static bool has_started(HRESULT status)
     return SUCCEEDED(status);
 }
 
-static bool step_out(const struct frame *frames, size_t index)
+/* We could not tell a call of a runtime-async method from other calls when it resumes. */
+static bool can_follow(const struct frame *awaiting)
 {
-    if (frames_find_users(frames, index + 1) == arrlenu(frames)) {
+    if (awaiting->il)
+        tell_note("a step cannot wait for a method that uses runtime async. Set a breakpoint after "
+                  "its await, and `continue`.");
+    return !awaiting->il;
+}
+
+static bool has_caller(const struct frame *frames, size_t callee)
+{
+    bool found = backtrace_find_users(frames, callee + 1) < arrlenu(frames);
+    if (!found)
         tell_note("none of your code called this or awaits it, so there is nothing to step to. "
                   "`continue` runs on.");
-        return false;
+    return found;
+}
+
+/* The frames of whoever completed a task are no callers, so we go by the logical backtrace. */
+static bool step_out(const struct frame *frames, size_t index)
+{
+    struct frame *logical = backtrace_logical(frames, index).frames;
+    bool goes_on = has_caller(logical, 0);
+    const struct frame *caller = &logical[backtrace_find_users(logical, 1)];
+    if (goes_on && caller->is_awaiting) {
+        goes_on = can_follow(caller);
+        if (goes_on)
+            async_call_follow_awaiter(caller);
+    } else if (goes_on) {
+        make_stepper(frames, index);
+        goes_on = has_started(COM(Stepper, StepOut, step.stepper));
     }
-    make_stepper(frames, index);
-    return has_started(COM(Stepper, StepOut, step.stepper));
+    frames_free(logical);
+    return goes_on;
 }
 
 /*
@@ -163,7 +189,7 @@ static bool advance_async(const struct frame *frames, size_t index, uint32_t tai
     }
     async_call_forget();
     step.is_returning = true;
-    return async_call_follow_awaiter(frames, index) || step_out(frames, index);
+    return step_out(frames, index);
 }
 
 static bool advance(const struct frame *frames, size_t index)
@@ -194,9 +220,11 @@ static bool advance(const struct frame *frames, size_t index)
 
 bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected, uint32_t thread)
 {
-    if (frames_find_users(frames, selected) == arrlenu(frames) ||
-        (kind == STEP_OUT && !is_async(&frames[selected]) &&
-         frames_find_users(frames, selected + 1) == arrlenu(frames))) {
+    struct frame *logical = frames ? backtrace_logical(frames, selected).frames : NULL;
+    bool can_return = backtrace_find_users(logical, 1) < arrlenu(logical);
+    frames_free(logical);
+    if (!can_return && (!frames || !frames[selected].point.line ||
+                        (kind == STEP_OUT && !is_async(&frames[selected])))) {
         tell_note("there is no %s with lines to step to on this thread: steps need a PDB. Choose "
                   "another `thread`, or `continue`.",
                   kind == STEP_OUT ? "caller" : "code");
@@ -208,6 +236,23 @@ bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected
         return true;
     step_end();
     return false;
+}
+
+bool step_begin_awaiting(enum step_kind kind, const struct frame *frames, size_t selected)
+{
+    bool is_users = assembly_is_users(frames[selected].assembly);
+    if (!is_users && !has_caller(frames, selected))
+        return false;
+    size_t index = backtrace_find_users(frames, selected);
+    if (!can_follow(&frames[index]))
+        return false;
+    assemblies_mark_users(true);
+    step = (struct step){.is_active = true, .kind = kind};
+    if (is_users)
+        async_call_follow(frames, index);
+    else
+        async_call_follow_awaiter(&frames[index]);
+    return true;
 }
 
 void step_to_method(const struct assembly *assembly, uint32_t method)

@@ -10,8 +10,11 @@
 
 enum step_kind { STEP_OVER, STEP_INTO, STEP_OUT };
 
-/* Starts a step in the selected frame of a thread. If it cannot, prints why and returns false. */
+/* Starts a step in one of a thread's own frames. If it cannot, prints why and returns false. */
 bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected, uint32_t thread);
+
+/* The same for a frame of a backtrace that awaits. The step begins when that call resumes. */
+bool step_begin_awaiting(enum step_kind kind, const struct frame *frames, size_t selected);
 
 /* Runs to the first line of a method, on any thread. */
 void step_to_method(const struct assembly *assembly, uint32_t method);

@@ -189,6 +189,13 @@ struct type_definition type_definition_of_layout(const struct type_layout *layou
     return type_definition_of(type);
 }
 
+ICorDebugType **type_arguments_of_layout(const struct type_layout *layout)
+{
+    OWNED ICorDebugType *type = type_with((COR_TYPEID){layout->id, 0});
+    OWNED ICorDebugType *built = rebuild(type);
+    return arguments_of(built);
+}
+
 struct value_type type_of_variable(ICorDebugType *type)
 {
     CorElementType element = type_element((struct type_header){.element = element_of(type)});

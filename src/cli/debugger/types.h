@@ -18,8 +18,9 @@ void type_add_name(ICorDebugType *type, struct buffer *out);
 ICorDebugType *type_instantiate(struct type_definition definition, ICorDebugType **arguments,
                                 size_t count);
 
-/* Drains the enumerator into an stb_ds array. */
+/* These return an stb_ds array. The first drains the enumerator. */
 ICorDebugType **type_list_take(ICorDebugTypeEnum *types);
+ICorDebugType **type_arguments_of_layout(const struct type_layout *layout);
 void type_list_free(ICorDebugType **list);
 
 /* Appends the types' names as a list: see spelling.h. */

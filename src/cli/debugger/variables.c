@@ -68,8 +68,20 @@ struct variable variable_from(HRESULT status, ICorDebugValue *value)
     return variable;
 }
 
+/* While a state machine awaits, only the variables that are its fields exist. */
+static const struct variable not_kept = {.reach = NOT_READABLE, .missing = OPTIMISED_AWAY};
+
+static struct variable holder_of(const struct frame *frame)
+{
+    const struct metadata *metadata = &frame->assembly->metadata;
+    struct span name = metadata_type(metadata, metadata_method_owner(metadata, frame->method)).name;
+    return (struct variable){.value = frame->holder, .container_kind = container_kind_of(name)};
+}
+
 struct variable variable_of_argument(const struct frame *frame, uint32_t index)
 {
+    if (!frame->il)
+        return index ? not_kept : holder_of(frame);
     OWNED ICorDebugValue *value = NULL;
     HRESULT status = COM(ILFrame, GetArgument, frame->il, index, &value);
     return variable_from(status, value);
@@ -155,6 +167,8 @@ static bool has_added_locals(const struct frame *frame)
 
 static struct variable variable_of_local(const struct frame *frame, uint32_t index)
 {
+    if (!frame->il)
+        return not_kept;
     if (has_added_locals(frame))
         return (struct variable){.reach = NOT_READABLE, .missing = "hidden by a profiler's probe"};
     OWNED ICorDebugValue *value = NULL;

@@ -206,7 +206,7 @@ _Noreturn static void work(int gate)
     serve_and_leave();
 }
 
-int worker_start(pid_t target, int gate)
+int worker_start(pid_t target, int gate, bool is_physical)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -214,7 +214,8 @@ int worker_start(pid_t target, int gate)
     pid_t pid = fork();
     if (pid == 0) {
         worker_link = ends[1];
-        debuggee = (struct debuggee){.pid = target, .launched = gate >= 0};
+        debuggee =
+            (struct debuggee){.pid = target, .launched = gate >= 0, .is_physical = is_physical};
         work(gate);
     }
     int result = pid < 0 ? -errno : ends[0];
