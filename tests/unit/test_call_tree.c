@@ -21,7 +21,7 @@ static void call_at_random(struct model *model, size_t path, unsigned depth)
         bool probed = model->is_probed;
         uint64_t ticket = probed ? call_probe_enter(cookie) : 0;
         if (!probed)
-            call_hook_enter(cookie, sp);
+            call_hook_enter(cookie, sp, 0);
         model->calls[path * 4 + name]++;
         call_at_random(model, path * 4 + name, depth + 1);
         if (probed)

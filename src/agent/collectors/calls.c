@@ -62,15 +62,22 @@ static void measure_cost(const struct client *client, uint32_t generation)
     }
 }
 
+static enum code_kind kind_of(uint32_t name)
+{
+    return name == NAME_TRUNCATED     ? CODE_TRUNCATED
+           : name == NAME_ASYNC_BEGIN ? CODE_ASYNC_BEGIN
+           : name == NAME_ASYNC_END   ? CODE_ASYNC_END
+                                      : CODE_JIT;
+}
+
 static uint32_t code_of(struct tracer *tracer, uint32_t name)
 {
     uint32_t code = (uint32_t)idmap_get(&tracer->code_by_name, name + 1);
     if (!code) {
         struct buffer text = {0};
-        if (name != NAME_TRUNCATED)
+        if (kind_of(name) == CODE_JIT)
             traced_methods_add_name(&tracer->traced, name, &text);
-        code = definitions_add_name(name == NAME_TRUNCATED ? CODE_TRUNCATED : CODE_JIT,
-                                    buffer_span(&text));
+        code = definitions_add_name(kind_of(name), buffer_span(&text));
         idmap_put(&tracer->code_by_name, name + 1, code);
         buffer_free(&text);
     }
@@ -164,6 +171,9 @@ static void flush(struct client *client)
 
 static void stop(struct client *client)
 {
+    uint32_t generation = tracers[client->index].traced.generation;
+    if (generation)
+        call_trees_set_methods(generation, NULL);
     if (client->is_attached)
         rejit_stop(&tracers[client->index].prober, client);
     else
@@ -208,6 +218,7 @@ static const char *start(struct client *client, struct span value)
     buffer_free(&patterns);
     if (!ready)
         return "Calls are not traced: the process is out of memory.";
+    call_trees_set_methods(generation, &tracer->traced);
     return client->is_attached
                ? call_probes_start(&tracer->prober, &tracer->traced, client, &tracer->lower_bounds)
                : hooks_start(&tracer->traced);

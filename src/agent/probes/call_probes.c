@@ -2,6 +2,7 @@
 
 #include "agent/probes/call_tree.h"
 #include "agent/probes/first_step.h"
+#include "agent/probes/resumers.h"
 #include "agent/probes/unreached.h"
 #include "shared/image/callee.h"
 
@@ -10,9 +11,13 @@ static void select_methods(void *context, const struct module *module, struct me
     struct traced_methods *traced = context;
     for (uint32_t row = 1; row <= module->metadata.tables[TABLE_METHOD_DEF].count; row++) {
         mdMethodDef method = TABLE_METHOD_DEF << 24 | row;
-        if (traced_methods_cookie(traced, module, method) &&
-            rejit_can_probe(module, method, true, &traced->refusals))
+        uint64_t cookie = traced_methods_cookie(traced, module, method);
+        if (cookie && rejit_can_probe(module, method, true, &traced->refusals)) {
+            traced_methods_confirm(traced, module, method, cookie);
             rejit_want(list, module, method);
+        } else if (!cookie && resumer_is(module, method) && !rewriter_try(module, method, true)) {
+            rejit_want(list, module, method);
+        }
     }
 }
 
@@ -53,29 +58,66 @@ static void add_steps(struct rewriter *rewriter, uint64_t cookie, uint16_t ticke
     }
 }
 
-/* A native call in a handler goes through a slow stub, so this does not use a finally block. */
-static void plan(void *traced, struct rewriter *rewriter)
+/*
+ * Pushes the address of `this`, and not its value: a collection could move the machine before the
+ * call is made.
+ */
+static void add_machine(struct rewriter *rewriter)
 {
-    uint64_t cookie = traced_methods_cookie(traced, rewriter->module, rewriter->token);
-    if (!cookie)
-        return;
+    il_add(&rewriter->probe.prologue, IL_LDARGA, 0);
+    il_add(&rewriter->probe.prologue, IL_CONV_U, 0);
+    il_add(&rewriter->probe.prologue, IL_CONV_I8, 0);
+}
+
+/* A native call in a handler goes through a slow stub, so this does not use a finally block. */
+static void plan_call(struct rewriter *rewriter, uint64_t cookie)
+{
     struct il_plan *parts = &rewriter->probe;
     uint16_t ticket = rewriter_add_local(rewriter, SIGNATURE(ELEMENT_TYPE_I8));
     parts->added_stack = 3;
     il_add(&parts->prologue, IL_LDC_I8, cookie);
     if (first_step_is_in(&rewriter->module->metadata, rewriter->token)) {
-        _Static_assert(CALL_FIRST_STEP == CALL_STEP + 1, "the test's result is added");
+        _Static_assert(CALL_IS_FIRST == 1, "the test's result is added");
         first_step_test(rewriter, &parts->prologue);
         il_add(&parts->prologue, IL_CONV_I8, 0);
         il_add(&parts->prologue, IL_ADD, 0);
+        add_machine(rewriter);
+        rewriter_call_with_two(rewriter, &parts->prologue, call_probe_step);
+    } else {
+        rewriter_call(rewriter, &parts->prologue, call_probe_enter);
     }
-    rewriter_call(rewriter, &parts->prologue, call_probe_enter);
     il_add(&parts->prologue, IL_STLOC, ticket);
 
     if (rewriter->can_suspend)
         add_steps(rewriter, cookie, ticket);
     add_leave(rewriter, &parts->fault, ticket);
     add_leave(rewriter, &parts->epilogue, ticket);
+}
+
+static void plan(void *context, struct rewriter *rewriter)
+{
+    struct traced_methods *traced = context;
+    uint64_t cookie = traced_methods_cookie(traced, rewriter->module, rewriter->token);
+    if (cookie)
+        plan_call(rewriter, cookie);
+    if (!resumer_is(rewriter->module, rewriter->token))
+        return;
+    if (cookie)
+        rewriter_add_probe(rewriter);
+    resumer_plan(rewriter, traced->generation);
+}
+
+/* Leaves out the resumers that the user did not choose. Returns the new count. */
+static size_t keep_traced(struct traced_methods *traced, struct probed_method *methods,
+                          size_t count)
+{
+    size_t kept = 0;
+    for (const struct probed_method *each = methods; each < methods + count; each++) {
+        if (!resumer_is(each->module, each->method) ||
+            traced_methods_cookie(traced, each->module, each->method))
+            methods[kept++] = *each;
+    }
+    return kept;
 }
 
 const char *call_probes_start(struct prober *prober, struct traced_methods *traced,
@@ -89,7 +131,7 @@ const char *call_probes_start(struct prober *prober, struct traced_methods *trac
     struct buffer probed = {0};
     const char *failure = rejit_start(prober, &probed);
     struct probed_method *methods = (void *)probed.data;
-    size_t count = probed.size / sizeof(*methods);
+    size_t count = keep_traced(traced, methods, probed.size / sizeof(*methods));
     unreached_find(client, methods, count);
     for (const struct probed_method *each = methods; each < methods + count; each++) {
         uint64_t cookie =

@@ -1,5 +1,7 @@
 #include "agent/probes/call_tree.h"
 
+#include "agent/async/async_context.h"
+#include "agent/core/callback_guard.h"
 #include "agent/core/client.h"
 #include "machine.h"
 #include "shared/platform/os_thread.h"
@@ -23,6 +25,7 @@ static struct slot {
     pthread_key_t key;
     bool has_key;
     struct call_tree *_Atomic first;
+    struct traced_methods *_Atomic traced;
     _Alignas(64) atomic_uint nodes_in_all;
     _Atomic uint64_t lost;
 } slots[MAX_CLIENTS];
@@ -113,9 +116,9 @@ static __attribute__((noinline)) uint32_t find_or_add(struct call_tree *tree, ui
     return node;
 }
 
-static __attribute__((noinline)) uint32_t find_node(struct call_tree *tree, uint32_t name)
+static __attribute__((noinline)) uint32_t find_node(struct call_tree *tree, uint32_t parent,
+                                                    uint32_t name)
 {
-    uint32_t parent = LOAD(tree->current);
     uint32_t grandparent = tree->nodes[parent].parent;
     bool truncated = tree->depth >= MAX_PATH_DEPTH ||
                      (grandparent && tree->nodes[grandparent].name == NAME_TRUNCATED);
@@ -125,6 +128,72 @@ static __attribute__((noinline)) uint32_t find_node(struct call_tree *tree, uint
         return node;
     uint32_t marker = find_or_add(tree, 0, NAME_TRUNCATED, MAX_TREE_NODES);
     return marker ? find_or_add(tree, marker, name, MAX_TREE_NODES) : 0;
+}
+
+/* Returns the node under which resumed work stands, given the names of its awaiters. */
+static uint32_t add_awaiters(struct call_tree *tree, uint32_t node, const uint32_t *names,
+                             uint32_t count)
+{
+    enum { ROOM = MAX_TREE_NODES - KEPT_FOR_TRUNCATED };
+    if (!node && !count)
+        return 0;
+    node = find_or_add(tree, node, NAME_ASYNC_BEGIN, ROOM);
+    while (node && count > 0)
+        node = find_or_add(tree, node, names[--count], ROOM);
+    node = node ? find_or_add(tree, node, NAME_ASYNC_END, ROOM) : 0;
+    return node ? node : find_or_add(tree, 0, NAME_TRUNCATED, MAX_TREE_NODES);
+}
+
+/* Returns NULL unless we can read async callers for the tree's client. */
+static struct traced_methods *methods_of(struct call_tree *tree)
+{
+    uint32_t generation = LOAD(tree->generation);
+    struct slot *slot = slot_of(generation);
+    return async_is_ready && slot->generation == generation ? slot->traced : NULL;
+}
+
+static inline bool is_in_work(const struct call_tree *tree, uint32_t depth)
+{
+    return depth && tree->open[depth - 1].is_work;
+}
+
+/* `machine` is zero unless the call is a later step of an async method. */
+static void find_parent(struct call_tree *tree, uintptr_t machine, enum call_kind kind,
+                        uint32_t *parent)
+{
+    struct awaiter_finder *finder = &tree->finder;
+    struct traced_methods *traced = methods_of(tree);
+    enum async_role role = kind == CALL_STRUCT_STEP ? ASYNC_STRUCT_MACHINE : ASYNC_CLASS_MACHINE;
+    struct open_work *work = is_in_work(tree, tree->depth) ? &tree->work[tree->depth - 1] : NULL;
+    uint32_t below = work ? tree->open[tree->depth - 1].node_before : *parent;
+    if (traced && machine && awaiters_of_machine(finder, traced, machine, role)) {
+        *parent = add_awaiters(tree, below, finder->names, finder->count);
+    } else if (traced && work) {
+        awaiters_of_work(finder, traced, &work->resumed);
+        *parent = work->parent = add_awaiters(tree, below, finder->names, finder->count);
+    }
+}
+
+static __attribute__((noinline)) uint32_t
+parent_after_resuming(struct call_tree *tree, uintptr_t machine, enum call_kind kind)
+{
+    uint32_t parent = LOAD(tree->current);
+    /* No method is to be charged for the search, and the root's time is never reported. */
+    if (parent)
+        switch_to(tree, 0);
+    IN_SESSION(find_parent(tree, machine, kind, &parent));
+    return parent;
+}
+
+static inline uint32_t parent_of_call(struct call_tree *tree, uintptr_t machine,
+                                      enum call_kind kind)
+{
+    uint32_t depth = tree->depth;
+    if (!machine && !is_in_work(tree, depth))
+        return LOAD(tree->current);
+    if (!machine && work_has_same_awaiters(&tree->work[depth - 1].resumed))
+        return tree->work[depth - 1].parent;
+    return parent_after_resuming(tree, machine, kind);
 }
 
 static inline void leave_to_depth(struct call_tree *tree, uint32_t depth)
@@ -143,38 +212,48 @@ static inline void leave_frames_up_to(struct call_tree *tree, uintptr_t sp)
     leave_to_depth(tree, depth);
 }
 
-static inline uint64_t enter(uint64_t cookie, uintptr_t caller_sp)
+static inline struct call_tree *tree_to_enter(uint32_t now)
 {
-    uint32_t now = (uint32_t)(cookie >> 32);
     struct slot *slot = slot_of(now);
     if (now != LOAD(slot->generation))
-        return 0;
+        return NULL;
     struct call_tree *tree = pthread_getspecific(slot->key);
-    if ((!tree || LOAD(tree->generation) != now) && !(tree = prepare_tree(tree, now)))
+    return tree && LOAD(tree->generation) == now ? tree : prepare_tree(tree, now);
+}
+
+static inline __attribute__((always_inline)) uint64_t enter(uint64_t cookie, uintptr_t caller_sp,
+                                                            uintptr_t first_argument)
+{
+    uint32_t now = (uint32_t)(cookie >> 32);
+    struct call_tree *tree = tree_to_enter(now);
+    if (!tree)
         return 0;
     if (caller_sp != PROBED)
         leave_frames_up_to(tree, caller_sp);
 
     uint32_t name = (uint32_t)cookie >> CALL_KIND_BITS;
-    enum call_kind kind = cookie % (1 << CALL_KIND_BITS);
+    enum call_kind kind = cookie % (1 << CALL_KIND_BITS) & ~(unsigned)CALL_IS_FIRST;
+    bool is_first = cookie & CALL_IS_FIRST;
     uint32_t current = LOAD(tree->current);
     uint32_t depth = tree->depth;
     bool continues = kind != CALL_WHOLE && current && depth && tree->nodes[current].name == name &&
                      (kind == CALL_STEP || tree->open[depth - 1].is_whole);
-    uint32_t node = tree->nodes[current].first_child;
-    if (continues)
-        node = current;
-    else if (!node || tree->nodes[node].name != name)
-        node = find_node(tree, name);
+    uint32_t node = current;
+    if (!continues) {
+        bool resumes = kind >= CALL_STRUCT_STEP && !is_first;
+        uint32_t parent = parent_of_call(tree, resumes ? first_argument : 0, kind);
+        node = tree->nodes[parent].first_child;
+        if (!node || tree->nodes[node].name != name)
+            node = find_node(tree, parent, name);
+    }
     if (!node || depth == MAX_TRACED_DEPTH) {
-        slot->lost++;
+        switch_to(tree, current);
+        slot_of(now)->lost++;
         return 0;
     }
-    tree->open[depth].caller_sp = caller_sp;
-    tree->open[depth].node_before = current;
-    tree->open[depth].is_whole = kind == CALL_WHOLE;
+    tree->open[depth] = (struct open_call){caller_sp, current, kind == CALL_WHOLE, false};
     tree->depth = depth + 1;
-    ADD(tree->nodes[node].calls, kind != CALL_STEP && !continues);
+    ADD(tree->nodes[node].calls, (kind == CALL_WHOLE || is_first) && !continues);
     switch_to(tree, node);
     return (uint64_t)now << 32 | depth;
 }
@@ -189,7 +268,74 @@ static inline struct call_tree *tree_of(uint32_t wanted)
 
 uint64_t call_probe_enter(uint64_t cookie)
 {
-    return enter(cookie, PROBED);
+    return enter(cookie, PROBED, 0);
+}
+
+uint64_t call_probe_step(uint64_t cookie, uint64_t this_slot)
+{
+    return enter(cookie, PROBED, *(const uintptr_t *)(uintptr_t)this_slot);
+}
+
+/*
+ * We look for the work's awaiters only once it makes a traced call. Its time until then goes to a
+ * node that has none, so that a physical stack gives it to the completer and a logical one does
+ * not.
+ */
+static uint64_t begin_work(struct call_tree *tree, uint64_t generation, struct resumed_work resumed)
+{
+    uint32_t depth = tree->depth;
+    uint32_t current = LOAD(tree->current);
+    if (depth >= MAX_PATH_DEPTH || !async_is_ready)
+        return 0;
+    tree->work[depth].resumed = resumed;
+    tree->open[depth] = (struct open_call){PROBED, current, false, true};
+    tree->depth = depth + 1;
+    if (current && tree->nodes[current].name != NAME_ASYNC_END)
+        switch_to(tree, add_awaiters(tree, current, NULL, 0));
+    return generation << 32 | depth;
+}
+
+uint64_t call_probe_resume(uint64_t generation, uint64_t work_slot)
+{
+    struct call_tree *tree = tree_to_enter((uint32_t)generation);
+    if (!tree)
+        return 0;
+    ObjectID work = *(const ObjectID *)(uintptr_t)work_slot;
+    enum work_kind kind = work_kind_if_seen(&tree->finder, work);
+    IN_SESSION_IF(kind == WORK_UNSEEN && methods_of(tree),
+                  kind = work_kind_of(&tree->finder, work));
+    /* A thread also runs a task by itself when it would otherwise wait for it. */
+    if (kind <= WORK_OTHER || (kind == WORK_TASK && tree->depth))
+        return 0;
+    struct resumption frame = {.this_slot = work_slot, .role = ASYNC_TASK_RUNNER};
+    return begin_work(tree, generation, (struct resumed_work){.kind = kind, .frame = frame});
+}
+
+/* The dispatcher has a catch block, so it has a frame pointer, which our own frame has saved. */
+uint64_t call_probe_dispatch(uint64_t generation)
+{
+    enum { SAVED_SIZE = 2 * sizeof(uintptr_t) };
+    const uintptr_t *own = __builtin_frame_address(0);
+    struct resumption frame = {.sp = (uintptr_t)own + SAVED_SIZE,
+                               .caller_sp = *own + SAVED_SIZE,
+                               .address = (uintptr_t)__builtin_return_address(0),
+                               .role = ASYNC_DISPATCHER};
+    struct call_tree *tree = tree_to_enter((uint32_t)generation);
+    return tree ? begin_work(tree, generation,
+                             (struct resumed_work){.kind = WORK_DISPATCH, .frame = frame})
+                : 0;
+}
+
+/* Most work makes no traced call and runs under none, and then we need not read the clock. */
+uint64_t call_probe_end_work(uint64_t ticket)
+{
+    struct call_tree *tree = tree_of((uint32_t)(ticket >> 32));
+    uint32_t depth = (uint32_t)ticket;
+    if (tree && depth < tree->depth && tree->open[depth].node_before == LOAD(tree->current))
+        tree->depth = depth;
+    else if (tree)
+        leave_to_depth(tree, depth);
+    return 0;
 }
 
 uint64_t call_probe_leave(uint64_t ticket)
@@ -200,9 +346,9 @@ uint64_t call_probe_leave(uint64_t ticket)
     return 0;
 }
 
-void call_hook_enter(uint64_t cookie, uintptr_t caller_sp)
+void call_hook_enter(uint64_t cookie, uintptr_t caller_sp, uintptr_t first_argument)
 {
-    enter(cookie, caller_sp);
+    enter(cookie, caller_sp, first_argument);
 }
 
 void call_hook_leave(uint64_t cookie, uintptr_t caller_sp)
@@ -239,7 +385,7 @@ uint32_t call_trees_start(void)
 static void give_pages_back(struct call_tree *tree)
 {
     tree->generation = 0;
-    pages_discard(tree->nodes, sizeof(tree->nodes) + sizeof(tree->open));
+    pages_discard(tree->nodes, sizeof(*tree) - offsetof(struct call_tree, nodes));
 }
 
 void call_tree_recycle(uint32_t generation, struct call_tree *tree)
@@ -250,8 +396,14 @@ void call_tree_recycle(uint32_t generation, struct call_tree *tree)
     tree->state = TREE_FREE;
 }
 
+void call_trees_set_methods(uint32_t generation, struct traced_methods *traced)
+{
+    slot_of(generation)->traced = traced;
+}
+
 void call_trees_stop(uint32_t generation)
 {
+    slot_of(generation)->traced = NULL;
     slot_of(generation)->generation = 0;
     for (struct call_tree *tree = call_trees_first(generation); tree; tree = tree->next) {
         if (tree->state == TREE_ORPHANED)

@@ -6,9 +6,14 @@
  * has left a tree. The trees therefore stay mapped for the life of the process, and only their
  * pages are given back. Each client's trees have a generation number that is never used again.
  * Hooks and probes carry that number, and do nothing once their client has left.
+ *
+ * A path of the tree is a stack as docs/recording-format.md has it. Where async work resumes, the
+ * path has the traced methods that await the work, between NAME_ASYNC_BEGIN and NAME_ASYNC_END.
  */
 #ifndef CORSCOPE_AGENT_PROBES_CALL_TREE_H
 #define CORSCOPE_AGENT_PROBES_CALL_TREE_H
+
+#include "agent/probes/traced_awaiters.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,11 +26,21 @@ enum {
     /* Deeper calls, and calls in a nearly full tree, become children of a NAME_TRUNCATED node. */
     MAX_PATH_DEPTH = 4096,
     NAME_TRUNCATED = 0,
+    NAME_ASYNC_BEGIN = 1 << 30,
+    NAME_ASYNC_END,
 };
 
 /* A state machine's step adds time, but does not count as a call. See also first_step.h. */
-enum call_kind { CALL_WHOLE, CALL_STEP, CALL_FIRST_STEP };
-enum { CALL_KIND_BITS = 2 };
+enum call_kind {
+    CALL_WHOLE = 0,
+    CALL_STEP = 2,
+    /* The steps of an async method, whose `this` leads to the methods that await it. */
+    CALL_STRUCT_STEP = 4,
+    CALL_CLASS_STEP = 6,
+};
+
+/* A probe adds this to the kind of an async method's first step. */
+enum { CALL_IS_FIRST = 1, CALL_KIND_BITS = 3 };
 
 /* The argument that a hook or a probe passes on entry. */
 static inline uint64_t call_cookie(uint32_t generation, uint32_t name, enum call_kind kind)
@@ -37,8 +52,16 @@ static inline uint64_t call_cookie(uint32_t generation, uint32_t name, enum call
 uint64_t call_probe_enter(uint64_t cookie);
 uint64_t call_probe_leave(uint64_t ticket);
 
+/* This enters a step of an async method. `this_slot` is the address of its `this`. */
+uint64_t call_probe_step(uint64_t cookie, uint64_t this_slot);
+
+/* The probes of resumers.h call one of the first two, and pass its result to the third. */
+uint64_t call_probe_resume(uint64_t generation, uint64_t work_slot);
+uint64_t call_probe_dispatch(uint64_t generation);
+uint64_t call_probe_end_work(uint64_t ticket);
+
 /* The hooks call these. An exception skips the leave hook, so `caller_sp` identifies the frame. */
-void call_hook_enter(uint64_t cookie, uintptr_t caller_sp);
+void call_hook_enter(uint64_t cookie, uintptr_t caller_sp, uintptr_t first_argument);
 void call_hook_leave(uint64_t cookie, uintptr_t caller_sp);
 
 /* Ends the calling thread's hooked calls whose frames lie wholly below this address. */
@@ -70,16 +93,26 @@ struct call_tree {
     _Atomic uint64_t last_switch;
     uint32_t depth;
     _Alignas(4096) struct call_node nodes[MAX_TREE_NODES]; /* the first is the root */
-    struct {
+    struct open_call {
         uintptr_t caller_sp;
         uint32_t node_before;
         bool is_whole;
+        bool is_work; /* it is no call, but the entry of `work` that has the same index */
     } open[MAX_TRACED_DEPTH];
+    struct open_work {
+        struct resumed_work resumed;
+        uint32_t parent; /* of the traced calls that it makes */
+    } work[MAX_PATH_DEPTH];
+    struct awaiter_finder finder;
 };
 
 /* The rest is for the agent's thread. This returns a new generation, or zero on failure. */
 uint32_t call_trees_start(void);
 void call_trees_stop(uint32_t generation);
+
+/* The trees have async callers while they have the methods. Callbacks may use these until they end.
+ */
+void call_trees_set_methods(uint32_t generation, struct traced_methods *traced);
 
 /* The list also holds unused trees, whose `generation` is another. */
 struct call_tree *call_trees_first(uint32_t generation);

@@ -3,6 +3,7 @@
 #include "agent/core/callback_guard.h"
 #include "agent/probes/call_tree.h"
 #include "agent/probes/method_il.h"
+#include "agent/probes/resumers.h"
 #include "call_hooks.h"
 #include "shared/image/members.h"
 
@@ -78,6 +79,10 @@ void hooks_plan(struct rewriter *rewriter)
 {
     if (hooking && cookie_of_method(rewriter->module, rewriter->token))
         prevent_tail_calls(rewriter);
+    if (hooking && resumer_is(rewriter->module, rewriter->token)) {
+        resumer_plan(rewriter, generation);
+        rewriter_add_probe(rewriter);
+    }
 }
 
 static const char *replace_body(FunctionID function, const struct module *module,
@@ -85,7 +90,7 @@ static const char *replace_body(FunctionID function, const struct module *module
 {
     struct rewriter rewriter;
     rewriter_open(&rewriter, module, method);
-    prevent_tail_calls(&rewriter);
+    hooks_plan(&rewriter);
     if (!rewriter_finish(&rewriter) && method_il_replace(module, method, buffer_span(&rewriter.il)))
         CLR(SetILInstrumentedCodeMap, function, TRUE,
             (uint32_t)(rewriter.map.size / sizeof(COR_IL_MAP)), (const void *)rewriter.map.data);
@@ -97,16 +102,19 @@ static const char *replace_body(FunctionID function, const struct module *module
 
 static void prepare(FunctionID function)
 {
-    const struct module *module;
+    const struct module *module = NULL;
     mdMethodDef method;
-    if (!cookie_of(function, &module, &method))
+    uint64_t cookie = cookie_of(function, &module, &method);
+    if (cookie)
+        traced_methods_confirm(traced, module, method, cookie);
+    else if (!module || !resumer_is(module, method))
         return;
     uint64_t key = method_key(module, method);
     pthread_mutex_lock(&lock);
     const char *failure = hooking && !idmap_get(&rewritten, key) && idmap_put(&rewritten, key, true)
                               ? replace_body(function, module, method)
                               : NULL;
-    if (failure)
+    if (failure && cookie)
         refusals_add(&traced->refusals, module, method, failure);
     pthread_mutex_unlock(&lock);
 }

@@ -249,20 +249,34 @@ mdToken rewriter_member(struct rewriter *rewriter, mdToken type, const WCHAR *na
     return token;
 }
 
-void rewriter_call(struct rewriter *rewriter, struct buffer *code, uint64_t (*function)(uint64_t))
+static void add_call(struct rewriter *rewriter, struct buffer *code, uintptr_t function,
+                     uint8_t argument_count)
 {
     enum { MANAGED = 0, UNMANAGED = 9 };
     struct buffer blob = {0};
-    buffer_add_span(&blob, SIGNATURE(rewriter->calls_as_managed ? MANAGED : UNMANAGED, 1));
+    buffer_add_span(&blob,
+                    SIGNATURE(rewriter->calls_as_managed ? MANAGED : UNMANAGED, argument_count));
     if (!rewriter->calls_as_managed && !rewriter->no_transition)
         rewriter->no_transition = rewriter_framework_type(
             rewriter, "System.Runtime.CompilerServices", "CallConvSuppressGCTransition");
     if (!rewriter->calls_as_managed)
         signature_add_type(&blob, ELEMENT_TYPE_CMOD_OPT, rewriter->no_transition);
-    buffer_add_span(&blob, SIGNATURE(ELEMENT_TYPE_I8, ELEMENT_TYPE_I8));
-    il_add(code, IL_LDC_I8, (uintptr_t)function);
+    for (int i = 0; i <= argument_count; i++)
+        buffer_add_byte(&blob, ELEMENT_TYPE_I8);
+    il_add(code, IL_LDC_I8, function);
     il_add(code, IL_CONV_I, 0);
     il_add(code, IL_CALLI, define_signature(rewriter, &blob));
+}
+
+void rewriter_call(struct rewriter *rewriter, struct buffer *code, uint64_t (*function)(uint64_t))
+{
+    add_call(rewriter, code, (uintptr_t)function, 1);
+}
+
+void rewriter_call_with_two(struct rewriter *rewriter, struct buffer *code,
+                            uint64_t (*function)(uint64_t, uint64_t))
+{
+    add_call(rewriter, code, (uintptr_t)function, 2);
 }
 
 /*

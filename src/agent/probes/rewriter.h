@@ -82,6 +82,8 @@ mdToken rewriter_member(struct rewriter *rewriter, mdToken type, const WCHAR *na
  * would add about 130 bytes to the method's frame.
  */
 void rewriter_call(struct rewriter *rewriter, struct buffer *code, uint64_t (*function)(uint64_t));
+void rewriter_call_with_two(struct rewriter *rewriter, struct buffer *code,
+                            uint64_t (*function)(uint64_t, uint64_t));
 
 /*
  * Makes the JIT optimise the new body from its first call. The body would otherwise start in the

@@ -26,9 +26,10 @@ static const struct table_type table_types[TABLES] = {
 static bool is_outermost(const struct event_reader *reader, uint32_t node)
 {
     const uint32_t *frames = reader->mapper.frames;
-    uint32_t caller = reader->process->nodes[node - 1].parent;
+    const struct stack_links *links = &reader->mapper.links;
+    uint32_t caller = stack_links_caller(links, node);
     while (caller && frames[caller] != frames[node])
-        caller = reader->process->nodes[caller - 1].parent;
+        caller = stack_links_caller(links, caller);
     return !caller;
 }
 
@@ -44,9 +45,11 @@ static struct cell *row_of(const struct event_reader *reader, struct table *meth
 static void add_totals(const struct event_reader *reader, struct table *methods, uint64_t *times)
 {
     for (uint32_t node = (uint32_t)arrlenu(reader->process->nodes); node > 0; node--) {
-        if (times[node] && is_outermost(reader, node))
+        if (!times[node])
+            continue;
+        if (is_outermost(reader, node))
             row_of(reader, methods, node)[TOTAL].number += times[node];
-        times[reader->process->nodes[node - 1].parent] += times[node];
+        times[stack_links_caller(&reader->mapper.links, node)] += times[node];
     }
 }
 
@@ -85,16 +88,17 @@ static void read_process(struct event_reader *reader, void *context)
         struct event event = event_of_aggregate(reader, aggregate);
         if (aggregate->kind == AGGREGATE_CALL_COST)
             totals[HOOK_COST].number = aggregate->detail;
-        if (aggregate->kind != AGGREGATE_CALLS || !aggregate->node ||
-            !event_reader_selects(reader, event))
+        /* Resumed work that is not traced has a method only in a physical stack: its completer. */
+        uint32_t node = stack_links_leaf(&reader->mapper.links, aggregate->node);
+        if (aggregate->kind != AGGREGATE_CALLS || !node || !event_reader_selects(reader, event))
             continue;
-        struct cell *row = row_of(reader, tables[METHODS], aggregate->node);
+        struct cell *row = row_of(reader, tables[METHODS], node);
         struct cell *rows[] = {totals, row};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
             rows[n][CALLS].number += aggregate->count;
             rows[n][SELF].number += aggregate->amount;
         }
-        times[aggregate->node] += aggregate->amount;
+        times[node] += aggregate->amount;
         event_reader_weigh(reader, event, row[CALLS].is_lower_bound ? lower_bound : NULL,
                            aggregate->count, aggregate->amount);
     }

@@ -24,9 +24,10 @@
 #define REGISTERS "rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11"
 #define VECTORS "0, 1, 2, 3, 4, 5, 6, 7"
 
-__asm__(FUNCTION("machine_enter_hook",
-                 KEEPING(REGISTERS, VECTORS,
-                         "mov %r14, %rdi\nmov %r15, %rsi\ncall call_hook_enter\n")));
+__asm__(
+    FUNCTION("machine_enter_hook",
+             KEEPING(REGISTERS, VECTORS,
+                     "mov %rdi, %rdx\nmov %r14, %rdi\nmov %r15, %rsi\ncall call_hook_enter\n")));
 
 __asm__(FUNCTION("machine_leave_hook", KEEPING(REGISTERS, VECTORS, "call call_hook_leave\n")));
 
