@@ -52,7 +52,7 @@ def test_calls_stand_under_their_awaiters_and_not_under_the_completer(path, buil
     with running(completing(build, "sleeps")) as target:
         printed = cue(target)
         with recording_of(target.pid, path, *TRACED):
-            assert sorted(cue(target)) == sorted(printed)
+            assert cue(target) == printed
     assert_logical(path)
 
 

@@ -4,6 +4,7 @@
 #include "cli/debugger/await_chain.h"
 #include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
+#include "cli/debugger/runtime_async.h"
 #include "cli/debugger/runtime_breakpoints.h"
 #include "cli/support/memory.h"
 #include "shared/image/state_machine.h"
@@ -11,7 +12,8 @@
 struct call {
     uint64_t identity;
     const struct assembly *assembly;
-    uint32_t type; /* its state machine, or one of its closures */
+    uint32_t type; /* its state machine, one of its closures, or else its runtime-async method */
+    size_t depth;  /* as in struct runtime_call */
 };
 
 struct followed {
@@ -20,13 +22,15 @@ struct followed {
     ICorDebugFunctionBreakpoint **breakpoints;
     ICorDebugHandleValue *identity;
     uint64_t task_on_stack;
+    size_t depth;
+    uint32_t line; /* that a step in a runtime-async method is to leave */
     bool is_fsharp;
     bool has_yielded; /* kept for F#, which clears its machine when the call ends */
 };
 
-/* F# gives us no place to stop between a call's last line and its awaiter, so we follow both. */
+/* F# and runtime async give no place to stop between a call's last line and its awaiter. */
 static struct followed own;
-static struct followed awaiter;
+static struct followed *awaiters; /* an stb_ds array, innermost first */
 
 static uint32_t owner_of(const struct frame *frame)
 {
@@ -84,6 +88,22 @@ static void add_breakpoint(struct followed *followed, uint32_t method, uint32_t 
     arrput(followed->breakpoints, breakpoint);
 }
 
+static bool is_runtime_call(const struct followed *followed)
+{
+    return followed->type >> 24 == TABLE_METHOD_DEF;
+}
+
+/* Such a method resumes in the middle of a statement, where no breakpoint can be set. */
+static void break_at_every_statement(struct followed *followed)
+{
+    for (struct sequence_points points =
+             pdb_sequence_points(&followed->assembly->pdb.tables, followed->type);
+         sequence_points_next(&points);) {
+        if (points.point.line)
+            add_breakpoint(followed, followed->type, points.point.il_offset);
+    }
+}
+
 /*
  * Optimised code may have no instruction for a resume point, so there we break at offset zero,
  * which every resumption passes.
@@ -113,6 +133,8 @@ static void follow(struct followed *followed, struct call call)
 {
     set_identity(followed, call.identity);
     followed->has_yielded = false;
+    followed->depth = call.depth;
+    followed->line = 0;
     if (followed->assembly == call.assembly && followed->type == call.type)
         return;
     for (size_t i = 0; i < arrlenu(followed->breakpoints); i++)
@@ -120,36 +142,80 @@ static void follow(struct followed *followed, struct call call)
     arrfree(followed->breakpoints);
     followed->assembly = call.assembly;
     followed->type = call.type;
-    followed->is_fsharp = is_fsharp(call.assembly, call.type);
-    if (call.assembly)
+    followed->is_fsharp = !is_runtime_call(followed) && is_fsharp(call.assembly, call.type);
+    if (is_runtime_call(followed))
+        break_at_every_statement(followed);
+    else if (call.assembly)
         add_breakpoints(followed);
 }
 
-void async_call_follow_awaiter(const struct frame *awaiting)
+static struct call call_of(const struct frame *frames, size_t index)
 {
-    follow(&awaiter,
-           (struct call){machine_of(awaiting, 0).identity, awaiting->assembly, owner_of(awaiting)});
+    const struct frame *frame = &frames[index];
+    if (!frame_is_runtime_async(frame))
+        return (struct call){machine_of(frames, index).identity, frame->assembly, owner_of(frame),
+                             0};
+    struct runtime_call call = runtime_call_of(frames, index);
+    return call.task ? (struct call){call.task, frame->assembly, frame->method, call.depth}
+                     : (struct call){0};
 }
 
-static void follow_awaiter_of(uint64_t box)
+static void forget_awaiters(size_t kept)
+{
+    while (arrlenu(awaiters) > kept) {
+        follow(&arrlast(awaiters), (struct call){0});
+        (void)arrpop(awaiters);
+    }
+}
+
+/* A runtime-async method may have no statement after its await, so we follow its awaiter too. */
+void async_call_follow_awaiters(const struct frame *frames, size_t start)
+{
+    size_t count = 0;
+    for (size_t i = backtrace_find_users(frames, start);
+         i < arrlenu(frames) && (frames[i].is_awaiting || frames[i].call.task);
+         i = backtrace_find_users(frames, i + 1)) {
+        if (count == arrlenu(awaiters))
+            arrput(awaiters, (struct followed){0});
+        follow(&awaiters[count++], call_of(frames, i));
+        if (!frames[i].call.task)
+            break;
+    }
+    forget_awaiters(count);
+}
+
+static void follow_runtime_call(const struct frame *frames, size_t index)
+{
+    follow(&own, call_of(frames, index));
+    own.line = frames[index].point.line;
+    struct frame *logical =
+        own.assembly && !frames[index].is_awaiting ? backtrace_logical(frames, index).frames : NULL;
+    if (frames[index].is_awaiting)
+        async_call_follow_awaiters(frames, index + 1);
+    else
+        async_call_follow_awaiters(logical, 1);
+    frames_free(logical);
+}
+
+static void follow_awaiters_of(uint64_t box)
 {
     struct await_chain chain = {0};
     await_chain_follow_box(&chain, box);
-    size_t caller = backtrace_find_users(chain.callers, 0);
-    if (caller < arrlenu(chain.callers) && !chain.callers[caller].il)
-        async_call_follow_awaiter(&chain.callers[caller]);
-    else
-        follow(&awaiter, (struct call){0});
+    async_call_follow_awaiters(chain.callers, 0);
     frames_free(chain.callers);
 }
 
 void async_call_follow(const struct frame *frames, size_t index)
 {
+    if (frame_is_runtime_async(&frames[index])) {
+        follow_runtime_call(frames, index);
+        return;
+    }
     struct machine machine = machine_of(frames, index);
-    follow(&own, (struct call){machine.identity, frames[index].assembly, owner_of(&frames[index])});
+    follow(&own, call_of(frames, index));
     own.task_on_stack = machine.task_field;
     own.has_yielded = own.is_fsharp && machine.is_suspended;
-    follow_awaiter_of(own.is_fsharp ? machine.task : 0);
+    follow_awaiters_of(own.is_fsharp ? machine.task : 0);
 }
 
 bool async_call_has_yielded(const struct frame *frames, size_t index)
@@ -170,6 +236,12 @@ static uint64_t identity_of(const struct followed *followed)
 static bool is_call_in(const struct followed *followed, const struct frame *frames, size_t index)
 {
     uint64_t identity = identity_of(followed);
+    if (is_runtime_call(followed)) {
+        if (frames[index].assembly != followed->assembly || frames[index].method != followed->type)
+            return false;
+        struct runtime_call call = runtime_call_of(frames, index);
+        return call.task == identity && call.depth == followed->depth;
+    }
     return identity && frames[index].assembly == followed->assembly &&
            machine_of(frames, index).identity == identity;
 }
@@ -180,11 +252,11 @@ bool async_call_is_waiting(const struct frame *frames)
     /* The task's reference will not stay on the stack, so take a handle to it now. */
     if (own.task_on_stack)
         set_identity(&own, identity);
-    for (size_t i = 0; own.is_fsharp && i < arrlenu(frames); i++) {
+    for (size_t i = 0; (own.is_fsharp || is_runtime_call(&own)) && i < arrlenu(frames); i++) {
         if (is_call_in(&own, frames, i))
             return false;
     }
-    return own.has_yielded || machine_is_suspended(identity);
+    return is_runtime_call(&own) || own.has_yielded || machine_is_suspended(identity);
 }
 
 static bool resumes(const struct followed *followed, const struct debug_event *event)
@@ -192,27 +264,35 @@ static bool resumes(const struct followed *followed, const struct debug_event *e
     bool is_ours = false;
     for (size_t i = 0; i < arrlenu(followed->breakpoints); i++)
         is_ours |= followed->breakpoints[i] == event->subject;
-    struct frame *frames =
-        is_ours ? frames_of(event->thread, followed->is_fsharp ? SIZE_MAX : 1) : NULL;
-    bool is_followed = frames && is_call_in(followed, frames, 0);
+    size_t needed = followed->is_fsharp || is_runtime_call(followed) ? SIZE_MAX : 1;
+    struct frame *frames = is_ours ? frames_of(event->thread, needed) : NULL;
+    bool is_followed = frames && is_call_in(followed, frames, 0) &&
+                       (!followed->line || frames->point.line != followed->line);
     frames_free(frames);
     return is_followed;
 }
 
 enum resumption async_call_resumes(const struct debug_event *event)
 {
-    return resumes(&own, event)       ? RESUMES_CALL
-           : resumes(&awaiter, event) ? RESUMES_AWAITER
-                                      : RESUMES_NOTHING;
+    if (resumes(&own, event))
+        return RESUMES_CALL;
+    for (size_t i = 0; i < arrlenu(awaiters); i++) {
+        if (resumes(&awaiters[i], event))
+            return RESUMES_AWAITER;
+    }
+    return RESUMES_NOTHING;
 }
 
 bool async_call_is_in(const struct assembly *assembly)
 {
-    return own.assembly == assembly || awaiter.assembly == assembly;
+    bool found = own.assembly == assembly;
+    for (size_t i = 0; i < arrlenu(awaiters); i++)
+        found |= awaiters[i].assembly == assembly;
+    return found;
 }
 
 void async_call_forget(void)
 {
     follow(&own, (struct call){0});
-    follow(&awaiter, (struct call){0});
+    forget_awaiters(0);
 }

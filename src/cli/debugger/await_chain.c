@@ -2,8 +2,9 @@
 
 #include "cli/debugger/async_links.h"
 #include "cli/debugger/async_machines.h"
-#include "cli/debugger/debuggee.h"
 #include "cli/debugger/remote_memory.h"
+#include "cli/debugger/runtime_async.h"
+#include "cli/debugger/statics.h"
 #include "cli/debugger/types.h"
 #include "cli/debugger/variables.h"
 #include "cli/support/memory.h"
@@ -12,11 +13,6 @@
 #include "shared/image/async_methods.h"
 #include "shared/image/await_points.h"
 #include "shared/image/state_machine.h"
-
-static enum async_role role_of(const struct frame *frame)
-{
-    return async_role_of(&frame->assembly->metadata, frame->method);
-}
 
 static bool serves_requests(const struct frame *frame)
 {
@@ -45,9 +41,9 @@ static void take_await(uint32_t state, uint32_t il_offset, void *context)
 /* A machine that is at no await is running on some thread. Its frame then has no line. */
 static void add_machine(struct await_chain *chain, struct value machine)
 {
-    struct value resolved = machine_next_closure(machine);
-    struct frame frame = {.holder = resolved.at ? resolved : machine, .machine = machine};
-    resolved = frame.holder;
+    struct value closure = machine_next_closure(machine);
+    struct frame frame = {.machine = machine, .holder = closure.at ? closure : machine};
+    struct value resolved = frame.holder;
     if (value_follow(&resolved, &remote_memory) != REACHED || !resolved.type.layout)
         return;
     struct type_definition type = type_definition_of_layout(resolved.type.layout);
@@ -66,11 +62,13 @@ static void add_machine(struct await_chain *chain, struct value machine)
 }
 
 /* The runtime itself makes frames of the continuations of its async methods. */
-static void add_continuations(struct await_chain *chain, uint64_t first)
+static void add_continuations(struct await_chain *chain, uint64_t task, uint64_t first)
 {
-    struct frame *frames = first ? frames_of_continuations(first) : NULL;
-    for (size_t i = 0; i < arrlenu(frames) && !chain->is_whole; i++)
+    struct frame *frames = frames_of_continuations(first);
+    for (size_t i = 0; i < arrlenu(frames) && !chain->is_whole; i++) {
+        frames[i].call = (struct runtime_call){task, arrlenu(frames) - 1 - i};
         add_caller(chain, frame_copy(&frames[i]));
+    }
     frames_free(frames);
 }
 
@@ -112,7 +110,7 @@ static uint64_t pass(struct await_chain *chain, uint64_t object)
     uint64_t awaiters = async_link_follow(object, LINK_TO_LIST_ITEMS);
     if (awaiters)
         return first_awaiter(awaiters);
-    add_continuations(chain, async_link_follow(object, LINK_TO_FIRST_CONTINUATION));
+    add_continuations(chain, object, async_link_follow(object, LINK_TO_FIRST_CONTINUATION));
     return async_link_follow(object, LINK_TO_NEXT);
 }
 
@@ -132,56 +130,24 @@ void await_chain_follow_box(struct await_chain *chain, uint64_t box)
     pass_all(chain, awaiter_of_box(box));
 }
 
-static uint64_t word_of(struct variable variable)
+static bool follow_dispatcher(struct await_chain *chain, struct dispatch dispatch)
 {
-    return variable.reach == REACHED ? pointer_at(variable.value.at) : 0;
-}
-
-static uint64_t word_at(uint64_t address)
-{
-    uint64_t word;
-    return debuggee_read(address, &word, sizeof(word)) ? word : 0;
-}
-
-/* Reads a thread-static field of the core library, which is the frame's assembly. */
-static uint64_t thread_static(const struct frame *frame, const char *namespace, const char *class,
-                              const char *name)
-{
-    const struct metadata *metadata = &frame->assembly->metadata;
-    uint32_t token = metadata_find_type(
-        metadata, (struct metadata_type){span_of_string(namespace), span_of_string(class), 0});
-    uint32_t field = token ? metadata_find_field(metadata, token, name) : 0;
-    OWNED ICorDebugType *type =
-        field ? type_instantiate((struct type_definition){frame->assembly, token}, NULL, 0) : NULL;
-    OWNED ICorDebugValue *value = NULL;
-    HRESULT status = COM(Type, GetStaticFieldValue, type, field, frame->il, &value);
-    return word_of(variable_from(status, value));
-}
-
-static bool follow_dispatcher(struct await_chain *chain, const struct frame *frames, size_t index)
-{
-    uint64_t info = thread_static(&frames[index], COMPILER, "AsyncDispatcherInfo", "t_current");
-    /* A dispatcher that has handed its work to another has no info of its own. */
-    for (size_t i = 0; i < index; i++) {
-        if (role_of(&frames[i]) == ASYNC_DISPATCHER && role_of(&frames[i + 1]) != ASYNC_DISPATCHER)
-            info = word_at(info + INFO_OUTER);
-    }
-    if (info) {
-        add_continuations(chain, word_at(info + INFO_NEXT));
-        pass_all(chain, async_link_follow(word_at(info + INFO_TASK), LINK_TO_NEXT));
-    }
+    add_continuations(chain, dispatch.task, dispatch.next);
+    pass_all(chain, async_link_follow(dispatch.task, LINK_TO_NEXT));
     return true;
 }
 
-/* Optimised code may have lost its `this`. The thread knows only the innermost task that it runs.
+/* The thread knows only the innermost task that it runs. Optimised code may have lost its `this`.
  */
 static uint64_t running_task(const struct frame *frames, size_t index)
 {
-    uint64_t task = word_of(variable_of_argument(&frames[index], 0));
     bool is_innermost = true;
     for (size_t i = 0; i < index; i++)
-        is_innermost &= role_of(&frames[i]) != ASYNC_TASK_RUNNER;
-    return is_innermost ? thread_static(&frames[index], TASKS, "Task", "t_currentTask") : task;
+        is_innermost &= frame_role(&frames[i]) != ASYNC_TASK_RUNNER;
+    if (is_innermost)
+        return statics_read_word(&frames[index], TASKS, "Task", "t_currentTask");
+    struct variable task = variable_of_argument(&frames[index], 0);
+    return task.reach == REACHED ? pointer_at(task.value.at) : 0;
 }
 
 /* A thread also runs a task by itself when it would otherwise wait for it, and is then its caller.
@@ -206,7 +172,7 @@ static uint64_t box_of(const struct frame *frames, size_t index)
 /* Until its first await, a struct machine is a local variable of the stub that started it. */
 static bool is_resumed(const struct frame *frames, size_t index)
 {
-    if (index + 1 < arrlenu(frames) && role_of(&frames[index + 1]) == ASYNC_RESUMER)
+    if (index + 1 < arrlenu(frames) && frame_role(&frames[index + 1]) == ASYNC_RESUMER)
         return true;
     /* The compiler may have inlined the resumer, if there was no execution context to restore. */
     uint64_t box = box_of(frames, index);
@@ -216,12 +182,12 @@ static bool is_resumed(const struct frame *frames, size_t index)
 
 bool await_chain_follow(struct await_chain *chain, const struct frame *frames, size_t index)
 {
-    enum async_role role = role_of(&frames[index]);
+    enum async_role role = frame_role(&frames[index]);
     chain->is_whole = serves_requests(&frames[index]);
     if (chain->is_whole)
         return true;
     if (role == ASYNC_DISPATCHER)
-        return follow_dispatcher(chain, frames, index);
+        return follow_dispatcher(chain, runtime_async_dispatch(frames, index));
     if (role == ASYNC_TASK_RUNNER)
         return follow_task(chain, running_task(frames, index));
     if (!async_role_is_machine(role) || !is_resumed(frames, index))

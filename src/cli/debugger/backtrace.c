@@ -2,6 +2,8 @@
 
 #include "cli/analysis/async_plumbing.h"
 #include "cli/debugger/await_chain.h"
+#include "cli/debugger/debuggee.h"
+#include "cli/debugger/runtime_async.h"
 #include "cli/support/memory.h"
 #include "shared/image/async_methods.h"
 #include "shared/image/state_machine.h"
@@ -60,11 +62,16 @@ static bool is_main(const struct frame *frame)
     return found;
 }
 
+/* An async iterator's body is started by another method of its own machine. */
 static bool is_stub_of(const struct frame *frame, const struct frame *body)
 {
+    if (frame->assembly != body->assembly || !async_role_is_machine(frame_role(body)))
+        return false;
     const struct metadata *metadata = &frame->assembly->metadata;
-    return frame->assembly == body->assembly && state_machine_of(metadata, frame->method) ==
-                                                    metadata_method_owner(metadata, body->method);
+    uint32_t machine = metadata_method_owner(metadata, body->method);
+    return state_machine_of(metadata, frame->method) == machine ||
+           (frame->method != body->method &&
+            metadata_method_owner(metadata, frame->method) == machine);
 }
 
 /* We keep the first frame whatever it is, since that is where the thread has stopped. */
@@ -93,22 +100,35 @@ struct backtrace backtrace_logical(const struct frame *frames, size_t first)
 {
     struct backtrace shown = {0};
     struct await_chain chain = {0};
-    size_t end = first;
+    size_t of_work = count_to_pool(frames);
     bool is_resumed = false;
-    while (end < arrlenu(frames) && !is_resumed)
-        is_resumed = await_chain_follow(&chain, frames, end++);
-    size_t of_work = is_resumed ? 0 : count_to_pool(frames);
-    end = of_work > first ? of_work : end;
-    for (size_t i = first; i < end; i++) {
+    size_t shown_of_work = 0;
+    for (size_t i = first; i < arrlenu(frames) && !is_resumed; i++) {
+        struct frame frame = frames[i];
+        frame.call = runtime_call_of(frames, i);
         if (i == first || !is_needless_glue(frames, i))
-            add_unless_plumbing(&shown, &frames[i]);
+            add_unless_plumbing(&shown, &frame);
+        shown_of_work = i < of_work ? arrlenu(shown.frames) : shown_of_work;
+        i = frames_find_parent(frames, i);
+        is_resumed = await_chain_follow(&chain, frames, i);
     }
+    while (!is_resumed && shown_of_work && arrlenu(shown.frames) > shown_of_work)
+        com_release(arrpop(shown.frames).il);
     for (size_t i = 0; i < arrlenu(chain.callers); i++)
         add_unless_plumbing(&shown, &chain.callers[i]);
     frames_free(chain.callers);
     shown.is_caller_unknown =
-        (is_resumed || of_work > first) && !chain.is_whole && !is_main(&arrlast(shown.frames));
+        (is_resumed || shown_of_work) && !chain.is_whole && !is_main(&arrlast(shown.frames));
     return shown;
+}
+
+struct frame *backtrace_of(ICorDebugThread *thread)
+{
+    struct frame *own = frames_of(thread, SIZE_MAX);
+    struct backtrace shown =
+        debuggee.is_physical ? backtrace_physical(own) : backtrace_logical(own, 0);
+    frames_free(own);
+    return shown.frames;
 }
 
 /* A Debug build of F# does not tell the line at which a task awaits. */

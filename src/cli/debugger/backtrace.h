@@ -13,6 +13,9 @@ struct backtrace {
 struct backtrace backtrace_physical(const struct frame *frames);
 struct backtrace backtrace_logical(const struct frame *frames, size_t first);
 
+/* Returns the frames of a thread's backtrace, in the form that the user has asked for. */
+struct frame *backtrace_of(ICorDebugThread *thread);
+
 /* As frames_find_users(), but a frame of the user's that awaits needs no line. */
 size_t backtrace_find_users(const struct frame *frames, size_t start);
 

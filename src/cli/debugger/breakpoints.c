@@ -1,6 +1,7 @@
 #include "cli/debugger/breakpoints.h"
 
 #include "cli/debugger/async_call.h"
+#include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/expressions.h"
 #include "cli/debugger/link.h"
@@ -339,7 +340,7 @@ static bool meets_condition(const struct breakpoint *breakpoint, ICorDebugThread
 {
     if (!breakpoint->condition)
         return true;
-    struct frame *frames = frames_of(thread, breakpoint->caught ? SIZE_MAX : 1);
+    struct frame *frames = breakpoint->caught ? backtrace_of(thread) : frames_of(thread, 1);
     size_t users = frames_find_users(frames, 0);
     struct scope scope = {thread, users < arrlenu(frames) ? frames + users : frames};
     struct buffer fault = {0};

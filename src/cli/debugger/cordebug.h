@@ -137,6 +137,7 @@ typedef struct ICorDebugILFrame2 ICorDebugILFrame2;
 typedef struct ICorDebugILFrame4 ICorDebugILFrame4;
 typedef struct ICorDebugILCode2 ICorDebugILCode2;
 typedef struct ICorDebugNativeFrame ICorDebugNativeFrame;
+typedef struct ICorDebugNativeFrame2 ICorDebugNativeFrame2;
 typedef struct ICorDebugClass ICorDebugClass;
 typedef struct ICorDebugClass2 ICorDebugClass2;
 typedef struct ICorDebugTypeEnum ICorDebugTypeEnum;
@@ -179,6 +180,8 @@ static const GUID IID_ICorDebugILCode2 = {
     0x46586093, 0xD3F5, 0x4DB6, {0xAC, 0xDB, 0x95, 0x5B, 0xCE, 0x22, 0x8C, 0x15}};
 static const GUID IID_ICorDebugNativeFrame = {
     0x03E26314, 0x4F76, 0x11D3, {0x88, 0xC6, 0x00, 0x60, 0x97, 0x94, 0x54, 0x18}};
+static const GUID IID_ICorDebugNativeFrame2 = {
+    0x35389FF1, 0x3684, 0x4C55, {0xA2, 0xEE, 0x21, 0x0F, 0x26, 0xC6, 0x0E, 0x5E}};
 static const GUID IID_ICorDebugClass2 = {
     0xB008EA8D, 0x7AB1, 0x43F7, {0xBB, 0x20, 0xFB, 0xB5, 0xA0, 0x40, 0x38, 0xAE}};
 static const GUID IID_ICorDebugType2 = {
@@ -294,6 +297,9 @@ METHOD(ILCode2, 3, GetLocalVarSigToken, uint32_t *);
 
 METHOD(NativeFrame, 4, GetCode, ICorDebugCode **);
 METHOD(NativeFrame, 11, GetIP, uint32_t *offset);
+
+METHOD(NativeFrame2, 3, IsChild, BOOL *);
+METHOD(NativeFrame2, 4, IsMatchingParentFrame, ICorDebugNativeFrame2 *parent, BOOL *);
 
 METHOD(Class, 3, GetModule, ICorDebugModule **);
 METHOD(Class, 4, GetToken, uint32_t *);

@@ -107,7 +107,8 @@ struct frame *frames_of_continuations(uint64_t first)
 {
     OWNED ICorDebugProcess12 *process = COM_AS(Process12, debuggee.process);
     OWNED ICorDebugStackWalk *walk = NULL;
-    COM(Process12, GetAsyncStack, process, first, &walk);
+    if (first)
+        COM(Process12, GetAsyncStack, process, first, &walk);
     return read_frames(walk, SIZE_MAX);
 }
 
@@ -129,6 +130,22 @@ size_t frames_find_users(const struct frame *frames, size_t start)
     while (start < arrlenu(frames) && !frames[start].point.line)
         start++;
     return start < arrlenu(frames) ? start : arrlenu(frames);
+}
+
+size_t frames_find_parent(const struct frame *frames, size_t index)
+{
+    OWNED ICorDebugNativeFrame2 *block = COM_AS(NativeFrame2, frames[index].il);
+    BOOL is_block = FALSE;
+    COM(NativeFrame2, IsChild, block, &is_block);
+    for (size_t i = index + 1; is_block && i < arrlenu(frames); i++) {
+        OWNED ICorDebugNativeFrame2 *other = COM_AS(NativeFrame2, frames[i].il);
+        BOOL is_parent = FALSE;
+        if (other &&
+            SUCCEEDED(COM(NativeFrame2, IsMatchingParentFrame, block, other, &is_parent)) &&
+            is_parent)
+            return frames_find_parent(frames, i);
+    }
+    return index;
 }
 
 ICorDebugType **frame_type_arguments(const struct frame *frame)

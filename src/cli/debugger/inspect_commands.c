@@ -1,6 +1,7 @@
 #include "cli/debugger/inspect_commands.h"
 
 #include "cli/analysis/stack_links.h"
+#include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/expressions.h"
 #include "cli/debugger/link.h"
@@ -203,7 +204,7 @@ void inspect_threads(const char *nothing)
     (void)nothing;
     ICorDebugThread **threads = threads_list();
     for (size_t i = 0; i < arrlenu(threads); i++) {
-        struct frame *frames = frames_of(threads[i], SIZE_MAX);
+        struct frame *frames = backtrace_of(threads[i]);
         size_t users = frames_find_users(frames, 0);
         char *name = name_of(threads[i]);
         char *where = frame_text(users < arrlenu(frames) ? frames + users : frames, false);

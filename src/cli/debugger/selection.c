@@ -30,8 +30,7 @@ void selection_set_frame(size_t index)
 static void select_innermost(void)
 {
     size_t users = frames_find_users(selection.frames, 0);
-    bool is_own = users < arrlenu(selection.frames) && !selection.frames[users].is_awaiting;
-    selection_set_frame(is_own ? users : 0);
+    selection_set_frame(users < arrlenu(selection.frames) ? users : 0);
 }
 
 void selection_set_form(bool is_physical)

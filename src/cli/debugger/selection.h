@@ -18,7 +18,7 @@ extern struct selection {
     uint32_t next_line;
 } selection;
 
-/* Selects the thread, and the innermost of its own frames that has a source line. */
+/* Selects the thread, and its innermost frame that has a source line. */
 void selection_set_thread(ICorDebugThread *thread);
 
 /* Numbers the frames as that form of backtrace does. The selected frame stays, if it has it. */

@@ -190,3 +190,15 @@ size_t statics_find_qualified(const struct frame *frame, const struct operand *p
     }
     return 0;
 }
+
+uint64_t statics_read_word(const struct frame *frame, const char *namespace, const char *class,
+                           const char *name)
+{
+    const struct metadata *metadata = &frame->assembly->metadata;
+    uint32_t token = metadata_find_type(
+        metadata, (struct metadata_type){span_of_string(namespace), span_of_string(class), 0});
+    uint32_t field = token ? metadata_find_field(metadata, token, name) : 0;
+    OWNED ICorDebugType *type = field ? instantiate(frame->assembly, token, NULL) : NULL;
+    struct variable variable = read_static(type, field, frame);
+    return variable.reach == REACHED ? pointer_at(variable.value.at) : 0;
+}

@@ -15,4 +15,8 @@ bool statics_find_nearby(const struct frame *frame, struct span name, struct var
 size_t statics_find_qualified(const struct frame *frame, const struct operand *path,
                               struct variable *found);
 
+/* Reads a reference or a pointer of the frame's assembly, as the frame's thread has it. */
+uint64_t statics_read_word(const struct frame *frame, const char *namespace, const char *class,
+                           const char *name);
+
 #endif

@@ -5,6 +5,7 @@
 #include "cli/debugger/backtrace.h"
 #include "cli/debugger/debuggee.h"
 #include "cli/debugger/link.h"
+#include "cli/debugger/runtime_async.h"
 #include "cli/debugger/runtime_breakpoints.h"
 #include "cli/support/memory.h"
 #include "shared/image/state_machine.h"
@@ -21,7 +22,7 @@ static struct step {
 
 static bool is_async(const struct frame *frame)
 {
-    return async_call_tail(frame) || async_call_is_fsharp(frame);
+    return async_call_tail(frame) || async_call_is_fsharp(frame) || frame_is_runtime_async(frame);
 }
 
 static void drop_stepper(void)
@@ -59,15 +60,6 @@ static bool has_started(HRESULT status)
     return SUCCEEDED(status);
 }
 
-/* We could not tell a call of a runtime-async method from other calls when it resumes. */
-static bool can_follow(const struct frame *awaiting)
-{
-    if (awaiting->il)
-        tell_note("a step cannot wait for a method that uses runtime async. Set a breakpoint after "
-                  "its await, and `continue`.");
-    return !awaiting->il;
-}
-
 static bool has_caller(const struct frame *frames, size_t callee)
 {
     bool found = backtrace_find_users(frames, callee + 1) < arrlenu(frames);
@@ -83,10 +75,8 @@ static bool step_out(const struct frame *frames, size_t index)
     struct frame *logical = backtrace_logical(frames, index).frames;
     bool goes_on = has_caller(logical, 0);
     const struct frame *caller = &logical[backtrace_find_users(logical, 1)];
-    if (goes_on && caller->is_awaiting) {
-        goes_on = can_follow(caller);
-        if (goes_on)
-            async_call_follow_awaiter(caller);
+    if (goes_on && (caller->is_awaiting || (logical->call.task && caller->call.task))) {
+        async_call_follow_awaiters(logical, 1);
     } else if (goes_on) {
         make_stepper(frames, index);
         goes_on = has_started(COM(Stepper, StepOut, step.stepper));
@@ -203,6 +193,8 @@ static bool advance(const struct frame *frames, size_t index)
         async_call_follow(frames, index);
         return step_through(frames, index, 0);
     }
+    if (step.kind != STEP_OUT && frame->point.line && frame_is_runtime_async(frame))
+        async_call_follow(frames, index);
     if (step.kind != STEP_OUT)
         enter_task(frame);
     /*
@@ -240,18 +232,15 @@ bool step_begin(enum step_kind kind, const struct frame *frames, size_t selected
 
 bool step_begin_awaiting(enum step_kind kind, const struct frame *frames, size_t selected)
 {
-    bool is_users = assembly_is_users(frames[selected].assembly);
-    if (!is_users && !has_caller(frames, selected))
-        return false;
-    size_t index = backtrace_find_users(frames, selected);
-    if (!can_follow(&frames[index]))
+    bool stays = assembly_is_users(frames[selected].assembly) && kind != STEP_OUT;
+    if (!stays && !has_caller(frames, selected))
         return false;
     assemblies_mark_users(true);
     step = (struct step){.is_active = true, .kind = kind};
-    if (is_users)
-        async_call_follow(frames, index);
+    if (stays)
+        async_call_follow(frames, selected);
     else
-        async_call_follow_awaiter(&frames[index]);
+        async_call_follow_awaiters(frames, selected + 1);
     return true;
 }
 

@@ -1,8 +1,10 @@
 // Async calls that a driver resumes on its own stack. It serves three orders for each line of input.
+// With the argument "once" it serves three at once, and with "sleeps" one of them sleeps on the driver's stack.
 // The driver runs only once every call awaits, so each has the same callers every time.
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
+using System.Linq;
 using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
@@ -82,6 +84,7 @@ static class Helpers
 
 class Shop
 {
+    public static readonly ConcurrentBag<string> Log = [];
     const int Fee = 5;
     readonly string owner = "Ann";
 
@@ -96,7 +99,7 @@ class Shop
     {
         int twice = id * 2;
         int price = await Price(id); // await price
-        Console.WriteLine($"{owner} {label} {twice} {price}"); // wrapped
+        Log.Add($"{owner} {label} {twice} {price}"); // wrapped
         return label;
     }
 
@@ -124,9 +127,9 @@ class Shop
         await Driver.Query();
         string note = $"order {id}";
         await Wrap("label", id); // await wrap
-        Console.WriteLine(note); // noted
-        await Helpers.Between(id == 1 && Environment.GetCommandLineArgs().Length > 1);
-        await Pool();
+        Log.Add(note); // noted
+        await Helpers.Between(id == 1 && Environment.GetCommandLineArgs() is [_, "sleeps"]); // await between
+        await Pool(); // await pool
         await foreach (int _ in Produce()) { }
         await Helpers.StartSuppressed(Unflowed);
         await Driver.Query().ContinueWith(Helpers.Continue, TaskContinuationOptions.ExecuteSynchronously);
@@ -140,21 +143,23 @@ class Shop
     public async Task Serve(int id)
     {
         await Order(id); // await order
-        Console.WriteLine($"served {id}");
+        Log.Add($"served {id}");
     }
 }
 
 static class Program
 {
-    static void Main()
+    static void Main(string[] args)
     {
         Console.WriteLine("ready");
-        while (Console.ReadLine() != null)
+        for (bool once = args is ["once"]; once || Console.ReadLine() != null; once = false)
         {
             Task[] orders = [new Shop().Serve(1), new Shop().Serve(2), new Shop().Serve(3)];
             Driver.Drain();
             Driver.Idle.Release(orders.Length);
             Task.WaitAll(orders);
+            Console.WriteLine(string.Join(", ", Shop.Log.Order()));
+            Shop.Log.Clear();
             Console.WriteLine("done");
         }
     }
