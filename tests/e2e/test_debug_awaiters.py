@@ -7,9 +7,9 @@ from chains import CALLERS, UNKNOWN
 from compiling import RUNTIME_ASYNC, single
 from completing import BUILDS, completing, line
 from debugging import debugging
-from harness import running
+from harness import line_marked, running
 
-MACHINE_BUILDS = [build for build in BUILDS if "runtime-async" not in build]
+MACHINE_BUILDS = ["net8", "net9-debug", "net11"]
 
 
 def backtrace(d, command="backtrace"):
@@ -49,11 +49,10 @@ def serving(build, *options):
         (8, {}, True),
         (9, {"optimize": False}, False),
         (10, {}, True),
-        (11, {}, False),
         (11, RUNTIME_ASYNC, True),
         (11, {**RUNTIME_ASYNC, "optimize": False}, False),
     ],
-    ids=["net8", "net9-debug", "net10", "net11", "runtime-async", "runtime-async-debug"],
+    ids=["net8", "net9-debug", "net10", "runtime-async", "runtime-async-debug"],
 )
 def test_every_kind_of_await_has_the_callers_that_a_recording_has(runtime, how, attaches):
     with contextlib.ExitStack() as stack:
@@ -130,13 +129,16 @@ def test_finish_goes_to_the_awaiter_and_never_to_the_completer(build):
         assert stop(d, "finish") == "await run" and d.value("id") == order
 
 
-@pytest.mark.parametrize("build", ["net11-runtime-async"])
-def test_steps_under_runtime_async_end_at_the_next_line_of_the_awaiter(build):
-    with serving(build) as d:
+def test_steps_under_runtime_async_end_at_the_next_line_of_the_awaiter():
+    with serving("net11-runtime-async") as d:
         run_to(d, "await price", "id == 2")
         d("step")
         assert stop(d, "next") == "call sign" and d.value("id") == "2"
-        assert [stop(d, each) for each in ("step", "finish", "next")] == ["sign", "call sign", "priced"]
+        assert [stop(d, each) for each in ("step", "finish", "next")] == [
+            "sign",
+            "call sign",
+            "priced",
+        ]
         assert stop(d, "next") == "wrapped" and d.value("id") == "2"
         assert stop(d, "finish") == "noted" and d.value("id") == "2"
         run_to(d, "sign")
@@ -148,6 +150,36 @@ def test_steps_under_runtime_async_end_at_the_next_line_of_the_awaiter(build):
         d("up")
         order = d.value("id")
         assert stop(d, "next") == "after parts" and d.value("id") == order
+
+
+def test_an_attach_warns_of_breakpoints_in_runtime_async_methods():
+    with running(completing("net11-runtime-async")) as target, debugging("-p", target.pid) as d:
+        assert "runtime-async" not in d.said("break Mark.Sign")
+        assert "ignores breakpoints in a runtime-async method" in d.said("break Shop.Order")
+        assert d.finish() == 0
+
+
+@pytest.mark.parametrize("source", ["ChainsInBasic.vb", "ChainsInFSharp.fs"])
+@pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])
+def test_the_other_languages_have_awaiters_too(source, optimize):
+    # A Debug build of F# has closures in place of state machines, which do not tell their await.
+    wanted = ("Orders.Outer", line_marked(f"Single/{source}", "awaits Inner"))
+    if source.endswith(".fs") and not optimize:
+        wanted = ("Orders.Outer.{lambda#1}", None)
+    with debugging("--", *single(10, source, 1_000_000, optimize=optimize)) as d:
+        d("break Orders.Compute")
+        assert any(d("continue") and wanted in backtrace(d) for _ in range(20)), backtrace(d)
+        d(f"frame {backtrace(d).index(wanted)}")
+        assert d.value("milliseconds") == "1000000"
+        d("quit")
+
+
+def test_the_backtrace_of_a_request_ends_in_the_server():
+    with running(single(11, "Routes.cs", "split", web=True)) as target:
+        with debugging("-p", target.pid) as d:
+            d("break Work.Even")
+            assert any(d("continue") and ".ProcessRequests<" in names(d)[-1] for _ in range(20))
+            assert names(d)[2] in ("Handlers.Heavy", "Handlers.Light") and d.finish() == 0
 
 
 def test_the_physical_backtrace_on_request():

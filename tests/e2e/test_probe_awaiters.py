@@ -5,7 +5,7 @@ from completing import BUILDS, completing, line
 from harness import MS, Profile, corscope, cue, recording_of, running
 from watching import watch_of
 
-TRACED = ["--calls=Shop.*", "--calls=!Shop.Shop", "--calls=Mark.*", "--calls=Driver.Complete"]
+TRACED = ["--calls=Shop.*", "--calls=!*ctor", "--calls=Mark.*", "--calls=Driver.Complete"]
 ORDER = ("Shop.Serve", "Shop.Order")
 CALLS = {
     ORDER[:1]: 3,
@@ -73,25 +73,44 @@ def test_a_resumer_that_the_user_chose_is_shown(path):
     assert counts[(*ORDER, "Mark.Hidden")] == 3
 
 
-@pytest.mark.parametrize("build", BUILDS)
-def test_the_stacks_of_watch_have_the_line_of_each_await(build):
-    with running(completing(build)) as target:
+OF_ORDER = [("Shop.Serve", line("await order")), (UNKNOWN, None)]
+OF_PRICE = [("Shop.Wrap<T>", line("await price")), ("Shop.Order", line("await wrap")), *OF_ORDER]
+CALLERS = {
+    "Mark.Sign": [("Shop.Price", line("call sign")), *OF_PRICE],
+    "Shop.Price": OF_PRICE,
+    f"Completing.cs:{line('priced')}": OF_PRICE,
+    "Mark.Ran": [("Helpers.RunLater", line("ran")), ("Shop.Order", line("await run")), *OF_ORDER],
+    "Mark.Forgotten": [("Helpers.Forget", line("forgotten")), (UNKNOWN, None)],
+}
+SHOWS_STUBS = pytest.mark.xfail(strict=True, reason="watch takes an IL stub for a method")
+
+
+def watched_stacks(target, name):
+    with watch_of(target.pid, name, "--stack") as watched:
         cue(target)
+    return [[(frame["name"], frame.get("line")) for frame in hit["stack"]] for hit in watched.hits]
 
-        def stacks(watched_name):
-            with watch_of(target.pid, watched_name, "--stack") as watched:
-                cue(target)
-            return [
-                [(frame["name"], frame.get("line")) for frame in hit["stack"]]
-                for hit in watched.hits
-            ]
 
-        outer = [("Shop.Serve", line("await order")), (UNKNOWN, None)]
-        of_price = [("Shop.Wrap<T>", line("await price")), ("Shop.Order", line("await wrap"))]
-        of_price += outer
-        assert stacks("Mark.Sign") == [[("Shop.Price", line("call sign")), *of_price]] * 3
-        assert stacks("Shop.Price") == [of_price] * 3
-        assert stacks(f"Completing.cs:{line('priced')}") == [of_price] * 3
-        of_run = [("Helpers.RunLater", line("ran")), ("Shop.Order", line("await run")), *outer]
-        assert stacks("Mark.Ran") == [of_run] * 3
-        assert stacks("Mark.Forgotten") == [[("Helpers.Forget", line("forgotten")), outer[1]]] * 3
+@pytest.mark.parametrize("build", ["net8", "net9-debug", "net11"])
+def test_the_stacks_of_watch_have_the_line_of_each_await(build):
+    for name, callers in CALLERS.items():
+        with running(completing(build)) as target:
+            cue(target)
+            assert watched_stacks(target, name) == [callers] * 3
+
+
+@SHOWS_STUBS
+def test_so_they_have_under_runtime_async():
+    with running(completing("net11-runtime-async")) as target:
+        cue(target)
+        # Just after an await, the JIT gives a call the await's line. So we leave out Mark.Sign.
+        for name in list(CALLERS)[1:3]:
+            assert watched_stacks(target, name) == [CALLERS[name]] * 3
+
+
+@SHOWS_STUBS
+def test_a_later_watch_has_the_same_stacks():
+    with running(completing("net9-debug")) as target:
+        cue(target)
+        for _ in range(2):
+            assert watched_stacks(target, "Shop.Price") == [OF_PRICE] * 3

@@ -83,6 +83,7 @@ struct call_node {
     } reported;
 };
 
+/* NOLINTNEXTLINE(*.Padding): the pages from `nodes` on are given back, and the first one stays. */
 struct call_tree {
     _Atomic enum { TREE_FREE, TREE_IN_USE, TREE_ORPHANED } state; /* orphaned: its thread ended */
     struct call_tree *next;

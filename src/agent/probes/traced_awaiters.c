@@ -10,7 +10,7 @@
 static struct heap_reader *reader_of(struct awaiter_finder *finder)
 {
     uint64_t state = heap_gate.state;
-    if (finder->gate_state != state)
+    if (finder->gate_state != state || finder->reader.met_stale_memory)
         finder->reader = (struct heap_reader){0};
     finder->gate_state = state;
     return &finder->reader;

@@ -96,6 +96,7 @@ static bool is_runtime_call(const struct followed *followed)
 /* Such a method resumes in the middle of a statement, where no breakpoint can be set. */
 static void break_at_every_statement(struct followed *followed)
 {
+    runtime_async_warn(followed->assembly, followed->type);
     for (struct sequence_points points =
              pdb_sequence_points(&followed->assembly->pdb.tables, followed->type);
          sequence_points_next(&points);) {

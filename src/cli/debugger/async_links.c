@@ -14,7 +14,7 @@ static const struct rule {
     const char *namespace;
     const char *type;
     const char *field;
-    uint32_t within;
+    size_t within;
 } rules[] = {ASYNC_FIELDS(RULE)};
 
 /* The rule names the class that declares the field, or the object's own class. */

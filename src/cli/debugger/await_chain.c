@@ -165,7 +165,8 @@ static uint64_t box_of(const struct frame *frames, size_t index)
 {
     uint64_t box = machine_of(frames, index).task;
     bool is_general = assembly_is_fsharp_core(frames[index].assembly);
-    while (is_general && !box && index-- > 0 && !assembly_is_core(frames[index].assembly) && frame_role(&frames[index]) == ASYNC_PLAIN)
+    while (is_general && !box && index-- > 0 && !assembly_is_core(frames[index].assembly) &&
+           frame_role(&frames[index]) == ASYNC_PLAIN)
         box = machine_of(frames, index).task;
     return box;
 }

@@ -6,6 +6,7 @@
 #include "cli/debugger/expressions.h"
 #include "cli/debugger/link.h"
 #include "cli/debugger/locations.h"
+#include "cli/debugger/runtime_async.h"
 #include "cli/debugger/runtime_breakpoints.h"
 #include "cli/debugger/types.h"
 #include "cli/support/memory.h"
@@ -75,6 +76,7 @@ static void warn_of(const struct site *site, const struct location *location)
             "%s has no PDB, so there are no lines or locals. Put the portable PDB of the same "
             "build beside it.",
             site->assembly->name);
+    runtime_async_warn(site->assembly, site->method);
     if (site->assembly->is_optimised)
         tell_note(
             "%s is optimised, so the breakpoint will not stop where the method has been inlined%s. "

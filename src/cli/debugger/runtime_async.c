@@ -1,6 +1,7 @@
 #include "cli/debugger/runtime_async.h"
 
 #include "cli/debugger/debuggee.h"
+#include "cli/debugger/link.h"
 #include "cli/debugger/statics.h"
 #include "cli/support/memory.h"
 #include "shared/image/async_fields.h"
@@ -44,4 +45,16 @@ struct runtime_call runtime_call_of(const struct frame *frames, size_t index)
     size_t depth = running - 1 + arrlenu(awaiting);
     frames_free(awaiting);
     return (struct runtime_call){dispatch.task, depth};
+}
+
+void runtime_async_warn(const struct assembly *assembly, uint32_t method)
+{
+    static bool has_warned;
+    if (has_warned || debuggee.launched ||
+        async_role_of(&assembly->metadata, method) != ASYNC_RUNTIME_METHOD)
+        return;
+    has_warned = true;
+    tell_note("the runtime ignores breakpoints in a runtime-async method that it compiled before "
+              "we attached, and a step across an await needs them too. Launch the program with "
+              "`corscope debug` instead.");
 }

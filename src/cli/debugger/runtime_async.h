@@ -21,4 +21,7 @@ struct runtime_call runtime_call_of(const struct frame *frames, size_t index);
 
 bool frame_is_runtime_async(const struct frame *frame);
 
+/* Warns, once, that breakpoints may not work in this method. Does nothing for other methods. */
+void runtime_async_warn(const struct assembly *assembly, uint32_t method);
+
 #endif
