@@ -71,6 +71,8 @@ def test_a_resumer_that_the_user_chose_is_shown(path):
     counts = dict(Profile(path, "--weight", "count").stacks)
     assert counts[(*ORDER, "Shop.Cancel", resumer, "Mark.Cancelled")] == 3
     assert counts[(*ORDER, "Mark.Hidden")] == 3
+    refused = corscope("report", path, "--route", "/orders")
+    assert refused.returncode == 3 and "the calls view has no routes" in refused.stderr
 
 
 OF_ORDER = [("Shop.Serve", line("await order")), (UNKNOWN, None)]
@@ -82,7 +84,6 @@ CALLERS = {
     "Mark.Ran": [("Helpers.RunLater", line("ran")), ("Shop.Order", line("await run")), *OF_ORDER],
     "Mark.Forgotten": [("Helpers.Forget", line("forgotten")), (UNKNOWN, None)],
 }
-SHOWS_STUBS = pytest.mark.xfail(strict=True, reason="watch takes an IL stub for a method")
 
 
 def watched_stacks(target, name):
@@ -99,7 +100,6 @@ def test_the_stacks_of_watch_have_the_line_of_each_await(build):
             assert watched_stacks(target, name) == [callers] * 3
 
 
-@SHOWS_STUBS
 def test_so_they_have_under_runtime_async():
     with running(completing("net11-runtime-async")) as target:
         cue(target)
@@ -108,7 +108,6 @@ def test_so_they_have_under_runtime_async():
             assert watched_stacks(target, name) == [CALLERS[name]] * 3
 
 
-@SHOWS_STUBS
 def test_a_later_watch_has_the_same_stacks():
     with running(completing("net9-debug")) as target:
         cue(target)

@@ -124,12 +124,22 @@ static void update_links(struct watch_page *page, const struct recorded_process 
     page->linked_nodes = arrlenu(process->nodes);
 }
 
+static bool is_stub(const struct recorded_process *process, uint32_t id)
+{
+    const struct recorded_code *code = &process->code[process->nodes[id - 1].code - 1];
+    return code->kind == CODE_STUB ||
+           (code->kind == CODE_DYNAMIC && span_starts_with(span_of_string(code->name), "IL_STUB_"));
+}
+
 /* Adds the managed frames that called the watched method. */
 static void add_callers(const struct watch_page *page, const struct recorded_process *process,
                         uint32_t leaf, struct buffer *out)
 {
     static const struct recorded_code no_caller = {.kind = CODE_CALLER_UNKNOWN};
     size_t start = out->size;
+    /* The agent cannot tell a probe's stub from a method if an earlier session compiled it. */
+    if (is_stub(process, leaf) && process->nodes[leaf - 1].parent)
+        leaf = process->nodes[leaf - 1].parent;
     uint32_t shown = stack_links_leaf(&page->links, leaf);
     uint32_t first = shown == leaf ? stack_links_caller(&page->links, leaf) : shown;
     for (uint32_t id = first ? first : leaf; id; id = stack_links_caller(&page->links, id)) {
@@ -142,7 +152,7 @@ static void add_callers(const struct watch_page *page, const struct recorded_pro
                            : code->kind == CODE_TRUNCATED      ? "[truncated]"
                            : code->kind == CODE_CALLER_UNKNOWN ? CALLER_UNKNOWN
                                                                : code->name;
-        if (code->kind == CODE_LIBRARY || code->kind == CODE_STUB)
+        if (code->kind == CODE_LIBRARY || (node && is_stub(process, id)))
             continue;
         buffer_add_text(out, !page->json ? "    at " : out->size > start ? "," : "");
         if (page->json) {
