@@ -2,6 +2,7 @@
 
 #include "cli/analysis/route_mapper.h"
 #include "cli/analysis/trace_id.h"
+#include "cli/analysis/view_types.h"
 #include "cli/support/memory.h"
 
 enum { MOST_LISTED = 8 };
@@ -137,6 +138,15 @@ static char *check_trace(const struct known *known, struct trace_ids wanted)
     return buffer_take(&text);
 }
 
+/* Otherwise the view says why it has no routes. */
+static bool may_have_routes(const struct recorded_process *process)
+{
+    const struct view_type *const *type = view_types;
+    while (*type && !((*type)->code->by_route && view_type_is_in_process(*type, process)))
+        type++;
+    return *type && process_has_labels(process);
+}
+
 char *route_choice_settle(struct selection *selection, const struct recording *const *recordings,
                           size_t count)
 {
@@ -146,7 +156,7 @@ char *route_choice_settle(struct selection *selection, const struct recording *c
     for (size_t n = 0; selection_filters_requests(selection) && n < count; n++) {
         for (size_t i = 0; i < arrlenu(recordings[n]->processes); i++) {
             const struct recorded_process *process = &recordings[n]->processes[i];
-            if (selection_has_process(selection, process) && process_has_labels(process))
+            if (selection_has_process(selection, process) && may_have_routes(process))
                 arrput(known.processes, process);
         }
     }
