@@ -89,8 +89,10 @@ static struct recorded_process process_with_code(void)
 {
     struct recorded_process process = {.async_facts = ASYNC_HAS_CALLERS};
     const struct recorded_code all[] = {
-        {.kind = CODE_JIT, .name = xstrdup("Shop.Work")},
-        {.kind = CODE_JIT, .name = xstrdup("System.Threading.ExecutionContext.RunInternal")},
+        {.kind = CODE_JIT, .address = 4096, .name = xstrdup("Shop.Work")},
+        {.kind = CODE_JIT,
+         .address = 4096,
+         .name = xstrdup("System.Threading.ExecutionContext.RunInternal")},
         {.kind = CODE_ASYNC_BEGIN, .name = xstrdup("")},
         {.kind = CODE_ASYNC_END, .name = xstrdup("")},
         {.kind = CODE_AWAITING, .name = xstrdup("Shop.Await"), .is_state_machine = true},

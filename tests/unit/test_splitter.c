@@ -1,4 +1,5 @@
-/* Records on their whole way: from the encoder, through a splitter, to the reader and the merger.
+/*
+ * Records on their whole way: from the encoder, through a splitter, to the reader and the merger.
  */
 #include "cli/input/merger.h"
 #include "shared/base/clock.h"

@@ -74,7 +74,8 @@ KEPT static void realigns_and_allocates(size_t size)
     sink = (uintptr_t)dynamic[0];
 }
 
-/* Like the loader's lazy binding, it keeps its frame in a register that cached steps do not follow.
+/*
+ * Like the loader's lazy binding, it keeps its frame in a register that cached steps do not follow.
  */
 void call_from_rbx_frame(void (*callee)(void));
 __asm__(".pushsection .text; call_from_rbx_frame: .cfi_startproc;"

@@ -119,7 +119,8 @@ static bool applies_to(const struct rule *rule, const struct class *class)
            metadata_find_field(metadata, class->token, rule->field);
 }
 
-/* Returns the first rule for the fact that applies to the class or an ancestor, and moves to that.
+/*
+ * Returns the first rule for the fact that applies to the class or an ancestor, and moves to that.
  */
 static const struct rule *find_rule(struct class *class, enum type_fact fact)
 {

@@ -14,7 +14,8 @@ static bool is_readable(struct heap_reader *reader, uintptr_t address)
     return page && *known == page;
 }
 
-/* Other threads change the objects as we read, and some of the words are other functions' locals.
+/*
+ * Other threads change the objects as we read, and some of the words are other functions' locals.
  */
 __attribute__((no_sanitize("address"))) static uintptr_t load(uintptr_t address)
 {
@@ -65,7 +66,8 @@ int32_t heap_int(struct heap_reader *reader, uintptr_t address)
     return (int32_t)(heap_word(reader, address - within) >> within * 8);
 }
 
-/* The reads are safe in this order, since each match proves that the next word's object is alive.
+/*
+ * The reads are safe in this order, since each match proves that the next word's object is alive.
  */
 bool read_log_still_holds(const struct read_log *log)
 {

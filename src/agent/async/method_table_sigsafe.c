@@ -4,8 +4,10 @@
 enum {
     SIZE_OFFSET = 4,
     PARENT_OFFSET = 16,
-    /* The type's EEClass or, with a tag, the method table of the instantiation whose code it
-       shares. */
+    /*
+     * The type's EEClass or, with a tag, the method table of the instantiation whose code it
+     * shares.
+     */
     CLASS_OFFSET = 40,
     SHARED_TAGS = 3,
     CLASS_OWNER_OFFSET = 16,
@@ -40,7 +42,8 @@ bool method_table_is_genuine(struct heap_reader *reader, ClassID type)
     ClassID canonical = canonical_of(reader, type);
     if (!canonical || canonical == type)
         return canonical;
-    /* Nothing points back to an instantiation, so it must agree with the one that it shares with.
+    /*
+     * Nothing points back to an instantiation, so it must agree with the one that it shares with.
      */
     ClassID parent = canonical_of(reader, method_table_parent(reader, type));
     return parent && parent == canonical_of(reader, method_table_parent(reader, canonical)) &&

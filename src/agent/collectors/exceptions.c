@@ -56,7 +56,8 @@ static void sample_message(const struct open_exception *thrown, struct text mess
     aggregate_add(&aggregate);
 }
 
-/* Before .NET 9, leaving a block by a throw unwinds the frames of that throw before its catch runs.
+/*
+ * Before .NET 9, leaving a block by a throw unwinds the frames of that throw before its catch runs.
  */
 static bool is_alive(const struct open_exception *exception, const struct own_stack *stack)
 {

@@ -16,8 +16,10 @@ struct wait {
     /* Zero unless waiting. The thread that swaps this time must count what has elapsed since. */
     _Atomic uint64_t counted_until;
     uint64_t began;
-    /* A Lock that times out raises no event. So its wait is counted whenever its thread wakes, and
-     * goes on from this time only if the thread then sleeps again or gets the lock. */
+    /*
+     * A Lock that times out raises no event. So its wait is counted whenever its thread wakes, and
+     * goes on from this time only if the thread then sleeps again or gets the lock.
+     */
     uint64_t paused_at;
     struct aggregate_key key;
     struct call_site site; /* an interrupted wait raises no event, but this call is then over */
@@ -116,7 +118,8 @@ static void take_event(struct runtime_event event)
         end_wait(event.id == EVENT_WAIT_STOP ? AGGREGATE_WAIT : AGGREGATE_CONTENTION);
 }
 
-/* The kernel reads the other thread's stack. If a sandbox forbids that, the call is taken on trust.
+/*
+ * The kernel reads the other thread's stack. If a sandbox forbids that, the call is taken on trust.
  */
 static bool is_under_way(struct call_site site)
 {

@@ -10,7 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The gate's phase is in the low bits of its state. The other bits count how often it has changed.
+/*
+ * The gate's phase is in the low bits of its state. The other bits count how often it has changed.
  */
 enum heap_gate_phase { GATE_NOT_WATCHING, GATE_OPEN, GATE_CLOSED, GATE_PHASES = 4 };
 

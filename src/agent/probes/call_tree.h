@@ -111,7 +111,8 @@ struct call_tree {
 uint32_t call_trees_start(void);
 void call_trees_stop(uint32_t generation);
 
-/* The trees have async callers while they have the methods. Callbacks may use these until they end.
+/*
+ * The trees have async callers while they have the methods. Callbacks may use these until they end.
  */
 void call_trees_set_methods(uint32_t generation, struct traced_methods *traced);
 

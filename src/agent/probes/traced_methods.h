@@ -27,7 +27,8 @@ uint64_t traced_methods_cookie(struct traced_methods *traced, const struct modul
 void traced_methods_confirm(struct traced_methods *traced, const struct module *module,
                             mdMethodDef method, uint64_t cookie);
 
-/* Returns the number of a confirmed MoveNext or runtime-async method, or zero. Waits only briefly.
+/*
+ * Returns the number of a confirmed MoveNext or runtime-async method, or zero. Waits only briefly.
  */
 uint32_t traced_methods_awaiting_name(const struct traced_methods *traced,
                                       const struct module *module, mdMethodDef method);

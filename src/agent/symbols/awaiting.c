@@ -27,7 +27,8 @@ static uint32_t find_or_define(struct idmap *known, ClassID type)
     return id;
 }
 
-/* The runtime may have reused any of their ids. The record lets a later sweep drop the definition.
+/*
+ * The runtime may have reused any of their ids. The record lets a later sweep drop the definition.
  */
 static void forget_collectible(void)
 {

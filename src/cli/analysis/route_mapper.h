@@ -30,7 +30,8 @@ void route_mapper_init(struct route_mapper *mapper, const struct recorded_proces
                        const struct selection *selection);
 void route_mapper_free(struct route_mapper *mapper);
 
-/* Returns NO_REQUEST if the labels have no route, and ROUTE_UNKNOWN if the process has no labels.
+/*
+ * Returns NO_REQUEST if the labels have no route, and ROUTE_UNKNOWN if the process has no labels.
  */
 const char *route_mapper_name(const struct route_mapper *mapper, uint32_t labels);
 

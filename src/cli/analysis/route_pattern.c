@@ -235,7 +235,8 @@ enum route_match route_pattern_match(const char *pattern, const char *const *rou
     return match;
 }
 
-/* The fewest edits that turn `typed` into some stretch of `text`, since users leave the ends out.
+/*
+ * The fewest edits that turn `typed` into some stretch of `text`, since users leave the ends out.
  */
 static size_t edits_within(const char *typed, const char *text)
 {

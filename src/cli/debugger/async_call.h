@@ -18,12 +18,15 @@ uint32_t async_call_tail(const struct frame *frame);
 /* Whether the frame is part of an F# task, which has no tail. */
 bool async_call_is_fsharp(const struct frame *frame);
 
-/* These take a frame of an async method or an F# task. We also follow its awaiter, if it has no
- * tail. */
+/*
+ * These take a frame of an async method or an F# task. We also follow its awaiter, if it has no
+ * tail.
+ */
 void async_call_follow(const struct frame *frames, size_t index);
 bool async_call_has_yielded(const struct frame *frames, size_t index);
 
-/* Follows the user's first frame of a logical backtrace from `start` on, for a step to return to.
+/*
+ * Follows the user's first frame of a logical backtrace from `start` on, for a step to return to.
  */
 void async_call_follow_awaiters(const struct frame *frames, size_t start);
 

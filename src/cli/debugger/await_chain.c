@@ -137,7 +137,8 @@ static bool follow_dispatcher(struct await_chain *chain, struct dispatch dispatc
     return true;
 }
 
-/* The thread knows only the innermost task that it runs. Optimised code may have lost its `this`.
+/*
+ * The thread knows only the innermost task that it runs. Optimised code may have lost its `this`.
  */
 static uint64_t running_task(const struct frame *frames, size_t index)
 {
@@ -150,7 +151,8 @@ static uint64_t running_task(const struct frame *frames, size_t index)
     return task.reach == REACHED ? pointer_at(task.value.at) : 0;
 }
 
-/* A thread also runs a task by itself when it would otherwise wait for it, and is then its caller.
+/*
+ * A thread also runs a task by itself when it would otherwise wait for it, and is then its caller.
  */
 static bool follow_task(struct await_chain *chain, uint64_t task)
 {
@@ -159,7 +161,8 @@ static bool follow_task(struct await_chain *chain, uint64_t task)
     return next || async_link_find(task, LINK_TO_ANTECEDENT, &(struct value){0});
 }
 
-/* FSharp.Core's general machine may have lost its `this`, which the frames that it calls pass on.
+/*
+ * FSharp.Core's general machine may have lost its `this`, which the frames that it calls pass on.
  */
 static uint64_t box_of(const struct frame *frames, size_t index)
 {

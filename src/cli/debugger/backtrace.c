@@ -82,7 +82,8 @@ static void add_unless_plumbing(struct backtrace *shown, const struct frame *fra
         arrput(shown->frames, frame_copy(frame));
 }
 
-/* Returns the number of frames up to the work that the thread pool runs, or zero if there is none.
+/*
+ * Returns the number of frames up to the work that the thread pool runs, or zero if there is none.
  */
 static size_t count_to_pool(const struct frame *frames)
 {

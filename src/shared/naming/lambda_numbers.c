@@ -156,7 +156,8 @@ static void scan_piece(struct search *s, uint32_t index)
         scan_method(s, index, method);
 }
 
-/* Where no lines decide the order, the lambdas that we have yet to find change no earlier number.
+/*
+ * Where no lines decide the order, the lambdas that we have yet to find change no earlier number.
  */
 static bool knows_enough(const struct search *s, uint32_t wanted)
 {
