@@ -121,9 +121,9 @@ static void add_to(struct event_aggregate *sum, const struct event_aggregate *ag
 
 static void sum_aggregate(const void *content)
 {
-    const struct event_aggregate *aggregate = content;
-    add_to(&sums[aggregate->key.stack], aggregate);
-    summed += aggregate->count;
+    struct event_aggregate aggregate = aggregate_unpack(content);
+    add_to(&sums[aggregate.key.stack], &aggregate);
+    summed += aggregate.count;
 }
 
 static void *add_aggregates(void *argument)

@@ -63,13 +63,13 @@ void aggregate_encode_at(client_set set, const struct event_aggregate *aggregate
 
 static void encode(const void *content)
 {
-    const struct event_aggregate *aggregate = content;
-    uint32_t kind = aggregate->key.kind;
+    struct event_aggregate aggregate = aggregate_unpack(content);
+    uint32_t kind = aggregate.key.kind;
     client_set set = subscribers[kind];
     if (filters[kind])
-        set &= filters[kind](&aggregate->key);
+        set &= filters[kind](&aggregate.key);
     if (set)
-        aggregate_encode_at(set, aggregate, own_stack_node(aggregate->key.stack));
+        aggregate_encode_at(set, &aggregate, own_stack_node(aggregate.key.stack));
 }
 
 bool aggregates_start(void)

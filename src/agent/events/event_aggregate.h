@@ -48,6 +48,9 @@ struct aggregate_table {
 
 extern struct aggregate_table *aggregate_table;
 
+/* For the table's `read` function, which gets an aggregate in the form in which it was queued. */
+struct event_aggregate aggregate_unpack(const void *content);
+
 /* Moves the slot's content to the event queue, unless a thread is adding to it. */
 bool aggregate_evict(struct aggregate_slot *slot);
 
