@@ -15,6 +15,7 @@ static uint32_t last_set;
 static struct pending_route {
     uint64_t span;
     uint32_t name;
+    bool is_not_routed; /* what its name says meanwhile, rather than that the route is unknown */
 } pending[MAX_PENDING];
 static size_t pending_count;
 
@@ -60,15 +61,16 @@ static uint32_t intern_pending(struct trace_ids ids, const struct route_text *me
     const struct route_text *known = span ? known_routes_find(span) : meanwhile;
     if (known)
         return intern_route(known);
+    bool is_not_routed = meanwhile->length;
     for (size_t i = pending_count; i > 0; i--) {
-        if (pending[i - 1].span == span)
+        if (pending[i - 1].span == span && pending[i - 1].is_not_routed == is_not_routed)
             return pending[i - 1].name;
     }
     if (pending_count == MAX_PENDING) {
         pending_count = MAX_PENDING / 2;
         memcpy(pending, pending + pending_count, pending_count * sizeof(*pending));
     }
-    pending[pending_count] = (struct pending_route){span, write_route(0, meanwhile)};
+    pending[pending_count] = (struct pending_route){span, write_route(0, meanwhile), is_not_routed};
     return pending[pending_count++].name;
 }
 
