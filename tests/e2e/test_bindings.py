@@ -287,6 +287,10 @@ def test_query_info_takes_the_newest_version_on_offer(tmp_path):
     )
 
 
+# The reference table is older than this method, which test_debug_awaiters.py calls on .NET 11.
+SINCE_NET11 = ("Process12", "3", "GetAsyncStack")
+
+
 def declared_for_debugging():
     """The debugger's methods as (interface, slot, name), and its interfaces' ids by name."""
     folder = ROOT / "src" / "cli" / "debugger"
@@ -315,6 +319,8 @@ def test_the_debuggers_slots_and_ids():
         )
 
     methods, our_ids = declared_for_debugging()
+    methods.remove(SINCE_NET11)
+    del our_ids[f"ICorDebug{SINCE_NET11[0]}"]
     for name, slot, method in methods:
         assert has(f"ICorDebug{name}", int(slot), method)
     for name, id in our_ids.items():
@@ -324,7 +330,9 @@ def test_the_debuggers_slots_and_ids():
 def test_the_debuggers_slots_are_those_verified_and_the_library_has_its_ids():
     """Change the checksum only for a new method, and only while the test above passes."""
     methods, ids = declared_for_debugging()
-    assert checksum(methods) == 0x23D54072
+    assert checksum(methods) == 0xA519853D
     library = runtime_library("libmscordbi.so")
     assert len(set(ids.values())) == len(ids) > 20
+    [newest] = ROOT.glob("build/programs/runtime11/shared/*/*/libmscordbi.so")
+    assert uuid.UUID(ids.pop(f"ICorDebug{SINCE_NET11[0]}")).bytes_le in newest.read_bytes()
     assert [name for name, id in ids.items() if uuid.UUID(id).bytes_le not in library] == []

@@ -27,7 +27,7 @@ static struct argument_slot find_store(struct span code)
         return (struct argument_slot){.is_funclet = true};
     for (size_t at = 0; at < SEARCHED_BYTES && at < code.size; at++) {
         struct cursor c = cursor_at(code, at);
-        if (cursor_u8(&c) != REX_W || cursor_u8(&c) != MOV)
+        if (cursor_uint(&c, 2) != (MOV << 8 | REX_W))
             continue;
         uint8_t operands = cursor_u8(&c);
         if (operands != RDI_TO_RBP_NEAR && operands != RDI_TO_RBP_FAR)
