@@ -23,7 +23,7 @@ static const struct rule {
     const char *namespace;
     const char *type; /* NULL for any class that declares the field */
     const char *field;
-    uint32_t within; /* an offset within the field */
+    size_t within; /* an offset within the field */
 } rules[] = {
     ASYNC_FIELDS(RULE),
     {FIELD_NEXT_CONTINUATION, COMPILER, "Continuation", "Next", 0},
@@ -139,7 +139,7 @@ static uint32_t offset_by_rule(ClassID type, enum type_fact fact)
     struct class class = class_of(type);
     const struct rule *rule = find_rule(&class, fact);
     uint32_t offset = rule ? offset_in_hierarchy(class, rule->field) : 0;
-    return offset ? offset + rule->within : 0;
+    return offset ? offset + (uint32_t)rule->within : 0;
 }
 
 ClassID box_machine_type(ClassID box)

@@ -59,11 +59,6 @@ void page_rest(const struct page *page, size_t count, uint64_t weight, size_t co
     fputc('\n', page->out);
 }
 
-size_t page_rows_shown(const struct page *page, size_t count)
-{
-    return count < page->options->rows ? count : page->options->rows;
-}
-
 void page_frame(const struct page *page, const struct profile_frame *frame)
 {
     enum frame_kind kind = frame->is.kind;

@@ -26,7 +26,10 @@ void page_heading(const struct page *page, const char *first, const char *second
 void page_weight(const struct page *page, uint64_t weight);
 
 /* How many of a table's rows the options allow. */
-size_t page_rows_shown(const struct page *page, size_t count);
+static inline size_t page_rows_shown(const struct page *page, size_t count)
+{
+    return count < page->options->rows ? count : page->options->rows;
+}
 
 /* Writes one row that sums up the rows that are cut off. A weight of zero is left blank. */
 void page_rest(const struct page *page, size_t count, uint64_t weight, size_t columns);
