@@ -167,8 +167,9 @@ static void fill(struct view *view, const struct selection *selection)
                           format_duration(totals[TOTAL_PAUSE].number).text));
     if (totals[TOTAL_UNROOTED].number)
         view_add_fact(view, "Unrooted",
-                      xformat("%s objects, to which no root that the runtime reported leads",
-                              format_count(totals[TOTAL_UNROOTED].number).text));
+                      xformat("%s object%s, to which no root that the runtime reported leads",
+                              format_count(totals[TOTAL_UNROOTED].number).text,
+                              plural(totals[TOTAL_UNROOTED].number)));
     if (totals[TOTAL_DUPLICATED].number)
         view_add_fact(view, "Duplicated",
                       xformat("%s of strings", format_bytes(totals[TOTAL_DUPLICATED].number).text));
