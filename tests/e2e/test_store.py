@@ -27,7 +27,8 @@ CONNECTIONS = 64
 CALLERS_TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 HANDLERS = {endpoint.handler: endpoint.route for endpoint in ENDPOINTS}
 HANDLERS[BACKGROUND_METHOD] = BACKGROUND_ROUTE
-NO_REQUEST = "[no request]"
+# What a sample gets if its chain is broken, with and without its request's activity.
+NO_ROUTE = ("[route unknown]", "[no request]")
 HOSTING_EVENTS = "Microsoft.AspNetCore.Hosting"
 
 
@@ -150,7 +151,7 @@ def test_two_routes_split_the_signing_three_to_one(session):
     routes = session.weights(SIGN, route_of)
     assert routes[ORDER.route] / routes.total() == pytest.approx(0.75, abs=0.03), routes
     assert routes[RECEIPT.route] / routes.total() == pytest.approx(0.25, abs=0.03), routes
-    assert set(routes) <= {ORDER.route, RECEIPT.route, NO_REQUEST}
+    assert set(routes) <= {ORDER.route, RECEIPT.route, *NO_ROUTE}
 
 
 def test_the_signers_callers_are_the_handlers_and_not_the_database_driver(session):
@@ -185,10 +186,10 @@ def test_each_kind_of_endpoint_and_the_background_service_have_their_routes(sess
     everything = collections.Counter()
     for handler, route in HANDLERS.items():
         routes = session.weights(handler, route_of)
-        assert set(routes) <= {route, NO_REQUEST}, (handler, routes)
-        assert routes[route] > 2 * routes[NO_REQUEST], (handler, routes)
+        assert set(routes) <= {route, *NO_ROUTE}, (handler, routes)
+        assert routes[route] > 2 * sum(routes[name] for name in NO_ROUTE), (handler, routes)
         everything += routes
-    assert everything[NO_REQUEST] <= 0.03 * everything.total(), everything
+    assert sum(everything[name] for name in NO_ROUTE) <= 0.03 * everything.total(), everything
 
 
 def route_of_span(span):
