@@ -24,6 +24,12 @@
 #define ALERT_NS (2 * NS_PER_S)
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
+/*
+ * The first samples show us which precompiled methods resume async code. Until we have read them,
+ * the samples after them lack their async callers. So we flush sooner at first.
+ */
+#define FIRST_FLUSH_INTERVAL_NS (10 * NS_PER_MS)
+
 enum { FIRST_CALL_TIMEOUT_MS = 2000 };
 
 static uint64_t earlier_of(uint64_t a, uint64_t b)
@@ -77,8 +83,9 @@ static void flush_on_time(void)
 
 static void record_while_wanted(void)
 {
-    uint64_t next_scan = now_ns() + SCAN_INTERVAL_NS;
-    uint64_t next_flush = now_ns() + FLUSH_INTERVAL_NS;
+    uint64_t flush_interval = FIRST_FLUSH_INTERVAL_NS;
+    uint64_t next_flush = now_ns() + flush_interval;
+    uint64_t next_scan = next_flush;
     uint64_t alert_until = now_ns() + ALERT_NS;
     for (uint64_t next_poll; next_poll = poll_collectors(), membership_recording();) {
         uint64_t request =
@@ -101,11 +108,13 @@ static void record_while_wanted(void)
             alert_until = now + ALERT_NS;
         dismiss_unwanted();
         if (soon >= next_flush && membership_recording()) {
-            next_flush = now + FLUSH_INTERVAL_NS;
+            flush_interval = earlier_of(flush_interval * 3 / 2, FLUSH_INTERVAL_NS);
+            next_flush = now + flush_interval;
             flush_on_time();
             control_serve(0);
         }
-        next_scan = now < alert_until ? now + SCAN_INTERVAL_NS : next_flush;
+        next_scan =
+            now < alert_until ? now + earlier_of(SCAN_INTERVAL_NS, flush_interval) : next_flush;
     }
 }
 
