@@ -188,6 +188,8 @@ void exception_guard_turn_callbacks_off(void)
     bool searches_ended = switch_while_holding(false);
     holding = false;
     guarding = false;
+    /* A thread that lost its processor in the middle of pinning has yet to store its handle. */
+    callback_guard_wait();
     for (struct per_thread *thread = per_thread_first(); thread && searches_ended;
          thread = thread->next) {
         struct pins *pins = thread_part(thread, PART_PINS);
