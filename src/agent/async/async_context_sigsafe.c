@@ -17,6 +17,11 @@ void async_context_read(struct heap_reader *reader, const struct resumptions *re
     out->depth = chain.depth;
     request_labels_read(reader, chain.request,
                         async_locals_of(reader, thread, resumptions->count > 0), &out->labels);
+    /* A pooled box may already serve another request while its last method is still returning. */
+    if (chain.request && out->labels.is_detached && out->depth) {
+        out->callers[0] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
+        out->depth = 1;
+    }
     atomic_fetch_add_explicit(out->labels.is_detached ? &async_counts.detached
                                                       : &async_counts.others,
                               1, memory_order_relaxed);
