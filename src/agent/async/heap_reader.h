@@ -21,17 +21,28 @@ struct read_log {
     } reads[MAX_LOGGED_READS];
 };
 
-/*
- * Start with all zeros, and do so again whenever the gate's state has changed or the reader has met
- * stale memory. Nothing keeps such memory mapped, so we must not take its pages for readable later.
- */
+/* All zeros is a new one. Before you use one again, call heap_reader_renew(). */
 struct heap_reader {
     /* As in struct memory: for another thread's stack, which can be unmapped at any moment. */
     bool (*read_foreign)(uintptr_t address, void *out, size_t size);
     struct read_log *log;
+    uint64_t gate_state; /* in which it was last renewed */
     bool met_stale_memory;
     uintptr_t readable_pages[64];
 };
+
+/*
+ * Forgets which pages were readable if the gate's state has changed, or if the reader has met stale
+ * memory, which nothing keeps mapped. Returns whether it did, and so its earlier reads are void.
+ */
+static inline bool heap_reader_renew(struct heap_reader *reader, uint64_t gate_state)
+{
+    if (reader->gate_state == gate_state && !reader->met_stale_memory)
+        return false;
+    *reader = (struct heap_reader){
+        .read_foreign = reader->read_foreign, .log = reader->log, .gate_state = gate_state};
+    return true;
+}
 
 /* These two are for what cannot change while the object stays where it is, and log nothing. */
 bool heap_read(struct heap_reader *reader, uintptr_t address, void *out, size_t size);

@@ -6,7 +6,6 @@
 
 struct cached_context {
     ThreadID thread;
-    uint64_t gate_state; /* in which it was read; zero if it must not be reused */
     struct resumptions resumptions;
     struct heap_reader reader;
     struct read_log log;
@@ -15,12 +14,10 @@ struct cached_context {
 
 _Static_assert(sizeof(struct cached_context) <= THREAD_PART_SIZE, "it must fit its part");
 
-static bool still_holds(const struct cached_context *cached, const struct resumptions *resumptions,
-                        uint64_t gate_state)
+static bool still_holds(const struct cached_context *cached, const struct resumptions *resumptions)
 {
     uint64_t route = cached->context.labels.route;
-    return cached->gate_state == gate_state &&
-           resumptions_are_same(&cached->resumptions, resumptions) &&
+    return resumptions_are_same(&cached->resumptions, resumptions) &&
            read_log_still_holds(&cached->log) && (!route || id_cache_has(&symbol_table.ids, route));
 }
 
@@ -29,20 +26,17 @@ static bool update(struct cached_context *cached, const struct resumptions *resu
 {
     uint64_t gate_state;
     if (!heap_gate_enter(&gate_state)) {
-        cached->gate_state = 0;
+        cached->reader.gate_state = gate_state;
         async_context_unknown(resumptions, &cached->context.read);
         return true;
     }
-    bool is_stale = !still_holds(cached, resumptions, gate_state);
+    bool is_stale =
+        heap_reader_renew(&cached->reader, gate_state) || !still_holds(cached, resumptions);
     if (is_stale) {
-        if (cached->gate_state != gate_state)
-            cached->reader = (struct heap_reader){.log = &cached->log};
-        cached->gate_state = gate_state;
+        cached->reader.log = &cached->log;
         cached->resumptions = *resumptions;
         cached->log.count = 0;
         async_context_read(&cached->reader, resumptions, cached->thread, &cached->context.read);
-        if (cached->reader.met_stale_memory)
-            cached->gate_state = 0;
     }
     heap_gate_leave();
     return is_stale;

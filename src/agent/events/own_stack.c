@@ -4,6 +4,7 @@
 #include "agent/events/own_context.h"
 #include "agent/events/stack_queue.h"
 #include "agent/events/trimming.h"
+#include "agent/events/walker_pool.h"
 #include "agent/symbols/stacks.h"
 #include "agent/unwind/code_map.h"
 #include "shared/platform/pages.h"
@@ -42,9 +43,7 @@ struct walker {
     struct stack_sender sender;
 };
 
-/* The first thread that holds an index allocates its walker. */
-static struct walker *walkers[MAX_WALKERS];
-static atomic_bool walkers_held[MAX_WALKERS];
+static struct walker_slot walkers[MAX_WALKERS];
 
 static void add_check(struct cached_stack *cached, uintptr_t slot, uintptr_t value)
 {
@@ -154,16 +153,12 @@ static __attribute__((noinline)) void fill(struct cached_stack *cached,
     cached->code_version = code_map_removals;
     cached->reusable = false;
     cached->check_count = 0;
-    for (size_t i = 0; i < MAX_WALKERS; i++) {
-        if (!walkers_held[i] && !atomic_exchange(&walkers_held[i], true)) {
-            if (!walkers[i])
-                walkers[i] = pages_reserve(sizeof(struct walker));
-            if (walkers[i])
-                walk(walkers[i], start, cached, thread);
-            walkers_held[i] = false;
-            return;
-        }
-    }
+    struct walker_slot *slot = walker_pool_hold(walkers, MAX_WALKERS, sizeof(struct walker));
+    if (!slot)
+        return;
+    if (slot->walker)
+        walk(slot->walker, start, cached, thread);
+    slot->is_held = false;
 }
 
 /* The reads are safe in this order, since each match proves that the next slot's frame exists. */
@@ -220,16 +215,13 @@ bool own_stack_is_within(const struct own_stack *stack, struct call_site site)
 
 bool own_stacks_start(void)
 {
-    walkers[0] = pages_reserve(sizeof(struct walker));
-    return stack_queue_start() && walkers[0];
+    walkers[0].walker = pages_reserve(sizeof(struct walker));
+    return stack_queue_start() && walkers[0].walker;
 }
 
 void own_stacks_stop(void)
 {
-    for (size_t i = 0; i < MAX_WALKERS; i++) {
-        pages_release(walkers[i], sizeof(struct walker));
-        walkers[i] = NULL;
-    }
+    walker_pool_free(walkers, MAX_WALKERS, sizeof(struct walker));
     stack_queue_stop();
 }
 

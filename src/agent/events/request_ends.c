@@ -3,13 +3,12 @@
 #include "agent/async/async_context.h"
 #include "agent/async/chain.h"
 #include "agent/core/heap_gate.h"
-#include "shared/platform/pages.h"
+#include "agent/events/walker_pool.h"
 
 /* About 25 frames lie between Kestrel's and ours. */
 enum { EVENT_REQUEST_STOP = 4, MAX_FRAMES = 40, MAX_WALKERS = 64 };
 
 struct walker {
-    uint64_t gate_state; /* in which the reader was last used */
     struct heap_reader reader;
     uint32_t sp_count;
     uintptr_t sps[MAX_FRAMES];
@@ -20,9 +19,7 @@ struct walker {
 atomic_bool request_ends_are_on;
 atomic_uint request_ends_seen;
 
-/* The first thread that holds an index allocates its walker. */
-static struct walker *walkers[MAX_WALKERS];
-static atomic_bool walkers_held[MAX_WALKERS];
+static struct walker_slot walkers[MAX_WALKERS];
 
 static void note_sp(struct unwinder *unwinder, void *context)
 {
@@ -49,9 +46,7 @@ static void note_route(struct walker *walker)
     uint64_t gate_state;
     if (!resumptions.count || !resumptions.all[0].serves_requests || !heap_gate_enter(&gate_state))
         return;
-    if (walker->gate_state != gate_state || walker->reader.met_stale_memory)
-        walker->reader = (struct heap_reader){0};
-    walker->gate_state = gate_state;
+    heap_reader_renew(&walker->reader, gate_state);
     struct request_labels labels;
     request_labels_read(&walker->reader, chain_request_of(&walker->reader, &resumptions.all[0]),
                         (struct async_locals){0}, &labels);
@@ -63,22 +58,15 @@ void request_ends_take_event(uint32_t id)
     if (id != EVENT_REQUEST_STOP || !request_ends_are_on)
         return;
     request_ends_seen++;
-    for (size_t i = 0; i < MAX_WALKERS; i++) {
-        if (walkers_held[i] || atomic_exchange(&walkers_held[i], true))
-            continue;
-        if (!walkers[i])
-            walkers[i] = pages_reserve(sizeof(struct walker));
-        if (walkers[i])
-            note_route(walkers[i]);
-        walkers_held[i] = false;
+    struct walker_slot *slot = walker_pool_hold(walkers, MAX_WALKERS, sizeof(struct walker));
+    if (!slot)
         return;
-    }
+    if (slot->walker)
+        note_route(slot->walker);
+    slot->is_held = false;
 }
 
 void request_ends_release(void)
 {
-    for (size_t i = 0; i < MAX_WALKERS; i++) {
-        pages_release(walkers[i], sizeof(struct walker));
-        walkers[i] = NULL;
-    }
+    walker_pool_free(walkers, MAX_WALKERS, sizeof(struct walker));
 }

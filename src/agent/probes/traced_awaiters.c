@@ -9,10 +9,7 @@
 
 static struct heap_reader *reader_of(struct awaiter_finder *finder)
 {
-    uint64_t state = heap_gate.state;
-    if (finder->gate_state != state || finder->reader.met_stale_memory)
-        finder->reader = (struct heap_reader){0};
-    finder->gate_state = state;
+    heap_reader_renew(&finder->reader, heap_gate.state);
     return &finder->reader;
 }
 
@@ -117,7 +114,7 @@ void awaiters_of_work(struct awaiter_finder *finder, struct traced_methods *trac
     uintptr_t link =
         object ? field_address(reader, object, FIELD_NEXT) : dispatchers_link(finder, &work->frame);
     work->link = (struct logged_read){link, heap_peek(reader, link)};
-    work->gate_state = finder->gate_state;
+    work->gate_state = reader->gate_state;
     finder->count = 0;
     if (work->kind != WORK_BOX)
         follow(finder, traced, &work->frame);

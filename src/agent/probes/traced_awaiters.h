@@ -38,7 +38,6 @@ struct cached_id {
 
 /* Each thread has its own, which starts as all zeros. */
 struct awaiter_finder {
-    uint64_t gate_state;
     struct heap_reader reader;
     struct cached_id kinds[CACHED_IDS]; /* by type */
     struct cached_id names_by_id[CACHED_IDS];

@@ -73,6 +73,5 @@ enum async_part async_part_of(const struct recorded_code *code)
 
 bool async_method_is_main(const char *name)
 {
-    size_t length = strlen(name);
-    return length > strlen(".Main") && strcmp(name + length - strlen(".Main"), ".Main") == 0;
+    return span_ends_with(span_from(span_of_string(name), 1), ".Main");
 }

@@ -3,11 +3,6 @@
 #include "cli/support/memory.h"
 #include "shared/naming/spelling.h"
 
-static bool ends_with(const char *name, const char *ending)
-{
-    return span_is(span_from(span_of_string(name), strlen(name) - strlen(ending)), ending);
-}
-
 /* A handler may call these too. Such a call then stays the invoker's, whose frame covers both. */
 static bool binds_or_writes(const char *callee)
 {
@@ -22,14 +17,14 @@ static bool binds_or_writes(const char *callee)
         if (span_starts_with(span_of_string(callee), starts[i]))
             return true;
     }
-    return ends_with(callee, ".TryParse");
+    return span_ends_with(span_of_string(callee), ".TryParse");
 }
 
 static void list_invokers(struct inlined_handlers *found, const struct recorded_process *process)
 {
     for (uint32_t id = 1; id <= arrlenu(process->code); id++) {
         const struct recorded_code *code = &process->code[id - 1];
-        if (code->kind != CODE_DYNAMIC || !ends_with(code->name, "." INVOKER))
+        if (code->kind != CODE_DYNAMIC || !span_ends_with(span_of_string(code->name), "." INVOKER))
             continue;
         int length = (int)(strlen(code->name) - strlen("." INVOKER));
         must(idmap_put_pointer(&found->names, id, xformat("%.*s", length, code->name)));

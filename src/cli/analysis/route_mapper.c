@@ -6,8 +6,7 @@
 /* One trace can have several requests in a process, so a request is a trace and a span. */
 static uint64_t request_key(struct trace_ids ids)
 {
-    const uint64_t words[] = {ids.trace_high, ids.trace_low,
-                              ids.request_span ? ids.request_span : ids.span};
+    const uint64_t words[] = {ids.trace_high, ids.trace_low, trace_ids_request_span(ids)};
     return words[2] ? hash_bytes(0, words, sizeof(words)) | 1 : 0;
 }
 

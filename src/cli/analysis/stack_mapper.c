@@ -29,10 +29,8 @@ static struct frame_identity managed_identity(const struct stack_mapper *mapper,
                                               const struct recorded_code *code, uint32_t offset)
 {
     const struct recorded_process *process = mapper->process;
-    bool is_stub =
-        code->kind == CODE_DYNAMIC && span_starts_with(span_of_string(code->name), "IL_STUB_");
     struct frame_identity identity = {
-        .kind = is_stub ? FRAME_STUB : FRAME_MANAGED,
+        .kind = recorded_code_is_il_stub(code) ? FRAME_STUB : FRAME_MANAGED,
         .name = code->name,
         .module = module_name(process, code->module),
     };

@@ -127,8 +127,7 @@ static void update_links(struct watch_page *page, const struct recorded_process 
 static bool is_stub(const struct recorded_process *process, uint32_t id)
 {
     const struct recorded_code *code = &process->code[process->nodes[id - 1].code - 1];
-    return code->kind == CODE_STUB ||
-           (code->kind == CODE_DYNAMIC && span_starts_with(span_of_string(code->name), "IL_STUB_"));
+    return code->kind == CODE_STUB || recorded_code_is_il_stub(code);
 }
 
 /* Adds the managed frames that called the watched method. */

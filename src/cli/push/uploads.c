@@ -166,7 +166,7 @@ static struct request label_for_server(struct request request, void *context)
     struct labelling *labelling = context;
     return (struct request){
         request.route && labelling->has_routes ? admit_route(labelling, request.route) : NULL,
-        {.span = request.ids.request_span ? request.ids.request_span : request.ids.span}};
+        {.span = trace_ids_request_span(request.ids)}};
 }
 
 char *pushed_view_names(void)

@@ -59,6 +59,11 @@ struct recorded_code {
     struct inlined_range *inlined;   /* where ranges nest, the caller's comes first */
 };
 
+static inline bool recorded_code_is_il_stub(const struct recorded_code *code)
+{
+    return code->kind == CODE_DYNAMIC && span_starts_with(span_of_string(code->name), "IL_STUB_");
+}
+
 struct recorded_node {
     uint32_t parent; /* zero for a root, and otherwise less than the node's own id */
     uint32_t code;

@@ -45,6 +45,13 @@ static inline bool span_starts_with(struct span span, const char *prefix)
     return span.data && span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
+static inline bool span_ends_with(struct span span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return span.data && span.size >= size &&
+           memcmp(span.data + span.size - size, suffix, size) == 0;
+}
+
 /* Returns an empty span with NULL data unless the whole range lies inside `span`. */
 static inline struct span span_slice(struct span span, uint64_t offset, uint64_t size)
 {

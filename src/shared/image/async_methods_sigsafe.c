@@ -45,13 +45,6 @@ bool metadata_type_is_struct(const struct metadata *metadata, uint32_t type)
            metadata_type_is(base, "System", "Enum");
 }
 
-/* FSharp.Core implements the method explicitly, so there its name starts with the interface's. */
-static bool is_move_next(struct span name)
-{
-    const size_t size = strlen("MoveNext");
-    return name.size >= size && span_is(span_from(name, name.size - size), "MoveNext");
-}
-
 enum async_role async_role_of(const struct metadata *metadata, uint32_t method)
 {
     struct span name = metadata_method_name(metadata, method);
@@ -63,7 +56,8 @@ enum async_role async_role_of(const struct metadata *metadata, uint32_t method)
     }
     if (metadata_method(metadata, method).is_runtime_async)
         return ASYNC_RUNTIME_METHOD;
-    uint32_t owner = is_move_next(name) ? metadata_method_owner(metadata, method) : 0;
+    /* FSharp.Core implements the method explicitly, so its name starts with the interface's. */
+    uint32_t owner = span_ends_with(name, "MoveNext") ? metadata_method_owner(metadata, method) : 0;
     if (!owner || !async_machine_field(metadata, owner, GENERATED_STATE))
         return ASYNC_PLAIN;
     return metadata_type_is_struct(metadata, owner) ? ASYNC_STRUCT_MACHINE : ASYNC_CLASS_MACHINE;
