@@ -57,6 +57,15 @@ def test_no_sample_goes_to_another_request_while_objects_move(path, words):
         assert "Handlers.Heavy" not in stack or stack[0] != "GET /light/{id}"
 
 
+@pytest.mark.parametrize("logging", ["logging", "quiet"])
+def test_a_method_that_has_gone_on_elsewhere_leads_to_no_other_request(path, logging):
+    """Its request can end, and a later one can take over its pooled box or its connection."""
+    profile = recorded(path, 10, "overtaken", logging, ms=10000)
+    count, wrong = count_wrong_requests(path.read_bytes(), ROUTES["overtaken"])
+    assert count > 100 and not wrong
+    assert by_route(profile, "Handlers.InPooledBox")["GET /pooled/{id}"] > 0
+
+
 def test_work_that_nothing_awaits_says_so_and_has_its_request(path, runtime):
     profile = recorded(path, runtime, "broken", ms=5000)
     assert_mostly(by_route(profile, "Work.Forgotten"), "POST /forget", 0.7)

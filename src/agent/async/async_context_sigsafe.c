@@ -1,9 +1,31 @@
 #include "agent/async/async_context.h"
 
 #include "agent/async/chain.h"
+#include "agent/async/running_objects.h"
 
 atomic_bool async_is_ready;
 struct async_counts async_counts;
+
+/*
+ * Running work does not always hold its callers back. It may have been resumed on another thread,
+ * or its caller may have stopped waiting. The request can then end as we read its labels, and the
+ * connection's next one begin. A chain that has completed never leads there again.
+ */
+static bool still_leads_to_request(struct chain chain, const struct resumption *from)
+{
+    struct read_log *log = chain.reader->log;
+    struct chain again = {.reader = chain.reader, .callers = chain.callers};
+    chain.reader->log = NULL;
+    chain_follow(&again, from);
+    chain.reader->log = log;
+    return again.request == chain.request && again.depth == chain.depth;
+}
+
+static void drop_callers(struct async_context *out)
+{
+    out->callers[0] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
+    out->depth = 1;
+}
 
 void async_context_read(struct heap_reader *reader, const struct resumptions *resumptions,
                         ThreadID thread, struct async_context *out)
@@ -15,12 +37,16 @@ void async_context_read(struct heap_reader *reader, const struct resumptions *re
             out->resumption = i + 1;
     }
     out->depth = chain.depth;
-    request_labels_read(reader, chain.request,
-                        async_locals_of(reader, thread, resumptions->count > 0), &out->labels);
-    /* A pooled box may already serve another request while its last method is still returning. */
-    if (chain.request && out->labels.is_detached && out->depth) {
-        out->callers[0] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
-        out->depth = 1;
+    struct async_locals locals = async_locals_of(reader, thread, resumptions->count > 0);
+    request_labels_read(reader, chain.request, locals, &out->labels);
+    const struct resumption *from = out->depth ? &resumptions->all[out->resumption - 1] : NULL;
+    if (from && (running_machine_may_be_reused(reader, from) ||
+                 (chain.request && !still_leads_to_request(chain, from)))) {
+        drop_callers(out);
+        request_labels_read(reader, 0, locals, &out->labels);
+    } else if (from && chain.request && out->labels.is_detached) {
+        /* The callers are those of another request than the one that started the work. */
+        drop_callers(out);
     }
     atomic_fetch_add_explicit(out->labels.is_detached ? &async_counts.detached
                                                       : &async_counts.others,

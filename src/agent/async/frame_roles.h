@@ -14,6 +14,7 @@
 struct frame_role {
     enum async_role role; /* zero if it has yet to be learnt */
     bool serves_requests;
+    bool ends_step;      /* as async_method_ends_step() */
     uint32_t this_depth; /* as in struct argument_slot; zero if the frame has no `this` to read */
 };
 

@@ -10,8 +10,9 @@ union packed_role {
     struct {
         unsigned role : 3;
         unsigned serves_requests : 1;
+        unsigned ends_step : 1;
         unsigned filled_at : 9;
-        unsigned this_words : 19;
+        unsigned this_words : 18;
     };
 };
 
@@ -45,7 +46,9 @@ static union packed_role describe(const struct managed_code *code,
             : NULL;
     enum async_role role = module ? async_role_of(&module->metadata, token) : ASYNC_PLAIN;
     if (role == ASYNC_PLAIN || role == ASYNC_RESUMER)
-        return (union packed_role){.role = role & 7};
+        return (union packed_role){.role = role & 7,
+                                   .ends_step =
+                                       module && async_method_ends_step(&module->metadata, token)};
     struct argument_slot slot = argument_slot_of(code, function);
     /* A catch or finally block runs in the frame of its method, which is further out. */
     if (slot.is_funclet)
@@ -54,7 +57,7 @@ static union packed_role describe(const struct managed_code *code,
         .role = role & 7,
         .serves_requests = async_method_serves_requests(&module->metadata, token),
         .filled_at = slot.filled_at & 0x1ff,
-        .this_words = slot.depth / sizeof(uintptr_t) & 0x7ffff,
+        .this_words = slot.depth / sizeof(uintptr_t) & 0x3ffff,
     };
     if (packed.filled_at != slot.filled_at || packed.this_words * sizeof(uintptr_t) != slot.depth)
         packed.this_words = 0;
@@ -121,7 +124,7 @@ struct frame_role frame_role_of(struct frame frame)
         packed = compiled_role(frame);
     else if (frame.code->kind == CODE_READY_TO_RUN)
         packed = precompiled_role(frame);
-    return (struct frame_role){packed.role, packed.serves_requests,
+    return (struct frame_role){packed.role, packed.serves_requests, packed.ends_step,
                                (uint32_t)(packed.this_words * sizeof(uintptr_t))};
 }
 

@@ -15,7 +15,8 @@ struct resumption {
     uintptr_t caller_sp;
     uintptr_t address; /* in the frame's code */
     uint32_t role;     /* an enum async_role */
-    uint32_t serves_requests;
+    bool serves_requests;
+    bool is_ending_step; /* it is calling a method that suspends or completes it */
 };
 
 enum { MAX_RESUMPTIONS = 4 };

@@ -5,7 +5,9 @@ static struct resumption describe(struct walked_stack stack, uint32_t index, str
     struct frame frame = stack.frames[index];
     struct resumption found = {.address = frame.code->start + frame.offset,
                                .role = role.role,
-                               .serves_requests = role.serves_requests};
+                               .serves_requests = role.serves_requests,
+                               .is_ending_step =
+                                   index && frame_role_of(stack.frames[index - 1]).ends_step};
     if (index + 1 >= stack.sp_count)
         return found;
     found.sp = stack.sps[index];
@@ -77,7 +79,7 @@ bool resumptions_are_same(const struct resumptions *a, const struct resumptions 
         const struct resumption *x = &a->all[i];
         const struct resumption *y = &b->all[i];
         if (x->this_slot != y->this_slot || x->caller_sp != y->caller_sp || x->role != y->role ||
-            x->serves_requests != y->serves_requests ||
+            x->serves_requests != y->serves_requests || x->is_ending_step != y->is_ending_step ||
             (x->role == ASYNC_DISPATCHER && x->address != y->address))
             return false;
     }

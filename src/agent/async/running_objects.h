@@ -19,6 +19,12 @@ struct running_machine {
 struct running_machine running_machine_of(struct heap_reader *reader,
                                           const struct resumption *frame);
 
+/*
+ * Once a method has suspended or completed itself, its frame no longer owns its box. If that is a
+ * pooled one, another call may have taken it over before the frame has returned.
+ */
+bool running_machine_may_be_reused(struct heap_reader *reader, const struct resumption *frame);
+
 ObjectID running_task_of(struct heap_reader *reader, const struct resumption *frame);
 
 /* For a dispatcher: its task, and the continuation that it will resume after the running one. */

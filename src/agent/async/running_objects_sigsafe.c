@@ -3,7 +3,7 @@
 #include "agent/async/type_facts.h"
 #include "shared/image/async_fields.h"
 
-enum { WORD = sizeof(uintptr_t) };
+enum { WORD = sizeof(uintptr_t), RUNNING = -1 };
 
 static uintptr_t this_of(struct heap_reader *reader, const struct resumption *frame)
 {
@@ -28,7 +28,6 @@ static ObjectID box_around(struct heap_reader *reader, uintptr_t machine)
 
 static bool has_finished(struct heap_reader *reader, ObjectID object)
 {
-    enum { RUNNING = -1 };
     uintptr_t state = field_address(reader, object, FIELD_STATE);
     return !state || heap_int(reader, state) < RUNNING;
 }
@@ -46,6 +45,17 @@ struct running_machine running_machine_of(struct heap_reader *reader,
     if (!box || field_word(reader, box, FIELD_MACHINE) != machine || has_finished(reader, machine))
         return (struct running_machine){0};
     return (struct running_machine){box, machine};
+}
+
+/* A pooled box is no task. It holds a class machine by reference, and that is never reused. */
+bool running_machine_may_be_reused(struct heap_reader *reader, const struct resumption *frame)
+{
+    ObjectID box =
+        frame->role == ASYNC_STRUCT_MACHINE ? box_around(reader, this_of(reader, frame)) : 0;
+    if (!box || field_address(reader, box, FIELD_TASK_DELEGATE))
+        return false;
+    return frame->is_ending_step ||
+           heap_int(reader, field_address(reader, box, FIELD_STATE)) != RUNNING;
 }
 
 /* A task lets go of its delegate when it completes. */

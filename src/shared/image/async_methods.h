@@ -26,6 +26,9 @@ static inline bool async_role_is_machine(enum async_role role)
 
 enum async_role async_role_of(const struct metadata *metadata, uint32_t method);
 
+/* Whether a state machine calls this method to suspend or complete itself, as its last act. */
+bool async_method_ends_step(const struct metadata *metadata, uint32_t method);
+
 /* Whether this is the method of Kestrel that serves a connection's requests, or its machine. */
 bool async_method_serves_requests(const struct metadata *metadata, uint32_t method);
 bool async_machine_serves_requests(const struct metadata *metadata, uint32_t type);

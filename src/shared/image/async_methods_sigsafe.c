@@ -63,6 +63,19 @@ enum async_role async_role_of(const struct metadata *metadata, uint32_t method)
     return metadata_type_is_struct(metadata, owner) ? ASYNC_STRUCT_MACHINE : ASYNC_CLASS_MACHINE;
 }
 
+/* The last name is what remains of SetResult once the JIT has inlined it. */
+bool async_method_ends_step(const struct metadata *metadata, uint32_t method)
+{
+    static const char *const names[] = {"AwaitUnsafeOnCompleted", "AwaitOnCompleted", "SetResult",
+                                        "SetException", "SignalCompletion"};
+    struct span name = metadata_method_name(metadata, method);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (span_is(name, names[i]))
+            return true;
+    }
+    return false;
+}
+
 static bool is_http_protocol(const struct metadata *metadata, uint32_t type)
 {
     return metadata_type_is(metadata_type(metadata, type),

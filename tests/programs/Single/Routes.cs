@@ -77,6 +77,21 @@ static class Driver
     }
 }
 
+// It queues the continuation first, so the method goes on elsewhere while this thread is still inside it.
+readonly struct SlowYield(int number) : INotifyCompletion
+{
+    public SlowYield GetAwaiter() => this;
+    public bool IsCompleted => false;
+    public void GetResult() { }
+
+    public void OnCompleted(Action continuation)
+    {
+        ThreadPool.UnsafeQueueUserWorkItem(resume => resume(), continuation, preferLocal: false);
+        for (int i = 0; i < 10; i++)
+            Work.Sign(number);
+    }
+}
+
 static class Handlers
 {
     public static async Task<long> Heavy(int id) { await Driver.Query(); return Work.Sign(id); }
@@ -98,6 +113,11 @@ static class Handlers
         using var span = new Activity("Inner").Start();
         return Work.InSpan() + 1;
     }
+
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    static async ValueTask InPooledBox(int id) { await Task.Yield(); Work.Sign(id); await new SlowYield(id); }
+    public static async Task Pooled(int id) => await InPooledBox(id);
+    public static async Task Unpooled(int id) { await Task.Yield(); Work.Sign(id); await new SlowYield(id); }
 
     public static async Task AllocateA() { for (int i = 0; i < 50; i++) { await Driver.Query(); Work.AllocateForA(); } }
     public static async Task AllocateB() { for (int i = 0; i < 50; i++) { await Driver.Query(); Work.AllocateForB(); } }
@@ -142,6 +162,7 @@ static class Program
         ["split"] = ["GET heavy/#", "GET heavy/#", "GET heavy/#", "GET light/#"],
         ["forms"] = ["GET early", "PUT api/carts/#", "GET ", "GET home/about/#", "DELETE v1/early", "BREW any", "GET missing/a/b/c"],
         ["broken"] = ["POST forget", "GET source", "GET span"],
+        ["overtaken"] = ["GET pooled/#", "GET unpooled/#"],
         ["allocating"] = ["GET a", "GET b"],
         ["events"] = ["GET fail", "GET contend"],
     };
@@ -172,6 +193,8 @@ static class Program
         app.MapPost("/forget", Handlers.Forget);
         app.MapGet("/source", Handlers.Source);
         app.MapGet("/span", Handlers.Span);
+        app.MapGet("/pooled/{id}", Handlers.Pooled);
+        app.MapGet("/unpooled/{id}", Handlers.Unpooled);
         app.MapGet("/a", Handlers.AllocateA);
         app.MapGet("/b", Handlers.AllocateB);
         app.MapGet("/fail", Handlers.Fail);
@@ -211,13 +234,15 @@ static class Program
 
     static async Task Main(string[] args)
     {
+        if (args.Contains("overtaken"))
+            ThreadPool.SetMinThreads(32, 32);
         var app = Build(args);
         await app.StartAsync();
         using var stop = new CancellationTokenSource();
         _ = Driver.Pump();
         _ = Driver.Pump();
         string[] requests = args.Where(Requests.ContainsKey).SelectMany(kind => Requests[kind]).ToArray();
-        var tasks = Enumerable.Range(0, 64).Select(first => Send(
+        var tasks = Enumerable.Range(0, args.Contains("overtaken") ? 4 : 64).Select(first => Send(
             new HttpClient
             {
                 BaseAddress = new Uri(app.Urls.Single()),
