@@ -81,10 +81,10 @@ soak: all
 	@scripts/install-missing dotnet test
 	@+$(MAKE_PROGRAMS) for-soak
 	CORSCOPE_SOAK_SECONDS=$(SOAK_SECONDS) CORSCOPE_TEST_SCALE=10 \
-		$(PYTHON) -m pytest -n 11 --dist loadgroup -rP tests/e2e/test_soak.py
+		$(PYTHON) -m pytest -n 13 --dist loadgroup -rP tests/e2e/test_soak.py
 
-SANITIZED := allocations callbacks calls clients counters env events exceptions exports gc harmlessness jit \
-	locks nettrace push record_events report series soak stacks wall watch_values
+SANITIZED := allocations async_callers callbacks calls clients counters env events exceptions exports gc \
+	harmlessness jit locks nettrace push record_events report routes series soak stacks wall watch_values
 
 sanitize: all
 	@scripts/install-missing dotnet test

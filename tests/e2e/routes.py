@@ -42,14 +42,16 @@ def by_route(profile, method):
     return +weights
 
 
-def sample_nodes(fields):
+def sample_nodes(fields, kind):
+    """A running thread's wall sample repeats a CPU sample, so it gives None."""
     fields.number()
     while fields.more():
-        yield [fields.number(signed=True), fields.number(), fields.number(), fields.number()][2]
+        _, _, node, _ = (fields.number() for _ in range(4))
+        yield node if kind == rf.CPU_SAMPLES or fields.number() else None
 
 
 def labelled_samples(data):
-    """Yields the methods of Work in each CPU sample, and its label set as label_sets() has it."""
+    """Yields the methods of Work in each sample, and its label set as label_sets() has it."""
     names = {entry["id"]: entry["name"] for entry in rf.code(data)}
     sets, stacks, labels = [None, *rf.label_sets(data)], [frozenset()], []
     for _, _, payload in rf.chunks(data):
@@ -60,9 +62,9 @@ def labelled_samples(data):
                 distance, code, _ = fields.number(), fields.number(), fields.number()
                 parent, name = stacks[-distance if distance else 0], names[code]
                 stacks.append(parent | {name} if name.startswith("Work.") else parent)
-            if kind == rf.CPU_SAMPLES:
-                for node, label in zip(sample_nodes(fields), labels):
-                    if label:
+            if kind in (rf.CPU_SAMPLES, rf.WALL_SAMPLES):
+                for node, label in zip(sample_nodes(fields, kind), labels):
+                    if node and label:
                         yield stacks[node], sets[label]
             labels = []
             while kind == rf.ENTRY_LABELS and fields.more():
