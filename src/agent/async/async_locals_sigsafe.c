@@ -6,11 +6,11 @@
 enum { WORD = sizeof(uintptr_t), MAX_VALUES = 128 };
 
 /* Where the runtime's own struct for a thread has a handle to the managed Thread object. */
-static atomic_uint handle_offset;
+static atomic_uintptr_t handle_offset;
 static _Atomic uint64_t next_search;
 static atomic_uint failed_searches;
 
-static ObjectID thread_object_at(struct heap_reader *reader, ThreadID thread, unsigned offset)
+static ObjectID thread_object_at(struct heap_reader *reader, ThreadID thread, uintptr_t offset)
 {
     uintptr_t handle = heap_peek(reader, thread + offset);
     ObjectID object = handle ? heap_word(reader, handle) : 0;
@@ -45,9 +45,9 @@ static ObjectID thread_object_of(struct heap_reader *reader, ThreadID thread, bo
         search(reader, thread, runs_task);
     if (thread && handle_offset)
         return thread_object_at(reader, thread, handle_offset);
-    /* The next search may succeed, so this result must not be reused. */
+    /* This result holds until a search has succeeded, or the next one is due. */
     if (thread && reader->log)
-        reader->log->count = MAX_LOGGED_READS + 1;
+        reader->log->expiry = heap_word(reader, (uintptr_t)&handle_offset) ? 1 : next_search;
     return 0;
 }
 

@@ -14,7 +14,8 @@ enum { MAX_LOGGED_READS = 160 };
 
 /* The words that a result depended on. The result holds for as long as they are unchanged. */
 struct read_log {
-    uint32_t count; /* above the maximum if some did not fit */
+    uint32_t count;  /* above the maximum if some did not fit */
+    uint64_t expiry; /* if set, the result holds only until this time */
     struct logged_read {
         uintptr_t address;
         uintptr_t value;

@@ -1,6 +1,7 @@
 #include "agent/async/heap_reader.h"
 
 #include "machine.h"
+#include "shared/base/clock.h"
 #include "shared/base/cursor.h"
 #include "shared/platform/pages.h"
 
@@ -71,7 +72,7 @@ int32_t heap_int(struct heap_reader *reader, uintptr_t address)
  */
 bool read_log_still_holds(const struct read_log *log)
 {
-    if (log->count > MAX_LOGGED_READS)
+    if (log->count > MAX_LOGGED_READS || (log->expiry && now_ns() >= log->expiry))
         return false;
     for (uint32_t i = 0; i < log->count; i++) {
         if (load(log->reads[i].address) != log->reads[i].value)

@@ -36,6 +36,7 @@ static bool update(struct cached_context *cached, const struct resumptions *resu
         cached->reader.log = &cached->log;
         cached->resumptions = *resumptions;
         cached->log.count = 0;
+        cached->log.expiry = 0;
         async_context_read(&cached->reader, resumptions, cached->thread, &cached->context.read);
     }
     heap_gate_leave();
