@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { TIMEOUT_S = 3, ATTEMPTS = 2000, SLEEP_US = 1000 };
+enum { TIMEOUT_S = 3, ATTEMPTS = 2000, SLEEP_US = 1000, MAX_SUSPENSIONS = 20 };
 
 struct listing {
     struct idmap functions;
@@ -23,25 +23,57 @@ static HRESULT take_frame(FunctionID function, uintptr_t ip, COR_PRF_FRAME_INFO 
     return S_OK;
 }
 
-/* The runtime walks another thread's stack, even a waiting one's, only while all are suspended. */
-static void list(void *argument)
+static bool suspend(void)
 {
-    struct listing *listing = argument;
     HRESULT status = clr->vtbl->SuspendRuntime(clr);
     for (int i = 0; status == CORPROF_E_SUSPENSION_IN_PROGRESS && i < ATTEMPTS; i++) {
         os_thread_sleep_us(SLEEP_US);
         status = clr->vtbl->SuspendRuntime(clr);
     }
-    if (FAILED(status))
-        return;
+    return SUCCEEDED(status);
+}
+
+/* Adds the threads that it has walked to `walked`, and returns whether that is all of them. */
+static bool walk_threads(struct listing *listing, struct idmap *walked)
+{
     ICorProfilerThreadEnum *threads;
-    if (SUCCEEDED(CLR(EnumThreads, &threads))) {
-        listing->is_whole = true;
-        for (ThreadID id; threads->vtbl->Next(threads, 1, &id, NULL) == S_OK;)
-            CLR(DoStackSnapshot, id, take_frame, 0, listing, NULL, 0);
-        threads->vtbl->Release(threads);
+    if (FAILED(CLR(EnumThreads, &threads)))
+        return false;
+    bool has_all = true;
+    for (ThreadID id; threads->vtbl->Next(threads, 1, &id, NULL) == S_OK;) {
+        if (idmap_get(walked, id))
+            continue;
+        /* Other failures mean that the thread has no managed frames. */
+        if (CLR(DoStackSnapshot, id, take_frame, 0, listing, NULL, 0) ==
+            CORPROF_E_STACKSNAPSHOT_UNSAFE)
+            has_all = false;
+        else
+            idmap_put(walked, id, true);
     }
-    clr->vtbl->ResumeRuntime(clr);
+    threads->vtbl->Release(threads);
+    return has_all;
+}
+
+/*
+ * The runtime walks another thread's stack, even a waiting one's, only while all are suspended. It
+ * refuses for the moments in which that thread holds certain locks, as it does while it compiles.
+ */
+static void list(void *argument)
+{
+    struct listing *listing = argument;
+    struct idmap walked = {0};
+    bool has_all = false;
+    listing->is_whole = true;
+    for (int i = 0; !has_all && i < MAX_SUSPENSIONS; i++) {
+        if (i)
+            os_thread_sleep_us(SLEEP_US);
+        if (!suspend())
+            break;
+        has_all = walk_threads(listing, &walked);
+        clr->vtbl->ResumeRuntime(clr);
+    }
+    listing->is_whole &= has_all;
+    idmap_free(&walked);
 }
 
 static void listing_free(void *listing)
