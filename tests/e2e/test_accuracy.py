@@ -12,7 +12,8 @@ CLOCK_MONOTONIC_COARSE = 6
 
 
 def test_each_kind_of_work_gets_its_true_share(record, runtime):
-    recording = record(workload(runtime, "mix", 45))
+    """Chance misplaces about 1% in a run of this length, which is far enough from the limit."""
+    recording = record(workload(runtime, "mix", 100))
     profile = recording.profile()
     truth = json.loads(recording.stdout)["parts"]
     seen = {part: profile.weight(f"Workloads.Mix.{part}") for part in truth}
