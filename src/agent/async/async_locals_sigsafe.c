@@ -45,9 +45,11 @@ static ObjectID thread_object_of(struct heap_reader *reader, ThreadID thread, bo
         search(reader, thread, runs_task);
     if (thread && handle_offset)
         return thread_object_at(reader, thread, handle_offset);
-    /* This result holds until a search has succeeded, or the next one is due. */
-    if (thread && reader->log)
-        reader->log->expiry = heap_word(reader, (uintptr_t)&handle_offset) ? 1 : next_search;
+    if (thread && reader->log) {
+        /* We log the offset, so this result is void once any thread's search has succeeded. */
+        bool was_found_meanwhile = heap_word(reader, (uintptr_t)&handle_offset);
+        reader->log->expiry = was_found_meanwhile ? now_ns() : next_search;
+    }
     return 0;
 }
 

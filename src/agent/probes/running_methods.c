@@ -55,8 +55,8 @@ static bool walk_threads(struct listing *listing, struct idmap *walked)
 }
 
 /*
- * The runtime walks another thread's stack, even a waiting one's, only while all are suspended. It
- * refuses for the moments in which that thread holds certain locks, as it does while it compiles.
+ * The runtime walks another thread's stack, even a waiting one's, only while all are suspended.
+ * Now and then it refuses one thread as unsafe to walk, so we let that run on and try it again.
  */
 static void list(void *argument)
 {

@@ -6,7 +6,8 @@
 
 /*
  * Suspends the process for about as long as a small garbage collection does, and maps each frame's
- * return address to its FunctionID. Returns false on failure.
+ * return address to its FunctionID. It suspends it again, up to a limit, for a thread that the
+ * runtime would not walk. Returns false on failure.
  */
 bool running_methods_list(struct idmap *functions);
 
