@@ -15,7 +15,9 @@ from typing import Iterator
 # A layer may use itself and those to its left. The agent and the CLI may use all of `shared`.
 LAYERS = {
     "shared": "base platform image naming values format rotation".split(),
-    "agent": "core naming unwind async symbols sampling events probes collectors session".split(),
+    "agent": (
+        "core naming unwind async symbols sampling events probes requests collectors session"
+    ).split(),
     "cli": (
         "support recording eventpipe input analysis export push target debugger commands".split()
     ),

@@ -21,6 +21,19 @@ static inline size_t async_context_size(const struct async_context *context)
     return offsetof(struct async_context, callers) + context->depth * sizeof(struct frame);
 }
 
+/* The key of all async work that is for no request. */
+enum { KEY_OF_NO_REQUEST = 1 };
+
+/* What --requests needs of a context. It is all zeros unless keys are wanted. */
+struct request_identity {
+    uint64_t key;     /* for other work than HTTP, the span of its root activity */
+    ObjectID request; /* as in struct request_labels; it may have moved since */
+    uint32_t route;   /* a position among the known routes, or zero */
+    bool is_detached;
+};
+
+struct request_identity request_identity_of(const struct async_context *context);
+
 /* True once we have checked the runtime's layout. Until then, nothing else here may be used. */
 extern atomic_bool async_is_ready;
 

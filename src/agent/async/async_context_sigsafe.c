@@ -64,6 +64,21 @@ void async_context_unknown(const struct resumptions *resumptions, struct async_c
         out->callers[out->depth++] = (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0};
 }
 
+struct request_identity request_identity_of(const struct async_context *context)
+{
+    const struct request_labels *labels = &context->labels;
+    if (!request_keys_are_wanted)
+        return (struct request_identity){0};
+    uint64_t key = labels->key ? labels->key : trace_ids_request_span(labels->ids);
+    if (!key && context->resumption && !labels->route.length)
+        key = KEY_OF_NO_REQUEST;
+    /* An activity's name is added when it starts, if there is room for another. */
+    uint32_t route = labels->route.length && !labels->lacks_endpoint
+                         ? known_routes_position(&labels->route, labels->key)
+                         : 0;
+    return (struct request_identity){key, labels->request, route, labels->is_detached};
+}
+
 uint32_t async_context_splice(const struct async_context *context,
                               const struct resumptions *resumptions,
                               struct frame frames[MAX_WALK_FRAMES], uint32_t depth)

@@ -13,6 +13,8 @@ struct async_locals {
     uintptr_t http_context_field;
 };
 
+struct async_locals async_locals_in(struct heap_reader *reader, ObjectID execution_context);
+
 /* `runs_task` says that the thread is running a task, and so surely has a managed Thread object. */
 struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread, bool runs_task);
 

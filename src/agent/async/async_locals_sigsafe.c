@@ -75,11 +75,10 @@ static struct entries entries_of(struct heap_reader *reader, ObjectID map)
                             pairs ? PAIR_SIZE : DICTIONARY_ENTRY_SIZE};
 }
 
-struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread, bool runs_task)
+struct async_locals async_locals_in(struct heap_reader *reader, ObjectID execution_context)
 {
-    ObjectID context =
-        field_word(reader, thread_object_of(reader, thread, runs_task), FIELD_EXECUTION_CONTEXT);
-    struct entries entries = entries_of(reader, field_word(reader, context, FIELD_LOCAL_VALUES));
+    struct entries entries =
+        entries_of(reader, field_word(reader, execution_context, FIELD_LOCAL_VALUES));
     struct async_locals found = {0};
     for (size_t i = 0; i < entries.count && i < MAX_VALUES; i++) {
         ObjectID value = heap_peek(reader, entries.first + i * entries.size + WORD);
@@ -89,4 +88,10 @@ struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread,
             found.http_context_field = field_address(reader, value, FIELD_HELD_CONTEXT);
     }
     return found;
+}
+
+struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread, bool runs_task)
+{
+    return async_locals_in(reader, field_word(reader, thread_object_of(reader, thread, runs_task),
+                                              FIELD_EXECUTION_CONTEXT));
 }

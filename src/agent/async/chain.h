@@ -22,6 +22,15 @@ struct chain {
  */
 bool chain_follow(struct chain *chain, const struct resumption *from);
 
+/* Adds the methods of one suspended task, if it has any, and returns the object that awaits it. */
+ObjectID chain_pass(struct chain *chain, ObjectID object);
+
+/* `object` is a state machine, or a box that holds one as a struct. */
+struct frame chain_frame_of_machine(struct heap_reader *reader, ObjectID object);
+
+/* The frame has no code if the continuation is one of the runtime's own. */
+struct frame chain_frame_of_continuation(struct heap_reader *reader, ObjectID continuation);
+
 /* Returns the HttpProtocol of a frame that serves requests, or zero. */
 ObjectID chain_request_of(struct heap_reader *reader, const struct resumption *frame);
 

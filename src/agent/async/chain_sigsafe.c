@@ -17,18 +17,28 @@ static void add_caller(struct chain *chain, struct frame frame)
             (struct frame){&marker_code[CODE_TRUNCATED], 0};
 }
 
-static void add_machine(struct chain *chain, ObjectID object)
+struct frame chain_frame_of_machine(struct heap_reader *reader, ObjectID object)
 {
-    ClassID type = method_table_of(chain->reader, object);
-    uint32_t state_offset = type_fact(chain->reader, type, FIELD_STATE);
-    if (!state_offset || type >> AWAIT_SHIFT) {
-        add_caller(chain, (struct frame){&marker_code[CODE_UNKNOWN], 0});
-        return;
-    }
-    int32_t state = heap_int(chain->reader, object + state_offset);
+    ClassID type = method_table_of(reader, object);
+    uint32_t state_offset = type_fact(reader, type, FIELD_STATE);
+    if (!state_offset || type >> AWAIT_SHIFT)
+        return (struct frame){&marker_code[CODE_UNKNOWN], 0};
+    int32_t state = heap_int(reader, object + state_offset);
     uint64_t await = state >= 0 && state < UINT16_MAX ? (uint64_t)state + 1 : 0;
-    uintptr_t packed = type | type_fact(chain->reader, type, FACT_IS_COLLECTIBLE);
-    add_caller(chain, (struct frame){&marker_code[CODE_AWAITING], packed | await << AWAIT_SHIFT});
+    uintptr_t packed = type | type_fact(reader, type, FACT_IS_COLLECTIBLE);
+    return (struct frame){&marker_code[CODE_AWAITING], packed | await << AWAIT_SHIFT};
+}
+
+/* Each tells its method by an address in it. */
+struct frame chain_frame_of_continuation(struct heap_reader *reader, ObjectID continuation)
+{
+    enum { ADDRESS_OFFSET = WORD }; /* in the runtime's CORINFO_AsyncResumeInfo */
+    uintptr_t info = field_word(reader, continuation, FIELD_RESUME_INFO);
+    uintptr_t address = info ? heap_peek(reader, info + ADDRESS_OFFSET) : 0;
+    struct managed_code *code = address ? code_map_find(address) : NULL;
+    if (code)
+        return (struct frame){&code->code, address - code->code.start};
+    return (struct frame){address ? &marker_code[CODE_UNKNOWN] : NULL, address};
 }
 
 /* The method that serves requests keeps its `this` among its first few variables. */
@@ -62,7 +72,7 @@ static ObjectID pass_box(struct chain *chain, ObjectID box, uintptr_t machine_fi
     ClassID type = method_table_of(reader, box);
     ObjectID class_machine =
         type_fact(reader, type, FIELD_STATE) ? 0 : heap_word(reader, machine_field);
-    add_machine(chain, class_machine ? class_machine : box);
+    add_caller(chain, chain_frame_of_machine(reader, class_machine ? class_machine : box));
     if (type_fact(reader, type, FACT_SERVES_REQUESTS))
         find_request(chain, class_machine ? class_machine + WORD : machine_field,
                      REQUEST_SEARCH_SIZE);
@@ -71,21 +81,16 @@ static ObjectID pass_box(struct chain *chain, ObjectID box, uintptr_t machine_fi
 
 /*
  * Methods that use the runtime's own async support share one task, which has a list of their
- * continuations. Each tells its method by an address in it, except the runtime's own.
+ * continuations.
  */
 static void pass_continuations(struct chain *chain, ObjectID continuation)
 {
-    enum { ADDRESS_OFFSET = WORD }; /* in the runtime's CORINFO_AsyncResumeInfo */
     struct heap_reader *reader = chain->reader;
     for (int step = 0; continuation && step < MAX_STEPS && !chain->is_whole; step++) {
-        uintptr_t info = field_word(reader, continuation, FIELD_RESUME_INFO);
-        uintptr_t address = info ? heap_peek(reader, info + ADDRESS_OFFSET) : 0;
-        struct managed_code *code = address ? code_map_find(address) : NULL;
-        struct frame frame = code ? (struct frame){&code->code, address - code->code.start}
-                                  : (struct frame){&marker_code[CODE_UNKNOWN], address};
-        if (address)
+        struct frame frame = chain_frame_of_continuation(reader, continuation);
+        if (frame.code)
             add_caller(chain, frame);
-        if (frame_role_of(frame).serves_requests)
+        if (frame.code && frame_role_of(frame).serves_requests)
             find_request(chain, continuation + WORD,
                          method_table_object_size(reader, method_table_of(reader, continuation)) -
                              2 * WORD);
@@ -105,7 +110,7 @@ static ObjectID first_awaiter(struct heap_reader *reader, ObjectID array)
     return 0;
 }
 
-static ObjectID pass(struct chain *chain, ObjectID object)
+ObjectID chain_pass(struct chain *chain, ObjectID object)
 {
     struct heap_reader *reader = chain->reader;
     uintptr_t machine_field = field_address(reader, object, FIELD_MACHINE);
@@ -157,7 +162,7 @@ bool chain_follow(struct chain *chain, const struct resumption *from)
         next = start(chain, from);
     }
     for (int step = 0; next && step < MAX_STEPS && !chain->is_whole; step++)
-        next = pass(chain, next);
+        next = chain_pass(chain, next);
     if (!chain->is_whole)
         add_caller(chain, (struct frame){&marker_code[CODE_CALLER_UNKNOWN], 0});
     return true;

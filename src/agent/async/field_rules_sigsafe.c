@@ -1,10 +1,10 @@
 #include "agent/async/field_rules.h"
 
-#include "agent/core/module_index.h"
 #include "shared/image/async_fields.h"
 #include "shared/image/async_methods.h"
 
-#define KESTREL "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http"
+#define SERVER "Microsoft.AspNetCore.Server.Kestrel"
+#define KESTREL SERVER ".Core.Internal.Http"
 #define ROUTING "Microsoft.AspNetCore.Routing"
 #define HOST_CONTEXT                                                                    \
     "<Microsoft.AspNetCore.Hosting.Server.Abstractions.IHostContextContainer<TContext>" \
@@ -17,14 +17,7 @@
 
 enum { WORD = sizeof(uintptr_t) };
 
-/* An object has the field if its class is the one named here, or derives from that. */
-static const struct rule {
-    enum type_fact fact;
-    const char *namespace;
-    const char *type; /* NULL for any class that declares the field */
-    const char *field;
-    size_t within; /* an offset within the field */
-} rules[] = {
+static const struct field_rule rules[] = {
     ASYNC_FIELDS(RULE),
     {FIELD_NEXT_CONTINUATION, COMPILER, "Continuation", "Next", 0},
     {FIELD_RESUME_INFO, COMPILER, "Continuation", "ResumeInfo", 0},
@@ -39,6 +32,22 @@ static const struct rule {
      "<Activity>k__BackingField", 0},
     {FIELD_REQUEST_HEADERS, KESTREL, "HttpProtocol", "<HttpRequestHeaders>k__BackingField", 0},
     {FIELD_TRACE_PARENT, KESTREL, "HttpRequestHeaders", "_headers", 0},
+    {FIELD_CONNECTION, KESTREL, "HttpProtocol", "_context", 0},
+    {FIELD_CONNECTION_ID, SERVER ".Core.Internal", "BaseHttpConnectionContext",
+     "<ConnectionId>k__BackingField", 0},
+    {FIELD_QUIC_STREAM, KESTREL "3", "Http3Stream", "_streamIdFeature", 0},
+    {FIELD_REQUEST_NUMBER, KESTREL, "Http1Connection", "_requestCount", 0},
+    {FIELD_REQUEST_NUMBER, KESTREL "2", "Http2StreamContext", "<StreamId>k__BackingField", 0},
+    {FIELD_REQUEST_NUMBER, SERVER ".Transport.Quic.Internal", "QuicStreamContext",
+     "<StreamId>k__BackingField", 0},
+    {FIELD_STATUS, KESTREL, "HttpProtocol", "_statusCode", 0},
+    {FIELD_EXCEPTION, KESTREL, "HttpProtocol", "_applicationException", 0},
+    {FIELD_HTTP_CONTEXT, NESTED, "Context", "<HttpContext>k__BackingField", 0},
+    {FIELD_START_TIME, NESTED, "Context", "<StartTimestamp>k__BackingField", 0},
+    {FIELD_ITEMS, KESTREL, "HttpProtocol", "_currentIItemsFeature", 0},
+    {FIELD_ITEMS, "Microsoft.AspNetCore.Http.Features", "ItemsFeature", "<Items>k__BackingField",
+     0},
+    {FIELD_ITEMS, "Microsoft.AspNetCore.Http", "ItemsDictionary", "_items", 0},
     {FIELD_ROUTE_PATTERN, ROUTING, "RouteEndpoint", "<RoutePattern>k__BackingField", 0},
     {FIELD_DISPLAY_NAME, "Microsoft.AspNetCore.Http", "Endpoint", "<DisplayName>k__BackingField",
      0},
@@ -54,92 +63,24 @@ static const struct rule {
     {FIELD_LOCAL_VALUES, "System.Threading", "ExecutionContext", "m_localValues", 0},
     {FIELD_FIRST_PAIR, NESTED, NULL, "_item0", 0},
     {FIELD_PAIRS, NESTED, "MultiElementAsyncLocalValueMap", "_keyValues", 0},
-    {FIELD_ENTRIES, NESTED, "ManyElementAsyncLocalValueMap", "_entries", 0},
+    {FIELD_ENTRIES, "System.Collections.Generic", "Dictionary`2", "_entries", 0},
     {FIELD_TRACE_ID, "System.Diagnostics", "Activity", "_traceId", 0},
     {FIELD_SPAN_ID, "System.Diagnostics", "Activity", "_spanId", 0},
     {FIELD_PARENT, "System.Diagnostics", "Activity", "<Parent>k__BackingField", 0},
     {FIELD_OPERATION_NAME, "System.Diagnostics", "Activity", "<OperationName>k__BackingField", 0},
+    {FIELD_START_TIME, "System.Diagnostics", "Activity", "<StartTimeUtc>k__BackingField", 0},
+    {FIELD_DURATION, "System.Diagnostics", "Activity", "<Duration>k__BackingField", 0},
+    {FIELD_STATUS, "System.Diagnostics", "Activity", "_statusCode", 0},
 };
 
-enum { MAX_ANCESTORS = 32, MAX_TYPE_ARGUMENTS = 8, MAX_FIELDS = 256 };
-
-struct class
+static const struct field_rule *find_rule(struct class *class, enum type_fact fact)
 {
-    ClassID id;
-    const struct module *module; /* NULL if the runtime or we do not know the class */
-    mdTypeDef token;
-    ClassID parent;
-    uint32_t argument_count;
-    ClassID arguments[MAX_TYPE_ARGUMENTS];
-};
-
-static struct class class_of(ClassID id)
-{
-    struct class class = {.id = id};
-    ModuleID module;
-    if (id && SUCCEEDED(CLR(GetClassIDInfo2, id, &module, &class.token, &class.parent,
-                            MAX_TYPE_ARGUMENTS, &class.argument_count, class.arguments)))
-        class.module = module_index_find(module);
-    return class;
-}
-
-static uint32_t offset_of_token(const struct class *class, mdFieldDef token)
-{
-    COR_FIELD_OFFSET fields[MAX_FIELDS];
-    uint32_t count = 0;
-    if (!token || FAILED(CLR(GetClassLayout, class->id, fields, MAX_FIELDS, &count, NULL)))
-        return 0;
-    /* For a struct, the runtime does not count the word that a boxed one starts with. */
-    uint32_t header = metadata_type_is_struct(&class->module->metadata, class->token) ? WORD : 0;
-    for (uint32_t i = 0; i < count && i < MAX_FIELDS; i++) {
-        if (fields[i].field == token)
-            return header + fields[i].offset;
-    }
-    return 0;
-}
-
-static uint32_t offset_in_hierarchy(struct class class, const char *name)
-{
-    for (int level = 0; class.module && level < MAX_ANCESTORS; level++) {
-        mdFieldDef field = metadata_find_field(&class.module->metadata, class.token, name);
-        if (field)
-            return offset_of_token(&class, field);
-        class = class_of(class.parent);
-    }
-    return 0;
-}
-
-static bool applies_to(const struct rule *rule, const struct class *class)
-{
-    const struct metadata *metadata = &class->module->metadata;
-    struct metadata_type name = metadata_type(metadata, class->token);
-    if (rule->type)
-        return metadata_type_is(name, rule->namespace, rule->type);
-    return span_is(name.namespace, rule->namespace) &&
-           metadata_find_field(metadata, class->token, rule->field);
-}
-
-/*
- * Returns the first rule for the fact that applies to the class or an ancestor, and moves to that.
- */
-static const struct rule *find_rule(struct class *class, enum type_fact fact)
-{
-    for (int level = 0; class->module && level < MAX_ANCESTORS; level++) {
-        for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-            if (rule->fact == fact && applies_to(rule, class))
-                return rule;
-        }
-        *class = class_of(class->parent);
-    }
-    return NULL;
+    return field_rule_find(rules, COUNT_OF(rules), class, fact);
 }
 
 static uint32_t offset_by_rule(ClassID type, enum type_fact fact)
 {
-    struct class class = class_of(type);
-    const struct rule *rule = find_rule(&class, fact);
-    uint32_t offset = rule ? offset_in_hierarchy(class, rule->field) : 0;
-    return offset ? offset + (uint32_t)rule->within : 0;
+    return field_rule_offset(rules, COUNT_OF(rules), type, fact);
 }
 
 ClassID box_machine_type(ClassID box)
@@ -153,20 +94,29 @@ static uint32_t machine_field_offset(const struct class *machine, enum generated
 {
     if (!machine->module)
         return 0;
-    return offset_of_token(machine,
-                           async_machine_field(&machine->module->metadata, machine->token, role));
+    return class_field_offset(
+        machine, async_machine_field(&machine->module->metadata, machine->token, role));
+}
+
+struct class machine_class_of(ClassID type)
+{
+    ClassID held = box_machine_type(type);
+    return class_of(held ? held : type);
+}
+
+uint32_t machine_offset_in(ClassID type, const struct class *machine, uint32_t offset)
+{
+    if (machine->id == type || !offset)
+        return offset;
+    return metadata_type_is_struct(&machine->module->metadata, machine->token)
+               ? offset_by_rule(type, FIELD_MACHINE) + offset - WORD
+               : 0;
 }
 
 static uint32_t state_offset(ClassID type)
 {
-    ClassID held = box_machine_type(type);
-    struct class machine = class_of(held ? held : type);
-    uint32_t offset = machine_field_offset(&machine, GENERATED_STATE);
-    if (!held || !offset)
-        return offset;
-    return metadata_type_is_struct(&machine.module->metadata, machine.token)
-               ? offset_by_rule(type, FIELD_MACHINE) + offset - WORD
-               : 0;
+    struct class machine = machine_class_of(type);
+    return machine_offset_in(type, &machine, machine_field_offset(&machine, GENERATED_STATE));
 }
 
 /* Counts the instance fields before this one. Returns -1 if there is no such field. */

@@ -5,9 +5,13 @@
 #include "shared/base/cursor.h"
 #include "shared/platform/pages.h"
 
+struct heap_reader trusting_reader = {.is_trusting = true};
+
 static bool is_readable(struct heap_reader *reader, uintptr_t address)
 {
     uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE_SIZE;
+    if (reader->is_trusting)
+        return page;
     uintptr_t *known =
         &reader->readable_pages[page / SMALLEST_PAGE_SIZE % COUNT_OF(reader->readable_pages)];
     if (page && *known != page && page_is_readable(page))

@@ -33,8 +33,15 @@ struct known_routes {
 
 extern struct known_routes *known_routes;
 
+/* Returns the route's position from 1, or zero if it is not there and cannot or may not be added.
+ */
+uint32_t known_routes_position(const struct route_text *text, bool may_add);
+
+/* Returns NULL for position zero, and for a route that another thread is still adding. */
+const struct route_text *known_routes_at(uint32_t position);
+
 /* A newer request may take the place of an older one. */
-void known_routes_add(uint64_t span, const struct route_text *route);
+void known_routes_add(uint64_t span, uint32_t position);
 
 /* Returns NULL if the request is not known. */
 const struct route_text *known_routes_find(uint64_t span);

@@ -7,14 +7,15 @@ enum { POSITION_MASK = 2 * MAX_KNOWN_ROUTES - 1, MAX_PROBES = 32 };
 
 struct known_routes *known_routes;
 
-/* Returns the route's position from 1, or zero if there is no room. */
-static uint64_t intern(const struct route_text *text)
+uint32_t known_routes_position(const struct route_text *text, bool may_add)
 {
     uint64_t hash = hash_bytes(0, text->units, text->length * sizeof(*text->units)) | 1;
     for (uint64_t probe = 0; probe < MAX_PROBES; probe++) {
-        uint64_t index = (hash / 2 + probe) % MAX_KNOWN_ROUTES;
+        uint32_t index = (hash / 2 + probe) % MAX_KNOWN_ROUTES;
         struct known_route *route = &known_routes->routes[index];
         uint64_t found = route->hash;
+        if (!found && !may_add)
+            break;
         if (!found && atomic_compare_exchange_strong(&route->hash, &found, hash)) {
             route->text = *text;
             route->is_written = true;
@@ -26,11 +27,17 @@ static uint64_t intern(const struct route_text *text)
     return 0;
 }
 
-void known_routes_add(uint64_t span, const struct route_text *route)
+const struct route_text *known_routes_at(uint32_t position)
+{
+    const struct known_route *route = position ? &known_routes->routes[position - 1] : NULL;
+    return route && route->is_written ? &route->text : NULL;
+}
+
+void known_routes_add(uint64_t span, uint32_t position)
 {
     uint64_t hash = hash_u64(span);
     atomic_store_explicit(&known_routes->recent[hash % COUNT_OF(known_routes->recent)],
-                          (hash & ~(uint64_t)POSITION_MASK) | intern(route), memory_order_relaxed);
+                          (hash & ~(uint64_t)POSITION_MASK) | position, memory_order_relaxed);
 }
 
 static bool is_entry_of(uint64_t entry, uint64_t hash)
@@ -49,6 +56,5 @@ const struct route_text *known_routes_find(uint64_t span)
             return NULL;
         *in_use = entry;
     }
-    const struct known_route *route = &known_routes->routes[(entry & POSITION_MASK) - 1];
-    return route->is_written ? &route->text : NULL;
+    return known_routes_at(entry & POSITION_MASK);
 }

@@ -17,6 +17,8 @@ ClassID method_table_of(struct heap_reader *reader, ObjectID object);
 bool method_table_is_genuine(struct heap_reader *reader, ClassID type);
 ClassID method_table_parent(struct heap_reader *reader, ClassID type);
 
+bool method_table_is_array_of_words(struct heap_reader *reader, ClassID type);
+
 /* An object of this type takes this many bytes, of which one word lies before its address. */
 uint32_t method_table_object_size(struct heap_reader *reader, ClassID type);
 

@@ -28,6 +28,13 @@ uint32_t method_table_object_size(struct heap_reader *reader, ClassID type)
     return (uint32_t)(heap_peek(reader, type) >> SIZE_OFFSET * 8);
 }
 
+/* If the flags' highest bit is set, their low half is the size of an element. */
+bool method_table_is_array_of_words(struct heap_reader *reader, ClassID type)
+{
+    uint32_t flags = (uint32_t)heap_peek(reader, type);
+    return flags >> 31 && (uint16_t)flags == sizeof(uintptr_t);
+}
+
 /* Returns the method table that owns the type's EEClass, if that EEClass points back to it. */
 static ClassID canonical_of(struct heap_reader *reader, ClassID type)
 {

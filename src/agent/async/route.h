@@ -10,4 +10,7 @@
  */
 bool route_read(struct heap_reader *reader, ObjectID request, struct request_labels *out);
 
+/* If an error page has taken the request over, this is the endpoint that the request had first. */
+ObjectID route_endpoint_of(struct heap_reader *reader, ObjectID request);
+
 #endif

@@ -96,11 +96,37 @@ static void add_template(struct heap_reader *reader, ObjectID pattern, ObjectID 
     }
 }
 
+/* The middleware that runs the pipeline again saves the endpoint in HttpContext.Items. */
+static ObjectID saved_endpoint(struct heap_reader *reader, ObjectID request)
+{
+    enum { STEPS_TO_DICTIONARY = 3, ENTRY_SIZE = 3 * WORD, MAX_ENTRIES = 64 };
+    static const WCHAR key[] = u"__OriginalEndpoint";
+    ObjectID items = request;
+    for (int step = 0; step < STEPS_TO_DICTIONARY; step++)
+        items = field_word(reader, items, FIELD_ITEMS);
+    ObjectID entries = field_word(reader, items, FIELD_ENTRIES);
+    uint32_t count = entries ? (uint32_t)heap_peek(reader, entries + LENGTH_OFFSET) : 0;
+    for (uintptr_t i = 0; i < count && i < MAX_ENTRIES; i++) {
+        uintptr_t entry = entries + ELEMENTS_OFFSET + i * ENTRY_SIZE;
+        if (string_is(reader, heap_peek(reader, entry), key, COUNT_OF(key) - 1))
+            return heap_word(reader, entry + WORD);
+    }
+    return 0;
+}
+
+ObjectID route_endpoint_of(struct heap_reader *reader, ObjectID request)
+{
+    enum { STATUS_OK = 200 };
+    ObjectID saved =
+        field_int(reader, request, FIELD_STATUS) == STATUS_OK ? 0 : saved_endpoint(reader, request);
+    return saved ? saved : field_word(reader, request, FIELD_ENDPOINT);
+}
+
 bool route_read(struct heap_reader *reader, ObjectID request, struct request_labels *out)
 {
     if (!add_method(reader, request, out))
         return false;
-    ObjectID endpoint = field_word(reader, request, FIELD_ENDPOINT);
+    ObjectID endpoint = route_endpoint_of(reader, request);
     out->lacks_endpoint = !endpoint;
     if (!endpoint) {
         out->route.length = 0;

@@ -13,6 +13,8 @@
 
 #include <stdatomic.h>
 
+enum { MAX_AWAITER_FIELDS = 8 };
+
 /* field_rules_sigsafe.c says which class has each field, and under which name. */
 enum type_fact {
     FIELD_NEXT, /* what the object resumes when it completes, or passes the call on to */
@@ -33,6 +35,15 @@ enum type_fact {
     FIELD_ACTIVITY,
     FIELD_REQUEST_HEADERS,
     FIELD_TRACE_PARENT,
+    FIELD_CONNECTION,
+    FIELD_CONNECTION_ID,
+    FIELD_QUIC_STREAM,
+    FIELD_REQUEST_NUMBER,
+    FIELD_STATUS,
+    FIELD_EXCEPTION,
+    FIELD_HTTP_CONTEXT,
+    FIELD_START_TIME,
+    FIELD_ITEMS,
     FIELD_ROUTE_PATTERN,
     FIELD_DISPLAY_NAME,
     FIELD_TEMPLATE,
@@ -51,6 +62,7 @@ enum type_fact {
     FIELD_SPAN_ID,
     FIELD_PARENT,
     FIELD_OPERATION_NAME,
+    FIELD_DURATION,
 
     /* These are 0 or 1. */
     FACT_IS_STRING,
@@ -59,6 +71,28 @@ enum type_fact {
 
     /* The key of this one is an address in a dispatcher's code, rather than a type. */
     FACT_DISPATCHER_DEPTH,
+
+    /* From here on, the rules are in await_rules_sigsafe.c. */
+    FIELD_TASK_FLAGS,
+    FIELD_TASK_STATE,
+    FIELD_AWAITED, /* what the object waits for: the reverse of FIELD_NEXT */
+    FIELD_ALSO_AWAITED,
+    FIELD_AWAITED_LIST,
+    FIELD_REMAINING,
+    FIELD_TIMER,
+    FIELD_TIMER_START,
+    FIELD_TIMER_DUE,
+    FIELD_CALL, /* a command or an HTTP request, or a reader or a response that leads to one */
+    FIELD_COMMAND_TEXT,
+    FIELD_REQUEST_METHOD,
+    FIELD_REQUEST_URI,
+    FIELD_TEXT, /* of an HttpMethod or a Uri */
+    FACT_IS_MYSQL,
+    FACT_AWAIT_REASON,   /* an enum await_reason */
+    FACT_COMBINATOR,     /* an enum combinator */
+    FACT_IDLE_MACHINE,   /* an enum idle_machine */
+    FIELD_FIRST_AWAITER, /* of a machine, as for FIELD_STATE; the others follow in order */
+    FIELD_LAST_AWAITER = FIELD_FIRST_AWAITER + MAX_AWAITER_FIELDS - 1,
 };
 
 /* Returns zero if the type has no such field, or is no type at all. */
@@ -69,9 +103,18 @@ uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_f
 
 /* The same, but returns the word that the field holds. */
 uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field);
+int32_t field_int(struct heap_reader *reader, ObjectID object, enum type_fact field);
+
+static inline uint32_t object_fact(struct heap_reader *reader, ObjectID object, enum type_fact fact)
+{
+    return type_fact(reader, method_table_of(reader, object), fact);
+}
 
 /* Copies at most `capacity` units of a string, and returns their number. */
 uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity);
+
+/* `length` is less than 64. */
+bool string_is(struct heap_reader *reader, ObjectID string, const WCHAR *text, uint32_t length);
 
 /* The cache itself. A value has 16 bits, and the first function returns whether it has one. */
 bool fact_cache_get(uintptr_t key, enum type_fact fact, uint32_t *value);

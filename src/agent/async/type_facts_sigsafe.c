@@ -1,5 +1,6 @@
 #include "agent/async/type_facts.h"
 
+#include "agent/async/await_rules.h"
 #include "agent/async/field_rules.h"
 #include "shared/base/idmap.h"
 
@@ -49,13 +50,18 @@ void fact_cache_clear(void)
     }
 }
 
+static uint32_t apply_rules(ClassID type, enum type_fact fact)
+{
+    return fact < FIELD_TASK_FLAGS ? field_rules_apply(type, fact) : await_rules_apply(type, fact);
+}
+
 uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact)
 {
     uint32_t value = 0;
     if (!type || fact_cache_get(type, fact, &value))
         return value;
     if (method_table_is_genuine(reader, type)) {
-        value = field_rules_apply(type, fact);
+        value = apply_rules(type, fact);
     } else {
         /* The runtime derives classes without an EEClass of their own from Continuation. */
         ClassID parent = method_table_parent(reader, type);
@@ -64,7 +70,7 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
             reader->met_stale_memory = true;
             return 0;
         }
-        value = field_rules_apply(parent, fact);
+        value = apply_rules(parent, fact);
     }
     fact_cache_put(type, fact, value);
     return value <= VALUE_MASK ? value : 0;
@@ -73,7 +79,8 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
 uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
     ClassID type = method_table_of(reader, object);
-    reader->met_stale_memory |= object && !type;
+    if (object && !type)
+        reader->met_stale_memory = true;
     uint32_t offset = type_fact(reader, type, field);
     return offset ? object + offset : 0;
 }
@@ -84,6 +91,12 @@ uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact
     return address ? heap_word(reader, address) : 0;
 }
 
+int32_t field_int(struct heap_reader *reader, ObjectID object, enum type_fact field)
+{
+    uintptr_t address = field_address(reader, object, field);
+    return address ? heap_int(reader, address) : 0;
+}
+
 uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity)
 {
     if (!type_fact(reader, method_table_of(reader, string), FACT_IS_STRING))
@@ -91,4 +104,11 @@ uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, ui
     uint32_t length = (uint32_t)heap_peek(reader, string + LENGTH_OFFSET);
     length = length < capacity ? length : capacity;
     return heap_read(reader, string + CHARACTERS_OFFSET, out, length * sizeof(*out)) ? length : 0;
+}
+
+bool string_is(struct heap_reader *reader, ObjectID string, const WCHAR *text, uint32_t length)
+{
+    WCHAR units[64];
+    return string_read(reader, string, units, length + 1) == length &&
+           memcmp(units, text, length * sizeof(*text)) == 0;
 }

@@ -59,6 +59,9 @@ struct collector {
     /* Returns when it next wants this call, or COLLECTOR_DONE to end the client's recording. */
     uint64_t (*poll)(struct client *client);
 
+    /* Whether the recording has to go on for now, although another collector is done. */
+    bool (*is_unfinished)(const struct client *client);
+
     /* Writes what it holds. */
     void (*flush)(struct client *client);
 

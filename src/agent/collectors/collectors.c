@@ -158,14 +158,19 @@ uint64_t collectors_poll(struct client *client)
 {
     uint64_t next = UINT64_MAX;
     bool has_any = false;
+    bool is_done = false;
+    bool is_unfinished = false;
     for (size_t i = 0; i < COUNT; i++) {
+        const struct collector *code = collectors[i].code;
         if (!(running[i] & client_bit(client)))
             continue;
-        uint64_t wanted = collectors[i].code->poll ? collectors[i].code->poll(client) : UINT64_MAX;
-        next = wanted < next ? wanted : next;
+        uint64_t wanted = code->poll ? code->poll(client) : UINT64_MAX;
+        is_done |= wanted == COLLECTOR_DONE;
+        is_unfinished |= code->is_unfinished && code->is_unfinished(client);
+        next = wanted != COLLECTOR_DONE && wanted < next ? wanted : next;
         has_any = true;
     }
-    return has_any ? next : COLLECTOR_DONE;
+    return has_any && (!is_done || is_unfinished) ? next : COLLECTOR_DONE;
 }
 
 bool collectors_flush(void)

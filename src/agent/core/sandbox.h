@@ -18,4 +18,10 @@ const char *sandbox_check_waiting_threads(void);
 /* Reads memory that may not be mapped. The kernel does the copying, so it never faults. */
 bool sandbox_read(uintptr_t address, void *out, size_t size);
 
+/*
+ * Sets the lowest bit of a byte for each page that is in memory. `address` is the start of a page.
+ * If the system will not tell, every page counts as being in memory.
+ */
+void sandbox_find_resident(uintptr_t address, size_t page_count, uint8_t *pages);
+
 #endif

@@ -23,6 +23,7 @@ static struct shared_session {
 } sessions[MAX_SESSIONS];
 
 static EVENTPIPE_SESSION hosting_session;
+static unsigned hosting_users;
 
 enum event_source event_pipe_source_of(EVENTPIPE_PROVIDER provider)
 {
@@ -147,15 +148,19 @@ void event_pipe_close(client_set set)
     }
 }
 
-bool event_pipe_open_hosting(void)
+bool event_pipe_open_hosting(enum hosting_user user, bool running)
 {
-    hosting_session = start(hosting_name, (struct event_selection){0}, true);
+    if (!hosting_session)
+        hosting_session = start(hosting_name, (struct event_selection){0}, running);
+    hosting_users |= hosting_session ? user : 0;
     return hosting_session;
 }
 
-void event_pipe_close_hosting(void)
+void event_pipe_close_hosting(enum hosting_user user)
 {
-    if (hosting_session)
-        call_guarded(close_session, NULL, (void *)hosting_session);
+    hosting_users &= ~(unsigned)user;
+    if (hosting_users || !hosting_session)
+        return;
+    call_guarded(close_session, NULL, (void *)hosting_session);
     hosting_session = 0;
 }

@@ -48,8 +48,13 @@ bool event_pipe_open(const struct client *client, const struct event_selection *
                      size_t count);
 void event_pipe_close(client_set set);
 
-/* The same for ASP.NET Core's events about requests, which one session gets for all clients. */
-bool event_pipe_open_hosting(void);
-void event_pipe_close_hosting(void);
+/*
+ * The same for ASP.NET Core's events about requests, which one session gets for all clients.
+ * `running` is false while the runtime has yet to run managed code.
+ */
+enum hosting_user { HOSTING_FOR_ROUTES = 1, HOSTING_FOR_REQUESTS = 2 };
+enum { EVENT_REQUEST_START = 3, EVENT_REQUEST_STOP = 4 };
+bool event_pipe_open_hosting(enum hosting_user user, bool running);
+void event_pipe_close_hosting(enum hosting_user user);
 
 #endif

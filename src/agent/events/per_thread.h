@@ -20,6 +20,7 @@ enum thread_part {
     PART_COLLECTION,
     PART_STACKS,
     PART_CONTEXT,
+    PART_COMMAND,
     PART_COUNT
 };
 

@@ -15,7 +15,4 @@ extern atomic_uint request_ends_seen;
 /* For each event of ASP.NET Core's, on the thread that raises it. Never waits for a collection. */
 void request_ends_take_event(uint32_t id);
 
-/* No callback may be running. */
-void request_ends_release(void);
-
 #endif

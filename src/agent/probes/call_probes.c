@@ -4,7 +4,6 @@
 #include "agent/probes/first_step.h"
 #include "agent/probes/resumers.h"
 #include "agent/probes/unreached.h"
-#include "shared/image/callee.h"
 
 static void select_methods(void *context, const struct module *module, struct method_list *list)
 {
@@ -28,22 +27,13 @@ static void add_leave(struct rewriter *rewriter, struct buffer *code, uint16_t t
     il_add(code, IL_POP, 0);
 }
 
-static bool is_await(const struct rewriter *rewriter, struct il_instruction instruction)
-{
-    if (instruction.opcode != IL_CALL)
-        return false;
-    struct callee callee = callee_of(&rewriter->module->metadata, il_operand(instruction));
-    return metadata_type_is(callee.type, "System.Runtime.CompilerServices", "AsyncHelpers") &&
-           (span_starts_with(callee.name, "Await") || span_starts_with(callee.name, "UnsafeAwait"));
-}
-
 /* An await may change the thread, so the probe leaves before it and enters a step after it. */
 static void add_steps(struct rewriter *rewriter, uint64_t cookie, uint16_t ticket)
 {
     bool has_awaited = false;
     for (struct cursor c = cursor_over(rewriter->old.code); cursor_more(&c);) {
         struct il_instruction next = il_take(&rewriter->old, &c);
-        bool awaits = is_await(rewriter, next);
+        bool awaits = rewriter_is_await(rewriter, next);
         /* A branch that skips the await also arrives here, with a call that is still open. */
         if (awaits || has_awaited) {
             struct buffer code = {0};

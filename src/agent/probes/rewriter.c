@@ -2,6 +2,7 @@
 
 #include "agent/probes/method_il.h"
 #include "agent/probes/tail_calls.h"
+#include "shared/image/callee.h"
 #include "shared/image/members.h"
 
 #include <stdio.h>
@@ -277,6 +278,33 @@ void rewriter_call_with_two(struct rewriter *rewriter, struct buffer *code,
                             uint64_t (*function)(uint64_t, uint64_t))
 {
     add_call(rewriter, code, (uintptr_t)function, 2);
+}
+
+void rewriter_store_handle(struct rewriter *rewriter, struct buffer *code, enum handle_kind kind)
+{
+    static const char interop[] = "System.Runtime.InteropServices";
+    mdToken handle = rewriter_framework_type(rewriter, interop, "GCHandle");
+    struct buffer signature = {0};
+    buffer_add_span(&signature, SIGNATURE(0, 2));
+    signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE, handle);
+    buffer_add_byte(&signature, ELEMENT_TYPE_OBJECT);
+    signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE,
+                       rewriter_framework_type(rewriter, interop, "GCHandleType"));
+    if (signature.failed)
+        rewriter_fail(rewriter, OUT_OF_MEMORY);
+    il_add(code, IL_LDC_I4, kind);
+    il_add(code, IL_CALL, rewriter_member(rewriter, handle, u"Alloc", buffer_span(&signature)));
+    il_add(code, IL_STOBJ, handle);
+    buffer_free(&signature);
+}
+
+bool rewriter_is_await(const struct rewriter *rewriter, struct il_instruction instruction)
+{
+    if (instruction.opcode != IL_CALL)
+        return false;
+    struct callee callee = callee_of(&rewriter->module->metadata, il_operand(instruction));
+    return metadata_type_is(callee.type, "System.Runtime.CompilerServices", "AsyncHelpers") &&
+           (span_starts_with(callee.name, "Await") || span_starts_with(callee.name, "UnsafeAwait"));
 }
 
 /*

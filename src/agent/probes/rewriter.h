@@ -86,6 +86,16 @@ void rewriter_call_with_two(struct rewriter *rewriter, struct buffer *code,
                             uint64_t (*function)(uint64_t, uint64_t));
 
 /*
+ * Adds code that takes an address and an object from the stack, and stores a new handle to the
+ * object at that address. The runtime would not let a probe's native code make the handle.
+ */
+enum handle_kind { HANDLE_WEAK = 0, HANDLE_STRONG = 2 };
+void rewriter_store_handle(struct rewriter *rewriter, struct buffer *code, enum handle_kind kind);
+
+/* Whether this instruction of a runtime-async method can suspend it. */
+bool rewriter_is_await(const struct rewriter *rewriter, struct il_instruction instruction);
+
+/*
  * Makes the JIT optimise the new body from its first call. The body would otherwise start in the
  * lowest tier, whose frames are several times as large, and a deep recursion could overflow.
  */

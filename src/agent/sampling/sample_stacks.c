@@ -66,5 +66,6 @@ struct sample_ids sample_intern(const struct sample *sample, struct sample_scrat
     ids.node = stacks_intern(scratch->frames, depth, sample->time);
     ids.labels = labels_intern_request(&context->labels);
     ids.labels_without_ids = labels_intern_route(&context->labels);
+    ids.request = request_identity_of(context);
     return ids;
 }

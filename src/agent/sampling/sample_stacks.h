@@ -10,6 +10,7 @@ struct sample_ids {
     uint32_t node;
     uint32_t labels;
     uint32_t labels_without_ids;
+    struct request_identity request;
 };
 
 /* Whether the sample was taken during a collection that has yet to end and supply its callers. */

@@ -1,6 +1,5 @@
 #include "agent/sampling/waiting.h"
 
-#include "agent/async/async_context.h"
 #include "agent/core/heap_gate.h"
 #include "agent/core/sandbox.h"
 #include "agent/symbols/catch_up.h"
@@ -175,6 +174,7 @@ static void observe_stack(struct thread_listing thread, struct thread_observatio
         async_context_splice(&walker->async, &walker->resumptions, walker->frames, walker->depth);
     observation->node = stacks_intern(walker->frames, depth, time);
     observation->labels = labels_intern_request(labels);
+    observation->request = request_identity_of(&walker->async);
 }
 
 void waiting_observe(struct thread_listing thread, struct thread_observation *observation)

@@ -6,6 +6,7 @@
 #ifndef CORSCOPE_AGENT_SAMPLING_WAITING_H
 #define CORSCOPE_AGENT_SAMPLING_WAITING_H
 
+#include "agent/async/async_context.h"
 #include "agent/core/threads.h"
 #include "agent/unwind/walk.h"
 
@@ -18,6 +19,7 @@ struct thread_observation {
     uint32_t thread;   /* the recording's id */
     uint32_t node;     /* this and the next only if waiting */
     uint32_t labels;
+    struct request_identity request;
     bool lacks_callers; /* a collection kept us from reading its async callers */
     uint64_t first_time;
     uint64_t next_naming;

@@ -22,6 +22,7 @@
 #include "agent/events/request_ends.h"
 #include "agent/probes/jit_pause.h"
 #include "agent/probes/rejit.h"
+#include "agent/requests/hosting_events.h"
 #include "agent/sampling/monitors.h"
 #include "agent/session/agent_thread.h"
 #include "agent/session/control.h"
@@ -238,7 +239,7 @@ static HRESULT event_delivered(ICorProfilerCallback *self, EVENTPIPE_PROVIDER pr
     (void)self, (void)version, (void)metadata_size, (void)metadata;
     (void)activity, (void)related_activity, (void)thread, (void)depth, (void)frames;
     enum event_source source = event_pipe_source_of(provider);
-    IN_SESSION_IF(source == SOURCE_HOSTING, request_ends_take_event(id));
+    IN_SESSION_IF(source == SOURCE_HOSTING, request_ends_take_event(id); hosting_events_take(id));
     IN_SESSION_IF(source == SOURCE_RUNTIME, collectors_take_event((struct runtime_event){
                                                 id, cursor_over((struct span){payload, size})}));
     return S_OK;

@@ -45,7 +45,7 @@ static bool is_affordable(double part_of_allowance)
 
 static void stop(client_set recording)
 {
-    event_pipe_close_hosting();
+    event_pipe_close_hosting(HOSTING_FOR_ROUTES);
     request_ends_are_on = false;
     event_mask_apply(recording);
     recent.stopped_at = now_ns();
@@ -57,7 +57,7 @@ static void start(client_set recording)
     request_ends_seen = 0;
     recent.requests = recent.cpu = 0;
     recent.last_cpu = process_read_clocks().cpu;
-    if (!event_mask_apply(recording) && event_pipe_open_hosting())
+    if (!event_mask_apply(recording) && event_pipe_open_hosting(HOSTING_FOR_ROUTES, true))
         return;
     stop(recording);
     /* That is never affordable, so we try again only when our patience has run out. */
@@ -69,7 +69,8 @@ void request_listening_review(client_set recording)
     uint64_t now = now_ns();
     recent.detached = recent.detached * DECAY + atomic_exchange(&async_counts.detached, 0);
     recent.others = recent.others * DECAY + atomic_exchange(&async_counts.others, 0);
-    bool is_needed = detached_share() >= LEAST_DETACHED_SHARE;
+    /* --requests sees every request end, and so makes the routes known by itself. */
+    bool is_needed = detached_share() >= LEAST_DETACHED_SHARE && !request_keys_are_wanted;
     if (is_needed)
         recent.last_needed = now;
     if (!request_ends_are_on) {
@@ -87,7 +88,7 @@ void request_listening_review(client_set recording)
 
 void request_listening_stop(void)
 {
-    event_pipe_close_hosting();
+    event_pipe_close_hosting(HOSTING_FOR_ROUTES);
     request_ends_are_on = false;
     async_counts.detached = async_counts.others = 0;
     memset(&recent, 0, sizeof(recent));

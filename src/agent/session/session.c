@@ -9,7 +9,7 @@
 #include "agent/core/session_state.h"
 #include "agent/core/threads.h"
 #include "agent/events/events.h"
-#include "agent/events/request_ends.h"
+#include "agent/events/own_walk.h"
 #include "agent/sampling/sampler.h"
 #include "agent/symbols/awaiting.h"
 #include "agent/symbols/catch_up.h"
@@ -41,7 +41,7 @@ static bool free_memory(void)
     if (!sampler_release())
         return false;
     events_stop();
-    request_ends_release();
+    own_walk_release();
     async_support_stop();
     runtime_code_free_unloaded(&session.unloaded);
     runtime_code_clear();

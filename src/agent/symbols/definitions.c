@@ -6,6 +6,7 @@
 #include "agent/symbols/catch_up.h"
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
+#include "shared/image/drivers.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -92,6 +93,10 @@ uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
 {
     if (!description || description->name.size == 0)
         return define_marker(CODE_UNKNOWN);
+    enum driver_role driver =
+        description->module
+            ? driver_role_of_method(&description->module->metadata, description->token)
+            : DRIVER_NONE;
     uint32_t id =
         write_code(code, (struct code_record){
                              .load_time = load_time,
@@ -100,6 +105,8 @@ uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
                              .token = description->token,
                              .is_state_machine = async_role_is_machine(description->role),
                              .is_runtime_async = description->role == ASYNC_RUNTIME_METHOD,
+                             .is_of_command = driver && driver != DRIVER_CONNECTION,
+                             .is_of_connection = driver == DRIVER_CONNECTION,
                          });
     write_attachment(RECORD_IL_MAP, id, buffer_span(&description->il_map));
     return id;

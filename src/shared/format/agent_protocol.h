@@ -23,6 +23,8 @@
  *   every   the length of each part, in ms, if the stream is to be cut into parts
  *   parts   how many there may be; the last goes on until the end
  *   keep_count, keep_bytes, keep_ms   what an agent that writes its own files keeps of them
+ *   no_probes   `requests` is to do without the main profiler slot
+ *   brief   `requests` is for `top`, and is to leave out what costs much and is not shown there
  *   no_ids  CPU samples are to have their routes only, so that their label sets stay few
  * and the name of each collector to run, with its rate in Hz, its set of families, or else 1.
  * `calls` has its patterns instead, in hexadecimal, each ending in a NUL.
@@ -36,6 +38,8 @@
 #define AGENT_FOLDER_VARIABLE "CORSCOPE_FOLDER"
 
 enum { MAX_SETTINGS_SIZE = 32768, MAX_WALL_HZ = 1000, MAX_CALL_PATTERNS = 64 };
+
+enum { USUAL_REQUESTS_HZ = 100 };
 
 enum { MAX_CLIENTS = 8 };
 

@@ -18,6 +18,16 @@
 
 /* clang-format off */
 #define EACH_COLLECTOR(COLLECTOR, KIND) \
+    COLLECTOR(requests, "requests", requests, \
+        .option = {.help = "why requests are slow: each route's latency, and what its requests " \
+                           "run and await (100 Hz)", \
+                   .value = "[=HZ]", .usual = USUAL_REQUESTS_HZ, .highest = MAX_WALL_HZ}, \
+        .view = {.title = "Requests", .unit = UNIT_NANOSECONDS}, \
+        .lane = {.label = "Requests", .colour = "group", .busy = "requests"}, \
+        .pprof = {.count = "request_samples", .amount = "request_time"}, \
+        .noise = {.speed = 0.13, .own = 0.04, .own_by_load = 0.06, .load_power = 1, \
+                  .least = 100e6, .least_by_load = 1, .least_share = 0.06}) \
+    \
     COLLECTOR(cpu, "cpu", cpu, \
         .option = {.help = "where threads spend CPU time (the default; 100 Hz)", \
                    .value = "[=HZ]", .usual = 100, .highest = 100000}, \
@@ -126,9 +136,9 @@
  * The lists that users see in another order than the table's. Each begins with the collectors named
  * here and goes on with the rest, so a new row needs no mention.
  */
-#define OPTION_ORDER "cpu wall alloc live"
+#define OPTION_ORDER "requests cpu wall alloc live"
 #define SETTING_ORDER "cpu wall exceptions gc jit locks callbacks calls alloc live"
 #define PUSH_ORDER "cpu wall alloc live locks exceptions"
-#define LANE_ORDER "cpu wall alloc exceptions locks jit"
+#define LANE_ORDER "requests cpu wall alloc exceptions locks jit"
 
 #endif

@@ -62,6 +62,10 @@ enum record_kind {
     RECORD_LABEL_SET = 38,
     RECORD_ENTRY_LABELS = 39,
     RECORD_ASYNC_FACTS = 40,
+    RECORD_REQUEST_COUNTS = 41,
+    RECORD_REQUEST_SAMPLES = 42,
+    RECORD_KEPT_REQUESTS = 43,
+    RECORD_OUTGOING_CALLS = 44,
 
     /* The CLI adds these, from files on the machine where it records. */
     RECORD_SYMBOL = 14,
@@ -111,6 +115,50 @@ enum code_kind {
 enum async_fact {
     ASYNC_HAS_CALLERS = 1,          /* the agent added awaiting methods and labels to the stacks */
     ASYNC_SOME_EVENTS_LACK_IDS = 2, /* they came too fast, so they have a route but no trace id */
+    ASYNC_COUNTS_CALLS = 4,         /* --requests had probes, and so counted the outgoing calls */
+};
+
+/* What a request was doing when it was sampled. */
+enum request_state {
+    REQUEST_RUNNING = 0,
+    REQUEST_AWAITING = 1,
+    REQUEST_BLOCKED = 2,
+    REQUEST_QUEUED = 3,
+    REQUEST_PAUSED = 4, /* only a kept request has these, for its timeline */
+
+    /* These are CPU samples, which tell where the time of REQUEST_RUNNING went. */
+    REQUEST_ON_CPU = 5,
+    REQUEST_ON_CPU_ASIDE = 6, /* during a collection, or in work that nothing awaits */
+    REQUEST_STATES_END
+};
+
+/* What the innermost await of a request was for. */
+enum await_reason {
+    AWAIT_OTHER = 0,
+    AWAIT_DELAY = 1,
+    AWAIT_SEMAPHORE = 2,
+    AWAIT_CHANNEL = 3,
+    AWAIT_SOCKET = 4,
+    AWAIT_FILE = 5,
+    AWAIT_PIPE = 6,
+    AWAIT_TASK = 7,      /* one that other code completes, as through a TaskCompletionSource */
+    AWAIT_TASKS = 8,     /* those of a WhenAll or a Task.Run, which could not be found */
+    AWAIT_COMMAND = 9,   /* a task that a DbCommand has returned */
+    AWAIT_RESPONSE = 10, /* the application has finished, and the server has not */
+    AWAIT_NOT_SEEN = 11, /* none of its tasks was found, so it may also have been running */
+    AWAIT_REASONS_END
+};
+
+enum outgoing_kind { OUTGOING_NONE = 0, OUTGOING_SQL = 1, OUTGOING_HTTP = 2 };
+
+/* The bits in the flags of the records about requests. */
+enum request_flag {
+    REQUEST_FAILED = 1,
+    REQUEST_OPEN = 2,          /* it had not ended, so its duration is its age */
+    REQUEST_START_UNKNOWN = 4, /* it was under way before we saw it, so it took longer */
+    REQUEST_IS_SHORT = 8,      /* all its samples were written as it ended, and it has no others */
+    REQUEST_ALLOCATIONS_SEEN = 16, /* it ended while allocations were being sampled */
+    REQUEST_IN_PARALLEL = 32,      /* for a sample: the request had other branches at the time */
 };
 
 enum thread_state { STATE_RUNNING = 0, STATE_WAITING = 1 };

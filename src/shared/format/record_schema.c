@@ -2,6 +2,7 @@
 #include "shared/format/record_schema.h"
 
 #include "shared/base/clock.h"
+#include "shared/base/decimal_buckets.h"
 #include "shared/format/collector_descriptor.h"
 
 /* clang-format off */
@@ -30,6 +31,7 @@
 #define NEW_ID(s, m, kind) ID_FIELD(s, m, STORED_NEW_ID, kind, 1)
 #define RENAMABLE_ID(s, m, kind) ID_FIELD(s, m, STORED_RENAMABLE_ID, kind, 1)
 #define OWNER_ID(s, m, kind) ID_FIELD(s, m, STORED_OWNER_ID, kind, 1)
+#define BUCKET(s) RANGE(s, bucket, 0, DECIMAL_BUCKETS - 1)
 #define LABELS(s, m) ID_FIELD(s, m, STORED_LABELS, LABEL_SET, 0)
 
 #define FIELDS(...) ((const struct record_field[]){__VA_ARGS__})
@@ -124,7 +126,9 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NUMBER(code_record, token),
             BYTES(code_record, build_id),
             NEWER_FLAG(code_record, is_state_machine),
-            NEWER_FLAG(code_record, is_runtime_async))},
+            NEWER_FLAG(code_record, is_runtime_async),
+            NEWER_FLAG(code_record, is_of_command),
+            NEWER_FLAG(code_record, is_of_connection))},
     [RECORD_CODE_UNLOAD] = {
         HEAD(code_unload_record,
             OWNER_ID(code_unload_record, code, CODE),
@@ -233,6 +237,53 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             ID(recorded_lock_owner, waiter, THREAD),
             ID(recorded_lock_owner, owner, THREAD),
             NUMBER(recorded_lock_owner, kind))},
+
+    [RECORD_REQUEST_COUNTS] = {
+        ENTRIES(recorded_request_count,
+            STEP_US(recorded_request_count, time),
+            BUCKET(recorded_request_count),
+            NUMBER(recorded_request_count, flags),
+            NUMBER(recorded_request_count, count),
+            NUMBER(recorded_request_count, longest),
+            NUMBER(recorded_request_count, elapsed),
+            NUMBER(recorded_request_count, paused),
+            NUMBER(recorded_request_count, allocated),
+            LABELS(recorded_request_count, labels))},
+    [RECORD_REQUEST_SAMPLES] = {
+        ENTRIES(recorded_request_sample,
+            STEP_US(recorded_request_sample, time),
+            NUMBER(recorded_request_sample, request),
+            BUCKET(recorded_request_sample),
+            NUMBER(recorded_request_sample, flags),
+            NUMBER(recorded_request_sample, state),
+            NUMBER(recorded_request_sample, reason),
+            ID_OR_0(recorded_request_sample, node, NODE),
+            NUMBER(recorded_request_sample, call_kind),
+            ID_OR_0(recorded_request_sample, call, NAME),
+            NUMBER(recorded_request_sample, weight),
+            NUMBER(recorded_request_sample, length),
+            LABELS(recorded_request_sample, labels))},
+    [RECORD_KEPT_REQUESTS] = {
+        ENTRIES(recorded_request,
+            RANGE(recorded_request, id, 1, UINT64_MAX),
+            TIME(recorded_request, start),
+            NUMBER(recorded_request, duration),
+            NUMBER(recorded_request, paused),
+            NUMBER(recorded_request, status),
+            NUMBER(recorded_request, flags),
+            LABELS(recorded_request, labels))},
+    [RECORD_OUTGOING_CALLS] = {
+        ENTRIES(recorded_outgoing_calls,
+            STEP_US(recorded_outgoing_calls, time),
+            NUMBER(recorded_outgoing_calls, request),
+            BUCKET(recorded_outgoing_calls),
+            NUMBER(recorded_outgoing_calls, kind),
+            ID(recorded_outgoing_calls, name, NAME),
+            ID_OR_0(recorded_outgoing_calls, node, NODE),
+            NUMBER(recorded_outgoing_calls, count),
+            NUMBER(recorded_outgoing_calls, requests),
+            NUMBER(recorded_outgoing_calls, most),
+            LABELS(recorded_outgoing_calls, labels))},
 
     /* A type's id is a plain number here. It appears inside the objects, so it never changes. */
     [RECORD_HEAP_TYPE] = {

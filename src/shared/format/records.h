@@ -115,6 +115,8 @@ struct code_record {
     struct span build_id;
     bool is_state_machine; /* the body of an async method, as opposed to the stub that starts it */
     bool is_runtime_async; /* the same without a state machine, or else its stub */
+    bool is_of_command;    /* its class is a database driver's, as enum driver_role has it */
+    bool is_of_connection;
 };
 
 struct code_unload_record {
@@ -239,6 +241,59 @@ struct recorded_lock_owner {
     uint32_t waiter;
     uint32_t owner;
     uint32_t kind;
+};
+
+/* Requests. A bucket is a class of durations, as in shared/base/decimal_buckets.h. */
+
+struct recorded_request_count {
+    uint64_t time;
+    uint32_t labels;
+    uint32_t bucket;
+    uint32_t flags; /* bits of enum request_flag */
+    uint64_t count;
+    uint64_t longest;
+    uint64_t elapsed; /* this and the next leave out what earlier entries have had */
+    uint64_t paused;
+    uint64_t allocated; /* an entry that has this has no requests */
+};
+
+struct recorded_request_sample {
+    uint64_t time;
+    uint64_t weight;
+    uint64_t length;  /* more than the weight if branches share it, and less in a subset */
+    uint64_t request; /* the id of a kept request, or zero */
+    uint32_t labels;
+    uint32_t bucket;
+    uint32_t node;
+    uint32_t call; /* the id of a name */
+    uint8_t call_kind;
+    uint8_t state;
+    uint8_t reason;
+    uint8_t flags;
+};
+
+/* A later entry with the same id replaces an earlier one. */
+struct recorded_request {
+    uint64_t id;
+    uint64_t start;
+    uint64_t duration;
+    uint64_t paused;
+    uint32_t status; /* of HTTP, or zero */
+    uint32_t flags;
+    uint32_t labels;
+};
+
+struct recorded_outgoing_calls {
+    uint64_t time;
+    uint64_t request; /* if set, these are that kept request's, and another entry counts them too */
+    uint32_t labels;
+    uint32_t bucket;
+    uint32_t kind;
+    uint32_t name;
+    uint32_t node; /* the stack of one of them, or zero */
+    uint64_t count;
+    uint64_t requests; /* that made them */
+    uint64_t most;     /* of one request */
 };
 
 /* Heap snapshots */

@@ -51,8 +51,21 @@ static inline enum agent_role settings_role(const char *settings)
         return ROLE_PROBER;
     bool walks = settings_number(settings_find(settings, "callbacks")) & FAMILY_BIT(HEAP_WALK);
     walks |= settings_number(settings_find(settings, "live")) == LIVE_EXACT;
-    return walks ? ROLE_HEAP_WALKER : ROLE_NOTIFIED;
+    if (walks)
+        return ROLE_HEAP_WALKER;
+    return settings_find(settings, "requests").data && !settings_find(settings, "no_probes").data
+               ? ROLE_PROBER
+               : ROLE_NOTIFIED;
 }
+
+/* Whether only --requests would take the main slot, which it can do without. */
+static inline bool settings_may_spare_slot(const char *settings)
+{
+    return settings_role(settings) == ROLE_PROBER && !settings_find(settings, "calls").data &&
+           !settings_find(settings, "watch").data;
+}
+
+#define WITHOUT_PROBES "no_probes=1,"
 
 /* For messages about the main slot. */
 static inline const char *role_needs(enum agent_role role)

@@ -130,6 +130,9 @@ static inline uint32_t il_operand(struct il_instruction instruction)
 
 void il_add(struct buffer *code, enum il_opcode opcode, uint64_t operand);
 
+/* Adds code that runs `skipped` unless the value on the stack is zero. Frees `skipped`. */
+void il_add_unless_zero(struct buffer *code, struct buffer *skipped);
+
 #define OUT_OF_MEMORY "the process is out of memory"
 
 /*

@@ -25,6 +25,14 @@ struct rewriting {
     bool sound;
 };
 
+void il_add_unless_zero(struct buffer *code, struct buffer *skipped)
+{
+    il_add(code, IL_BRFALSE, skipped->size);
+    buffer_add_span(code, buffer_span(skipped));
+    code->failed |= skipped->failed;
+    buffer_free(skipped);
+}
+
 void il_insert(struct il_plan *plan, uint32_t offset, struct buffer *code)
 {
     buffer_add_uleb(&plan->insertions, offset);

@@ -24,6 +24,7 @@ struct mapping {
     bool is_readable;
     bool is_writable;
     bool is_executable;
+    bool is_private;
     bool is_anonymous; /* plain or shared memory, rather than a file on disk */
 };
 

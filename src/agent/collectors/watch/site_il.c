@@ -5,8 +5,6 @@
 #include "agent/probes/first_step.h"
 #include "shared/image/members.h"
 
-#define INTEROP "System.Runtime.InteropServices"
-
 typedef uint64_t probe_function(uint64_t);
 
 struct planning {
@@ -127,33 +125,10 @@ static void add_named(const struct planning *p, struct buffer *code)
 
 static void add_weak_handle(const struct planning *p, struct buffer *code, uint16_t object)
 {
-    enum { WEAK = 0 };
-    struct rewriter *rewriter = p->rewriter;
-    mdToken handle = rewriter_framework_type(rewriter, INTEROP, "GCHandle");
-    struct buffer signature = {0};
-    buffer_add_span(&signature, SIGNATURE(0, 2));
-    signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE, handle);
-    buffer_add_byte(&signature, ELEMENT_TYPE_OBJECT);
-    signature_add_type(&signature, ELEMENT_TYPE_VALUETYPE,
-                       rewriter_framework_type(rewriter, INTEROP, "GCHandleType"));
-    if (signature.failed)
-        rewriter_fail(rewriter, OUT_OF_MEMORY);
     add_place(p, code,
               (int)offsetof(struct probe_frame, handle) - (PROBE_AGAIN | PROBE_WANTS_HANDLE));
     il_add(code, IL_LDLOC, object);
-    il_add(code, IL_LDC_I4, WEAK);
-    il_add(code, IL_CALL, rewriter_member(rewriter, handle, u"Alloc", buffer_span(&signature)));
-    il_add(code, IL_STOBJ, handle);
-    buffer_free(&signature);
-}
-
-/* Adds code that runs `skipped` unless the value on the stack is zero. Frees `skipped`. */
-static void add_unless_zero(struct buffer *code, struct buffer *skipped)
-{
-    il_add(code, IL_BRFALSE, skipped->size);
-    buffer_add_span(code, buffer_span(skipped));
-    code->failed |= skipped->failed;
-    buffer_free(skipped);
+    rewriter_store_handle(p->rewriter, code, HANDLE_WEAK);
 }
 
 static void add_test(const struct planning *p, struct buffer *code, unsigned bit)
@@ -172,7 +147,7 @@ static void add_yield(const struct planning *p, struct buffer *code)
            rewriter_member(p->rewriter, thread, u"Yield", SIGNATURE(0, 0, ELEMENT_TYPE_BOOLEAN)));
     il_add(&call, IL_POP, 0);
     add_test(p, code, PROBE_AGAIN);
-    add_unless_zero(code, &call);
+    il_add_unless_zero(code, &call);
 }
 
 /* do { frame = probe(frame); make a handle if asked; } while (asked to). `handle` may be NULL. */
@@ -185,7 +160,7 @@ static void add_probe(const struct planning *p, struct buffer *code, probe_funct
     il_add(code, IL_STLOC, p->frame);
     if (handle) {
         add_test(p, code, PROBE_WANTS_HANDLE);
-        add_unless_zero(code, handle);
+        il_add_unless_zero(code, handle);
     }
     if (p->rewriter->calls_as_managed)
         add_yield(p, code);
@@ -199,7 +174,7 @@ static void add_if_open(const struct planning *p, struct buffer *code, struct bu
 {
     add_probe(p, filling, probe, NULL);
     il_add(code, IL_LDLOC, p->frame);
-    add_unless_zero(code, filling);
+    il_add_unless_zero(code, filling);
 }
 
 static void add_opening(const struct planning *p, struct buffer *code, probe_function *open)
@@ -225,7 +200,7 @@ static void add_async_return(const struct planning *p, struct buffer *code, stru
     add_slot(p, filling, VARIABLE_IDENTITY, IL_LDLOC, identity);
     add_probe(p, filling, probe_return, &handle);
     il_add(code, IL_LDLOC, p->frame);
-    add_unless_zero(code, filling);
+    il_add_unless_zero(code, filling);
 }
 
 static void add_task_starts(const struct planning *p, struct il_plan *plan)
@@ -237,7 +212,7 @@ static void add_task_starts(const struct planning *p, struct il_plan *plan)
         il_add(&marking, IL_LDC_I4, true);
         il_add(&marking, IL_STIND_I4, 0);
         il_add(&code, IL_LDLOC, p->frame);
-        add_unless_zero(&code, &marking);
+        il_add_unless_zero(&code, &marking);
         il_insert(plan, cursor_u32(&c), &code);
     }
 }
@@ -295,7 +270,7 @@ static void plan_step(const struct planning *p, struct il_plan *plan)
         il_add(&plan->prologue, IL_LDC_I4, true);
     else
         first_step_test(p->rewriter, &plan->prologue);
-    add_unless_zero(&plan->prologue, &first);
+    il_add_unless_zero(&plan->prologue, &first);
 
     add_async_return(p, &plan->before_return, &filling);
     add_if_open(p, &plan->fault, &filling, probe_throw);

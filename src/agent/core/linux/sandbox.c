@@ -2,9 +2,12 @@
 
 #include "agent/core/linux/seccomp.h"
 #include "shared/platform/linux/tasks.h"
+#include "shared/platform/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -44,4 +47,11 @@ bool sandbox_read(uintptr_t address, void *out, size_t size)
     if (fd >= 0)
         close(fd);
     return is_read;
+}
+
+void sandbox_find_resident(uintptr_t address, size_t page_count, uint8_t *pages)
+{
+    if (!seccomp_allows(FEATURE_RESIDENCY) ||
+        mincore((void *)address, page_count * page_size(), pages) != 0)
+        memset(pages, 1, page_count);
 }

@@ -14,6 +14,7 @@ enum seccomp_feature {
     FEATURE_PERF_EVENTS,
     FEATURE_VM_READ,
     FEATURE_REAPING,
+    FEATURE_RESIDENCY,
 };
 
 /* Tries the calls, unless the calling thread has the same filters as at the last trial. */

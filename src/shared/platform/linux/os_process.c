@@ -48,9 +48,10 @@ static struct mapping parse_mapping(char *line)
         mapping.is_readable = line[1] == 'r';
         mapping.is_writable = line[2] == 'w';
         mapping.is_executable = line[3] == 'x';
+        mapping.is_private = line[4] == 'p';
     }
-    mapping.is_anonymous =
-        !strpbrk(line, "/[") || strstr(line, "/memfd:") || strstr(line, "/dev/shm/");
+    mapping.is_anonymous = !strpbrk(line, "/[") || strstr(line, "/memfd:") ||
+                           strstr(line, "/dev/shm/") || strstr(line, "/anon_hugepage");
     return mapping;
 }
 
