@@ -42,6 +42,7 @@ function tableCell(cell, type, whole) {
         return make(printable(Object.entries(cell).map((pair) => pair.join("=")).join("  ")));
     }
     if (type === "number") return make(String(cell));
+    if (type === "fraction") return cell ? tableCell(cell, "share", 1) : make("");
     if (type === "moment") return make(formatMoment(cell));
     if (type[0] === "+") return make(formatChange(cell, /** @type {Unit} */ (type.slice(1))));
     if (type !== "share") return make(formatWeight(cell, /** @type {Unit} */ (type)));

@@ -114,8 +114,10 @@ static char *check_trace(const struct known *known, struct trace_ids wanted)
 {
     bool has_ids = false;
     bool lacks_some = false;
+    bool keeps_requests = false;
     for (size_t i = 0; i < arrlenu(known->processes); i++) {
         const struct recorded_process *process = known->processes[i];
+        keeps_requests |= process->events.kept_requests != NULL;
         lacks_some |= (process->async_facts & ASYNC_SOME_EVENTS_LACK_IDS) != 0;
         for (size_t n = 0; n < arrlenu(process->label_sets); n++) {
             if (is_same_trace(process->label_sets[n].ids, wanted))
@@ -125,10 +127,14 @@ static char *check_trace(const struct known *known, struct trace_ids wanted)
     }
     struct buffer text = {0};
     buffer_add_format(&text, "nothing was recorded for the trace %s. ", trace_id_text(wanted).text);
-    buffer_add_text(&text, has_ids ? "A short request often gets no sample; --format json lists "
-                                     "the traces that have the most."
-                                   : "No sample has a trace id: ASP.NET Core makes one only while "
-                                     "logging or tracing is on.");
+    buffer_add_text(&text,
+                    has_ids && keeps_requests
+                        ? "A busy service keeps only its slow and failed requests, and a few "
+                          "others; the report lists the slowest."
+                    : has_ids ? "A short request often gets no sample; --format json lists "
+                                "the traces that have the most."
+                              : "No sample has a trace id: ASP.NET Core makes one only while "
+                                "logging or tracing is on.");
     if (lacks_some)
         buffer_add_text(&text, " Some events also came too fast to keep their trace ids.");
     if (arrlenu(known->routes) > 1) {

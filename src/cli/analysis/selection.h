@@ -13,6 +13,7 @@ struct selection {
     const char **route_patterns;
     char **routes;            /* those that the patterns mean; see route_choice.h */
     struct trace_ids *traces; /* without their spans */
+    uint64_t slower_than;     /* for the requests view; zero for all requests */
     const char *why;          /* the type whose holders the heap view is to show */
     const char **during;
     /* Reading the recording fills in its spans from `during`. */

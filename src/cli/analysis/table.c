@@ -55,7 +55,7 @@ const struct cell *table_cell(const struct table *table, size_t row, const char 
     return &unknown;
 }
 
-struct cell *table_find(struct table *table, const char *const *texts)
+static struct buffer key_of(const struct table *table, const char *const *texts)
 {
     /* The texts are valid UTF-8, so none has this byte. */
     struct buffer key = {0};
@@ -64,6 +64,26 @@ struct cell *table_find(struct table *table, const char *const *texts)
             buffer_add_text(&key, texts[next++]);
         buffer_add_byte(&key, 0xff);
     }
+    return key;
+}
+
+bool table_has(struct table *table, const char *const *texts)
+{
+    struct buffer key = key_of(table, texts);
+    bool has = shget(table->index, buffer_text(&key));
+    buffer_free(&key);
+    return has;
+}
+
+void cell_set_text(struct cell *cell, const char *text)
+{
+    free(cell->text);
+    cell->text = xstrdup(text);
+}
+
+struct cell *table_find(struct table *table, const char *const *texts)
+{
+    struct buffer key = key_of(table, texts);
     struct cell *row = shget(table->index, buffer_text(&key));
     if (!row) {
         row = table_add(table, texts);

@@ -11,7 +11,10 @@
 
 enum column_type {
     COLUMN_COUNT,
-    COLUMN_NUMBER, /* an id or an ordinal */
+    COLUMN_RARE_COUNT, /* text leaves a zero blank, and so the column out if it has only zeros */
+    COLUMN_RATIO,      /* in units of 1 / RATIO_UNIT */
+    COLUMN_SHARE,      /* a duration, shown as a share of the row's first column; blank if zero */
+    COLUMN_NUMBER,     /* an id or an ordinal */
     COLUMN_DURATION,
     COLUMN_TIMESTAMP, /* nanoseconds since the recording's start */
     COLUMN_BYTES,
@@ -22,6 +25,8 @@ enum column_type {
     COLUMN_FIELDS, /* the text is `number` pairs of a name and a value, each ending in a NUL */
     COLUMN_STEPS,  /* the text is `number` texts, each ending in a NUL. It is the last column. */
 };
+
+enum { RATIO_UNIT = 100 };
 
 struct column {
     const char *key;     /* its key in JSON, which scripts rely on */
@@ -77,6 +82,11 @@ struct cell *table_add(struct table *table, const char *const *texts);
 
 /* Returns the row that has these texts, and adds it first if there is none. */
 struct cell *table_find(struct table *table, const char *const *texts);
+
+bool table_has(struct table *table, const char *const *texts);
+
+/* This does not update the index. */
+void cell_set_text(struct cell *cell, const char *text);
 
 /* If the table has no such row or column, the cell is NOT_KNOWN and its text is empty. */
 const struct cell *table_cell(const struct table *table, size_t row, const char *key);

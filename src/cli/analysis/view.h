@@ -71,7 +71,8 @@ struct view_code {
     bool (*is_in)(const struct recorded_process *process);
     /* What the weights are, as in "CPU time by route". NULL if its records have no labels. */
     const char *by_route;
-    bool has_no_ids; /* its labels are routes alone */
+    bool has_no_ids;     /* its labels are routes alone */
+    bool has_own_routes; /* it fills in `routes` itself, with more columns */
 };
 
 /* view_types.h has one for each row of the table of collectors. */

@@ -1,6 +1,7 @@
 #include "cli/analysis/view_diff.h"
 
 #include "cli/analysis/heap/heap_diff.h"
+#include "cli/analysis/requests/request_diff.h"
 #include "cli/analysis/view_routes.h"
 #include "cli/analysis/view_types.h"
 #include "cli/support/memory.h"
@@ -126,6 +127,8 @@ static struct table *compare_routes(const struct view *before, const struct view
 static void compare_frames(struct view *result, const struct view *before, const struct view *after)
 {
     bool by_route = before->is_by_route && after->is_by_route;
+    if (after->type == &requests_view)
+        request_diff_add_tables(result, before, after);
     if (before->routes && after->routes && (view_has_requests(before) || view_has_requests(after)))
         arrput(result->tables, compare_routes(before, after));
     struct table **tables = view_add_tables(result, table_types[after->unit][by_route], TABLES);

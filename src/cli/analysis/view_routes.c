@@ -54,7 +54,7 @@ static const struct recorded_process *find_process(const struct view *view,
 bool view_lacks_some_ids(const struct view *view)
 {
     /* Samples always keep their ids, and only a view of events has tables. */
-    return view->tables && find_process(view, lacks_some_ids);
+    return view->tables && !view->type->code->has_own_routes && find_process(view, lacks_some_ids);
 }
 
 void view_routes_begin(struct view *view, const struct selection *selection)
@@ -69,9 +69,10 @@ void view_routes_begin(struct view *view, const struct selection *selection)
 static char *why_no_labels(const struct view *view)
 {
     if (!view->type->code->by_route)
-        return xformat("the %s view has no routes or trace ids (cpu, wall, alloc, live, exceptions "
-                       "and locks do)",
-                       view->name);
+        return xformat(
+            "the %s view has no routes or trace ids (requests, cpu, wall, alloc, live, exceptions "
+            "and locks do)",
+            view->name);
     const struct recorded_process *process = find_process(view, lacks_labels);
     return xformat("the recording has no routes or trace ids (%s)",
                    process && process->is_from_trace
@@ -169,13 +170,18 @@ static void sum_routes(struct view *view)
 
 void view_routes_finish(struct view *view, const struct selection *selection)
 {
+    if (selection->slower_than && !view->type->code->has_own_routes && !view->fault)
+        view->fault = xformat("the %s view does not know how long a request took, so --slower-than "
+                              "cannot select from it. Record with --requests, and use that view.",
+                              view->name);
     if (!view->has_labels) {
         explain_no_labels(view, selection);
         return;
     }
     describe_filters(view, selection);
     note_gaps(view, selection);
-    sum_routes(view);
+    if (!view->type->code->has_own_routes)
+        sum_routes(view);
 }
 
 bool view_has_requests(const struct view *view)

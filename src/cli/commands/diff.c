@@ -27,6 +27,7 @@ static const struct option_spec option_specs[] = {
      .help = "compare each route's frames apart; --fail-over then checks the routes too"},
     PHYSICAL_OPTION,
     REQUEST_FILTER_OPTIONS,
+    SLOWER_THAN_OPTION,
     {.help = "Times, on both sides or on one"},
     RANGE_OPTIONS,
     {BEFORE, "before", "WHEN..WHEN", .help = "the stretch of the first side"},

@@ -182,15 +182,15 @@ static enum status print_environment(const struct job *job, const char *collecto
             library);
     if (status == STATUS_OK) {
         struct retention keep = job->series.keep;
-        char *settings = xformat("%severy=%" PRIu64 ",keep_count=%" PRIu64 ",keep_bytes=%" PRIu64
-                                 ",keep_ms=%" PRIu64,
-                                 collectors, job->series.every / NS_PER_MS, keep.count, keep.bytes,
-                                 keep.age / NS_PER_MS);
         /*
          * These two formats are used in the shell that runs us, so they have to allow for other
          * profilers in our own environment.
          */
         bool is_here = is_shell(job->format) || strcmp(job->format->name, "plain") == 0;
+        char *settings = xformat(
+            "%s%severy=%" PRIu64 ",keep_count=%" PRIu64 ",keep_bytes=%" PRIu64 ",keep_ms=%" PRIu64,
+            is_here ? agent_environment_restriction(collectors) : "", collectors,
+            job->series.every / NS_PER_MS, keep.count, keep.bytes, keep.age / NS_PER_MS);
         char *failure = is_here ? agent_environment_error(settings) : NULL;
         if (failure) {
             say("%s", failure);

@@ -65,7 +65,8 @@ bool record_trace_can_stand_in(const char *collectors)
     bool has_any = false;
     for (size_t i = 0; i < COUNT_OF(replacements); i++)
         has_any |= settings_find(collectors, replacements[i].collector).data != NULL;
-    return has_any && settings_role(collectors) == ROLE_NOTIFIED;
+    return has_any &&
+           (settings_role(collectors) == ROLE_NOTIFIED || settings_may_spare_slot(collectors));
 }
 
 /* Whether the settings turn this collector on, and no trace can replace it. */

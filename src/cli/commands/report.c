@@ -49,6 +49,7 @@ static const struct option_spec option_specs[] = {
     {PROCESS, "process", "PID|NAME", .help = "only this process"},
     {THREAD, "thread", "TID|NAME", .help = "only this thread"},
     REQUEST_FILTER_OPTIONS,
+    SLOWER_THAN_OPTION,
     {INCLUDE, "include", "PATTERN", .help = "only stacks that have a matching frame"},
     {EXCLUDE, "exclude", "PATTERN", .help = "no stacks that have a matching frame"},
     {STATE, "state", "STATE", .help = "only running or only waiting threads, in the wall view",
@@ -73,6 +74,7 @@ const struct verb_spec report_spec = {
     .notes = "A method's PATTERN is written as in C#, Shop.Cart.Total or Cart.*, with * as a "
              "wildcard.\n" RANGE_NOTES,
     .examples = {{"app.corscope", "findings, and the hottest methods"},
+                 {"app.corscope --slower-than 500ms", "what the slow requests did"},
                  {"app.corscope -o app.html", "every view, in one web page"},
                  {"app.corscope --callers 'Regex.*' --from 10s",
                   "who uses regular expressions after start-up"},

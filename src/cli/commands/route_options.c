@@ -28,12 +28,27 @@ static bool take_trace(struct selection *selection)
     return true;
 }
 
+/* Elsewhere a bare number is seconds, but here people think in milliseconds. */
+static bool take_slower_than(struct selection *selection)
+{
+    enum { FIRST_AMBIGUOUS = 10 };
+    const char *rest = optarg;
+    double number;
+    if (take_decimal(&rest, &number) && !*rest && number >= FIRST_AMBIGUOUS) {
+        say("--slower-than needs a unit here: %sms or %ss.", optarg, optarg);
+        return false;
+    }
+    return options_time("--slower-than", optarg, &selection->slower_than);
+}
+
 bool route_take_option(struct selection *selection, int option)
 {
     selection->is_physical |= option == OPTION_PHYSICAL;
     selection->by_route |= option == OPTION_BY_ROUTE;
     if (option == OPTION_ROUTE)
         return take_route(selection);
+    if (option == OPTION_SLOWER_THAN)
+        return take_slower_than(selection);
     return option != OPTION_TRACE_ID || take_trace(selection);
 }
 

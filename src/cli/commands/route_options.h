@@ -5,7 +5,7 @@
 #include "cli/analysis/selection.h"
 #include "cli/commands/options.h"
 
-enum { OPTION_PHYSICAL = 1400, OPTION_BY_ROUTE, OPTION_ROUTE, OPTION_TRACE_ID };
+enum { OPTION_PHYSICAL = 1400, OPTION_BY_ROUTE, OPTION_ROUTE, OPTION_SLOWER_THAN, OPTION_TRACE_ID };
 
 /* clang-format off */
 #define PHYSICAL_OPTION \
@@ -19,6 +19,10 @@ enum { OPTION_PHYSICAL = 1400, OPTION_BY_ROUTE, OPTION_ROUTE, OPTION_TRACE_ID };
      .help = "only requests to this route: 'GET /orders/{id}', '/orders/*' or /orders/42"}, \
     {OPTION_TRACE_ID, "trace-id", "ID", \
      .help = "only this trace: its 32 hex digits, or a traceparent header"}
+
+#define SLOWER_THAN_OPTION \
+    {OPTION_SLOWER_THAN, "slower-than", "TIME", \
+     .help = "only requests that took this long, such as 500ms, in the requests view"}
 /* clang-format on */
 
 static inline bool option_is_of_routes(int option)

@@ -10,6 +10,7 @@
 #include "cli/support/spare_memory.h"
 #include "cli/target/live.h"
 #include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 #define TIMEOUT_NS (10 * NS_PER_S)
 
@@ -28,14 +29,15 @@ static const struct option_spec option_specs[] = {
 const struct verb_spec stack_spec = {
     .name = "stack",
     .run = verb_stack,
-    .summary = "print where each thread is now",
+    .summary = "print where each request and thread is now",
     .usage = "-p PID [--async | --physical] [--format text|json]",
     .description =
-        "Prints every thread's name, state, request and stack. Equal stacks are grouped,\n"
-        "deadlocks on Monitor and Lock are named, and no thread is stopped or woken.",
+        "Prints the requests under way, oldest first, with what each awaits. Then it prints every\n"
+        "thread's name, state, request and stack. Equal stacks are grouped, deadlocks on Monitor\n"
+        "and Lock are named, and no thread is stopped or woken.",
     .options = option_specs,
     .examples = {{"-p 1234", "why it hangs"},
-                 {"-p 1234 --async", "which requests wait, and for what"}},
+                 {"-p 1234 --async", "every suspended method, in requests or not"}},
 };
 
 static enum status print_stacks(const struct recording *recording, bool json, bool is_physical)
@@ -64,7 +66,9 @@ static enum status dump_threads(const struct target_choice *choice, bool json, b
     struct target target;
     live_open(&live, (struct span){0});
     if (target_open(&target, choice,
-                    (struct target_plan){.collectors = "snapshot=1", .writer = &live.writer})) {
+                    (struct target_plan){.collectors =
+                                             THREAD_DUMP_SETTING "=1,requests=100," WITHOUT_PROBES,
+                                         .writer = &live.writer})) {
         target_serve(&target, -1, now_ns() + TIMEOUT_NS);
         target_close(&target);
         live_read(&live);

@@ -9,18 +9,22 @@
 #include "cli/target/live.h"
 #include "cli/target/process.h"
 #include "shared/base/clock.h"
+#include "shared/format/settings.h"
 
 #include <unistd.h>
 
 #define REFRESH_NS NS_PER_S
-#define COLLECTORS "cpu=100,heap-summary=1"
+#define COLLECTORS "cpu=100,heap-summary=1,requests=50,brief=1"
 
+enum { REQUESTS = 256 };
 enum { THREAD_ROWS = 4, OTHER_ROWS = 16, PIPED_METHOD_ROWS = 15 };
 
 static const struct option_spec option_specs[] = {
     TARGET_OPTIONS,
     {'d', "duration", "TIME", .help = "end after TIME"},
     {'n', "count", "COUNT", .help = "end after COUNT snapshots"},
+    {REQUESTS, "requests", NULL,
+     .help = "count requests with probes, as `record --requests` does, however many there are"},
     {OPTION_BY_ROUTE, "by-route", NULL, .help = "list the hottest methods under each route"},
     PHYSICAL_OPTION,
     REQUEST_FILTER_OPTIONS,
@@ -33,8 +37,9 @@ const struct verb_spec top_spec = {
     .summary = "show the hottest methods, live",
     .usage = "[OPTIONS] (-p PID | --name NAME | -- COMMAND [ARGS])",
     .description =
-        "Shows the hottest routes, methods and threads of the last second, with CPU, heap and\n"
-        "GC figures. When piped, it prints one plain snapshot a second.",
+        "Shows each route's requests and latency, and the hottest routes, methods and threads of\n"
+        "the last second, with CPU, heap and GC figures. When piped, it prints one plain snapshot\n"
+        "a second.",
     .options = option_specs,
     .notes = "Keys: s sorts by self or total time, p pauses, q quits.",
     .examples = {{"--name shop", "watch a service"},
@@ -47,6 +52,7 @@ struct top {
     uint64_t duration;
     uint64_t count;
     struct selection selection;
+    bool with_probes;
     bool on_screen;
     bool by_total;
     bool paused;
@@ -86,6 +92,30 @@ static void start_next_interval(struct recorded_process *process)
     arrfree(process->cpu.samples);
 }
 
+/* The agent's seconds are not ours, so one screen could get two of its sums, and the next none. */
+static struct table *recent_requests(struct top *top)
+{
+    struct recording *recording = &top->live.recording;
+    for (size_t i = 0; i < arrlenu(recording->processes); i++) {
+        struct recorded_process *process = &recording->processes[i];
+        if (process->last.time > TOP_REQUESTS_NS)
+            events_forget_requests_before(&process->events, process->last.time - TOP_REQUESTS_NS);
+    }
+    struct view view;
+    view_build(&view, &requests_view, recording, &top->selection);
+    struct table *routes = view.routes;
+    view.routes = NULL;
+    view_free(&view);
+    return routes;
+}
+
+static void free_figures(struct top_figures *figures)
+{
+    free(figures->warning);
+    if (figures->requests)
+        table_free(figures->requests);
+}
+
 static void refresh(struct top *top)
 {
     struct recording *recording = &top->live.recording;
@@ -94,10 +124,11 @@ static void refresh(struct top *top)
         view_free(&top->view);
     top->has_view = true;
     /* A route may get its first sample at any time, so until the end this is only a warning. */
-    free(top->figures.warning);
+    free_figures(&top->figures);
     top->figures = (struct top_figures){
         .is_filtered = selection_filters_requests(&top->selection),
         .warning = route_choice_settle(&top->selection, &(const struct recording *){recording}, 1)};
+    top->figures.requests = recent_requests(top);
     view_build(&top->view, &cpu_view, recording, &top->selection);
     if (top->selection.by_route && !top->view.is_by_route)
         top->figures.warning = xstrdup("their routes are not known");
@@ -114,7 +145,8 @@ static void draw(const struct top *top)
     FILE *page = open_memstream(&text, &size);
     must(page);
     size_t rows = terminal_rows();
-    size_t taken = OTHER_ROWS + (top->view.is_by_route ? 0 : top_page_route_lines(&top->view));
+    size_t taken = OTHER_ROWS + (top->view.is_by_route ? 0 : top_page_route_lines(&top->view)) +
+                   top_page_request_lines(&top->figures);
     struct export_options options = {.rows = rows > taken ? rows - taken : 1,
                                      .colour = terminal_wants_colour(stdout)};
     fprintf(page, "s sort by %s   p %s   q quit%s\n", top->by_total ? "self" : "total",
@@ -189,7 +221,8 @@ static int run(struct top *top, struct span arguments)
     int status = STATUS_FAILURE;
     live_open(&top->live, arguments);
     /* We keep every label set for as long as we run, and nearly each trace id is new. */
-    const char *settings = top->selection.traces ? COLLECTORS : COLLECTORS ",no_ids=1";
+    char *settings = xformat("%s" COLLECTORS "%s", top->with_probes ? "" : WITHOUT_PROBES,
+                             top->selection.traces ? "" : ",no_ids=1");
     if (target_open(&top->target, &top->choice,
                     (struct target_plan){.collectors = settings, .writer = &top->live.writer})) {
         top->on_screen = terminal_is_capable(stdout);
@@ -204,7 +237,8 @@ static int run(struct top *top, struct span arguments)
     }
     if (top->has_view)
         view_free(&top->view);
-    free(top->figures.warning);
+    free_figures(&top->figures);
+    free(settings);
     live_close(&top->live);
     return status;
 }
@@ -213,6 +247,8 @@ static bool take_option(struct top *top, int option)
 {
     if (option == 'd')
         return take_duration(&top->duration);
+    if (option == REQUESTS)
+        return (top->with_probes = true);
     if (option == 'n')
         return options_integer("-n", optarg, 1, UINT32_MAX, &top->count);
     if (option_is_of_routes(option))

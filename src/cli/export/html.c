@@ -23,9 +23,19 @@ static json_t *heading(const struct view *view)
                      "isLowerBound", view->is_lower_bound);
 }
 
+static json_t *fraction_of(const struct cell *part, const struct cell *whole)
+{
+    return part->number == NOT_KNOWN || !whole->number
+               ? json_null()
+               : json_real((double)part->number / (double)whole->number);
+}
+
 static void write_table(FILE *out, const struct table *table)
 {
     static const char *const types[] = {[COLUMN_COUNT] = "count",
+                                        [COLUMN_RARE_COUNT] = "count",
+                                        [COLUMN_RATIO] = "number",
+                                        [COLUMN_SHARE] = "fraction",
                                         [COLUMN_NUMBER] = "number",
                                         [COLUMN_DURATION] = "nanoseconds",
                                         [COLUMN_TIMESTAMP] = "moment",
@@ -50,7 +60,8 @@ static void write_table(FILE *out, const struct table *table)
         json_t *cells = json_array();
         for (size_t i = 0; i < table->width; i++) {
             const struct cell *cell = &table->rows[row][i];
-            json_t *value = json_cell(columns[i].type, cell);
+            json_t *value = columns[i].type == COLUMN_SHARE ? fraction_of(cell, table->rows[row])
+                                                            : json_cell(columns[i].type, cell);
             bool is_bound = cell->is_lower_bound && json_is_integer(value);
             json_array_append_new(cells, is_bound ? json_pack("{so}", "atLeast", value) : value);
         }

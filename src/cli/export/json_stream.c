@@ -111,6 +111,8 @@ json_t *json_cell(enum column_type type, const struct cell *cell)
         return json_string(cell->text);
     if (type == COLUMN_STEPS)
         return step_list(cell);
+    if (type == COLUMN_RATIO && cell_is_known(type, cell))
+        return json_real((double)cell->number / RATIO_UNIT);
     if (type != COLUMN_FIELDS)
         return cell_is_known(type, cell) ? json_integer((json_int_t)cell->number) : json_null();
     json_t *fields = json_object();

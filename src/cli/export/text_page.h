@@ -42,6 +42,7 @@ void text_write_routes(const struct page *page, size_t methods);
 void text_write_methods(const struct page *page, bool by_total);
 void text_write_threads(const struct page *page);
 void text_write_tables(const struct page *page);
+void text_write_table(const struct page *page, const struct table *table);
 void text_write_view_tables(const struct page *page);
 
 /* `with_self` is false for a tree of callers, in which self weights mean nothing. */

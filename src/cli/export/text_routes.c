@@ -43,6 +43,11 @@ static void write_sites(const struct page *page, const uint32_t *sites, const ch
 void text_write_routes(const struct page *page, size_t methods)
 {
     const struct view *view = page->view;
+    if (view->type->code->has_own_routes) {
+        if (view->routes && view->routes->rows)
+            text_write_table(page, view->routes);
+        return;
+    }
     if (!view_has_requests(view) && !(view->is_by_route && view->routes))
         return;
     struct cell *const *rows = view->routes->rows;

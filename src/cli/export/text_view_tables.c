@@ -12,6 +12,8 @@
  */
 enum { MAX_PADDED_WIDTH = 56 };
 
+enum { LONGEST_CALL = 120 };
+
 static void add_fields(const struct cell *cell, struct buffer *out)
 {
     const char *name = cell->text;
@@ -38,9 +40,23 @@ static void add_change(enum column_type type, uint64_t change, struct buffer *ou
                           .text);
 }
 
-static void format_cell(enum column_type type, const struct cell *cell, struct buffer *out)
+static void add_ratio(uint64_t ratio, struct buffer *out)
 {
+    int decimals = ratio % RATIO_UNIT == 0 || ratio >= 10 * RATIO_UNIT ? 0
+                   : ratio >= RATIO_UNIT                               ? 1
+                                                                       : 2;
+    buffer_add_format(out, "%.*f", decimals, (double)ratio / RATIO_UNIT);
+}
+
+/* `whole` is the row's first figure. */
+static void format_cell(const struct column *column, const struct cell *cell, uint64_t whole,
+                        struct buffer *out)
+{
+    enum column_type type = column->type;
     buffer_truncate(out, 0);
+    if ((type == COLUMN_SHARE && (!cell->number || cell->number == NOT_KNOWN)) ||
+        (type == COLUMN_RARE_COUNT && !cell->number))
+        return;
     if (cell->is_lower_bound && cell_is_known(type, cell))
         buffer_add_text(out, LOWER_BOUND_MARK);
     if (type == COLUMN_TEXT)
@@ -53,13 +69,20 @@ static void format_cell(enum column_type type, const struct cell *cell, struct b
         add_change(type, cell->number, out);
     else if (type == COLUMN_TIMESTAMP)
         buffer_add_format(out, "%.6f", (double)cell->number / (double)NS_PER_S);
+    else if (type == COLUMN_SHARE)
+        buffer_add_text(out, format_whole_share(cell->number, whole).text);
+    else if (type == COLUMN_RATIO)
+        add_ratio(cell->number, out);
     else if (type == COLUMN_NUMBER)
         buffer_add_format(out, "%" PRIu64, cell->number);
     else
-        buffer_add_text(out, (type == COLUMN_COUNT   ? format_count(cell->number)
-                              : type == COLUMN_BYTES ? format_bytes(cell->number)
-                                                     : format_duration(cell->number))
+        buffer_add_text(out, (type == COLUMN_DURATION ? format_duration(cell->number)
+                              : type == COLUMN_BYTES  ? format_bytes(cell->number)
+                                                      : format_count(cell->number))
                                  .text);
+    /* A statement can fill a screen. The other formats have all of it. */
+    if (strcmp(column->key, "what") == 0 || strcmp(column->key, "call") == 0)
+        text_shorten(out, 0, LONGEST_CALL);
 }
 
 static bool is_words(enum column_type type)
@@ -82,7 +105,7 @@ static void format_rest(const struct table *table, size_t column, size_t first, 
     buffer_truncate(out, 0);
     if (first < arrlenu(table->rows) && has_sum(table, column)) {
         struct cell sum = table_sum(table, column, first);
-        format_cell(table->type->columns[column].type, &sum, out);
+        format_cell(&table->type->columns[column], &sum, 0, out);
     }
 }
 
@@ -100,7 +123,7 @@ static size_t *measure(const struct table *table, size_t rows)
             continue;
         for (size_t row = 0; row <= rows; row++) {
             if (row < rows)
-                format_cell(column->type, &table->rows[row][i], &text);
+                format_cell(column, &table->rows[row][i], table->rows[row]->number, &text);
             else
                 format_rest(table, i, rows, &text);
             size_t width = text_width(buffer_text(&text));
@@ -126,7 +149,7 @@ static void write_row(const struct page *page, const struct table *table, const 
         if (!widths[i])
             continue;
         if (row)
-            format_cell(column->type, &row[i], &text);
+            format_cell(column, &row[i], row->number, &text);
         const char *content = row ? buffer_text(&text) : column->heading;
         int padding = text_width(content) < widths[i] ? (int)(widths[i] - text_width(content)) : 0;
         bool left = is_words(column->type);
@@ -174,7 +197,7 @@ static void write_steps(const struct page *page, const struct cell *cell)
     }
 }
 
-static void write_table(const struct page *page, const struct table *table)
+void text_write_table(const struct page *page, const struct table *table)
 {
     size_t count = arrlenu(table->rows);
     bool whole = table->type->use == TABLE_LOG && !page->options->rows_given;
@@ -201,6 +224,6 @@ void text_write_view_tables(const struct page *page)
         enum table_use use = table->type->use;
         if (arrlenu(table->rows) && use != TABLE_FACTS &&
             (use == TABLE_HEADLINE || !page->options->brief))
-            write_table(page, table);
+            text_write_table(page, table);
     }
 }

@@ -4,7 +4,7 @@
 #include "cli/analysis/route_mapper.h"
 #include "cli/analysis/trace_id.h"
 #include "cli/export/json_stream.h"
-#include "cli/export/text_page.h"
+#include "cli/export/request_dump.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -110,6 +110,7 @@ void thread_dump_text(FILE *out, const struct thread_groups *groups, bool colour
     page_print(&page, STYLE_PLAIN, "%s (pid %u, .NET %s): %zu threads", process->command,
                process->pid, process->runtime_version, arrlenu(process->wall.samples));
     fputc('\n', out);
+    request_dump_text(&page, process);
     for (size_t i = 0; i < arrlenu(groups->groups); i++) {
         write_group_heading(&page, &groups->groups[i]);
         write_requests(&page, &groups->groups[i]);
@@ -165,6 +166,7 @@ void thread_dump_json(FILE *out, const struct thread_groups *groups)
                                  "knows_requests", process_has_labels(process), "lock_waits",
                                  wait_list(process, process->events.lock_owners), "deadlocks",
                                  deadlock_list(process)));
+    request_dump_json(out, process);
     fputs(",\n\"groups\":[", out);
     for (size_t i = 0; i < arrlenu(groups->groups); i++)
         json_put_element(out, i, group_object(&groups->stacks, &groups->groups[i]));

@@ -16,6 +16,32 @@ size_t top_page_route_lines(const struct view *view)
     return count ? (count < ROUTE_ROWS ? count : ROUTE_ROWS) + HEADING_AND_REST : 0;
 }
 
+size_t top_page_request_lines(const struct top_figures *figures)
+{
+    enum { HEADINGS_AND_REST = 4 };
+    size_t count = figures->requests ? arrlenu(figures->requests->rows) : 0;
+    return count ? (count < ROUTE_ROWS ? count : ROUTE_ROWS) + HEADINGS_AND_REST : 0;
+}
+
+/* `top` does not sample allocations, so it leaves that column out. */
+static void write_requests(const struct page *page, const struct top_figures *figures)
+{
+    enum { MOST_COLUMNS = 32 };
+    if (!top_page_request_lines(figures))
+        return;
+    struct table table = *figures->requests;
+    struct column columns[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < table.width && i + 1 < MOST_COLUMNS; i++) {
+        columns[i] = table.type->columns[i];
+        columns[i].heading = columns[i].type == COLUMN_BYTES ? NULL : columns[i].heading;
+    }
+    table.type =
+        &(struct table_type){"routes", "Requests in the last 5 s", TABLE_HEADLINE, columns};
+    struct export_options few = *page->options;
+    few.rows = ROUTE_ROWS;
+    text_write_table(&(struct page){page->out, page->view, &few}, &table);
+}
+
 static void write_figures(const struct page *page, const struct top_figures *figures)
 {
     const double megabyte = 1 << 20;
@@ -62,6 +88,7 @@ void top_page_write(FILE *out, const struct view *view, const struct top_figures
             page_print(&page, STYLE_WARNING, "  %s", notes[n]);
     }
     fputc('\n', out);
+    write_requests(&page, figures);
     if (view->samples == 0)
         return;
     struct export_options few = *options;

@@ -46,6 +46,8 @@ static void take_code(struct recorded_process *process, const struct code_record
                                  .token = head->token,
                                  .is_state_machine = head->is_state_machine,
                                  .is_runtime_async = head->is_runtime_async,
+                                 .is_of_command = head->is_of_command,
+                                 .is_of_connection = head->is_of_connection,
                                  .address = head->address,
                                  .size = head->size,
                                  .load_time = head->load_time,

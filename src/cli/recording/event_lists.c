@@ -22,6 +22,18 @@ static bool is_known_callback(const void *event)
     return callback->slot < CALLBACK_SLOTS && callback_types[callback->slot].name;
 }
 
+static bool is_known_request_sample(const void *event)
+{
+    const struct recorded_request_sample *sample = event;
+    return sample->state < REQUEST_STATES_END;
+}
+
+static bool is_known_outgoing_call(const void *event)
+{
+    const struct recorded_outgoing_calls *calls = event;
+    return calls->kind == OUTGOING_SQL || calls->kind == OUTGOING_HTTP;
+}
+
 static void end_collection(struct recorded_process *process, const void *event)
 {
     const struct recorded_collection *ended = event;
@@ -53,6 +65,10 @@ static const struct event_list lists[] = {
     {RECORD_SUSPENSIONS, IN(events.suspensions)},
     {RECORD_CALLBACKS, IN(events.callbacks), .is_known = is_known_callback},
     {RECORD_LOCK_OWNER, IN(events.lock_owners)},
+    {RECORD_REQUEST_COUNTS, IN(events.request_counts)},
+    {RECORD_REQUEST_SAMPLES, IN(events.request_samples), .is_known = is_known_request_sample},
+    {RECORD_KEPT_REQUESTS, IN(events.kept_requests)},
+    {RECORD_OUTGOING_CALLS, IN(events.outgoing_calls), .is_known = is_known_outgoing_call},
 };
 
 /* A record without entries is one event. */

@@ -30,12 +30,19 @@ struct recorded_events {
     struct recorded_suspension *suspensions;
     struct recorded_callback *callbacks;
     struct recorded_lock_owner *lock_owners;
+    struct recorded_request_count *request_counts;
+    struct recorded_request_sample *request_samples;
+    struct recorded_request *kept_requests;
+    struct recorded_outgoing_calls *outgoing_calls;
     uint64_t lost;
 };
 
 /* NULL if the collector did not run. */
 const struct recorded_collector *events_collector(const struct recorded_events *events,
                                                   const char *name);
+
+/* For a live recording, which would otherwise grow for ever. */
+void events_forget_requests_before(struct recorded_events *events, uint64_t time);
 
 static inline const char *events_name(const struct recorded_events *events, uint64_t id)
 {

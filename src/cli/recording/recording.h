@@ -46,8 +46,10 @@ struct recorded_code {
     uint32_t kind; /* an enum code_kind, or one from a later version */
     uint32_t module;
     uint32_t token;
-    bool is_state_machine; /* records.h explains these two */
+    bool is_state_machine; /* records.h explains these four */
     bool is_runtime_async;
+    bool is_of_command;
+    bool is_of_connection;
     uint64_t address;
     uint64_t size;
     uint64_t load_time;

@@ -115,6 +115,15 @@ struct short_text format_date(uint64_t unix_ns)
     return out;
 }
 
+struct short_text format_instant(uint64_t unix_ns)
+{
+    struct short_text out = format_date(unix_ns);
+    char *zone = strstr(out.text, " UTC");
+    if (zone)
+        snprintf(zone, sizeof(" UTC"), ".%03u", (unsigned)(unix_ns / NS_PER_MS % 1000));
+    return out;
+}
+
 struct short_text format_count(uint64_t count)
 {
     struct short_text out = {0};
@@ -160,6 +169,26 @@ struct short_text format_share(uint64_t part, uint64_t whole)
     snprintf(out.text, sizeof(out.text), "%.1f%%",
              whole ? 100.0 * (double)part / (double)whole : 0);
     return out;
+}
+
+struct short_text format_whole_share(uint64_t part, uint64_t whole)
+{
+    struct short_text out = {"<1%"};
+    double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    if (percent >= 1 || !part)
+        snprintf(out.text, sizeof(out.text), "%.0f%%", percent);
+    return out;
+}
+
+void text_shorten(struct buffer *text, size_t start, size_t most)
+{
+    if (text->size - start <= most)
+        return;
+    size_t end = start + most;
+    while (end > start && (text->data[end] & 0xc0) == 0x80)
+        end--;
+    buffer_truncate(text, end);
+    buffer_add_text(text, "...");
 }
 
 bool random_hex(char *out, size_t digits)

@@ -24,6 +24,9 @@ void text_print(FILE *out, const char *text);
  */
 char *text_without_figures(const char *text);
 
+/* Cuts the UTF-8 text from `start` on to about this many bytes, and marks that with three dots. */
+void text_shorten(struct buffer *text, size_t start, size_t most);
+
 /* Counts code points, not bytes. */
 size_t text_width(const char *text);
 
@@ -37,12 +40,14 @@ struct short_text {
     char text[32];
 };
 
-struct short_text format_duration(uint64_t ns);  /* 1.25 s, 310 ms, 40 us */
-struct short_text format_period(uint64_t ns);    /* the same, or 15 s, 2 h 30 min, 7 d */
-struct short_text format_date(uint64_t unix_ns); /* 2026-03-01 14:30:00 UTC */
-struct short_text format_count(uint64_t count);  /* 12,345 */
-struct short_text format_bytes(uint64_t bytes);  /* 12.3 MB */
-struct short_text format_share(uint64_t part, uint64_t whole); /* 12.3% */
+struct short_text format_duration(uint64_t ns);     /* 1.25 s, 310 ms, 40 us */
+struct short_text format_period(uint64_t ns);       /* the same, or 15 s, 2 h 30 min, 7 d */
+struct short_text format_date(uint64_t unix_ns);    /* 2026-03-01 14:30:00 UTC */
+struct short_text format_instant(uint64_t unix_ns); /* 2026-03-01 14:30:00.250 */
+struct short_text format_count(uint64_t count);     /* 12,345 */
+struct short_text format_bytes(uint64_t bytes);     /* 12.3 MB */
+struct short_text format_share(uint64_t part, uint64_t whole);       /* 12.3% */
+struct short_text format_whole_share(uint64_t part, uint64_t whole); /* 12%, or <1% */
 
 /* The entry of "a|b|c" at this index, or the index itself if there is none. */
 struct short_text format_choice(const char *choices, uint64_t index);

@@ -142,6 +142,11 @@ struct variable *agent_environment_here(const char *library, const char *setting
     return variables;
 }
 
+const char *agent_environment_restriction(const char *settings)
+{
+    return settings_may_spare_slot(settings) && main_slot_holder_here().class ? WITHOUT_PROBES : "";
+}
+
 char *agent_environment_error(const char *settings)
 {
     enum agent_role role = settings_role(settings);

@@ -40,4 +40,7 @@ struct slot_holder main_slot_holder(const struct process *process, bool knows_ne
 /* Finds the holder for a command that we launch, whichever version of .NET it uses. */
 struct slot_holder main_slot_holder_here(void);
 
+/* Returns what to put before the settings, so that --requests can run beside another profiler. */
+const char *agent_environment_restriction(const char *settings);
+
 #endif

@@ -42,8 +42,8 @@ static char *prepare_agent(struct target *target, struct target_plan plan)
         return xformat("cannot listen for the agent: %s. corscope needs Unix sockets.",
                        strerror(-error));
     char *self = clients_own_settings();
-    char *settings = xformat("socket=%s,token=%s,%s%s", receiver->socket_name, receiver->token,
-                             self, plan.collectors);
+    char *settings = xformat("socket=%s,token=%s,%s%s%s", receiver->socket_name, receiver->token,
+                             self, agent_environment_restriction(plan.collectors), plan.collectors);
     free(self);
     char *reason = agent_environment_set(settings);
     free(settings);
@@ -134,6 +134,25 @@ static struct attach_error start_agent(struct target *target, const char *collec
     return (struct attach_error){0};
 }
 
+/* Something else may have the main profiler slot, or the runtime may allow no probes. */
+static struct attach_error start_agent_in_any_role(struct target *target, const char *collectors)
+{
+    struct receiver *receiver = &target->receiver;
+    struct attach_error failure = start_agent(target, collectors);
+    bool was_refused =
+        failure.brief ? strcmp(failure.brief, "refused") == 0 : receiver->refusal != NULL;
+    if (!was_refused || !settings_may_spare_slot(collectors))
+        return failure;
+    free(failure.message);
+    struct writer *writer = receiver->writer;
+    receiver_close(receiver, false);
+    receiver_init(receiver, writer);
+    char *settings = xformat(WITHOUT_PROBES "%s", collectors);
+    failure = start_agent(target, settings);
+    free(settings);
+    return failure;
+}
+
 static void say_refusal(const struct target *target, const char *settings)
 {
     const char *reason = target->receiver.refusal;
@@ -168,8 +187,8 @@ static bool agent_is_recording(const struct target *target, const char *settings
 static bool attach(struct target *target, struct target_plan plan)
 {
     catch_ending_signals(target);
-    struct attach_error failure =
-        plan.collectors ? start_agent(target, plan.collectors) : (struct attach_error){0};
+    struct attach_error failure = plan.collectors ? start_agent_in_any_role(target, plan.collectors)
+                                                  : (struct attach_error){0};
     target->has_agent = plan.collectors && !failure.brief;
     if (target->has_agent && !agent_is_recording(target, plan.collectors))
         return false;

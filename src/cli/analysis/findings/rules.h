@@ -87,6 +87,9 @@ static inline void add_if_known(struct buffer *out, const char *words, const cha
         buffer_add_format(out, "%s%s", words, method);
 }
 
+/* request_rules.c. This one can report several findings. */
+void find_slow_requests(struct evidence *evidence);
+
 /* time_rules.c */
 void find_loss(struct evidence *evidence);
 void find_too_few(struct evidence *evidence);
