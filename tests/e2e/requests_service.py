@@ -7,7 +7,6 @@ from compiling import single
 from harness import Profile, line_marked, recording_of, run, running, started, wait_until
 
 NO_PROXY = {"no_proxy": "*"}
-LEAVES = ("[running]", "[awaiting]", "[blocked]", "[queued]", "[gc pause]")
 
 
 class Service:
@@ -67,6 +66,10 @@ def site(method, marker):
 def route_of(profile, name):
     (row,) = [row for row in profile.routes if row["route"] == name]
     return row
+
+
+def counts_of(profile):
+    return {row["route"]: row["count"] for row in profile.routes}
 
 
 def percentile(values, percent):

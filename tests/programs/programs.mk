@@ -87,7 +87,8 @@ $(PROGRAMS)/service/Service.dll: $(call sources_of,Service)
 $(PROGRAMS)/service%/Service: $(call sources_of,Service)
 	$(call publish,Service,$(call on_runtime,$*) $(SELF_CONTAINED))
 
-$(PROGRAMS)/store/Store.dll: $(call sources_of,Store) $(wildcard $(PROGRAM_SOURCES)/Store/*/*.*)
+$(PROGRAMS)/store/Store.dll: $(call sources_of,Store) $(wildcard $(PROGRAM_SOURCES)/Store/*/*.*) \
+		$(PROGRAM_SOURCES)/Service/TelemetrySwitch.cs
 	$(call publish,Store)
 
 $(PROGRAMS)/oracle/HeapOracle.dll: $(call sources_of,HeapOracle)
@@ -124,7 +125,7 @@ $(PROGRAMS)/files/libscarce_memory.so: $(PROGRAM_SOURCES)/native/scarce_memory.c
 
 .PHONY: for-bench for-soak for-tests
 for-soak: for-tests $(patsubst %,$(PROGRAMS)/service%/Service,$(RUNTIMES) 11)
-for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll \
+for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll store/Store.dll \
 	files/libworkloads.so)
 for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	$(foreach runtime,$(RUNTIMES) 11,net$(runtime)/Workloads runtime$(runtime)/dotnet) \

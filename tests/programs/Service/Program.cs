@@ -11,6 +11,7 @@ app.MapGet("/orders/{count}", async (int count) =>
     return Enumerable.Range(1, count).Select(id => new Order(id, $"item {id}", id * 1.25m)).ToList();
 });
 app.MapGet("/layers/{depth}", Layers.Fetch);
+app.MapTelemetrySwitch();
 await app.StartAsync();
 Console.WriteLine(app.Urls.Single());
 if (args is [var workloads]) System.Reflection.Assembly.LoadFrom(workloads).EntryPoint!.Invoke(null, [new[] { "soak" }]);

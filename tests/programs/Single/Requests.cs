@@ -174,8 +174,8 @@ static class Handlers
     public static void Distinct(int id) => new Query($"SELECT 1 FROM Table{id}").ExecuteNonQuery();
     public static async Task Queue() => await OneConnection.GetStringAsync("/sleep/30"); // queue
     public static void Blocking() => Task.Delay(100).Wait(); // wait
+    public static void Nap() => Block(60);
     public static async Task Quick() => await Task.Delay(1);
-    public static async Task Hang() { Interlocked.Increment(ref Held); await new TaskCompletionSource().Task; } // hang
     public static void Stuck() { Interlocked.Increment(ref Held); Thread.Sleep(Timeout.Infinite); } // stuck
     public static async Task Hold() { Interlocked.Increment(ref Held); await Released.Task; } // hold
     public static async Task HoldBoth() => await Task.WhenAll(Hold(), Downstream());
@@ -247,7 +247,7 @@ static class Program
         foreach (var handler in new Delegate[]
         {
             Handlers.Mix, Handlers.All, Handlers.Results, Handlers.Pooled, Handlers.Limited, Handlers.Timed, Handlers.Iterated, Handlers.Boxed,
-            Handlers.Tail, Handlers.Sequence, Handlers.Commands, Handlers.Distinct, Handlers.Queue, Handlers.Blocking, Handlers.Quick, Handlers.Hang,
+            Handlers.Tail, Handlers.Sequence, Handlers.Commands, Handlers.Distinct, Handlers.Queue, Handlers.Blocking, Handlers.Quick, Handlers.Nap,
             Handlers.Stuck, Handlers.Hold, Handlers.HoldBoth, Handlers.Fail, Handlers.Allocate, Handlers.Collect,
         })
             app.MapGet($"/{handler.Method.Name.ToLowerInvariant()}{(handler.Method.GetParameters().Length > 0 ? "/{id}" : "")}", handler);

@@ -51,6 +51,8 @@ static class Program
         app.MapGet("/receipts/{id}", Receipts.Get);
         app.MapGroup("/quotes").MapGet("/{id:int}", Quotes.Get);
         app.MapGet("/diagnostics", Telemetry.Describe);
+        app.MapQueries(settings["Database"]);
+        app.MapTelemetrySwitch();
         return app;
     }
 }
