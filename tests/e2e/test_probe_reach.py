@@ -92,3 +92,10 @@ def test_a_death_is_not_taken_for_silence():
             target.wait()
             assert watched.cli.wait() == 3
     assert "SIGKILL" in watched.stderr and "no call" not in watched.stderr
+
+
+def test_precompiled_code_still_loads_once_its_assembly_has_a_probe(path):
+    with running(single(11, "LatePrecompiled.cs")) as target:
+        with recording_of(target.pid, path, "--calls", "SocketsHttpHandler.SendAsync"):
+            print(file=target.stdin, flush=True)
+            assert target.stdout.readline() == "HttpRequestException\n"

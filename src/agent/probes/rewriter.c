@@ -106,8 +106,6 @@ const char *rewriter_finish(struct rewriter *rewriter)
         buffer_add_span(&blob, buffer_span(&rewriter->new_locals));
         rewriter->plan.locals = define_signature(rewriter, &blob);
     }
-    if (rewriter->emit && FAILED(CLR(ApplyMetaData, rewriter->module->id)))
-        rewriter_fail(rewriter, NO_METADATA);
     rewriter->plan.drops_tail_calls =
         rewriter->plan.fault.size && tail_calls_end(rewriter->module, rewriter->token);
     struct buffer shifts = {0};
@@ -216,7 +214,11 @@ static mdAssemblyRef scope_for(struct rewriter *rewriter, struct metadata_type t
                                           &(ASSEMBLYMETADATA){0}, NULL, 0, 0, &scope);
         assembly->vtbl->Release(assembly);
     }
-    if (!token_row(scope))
+    /*
+     * Only a new assembly reference needs this call. It moves the end of that table even if nothing
+     * was added, so it must never reach a ReadyToRun module.
+     */
+    if (!token_row(scope) || FAILED(CLR(ApplyMetaData, rewriter->module->id)))
         rewriter_fail(rewriter, NO_METADATA);
     return scope;
 }
