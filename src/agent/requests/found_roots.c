@@ -35,6 +35,7 @@ static struct {
     uint64_t due;
     uint64_t pass_start;
     uint64_t pass_interval;
+    unsigned near_searches_left;
     unsigned near_visits;
     struct frame frames[MAX_ASYNC_CALLERS];
 } found;
@@ -215,20 +216,31 @@ static bool is_root_of(struct heap_reader *reader, ObjectID task,
     return key == request->key;
 }
 
-ObjectID found_root_of(struct heap_reader *reader, const struct open_request *request,
-                       bool may_search)
+static ObjectID known_root_of(struct heap_reader *reader, const struct open_request *request)
 {
     ObjectID task = idmap_get(&found.roots, (request->key >> 32) + 1);
-    if (is_root_of(reader, task, request))
+    return is_root_of(reader, task, request) ? task : 0;
+}
+
+void found_roots_allow_searches(unsigned count)
+{
+    found.near_searches_left = count;
+}
+
+ObjectID found_root_of(struct heap_reader *reader, const struct open_request *request)
+{
+    ObjectID task = known_root_of(reader, request);
+    if (task || !found.near_searches_left)
         return task;
-    ObjectID anchor = may_search ? open_request_object(reader, request, request->anchor) : 0;
+    ObjectID anchor = open_request_object(reader, request, request->anchor);
     ObjectID activity =
         request->flags & OPEN_IS_ACTIVITY ? anchor : request_activity(reader, anchor);
     if (!activity)
         return 0;
+    found.near_searches_left--;
     found.near_visits = 0;
     heap_search_near(activity, visit_near);
-    return found_root_of(reader, request, false);
+    return known_root_of(reader, request);
 }
 
 size_t found_outermost_calls(struct outermost_call **calls)

@@ -26,11 +26,12 @@ bool found_roots_have_searched(void);
 void found_roots_want_search(void);
 
 /*
- * Returns the root that was found for the request, if that is still where it was. If not, and with
- * `may_search`, it searches near the request's activity. It needs heap_search_enter()'s reader.
+ * Returns the root that was found for the request, if that is still where it was. If not, it
+ * searches near the request's activity, as often as is allowed. It needs heap_search_enter()'s
+ * reader.
  */
-ObjectID found_root_of(struct heap_reader *reader, const struct open_request *request,
-                       bool may_search);
+ObjectID found_root_of(struct heap_reader *reader, const struct open_request *request);
+void found_roots_allow_searches(unsigned count);
 
 /* Adds an HttpProtocol's request to the open ones, if it has that key and they lack it. */
 void found_roots_adopt(struct heap_reader *reader, ObjectID request, uint64_t key);

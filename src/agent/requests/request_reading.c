@@ -51,14 +51,14 @@ static void note_anchor(const struct open_request *request, struct request_notes
 }
 
 static enum reading read_in_gate(const struct open_request *request, struct request_notes *notes,
-                                 bool may_search, const struct await_walk **walk)
+                                 const struct await_walk **walk)
 {
     struct heap_reader *reader = &direct;
     note_anchor(request, notes);
     ObjectID root = open_request_object(reader, request, request->root);
     if (!request->root && !(request->flags & OPEN_IS_PROBED)) {
         reader = heap_search_enter();
-        root = reader ? found_root_of(reader, request, may_search) : 0;
+        root = reader ? found_root_of(reader, request) : 0;
     }
     if (root) {
         *walk = await_walk_from(reader, root, task_links_are_current(heap_gate.state));
@@ -69,12 +69,12 @@ static enum reading read_in_gate(const struct open_request *request, struct requ
 }
 
 enum reading request_read(const struct open_request *request, struct request_notes *notes,
-                          bool may_search, const struct await_walk **walk)
+                          const struct await_walk **walk)
 {
     enum reading reading = READ_NOTHING;
     uint64_t gate_state;
     for (bool again = true; again && enter_gate(&gate_state);) {
-        reading = read_in_gate(request, notes, may_search, walk);
+        reading = read_in_gate(request, notes, walk);
         heap_gate_leave();
         again = reading == READ_WALK && await_walk_learn_roles();
     }
@@ -84,7 +84,7 @@ enum reading request_read(const struct open_request *request, struct request_not
 void request_read_labels(const struct open_request *request, struct request_notes *notes)
 {
     const struct await_walk *walk;
-    request_read(request, notes, false, &walk);
+    request_read(request, notes, &walk);
 }
 
 enum reading found_task_read(ObjectID task, const struct await_walk **walk)

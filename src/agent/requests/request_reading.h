@@ -12,10 +12,9 @@ enum reading {
     READ_WALK,
 };
 
-/* Fills in the notes' route and ids too, if they lack those. `may_search` is for found_root_of().
- */
+/* Fills in the notes' route and ids too, if they lack those. */
 enum reading request_read(const struct open_request *request, struct request_notes *notes,
-                          bool may_search, const struct await_walk **walk);
+                          const struct await_walk **walk);
 
 /* Only fills in the notes. */
 void request_read_labels(const struct open_request *request, struct request_notes *notes);

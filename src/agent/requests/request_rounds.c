@@ -88,11 +88,11 @@ static bool lacks_tasks(const struct await_walk *walk)
     return false;
 }
 
-static void look_at(const struct open_request *request, struct request_step step, bool may_search)
+static void look_at(const struct open_request *request, struct request_step step)
 {
     struct request_notes *notes = request_notes_get(request->key);
     const struct await_walk *walk = NULL;
-    enum reading reading = notes ? request_read(request, notes, may_search, &walk) : READ_NOTHING;
+    enum reading reading = notes ? request_read(request, notes, &walk) : READ_NOTHING;
     if (reading == READ_NOTHING)
         return;
     add_pause(request, notes, step.time);
@@ -128,14 +128,14 @@ static struct request_step step_for(uint64_t start, struct round round, uint64_t
 /* Takes evenly spaced ones from a random start, which gives each the same chance. */
 static void look_at_some(const struct open_request *requests, size_t count, struct round round)
 {
-    enum { SEARCHES = 2 };
+    enum { SEARCHES = 3 };
+    found_roots_allow_searches(SEARCHES);
     size_t taken = count < round.most ? count : round.most;
     size_t first = taken ? random_below(count) : 0;
     uint64_t now = now_ns();
     for (size_t i = 0; i < taken; i++) {
         const struct open_request *request = &requests[(first + i * count / taken) % count];
-        look_at(request, step_for(request->start, round, now, (double)count / (double)taken),
-                i < SEARCHES);
+        look_at(request, step_for(request->start, round, now, (double)count / (double)taken));
     }
 }
 

@@ -127,8 +127,6 @@ static struct table *compare_routes(const struct view *before, const struct view
 static void compare_frames(struct view *result, const struct view *before, const struct view *after)
 {
     bool by_route = before->is_by_route && after->is_by_route;
-    if (after->type == &requests_view)
-        request_diff_add_tables(result, before, after);
     if (before->routes && after->routes && (view_has_requests(before) || view_has_requests(after)))
         arrput(result->tables, compare_routes(before, after));
     struct table **tables = view_add_tables(result, table_types[after->unit][by_route], TABLES);
@@ -179,6 +177,8 @@ void view_diff(struct view *after, const struct view *before, bool as_pair)
     }
     if (after->type == &heap_view)
         heap_compare_types(&result, before, after);
+    else if (after->type == &requests_view)
+        request_diff_add_tables(&result, before, after);
     else
         compare_frames(&result, before, after);
     profile_pair(&before->profile, &after->profile, &result.profile);

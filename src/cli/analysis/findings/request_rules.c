@@ -2,10 +2,13 @@
 #include "cli/analysis/findings/rules.h"
 #include "shared/base/clock.h"
 
-enum { MOST_OF_A_RULE = 3, LONGEST_QUOTE = 200 };
+enum { MOST_OF_A_RULE = 3, LONGEST_QUOTE = 200, ENOUGH_SAMPLES = 40 };
 
 /* A route that is faster than this is not worth a finding about its time. */
 #define SLOW_NS (20 * NS_PER_MS)
+
+/* A tail that takes less in all has too few samples, and is mostly some other process's doing. */
+#define LEAST_TAIL_NS (250 * NS_PER_MS)
 
 /* A row of one of the view's tables. Its cells are unknown if `table` has no such row. */
 struct row {
@@ -71,7 +74,8 @@ static bool is_at_least(uint64_t part, uint64_t whole, unsigned percent)
 
 static bool is_slow(struct row route)
 {
-    return number_in(route, "p99_ns") != NOT_KNOWN && number_in(route, "p99_ns") >= SLOW_NS;
+    return number_in(route, "p99_ns") != NOT_KNOWN && number_in(route, "p99_ns") >= SLOW_NS &&
+           number_in(route, "samples") >= ENOUGH_SAMPLES;
 }
 
 static void add_cut(struct buffer *out, const char *text)
@@ -134,6 +138,7 @@ static void find_tail(const struct view *view, struct row route, struct finding_
     uint64_t each = number_in(cause, "slow_total_ns");
     /* One slow request is mostly the first, which waited for the compiler. */
     if (!exists(cause) || count < number_in(route, "open") + 2 || each < SLOW_NS ||
+        each * count < LEAST_TAIL_NS ||
         !is_at_least(each * count, number_in(route, "weight"), 10) ||
         !is_at_least(number_in(cause, "slow_each_ns"), each, 25))
         return;
@@ -220,8 +225,7 @@ static void find_sequential_awaits(const struct view *view, struct row route,
     struct buffer list = {0};
     FOR_EACH_OF_ROUTE (cause, view, "causes", route) {
         uint64_t time = number_in(cause, "time_ns");
-        if (!(is_of_kind(cause, "sql") || is_of_kind(cause, "http") ||
-              is_of_kind(cause, "delay")) ||
+        if (!(is_of_kind(cause, "sql") || is_of_kind(cause, "http")) ||
             !is_at_least(time, weight, 10) || is_at_least(time, weight, 65) ||
             number_in(cause, "parallel_ns") > time / 10 || !*text_in(cause, "site") ||
             count == MOST_NAMED)
@@ -231,16 +235,14 @@ static void find_sequential_awaits(const struct view *view, struct row route,
         buffer_add_format(&list, "%s%s in %s", list.size ? ", " : "",
                           format_duration(number_in(cause, "each_ns")).text,
                           text_in(cause, "site"));
-        if (is_of_kind(cause, "http") && *text_in(cause, "call"))
-            buffer_add_format(&list, " for %s", text_in(cause, "call"));
     }
     uint64_t median = number_in(route, "p50_ns");
     if (count >= 2 && is_at_least(sum, weight, 70) && median != NOT_KNOWN && median >= SLOW_NS &&
-        number_in(route, "slow_count") * 10 < number_in(route, "count")) {
+        is_slow(route) && number_in(route, "slow_count") * 10 < number_in(route, "count")) {
         out->rule = "sequential_awaits";
         buffer_add_format(
             &out->text,
-            "%s awaits %zu things one after another, for %s of its time: %s. If they do not depend "
+            "%s awaits %zu calls one after another, for %s of its time: %s. If they do not depend "
             "on each other, start them together and await Task.WhenAll.",
             text_in(route, "route"), count, format_whole_share(sum, weight).text,
             buffer_text(&list));

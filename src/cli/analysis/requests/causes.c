@@ -94,10 +94,13 @@ static bool contains_any(const char *name, const char *const *parts)
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* These libraries lie between the user's line and the call that it makes. */
+/*
+ * These libraries lie between the user's line and the call that it makes. A method without a class
+ * was generated while the program ran, as those of EF Core and of dependency injection are.
+ */
 static bool is_users(const struct profile_frame *frame)
 {
-    return frame_is_applications(frame) &&
+    return frame_is_applications(frame) && strchr(frame->is.name, '.') &&
            !starts_with_any(frame->is.name,
                             LIST("Npgsql.", "Dapper.", "MySqlConnector.", "SQLitePCL.", "Polly.",
                                  "Grpc.", "Refit.", "StackExchange.", "MongoDB.", "OpenTelemetry.",

@@ -210,7 +210,25 @@ void kept_requests_list(struct table *requests, struct table *timeline, struct r
     arrfree(list);
 }
 
+/* One slow route would otherwise fill all the rows that a report prints. */
 void kept_requests_sort(struct table *requests)
 {
+    enum { FIRST_OF_A_ROUTE = 3 };
     table_sort(requests, KEPT_DURATION, true);
+    struct route_index *seen = NULL;
+    struct cell **later = NULL;
+    size_t first = 0;
+    for (size_t i = 0; i < arrlenu(requests->rows); i++) {
+        const char *route = table_cell(requests, i, "route")->text;
+        uint32_t rank = shget(seen, route) + 1;
+        shput(seen, route, rank);
+        if (rank <= FIRST_OF_A_ROUTE)
+            requests->rows[first++] = requests->rows[i];
+        else
+            arrput(later, requests->rows[i]);
+    }
+    for (size_t i = 0; i < arrlenu(later); i++)
+        requests->rows[first + i] = later[i];
+    arrfree(later);
+    shfree(seen);
 }

@@ -69,6 +69,20 @@ struct cell latencies_percentile(const struct latencies *latencies, uint32_t fir
     return (struct cell){.number = least, .is_lower_bound = !is_sure};
 }
 
+uint64_t latencies_mean(const struct latencies *latencies, uint32_t first)
+{
+    double sum = 0;
+    double count = 0;
+    for (size_t i = 0; i < arrlenu(latencies->buckets); i++) {
+        struct latency_bucket each = latencies->buckets[i];
+        if (each.bucket < first)
+            continue;
+        count += (double)each.count;
+        sum += (double)each.count * (double)decimal_bucket_middle(each.bucket);
+    }
+    return count > 0 ? (uint64_t)(sum / count) : NOT_KNOWN;
+}
+
 /* The limit lies halfway between the median and the slow ones, on a logarithmic scale. */
 uint32_t latencies_tail(const struct latencies *latencies)
 {

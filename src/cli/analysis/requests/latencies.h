@@ -25,6 +25,9 @@ void latencies_free(struct latencies *latencies);
 struct cell latencies_percentile(const struct latencies *latencies, uint32_t first,
                                  unsigned percent);
 
+/* Also of the buckets from `first` on, and NOT_KNOWN if those are empty. */
+uint64_t latencies_mean(const struct latencies *latencies, uint32_t first);
+
 /* The first bucket of the requests that are far slower than the usual ones, or DECIMAL_BUCKETS. */
 uint32_t latencies_tail(const struct latencies *latencies);
 

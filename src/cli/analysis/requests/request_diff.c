@@ -1,6 +1,7 @@
 #include "cli/analysis/requests/request_diff.h"
 
 #include "cli/support/memory.h"
+#include "shared/base/clock.h"
 
 /* Each of the figures after the first has a column for before and one for after. */
 enum { CHANGE, BEFORE, P50 = 3, P99 = 5, COUNT = 7, ROUTE = 9 };
@@ -46,26 +47,30 @@ static void add_latencies(struct table *table, const struct table *routes, bool 
         struct cell *row = table_find(table, texts);
         for (size_t column = BEFORE; is_new && column < COUNT; column++)
             row[column].number = NOT_KNOWN;
+        row[BEFORE + is_after] = *table_cell(routes, i, "mean_ns");
         row[P50 + is_after] = *table_cell(routes, i, "p50_ns");
         row[P99 + is_after] = *table_cell(routes, i, "p99_ns");
         row[COUNT + is_after] = *count;
     }
 }
 
-/* The same method may have moved to another line, so we compare by method. */
+/*
+ * The same method may have moved to another line, so we compare by method. A recording has only a
+ * part of the requests at its two ends, so we take each cause's share of the mean duration.
+ */
 static void add_causes(struct table *changes, struct table *latencies, const struct table *causes,
                        bool is_after)
 {
     for (size_t i = 0; i < arrlenu(causes->rows); i++) {
-        uint64_t each = table_cell(causes, i, "each_ns")->number;
         const char *route = table_cell(causes, i, "route")->text;
-        if (each == NOT_KNOWN)
+        if (table_cell(causes, i, "each_ns")->number == NOT_KNOWN)
             continue;
-        uint64_t *mean = &table_find(latencies, TEXTS(route))[BEFORE + is_after].number;
-        *mean = (*mean == NOT_KNOWN ? 0 : *mean) + each;
+        double share = (double)table_cell(causes, i, "time_ns")->number /
+                       (double)table_cell(causes, i, "route_ns")->number;
+        uint64_t mean = table_find(latencies, TEXTS(route))[BEFORE + is_after].number;
         table_find(changes, TEXTS(route, table_cell(causes, i, "method")->text,
                                   table_cell(causes, i, "what")->text))[BEFORE + is_after]
-            .number += each;
+            .number += (uint64_t)(share * (double)mean);
     }
 }
 
@@ -74,6 +79,18 @@ static uint64_t change_in(const struct cell *row)
     return row[BEFORE].number == NOT_KNOWN || row[BEFORE + 1].number == NOT_KNOWN
                ? CHANGE_NOT_KNOWN
                : row[BEFORE + 1].number - row[BEFORE].number;
+}
+
+/* A route that only one side has did not get slower, and a few samples more or less are chance. */
+static bool is_telling(const struct cell *cause, const struct cell *route)
+{
+    const double least_time = 50 * NS_PER_MS;
+    const double least_part = 0.03;
+    int larger = cause[BEFORE + 1].number > cause[BEFORE].number;
+    double change = (double)(cause[BEFORE + larger].number - cause[BEFORE + 1 - larger].number);
+    return route[CHANGE].number != CHANGE_NOT_KNOWN &&
+           change >= (double)route[BEFORE + larger].number * least_part &&
+           change * (double)route[COUNT + larger].number >= least_time;
 }
 
 void request_diff_add_tables(struct view *result, const struct view *before,
@@ -88,12 +105,11 @@ void request_diff_add_tables(struct view *result, const struct view *before,
     }
     for (size_t i = 0; i < arrlenu(tables[LATENCIES]->rows); i++)
         tables[LATENCIES]->rows[i][CHANGE].number = change_in(tables[LATENCIES]->rows[i]);
-    /* A route that only one side has did not get slower. */
     for (size_t i = 0; i < arrlenu(changes->rows); i++) {
         const struct cell *route =
             table_find(tables[LATENCIES], TEXTS(table_cell(changes, i, "route")->text));
-        changes->rows[i][CHANGE].number =
-            route[CHANGE].number == CHANGE_NOT_KNOWN ? 0 : change_in(changes->rows[i]);
+        struct cell *row = changes->rows[i];
+        row[CHANGE].number = is_telling(row, route) ? change_in(row) : 0;
     }
     table_split_changes(changes, (size_t[]){CHANGE}, 1, tables[SLOWER], tables[FASTER]);
     table_sort(tables[LATENCIES], CHANGE, true);

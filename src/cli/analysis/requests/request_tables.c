@@ -12,11 +12,13 @@ enum {
     ROUTE_P50,
     ROUTE_P99,
     ROUTE_MAX,
+    ROUTE_MEAN,
     ROUTE_CPU,
     ROUTE_CPU_EACH,
     ROUTE_ALLOCATED,
     ROUTE_SLOW_COUNT,
     ROUTE_SLOW_FROM,
+    ROUTE_SAMPLES,
     ROUTE_FIRST_PART,
 };
 
@@ -29,11 +31,13 @@ static const struct column route_columns[] = {
     {"p50_ns", "p50", COLUMN_DURATION},
     {"p99_ns", "p99", COLUMN_DURATION},
     {"max_ns", NULL, COLUMN_DURATION},
+    {"mean_ns", NULL, COLUMN_DURATION},
     {"cpu_ns", NULL, COLUMN_DURATION},
     {"cpu_per_request_ns", "CPU each", COLUMN_DURATION},
     {"allocated_per_request", "Alloc each", COLUMN_BYTES},
     {"slow_count", NULL, COLUMN_COUNT},
     {"slow_from_ns", NULL, COLUMN_DURATION},
+    {"samples", NULL, COLUMN_COUNT},
     {"running_ns", "Running", COLUMN_SHARE},
     {"database_ns", "Database", COLUMN_SHARE},
     {"http_ns", "HTTP", COLUMN_SHARE},
@@ -100,6 +104,9 @@ static const struct column call_columns[] = {
     {0},
 };
 
+/* A share or an average from less than this would be mostly chance. */
+enum { ENOUGH_SAMPLES = 10, ENOUGH_BYTES = 1 << 20 };
+
 static const struct table_type route_type = {"routes", "Routes", TABLE_HEADLINE, route_columns};
 
 static const struct table_type types[REQUEST_TABLES] = {
@@ -107,7 +114,8 @@ static const struct table_type types[REQUEST_TABLES] = {
     {"causes", "Where the time went", TABLE_HEADLINE, cause_columns},
     {"slow", "What a slow request spent, beside a typical one", TABLE_HEADLINE, slow_columns},
     {"calls", "Outgoing calls", TABLE_HEADLINE, call_columns},
-    {"requests", "Kept requests, slowest first", TABLE_DETAIL, kept_request_columns},
+    {"requests", "Kept requests, with the slowest of each route first", TABLE_DETAIL,
+     kept_request_columns},
 };
 
 void request_tables_add(struct view *view)
@@ -191,8 +199,6 @@ static uint64_t each_of(uint64_t total, uint64_t count)
 static void fill_route(struct view *view, const struct route_sums *route,
                        const struct selection *selection)
 {
-    /* An average of fewer samples than these would be mostly chance. */
-    enum { ENOUGH_BYTES = 1 << 20, ENOUGH_CPU_SAMPLES = 5 };
     struct speed_sums shown = route_sums_shown(route, selection);
     if (!shown.count && !table_has(view->routes, TEXTS(route->name)))
         return;
@@ -207,15 +213,17 @@ static void fill_route(struct view *view, const struct route_sums *route,
     row[ROUTE_P50] = latencies_percentile(&route->latencies, first, 50);
     row[ROUTE_P99] = latencies_percentile(&route->latencies, first, 99);
     row[ROUTE_MAX] = latencies_percentile(&route->latencies, first, 100);
+    row[ROUTE_MEAN].number = latencies_mean(&route->latencies, first);
     row[ROUTE_CPU].number = shown.cpu;
     row[ROUTE_CPU_EACH].number =
-        each_of(shown.cpu, shown.cpu_samples < ENOUGH_CPU_SAMPLES ? 0 : shown.count);
+        each_of(shown.cpu, shown.cpu_samples < ENOUGH_SAMPLES ? 0 : shown.count);
     row[ROUTE_ALLOCATED].number =
         each_of(route->allocated, route->allocated < ENOUGH_BYTES || first ? 0 : route->allocating);
     row[ROUTE_SLOW_COUNT].number = route->speeds[SPEED_SLOW].count;
     row[ROUTE_SLOW_FROM].number =
         route->first_slow < DECIMAL_BUCKETS ? decimal_bucket_lowest(route->first_slow) : NOT_KNOWN;
-    for (int part = 0; part < TIME_PARTS && !shown.sampled[0].all && !shown.sampled[1].all; part++)
+    row[ROUTE_SAMPLES].number = shown.samples;
+    for (int part = 0; part < TIME_PARTS && shown.samples < ENOUGH_SAMPLES; part++)
         row[ROUTE_FIRST_PART + part].number = NOT_KNOWN;
 }
 
@@ -234,7 +242,8 @@ static void finish_causes(struct view *view)
         const struct cell *route = table_find(view->routes, TEXTS(row[CAUSE_ROUTE].text));
         uint64_t count = route[ROUTE_COUNT].number;
         row[CAUSE_OF].number = route[ROUTE_WEIGHT].number;
-        row[CAUSE_SHARE].number = row[CAUSE_TIME].number;
+        row[CAUSE_SHARE].number =
+            route[ROUTE_SAMPLES].number < ENOUGH_SAMPLES ? NOT_KNOWN : row[CAUSE_TIME].number;
         row[CAUSE_EACH].number = each_of(row[CAUSE_TIME].number, count == NOT_KNOWN ? 0 : count);
         /* A call comes from the site at which it took the most time, and that row comes last here.
          */
@@ -262,7 +271,7 @@ static void finish_slow(struct table *table, const struct request_sums *sums)
         uint64_t count = route->speeds[SPEED_SLOW].count;
         uint64_t slow = count ? row[SLOW_EACH].number / count : 0;
         uint64_t usual = typical->count ? row[SLOW_TYPICAL].number / typical->count : 0;
-        bool is_known = typical->sampled[0].all || typical->sampled[1].all;
+        bool is_known = typical->samples;
         row[SLOW_TOTAL].number = count ? totals[route - sums->routes] / count : 0;
         bool is_noticeable =
             typical->count && slow > usual && slow >= row[SLOW_TOTAL].number / SMALLEST_PART;

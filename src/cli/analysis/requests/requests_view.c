@@ -100,10 +100,8 @@ static void add_pause(struct filling *filling, uint64_t time, uint64_t request, 
         !request_sums_classify(&filling->sums, filling->records, request, labels, bucket, &class))
         return;
     /* The pauses of a route that has no sample would pass for all of its time. */
-    const struct sampled_time *sampled =
-        filling->sums.routes[class.route].speeds[class.speed].sampled;
-    uint64_t exact = filling->sums.routes[class.route].speeds[class.speed].exact;
-    if (sampled[0].all || sampled[1].all || paused > exact)
+    const struct speed_sums *speed = &filling->sums.routes[class.route].speeds[class.speed];
+    if (speed->samples || paused > speed->exact)
         add_time(filling, class,
                  &(struct recorded_request_sample){.time = time, .state = REQUEST_PAUSED},
                  (double)paused);

@@ -1,7 +1,9 @@
 #include "cli/analysis/requests/route_sums.h"
 
 #include "cli/support/memory.h"
+#include "shared/base/clock.h"
 #include "shared/base/decimal_buckets.h"
+#include "shared/format/agent_protocol.h"
 
 static uint32_t route_of(struct request_sums *sums, struct request_records *records,
                          uint32_t labels)
@@ -147,6 +149,13 @@ static bool has_exact_total(const struct request_records *records,
     return (sample->flags & REQUEST_IS_SHORT) || records->selection->traces;
 }
 
+/* The agent joins a request's samples while it does the same thing. */
+static uint64_t rounds_in(const struct recorded_request_sample *sample)
+{
+    uint64_t rounds = sample->length / (NS_PER_S / USUAL_REQUESTS_HZ);
+    return rounds ? rounds : 1;
+}
+
 static void add_samples(struct request_sums *sums, struct request_records *records)
 {
     const struct recorded_request_sample *all = records->process->events.request_samples;
@@ -161,6 +170,7 @@ static void add_samples(struct request_sums *sums, struct request_records *recor
         struct sampled_time *sampled = &speed->sampled[has_exact_total(records, sample)];
         *(sample->state >= REQUEST_ON_CPU ? &speed->cpu : &sampled->all) += sample->weight;
         speed->cpu_samples += sample->state >= REQUEST_ON_CPU;
+        speed->samples += sample->state < REQUEST_ON_CPU ? rounds_in(sample) : 0;
         speed->cpu_while_running += sample->state == REQUEST_ON_CPU ? sample->weight : 0;
         sampled->running += sample->state == REQUEST_RUNNING ? sample->weight : 0;
         sampled->not_seen += sample->reason == AWAIT_NOT_SEEN ? sample->weight : 0;
@@ -241,7 +251,6 @@ struct speed_sums route_sums_shown(const struct route_sums *route,
     shown.paused += typical->paused;
     shown.cpu += typical->cpu;
     shown.cpu_samples += typical->cpu_samples;
-    for (size_t i = 0; i < COUNT_OF(shown.sampled); i++)
-        shown.sampled[i].all += typical->sampled[i].all;
+    shown.samples += typical->samples;
     return shown;
 }

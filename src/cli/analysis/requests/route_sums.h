@@ -17,6 +17,7 @@ struct speed_sums {
     uint64_t paused;
     uint64_t cpu;
     uint64_t cpu_samples;
+    uint64_t samples; /* about how often a round saw one of them */
 
     /* We know the exact time of some requests, and scale their samples to that. */
     uint64_t exact;
