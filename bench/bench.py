@@ -20,6 +20,7 @@ from profilers import (
     workload,
 )
 from reports import gate_fails, in_browser, make_large
+from request_costs import measure_request_costs
 from rounds import (
     Figure,
     Run,
@@ -203,6 +204,7 @@ PARTS = {
     "costs": measure_costs,
     "clients": measure_clients,
     "async": measure_async_costs,
+    "requests": measure_request_costs,
     "sampling": measure_sampling,
     "events": measure_events,
     "probes": measure_probes,

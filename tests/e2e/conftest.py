@@ -6,7 +6,15 @@ import signal
 import pytest
 
 pytest.register_assert_rewrite(
-    "compiling", "debugging", "harness", "postgresql", "requests_service", "store", "storms", "tracing", "watching"
+    "compiling",
+    "debugging",
+    "harness",
+    "postgresql",
+    "requests_service",
+    "store",
+    "storms",
+    "tracing",
+    "watching",
 )
 
 from harness import (  # noqa: E402

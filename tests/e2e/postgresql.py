@@ -2,6 +2,7 @@
 import contextlib
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -49,3 +50,10 @@ def database(schema):
                 yield f"Host={name};Username=test;Database=postgres"
             finally:
                 server.communicate(timeout=PATIENCE)
+
+
+# The benchmark runs this with a schema, and closes its input when it is done.
+if __name__ == "__main__":
+    with database(Path(sys.argv[1])) as connection_string:
+        print(connection_string, flush=True)
+        sys.stdin.read()

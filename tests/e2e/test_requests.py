@@ -24,7 +24,7 @@ from requests_service import (
 )
 
 LEAVES = ("[running]", "[awaiting]", "[blocked]", "[queued]", "[gc pause]")
-WAYS = ["delay", "running", "http", "semaphore", "channel", "blocked"]
+AWAITS = ["delay", "http", "semaphore", "channel"]
 # The runtime, how the service is built, the version of HTTP, its words and its variables.
 CASES = {
     "net8-http1": (8, {}, 1, [], {}),
@@ -60,8 +60,10 @@ def test_counts_percentiles_and_shares_agree_with_the_services_clock(path, case)
     assert route["p50_ns"] == approx(percentile(durations, 50), rel=0.02)
     assert route["p99_ns"] == approx(percentile(durations, 99), rel=0.02)
     assert route["weight"] == approx(sum(durations), rel=0.02)
-    shares = {way: share_of(profile, "GET /mix", kind=way) for way in WAYS}
-    assert shares == approx({way: sum(truth[way]) / sum(durations) for way in WAYS}, abs=0.03)
+    # The service's time for an await includes the wait for a connection and for a thread.
+    shares = {way: share_of(profile, "GET /mix", site=site("Mix", way)) for way in AWAITS}
+    shares |= {way: share_of(profile, "GET /mix", kind=way) for way in ("running", "blocked")}
+    assert shares == approx({way: sum(truth[way]) / sum(durations) for way in shares}, abs=0.03)
     assert all(stack[-1] in LEAVES for stack, _ in profile.stacks)
 
 
@@ -73,7 +75,7 @@ def test_each_wait_has_its_line_and_is_followed_through_other_tasks(path, case, 
     routes = [f"GET {each.replace('#', '{id}')}" for each in paths]
     assert counts_of(profile) == dict.fromkeys(routes, 10)
     assert {row["route"] for row in profile.routes if row["errors"]} == {"GET /fail"}
-    for way in "delay", "http", "semaphore", "channel":
+    for way in AWAITS:
         assert profile.rows("causes", route="GET /mix", kind=way)[0]["site"] == site("Mix", way)
     assert profile.rows("causes", route="GET /mix", kind="http")[0]["call"] == sleep_at(downstream)
     assert b"hunter" not in path.read_bytes() and "hunter" not in report(path, "--format", "json")

@@ -180,11 +180,13 @@ TEST(the_table_of_open_requests_agrees_with_a_plain_list)
         uint64_t which = random_below(KEYS);
         struct open_request request = {
             .key = hash_u64(which + 1), .span = hash_u64(which + 1 + KEYS), .start = which};
-        assert_int_equal(open_requests_key_of(request.span), is_open[which] ? request.key : 0);
+        uint64_t by_span = open_requests_key_of_span(request.span);
+        assert_true(!by_span || (is_open[which] && by_span == request.key));
         struct open_request removed;
         assert_int_equal(open_requests_remove(request.key, &removed), is_open[which]);
         assert_true(is_open[which] ? removed.start == which : open_requests_add(&request));
         is_open[which] = !is_open[which];
+        assert_int_equal(open_requests_key_of_span(request.span), is_open[which] ? request.key : 0);
         count = is_open[which] ? count + 1 : count - 1;
     }
     struct open_request *listed;

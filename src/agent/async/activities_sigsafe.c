@@ -4,36 +4,42 @@
 
 enum { ID_DIGITS = 16, MAX_PARENTS = 64 };
 
-/* Returns zero unless all the digits are lower-case hex, as the W3C format requires. */
-static uint64_t parse_id(const WCHAR *digits)
+/*
+ * Returns false unless all the digits are lower-case hex, as the W3C format requires. It takes four
+ * at a time and has no branch, since a processor cannot predict which of them are letters.
+ */
+static bool parse_id(const WCHAR *digits, uint64_t *id)
 {
-    uint64_t id = 0;
-    for (int i = 0; i < ID_DIGITS; i++) {
-        if (digits[i] >= '0' && digits[i] <= '9')
-            id = id << 4 | (uint64_t)(digits[i] - '0');
-        else if (digits[i] >= 'a' && digits[i] <= 'f')
-            id = id << 4 | (uint64_t)(digits[i] - 'a' + 10);
-        else
-            return 0;
+    const uint64_t each = UINT64_C(0x0001000100010001);
+    uint64_t wrong = 0;
+    for (int i = 0; i < ID_DIGITS; i += 4) {
+        uint64_t units;
+        memcpy(&units, digits + i, sizeof(units));
+        uint64_t values = ((units & 15 * each) + (units >> 6 & each) * 9) & 15 * each;
+        uint64_t letters = (values + 6 * each) >> 4 & each;
+        wrong |= units ^ (values + '0' * each + letters * ('a' - '0' - 10));
+        *id = *id << 16 | (values * UINT64_C(0x1000010000100001)) >> 48;
     }
-    return id;
+    return !wrong;
 }
 
 static void parse_trace(const WCHAR *digits, struct trace_ids *ids)
 {
-    for (int i = 0; i < 2 * ID_DIGITS; i++) {
-        if ((digits[i] < '0' || digits[i] > '9') && (digits[i] < 'a' || digits[i] > 'f'))
-            return;
-    }
-    ids->trace_high = parse_id(digits);
-    ids->trace_low = parse_id(digits + ID_DIGITS);
+    uint64_t high = 0;
+    uint64_t low = 0;
+    if (!parse_id(digits, &high) || !parse_id(digits + ID_DIGITS, &low))
+        return;
+    ids->trace_high = high;
+    ids->trace_low = low;
 }
 
 uint64_t activity_span_of(struct heap_reader *reader, ObjectID activity)
 {
     WCHAR digits[ID_DIGITS];
     ObjectID text = field_word(reader, activity, FIELD_SPAN_ID);
-    return string_read(reader, text, digits, ID_DIGITS) == ID_DIGITS ? parse_id(digits) : 0;
+    uint64_t id = 0;
+    return string_read(reader, text, digits, ID_DIGITS) == ID_DIGITS && parse_id(digits, &id) ? id
+                                                                                              : 0;
 }
 
 void activity_read_ids(struct heap_reader *reader, ObjectID activity, ObjectID root,

@@ -21,6 +21,7 @@ void async_support_stop(void)
 {
     async_is_ready = has_failed = false;
     frame_roles_forget();
+    fact_cache_clear();
     pages_release(fact_cache, FACT_CACHE_SIZE * sizeof(*fact_cache));
     pages_release(deferred_pool, sizeof(*deferred_pool));
     pages_release(known_routes, sizeof(*known_routes));

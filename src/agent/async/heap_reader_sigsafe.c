@@ -32,6 +32,8 @@ uintptr_t heap_peek(struct heap_reader *reader, uintptr_t address)
     uintptr_t word;
     if (address % sizeof(word) != 0)
         return 0;
+    if (reader->is_trusting)
+        return address >= SMALLEST_PAGE_SIZE ? load(address) : 0;
     if (reader->read_foreign)
         return reader->read_foreign(address, &word, sizeof(word)) ? word : 0;
     return is_readable(reader, address) ? load(address) : 0;
@@ -45,8 +47,12 @@ __attribute__((no_sanitize("address"))) bool heap_read(struct heap_reader *reade
     if (size > SMALLEST_PAGE_SIZE || !is_readable(reader, address) ||
         !is_readable(reader, address + size - (size > 0)))
         return false;
-    for (size_t i = 0; i < size; i++)
-        ((uint8_t *)out)[i] = ((const volatile uint8_t *)address)[i];
+    typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
+    size_t at = 0;
+    for (; at + sizeof(any_word) <= size; at += sizeof(any_word))
+        *(any_word *)((uint8_t *)out + at) = *(const volatile any_word *)(address + at);
+    for (; at < size; at++)
+        ((uint8_t *)out)[at] = ((const volatile uint8_t *)address)[at];
     return true;
 }
 

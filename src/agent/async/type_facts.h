@@ -105,10 +105,7 @@ uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_f
 uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field);
 int32_t field_int(struct heap_reader *reader, ObjectID object, enum type_fact field);
 
-static inline uint32_t object_fact(struct heap_reader *reader, ObjectID object, enum type_fact fact)
-{
-    return type_fact(reader, method_table_of(reader, object), fact);
-}
+uint32_t object_fact(struct heap_reader *reader, ObjectID object, enum type_fact fact);
 
 /* Copies at most `capacity` units of a string, and returns their number. */
 uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity);

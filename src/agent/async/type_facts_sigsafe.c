@@ -2,6 +2,7 @@
 
 #include "agent/async/await_rules.h"
 #include "agent/async/field_rules.h"
+#include "shared/base/cursor.h"
 #include "shared/base/idmap.h"
 
 /* An entry has a hash of its key and fact in the high bits, and its value in these. */
@@ -9,22 +10,29 @@ enum { VALUE_MASK = 0xffff, WAYS = 4, WAY_STEP = 67 };
 
 _Atomic uint64_t *fact_cache;
 
+/*
+ * For each field, the first type that a probe found it in, and then its offset. Probes read some
+ * twenty fields for each request, nearly always of the same types, and this fills few cache lines.
+ */
+static _Atomic uint64_t usual_offsets[FIELD_FIRST_AWAITER];
+
 /* The facts of one type lie close together, since a walk's cost is mostly cache misses. */
-static _Atomic uint64_t *entry_at(uintptr_t key, enum type_fact fact, unsigned way)
+static _Atomic uint64_t *entry_at(uint64_t hash, enum type_fact fact, unsigned way)
 {
-    return &fact_cache[(hash_u64(key) + fact + (uint64_t)way * WAY_STEP) % FACT_CACHE_SIZE];
+    return &fact_cache[(hash + fact + (uint64_t)way * WAY_STEP) % FACT_CACHE_SIZE];
 }
 
-static uint64_t tag_of(uintptr_t key, enum type_fact fact)
+static uint64_t tag_of(uint64_t hash, enum type_fact fact)
 {
-    return (hash_u64(key ^ (uint64_t)(fact + 1) << 56) | UINT64_C(1) << 63) & ~(uint64_t)VALUE_MASK;
+    return ((hash ^ (uint64_t)fact << 16) | UINT64_C(1) << 63) & ~(uint64_t)VALUE_MASK;
 }
 
 bool fact_cache_get(uintptr_t key, enum type_fact fact, uint32_t *value)
 {
-    uint64_t tag = tag_of(key, fact);
+    uint64_t hash = hash_u64(key);
+    uint64_t tag = tag_of(hash, fact);
     for (unsigned way = 0; way < WAYS; way++) {
-        uint64_t entry = atomic_load_explicit(entry_at(key, fact, way), memory_order_relaxed);
+        uint64_t entry = atomic_load_explicit(entry_at(hash, fact, way), memory_order_relaxed);
         *value = entry & VALUE_MASK;
         if (entry - *value == tag)
             return true;
@@ -35,16 +43,19 @@ bool fact_cache_get(uintptr_t key, enum type_fact fact, uint32_t *value)
 
 void fact_cache_put(uintptr_t key, enum type_fact fact, uint32_t value)
 {
+    uint64_t hash = hash_u64(key);
     unsigned way = 0;
-    while (way < WAYS - 1 && *entry_at(key, fact, way))
+    while (way < WAYS - 1 && *entry_at(hash, fact, way))
         way++;
-    *entry_at(key, fact, way) = tag_of(key, fact) | (value <= VALUE_MASK ? value : 0);
+    *entry_at(hash, fact, way) = tag_of(hash, fact) | (value <= VALUE_MASK ? value : 0);
 }
 
 void fact_cache_clear(void)
 {
+    for (size_t i = 0; i < COUNT_OF(usual_offsets); i++)
+        usual_offsets[i] = 0;
     /* Pages that were never written stay that way. */
-    for (size_t i = 0; i < FACT_CACHE_SIZE; i++) {
+    for (size_t i = 0; fact_cache && i < FACT_CACHE_SIZE; i++) {
         if (fact_cache[i])
             fact_cache[i] = 0;
     }
@@ -76,18 +87,43 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
     return value <= VALUE_MASK ? value : 0;
 }
 
+static uint32_t trusted_fact(ObjectID object, enum type_fact fact)
+{
+    ClassID type = *(const ClassID *)object;
+    uint64_t usual = atomic_load_explicit(&usual_offsets[fact], memory_order_relaxed);
+    if (usual >> 16 == type)
+        return usual & VALUE_MASK;
+    uint32_t value = type_fact(&trusting_reader, type, fact);
+    if (value && !usual)
+        usual_offsets[fact] = (uint64_t)type << 16 | value;
+    return value;
+}
+
+uint32_t object_fact(struct heap_reader *reader, ObjectID object, enum type_fact fact)
+{
+    if (object && reader->is_trusting && fact < FIELD_FIRST_AWAITER)
+        return trusted_fact(object, fact);
+    return type_fact(reader, method_table_of(reader, object), fact);
+}
+
 uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
-    ClassID type = method_table_of(reader, object);
-    if (object && !type)
-        reader->met_stale_memory = true;
-    uint32_t offset = type_fact(reader, type, field);
+    uint32_t offset;
+    if (reader->is_trusting) {
+        offset = object_fact(reader, object, field);
+    } else {
+        ClassID type = method_table_of(reader, object);
+        reader->met_stale_memory |= object && !type;
+        offset = type_fact(reader, type, field);
+    }
     return offset ? object + offset : 0;
 }
 
 uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
     uintptr_t address = field_address(reader, object, field);
+    if (address && reader->is_trusting)
+        return *(const volatile uintptr_t *)address;
     return address ? heap_word(reader, address) : 0;
 }
 
@@ -99,7 +135,7 @@ int32_t field_int(struct heap_reader *reader, ObjectID object, enum type_fact fi
 
 uint32_t string_read(struct heap_reader *reader, ObjectID string, WCHAR *out, uint32_t capacity)
 {
-    if (!type_fact(reader, method_table_of(reader, string), FACT_IS_STRING))
+    if (!object_fact(reader, string, FACT_IS_STRING))
         return 0;
     uint32_t length = (uint32_t)heap_peek(reader, string + LENGTH_OFFSET);
     length = length < capacity ? length : capacity;

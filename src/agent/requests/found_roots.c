@@ -73,7 +73,7 @@ static void adopt(struct open_request entry, struct trace_ids ids)
 
 void found_roots_adopt(struct heap_reader *reader, ObjectID request, uint64_t key)
 {
-    if (!key || open_requests_key_of(key) || request_key_of(reader, request) != key ||
+    if (!key || open_requests_find(key) || request_key_of(reader, request) != key ||
         !request_is_open(reader, request))
         return;
     struct open_request entry = earlier_request(key, request_start_time(reader, request, now_ns()));
@@ -86,7 +86,7 @@ void found_roots_adopt(struct heap_reader *reader, ObjectID request, uint64_t ke
 
 static void adopt_activity(struct heap_reader *reader, ObjectID activity, uint64_t key)
 {
-    if (!found.plan.adopts_activities || open_requests_key_of(key) ||
+    if (!found.plan.adopts_activities || open_requests_find(key) ||
         field_word(reader, activity, FIELD_DURATION))
         return;
     struct open_request entry =
@@ -174,7 +174,7 @@ static void note_if_root(struct heap_reader *reader, ObjectID task, struct rung 
     if (activity && (!rung.awaiter || root_activity_of(reader, rung.awaiter) != activity)) {
         key = activity_span_of(reader, activity);
         adopt_activity(reader, activity, key);
-        if (open_requests_key_of(key))
+        if (open_requests_find(key))
             remember(key, task);
     }
 }

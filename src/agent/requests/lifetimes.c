@@ -106,7 +106,7 @@ void activity_begin(struct heap_reader *reader, ObjectID activity, ObjectHandleI
                                  .anchor = handle,
                                  .route = activity_route(reader, activity),
                                  .flags = OPEN_IS_ACTIVITY};
-    if (open_requests_key_of(entry.key) || field_word(reader, activity, FIELD_DURATION))
+    if (open_requests_find(entry.key) || field_word(reader, activity, FIELD_DURATION))
         CLR(DestroyHandle, handle);
     else
         add(&entry, &has_seen_activities);

@@ -3,34 +3,50 @@
 #include "shared/base/buffer.h"
 #include "shared/platform/pages.h"
 
-enum { BITS = 64, BUCKETS = 16384, WAYS = 16 };
+enum { BITS = 64, BUCKETS = 16384, WAYS = 16, FIRST_CHOICES = 1024, SPANS = 1024 };
 
 struct slot {
     _Alignas(64) _Atomic uint64_t key; /* zero while the slot is free, or is being filled */
     struct open_request request;
 };
 
-/* We take the lowest free slot, so that memory and cache lines follow the number of requests. */
+/*
+ * A request's cost is mostly the pages that it touches. So the first two members are small, and we
+ * take the lowest free slot.
+ */
 static struct table {
+    _Atomic uint16_t first_choices[FIRST_CHOICES]; /* as `index`, which takes what collides here */
+    _Atomic uint16_t by_span[SPANS];
     _Atomic uint64_t taken[MAX_OPEN_REQUESTS / BITS];
-    _Atomic uint16_t index[BUCKETS][WAYS]; /* slots by key and by span, from 1 */
+    _Atomic uint16_t index[BUCKETS][WAYS]; /* slots by key, from 1 */
     struct slot slots[MAX_OPEN_REQUESTS];
 } * table;
 
 static struct buffer listing;
 
-/* A connection's requests share a bucket, which therefore stays in the cache. */
+/* A connection's requests share their places, which therefore stay in the cache. */
 static _Atomic uint16_t *bucket_of(uint64_t key)
 {
     return table->index[(key >> 32) % BUCKETS];
 }
 
+static _Atomic uint16_t *first_choice_of(uint64_t key)
+{
+    return &table->first_choices[(key >> 32) % FIRST_CHOICES];
+}
+
+static bool replace_in(_Atomic uint16_t *entry, uint16_t old, uint16_t new)
+{
+    return *entry == old && atomic_compare_exchange_strong(entry, &old, new);
+}
+
 static bool replace_entry(uint64_t key, uint16_t old, uint16_t new)
 {
+    if (replace_in(first_choice_of(key), old, new))
+        return true;
     _Atomic uint16_t *bucket = bucket_of(key);
     for (int way = 0; way < WAYS; way++) {
-        uint16_t expected = old;
-        if (bucket[way] == old && atomic_compare_exchange_strong(&bucket[way], &expected, new))
+        if (replace_in(&bucket[way], old, new))
             return true;
     }
     return false;
@@ -73,21 +89,18 @@ bool open_requests_add(const struct open_request *request)
     }
     struct slot *slot = &table->slots[number - 1];
     slot->request = *request;
-    if (request->span && !replace_entry(request->span, 0, number))
-        slot->request.span = 0;
+    if (request->span)
+        atomic_store_explicit(&table->by_span[request->span % SPANS], number, memory_order_relaxed);
     atomic_store_explicit(&slot->key, request->key, memory_order_release);
     return true;
 }
 
-/* Stores the request's own key, since the slot may go to another request at any time. */
-static uint16_t find_slot(uint64_t key, uint64_t *own_key)
+static uint16_t find_slot(uint64_t key)
 {
     const _Atomic uint16_t *bucket = bucket_of(key);
-    for (int way = 0; key && way < WAYS; way++) {
-        uint16_t number = bucket[way];
-        const struct slot *slot = number ? &table->slots[number - 1] : NULL;
-        *own_key = slot ? slot->key : 0;
-        if (*own_key == key || (*own_key && slot->request.span == key && slot->key == *own_key))
+    for (int way = -1; key && way < WAYS; way++) {
+        uint16_t number = way < 0 ? *first_choice_of(key) : bucket[way];
+        if (number && table->slots[number - 1].key == key)
             return number;
     }
     return 0;
@@ -95,26 +108,29 @@ static uint16_t find_slot(uint64_t key, uint64_t *own_key)
 
 struct open_request *open_requests_find(uint64_t key)
 {
-    uint16_t number = find_slot(key, &(uint64_t){0});
+    uint16_t number = find_slot(key);
     return number ? &table->slots[number - 1].request : NULL;
 }
 
-uint64_t open_requests_key_of(uint64_t key)
+/* The slot may go to another request at any time, so we read its key before and after. */
+uint64_t open_requests_key_of_span(uint64_t span)
 {
-    uint64_t own_key;
-    return find_slot(key, &own_key) ? own_key : 0;
+    uint16_t number = span ? table->by_span[span % SPANS] : 0;
+    const struct slot *slot = number ? &table->slots[number - 1] : NULL;
+    uint64_t key = slot ? slot->key : 0;
+    if (key && slot->request.span == span && slot->key == key)
+        return key;
+    return find_slot(span) ? span : 0;
 }
 
 bool open_requests_remove(uint64_t key, struct open_request *removed)
 {
-    uint16_t number = find_slot(key, &(uint64_t){0});
+    uint16_t number = find_slot(key);
     struct slot *slot = number ? &table->slots[number - 1] : NULL;
     if (!slot || !atomic_compare_exchange_strong(&slot->key, &key, 0))
         return false;
     *removed = slot->request;
     replace_entry(key, number, 0);
-    if (removed->span)
-        replace_entry(removed->span, number, 0);
     free_slot(number);
     destroy_handles(removed);
     return true;
@@ -160,5 +176,5 @@ ObjectID open_request_object(struct heap_reader *reader, const struct open_reque
 {
     ObjectID object = handle ? heap_peek(reader, (uintptr_t)handle) : 0;
     atomic_thread_fence(memory_order_acquire);
-    return object && open_requests_key_of(request->key) ? object : 0;
+    return object && open_requests_find(request->key) ? object : 0;
 }

@@ -32,17 +32,14 @@ struct open_request {
 /* The table takes over the handles. If it is full, it destroys them and returns false. */
 bool open_requests_add(const struct open_request *request);
 
-/*
- * Takes a key or a span. Only the thread that is serving the request may change the entry, and no
- * other may rely on it.
- */
+/* Only the thread that is serving the request may change the entry, or rely on what is in it. */
 struct open_request *open_requests_find(uint64_t key);
 
 /* Destroys the request's handles. Returns false if it is not there. */
 bool open_requests_remove(uint64_t key, struct open_request *removed);
 
-/* Returns the key of the request that has this key or span, or zero. */
-uint64_t open_requests_key_of(uint64_t key);
+/* Returns zero if no open request has this span, and now and then even if one has. */
+uint64_t open_requests_key_of_span(uint64_t span);
 
 /* The rest is for the agent's thread. */
 bool open_requests_start(void);

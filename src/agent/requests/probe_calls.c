@@ -146,7 +146,7 @@ static struct request_identity find_caller(void)
     heap_reader_renew(reader, heap_gate.state);
     ObjectID root =
         activity_root_of(&trusting_reader, async_locals_of(reader, thread, false).activity);
-    uint64_t key = root ? open_requests_key_of(activity_span_of(&trusting_reader, root)) : 0;
+    uint64_t key = root ? open_requests_key_of_span(activity_span_of(&trusting_reader, root)) : 0;
     if (key)
         return (struct request_identity){.key = key};
     return has_seen_requests || root ? own_walk_find_request() : (struct request_identity){0};

@@ -173,7 +173,7 @@ static bool is_checkpoint_now;
  */
 static bool write_if_unlisted(struct request_notes *notes)
 {
-    if (open_requests_key_of(notes->key) == notes->key)
+    if (open_requests_find(notes->key))
         return false;
     bool is_for_none = notes->key == KEY_OF_NO_REQUEST;
     if (!is_for_none && !is_checkpoint_now && notes->windows_unlisted++ == 0)

@@ -65,7 +65,7 @@ static enum reading read_in_gate(const struct open_request *request, struct requ
         note_labels(reader, (*walk)->request, notes);
     }
     heap_search_leave();
-    return !open_requests_key_of(request->key) ? READ_NOTHING : root ? READ_WALK : READ_NO_ROOT;
+    return !open_requests_find(request->key) ? READ_NOTHING : root ? READ_WALK : READ_NO_ROOT;
 }
 
 enum reading request_read(const struct open_request *request, struct request_notes *notes,
@@ -106,7 +106,7 @@ enum reading found_task_read(ObjectID task, const struct await_walk **walk)
 void request_adopt(ObjectID request, uint64_t key)
 {
     uint64_t gate_state;
-    if (!request || open_requests_key_of(key) || !enter_gate(&gate_state))
+    if (!request || open_requests_find(key) || !enter_gate(&gate_state))
         return;
     struct heap_reader *reader = heap_search_enter();
     if (reader)

@@ -294,6 +294,8 @@ static class Program
 
     static async Task Send(HttpClient client, bool http2, int first, int turns, string[] paths)
     {
+        // Clients in lockstep would all want a core at the same moment.
+        await Task.Delay(first % 4 * 37);
         for (int turn = 0; turn < turns; turn++)
         {
             // Every fifth request is the first of its connection.
