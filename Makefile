@@ -84,7 +84,8 @@ soak: all
 		$(PYTHON) -m pytest -n 13 --dist loadgroup -rP tests/e2e/test_soak.py
 
 SANITIZED := allocations async_callers callbacks calls clients counters env events exceptions exports gc \
-	harmlessness jit locks nettrace push record_events report routes series soak stacks wall watch_values
+	harmlessness jit locks nettrace open_requests push record_events report request_outputs requests \
+	routes series soak stacks wall watch_values
 
 sanitize: all
 	@scripts/install-missing dotnet test

@@ -28,7 +28,7 @@ TEST(a_request_has_its_own_route_or_none_however_full_the_tables_are)
     for (uint64_t span = 1; span <= REQUESTS; span++) {
         assert_null(known_routes_find(span));
         struct route_text route = route_number(span % ROUTES);
-        known_routes_add(span, &route);
+        known_routes_add(span, known_routes_position(&route, true));
         if (span < MAX_KNOWN_ROUTES / 2)
             assert_true(is_route_number(known_routes_find(span), span));
         uint64_t earlier = 1 + random_below(span);
@@ -43,7 +43,7 @@ TEST(a_request_whose_work_goes_on_outlasts_those_after_it)
     known_routes = xcalloc(1, sizeof(*known_routes));
     for (uint64_t span = 1; span <= UINT64_C(20) * MAX_KNOWN_REQUESTS; span++) {
         struct route_text route = route_number(span % 7);
-        known_routes_add(span, &route);
+        known_routes_add(span, known_routes_position(&route, true));
         if (span == 1)
             assert_non_null(known_routes_find(1));
     }

@@ -18,4 +18,7 @@ struct async_locals async_locals_in(struct heap_reader *reader, ObjectID executi
 /* `runs_task` says that the thread is running a task, and so surely has a managed Thread object. */
 struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread, bool runs_task);
 
+/* A cheaper way for the calling thread itself, while it keeps the collector from running. */
+ObjectID async_locals_own_activity(struct heap_reader *reader, ThreadID thread);
+
 #endif

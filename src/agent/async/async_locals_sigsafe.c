@@ -95,3 +95,14 @@ struct async_locals async_locals_of(struct heap_reader *reader, ThreadID thread,
     return async_locals_in(reader, field_word(reader, thread_object_of(reader, thread, runs_task),
                                               FIELD_EXECUTION_CONTEXT));
 }
+
+/* Each check of a new page is a system call. Only a dictionary's entries hold more than objects. */
+ObjectID async_locals_own_activity(struct heap_reader *reader, ThreadID thread)
+{
+    struct heap_reader *sure = handle_offset ? &trusting_reader : reader;
+    ObjectID context =
+        field_word(sure, thread_object_of(sure, thread, false), FIELD_EXECUTION_CONTEXT);
+    ObjectID map = field_word(sure, context, FIELD_LOCAL_VALUES);
+    return async_locals_in(field_address(sure, map, FIELD_ENTRIES) ? reader : sure, context)
+        .activity;
+}

@@ -3,7 +3,7 @@
 #include "shared/base/buffer.h"
 #include "shared/platform/pages.h"
 
-enum { BITS = 64, BUCKETS = 16384, WAYS = 16, FIRST_CHOICES = 1024, SPANS = 1024 };
+enum { BITS = 64, BUCKETS = 16384, WAYS = 16, FIRST_CHOICES = 1024, SPANS = 2048 };
 
 struct slot {
     _Alignas(64) _Atomic uint64_t key; /* zero while the slot is free, or is being filled */
@@ -78,6 +78,16 @@ static void destroy_handles(const struct open_request *request)
         CLR(DestroyHandle, request->anchor);
 }
 
+/* A span has two places. It takes the second if the first has a request that is still open. */
+static void list_by_span(uint64_t span, uint16_t number)
+{
+    size_t place = span % SPANS;
+    uint16_t other = table->by_span[place];
+    const struct slot *slot = other ? &table->slots[other - 1] : NULL;
+    place ^= slot && slot->key && slot->request.span % SPANS / 2 == place / 2;
+    atomic_store_explicit(&table->by_span[place], number, memory_order_relaxed);
+}
+
 bool open_requests_add(const struct open_request *request)
 {
     uint16_t number = take_slot();
@@ -90,7 +100,7 @@ bool open_requests_add(const struct open_request *request)
     struct slot *slot = &table->slots[number - 1];
     slot->request = *request;
     if (request->span)
-        atomic_store_explicit(&table->by_span[request->span % SPANS], number, memory_order_relaxed);
+        list_by_span(request->span, number);
     atomic_store_explicit(&slot->key, request->key, memory_order_release);
     return true;
 }
@@ -115,11 +125,13 @@ struct open_request *open_requests_find(uint64_t key)
 /* The slot may go to another request at any time, so we read its key before and after. */
 uint64_t open_requests_key_of_span(uint64_t span)
 {
-    uint16_t number = span ? table->by_span[span % SPANS] : 0;
-    const struct slot *slot = number ? &table->slots[number - 1] : NULL;
-    uint64_t key = slot ? slot->key : 0;
-    if (key && slot->request.span == span && slot->key == key)
-        return key;
+    for (size_t way = 0; span && way < 2; way++) {
+        uint16_t number = table->by_span[span % SPANS ^ way];
+        const struct slot *slot = number ? &table->slots[number - 1] : NULL;
+        uint64_t key = slot ? slot->key : 0;
+        if (key && slot->request.span == span && slot->key == key)
+            return key;
+    }
     return find_slot(span) ? span : 0;
 }
 

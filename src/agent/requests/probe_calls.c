@@ -144,8 +144,7 @@ static struct request_identity find_caller(void)
     struct command_state *state = thread_part(per_thread_find(), PART_COMMAND);
     struct heap_reader *reader = &state->reader;
     heap_reader_renew(reader, heap_gate.state);
-    ObjectID root =
-        activity_root_of(&trusting_reader, async_locals_of(reader, thread, false).activity);
+    ObjectID root = activity_root_of(&trusting_reader, async_locals_own_activity(reader, thread));
     uint64_t key = root ? open_requests_key_of_span(activity_span_of(&trusting_reader, root)) : 0;
     if (key)
         return (struct request_identity){.key = key};
