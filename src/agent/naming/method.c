@@ -136,6 +136,7 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
     description->module = method.module;
     description->token = method.token;
     description->role = async_role_of(&method.module->metadata, method.token);
+    description->driver = driver_role_of_method(&method.module->metadata, method.token);
     name_method(function, &description->name);
     if (method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
@@ -175,6 +176,7 @@ struct method_description *method_describe_suspended(ClassID machine)
         methods.first++;
     if (methods.first == methods.end)
         return description;
+    description->driver = driver_role_of_method(metadata, methods.first);
     description->module = type.module;
     description->token = methods.first;
     name_method_of_type(type.module, description->token, machine, &description->name);

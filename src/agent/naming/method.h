@@ -4,11 +4,13 @@
 
 #include "agent/core/modules.h"
 #include "shared/image/async_methods.h"
+#include "shared/image/drivers.h"
 
 struct method_description {
     struct module *module; /* for a dynamic method, NULL or that of the handler that it calls */
     mdMethodDef token;
     enum async_role role;
+    enum driver_role driver;
     struct buffer name;                /* empty if the runtime could not name it */
     struct buffer il_map;              /* the entries of a RECORD_IL_MAP */
     struct buffer collectible_modules; /* ModuleIDs; unloading any of them unloads the method */

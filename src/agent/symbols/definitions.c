@@ -6,7 +6,6 @@
 #include "agent/symbols/catch_up.h"
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
-#include "shared/image/drivers.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -93,10 +92,7 @@ uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
 {
     if (!description || description->name.size == 0)
         return define_marker(CODE_UNKNOWN);
-    enum driver_role driver =
-        description->module
-            ? driver_role_of_method(&description->module->metadata, description->token)
-            : DRIVER_NONE;
+    enum driver_role driver = description->driver;
     uint32_t id =
         write_code(code, (struct code_record){
                              .load_time = load_time,
