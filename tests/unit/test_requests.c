@@ -128,11 +128,11 @@ TEST(a_bucket_holds_its_numbers_and_round_ones_begin_one)
 static void add_requests(struct latencies *latencies, uint64_t count, uint64_t duration,
                          uint32_t flags)
 {
-    latencies_add(latencies,
-                  &(struct recorded_request_count){.bucket = decimal_bucket_holding(duration),
-                                                   .flags = flags,
-                                                   .count = count,
-                                                   .longest = duration});
+    latencies_count(latencies,
+                    &(struct recorded_request_count){.bucket = decimal_bucket_holding(duration),
+                                                     .flags = flags,
+                                                     .count = count,
+                                                     .longest = duration});
 }
 
 static int compare_numbers(const void *a, const void *b)

@@ -13,7 +13,7 @@
 
 /* Older requests have a subset of their own, so that a crowd of quick ones cannot hide them. */
 #define OLD_AGE_NS (100 * NS_PER_MS)
-#define SHORTEST_PAUSE_SHOWN_NS NS_PER_MS
+#define SHORTEST_PAUSE_SHOWN_NS (5 * NS_PER_MS)
 
 /* A step of a request that is on a thread, or that may be. */
 struct undecided {

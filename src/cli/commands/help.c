@@ -50,7 +50,8 @@ void help_print(const struct verb_spec *verb)
     if (verb->notes)
         printf("\n%s\n", verb->notes);
     puts("\nExamples");
-    for (const struct example *example = verb->examples; example->purpose; example++)
+    for (const struct example *example = verb->examples;
+         example < verb->examples + MOST_EXAMPLES && example->purpose; example++)
         printf("  corscope %s%s%s\n      %s\n", verb->name, *example->arguments ? " " : "",
                example->arguments, example->purpose);
 }

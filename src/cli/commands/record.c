@@ -70,7 +70,6 @@ const struct verb_spec record_spec = {
                  {"-p 1234 -d 30s", "CPU samples of a running service"},
                  {"--alloc --gc --name shop -d 1m -o shop.html",
                   "who makes the garbage, as a web page"},
-                 {"--wall --locks -p 1234 -d 30s", "why it is slow while the CPU is idle"},
                  {"--jit -- dotnet app.dll", "why it starts slowly"},
                  {"--every 60s --keep 24h -o profiles -- dotnet app.dll", "always on"}},
 };

@@ -25,7 +25,7 @@ struct example {
     const char *purpose;
 };
 
-enum { MOST_EXAMPLES = 5 };
+enum { MOST_EXAMPLES = 6 };
 
 struct verb_spec {
     const char *name;
@@ -38,7 +38,7 @@ struct verb_spec {
     const struct option_spec *options; /* ends with an empty one; NULL for none */
     const char *notes;
     const char *operands; /* the words that it takes; NULL for files */
-    struct example examples[MOST_EXAMPLES + 1];
+    struct example examples[MOST_EXAMPLES];
 };
 
 #define FOR_EACH_OPTION(option, verb)                          \

@@ -110,6 +110,12 @@ public static class Program
         using var client = new HttpClient(handler) { BaseAddress = new Uri(app.Urls.First()) };
         foreach (string path in warmUp)
             await client.GetStringAsync(path);
+        // The agent may not look up an old address once the runtime has freed any dynamic method.
+        for (int turn = 0; turn < 4; turn++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
         if (Environment.GetEnvironmentVariable("COMPACTS") != null)
             new Thread(Compact) { IsBackground = true }.Start();
         Console.WriteLine("ready");

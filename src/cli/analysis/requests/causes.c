@@ -43,9 +43,11 @@ static const struct cause_kind kinds[FIRST_AWAIT + AWAIT_REASONS_END] = {
     AWAIT(AWAIT_FILE, "file", "file", "awaiting a file"),
     AWAIT(AWAIT_PIPE, "pipe", "pipe", "awaiting a pipe"),
     AWAIT(AWAIT_TASK, "task", "task", "awaiting a task that other code completes"),
-    AWAIT(AWAIT_TASKS, "tasks", "tasks not seen", "awaiting tasks that were not seen"),
     AWAIT(AWAIT_RESPONSE, "response", "ending the response", "ending the response"),
-    AWAIT(AWAIT_NOT_SEEN, "not_seen", "not seen", "awaiting something that was not seen"),
+    [FIRST_AWAIT + AWAIT_TASKS] = {"tasks", "tasks not seen", "awaiting tasks that were not seen",
+                                   TIME_NOT_SEEN},
+    [FIRST_AWAIT + AWAIT_NOT_SEEN] = {"not_seen", "not seen",
+                                      "awaiting something that was not seen", TIME_NOT_SEEN},
 };
 
 const char *request_state_frame(enum request_state state)

@@ -14,6 +14,7 @@ enum time_part {
     TIME_BLOCKED,
     TIME_QUEUED,
     TIME_GC,
+    TIME_NOT_SEEN,
     TIME_PARTS
 };
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-void latencies_add(struct latencies *latencies, const struct recorded_request_count *count)
+void latencies_count(struct latencies *latencies, const struct recorded_request_count *count)
 {
     size_t low = 0;
     for (size_t high = arrlenu(latencies->buckets); low < high;) {

@@ -15,7 +15,7 @@ struct latencies {
     } * buckets; /* sorted */
 };
 
-void latencies_add(struct latencies *latencies, const struct recorded_request_count *count);
+void latencies_count(struct latencies *latencies, const struct recorded_request_count *count);
 void latencies_free(struct latencies *latencies);
 
 /*

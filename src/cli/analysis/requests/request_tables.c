@@ -45,6 +45,7 @@ static const struct column route_columns[] = {
     {"blocked_ns", "Blocked", COLUMN_SHARE},
     {"queued_ns", "Queued", COLUMN_SHARE},
     {"gc_ns", "GC", COLUMN_SHARE},
+    {"not_seen_ns", "Not seen", COLUMN_SHARE},
     {0},
 };
 

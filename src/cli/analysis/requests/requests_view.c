@@ -68,7 +68,7 @@ static void add_time(struct filling *filling, struct request_class class,
         return;
     time->shown += weight;
     time->in_parallel += sample->flags & REQUEST_IN_PARALLEL ? weight : 0;
-    filling->not_seen += sample->reason == AWAIT_NOT_SEEN ? (uint64_t)weight : 0;
+    filling->not_seen += cause->kind->part == TIME_NOT_SEEN ? (uint64_t)weight : 0;
     const struct leaf leaves[] = {{FRAME_GROUP, cause->frame}, {FRAME_THREAD, state}, {0}};
     weigh_in_slices(filling, event, leaves + !cause->frame, sample->length, (uint64_t)weight);
 }
@@ -211,11 +211,10 @@ static void add_notes(struct view *view, const struct filling *filling, uint64_t
                 "agent. So outgoing calls have times but no counts, work that is not HTTP is left "
                 "out, and what a quick request awaits is not always seen."));
     if (filling->not_seen > total / NOTICEABLE_PART)
-        view_add_note(
-            view,
-            xformat("%s of the time is under [not seen]: those requests ended before their tasks "
-                    "were found.",
-                    format_share(filling->not_seen, total).text));
+        view_add_note(view,
+                      xformat("%s of the time is not seen: those awaits ended before their tasks "
+                              "were found.",
+                              format_share(filling->not_seen, total).text));
 }
 
 static void fill(struct view *view, const struct selection *selection)

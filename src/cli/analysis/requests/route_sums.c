@@ -126,7 +126,7 @@ static void add_latency(struct route_sums *route, enum speed unknown,
 {
     (void)unknown;
     if (count->count)
-        latencies_add(&route->latencies, count);
+        latencies_count(&route->latencies, count);
     route->allocated += count->allocated;
     route->allocating += count->flags & REQUEST_ALLOCATIONS_SEEN ? count->count : 0;
 }
