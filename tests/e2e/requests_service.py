@@ -40,7 +40,7 @@ class Service:
             yield client
 
     def record(self, path, *paths, options=("--requests",), **load):
-        """Records one load after a first one has compiled its code. Returns the view and the figures."""
+        """Records a load once its code is compiled. Returns the view and the figures."""
         self.send(*paths, clients=len(paths), http=load.get("http", 1))
         self.figures()
         with recording_of(self.pid, path, *options):

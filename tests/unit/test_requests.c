@@ -191,7 +191,7 @@ TEST(the_table_of_open_requests_agrees_with_a_plain_list)
     }
     struct open_request *listed;
     assert_int_equal(open_requests_list(&listed), count);
-    for (uint64_t key = 1; key <= 2 * MAX_OPEN_REQUESTS; key++)
+    for (uint64_t key = 1; key / 2 < MAX_OPEN_REQUESTS; key++)
         count += open_requests_add(&(struct open_request){.key = key << 32});
     assert_int_equal(count, MAX_OPEN_REQUESTS);
     open_requests_stop();

@@ -10,7 +10,7 @@ static uint64_t hash_of_string(struct heap_reader *reader, ObjectID string)
 {
     uint64_t hash = heap_peek(reader, string + LENGTH_OFFSET);
     uintptr_t end = CHARACTERS_OFFSET + (uint32_t)hash * sizeof(WCHAR);
-    for (uintptr_t at = LENGTH_OFFSET + WORD; at < end && at < MAX_ID_WORDS * WORD; at += WORD)
+    for (uintptr_t at = LENGTH_OFFSET + WORD; at < end && at / WORD < MAX_ID_WORDS; at += WORD)
         hash = hash_u64(hash) + heap_peek(reader, string + at);
     return hash_u64(hash);
 }

@@ -74,7 +74,7 @@ void request_notes_add_step(struct request_notes *notes, struct request_step ste
         step.call = notes->last_calls[step.time + step.length < notes->last_call_time];
     struct request_step *first = (void *)notes->steps.data;
     size_t count = notes->steps.size / sizeof(step);
-    for (size_t i = count; i > 0 && count - i < 2 * MAX_BRANCHES; i--) {
+    for (size_t i = count; i > 0 && count - i < (size_t)2 * MAX_BRANCHES; i--) {
         struct request_step *earlier = &first[i - 1];
         if (!goes_on(earlier, &step))
             continue;

@@ -13,7 +13,7 @@ void request_output_leave(const struct client *client);
 
 /* Each adds to the sum that has the same route, bucket, flags and call. */
 void request_output_count(uint32_t route, const struct recorded_request_count *count);
-void request_output_calls(uint32_t route, uint32_t bucket, struct call_count calls,
+void request_output_calls(uint32_t route, uint32_t bucket, struct call_count made,
                           bool is_of_request);
 
 /* Writes the notes' steps and calls, and empties them. `bucket` is that of the request. */

@@ -42,7 +42,7 @@ static void add_change(enum column_type type, uint64_t change, struct buffer *ou
 
 static void add_ratio(uint64_t ratio, struct buffer *out)
 {
-    int decimals = ratio % RATIO_UNIT == 0 || ratio >= 10 * RATIO_UNIT ? 0
+    int decimals = ratio % RATIO_UNIT == 0 || ratio / RATIO_UNIT >= 10 ? 0
                    : ratio >= RATIO_UNIT                               ? 1
                                                                        : 2;
     buffer_add_format(out, "%.*f", decimals, (double)ratio / RATIO_UNIT);

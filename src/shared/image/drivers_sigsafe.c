@@ -64,7 +64,8 @@ static uint32_t first_own_string_read(const struct metadata *metadata, uint32_t 
 {
     for (size_t at = 0; at < code.size; at++) {
         struct cursor c = cursor_over(span_from(code, at));
-        if (cursor_u8(&c) != IL_LDARG_0 || cursor_u8(&c) != IL_LDFLD)
+        uint8_t first = cursor_u8(&c);
+        if (first != IL_LDARG_0 || cursor_u8(&c) != IL_LDFLD)
             continue;
         uint32_t field = cursor_u32(&c);
         struct cursor held = type_of_field(metadata, field);

@@ -34,7 +34,7 @@ const struct column kept_timeline_columns[] = {
 struct listed {
     const struct recorded_request *request;
     uint32_t route;
-    const struct recorded_request_sample **samples;
+    struct recorded_request_sample *samples;
 };
 
 static int compare_listed(const void *a, const void *b)
@@ -83,7 +83,7 @@ static void gather_samples(struct listed *list, const struct recorded_events *ev
     for (size_t i = 0; i < arrlenu(events->request_samples); i++) {
         struct listed *owner = idmap_get_pointer(&by_id, events->request_samples[i].request);
         if (owner)
-            arrput(owner->samples, &events->request_samples[i]);
+            arrput(owner->samples, events->request_samples[i]);
     }
     idmap_free(&by_id);
 }
@@ -95,7 +95,7 @@ static uint32_t cause_of(struct causes *causes, const struct listed *listed,
     const struct recorded_request_sample *nearest = sample;
     uint64_t least = sample->length;
     for (size_t i = 0; sample->state == REQUEST_RUNNING && i < arrlenu(listed->samples); i++) {
-        const struct recorded_request_sample *other = listed->samples[i];
+        const struct recorded_request_sample *other = &listed->samples[i];
         uint64_t middle = sample->time + sample->length / 2;
         uint64_t distance = other->time > middle ? other->time - middle : middle - other->time;
         if (other->state == REQUEST_ON_CPU && distance <= least) {
@@ -114,10 +114,10 @@ static const struct cause *main_cause(struct causes *causes, const struct listed
     uint32_t main =
         most ? causes_find(causes, &(struct recorded_request_sample){.state = REQUEST_PAUSED}) : 0;
     for (size_t i = 0; i < arrlenu(listed->samples); i++) {
-        if (listed->samples[i]->state >= REQUEST_ON_CPU)
+        if (listed->samples[i].state >= REQUEST_ON_CPU)
             continue;
-        uint32_t cause = cause_of(causes, listed, listed->samples[i]);
-        uint64_t weight = idmap_get(&weights, cause + 1) + listed->samples[i]->weight + 1;
+        uint32_t cause = cause_of(causes, listed, &listed->samples[i]);
+        uint64_t weight = idmap_get(&weights, cause + 1) + listed->samples[i].weight + 1;
         must(idmap_put(&weights, cause + 1, weight));
         main = weight > most ? cause : main;
         most = weight > most ? weight : most;
@@ -156,10 +156,10 @@ static void add_request(struct table *table, const struct request_records *recor
 
 static int compare_times(const void *a, const void *b)
 {
-    const struct recorded_request_sample *left = *(const struct recorded_request_sample *const *)a;
-    const struct recorded_request_sample *right = *(const struct recorded_request_sample *const *)b;
+    const struct recorded_request_sample *left = a;
+    const struct recorded_request_sample *right = b;
     int order = COMPARE(left->time, right->time);
-    return order ? order : COMPARE(left, right);
+    return order ? order : COMPARE(left->node, right->node);
 }
 
 /* Samples of one cause make one row, unless a gap or only other causes lie between them. */
@@ -171,7 +171,7 @@ static void add_timeline(struct table *table, const char *route, struct causes *
     struct cell *last = NULL;
     ARRAY_SORT(listed->samples, compare_times);
     for (size_t i = 0; i < arrlenu(listed->samples); i++) {
-        const struct recorded_request_sample *sample = listed->samples[i];
+        const struct recorded_request_sample *sample = &listed->samples[i];
         if (sample->state >= REQUEST_ON_CPU)
             continue;
         uint32_t index = cause_of(causes, listed, sample);
