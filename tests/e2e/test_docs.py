@@ -108,10 +108,9 @@ def test_the_demo_runs():
         "Bookshop.Spelling.Distance",
     )
     assert by_route.weight("GET /search") >= by_route.weight(*searching) > 0.4 * by_route.total
-    # The README shows this run, so each name in its example must be in the summary.
-    shown = re.findall(
-        r"GET /\S+|Bookshop\.[A-Z][\w.]+\w", blocks_in(ROOT / "README.md", "console")
-    )
+    # The README shows this run last, so each name in that example must be in the summary.
+    example = blocks_in(ROOT / "README.md", "console").split("$ corscope")[-1]
+    shown = re.findall(r"GET /\S+|Bookshop\.[A-Z][\w.]+\w", example)
     assert len(shown) > 4 and [name for name in shown if name not in result.stderr] == []
 
 
