@@ -7,8 +7,8 @@
  */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
+#include "agent/sampling/observed_threads.h"
 #include "agent/sampling/sampler.h"
-#include "agent/sampling/waiting.h"
 #include "agent/symbols/stacks.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
@@ -37,12 +37,7 @@ static struct wall_client {
 
 static struct {
     client_set clients;
-    struct seen_thread {
-        uint32_t serial;
-        struct thread_observation seen;
-    } * threads; /* by slot */
-    uint32_t slots_used;
-    struct buffer listing;
+    struct observed_threads threads;
     uint64_t origin; /* all clients count periods from here, so equal rates share every round */
     uint64_t rested_at;
     uint64_t rounds;
@@ -68,7 +63,7 @@ static void take_running_stack(struct client *client, const struct sample *sampl
                                struct sample_ids ids)
 {
     struct thread_account *thread = &all[client->index].threads[sample->thread_slot];
-    const struct seen_thread *seen = &wall.threads[sample->thread_slot];
+    const struct observed_thread *seen = &wall.threads.by_slot[sample->thread_slot];
     if (ids.node && seen->seen.thread == ids.thread && seen->serial == thread->serial) {
         thread->pending.node = ids.node;
         thread->pending.labels = ids.labels;
@@ -79,10 +74,10 @@ static void take_running_stack(struct client *client, const struct sample *sampl
 static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now, uint32_t periods)
 {
     struct thread_account *thread = &client->threads[slot];
-    const struct thread_observation *seen = &wall.threads[slot].seen;
-    if (thread->serial != wall.threads[slot].serial) {
+    const struct thread_observation *seen = &wall.threads.by_slot[slot].seen;
+    if (thread->serial != wall.threads.by_slot[slot].serial) {
         settle(client, thread);
-        *thread = (struct thread_account){.serial = wall.threads[slot].serial,
+        *thread = (struct thread_account){.serial = wall.threads.by_slot[slot].serial,
                                           .waited.state = STATE_WAITING};
     }
     thread->last_round = wall.rounds;
@@ -98,16 +93,6 @@ static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now,
     run->thread = seen->thread;
     run->time = now;
     run->periods += periods;
-}
-
-static void check_thread(struct thread_listing listed)
-{
-    struct seen_thread *thread = &wall.threads[listed.slot];
-    if (thread->serial != listed.serial)
-        *thread = (struct seen_thread){.serial = listed.serial};
-    if (listed.slot >= wall.slots_used)
-        wall.slots_used = listed.slot + 1;
-    waiting_observe(listed, &thread->seen);
 }
 
 /* At a random point of the client's next period, as for CPU samples. */
@@ -140,11 +125,8 @@ static uint64_t poll(struct client *unused)
     wall.rounds++;
     /* Drain now, or the oldest queued sample would receive all the time that is pending. */
     sampler_drain();
-    threads_list(&wall.listing);
-    const struct thread_listing *listed = (const void *)wall.listing.data;
-    size_t count = wall.listing.size / sizeof(*listed);
-    for (size_t i = 0; i < count; i++)
-        check_thread(listed[i]);
+    const struct thread_listing *listed;
+    size_t count = observed_threads_update(&wall.threads, &listed);
     FOR_EACH_CLIENT (each, wall.clients) {
         struct wall_client *client = &all[each->index];
         if (now < due_time(client))
@@ -170,10 +152,9 @@ static const char *start(struct client *client, struct span value)
         (struct wall_client){.samples = {.kind = RECORD_WALL_SAMPLES},
                              .threads = pages_reserve(MAX_THREADS * sizeof(*own->threads)),
                              .period = NS_PER_S / (hz == 0 || hz > MAX_WALL_HZ ? MAX_WALL_HZ : hz)};
-    if (!wall.threads)
-        wall.threads = pages_reserve(MAX_THREADS * sizeof(*wall.threads));
+    bool has_table = observed_threads_reserve(&wall.threads);
     const char *failure = waiting_start();
-    if (failure || !wall.threads || !own->threads)
+    if (failure || !has_table || !own->threads)
         return failure ? failure : "The process is out of memory.";
     failure = sampler_subscribe(client, hz, take_running_stack);
     own->has_sampler = !failure;
@@ -191,7 +172,7 @@ static const char *start(struct client *client, struct span value)
 static void finish(struct client *client)
 {
     struct wall_client *own = &all[client->index];
-    for (uint32_t slot = 0; slot < wall.slots_used; slot++)
+    for (uint32_t slot = 0; slot < wall.threads.slots_used; slot++)
         settle(own, &own->threads[slot]);
 }
 
@@ -201,15 +182,14 @@ static void stop(struct client *client)
     waiting_stop();
     if (wall.clients)
         return;
-    pages_release(wall.threads, MAX_THREADS * sizeof(*wall.threads));
-    buffer_free(&wall.listing);
+    observed_threads_free(&wall.threads);
     memset(&wall, 0, sizeof(wall));
 }
 
 static void flush(struct client *client)
 {
     struct wall_client *own = &all[client->index];
-    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
+    for (uint32_t slot = 0; slot < wall.threads.slots_used; slot++) {
         struct thread_account *thread = &own->threads[slot];
         if (thread->last_round == own->last_round && own->has_sampler)
             write_run(own, &thread->waited);
@@ -222,10 +202,11 @@ static void flush(struct client *client)
 static void hold(struct client *client, struct definition_table *definitions)
 {
     const struct thread_account *accounts = all[client->index].threads;
-    for (uint32_t slot = 0; slot < wall.slots_used; slot++) {
-        definition_table_hold(definitions, DEFINITION_NODE, wall.threads[slot].seen.node);
+    for (uint32_t slot = 0; slot < wall.threads.slots_used; slot++) {
+        definition_table_hold(definitions, DEFINITION_NODE, wall.threads.by_slot[slot].seen.node);
         definition_table_hold(definitions, DEFINITION_NODE, accounts[slot].pending.node);
-        definition_table_hold(definitions, DEFINITION_LABEL_SET, wall.threads[slot].seen.labels);
+        definition_table_hold(definitions, DEFINITION_LABEL_SET,
+                              wall.threads.by_slot[slot].seen.labels);
         definition_table_hold(definitions, DEFINITION_LABEL_SET, accounts[slot].pending.labels);
         definition_table_hold(definitions, DEFINITION_THREAD, accounts[slot].pending.thread);
     }
