@@ -26,6 +26,12 @@ enum {
     TASK_WAITS_FOR_ACTIVATION = 0x2000000,
 };
 
+/* False for what is no task. */
+static inline bool task_has_completed(struct heap_reader *reader, ObjectID task)
+{
+    return field_int(reader, task, FIELD_TASK_FLAGS) & TASK_COMPLETED;
+}
+
 /* Works out a fact without the cache. The type must be genuine. */
 uint32_t await_rules_apply(ClassID type, enum type_fact fact);
 

@@ -15,11 +15,6 @@ static struct awaited in_field(struct heap_reader *reader, uintptr_t field)
     return (struct awaited){.object = field ? heap_peek(reader, field) : 0, .field = field};
 }
 
-bool task_has_completed(struct heap_reader *reader, ObjectID task)
-{
-    return field_int(reader, task, FIELD_TASK_FLAGS) & TASK_COMPLETED;
-}
-
 struct words words_of(struct heap_reader *reader, ObjectID object)
 {
     enum { MOST = 32 * WORD };

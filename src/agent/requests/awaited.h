@@ -13,9 +13,6 @@ struct awaited {
     enum await_reason reason;
 };
 
-/* False for what is no task. */
-bool task_has_completed(struct heap_reader *reader, ObjectID task);
-
 /* `machine` is a state machine, or a box that holds one as a struct. */
 struct awaited awaited_by_machine(struct heap_reader *reader, ObjectID machine);
 

@@ -115,7 +115,7 @@ static bool is_of_async_method(struct heap_reader *reader, ClassID type)
 bool heap_search_is_pending(struct heap_reader *reader, ObjectID task)
 {
     if (!is_of_async_method(reader, method_table_of(reader, task)) ||
-        (field_int(reader, task, FIELD_TASK_FLAGS) & TASK_COMPLETED))
+        task_has_completed(reader, task))
         return false;
     if (field_address(reader, task, FIELD_FIRST_CONTINUATION))
         return field_word(reader, field_word(reader, task, FIELD_TASK_DELEGATE), FIELD_NEXT) ==

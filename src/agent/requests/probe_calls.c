@@ -30,7 +30,7 @@ static ObjectID object_in(uint64_t variable)
 
 static bool is_pending(ObjectID task)
 {
-    return task && !(field_int(&trusting_reader, task, FIELD_TASK_FLAGS) & TASK_COMPLETED);
+    return task && !task_has_completed(&trusting_reader, task);
 }
 
 static uint64_t begin(ObjectID context)

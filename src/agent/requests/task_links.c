@@ -117,7 +117,7 @@ static bool locate(struct link *link, struct heap_reader *searching)
         link->task = heap_peek(reader, (uintptr_t)link->handle);
     else if (!reader || !heap_search_is_pending(reader, link->task))
         return false;
-    if (!link->task || (field_int(reader, link->task, FIELD_TASK_FLAGS) & TASK_COMPLETED))
+    if (!link->task || task_has_completed(reader, link->task))
         return false;
     link->key = link->call ? link->task : joiner_of(reader, link->task);
     return link->key && !is_indexed(link);

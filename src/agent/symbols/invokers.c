@@ -122,13 +122,6 @@ static bool find_callees(FunctionID function, struct callees *callees)
     return true;
 }
 
-static bool starts_with_any(struct span name, const char *const *starts)
-{
-    while (*starts && !span_starts_with(name, *starts))
-        starts++;
-    return *starts;
-}
-
 /* An invoker also calls the application to build the handler's arguments. */
 static bool may_be_handler(const struct instance *method)
 {
@@ -139,8 +132,8 @@ static bool may_be_handler(const struct instance *method)
     struct span name = metadata_method_name(metadata, method->token);
     const uint8_t *dot = name.size ? memrchr(name.data, '.', name.size) : NULL;
     struct span last_word = dot ? span_from(name, (size_t)(dot - name.data) + 1) : name;
-    return name.size && !starts_with_any(metadata_assembly_name(metadata), framework) &&
-           !starts_with_any(name, binding) && !span_is(last_word, "TryParse") &&
+    return name.size && !span_starts_with_any(metadata_assembly_name(metadata), framework) &&
+           !span_starts_with_any(name, binding) && !span_is(last_word, "TryParse") &&
            !span_is(last_word, "BindAsync");
 }
 

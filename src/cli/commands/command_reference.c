@@ -72,8 +72,7 @@ static void put_verb(const struct verb_spec *verb)
     else if (verb->notes)
         put_paragraph(verb->notes);
     puts("\n```sh");
-    for (const struct example *example = verb->examples;
-         example < verb->examples + MOST_EXAMPLES && example->purpose; example++)
+    FOR_EACH_EXAMPLE (example, verb)
         printf("# %s\ncorscope %s%s%s\n", example->purpose, verb->name,
                *example->arguments ? " " : "", example->arguments);
     puts("```");

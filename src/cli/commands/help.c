@@ -50,8 +50,7 @@ void help_print(const struct verb_spec *verb)
     if (verb->notes)
         printf("\n%s\n", verb->notes);
     puts("\nExamples");
-    for (const struct example *example = verb->examples;
-         example < verb->examples + MOST_EXAMPLES && example->purpose; example++)
+    FOR_EACH_EXAMPLE (example, verb)
         printf("  corscope %s%s%s\n      %s\n", verb->name, *example->arguments ? " " : "",
                example->arguments, example->purpose);
 }

@@ -56,8 +56,7 @@ static void put_verb(const struct verb_spec *verb)
     if (verb->notes)
         put_paragraph(".PP\n", verb->notes, verb->notes[0] == ' ' ? "\n.br\n" : "\n");
     puts(".PP\n.I Examples");
-    for (const struct example *example = verb->examples;
-         example < verb->examples + MOST_EXAMPLES && example->purpose; example++) {
+    FOR_EACH_EXAMPLE (example, verb) {
         printf(".TP\ncorscope %s ", verb->name);
         put_paragraph("", example->arguments, "\n");
         put_paragraph("", example->purpose, "\n");

@@ -41,6 +41,10 @@ struct verb_spec {
     struct example examples[MOST_EXAMPLES];
 };
 
+#define FOR_EACH_EXAMPLE(each, verb)                      \
+    for (const struct example *(each) = (verb)->examples; \
+         (each) < (verb)->examples + MOST_EXAMPLES && (each)->purpose; (each)++)
+
 #define FOR_EACH_OPTION(option, verb)                          \
     for (const struct option_spec *(option) = (verb)->options; \
          (option) && ((option)->name || (option)->help); (option)++)

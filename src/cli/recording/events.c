@@ -20,7 +20,7 @@ const struct recorded_collector *events_collector(const struct recorded_events *
                 (array)[kept++] = *each;                                                  \
         }                                                                                 \
         if (array)                                                                        \
-            stbds_header(array)->length = kept;                                           \
+            arrsetlen(array, kept);                                                       \
     } while (0)
 
 void events_forget_requests_before(struct recorded_events *events, uint64_t time)

@@ -45,6 +45,14 @@ static inline bool span_starts_with(struct span span, const char *prefix)
     return span.data && span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
+/* The list ends with NULL. */
+static inline bool span_starts_with_any(struct span span, const char *const *prefixes)
+{
+    while (*prefixes && !span_starts_with(span, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
 static inline bool span_ends_with(struct span span, const char *suffix)
 {
     size_t size = strlen(suffix);

@@ -82,9 +82,7 @@ void causes_free(struct causes *causes)
 
 static bool starts_with_any(const char *name, const char *const *starts)
 {
-    while (*starts && !span_starts_with(span_of_string(name), *starts))
-        starts++;
-    return *starts;
+    return span_starts_with_any(span_of_string(name), starts);
 }
 
 static bool contains_any(const char *name, const char *const *parts)
