@@ -19,6 +19,7 @@ ROUTES = {
         "[not routed]",
     ],
     "broken": ["POST /forget", "GET /source", "GET /span"],
+    "events": ["GET /fail", "GET /contend"],
     "overtaken": ["GET /pooled/{id}", "GET /unpooled/{id}"],
 }
 NO_ROUTE_YET = ("[not routed]", "[route unknown]")

@@ -1,4 +1,6 @@
 """Each sample and event of a web service has its request's route and ids."""
+import json
+
 import pytest
 import recording_format as rf
 from chains import UNKNOWN
@@ -105,7 +107,18 @@ def test_events_have_their_routes(path, runtime):
     assert_mostly(weights("alloc", "Work.AllocateForB"), "GET /b")
     assert_mostly(weights("exceptions", "Work.Fail"), "GET /fail", 0.8)
     assert_mostly(weights("locks", "Work.Contend"), "GET /contend", 0.8)
-    assert_mostly(weights("wall", "Work.Contend"), "GET /contend", 0.8)
+    assert_mostly(weights("wall", "Work.Contend"), "GET /contend", 0.97)
+
+
+def test_a_thread_that_waits_during_a_collection_has_its_request_and_its_callers(path):
+    with service(10, "events", "collecting") as target:
+        record_cpu_time(path, target.pid, 1500, "--wall")
+        dumps = [corscope("stack", "-p", target.pid, "--format", "json").stdout for _ in range(8)]
+    assert_mostly(by_route(Profile(path, "--by-route"), "Work.Contend"), "GET /contend", 0.97)
+    assert not count_wrong_requests(path.read_bytes(), ROUTES["events"])[1]
+    groups = [json.dumps(group) for dump in dumps for group in json.loads(dump)["groups"]]
+    sleeping = [group for group in groups if "Work.Contend" in group and "Thread.Sleep" in group]
+    assert sleeping and all(SERVES in group for group in sleeping)
 
 
 def test_a_requests_stack_starts_where_kestrel_serves_it(path):

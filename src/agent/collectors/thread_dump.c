@@ -65,7 +65,10 @@ static void take_running_stack(struct client *client, const struct sample *sampl
 static void look_at(struct thread_dump *dump, struct thread_listing thread, bool out_of_time)
 {
     struct thread_observation seen = {0};
-    waiting_observe(thread, &seen);
+    waiting_observe(thread, &seen, false);
+    /* Once the collection has ended, we can read its async callers too. */
+    if (seen.kind == SEEN_WAITING && seen.closed_gate && !out_of_time)
+        return;
     if (seen.kind == SEEN_WAITING)
         buffer_add(&dump->sleepers, &(struct sleeper){.tid = thread.tid, .cpu_time = seen.cpu_time},
                    sizeof(struct sleeper));

@@ -7,6 +7,7 @@
  */
 #include "agent/collectors/collector.h"
 #include "agent/collectors/sample_log.h"
+#include "agent/sampling/deferred_waits.h"
 #include "agent/sampling/observed_threads.h"
 #include "agent/sampling/sampler.h"
 #include "agent/symbols/stacks.h"
@@ -32,11 +33,11 @@ static struct wall_client {
     uint64_t period;
     uint64_t periods_done;
     uint64_t last_round;
-    bool has_sampler; /* without it, running threads have no stacks */
 } all[MAX_CLIENTS];
 
 static struct {
     client_set clients;
+    client_set with_sampler; /* for the others, running threads have no stacks */
     struct observed_threads threads;
     uint64_t origin; /* all clients count periods from here, so equal rates share every round */
     uint64_t rested_at;
@@ -71,8 +72,32 @@ static void take_running_stack(struct client *client, const struct sample *sampl
     }
 }
 
-static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now, uint32_t periods)
+static void take_deferred_wait(const struct deferred_wait *wait, struct sample_ids ids)
 {
+    FOR_EACH_CLIENT (client, wall.with_sampler)
+        write_run(&all[client->index], &(struct recorded_sample){wait->time, ids.thread, ids.node,
+                                                                 wait->periods[client->index],
+                                                                 STATE_WAITING, ids.labels});
+}
+
+/* Returns false unless the thread's stack has yet to get its callers from a collection. */
+static bool add_deferred_periods(const struct client *client, uint32_t slot, uint64_t now,
+                                 uint32_t periods)
+{
+    uint64_t gate_state = wall.threads.by_slot[slot].seen.closed_gate;
+    struct deferred_wait *wait = gate_state && (wall.with_sampler & client_bit(client))
+                                     ? deferred_waits_find((struct deferred_key){gate_state, slot})
+                                     : NULL;
+    if (wait) {
+        wait->time = now;
+        wait->periods[client->index] += periods;
+    }
+    return wait;
+}
+
+static void add_periods(const struct client *whose, uint32_t slot, uint64_t now, uint32_t periods)
+{
+    struct wall_client *client = &all[whose->index];
     struct thread_account *thread = &client->threads[slot];
     const struct thread_observation *seen = &wall.threads.by_slot[slot].seen;
     if (thread->serial != wall.threads.by_slot[slot].serial) {
@@ -83,6 +108,10 @@ static void add_periods(struct wall_client *client, uint32_t slot, uint64_t now,
     thread->last_round = wall.rounds;
     if (seen->kind == SEEN_GONE)
         return;
+    if (seen->kind == SEEN_WAITING && add_deferred_periods(whose, slot, now, periods)) {
+        write_run(client, &thread->waited);
+        return;
+    }
     if (seen->kind == SEEN_WAITING) {
         if (thread->waited.node != seen->node || thread->waited.labels != seen->labels)
             write_run(client, &thread->waited);
@@ -126,6 +155,7 @@ static uint64_t poll(struct client *unused)
     /* Drain now, or the oldest queued sample would receive all the time that is pending. */
     sampler_drain();
     const struct thread_listing *listed;
+    wall.threads.may_defer = wall.with_sampler;
     size_t count = observed_threads_update(&wall.threads, &listed);
     FOR_EACH_CLIENT (each, wall.clients) {
         struct wall_client *client = &all[each->index];
@@ -136,7 +166,7 @@ static uint64_t poll(struct client *unused)
         client->periods_done += periods;
         client->last_round = wall.rounds;
         for (size_t i = 0; i < count; i++)
-            add_periods(client, listed[i].slot, now, (uint32_t)periods);
+            add_periods(each, listed[i].slot, now, (uint32_t)periods);
     }
     uint64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     /* The first round has to name all code, so it says nothing of what the next will cost. */
@@ -157,7 +187,8 @@ static const char *start(struct client *client, struct span value)
     if (failure || !has_table || !own->threads)
         return failure ? failure : "The process is out of memory.";
     failure = sampler_subscribe(client, hz, take_running_stack);
-    own->has_sampler = !failure;
+    wall.with_sampler |= failure ? 0 : client_bit(client);
+    deferred_waits_visitor = take_deferred_wait;
     if (failure)
         client_note(client, failure);
     uint64_t now = now_ns();
@@ -179,6 +210,7 @@ static void finish(struct client *client)
 static void stop(struct client *client)
 {
     wall.clients &= ~client_bit(client);
+    wall.with_sampler &= ~client_bit(client);
     waiting_stop();
     if (wall.clients)
         return;
@@ -191,7 +223,7 @@ static void flush(struct client *client)
     struct wall_client *own = &all[client->index];
     for (uint32_t slot = 0; slot < wall.threads.slots_used; slot++) {
         struct thread_account *thread = &own->threads[slot];
-        if (thread->last_round == own->last_round && own->has_sampler)
+        if (thread->last_round == own->last_round && (wall.with_sampler & client_bit(client)))
             write_run(own, &thread->waited);
         else
             settle(own, thread);

@@ -23,7 +23,7 @@ static void observe(struct observed_threads *threads, struct thread_listing list
         *thread = (struct observed_thread){.serial = listed.serial};
     if (listed.slot >= threads->slots_used)
         threads->slots_used = listed.slot + 1;
-    waiting_observe(listed, &thread->seen);
+    waiting_observe(listed, &thread->seen, threads->may_defer);
 }
 
 size_t observed_threads_update(struct observed_threads *threads,

@@ -1,5 +1,4 @@
-/* The latest observation of each thread, for a collector that looks at all of them again and again.
- */
+/* The latest observation of each thread, for a collector that looks at them again and again. */
 #ifndef CORSCOPE_AGENT_SAMPLING_OBSERVED_THREADS_H
 #define CORSCOPE_AGENT_SAMPLING_OBSERVED_THREADS_H
 
@@ -12,6 +11,7 @@ struct observed_threads {
         struct thread_observation seen;
     } * by_slot;
     uint32_t slots_used;
+    bool may_defer; /* as for waiting_observe() */
     struct buffer listing;
 };
 

@@ -3,6 +3,7 @@
 #include "agent/async/deferred.h"
 #include "agent/core/heap_gate.h"
 #include "agent/core/threads.h"
+#include "agent/sampling/deferred_waits.h"
 #include "agent/sampling/sample_source.h"
 #include "agent/sampling/samples.h"
 #include "shared/base/clock.h"
@@ -124,12 +125,17 @@ void sampler_unsubscribe(struct client *client)
     follow_fastest_subscriber();
 }
 
+static bool must_stay(const struct sample *sample)
+{
+    return sample_awaits_collection(sample) && !sampler.must_deliver_all &&
+           now_ns() < sample->time + MAX_DEFERRAL_NS;
+}
+
 static bool deliver(const struct sample *sample)
 {
     if (!sampler.clients)
         return true;
-    if (sample_awaits_collection(sample) && !sampler.must_deliver_all &&
-        now_ns() < sample->time + MAX_DEFERRAL_NS)
+    if (must_stay(sample))
         return false;
     struct sample_ids ids = sample_intern(sample, sampler.scratch);
     FOR_EACH_SUBSCRIPTION (each)
@@ -156,6 +162,7 @@ bool sampler_drain(void)
     review_source();
     uint64_t gate_state = heap_gate.state;
     bool drained = samples_drain(deliver);
+    drained &= deferred_waits_drain(must_stay, sampler.scratch);
     if (drained)
         deferred_recycle(gate_state);
     uint64_t lost = atomic_exchange(&workspace_pool.lost_time, 0);

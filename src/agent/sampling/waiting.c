@@ -2,6 +2,7 @@
 
 #include "agent/core/heap_gate.h"
 #include "agent/core/sandbox.h"
+#include "agent/sampling/deferred_waits.h"
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/labels.h"
 #include "agent/symbols/stacks.h"
@@ -133,8 +134,8 @@ static bool update_name(struct thread_listing thread, struct thread_observation 
     return true;
 }
 
-/* Returns false if a collection is under way. */
-static bool read_context(struct thread_listing thread)
+/* Returns zero, or the gate's state if a collection is under way. */
+static uint64_t read_context(struct thread_listing thread)
 {
     struct heap_reader reader = {.read_foreign = sandbox_read};
     struct walked_stack stack = {walker->frames, walker->depth, walker->sps, walker->sp_count};
@@ -147,29 +148,46 @@ static bool read_context(struct thread_listing thread)
     uint64_t gate_state;
     while (walker->resumptions.has_managed_frames) {
         if (!heap_gate_enter(&gate_state))
-            return false;
+            return gate_state;
         async_context_read(&reader, &walker->resumptions, threads_managed_ids[thread.slot],
                            &walker->async);
         heap_gate_leave();
         if (!frame_roles_learn(walker->async.callers, walker->async.depth))
             break;
     }
-    return true;
+    return 0;
+}
+
+static void defer_stack(struct thread_listing thread, uint64_t time, uint64_t gate_state)
+{
+    struct sample sample = {.time = time,
+                            .thread_slot = thread.slot,
+                            .depth = walker->depth,
+                            .deferred_at = gate_state,
+                            .roles_version = frame_roles_version,
+                            .resumptions = walker->resumptions};
+    if (heap_gate_phase_of(gate_state) == GATE_CLOSED &&
+        os_thread_read_name(thread.tid, sample.comm))
+        deferred_waits_add(&sample, walker->frames);
 }
 
 /* Leaves the node zero if the thread is running. */
-static void observe_stack(struct thread_listing thread, struct thread_observation *observation)
+static void observe_stack(struct thread_listing thread, struct thread_observation *observation,
+                          bool may_defer)
 {
     uint64_t time = now_ns();
     observation->node = 0;
     if (!waiting_walk(thread.tid, &observation->cpu_time, NULL, NULL))
         return;
-    observation->lacks_callers = !read_context(thread);
+    observation->closed_gate = read_context(thread);
     const struct request_labels *labels = &walker->async.labels;
     bool has_context =
         walker->async.resumption || labels->route.length || trace_ids_are_set(labels->ids);
-    if (has_context && os_thread_cpu_ns(thread.tid) != observation->cpu_time)
+    if ((has_context || observation->closed_gate) &&
+        os_thread_cpu_ns(thread.tid) != observation->cpu_time)
         return;
+    if (may_defer && observation->closed_gate)
+        defer_stack(thread, time, observation->closed_gate);
     uint32_t depth =
         async_context_splice(&walker->async, &walker->resumptions, walker->frames, walker->depth);
     observation->node = stacks_intern(walker->frames, depth, time);
@@ -177,7 +195,8 @@ static void observe_stack(struct thread_listing thread, struct thread_observatio
     observation->request = request_identity_of(&walker->async);
 }
 
-void waiting_observe(struct thread_listing thread, struct thread_observation *observation)
+void waiting_observe(struct thread_listing thread, struct thread_observation *observation,
+                     bool may_defer)
 {
     enum { MAX_WALKS = 4 };
     uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
@@ -191,8 +210,7 @@ void waiting_observe(struct thread_listing thread, struct thread_observation *ob
         observation->kind = SEEN_GONE;
         return;
     }
-    if (stands_still &&
-        !(observation->lacks_callers && heap_gate_phase_of(heap_gate.state) == GATE_OPEN))
+    if (stands_still && (!observation->closed_gate || observation->closed_gate == heap_gate.state))
         return;
     /*
      * If a walk passed through code that we only then found, it had to guess. We walk again, since
@@ -201,7 +219,7 @@ void waiting_observe(struct thread_listing thread, struct thread_observation *ob
     uint64_t finds = UINT64_MAX;
     for (int walks = 0; walks < MAX_WALKS && finds != catch_up_finds(); walks++) {
         finds = catch_up_finds();
-        observe_stack(thread, observation);
+        observe_stack(thread, observation, may_defer);
     }
     observation->kind = observation->node ? SEEN_WAITING : SEEN_RUNNING;
 }

@@ -20,7 +20,7 @@ struct thread_observation {
     uint32_t node;     /* this and the next only if waiting */
     uint32_t labels;
     struct request_identity request;
-    bool lacks_callers; /* a collection kept us from reading its async callers */
+    uint64_t closed_gate; /* the gate's state, if that kept us from reading the async callers */
     uint64_t first_time;
     uint64_t next_naming;
     bool has_run_since_naming;
@@ -31,8 +31,12 @@ struct thread_observation {
 const char *waiting_start(void);
 void waiting_stop(void);
 
-/* Updates the thread's state. That costs one system call if the thread has not run. */
-void waiting_observe(struct thread_listing thread, struct thread_observation *observation);
+/*
+ * Updates the thread's state. That costs one system call if the thread has not run. With
+ * `may_defer`, a stack that lacks its callers is also added to the deferred waits.
+ */
+void waiting_observe(struct thread_listing thread, struct thread_observation *observation,
+                     bool may_defer);
 
 /*
  * Returns the frames, which are valid until the next walk, and stores the thread's CPU time.
