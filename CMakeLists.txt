@@ -103,6 +103,16 @@ target_link_libraries(shared PUBLIC pthread rt dl)
 
 add_library(agent STATIC ${AGENT_SOURCES})
 target_link_libraries(agent PUBLIC shared)
+# The probes of --requests run for each request, with cold caches, and call many small functions of
+# these files. So we let the linker inline them. The objects keep their machine code too, since the
+# check for signal safety reads it.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CORSCOPE_CHECKED)
+    set(PROBE_SOURCES ${AGENT_SOURCES})
+    list(FILTER PROBE_SOURCES INCLUDE REGEX
+         "src/agent/(async/|requests/|events/ring|core/(heap_gate|callback_guard))")
+    set_source_files_properties(${PROBE_SOURCES} PROPERTIES COMPILE_OPTIONS
+                                "-flto;-ffat-lto-objects")
+endif()
 
 add_library(corscope_agent MODULE ${AGENT_MAIN})
 target_link_libraries(corscope_agent PRIVATE agent)

@@ -79,8 +79,10 @@ def test_every_handler_is_in_a_checked_file():
         ("static __thread int counter; int f(void) { return counter++; }", "thread-local"),
     ],
 )
-def test_the_check_catches_unsafe_code(tmp_path, code, culprit):
-    assert run(["cc", "-x", "c", "-c", "-o", tmp_path / "bad.o", "-"], input=code).returncode == 0
+@pytest.mark.parametrize("options", [[], ["-flto", "-ffat-lto-objects"]], ids=["plain", "lto"])
+def test_the_check_catches_unsafe_code(tmp_path, code, culprit, options):
+    command = ["cc", *options, "-x", "c", "-c", "-o", tmp_path / "bad.o", "-"]
+    assert run(command, input=code).returncode == 0
     result = run([CHECK, tmp_path / "bad.o"])
     assert result.returncode == 1 and culprit in result.stderr
 

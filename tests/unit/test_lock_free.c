@@ -1,7 +1,9 @@
 /* What the application's threads share with the agent's. It also runs under ThreadSanitizer. */
 #include "agent/core/callback_guard.h"
 #include "agent/events/event_aggregate.h"
+#include "agent/requests/request_queue.h"
 #include "agent/unwind/code_map.h"
+#include "shared/platform/os_thread.h"
 #include "unit.h"
 
 #include <pthread.h>
@@ -56,14 +58,19 @@ static void run_writers(void *(*write)(void *), bool (*read_until_done)(void))
         pthread_join(writers[i], NULL);
 }
 
-static bool read_entries(void)
+static bool all_have_reached(uint32_t count)
 {
-    ring_drain(&ring, check_entry);
     for (size_t i = 0; i < WRITERS; i++) {
-        if (next_number[i] < ENTRIES)
+        if (next_number[i] < count)
             return false;
     }
     return true;
+}
+
+static bool read_entries(void)
+{
+    ring_drain(&ring, check_entry);
+    return all_have_reached(ENTRIES);
 }
 
 TEST(a_ring_delivers_every_entry_whole_and_in_order)
@@ -93,6 +100,37 @@ TEST(a_ring_keeps_room_and_stops_at_an_unfinished_entry)
     assert_true(ring_drain(&ring, ignore_entry));
     assert_int_equal(ring.tail, ring.head);
     ring_stop(&ring);
+}
+
+enum { QUEUED = 200000 };
+
+static void *queue_entries(void *argument)
+{
+    for (uint32_t number = 0; number < QUEUED; number++)
+        assert_true(request_queue_put(&(struct numbered){(uint32_t)(uintptr_t)argument, number, 0},
+                                      sizeof(struct numbered)));
+    return NULL;
+}
+
+/* It pauses now and then, so that the queue overflows and recovers many times. */
+static bool read_queue(void)
+{
+    static uint64_t reads;
+    os_thread_sleep_us(hash_u64(++reads) % 2 ? 5000 : 0);
+    request_queue_drain(check_entry);
+    return all_have_reached(QUEUED);
+}
+
+TEST(the_queue_of_requests_keeps_its_order_when_it_overflows)
+{
+    memset(next_number, 0, sizeof(next_number));
+    assert_true(request_queue_start());
+    queue_entries(NULL);
+    request_queue_drain(check_entry);
+    assert_int_equal(next_number[0], QUEUED);
+    next_number[0] = 0;
+    run_writers(queue_entries, read_queue);
+    request_queue_stop();
 }
 
 enum { KEYS = 2000 };
@@ -266,6 +304,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_delivers_every_entry_whole_and_in_order),
         cmocka_unit_test(a_ring_keeps_room_and_stops_at_an_unfinished_entry),
+        cmocka_unit_test(the_queue_of_requests_keeps_its_order_when_it_overflows),
         cmocka_unit_test(aggregates_add_up_exactly_under_contention),
         cmocka_unit_test(what_a_full_event_queue_cannot_take_is_counted),
         cmocka_unit_test(a_reader_finds_lasting_code_while_its_neighbours_come_and_go),

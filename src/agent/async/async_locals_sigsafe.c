@@ -2,6 +2,7 @@
 
 #include "agent/async/type_facts.h"
 #include "shared/base/clock.h"
+#include "shared/base/inlining.h"
 
 enum { WORD = sizeof(uintptr_t), MAX_VALUES = 128 };
 
@@ -22,7 +23,7 @@ static ObjectID thread_object_at(struct heap_reader *reader, ThreadID thread, ui
  * The offset differs from version to version, so we search for an object that points back. A thread
  * gets its object only when it needs one, so a search may fail, and we must not repeat it often.
  */
-static void search(struct heap_reader *reader, ThreadID thread, bool runs_task)
+RARE_PATH static void search(struct heap_reader *reader, ThreadID thread, bool runs_task)
 {
     enum { SEARCHED_SIZE = 512, PAUSE_MS = 50, EAGER_SEARCHES = 100 };
     if (now_ns() < next_search && (!runs_task || failed_searches > EAGER_SEARCHES))

@@ -29,12 +29,13 @@ struct heap_reader {
     struct read_log *log;
     uint64_t gate_state; /* in which it was last renewed */
     bool met_stale_memory;
-    /* It checks no address, so follow only named references from an object that is alive. */
-    bool is_trusting;
     uintptr_t readable_pages[64];
 };
 
-/* It keeps nothing that matters, so all threads share it. */
+/*
+ * It checks no address, so follow only named references from an object that is alive. It keeps
+ * nothing that matters, so all threads share it.
+ */
 extern struct heap_reader trusting_reader;
 
 /*

@@ -5,12 +5,12 @@
 #include "shared/base/cursor.h"
 #include "shared/platform/pages.h"
 
-struct heap_reader trusting_reader = {.is_trusting = true};
+struct heap_reader trusting_reader;
 
 static bool is_readable(struct heap_reader *reader, uintptr_t address)
 {
     uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE_SIZE;
-    if (reader->is_trusting)
+    if (reader == &trusting_reader)
         return page;
     uintptr_t *known =
         &reader->readable_pages[page / SMALLEST_PAGE_SIZE % COUNT_OF(reader->readable_pages)];
@@ -32,7 +32,7 @@ uintptr_t heap_peek(struct heap_reader *reader, uintptr_t address)
     uintptr_t word;
     if (address % sizeof(word) != 0)
         return 0;
-    if (reader->is_trusting)
+    if (reader == &trusting_reader)
         return address >= SMALLEST_PAGE_SIZE ? load(address) : 0;
     if (reader->read_foreign)
         return reader->read_foreign(address, &word, sizeof(word)) ? word : 0;
@@ -42,7 +42,7 @@ uintptr_t heap_peek(struct heap_reader *reader, uintptr_t address)
 __attribute__((no_sanitize("address"))) bool heap_read(struct heap_reader *reader,
                                                        uintptr_t address, void *out, size_t size)
 {
-    if (reader->read_foreign)
+    if (reader != &trusting_reader && reader->read_foreign)
         return reader->read_foreign(address, out, size);
     if (size > SMALLEST_PAGE_SIZE || !is_readable(reader, address) ||
         !is_readable(reader, address + size - (size > 0)))
@@ -60,7 +60,7 @@ uintptr_t heap_word(struct heap_reader *reader, uintptr_t address)
 {
     uintptr_t word = heap_peek(reader, address);
     struct read_log *log = reader->log;
-    if (!log)
+    if (reader == &trusting_reader || !log)
         return word;
     /* We could not repeat a read that failed, so such a log must never hold. */
     if (address % sizeof(word) != 0 || !is_readable(reader, address))

@@ -40,6 +40,9 @@ uint32_t known_routes_position(const struct route_text *text, bool may_add);
 /* Returns NULL for position zero, and for a route that another thread is still adding. */
 const struct route_text *known_routes_at(uint32_t position);
 
+/* The table is large, so this lets a later known_routes_add() find its place in the cache. */
+void known_routes_prefetch(uint64_t span);
+
 /* A newer request may take the place of an older one. */
 void known_routes_add(uint64_t span, uint32_t position);
 

@@ -1,6 +1,7 @@
 #include "agent/async/route.h"
 
 #include "agent/async/type_facts.h"
+#include "shared/base/inlining.h"
 
 enum { WORD = sizeof(uintptr_t) };
 
@@ -97,7 +98,7 @@ static void add_template(struct heap_reader *reader, ObjectID pattern, ObjectID 
 }
 
 /* The middleware that runs the pipeline again saves the endpoint in HttpContext.Items. */
-static ObjectID saved_endpoint(struct heap_reader *reader, ObjectID request)
+RARE_PATH static ObjectID saved_endpoint(struct heap_reader *reader, ObjectID request)
 {
     enum { STEPS_TO_DICTIONARY = 3, ENTRY_SIZE = 3 * WORD, MAX_ENTRIES = 64 };
     static const WCHAR key[] = u"__OriginalEndpoint";
@@ -122,7 +123,7 @@ ObjectID route_endpoint_of(struct heap_reader *reader, ObjectID request)
     return saved ? saved : field_word(reader, request, FIELD_ENDPOINT);
 }
 
-bool route_read(struct heap_reader *reader, ObjectID request, struct request_labels *out)
+RARE_PATH bool route_read(struct heap_reader *reader, ObjectID request, struct request_labels *out)
 {
     if (!add_method(reader, request, out))
         return false;

@@ -4,6 +4,7 @@
 #include "agent/async/field_rules.h"
 #include "shared/base/cursor.h"
 #include "shared/base/idmap.h"
+#include "shared/base/inlining.h"
 
 /* An entry has a hash of its key and fact in the high bits, and its value in these. */
 enum { VALUE_MASK = 0xffff, WAYS = 4, WAY_STEP = 67 };
@@ -66,7 +67,7 @@ static uint32_t apply_rules(ClassID type, enum type_fact fact)
     return fact < FIELD_TASK_FLAGS ? field_rules_apply(type, fact) : await_rules_apply(type, fact);
 }
 
-uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact)
+NOT_INLINED uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact)
 {
     uint32_t value = 0;
     if (!type || fact_cache_get(type, fact, &value))
@@ -87,29 +88,32 @@ uint32_t type_fact(struct heap_reader *reader, ClassID type, enum type_fact fact
     return value <= VALUE_MASK ? value : 0;
 }
 
-static uint32_t trusted_fact(ObjectID object, enum type_fact fact)
+RARE_PATH static uint32_t unusual_fact(ClassID type, enum type_fact fact)
 {
-    ClassID type = *(const ClassID *)object;
-    uint64_t usual = atomic_load_explicit(&usual_offsets[fact], memory_order_relaxed);
-    if (usual >> 16 == type)
-        return usual & VALUE_MASK;
     uint32_t value = type_fact(&trusting_reader, type, fact);
-    if (value && !usual)
+    if (value && !usual_offsets[fact])
         usual_offsets[fact] = (uint64_t)type << 16 | value;
     return value;
 }
 
+static uint32_t trusted_fact(ObjectID object, enum type_fact fact)
+{
+    ClassID type = *(const ClassID *)object;
+    uint64_t usual = atomic_load_explicit(&usual_offsets[fact], memory_order_relaxed);
+    return usual >> 16 == type ? usual & VALUE_MASK : unusual_fact(type, fact);
+}
+
 uint32_t object_fact(struct heap_reader *reader, ObjectID object, enum type_fact fact)
 {
-    if (object && reader->is_trusting && fact < FIELD_FIRST_AWAITER)
-        return trusted_fact(object, fact);
+    if (reader == &trusting_reader && fact < FIELD_FIRST_AWAITER)
+        return object ? trusted_fact(object, fact) : 0;
     return type_fact(reader, method_table_of(reader, object), fact);
 }
 
 uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
     uint32_t offset;
-    if (reader->is_trusting) {
+    if (reader == &trusting_reader) {
         offset = object_fact(reader, object, field);
     } else {
         ClassID type = method_table_of(reader, object);
@@ -122,7 +126,7 @@ uintptr_t field_address(struct heap_reader *reader, ObjectID object, enum type_f
 uintptr_t field_word(struct heap_reader *reader, ObjectID object, enum type_fact field)
 {
     uintptr_t address = field_address(reader, object, field);
-    if (address && reader->is_trusting)
+    if (address && reader == &trusting_reader)
         return *(const volatile uintptr_t *)address;
     return address ? heap_word(reader, address) : 0;
 }

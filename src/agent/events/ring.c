@@ -30,7 +30,7 @@ static void advance(struct ring *ring, uint64_t from, uint64_t to)
 {
     for (uint64_t block = from / RING_BLOCK_SIZE; block < to / RING_BLOCK_SIZE; block++) {
         uint8_t *bytes = ring->bytes + (block * RING_BLOCK_SIZE & (ring->capacity - 1));
-        if (!pages_discard(bytes, RING_BLOCK_SIZE))
+        if (ring->keeps_memory || !pages_discard(bytes, RING_BLOCK_SIZE))
             memset(bytes, 0, RING_BLOCK_SIZE);
     }
     atomic_store_explicit(&ring->tail, to, memory_order_release);
@@ -38,7 +38,12 @@ static void advance(struct ring *ring, uint64_t from, uint64_t to)
 
 bool ring_drain(struct ring *ring, void (*visit)(const void *entry))
 {
-    for (uint64_t end = ring->head, tail = ring->tail; tail < end; tail = ring->tail) {
+    return ring_drain_to(ring, ring->head, visit);
+}
+
+bool ring_drain_to(struct ring *ring, uint64_t end, void (*visit)(const void *entry))
+{
+    for (uint64_t tail = ring->tail; tail < end; tail = ring->tail) {
         const struct ring_header *header = (void *)(ring->bytes + (tail & (ring->capacity - 1)));
         if (!await_entry(header))
             return false;

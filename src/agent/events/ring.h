@@ -16,6 +16,7 @@ enum { RING_BLOCK_SIZE = 128 << 10, RING_MAX_ENTRY = RING_BLOCK_SIZE - 8 };
 struct ring {
     uint8_t *bytes;
     size_t capacity;
+    bool keeps_memory; /* set it after the start, to spare the writers a page fault for each page */
     _Atomic uint64_t head;
     _Atomic uint64_t tail;
 };
@@ -36,5 +37,8 @@ void ring_stop(struct ring *ring);
 
 /* Visits the entries reserved before the call. Returns false if it stopped at an unfinished one. */
 bool ring_drain(struct ring *ring, void (*visit)(const void *entry));
+
+/* The same, for the entries that were reserved when the head was at `end`. */
+bool ring_drain_to(struct ring *ring, uint64_t end, void (*visit)(const void *entry));
 
 #endif

@@ -6,6 +6,7 @@
 #include "agent/requests/request_fields.h"
 #include "agent/requests/request_queue.h"
 #include "shared/base/clock.h"
+#include "shared/base/inlining.h"
 
 enum { FIRST_FAILING_STATUS = 500, ACTIVITY_ERROR = 2 };
 
@@ -22,7 +23,7 @@ void lifetimes_reset(void)
 }
 
 /* Once a request has not fitted in the table, one that we do not know may have begun just now. */
-struct open_request earlier_request(uint64_t key, uint64_t start)
+RARE_PATH struct open_request earlier_request(uint64_t key, uint64_t start)
 {
     uint64_t now = now_ns();
     uint64_t begin = start ? start : has_overflowed ? now : reset_at;
@@ -49,6 +50,7 @@ uint64_t request_begin(struct heap_reader *reader, ObjectID request, struct open
     entry.key = request_key_of(reader, request);
     ObjectID activity = request_activity(reader, request);
     entry.span = activity ? activity_span_of(reader, activity) : 0;
+    known_routes_prefetch(entry.span);
     return add(&entry, &has_seen_requests) ? entry.key : 0;
 }
 
@@ -100,7 +102,7 @@ bool activity_is_root(struct heap_reader *reader, ObjectID activity)
 }
 
 /* A program may start an activity twice, or stop it twice. The second call does nothing. */
-void activity_begin(struct heap_reader *reader, ObjectID activity, ObjectHandleID handle)
+RARE_PATH void activity_begin(struct heap_reader *reader, ObjectID activity, ObjectHandleID handle)
 {
     struct open_request entry = {.key = activity_span_of(reader, activity),
                                  .anchor = handle,
@@ -112,7 +114,7 @@ void activity_begin(struct heap_reader *reader, ObjectID activity, ObjectHandleI
         add(&entry, &has_seen_activities);
 }
 
-void activity_end(struct heap_reader *reader, ObjectID activity)
+RARE_PATH void activity_end(struct heap_reader *reader, ObjectID activity)
 {
     uint64_t now = now_ns();
     uint64_t key = activity_span_of(reader, activity);

@@ -5,6 +5,7 @@
 #include "agent/symbols/definitions.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/base/inlining.h"
 #include "shared/naming/call_names.h"
 #include "shared/platform/pages.h"
 
@@ -61,7 +62,7 @@ static void replace_end(struct call_name *name, uint32_t from, const char *text)
 }
 
 /* Paths can hold names that we cannot tell from routes, so one host may not take all the room. */
-static uint16_t intern_within_limits(enum outgoing_kind kind, struct call_name *name)
+RARE_PATH static uint16_t intern_within_limits(enum outgoing_kind kind, struct call_name *name)
 {
     uint16_t call = intern(kind, name, false);
     if (call)
@@ -83,7 +84,7 @@ static uint16_t intern_within_limits(enum outgoing_kind kind, struct call_name *
 static struct utf16 text_of(struct heap_reader *reader, ObjectID string, WCHAR *room,
                             uint32_t capacity)
 {
-    if (!reader->is_trusting)
+    if (reader != &trusting_reader)
         return (struct utf16){room, string_read(reader, string, room, capacity)};
     if (!object_fact(reader, string, FACT_IS_STRING))
         return (struct utf16){0};
@@ -110,7 +111,7 @@ static uint16_t call_of_command(struct heap_reader *reader, ObjectID command)
     return call;
 }
 
-static uint16_t call_of_request(struct heap_reader *reader, ObjectID request)
+RARE_PATH static uint16_t call_of_request(struct heap_reader *reader, ObjectID request)
 {
     WCHAR method[16];
     ObjectID method_name =

@@ -12,6 +12,7 @@
 #include "agent/requests/request_queue.h"
 #include "agent/requests/task_links.h"
 #include "shared/base/clock.h"
+#include "shared/base/inlining.h"
 
 /* A command's ticket has its call, and then the address of the outer call's variable or else 1. */
 enum { TICKET_CALL_SHIFT = 48, NO_OUTER_CALL = 1 };
@@ -42,7 +43,7 @@ static uint64_t begin(ObjectID context)
                : 0;
 }
 
-uint64_t probe_request_begins(uint64_t context)
+HOT_PATH uint64_t probe_request_begins(uint64_t context)
 {
     uint64_t key = 0;
     WHILE_ON(key = begin(object_in(context)));
@@ -57,7 +58,7 @@ static bool note_return(uint64_t key, ObjectID task)
     return entry && !(entry->flags & OPEN_HAS_RETURNED);
 }
 
-uint64_t probe_wants_root(uint64_t key, uint64_t task)
+HOT_PATH uint64_t probe_wants_root(uint64_t key, uint64_t task)
 {
     bool wants = false;
     WHILE_ON(wants = note_return(key, object_in(task)));
@@ -73,7 +74,7 @@ static bool give_root(uint64_t key, ObjectHandleID handle)
     return true;
 }
 
-uint64_t probe_take_root(uint64_t key, uint64_t handle)
+HOT_PATH uint64_t probe_take_root(uint64_t key, uint64_t handle)
 {
     bool is_taken = false;
     WHILE_ON(is_taken = give_root(key, (ObjectHandleID)handle));
@@ -87,13 +88,13 @@ static void end(ObjectID context)
         request_end(&trusting_reader, request);
 }
 
-uint64_t probe_request_ends(uint64_t context)
+HOT_PATH uint64_t probe_request_ends(uint64_t context)
 {
     WHILE_ON(end(object_in(context)));
     return 0;
 }
 
-uint64_t probe_wants_activity(uint64_t unused, uint64_t activity)
+HOT_PATH uint64_t probe_wants_activity(uint64_t unused, uint64_t activity)
 {
     (void)unused;
     bool wants = false;
@@ -110,7 +111,7 @@ uint64_t probe_take_activity(uint64_t unused, uint64_t handle)
     return is_taken || CLR(DestroyHandle, (ObjectHandleID)handle);
 }
 
-uint64_t probe_activity_stops(uint64_t activity)
+HOT_PATH uint64_t probe_activity_stops(uint64_t activity)
 {
     WHILE_ON(if (activity_is_root(&trusting_reader, object_in(activity)))
                  activity_end(&trusting_reader, object_in(activity)));
@@ -183,7 +184,7 @@ static uint64_t enter(uint64_t variable)
     return (uint64_t)call << TICKET_CALL_SHIFT | (outer ? outer : NO_OUTER_CALL);
 }
 
-uint64_t probe_command_enters(uint64_t command)
+HOT_PATH uint64_t probe_command_enters(uint64_t command)
 {
     uint64_t ticket = 0;
     WHILE_ON(ticket = enter(command));
@@ -199,7 +200,7 @@ static void leave(uint64_t ticket)
             outer == NO_OUTER_CALL ? 0 : outer;
 }
 
-uint64_t probe_command_leaves(uint64_t ticket)
+HOT_PATH uint64_t probe_command_leaves(uint64_t ticket)
 {
     if (ticket)
         WHILE_ON(leave(ticket));
@@ -213,7 +214,7 @@ static bool is_opaque(ObjectID task)
            !field_address(&trusting_reader, task, FIELD_FIRST_CONTINUATION);
 }
 
-uint64_t probe_wants_command_task(uint64_t ticket, uint64_t task)
+HOT_PATH uint64_t probe_wants_command_task(uint64_t ticket, uint64_t task)
 {
     bool wants = false;
     if (ticket >> TICKET_CALL_SHIFT)

@@ -5,6 +5,7 @@
 #include "agent/core/heap_gate.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
+#include "shared/base/inlining.h"
 
 enum { MAX_ACTIVITY_NAMES = 500, POSITION_MASK = 2 * MAX_KNOWN_ROUTES - 1 };
 
@@ -95,7 +96,7 @@ uint64_t activity_start_time(struct heap_reader *reader, ObjectID activity, uint
 }
 
 /* Stopwatch reads the same clock as we do. ASP.NET Core uses it only while something listens. */
-uint64_t request_start_time(struct heap_reader *reader, ObjectID request, uint64_t now)
+RARE_PATH uint64_t request_start_time(struct heap_reader *reader, ObjectID request, uint64_t now)
 {
     uint64_t time =
         field_word(reader, field_word(reader, request, FIELD_HOST_CONTEXT), FIELD_START_TIME);
