@@ -5,8 +5,9 @@ import json
 import pytest
 from harness import MS, Profile, corscope, files_in, in_browser, recording_of, report
 from pyroscope_stand_in import Profile as Pprof
+from pyroscope_stand_in import stand_in
 from pytest import approx
-from requests_service import counts_of, route_of, serving, share_of, site, trace_id
+from requests_service import NO_PROXY, counts_of, route_of, serving, share_of, site, trace_id
 
 pytestmark = pytest.mark.xdist_group("request outputs")
 
@@ -108,3 +109,21 @@ def test_a_series_counts_each_request_once(tmp_path, service):
     assert profile.total_of("calls", "calls") == 40 * 13
     alone = [Profile(file).routes or [] for file in files_in(tmp_path)]
     assert len(alone) > 3 and any(row["open"] for rows in alone for row in rows)
+
+
+def test_push_sends_all_of_the_time(tail):
+    with stand_in() as server:
+        result = corscope("push", tail, "--url", server.url, env=NO_PROXY)
+    assert result.returncode == 0 and server.refusals == [], result.stderr
+    assert server.weight("request_time/nanoseconds") == Profile(tail).total > 0
+
+
+def test_a_service_that_env_has_set_up_counts_its_requests(tmp_path):
+    settings = corscope("env", "--requests", "-o", tmp_path).stdout
+    with serving(10, env=dict(line.split("=", 1) for line in settings.splitlines())) as service:
+        service.send("/quick", "/commands/#", clients=2, turns=10)
+        service.process.stdin.close()
+        service.process.wait()
+    profile = Profile(tmp_path)
+    assert counts_of(profile) == {"GET /quick": 10, "GET /commands/{id}": 10}
+    assert profile.total_of("calls", "calls") == 10 * 13

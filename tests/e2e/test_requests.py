@@ -10,10 +10,12 @@ from harness import (
     record_to,
     recording_of,
     report,
+    running,
     wait_until,
 )
 from pytest import approx
 from requests_service import (
+    Service,
     counts_of,
     findings,
     percentile,
@@ -94,6 +96,27 @@ def test_each_wait_has_its_line_and_is_followed_through_other_tasks(path, case, 
     update = profile.rows("causes", route="GET /commands/{id}", kind="sql")[0]
     assert update["call"] == "UPDATE People SET Seen = ?"
     assert update["site"] == site("Commands", "update")
+
+
+@pytest.mark.parametrize("runtime, how", [(8, {}), (10, {}), (11, RUNTIME_ASYNC)])
+def test_an_await_of_a_stream_says_what_it_reads(path, runtime, how):
+    ways = ["socket", "file", "pipe"]
+    with serving(runtime, **how) as service:
+        profile, _ = service.record(path, *(f"/from{way}" for way in ways), clients=3, turns=30)
+    for way in ways:
+        longest = profile.rows("causes", route=f"GET /from{way}")[0]
+        assert (longest["kind"], longest["site"]) == (way, site(f"From{way.title()}", way))
+
+
+@pytest.mark.parametrize("source", ["RequestsInFSharp.fs", "RequestsInBasic.vb"])
+def test_a_handler_in_another_language_has_its_line(path, source):
+    with running(single(10, source, web=True)) as process:
+        service, line = Service(process), line_marked(f"Single/{source}", " delay")
+        with recording_of(process.pid, path, "--requests"):
+            service.send("/quote", clients=4, turns=5)
+    profile = Profile(path)
+    assert counts_of(profile) == {"GET /quote": 20}
+    assert share_of(profile, "GET /quote", kind="delay", site=f"Shop.Price ({source}:{line})") > 0.5
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@
         .view = {.title = "Requests", .unit = UNIT_NANOSECONDS}, \
         .lane = {.label = "Requests", .colour = "group", .busy = "requests"}, \
         .pprof = {.count = "request_samples", .amount = "request_time"}, \
+        .pyroscope = "requests", \
         .noise = {.speed = 0.13, .own = 0.04, .own_by_load = 0.06, .load_power = 1, \
                   .least = 100e6, .least_by_load = 1, .least_share = 0.06}) \
     \
@@ -138,7 +139,7 @@
  */
 #define OPTION_ORDER "requests cpu wall alloc live"
 #define SETTING_ORDER "cpu wall exceptions gc jit locks callbacks calls alloc live"
-#define PUSH_ORDER "cpu wall alloc live locks exceptions"
+#define PUSH_ORDER "requests cpu wall alloc live locks exceptions"
 #define LANE_ORDER "requests cpu wall alloc exceptions locks jit"
 
 #endif

@@ -9,9 +9,13 @@ using System.Data;
 using System.Data.Common;
 using System.Diagnostics;
 using System.Diagnostics.CodeAnalysis;
+using System.IO;
+using System.IO.Pipelines;
+using System.IO.Pipes;
 using System.Linq;
 using System.Net;
 using System.Net.Http;
+using System.Net.Sockets;
 using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Threading;
@@ -24,6 +28,7 @@ using Microsoft.AspNetCore.Routing;
 using Microsoft.AspNetCore.Server.Kestrel.Core;
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
+using Microsoft.Win32.SafeHandles;
 
 static class Truth
 {
@@ -125,6 +130,34 @@ static class Handlers
         lap = Truth.Lap("channel", lap);
         Block(20); // blocked
         Truth.Lap("blocked", lap);
+    }
+
+    public static async Task FromSocket()
+    {
+        using var listener = new TcpListener(IPAddress.Loopback, 0);
+        listener.Start();
+        using var near = new TcpClient();
+        near.Connect((IPEndPoint)listener.LocalEndpoint);
+        using var far = listener.AcceptSocket();
+        Later.Do(() => far.Send(new byte[1]));
+        await near.GetStream().ReadExactlyAsync(new byte[1]); // socket
+    }
+
+    // A read of a file on disk is too quick, so this opens one end of a system pipe as a file.
+    public static async Task FromFile()
+    {
+        using var far = new AnonymousPipeServerStream(PipeDirection.Out);
+        using var near = far.ClientSafePipeHandle;
+        using var file = new FileStream(new SafeFileHandle(near.DangerousGetHandle(), ownsHandle: false), FileAccess.Read);
+        Later.Do(() => far.WriteByte(1));
+        await file.ReadExactlyAsync(new byte[1]); // file
+    }
+
+    public static async Task FromPipe()
+    {
+        var pipe = new Pipe();
+        Later.Do(() => pipe.Writer.Complete());
+        await pipe.Reader.ReadAsync(); // pipe
     }
 
     static async Task Short() => await Task.Delay(100);
@@ -249,6 +282,7 @@ static class Program
             Handlers.Mix, Handlers.All, Handlers.Results, Handlers.Pooled, Handlers.Limited, Handlers.Timed, Handlers.Iterated, Handlers.Boxed,
             Handlers.Tail, Handlers.Sequence, Handlers.Commands, Handlers.Distinct, Handlers.Queue, Handlers.Blocking, Handlers.Quick, Handlers.Nap,
             Handlers.Stuck, Handlers.Hold, Handlers.HoldBoth, Handlers.Fail, Handlers.Allocate, Handlers.Collect,
+            Handlers.FromSocket, Handlers.FromFile, Handlers.FromPipe,
         })
             app.MapGet($"/{handler.Method.Name.ToLowerInvariant()}{(handler.Method.GetParameters().Length > 0 ? "/{id}" : "")}", handler);
         return app;
