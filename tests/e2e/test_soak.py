@@ -38,7 +38,19 @@ from storms import (
 
 only_at_length = pytest.mark.skipif(not SECONDS, reason="for `make soak`")
 
-VIEWS = ["cpu", "wall", "alloc", "live", "exceptions", "gc", "jit", "locks", "callbacks", "calls"]
+VIEWS = [
+    "requests",
+    "cpu",
+    "wall",
+    "alloc",
+    "live",
+    "exceptions",
+    "gc",
+    "jit",
+    "locks",
+    "callbacks",
+    "calls",
+]
 
 
 def rounds():
@@ -168,7 +180,7 @@ def test_every_verb_in_every_storm(tmp_path, runtime, server_gc):
 def test_always_on(tmp_path):
     """The service's own heap is held small and its code still, so that any growth is ours."""
     env = {"DOTNET_gcServer": "0", "DOTNET_GCgen0size": "400000", "DOTNET_TieredCompilation": "0"}
-    options = ["--cpu", "--wall", *EVENTS, "--every", "10s", "--keep", "all"]
+    options = ["--requests", "--cpu", "--wall", *EVENTS, "--every", "10s", "--keep", "all"]
     resident = {"service": [], "corscope": []}
     with started([PROGRAMS / "service10" / "Service"], cwd=tmp_path, env=env) as target:
         url = target.stdout.readline().strip()
@@ -184,7 +196,7 @@ def test_always_on(tmp_path):
     sampled = sum(Profile(file, "--view", "cpu").total for file in files)
     print(f"{len(files)} files of {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
     print(f"{sampled / 1e9:.2f} s sampled of {used / 1e9:.2f} s")
-    assert sampled == approx(used, rel=0.05) and sampled == Profile(tmp_path).total
+    assert sampled == approx(used, rel=0.05) and sampled == Profile(tmp_path, "--view", "cpu").total
     for name, figures in resident.items():
         print(f"{name}: resident MB by thirds: {thirds(figures)}")
         assert thirds(figures)[2] - thirds(figures)[1] < 2
