@@ -77,14 +77,15 @@ def test_five_thousand_open_requests_are_counted_and_weighed(path):
                 before = int(status_field(service.pid, "VmRSS"))
                 service.send("/sleep/3000")
                 assert int(status_field(service.pid, "VmRSS")) - before < 20_000
-            listed = json.loads(stack_of(service.pid, "--format", "json"))
+            listed = corscope("stack", "-p", service.pid, "--format", "json")
     profile = Profile(path)
     route = route_of(profile, "GET /hold")
     assert (route["count"], route["open"]) == (5000, 5000)
     assert route["weight"] == approx(5000 * route["mean_ns"], rel=0.1)
     assert share_of(profile, "GET /hold", site=site("Hold", "hold")) > 0.9
     assert path.stat().st_size < 2_000_000
-    assert listed["open_requests"] == 5000 or listed["notes"]
+    count = json.loads(listed.stdout)["open_requests"]
+    assert count == 5000 or (count < 5000 and "Some requests may be missing" in listed.stderr)
 
 
 def test_what_a_client_makes_up_adds_no_rows(path):
