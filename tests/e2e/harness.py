@@ -103,6 +103,13 @@ def corscope(*arguments, **options):
     return run([CORSCOPE, *arguments], **options)
 
 
+def variables(folder, *options, program=CORSCOPE):
+    """What `corscope env` prints."""
+    result = run([program, "env", "-o", folder, *options])
+    assert result.returncode == 0, result.stderr
+    return dict(line.split("=", 1) for line in result.stdout.splitlines())
+
+
 def report(path, *options):
     result = corscope("report", path, *options)
     assert result.returncode == 0, result.stderr

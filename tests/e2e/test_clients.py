@@ -27,12 +27,12 @@ from harness import (
     started,
     status_field,
     unsanitized,
+    variables,
     wait_for_line,
     wait_until,
     workload,
 )
 from pytest import approx
-from test_env import variables
 
 EVENTS = ["--exceptions", "--gc", "--jit", "--locks"]
 

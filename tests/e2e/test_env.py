@@ -20,18 +20,13 @@ from harness import (
     record_to,
     run,
     running,
+    variables,
     wait_until,
     workload,
 )
 from pytest import approx
 
 FIRST = "Workloads.Shares.First"
-
-
-def variables(folder, *options, program=CORSCOPE):
-    result = run([program, "env", "-o", folder, *options])
-    assert result.returncode == 0, result.stderr
-    return dict(line.split("=", 1) for line in result.stdout.splitlines())
 
 
 def test_a_program_records_itself(tmp_path, runtime):

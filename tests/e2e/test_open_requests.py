@@ -84,6 +84,7 @@ def test_five_thousand_open_requests_are_counted_and_weighed(path):
     assert route["weight"] == approx(5000 * route["mean_ns"], rel=0.1)
     assert share_of(profile, "GET /hold", site=site("Hold", "hold")) > 0.9
     assert path.stat().st_size < 2_000_000
+    assert listed.returncode == 0, listed.stderr
     count = json.loads(listed.stdout)["open_requests"]
     assert count == 5000 or (count < 5000 and "Some requests may be missing" in listed.stderr)
 

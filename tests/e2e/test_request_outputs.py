@@ -3,7 +3,7 @@ import gzip
 import json
 
 import pytest
-from harness import MS, Profile, corscope, files_in, in_browser, recording_of, report
+from harness import MS, Profile, corscope, files_in, in_browser, recording_of, report, variables
 from pyroscope_stand_in import Profile as Pprof
 from pyroscope_stand_in import stand_in
 from pytest import approx
@@ -119,8 +119,7 @@ def test_push_sends_all_of_the_time(tail):
 
 
 def test_a_service_that_env_has_set_up_counts_its_requests(tmp_path):
-    settings = corscope("env", "--requests", "-o", tmp_path).stdout
-    with serving(10, env=dict(line.split("=", 1) for line in settings.splitlines())) as service:
+    with serving(10, env=variables(tmp_path, "--requests")) as service:
         service.send("/quick", "/commands/#", clients=2, turns=10)
         service.process.stdin.close()
         service.process.wait()

@@ -5,7 +5,7 @@ import pytest
 import recording_format as rf
 from chains import UNKNOWN
 from harness import TOP_RATE, Profile, corscope, files_in, record_cpu_time, recording_of
-from harness import wait_for_cpu_time
+from harness import variables, wait_for_cpu_time
 from routes import ROUTES, by_route, count_wrong_requests, labelled_samples, service
 
 SERVES = "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http.HttpProtocol.ProcessRequests"
@@ -133,8 +133,7 @@ def test_a_requests_stack_starts_where_kestrel_serves_it(path):
 
 def test_top_follows_one_trace_and_otherwise_keeps_no_ids(tmp_path):
     """It would keep a label set for nearly every sample, for as long as it runs."""
-    settings = corscope("env", "-o", tmp_path, TOP_RATE).stdout
-    env = dict(line.split("=", 1) for line in settings.splitlines())
+    env = variables(tmp_path, TOP_RATE)
     env["CORSCOPE_AGENT"] = "no_ids=1," + env["CORSCOPE_AGENT"]
     with service(10, "split", "jobs", env=env) as target:
         wait_for_cpu_time(target.pid, 1500)
