@@ -34,7 +34,8 @@ struct heap_reader {
 
 /*
  * It checks no address, so follow only named references from an object that is alive. It keeps
- * nothing that matters, so all threads share it.
+ * nothing that matters, so all threads share it. Functions know it by its address, which lets the
+ * compiler leave the other readers' work out of a probe.
  */
 extern struct heap_reader trusting_reader;
 

@@ -155,8 +155,7 @@ static uint64_t poll(struct client *unused)
     /* Drain now, or the oldest queued sample would receive all the time that is pending. */
     sampler_drain();
     const struct thread_listing *listed;
-    wall.threads.may_defer = wall.with_sampler;
-    size_t count = observed_threads_update(&wall.threads, &listed);
+    size_t count = observed_threads_update(&wall.threads, wall.with_sampler, &listed);
     FOR_EACH_CLIENT (each, wall.clients) {
         struct wall_client *client = &all[each->index];
         if (now < due_time(client))

@@ -24,7 +24,7 @@ size_t blocked_threads_list(struct blocked_thread **threads)
 {
     buffer_truncate(&blocked, 0);
     const struct thread_listing *listed;
-    for (size_t i = 0, count = observed_threads_update(&observed, &listed); i < count; i++) {
+    for (size_t i = 0, count = observed_threads_update(&observed, false, &listed); i < count; i++) {
         const struct thread_observation *seen = &observed.by_slot[listed[i].slot].seen;
         struct blocked_thread thread = {seen->request, seen->node};
         if (seen->kind == SEEN_WAITING && thread.request.key)

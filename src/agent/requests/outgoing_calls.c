@@ -62,7 +62,7 @@ static void replace_end(struct call_name *name, uint32_t from, const char *text)
 }
 
 /* Paths can hold names that we cannot tell from routes, so one host may not take all the room. */
-RARE_PATH static uint16_t intern_within_limits(enum outgoing_kind kind, struct call_name *name)
+NOT_INLINED static uint16_t intern_within_limits(enum outgoing_kind kind, struct call_name *name)
 {
     uint16_t call = intern(kind, name, false);
     if (call)
@@ -111,7 +111,7 @@ static uint16_t call_of_command(struct heap_reader *reader, ObjectID command)
     return call;
 }
 
-RARE_PATH static uint16_t call_of_request(struct heap_reader *reader, ObjectID request)
+NOT_INLINED static uint16_t call_of_request(struct heap_reader *reader, ObjectID request)
 {
     WCHAR method[16];
     ObjectID method_name =

@@ -11,7 +11,6 @@ struct observed_threads {
         struct thread_observation seen;
     } * by_slot;
     uint32_t slots_used;
-    bool may_defer; /* as for waiting_observe() */
     struct buffer listing;
 };
 
@@ -19,8 +18,11 @@ struct observed_threads {
 bool observed_threads_reserve(struct observed_threads *threads);
 void observed_threads_free(struct observed_threads *threads);
 
-/* Observes every thread, and returns how many there are. The list is valid until the next call. */
-size_t observed_threads_update(struct observed_threads *threads,
+/*
+ * Calls waiting_observe() for every thread, and returns how many there are. The list is valid until
+ * the next call.
+ */
+size_t observed_threads_update(struct observed_threads *threads, bool may_defer,
                                const struct thread_listing **listed);
 
 #endif
