@@ -156,6 +156,19 @@ def test_an_always_on_recording_locks_nobody_out(tmp_path, runtime):
     assert_wall_is_right(series, 20)
 
 
+def test_the_cpu_time_of_another_clients_snapshots_is_in_the_profile(tmp_path):
+    """A snapshot's collection runs on a thread that the agent starts for it."""
+    path = tmp_path / "cpu.corscope"
+    with running(single(10, "Shared.cs")) as target:
+        ask(target, "many", 2_000_000)
+        with recording_of(target.pid, path, "--cpu=250"):
+            for name in ("one", "two", "three"):
+                assert corscope("heap", "-p", target.pid, "-o", tmp_path / name).returncode == 0
+    view = Profile(path)
+    assert view.total == approx(view.kernel_cpu_while_recorded(), rel=0.1)
+    assert view.thread_weight("corscope") > 0.8 * view.total
+
+
 def test_counts_stay_exact_while_others_come_and_go(tmp_path, path, runtime):
     visits = [EVENTS, ["--alloc", "--live"], ["--callbacks"], ["--cpu=1000", "--wall"], ["--gc"]]
     with running(single(runtime, "Shared.cs")) as target, recording_of(target.pid, path, *EVENTS):

@@ -1,6 +1,7 @@
 #include "agent/core/own_thread.h"
 
 #include "agent/core/clr.h"
+#include "agent/core/threads.h"
 #include "shared/format/agent_protocol.h"
 #include "shared/platform/os_thread.h"
 
@@ -43,6 +44,7 @@ struct job {
 static void *run_job(void *argument)
 {
     os_thread_prepare_for_managed_code();
+    threads_own_started();
     struct job *job = argument;
     job->work(job->argument);
     if (atomic_exchange(&job->is_over, true)) {

@@ -175,6 +175,14 @@ void threads_managed_ended(ThreadID id)
     pthread_mutex_unlock(&lock);
 }
 
+void threads_own_started(void)
+{
+    pthread_mutex_lock(&lock);
+    if (table.observer && find_or_add(os_thread_id()))
+        table.observer->own_thread_started();
+    pthread_mutex_unlock(&lock);
+}
+
 pid_t threads_managed_tid(ThreadID id)
 {
     pthread_mutex_lock(&lock);

@@ -17,6 +17,7 @@ enum { MAX_THREADS = 32768 };
 struct thread_observer {
     void (*added)(uint32_t slot, pid_t tid);
     void (*removed)(uint32_t slot);
+    void (*own_thread_started)(void); /* runs on that thread, once it has been added */
 };
 
 /* Reports every known thread to the observer as added, and from then on reports each change. */
@@ -29,6 +30,12 @@ void threads_unobserve(void);
 void threads_managed_started(ThreadID id, pid_t tid);
 void threads_managed_named(ThreadID id, const WCHAR *name, size_t length);
 void threads_managed_ended(ThreadID id);
+
+/*
+ * A short-lived thread of the agent's calls this as it starts. No scan would find it, since the
+ * agent's thread is waiting for it to end.
+ */
+void threads_own_started(void);
 
 /* Returns zero if the thread has not started, or the runtime never announced it. */
 pid_t threads_managed_tid(ThreadID id);

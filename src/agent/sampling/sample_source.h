@@ -29,6 +29,12 @@ void sample_source_stop(void);
 void sample_source_add_thread(uint32_t slot, pid_t tid);
 void sample_source_remove_thread(uint32_t slot);
 
+/*
+ * The agent's threads start with all signals blocked. One calls this so that it is sampled too,
+ * since a profile should show what corscope costs.
+ */
+void sample_source_include_own_thread(void);
+
 /* Whether the application has taken over something that the running source depends on. */
 bool sample_source_needs_restart(void);
 

@@ -33,8 +33,8 @@ static struct {
 
 static void start_source(uint64_t period)
 {
-    static const struct thread_observer observer = {sample_source_add_thread,
-                                                    sample_source_remove_thread};
+    static const struct thread_observer observer = {
+        sample_source_add_thread, sample_source_remove_thread, sample_source_include_own_thread};
     sampler.failure = sample_source_start(period);
     if (sampler.failure)
         return;

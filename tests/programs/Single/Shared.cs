@@ -91,6 +91,7 @@ static class Shared
             if (command == "throw") Throw();
             if (command == "early") kept.Add(new EarlyCell[128]);
             if (command == "late") kept.Add(new LateCell[128]);
+            if (command == "many") kept.Add(new Gate());
             if (command == "collect") GC.Collect();
         }
         if (command == "spin") Start(() => { while (true) { Seventy(); Thirty(); } }, "spinner");

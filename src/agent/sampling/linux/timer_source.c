@@ -138,8 +138,7 @@ bool sample_source_needs_restart(void)
     return !signal_is_ours(source.signal);
 }
 
-/* The profile should show our own cost, so we let SIGURG reach the agent's thread. */
-static void unblock_in_this_thread(void)
+void sample_source_include_own_thread(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -155,7 +154,7 @@ void sample_source_review(client_set to_warn)
                           "Raise the limit on pending signals (ulimit -i).");
     if (source.signal)
         perf_clocks_review(source.signal, to_warn);
-    unblock_in_this_thread();
+    sample_source_include_own_thread();
 }
 
 void sample_source_release(void)
