@@ -74,7 +74,7 @@ def test_every_kind_of_await_has_the_callers_that_a_recording_has(runtime, how, 
                     break
             assert found == wanted
             d("delete")
-        d("quit")
+        d.send("quit")
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -171,7 +171,7 @@ def test_the_other_languages_have_awaiters_too(source, optimize):
         assert any(d("continue") and wanted in backtrace(d) for _ in range(20)), backtrace(d)
         d(f"frame {backtrace(d).index(wanted)}")
         assert d.value("milliseconds") == "1000000"
-        d("quit")
+        d.send("quit")
 
 
 def test_the_backtrace_of_a_request_ends_in_the_server():
