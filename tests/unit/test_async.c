@@ -1,6 +1,7 @@
 /* The parts of reading and showing async callers that need no runtime. */
 #include "agent/async/known_routes.h"
 #include "agent/async/method_table.h"
+#include "agent/core/module_index.h"
 #include "cli/analysis/stack_links.h"
 #include "unit.h"
 
@@ -58,15 +59,33 @@ TEST(no_memory_passes_for_a_type_by_chance_and_none_makes_a_read_fault)
     uintptr_t *words = mmap(NULL, 3 * (size_t)PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     words += WORDS;
     assert_int_equal(mprotect(words, PAGE, PROT_READ | PROT_WRITE), 0);
-    for (int round = 0; round < 20; round++) {
+    const struct module module = {.id = 0x1000};
+    module_index_add(&module);
+    for (size_t round = 0; round < 20; round++) {
         /* Each word points just outside the page, or to a later word, so that none points back. */
         for (size_t i = 0; i < WORDS; i++)
             words[i] = (uintptr_t)(words + i + random_below(WORDS)) | random_below(4) / 3;
+        for (size_t i = round % 3; i < WORDS; i += 3)
+            words[i] = module.id;
         struct heap_reader reader = {0};
         for (const uintptr_t *type = words - 8; type < words + WORDS + 8; type++)
             assert_false(method_table_is_genuine(&reader, (uintptr_t)type));
     }
+    module_index_remove(module.id);
     munmap(words - WORDS, 3 * (size_t)PAGE);
+}
+
+TEST(two_objects_that_refer_to_each_other_do_not_pass_for_a_type_and_its_class)
+{
+    const struct module module = {.id = 0x1000};
+    module_index_add(&module);
+    uintptr_t type[6] = {0};
+    uintptr_t class[3] = {[2] = (uintptr_t)type};
+    type[5] = (uintptr_t) class;
+    assert_false(method_table_is_genuine(&(struct heap_reader){0}, (uintptr_t)type));
+    type[3] = module.id;
+    assert_true(method_table_is_genuine(&(struct heap_reader){0}, (uintptr_t)type));
+    module_index_remove(module.id);
 }
 
 TEST(a_log_holds_until_one_of_its_words_changes)
@@ -155,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_request_has_its_own_route_or_none_however_full_the_tables_are),
         cmocka_unit_test(a_request_whose_work_goes_on_outlasts_those_after_it),
         cmocka_unit_test(no_memory_passes_for_a_type_by_chance_and_none_makes_a_read_fault),
+        cmocka_unit_test(two_objects_that_refer_to_each_other_do_not_pass_for_a_type_and_its_class),
         cmocka_unit_test(a_log_holds_until_one_of_its_words_changes),
         cmocka_unit_test(one_recorded_stack_gives_both_the_physical_and_the_logical_one),
     };

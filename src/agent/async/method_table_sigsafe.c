@@ -1,9 +1,12 @@
 /* The offsets are those of MethodTable and EEClass in the runtime's vm folder, in .NET 6 to 11. */
 #include "agent/async/method_table.h"
 
+#include "agent/core/module_index.h"
+
 enum {
     SIZE_OFFSET = 4,
     PARENT_OFFSET = 16,
+    MODULE_OFFSET = 24,
     /*
      * The type's EEClass or, with a tag, the method table of the instantiation whose code it
      * shares.
@@ -46,6 +49,9 @@ static ClassID canonical_of(struct heap_reader *reader, ClassID type)
 
 bool method_table_is_genuine(struct heap_reader *reader, ClassID type)
 {
+    /* Many other things point to each other at those offsets, such as objects in a cycle. */
+    if (!type || !module_index_find(heap_peek(reader, type + MODULE_OFFSET)))
+        return false;
     ClassID canonical = canonical_of(reader, type);
     if (!canonical || canonical == type)
         return canonical;
