@@ -99,3 +99,24 @@ def test_precompiled_code_still_loads_once_its_assembly_has_a_probe(path):
         with recording_of(target.pid, path, "--calls", "SocketsHttpHandler.SendAsync"):
             print(file=target.stdin, flush=True)
             assert target.stdout.readline() == "HttpRequestException\n"
+
+
+def test_threads_that_read_metadata_do_not_notice_the_first_probe(path, runtime):
+    with running(single(runtime, "MetadataReaders.cs")) as target:
+        with recording_of(target.pid, path, "--calls", "System.Threading.Tasks.Task.Delay"):
+            print(file=target.stdin, flush=True)
+            assert target.stdout.readline() == "0\n"
+    assert Profile(path).total_of("methods", "calls") > 0
+
+
+def test_probes_that_do_not_fit_in_the_metadata_are_refused_unless_launched(path, runtime):
+    command = single(runtime, "FullMetadata.cs")
+    with running(command) as target, recording_of(target.pid, path, "--calls", "Full.*"):
+        cue(target)
+    view = Profile(path)
+    assert 0 < len(view.tables["methods"]) < 7 and {
+        row["calls"] for row in view.rows("methods")
+    } == {1}
+    assert "metadata is full. Probe fewer methods, or launch" in "".join(view.notes)
+    launched = corscope("watch", "Full.*", "--format", "json", "--", *command, input="\n")
+    assert launched.stdout.count('"method":"Full.') == 7 and "is full" not in launched.stderr

@@ -15,6 +15,7 @@ struct module {
     uint64_t serial;    /* unlike the id, never used again */
     uint32_t record_id; /* zero until the agent's thread has written it to the recording */
     bool collectible;
+    bool is_writable;       /* for probes/writable_metadata.h */
     _Atomic bool unloading; /* we keep it until the unload ends, to name its types */
     struct buffer path;
     struct pe_debug_info debug; /* outlives the image */

@@ -18,6 +18,13 @@ const char *sandbox_check_waiting_threads(void);
 /* Reads memory that may not be mapped. The kernel does the copying, so it never faults. */
 bool sandbox_read(uintptr_t address, void *out, size_t size);
 
+/* Returns zero if the word cannot be read. */
+static inline uintptr_t sandbox_read_word(uintptr_t address)
+{
+    uintptr_t word;
+    return address && sandbox_read(address, &word, sizeof(word)) ? word : 0;
+}
+
 /*
  * Sets the lowest bit of a byte for each page that is in memory. `address` is the start of a page.
  * If the system will not tell, every page counts as being in memory.

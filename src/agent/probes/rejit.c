@@ -7,6 +7,7 @@
 #include "agent/probes/rejit_body.h"
 #include "agent/probes/revertible.h"
 #include "agent/probes/unreached.h"
+#include "agent/probes/writable_metadata.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -236,6 +237,8 @@ static void probe_module(ModuleID id, bool only_for_pdbs)
         struct method_list list = {0};
         if (prober->uses_pdbs || !only_for_pdbs)
             prober->select(prober->context, module, &list);
+        if (!only_for_pdbs && method_list_count(&list))
+            writable_metadata_widen(module);
         request(prober, &list);
         method_list_free(&list);
     }

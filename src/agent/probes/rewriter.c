@@ -2,22 +2,22 @@
 
 #include "agent/probes/method_il.h"
 #include "agent/probes/tail_calls.h"
+#include "agent/probes/writable_metadata.h"
 #include "shared/image/callee.h"
 #include "shared/image/members.h"
 
 #include <stdio.h>
 
 #define NO_METADATA "its metadata cannot be added to"
+#define FULL_METADATA \
+    "its assembly's metadata is full. Probe fewer methods, or launch the program with corscope"
 
 enum { MAX_NAME = 128 };
 
 static IMetaDataEmit *emit_of(struct rewriter *rewriter)
 {
-    IUnknown *unknown = NULL;
-    if (!rewriter->emit && !rewriter->failure &&
-        CLR(GetModuleMetaData, rewriter->module->id, ofRead | ofWrite, &IID_IMetaDataEmit,
-            &unknown) == S_OK)
-        rewriter->emit = (IMetaDataEmit *)unknown;
+    if (!rewriter->emit && !rewriter->failure)
+        rewriter->emit = writable_metadata_open(rewriter->module);
     if (!rewriter->emit)
         rewriter_fail(rewriter, NO_METADATA);
     return rewriter->failure ? NULL : rewriter->emit;
@@ -27,7 +27,7 @@ static IMetaDataEmit *emit_of(struct rewriter *rewriter)
     do {                                                           \
         IMetaDataEmit *emit = emit_of(rewriter);                   \
         if (emit && FAILED(emit->vtbl->method(emit, __VA_ARGS__))) \
-            rewriter_fail(rewriter, NO_METADATA);                  \
+            rewriter_fail(rewriter, FULL_METADATA);                \
     } while (0)
 
 void rewriter_open(struct rewriter *rewriter, const struct module *module, mdMethodDef method)

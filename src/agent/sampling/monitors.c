@@ -42,12 +42,6 @@ bool monitors_are_managed(void)
     return process_runtime_major() >= FIRST_WITH_MANAGED_MONITORS;
 }
 
-static uintptr_t checked_word(uintptr_t address)
-{
-    uintptr_t word = 0;
-    return sandbox_read(address, &word, sizeof(word)) ? word : 0;
-}
-
 static uintptr_t plain_word(uintptr_t address)
 {
     return *(const uintptr_t *)address;
@@ -75,13 +69,14 @@ static void list_threads(void)
     long first = contract_offset("ThreadStore", "FirstThreadLink");
     long next = contract_offset("Thread", "LinkNext");
     long os_id = contract_offset("Thread", "OSId");
-    uintptr_t store = checked_word(contract_global("ThreadStore"));
-    uintptr_t thread =
-        store && first >= 0 && next >= 0 && os_id >= 0 ? checked_word(store + (uintptr_t)first) : 0;
+    uintptr_t store = sandbox_read_word(contract_global("ThreadStore"));
+    uintptr_t thread = store && first >= 0 && next >= 0 && os_id >= 0
+                           ? sandbox_read_word(store + (uintptr_t)first)
+                           : 0;
     for (unsigned count = 0; thread && count < MAX_MANAGED_IDS; count++) {
-        note_thread((uint32_t)checked_word(thread + (uintptr_t)layout.thread_id),
-                    (pid_t)checked_word(thread + (uintptr_t)os_id));
-        thread = checked_word(thread + (uintptr_t)next);
+        note_thread((uint32_t)sandbox_read_word(thread + (uintptr_t)layout.thread_id),
+                    (pid_t)sandbox_read_word(thread + (uintptr_t)os_id));
+        thread = sandbox_read_word(thread + (uintptr_t)next);
     }
 }
 
@@ -135,10 +130,10 @@ static ObjectID lock_of_entry(uintptr_t entry, word_reader *read)
 
 bool monitors_has(ObjectID lock)
 {
-    uint32_t count = is_known ? count_entries(checked_word) : 0;
-    uintptr_t entries = checked_word(layout.entries);
+    uint32_t count = is_known ? count_entries(sandbox_read_word) : 0;
+    uintptr_t entries = sandbox_read_word(layout.entries);
     for (uint32_t i = 1; i < count; i++) {
-        if (lock_of_entry(entries + i * sizeof(struct sync_entry), checked_word) == lock)
+        if (lock_of_entry(entries + i * sizeof(struct sync_entry), sandbox_read_word) == lock)
             return true;
     }
     return false;

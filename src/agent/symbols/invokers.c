@@ -77,12 +77,6 @@ static bool has_invokers_signature(FunctionID function)
             is_http_class(second, "HttpContext"));
 }
 
-static uintptr_t read_word(uintptr_t address)
-{
-    uintptr_t word;
-    return address && sandbox_read(address, &word, sizeof(word)) ? word : 0;
-}
-
 struct callees {
     FunctionID ids[MAX_METHODS];
     size_t count;
@@ -103,7 +97,7 @@ static bool add_callee(struct callees *callees, FunctionID id)
 /* Finds all of them or none. Returns false if the garbage collector has the heap. */
 static bool find_callees(FunctionID function, struct callees *callees)
 {
-    struct dynamic_scope_reader reader = {.read_word = read_word};
+    struct dynamic_scope_reader reader = {.read_word = sandbox_read_word};
     uintptr_t resolver = dynamic_scope_resolver(&reader, function);
     if (!resolver || !dynamic_scope_prepare(&reader))
         return true;
