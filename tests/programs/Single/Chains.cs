@@ -186,6 +186,8 @@ static class Program
 
     static async Task Repeat()
     {
+        // A first round that never has to wait would run on the main thread, under other callers.
+        await Task.Yield();
         while (!stopping)
             await Kinds.Round();
     }
