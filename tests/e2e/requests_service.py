@@ -39,11 +39,13 @@ class Service:
             wait_until(lambda: self.ask("held") == held)
             yield client
 
-    def record(self, path, *paths, options=("--requests",), **load):
+    def record(self, path, *paths, options=("--requests",), first=None, **load):
         """Records a load once its code is compiled. Returns the view and the figures."""
         self.send(*paths, clients=len(paths), http=load.get("http", 1))
         self.figures()
         with recording_of(self.pid, path, *options):
+            if first:
+                self.send(first, turns=2, http=load.get("http", 1))
             self.send(*paths, **load)
         return Profile(path), self.figures()
 

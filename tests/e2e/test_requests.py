@@ -56,7 +56,9 @@ def case(request, downstream):
 @pytest.mark.alone
 def test_counts_percentiles_and_shares_agree_with_the_services_clock(path, case):
     service, http, _ = case
-    profile, truth = service.record(path, "/mix", clients=4, turns=30, http=http)
+    # The service's clock starts after routing. So other requests go first, to have the router's
+    # generated code and the probed methods compiled, which that clock would not see.
+    profile, truth = service.record(path, "/mix", first="/quick", clients=4, turns=30, http=http)
     route, durations = route_of(profile, "GET /mix"), truth["GET /mix"]
     assert (route["count"], route["errors"], route["open"]) == (120, 0, 0)
     assert route["p50_ns"] == approx(percentile(durations, 50), rel=0.02)
