@@ -10,7 +10,9 @@ def method(name):
     return f"Workloads.Compiling.{name}"
 
 
+@pytest.mark.alone
 def test_tiers_inlining_and_loading(record_either_way, runtime):
+    """It compares elapsed times, which on a busy machine can include a wait for a processor."""
     view = record_either_way(workload(runtime, "compiles"), "--jit").profile()
 
     def tiers(name):
@@ -18,9 +20,7 @@ def test_tiers_inlining_and_loading(record_either_way, runtime):
 
     assert tiers("Once") == {"tier 0"} and tiers("Optimised") in ({"optimised"}, {"tier 1"})
     assert {"tier 0", "tier 1"} <= tiers("Hot") and "on-stack replacement" in tiers("LongLoop")
-    # These are elapsed times, so any one of them may include a wait for a processor.
-    quickest = min(row["time_ns"] for row in view.rows("methods", method=method("Hot")))
-    assert view.row("methods", method="Monster")["time_ns"] > 20 * quickest > 0
+    assert view.row("methods", method="Monster")["time_ns"] > 5 * view.weight(method("Hot"))
     assert view.total == view.row("totals")["compile_ns"] == view.total_of("tiers", "time_ns")
 
     inlined = {r["inlined"]: r["places"] for r in view.rows("inlining", method=method("Optimised"))}
