@@ -162,17 +162,31 @@ static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
                     0);
 }
 
+/*
+ * The event's clock runs on while a hypervisor keeps the processor from the thread, so the event
+ * may fire too often. The ticks cannot take back samples, so the event must leave some out.
+ */
+static bool has_sampled_too_much(const struct cpu_timer *timer)
+{
+    int64_t covered = (int64_t)(timer->periods_sampled * cpu_timers.period_ns);
+    int64_t slack = MAX_SHORTFALL_PERIODS * (int64_t)cpu_timers.period_ns;
+    return covered > timer->expected + timer->carried + slack;
+}
+
 static uint64_t on_perf_clock(struct cpu_timer *timer, const struct perf_clock *clock, int fd)
 {
     int64_t period = (int64_t)cpu_timers.period_ns;
     catch_up_on_precise_time(timer);
-    timer->expected -= period;
+    bool is_spare = has_sampled_too_much(timer);
+    timer->expected -= is_spare ? 0 : period;
     if (!timer->had_perf_clock)
         begin_perf_clock(timer);
+    arm_perf_clock(timer, clock->period_ns, fd);
+    if (is_spare)
+        return 0;
     /* Time that no tick finds for this long went on interrupts, so we spread it over all code. */
     if (++timer->since_kernel_tick > 2 * SMOOTHING)
         carry_shortfall(timer);
-    arm_perf_clock(timer, clock->period_ns, fd);
     int64_t extra = (timer->carried > period) - (timer->carried < -period);
     timer->carried -= extra * period;
     return (uint64_t)(1 + extra);
