@@ -48,11 +48,11 @@ def test_every_thread_gets_the_whole_time(path, runtime):
 @pytest.mark.alone
 def test_time_is_split_between_work_and_sleep(record, runtime):
     recording = record(workload(runtime, "work-and-sleep", 100), "--wall=200", "--cpu")
-    working, asleep = (int(ms) * MS for ms in recording.stdout.split())
+    working, asleep, used = (int(ms) * MS for ms in recording.stdout.split())
     wall = recording.profile("--view", "wall")
     assert wall.weight(SPIN) == approx(working, rel=0.15)
     assert wall.weight("Workloads.Running.Naps") == approx(asleep, rel=0.1)
-    assert recording.profile().weight(SPIN) == approx(1000 * MS, rel=0.15)
+    assert recording.profile().weight(SPIN) == approx(used, rel=0.15)
 
 
 @pytest.mark.alone

@@ -86,19 +86,23 @@ static class Running
         Sink++;
     }
 
-    /// <summary>Prints the milliseconds that it spent working and asleep.</summary>
+    /// <summary>Prints the milliseconds that it spent working and asleep, and the work's CPU time.</summary>
     public static void WorkAndSleep(int rounds)
     {
         var working = new System.Diagnostics.Stopwatch();
         var total = System.Diagnostics.Stopwatch.StartNew();
+        long cpu = 0;
         for (int i = 0; i < rounds; i++)
         {
             working.Start();
+            cpu -= Native.thread_cpu_ns();
             Spin(10);
+            cpu += Native.thread_cpu_ns();
             working.Stop();
             Naps();
         }
-        Console.WriteLine($"{working.ElapsedMilliseconds} {total.ElapsedMilliseconds - working.ElapsedMilliseconds}");
+        long worked = working.ElapsedMilliseconds;
+        Console.WriteLine($"{worked} {total.ElapsedMilliseconds - worked} {cpu / 1_000_000}");
     }
 
     /// <summary>Keeps 100 MB alive through three full collections.</summary>
