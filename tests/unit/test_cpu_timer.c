@@ -47,10 +47,8 @@ TEST(stolen_time_is_not_sampled)
         work(zeros);
         cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = SI_TIMER, .si_timerid = NO_TIMER}, NULL);
         used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
-        if (used >= next_event) {
+        for (; next_event <= used; next_event += interval)
             cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = POLL_IN, .si_fd = NO_EVENT}, NULL);
-            next_event += interval;
-        }
     }
     close(zeros);
     assert_in_range(sampled_ns, used - 5 * PERIOD_NS, used + 5 * PERIOD_NS);
