@@ -16,7 +16,8 @@ from typing import Iterator
 LAYERS = {
     "shared": "base platform image naming values format rotation".split(),
     "agent": (
-        "core naming unwind async symbols sampling events probes requests collectors session"
+        "core footprint naming unwind async symbols sampling events probes requests "
+        "native collectors session"
     ).split(),
     "cli": (
         "support recording eventpipe input analysis export push target debugger commands".split()

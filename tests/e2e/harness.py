@@ -57,6 +57,15 @@ def for_sanitizers():
     }
 
 
+def preloading(library):
+    """The variable that puts one of the system's libraries in a process first, if one is named."""
+    if not library:
+        return {}
+    path = subprocess.check_output(["cc", f"-print-file-name={library}"], text=True).strip()
+    assert path.startswith("/"), f"{library} is not installed"
+    return {"LD_PRELOAD": path}
+
+
 def environment(**extra):
     sanitizers = for_sanitizers() if SANITIZER_LOGS else {}
     return {**os.environ, "WORKLOADS_FILES": str(PROGRAMS / "files"), **sanitizers, **extra}
@@ -282,6 +291,12 @@ def cue(process):
     """Has an `on-cue` program do its work once, and returns the lines that it prints."""
     print(file=process.stdin, flush=True)
     return [line.rstrip() for line in itertools.takewhile("done\n".__ne__, process.stdout)]
+
+
+def ask(target, command, number=0):
+    """Gives a command to a program that answers each line with a number."""
+    print(command, number, file=target.stdin, flush=True)
+    return int(target.stdout.readline())
 
 
 def record_on_cue(path, command, *options, **run_options):

@@ -17,6 +17,7 @@ from harness import (
     MS,
     PATIENCE,
     Profile,
+    ask,
     attach_to,
     corscope,
     cpu_ns,
@@ -35,11 +36,6 @@ from harness import (
 from pytest import approx
 
 EVENTS = ["--exceptions", "--gc", "--jit", "--locks"]
-
-
-def ask(target, command, count=0):
-    print(command, count, file=target.stdin, flush=True)
-    return int(target.stdout.readline())
 
 
 def let_it_run(pid, ms):

@@ -108,6 +108,10 @@ $(PROGRAMS)/files/libworkloads.so: $(PROGRAM_SOURCES)/native/workloads.c
 $(PROGRAMS)/files/libtransient_%.so: $(PROGRAM_SOURCES)/native/transient.c
 	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -DWORK=transient_$* -o $@ $<
 
+# One binds its imports at their first calls. The other does so as it loads, and then protects them.
+$(PROGRAMS)/files/liballocating_%.so: $(PROGRAM_SOURCES)/native/allocating.c
+	mkdir -p $(@D) && $(CC) $(NATIVE_FLAGS) -Wl,-z,relro,-z,$* -o $@ $< -pthread -lstdc++
+
 $(PROGRAMS)/files/forbid_calls: $(PROGRAM_SOURCES)/native/forbid_calls.c
 	mkdir -p $(@D) && $(CC) -O2 -Wall -Wextra -Werror -o $@ $<
 
@@ -126,7 +130,7 @@ $(PROGRAMS)/files/libscarce_memory.so: $(PROGRAM_SOURCES)/native/scarce_memory.c
 .PHONY: for-bench for-soak for-tests
 for-soak: for-tests $(patsubst %,$(PROGRAMS)/service%/Service,$(RUNTIMES) 11)
 for-bench: $(addprefix $(PROGRAMS)/,portable/Workloads.dll service/Service.dll store/Store.dll \
-	files/libworkloads.so)
+	files/libworkloads.so files/liballocating_lazy.so)
 for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	$(foreach runtime,$(RUNTIMES) 11,net$(runtime)/Workloads runtime$(runtime)/dotnet) \
 	composite/Workloads debug/Workloads.dll store/Store.dll \
@@ -134,4 +138,4 @@ for-tests: for-bench $(addprefix $(PROGRAMS)/,$(RUNTIMES:%=bundle%/Workloads) \
 	oracle/HeapOracle.dll trace-oracle/TraceOracle.dll files/Plugin.dll \
 	files/libtransient_a.so files/libtransient_b.so files/forbid_calls \
 	files/libother_profiler.so files/libnever_raised.so files/libscarce_memory.so \
-	files/liblate_helper.so)
+	files/liblate_helper.so files/liballocating_now.so)

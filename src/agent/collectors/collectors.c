@@ -5,9 +5,10 @@
 #include "agent/sampling/sampler.h"
 #include "shared/format/settings.h"
 
-/* These serve `stack`, `top` and `watch`. They have no option or view, and so no descriptor. */
+/* These serve the verbs other than `record`. They have no option or view, and so no descriptor. */
 #define EACH_COLLECTOR_OF_A_VERB(COLLECTOR)     \
     COLLECTOR(thread_dump, THREAD_DUMP_SETTING) \
+    COLLECTOR(memory_map, MEMORY_MAP_SETTING)   \
     COLLECTOR(heap_summary, "heap-summary")     \
     COLLECTOR(watch, "watch")
 

@@ -26,6 +26,12 @@ static inline uintptr_t sandbox_read_word(uintptr_t address)
 }
 
 /*
+ * Writes to memory that may not be mapped, and never faults. The memory must be writable, or else
+ * shared, as the runtime's compiled code is.
+ */
+bool sandbox_write(uintptr_t address, const void *bytes, size_t size);
+
+/*
  * Sets the lowest bit of a byte for each page that is in memory. `address` is the start of a page.
  * If the system will not tell, every page counts as being in memory.
  */

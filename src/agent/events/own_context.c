@@ -44,9 +44,9 @@ static bool update(struct cached_context *cached, const struct resumptions *resu
 }
 
 const struct own_context *own_context_read(struct per_thread *thread,
-                                           const struct resumptions *resumptions)
+                                           const struct resumptions *resumptions, bool is_native)
 {
-    struct cached_context *cached = thread_part(thread, PART_CONTEXT);
+    struct cached_context *cached = thread_part(thread, is_native ? PART_NATIVE_CONTEXT : PART_CONTEXT);
     struct own_context *context = &cached->context;
     const struct async_context *read = &context->read;
     if (!cached->thread && FAILED(CLR(GetCurrentThreadID, &cached->thread)))
@@ -54,7 +54,7 @@ const struct own_context *own_context_read(struct per_thread *thread,
     if (!update(cached, resumptions))
         return context;
     /* One of the callers may turn out to be the method that serves requests. */
-    if (frame_roles_learn(read->callers, read->depth)) {
+    if (!is_native && frame_roles_learn(read->callers, read->depth)) {
         cached->log.count = MAX_LOGGED_READS + 1;
         update(cached, resumptions);
     }

@@ -16,8 +16,11 @@ struct own_context {
     struct async_context read;
 };
 
-/* Never waits for a collection. The result is valid until the thread's next call. */
+/*
+ * Never waits for a collection. The result is valid until the thread's next call. `is_native` is as
+ * in own_stack_capture_native().
+ */
 const struct own_context *own_context_read(struct per_thread *thread,
-                                           const struct resumptions *resumptions);
+                                           const struct resumptions *resumptions, bool is_native);
 
 #endif

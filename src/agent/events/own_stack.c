@@ -28,6 +28,7 @@ struct cached_stack {
 
 struct stack_cache {
     unsigned next;
+    volatile bool is_in_use;
     struct cached_stack kept[CACHED_STACKS];
 };
 
@@ -80,9 +81,11 @@ static void add_checks(struct cached_stack *cached, const struct frame_place *pl
 }
 
 /* Queues only the innermost frames, which need less room and are often defined already. */
-static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
+static uint64_t announce_innermost(struct walker *walker, uint32_t depth, bool is_native)
 {
-    uint32_t kept = count_to_application(walker->frames, depth, &walker->methods);
+    enum { NATIVE_FRAMES_KEPT = 24 };
+    uint32_t kept = !is_native ? count_to_application(walker->frames, depth, &walker->methods)
+                    : depth < NATIVE_FRAMES_KEPT ? depth : NATIVE_FRAMES_KEPT;
     if (kept < depth)
         walker->frames[kept++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
     uint64_t key = stack_key_of(walker->frames, kept);
@@ -92,24 +95,29 @@ static uint64_t announce_innermost(struct walker *walker, uint32_t depth)
 }
 
 /* Returns whether the result may be reused. */
-static bool find_resumptions(const struct walker *walker, uint32_t depth, struct resumptions *out)
+static bool find_resumptions(const struct walker *walker, uint32_t depth, bool is_native,
+ struct resumptions *out)
 {
     struct walked_stack stack = {walker->frames, depth, walker->sps, walker->depth};
     *out = (struct resumptions){0};
     if (!async_is_ready)
         return false;
-    resumptions_find_for_sure(stack, out);
-    return true;
+    /* The agent's thread learns the missing roles when it defines the stack. */
+    if (is_native)
+        resumptions_find(&(struct heap_reader){0}, stack, out);
+    else
+        resumptions_find_for_sure(stack, out);
+    return !is_native || !out->met_unknown_roles;
 }
 
 /* Equal frames can have different async callers, so we read those anew for every event. */
 static const struct async_context *add_context(struct cached_stack *cached,
-                                               struct per_thread *thread)
+                                               struct per_thread *thread, bool is_native)
 {
     cached->stack.key = cached->physical_key;
     if (!cached->resumptions.has_managed_frames)
         return NULL;
-    const struct own_context *context = own_context_read(thread, &cached->resumptions);
+    const struct own_context *context = own_context_read(thread, &cached->resumptions, is_native);
     cached->stack.labels = context->labels;
     if (context->callers_key)
         cached->stack.key = hash_u64(cached->physical_key * 3 + context->callers_key) | 1ULL << 63;
@@ -117,21 +125,21 @@ static const struct async_context *add_context(struct cached_stack *cached,
 }
 
 static void walk(struct walker *walker, const struct unwinder *start, struct cached_stack *cached,
-                 struct per_thread *thread)
+                 struct per_thread *thread, bool is_native)
 {
     walker->depth = 0;
     uint32_t depth = walk_from(start, &walker->cache, walker->frames, note_frame, walker);
     cached->reusable =
-        find_resumptions(walker, depth, &cached->resumptions) || async_support_has_failed();
+        find_resumptions(walker, depth, is_native, &cached->resumptions) || async_support_has_failed();
     add_checks(cached, walker->places, walker->depth);
     /* A marker at the root has no registers of its own, so it takes those of the last frame. */
     walker->places[depth - 1] = walker->places[walker->depth - 1];
     for (uint32_t i = 0; i < depth; i++)
         cached->reusable &= walker->frames[i].code->kind > CODE_STUB;
-    depth = trim_stack(walker->frames, walker->places, depth, &walker->methods,
+    depth = trim_stack(walker->frames, walker->places, depth, is_native ? NULL : &walker->methods,
                        &cached->resumptions, &cached->stack);
     cached->physical_key = stack_key_of(walker->frames, depth);
-    const struct async_context *context = add_context(cached, thread);
+    const struct async_context *context = add_context(cached, thread, is_native);
     uint32_t whole =
         context ? async_context_splice(context, &cached->resumptions, walker->frames, depth)
                 : depth;
@@ -141,12 +149,12 @@ static void walk(struct walker *walker, const struct unwinder *start, struct cac
         depth = cached->resumptions.frame_counts[context->resumption - 1];
         walker->frames[depth++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
     }
-    cached->stack.key = announce_innermost(walker, depth);
+    cached->stack.key = announce_innermost(walker, depth, is_native);
     cached->reusable = false;
 }
 
 static __attribute__((noinline)) void fill(struct cached_stack *cached,
-                                           const struct unwinder *start, struct per_thread *thread)
+                                           const struct unwinder *start, struct per_thread *thread, bool is_native)
 {
     cached->stack = (struct own_stack){.key = UNKNOWN_STACK};
     cached->base = start->registers[REGISTER_SP];
@@ -157,7 +165,7 @@ static __attribute__((noinline)) void fill(struct cached_stack *cached,
     if (!slot)
         return;
     if (slot->walker)
-        walk(slot->walker, start, cached, thread);
+        walk(slot->walker, start, cached, thread, is_native);
     slot->is_held = false;
 }
 
@@ -174,9 +182,9 @@ __attribute__((no_sanitize_address)) static bool is_unchanged(const struct cache
     return cached->code_version == code_map_removals;
 }
 
-const struct own_stack *own_stack_capture(struct per_thread *thread)
+static const struct own_stack *capture(struct stack_cache *cache, struct per_thread *thread,
+                                       bool is_native)
 {
-    struct stack_cache *cache = thread_part(thread, PART_STACKS);
     struct unwinder start;
     machine_read_own_registers(start.registers);
     struct cached_stack *cached = cache->kept;
@@ -184,7 +192,7 @@ const struct own_stack *own_stack_capture(struct per_thread *thread)
            !is_unchanged(cached, start.registers[REGISTER_SP]))
         cached++;
     if (cached < cache->kept + CACHED_STACKS) {
-        add_context(cached, thread);
+        add_context(cached, thread, is_native);
         if (id_cache_has(&stack_nodes, cached->stack.key))
             return &cached->stack;
     } else {
@@ -193,8 +201,24 @@ const struct own_stack *own_stack_capture(struct per_thread *thread)
     start.interrupted = start.fp_unknown = false;
     start.stack = (struct memory){0};
     start.inputs = (struct step_inputs){0};
-    fill(cached, &start, thread);
+    fill(cached, &start, thread, is_native);
     return &cached->stack;
+}
+
+const struct own_stack *own_stack_capture(struct per_thread *thread)
+{
+    return capture(thread_part(thread, PART_STACKS), thread, false);
+}
+
+const struct own_stack *own_stack_capture_native(struct per_thread *thread)
+{
+    struct stack_cache *cache = thread_part(thread, PART_NATIVE_STACKS);
+    if (cache->is_in_use)
+        return NULL;
+    cache->is_in_use = true;
+    const struct own_stack *stack = capture(cache, thread, true);
+    cache->is_in_use = false;
+    return stack;
 }
 
 bool own_stack_is_within(const struct own_stack *stack, struct call_site site)

@@ -40,6 +40,13 @@ struct own_stack {
  */
 const struct own_stack *own_stack_capture(struct per_thread *thread);
 
+/*
+ * The same for a hook in native code, whose caller may hold any lock, or be one of our callbacks.
+ * It never waits, and it keeps the native frames. Only the key and the labels are set. Returns NULL
+ * if the thread is already in this function.
+ */
+const struct own_stack *own_stack_capture_native(struct per_thread *thread);
+
 /* Whether the stack that the thread captured last contains that call, other than at its leaf. */
 bool own_stack_is_within(const struct own_stack *stack, struct call_site site);
 

@@ -21,6 +21,8 @@ enum thread_part {
     PART_STACKS,
     PART_CONTEXT,
     PART_COMMAND,
+    PART_NATIVE_STACKS,
+    PART_NATIVE_CONTEXT,
     PART_COUNT
 };
 

@@ -1,5 +1,6 @@
 #include "agent/events/stack_queue.h"
 
+#include "agent/async/async_context.h"
 #include "agent/core/channel.h"
 #include "agent/core/session_state.h"
 #include "agent/events/event_queue.h"
@@ -45,6 +46,9 @@ static void define_stack(const void *content)
 {
     const struct queued_stack *queued = content;
     const struct frame *frames = stack_unpack(queued->history, queued->packed, queued->depth);
+    /* A hook in native code may not look methods up, and needs this for its later stacks. */
+    if (async_is_ready)
+        frame_roles_learn(frames, queued->depth);
     id_cache_put(&stack_nodes, queued->key, stacks_intern(frames, queued->depth, queued->time));
     waiting_frames -= counted_frames(queued->depth);
     unsent_frames += queued->depth;

@@ -96,6 +96,14 @@ static bool is_glue(struct frame frame)
             span_starts_with(buffer_span(&code->description->name), "IL_STUB_"));
 }
 
+static uint32_t skip_agent(const struct frame *frames, uint32_t depth)
+{
+    uint32_t leaf = 0;
+    while (leaf + 1 < depth && frames[leaf].code == frames->code)
+        leaf++;
+    return leaf;
+}
+
 /* Returns the first frame that is the application's, or else the first that is not the agent's. */
 static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct method_cache *cache,
                           bool *raised_by_runtime)
@@ -116,11 +124,7 @@ static uint32_t find_leaf(const struct frame *frames, uint32_t depth, struct met
             return leaf;
     }
     *raised_by_runtime = false;
-    if (leaf < depth)
-        return leaf;
-    for (leaf = 0; leaf + 1 < depth && frames[leaf].code == frames->code;)
-        leaf++;
-    return leaf;
+    return leaf < depth ? leaf : skip_agent(frames, depth);
 }
 
 /*
@@ -166,7 +170,7 @@ uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint
                     struct method_cache *cache, struct resumptions *resumptions,
                     struct own_stack *stack)
 {
-    uint32_t leaf = find_leaf(frames, depth, cache, &stack->raised_by_runtime);
+    uint32_t leaf = cache ? find_leaf(frames, depth, cache, &stack->raised_by_runtime) : skip_agent(frames, depth);
     stack->site = site_of(places[leaf]);
     stack->caller_site = site_of(places[leaf + 1 < depth ? leaf + 1 : leaf]);
     uint32_t kept = 0;
@@ -181,7 +185,7 @@ uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint
     }
     while (passed < resumptions->count)
         resumptions->frame_counts[passed++] = (uint16_t)kept;
-    struct cached_method outermost = find_outermost(frames, kept, cache);
+    struct cached_method outermost = cache ? find_outermost(frames, kept, cache) : (struct cached_method){0};
     stack->outermost = outermost.function;
     stack->outermost_address = outermost.address;
     return kept;

@@ -26,7 +26,8 @@ struct method_cache {
 
 /*
  * Moves the frames that stay to the front, and returns their number. It corrects the resumptions'
- * counts of frames, and fills all of `stack` but the key and the labels.
+ * counts of frames, and fills all of `stack` but the key and the labels. Without a cache it asks
+ * the runtime nothing, and so drops only the agent's own frames from the leaf.
  */
 uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint32_t depth,
                     struct method_cache *cache, struct resumptions *resumptions,

@@ -2,11 +2,12 @@
 
 #include "agent/core/clr.h"
 #include "agent/core/own_thread.h"
+#include "agent/core/suspension.h"
 #include "shared/platform/os_thread.h"
 
 #include <stdlib.h>
 
-enum { TIMEOUT_S = 3, ATTEMPTS = 2000, SLEEP_US = 1000, MAX_SUSPENSIONS = 20 };
+enum { TIMEOUT_S = 3, SLEEP_US = 1000, MAX_SUSPENSIONS = 20 };
 
 struct listing {
     struct idmap functions;
@@ -21,16 +22,6 @@ static HRESULT take_frame(FunctionID function, uintptr_t ip, COR_PRF_FRAME_INFO 
     if (function && ip)
         listing->is_whole &= idmap_put(&listing->functions, ip, function);
     return S_OK;
-}
-
-static bool suspend(void)
-{
-    HRESULT status = clr->vtbl->SuspendRuntime(clr);
-    for (int i = 0; status == CORPROF_E_SUSPENSION_IN_PROGRESS && i < ATTEMPTS; i++) {
-        os_thread_sleep_us(SLEEP_US);
-        status = clr->vtbl->SuspendRuntime(clr);
-    }
-    return SUCCEEDED(status);
 }
 
 /* Adds the threads that it has walked to `walked`, and returns whether that is all of them. */
@@ -67,7 +58,7 @@ static void list(void *argument)
     for (int i = 0; !has_all && i < MAX_SUSPENSIONS; i++) {
         if (i)
             os_thread_sleep_us(SLEEP_US);
-        if (!suspend())
+        if (!runtime_suspend())
             break;
         has_all = walk_threads(listing, &walked);
         clr->vtbl->ResumeRuntime(clr);

@@ -11,6 +11,7 @@
 #include "agent/core/session_state.h"
 #include "agent/core/threads.h"
 #include "agent/events/events.h"
+#include "agent/footprint/memory_sizes.h"
 #include "agent/sampling/sampler.h"
 #include "agent/session/event_mask.h"
 #include "agent/session/parts.h"
@@ -23,6 +24,7 @@
 static client_set recording;
 static client_set departed;
 static client_set unreleased; /* those of them whose collectors still hold memory */
+static bool lacks_earlier_code; /* which was loaded before the session began */
 
 /* For each client that has left, the callbacks that were running when its collectors stopped. */
 static callback_guard_pending callbacks_pending[MAX_CLIENTS];
@@ -110,10 +112,14 @@ void membership_give_up(struct client *client, const char *reason)
     close_session_if_empty();
 }
 
-static void catch_up(const struct client *client, bool is_first)
+static void catch_up(const struct client *client)
 {
-    if (is_first)
+    /* `memory` takes no stacks, so it need not wait for this. */
+    if (settings_find(client->settings, MEMORY_MAP_SETTING).data)
+        return;
+    if (lacks_earlier_code)
         catch_up_on_code(session_is_recording);
+    lacks_earlier_code = false;
     /* We skip this for `stack`, whose target may be stuck with the runtime's thread lock held. */
     if (session_is_recording() && !settings_find(client->settings, THREAD_DUMP_SETTING).data)
         event_mask_catch_up();
@@ -128,20 +134,23 @@ bool membership_join(struct client *client)
         channel_await_closing();
         return false;
     }
-    if (is_first)
+    if (is_first) {
+        lacks_earlier_code = client->is_attached;
         runtime_code_set_modules_missing(client->is_attached);
+    }
     failure = event_mask_apply(recording | client_bit(client));
     if (failure) {
         membership_give_up(client, failure);
         return false;
     }
     if (client->is_attached)
-        catch_up(client, is_first);
+        catch_up(client);
     else
         heap_gate_confirm();
     threads_scan();
     parts_start(client);
     process_write_identity(client, process_read_clocks());
+    memory_sizes_write(client_bit(client));
     /* We flush first, so that the new client gets no events from before it joined. */
     if (!is_first) {
         collectors_checkpoint(recording);
@@ -164,6 +173,7 @@ static void return_main_slot(struct client *client)
 void membership_leave(client_set leaving)
 {
     bool is_exiting = session_is_exiting();
+    memory_sizes_write(leaving);
     collectors_stop(leaving);
     session_flush(recording);
     collectors_unsubscribe(leaving);

@@ -4,6 +4,7 @@
 #include "agent/core/channel.h"
 #include "agent/core/process.h"
 #include "agent/events/events.h"
+#include "agent/footprint/memory_sizes.h"
 #include "shared/base/clock.h"
 #include "shared/format/settings.h"
 
@@ -33,6 +34,7 @@ static void cut(struct client *client, struct parts *parts)
     process_write_end(client, END_OF_PART);
     channel_send();
     process_write_identity(client, clocks);
+    memory_sizes_write(client_bit(client));
     collectors_begin_part(client, clocks.time);
     events_flush();
     channel_send();

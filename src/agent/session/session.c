@@ -10,6 +10,7 @@
 #include "agent/core/threads.h"
 #include "agent/events/events.h"
 #include "agent/events/own_walk.h"
+#include "agent/footprint/memory_sizes.h"
 #include "agent/sampling/sampler.h"
 #include "agent/symbols/awaiting.h"
 #include "agent/symbols/catch_up.h"
@@ -81,6 +82,7 @@ void session_flush(client_set recording)
         threads_recycle();
     }
     labels_update_routes();
+    memory_sizes_write_if_due(recording);
     if (runtime_code_without_unwind_data())
         clients_warn_once(
             recording, "This runtime keeps unwind data in a form that corscope does not know, so "

@@ -31,10 +31,6 @@ static void read_process(struct event_reader *reader, void *context)
 {
     struct alloc_reading *reading = context;
     struct table **tables = reading->tables;
-    /*
-     * A sample stands for a fractional number of objects. We carry the fraction over to the next
-     * sample, so that the total stays right.
-     */
     double left_over = 0.5;
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
         const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
@@ -43,14 +39,8 @@ static void read_process(struct event_reader *reader, void *context)
         if ((aggregate->kind != AGGREGATE_ALLOCATION && !is_large) ||
             !event_reader_selects(reader, event))
             continue;
-        uint64_t objects = aggregate->count;
+        uint64_t objects = allocations_estimate_count(aggregate, &left_over);
         reading->lacks_sizes |= reader->process->is_from_trace && !aggregate->detail;
-        if (aggregate->detail) {
-            double estimate =
-                (double)(aggregate->amount % aggregate->detail) / aggregate->detail + left_over;
-            objects = aggregate->amount / aggregate->detail + (estimate >= 1);
-            left_over = estimate - (estimate >= 1);
-        }
         struct cell *rows[] = {
             tables[TOTALS]->rows[0], table_find(tables[TYPES], TEXTS(event.names[0])),
             table_find(tables[SITES],

@@ -3,6 +3,15 @@
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
+uint64_t allocations_estimate_count(const struct recorded_aggregate *aggregate, double *left_over)
+{
+    if (!aggregate->detail)
+        return aggregate->count;
+    double part = (double)(aggregate->amount % aggregate->detail) / aggregate->detail + *left_over;
+    *left_over = part - (part >= 1);
+    return aggregate->amount / aggregate->detail + (part >= 1);
+}
+
 static unsigned methods_used(const struct view *view)
 {
     unsigned methods = 0;

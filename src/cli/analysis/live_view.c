@@ -6,15 +6,14 @@
  */
 #include "cli/analysis/allocations.h"
 #include "cli/analysis/last_collections.h"
+#include "cli/analysis/memory_growth.h"
+#include "cli/analysis/survivors.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "shared/base/clock.h"
 
 #include <inttypes.h>
 
-enum { CHECKPOINTS = 10 };
-
-enum { BYTES, OBJECTS, AGE, GROWTH, TYPE, METHOD };
 static const struct column totals_columns[] = {
     {"bytes", NULL, COLUMN_BYTES},
     {"objects", NULL, COLUMN_COUNT},
@@ -37,7 +36,7 @@ static const struct column growth_columns[] = {
     {"time_ns", "At", COLUMN_DURATION},     {"unjudged_bytes", "Not judged", COLUMN_BYTES},
     {"expected_bytes", NULL, COLUMN_BYTES}, {0},
 };
-enum { TIME = 2, UNEXAMINED_THEN, EXPECTED_THEN };
+enum { UNEXAMINED_THEN = TIME + 1, EXPECTED_THEN };
 static const struct column unexamined_columns[] = {
     {"bytes", "Allocated", COLUMN_BYTES},
     {"objects", "Objects", COLUMN_COUNT},
@@ -69,22 +68,10 @@ static const struct table_type table_types[TABLES] = {
 };
 
 /*
- * We add survivors and subtract deaths, so these figures are right only after all aggregates have
- * been read.
- */
-struct sum {
-    struct event event;
-    uint64_t bytes;
-    uint64_t objects;
-    uint64_t samples;
-};
-
-/*
  * What we know about one type and allocating method, in addition to its row in the table of sites.
  */
 struct site {
     const struct cell *row;
-    double ages;
     uint64_t allocated;
     uint64_t unexamined[CHECKPOINTS]; /* the bytes that were allocated before each checkpoint */
     uint64_t unexamined_objects;
@@ -92,14 +79,13 @@ struct site {
 
 struct reading {
     struct table **tables;
-    uint64_t end;             /* since the recording's start */
+    struct survivors survivors;
     uint64_t last_collection; /* these two are zero if there was none */
     uint64_t last_full_collection;
     /* The time of the last collection, and the bytes of earlier survivors that it freed. */
     uint64_t last_deaths;
     uint64_t last_dead;
     bool is_sampled;
-    bool has_earlier;
     struct idmap site_places; /* from a row to its index in `sites`, plus one */
     struct site *sites;
 };
@@ -114,47 +100,14 @@ static struct site *site_of(struct reading *reading, const struct cell *row)
     return &reading->sites[place - 1];
 }
 
-static uint64_t birth_of(const struct recorded_aggregate *aggregate, uint64_t found)
-{
-    return found > aggregate->largest ? found - aggregate->largest : 0;
-}
-
-static void add_to(struct cell *row, const struct recorded_aggregate *aggregate, uint64_t sign)
-{
-    row[BYTES].number += sign * aggregate->amount;
-    row[OBJECTS].number += sign * aggregate->count;
-}
-
 static void add_death(struct reading *reading, const char *const *texts,
                       const struct recorded_aggregate *aggregate)
 {
     struct cell *row = table_find(reading->tables[LIFETIMES], texts);
-    add_to(row, aggregate, 1);
+    row[BYTES].number += aggregate->amount;
+    row[OBJECTS].number += aggregate->count;
     row[PROMOTED].number += aggregate->kind == AGGREGATE_DEATH ? aggregate->count : 0;
-    site_of(reading, row)->ages += (double)aggregate->largest * (double)aggregate->count;
-}
-
-static uint64_t sign_of(const struct recorded_aggregate *aggregate)
-{
-    return aggregate->kind == AGGREGATE_DEATH ? UINT64_MAX : 1;
-}
-
-static void add_change(struct reading *reading, const char *const *texts,
-                       const struct recorded_aggregate *aggregate, uint64_t found)
-{
-    struct table **tables = reading->tables;
-    uint64_t sign = sign_of(aggregate);
-    uint64_t age = reading->end - found + aggregate->largest;
-    uint64_t when = aggregate->kind == AGGREGATE_DEATH ? found : birth_of(aggregate, found);
-    struct cell *site = table_find(tables[SITES], texts);
-    add_to(tables[TOTALS]->rows[0], aggregate, sign);
-    add_to(site, aggregate, sign);
-    site_of(reading, site)->ages += (double)(int64_t)sign * (double)age * (double)aggregate->count;
-    site[GROWTH].number += when > reading->end / 2 ? sign * aggregate->amount : 0;
-    for (size_t i = 0; i < CHECKPOINTS; i++) {
-        if (when <= tables[OVER_TIME]->rows[i][TIME].number)
-            add_to(tables[OVER_TIME]->rows[i], aggregate, sign);
-    }
+    survivors_add_ages(&reading->survivors, row, (double)aggregate->largest * (double)aggregate->count);
 }
 
 static void add_unexamined(struct reading *reading, struct site *site,
@@ -186,22 +139,9 @@ static void note_collection(struct reading *reading, const struct recorded_aggre
     reading->last_dead += aggregate->kind == AGGREGATE_DEATH ? aggregate->amount : 0;
 }
 
-static struct sum *sum_for(struct sum **sums, struct idmap *places, struct event event,
-                           uint32_t type, uint32_t request)
-{
-    uint64_t key =
-        hash_u64(hash_u64(idmap_pair(event.node, type)) + idmap_pair(request, event.thread)) | 1;
-    uint64_t place = idmap_get(places, key);
-    if (!place) {
-        arrput(*sums, ((struct sum){.event = event}));
-        must(idmap_put(places, key, place = arrlenu(*sums)));
-    }
-    return &(*sums)[place - 1];
-}
-
 static void read_allocations(struct event_reader *reader, struct reading *reading)
 {
-    struct last_collections last = last_collections_find(reader, reading->end);
+    struct last_collections last = last_collections_find(reader, reading->survivors.end);
     if (last.any > reading->last_collection)
         reading->last_collection = last.any;
     if (last.full > reading->last_full_collection)
@@ -215,7 +155,7 @@ static void read_allocations(struct event_reader *reader, struct reading *readin
         struct event event = event_of_aggregate(reader, aggregate);
         event.time -= is_unexamined && aggregate->largest < event.time ? aggregate->largest : 0;
         uint64_t birth = event_reader_elapsed(reader, event.time);
-        if (birth > reading->end || !event_reader_selects(reader, event))
+        if (birth > reading->survivors.end || !event_reader_selects(reader, event))
             continue;
         const char *const *texts =
             TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
@@ -226,50 +166,28 @@ static void read_allocations(struct event_reader *reader, struct reading *readin
     }
 }
 
+static const char *type_of(const struct event_reader *reader,
+                           const struct recorded_aggregate *aggregate)
+{
+    return events_name(reader->events, aggregate->subject);
+}
+
 static void read_process(struct event_reader *reader, void *context)
 {
+    static const struct survivor_kind objects = {AGGREGATE_SURVIVAL, AGGREGATE_EARLIER_SURVIVAL,
+                                                 AGGREGATE_DEATH, FRAME_TYPE, type_of};
     struct reading *reading = context;
     read_allocations(reader, reading);
-    struct sum *sums = NULL;
-    struct idmap places = {0};
+    survivors_read(&reading->survivors, reader, &objects);
     for (size_t i = 0; i < arrlenu(reader->events->aggregates); i++) {
         const struct recorded_aggregate *aggregate = &reader->events->aggregates[i];
-        struct event event = event_of_aggregate(reader, aggregate);
-        uint64_t found = event_reader_elapsed(reader, aggregate->time);
-        note_collection(reading, aggregate, found);
-        event.time -= aggregate->largest < event.time ? aggregate->largest : event.time;
-        bool survives =
-            aggregate->kind == AGGREGATE_SURVIVAL || aggregate->kind == AGGREGATE_EARLIER_SURVIVAL;
-        if ((!survives &&
-             (aggregate->kind < AGGREGATE_SURVIVAL || aggregate->kind > AGGREGATE_EARLY_DEATH)) ||
-            found > reading->end || !event_reader_selects(reader, event))
-            continue;
-        const char *const *texts =
-            TEXTS(event.names[0], event_reader_site(reader, aggregate->node));
-        reading->has_earlier |= aggregate->kind == AGGREGATE_EARLIER_SURVIVAL;
-        if (!survives && !aggregate->detail)
-            add_death(reading, texts, aggregate);
-        if (!survives && aggregate->kind != AGGREGATE_DEATH)
-            continue;
-        add_change(reading, texts, aggregate, found);
-        uint64_t sign = sign_of(aggregate);
-        struct sum *sum =
-            sum_for(&sums, &places, event, aggregate->subject,
-                    route_mapper_request(&reader->routes, reader->view, event.labels));
-        sum->bytes += sign * aggregate->amount;
-        sum->objects += sign * aggregate->count;
-        sum->samples += sign * (aggregate->detail ? aggregate->detail : aggregate->count);
+        note_collection(reading, aggregate, event_reader_elapsed(reader, aggregate->time));
+        if ((aggregate->kind == AGGREGATE_DEATH || aggregate->kind == AGGREGATE_EARLY_DEATH) &&
+            !aggregate->detail && survivors_select(&reading->survivors, reader, aggregate))
+            add_death(reading,
+                      TEXTS(type_of(reader, aggregate), event_reader_site(reader, aggregate->node)),
+                      aggregate);
     }
-    for (size_t i = 0; i < arrlenu(sums); i++) {
-        const struct leaf leaves[] = {{FRAME_TYPE, sums[i].event.names[0]}, {0}};
-        if ((int64_t)sums[i].bytes > 0 && (int64_t)sums[i].objects >= 0 &&
-            (int64_t)sums[i].samples > 0)
-            event_reader_weigh_as(reader, sums[i].event, leaves, sums[i].samples,
-                                  reader->view->unit == UNIT_COUNT ? sums[i].objects
-                                                                   : sums[i].bytes);
-    }
-    arrfree(sums);
-    idmap_free(&places);
 }
 
 /*
@@ -297,7 +215,7 @@ static void finish_site(struct reading *reading, struct cell *row)
      * Only a full collection examines large objects, so one site may still be unexamined when the
      * others are not.
      */
-    if (reading->last_collection <= reading->end / 2 || site->unexamined[CHECKPOINTS / 2 - 1])
+    if (reading->last_collection <= reading->survivors.end / 2 || site->unexamined[CHECKPOINTS / 2 - 1])
         row[GROWTH].number = CHANGE_NOT_KNOWN;
     else
         row[GROWTH].is_lower_bound = share * (double)unexamined > (double)row[BYTES].number / 20;
@@ -321,26 +239,11 @@ static void finish_checkpoint(const struct reading *reading, struct cell *checkp
 {
     checkpoint[EXPECTED_THEN].number += checkpoint[BYTES].number;
     for (size_t column = BYTES; column <= OBJECTS && checkpoint[UNEXAMINED_THEN].number; column++) {
-        if (reading->last_collection || reading->has_earlier)
+        if (reading->last_collection || reading->survivors.has_earlier)
             checkpoint[column].is_lower_bound = true;
         else
             checkpoint[column].number = checkpoint[EXPECTED_THEN].number = NOT_KNOWN;
     }
-}
-
-static void finish_table(struct reading *reading, struct table *table)
-{
-    for (size_t i = 0; i < arrlenu(table->rows); i++) {
-        struct cell *row = table->rows[i];
-        double mean = (int64_t)row[OBJECTS].number > 0
-                          ? site_of(reading, row)->ages / (double)row[OBJECTS].number
-                          : -1;
-        row[AGE].number = mean >= 0 && mean < (double)INT64_MAX ? (uint64_t)mean : NOT_KNOWN;
-        row[BYTES].number = (int64_t)row[BYTES].number > 0 ? row[BYTES].number : 0;
-    }
-    table_sort(table, BYTES, true);
-    while (arrlenu(table->rows) && !arrlast(table->rows)[BYTES].number)
-        table_drop_last(table);
 }
 
 static void describe_collections(struct view *view, const struct reading *reading,
@@ -356,7 +259,7 @@ static void describe_collections(struct view *view, const struct reading *readin
             view, "Judged",
             xformat("by a full collection at %s; old objects that have died since still count",
                     format_duration(reading->last_full_collection).text));
-    if (reading->last_collection && reading->last_collection <= reading->end / 2)
+    if (reading->last_collection && reading->last_collection <= reading->survivors.end / 2)
         view_add_fact(view, "Growth",
                       xformat("unknown in the second half, as the last collection was at %s",
                               format_duration(reading->last_collection).text));
@@ -366,7 +269,7 @@ static void describe_collections(struct view *view, const struct reading *readin
             xformat("%s that no collection has looked at yet; --live=collect ends with a full one",
                     format_bytes(totals[UNEXAMINED].number).text));
     bool ends_at_exit = !reading->is_sampled && arrlenu(view->processes) == 1 &&
-                        view->processes->process->exited && reading->last_deaths <= reading->end;
+                        view->processes->process->exited && reading->last_deaths <= reading->survivors.end;
     if (ends_at_exit && reading->last_dead > totals[BYTES].number / 10 &&
         reading->last_deaths >= NS_PER_MS)
         view_add_fact(
@@ -378,23 +281,18 @@ static void describe_collections(struct view *view, const struct reading *readin
 
 static void fill(struct view *view, const struct selection *selection)
 {
-    struct reading reading = {.tables = view_add_tables(view, table_types, TABLES),
-                              .end = recording_elapsed(view->recording, view->recording->end_time)};
+    struct reading reading = {.tables = view_add_tables(view, table_types, TABLES)};
     struct table **tables = reading.tables;
     struct cell *totals = table_add(tables[TOTALS], NULL);
-    reading.end = selection->times.to && selection->times.to < reading.end ? selection->times.to
-                                                                           : reading.end;
-    for (uint64_t i = 1; i <= CHECKPOINTS; i++)
-        table_add(tables[OVER_TIME], NULL)[TIME].number =
-            reading.end - reading.end / CHECKPOINTS * (CHECKPOINTS - i);
+    survivors_start(&reading.survivors, view, selection, totals, tables[SITES], tables[OVER_TIME]);
     event_reader_each(view, selection, read_process, &reading);
     for (size_t i = 0; i < arrlenu(tables[SITES]->rows); i++)
         finish_site(&reading, tables[SITES]->rows[i]);
     for (size_t i = 0; i < CHECKPOINTS; i++)
         finish_checkpoint(&reading, tables[OVER_TIME]->rows[i]);
     table_sort(tables[UNEXAMINED_SITES], BYTES, true);
-    finish_table(&reading, tables[SITES]);
-    finish_table(&reading, tables[LIFETIMES]);
+    survivors_finish_table(&reading.survivors, tables[SITES]);
+    survivors_finish_table(&reading.survivors, tables[LIFETIMES]);
     totals[LAST_FULL].number =
         reading.last_full_collection ? reading.last_full_collection : NOT_KNOWN;
     idmap_free(&reading.site_places);
@@ -405,18 +303,11 @@ static void fill(struct view *view, const struct selection *selection)
         view_add_note(view, xstrdup("No collection ran, so what is alive is not known. Record for "
                                     "longer, or with --live=collect."));
     }
-    view_add_fact(view, "Alive",
-                  view->is_lower_bound ? xstrdup("unknown")
-                                       : xformat("%s in %s objects, of those allocated %s",
-                                                 format_bytes(totals[BYTES].number).text,
-                                                 format_count(totals[OBJECTS].number).text,
-                                                 reading.has_earlier ? "since the series began"
-                                                                     : "during the recording"));
-    if (view->recording->file_count > 1 && arrlenu(view->processes) > 1)
-        view_add_note(view, xstrdup("This adds up several processes or recordings, each as it was "
-                                    "at its own end. Choose one with --process or --from."));
+    survivors_describe(&reading.survivors, view, "objects");
     describe_collections(view, &reading, totals);
     allocations_describe_method(view);
+    memory_growth_describe(view, &selection->times);
+    survivors_free(&reading.survivors);
 }
 
 const struct view_code live_view_code = {

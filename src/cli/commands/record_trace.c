@@ -86,7 +86,7 @@ void record_trace_explain_refusal(const char *collectors)
         bool is_named_below = descriptor == DESCRIPTOR_OF(calls) ||
                               descriptor == DESCRIPTOR_OF(callbacks) ||
                               descriptor == DESCRIPTOR_OF(live);
-        if (!is_named_below && needs_agent(collectors, descriptor)) {
+        if (descriptor->option.help && !is_named_below && needs_agent(collectors, descriptor)) {
             say("--%s needs the agent. Leave it out, or --no-agent.", descriptor->name);
             return;
         }

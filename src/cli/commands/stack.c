@@ -9,10 +9,7 @@
 #include "cli/support/message.h"
 #include "cli/support/spare_memory.h"
 #include "cli/target/live.h"
-#include "shared/base/clock.h"
 #include "shared/format/settings.h"
-
-#define TIMEOUT_NS (10 * NS_PER_S)
 
 enum { FORMAT = 256, ASYNC };
 
@@ -63,17 +60,8 @@ static enum status dump_threads(const struct target_choice *choice, bool json, b
 {
     enum status status = STATUS_FAILURE;
     struct live_recording live;
-    struct target target;
-    live_open(&live, (struct span){0});
-    if (target_open(&target, choice,
-                    (struct target_plan){.collectors =
-                                             THREAD_DUMP_SETTING "=1,requests=100," WITHOUT_PROBES,
-                                         .writer = &live.writer})) {
-        target_serve(&target, -1, now_ns() + TIMEOUT_NS);
-        target_close(&target);
-        live_read(&live);
+    if (live_ask(&live, choice, THREAD_DUMP_SETTING "=1,requests=100," WITHOUT_PROBES))
         status = print_stacks(&live.recording, json, is_physical);
-    }
     live_close(&live);
     return status;
 }

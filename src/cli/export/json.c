@@ -22,15 +22,38 @@ static json_t *summary(const struct view *view)
                      json_notes(view));
 }
 
-static json_t *process_object(struct view_process row)
+static json_t *json_size(uint64_t bytes)
+{
+    return json_number_if_known(bytes ? bytes : NOT_KNOWN);
+}
+
+/* Of a long recording's sizes we write an even selection, which ends with the last. */
+static json_t *memory_sizes(const struct view *view, const struct recorded_process *process)
+{
+    enum { MOST_SIZES = 1000 };
+    const struct recorded_memory_size *sizes = process->events.memory_sizes;
+    json_t *array = json_array();
+    size_t step = arrlenu(sizes) / MOST_SIZES + 1;
+    for (size_t i = (arrlenu(sizes) + step - 1) % step; i < arrlenu(sizes); i += step)
+        json_array_append_new(
+            array, json_pack("{sI so so so}", "time_ns",
+                             (json_int_t)recording_elapsed(view->recording, sizes[i].time),
+                             "resident", json_size(sizes[i].resident), "gc_committed",
+                             json_size(sizes[i].gc_committed), "malloc",
+                             json_size(sizes[i].malloc_held)));
+    return array;
+}
+
+static json_t *process_object(const struct view *view, struct view_process row)
 {
     const struct recorded_process *process = row.process;
-    return json_pack("{sI ss ss sI so so}", "pid", (json_int_t)process->pid, "command",
+    return json_pack("{sI ss ss sI so so so}", "pid", (json_int_t)process->pid, "command",
                      process->command, "runtime", process->runtime_version, "weight",
                      (json_int_t)row.weight, "cpu_ns",
                      json_number_if_known(process->is_from_trace ? NOT_KNOWN : process->last.cpu),
                      "startup_cpu_ns",
-                     json_number_if_known(process->is_from_trace ? NOT_KNOWN : process->first.cpu));
+                     json_number_if_known(process->is_from_trace ? NOT_KNOWN : process->first.cpu),
+                     "memory", memory_sizes(view, process));
 }
 
 static json_t *thread_object(struct view_thread row)
@@ -101,7 +124,7 @@ static void write_json(FILE *out, const struct view *view, const struct export_o
     json_put(out, json_traces(view));
     fputs(",\n\"processes\":[", out);
     for (size_t i = 0; i < arrlenu(view->processes); i++)
-        json_put_element(out, i, process_object(view->processes[i]));
+        json_put_element(out, i, process_object(view, view->processes[i]));
     fputs("],\n\"threads\":[", out);
     for (size_t i = 0; i < arrlenu(view->threads); i++)
         json_put_element(out, i, thread_object(view->threads[i]));

@@ -33,8 +33,7 @@ static void forget_live_objects(struct recorded_events *events)
     size_t kept = 0;
     for (size_t i = 0; i < arrlenu(events->aggregates); i++) {
         uint32_t kind = events->aggregates[i].kind;
-        if (kind != AGGREGATE_SURVIVAL && kind != AGGREGATE_EARLIER_SURVIVAL &&
-            kind != AGGREGATE_DEATH)
+        if (!aggregate_is_survival(kind) && !aggregate_is_death(kind))
             events->aggregates[kept++] = events->aggregates[i];
     }
     if (events->aggregates)

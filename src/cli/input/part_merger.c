@@ -197,7 +197,7 @@ static void drop_earlier_survivors(struct recorded_events *events)
 {
     size_t kept = 0;
     for (size_t i = 0; i < arrlenu(events->aggregates); i++) {
-        if (events->aggregates[i].kind != AGGREGATE_EARLIER_SURVIVAL)
+        if (!aggregate_is_earlier_survival(events->aggregates[i].kind))
             events->aggregates[kept++] = events->aggregates[i];
     }
     if (events->aggregates)

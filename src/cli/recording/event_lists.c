@@ -69,6 +69,9 @@ static const struct event_list lists[] = {
     {RECORD_REQUEST_SAMPLES, IN(events.request_samples), .is_known = is_known_request_sample},
     {RECORD_KEPT_REQUESTS, IN(events.kept_requests)},
     {RECORD_OUTGOING_CALLS, IN(events.outgoing_calls), .is_known = is_known_outgoing_call},
+    {RECORD_MEMORY_SIZES, IN(events.memory_sizes)},
+    {RECORD_MEMORY_RANGES, IN(events.memory_ranges)},
+    {RECORD_MEMORY_FACTS, IN(events.memory_facts)},
 };
 
 /* A record without entries is one event. */

@@ -3,6 +3,7 @@
 #define CORSCOPE_CLI_RECORDING_EVENTS_H
 
 #include "shared/format/chunk.h"
+#include "shared/format/collector_descriptor.h"
 #include "shared/format/records.h"
 
 struct recorded_collector {
@@ -22,6 +23,23 @@ static inline uint64_t collection_heap_size(const struct recorded_collection *co
     return size;
 }
 
+/* These hold for objects and for native blocks. A death cancels an earlier survival. */
+static inline bool aggregate_is_earlier_survival(uint32_t kind)
+{
+    return kind == AGGREGATE_EARLIER_SURVIVAL || kind == AGGREGATE_EARLIER_NATIVE_SURVIVAL;
+}
+
+static inline bool aggregate_is_survival(uint32_t kind)
+{
+    return kind == AGGREGATE_SURVIVAL || kind == AGGREGATE_NATIVE_SURVIVAL ||
+           aggregate_is_earlier_survival(kind);
+}
+
+static inline bool aggregate_is_death(uint32_t kind)
+{
+    return kind == AGGREGATE_DEATH || kind == AGGREGATE_NATIVE_DEATH;
+}
+
 struct recorded_events {
     struct recorded_collector *collectors;
     char **names;
@@ -34,6 +52,9 @@ struct recorded_events {
     struct recorded_request_sample *request_samples;
     struct recorded_request *kept_requests;
     struct recorded_outgoing_calls *outgoing_calls;
+    struct recorded_memory_size *memory_sizes;
+    struct recorded_memory_range *memory_ranges;
+    struct recorded_memory_facts *memory_facts;
     uint64_t lost;
 };
 

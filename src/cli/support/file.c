@@ -58,3 +58,17 @@ void file_unmap(struct span mapping)
     if (mapping.data)
         munmap((void *)mapping.data, mapping.size);
 }
+
+uint64_t file_read_number(const char *folder, const char *name, const char *label,
+                          uint64_t otherwise)
+{
+    char *path = xformat("%s/%s", folder, name);
+    struct buffer text = {0};
+    const char *at = file_read(path, &text) == 0 ? strstr(buffer_text(&text), label) : NULL;
+    char *end = NULL;
+    uint64_t number = at ? strtoull(at + strlen(label), &end, 10) : 0;
+    number = at && end > at + strlen(label) ? number : otherwise;
+    buffer_free(&text);
+    free(path);
+    return number;
+}

@@ -19,6 +19,10 @@ int file_read(const char *path, struct buffer *out);
 /* Appends up to `limit` bytes, stopping early at the end of the file. */
 int file_read_from(int fd, size_t limit, struct buffer *out);
 
+/* Returns the number that follows `label` in a small file, or `otherwise` if there is none. */
+uint64_t file_read_number(const char *folder, const char *name, const char *label,
+                          uint64_t otherwise);
+
 /*
  * Maps regular files only, so that a path from the profiled process, such as a FIFO's, cannot block
  * us.

@@ -20,6 +20,21 @@ void live_read(struct live_recording *live)
     buffer_truncate(&live->unread, 0);
 }
 
+bool live_ask(struct live_recording *live, const struct target_choice *choice,
+              const char *collectors)
+{
+    const uint64_t timeout = 10 * NS_PER_S;
+    struct target target;
+    live_open(live, (struct span){0});
+    if (!target_open(&target, choice,
+                     (struct target_plan){.collectors = collectors, .writer = &live->writer}))
+        return false;
+    target_serve(&target, -1, now_ns() + timeout);
+    target_close(&target);
+    live_read(live);
+    return true;
+}
+
 void live_close(struct live_recording *live)
 {
     fclose(live->writer.stream);

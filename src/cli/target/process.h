@@ -103,6 +103,20 @@ ino_t process_namespace(pid_t pid, const char *kind);
 /* Returns the process's memory map as text, with one line for each range. Free it. */
 char *process_mappings(pid_t pid);
 
+struct mapping_line {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    const char *permissions; /* such as "r-xp" */
+    const char *path;        /* or a name such as "[heap]", or empty */
+};
+
+/* Splits up a line of that map. Returns false for any other line. */
+bool process_parse_mapping(char *line, struct mapping_line *parsed);
+
+/* The map, followed by lines such as "Rss: 8 kB" for each range. Free it. */
+char *process_mappings_with_sizes(pid_t pid);
+
 /*
  * Finds the first mapped file whose path contains `part`, and sets `*start` to its address. Returns
  * the path, which ends in " (deleted)" if the file is gone, or NULL. Free it.

@@ -45,6 +45,7 @@ enum { MAX_CLIENTS = 8 };
 
 /* The setting of `corscope stack`. */
 #define THREAD_DUMP_SETTING "snapshot"
+#define MEMORY_MAP_SETTING "memory-map"
 
 /* The refusals that are due to other clients, whom the CLI then names. */
 #define REFUSAL_FULL "it has 8 clients, which is as many as its agent serves at once"

@@ -6,7 +6,7 @@
  * an `id_view`. The name is that of the option, the setting and the view. The view code is
  * `generic`, or WORD if a file in cli/analysis defines a `struct view_code WORD_view_code`.
  *
- * KIND(constant, number) declares the kind of aggregate that the next row's view reads. Recordings
+ * KIND(constant, number) declares a kind of aggregate that the next row's view reads. Recordings
  * store the number, so it must never change or be used again. docs/adding-a-collector.md walks
  * through the last row.
  *
@@ -64,6 +64,24 @@
         .view = {.title = "Allocations", .unit = UNIT_BYTES}, \
         .lane = {.label = "Allocation", .colour = "framework"}, \
         .pprof = {.count = "alloc_samples", .amount = "alloc_size"}, .pyroscope = "memory") \
+    \
+    KIND(AGGREGATE_NATIVE_SURVIVAL, 36) \
+    KIND(AGGREGATE_NATIVE_DEATH, 37) \
+    KIND(AGGREGATE_EARLIER_NATIVE_SURVIVAL, 38) \
+    COLLECTOR(native_live, "native-live", native_live, \
+        .view = {.title = "Live native memory", .unit = UNIT_BYTES, .is_state = true}, \
+        .pprof = {.count = "inuse_objects", .amount = "inuse_space"}, \
+        .pyroscope = "native_memory", \
+        .noise = {.own = 0.03, .least = 1000000, .least_share = 0.05}) \
+    \
+    KIND(AGGREGATE_NATIVE_ALLOCATION, 35) \
+    COLLECTOR(native_alloc, "native-alloc", native_alloc, \
+        .option = {.help = "who allocates native memory, and whose is still there"}, \
+        .builds_on = DESCRIPTOR_OF(native_live), \
+        .view = {.title = "Native allocations", .unit = UNIT_BYTES}, \
+        .lane = {.label = "Native allocation", .colour = "native"}, \
+        .pprof = {.count = "alloc_samples", .amount = "alloc_size"}, \
+        .pyroscope = "native_memory") \
     \
     COLLECTOR(heap, "heap", heap, \
         .view = {.title = "Heap", .unit = UNIT_BYTES, .is_state = true, .has_no_lines = true}, \
@@ -137,9 +155,9 @@
  * The lists that users see in another order than the table's. Each begins with the collectors named
  * here and goes on with the rest, so a new row needs no mention.
  */
-#define OPTION_ORDER "requests cpu wall alloc live"
+#define OPTION_ORDER "requests cpu wall alloc live native-alloc"
 #define SETTING_ORDER "cpu wall exceptions gc jit locks callbacks calls alloc live"
-#define PUSH_ORDER "requests cpu wall alloc live locks exceptions"
-#define LANE_ORDER "requests cpu wall alloc exceptions locks jit"
+#define PUSH_ORDER "requests cpu wall alloc live native-alloc native-live locks exceptions"
+#define LANE_ORDER "requests cpu wall alloc native-alloc exceptions locks jit"
 
 #endif

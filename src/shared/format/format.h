@@ -66,6 +66,7 @@ enum record_kind {
     RECORD_REQUEST_SAMPLES = 42,
     RECORD_KEPT_REQUESTS = 43,
     RECORD_OUTGOING_CALLS = 44,
+    RECORD_MEMORY_SIZES = 45,
 
     /* The CLI adds these, from files on the machine where it records. */
     RECORD_SYMBOL = 14,
@@ -83,6 +84,8 @@ enum record_kind {
     RECORD_PROBES = 104,
     RECORD_HIT = 105,
     RECORD_LATENCIES = 106,
+    RECORD_MEMORY_RANGES = 107,
+    RECORD_MEMORY_FACTS = 108,
 
     RECORD_KIND_LIMIT
 };
@@ -241,6 +244,9 @@ enum trace_view {
 enum alloc_method { ALLOC_RANDOM = 1, ALLOC_EXACT = 2, ALLOC_TICKS = 3 };
 enum live_method { LIVE_SAMPLED = 1, LIVE_EXACT = 2, LIVE_COLLECTING = 3 };
 
+/* A smaller native block is sampled with a chance in proportion to its size, and weighs this. */
+enum { NATIVE_SAMPLE_BITS = 17, NATIVE_SAMPLE_BYTES = 1 << NATIVE_SAMPLE_BITS };
+
 enum heap_form {
     HEAP_FORM_PLAIN = 0,
     HEAP_FORM_ARRAY = 1,
@@ -264,6 +270,21 @@ enum root_kind {
 enum { HEAP_FIELD_SEPARATOR = '/' };
 
 enum { GC_GENERATIONS = 5 }; /* 0, 1 and 2, then large and pinned objects */
+
+/* What a range of addresses is used for. The first few are the generations, in that order. */
+enum memory_part {
+    MEMORY_GC_FREE = GC_GENERATIONS,
+    MEMORY_GC_BOOKKEEPING,
+    MEMORY_CODE,
+    MEMORY_RUNTIME_DATA,
+    MEMORY_STACKS,
+    MEMORY_MALLOC_USED,
+    MEMORY_MALLOC_FREE, /* such a range lies within one of the previous kind */
+    MEMORY_FILES,
+    MEMORY_SHARED,
+    MEMORY_OTHER,
+    MEMORY_PARTS
+};
 
 enum collection_kind { GC_BLOCKING = 0, GC_BACKGROUND = 1, GC_FOREGROUND = 2 };
 

@@ -93,6 +93,13 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NUMBER(heap_summary, collections[2]),
             NUMBER(heap_summary, paused),
             NUMBER(heap_summary, bytes))},
+    [RECORD_MEMORY_SIZES] = {
+        HEAD(recorded_memory_size,
+            TIME(recorded_memory_size, time),
+            NUMBER(recorded_memory_size, resident),
+            NUMBER(recorded_memory_size, anonymous),
+            NUMBER(recorded_memory_size, gc_committed),
+            NUMBER(recorded_memory_size, malloc_held))},
     [RECORD_ASYNC_FACTS] = {
         HEAD(number_record, NUMBER(number_record, value)), .is_for_every_part = true},
     [RECORD_EVENTS_LOST] = {HEAD(number_record, NUMBER(number_record, value))},
@@ -340,6 +347,19 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NUMBER(latency_entry, percentiles[1]),
             NUMBER(latency_entry, percentiles[2]),
             NUMBER(latency_entry, longest))},
+    [RECORD_MEMORY_RANGES] = {
+        ENTRIES(recorded_memory_range,
+            RANGE(recorded_memory_range, part, 0, MEMORY_PARTS - 1),
+            NUMBER(recorded_memory_range, start),
+            NUMBER(recorded_memory_range, size))},
+    [RECORD_MEMORY_FACTS] = {
+        HEAD(recorded_memory_facts,
+            NUMBER(recorded_memory_facts, gc_heaps),
+            NUMBER(recorded_memory_facts, gc_budget),
+            NUMBER(recorded_memory_facts, gc_holes),
+            NUMBER(recorded_memory_facts, malloc_arenas),
+            NUMBER(recorded_memory_facts, malloc_small_free),
+            FLAG(recorded_memory_facts, malloc_is_partial))},
 };
 
 const struct record_layout heap_field_layout =
@@ -397,9 +417,12 @@ enum aggregate_unit aggregate_unit(uint64_t kind)
                                                   [UNIT_BYTES] = AGGREGATE_UNIT_BYTES};
     if (kind < AGGREGATE_KINDS_END)
         return aggregate_units[kind];
-    for (size_t i = 0; i < DESCRIPTOR_COUNT; i++) {
-        if (collector_descriptors[i].view.kind == kind)
-            return of_view[collector_descriptors[i].view.unit];
-    }
+    /* In the table of collectors, a kind has the unit of the next row's view. */
+    bool is_declared = false;
+#define CHECK_KIND(constant, number) is_declared |= kind == (number);
+#define CHECK_ROW(id, ...) \
+    if (is_declared)       \
+        return of_view[DESCRIPTOR_OF(id)->view.unit];
+    EACH_DESCRIPTOR(CHECK_ROW, CHECK_KIND)
     return AGGREGATE_UNIT_UNKNOWN;
 }

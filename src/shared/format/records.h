@@ -88,6 +88,32 @@ struct heap_summary {
     uint64_t bytes; /* after the latest collection; zero if there has been none */
 };
 
+/* Each is in bytes, and zero if it is not known. */
+struct recorded_memory_size {
+    uint64_t time;
+    uint64_t resident;
+    uint64_t anonymous; /* the part of that which is neither a file nor shared */
+    uint64_t gc_committed;
+    uint64_t malloc_held; /* what malloc has from the system, in use or not */
+};
+
+/* The answers to `memory` */
+
+struct recorded_memory_range {
+    uint32_t part; /* an enum memory_part */
+    uint64_t start;
+    uint64_t size;
+};
+
+struct recorded_memory_facts {
+    uint64_t gc_heaps;  /* zero if the GC's ranges are not known */
+    uint64_t gc_budget; /* its hard limit, or else the machine's memory; zero if it is not known */
+    uint64_t gc_holes;  /* the free bytes between objects after the last collection */
+    uint64_t malloc_arenas;     /* zero if malloc's ranges are not known */
+    uint64_t malloc_small_free; /* in free blocks that are too small for a range of their own */
+    bool malloc_is_partial;     /* there was no time to find every block */
+};
+
 /* Definitions */
 
 struct thread_record {
@@ -384,6 +410,8 @@ union record_fields {
     struct rate_record rate;
     struct collector_record collector;
     struct heap_summary heap_summary;
+    struct recorded_memory_size memory_size;
+    struct recorded_memory_facts memory_facts;
     struct thread_record thread;
     struct module_record module;
     struct code_record code;

@@ -18,6 +18,7 @@ enum metadata_table {
     TABLE_SIGNATURE = 0x11,
     TABLE_MODULE_REF = 0x1a,
     TABLE_TYPE_SPEC = 0x1b,
+    TABLE_IMPL_MAP = 0x1c,
     TABLE_ASSEMBLY = 0x20,
     TABLE_ASSEMBLY_REF = 0x23,
     TABLE_EXPORTED_TYPE = 0x27,

@@ -18,6 +18,14 @@ struct span os_process_executable(char *room, size_t capacity);
 /* The name that the process knows its machine by. The same rules apply. */
 struct span os_process_host_name(char *room, size_t capacity);
 
+/* In bytes. Both are zero if the system will not tell. */
+struct resident_size {
+    uint64_t all;
+    uint64_t anonymous; /* neither a file nor shared */
+};
+
+struct resident_size os_process_resident_size(void);
+
 struct mapping {
     uintptr_t start;
     uintptr_t end;
@@ -33,6 +41,9 @@ struct mapping {
  * it could list them and every visit returned true.
  */
 bool os_process_each_mapping(bool (*visit)(struct mapping mapping, void *context), void *context);
+
+/* Returns where the library or executable that contains `address` starts, or zero. */
+uintptr_t os_process_library_of(uintptr_t address);
 
 /* Looks up an export of the library or executable that contains `address`. Returns NULL if none. */
 const void *os_process_find_export(const void *address, const char *name);

@@ -2,7 +2,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_ALLOC_SITES_H
 
-#include "agent/collectors/memory/survivals.h"
+#include "agent/events/survivals.h"
 #include "shared/rotation/definition_table.h"
 
 /* They count from one. Zero if there is no room. Never waits. */

@@ -1,6 +1,6 @@
 #include "agent/collectors/memory/sampled_live_objects.h"
 
-#include "agent/collectors/memory/survivals.h"
+#include "agent/events/survivals.h"
 #include "agent/core/callback_guard.h"
 #include "agent/events/events.h"
 #include "shared/base/clock.h"

@@ -49,6 +49,30 @@ bool sandbox_read(uintptr_t address, void *out, size_t size)
     return is_read;
 }
 
+static bool write_through_kernel(uintptr_t address, const void *bytes, size_t size)
+{
+    struct iovec from = {(void *)bytes, size};
+    struct iovec to = {(void *)address, size};
+    return process_vm_writev(getpid(), &from, 1, &to, 1, 0) == (ssize_t)size;
+}
+
+/* We map shared pages a second time, so that none is ever both writable and executable. */
+bool sandbox_write(uintptr_t address, const void *bytes, size_t size)
+{
+    if (!seccomp_allows(FEATURE_CODE_WRITE))
+        return false;
+    if (write_through_kernel(address, bytes, size))
+        return true;
+    size_t offset = address % page_size();
+    uint8_t *copy = mremap((void *)(address - offset), 0, offset + size, MREMAP_MAYMOVE);
+    if (copy == MAP_FAILED)
+        return false;
+    bool is_written = mprotect(copy, offset + size, PROT_READ | PROT_WRITE) == 0 &&
+                      write_through_kernel((uintptr_t)copy + offset, bytes, size);
+    munmap(copy, offset + size);
+    return is_written;
+}
+
 void sandbox_find_resident(uintptr_t address, size_t page_count, uint8_t *pages)
 {
     if (!seccomp_allows(FEATURE_RESIDENCY) ||

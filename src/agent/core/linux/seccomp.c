@@ -61,6 +61,8 @@ static const struct call {
     {FEATURE_PERF_EVENTS, SYS_fcntl, -1, F_SETSIG},
     {FEATURE_VM_READ, SYS_process_vm_readv, -1, 0},
     {FEATURE_RESIDENCY, SYS_mincore, 1, 0},
+    {FEATURE_CODE_WRITE, SYS_process_vm_writev, -1, 0},
+    {FEATURE_CODE_WRITE, SYS_mremap, 1, 0},
 };
 
 /* If we cannot start a child, we treat every optional feature as forbidden. */

@@ -15,6 +15,7 @@ enum seccomp_feature {
     FEATURE_VM_READ,
     FEATURE_REAPING,
     FEATURE_RESIDENCY,
+    FEATURE_CODE_WRITE,
 };
 
 /* Tries the calls, unless the calling thread has the same filters as at the last trial. */

@@ -4,9 +4,6 @@
 
 #define STEP_BYTES UINT64_C(5000000)
 
-/* Rows of the live view's "growth" table. */
-enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
-
 /*
  * Requires growth in both intervals, so that a cache that has filled up, or a single jump, is not
  * taken for a leak.
@@ -150,7 +147,7 @@ static struct site_growth fastest_growing(const struct view *view, bool *is_main
     return top;
 }
 
-static bool grows_in(const struct view *view, const char *column)
+bool grows_in(const struct view *view, const char *column)
 {
     return keeps_growing((uint64_t[]){cell_number(view, "growth", EARLY, column),
                                       cell_number(view, "growth", MIDDLE, column),

@@ -106,4 +106,13 @@ void find_large_objects(struct evidence *evidence);
 /* growth_rules.c */
 void find_growth(struct evidence *evidence);
 
+/* Rows of the "growth" table of a live view. */
+enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
+
+/* Whether that column rises between those rows as a leak does. */
+bool grows_in(const struct view *view, const char *column);
+
+/* native_rules.c */
+void find_growth_outside_heap(struct evidence *evidence);
+
 #endif

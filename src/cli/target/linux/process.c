@@ -344,6 +344,30 @@ ino_t process_namespace(pid_t pid, const char *kind)
     return inode;
 }
 
+bool process_parse_mapping(char *line, struct mapping_line *parsed)
+{
+    enum { END, PERMISSIONS, OFFSET, DEVICE, INODE, FIELDS };
+    parsed->start = strtoull(line, &line, 16);
+    if (*line++ != '-')
+        return false;
+    char *fields[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        fields[i] = strsep(&line, " ");
+    if (!fields[INODE] || strlen(fields[PERMISSIONS]) != 4)
+        return false;
+    parsed->end = strtoull(fields[END], NULL, 16);
+    parsed->offset = strtoull(fields[OFFSET], NULL, 16);
+    parsed->permissions = fields[PERMISSIONS];
+    parsed->path = line ? line + strspn(line, " ") : "";
+    return true;
+}
+
+char *process_mappings_with_sizes(pid_t pid)
+{
+    struct buffer text = read_entry(pid, "smaps");
+    return buffer_take(&text);
+}
+
 char *process_mappings(pid_t pid)
 {
     struct buffer maps = read_entry(pid, "maps");

@@ -53,17 +53,15 @@ void process_memory_close(struct process_memory *memory)
 
 static void add_range(struct process_memory *memory, char *line)
 {
-    struct mapped_range range = {.start = strtoull(strsep(&line, "-"), NULL, 16)};
-    char *fields[5];
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = strsep(&line, " ");
-    if (!fields[4] || fields[1][0] != 'r')
+    struct mapping_line parsed;
+    if (!process_parse_mapping(line, &parsed) || parsed.permissions[0] != 'r')
         return;
-    range.end = strtoull(fields[0], NULL, 16);
-    range.is_writable = strchr(fields[1], 'w');
-    range.is_executable = strchr(fields[1], 'x');
-    range.offset = strtoull(fields[2], NULL, 16);
-    char *path = line ? line + strspn(line, " ") : "";
+    struct mapped_range range = {.start = parsed.start,
+                                 .end = parsed.end,
+                                 .offset = parsed.offset,
+                                 .is_writable = parsed.permissions[1] == 'w',
+                                 .is_executable = parsed.permissions[2] == 'x'};
+    char *path = (char *)parsed.path;
     range.is_in_memfd = strcmp(path, RUNTIME_MEMFD) == 0;
     if (*path == '/' && !range.is_in_memfd &&
         strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0) {

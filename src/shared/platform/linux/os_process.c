@@ -1,5 +1,8 @@
 #include "shared/platform/os_process.h"
 
+#include "shared/platform/linux/tasks.h"
+#include "shared/platform/pages.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -38,6 +41,18 @@ struct span os_process_host_name(char *room, size_t capacity)
     return filled(room, (ssize_t)strnlen(room, capacity));
 }
 
+struct resident_size os_process_resident_size(void)
+{
+    /* It starts with the pages that are mapped, resident, and resident but not anonymous. */
+    char text[128];
+    char *at = text;
+    uint64_t pages[3];
+    task_read_file(getpid(), "statm", text, sizeof(text));
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        pages[i] = strtoull(at, &at, 10);
+    return (struct resident_size){pages[1] * page_size(), (pages[1] - pages[2]) * page_size()};
+}
+
 /* A line starts like "7f00a000-7f00b000 r-xp". */
 static struct mapping parse_mapping(char *line)
 {
@@ -68,6 +83,12 @@ bool os_process_each_mapping(bool (*visit)(struct mapping mapping, void *context
     free(line);
     (void)fclose(maps);
     return goes_on;
+}
+
+uintptr_t os_process_library_of(uintptr_t address)
+{
+    Dl_info found;
+    return dladdr((void *)address, &found) ? (uintptr_t)found.dli_fbase : 0;
 }
 
 const void *os_process_find_export(const void *address, const char *name)

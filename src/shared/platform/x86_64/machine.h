@@ -14,6 +14,9 @@ enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 }
  */
 enum { SMALLEST_PAGE_SIZE = 4096 };
 
+/* The ELF relocations with which the loader puts a function's address into a library's slot. */
+enum { RELOCATION_OF_POINTER = 1, RELOCATION_OF_IMPORT = 6, RELOCATION_OF_CALL = 7 };
+
 /* The state of a thread at the moment when the system interrupted it. */
 typedef ucontext_t machine_context;
 

@@ -1,4 +1,4 @@
-#include "agent/collectors/memory/survivals.h"
+#include "agent/events/survivals.h"
 
 #include "agent/core/threads.h"
 #include "agent/events/own_stack.h"

@@ -1,6 +1,6 @@
-/* What became of objects, as aggregates. Agent's thread only. */
-#ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
-#define CORSCOPE_AGENT_COLLECTORS_MEMORY_SURVIVALS_H
+/* What became of objects and native blocks, as aggregates. Agent's thread only. */
+#ifndef CORSCOPE_AGENT_EVENTS_SURVIVALS_H
+#define CORSCOPE_AGENT_EVENTS_SURVIVALS_H
 
 #include "agent/events/event_aggregate.h"
 #include "shared/rotation/definition_table.h"
@@ -19,7 +19,7 @@ struct alloc_site alloc_site_of(const struct aggregate_key *key);
 void alloc_site_hold(struct alloc_site site, struct definition_table *definitions);
 
 struct fate {
-    enum aggregate_kind kind;
+    uint32_t kind;    /* of aggregate */
     uint32_t samples; /* zero if the figures are exact */
     uint64_t time;    /* when it was found out */
     uint64_t birth;
