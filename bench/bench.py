@@ -8,6 +8,7 @@ from async_costs import measure_async_costs
 from clients import measure_clients
 from costs import measure_costs
 from debugger import seconds_to_ready
+from native_memory import measure_native_memory
 from probes import time_calls
 from profilers import (
     CORSCOPE,
@@ -118,6 +119,21 @@ def measure_snapshots(folder: Path, rounds: int) -> None:
             print_row(f"{millions} million objects: {title}", unit, runs, own(key))
 
 
+def measure_graphs(folder: Path, rounds: int) -> None:
+    """Each object refers to two others at random, so no cache helps with the large graph."""
+    paths = [folder / f"graph{millions}.corscope" for millions in (1, 10)]
+    for path, millions in zip(paths, (1, 10)):
+        with on_cue(workload("holds-graph", millions * 1_000_000)) as (pid, _):
+            seconds_of(CORSCOPE, "heap", "-p", pid, "-o", path)
+    runs = []
+    for _ in range(rounds):
+        small, large = (seconds_of(CORSCOPE, "report", path) for path in paths)
+        runs.append(Run(0, {"small": small, "large": large, "ratio": large / small}))
+    print_row("Report of a random graph of 1 million", " s", [runs, runs], own("small"))
+    print_row("The same of 10 million", " s", [runs, runs], own("large"))
+    print_row("The second over the first", "", [runs, runs], own("ratio"))
+
+
 def measure_traces(folder: Path, rounds: int) -> None:
     """dotnet-trace takes minutes over the large file, so each report is timed once."""
     for megabytes in 50, 500:
@@ -209,7 +225,9 @@ PARTS = {
     "events": measure_events,
     "probes": measure_probes,
     "allocations": measure_allocations,
+    "native": measure_native_memory,
     "snapshots": measure_snapshots,
+    "graphs": measure_graphs,
     "traces": measure_traces,
     "debugger": measure_debugger,
     "reports": measure_reports,

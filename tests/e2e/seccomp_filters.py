@@ -9,6 +9,8 @@ CALLS = {
     "timer_delete": 226,
     "perf_event_open": 298,
     "process_vm_readv": 310,
+    "process_vm_writev": 311,
+    "mincore": 27,
 }
 
 

@@ -8,7 +8,7 @@ from harness import PATIENCE, PROGRAMS, TOP_RATE, cue, started, wait_for_line, w
 
 SECONDS = float(os.environ.get("CORSCOPE_SOAK_SECONDS", 0))
 EVENTS = ["--alloc", "--live", "--exceptions", "--gc", "--jit", "--locks"]
-EVERYTHING = ["--requests", TOP_RATE, "--wall=1000", *EVENTS, "--callbacks"]
+EVERYTHING = ["--requests", TOP_RATE, "--wall=1000", *EVENTS, "--native-alloc", "--callbacks"]
 PROBED = ["--calls", "Workloads.Soak.*", "--calls", "Plugin.*"]
 
 

@@ -40,11 +40,20 @@ def pprof(path, *options):
 def views(tmp_path_factory):
     """For each view, a recording in which it is not empty."""
     folder = tmp_path_factory.mktemp("exports")
-    options = [*COLLECTORS, "--callbacks", "--calls", "Workloads.*", "--providers", "clr:gc"]
+    options = [
+        *COLLECTORS,
+        "--native-alloc",
+        "--callbacks",
+        "--calls",
+        "Workloads.*",
+        "--providers",
+        "clr:gc",
+    ]
     mixed = record_to(folder / "mixed.corscope", workload(10, "traced-medley"), *options).path
     with running(workload(10, "on-cue", "nothing")) as target:
         assert corscope("heap", "-p", target.pid, "-o", folder / "heap.corscope").returncode == 0
-    paths = {**dict.fromkeys([*VIEWS, "callbacks"], mixed), "heap": folder / "heap.corscope"}
+    others = ["native-live", "native-alloc", "callbacks"]
+    paths = {**dict.fromkeys([*VIEWS, *others], mixed), "heap": folder / "heap.corscope"}
     found = {view: (path, Profile(path, "--view", view)) for view, path in paths.items()}
     assert [view for view, (_, profile) in found.items() if not profile.total] == []
     return found

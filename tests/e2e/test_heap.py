@@ -37,8 +37,8 @@ SERVER = {"DOTNET_gcServer": "1"}
 SEGMENTS = {"DOTNET_GCName": "libclrgc.so"}
 
 
-def snapshot(path, pid):
-    result = corscope("heap", "-p", pid, "-o", path)
+def snapshot(path, pid, *options):
+    result = corscope("heap", "-p", pid, "-o", path, *options)
     assert result.returncode == 0 and result.stdout == "", result.stderr
     return path
 
@@ -62,7 +62,7 @@ def snapshots(request, tmp_path_factory):
     """Before and after the program has doubled its cache and emptied its dictionary."""
     folder, (runtime, settings) = tmp_path_factory.mktemp("heap"), request.param
     with running(workload(runtime, "holds"), env=settings) as target:
-        before = snapshot(folder / "before.corscope", target.pid)
+        before = snapshot(folder / "before.corscope", target.pid, "--strings")
         cue(target)
         return before, snapshot(folder / "after.corscope", target.pid)
 
@@ -86,6 +86,7 @@ def test_counts_and_retained_sizes(snapshots):
     assert figures("Held.Odd") == (5000, 120_000, 240_000)
     assert figures("Held.Key") == (1, 24, 2 * 24 + 1024)
     chain = (
+        "static Held.Heaps.cache",
         "System.Collections.Generic.List<Held.InStatic>",
         "Held.InStatic[]",
         "Held.InStatic",
@@ -103,11 +104,12 @@ def test_counts_and_retained_sizes(snapshots):
         "wasted_bytes": 999 * 106,
         "copies": 1000,
         "text": "é" * 40 + "\x1b!",
+        "owner": "static Held.Heaps.names",
     }
     assert "\x1b" not in report(snapshots[0])
 
 
-def test_why_names_each_kind_of_root_and_field(snapshots, request):
+def test_why_names_each_kind_of_root_and_field(snapshots):
     dictionary = "System.Collections.Generic.Dictionary<int, Held.InDictionary>"
     for name, expected in {
         "InDictionary": [
@@ -116,6 +118,8 @@ def test_why_names_each_kind_of_root_and_field(snapshots, request):
             f"{dictionary}.Entry[].value",
         ],
         "InBareStatic": ["static Held.Bare.Thing"],
+        "InThreadStatic": ["static Held.Heaps.ofThread"],
+        "InGenericStatic": ["static Held.Generic<int>.Thing"],
         "InEvent": ["static Held.Heaps.Changed", "System.Action._target"],
         "InLocal": ["a local of Held.Heaps.Kinds"],
         "InHandle": ["a GC handle"],
@@ -124,9 +128,6 @@ def test_why_names_each_kind_of_root_and_field(snapshots, request):
     }.items():
         assert holders(snapshots[0], f"Held.{name}") == [expected]
     assert holders(snapshots[0], "InStructStatic")[0][0] == "static Held.Heaps.inStruct"
-    of_thread = "unnamed statics" if "net8" in request.node.name else "static Held.Heaps.ofThread"
-    assert holders(snapshots[0], "InThreadStatic")[0][0].startswith(of_thread)
-    assert holders(snapshots[0], "InGenericStatic")[0][0].startswith("unnamed statics, or a ")
     assert holders(snapshots[0], "byte[]")[0][-1] == "Held.InStatic.Bytes"
     assert ["the frozen heap"] in holders(snapshots[0], "string")
     assert len(holders(snapshots[0], "Held.Even")) == 1
@@ -166,7 +167,7 @@ def test_a_real_heap_matches_an_independent_reader(path, tmp_path):
         theirs = json.loads(run(oracle).stdout)
     (tmp_path / "dump").unlink()
     rows = ours.tables["types"]
-    assert len(rows) > 1000
+    assert len(rows) > 1000 and ours.findings == []
     for column in ("objects", "bytes"):
         assert ours.total_of("types", column) == pytest.approx(
             sum(r[column] for r in theirs), rel=0.01
@@ -191,7 +192,7 @@ def test_a_list_of_ten_million_nodes(path):
         snapshot(path, target.pid)
     view = Profile(path)
     assert (
-        dict(view.stacks)[("Held.Link",)]
+        dict(view.stacks)[("static Held.Heaps.held", "Held.Link")]
         == view.row("types", type="Held.Link")["retained_bytes"]
         == 240_000_000
     )

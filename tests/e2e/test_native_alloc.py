@@ -23,6 +23,7 @@ from harness import (
     unsanitized,
     wait_until,
 )
+from pyroscope_stand_in import stand_in
 from pytest import approx
 
 MB = 1 << 20
@@ -265,6 +266,16 @@ def test_a_series_and_each_of_its_files_know_what_is_alive(tmp_path):
     result = corscope("diff", middle, files[-1], "--format", "folded")
     grown = [line for line in result.stdout.splitlines() if "Use.Leak" in line]
     assert sum(int(line.split()[-1]) for line in grown) == approx(60 * MB, abs=MB)
+
+
+def test_both_views_are_pushed(path):
+    with stand_in() as server, recorded(path, 10, "--push", server.url) as target:
+        ask(target, "leak-large", 20)
+    assert server.refusals == [] and {one.labels["__name__"] for one in server.uploads} == {
+        "native_memory"
+    }
+    assert server.weight("inuse_space/bytes") == live(path).total >= 20 * MB
+    assert server.weight("alloc_size/bytes") == allocated(path).total
 
 
 def test_it_needs_the_agent():

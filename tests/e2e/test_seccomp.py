@@ -4,7 +4,17 @@ from pathlib import Path
 
 import pytest
 from compiling import single
-from harness import CORSCOPE, attach_to, corscope, run, running, workload
+from harness import (
+    CORSCOPE,
+    Profile,
+    ask,
+    attach_to,
+    corscope,
+    recording_of,
+    run,
+    running,
+    workload,
+)
 from seccomp_filters import forbidding
 
 SPIN = "Workloads.Work.Spin"
@@ -34,6 +44,16 @@ def test_without_timers_waiting_threads_are_still_seen(path, call):
         assert "Console" in corscope("stack", "-p", target.pid).stdout
         assert target.poll() is None
     assert "seccomp filter" in recording.stderr and recording.view("wall").weight(SLEEP) > 0
+
+
+def test_the_calls_that_are_for_memory(path, tmp_path):
+    calls = forbidding("process_vm_readv", "process_vm_writev", "mincore")
+    with running([*calls, *single(10, "NativeMemoryUse.cs")]) as target:
+        with recording_of(target.pid, path, "--native-alloc"):
+            ask(target, "leak-large", 20)
+        assert "malloc, in use" in corscope("memory", "-p", target.pid).stdout
+        assert corscope("heap", "-p", target.pid, "-o", tmp_path / "heap.corscope").returncode == 0
+    assert Profile(path, "--view", "native-live").weight("Use.Leak") >= 20 << 20
 
 
 def test_a_launch(record, runtime):

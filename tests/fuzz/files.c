@@ -8,6 +8,7 @@
 #include "cli/eventpipe/counter_readings.h"
 #include "cli/eventpipe/payload_text.h"
 #include "cli/eventpipe/trace_merger.h"
+#include "cli/recording/gcdump.h"
 #include "shared/rotation/splitter.h"
 
 #include <sys/mman.h>
@@ -110,6 +111,19 @@ void fuzz_recording(struct span input)
         split(input);
         if (recording.processes && recording.processes->snapshot.types)
             search_awaits(&recording.processes->snapshot);
+    }
+    recording_free(&recording);
+}
+
+void fuzz_gcdump(struct span input)
+{
+    struct recording recording;
+    if (!gcdump_import(&recording, input)) {
+        /* The importer numbers the objects itself, so none of them can be missing. */
+        struct heap_graph graph;
+        require(!heap_graph_load(&graph, &recording.processes->snapshot));
+        heap_graph_free(&graph);
+        report(input, &recording);
     }
     recording_free(&recording);
 }

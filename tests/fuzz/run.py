@@ -36,6 +36,7 @@ def embedded_pdb():
 SEEDS = {
     "recording": lambda: contents(*(ROOT / "tests" / "data").rglob("*.corscope")),
     "nettrace": lambda: [*contents(ROOT / "tests/data/medley.nettrace"), b"".join(version_6())],
+    "gcdump": lambda: contents(ROOT / "tests/data/small.gcdump"),
     "messages": lambda: [
         b"DOTNET_IPC_V1\0\x18\0\xff\0\0\0abcd",
         b"ADVR_V1\0" + bytes(26),

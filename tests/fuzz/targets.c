@@ -5,6 +5,7 @@
 const struct fuzz_target fuzz_targets[] = {
     {"recording", fuzz_recording},
     {"nettrace", fuzz_nettrace},
+    {"gcdump", fuzz_gcdump},
     {"messages", fuzz_messages},
     {"typed", fuzz_typed},
     {"elf", fuzz_elf},

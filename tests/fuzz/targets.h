@@ -20,6 +20,7 @@ extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_recording(struct span input);
 void fuzz_nettrace(struct span input);
+void fuzz_gcdump(struct span input);
 void fuzz_messages(struct span input);
 void fuzz_typed(struct span input);
 void fuzz_elf(struct span input);

@@ -4,6 +4,7 @@
 #include "cli/analysis/heap/paths.h"
 #include "cli/analysis/view_diff.h"
 #include "cli/export/exporter.h"
+#include "cli/recording/gcdump.h"
 #include "targets.h"
 #include "unit.h"
 
@@ -92,7 +93,10 @@ TEST(paths_are_the_shortest)
         uint32_t distances[MAX_NODES];
         make_graph(&g);
         measure(&g.links, NONE, distances);
-        heap_paths_find(&paths, &(struct heap_graph){.links = g.links});
+        struct recorded_snapshot snapshot = {.roots = &(struct recorded_root){0}};
+        heap_paths_find(&paths, &(struct heap_graph){.snapshot = &snapshot,
+                                                     .links = g.links,
+                                                     .places = (uint32_t[MAX_LINKS]){0}});
         for (uint32_t node = 1; node < g.links.count; node++) {
             uint32_t holder = paths.holders[node];
             assert_int_equal(paths.links[node] == NO_LINK, !distances[node]);
@@ -206,6 +210,22 @@ TEST(a_damaged_recording_of_memory_is_refused_or_shown)
     buffer_free(&bytes);
 }
 
+TEST(a_damaged_gcdump_is_refused_or_shown)
+{
+    struct buffer bytes = read_fixture(TEST_DATA "/small.gcdump");
+    unsigned refused = 0;
+    for (unsigned round = 0; round < 200; round++) {
+        struct span damaged = mutate(buffer_span(&bytes));
+        struct recording recording;
+        refused += gcdump_import(&recording, damaged) != NULL;
+        recording_free(&recording);
+        fuzz_gcdump(damaged);
+        free((void *)damaged.data);
+    }
+    assert_in_range(refused, 10, 190);
+    buffer_free(&bytes);
+}
+
 TEST(a_snapshot_does_not_differ_from_itself)
 {
     struct buffer bytes = read_fixture(FIXTURE);
@@ -216,7 +236,8 @@ TEST(a_snapshot_does_not_differ_from_itself)
         view_build(&views[i], &heap_view, &recording, &(struct selection){0});
     view_diff(&views[1], &views[0], false);
     assert_true(profile_total(&views[0].profile) > 0 && profile_total(&views[1].profile) == 0);
-    assert_true(!views[1].tables[1]->rows && !views[1].tables[2]->rows);
+    assert_true(!view_table(&views[1], "holders")->rows && !view_table(&views[1], "grown")->rows &&
+                !view_table(&views[1], "shrunk")->rows);
     for (size_t i = 0; i < COUNT_OF(views); i++)
         view_free(&views[i]);
     recording_free(&recording);
@@ -231,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_doubly_linked_list_of_a_million_nodes_needs_no_stack),
         cmocka_unit_test(ranges_find_what_a_scan_finds),
         cmocka_unit_test(a_damaged_recording_of_memory_is_refused_or_shown),
+        cmocka_unit_test(a_damaged_gcdump_is_refused_or_shown),
         cmocka_unit_test(a_snapshot_does_not_differ_from_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

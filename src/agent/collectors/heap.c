@@ -19,6 +19,7 @@
 #define RETRY_NS (10 * NS_PER_MS)
 
 static atomic_bool by_callbacks;
+static client_set wanting_texts;
 
 /* Snapshots are taken in turn. This client's still holds the walk's memory. */
 static const struct client *owner;
@@ -91,7 +92,8 @@ static void take_event(struct runtime_event event)
 
 static const char *start(struct client *client, struct span value)
 {
-    (void)client, (void)value;
+    wanting_texts &= ~client_bit(client);
+    wanting_texts |= span_is(value, HEAP_WITH_TEXTS) ? client_bit(client) : 0;
     return clr_version < MEMORY_INFO_VERSION
                ? "There is no snapshot of the heap: it needs .NET 8 or later."
                : NULL;
@@ -135,7 +137,7 @@ static uint64_t take_snapshot(struct client *client)
     owner = client;
     if (!prepare_events(client))
         prepare_callbacks(client);
-    heap_walk_take(client, NULL, true);
+    heap_walk_take(client, NULL, true, wanting_texts & client_bit(client));
     by_callbacks = false;
     /* A collection that was given up on may be yet to come, so the keyword goes first. */
     event_pipe_close(client_bit(client));

@@ -100,7 +100,7 @@ static void flush(struct client *client)
 static void finish(struct client *client)
 {
     if (is_exact) {
-        heap_walk_take(client, sites_write, false);
+        heap_walk_take(client, sites_write, false, false);
         if (exact_live_objects_have_failed())
             client_note(client,
                         "The process ran out of memory, after which no object was followed: the "

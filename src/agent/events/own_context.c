@@ -46,7 +46,8 @@ static bool update(struct cached_context *cached, const struct resumptions *resu
 const struct own_context *own_context_read(struct per_thread *thread,
                                            const struct resumptions *resumptions, bool is_native)
 {
-    struct cached_context *cached = thread_part(thread, is_native ? PART_NATIVE_CONTEXT : PART_CONTEXT);
+    struct cached_context *cached =
+        thread_part(thread, is_native ? PART_NATIVE_CONTEXT : PART_CONTEXT);
     struct own_context *context = &cached->context;
     const struct async_context *read = &context->read;
     if (!cached->thread && FAILED(CLR(GetCurrentThreadID, &cached->thread)))

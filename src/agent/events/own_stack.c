@@ -85,7 +85,8 @@ static uint64_t announce_innermost(struct walker *walker, uint32_t depth, bool i
 {
     enum { NATIVE_FRAMES_KEPT = 24 };
     uint32_t kept = !is_native ? count_to_application(walker->frames, depth, &walker->methods)
-                    : depth < NATIVE_FRAMES_KEPT ? depth : NATIVE_FRAMES_KEPT;
+                    : depth < NATIVE_FRAMES_KEPT ? depth
+                                                 : NATIVE_FRAMES_KEPT;
     if (kept < depth)
         walker->frames[kept++] = (struct frame){&marker_code[CODE_TRUNCATED], 0};
     uint64_t key = stack_key_of(walker->frames, kept);
@@ -96,7 +97,7 @@ static uint64_t announce_innermost(struct walker *walker, uint32_t depth, bool i
 
 /* Returns whether the result may be reused. */
 static bool find_resumptions(const struct walker *walker, uint32_t depth, bool is_native,
- struct resumptions *out)
+                             struct resumptions *out)
 {
     struct walked_stack stack = {walker->frames, depth, walker->sps, walker->depth};
     *out = (struct resumptions){0};
@@ -129,8 +130,8 @@ static void walk(struct walker *walker, const struct unwinder *start, struct cac
 {
     walker->depth = 0;
     uint32_t depth = walk_from(start, &walker->cache, walker->frames, note_frame, walker);
-    cached->reusable =
-        find_resumptions(walker, depth, is_native, &cached->resumptions) || async_support_has_failed();
+    cached->reusable = find_resumptions(walker, depth, is_native, &cached->resumptions) ||
+                       async_support_has_failed();
     add_checks(cached, walker->places, walker->depth);
     /* A marker at the root has no registers of its own, so it takes those of the last frame. */
     walker->places[depth - 1] = walker->places[walker->depth - 1];
@@ -154,7 +155,8 @@ static void walk(struct walker *walker, const struct unwinder *start, struct cac
 }
 
 static __attribute__((noinline)) void fill(struct cached_stack *cached,
-                                           const struct unwinder *start, struct per_thread *thread, bool is_native)
+                                           const struct unwinder *start, struct per_thread *thread,
+                                           bool is_native)
 {
     cached->stack = (struct own_stack){.key = UNKNOWN_STACK};
     cached->base = start->registers[REGISTER_SP];

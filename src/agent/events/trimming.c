@@ -170,7 +170,8 @@ uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint
                     struct method_cache *cache, struct resumptions *resumptions,
                     struct own_stack *stack)
 {
-    uint32_t leaf = cache ? find_leaf(frames, depth, cache, &stack->raised_by_runtime) : skip_agent(frames, depth);
+    uint32_t leaf = cache ? find_leaf(frames, depth, cache, &stack->raised_by_runtime)
+                          : skip_agent(frames, depth);
     stack->site = site_of(places[leaf]);
     stack->caller_site = site_of(places[leaf + 1 < depth ? leaf + 1 : leaf]);
     uint32_t kept = 0;
@@ -185,7 +186,8 @@ uint32_t trim_stack(struct frame *frames, const struct frame_place *places, uint
     }
     while (passed < resumptions->count)
         resumptions->frame_counts[passed++] = (uint16_t)kept;
-    struct cached_method outermost = cache ? find_outermost(frames, kept, cache) : (struct cached_method){0};
+    struct cached_method outermost =
+        cache ? find_outermost(frames, kept, cache) : (struct cached_method){0};
     stack->outermost = outermost.function;
     stack->outermost_address = outermost.address;
     return kept;

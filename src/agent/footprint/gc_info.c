@@ -37,7 +37,8 @@ static void search_table(_Atomic uint64_t *words, size_t count, void *context)
     for (size_t i = 2; i < count; i++) {
         char name[sizeof(FUNCTION_NAME)];
         if (is_near(words[i], (uintptr_t)words) && is_near(words[i - 1], (uintptr_t)words) &&
-            !is_near(words[i - 2], (uintptr_t)words) && sandbox_read(words[i], name, sizeof(name)) &&
+            !is_near(words[i - 2], (uintptr_t)words) &&
+            sandbox_read(words[i], name, sizeof(name)) &&
             memcmp(name, FUNCTION_NAME, sizeof(name)) == 0) {
             search->function = words[i - 1];
             search->count++;

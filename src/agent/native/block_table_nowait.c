@@ -16,7 +16,8 @@ bool block_table_add(uintptr_t address, const struct native_birth *birth)
     uint32_t group = block_group_of(address);
     for (uint32_t way = 0; way < BLOCK_WAYS; way++) {
         uint32_t slot = block_slot_of(group, way);
-        if (!atomic_compare_exchange_strong(&block_slots->tags[slot], &(uint64_t){0}, BLOCK_SLOT_CLAIMED))
+        if (!atomic_compare_exchange_strong(&block_slots->tags[slot], &(uint64_t){0},
+                                            BLOCK_SLOT_CLAIMED))
             continue;
         block_slots->births[slot] = *birth;
         uint64_t serial = block_slots->serial++ % SERIALS + 1;

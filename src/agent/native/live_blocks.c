@@ -40,12 +40,12 @@ static struct block *mappings(void)
     return live.all + MAX_BLOCKS;
 }
 
-static void write_fate(client_set set, const struct block *block, uint32_t kind,
-                       uint64_t time)
+static void write_fate(client_set set, const struct block *block, uint32_t kind, uint64_t time)
 {
     if (set)
-        survivals_write(set, block->site,
-                        &(struct fate){kind, 1, time, block->birth.time, block->count, block->bytes});
+        survivals_write(
+            set, block->site,
+            &(struct fate){kind, 1, time, block->birth.time, block->count, block->bytes});
 }
 
 static void write_death(struct block *block)
@@ -189,15 +189,16 @@ void live_blocks_sweep(bool at_once)
     live.next_sweep = now + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * PAUSE_PER_COST;
 }
 
-#define FOR_EACH_BLOCK(each)                                                               \
-    for (struct block * (each) = live.block_count ? live.all : mappings();                 \
-         (each) < mappings() + live.mapping_count;                                         \
+#define FOR_EACH_BLOCK(each)                                               \
+    for (struct block * (each) = live.block_count ? live.all : mappings(); \
+         (each) < mappings() + live.mapping_count;                         \
          (each) = (each) + 1 == live.all + live.block_count ? mappings() : (each) + 1)
 
 void live_blocks_repeat(const struct client *client, uint64_t time)
 {
     FOR_EACH_BLOCK (block)
-        write_fate(block->told & client_bit(client), block, AGGREGATE_EARLIER_NATIVE_SURVIVAL, time);
+        write_fate(block->told & client_bit(client), block, AGGREGATE_EARLIER_NATIVE_SURVIVAL,
+                   time);
 }
 
 void live_blocks_hold(struct definition_table *definitions)

@@ -16,7 +16,8 @@ struct random_lane random_lanes[1 << RANDOM_LANE_BITS];
 static struct span_budget spans;
 
 /* Counts the allocation with this weight. Returns false if the thread cannot be walked now. */
-static bool describe(struct native_birth *birth, size_t size, uint64_t weight, const WCHAR *function)
+static bool describe(struct native_birth *birth, size_t size, uint64_t weight,
+                     const WCHAR *function)
 {
     struct per_thread *thread = per_thread_get();
     const struct own_stack *stack = thread ? own_stack_capture_native(thread) : NULL;
@@ -75,5 +76,6 @@ void native_mapped(uintptr_t start, size_t size)
 void native_remapped(uintptr_t old, size_t old_size, uintptr_t start, size_t size)
 {
     struct moved_mapping move = {old, old_size, start, size};
-    IN_SESSION_IF(native_sampling_is_on, event_queue_put(live_blocks_take_move, &move, sizeof(move)));
+    IN_SESSION_IF(native_sampling_is_on,
+                  event_queue_put(live_blocks_take_move, &move, sizeof(move)));
 }

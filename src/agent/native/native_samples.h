@@ -46,7 +46,8 @@ static inline void native_freeing(uintptr_t address)
 /* Returns the block, which may be NULL. */
 static inline void *native_allocated(void *block, size_t size, const WCHAR *function)
 {
-    /* An earlier block here was freed by a call that we did not see. It must not pass for a leak. */
+    /* An earlier block here was freed by a call that we did not see. It must not pass for a leak.
+     */
     native_freeing((uintptr_t)block);
     if (__builtin_expect(native_is_sampled(size), false))
         native_sample_block((uintptr_t)block, size, function);

@@ -23,7 +23,7 @@
 
 static client_set recording;
 static client_set departed;
-static client_set unreleased; /* those of them whose collectors still hold memory */
+static client_set unreleased;   /* those of them whose collectors still hold memory */
 static bool lacks_earlier_code; /* which was loaded before the session began */
 
 /* For each client that has left, the callbacks that were running when its collectors stopped. */

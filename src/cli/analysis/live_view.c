@@ -107,7 +107,8 @@ static void add_death(struct reading *reading, const char *const *texts,
     row[BYTES].number += aggregate->amount;
     row[OBJECTS].number += aggregate->count;
     row[PROMOTED].number += aggregate->kind == AGGREGATE_DEATH ? aggregate->count : 0;
-    survivors_add_ages(&reading->survivors, row, (double)aggregate->largest * (double)aggregate->count);
+    survivors_add_ages(&reading->survivors, row,
+                       (double)aggregate->largest * (double)aggregate->count);
 }
 
 static void add_unexamined(struct reading *reading, struct site *site,
@@ -174,8 +175,9 @@ static const char *type_of(const struct event_reader *reader,
 
 static void read_process(struct event_reader *reader, void *context)
 {
-    static const struct survivor_kind objects = {AGGREGATE_SURVIVAL, AGGREGATE_EARLIER_SURVIVAL,
-                                                 AGGREGATE_DEATH, FRAME_TYPE, type_of};
+    static const struct survivor_kind objects = {
+        AGGREGATE_SURVIVAL, AGGREGATE_EARLIER_SURVIVAL, AGGREGATE_DEATH, FRAME_TYPE, type_of,
+        event_reader_site};
     struct reading *reading = context;
     read_allocations(reader, reading);
     survivors_read(&reading->survivors, reader, &objects);
@@ -215,7 +217,8 @@ static void finish_site(struct reading *reading, struct cell *row)
      * Only a full collection examines large objects, so one site may still be unexamined when the
      * others are not.
      */
-    if (reading->last_collection <= reading->survivors.end / 2 || site->unexamined[CHECKPOINTS / 2 - 1])
+    if (reading->last_collection <= reading->survivors.end / 2 ||
+        site->unexamined[CHECKPOINTS / 2 - 1])
         row[GROWTH].number = CHANGE_NOT_KNOWN;
     else
         row[GROWTH].is_lower_bound = share * (double)unexamined > (double)row[BYTES].number / 20;
@@ -269,7 +272,8 @@ static void describe_collections(struct view *view, const struct reading *readin
             xformat("%s that no collection has looked at yet; --live=collect ends with a full one",
                     format_bytes(totals[UNEXAMINED].number).text));
     bool ends_at_exit = !reading->is_sampled && arrlenu(view->processes) == 1 &&
-                        view->processes->process->exited && reading->last_deaths <= reading->survivors.end;
+                        view->processes->process->exited &&
+                        reading->last_deaths <= reading->survivors.end;
     if (ends_at_exit && reading->last_dead > totals[BYTES].number / 10 &&
         reading->last_deaths >= NS_PER_MS)
         view_add_fact(

@@ -25,6 +25,28 @@ static const char *library_of(const struct event_reader *reader,
     return name;
 }
 
+/*
+ * Native memory is mostly allocated by a package's wrapper, and the user wants to know who called
+ * that. Packages seldom come with source lines, so we prefer a method that has them.
+ */
+static const char *site_of(const struct event_reader *reader, uint32_t node)
+{
+    const struct recorded_process *process = reader->process;
+    const struct stack_links *links = &reader->mapper.links;
+    const char *application = NULL;
+    const char *managed = NULL;
+    for (uint32_t id = stack_links_leaf(links, node); id && id != NODE_CALLER_UNKNOWN;
+         id = stack_links_caller(links, id)) {
+        const struct profile_frame *frame =
+            &reader->view->profile.frames[reader->mapper.frames[id]];
+        if (frame_is_applications(frame) && process->code[process->nodes[id - 1].code - 1].lines)
+            return frame->label;
+        application = !application && frame_is_applications(frame) ? frame->label : application;
+        managed = !managed && frame->is.kind == FRAME_MANAGED ? frame->label : managed;
+    }
+    return application ? application : managed ? managed : "[no managed caller]";
+}
+
 static void describe_sampling(struct view *view)
 {
     view_add_fact(view, "Estimated",
@@ -34,9 +56,20 @@ static void describe_sampling(struct view *view)
 }
 
 enum { BLOCKS = OBJECTS, SAMPLES };
-#define FIGURES {"bytes", "Bytes", COLUMN_BYTES}, {"blocks", "Blocks", COLUMN_COUNT}, {"samples", NULL, COLUMN_COUNT}
-#define LIBRARY {"library", "Library", COLUMN_TEXT}
-#define SITE LIBRARY, {"method", "Allocated in", COLUMN_TEXT}
+#define FIGURES                                                           \
+    {"bytes", "Bytes", COLUMN_BYTES}, {"blocks", "Blocks", COLUMN_COUNT}, \
+    {                                                                     \
+        "samples", NULL, COLUMN_COUNT                                     \
+    }
+#define LIBRARY                           \
+    {                                     \
+        "library", "Library", COLUMN_TEXT \
+    }
+#define SITE                                  \
+    LIBRARY,                                  \
+    {                                         \
+        "method", "Allocated in", COLUMN_TEXT \
+    }
 
 static const struct column totals_columns[] = {FIGURES, {0}};
 static const struct column site_columns[] = {FIGURES, SITE, {0}};
@@ -62,7 +95,7 @@ static void read_allocations(struct event_reader *reader, void *context)
         const char *library = library_of(reader, aggregate);
         struct cell *rows[] = {
             tables[TOTALS]->rows[0], table_find(tables[LIBRARIES], TEXTS(library)),
-            table_find(tables[SITES], TEXTS(library, event_reader_site(reader, aggregate->node)))};
+            table_find(tables[SITES], TEXTS(library, site_of(reader, aggregate->node)))};
         for (size_t n = 0; n < COUNT_OF(rows); n++) {
             rows[n][BYTES].number += aggregate->amount;
             rows[n][BLOCKS].number += blocks;
@@ -82,7 +115,8 @@ static void fill_allocations(struct view *view, const struct selection *selectio
     table_sort(tables[SITES], BYTES, true);
     table_sort(tables[LIBRARIES], BYTES, true);
     view_add_fact(view, "Allocated",
-                  xformat("%s of native memory in %s blocks", format_bytes(totals[BYTES].number).text,
+                  xformat("%s of native memory in %s blocks",
+                          format_bytes(totals[BYTES].number).text,
                           format_count(totals[BLOCKS].number).text));
     describe_sampling(view);
 }
@@ -90,7 +124,11 @@ static void fill_allocations(struct view *view, const struct selection *selectio
 const struct view_code native_alloc_view_code = {.fill = fill_allocations,
                                                  .by_route = "Native bytes allocated"};
 
-#define ALIVE {"bytes", "Alive", COLUMN_BYTES}, {"blocks", "Blocks", COLUMN_COUNT}
+#define ALIVE                            \
+    {"bytes", "Alive", COLUMN_BYTES},    \
+    {                                    \
+        "blocks", "Blocks", COLUMN_COUNT \
+    }
 
 static const struct column live_totals_columns[] = {ALIVE, {0}};
 static const struct column live_site_columns[] = {
@@ -114,7 +152,10 @@ static void read_survivors(struct event_reader *reader, void *survivors)
 {
     static const struct survivor_kind blocks = {AGGREGATE_NATIVE_SURVIVAL,
                                                 AGGREGATE_EARLIER_NATIVE_SURVIVAL,
-                                                AGGREGATE_NATIVE_DEATH, FRAME_NATIVE, library_of};
+                                                AGGREGATE_NATIVE_DEATH,
+                                                FRAME_NATIVE,
+                                                library_of,
+                                                site_of};
     survivors_read(survivors, reader, &blocks);
 }
 

@@ -19,7 +19,8 @@ static struct estimate estimate_of(const struct view *view, uint64_t amount, dou
     double weight = (double)amount;
     double total = (double)profile_total(&view->profile);
     double each = view->samples ? total / (double)view->samples : 0;
-    if (type == &alloc_view || type == &live_view || type == &native_alloc_view || type == &native_live_view)
+    if (type == &alloc_view || type == &live_view || type == &native_alloc_view ||
+        type == &native_live_view)
         return (struct estimate){weight, weight * each};
     if (type == &gc_view && total > 0)
         return (struct estimate){weight, weight * (1 - weight / total)};

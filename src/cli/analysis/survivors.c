@@ -114,7 +114,7 @@ void survivors_read(struct survivors *survivors, struct event_reader *reader,
         survivors->has_earlier |= aggregate->kind == kind->earlier_survival;
         add_change(survivors,
                    table_find(survivors->sites, TEXTS(kind->type_of(reader, aggregate),
-                                                      event_reader_site(reader, aggregate->node))),
+                                                      kind->site_of(reader, aggregate->node))),
                    aggregate, event_reader_elapsed(reader, aggregate->time));
         uint64_t sign = sign_of(aggregate);
         struct sum *sum =
@@ -153,14 +153,14 @@ void survivors_finish_table(struct survivors *survivors, struct table *table)
 
 void survivors_describe(const struct survivors *survivors, struct view *view, const char *things)
 {
-    view_add_fact(view, "Alive",
-                  survivors->totals[BYTES].number == NOT_KNOWN
-                      ? xstrdup("unknown")
-                      : xformat("%s in %s %s, of those allocated %s",
-                                format_bytes(survivors->totals[BYTES].number).text,
-                                format_count(survivors->totals[OBJECTS].number).text, things,
-                                survivors->has_earlier ? "since the series began"
-                                                       : "during the recording"));
+    view_add_fact(
+        view, "Alive",
+        survivors->totals[BYTES].number == NOT_KNOWN
+            ? xstrdup("unknown")
+            : xformat("%s in %s %s, of those allocated %s",
+                      format_bytes(survivors->totals[BYTES].number).text,
+                      format_count(survivors->totals[OBJECTS].number).text, things,
+                      survivors->has_earlier ? "since the series began" : "during the recording"));
     if (view->recording->file_count > 1 && arrlenu(view->processes) > 1)
         view_add_note(view, xstrdup("This adds up several processes or recordings, each as it was "
                                     "at its own end. Choose one with --process or --from."));

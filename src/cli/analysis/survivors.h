@@ -20,6 +20,8 @@ struct survivor_kind {
     /* Returns the text for the column TYPE. */
     const char *(*type_of)(const struct event_reader *reader,
                            const struct recorded_aggregate *aggregate);
+    /* The same for METHOD. */
+    const char *(*site_of)(const struct event_reader *reader, uint32_t node);
 };
 
 struct survivors {

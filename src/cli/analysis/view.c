@@ -1,5 +1,6 @@
 #include "cli/analysis/view.h"
 
+#include "cli/analysis/heap/holdings.h"
 #include "cli/analysis/stack_mapper.h"
 #include "cli/analysis/view_routes.h"
 #include "cli/support/memory.h"
@@ -131,6 +132,11 @@ bool view_was_attached(const struct view *view)
 static void add_recording_fact(struct view *view)
 {
     const struct recording *recording = view->recording;
+    if (recording->is_gcdump) {
+        view_add_fact(view, "Recorded",
+                      xstrdup("as a .gcdump, which has no names of fields and no strings"));
+        return;
+    }
     struct buffer text = {0};
     uint64_t whole = recording_elapsed(recording, recording->end_time);
     uint64_t length = recording_length(recording, &(struct time_filter){0});
@@ -321,6 +327,7 @@ void view_free(struct view *view)
         table_free(view->tables[i]);
     arrfree(view->tables);
     free(view->table_types);
+    holdings_free(view->holdings);
     if (view->routes)
         table_free(view->routes);
     free_strings(view->notes);

@@ -43,6 +43,8 @@ struct view {
     struct table **tables; /* a view of samples has none */
     void *table_types;     /* memory that the tables' types point into, unless they are static */
 
+    struct holdings *holdings; /* of a heap snapshot, or NULL. See heap/holdings.h. */
+
     struct table *routes; /* heaviest first; NULL if it has no labels. See view_routes.h. */
 
     uint64_t samples; /* in a view of events, the number of events */

@@ -11,12 +11,15 @@
 #include "shared/base/clock.h"
 
 enum { SUMMARY_ROWS = 10 };
+enum { STRINGS = 256 };
 
 static const struct option_spec option_specs[] = {
     TARGET_OPTIONS,
     {'o', "output", "FILE",
      .help = "the snapshot (named after the program and the time by default); with a report's "
              "extension, such as .html, that report as well"},
+    {STRINGS, "strings",
+     .help = "also save the start of each duplicated string, which may be your users' data"},
     {0},
 };
 
@@ -24,7 +27,7 @@ const struct verb_spec heap_spec = {
     .name = "heap",
     .run = verb_heap,
     .summary = "save every object, and what holds it",
-    .usage = "(-p PID | --name NAME) [-o FILE]",
+    .usage = "(-p PID | --name NAME) [-o FILE] [--strings]",
     .description =
         "Saves every live object, with its references and roots. The process is paused for a full\n"
         "collection and the walk: about a second for ten million objects.",
@@ -37,7 +40,11 @@ static enum status show(const struct recording_file *file, const struct view *vi
 {
     struct report_request request = report_defaults();
     request.stream = stderr;
-    report_export(&request, view, (struct export_options){.rows = SUMMARY_ROWS, .brief = true});
+    struct findings findings = findings_seek(view->recording, &(struct selection){0}, view);
+    report_export(
+        &request, view,
+        (struct export_options){.rows = SUMMARY_ROWS, .brief = true, .findings = findings});
+    findings_free(&findings);
     fputc('\n', stderr);
     say("saved %s. For what holds the memory: corscope report %s [--why TYPE]", file->path,
         file->path);
@@ -86,7 +93,7 @@ static enum status keep(struct recording_file *file, const struct recorded_snaps
 }
 
 static enum status take(const struct target_choice *choice, struct recording_file *file,
-                        struct span arguments)
+                        struct span arguments, bool with_texts)
 {
     /* Users compare snapshots, so the default name has the time in it to keep the earlier ones. */
     char ending[64] = RECORDING_EXTENSION;
@@ -97,7 +104,7 @@ static enum status take(const struct target_choice *choice, struct recording_fil
         return STATUS_USAGE;
     struct recorded_snapshot snapshot;
     if (recording_file_open(file, arguments, ending) &&
-        heap_snapshot_record(choice, &file->writer, UINT64_MAX, &snapshot))
+        heap_snapshot_record(choice, &file->writer, UINT64_MAX, with_texts, &snapshot))
         return keep(file, &snapshot);
     output_discard(&file->output);
     return STATUS_FAILURE;
@@ -107,11 +114,14 @@ int verb_heap(int argc, char **argv)
 {
     struct target_choice choice = {0};
     struct recording_file file = {0};
+    bool with_texts = false;
     for (int option; (option = options_next(argc, argv, &heap_spec)) != OPTION_END;) {
         if (option == OPTION_HELP)
             return STATUS_OK;
-        if (option == 'o' ? !recording_file_take_option(&file, optarg)
-                          : !target_take_option(&choice, "heap", option))
+        if (option == STRINGS)
+            with_texts = true;
+        else if (option == 'o' ? !recording_file_take_option(&file, optarg)
+                               : !target_take_option(&choice, "heap", option))
             return STATUS_USAGE;
     }
     if (optind < argc || !choice.pid == !choice.name) {
@@ -121,7 +131,7 @@ int verb_heap(int argc, char **argv)
     }
     struct buffer arguments = {0};
     enum status status = target_resolve(&choice, &arguments)
-                             ? take(&choice, &file, buffer_span(&arguments))
+                             ? take(&choice, &file, buffer_span(&arguments), with_texts)
                              : STATUS_FAILURE;
     buffer_free(&arguments);
     free(file.path);

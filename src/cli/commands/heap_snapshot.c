@@ -11,11 +11,13 @@
 #define MAX_SILENCE_NS (20 * NS_PER_S)
 
 bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,
-                          uint64_t most_bytes, struct recorded_snapshot *ending)
+                          uint64_t most_bytes, bool with_texts, struct recorded_snapshot *ending)
 {
     struct target target;
-    if (!target_open(&target, choice,
-                     (struct target_plan){.collectors = "heap=1", .writer = writer}))
+    if (!target_open(
+            &target, choice,
+            (struct target_plan){.collectors = with_texts ? "heap=" HEAP_WITH_TEXTS : "heap=1",
+                                 .writer = writer}))
         return false;
     uint64_t size = 0;
     while (size <= most_bytes && !receiver_agents_are_stuck(&target.receiver, MAX_SILENCE_NS)) {

@@ -10,6 +10,6 @@
  * freeing.
  */
 bool heap_snapshot_record(const struct target_choice *choice, struct writer *writer,
-                          uint64_t most_bytes, struct recorded_snapshot *ending);
+                          uint64_t most_bytes, bool with_texts, struct recorded_snapshot *ending);
 
 #endif

@@ -94,7 +94,7 @@ static enum status search_heap(const struct target_choice *choice, bool json)
     enum status status = STATUS_FAILURE;
     struct live_recording live;
     live_open(&live, (struct span){0});
-    if (heap_snapshot_record(choice, &live.writer, spare_memory() / COPIES,
+    if (heap_snapshot_record(choice, &live.writer, spare_memory() / COPIES, false,
                              &(struct recorded_snapshot){0})) {
         live_read(&live);
         buffer_free(&live.unread);

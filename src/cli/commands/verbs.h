@@ -7,8 +7,8 @@
 extern const struct verb_spec *const verbs[];
 
 extern const struct verb_spec completion_spec, counters_spec, debug_spec, diff_spec, doctor_spec,
-    env_spec, events_spec, heap_spec, manual_spec, memory_spec, ps_spec, push_spec, record_spec, report_spec,
-    stack_spec, top_spec, watch_spec;
+    env_spec, events_spec, heap_spec, manual_spec, memory_spec, ps_spec, push_spec, record_spec,
+    report_spec, stack_spec, top_spec, watch_spec;
 
 int verb_counters(int argc, char **argv);
 int verb_debug(int argc, char **argv);

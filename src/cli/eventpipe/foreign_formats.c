@@ -38,8 +38,8 @@ const char *foreign_format(struct span start, const char *path)
     bool is_serialised = span_starts_with(span_from(start, 4), "!FastSerialization.1");
     struct span first_object = span_slice(start, 0, start.size < 80 ? start.size : 80);
     if (is_serialised ? contains(first_object, "GCHeapDump") : has_extension(path, ".gcdump"))
-        return "is a .gcdump heap snapshot. Open it with `dotnet-gcdump report`, or take a "
-               "snapshot with `corscope heap -p PID`";
+        return "is not a whole .gcdump. Take or copy it again, or take a snapshot with "
+               "`corscope heap -p PID`";
     if (is_serialised ? contains(first_object, "TraceLog") : has_extension(path, ".etlx"))
         return "is an .etlx file, which PerfView makes from a trace. Give the .nettrace beside it";
     if (is_serialised || has_extension(path, ".netperf"))

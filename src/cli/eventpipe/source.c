@@ -1,6 +1,7 @@
 #include "cli/eventpipe/source.h"
 
 #include "cli/recording/annotator.h"
+#include "cli/recording/gcdump.h"
 #include "cli/support/file.h"
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
@@ -52,6 +53,11 @@ bool source_open(struct source *source, const char *path, struct recording *reco
     const char *fault = NULL;
     if (span_starts_with(start, NETTRACE_MAGIC)) {
         fault = read_nettrace_header(source);
+    } else if (gcdump_is(start)) {
+        error = file_read_from(source->fd, SIZE_MAX, &source->start);
+        recording_free(recording);
+        fault = gcdump_import(recording, buffer_span(&source->start));
+        source_close(source);
     } else if (span_starts_with(start, RECORDING_MAGIC) || !(fault = foreign_format(start, path))) {
         if (span_starts_with(start, RECORDING_MAGIC))
             error = file_read_from(source->fd, SIZE_MAX, &source->start);

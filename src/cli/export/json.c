@@ -36,11 +36,11 @@ static json_t *memory_sizes(const struct view *view, const struct recorded_proce
     size_t step = arrlenu(sizes) / MOST_SIZES + 1;
     for (size_t i = (arrlenu(sizes) + step - 1) % step; i < arrlenu(sizes); i += step)
         json_array_append_new(
-            array, json_pack("{sI so so so}", "time_ns",
-                             (json_int_t)recording_elapsed(view->recording, sizes[i].time),
-                             "resident", json_size(sizes[i].resident), "gc_committed",
-                             json_size(sizes[i].gc_committed), "malloc",
-                             json_size(sizes[i].malloc_held)));
+            array,
+            json_pack("{sI so so so}", "time_ns",
+                      (json_int_t)recording_elapsed(view->recording, sizes[i].time), "resident",
+                      json_size(sizes[i].resident), "gc_committed",
+                      json_size(sizes[i].gc_committed), "malloc", json_size(sizes[i].malloc_held)));
     return array;
 }
 

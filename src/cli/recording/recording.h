@@ -134,7 +134,8 @@ struct recording {
     uint64_t end_time;
     enum recording_ending ending;
     bool is_nettrace;
-    size_t file_count;                  /* zero unless it was merged */
+    bool is_gcdump;    /* it has a snapshot with no fields or strings, and no time or process id */
+    size_t file_count; /* zero unless it was merged */
     struct time_span *gaps;             /* the times that no file covers, counted from the start */
     struct recorded_process *processes; /* a process's id is the number of its stream */
     struct recorded_trace *traces;

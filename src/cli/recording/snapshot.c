@@ -72,6 +72,10 @@ void snapshot_apply(struct recorded_snapshot *snapshot, uint64_t kind,
     case RECORD_HEAP_STRINGS:
         take_strings(snapshot, decoder);
         break;
+    case RECORD_HEAP_DETAILS:
+        for (struct heap_detail_entry detail; record_decode_entry(decoder, &detail);)
+            arrput(snapshot->details, detail);
+        break;
     case RECORD_HEAP_SITES:
         for (struct heap_site_entry site; record_decode_entry(decoder, &site);)
             arrput(snapshot->sites, site.node);
@@ -101,6 +105,7 @@ void snapshot_free(struct recorded_snapshot *snapshot)
     arrfree(snapshot->types);
     arrfree(snapshot->roots);
     arrfree(snapshot->strings);
+    arrfree(snapshot->details);
     arrfree(snapshot->sites);
     buffer_free(&snapshot->objects);
 }

@@ -34,6 +34,7 @@ struct recorded_snapshot {
     struct recorded_type *types;
     struct recorded_root *roots;
     struct recorded_string *strings;
+    struct heap_detail_entry *details;
     uint32_t *sites; /* the stack node of each allocation site */
     struct buffer objects;
 

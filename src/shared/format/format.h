@@ -67,6 +67,7 @@ enum record_kind {
     RECORD_KEPT_REQUESTS = 43,
     RECORD_OUTGOING_CALLS = 44,
     RECORD_MEMORY_SIZES = 45,
+    RECORD_HEAP_DETAILS = 46,
 
     /* The CLI adds these, from files on the machine where it records. */
     RECORD_SYMBOL = 14,
@@ -253,6 +254,14 @@ enum heap_form {
     HEAP_FORM_STRING = 2,
     HEAP_FORM_ASYNC = 3
 };
+
+enum heap_detail {
+    HEAP_DETAIL_SPARE_BYTES = 0, /* of a collection that uses less than a third of its array */
+    HEAP_DETAIL_UNLOADING = 1,   /* a load context that was told to unload; it has no value */
+};
+
+/* The setting that has the heap collector send the texts of duplicated strings. */
+#define HEAP_WITH_TEXTS "2"
 
 /* If two paths to an object are equally long, a report shows the one with the earlier kind. */
 enum root_kind {

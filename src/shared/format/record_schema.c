@@ -311,6 +311,11 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             BYTES(heap_root_entry, name))},
     [RECORD_HEAP_STRINGS] = {
         ENTRIES(heap_string_entry, HASH(heap_string_entry, hash), BYTES(heap_string_entry, text))},
+    [RECORD_HEAP_DETAILS] = {
+        ENTRIES(heap_detail_entry,
+            NUMBER(heap_detail_entry, object),
+            NUMBER(heap_detail_entry, kind),
+            NUMBER(heap_detail_entry, value))},
     [RECORD_HEAP_SITES] = {ENTRIES(heap_site_entry, ID_OR_0(heap_site_entry, node, NODE))},
     [RECORD_HEAP_END] = {
         HEAD(heap_end_record,

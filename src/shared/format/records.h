@@ -351,6 +351,12 @@ struct heap_string_entry {
     struct span text;
 };
 
+struct heap_detail_entry {
+    uint64_t object; /* its position in the snapshot, counted from one */
+    uint32_t kind;
+    uint64_t value;
+};
+
 struct heap_site_entry {
     uint32_t node;
 };

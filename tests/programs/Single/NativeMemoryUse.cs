@@ -24,7 +24,6 @@ static unsafe class Use
     [DllImport(Library)] static extern long library_slots();
     [DllImport(Library)] static extern int library_thread_and_fork();
     [DllImport(Library)] static extern long library_bytes_in_use();
-    [DllImport(Library)] static extern long library_time_pairs(long count);
     [DllImport(Late, EntryPoint = "library_allocate")] static extern nint Later(string way, nint size);
 
     static readonly List<nint> blocks = new(1 << 16);
@@ -155,7 +154,6 @@ static unsafe class Use
             case "committed": GC.Collect(); return GC.GetGCMemoryInfo().TotalCommittedBytes;
             case "in-use": return library_bytes_in_use();
             case "slots": return library_slots();
-            case "time": return library_time_pairs(number);
             case "storm": stopping = false; (storm = new Thread(Storm)).Start(); break;
             case "calm": stopping = true; storm!.Join(); return rounds;
             default: Repeat(count, () => ByLibrary(command)); break;

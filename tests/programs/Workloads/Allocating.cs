@@ -134,4 +134,13 @@ static class Allocating
         }
         Console.WriteLine($"{{\"nanoseconds\": {least}}}");
     }
+
+    /// <summary>The same for a malloc and its free, in native code.</summary>
+    public static void NativeLoop()
+    {
+        long least = long.MaxValue;
+        for (var all = Stopwatch.StartNew(); all.ElapsedMilliseconds < 1500;)
+            least = Math.Min(least, Workloads.Native.library_time_pairs(100_000));
+        Console.WriteLine($"{{\"nanoseconds\": {least / 1000.0}}}");
+    }
 }

@@ -164,6 +164,17 @@ static class Heaps
         Running.OnCue(() => Console.WriteLine($"{{\"paused_ns\": {100 * Interlocked.Exchange(ref pausedTicks, 0)}, \"full_collections\": {GC.CollectionCount(2)}}}"));
     }
 
+    public static void Graph(int size)
+    {
+        var random = new Random(1);
+        var nodes = Enumerable.Range(0, size).Select(_ => new Branch(1)).ToArray();
+        foreach (var node in nodes)
+            (node.Left, node.Right) = (nodes[random.Next(size)], nodes[random.Next(size)]);
+        held = nodes[0];
+        Array.Clear(nodes);
+        Running.UntilClosed();
+    }
+
     public static void Huge()
     {
         held = GC.AllocateUninitializedArray<long>(600_000_000);

@@ -5,7 +5,7 @@ namespace Workloads;
 
 static unsafe class Native
 {
-    const string Library = "workloads";
+    const string Library = "workloads", Allocating = "allocating_lazy";
 
     /// <summary>Holds the native libraries and the plugin.</summary>
     public static readonly string Folder = Environment.GetEnvironmentVariable("WORKLOADS_FILES")!;
@@ -13,7 +13,7 @@ static unsafe class Native
     [ModuleInitializer]
     internal static void Resolve() => NativeLibrary.SetDllImportResolver(
         typeof(Native).Assembly,
-        (name, _, _) => name == Library ? NativeLibrary.Load($"{Folder}/libworkloads.so") : 0);
+        (name, _, _) => name is Library or Allocating ? NativeLibrary.Load($"{Folder}/lib{name}.so") : 0);
 
     [DllImport(Library)] public static extern long thread_cpu_ns();
     [DllImport(Library)] public static extern void native_spin(long ms);
@@ -30,6 +30,7 @@ static unsafe class Native
     [DllImport(Library)] public static extern int steal_socket();
     [DllImport(Library)] public static extern int wait_in_poll(int ms);
     [DllImport(Library)] public static extern int wait_in_recv(int ms);
+    [DllImport(Allocating)] public static extern long library_time_pairs(long count);
 
     [DllImport("libc")] public static extern int open(string path, int flags);
     [DllImport("libc")] public static extern nint read(int fd, byte* buffer, nint size);

@@ -85,11 +85,13 @@ static class Program
             case "allocations": Made.Allocating.Kinds(Number(1)); break;
             case "allocation-pattern": Made.Allocating.Pattern(Number(1)); break;
             case "allocation-loop": Made.Allocating.Loop(); break;
+            case "malloc-loop": Made.Allocating.NativeLoop(); break;
             case "allocation-visit": Made.Allocating.Visits(Number(1)); break;
             case "leaky": Made.Allocating.Leaky(Number(1)); break;
             case "holds": Held.Heaps.Kinds(); break;
             case "holds-list": Held.Heaps.List(Number(1)); break;
             case "holds-tree": Held.Heaps.Tree(Number(1)); break;
+            case "holds-graph": Held.Heaps.Graph(Number(1)); break;
             case "holds-huge": Held.Heaps.Huge(); break;
             case "holds-plugin": Held.Heaps.Plugin(); break;
             case "stuck": Held.Stuck.Run(); break;

@@ -3,6 +3,7 @@
 #include "agent/collectors/memory/heap_continuations.h"
 #include "agent/collectors/memory/heap_stream.h"
 #include "agent/collectors/memory/heap_types.h"
+#include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 #include "shared/platform/pages.h"
 
@@ -20,6 +21,8 @@ enum {
 static struct writing {
     uint8_t *at;
     bool with_sites;
+    bool with_texts;
+    uint64_t seed;
     uint64_t count;
     ObjectID previous_end;
     uint64_t size;
@@ -29,6 +32,7 @@ static struct writing {
     uint32_t units_offset;
     uint32_t strings_shown;
     struct buffer strings;
+    struct buffer details;
     struct {
         ClassID id;
         struct heap_type type;
@@ -87,7 +91,9 @@ static uint64_t note_string(const struct heap_object *string)
 {
     uint32_t length = *(const uint32_t *)(string->address + w->length_offset);
     const WCHAR *units = (const WCHAR *)(string->address + w->units_offset);
-    uint64_t hash = hash_bytes(0, units, length * sizeof(WCHAR));
+    uint64_t hash = hash_bytes(w->seed, units, length * sizeof(WCHAR));
+    if (!w->with_texts)
+        return hash;
     __typeof__(*w->recent_strings) *recent = &w->recent_strings[hash % RECENT_STRINGS];
     if (recent->tag != hash >> 32) {
         /* One that has had copies outlasts a few strangers. */
@@ -110,6 +116,15 @@ static uint64_t note_string(const struct heap_object *string)
     return hash;
 }
 
+static void note_details(const struct detail_layout *layout, ObjectID object)
+{
+    struct heap_detail_entry entry = {.object = w->count};
+    if (heap_details_read(layout, object, &entry)) {
+        record_encode_entry(&w->details, RECORD_HEAP_DETAILS, &entry);
+        heap_stream_put_batch(RECORD_HEAP_DETAILS, &w->details, false);
+    }
+}
+
 void heap_objects_add(const struct heap_object *object)
 {
     __typeof__(*w->types) *recent = &w->types[object->type / WORD % RECENT_TYPES];
@@ -126,6 +141,8 @@ void heap_objects_add(const struct heap_object *object)
     else if (type.form == HEAP_FORM_ASYNC)
         at = put_signed(at, *(const int32_t *)(object->address + type.state_offset));
     w->count++;
+    if (heap_details_apply(&type.details))
+        note_details(&type.details, object->address);
     w->previous_end = object->address + (object->size + WORD - 1) / WORD * WORD;
     advance_to(w->with_sites ? put_number(at, object->site) : at);
 
@@ -140,12 +157,15 @@ void heap_objects_add(const struct heap_object *object)
     advance_to(put_signed(w->at, 0));
 }
 
-bool heap_objects_start(bool with_sites)
+bool heap_objects_start(bool with_sites, bool with_texts)
 {
     if (!(w = pages_reserve(sizeof(*w))))
         return false;
     w->at = w->block;
     w->with_sites = with_sites;
+    w->with_texts = with_texts;
+    /* The seed is not saved, so the hash of a guessed text cannot simply be looked up in a file. */
+    w->seed = hash_u64(now_ns()) ^ hash_u64((uintptr_t)w);
     continuations_start();
     return SUCCEEDED(CLR(GetStringLayout2, &w->length_offset, &w->units_offset));
 }
@@ -154,13 +174,16 @@ uint64_t heap_objects_finish(void)
 {
     put_block();
     heap_stream_put_batch(RECORD_HEAP_STRINGS, &w->strings, true);
+    heap_stream_put_batch(RECORD_HEAP_DETAILS, &w->details, true);
     return w->count;
 }
 
 void heap_objects_stop(void)
 {
-    if (w)
+    if (w) {
         buffer_free(&w->strings);
+        buffer_free(&w->details);
+    }
     pages_release(w, sizeof(*w));
     w = NULL;
     heap_types_clear();

@@ -12,7 +12,7 @@ struct heap_object {
     uint32_t site;
 };
 
-bool heap_objects_start(bool with_sites);
+bool heap_objects_start(bool with_sites, bool with_texts);
 void heap_objects_stop(void);
 
 /* The object must not be able to move. */

@@ -92,6 +92,8 @@ static void add_field(struct description *description, const struct instance *ow
         signature_peek_type(span_from(metadata_signature(metadata, field.field), 1));
     if (type.element == ELEMENT_TYPE_I4 && generated_machine_field(name).role == GENERATED_STATE)
         note_state_machine(description, owner, field);
+    if (nesting == 0 && !description->stride)
+        heap_details_note_field(&description->type.details, owner, name, field.offset);
     if (!may_refer(type_element(type)))
         return;
     struct buffer path = {0};

@@ -2,6 +2,7 @@
 #ifndef CORSCOPE_AGENT_COLLECTORS_MEMORY_HEAP_TYPES_H
 #define CORSCOPE_AGENT_COLLECTORS_MEMORY_HEAP_TYPES_H
 
+#include "agent/collectors/memory/heap_details.h"
 #include "agent/core/clr.h"
 #include "shared/format/format.h"
 
@@ -9,7 +10,8 @@ struct heap_type {
     uint32_t id;
     enum heap_form form;
     uint32_t state_offset; /* for HEAP_FORM_ASYNC */
-    bool is_continuation;  /* if so, each object has to be asked for its type */
+    struct detail_layout details;
+    bool is_continuation; /* if so, each object has to be asked for its type */
 };
 
 struct heap_type heap_types_find(ClassID type);

@@ -185,13 +185,14 @@ static void write_rest(void (*write_sites)(struct client *client))
                                                   pauses.total, pauses.count});
 }
 
-void heap_walk_take(struct client *client, void (*write_sites)(struct client *client), bool at_will)
+void heap_walk_take(struct client *client, void (*write_sites)(struct client *client), bool at_will,
+                    bool with_texts)
 {
     walk.client = client;
     walk.at_will = at_will;
     pauses.total = 0;
     pauses.count = 0;
-    if (!heap_stream_fault && heap_objects_start(write_sites)) {
+    if (!heap_stream_fault && heap_objects_start(write_sites, with_texts)) {
         statics_list();
         state = WANTED;
         bool collected = forced_gc_run(pump);

@@ -11,10 +11,11 @@
 /*
  * Agent's thread only. It forces the collection, and returns once the snapshot has been sent or a
  * note says why not. `write_sites` is there if objects will have sites. With `at_will`, a CLI that
- * asks for the recording's end also ends the snapshot.
+ * asks for the recording's end also ends the snapshot. With `with_texts`, the snapshot has the
+ * start of each duplicated string.
  */
-void heap_walk_take(struct client *client, void (*write_sites)(struct client *client),
-                    bool at_will);
+void heap_walk_take(struct client *client, void (*write_sites)(struct client *client), bool at_will,
+                    bool with_texts);
 void heap_walk_release(void);
 
 /* The rest is for the collector's threads, inside the session. These bracket a full collection. */

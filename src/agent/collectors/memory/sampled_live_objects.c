@@ -1,8 +1,8 @@
 #include "agent/collectors/memory/sampled_live_objects.h"
 
-#include "agent/events/survivals.h"
 #include "agent/core/callback_guard.h"
 #include "agent/events/events.h"
+#include "agent/events/survivals.h"
 #include "shared/base/clock.h"
 #include "shared/platform/pages.h"
 

@@ -1,5 +1,6 @@
 #include "agent/collectors/memory/statics.h"
 
+#include "agent/collectors/memory/unlisted_statics.h"
 #include "agent/collectors/watch/type_finder.h"
 #include "agent/core/threads.h"
 #include "agent/naming/names.h"
@@ -84,6 +85,7 @@ static void list_module(struct module *module, void *unused)
 void statics_list(void)
 {
     modules_each(list_module, NULL);
+    unlisted_statics_list();
 }
 
 void statics_note(ObjectID object, struct text field)
@@ -183,10 +185,12 @@ void statics_each(statics_visitor *visit)
     }
     visit_noted(visit, &search.found);
     idmap_free(&search.found);
+    unlisted_statics_each(visit);
 }
 
 void statics_clear(void)
 {
     buffer_free(&fields);
     buffer_free(&noted);
+    unlisted_statics_clear();
 }

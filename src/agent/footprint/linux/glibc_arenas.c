@@ -32,7 +32,8 @@ static bool read_arena(uintptr_t address, struct arena *arena)
 /* Every empty bin leads to itself, but only the last is followed by a link to another arena. */
 static bool is_main_arena(uintptr_t address)
 {
-    /* A lock and flags come first: 8 bytes before glibc 2.27, and then 16. Fast bins may be gone. */
+    /* A lock and flags come first: 8 bytes before glibc 2.27, and then 16. Fast bins may be gone.
+     */
     static const intptr_t offsets[] = {16, 8, 8 - ARENA_FAST_BINS * WORD};
     struct arena arena;
     struct arena next;
@@ -70,7 +71,8 @@ static void search_parameters(_Atomic uint64_t *words, size_t count, void *heap_
 static bool find_state(void)
 {
     uintptr_t libc = (uintptr_t)gnu_get_libc_version;
-    if (!glibc.was_sought && os_process_library_of((uintptr_t)malloc) == os_process_library_of(libc))
+    if (!glibc.was_sought &&
+        os_process_library_of((uintptr_t)malloc) == os_process_library_of(libc))
         library_data_each(libc, search_main_arena, NULL);
     glibc.was_sought = true;
     /* This fails if the heap grows just then, so we try again at each call. */

@@ -87,7 +87,8 @@ static void add_free_block(struct listing *listing, uintptr_t address, uintptr_t
 static bool add_bin(struct listing *listing, uintptr_t bin)
 {
     struct malloc_chunk chunk;
-    for (uintptr_t previous = bin, at = sandbox_read_word(bin + offsetof(struct malloc_chunk, next));
+    for (uintptr_t previous = bin,
+                   at = sandbox_read_word(bin + offsetof(struct malloc_chunk, next));
          at != bin && !is_out_of_time(listing); previous = at, at = chunk.next) {
         if (!sandbox_read(at, &chunk, sizeof(chunk)) || chunk.previous != previous)
             return false;
@@ -101,9 +102,9 @@ static void add_fast_bin(struct listing *listing, uintptr_t first, size_t bin)
 {
     bool is_mixed = strverscmp(gnu_get_libc_version(), "2.32") >= 0;
     struct malloc_chunk chunk;
-    for (uintptr_t at = first; at && !is_out_of_time(listing) &&
-                               sandbox_read(at, &chunk, sizeof(chunk)) &&
-                               size_of(chunk) == (bin + 2) * 2 * sizeof(uintptr_t);
+    for (uintptr_t at = first;
+         at && !is_out_of_time(listing) && sandbox_read(at, &chunk, sizeof(chunk)) &&
+         size_of(chunk) == (bin + 2) * 2 * sizeof(uintptr_t);
          at = chunk.next ^ (is_mixed ? (at + offsetof(struct malloc_chunk, next)) >> 12 : 0))
         add_free_block(listing, at, size_of(chunk));
 }
@@ -171,8 +172,9 @@ static bool search_mapping(struct mapping mapping, void *context)
         }
         sandbox_find_resident(first, count, resident);
         while (at < first + count * page) {
-            uintptr_t size =
-                resident[(at - first) / page] & 1 ? add_if_mapped_block(listing, at, mapping.end) : 0;
+            uintptr_t size = resident[(at - first) / page] & 1
+                                 ? add_if_mapped_block(listing, at, mapping.end)
+                                 : 0;
             at += size ? size : page;
         }
     }

@@ -43,18 +43,18 @@ static struct redirection redirections[FUNCTION_COUNT];
 typedef void *any_function(uintptr_t, uintptr_t, uintptr_t);
 typedef void *map_function(void *, size_t, int, int, int, off_t);
 
-#define ALLOCATES(symbol, name, size)                                                         \
-    static void *hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c)                         \
-    {                                                                                         \
-        return native_allocated(REAL(symbol, any_function *)(a, b, c), size, u"" name);       \
+#define ALLOCATES(symbol, name, size)                                                   \
+    static void *hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c)                   \
+    {                                                                                   \
+        return native_allocated(REAL(symbol, any_function *)(a, b, c), size, u"" name); \
     }
 #define SIZE_FIRST(symbol, name) ALLOCATES(symbol, name, a)
 #define SIZE_SECOND(symbol, name) ALLOCATES(symbol, name, b)
-#define FREES(symbol, name)                                                      \
-    static void hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c)             \
-    {                                                                            \
-        native_freeing(a);                                                       \
-        REAL(symbol, void (*)(uintptr_t, uintptr_t, uintptr_t))(a, b, c);        \
+#define FREES(symbol, name)                                               \
+    static void hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c)      \
+    {                                                                     \
+        native_freeing(a);                                                \
+        REAL(symbol, void (*)(uintptr_t, uintptr_t, uintptr_t))(a, b, c); \
     }
 #define BY_HAND(symbol, name)
 
@@ -94,12 +94,12 @@ static void *note_mapping(void *start, size_t size, int protection, int flags)
     return start;
 }
 
-#define MAPS(symbol)                                                                          \
-    static void *hook_##symbol(void *at, size_t size, int protection, int flags, int fd,      \
-                               off_t offset)                                                  \
-    {                                                                                         \
-        void *start = REAL(symbol, map_function *)(at, size, protection, flags, fd, offset);  \
-        return note_mapping(start, size, protection, flags);                                  \
+#define MAPS(symbol)                                                                         \
+    static void *hook_##symbol(void *at, size_t size, int protection, int flags, int fd,     \
+                               off_t offset)                                                 \
+    {                                                                                        \
+        void *start = REAL(symbol, map_function *)(at, size, protection, flags, fd, offset); \
+        return note_mapping(start, size, protection, flags);                                 \
     }
 MAPS(mmap)
 MAPS(mmap64)
@@ -135,7 +135,8 @@ void hook_functions_bind(void)
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
         uintptr_t real = (uintptr_t)dlsym(RTLD_DEFAULT, described[i].name);
         redirections[i] = described[i];
-        redirections[i].real = i < INDEX__Znwm || os_process_library_of(real) == allocator ? real : 0;
+        redirections[i].real =
+            i < INDEX__Znwm || os_process_library_of(real) == allocator ? real : 0;
     }
 }
 

@@ -125,7 +125,8 @@ static void redirect(const struct dl_phdr_info *library, struct slot slot, void 
     if (slot.is_lazy && work->change.to_hooks && !work->uses_other_allocator) {
         const struct redirection *named =
             redirections_find(work->change, span_of_string(slot.name));
-        /* An executable's own stub can serve as a function's address, and jumps through the slot. */
+        /* An executable's own stub can serve as a function's address, and jumps through the slot.
+         */
         if (named && !(slot.is_imported && loaded_library_has(library, named->real, 1, PF_X)))
             value = named->hook;
     }

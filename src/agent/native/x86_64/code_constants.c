@@ -1,6 +1,7 @@
 #include "agent/native/code_constants.h"
 
-/* The instruction is `mov REGISTER, CONSTANT`: a REX.W prefix, B8 plus the register, and 8 bytes. */
+/* The instruction is `mov REGISTER, CONSTANT`: a REX.W prefix, B8 plus the register, and 8 bytes.
+ */
 void code_constants_find(struct span code, uintptr_t address, struct redirections change,
                          struct buffer *found)
 {

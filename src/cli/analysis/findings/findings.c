@@ -7,9 +7,10 @@ struct findings findings_seek(const struct recording *recording, const struct se
                               const struct view *built)
 {
     static void (*const rules[])(struct evidence *) = {
-        find_loss,          find_slow_requests, find_blocked_pool, find_contention,
-        find_heavy_gc,      find_large_objects, find_growth, find_growth_outside_heap, find_storm,
-        find_slow_start_up, find_hot_path,      find_too_few};
+        find_loss,        find_slow_requests, find_blocked_pool,  find_contention,
+        find_heavy_gc,    find_large_objects, find_growth,        find_growth_outside_heap,
+        find_in_snapshot, find_storm,         find_slow_start_up, find_hot_path,
+        find_too_few};
     if (selection->threads || selection->include || selection->exclude || selection->why ||
         selection->hidden_states || selection->slower_than || selection_filters_requests(selection))
         return (struct findings){0};

@@ -29,12 +29,14 @@ static bool find_native_leak(struct evidence *evidence, const struct view *view)
                           format_bytes(alive).text);
     const char *method = cell_text(view, "sites", top, "method");
     const char *library = cell_text(view, "sites", top, "library");
-    buffer_add_format(&text, " %s of it was allocated",
-                      format_bytes(cell_number(view, "sites", top, "bytes")).text);
+    method = *method == '[' ? "" : method;
+    buffer_add_format(&text, " The largest share%s, %s, was allocated",
+                      keeps_growing ? " of the growth" : "",
+                      format_bytes(cell_number(view, "sites", top, measure)).text);
     add_if_known(&text, " in ", method);
-    if (*library != '[' && !strstr(method, library))
+    if (*library != '[')
         buffer_add_format(&text, " by %s", library);
-    buffer_add_text(&text, ".");
+    buffer_add_text(&text, *method || *library != '[' ? "." : " by unknown code.");
     const char *route = add_route_of_site(&text, view, method, NULL, "that");
     evidence_report(evidence, (struct finding){"native_leak", view->name, (char *)method,
                                                buffer_take(&text), (char *)route});

@@ -112,6 +112,9 @@ enum { EARLY = 3, MIDDLE = 6, LAST = 9 };
 /* Whether that column rises between those rows as a leak does. */
 bool grows_in(const struct view *view, const char *column);
 
+/* heap_rules.c. This one can report several findings. */
+void find_in_snapshot(struct evidence *evidence);
+
 /* native_rules.c */
 void find_growth_outside_heap(struct evidence *evidence);
 

@@ -35,7 +35,7 @@ static uint32_t find_awaiter(const struct finder *f, uint32_t object, unsigned h
     for (uint32_t link = graph->links.starts[object];
          !awaiter && hops < MAX_HOPS && *budget && link < graph->links.starts[object + 1]; link++) {
         --*budget;
-        if (is_list || is_callback(spell_field(awaits_field(graph, object, link)), hops))
+        if (is_list || is_callback(spell_field(heap_field_name(graph, object, link)), hops))
             awaiter = find_awaiter(f, graph->links.targets[link], hops + 1, budget);
     }
     return awaiter;
@@ -50,7 +50,7 @@ static uint32_t find_resumed(const struct finder *f, uint32_t callback, unsigned
          !resumed && hops < MAX_HOPS && *budget && link < graph->links.starts[callback + 1];
          link++) {
         --*budget;
-        struct span field = spell_field(awaits_field(graph, callback, link));
+        struct span field = spell_field(heap_field_name(graph, callback, link));
         if (is_callback(field, hops) && !span_is(field, CALLBACKS))
             resumed = find_resumed(f, graph->links.targets[link], hops + 1, budget);
     }
@@ -74,11 +74,11 @@ static void find_awaited(struct finder *f)
     const struct heap_graph *graph = f->graph;
     bool *is_task = xcalloc(arrlenu(graph->snapshot->types) + 1, sizeof(*is_task));
     for (size_t i = 0; i < arrlenu(graph->snapshot->types); i++)
-        is_task[i] = awaits_has_field(&graph->snapshot->types[i], CALLBACKS);
+        is_task[i] = heap_type_has_field(&graph->snapshot->types[i], CALLBACKS);
     for (uint32_t task = 1; task < graph->links.count; task++) {
         uint32_t callback =
-            is_task[graph->types[task]] ? awaits_object_in(graph, task, CALLBACKS) : 0;
-        uint32_t list = awaits_object_in(graph, callback, "_items");
+            is_task[graph->types[task]] ? heap_object_in(graph, task, CALLBACKS) : 0;
+        uint32_t list = heap_object_in(graph, callback, "_items");
         if (callback && !list)
             note_awaited(f, task, callback);
         for (uint32_t link = graph->links.starts[list];

@@ -89,13 +89,13 @@ static void list_bindings(struct finder *f, struct bindings *bindings)
     for (size_t i = 0; i < arrlenu(types); i++) {
         if (span_starts_with(span_of_string(types[i].name), CONTEXT_TYPE))
             kinds[i] = CONTEXT;
-        else if (awaits_has_field(&types[i], "ctxt") && awaits_has_field(&types[i], "part2"))
+        else if (heap_type_has_field(&types[i], "ctxt") && heap_type_has_field(&types[i], "part2"))
             kinds[i] = BINDING;
     }
     for (uint32_t object = 1; object < graph->links.count; object++) {
         enum kind kind = kinds[graph->types[object]];
         f->awaits->has_computations |= kind == CONTEXT;
-        uint32_t rest = kind == BINDING ? awaits_object_in(graph, object, "part2") : 0;
+        uint32_t rest = kind == BINDING ? heap_object_in(graph, object, "part2") : 0;
         if (!rest || !is_own_closure(heap_type_of(graph, rest)))
             continue;
         arrput(bindings->all,
@@ -113,18 +113,18 @@ static void list_bindings(struct finder *f, struct bindings *bindings)
 static void find_outer(const struct heap_graph *graph, const struct bindings *bindings,
                        struct binding *binding)
 {
-    uint32_t queue[MAX_WRAPPERS] = {awaits_object_in(graph, binding->object, "ctxt")};
+    uint32_t queue[MAX_WRAPPERS] = {heap_object_in(graph, binding->object, "ctxt")};
     for (size_t next = 0, count = queue[0] != 0; next < count && !binding->outer && !binding->task;
          next++) {
         uint32_t object = queue[next];
         const struct recorded_type *type = heap_type_of(graph, object);
         binding->outer = (uint32_t)idmap_get(&bindings->numbers, object);
         if (span_starts_with(span_of_string(type->name), TASK_SOURCE_TYPE))
-            binding->task = awaits_object_in(graph, object, "_task");
+            binding->task = heap_object_in(graph, object, "_task");
         for (uint32_t link = graph->links.starts[object];
              is_fsharp_core(type) && link < graph->links.starts[object + 1] && count < MAX_WRAPPERS;
              link++) {
-            struct span field = spell_field(awaits_field(graph, object, link));
+            struct span field = spell_field(heap_field_name(graph, object, link));
             if (!span_is(field, "aux") && !span_is(field, "part2"))
                 queue[count++] = graph->links.targets[link];
         }

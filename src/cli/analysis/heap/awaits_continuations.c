@@ -17,7 +17,7 @@ struct lists {
 
 static uint32_t next_of(const struct heap_graph *graph, uint32_t continuation)
 {
-    return awaits_object_in(graph, continuation, "Next");
+    return heap_object_in(graph, continuation, "Next");
 }
 
 /*
@@ -26,8 +26,8 @@ static uint32_t next_of(const struct heap_graph *graph, uint32_t continuation)
  */
 static uint32_t awaited_by(const struct heap_graph *graph, uint32_t first)
 {
-    uint32_t task = awaits_object_in(graph, first, "Task");
-    return task ? task : awaits_object_in(graph, first, "Source");
+    uint32_t task = heap_object_in(graph, first, "Task");
+    return task ? task : heap_object_in(graph, first, "Source");
 }
 
 /* Adds an operation for each method's continuation in the list. Returns whether there was any. */
@@ -71,7 +71,7 @@ static void add_waiting(struct lists *lists)
     const struct heap_graph *graph = lists->f->graph;
     for (uint32_t task = 1; task < graph->links.count; task++) {
         uint32_t first =
-            lists->is_task[graph->types[task]] ? awaits_object_in(graph, task, "m_stateObject") : 0;
+            lists->is_task[graph->types[task]] ? heap_object_in(graph, task, "m_stateObject") : 0;
         if (first && !add_list(lists, first, task))
             awaits_add(lists->f, (struct operation){.frame.method = UNKNOWN_METHOD,
                                                     .resumed = task,

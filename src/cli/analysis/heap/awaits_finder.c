@@ -1,7 +1,6 @@
 #include "cli/analysis/heap/awaits_finder.h"
 
 #include "cli/support/memory.h"
-#include "shared/naming/spelling.h"
 
 uint32_t awaits_add(struct finder *f, struct operation operation)
 {
@@ -13,32 +12,6 @@ uint32_t awaits_add(struct finder *f, struct operation operation)
     return number;
 }
 
-struct span awaits_field(const struct heap_graph *graph, uint32_t object, uint32_t link)
-{
-    const struct recorded_field *field = heap_field_of(graph, object, link);
-    const char *last = field ? strrchr(field->name, HEAP_FIELD_SEPARATOR) : NULL;
-    return span_of_string(last ? last + 1 : field ? field->name : "");
-}
-
-uint32_t awaits_object_in(const struct heap_graph *graph, uint32_t object, const char *field)
-{
-    for (uint32_t link = graph->links.starts[object];
-         object && link < graph->links.starts[object + 1]; link++) {
-        if (span_is(spell_field(awaits_field(graph, object, link)), field))
-            return graph->links.targets[link];
-    }
-    return 0;
-}
-
-bool awaits_has_field(const struct recorded_type *type, const char *name)
-{
-    for (size_t i = 0; i < arrlenu(type->fields); i++) {
-        if (strcmp(type->fields[i].name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static uint64_t use_key(uint32_t object, const char *method)
 {
     return hash_bytes(object, method, strlen(method)) | 1;
@@ -48,7 +21,7 @@ void awaits_list_objects_in_use(struct finder *f)
 {
     const struct heap_graph *graph = f->graph;
     for (uint32_t link = 0; link < graph->links.starts[1]; link++) {
-        const struct recorded_root *root = &graph->snapshot->roots[graph->places[link]];
+        const struct recorded_root *root = heap_root_of(graph, link);
         must(root->kind != ROOT_STACK ||
              idmap_put(&f->running, use_key(graph->links.targets[link], root->name), true));
     }
@@ -62,6 +35,6 @@ bool awaits_is_in_use(const struct finder *f, uint32_t object, const char *metho
 /* When a task completes, the runtime replaces its callbacks with a plain object. */
 bool awaits_is_unfinished(const struct heap_graph *graph, uint32_t awaited)
 {
-    uint32_t callbacks = awaits_object_in(graph, awaited, CALLBACKS);
+    uint32_t callbacks = heap_object_in(graph, awaited, CALLBACKS);
     return !callbacks || strcmp(heap_type_of(graph, callbacks)->name, "object") != 0;
 }

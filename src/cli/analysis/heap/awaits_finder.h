@@ -37,17 +37,6 @@ struct finder {
 /* Returns the operation's index, counted from one. */
 uint32_t awaits_add(struct finder *f, struct operation operation);
 
-/*
- * Returns the name of the field that holds a reference, or an empty span if no field does. For
- * nested structs, it is the innermost field.
- */
-struct span awaits_field(const struct heap_graph *graph, uint32_t object, uint32_t link);
-
-bool awaits_has_field(const struct recorded_type *type, const char *name);
-
-/* Returns the object in a field, or zero if the field is null or does not exist. */
-uint32_t awaits_object_in(const struct heap_graph *graph, uint32_t object, const char *field);
-
 /* Fills `running`, which awaits_is_in_use() reads. */
 void awaits_list_objects_in_use(struct finder *f);
 

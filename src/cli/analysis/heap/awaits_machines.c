@@ -26,7 +26,7 @@ static uint32_t object_with_role(const struct heap_graph *graph, uint32_t machin
 {
     for (uint32_t link = graph->links.starts[machine]; link < graph->links.starts[machine + 1];
          link++) {
-        if (generated_field(awaits_field(graph, machine, link)).role == role)
+        if (generated_field(heap_field_name(graph, machine, link)).role == role)
             return graph->links.targets[link];
     }
     return 0;
@@ -67,7 +67,8 @@ static void add_fsharp_machine(struct finder *f, uint32_t machine, int64_t state
     for (uint32_t link = graph->links.starts[machine]; link < graph->links.starts[machine + 1];
          link++) {
         uint32_t target = graph->links.targets[link];
-        enum generated_role role = generated_machine_field(awaits_field(graph, machine, link)).role;
+        enum generated_role role =
+            generated_machine_field(heap_field_name(graph, machine, link)).role;
         if (role == GENERATED_BUILDER && target == machine)
             operation.task = machine;
         if (role == GENERATED_AWAITER && awaits_is_unfinished(graph, target))
@@ -86,12 +87,11 @@ static void add_fsharp_machine(struct finder *f, uint32_t machine, int64_t state
 static void add_interpreted_machine(struct finder *f, uint32_t machine)
 {
     const struct heap_graph *graph = f->graph;
-    uint32_t info = awaits_object_in(graph, machine, "ResumptionDynamicInfo");
-    if (!info || awaits_object_in(graph, machine, "MethodBuilder") != machine)
+    uint32_t info = heap_object_in(graph, machine, "ResumptionDynamicInfo");
+    if (!info || heap_object_in(graph, machine, "MethodBuilder") != machine)
         return;
-    const char *method =
-        awaits_closure_function(f, awaits_object_in(graph, info, "ResumptionFunc"));
-    uint32_t awaiter = awaits_object_in(graph, info, "ResumptionData");
+    const char *method = awaits_closure_function(f, heap_object_in(graph, info, "ResumptionFunc"));
+    uint32_t awaiter = heap_object_in(graph, info, "ResumptionData");
     bool refers = awaiter && graph->links.starts[awaiter] < graph->links.starts[awaiter + 1];
     awaits_add(f, (struct operation){
                       .frame = {method ? method : UNKNOWN_METHOD, .is_running = !awaiter},

@@ -3,6 +3,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/spare_memory.h"
 #include "shared/base/idmap.h"
+#include "shared/naming/spelling.h"
 
 enum { WORD = 8, PAGE_BITS = 12, LEAST_ENCODED_SIZE = 4 };
 
@@ -22,6 +23,7 @@ struct loader {
     uint64_t page;
     uint64_t page_objects;
     uint64_t link_count;
+    bool *is_pinned;
     struct dependent {
         uint32_t key;
         uint32_t value;
@@ -138,6 +140,7 @@ static bool link_roots(struct loader *loader)
              */
             if (!object && kind > ROOT_STACK)
                 return false;
+            loader->is_pinned[object] |= kind == ROOT_PINNED_HANDLE;
             if (key)
                 arrput(loader->dependents, ((struct dependent){key, object}));
             else if (object)
@@ -148,6 +151,19 @@ static bool link_roots(struct loader *loader)
     return true;
 }
 
+/*
+ * The GC cannot move a pinned object down into the free space before it. Only the space in the
+ * object's own region counts, since the addresses below that need not be part of the heap.
+ */
+static void note_gap(struct heap_graph *graph, uint32_t object, uint64_t previous_end,
+                     uint64_t address)
+{
+    enum { REGION_SIZE = 4 << 20 };
+    uint64_t gap = address - previous_end;
+    gap = gap < address % REGION_SIZE ? gap : address % REGION_SIZE;
+    arrput(graph->pinned, ((struct heap_object_value){object, gap}));
+}
+
 static bool link_objects(struct loader *loader)
 {
     struct heap_graph *graph = loader->graph;
@@ -156,7 +172,10 @@ static bool link_objects(struct loader *loader)
     size_t dependent = 0;
     for (uint32_t object = 1; object < graph->links.count; object++) {
         graph->links.starts[object] = (uint32_t)loader->link_count;
+        uint64_t previous_end = header.address + header.size;
         read_object_header(graph->snapshot, &c, &header);
+        if (loader->is_pinned[object])
+            note_gap(graph, object, previous_end, header.address);
         for (uint64_t step, word = UINT64_MAX, address = header.address;
              (step = (uint64_t)cursor_sleb(&c));) {
             word += step;
@@ -191,6 +210,7 @@ static const char *load(struct loader *loader)
     graph->sizes = xcalloc(count, sizeof(*graph->sizes));
     graph->sites = snapshot->has_sites ? xcalloc(count, sizeof(*graph->sites)) : NULL;
     loader->offsets = xcalloc(count, sizeof(*loader->offsets));
+    loader->is_pinned = xcalloc(count, sizeof(*loader->is_pinned));
     if (!read_objects(loader))
         return DAMAGED;
     uint64_t links = loader->link_count + arrlenu(snapshot->roots);
@@ -211,6 +231,7 @@ const char *heap_graph_load(struct heap_graph *graph, const struct recorded_snap
     const char *fault = snapshot->ended ? load(&loader) : "it was not finished. Take another";
     idmap_free(&loader.pages);
     free(loader.offsets);
+    free(loader.is_pinned);
     arrfree(loader.dependents);
     return fault;
 }
@@ -225,6 +246,7 @@ void heap_graph_free(struct heap_graph *graph)
     free(graph->sites);
     arrfree(graph->strings);
     arrfree(graph->machines);
+    arrfree(graph->pinned);
 }
 
 const struct recorded_field *heap_field_of(const struct heap_graph *graph, uint32_t object,
@@ -245,4 +267,30 @@ const struct recorded_field *heap_field_of(const struct heap_graph *graph, uint3
             high = middle;
     }
     return low ? &type->fields[low - 1] : NULL;
+}
+
+struct span heap_field_name(const struct heap_graph *graph, uint32_t object, uint32_t link)
+{
+    const struct recorded_field *field = heap_field_of(graph, object, link);
+    const char *last = field ? strrchr(field->name, HEAP_FIELD_SEPARATOR) : NULL;
+    return span_of_string(last ? last + 1 : field ? field->name : "");
+}
+
+uint32_t heap_object_in(const struct heap_graph *graph, uint32_t object, const char *field)
+{
+    for (uint32_t link = graph->links.starts[object];
+         object && link < graph->links.starts[object + 1]; link++) {
+        if (span_is(spell_field(heap_field_name(graph, object, link)), field))
+            return graph->links.targets[link];
+    }
+    return 0;
+}
+
+bool heap_type_has_field(const struct recorded_type *type, const char *name)
+{
+    for (size_t i = 0; i < arrlenu(type->fields); i++) {
+        if (strcmp(type->fields[i].name, name) == 0)
+            return true;
+    }
+    return false;
 }

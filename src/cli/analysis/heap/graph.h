@@ -34,6 +34,7 @@ struct heap_graph {
     uint32_t *sites;                    /* NULL if the snapshot has no allocation sites */
     struct heap_object_value *strings;  /* an stb_ds array, with each string's hash */
     struct heap_object_value *machines; /* the same, with each async state machine's state */
+    struct heap_object_value *pinned; /* the same, with the free bytes before each pinned object */
 };
 
 /*
@@ -61,5 +62,20 @@ static inline const struct recorded_type *heap_type_of(const struct heap_graph *
 /* Returns the field that holds a reference of this object, or NULL if no field does. */
 const struct recorded_field *heap_field_of(const struct heap_graph *graph, uint32_t object,
                                            uint32_t link);
+
+/* Returns that field's name, or an empty span. For nested structs, it is the innermost field's. */
+struct span heap_field_name(const struct heap_graph *graph, uint32_t object, uint32_t link);
+
+/* Returns the object in a field, or zero if the field is null or does not exist. */
+uint32_t heap_object_in(const struct heap_graph *graph, uint32_t object, const char *field);
+
+bool heap_type_has_field(const struct recorded_type *type, const char *name);
+
+/* The link is one of node zero's. */
+static inline const struct recorded_root *heap_root_of(const struct heap_graph *graph,
+                                                       uint32_t link)
+{
+    return &graph->snapshot->roots[graph->places[link]];
+}
 
 #endif

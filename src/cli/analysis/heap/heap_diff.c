@@ -1,6 +1,7 @@
 #include "cli/analysis/heap/heap_diff.h"
 
 #include "cli/analysis/heap/heap_tables.h"
+#include "cli/analysis/heap/holdings.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -53,6 +54,8 @@ static void add_types(struct table *changes, struct cell *totals, const struct v
 
 void heap_compare_types(struct view *result, const struct view *before, const struct view *after)
 {
+    holdings_compare(*view_add_tables(result, &holders_table_type, 1), before->holdings,
+                     after->holdings);
     struct table *changes = table_new(&table_types[GROWN]);
     struct table **tables = view_add_tables(result, table_types, TABLES);
     struct cell *totals = table_add(tables[TOTALS], TEXTS(""));

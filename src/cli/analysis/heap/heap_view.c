@@ -1,4 +1,5 @@
-#include "cli/analysis/heap/heap_tables.h"
+#include "cli/analysis/heap/checks.h"
+#include "cli/analysis/heap/holdings.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -26,6 +27,7 @@ static const struct column string_columns[] = {
     {"wasted_bytes", "Wasted", COLUMN_BYTES},
     {"copies", "Copies", COLUMN_COUNT},
     {"text", "Text", COLUMN_TEXT},
+    {"owner", "Held by", COLUMN_TEXT},
     {0},
 };
 static const struct column site_columns[] = {
@@ -51,6 +53,17 @@ static const struct column typical_columns[] = {
     {0},
 };
 
+enum { CHECK_BYTES, CHECK_OBJECTS, CHECK_PATH = 5 };
+static const struct column check_columns[] = {
+    {"bytes", "Bytes", COLUMN_BYTES},
+    {"objects", "Objects", COLUMN_COUNT},
+    {"check", "Check", COLUMN_TEXT},
+    {"type", NULL, COLUMN_TEXT},
+    {"owner", "Owner, and a path from a root", COLUMN_TEXT},
+    {"path", "", COLUMN_STEPS},
+    {0},
+};
+
 static const struct table_type table_types[HEAP_TABLES] = {
     {"totals", NULL, TABLE_FACTS, totals_columns},
     {"types", "Types, by the memory that they keep alive", TABLE_HEADLINE, type_columns},
@@ -59,6 +72,7 @@ static const struct table_type table_types[HEAP_TABLES] = {
     {"sites", "Where the objects were allocated", TABLE_DETAIL, site_columns},
     {"paths", "What holds them", TABLE_HEADLINE, path_columns},
     {"typical_paths", NULL, TABLE_FACTS, typical_columns},
+    {"checks", "Leaks and waste", TABLE_DETAIL, check_columns},
 };
 
 static uint32_t site_node(const struct heap_graph *graph, uint32_t object)
@@ -70,6 +84,35 @@ static uint32_t site_node(const struct heap_graph *graph, uint32_t object)
 const char *heap_site_of(const struct heap_reader *reader, uint32_t object)
 {
     return event_reader_site(reader->events, site_node(&reader->graph, object));
+}
+
+uint8_t heap_traits_of_root(const struct heap_reader *reader, uint32_t link)
+{
+    if (link == NO_LINK || heap_root_of(&reader->graph, link)->kind != ROOT_STATIC)
+        return 0;
+    struct buffer name = {0};
+    heap_root_add_name(heap_root_of(&reader->graph, link), "", &name);
+    const char *text = buffer_text(&name);
+    /* Users give the field's name with or without the word before it. */
+    unsigned traits = traits_of_name(reader->events->selection, text) |
+                      traits_of_name(reader->events->selection, strchr(text, ' ') + 1);
+    buffer_free(&name);
+    return (uint8_t)traits;
+}
+
+const char *heap_owner_of(const struct heap_reader *reader, uint32_t object)
+{
+    return reader->tree.profile->frames[path_tree_owner(&reader->tree, object)].label;
+}
+
+void heap_add_check(struct heap_reader *reader, struct check_result result)
+{
+    struct cell *row =
+        table_find(reader->tables[HEAP_CHECKS], TEXTS(result.check, result.type, result.owner));
+    if (!row[CHECK_OBJECTS].number)
+        row[CHECK_PATH] = heap_paths_cell(&reader->paths, result.example);
+    row[CHECK_BYTES].number += result.bytes;
+    row[CHECK_OBJECTS].number += result.objects;
 }
 
 void heap_weigh(struct heap_reader *reader, uint32_t node, uint64_t objects, uint64_t bytes)
@@ -104,6 +147,30 @@ static void add_sites(struct heap_reader *reader)
     idmap_free(&rows);
 }
 
+static void group_by_path(struct heap_reader *reader, struct profile *steps)
+{
+    path_tree_start(&reader->tree, &reader->paths, steps);
+    for (uint32_t i = 1; i < reader->graph.links.count; i++) {
+        uint32_t object = reader->paths.order[i];
+        path_tree_add(&reader->tree, object);
+        if (reader->roles[object] & OBJECT_SELECTED)
+            path_tree_count(&reader->tree, object)->retained +=
+                reader->roles[object] & OBJECT_OUTERMOST ? reader->retained[object] : 0;
+    }
+}
+
+static void read_whole_heap(struct heap_reader *reader)
+{
+    struct holdings *holdings = reader->events->view->holdings;
+    heap_add_retention(reader);
+    add_sites(reader);
+    group_by_path(reader, &holdings->steps);
+    heap_add_typical_paths(reader);
+    heap_check_waste(reader);
+    heap_check_leaks(reader);
+    holdings_take(holdings, &reader->tree);
+}
+
 static void read_graph(struct heap_reader *reader)
 {
     const struct recorded_type *types = reader->graph.snapshot->types;
@@ -116,13 +183,14 @@ static void read_graph(struct heap_reader *reader)
             (struct frame_identity){.kind = FRAME_TYPE, .name = types[i].name, .module = ""});
         reader->traits[i] = (uint8_t)traits_of_name(selection, types[i].name);
     }
-    if (selection->why) {
+    if (selection->why)
         heap_add_holders(reader);
-    } else {
-        heap_add_duplicated_strings(reader);
-        heap_add_retention(reader);
-        add_sites(reader);
-    }
+    else
+        read_whole_heap(reader);
+    path_tree_free(&reader->tree);
+    heap_paths_free(&reader->paths);
+    free(reader->retained);
+    free(reader->roles);
     free(reader->frames);
     free(reader->traits);
 }
@@ -150,7 +218,8 @@ static void read_process(struct event_reader *events, void *tables)
 static void fill(struct view *view, const struct selection *selection)
 {
     struct table **tables = view_add_tables(view, table_types, HEAP_TABLES);
-    const struct cell *totals = table_add(tables[HEAP_TOTALS], NULL);
+    struct cell *totals = table_add(tables[HEAP_TOTALS], NULL);
+    view->holdings = holdings_new();
     event_reader_each(view, selection, read_process, tables);
     view->lost_samples = 0;
     for (size_t i = HEAP_TYPES; i < HEAP_TABLES; i++)
@@ -162,15 +231,18 @@ static void fill(struct view *view, const struct selection *selection)
     view_add_fact(view, selection->why ? "Matching" : "Heap",
                   xformat("%s in %s object%s", format_bytes(totals[TOTAL_BYTES].number).text,
                           format_count(view->samples).text, plural(view->samples)));
-    view_add_fact(view, "Paused",
-                  xformat("%s, for a full collection and the snapshot",
-                          format_duration(totals[TOTAL_PAUSE].number).text));
+    if (view->recording->is_gcdump)
+        totals[TOTAL_PAUSE].number = totals[TOTAL_DUPLICATED].number = NOT_KNOWN;
+    else
+        view_add_fact(view, "Paused",
+                      xformat("%s, for a full collection and the snapshot",
+                              format_duration(totals[TOTAL_PAUSE].number).text));
     if (totals[TOTAL_UNROOTED].number)
         view_add_fact(view, "Unrooted",
                       xformat("%s object%s, to which no root that the runtime reported leads",
                               format_count(totals[TOTAL_UNROOTED].number).text,
                               plural(totals[TOTAL_UNROOTED].number)));
-    if (totals[TOTAL_DUPLICATED].number)
+    if (totals[TOTAL_DUPLICATED].number && totals[TOTAL_DUPLICATED].number != NOT_KNOWN)
         view_add_fact(view, "Duplicated",
                       xformat("%s of strings", format_bytes(totals[TOTAL_DUPLICATED].number).text));
 }

@@ -7,35 +7,62 @@
 
 enum { STEPS_AT_EACH_END = 8 };
 
-static void search_from(struct heap_paths *paths, uint32_t first_root, uint32_t end)
+static void reach(struct heap_paths *paths, uint32_t holder, uint32_t link)
 {
-    const struct links *links = &paths->graph->links;
-    uint32_t next = paths->reached;
-    for (uint32_t holder = 0, link = first_root;;) {
-        for (; link < end; link++) {
-            uint32_t target = links->targets[link];
-            if (paths->links[target] == NO_LINK) {
-                paths->links[target] = link;
-                paths->holders[target] = holder;
-                paths->order[paths->reached++] = target;
-            }
-        }
-        if (next == paths->reached)
-            return;
-        holder = paths->order[next++];
-        link = links->starts[holder];
-        end = links->starts[holder + 1];
+    uint32_t target = paths->graph->links.targets[link];
+    if (paths->links[target] == NO_LINK) {
+        paths->links[target] = link;
+        paths->holders[target] = holder;
+        paths->order[paths->reached++] = target;
+    }
+}
+
+/*
+ * A cache is held by its static field, even if some method happens to be using it, or has pinned a
+ * part of it. So we search from the lasting kinds of root first.
+ */
+enum turn { LASTING, PASSING, LAST_RESORT, TURNS };
+
+static enum turn turn_of(const struct recorded_root *root)
+{
+    switch (root->kind) {
+    case ROOT_STATIC:
+    case ROOT_HANDLE:
+    case ROOT_FROZEN:
+        return LASTING;
+    case ROOT_PINNED_HANDLE:
+    case ROOT_FINALIZER:
+    case ROOT_DEPENDENT:
+        return LAST_RESORT;
+    default:
+        return PASSING;
     }
 }
 
 void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph)
 {
-    size_t count = graph->links.count;
+    const uint32_t *starts = graph->links.starts;
+    uint32_t count = graph->links.count;
     *paths =
         (struct heap_paths){graph, xcalloc(count, sizeof(uint32_t)), 1,
                             xcalloc(count, sizeof(uint32_t)), xcalloc(count, sizeof(uint32_t))};
     memset(paths->links, 0xff, count * sizeof(uint32_t));
-    search_from(paths, 0, graph->links.starts[1]);
+    uint32_t next = 1;
+    for (enum turn turn = LASTING; turn < TURNS; turn++) {
+        for (uint32_t link = 0; link < starts[1]; link++) {
+            if (turn_of(heap_root_of(graph, link)) == turn)
+                reach(paths, 0, link);
+        }
+        for (; next < paths->reached; next++) {
+            uint32_t holder = paths->order[next];
+            for (uint32_t link = starts[holder]; link < starts[holder + 1]; link++)
+                reach(paths, holder, link);
+        }
+    }
+    for (uint32_t object = 1; next < count; object++) {
+        if (paths->links[object] == NO_LINK)
+            paths->order[next++] = object;
+    }
 }
 
 void heap_paths_free(struct heap_paths *paths)
@@ -57,7 +84,7 @@ static void add_field_names(const char *names, struct buffer *out)
     }
 }
 
-static void add_root(const struct recorded_root *root, const char *type, struct buffer *out)
+void heap_root_add_name(const struct recorded_root *root, const char *type, struct buffer *out)
 {
     static const char *const kinds[] = {
         [ROOT_STACK] = "a thread",
@@ -66,6 +93,7 @@ static void add_root(const struct recorded_root *root, const char *type, struct 
         [ROOT_FINALIZER] = "the finalizer queue",
         [ROOT_OTHER] = "the runtime",
         [ROOT_FROZEN] = "the frozen heap",
+        [ROOT_DEPENDENT] = "a dependent handle",
     };
     const char *field = strrchr(root->name, HEAP_FIELD_SEPARATOR);
     if (root->kind == ROOT_STATIC && field) {
@@ -100,8 +128,7 @@ void heap_paths_add_step(const struct heap_paths *paths, uint32_t object, struct
         return;
     }
     if (!holder) {
-        add_root(&graph->snapshot->roots[graph->places[link]], heap_type_of(graph, object)->name,
-                 out);
+        heap_root_add_name(heap_root_of(graph, link), heap_type_of(graph, object)->name, out);
         return;
     }
     const struct recorded_field *field = heap_field_of(graph, holder, link);

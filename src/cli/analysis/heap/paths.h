@@ -9,14 +9,17 @@
 
 struct heap_paths {
     const struct heap_graph *graph;
-    uint32_t *order; /* the objects by distance from a root, starting with node zero */
-    uint32_t reached;
+    uint32_t *order;   /* node zero and all objects, each after its holder */
+    uint32_t reached;  /* how many of those a root leads to; the others come last */
     uint32_t *holders; /* this and the next are indexed by object */
     uint32_t *links;   /* NO_LINK if no root leads to it */
 };
 
 void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph);
 void heap_paths_free(struct heap_paths *paths);
+
+/* Writes the first step of a path, given the type of the object that the root refers to. */
+void heap_root_add_name(const struct recorded_root *root, const char *type, struct buffer *out);
 
 /*
  * Writes the last step of an object's path, such as `static Shop.Cache.all`, `Shop.Order.Lines` or

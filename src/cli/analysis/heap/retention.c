@@ -4,7 +4,6 @@
  */
 #include "cli/analysis/heap/dominators.h"
 #include "cli/analysis/heap/heap_tables.h"
-#include "cli/analysis/heap/paths.h"
 #include "cli/support/memory.h"
 
 /*
@@ -46,6 +45,28 @@ static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t fr
     return profile_child(profile, parent, frame);
 }
 
+/* Returns a map from each object that is in a static field to the first such link, plus one. */
+static struct idmap static_links(const struct heap_graph *graph)
+{
+    struct idmap links = {0};
+    for (uint32_t link = graph->links.starts[1]; link-- > 0;)
+        must(heap_root_of(graph, link)->kind != ROOT_STATIC ||
+             idmap_put(&links, graph->links.targets[link], link + 1));
+    return links;
+}
+
+static uint32_t node_of_static(struct heap_reader *reader, uint32_t link)
+{
+    struct profile *profile = &reader->events->view->profile;
+    struct buffer name = {0};
+    heap_root_add_name(heap_root_of(&reader->graph, link), "", &name);
+    uint32_t frame = profile_frame(
+        profile,
+        (struct frame_identity){.kind = FRAME_GROUP, .name = buffer_text(&name), .module = ""});
+    buffer_free(&name);
+    return profile_child(profile, PROFILE_ROOT, frame);
+}
+
 static void weigh_objects(struct retention *r)
 {
     struct heap_reader *reader = r->reader;
@@ -55,16 +76,22 @@ static void weigh_objects(struct retention *r)
     uint32_t marker = profile_frame(
         profile,
         (struct frame_identity){.kind = FRAME_MARKER, .name = "[truncated]", .module = ""});
+    struct idmap statics = static_links(&reader->graph);
     for (uint32_t rank = 1; rank < r->tree.count; rank++) {
         uint32_t parent = r->tree.parents[rank];
-        nodes[rank] = node_under(profile, nodes[parent], frame_at(r, rank), marker);
-        traits[rank] = traits[parent] | reader->traits[type_at(r, rank)];
+        uint32_t link = parent ? NO_LINK : (uint32_t)idmap_get(&statics, r->tree.nodes[rank]) - 1;
+        uint32_t above = link == NO_LINK ? nodes[parent] : node_of_static(reader, link);
+        nodes[rank] = node_under(profile, above, frame_at(r, rank), marker);
+        traits[rank] =
+            traits[parent] | reader->traits[type_at(r, rank)] | heap_traits_of_root(reader, link);
         if (!traits_pass(reader->events->selection, traits[rank]))
             continue;
         r->bytes[rank] = reader->graph.sizes[r->tree.nodes[rank]];
         r->objects[rank] = 1;
+        reader->roles[r->tree.nodes[rank]] = OBJECT_SELECTED;
         heap_weigh(reader, nodes[rank], 1, r->bytes[rank]);
     }
+    idmap_free(&statics);
     free(nodes);
     free(traits);
 }
@@ -146,42 +173,6 @@ static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
     free(roles);
 }
 
-/*
- * For each of the types that retain the most, adds the path to the object whose distance from a
- * root is the median. The nearest object is often an exception, and would not show where the others
- * are held.
- */
-static void add_typical_paths(struct heap_reader *reader, const struct heap_paths *paths)
-{
-    enum { MOST_TYPES = 500, TYPICAL_OBJECTS = 0, TYPICAL_PATH = 2 };
-    const struct profile *profile = &reader->events->view->profile;
-    const struct table *types = reader->tables[HEAP_TYPES];
-    table_sort(reader->tables[HEAP_TYPES], TYPE_RETAINED, true);
-    struct idmap wanted = {0};
-    for (size_t i = 0; i < arrlenu(types->rows) && i < MOST_TYPES; i++) {
-        const char *name = types->rows[i][TYPE_NAME].text;
-        must(idmap_put(&wanted, hash_bytes(0, name, strlen(name)) | 1, true));
-    }
-    struct count {
-        uint32_t all;
-        uint32_t passed;
-    } *counts = xcalloc(arrlenu(profile->frames), sizeof(*counts));
-    for (uint32_t i = 1; i < paths->reached; i++)
-        counts[reader->frames[reader->graph.types[paths->order[i]]]].all++;
-    for (uint32_t i = 1; i < paths->reached; i++) {
-        uint32_t frame = reader->frames[reader->graph.types[paths->order[i]]];
-        const char *name = profile->frames[frame].label;
-        if (counts[frame].passed++ != counts[frame].all / 2 ||
-            !idmap_get(&wanted, hash_bytes(0, name, strlen(name)) | 1))
-            continue;
-        struct cell *row = table_add(reader->tables[HEAP_TYPICAL], TEXTS(name));
-        row[TYPICAL_OBJECTS].number = counts[frame].all;
-        row[TYPICAL_PATH] = heap_paths_cell(paths, paths->order[i]);
-    }
-    free(counts);
-    idmap_free(&wanted);
-}
-
 void heap_add_retention(struct heap_reader *reader)
 {
     struct retention r = {.reader = reader};
@@ -190,6 +181,7 @@ void heap_add_retention(struct heap_reader *reader)
     r.objects = xcalloc(r.tree.count, sizeof(*r.objects));
     r.is_outermost = xcalloc(r.tree.count, sizeof(*r.is_outermost));
     reader->tables[HEAP_TOTALS]->rows[0][TOTAL_UNROOTED].number += r.tree.unreached;
+    reader->roles = xcalloc(r.tree.count, sizeof(*reader->roles));
     weigh_objects(&r);
     struct type_sum *sums = xcalloc(arrlenu(reader->events->view->profile.frames), sizeof(*sums));
     add_types(&r, sums);
@@ -207,15 +199,17 @@ void heap_add_retention(struct heap_reader *reader)
         rows[count][ROW_BYTES].number = r.bytes[rank];
         rows[count][ROW_OBJECTS].number = r.objects[rank];
     }
-    free(r.bytes);
     free(r.objects);
+    reader->retained = xcalloc(r.tree.count, sizeof(*reader->retained));
+    for (uint32_t rank = 0; rank < r.tree.count; rank++) {
+        reader->retained[r.tree.nodes[rank]] = r.bytes[rank];
+        reader->roles[r.tree.nodes[rank]] |= r.is_outermost[rank] ? OBJECT_OUTERMOST : 0;
+    }
+    free(r.bytes);
     free(r.is_outermost);
     dominators_free(&r.tree);
 
-    struct heap_paths paths;
-    heap_paths_find(&paths, &reader->graph);
+    heap_paths_find(&reader->paths, &reader->graph);
     for (size_t i = 0; i < count; i++)
-        rows[i][ROW_PATH] = heap_paths_cell(&paths, owners[i]);
-    add_typical_paths(reader, &paths);
-    heap_paths_free(&paths);
+        rows[i][ROW_PATH] = heap_paths_cell(&reader->paths, owners[i]);
 }

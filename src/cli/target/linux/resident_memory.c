@@ -124,7 +124,8 @@ static size_t claim_stacks(pid_t pid, struct address_space *space)
     for (size_t i = 0; i < count; i++) {
         uint64_t list = 0;
         size_t size;
-        if (threads[i].tid == pid || syscall(SYS_get_robust_list, threads[i].tid, &list, &size) != 0)
+        if (threads[i].tid == pid ||
+            syscall(SYS_get_robust_list, threads[i].tid, &list, &size) != 0)
             continue;
         const struct sized_mapping *mapping = mapping_from(space, list);
         if (mapping > space->mappings && mapping < space->mappings + arrlenu(space->mappings) &&
