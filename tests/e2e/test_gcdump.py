@@ -33,7 +33,7 @@ def test_it_agrees_with_dotnet_gcdumps_report(folder):
     view = Profile(folder / "after.gcdump")
     totals = view.row("totals")
     assert totals["bytes"] == int(re.search(r"(\d+) +GC Heap bytes", theirs)[1])
-    counts = re.findall(r"^ +\d+ +(\d+) +([^\[\s]\S*)", theirs.partition("Type")[2], re.M)
+    counts = re.findall(r"^ +\d+ +(\d+) +(\S+)", theirs.partition("Type")[2], re.M)
     assert totals["objects"] == sum(int(count) for count, name in counts if name != "UNDEFINED")
     for ours, name in (
         ("byte[]", "System.Byte[]"),

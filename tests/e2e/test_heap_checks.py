@@ -23,7 +23,7 @@ def snapshot_after(path, runtime, *options, **commands):
 
 
 def test_each_fault_is_found_with_its_bytes_and_owner(path, runtime):
-    faults = dict(pin=300, subscribe=2000, poll=1500, register=1200, drop=1100, plugins=2)
+    faults = dict(subscribe=2000, poll=1500, register=1200, drop=1100, plugins=2)
     printed = snapshot_after(path, runtime, **faults, customers=30_000, baskets=500)
     view = Profile(path)
 
@@ -72,12 +72,21 @@ def test_each_fault_is_found_with_its_bytes_and_owner(path, runtime):
         "Faults.Basket.Prices",
         500 * 999 * 8,
     )
-    assert found("pinned_objects") == (300, "byte[]", "Faults.Shop.Buffers", about(300 * 60_000))
     assert sorted(finding["rule"] for finding in view.findings) == sorted(
         row["check"] for row in view.tables["checks"]
     )
-    assert len(view.findings) == 9
+    assert len(view.findings) == 8
     assert "Only the event in Faults.Bus.Changed keeps 2,000" in " ".join(printed.split())
+
+
+def test_pinned_objects_that_keep_gaps_open(path, runtime):
+    """This fault stands alone, because the GC would move the others' objects into the gaps."""
+    snapshot_after(path, runtime, pin=300)
+    view = Profile(path)
+    row = view.row("checks", check="pinned_objects")
+    assert (row["objects"], row["type"], row["owner"]) == (300, "byte[]", "Faults.Shop.Buffers")
+    assert row["bytes"] == pytest.approx(300 * 60_000, rel=0.15)
+    assert [finding["rule"] for finding in view.findings] == ["pinned_objects"]
 
 
 def test_linked_sources_that_are_never_disposed(path):

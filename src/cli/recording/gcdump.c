@@ -57,10 +57,34 @@ static void add_type_name(struct buffer *out, struct span name)
     buffer_free(&word);
 }
 
+/*
+ * dotnet-gcdump leaves out the namespace and the outer type of a nested type. If it is one of .NET's
+ * own, we put its module there, so that a dictionary's `Node` is not taken for the application's.
+ */
+static void add_module_of_nested(struct buffer *out, const struct gcdump_type *type)
+{
+    static const char *const libraries[] = {"System.", "Microsoft.", NULL};
+    struct span module = type->module;
+    for (size_t i = 0; i < type->module.size; i++) {
+        if (type->module.data[i] == '/' || type->module.data[i] == '\\')
+            module = span_from(type->module, i + 1);
+    }
+    for (size_t i = 0; i < type->name.size && type->name.data[i] != '<'; i++) {
+        if (type->name.data[i] == '.')
+            return;
+    }
+    if (!span_starts_with_any(module, libraries))
+        return;
+    buffer_add_span(out, span_ends_with(module, ".dll") ? span_slice(module, 0, module.size - 4)
+                                                        : module);
+    buffer_add_byte(out, '!');
+}
+
 static void add_types(struct import *import)
 {
     for (size_t i = 0; i < arrlenu(import->file.types); i++) {
         struct buffer name = {0};
+        add_module_of_nested(&name, &import->file.types[i]);
         add_type_name(&name, import->file.types[i].name);
         bool is_array = name.size && name.data[name.size - 1] == ']';
         struct recorded_type type = {.name = text_from_bytes(buffer_span(&name)),

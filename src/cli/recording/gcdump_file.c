@@ -126,7 +126,7 @@ static void read_graph(struct gcdump_file *file, struct cursor *c)
     for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
         struct gcdump_type type = {.name = read_string(c)};
         type.size = cursor_u32(c);
-        read_string(c); /* the module */
+        type.module = read_string(c);
         arrput(file->types, type);
     }
     file->node_count = cursor_u32(c);

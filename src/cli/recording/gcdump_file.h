@@ -9,6 +9,7 @@
 
 struct gcdump_type {
     struct span name;
+    struct span module; /* its path */
     uint32_t size; /* of each node that does not give its own */
 };
 

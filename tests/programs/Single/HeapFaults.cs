@@ -1,5 +1,6 @@
 // Makes known faults in the heap when told to, and the healthy things that look most like them.
 // Each line of input is a command and a number, and gets one line in reply.
+#nullable disable
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
@@ -166,14 +167,20 @@ static class Program
         shop.Bus.Closed += screen.Refresh;
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void FillThreadStatics()
+    {
+        Pool<InPoolOfThread>.OfThread = [new InPoolOfThread()];
+        ofThread = new InThread();
+    }
+
     static void FillStatics()
     {
         Pool<InPool>.Free.Add(new InPool());
         Pool<long>.Free.Capacity = 1000;
         new Thread(() =>
         {
-            Pool<InPoolOfThread>.OfThread = [new InPoolOfThread()];
-            ofThread = new InThread();
+            FillThreadStatics();
             Console.WriteLine(0);
             Thread.Sleep(Timeout.Infinite);
         }) { IsBackground = true }.Start();

@@ -80,6 +80,9 @@ static uint32_t purpose_of(const struct heap_graph *graph, uint32_t entry, const
 {
     uint32_t state = heap_object_in(graph, entry, state_field);
     uint32_t target = target_of(graph, heap_object_in(graph, entry, callback_field));
+    /* An Action without arguments is passed as the state of a callback that calls it. */
+    if (state && is_delegate(heap_type_of(graph, state)))
+        state = target_of(graph, state);
     return state && !is_type(graph, state, "System.Threading.Timer") ? state
            : target                                                  ? target
                                                                      : entry;
