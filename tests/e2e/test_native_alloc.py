@@ -151,7 +151,7 @@ def test_real_leaks_have_their_routes(path, runtime):
     sqlite = [f"-r:{store}/Microsoft.Data.Sqlite.dll", "-nowarn:SYSLIB0057"]
     command = single(runtime, "NativeLeaks.cs", *folders, flags=sqlite, web=True)
     handlers = {"compress": "Compress", "verify": "Verify", "query": "Query"}
-    counts = {"tidy": 200, "compress": 200, "verify": 300, "query": 200}
+    counts = {"tidy": 100, "compress": 100, "verify": 100, "query": 200}
     with running(command) as target:
         for route in counts:
             ask(target, route, 3)
@@ -185,7 +185,12 @@ def pointers_to_hooks(pid):
             if "corscope" in name or not (is_runtimes or (".so" in name and "x" not in mode)):
                 continue
             memory.seek(low)
-            data = memory.read(high - low)
+            try:
+                data = memory.read(high - low)
+            except OSError:
+                # The runtime maps code for a moment in order to write it.
+                assert is_runtimes and "w" in mode
+                continue
             for start, end in agent:
                 for near in re.finditer(re.escape(struct.pack("Q", start)[4:]), data):
                     word = int.from_bytes(data[max(0, near.start() - 4) : near.end()], "little")

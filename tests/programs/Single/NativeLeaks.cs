@@ -25,7 +25,7 @@ static class Handlers
 
     public static async Task Compress()
     {
-        await Task.Yield();
+        await Task.Delay(1);
         var stream = new GZipStream(new MemoryStream(), CompressionLevel.Optimal);
         stream.Write(certificate);
         forgotten.Add(stream);
@@ -33,20 +33,20 @@ static class Handlers
 
     public static async Task CompressAndDispose()
     {
-        await Task.Yield();
+        await Task.Delay(1);
         using var stream = new GZipStream(new MemoryStream(), CompressionLevel.Optimal);
         stream.Write(certificate);
     }
 
     public static async Task Verify()
     {
-        await Task.Yield();
-        for (int i = 0; i < 20; i++) forgotten.Add(new X509Certificate2(certificate));
+        await Task.Delay(1);
+        for (int i = 0; i < 60; i++) forgotten.Add(new X509Certificate2(certificate));
     }
 
     public static async Task Query()
     {
-        await Task.Yield();
+        await Task.Delay(1);
         var connection = new SqliteConnection("Data Source=:memory:");
         connection.Open();
         new SqliteCommand("CREATE TABLE t AS SELECT randomblob(50000)", connection).ExecuteNonQuery();

@@ -99,19 +99,23 @@ static uintptr_t objects_of_generic(const struct stored_field *field, uintptr_t 
     return 0;
 }
 
-/* The thread has a table of its modules and the table's size. The core library's comes first. */
-static uintptr_t modules_of_thread(ThreadID thread, size_t place)
+/*
+ * The thread has a table of its modules, and then the table's size. We know the table by a module
+ * that has an array of objects. The core library and the application are among the first.
+ */
+static bool has_modules_at(ThreadID thread, size_t place)
 {
-    enum { MOST_MODULES = 1 << 20 };
-    uintptr_t member = thread + place * WORD;
-    if (word_at(member, WORD) - 1 >= MOST_MODULES)
-        return 0;
-    ObjectID objects = word_at(word_at(word_at(word_at(member, 0), 0), THREAD_OBJECTS), 0);
+    enum { MOST_MODULES = 1 << 20, SEARCHED_MODULES = 16 };
+    uintptr_t table = word_at(thread, (intptr_t)(place * WORD));
+    uintptr_t size = word_at(thread, (intptr_t)((place + 1) * WORD));
     struct heap_reader reader = {.read_foreign = sandbox_read};
-    ClassID type = method_table_of(&reader, objects);
-    return method_table_is_genuine(&reader, type) && method_table_is_array_of_words(&reader, type)
-               ? member
-               : 0;
+    for (size_t i = 0; size <= MOST_MODULES && i < size && i < SEARCHED_MODULES; i++) {
+        uintptr_t module = word_at(table, (intptr_t)(i * WORD));
+        ClassID type = method_table_of(&reader, word_at(word_at(module, THREAD_OBJECTS), 0));
+        if (method_table_is_genuine(&reader, type) && method_table_is_array_of_words(&reader, type))
+            return true;
+    }
+    return false;
 }
 
 ModuleID static_storage_module(ClassID type)
@@ -138,10 +142,13 @@ ObjectID static_storage_read(const struct stored_field *field)
 uintptr_t static_storage_of_thread(ThreadID thread)
 {
     static size_t place;
-    uintptr_t (*read)(ThreadID, size_t) = is_by_type() ? arrays_of_thread : modules_of_thread;
-    for (size_t i = 1; !place && i < SEARCHED_WORDS; i++)
-        place = read(thread, i) ? i : 0;
-    return place ? read(thread, place) : 0;
+    for (size_t i = 1; !place && i < SEARCHED_WORDS; i++) {
+        if (is_by_type() ? arrays_of_thread(thread, i) != 0 : has_modules_at(thread, i))
+            place = i;
+    }
+    if (!place)
+        return 0;
+    return is_by_type() ? arrays_of_thread(thread, place) : thread + place * WORD;
 }
 
 ObjectID static_storage_read_of_thread(const struct stored_field *field, uintptr_t storage)

@@ -37,7 +37,7 @@ static bool find_native_leak(struct evidence *evidence, const struct view *view)
     if (*library != '[')
         buffer_add_format(&text, " by %s", library);
     buffer_add_text(&text, *method || *library != '[' ? "." : " by unknown code.");
-    const char *route = add_route_of_site(&text, view, method, NULL, "that");
+    const char *route = add_route_of_caller(&text, view, method, "that");
     evidence_report(evidence, (struct finding){"native_leak", view->name, (char *)method,
                                                buffer_take(&text), (char *)route});
     return true;

@@ -5,21 +5,25 @@
 /* Well over half, so that chance does not pick one of two equal routes. */
 #define DOMINANT_SHARE 0.6
 
+static bool *nodes_under(const struct profile *profile, const char *method)
+{
+    bool *marked = xcalloc(arrlenu(profile->nodes), sizeof(*marked));
+    for (uint32_t i = 1; i < arrlenu(profile->nodes); i++)
+        marked[i] = marked[profile->nodes[i].parent] ||
+                    strcmp(profile_frame_of(profile, i)->label, method) == 0;
+    return marked;
+}
+
 static bool *nodes_of_site(const struct profile *profile, const char *method, const char *type)
 {
     uint32_t *sites = profile_sites(profile);
-    bool *marked = xcalloc(arrlenu(profile->nodes), sizeof(*marked));
-    bool *has_method = xcalloc(arrlenu(profile->nodes), sizeof(*has_method));
+    bool *marked = nodes_under(profile, method);
     for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
-        const char *label = profile_frame_of(profile, i)->label;
         const struct profile_frame *site = &profile->frames[sites[i]];
-        has_method[i] = has_method[profile->nodes[i].parent] || strcmp(label, method) == 0;
         /* Without a frame of the application, a table names the framework's method instead. */
-        marked[i] =
-            (frame_is_applications(site) ? strcmp(site->label, method) == 0 : has_method[i]) &&
-            (!type || strcmp(label, type) == 0);
+        marked[i] = (frame_is_applications(site) ? strcmp(site->label, method) == 0 : marked[i]) &&
+                    (!type || strcmp(profile_frame_of(profile, i)->label, type) == 0);
     }
-    free(has_method);
     free(sites);
     return marked;
 }
@@ -60,6 +64,17 @@ const char *add_route_of_site(struct buffer *out, const struct view *view, const
     if (!view->profile.request_weights)
         return NULL;
     bool *nodes = nodes_of_site(&view->profile, method, type);
+    const char *route = add_main_route(out, &view->profile, nodes, of_what);
+    free(nodes);
+    return route;
+}
+
+const char *add_route_of_caller(struct buffer *out, const struct view *view, const char *method,
+                                const char *of_what)
+{
+    if (!view->profile.request_weights)
+        return NULL;
+    bool *nodes = nodes_under(&view->profile, method);
     const char *route = add_main_route(out, &view->profile, nodes, of_what);
     free(nodes);
     return route;

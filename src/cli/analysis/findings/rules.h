@@ -47,6 +47,10 @@ const char *add_main_route(struct buffer *out, const struct profile *profile, co
 const char *add_route_of_site(struct buffer *out, const struct view *view, const char *method,
                               const char *type, const char *of_what);
 
+/* The same for every stack that the method is in, whatever it calls. */
+const char *add_route_of_caller(struct buffer *out, const struct view *view, const char *method,
+                                const char *of_what);
+
 /* The same for a site from heaviest_site(), with the nodes that were given to that. */
 const char *add_route_of_heaviest(struct buffer *out, const struct profile *profile,
                                   struct heaviest_site site, const bool *nodes,
