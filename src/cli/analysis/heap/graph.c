@@ -5,7 +5,7 @@
 #include "shared/base/idmap.h"
 #include "shared/naming/spelling.h"
 
-enum { WORD = 8, PAGE_BITS = 12, LEAST_ENCODED_SIZE = 4 };
+enum { WORD = 8, BLOCK_WORDS = 64, PAGE_BLOCKS = 8, LEAST_ENCODED_SIZE = 4 };
 
 #define DAMAGED "its list of objects is damaged. Take another"
 #define LACKING                                                                                  \
@@ -13,16 +13,27 @@ enum { WORD = 8, PAGE_BITS = 12, LEAST_ENCODED_SIZE = 4 };
     "memory runs out, or under another profiler that watches the heap. Try again"
 
 /*
- * The objects that start in one page have consecutive indexes, so finding an address takes a binary
- * search of that page only.
+ * A page is divided into blocks of 64 words, with a bit for each word at which an object starts.
+ * A block's objects have consecutive indexes, so counting the lower bits finds one.
  */
+struct page {
+    uint64_t starts[PAGE_BLOCKS];
+    uint32_t first_objects[PAGE_BLOCKS];
+};
+
 struct loader {
     struct heap_graph *graph;
-    struct idmap pages; /* from a page to its first object and its number of objects */
-    uint16_t *offsets;
-    uint64_t page;
-    uint64_t page_objects;
+    struct page *pages;
+    struct idmap places; /* from a page's number to its index in `pages`, each plus one */
+    uint64_t last_number; /* and the last pair that was used */
+    uint64_t last_place;
     uint64_t link_count;
+    /* The targets of references are looked up in batches, so that their reads overlap. */
+    struct {
+        uint64_t address;
+        uint64_t link;
+    } batch[PREFETCH_DISTANCE];
+    size_t batch_size;
     bool *is_pinned;
     struct dependent {
         uint32_t key;
@@ -58,35 +69,50 @@ static inline bool read_object_header(const struct recorded_snapshot *snapshot, 
     return !c->failed && header->site <= arrlenu(snapshot->sites);
 }
 
-static void leave_page(struct loader *loader)
+static struct page *find_page(struct loader *loader, uint64_t address)
 {
-    if (loader->page_objects)
-        must(idmap_put(&loader->pages, loader->page + 1, loader->page_objects));
+    uint64_t number = address / WORD / BLOCK_WORDS / PAGE_BLOCKS + 1;
+    if (number != loader->last_number) {
+        loader->last_number = number;
+        loader->last_place = idmap_get(&loader->places, loader->last_number);
+    }
+    return loader->last_place ? &loader->pages[loader->last_place - 1] : NULL;
 }
 
-static void index_object(struct loader *loader, uint32_t object, uint64_t address)
+/* Returns false if the object is out of order. */
+static bool index_object(struct loader *loader, uint32_t object, uint64_t address)
 {
-    if (address >> PAGE_BITS != loader->page || !loader->page_objects) {
-        leave_page(loader);
-        loader->page = address >> PAGE_BITS;
-        loader->page_objects = idmap_pair(object, 0);
+    uint64_t block = address / WORD / BLOCK_WORDS;
+    uint64_t bit = UINT64_C(1) << address / WORD % BLOCK_WORDS;
+    struct page *page = find_page(loader, address);
+    if (!page) {
+        arrput(loader->pages, (struct page){0});
+        page = &arrlast(loader->pages);
+        loader->last_place = arrlenu(loader->pages);
+        must(idmap_put(&loader->places, loader->last_number, loader->last_place));
     }
-    loader->page_objects++;
-    loader->offsets[object] = address & ((1 << PAGE_BITS) - 1);
+    uint64_t *starts = &page->starts[block % PAGE_BLOCKS];
+    uint32_t *first = &page->first_objects[block % PAGE_BLOCKS];
+    *first = *starts ? *first : object;
+    bool is_next = *starts < bit && *first + (uint32_t)__builtin_popcountll(*starts) == object;
+    *starts |= bit;
+    return is_next;
 }
 
 /* Returns zero if no object starts at the address. */
+static uint32_t object_in_page(const struct page *page, uint64_t address)
+{
+    uint64_t block = address / WORD / BLOCK_WORDS;
+    uint64_t bit = UINT64_C(1) << address / WORD % BLOCK_WORDS;
+    uint64_t starts = page && address % WORD == 0 ? page->starts[block % PAGE_BLOCKS] : 0;
+    return starts & bit ? page->first_objects[block % PAGE_BLOCKS] +
+                              (uint32_t)__builtin_popcountll(starts & (bit - 1))
+                        : 0;
+}
+
 static uint32_t find_object(struct loader *loader, uint64_t address)
 {
-    if (address >> PAGE_BITS != loader->page) {
-        loader->page = address >> PAGE_BITS;
-        loader->page_objects = idmap_get(&loader->pages, loader->page + 1);
-    }
-    uint16_t offset = address & ((1 << PAGE_BITS) - 1);
-    uint32_t first = (uint32_t)(loader->page_objects >> 32);
-    for (uint32_t count = (uint32_t)loader->page_objects; count > 1; count -= count / 2)
-        first += loader->offsets[first + count / 2] <= offset ? count / 2 : 0;
-    return loader->offsets[first] == offset ? first : 0;
+    return object_in_page(find_page(loader, address), address);
 }
 
 static bool read_objects(struct loader *loader)
@@ -106,11 +132,11 @@ static bool read_objects(struct loader *loader)
             arrput(graph->strings, ((struct heap_object_value){object, header.note}));
         if (snapshot->types[header.type].form == HEAP_FORM_ASYNC)
             arrput(graph->machines, ((struct heap_object_value){object, header.note}));
-        index_object(loader, object, header.address);
+        if (!index_object(loader, object, header.address))
+            return false;
         for (; cursor_sleb(&c); loader->link_count++)
             cursor_sleb(&c);
     }
-    leave_page(loader);
     return !c.failed && !cursor_more(&c);
 }
 
@@ -164,6 +190,27 @@ static void note_gap(struct heap_graph *graph, uint32_t object, uint64_t previou
     arrput(graph->pinned, ((struct heap_object_value){object, gap}));
 }
 
+/* Returns false if a reference of the batch leads to no object. */
+static bool find_targets(struct loader *loader)
+{
+    const struct page *pages[PREFETCH_DISTANCE];
+    size_t count = loader->batch_size;
+    loader->batch_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(pages[i] = find_page(loader, loader->batch[i].address)))
+            return false;
+        prefetch(pages[i]);
+        prefetch(pages[i]->first_objects);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t target = object_in_page(pages[i], loader->batch[i].address);
+        if (!target)
+            return false;
+        loader->graph->links.targets[loader->batch[i].link] = target;
+    }
+    return true;
+}
+
 static bool link_objects(struct loader *loader)
 {
     struct heap_graph *graph = loader->graph;
@@ -180,10 +227,11 @@ static bool link_objects(struct loader *loader)
              (step = (uint64_t)cursor_sleb(&c));) {
             word += step;
             address += (uint64_t)cursor_sleb(&c) * WORD;
-            uint32_t target = find_object(loader, address);
-            if (!target)
+            loader->batch[loader->batch_size].address = address;
+            loader->batch[loader->batch_size++].link = loader->link_count;
+            add_link(loader, 0, word < PLACE_DEPENDENT ? (uint32_t)word : PLACE_DEPENDENT - 1);
+            if (loader->batch_size == PREFETCH_DISTANCE && !find_targets(loader))
                 return false;
-            add_link(loader, target, word < PLACE_DEPENDENT ? (uint32_t)word : PLACE_DEPENDENT - 1);
         }
         for (;
              dependent < arrlenu(loader->dependents) && loader->dependents[dependent].key == object;
@@ -191,7 +239,7 @@ static bool link_objects(struct loader *loader)
             add_link(loader, loader->dependents[dependent].value, PLACE_DEPENDENT);
     }
     graph->links.starts[graph->links.count] = (uint32_t)loader->link_count;
-    return true;
+    return find_targets(loader);
 }
 
 static const char *load(struct loader *loader)
@@ -209,7 +257,6 @@ static const char *load(struct loader *loader)
     graph->types = xcalloc(count, sizeof(*graph->types));
     graph->sizes = xcalloc(count, sizeof(*graph->sizes));
     graph->sites = snapshot->has_sites ? xcalloc(count, sizeof(*graph->sites)) : NULL;
-    loader->offsets = xcalloc(count, sizeof(*loader->offsets));
     loader->is_pinned = xcalloc(count, sizeof(*loader->is_pinned));
     if (!read_objects(loader))
         return DAMAGED;
@@ -229,8 +276,8 @@ const char *heap_graph_load(struct heap_graph *graph, const struct recorded_snap
     *graph = (struct heap_graph){.snapshot = snapshot};
     struct loader loader = {.graph = graph};
     const char *fault = snapshot->ended ? load(&loader) : "it was not finished. Take another";
-    idmap_free(&loader.pages);
-    free(loader.offsets);
+    idmap_free(&loader.places);
+    arrfree(loader.pages);
     free(loader.is_pinned);
     arrfree(loader.dependents);
     return fault;

@@ -7,6 +7,20 @@
 
 #include "cli/recording/snapshot.h"
 
+/*
+ * A large graph is far larger than the processor's caches, and its references lead anywhere. So
+ * the loops over it ask for memory this many steps before they need it, or half as many if they
+ * must first read its address.
+ */
+enum { PREFETCH_DISTANCE = 32 };
+
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    /* Without this, GCC drops the calls of a function that does nothing but prefetch. */
+    __asm__ volatile("");
+}
+
 /* The references of node N are those from starts[N] up to starts[N + 1]. */
 struct links {
     uint32_t count; /* of nodes */

@@ -147,11 +147,33 @@ static void add_sites(struct heap_reader *reader)
     idmap_free(&rows);
 }
 
+static void prefetch_grouping(const struct heap_reader *reader, uint32_t index)
+{
+    const struct heap_paths *paths = &reader->paths;
+    if (reader->graph.links.count - index <= PREFETCH_DISTANCE)
+        return;
+    uint32_t later = paths->order[index + PREFETCH_DISTANCE];
+    prefetch(&paths->holders[later]);
+    prefetch(&paths->links[later]);
+    uint32_t soon = paths->order[index + PREFETCH_DISTANCE / 2];
+    prefetch(&reader->graph.types[soon]);
+    prefetch(&reader->graph.sizes[soon]);
+    prefetch(&reader->roles[soon]);
+    prefetch(&reader->retained[soon]);
+    prefetch(&reader->tree.nodes[soon]);
+    if (!paths->holders[soon])
+        return;
+    prefetch(&reader->graph.types[paths->holders[soon]]);
+    prefetch(&reader->tree.nodes[paths->holders[soon]]);
+    prefetch(&reader->graph.places[paths->links[soon]]);
+}
+
 static void group_by_path(struct heap_reader *reader, struct profile *steps)
 {
     path_tree_start(&reader->tree, &reader->paths, steps);
     for (uint32_t i = 1; i < reader->graph.links.count; i++) {
         uint32_t object = reader->paths.order[i];
+        prefetch_grouping(reader, i);
         path_tree_add(&reader->tree, object);
         if (reader->roles[object] & OBJECT_SELECTED)
             path_tree_count(&reader->tree, object)->retained +=

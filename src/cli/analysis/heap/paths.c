@@ -39,6 +39,19 @@ static enum turn turn_of(const struct recorded_root *root)
     }
 }
 
+static void prefetch_search(const struct heap_paths *paths, uint32_t next)
+{
+    const struct links *links = &paths->graph->links;
+    if (paths->reached - next <= PREFETCH_DISTANCE)
+        return;
+    const uint32_t *order = &paths->order[next];
+    prefetch(&links->starts[order[PREFETCH_DISTANCE]]);
+    prefetch(&links->targets[links->starts[order[PREFETCH_DISTANCE / 2]]]);
+    const uint32_t *soon = &links->starts[order[PREFETCH_DISTANCE / 4]];
+    for (uint32_t link = soon[0]; link < soon[1] && link - soon[0] < PREFETCH_DISTANCE; link++)
+        prefetch(&paths->links[links->targets[link]]);
+}
+
 void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph)
 {
     const uint32_t *starts = graph->links.starts;
@@ -55,6 +68,7 @@ void heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph)
         }
         for (; next < paths->reached; next++) {
             uint32_t holder = paths->order[next];
+            prefetch_search(paths, next);
             for (uint32_t link = starts[holder]; link < starts[holder + 1]; link++)
                 reach(paths, holder, link);
         }

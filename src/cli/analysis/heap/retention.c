@@ -15,20 +15,16 @@ enum { MAX_DEPTH = 200, MAX_NODES = 1000000, OWNERS = 50 };
 struct retention {
     struct heap_reader *reader;
     struct dominators tree;
-    /* These arrays are indexed by rank, and count only what the selection includes. */
+    /* These arrays are indexed by rank. The sums count only what the selection includes. */
+    uint32_t *types;
     uint64_t *bytes;
     uint32_t *objects;
-    bool *is_outermost; /* no object of its type dominates it */
+    uint8_t *roles;
 };
-
-static uint32_t type_at(const struct retention *r, uint32_t rank)
-{
-    return r->reader->graph.types[r->tree.nodes[rank]];
-}
 
 static uint32_t frame_at(const struct retention *r, uint32_t rank)
 {
-    return r->reader->frames[type_at(r, rank)];
+    return r->reader->frames[r->types[rank]];
 }
 
 static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t frame,
@@ -83,13 +79,14 @@ static void weigh_objects(struct retention *r)
         uint32_t above = link == NO_LINK ? nodes[parent] : node_of_static(reader, link);
         nodes[rank] = node_under(profile, above, frame_at(r, rank), marker);
         traits[rank] =
-            traits[parent] | reader->traits[type_at(r, rank)] | heap_traits_of_root(reader, link);
-        if (!traits_pass(reader->events->selection, traits[rank]))
-            continue;
-        r->bytes[rank] = reader->graph.sizes[r->tree.nodes[rank]];
-        r->objects[rank] = 1;
-        reader->roles[r->tree.nodes[rank]] = OBJECT_SELECTED;
-        heap_weigh(reader, nodes[rank], 1, r->bytes[rank]);
+            traits[parent] | reader->traits[r->types[rank]] | heap_traits_of_root(reader, link);
+        if (traits_pass(reader->events->selection, traits[rank])) {
+            r->objects[rank] = 1;
+            r->roles[rank] = OBJECT_SELECTED;
+            heap_weigh(reader, nodes[rank], 1, r->bytes[rank]);
+        } else {
+            r->bytes[rank] = 0;
+        }
     }
     idmap_free(&statics);
     free(nodes);
@@ -122,8 +119,10 @@ static void add_types(struct retention *r, struct type_sum *sums)
         for (uint32_t left = rank - 1; left != parents[rank]; left = parents[left])
             sums[frame_at(r, left)].open--;
         struct type_sum *sum = &sums[frame_at(r, rank)];
-        r->is_outermost[rank] = sum->open++ == 0;
-        sum->retained += r->is_outermost[rank] ? r->bytes[rank] : 0;
+        if (sum->open++ == 0) {
+            r->roles[rank] |= OBJECT_OUTERMOST;
+            sum->retained += r->bytes[rank];
+        }
     }
     const struct profile_frame *frames = r->reader->events->view->profile.frames;
     for (size_t frame = 0; frame < arrlenu(frames); frame++) {
@@ -155,22 +154,22 @@ static void offer_owner(const struct retention *r, uint32_t *owners, uint32_t ra
 static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
 {
     enum { STEP = 1, AMONG_MANY = 2 };
-    uint8_t *roles = xcalloc(r->tree.count, sizeof(*roles));
+    uint8_t *marks = xcalloc(r->tree.count, sizeof(*marks));
     for (uint32_t rank = 1; rank < r->tree.count; rank++) {
         uint32_t parent = r->tree.parents[rank];
         uint64_t fifth = r->bytes[parent] / 5;
-        bool in_array = parent && heap_type_of(&r->reader->graph, r->tree.nodes[parent])->form ==
-                                      HEAP_FORM_ARRAY;
-        roles[rank] =
-            (roles[parent] & AMONG_MANY) || (in_array && r->bytes[rank] < fifth) ? AMONG_MANY : 0;
-        roles[parent] |=
-            r->is_outermost[rank] && r->bytes[rank] > r->bytes[parent] - fifth ? STEP : 0;
+        bool in_array =
+            parent && r->reader->graph.snapshot->types[r->types[parent]].form == HEAP_FORM_ARRAY;
+        marks[rank] =
+            (marks[parent] & AMONG_MANY) || (in_array && r->bytes[rank] < fifth) ? AMONG_MANY : 0;
+        marks[parent] |=
+            (r->roles[rank] & OBJECT_OUTERMOST) && r->bytes[rank] > r->bytes[parent] - fifth ? STEP : 0;
     }
     for (uint32_t rank = 1; rank < r->tree.count; rank++) {
-        if (!roles[rank] && r->is_outermost[rank] && r->bytes[rank])
+        if (!marks[rank] && (r->roles[rank] & OBJECT_OUTERMOST) && r->bytes[rank])
             offer_owner(r, owners, rank);
     }
-    free(roles);
+    free(marks);
 }
 
 void heap_add_retention(struct heap_reader *reader)
@@ -179,9 +178,14 @@ void heap_add_retention(struct heap_reader *reader)
     dominators_find(&r.tree, &reader->graph.links);
     r.bytes = xcalloc(r.tree.count, sizeof(*r.bytes));
     r.objects = xcalloc(r.tree.count, sizeof(*r.objects));
-    r.is_outermost = xcalloc(r.tree.count, sizeof(*r.is_outermost));
+    r.roles = xcalloc(r.tree.count, sizeof(*r.roles));
+    r.types = xcalloc(r.tree.count, sizeof(*r.types));
+    /* A loop that does nothing else lets the processor wait for many of these reads at once. */
+    for (uint32_t rank = 1; rank < r.tree.count; rank++) {
+        r.types[rank] = reader->graph.types[r.tree.nodes[rank]];
+        r.bytes[rank] = reader->graph.sizes[r.tree.nodes[rank]];
+    }
     reader->tables[HEAP_TOTALS]->rows[0][TOTAL_UNROOTED].number += r.tree.unreached;
-    reader->roles = xcalloc(r.tree.count, sizeof(*reader->roles));
     weigh_objects(&r);
     struct type_sum *sums = xcalloc(arrlenu(reader->events->view->profile.frames), sizeof(*sums));
     add_types(&r, sums);
@@ -200,13 +204,15 @@ void heap_add_retention(struct heap_reader *reader)
         rows[count][ROW_OBJECTS].number = r.objects[rank];
     }
     free(r.objects);
+    free(r.types);
+    reader->roles = xcalloc(r.tree.count, sizeof(*reader->roles));
     reader->retained = xcalloc(r.tree.count, sizeof(*reader->retained));
     for (uint32_t rank = 0; rank < r.tree.count; rank++) {
         reader->retained[r.tree.nodes[rank]] = r.bytes[rank];
-        reader->roles[r.tree.nodes[rank]] |= r.is_outermost[rank] ? OBJECT_OUTERMOST : 0;
+        reader->roles[r.tree.nodes[rank]] = r.roles[rank];
     }
     free(r.bytes);
-    free(r.is_outermost);
+    free(r.roles);
     dominators_free(&r.tree);
 
     heap_paths_find(&reader->paths, &reader->graph);
