@@ -134,6 +134,11 @@ def test_generic_and_thread_statics_are_named_and_can_be_searched_for(path, runt
     assert Profile(path, "--why", "byte[]", "--include", "ofThread").total == PAYLOAD
 
 
+def holders_of_growth(before, after):
+    result = corscope("diff", before, after, "--format", "json")
+    return json.loads(result.stdout)["tables"]["holders"]
+
+
 def test_a_diff_names_who_holds_the_growth(tmp_path):
     files = tmp_path / "before.corscope", tmp_path / "after.corscope"
     with running(single(10, "HeapFaults.cs")) as target:
@@ -141,9 +146,7 @@ def test_a_diff_names_who_holds_the_growth(tmp_path):
             ask(target, "orders", orders)
             ask(target, "thumbnails", thumbnails)
             snapshot(file, target)
-    first, second, *rest = json.loads(corscope("diff", *files, "--format", "json").stdout)[
-        "tables"
-    ]["holders"]
+    first, second, *rest = holders_of_growth(*files)
     assert (first["root"], first["holder"], first["type"]) == (
         "static Faults.Program.shop",
         "Faults.OrderCache.Orders",
@@ -156,3 +159,21 @@ def test_a_diff_names_who_holds_the_growth(tmp_path):
     assert second["objects_change"] == 6000
     assert sum(row["bytes_change"] for row in rest) < 0.05 * first["bytes_change"]
     assert re.search(r"MB +\+\S+ +Faults.OrderCache.Orders\n", corscope("diff", *files).stdout)
+
+
+def test_a_new_path_to_the_same_objects_is_no_growth(tmp_path):
+    files = tmp_path / "before.corscope", tmp_path / "after.corscope"
+    with running(single(10, "HeapFaults.cs")) as target:
+        ask(target, "orders", 5000)
+        snapshot(files[0], target)
+        ask(target, "shortcut", 0), ask(target, "orders", 100)
+        snapshot(files[1], target)
+    first = holders_of_growth(*files)[0]
+    assert first["path"][:2] == ["static Faults.Program.shortcut", first["holder"]]
+    assert first["objects_change"] == pytest.approx(100 * 5, abs=5)
+
+
+def test_what_a_thread_is_using_stays_with_its_static_field(path, runtime):
+    snapshot_after(path, runtime, orders=10, use=0)
+    (row,) = Profile(path, "--why", "Faults.OrderCache").tables["paths"]
+    assert row["path"] == ["static Faults.Program.shop", "Faults.Shop.Cache"]

@@ -275,6 +275,9 @@ enum root_kind {
     ROOT_DEPENDENT = 7, /* not a root: a reference from a dependent handle's key to its value */
 };
 
+/* A ROOT_STATIC has this as its key if the field is a thread's. */
+enum { STATIC_OF_THREAD = 1 };
+
 /* Separates a field's name from the name of its type, or of the field that contains it. */
 enum { HEAP_FIELD_SEPARATOR = '/' };
 

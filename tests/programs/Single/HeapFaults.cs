@@ -108,7 +108,9 @@ static class Program
     static readonly List<Image> thumbnails = [];
     static readonly SortedDictionary<int, Image> originals = [];
     static readonly List<object> plugins = [];
+    static OrderCache shortcut;
     [ThreadStatic] static InThread ofThread;
+    [ThreadStatic] static OrderCache inUse;
 
     static void Times(int count, Action<int> action)
     {
@@ -207,6 +209,8 @@ static class Program
                 case "orders": Times(count, _ => shop.Cache.Orders[shop.Cache.Orders.Count] = new Order()); break;
                 case "thumbnails": Times(count, _ => thumbnails.Add(new Image(100))); break;
                 case "originals": Times(count, i => originals[i] = new Image(100_000)); break;
+                case "shortcut": shortcut = shop.Cache; break;
+                case "use": inUse = shop.Cache; break;
                 case "statics": FillStatics(); continue;
             }
             Console.WriteLine(0);

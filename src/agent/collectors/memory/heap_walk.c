@@ -116,9 +116,9 @@ bool heap_walk_wants_part(void)
     return !heap_stream_fault;
 }
 
-static void add_static(ObjectID object, struct span name)
+static void add_static(ObjectID object, struct span name, bool is_of_thread)
 {
-    add_root(ROOT_STATIC, object, 0, name);
+    add_root(ROOT_STATIC, object, is_of_thread ? STATIC_OF_THREAD : 0, name);
 }
 
 void heap_walk_close(void)

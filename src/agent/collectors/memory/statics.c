@@ -21,6 +21,7 @@ struct static_field {
     mdFieldDef token;
     bool is_boxed;
     bool is_found;
+    bool is_of_thread;
 };
 
 static struct buffer fields;
@@ -33,7 +34,6 @@ static struct static_field *next_field(struct static_field *previous)
     return next && (uint8_t *)next < fields.data + fields.size ? next : NULL;
 }
 
-/* The runtime has an id for a method only once its type is loaded, and loads nothing to find it. */
 /* The API needs a field's class only to find its module, so any that is loaded there will do. */
 static ClassID find_stand_in(const struct module *module)
 {
@@ -65,8 +65,7 @@ static void list_type(const struct module *module, mdTypeDef owner)
             type = has_methods ? class_if_loaded(module, owner) : find_stand_in(module);
         if (!type && has_methods)
             return;
-        struct static_field field = {module, owner, type, token, element == ELEMENT_TYPE_VALUETYPE,
-                                     false};
+        struct static_field field = {.module = module, .owner = owner, .type = type, .token = token, .is_boxed = element == ELEMENT_TYPE_VALUETYPE};
         buffer_add(&fields, &field, sizeof(field));
     }
 }
@@ -116,7 +115,7 @@ static void visit_as(statics_visitor *visit, ObjectID object, const struct stati
         buffer_add_text(&text, "[unknown]");
     buffer_add_byte(&text, HEAP_FIELD_SEPARATOR);
     buffer_add_span(&text, name);
-    visit(object, buffer_span(&text));
+    visit(object, buffer_span(&text), field && field->is_of_thread);
     buffer_free(&text);
 }
 
@@ -174,7 +173,7 @@ void statics_each(statics_visitor *visit)
         if (!field->type || FAILED(CLR(GetStaticFieldInfo, field->type, field->token, &kind)))
             continue;
         if (kind & COR_PRF_FIELD_THREAD_STATIC) {
-            field->is_found = true;
+            field->is_found = field->is_of_thread = true;
             if (clr_version >= THREAD_STATICS_INFO_VERSION)
                 threads_each_managed(search_thread, &search);
         } else if (SUCCEEDED(CLR(GetAppDomainStaticAddress, field->type, field->token, domain,

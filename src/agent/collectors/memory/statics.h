@@ -16,7 +16,7 @@ void statics_list(void);
 void statics_note(ObjectID object, struct text field);
 
 /* While no object can move. For a struct, the object is its box; for an enum, it is none at all. */
-typedef void statics_visitor(ObjectID object, struct span name);
+typedef void statics_visitor(ObjectID object, struct span name, bool is_of_thread);
 void statics_each(statics_visitor *visit);
 
 void statics_clear(void);

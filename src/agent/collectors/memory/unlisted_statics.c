@@ -127,7 +127,7 @@ static void visit_field(statics_visitor *visit, const struct stored_field *field
     name_type(field->type, &name);
     buffer_add_byte(&name, HEAP_FIELD_SEPARATOR);
     buffer_add_span(&name, metadata_field_name(metadata, token));
-    visit(object, buffer_span(&name));
+    visit(object, buffer_span(&name), field->is_of_thread);
     buffer_free(&name);
 }
 

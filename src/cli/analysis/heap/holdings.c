@@ -2,13 +2,13 @@
  * A leak of orders adds bytes under every field of an order, but the user is looking for the one
  * field in which the orders pile up. We find it as the last owner on the path that leads to the
  * same number of objects in both snapshots.
+ *
+ * The shortest path to a service's cache may go through a timer in one snapshot, and through a
+ * request in the next. So we compare what a field holds, whichever path leads to the field.
  */
 #include "cli/analysis/heap/holdings.h"
 
 #include "cli/support/memory.h"
-
-/* The objects are gone by the time of a comparison, so the paths are written out beforehand. */
-enum { MOST_PATHS = 1000 };
 
 enum { BYTES_CHANGE, OBJECTS_CHANGE, ROOT, HOLDER, TYPE, PATH };
 static const struct column columns[] = {
@@ -35,91 +35,109 @@ void holdings_free(struct holdings *holdings)
     if (!holdings)
         return;
     profile_free(&holdings->steps);
-    path_groups_free(holdings->groups);
+    arrfree(holdings->groups);
     free(holdings);
 }
 
-void holdings_take(struct holdings *holdings, struct path_tree *tree)
+void holdings_take(struct holdings *holdings, const struct path_tree *tree)
 {
-    path_tree_sort(tree);
-    for (size_t i = 0; i < arrlenu(tree->groups); i++) {
-        if (i < MOST_PATHS)
-            tree->groups[i].path = heap_paths_cell(tree->paths, tree->groups[i].nearest);
+    for (size_t i = 0; i < arrlenu(tree->groups); i++)
         arrput(holdings->groups, tree->groups[i]);
-    }
-    arrfree(tree->groups);
 }
 
-/* The change of one type at one node of the joined paths. */
+/* The change of one type, at one step, under one holder. */
 struct change {
-    uint32_t node;
-    int64_t bytes;
-    int64_t objects;
-    const struct path_group *after;
+    uint32_t holder; /* this and the next are frames */
+    uint32_t type;
+    uint64_t bytes; /* this and the next are signed */
+    uint64_t objects;
+    struct path_group example; /* the largest such group in the second snapshot */
 };
 
 struct comparison {
     struct profile steps;
-    struct idmap places; /* from a node and a type to their change, plus one */
+    struct path_group *groups[2]; /* before and after, with the nodes and frames of `steps` */
     struct change *changes;
 };
 
-static void add_side(struct comparison *c, const struct holdings *side, bool is_after)
+static struct path_group *join_side(struct profile *steps, const struct holdings *side)
 {
-    uint32_t *nodes = profile_add_stacks(&c->steps, &side->steps);
+    uint32_t *nodes = profile_add_stacks(steps, &side->steps);
+    struct path_group *groups = NULL;
     for (size_t i = 0; i < arrlenu(side->groups); i++) {
-        const struct path_group *group = &side->groups[i];
-        uint32_t type = profile_frame(&c->steps, side->steps.frames[group->type].is);
-        uint64_t key = idmap_pair(nodes[group->node], type + 1);
-        uint64_t place = idmap_get(&c->places, key);
-        if (!place) {
-            arrput(c->changes, ((struct change){.node = nodes[group->node]}));
-            must(idmap_put(&c->places, key, place = arrlenu(c->changes)));
-        }
-        struct change *change = &c->changes[place - 1];
-        change->bytes =
-            (int64_t)((uint64_t)change->bytes + (is_after ? group->bytes : -group->bytes));
-        change->objects += is_after ? (int64_t)group->objects : -(int64_t)group->objects;
-        if (is_after && !change->after)
-            change->after = group;
+        arrput(groups, side->groups[i]);
+        groups[i].node = nodes[groups[i].node];
+        groups[i].type = profile_frame(steps, side->steps.frames[groups[i].type].is);
     }
     free(nodes);
+    return groups;
 }
 
-struct holder {
-    int64_t own_objects; /* the change in the number of objects at the node itself */
-    uint32_t answerable; /* the node that answers for the change at this one */
-    uint64_t bytes;      /* these are the signed sums of all that it answers for */
-    uint64_t objects;
-    const struct change *largest;
-};
-
-static void sum_holders(const struct comparison *c, struct holder *holders)
+/* Returns for each node the frame of the holder that answers for it. */
+static uint32_t *find_holders(const struct comparison *c)
 {
-    for (size_t i = 0; i < arrlenu(c->changes); i++)
-        holders[c->changes[i].node].own_objects += c->changes[i].objects;
-    for (uint32_t node = 1; node < arrlenu(c->steps.nodes); node++) {
-        uint32_t parent = c->steps.nodes[node].parent;
-        bool answers = parent == PROFILE_ROOT ||
-                       (holders[node].own_objects == 0 && path_tree_is_owner(&c->steps, node));
-        holders[node].answerable = answers ? node : holders[parent].answerable;
+    const struct profile_node *nodes = c->steps.nodes;
+    uint64_t *gained = xcalloc(arrlenu(c->steps.frames), sizeof(*gained));
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < arrlenu(c->groups[side]); i++) {
+            const struct path_group *group = &c->groups[side][i];
+            gained[nodes[group->node].frame] += side ? group->objects : -group->objects;
+        }
     }
-    for (size_t i = 0; i < arrlenu(c->changes); i++) {
-        const struct change *change = &c->changes[i];
-        struct holder *holder = &holders[holders[change->node].answerable];
-        holder->bytes += (uint64_t)change->bytes;
-        holder->objects += (uint64_t)change->objects;
-        if (change->after && (!holder->largest || change->bytes > holder->largest->bytes))
-            holder->largest = change;
+    uint32_t *holders = xcalloc(arrlenu(nodes), sizeof(*holders));
+    for (uint32_t node = 1; node < arrlenu(nodes); node++) {
+        bool answers = nodes[node].parent == PROFILE_ROOT ||
+                       (!gained[nodes[node].frame] && path_tree_is_owner(&c->steps, node));
+        holders[node] = answers ? nodes[node].frame : holders[nodes[node].parent];
     }
+    free(gained);
+    return holders;
 }
 
-static struct cell copy_of_steps(struct cell steps)
+static void find_changes(struct comparison *c)
 {
+    uint32_t *holders = find_holders(c);
+    struct idmap places = {0};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < arrlenu(c->groups[side]); i++) {
+            const struct path_group *group = &c->groups[side][i];
+            uint32_t parts[] = {holders[group->node], c->steps.nodes[group->node].frame,
+                                group->type};
+            uint64_t key = hash_bytes(0, parts, sizeof(parts)) | 1;
+            uint64_t place = idmap_get(&places, key);
+            if (!place) {
+                arrput(c->changes, ((struct change){.holder = parts[0], .type = group->type}));
+                must(idmap_put(&places, key, place = arrlenu(c->changes)));
+            }
+            struct change *change = &c->changes[place - 1];
+            change->bytes += side ? group->bytes : -group->bytes;
+            change->objects += side ? group->objects : -group->objects;
+            if (side && group->bytes > change->example.bytes)
+                change->example = *group;
+        }
+    }
+    idmap_free(&places);
+    free(holders);
+}
+
+static struct cell path_to(const struct profile *steps, uint32_t end)
+{
+    uint32_t *nodes = NULL;
+    for (uint32_t node = end; node != PROFILE_ROOT; node = steps->nodes[node].parent)
+        arrput(nodes, node);
     struct buffer text = {0};
-    for (uint64_t i = 0; i < steps.number; i++)
-        buffer_add(&text, steps.text + text.size, strlen(steps.text + text.size) + 1);
-    return (struct cell){.number = steps.number, .text = buffer_take(&text)};
+    size_t count = arrlenu(nodes);
+    size_t left_out = count > 2 * STEPS_AT_EACH_END + 1 ? count - 2 * STEPS_AT_EACH_END : 0;
+    for (size_t i = count; i-- > 0; buffer_add_byte(&text, 0)) {
+        if (left_out && i == count - 1 - STEPS_AT_EACH_END) {
+            buffer_add_format(&text, "(%zu more steps)", left_out);
+            i = STEPS_AT_EACH_END;
+        } else {
+            buffer_add_text(&text, profile_frame_of(steps, nodes[i])->label);
+        }
+    }
+    arrfree(nodes);
+    return (struct cell){.number = count - left_out + (left_out > 0), .text = buffer_take(&text)};
 }
 
 void holdings_compare(struct table *table, const struct holdings *before,
@@ -127,27 +145,37 @@ void holdings_compare(struct table *table, const struct holdings *before,
 {
     struct comparison c = {0};
     profile_init(&c.steps);
-    add_side(&c, before, false);
-    add_side(&c, after, true);
-    struct holder *holders = xcalloc(arrlenu(c.steps.nodes), sizeof(*holders));
-    sum_holders(&c, holders);
-    for (uint32_t node = 1; node < arrlenu(c.steps.nodes); node++) {
-        if ((int64_t)holders[node].bytes <= 0 || !holders[node].largest)
+    c.groups[0] = join_side(&c.steps, before);
+    c.groups[1] = join_side(&c.steps, after);
+    find_changes(&c);
+    struct holder {
+        uint64_t bytes;
+        uint64_t objects;
+        const struct change *largest;
+    } *holders = xcalloc(arrlenu(c.steps.frames), sizeof(*holders));
+    for (size_t i = 0; i < arrlenu(c.changes); i++) {
+        const struct change *change = &c.changes[i];
+        struct holder *holder = &holders[change->holder];
+        holder->bytes += change->bytes;
+        holder->objects += change->objects;
+        if ((int64_t)change->bytes > (holder->largest ? (int64_t)holder->largest->bytes : 0))
+            holder->largest = change;
+    }
+    for (size_t frame = 0; frame < arrlenu(c.steps.frames); frame++) {
+        const struct change *largest = holders[frame].largest;
+        if ((int64_t)holders[frame].bytes <= 0 || !largest)
             continue;
-        uint32_t root = node;
-        while (c.steps.nodes[root].depth > 1)
-            root = c.steps.nodes[root].parent;
-        const struct path_group *largest = holders[node].largest->after;
-        struct cell *row = table_add(table, TEXTS(profile_frame_of(&c.steps, root)->label,
-                                                  profile_frame_of(&c.steps, node)->label,
-                                                  after->steps.frames[largest->type].label));
-        row[BYTES_CHANGE].number = holders[node].bytes;
-        row[OBJECTS_CHANGE].number = holders[node].objects;
-        row[PATH] = copy_of_steps(largest->path);
+        struct cell path = path_to(&c.steps, largest->example.node);
+        struct cell *row = table_add(table, TEXTS(path.text, c.steps.frames[frame].label,
+                                                  c.steps.frames[largest->type].label));
+        row[BYTES_CHANGE].number = holders[frame].bytes;
+        row[OBJECTS_CHANGE].number = holders[frame].objects;
+        row[PATH] = path;
     }
     table_sort(table, BYTES_CHANGE, true);
     free(holders);
-    idmap_free(&c.places);
     arrfree(c.changes);
+    arrfree(c.groups[0]);
+    arrfree(c.groups[1]);
     profile_free(&c.steps);
 }

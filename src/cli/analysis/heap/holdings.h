@@ -12,8 +12,8 @@ struct holdings {
 struct holdings *holdings_new(void);
 void holdings_free(struct holdings *holdings);
 
-/* Takes the groups of a tree whose profile is `steps`. */
-void holdings_take(struct holdings *holdings, struct path_tree *tree);
+/* Copies the groups of a tree whose profile is `steps`. */
+void holdings_take(struct holdings *holdings, const struct path_tree *tree);
 
 extern const struct table_type holders_table_type;
 

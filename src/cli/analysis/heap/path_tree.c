@@ -15,18 +15,11 @@ void path_tree_start(struct path_tree *tree, const struct heap_paths *paths,
     };
 }
 
-void path_groups_free(struct path_group *groups)
-{
-    for (size_t i = 0; i < arrlenu(groups); i++)
-        free(groups[i].path.text);
-    arrfree(groups);
-}
-
 void path_tree_free(struct path_tree *tree)
 {
     free(tree->nodes);
     free(tree->type_frames);
-    path_groups_free(tree->groups);
+    arrfree(tree->groups);
     idmap_free(&tree->steps);
     idmap_free(&tree->moves);
     idmap_free(&tree->places);

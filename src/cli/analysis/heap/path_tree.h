@@ -16,7 +16,6 @@ struct path_group {
     uint64_t objects;
     uint64_t bytes;
     uint64_t retained;
-    struct cell path; /* to the nearest object, if someone has asked for it */
 };
 
 struct path_tree {
@@ -51,7 +50,5 @@ bool path_tree_is_owner(const struct profile *steps, uint32_t node);
 
 /* Returns the frame of the last such step on the way to an object. */
 uint32_t path_tree_owner(const struct path_tree *tree, uint32_t object);
-
-void path_groups_free(struct path_group *groups);
 
 #endif

@@ -5,8 +5,6 @@
 #include "shared/image/generated.h"
 #include "shared/naming/spelling.h"
 
-enum { STEPS_AT_EACH_END = 8 };
-
 static void reach(struct heap_paths *paths, uint32_t holder, uint32_t link)
 {
     uint32_t target = paths->graph->links.targets[link];
@@ -19,17 +17,20 @@ static void reach(struct heap_paths *paths, uint32_t holder, uint32_t link)
 
 /*
  * A cache is held by its static field, even if some method happens to be using it, or has pinned a
- * part of it. So we search from the lasting kinds of root first.
+ * part of it. So we search from the lasting kinds of root first. A thread's statics have whatever
+ * the thread is working on. They come before the handles only because those hold them too.
  */
-enum turn { LASTING, PASSING, LAST_RESORT, TURNS };
+enum turn { LASTING, OF_THREADS, HANDLES, PASSING, LAST_RESORT, TURNS };
 
 static enum turn turn_of(const struct recorded_root *root)
 {
     switch (root->kind) {
     case ROOT_STATIC:
-    case ROOT_HANDLE:
+        return root->key == STATIC_OF_THREAD ? OF_THREADS : LASTING;
     case ROOT_FROZEN:
         return LASTING;
+    case ROOT_HANDLE:
+        return HANDLES;
     case ROOT_PINNED_HANDLE:
     case ROOT_FINALIZER:
     case ROOT_DEPENDENT:

@@ -7,6 +7,9 @@
 
 #define NO_LINK UINT32_MAX
 
+/* A longer path is shown without its middle. */
+enum { STEPS_AT_EACH_END = 8 };
+
 struct heap_paths {
     const struct heap_graph *graph;
     uint32_t *order;   /* node zero and all objects, each after its holder */

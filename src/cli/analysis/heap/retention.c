@@ -41,13 +41,20 @@ static uint32_t node_under(struct profile *profile, uint32_t parent, uint32_t fr
     return profile_child(profile, parent, frame);
 }
 
-/* Returns a map from each object that is in a static field to the first such link, plus one. */
+/*
+ * Returns a map from each object that is in a static field to one such link, plus one. A thread's
+ * field is the last choice.
+ */
 static struct idmap static_links(const struct heap_graph *graph)
 {
     struct idmap links = {0};
-    for (uint32_t link = graph->links.starts[1]; link-- > 0;)
-        must(heap_root_of(graph, link)->kind != ROOT_STATIC ||
-             idmap_put(&links, graph->links.targets[link], link + 1));
+    for (uint32_t link = graph->links.starts[1]; link-- > 0;) {
+        const struct recorded_root *root = heap_root_of(graph, link);
+        uint32_t object = graph->links.targets[link];
+        if (root->kind == ROOT_STATIC &&
+            (root->key != STATIC_OF_THREAD || !idmap_get(&links, object)))
+            must(idmap_put(&links, object, link + 1));
+    }
     return links;
 }
 
