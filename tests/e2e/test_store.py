@@ -15,6 +15,7 @@ from harness import (
     SCALE,
     TOP_RATE,
     Profile,
+    corscope,
     cpu_ns,
     recording_of,
 )
@@ -251,3 +252,16 @@ def test_nor_does_launching(session, settings, tmp_path):
 @only(lambda case: case.other_profiler)
 def test_the_other_profiler_held_the_main_slot_to_the_end(session):
     assert "the other profiler saw" in session.last_words
+
+
+@pytest.mark.parametrize("version", [8, 10])
+def test_its_memory_gets_no_findings(tmp_path, settings, version):
+    native, snapshot = tmp_path / "native.corscope", tmp_path / "heap.corscope"
+    with store.serving(version, *settings) as service:
+        service.load(ENDPOINTS, 4)
+        with recording_of(service.pid, native, "--native-alloc"):
+            service.load(ENDPOINTS, 8)
+        assert corscope("heap", "-p", service.pid, "-o", snapshot).returncode == 0
+    assert Profile(native, "--view", "native-alloc").weight(SIGN) > 0
+    assert Profile(snapshot).row("totals")["objects"] > 50_000
+    assert Profile(native).findings == Profile(snapshot).findings == []

@@ -21,7 +21,8 @@ TEST(every_row_is_complete)
         /* Pyroscope refuses a sample type that has a hyphen. */
         const char *count = row->pprof.count ? row->pprof.count : row->name;
         assert_true(!row->pyroscope || !strchr(count, '-'));
-        assert_true(!row->builds_on || row->builds_on > row);
+        /* One pass over the table must turn on a whole chain of these. */
+        assert_true(!row->builds_on || row->builds_on > row || !row->builds_on->builds_on);
         if (row != DESCRIPTOR_OF(calls) && row != DESCRIPTOR_OF(callbacks))
             assert_int_equal(row->option.value != NULL, row->option.highest || row->option.word);
     }

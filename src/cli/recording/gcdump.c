@@ -58,8 +58,9 @@ static void add_type_name(struct buffer *out, struct span name)
 }
 
 /*
- * dotnet-gcdump leaves out the namespace and the outer type of a nested type. If it is one of .NET's
- * own, we put its module there, so that a dictionary's `Node` is not taken for the application's.
+ * dotnet-gcdump leaves out the namespace and the outer type of a nested type. If it is one of
+ * .NET's own, we put its module there, so that a dictionary's `Node` is not taken for the
+ * application's.
  */
 static void add_module_of_nested(struct buffer *out, const struct gcdump_type *type)
 {

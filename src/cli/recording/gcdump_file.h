@@ -10,7 +10,7 @@
 struct gcdump_type {
     struct span name;
     struct span module; /* its path */
-    uint32_t size; /* of each node that does not give its own */
+    uint32_t size;      /* of each node that does not give its own */
 };
 
 /* It points into the file's bytes. */

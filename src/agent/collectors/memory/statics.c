@@ -65,7 +65,11 @@ static void list_type(const struct module *module, mdTypeDef owner)
             type = has_methods ? class_if_loaded(module, owner) : find_stand_in(module);
         if (!type && has_methods)
             return;
-        struct static_field field = {.module = module, .owner = owner, .type = type, .token = token, .is_boxed = element == ELEMENT_TYPE_VALUETYPE};
+        struct static_field field = {.module = module,
+                                     .owner = owner,
+                                     .type = type,
+                                     .token = token,
+                                     .is_boxed = element == ELEMENT_TYPE_VALUETYPE};
         buffer_add(&fields, &field, sizeof(field));
     }
 }

@@ -24,7 +24,7 @@ struct page {
 struct loader {
     struct heap_graph *graph;
     struct page *pages;
-    struct idmap places; /* from a page's number to its index in `pages`, each plus one */
+    struct idmap places;  /* from a page's number to its index in `pages`, each plus one */
     uint64_t last_number; /* and the last pair that was used */
     uint64_t last_place;
     uint64_t link_count;

@@ -170,7 +170,8 @@ static void find_owners(const struct retention *r, uint32_t owners[OWNERS + 1])
         marks[rank] =
             (marks[parent] & AMONG_MANY) || (in_array && r->bytes[rank] < fifth) ? AMONG_MANY : 0;
         marks[parent] |=
-            (r->roles[rank] & OBJECT_OUTERMOST) && r->bytes[rank] > r->bytes[parent] - fifth ? STEP : 0;
+            (r->roles[rank] & OBJECT_OUTERMOST) && r->bytes[rank] > r->bytes[parent] - fifth ? STEP
+                                                                                             : 0;
     }
     for (uint32_t rank = 1; rank < r->tree.count; rank++) {
         if (!marks[rank] && (r->roles[rank] & OBJECT_OUTERMOST) && r->bytes[rank])
