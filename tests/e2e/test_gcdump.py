@@ -61,6 +61,16 @@ def test_a_diff_names_who_holds_the_growth(folder):
     assert (first["root"], first["holder"]) == ("static [unknown].shop", "Faults.OrderCache")
 
 
+def test_it_is_not_compared_with_a_snapshot_of_ours(folder):
+    result = corscope("diff", folder / "before.gcdump", folder / "after.corscope")
+    assert (result.returncode, result.stdout) == (3, "") and "the same tool" in result.stderr
+
+
+def test_two_are_not_added_up(folder):
+    result = corscope("report", folder / "before.gcdump", folder / "after.gcdump")
+    assert (result.returncode, result.stdout) == (3, "") and "Give it alone" in result.stderr
+
+
 def test_a_cut_file_is_refused(folder, tmp_path):
     whole = (folder / "before.gcdump").read_bytes()
     for size in (10, 70, 1000, len(whole) // 2, len(whole) - 1000):

@@ -76,7 +76,7 @@ def test_each_fault_is_found_with_its_bytes_and_owner(path, runtime):
         row["check"] for row in view.tables["checks"]
     )
     assert len(view.findings) == 8
-    assert "Only the event in Faults.Bus.Changed keeps 2,000" in " ".join(printed.split())
+    assert "The event in Faults.Bus.Changed has 2,000" in " ".join(printed.split())
 
 
 def test_pinned_objects_that_keep_gaps_open(path, runtime):

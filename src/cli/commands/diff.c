@@ -41,9 +41,10 @@ const struct verb_spec diff_spec = {
     .summary = "compare two recordings, or fail a build on a regression",
     .usage = "BEFORE AFTER [OPTIONS]\nBEFORE... --versus AFTER... [OPTIONS]\nFOLDER --before "
              "WHEN..WHEN --after WHEN..WHEN [OPTIONS]",
-    .description = "Compares two recordings, .nettrace files or folders: which frames grew, and "
-                   "which shrank.\n"
-                   "Of two snapshots from `corscope heap`, it compares the types.",
+    .description =
+        "Compares two recordings, .nettrace files or folders: which frames grew, and "
+        "which shrank.\n"
+        "Of two heap snapshots or .gcdump files, it shows which types grew, and what holds them.",
     .notes = RANGE_NOTES,
     .options = option_specs,
     .examples = {{"old.corscope new.corscope", "what grew and what shrank"},
@@ -163,6 +164,11 @@ static enum status build_views(struct comparison *comparison, struct view *views
         !report_has_view(sides[1].paths, both[1], type) ||
         !route_options_settle(selection, both, 2))
         return STATUS_FAILURE;
+    if (both[0]->is_gcdump != both[1]->is_gcdump) {
+        say("a .gcdump names types and paths differently from a snapshot of corscope's, so what "
+            "stayed the same would seem to have grown. Take both with the same tool.");
+        return STATUS_FAILURE;
+    }
     char *note = type->code->by_route ? level_sides(sides, selection) : NULL;
     for (size_t i = 0; i < 2; i++) {
         struct time_filter times = sides[i].selection.times;

@@ -17,6 +17,8 @@ static const char help[] =
     "  corscope stack -p PID                      where each of its threads is now\n"
     "  corscope watch Shop.Cart.Total -p PID      a method's calls, with their values\n"
     "  corscope debug -p PID                      stop at a line, step, and look at variables\n"
+    "  corscope memory -p PID                     where its resident memory is\n"
+    "  corscope record --native-alloc -p PID      who allocates and leaks native memory\n"
     "  corscope record --live -p PID -d 5m        who allocates, and what stays alive\n"
     "  corscope heap -p PID                       a snapshot of every object, and what holds it\n"
     "  corscope diff old.corscope new.corscope    what grew between two snapshots or recordings\n"

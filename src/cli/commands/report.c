@@ -67,9 +67,9 @@ const struct verb_spec report_spec = {
     .run = verb_report,
     .summary = "read a recording, or export it",
     .usage = "FILE... [OPTIONS]",
-    .description = "Prints findings and tables from a recording or a .nettrace, or exports it. "
-                   "Several files,\n"
-                   "or a folder of them, are read as one.",
+    .description =
+        "Prints findings and tables from a recording, a .nettrace or a .gcdump, or exports it.\n"
+        "Several files, or a folder of them, are read as one.",
     .options = option_specs,
     .notes = "A method's PATTERN is written as in C#, Shop.Cart.Total or Cart.*, with * as a "
              "wildcard.\n" RANGE_NOTES,

@@ -50,7 +50,11 @@ static bool read_times(struct listed_file *file)
     bool was_read = source_open(&source, file->path, &recording) && source_find_end(&source);
     file->start = recording.start_unix_time;
     file->end = recording_end_unix_time(&recording);
-    if (was_read && !file->start)
+    if (was_read && recording.is_gcdump)
+        say("%s cannot be read together with other files. Give it alone, or compare two with "
+            "`corscope diff`.",
+            file->path);
+    else if (was_read && !file->start)
         say("%s is cut or damaged before its first record. Leave it out.", file->path);
     source_close(&source);
     recording_free(&recording);

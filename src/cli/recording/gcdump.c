@@ -33,7 +33,7 @@ static struct span without_size_class(struct span name)
     return suffix ? span_slice(name, 0, (size_t)(suffix - name.data)) : name;
 }
 
-/* Spells a type as the agent does, so that patterns match and the two kinds of file compare. */
+/* Spells a type as the agent does, so that the same patterns match in both. */
 static void add_type_name(struct buffer *out, struct span name)
 {
     name = without_size_class(name);

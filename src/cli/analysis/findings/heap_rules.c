@@ -12,9 +12,10 @@ static char *sentence_of(const struct view *view, size_t row, const char *check)
     const char *type = cell_text(view, "checks", row, "type");
     const char *owner = cell_text(view, "checks", row, "owner");
     if (strcmp(check, CHECK_EVENT) == 0)
-        return xformat("Only the event in %s keeps %s subscribers such as %s alive, with %s. "
-                       "Unsubscribe them when they are done.",
-                       owner, count.text, type, bytes.text);
+        return xformat(
+            "The event in %s has %s subscribers such as %s that only events keep alive, with %s. "
+            "Unsubscribe them when they are done.",
+            owner, count.text, type, bytes.text);
     if (strcmp(check, CHECK_TIMERS) == 0)
         return xformat("%s timers for %s are alive only because they are still running, and keep "
                        "%s. Dispose or cancel them when they are no longer needed.",
@@ -33,7 +34,7 @@ static char *sentence_of(const struct view *view, size_t row, const char *check)
                        count.text, plural(objects), owner, type,
                        objects == 1 ? "It keeps" : "They keep", bytes.text);
     if (strcmp(check, CHECK_STRINGS) == 0)
-        return xformat("%s holds %s string%s of which there is an equal one already, which wastes "
+        return xformat("%s holds %s duplicate string%s, which wastes "
                        "%s. Share one copy of each.",
                        owner, count.text, plural(objects), bytes.text);
     if (strcmp(check, CHECK_CAPACITY) == 0)
