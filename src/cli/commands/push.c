@@ -28,7 +28,7 @@ static void prepare(void)
 {
     char *views = pushed_view_names();
     snprintf(description, sizeof(description),
-             "Sends the views %s of recordings, or of a folder\nof them, as pprof.", views);
+             "Sends these views of recordings, or of a folder of them, as pprof:\n%s.", views);
     free(views);
 }
 

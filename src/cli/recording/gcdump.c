@@ -173,7 +173,8 @@ static void add_root(struct import *import, struct span heading, uint32_t object
     struct recorded_root root = {.kind = ROOT_OTHER, .address = import->addresses[object]};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         size_t size = strlen(kinds[i].start);
-        if (heading.size <= size || strncasecmp((const char *)heading.data, kinds[i].start, size))
+        if (heading.size <= size ||
+            strncasecmp((const char *)heading.data, kinds[i].start, size) != 0)
             continue;
         root.kind = kinds[i].kind;
         if (root.kind == ROOT_STATIC)

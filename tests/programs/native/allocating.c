@@ -124,5 +124,5 @@ uint64_t library_time_pairs(uint64_t count)
     }
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
     return (uint64_t)((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec) *
-           1000 / count;
+           1000 / (count ? count : 1);
 }

@@ -62,7 +62,8 @@ static void search_main_arena(_Atomic uint64_t *words, size_t count, void *unuse
 static void search_parameters(_Atomic uint64_t *words, size_t count, void *heap_start)
 {
     for (size_t i = 2; i < count && !glibc.mapped; i++) {
-        if (words[i] - *(uintptr_t *)heap_start + SMALLEST_PAGE_SIZE < 2 * SMALLEST_PAGE_SIZE &&
+        if (words[i] - *(uintptr_t *)heap_start + SMALLEST_PAGE_SIZE <
+                (uintptr_t)2 * SMALLEST_PAGE_SIZE &&
             (words[i - 2] | words[i - 1]) % SMALLEST_PAGE_SIZE == 0 && words[i - 2] <= words[i - 1])
             glibc.mapped = (uintptr_t)&words[i - 2];
     }

@@ -184,9 +184,9 @@ static void prefetch_paths(const struct search *s, const struct forest_node *for
     uint32_t paths[MOST_PATHS];
     uint32_t count = 0;
     uint32_t last = node - PREFETCH_DISTANCE + 1;
-    for (uint32_t next = last; next <= node; next++) {
-        paths[count++] = buckets[s->parents[next]];
-        prefetch(&dominators[paths[count - 1]]);
+    for (; count < PREFETCH_DISTANCE; count++) {
+        paths[count] = buckets[s->parents[last + count]];
+        prefetch(&dominators[paths[count]]);
     }
     for (uint32_t i = 0; i < PREFETCH_DISTANCE; i++)
         paths[count++] = dominators[paths[i]];

@@ -21,6 +21,7 @@ enum {
 enum { TOTAL_OBJECTS, TOTAL_BYTES, TOTAL_PAUSE, TOTAL_UNROOTED, TOTAL_DUPLICATED };
 enum { TYPE_RETAINED, TYPE_BYTES, TYPE_OBJECTS, TYPE_NAME };
 enum { ROW_BYTES, ROW_OBJECTS, ROW_NAME, ROW_SITE, ROW_PATH };
+enum { CHECK_BYTES, CHECK_OBJECTS, CHECK_PATH = 5 };
 
 enum object_role {
     OBJECT_SELECTED = 1,
@@ -56,6 +57,9 @@ void heap_add_typical_paths(struct heap_reader *reader);
  * stacks.
  */
 void heap_add_holders(struct heap_reader *reader);
+
+/* Returns the stack on which the object was allocated, or zero. */
+uint32_t heap_site_node(const struct heap_graph *graph, uint32_t object);
 
 /* Returns the method that allocated the object, or an empty text if that is not known. */
 const char *heap_site_of(const struct heap_reader *reader, uint32_t object);

@@ -53,7 +53,6 @@ static const struct column typical_columns[] = {
     {0},
 };
 
-enum { CHECK_BYTES, CHECK_OBJECTS, CHECK_PATH = 5 };
 static const struct column check_columns[] = {
     {"bytes", "Bytes", COLUMN_BYTES},
     {"objects", "Objects", COLUMN_COUNT},
@@ -75,64 +74,13 @@ static const struct table_type table_types[HEAP_TABLES] = {
     {"checks", "Leaks and waste", TABLE_DETAIL, check_columns},
 };
 
-static uint32_t site_node(const struct heap_graph *graph, uint32_t object)
-{
-    return graph->sites && graph->sites[object] ? graph->snapshot->sites[graph->sites[object] - 1]
-                                                : 0;
-}
-
-const char *heap_site_of(const struct heap_reader *reader, uint32_t object)
-{
-    return event_reader_site(reader->events, site_node(&reader->graph, object));
-}
-
-uint8_t heap_traits_of_root(const struct heap_reader *reader, uint32_t link)
-{
-    if (link == NO_LINK || heap_root_of(&reader->graph, link)->kind != ROOT_STATIC)
-        return 0;
-    struct buffer name = {0};
-    heap_root_add_name(heap_root_of(&reader->graph, link), "", &name);
-    const char *text = buffer_text(&name);
-    /* Users give the field's name with or without the word before it. */
-    unsigned traits = traits_of_name(reader->events->selection, text) |
-                      traits_of_name(reader->events->selection, strchr(text, ' ') + 1);
-    buffer_free(&name);
-    return (uint8_t)traits;
-}
-
-const char *heap_owner_of(const struct heap_reader *reader, uint32_t object)
-{
-    return reader->tree.profile->frames[path_tree_owner(&reader->tree, object)].label;
-}
-
-void heap_add_check(struct heap_reader *reader, struct check_result result)
-{
-    struct cell *row =
-        table_find(reader->tables[HEAP_CHECKS], TEXTS(result.check, result.type, result.owner));
-    if (!row[CHECK_OBJECTS].number)
-        row[CHECK_PATH] = heap_paths_cell(&reader->paths, result.example);
-    row[CHECK_BYTES].number += result.bytes;
-    row[CHECK_OBJECTS].number += result.objects;
-}
-
-void heap_weigh(struct heap_reader *reader, uint32_t node, uint64_t objects, uint64_t bytes)
-{
-    struct view *view = reader->events->view;
-    struct cell *totals = reader->tables[HEAP_TOTALS]->rows[0];
-    view->profile.nodes[node].self += view->unit == UNIT_COUNT ? objects : bytes;
-    reader->events->row->weight += view->unit == UNIT_COUNT ? objects : bytes;
-    view->samples += objects;
-    totals[TOTAL_OBJECTS].number += objects;
-    totals[TOTAL_BYTES].number += bytes;
-}
-
 static void add_sites(struct heap_reader *reader)
 {
     const struct heap_graph *graph = &reader->graph;
     struct idmap rows = {0};
     for (uint32_t object = 1; graph->sites && object < graph->links.count; object++) {
-        uint64_t key = idmap_pair(graph->types[object], site_node(graph, object));
-        if (!site_node(graph, object) ||
+        uint64_t key = idmap_pair(graph->types[object], heap_site_node(graph, object));
+        if (!heap_site_node(graph, object) ||
             !traits_pass(reader->events->selection, reader->traits[graph->types[object]]))
             continue;
         struct cell *row = idmap_get_pointer(&rows, key);

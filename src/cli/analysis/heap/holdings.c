@@ -127,7 +127,8 @@ static struct cell path_to(const struct profile *steps, uint32_t end)
         arrput(nodes, node);
     struct buffer text = {0};
     size_t count = arrlenu(nodes);
-    size_t left_out = count > 2 * STEPS_AT_EACH_END + 1 ? count - 2 * STEPS_AT_EACH_END : 0;
+    size_t shown = (size_t)2 * STEPS_AT_EACH_END;
+    size_t left_out = count > shown + 1 ? count - shown : 0;
     for (size_t i = count; i-- > 0; buffer_add_byte(&text, 0)) {
         if (left_out && i == count - 1 - STEPS_AT_EACH_END) {
             buffer_add_format(&text, "(%zu more steps)", left_out);

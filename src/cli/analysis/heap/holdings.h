@@ -18,7 +18,7 @@ void holdings_take(struct holdings *holdings, const struct path_tree *tree);
 extern const struct table_type holders_table_type;
 
 /* Fills a table of that type with the owners under which memory grew. */
-void holdings_compare(struct table *holders, const struct holdings *before,
+void holdings_compare(struct table *table, const struct holdings *before,
                       const struct holdings *after);
 
 #endif

@@ -38,6 +38,7 @@ static void add_waste(struct waste *waste, uint32_t object, uint64_t bytes)
         }
         must(idmap_put(&waste->of_nodes, node, place));
     }
+    must(waste->owners);
     waste->owners[place - 1].objects++;
     waste->owners[place - 1].bytes += bytes;
 }
