@@ -38,7 +38,7 @@ def test_help_has_examples_that_parse(verb, tmp_path):
         (["reprot"], "Did you mean report?"),
         (["tpo"], "Did you mean top?"),
         (["xylophone"], "`xylophone`. `corscope --help` lists"),
-        (["record", "--aloc=exact"], "Did you mean --alloc?"),
+        (["record", "--aloc=exact"], "Did you mean --alloc, or --native-alloc?"),
         (["diff", "--failover", "5"], "Did you mean --fail-over?"),
         (["report", "-tree"], "Did you mean --tree?"),
         (["report", "--tree=1"], "--tree takes no value"),

@@ -1,13 +1,26 @@
 """With allocations made to fail: in the agent, and in the command."""
+import functools
+import re
+
 import pytest
-from harness import PROGRAMS, ROOT, SCALE, Profile, corscope, workload
+from harness import AGENT, PROGRAMS, ROOT, SCALE, Profile, corscope, run, workload
 from storms import EVERYTHING, PROBED, assert_that_every_loop_goes_on, storms
+
+
+@functools.cache
+def allocator_hooks():
+    """These pass on the program's own allocations, which it does not expect to fail."""
+    symbols = run(["nm", "--print-size", AGENT]).stdout
+    found = re.findall(r"^(\w+ \w+) t hook_(?:malloc|calloc|realloc|mmap)$", symbols, re.M)
+    assert len(found) == 4
+    return " ".join(found)
 
 
 def scarce(folder, victim, after, one_in):
     return {
         "LD_PRELOAD": str(PROGRAMS / "files" / "libscarce_memory.so"),
         "SCARCE_FOR": victim,
+        "SCARCE_EXCEPT": allocator_hooks() if victim == AGENT.stem else "",
         "SCARCE_AFTER": str(after),
         "SCARCE_ONE_IN": str(one_in),
         "SCARCE_LOG": str(folder / "failures"),

@@ -22,4 +22,6 @@ def test_the_guide_shows_all_the_code_that_there_is():
     assert code == own.read_text() and textwrap.indent(row, "    ") in table.read_text()
     sources = [*(ROOT / "src").rglob("*.[ch]"), *(ROOT / "web").iterdir()]
     names = re.compile("THREAD_STARTER|thread[-_]starts")
-    assert {file for file in sources if names.search(file.read_text())} == {own, table}
+    # This file only suggests the option to the user.
+    advice = ROOT / "src" / "cli" / "analysis" / "memory_breakdown.c"
+    assert {file for file in sources if names.search(file.read_text())} == {own, table, advice}

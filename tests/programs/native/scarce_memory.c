@@ -1,7 +1,8 @@
 /*
  * Preload this, and one in SCARCE_ONE_IN of the allocations made by the file whose name has
  * SCARCE_FOR in it fails. The first SCARCE_AFTER are spared. Each failure adds a byte to
- * SCARCE_LOG.
+ * SCARCE_LOG. SCARCE_EXCEPT lists code of that file whose calls never fail, as pairs of an address
+ * and a size in hexadecimal.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -23,6 +24,7 @@ void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *libc_realloc(void *memory, size_t size) __asm__("__libc_realloc");
 
 static const char *victim;
+static const char *excepted;
 static uint64_t one_in;
 static uint64_t spared;
 static int log_fd;
@@ -35,7 +37,18 @@ __attribute__((constructor)) static void read_settings(void)
     one_in = strtoull(texts[0], NULL, 10);
     spared = strtoull(texts[1], NULL, 10);
     log_fd = open(texts[2], O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    excepted = getenv("SCARCE_EXCEPT");
     victim = getenv("SCARCE_FOR");
+}
+
+static bool is_excepted(uintptr_t offset)
+{
+    for (char *next = (char *)excepted; next && *next;) {
+        uintptr_t start = strtoull(next, &next, 16);
+        if (offset - start < strtoull(next, &next, 16))
+            return true;
+    }
+    return false;
 }
 
 static bool fails(void *caller)
@@ -45,7 +58,8 @@ static bool fails(void *caller)
     if (!victim || _dl_find_object(caller, &found) != 0)
         return false;
     const char *name = found.dlfo_link_map->l_name;
-    if (!strstr(*name ? name : program_invocation_name, victim))
+    if (!strstr(*name ? name : program_invocation_name, victim) ||
+        is_excepted((uintptr_t)caller - found.dlfo_link_map->l_addr))
         return false;
     uint64_t number = count++;
     if (number < spared || (number > spared && hash_u64(number + (spared << 32)) % one_in))
