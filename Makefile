@@ -83,9 +83,10 @@ soak: all
 	CORSCOPE_SOAK_SECONDS=$(SOAK_SECONDS) CORSCOPE_TEST_SCALE=10 \
 		$(PYTHON) -m pytest -n 13 --dist loadgroup -rP tests/e2e/test_soak.py
 
-SANITIZED := allocations async_callers callbacks calls clients counters env events exceptions exports gc \
-	harmlessness jit locks nettrace open_requests push record_events report request_outputs requests \
-	routes series soak stacks wall watch_values
+SANITIZED := allocations async_callers callbacks calls clients counters env events \
+	exceptions exports gc gcdump harmlessness heap_checks jit locks memory native_alloc nettrace \
+	open_requests push record_events report request_outputs requests routes series soak stacks \
+	wall watch_values
 
 sanitize: all
 	@scripts/install-missing dotnet test

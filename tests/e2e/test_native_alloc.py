@@ -11,6 +11,7 @@ from compiling import single
 from harness import (
     CORSCOPE,
     PROGRAMS,
+    SANITIZER_LOGS,
     Profile,
     ask,
     corscope,
@@ -28,6 +29,9 @@ from pytest import approx
 
 MB = 1 << 20
 MANAGED = "[managed code]"
+needs_libcs_malloc = pytest.mark.skipif(
+    bool(SANITIZER_LOGS), reason="the program imports libc's malloc, which a sanitizer replaces"
+)
 
 
 def program(runtime=10, **env):
@@ -74,6 +78,7 @@ def test_a_leak_is_blamed_and_churn_is_not(path, runtime):
     assert (finding["rule"], finding["method"]) == ("native_leak", "Use.Leak")
 
 
+@needs_libcs_malloc
 def test_what_is_freed_in_the_end_counts_only_until_then(path):
     with recorded(path) as target:
         ask(target, "leak-large", 100)
@@ -93,6 +98,7 @@ WAYS = {
 }
 
 
+@needs_libcs_malloc
 @pytest.mark.parametrize("mode", ["attached", "launched", "writable code"])
 def test_every_way_from_managed_code(path, runtime, mode):
     commands = [*WAYS, "churn-import", "churn-library"]
@@ -223,7 +229,7 @@ def test_nothing_stays_patched(path, runtime, ending):
         ask(target, "churn-import", 10), ask(target, "late-library", 1)
 
 
-@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2"])
+@pytest.mark.parametrize("allocator", ["", pytest.param("libjemalloc.so.2", marks=unsanitized)])
 def test_forks_threads_and_unloads_go_on_while_recordings_come_and_go(path, runtime, allocator):
     with program(runtime, **preloading(allocator)) as target:
         ask(target, "storm")
