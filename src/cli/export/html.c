@@ -19,7 +19,7 @@ static json_t *heading(const struct view *view)
         json_array_append_new(facts, json_pack("[ss]", view->facts[i].label, view->facts[i].text));
     return json_pack("{ss ss ss so so sb sb}", "name", view->name, "title",
                      view->type->descriptor->view.title, "unit", unit_name(view->unit), "facts",
-                     facts, "notes", json_notes(view), "isComparison", view->is_comparison,
+                     facts, "notes", json_texts(view->notes), "isComparison", view->is_comparison,
                      "isLowerBound", view->is_lower_bound);
 }
 

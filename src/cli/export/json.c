@@ -19,7 +19,7 @@ static json_t *summary(const struct view *view)
                      "samples", (json_int_t)view->samples, "lost_samples", lost,
                      "truncated_samples", (json_int_t)view->truncated_samples, "unknown_samples",
                      (json_int_t)view->unknown_samples, "complete", view->complete, "notes",
-                     json_notes(view));
+                     json_texts(view->notes));
 }
 
 static json_t *json_size(uint64_t bytes)

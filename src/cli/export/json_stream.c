@@ -55,12 +55,12 @@ void json_put_stack(FILE *out, const struct profile *profile, uint32_t node)
     free(frames);
 }
 
-json_t *json_notes(const struct view *view)
+json_t *json_texts(char **texts)
 {
-    json_t *notes = json_array();
-    for (size_t i = 0; i < arrlenu(view->notes); i++)
-        json_array_append_new(notes, json_string(view->notes[i]));
-    return notes;
+    json_t *array = json_array();
+    for (size_t i = 0; i < arrlenu(texts); i++)
+        json_array_append_new(array, json_string(texts[i]));
+    return array;
 }
 
 const char *json_frame_kind(enum frame_kind kind)

@@ -25,7 +25,7 @@ void json_put_stack(FILE *out, const struct profile *profile, uint32_t node);
 /* An object with those of `route`, `trace_id` and `span_id` that the request has. */
 json_t *json_request(struct request request);
 
-json_t *json_notes(const struct view *view);
+json_t *json_texts(char **texts); /* of an stb_ds array */
 json_t *json_findings(const struct findings *findings);
 json_t *json_number_if_known(uint64_t number);
 json_t *json_cell(enum column_type type, const struct cell *cell);

@@ -74,15 +74,6 @@ void memory_page_text(FILE *out, const struct memory_breakdown *breakdown, bool 
     write_parts(&page, breakdown);
 }
 
-static json_t *json_texts(char **texts)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < arrlenu(texts); i++)
-        json_array_append_new(array, json_string(texts[i]));
-    free_strings(texts);
-    return array;
-}
-
 static json_t *json_if(bool is_known, uint64_t number)
 {
     return json_number_if_known(is_known ? number : NOT_KNOWN);
@@ -112,13 +103,16 @@ void memory_page_json(FILE *out, const struct memory_breakdown *breakdown)
     json_t *container = json_pack("{so so so}", "limit", json_limit(group.is_known, group.limit),
                                   "usage", json_if(group.is_known, group.usage), "cached_files",
                                   json_if(group.is_known, group.cache));
+    char **advice = memory_breakdown_advice(breakdown);
+    char **notes = memory_breakdown_notes(breakdown);
     json_put(out, json_pack("{sI sI sI so so so sI so so so}", "pid",
                             (json_int_t)breakdown->process->pid, "resident",
                             (json_int_t)breakdown->resident, "swapped",
                             (json_int_t)breakdown->swapped, "parts", parts, "gc", gc, "container",
                             container, "threads", (json_int_t)breakdown->threads, "malloc_arenas",
                             json_if(facts->malloc_arenas, facts->malloc_arenas), "advice",
-                            json_texts(memory_breakdown_advice(breakdown)), "notes",
-                            json_texts(memory_breakdown_notes(breakdown))));
+                            json_texts(advice), "notes", json_texts(notes)));
     fputc('\n', out);
+    free_strings(advice);
+    free_strings(notes);
 }

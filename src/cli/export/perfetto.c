@@ -207,7 +207,7 @@ static void write_perfetto(FILE *out, const struct view *view, const struct expo
     struct track track = {out, view, 0, NO_THREAD, &count};
     json_put_open(out, json_pack("{ss s{ss ss so}}", "displayTimeUnit", "ms", "otherData",
                                  "command", view->recording->command, "view", view->name, "notes",
-                                 json_notes(view)));
+                                 json_texts(view->notes)));
     fputs(",\n\"traceEvents\":[", out);
     for (size_t i = arrlenu(view->processes); i-- > 0;) {
         const struct recorded_process *process = view->processes[i].process;

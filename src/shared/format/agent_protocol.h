@@ -43,7 +43,7 @@ enum { USUAL_REQUESTS_HZ = 100 };
 
 enum { MAX_CLIENTS = 8 };
 
-/* The setting of `corscope stack`. */
+/* The settings of `corscope stack` and `corscope memory`. */
 #define THREAD_DUMP_SETTING "snapshot"
 #define MEMORY_MAP_SETTING "memory-map"
 

@@ -1,5 +1,6 @@
 #include "agent/collectors/memory/heap_details.h"
 
+#include "agent/async/method_table.h"
 #include "shared/format/format.h"
 #include "shared/image/members.h"
 
@@ -54,7 +55,7 @@ bool heap_details_read(const struct detail_layout *layout, ObjectID object,
     ObjectID array = *(const ObjectID *)(object + layout->offsets[DETAIL_ARRAY]);
     if (!array || !layout->offsets[DETAIL_COUNT])
         return false;
-    int64_t capacity = *(const uint32_t *)(array + sizeof(ClassID));
+    int64_t capacity = *(const uint32_t *)(array + LENGTH_OFFSET);
     int64_t used =
         number_in(layout, object, DETAIL_COUNT) - number_in(layout, object, DETAIL_FREE_COUNT);
     /* A collection that has just doubled its array is half empty, and that is no fault. */

@@ -89,21 +89,19 @@ static bool is_read_only(const struct dl_phdr_info *library, uintptr_t page)
            page + page_size() <= start + segment->p_memsz;
 }
 
-static bool replace(const struct dl_phdr_info *library, struct slot slot, uintptr_t value)
+static void replace(const struct dl_phdr_info *library, struct slot slot, uintptr_t value)
 {
     uintptr_t page = (uintptr_t)slot.address - (uintptr_t)slot.address % page_size();
     bool is_protected = is_read_only(library, page);
     if (is_protected && mprotect((void *)page, page_size(), PROT_READ | PROT_WRITE) != 0)
-        return false;
-    bool is_replaced = atomic_compare_exchange_strong(slot.address, &slot.value, value);
+        return;
+    atomic_compare_exchange_strong(slot.address, &slot.value, value);
     if (is_protected)
         mprotect((void *)page, page_size(), PROT_READ);
-    return is_replaced;
 }
 
 struct redirecting {
     struct redirections change;
-    size_t count;
     bool uses_other_allocator;
 };
 
@@ -130,16 +128,16 @@ static void redirect(const struct dl_phdr_info *library, struct slot slot, void 
         if (named && !(slot.is_imported && loaded_library_has(library, named->real, 1, PF_X)))
             value = named->hook;
     }
-    work->count += value && replace(library, slot, value);
+    if (value)
+        replace(library, slot, value);
 }
 
-size_t import_slots_redirect(const struct dl_phdr_info *library, struct redirections change)
+void import_slots_redirect(const struct dl_phdr_info *library, struct redirections change)
 {
     struct redirecting work = {.change = change};
     if (change.to_hooks)
         each_slot(library, check_binding, &work);
     each_slot(library, redirect, &work);
-    return work.count;
 }
 
 static void read_if_named(const struct dl_phdr_info *library, struct slot slot, void *context)

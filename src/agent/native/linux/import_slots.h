@@ -8,9 +8,9 @@
 
 /*
  * The caller must be inside dl_iterate_phdr(), which keeps the library loaded, and the loader must
- * have finished relocating it. Returns how many slots it changed.
+ * have finished relocating it.
  */
-size_t import_slots_redirect(const struct dl_phdr_info *library, struct redirections change);
+void import_slots_redirect(const struct dl_phdr_info *library, struct redirections change);
 
 /* Returns what the library's slot for this function holds, or zero if it is not bound yet. */
 uintptr_t import_slots_read(const struct dl_phdr_info *library, const char *name);
