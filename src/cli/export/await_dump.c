@@ -99,9 +99,7 @@ static json_t *chain_object(const struct await_chain *chain)
 void await_dump_json(FILE *out, const struct recorded_process *process, const struct awaits *awaits)
 {
     const char **notes = list_notes(awaits);
-    json_t *texts = json_array();
-    for (size_t i = 0; i < arrlenu(notes); i++)
-        json_array_append_new(texts, json_string(notes[i]));
+    json_t *texts = json_texts((char **)notes);
     arrfree(notes);
     json_put_open(out, json_pack("{sI ss ss sI sI sb so}", "pid", (json_int_t)process->pid,
                                  "command", process->command, "runtime", process->runtime_version,
