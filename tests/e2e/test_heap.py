@@ -35,6 +35,7 @@ from harness import (
 MB = 1 << 20
 SERVER = {"DOTNET_gcServer": "1"}
 SEGMENTS = {"DOTNET_GCName": "libclrgc.so"}
+NO_ROOT = ["no root that the runtime reported"]
 
 
 def snapshot(path, pid, *options):
@@ -216,10 +217,29 @@ def test_what_keeps_an_assembly_from_unloading(path, runtime):
     ]
 
 
-def roots_beside_plugins(path, most_unrooted=0):
+def test_arrays_that_only_a_span_or_a_fixed_statement_holds(path, runtime):
+    with running(single(runtime, "SpanRoots.cs")) as target:
+        snapshot(path, target.pid)
+    local = ["a local of Spans.Host.Main"]
+    assert holders(path, "Spans.InSpan[]") == [local]
+    # .NET 11 keeps a pinned variable's object alive, but leaves it out of the roots that it lists.
+    assert holders(path, "Spans.InPointer[]") == [NO_ROOT if runtime >= 11 else local]
+
+
+def whole_view(path, runtime):
+    """Checks that every object has a root, but for buffers that are pinned on .NET 11."""
     view = Profile(path)
-    totals = view.row("totals")
-    assert totals["unrooted_objects"] <= most_unrooted and totals["pause_ns"] > 0
+    totals, pinned = view.row("totals"), 0
+    if totals["unrooted_objects"] and runtime >= 11:
+        for name in "byte[]", "char[]", "string":
+            rows = Profile(path, "--why", name).tables["paths"]
+            pinned += sum(row["objects"] for row in rows if row["path"] == NO_ROOT)
+    assert totals["unrooted_objects"] == pinned and totals["pause_ns"] > 0
+    return view
+
+
+def roots_beside_plugins(path, runtime):
+    view = whole_view(path, runtime)
     assert view.row("types", type="Dead.InStatic")["objects"] == 1000
     rows = view.tables["typical_paths"]
     return {row["type"]: row["path"][0] for row in rows if re.fullmatch(r"Dead.In\w+", row["type"])}
@@ -231,7 +251,7 @@ def test_plugins_that_are_unloaded_but_not_finalized_do_no_harm(path, runtime, s
         snapshot(path, target.pid)
         assert "Dead.Host.Waits" in corscope("stack", "--async", "-p", target.pid).stdout
         assert cue(target) == ["background"]
-    assert roots_beside_plugins(path) == {
+    assert roots_beside_plugins(path, runtime) == {
         "Dead.InStatic": "static Dead.Host.kept",
         "Dead.InTable": "static Dead.Host.kept",
         "Dead.InPlugin": "static Dead.Host.living",
@@ -246,14 +266,13 @@ def test_plugins_survive_a_listener_that_has_heap_dumps_on(path, tmp_path, runti
         snapshot(path, target.pid)
         attach_to(tmp_path / "gc.corscope", target.pid, "--gc", "--duration", "0.1s")
         assert cue(target) == ["background"]
-    assert roots_beside_plugins(path)["Dead.InStatic"] == "static Dead.Host.kept"
+    assert roots_beside_plugins(path, runtime)["Dead.InStatic"] == "static Dead.Host.kept"
 
 
 def test_plugins_that_unload_during_snapshots_do_no_harm(path, runtime):
     with running(single(runtime, "DeadPlugins.cs", "churning")) as target:
         for _ in range(3 * SCALE):
-            # While assemblies load, .NET 11 now and then lists a string or array without its root.
-            roots = roots_beside_plugins(snapshot(path, target.pid), most_unrooted=2)
+            roots = roots_beside_plugins(snapshot(path, target.pid), runtime)
             assert roots["Dead.InStatic"] == "static Dead.Host.kept"
         assert target.poll() is None
 
@@ -334,8 +353,7 @@ def test_snapshots_of_a_busy_process_are_whole(path, work, settings):
             drain = threading.Thread(target=target.stdout.read, daemon=True)
             drain.start()
             for _ in range(5):
-                totals = Profile(snapshot(path, target.pid)).row("totals")
-                assert totals["unrooted_objects"] == 0 and totals["pause_ns"] > 0
+                whole_view(snapshot(path, target.pid), runtime)
 
 
 @pytest.mark.parametrize("how", [signal.SIGSTOP, signal.SIGKILL, signal.SIGINT])
