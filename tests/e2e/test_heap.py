@@ -226,20 +226,25 @@ def test_arrays_that_only_a_span_or_a_fixed_statement_holds(path, runtime):
     assert holders(path, "Spans.InPointer[]") == [NO_ROOT if runtime >= 11 else local]
 
 
-def whole_view(path, runtime):
-    """Checks that every object has a root, but for buffers that are pinned on .NET 11."""
+def pinned_by_a_load(runtime):
+    """LoadFromStream pins two arrays, for which .NET 11 lists no root."""
+    return 2 if runtime >= 11 else 0
+
+
+def whole_view(path, most_pinned=0):
+    """Checks that every object has a root, but for `most_pinned` buffers."""
     view = Profile(path)
     totals, pinned = view.row("totals"), 0
-    if totals["unrooted_objects"] and runtime >= 11:
+    if totals["unrooted_objects"]:
         for name in "byte[]", "char[]", "string":
             rows = Profile(path, "--why", name).tables["paths"]
             pinned += sum(row["objects"] for row in rows if row["path"] == NO_ROOT)
-    assert totals["unrooted_objects"] == pinned and totals["pause_ns"] > 0
+    assert totals["unrooted_objects"] == pinned <= most_pinned and totals["pause_ns"] > 0
     return view
 
 
-def roots_beside_plugins(path, runtime):
-    view = whole_view(path, runtime)
+def roots_beside_plugins(path, most_pinned=0):
+    view = whole_view(path, most_pinned)
     assert view.row("types", type="Dead.InStatic")["objects"] == 1000
     rows = view.tables["typical_paths"]
     return {row["type"]: row["path"][0] for row in rows if re.fullmatch(r"Dead.In\w+", row["type"])}
@@ -251,7 +256,7 @@ def test_plugins_that_are_unloaded_but_not_finalized_do_no_harm(path, runtime, s
         snapshot(path, target.pid)
         assert "Dead.Host.Waits" in corscope("stack", "--async", "-p", target.pid).stdout
         assert cue(target) == ["background"]
-    assert roots_beside_plugins(path, runtime) == {
+    assert roots_beside_plugins(path) == {
         "Dead.InStatic": "static Dead.Host.kept",
         "Dead.InTable": "static Dead.Host.kept",
         "Dead.InPlugin": "static Dead.Host.living",
@@ -266,13 +271,13 @@ def test_plugins_survive_a_listener_that_has_heap_dumps_on(path, tmp_path, runti
         snapshot(path, target.pid)
         attach_to(tmp_path / "gc.corscope", target.pid, "--gc", "--duration", "0.1s")
         assert cue(target) == ["background"]
-    assert roots_beside_plugins(path, runtime)["Dead.InStatic"] == "static Dead.Host.kept"
+    assert roots_beside_plugins(path)["Dead.InStatic"] == "static Dead.Host.kept"
 
 
 def test_plugins_that_unload_during_snapshots_do_no_harm(path, runtime):
     with running(single(runtime, "DeadPlugins.cs", "churning")) as target:
         for _ in range(3 * SCALE):
-            roots = roots_beside_plugins(snapshot(path, target.pid), runtime)
+            roots = roots_beside_plugins(snapshot(path, target.pid), pinned_by_a_load(runtime))
             assert roots["Dead.InStatic"] == "static Dead.Host.kept"
         assert target.poll() is None
 
@@ -352,8 +357,9 @@ def test_snapshots_of_a_busy_process_are_whole(path, work, settings):
         with running(workload(runtime, "forever", *work), env=settings) as target:
             drain = threading.Thread(target=target.stdout.read, daemon=True)
             drain.start()
+            most_pinned = pinned_by_a_load(runtime) if work[0] == "unloads" else 0
             for _ in range(5):
-                whole_view(snapshot(path, target.pid), runtime)
+                whole_view(snapshot(path, target.pid), most_pinned)
 
 
 @pytest.mark.parametrize("how", [signal.SIGSTOP, signal.SIGKILL, signal.SIGINT])
