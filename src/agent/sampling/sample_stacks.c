@@ -2,6 +2,7 @@
 
 #include "agent/async/deferred.h"
 #include "agent/core/threads.h"
+#include "agent/sampling/runtime_work.h"
 #include "agent/symbols/labels.h"
 #include "agent/symbols/stacks.h"
 
@@ -62,6 +63,7 @@ struct sample_ids sample_intern(const struct sample *sample, struct sample_scrat
     frame_roles_learn(context->callers, context->depth);
     memcpy(scratch->frames, sample->frames, sample->depth * sizeof(*sample->frames));
     uint32_t depth = async_context_splice(context, &resumptions, scratch->frames, sample->depth);
+    depth = runtime_work_mark(scratch->frames, depth, sample->activity, sample->comm);
     struct sample_ids ids = {.thread = threads_define(sample->thread_slot, sample->comm)};
     ids.node = stacks_intern(scratch->frames, depth, sample->time);
     ids.labels = labels_intern_request(&context->labels);

@@ -25,6 +25,7 @@ struct sample {
     uint64_t
         deferred_at; /* the heap gate's state, if a collection is to supply the async callers */
     uint32_t roles_version;
+    uint8_t activity; /* bits of enum runtime_activity */
     bool has_context; /* which then follows the frames */
     struct resumptions resumptions;
     struct frame frames[];

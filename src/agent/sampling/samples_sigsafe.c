@@ -2,6 +2,7 @@
 
 #include "agent/async/deferred.h"
 #include "agent/core/heap_gate.h"
+#include "agent/core/runtime_activity.h"
 #include "agent/core/threads.h"
 #include "shared/base/clock.h"
 
@@ -56,6 +57,7 @@ static void capture_stack(void *argument)
     struct sample *sample = capture->sample;
     sample->time = now_ns();
     os_thread_own_name(sample->comm);
+    sample->activity = runtime_activity_read();
     sample->depth =
         walk_stack(capture->context, &workspace->cache, sample->frames, note_sp, capture);
     if (!async_is_ready)

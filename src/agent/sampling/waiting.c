@@ -1,8 +1,10 @@
 #include "agent/sampling/waiting.h"
 
 #include "agent/core/heap_gate.h"
+#include "agent/core/runtime_activity.h"
 #include "agent/core/sandbox.h"
 #include "agent/sampling/deferred_waits.h"
+#include "agent/sampling/runtime_work.h"
 #include "agent/symbols/catch_up.h"
 #include "agent/symbols/labels.h"
 #include "agent/symbols/stacks.h"
@@ -165,6 +167,7 @@ static void defer_stack(struct thread_listing thread, uint64_t time, uint64_t ga
                             .depth = walker->depth,
                             .deferred_at = gate_state,
                             .roles_version = frame_roles_version,
+                            .activity = ACTIVITY_BLOCKED,
                             .resumptions = walker->resumptions};
     if (heap_gate_phase_of(gate_state) == GATE_CLOSED &&
         os_thread_read_name(thread.tid, sample.comm))
@@ -190,6 +193,7 @@ static void observe_stack(struct thread_listing thread, struct thread_observatio
         defer_stack(thread, time, observation->closed_gate);
     uint32_t depth =
         async_context_splice(&walker->async, &walker->resumptions, walker->frames, walker->depth);
+    depth = runtime_work_mark(walker->frames, depth, ACTIVITY_BLOCKED, "");
     observation->node = stacks_intern(walker->frames, depth, time);
     observation->labels = labels_intern_request(labels);
     observation->request = request_identity_of(&walker->async);

@@ -12,6 +12,7 @@
 #include "agent/core/heap_gate.h"
 #include "agent/core/main_slot.h"
 #include "agent/core/process.h"
+#include "agent/core/runtime_activity.h"
 #include "agent/core/sandbox.h"
 #include "agent/core/session_state.h"
 #include "agent/core/threads.h"
@@ -136,11 +137,33 @@ static HRESULT symbols_updated(ICorProfilerCallback *self, ModuleID module)
     return S_OK;
 }
 
+static HRESULT compiling(ICorProfilerCallback *self, FunctionID function, BOOL may_block)
+{
+    (void)self, (void)function, (void)may_block;
+    runtime_activity_set_compiling(true);
+    return S_OK;
+}
+
+static HRESULT recompiling(ICorProfilerCallback *self, FunctionID function, ReJITID version,
+                           BOOL may_block)
+{
+    (void)version;
+    return compiling(self, function, may_block);
+}
+
+static HRESULT compiling_dynamic(ICorProfilerCallback *self, FunctionID function, BOOL may_block,
+                                 const uint8_t *il, uint32_t il_size)
+{
+    (void)il, (void)il_size;
+    return compiling(self, function, may_block);
+}
+
 /* The runtime also calls this when another profiler has rewritten a method. */
 static HRESULT method_recompiled(ICorProfilerCallback *self, FunctionID function, ReJITID version,
                                  HRESULT status, BOOL may_block)
 {
     (void)self, (void)may_block;
+    runtime_activity_set_compiling(false);
     jit_pause_compilation_finished();
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_method_compiled(function, version));
@@ -157,6 +180,7 @@ static HRESULT dynamic_method_compiled(ICorProfilerCallback *self, FunctionID fu
                                        HRESULT status, BOOL may_block)
 {
     (void)self, (void)may_block;
+    runtime_activity_set_compiling(false);
     jit_pause_compilation_finished();
     if (SUCCEEDED(status))
         IN_SESSION(runtime_code_dynamic_method_compiled(function));
@@ -207,6 +231,8 @@ static HRESULT thread_ended(ICorProfilerCallback *self, ThreadID thread)
 static HRESULT suspension_started(ICorProfilerCallback *self, COR_PRF_SUSPEND_REASON reason)
 {
     (void)self;
+    runtime_activity_suspension_started(reason == COR_PRF_SUSPEND_FOR_GC ||
+                                        reason == COR_PRF_SUSPEND_FOR_GC_PREP);
     if (reason == COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN || reason == COR_PRF_SUSPEND_OTHER)
         unload_guard_announce(UNLOAD_CODE);
     return S_OK;
@@ -224,6 +250,7 @@ static HRESULT suspension_reached(ICorProfilerCallback *self)
 static HRESULT suspension_ending(ICorProfilerCallback *self)
 {
     (void)self;
+    runtime_activity_suspension_ending();
     heap_gate_open();
     IN_SESSION(deferred_serve());
     dump_guard_suspension_ending();
@@ -258,6 +285,9 @@ static void fill_vtbl(void)
     vtbl.ModuleUnloadStarted = module_unloading;
     vtbl.ModuleUnloadFinished = module_unloaded;
     vtbl.ModuleInMemorySymbolsUpdated = symbols_updated;
+    vtbl.JITCompilationStarted = compiling;
+    vtbl.ReJITCompilationStarted = recompiling;
+    vtbl.DynamicMethodJITCompilationStarted = compiling_dynamic;
     vtbl.JITCompilationFinished = method_compiled;
     vtbl.ReJITCompilationFinished = method_recompiled;
     vtbl.DynamicMethodJITCompilationFinished = dynamic_method_compiled;

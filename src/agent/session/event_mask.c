@@ -4,6 +4,7 @@
 #include "agent/collectors/exception_guard.h"
 #include "agent/core/heap_gate.h"
 #include "agent/core/main_slot.h"
+#include "agent/core/runtime_activity.h"
 #include "agent/core/session_state.h"
 #include "agent/events/events.h"
 #include "agent/events/request_ends.h"
@@ -46,8 +47,10 @@ const char *event_mask_apply(client_set set)
         return OUT_OF_RESOURCES;
     struct event_mask mask = wanted_by_any(set);
     uint32_t added = mask.low & ~low;
-    if ((mask.low ^ low) & COR_PRF_MONITOR_SUSPENDS)
+    if ((mask.low ^ low) & COR_PRF_MONITOR_SUSPENDS) {
         heap_gate_reset();
+        runtime_activity_reset();
+    }
     if (added & COR_PRF_MONITOR_THREADS)
         needs_thread_listing = true;
     /* The runtime refuses the whole change if it would clear a flag that can never be cleared. */

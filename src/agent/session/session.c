@@ -17,6 +17,7 @@
 #include "agent/symbols/definitions.h"
 #include "agent/symbols/labels.h"
 #include "agent/symbols/runtime_code.h"
+#include "agent/symbols/runtime_entries.h"
 #include "agent/symbols/stacks.h"
 #include "agent/unwind/libraries.h"
 #include "shared/base/clock.h"
@@ -46,6 +47,7 @@ static bool free_memory(void)
     async_support_stop();
     runtime_code_free_unloaded(&session.unloaded);
     runtime_code_clear();
+    runtime_entries_clear();
     libraries_stop();
     threads_stop();
     memset(&session, 0, sizeof(session));

@@ -202,6 +202,8 @@ struct location definitions_locate(struct frame frame, uint64_t time)
         if (!code->record_id)
             code->record_id = define_library((struct library *)code);
         return (struct location){.code = code->record_id, .offset = offset};
+    case CODE_RUNTIME_WORK:
+        return (struct location){.code = define_marker(code->kind), .offset = offset};
     default:
         return locate_marker(frame, time);
     }

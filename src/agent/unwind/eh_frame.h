@@ -8,6 +8,7 @@
 /* A function's entry (FDE), combined with the common entry (CIE) that it refers to. */
 struct frame_description {
     uintptr_t start;
+    uint64_t size;
     uint64_t code_alignment;
     int64_t data_alignment;
     uint8_t pointer_encoding;

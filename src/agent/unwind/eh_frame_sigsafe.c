@@ -129,9 +129,9 @@ bool eh_frame_find(const struct library *library, uintptr_t address,
     if (c.failed || !read_common_entry(open_entry(library, common), found, &augmented))
         return false;
     found->start = eh_frame_read_pointer(&c, found->pointer_encoding);
-    uint64_t size = read_number(&c, found->pointer_encoding);
+    found->size = read_number(&c, found->pointer_encoding);
     if (augmented)
         cursor_block(&c);
     found->program = cursor_rest(&c);
-    return !c.failed && address - found->start < size;
+    return !c.failed && address - found->start < found->size;
 }

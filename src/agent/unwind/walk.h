@@ -9,11 +9,14 @@
 #include "agent/unwind/libraries.h"
 #include "agent/unwind/unwind_cache.h"
 
-/* A stack also has room for a marker at its root, and for async callers between two markers. */
+/*
+ * A stack also has room for a marker at its root, for one of the runtime's work, and for async
+ * callers between two markers.
+ */
 enum {
     MAX_STACK_DEPTH = 4096,
     MAX_ASYNC_CALLERS = 512,
-    MAX_WALK_FRAMES = MAX_STACK_DEPTH + 1 + MAX_ASYNC_CALLERS + 2,
+    MAX_WALK_FRAMES = MAX_STACK_DEPTH + 2 + MAX_ASYNC_CALLERS + 2,
 };
 
 /* The `code` of frames that have no machine code of their own, indexed by kind. */

@@ -12,6 +12,7 @@ struct code marker_code[CODE_KINDS_END] = {
     [CODE_ASYNC_END] = {.kind = CODE_ASYNC_END},
     [CODE_CALLER_UNKNOWN] = {.kind = CODE_CALLER_UNKNOWN},
     [CODE_AWAITING] = {.kind = CODE_AWAITING},
+    [CODE_RUNTIME_WORK] = {.kind = CODE_RUNTIME_WORK},
 };
 
 struct walk {

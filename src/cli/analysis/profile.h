@@ -11,6 +11,7 @@ enum frame_kind {
     FRAME_MANAGED,
     FRAME_NATIVE,
     FRAME_LIBRARY, /* native code without a symbol */
+    FRAME_RUNTIME, /* what the runtime was doing, above its own frames */
     FRAME_STUB,
     FRAME_MARKER,
     FRAME_THREAD, /* a thread, or its state */

@@ -77,6 +77,10 @@ static uint32_t physical_frame(const struct stack_mapper *mapper, struct recorde
     case CODE_CALLER_UNKNOWN:
         identity.name = CALLER_UNKNOWN;
         break;
+    case CODE_RUNTIME_WORK:
+        identity.kind = FRAME_RUNTIME;
+        identity.name = runtime_work_name(node.offset);
+        break;
     case CODE_STUB:
         identity.kind = FRAME_STUB;
         identity.name = "[stub]";
@@ -145,6 +149,12 @@ static uint8_t expand(struct stack_mapper *mapper, struct idmap *matched, uint32
     const struct recorded_code *code = &mapper->process->code[node.code - 1];
     uint32_t frame = physical_frame(mapper, node);
     uint8_t traits = traits_of_frame(mapper, matched, frame);
+    if (code->kind == CODE_RUNTIME_WORK && node.offset == RUNTIME_WORK_INSTRUMENTATION) {
+        uint32_t jit = physical_frame(
+            mapper, (struct recorded_node){.code = node.code, .offset = RUNTIME_WORK_JIT});
+        add_outer_frame(mapper, id, jit);
+        traits |= traits_of_frame(mapper, matched, jit);
+    }
     const char *handler = inlined_handler_at(&mapper->handlers, node);
     if (handler) {
         add_outer_frame(mapper, id, frame);
@@ -223,9 +233,13 @@ static uint32_t place_frame(struct profile *profile, uint32_t parent, uint32_t f
     /* A stub is shown only as a leaf, so that a native function appears under its caller. */
     if (parent != PROFILE_ROOT && profile_frame_of(profile, parent)->is.kind == FRAME_STUB)
         parent = profile->nodes[parent].parent;
-    /* Several nameless functions in a row from one library tell no more than one frame does. */
-    if (parent != PROFILE_ROOT && profile->nodes[parent].frame == frame &&
-        profile->frames[frame].is.kind == FRAME_LIBRARY)
+    /*
+     * Several nameless functions in a row from one library tell no more than one frame does, and
+     * they add nothing to a frame that says what the runtime was doing.
+     */
+    if (parent != PROFILE_ROOT && profile->frames[frame].is.kind == FRAME_LIBRARY &&
+        (profile->nodes[parent].frame == frame ||
+         profile_frame_of(profile, parent)->is.kind == FRAME_RUNTIME))
         return parent;
     return profile_child(profile, parent, frame);
 }

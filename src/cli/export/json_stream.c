@@ -69,6 +69,7 @@ const char *json_frame_kind(enum frame_kind kind)
         [FRAME_MANAGED] = "managed", [FRAME_NATIVE] = "native", [FRAME_LIBRARY] = "native",
         [FRAME_STUB] = "stub",       [FRAME_MARKER] = "marker", [FRAME_THREAD] = "thread",
         [FRAME_TYPE] = "type",       [FRAME_GROUP] = "group",   [FRAME_ROUTE] = "route",
+        [FRAME_RUNTIME] = "native",
     };
     return names[kind];
 }

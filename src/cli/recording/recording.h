@@ -171,6 +171,22 @@ static inline uint64_t recording_end_unix_time(const struct recording *recording
     return recording->start_unix_time + recording_elapsed(recording, recording->end_time);
 }
 
+static inline const char *runtime_work_name(uint32_t work)
+{
+    static const char *const names[RUNTIME_WORK_KINDS_END] = {
+        [RUNTIME_WORK_OTHER] = "[runtime: other]",
+        [RUNTIME_WORK_GC] = "[runtime: GC]",
+        [RUNTIME_WORK_JIT] = "[runtime: JIT]",
+        [RUNTIME_WORK_ALLOCATION] = "[runtime: allocation]",
+        [RUNTIME_WORK_EXCEPTIONS] = "[runtime: exceptions]",
+        [RUNTIME_WORK_TYPE_LOADING] = "[runtime: type loading]",
+        [RUNTIME_WORK_WAITING] = "[runtime: waiting]",
+        [RUNTIME_WORK_AGENT] = "[corscope]",
+        [RUNTIME_WORK_INSTRUMENTATION] = "[instrumentation]",
+    };
+    return names[work < RUNTIME_WORK_KINDS_END ? work : RUNTIME_WORK_OTHER];
+}
+
 static inline const char *thread_state_name(enum thread_state state)
 {
     return state == STATE_RUNNING ? "running" : "waiting";

@@ -108,7 +108,24 @@ enum code_kind {
     CODE_ASYNC_END = 8,
     CODE_CALLER_UNKNOWN = 9, /* the first of the awaiting methods, if their chain is broken */
     CODE_AWAITING = 10,      /* a suspended state machine; a node's offset stands for the await */
+
+    /* Stands above the runtime's native frames at the end of a sampled stack. */
+    CODE_RUNTIME_WORK = 11,
     CODE_KINDS_END
+};
+
+/* What the runtime was doing. It is the offset of a node of CODE_RUNTIME_WORK. */
+enum runtime_work {
+    RUNTIME_WORK_OTHER = 0,
+    RUNTIME_WORK_GC = 1,
+    RUNTIME_WORK_JIT = 2,
+    RUNTIME_WORK_ALLOCATION = 3,
+    RUNTIME_WORK_EXCEPTIONS = 4,
+    RUNTIME_WORK_TYPE_LOADING = 5,
+    RUNTIME_WORK_WAITING = 6,
+    RUNTIME_WORK_AGENT = 7,           /* not the runtime's work, but our own */
+    RUNTIME_WORK_INSTRUMENTATION = 8, /* code counts its branches and calls for the JIT */
+    RUNTIME_WORK_KINDS_END
 };
 
 /* What the agent writes in place of a request's route. */

@@ -48,4 +48,7 @@ uintptr_t os_process_library_of(uintptr_t address);
 /* Looks up an export of the library or executable that contains `address`. Returns NULL if none. */
 const void *os_process_find_export(const void *address, const char *name);
 
+/* The same for a library that is already loaded, by its file's name. */
+const void *os_process_find_export_in(const char *file, const char *name);
+
 #endif

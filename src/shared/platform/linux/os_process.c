@@ -102,3 +102,12 @@ const void *os_process_find_export(const void *address, const char *name)
         dlclose(library);
     return found;
 }
+
+const void *os_process_find_export_in(const char *file, const char *name)
+{
+    void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+    const void *found = library ? dlsym(library, name) : NULL;
+    if (library)
+        dlclose(library);
+    return found;
+}
