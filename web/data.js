@@ -69,8 +69,8 @@ class ViewData {
         /** @type {Map<string, number>} */
         const firsts = new Map();
         /** For each frame, the first frame of its method. */
-        this.method = Int32Array.from(raw.frames, ({ name, kind, module }, frame) => {
-            const key = `${kind}\n${module}\n${name}`;
+        this.method = Int32Array.from(raw.frames, ({ name, kind, module, tier }, frame) => {
+            const key = `${kind}\n${module}\n${name}\n${tier}`;
             if (!firsts.has(key)) firsts.set(key, frame);
             return firsts.get(key) ?? frame;
         });

@@ -10,14 +10,26 @@
  * @property {string} [module]
  * @property {string} [file]
  * @property {number} [line]
+ * @property {string} [tier]
+ * @property {boolean} [mine]
+ * @property {boolean} [inlined]
+ * @property {string[]} [may_include]
  */
 /** @typedef {keyof typeof CATEGORIES} Category */
-/** @typedef {{name: string, module: string, category: Category, line?: number}} Frame */
+/**
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {string} module
+ * @property {Category} category
+ * @property {number} [line]
+ * @property {boolean} [inlined] in at least one of its callers
+ * @property {string[]} [mayInclude] the methods that may be inlined at its line
+ */
 
 /** Each key is also a colour variable in theme.css. */
 const CATEGORIES = {
     application: "Application",
-    framework: "Framework",
+    framework: "Framework or package",
     native: "Native",
     stub: "Runtime stub",
     marker: "Unknown or truncated",
@@ -28,20 +40,18 @@ const CATEGORIES = {
     root: "All stacks",
 };
 
-const FRAMEWORK = /^(System|Microsoft)\./;
-
 /**
  * @param {RawFrame} raw
  * @returns {Frame}
  */
-function describeFrame({ name, kind, module, line }) {
-    // Check the module too: the framework has types in other namespaces, such as Interop.Sys.
-    const framework = FRAMEWORK.test(name) || FRAMEWORK.test(module ?? "");
+function describeFrame({ name, kind, module, line, tier, mine, inlined, may_include: included }) {
     return {
-        name: printable(name),
+        name: printable(tier ? `${name} [${tier}]` : name),
         module: printable(module ?? ""),
         line,
-        category: kind !== "managed" ? kind : framework ? "framework" : "application",
+        inlined,
+        mayInclude: included?.map(printable),
+        category: kind !== "managed" ? kind : mine ? "application" : "framework",
     };
 }
 

@@ -46,8 +46,9 @@ class Tooltip {
     /** @param {number} node */
     #describe(node) {
         const { tree } = this;
-        const { name, module, category } = tree.frameOf(node);
-        const origin = module ? `${CATEGORIES[category]} · ${module}` : CATEGORIES[category];
+        const { name, module, category, inlined, mayInclude } = tree.frameOf(node);
+        const origin = [CATEGORIES[category], module, inlined && "inlined",
+            mayInclude && `may include ${mayInclude.join(", ")}`].filter(Boolean).join(" · ");
         /** @type {(label: string, weight: number) => HTMLElement[]} */
         const line = (label, weight) => [
             element("span", [label]),

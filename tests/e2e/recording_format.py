@@ -9,7 +9,8 @@ STACKS, CPU_RATE, CPU_SAMPLES, SYMBOL, DOCUMENT, LINES, WALL_RATE, WALL_SAMPLES 
 COLLECTOR, AGGREGATES = 20, 22
 NAME, HEAP_ROOTS, LABEL_SET, ENTRY_LABELS, ASYNC_FACTS = 21, 31, 38, 39, 40
 UNKNOWN, TRUNCATED, STUB, LIBRARY, JIT, READY_TO_RUN, DYNAMIC = range(7)
-ASYNC_BEGIN, ASYNC_END, CALLER_UNKNOWN, AWAITING = range(7, 11)
+ASYNC_BEGIN, ASYNC_END, CALLER_UNKNOWN, AWAITING, RUNTIME_WORK, INLINED = range(7, 13)
+TIERS = ["unknown", "unoptimised", "instrumented", "precompiled", "optimised"]
 
 
 class Fields:
@@ -59,10 +60,12 @@ def records(data, wanted):
 def code(data):
     """The code of a recording with one process, as dictionaries."""
     numbers = ("id", "kind", "address", "size", "load_time")
-    found = [
-        {**{key: f.number() for key in numbers}, "name": f.bytes().decode(), "unload_time": None}
-        for f in records(data, CODE)
-    ]
+    found = []
+    for f in records(data, CODE):
+        entry = {**{key: f.number() for key in numbers}, "name": f.bytes().decode()}
+        _module, _token, _build_id = f.number(), f.number(), f.bytes()
+        later = [f.number() if f.more() else 0 for _ in range(5)]
+        found.append({**entry, "unload_time": None, "tier": TIERS[later[4]]})
     for fields in records(data, CODE_UNLOAD):
         entry = found[fields.number() - 1]
         entry["unload_time"] = fields.number()

@@ -2,6 +2,7 @@
 
 #include "agent/core/module_index.h"
 #include "shared/base/idmap.h"
+#include "shared/image/callee.h"
 #include "shared/image/members.h"
 
 #include <limits.h>
@@ -28,12 +29,29 @@ static void copy_debug_info(struct module *module)
     debug->pdb_path = span_slice(copy, 0, debug->pdb_path.size);
 }
 
+/* Both forms of DebuggableAttribute turn optimisation off with the lowest bits of two bytes. */
+static bool is_debug_build(const struct metadata *metadata)
+{
+    enum { THE_ASSEMBLY = 1 << 5 | 14, BY_DEFINITION = 2, PROLOG_SIZE = 2, BOTH_BITS = 0x101 };
+    for (uint32_t row = 0;
+         (row = metadata_find_row(metadata, TABLE_ATTRIBUTE, 0, THE_ASSEMBLY, row));) {
+        uint32_t coded = metadata_cell(metadata, TABLE_ATTRIBUTE, row, 1);
+        uint32_t table = (coded & 7) == BY_DEFINITION ? TABLE_METHOD_DEF : TABLE_MEMBER_REF;
+        struct cursor value =
+            cursor_at(metadata_blob_at(metadata, TABLE_ATTRIBUTE, row, 2), PROLOG_SIZE);
+        if (span_is(callee_of(metadata, table << 24 | coded >> 3).type.name, "DebuggableAttribute"))
+            return (cursor_u16(&value) & BOTH_BITS) == BOTH_BITS;
+    }
+    return false;
+}
+
 static void read_image(struct module *module, const uint8_t *base, enum pe_layout layout)
 {
     /* The API gives no size, but the runtime has checked that the sections lie within the image. */
     if (!pe_open(&module->pe, (struct span){base, UINT32_MAX}, layout))
         return;
     metadata_open_image(&module->metadata, &module->pe);
+    module->is_debug_build = is_debug_build(&module->metadata);
     module->debug = pe_debug_info(&module->pe);
     if (module->debug.embedded_pdb.size > MAX_EMBEDDED_PDB)
         module->debug.embedded_pdb = (struct span){0};
@@ -58,6 +76,7 @@ struct module *modules_add(ModuleID id)
     module->id = id;
     module->serial = ++last_serial;
     module->collectible = flags & COR_PRF_MODULE_COLLECTIBLE;
+    module->is_emitted = flags & COR_PRF_MODULE_DYNAMIC;
     buffer_add_utf16(&module->path, path, PATH_MAX);
     if (base)
         read_image(module, base, flags & COR_PRF_MODULE_FLAT_LAYOUT ? PE_FLAT : PE_MAPPED);

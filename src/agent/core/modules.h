@@ -15,6 +15,8 @@ struct module {
     uint64_t serial;    /* unlike the id, never used again */
     uint32_t record_id; /* zero until the agent's thread has written it to the recording */
     bool collectible;
+    bool is_emitted;        /* by Reflection.Emit */
+    bool is_debug_build;    /* so the JIT neither optimises nor inlines its methods */
     bool is_writable;       /* for probes/writable_metadata.h */
     _Atomic bool unloading; /* we keep it until the unload ends, to name its types */
     struct buffer path;

@@ -10,17 +10,19 @@
 enum { MAX_DYNAMIC_NAME = 1024 };
 
 /* As spell_dynamic_method(), for UTF-16. */
-static inline void remove_expression_number(WCHAR name[MAX_DYNAMIC_NAME])
+static inline void remove_dynamic_number(WCHAR name[MAX_DYNAMIC_NAME])
 {
-    static const WCHAR start[] = u"" COMPILED_EXPRESSION;
-    size_t length = 0;
-    while (start[length] && name[length] == start[length])
-        length++;
-    size_t end = length;
-    while (end < MAX_DYNAMIC_NAME - 1 && name[end] >= '0' && name[end] <= '9')
-        end++;
-    if (!start[length] && !name[end])
-        name[length] = 0;
+    uint8_t start[64];
+    size_t size = 0;
+    for (; size < sizeof(start) && name[size]; size++)
+        start[size] = name[size] < 0x80 ? (uint8_t)name[size] : '?';
+    struct span number = spelling_dynamic_number((struct span){start, size});
+    if (!number.size)
+        return;
+    WCHAR *to = name + (number.data - start);
+    for (; to + number.size < name + MAX_DYNAMIC_NAME - 1 && to[number.size]; to++)
+        *to = to[number.size];
+    *to = 0;
 }
 
 /* Returns the method's module, or zero. */
@@ -32,7 +34,7 @@ static inline ModuleID name_dynamic_method(FunctionID function, WCHAR name[MAX_D
     CLR(GetDynamicFunctionInfo, function, &module, NULL, NULL, MAX_DYNAMIC_NAME, NULL, name);
     if (!name[0])
         memcpy(name, nameless, sizeof(nameless));
-    remove_expression_number(name);
+    remove_dynamic_number(name);
     return module;
 }
 

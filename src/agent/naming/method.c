@@ -138,7 +138,7 @@ struct method_description *method_describe(FunctionID function, uintptr_t code_s
     description->role = async_role_of(&method.module->metadata, method.token);
     description->driver = driver_role_of_method(&method.module->metadata, method.token);
     name_method(function, &description->name);
-    if (method.module->debug.portable)
+    if (code_start && method.module->debug.portable)
         add_il_map(code_start, &description->il_map);
     if (modules_any_collectible())
         find_method_collectible_modules(function, &description->collectible_modules);
@@ -191,6 +191,7 @@ void method_description_free(struct method_description *description)
         return;
     buffer_free(&description->name);
     buffer_free(&description->il_map);
+    buffer_free(&description->inlinable_calls);
     buffer_free(&description->collectible_modules);
     free(description);
 }

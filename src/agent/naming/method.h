@@ -3,6 +3,7 @@
 #define CORSCOPE_AGENT_NAMING_METHOD_H
 
 #include "agent/core/modules.h"
+#include "shared/format/format.h"
 #include "shared/image/async_methods.h"
 #include "shared/image/drivers.h"
 
@@ -11,12 +12,17 @@ struct method_description {
     mdMethodDef token;
     enum async_role role;
     enum driver_role driver;
+    enum code_tier tier;               /* symbols/bodies.h sets this and the calls */
+    struct buffer inlinable_calls;     /* the entries of a RECORD_INLINABLE_CALLS */
     struct buffer name;                /* empty if the runtime could not name it */
     struct buffer il_map;              /* the entries of a RECORD_IL_MAP */
     struct buffer collectible_modules; /* ModuleIDs; unloading any of them unloads the method */
 };
 
-/* `code_start` selects one of the method's compiled bodies. Returns NULL if memory ran out. */
+/*
+ * `code_start` selects one of the method's compiled bodies, and is zero for an inlined method.
+ * Returns NULL if memory ran out.
+ */
 struct method_description *method_describe(FunctionID function, uintptr_t code_start);
 struct method_description *method_describe_dynamic(FunctionID function);
 

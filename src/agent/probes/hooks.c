@@ -1,8 +1,8 @@
 #include "agent/probes/hooks.h"
 
 #include "agent/core/callback_guard.h"
+#include "agent/naming/method_il.h"
 #include "agent/probes/call_tree.h"
-#include "agent/probes/method_il.h"
 #include "agent/probes/resumers.h"
 #include "call_hooks.h"
 #include "shared/image/members.h"

@@ -1,9 +1,9 @@
 #include "agent/probes/inline_search.h"
 
 #include "agent/core/unload_guard.h"
-#include "agent/probes/inlinable.h"
+#include "agent/naming/inlinable.h"
+#include "agent/naming/method_il.h"
 #include "agent/probes/loops.h"
-#include "agent/probes/method_il.h"
 #include "agent/probes/native_calls.h"
 #include "shared/image/members.h"
 
@@ -69,22 +69,6 @@ static bool is_called(const struct walk *walk, const struct module *module, mdMe
     return idmap_get(&walk->native.called, method_key(module, method)) >= walk->sites;
 }
 
-/* A ReadyToRun image lists which methods were inlined into which. */
-static bool is_listed_as_inlined(const struct compiled_method *root, const struct module *module,
-                                 mdMethodDef method)
-{
-    BOOL is_incomplete;
-    ICorProfilerMethodEnum *inliners;
-    if (FAILED(CLR(EnumNgenModuleMethodsInliningThisMethod, root->module->id, module->id, method,
-                   &is_incomplete, &inliners)))
-        return module == root->module;
-    bool is_listed = false;
-    for (COR_PRF_METHOD each; inliners->vtbl->Next(inliners, 1, &each, NULL) == S_OK;)
-        is_listed |= each.module_id == root->module->id && each.method_id == root->method;
-    inliners->vtbl->Release(inliners);
-    return is_listed;
-}
-
 static void consider(void *context, const struct module *module, mdMethodDef method)
 {
     struct walk *walk = context;
@@ -98,7 +82,8 @@ static void consider(void *context, const struct module *module, mdMethodDef met
         return;
     }
     FunctionID id;
-    if (walk->precompiled ? is_listed_as_inlined(walk->precompiled, module, method)
+    if (walk->precompiled ? inlinable_is_in_image(walk->precompiled->module,
+                                                  walk->precompiled->method, module, method)
                           : find_id(module, method, &id) && !is_called(walk, module, method))
         take(walk, module, method);
 }
@@ -228,7 +213,7 @@ void inline_search_method(struct inline_search *search, const struct compiled_me
     /* The core library's loops call all kinds of object and soon end, so guesses would be wrong. */
     walk.guesses_targets = walk.has_profile && module != modules_core_library();
     native_calls_find(&walk.native, root->start, root->size);
-    if (!walk.native.is_lowest_tier && inlinable_module(module))
+    if (!walk.native.is_lowest_tier && !module->is_debug_build)
         follow_calls(&walk, (struct pending){module, root->method}, root);
     finish(&walk);
 }

@@ -1,7 +1,7 @@
 #include "agent/probes/revertible.h"
 
-#include "agent/probes/inlinable.h"
-#include "agent/probes/method_il.h"
+#include "agent/naming/inlinable.h"
+#include "agent/naming/method_il.h"
 #include "agent/probes/type_index.h"
 #include "shared/base/clock.h"
 #include "shared/image/members.h"
@@ -66,7 +66,7 @@ static bool may_inline_probed(struct search *search, ModuleID id, mdMethodDef me
 {
     const struct module *module = modules_find(id);
     search->may_inline_probed = !module;
-    if (module && inlinable_module(module))
+    if (module && !module->is_debug_build)
         follow_calls(search, module, method);
     idmap_free(&search->followed);
     return search->may_inline_probed;

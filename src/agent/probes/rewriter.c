@@ -1,6 +1,6 @@
 #include "agent/probes/rewriter.h"
 
-#include "agent/probes/method_il.h"
+#include "agent/naming/method_il.h"
 #include "agent/probes/tail_calls.h"
 #include "agent/probes/writable_metadata.h"
 #include "shared/image/callee.h"

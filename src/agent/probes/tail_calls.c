@@ -1,7 +1,7 @@
 #include "agent/probes/tail_calls.h"
 
-#include "agent/probes/inlinable.h"
-#include "agent/probes/method_il.h"
+#include "agent/naming/inlinable.h"
+#include "agent/naming/method_il.h"
 #include "shared/image/callee.h"
 
 /* A cycle exceeds this limit. So does a long chain, which is then treated as one. */

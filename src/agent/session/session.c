@@ -79,7 +79,7 @@ void session_flush(client_set recording)
     if (collectors_flush()) {
         for (const struct managed_code *code = session.unloaded.code; code;
              code = code->next_unloaded)
-            definitions_write_unload(code->code.record_id, code->unload_time);
+            definitions_write_body_unload(code);
         runtime_code_free_unloaded(&session.unloaded);
         threads_recycle();
     }

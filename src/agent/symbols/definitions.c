@@ -19,7 +19,10 @@ static uint32_t last_name_id;
 /* Maps a ReadyToRun function to its method's id and the index of the method's first function. */
 static struct idmap precompiled;
 
-/* `content` is what follows the id: a PDB, or the encoded entries of an IL map. */
+/* Maps the FunctionID of an inlined method that is never unloaded to its id. */
+static struct idmap inlined;
+
+/* `content` is what follows the id: a PDB, or encoded entries. */
 static void write_attachment(enum record_kind kind, uint32_t id, struct span content)
 {
     if (content.size == 0)
@@ -45,6 +48,8 @@ static uint32_t define_module(struct module *module)
                             .path = buffer_span(&module->path),
                             .pdb_id = {debug->pdb_id, debug->portable ? PDB_ID_SIZE : 0},
                             .pdb_path = debug->pdb_path,
+                            .flags = (module->is_debug_build ? MODULE_IS_DEBUG_BUILD : 0U) |
+                                     (module->is_emitted ? MODULE_IS_EMITTED : 0U),
                         });
     write_attachment(RECORD_EMBEDDED_PDB, module->record_id, module_pdb_in_memory(module));
     return module->record_id;
@@ -103,15 +108,16 @@ uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
                              .is_runtime_async = description->role == ASYNC_RUNTIME_METHOD,
                              .is_of_command = driver && driver != DRIVER_CONNECTION,
                              .is_of_connection = driver == DRIVER_CONNECTION,
+                             .tier = description->tier,
                          });
     write_attachment(RECORD_IL_MAP, id, buffer_span(&description->il_map));
+    write_attachment(RECORD_INLINABLE_CALLS, id, buffer_span(&description->inlinable_calls));
     return id;
 }
 
-static uint32_t describe_and_define(const struct code *code, uint64_t load_time,
-                                    FunctionID function)
+static uint32_t define_and_free(const struct code *code, uint64_t load_time,
+                                struct method_description *description)
 {
-    struct method_description *description = method_describe(function, code->start);
     uint32_t id = definitions_add_method(code, load_time, description);
     method_description_free(description);
     return id;
@@ -121,11 +127,12 @@ static struct location locate_compiled(struct managed_code *entry, uint32_t offs
 {
     struct code *code = &entry->code;
     if (!code->record_id)
-        code->record_id = entry->description
-                              ? definitions_add_method(code, entry->load_time, entry->description)
-                              : describe_and_define(code, entry->load_time, entry->function_id);
+        code->record_id =
+            entry->description
+                ? definitions_add_method(code, entry->load_time, entry->description)
+                : define_and_free(code, entry->load_time, body_describe(entry, false));
     bool in_funclet = entry->unwind.count > 1 && offset >= entry->unwind.functions[1].begin;
-    return (struct location){code->record_id, offset, in_funclet};
+    return (struct location){code->record_id, offset, in_funclet, entry->inlining};
 }
 
 /* The runtime gives a range only for a method's first function, and not for its funclets. */
@@ -156,9 +163,11 @@ static uint64_t define_precompiled(const struct managed_code *image,
         /* Since .NET 11, an image also has the stubs that resume its async methods. */
         BOOL is_stub = FALSE;
         CLR(IsFunctionDynamic, function_id, &is_stub);
-        method = idmap_pair(is_stub ? define_marker(CODE_STUB)
-                                    : describe_and_define(&code, image->load_time, function_id),
-                            (uint32_t)(function - first));
+        method = idmap_pair(
+            is_stub ? define_marker(CODE_STUB)
+                    : define_and_free(&code, image->load_time,
+                                      body_describe_precompiled(function_id, code.start)),
+            (uint32_t)(function - first));
         idmap_put(&precompiled, (uintptr_t)function, method);
     }
     return method;
@@ -177,7 +186,8 @@ static struct location locate_precompiled(const struct managed_code *image, uint
     if (!method)
         return (struct location){.code = define_marker(CODE_UNKNOWN)};
     const struct runtime_function *body = &image->unwind.functions[(uint32_t)method];
-    return (struct location){(uint32_t)(method >> 32), offset - body->begin, function != body};
+    return (struct location){(uint32_t)(method >> 32), offset - body->begin, function != body,
+                             NULL};
 }
 
 static struct location locate_marker(struct frame frame, uint64_t time)
@@ -209,6 +219,42 @@ struct location definitions_locate(struct frame frame, uint64_t time)
     }
 }
 
+static uint32_t define_inlined(const struct inlining *inlining, uint32_t node)
+{
+    static const struct code code = {.kind = CODE_INLINED};
+    if (inlining->methods) {
+        struct inlined_method *method = &inlining->methods[node];
+        if (!method->record_id)
+            method->record_id = definitions_add_method(&code, 0, method->description);
+        return method->record_id;
+    }
+    FunctionID function = inlining->tree->nodes[node].method;
+    uint32_t id = (uint32_t)idmap_get(&inlined, function);
+    if (!id) {
+        id = define_and_free(&code, 0, method_describe(function, 0));
+        idmap_put(&inlined, function, id);
+    }
+    return id;
+}
+
+uint32_t definitions_locate_inlined(struct location body, struct location out[MAX_INLINE_DEPTH])
+{
+    const struct inline_mapping *mapping =
+        body.inlining ? inline_tree_find(body.inlining->tree, body.offset) : NULL;
+    if (!mapping)
+        return 0;
+    uint32_t count = 0;
+    uint32_t il_offset = mapping->il_offset;
+    for (uint32_t node = mapping->node; node != INLINE_ROOT;) {
+        /* The runtime uses negative numbers for code that has no place in the IL. */
+        out[count++] = (struct location){.code = define_inlined(body.inlining, node),
+                                         .offset = (int32_t)il_offset < 0 ? 0 : il_offset + 1};
+        il_offset = body.inlining->tree->nodes[node].call_offset;
+        node = body.inlining->tree->nodes[node].parent;
+    }
+    return count;
+}
+
 uint32_t definitions_write_name(uint32_t id, struct span text)
 {
     id = id ? id : ++last_name_id;
@@ -223,8 +269,17 @@ void definitions_write_unload(uint32_t code, uint64_t time)
                             &(struct code_unload_record){code, time});
 }
 
+void definitions_write_body_unload(const struct managed_code *body)
+{
+    definitions_write_unload(body->code.record_id, body->unload_time);
+    const struct inlining *inlining = body->inlining;
+    for (uint32_t i = 0; inlining && inlining->methods && i < inlining->tree->node_count; i++)
+        definitions_write_unload(inlining->methods[i].record_id, body->unload_time);
+}
+
 void definitions_clear(void)
 {
+    idmap_free(&inlined);
     idmap_free(&precompiled);
     last_code_id = 0;
     last_module_id = 0;

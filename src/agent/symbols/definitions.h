@@ -5,18 +5,22 @@
 #ifndef CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 #define CORSCOPE_AGENT_SYMBOLS_DEFINITIONS_H
 
-#include "agent/naming/method.h"
-#include "agent/unwind/code_map.h"
+#include "agent/symbols/bodies.h"
 
 /* A frame in the recording's definitions. */
 struct location {
     uint32_t code;
     uint32_t offset;
     bool in_funclet; /* a catch, filter or finally block, which has a machine frame of its own */
+    const struct inlining *inlining; /* NULL if it is not known, or nothing is inlined */
 };
 
 /* `time` is when the frame was seen. */
 struct location definitions_locate(struct frame frame, uint64_t time);
+
+/* Finds the methods that are inlined at a location, the innermost first. Returns their number. */
+uint32_t definitions_locate_inlined(struct location body, struct location out[MAX_INLINE_DEPTH]);
+
 /* Returns the id of a method that is known by name alone, or of a marker. */
 uint32_t definitions_add_name(enum code_kind kind, struct span name);
 
@@ -29,6 +33,7 @@ uint32_t definitions_write_name(uint32_t id, struct span text);
 
 /* Does nothing for code that was never defined. */
 void definitions_write_unload(uint32_t code, uint64_t time);
+void definitions_write_body_unload(const struct managed_code *body);
 void definitions_clear(void);
 
 #endif

@@ -20,4 +20,7 @@ uintptr_t machine_code_next_branch(struct span code, uintptr_t address, enum bra
  */
 bool machine_code_saves_arguments(struct span code);
 
+/* Whether the function starts by saving the frame pointer, as all unoptimised code does. */
+bool machine_code_sets_frame_pointer(struct span code);
+
 #endif

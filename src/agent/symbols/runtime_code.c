@@ -2,6 +2,7 @@
 
 #include "agent/async/frame_roles.h"
 #include "agent/naming/method.h"
+#include "agent/symbols/bodies.h"
 #include "agent/symbols/composite.h"
 #include "agent/symbols/invokers.h"
 #include "shared/base/clock.h"
@@ -23,6 +24,7 @@ static atomic_bool modules_missing;
 static void free_code(struct managed_code *entry)
 {
     method_description_free(entry->description);
+    inlining_free(entry->inlining);
     pages_release(entry->roles, entry->unwind.count * sizeof(*entry->roles));
     free(entry);
 }
@@ -163,7 +165,7 @@ static void publish_described(struct managed_code *entry, struct method_descript
     if (description)
         publish(entry);
     else
-        free(entry);
+        free_code(entry);
 }
 
 static void add_body(FunctionID function, uintptr_t start, uintptr_t first_body)
@@ -178,7 +180,7 @@ static void add_body(FunctionID function, uintptr_t start, uintptr_t first_body)
     entry->first_body = first_body;
     if (method_is_collectible(function)) {
         frame_role_store((struct frame){&entry->code, 0}, function);
-        publish_described(entry, method_describe(function, start));
+        publish_described(entry, body_describe(entry, true));
     } else {
         publish(entry);
     }

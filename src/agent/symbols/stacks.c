@@ -46,6 +46,8 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
     uint32_t node = 0;
     uint32_t parent = 0;
     uint32_t caller_code = 0;
+    /* A reader accepts only so many nodes, and the real frames come first. */
+    uint32_t room = MAX_NODE_DEPTH - depth;
     while (depth-- > 0) {
         struct location location = frames[depth].code->kind == CODE_AWAITING
                                        ? awaiting_locate(frames[depth], time)
@@ -57,6 +59,9 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
             parent = node;
         node = intern_node(parent, location);
         caller_code = location.code;
+        struct location inlined[MAX_INLINE_DEPTH];
+        for (uint32_t i = definitions_locate_inlined(location, inlined); i-- > 0 && room; room--)
+            node = intern_node(node, inlined[i]);
     }
     return node;
 }

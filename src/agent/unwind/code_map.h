@@ -11,6 +11,7 @@
 
 #include <stdatomic.h>
 
+struct inlining;
 struct method_description;
 
 /* One compiled body of a method, or a whole ReadyToRun image. */
@@ -25,6 +26,7 @@ struct managed_code {
     uint64_t load_time;
     uint64_t unload_time;
     struct method_description *description; /* set in advance if an unload can invalidate the ids */
+    struct inlining *inlining; /* set along with the description; NULL if nothing is inlined */
     struct managed_code *next_unloaded;
     struct code_link {
         struct code_link *_Atomic next;

@@ -32,4 +32,10 @@ bool managed_is_replacement(const struct unwind_table *table,
  */
 uint32_t jit_header_copy(uintptr_t start, size_t size, uintptr_t function_id, struct buffer *out);
 
+/* Returns the address of the JIT's debug information for the code at `start`, or zero. */
+uintptr_t jit_header_debug_info(uintptr_t start);
+
+/* Returns the size of the code with which a method's first function sets up its frame. */
+uint32_t managed_prologue_size(const struct unwind_table *table);
+
 #endif

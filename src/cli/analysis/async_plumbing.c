@@ -62,8 +62,7 @@ enum async_part async_part_of_method(const char *name)
 
 enum async_part async_part_of(const struct recorded_code *code)
 {
-    if (code->kind != CODE_JIT && code->kind != CODE_READY_TO_RUN && code->kind != CODE_DYNAMIC &&
-        code->kind != CODE_AWAITING)
+    if (!recorded_code_is_method(code) && code->kind != CODE_AWAITING)
         return PART_SUPPORT;
     /*
      * A method of a tree of traced calls has no address. The user chose it, so it is never hidden.

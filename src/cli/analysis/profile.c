@@ -12,6 +12,8 @@ void profile_init(struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
+    for (size_t i = 0; i < arrlenu(profile->frames); i++)
+        arrfree(profile->frames[i].may_include);
     arrfree(profile->frames);
     arrfree(profile->nodes);
     arrfree(profile->timeline);
@@ -31,31 +33,52 @@ static const char *keep(struct profile *profile, char *text)
     return text;
 }
 
+static char *key_of(struct frame_identity identity, const char *prefix)
+{
+    struct buffer key = {0};
+    buffer_add_text(&key, prefix);
+    buffer_add_text(&key, identity.name);
+    if (identity.line)
+        buffer_add_format(&key, " (%s:%u)", path_base(identity.file), identity.line);
+    if (identity.tier)
+        buffer_add_format(&key, " [%s]", identity.tier);
+    return buffer_take(&key);
+}
+
 uint32_t profile_frame(struct profile *profile, struct frame_identity identity)
 {
     /* An activity is often named after a method, so a route's key starts with a byte of no text. */
     const char *prefix = identity.kind == FRAME_ROUTE ? "\xff" : "";
-    char *key = identity.line
-                    ? xformat("%s (%s:%u)", identity.name, path_base(identity.file), identity.line)
-                : *prefix ? xformat("%s%s", prefix, identity.name)
-                          : xstrdup(identity.name);
+    char *key = key_of(identity, prefix);
     const struct profile_label *known = shgetp_null(profile->labels, key);
     if (known) {
         free(key);
         struct frame_identity *first = &profile->frames[known->value].is;
         if (strcmp(first->module, identity.module) != 0)
             first->module = "";
+        first->is_inlined |= identity.is_inlined;
+        first->author = first->author ? first->author : identity.author;
         return known->value;
     }
     const char *label = keep(profile, key) + strlen(prefix);
     struct profile_frame frame = {.is = identity, .label = label};
-    frame.is.name = identity.line ? keep(profile, xstrdup(identity.name)) : label;
+    frame.is.name = identity.line || identity.tier ? keep(profile, xstrdup(identity.name)) : label;
     frame.is.module = keep(profile, xstrdup(identity.module));
     frame.is.file = identity.line ? keep(profile, xstrdup(identity.file)) : NULL;
     uint32_t index = (uint32_t)arrlenu(profile->frames);
     arrput(profile->frames, frame);
     shput(profile->labels, key, index);
     return index;
+}
+
+void profile_may_include(struct profile *profile, uint32_t frame, const char *method)
+{
+    struct profile_frame *owner = &profile->frames[frame];
+    for (size_t i = 0; i < arrlenu(owner->may_include); i++) {
+        if (strcmp(owner->may_include[i], method) == 0)
+            return;
+    }
+    arrput(owner->may_include, keep(profile, xstrdup(method)));
 }
 
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame)
@@ -224,6 +247,8 @@ static void reorder_frames(struct profile *profile)
         position[order[i]] = i;
         arrput(sorted, profile->frames[order[i]]);
     }
+    for (size_t i = arrlenu(sorted); i < count; i++)
+        arrfree(profile->frames[order[i]].may_include);
     for (size_t i = 1; i < arrlenu(profile->nodes); i++)
         profile->nodes[i].frame = position[profile->nodes[i].frame];
     arrfree(profile->frames);
@@ -279,12 +304,8 @@ void profile_pair(const struct profile *first, const struct profile *second, str
 
 bool frame_is_applications(const struct profile_frame *frame)
 {
-    static const char *const prefixes[] = {"System.", "Microsoft.", "Internal.", "Interop."};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (span_starts_with(span_of_string(frame->label), prefixes[i]))
-            return false;
-    }
-    return frame->is.kind == FRAME_MANAGED;
+    enum frame_author author = frame->is.author ? frame->is.author : author_by_name(frame->is.name);
+    return frame->is.kind == FRAME_MANAGED && author == AUTHOR_USER;
 }
 
 /*

@@ -4,6 +4,7 @@
 #ifndef CORSCOPE_CLI_ANALYSIS_PROFILE_H
 #define CORSCOPE_CLI_ANALYSIS_PROFILE_H
 
+#include "cli/analysis/authors.h"
 #include "shared/base/idmap.h"
 #include "shared/format/records.h"
 
@@ -26,13 +27,17 @@ struct frame_identity {
     const char *module; /* empty if there is none, or more than one */
     const char *file;   /* with `line`, only when frames are split by line */
     uint32_t line;
+    const char *tier; /* a static text, only when frames are split by tier */
+    enum frame_author author;
+    bool is_inlined; /* in at least one of its callers */
 };
 
 struct profile_frame {
     struct frame_identity is;
-    const char *label; /* the name, with file and line if it has them; unique but for routes */
+    const char *label; /* the name, with any line and tier; unique but for routes */
     uint64_t self;
-    uint64_t total; /* counts a recursive stack once */
+    uint64_t total;           /* counts a recursive stack once */
+    const char **may_include; /* for a line: the methods that may be inlined there */
 };
 
 enum { PROFILE_ROOT = 0 };
@@ -98,6 +103,9 @@ void profile_free(struct profile *profile);
 uint32_t profile_frame(struct profile *profile, struct frame_identity identity);
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t frame);
 
+/* Adds a copy of a method's name to a frame's `may_include`, unless it is there already. */
+void profile_may_include(struct profile *profile, uint32_t frame, const char *method);
+
 /* Returns the id of an equal request, or else adds it. One without a route or ids has the id 0. */
 uint32_t profile_request(struct profile *profile, struct request request);
 
@@ -145,7 +153,7 @@ void profile_scale(struct profile *profile, double factor);
  */
 void profile_pair(const struct profile *first, const struct profile *second, struct profile *both);
 
-/* Whether the frame is a managed method that is not part of the .NET libraries. */
+/* Whether the frame is a method that the user wrote, and not a library's or a generated one. */
 bool frame_is_applications(const struct profile_frame *frame);
 
 /*

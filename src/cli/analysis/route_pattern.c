@@ -1,6 +1,7 @@
 #include "cli/analysis/route_pattern.h"
 
 #include "cli/support/memory.h"
+#include "cli/support/text.h"
 #include "shared/base/pattern.h"
 
 #include <ctype.h>
@@ -18,11 +19,9 @@ struct parts {
 
 static char *trimmed_lower_case(const char *text)
 {
-    char *copy = xstrdup(text + strspn(text, BLANKS));
+    char *copy = text_lower_case(text + strspn(text, BLANKS));
     for (size_t size = strlen(copy); size && strchr(BLANKS, copy[size - 1]);)
         copy[--size] = 0;
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
     return copy;
 }
 

@@ -1,5 +1,7 @@
 /* The CPU and wall-clock views. */
+#include "cli/analysis/idle_waits.h"
 #include "cli/analysis/route_mapper.h"
+#include "cli/analysis/runtime_shares.h"
 #include "cli/analysis/stack_mapper.h"
 #include "cli/analysis/view.h"
 #include "cli/support/memory.h"
@@ -17,6 +19,9 @@ struct totals {
     uint64_t used_before_agent;
     uint64_t used_since;
     uint64_t selected;
+    uint64_t idle;
+    uint64_t idle_samples;
+    uint64_t idle_threads;
     uint64_t period;
     uint64_t hz_asked;
     bool is_from_trace;
@@ -24,6 +29,7 @@ struct totals {
 
 struct thread_totals {
     bool selected;
+    bool was_idle;
     uint32_t roots[STATE_WAITING + 1];
     struct view_thread row;
 };
@@ -64,6 +70,7 @@ struct sample_reader {
     struct thread_totals *threads;
     struct stack_mapper mapper;
     struct route_mapper routes;
+    struct idle_waits idle;
 };
 
 struct amount {
@@ -84,6 +91,14 @@ static void add(struct sample_reader *reader, const struct recorded_sample *samp
         !traits_pass(selection, traits) || !reader->routes.selected[sample->labels])
         return;
     uint64_t weight = selection->by_count ? in_time.count : in_time.time;
+    if (idle_waits_have(&reader->idle, sample)) {
+        reader->view->idle_weight += weight;
+        reader->totals->idle += in_time.time;
+        reader->totals->idle_samples += in_time.count;
+        reader->totals->idle_threads += !thread->was_idle;
+        thread->was_idle = true;
+        return;
+    }
     uint32_t root = route_mapper_root(&reader->routes, reader->view, thread->roots[sample->state],
                                       sample->labels);
     uint32_t node = stack_mapper_place(&reader->mapper, root, sample->node);
@@ -155,15 +170,35 @@ static void add_imported(struct sample_reader *reader, const struct recorded_agg
     }
 }
 
+/* A user who picks threads or stacks wants all of those. If all are idle, the waits are the story.
+ */
+static void find_idle_waits(struct sample_reader *reader, const struct sample_series *series)
+{
+    const struct selection *selection = reader->selection;
+    if (!is_wall(reader->view) || !selection->sets_idle_aside || selection->with_idle ||
+        selection->threads || selection->include)
+        return;
+    idle_waits_find(&reader->idle, &reader->mapper);
+    for (size_t i = 0; i < arrlenu(series->samples); i++) {
+        if (!idle_waits_have(&reader->idle, &series->samples[i]))
+            return;
+    }
+    idle_waits_free(&reader->idle);
+    reader->idle = (struct idle_waits){0};
+}
+
 static void add_samples(struct view *view, const struct selection *selection,
                         struct view_process *row, const struct sample_series *series,
                         struct totals *totals)
 {
     const struct recorded_process *process = row->process;
-    struct sample_reader reader = {
-        view, selection, totals, prepare_threads(view, selection, process), {0}, {0}};
+    struct sample_reader reader = {.view = view,
+                                   .selection = selection,
+                                   .totals = totals,
+                                   .threads = prepare_threads(view, selection, process)};
     stack_mapper_init(&reader.mapper, process, selection, &view->profile);
     route_mapper_init(&reader.routes, process, selection);
+    find_idle_waits(&reader, series);
     add_recorded(&reader, series);
     add_imported(&reader, process->events.aggregates);
     for (size_t i = 0; i < arrlenu(process->threads); i++) {
@@ -175,6 +210,7 @@ static void add_samples(struct view *view, const struct selection *selection,
     }
     stack_mapper_free(&reader.mapper);
     route_mapper_free(&reader.routes);
+    idle_waits_free(&reader.idle);
     free(reader.threads);
 }
 
@@ -216,7 +252,13 @@ static void describe(struct view *view, const struct totals *totals, const char 
                           remark));
     free(rate);
     free(remark);
-    if (view->samples != totals->samples)
+    if (totals->idle)
+        view_add_fact(
+            view, "Idle",
+            xformat("%s on %s thread%s that had no work is left out below; --idle counts it",
+                    format_duration(totals->idle).text, format_count(totals->idle_threads).text,
+                    plural(totals->idle_threads)));
+    if (view->samples + totals->idle_samples != totals->samples)
         view_add_fact(
             view, "Selected",
             xformat("%s (%s sample%s), which is %s of it; shares below are of the selection",
@@ -253,6 +295,7 @@ static void fill_cpu(struct view *view, const struct selection *selection)
              xformat("the kernel counted %s, and %s before",
                      format_duration(totals.used_since).text,
                      format_duration(totals.used_before_agent).text));
+    runtime_shares_describe(view);
     if (rate_of(&totals) < totals.hz_asked)
         view_add_note(view,
                       xformat("%" PRIu64 " Hz was asked for, but this kernel's tick allows %" PRIu64

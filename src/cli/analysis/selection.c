@@ -14,6 +14,8 @@ void selection_free(struct selection *selection)
     arrfree(selection->threads);
     arrfree(selection->include);
     arrfree(selection->exclude);
+    arrfree(selection->mine);
+    arrfree(selection->not_mine);
     arrfree(selection->route_patterns);
     free_strings(selection->routes);
     arrfree(selection->traces);

@@ -10,6 +10,8 @@ struct selection {
     const char **threads;
     const char **include;
     const char **exclude;
+    const char **mine; /* these two correct whose code is the user's; see authors.h */
+    const char **not_mine;
     const char **route_patterns;
     char **routes;            /* those that the patterns mean; see route_choice.h */
     struct trace_ids *traces; /* without their spans */
@@ -26,12 +28,14 @@ struct selection {
     bool is_physical;       /* see stack_links.h */
     bool by_line;
     bool lines_if_any; /* the format wants source lines, but the user did not ask for them */
+    bool by_tier;
     bool by_thread;
     bool by_route;
     bool routes_if_any; /* the format wants stacks by route, but the user did not ask for that */
     bool with_ids;      /* the profile tells traces and spans apart, and not only routes */
     bool by_count;
     bool with_idle;
+    bool sets_idle_aside; /* in the wall view, unless `with_idle` is set */
 };
 
 void selection_free(struct selection *selection);

@@ -25,6 +25,20 @@ static const char *module_name(const struct recorded_process *process, uint32_t 
     return module ? path_base(process->modules[module - 1].path) : "";
 }
 
+static const char *tier_name(const struct recorded_code *code)
+{
+    static const char *const names[TIERS_END] = {[TIER_UNOPTIMISED] = "unoptimised",
+                                                 [TIER_INSTRUMENTED] = "instrumented",
+                                                 [TIER_PRECOMPILED] = "precompiled",
+                                                 [TIER_OPTIMISED] = "optimised"};
+    if (code->kind == CODE_AWAITING)
+        return NULL;
+    return code->kind == CODE_INLINED        ? "inlined"
+           : code->kind == CODE_READY_TO_RUN ? names[TIER_PRECOMPILED]
+           : code->tier                      ? names[code->tier]
+                                             : "tier unknown";
+}
+
 static struct frame_identity managed_identity(const struct stack_mapper *mapper,
                                               const struct recorded_code *code, uint32_t offset)
 {
@@ -33,6 +47,9 @@ static struct frame_identity managed_identity(const struct stack_mapper *mapper,
         .kind = recorded_code_is_il_stub(code) ? FRAME_STUB : FRAME_MANAGED,
         .name = code->name,
         .module = module_name(process, code->module),
+        .tier = mapper->selection->by_tier ? tier_name(code) : NULL,
+        .author = author_of(process, code, mapper->selection),
+        .is_inlined = code->kind == CODE_INLINED,
     };
     const struct recorded_line *line =
         mapper->selection->by_line ? code_line_at(code, offset) : NULL;
@@ -43,22 +60,15 @@ static struct frame_identity managed_identity(const struct stack_mapper *mapper,
     return identity;
 }
 
-static uint32_t inlined_frame(const struct stack_mapper *mapper, const struct recorded_code *code,
-                              const struct inlined_range *range)
+static uint32_t handler_frame(const struct stack_mapper *mapper,
+                              const struct recorded_code *invoker, const char *name)
 {
-    struct frame_identity identity = {.kind =
-                                          code->kind == CODE_LIBRARY ? FRAME_NATIVE : FRAME_MANAGED,
-                                      .name = range->name,
-                                      .module = module_name(mapper->process, range->module)};
-    if (mapper->selection->by_line && range->document) {
-        identity.file = mapper->process->documents[range->document - 1];
-        identity.line = range->line;
-    }
-    return profile_frame(mapper->profile, identity);
+    struct recorded_code handler = {
+        .kind = CODE_INLINED, .module = invoker->module, .name = (char *)name};
+    return profile_frame(mapper->profile, managed_identity(mapper, &handler, 0));
 }
 
-/* The frame of the function that owns the code, whatever has been inlined there. */
-static uint32_t physical_frame(const struct stack_mapper *mapper, struct recorded_node node)
+static uint32_t frame_of(const struct stack_mapper *mapper, struct recorded_node node)
 {
     const struct recorded_code *code = &mapper->process->code[node.code - 1];
     struct frame_identity identity = {.kind = FRAME_MARKER, .name = "[unknown]", .module = ""};
@@ -68,6 +78,7 @@ static uint32_t physical_frame(const struct stack_mapper *mapper, struct recorde
     case CODE_JIT:
     case CODE_READY_TO_RUN:
     case CODE_DYNAMIC:
+    case CODE_INLINED:
     case CODE_AWAITING:
         identity = managed_identity(mapper, code, node.offset);
         break;
@@ -147,31 +158,54 @@ static uint8_t expand(struct stack_mapper *mapper, struct idmap *matched, uint32
 {
     struct recorded_node node = mapper->process->nodes[id - 1];
     const struct recorded_code *code = &mapper->process->code[node.code - 1];
-    uint32_t frame = physical_frame(mapper, node);
+    uint32_t frame = frame_of(mapper, node);
     uint8_t traits = traits_of_frame(mapper, matched, frame);
     if (code->kind == CODE_RUNTIME_WORK && node.offset == RUNTIME_WORK_INSTRUMENTATION) {
-        uint32_t jit = physical_frame(
-            mapper, (struct recorded_node){.code = node.code, .offset = RUNTIME_WORK_JIT});
+        uint32_t jit =
+            frame_of(mapper, (struct recorded_node){.code = node.code, .offset = RUNTIME_WORK_JIT});
         add_outer_frame(mapper, id, jit);
         traits |= traits_of_frame(mapper, matched, jit);
     }
     const char *handler = inlined_handler_at(&mapper->handlers, node);
     if (handler) {
         add_outer_frame(mapper, id, frame);
-        frame = inlined_frame(
-            mapper, code, &(struct inlined_range){.name = (char *)handler, .module = code->module});
-        traits |= traits_of_frame(mapper, matched, frame);
-    }
-    for (size_t i = 0; i < arrlenu(code->inlined); i++) {
-        const struct inlined_range *range = &code->inlined[i];
-        if (node.offset < range->offset || node.offset - range->offset >= range->size)
-            continue;
-        add_outer_frame(mapper, id, frame);
-        frame = inlined_frame(mapper, code, range);
+        frame = handler_frame(mapper, code, handler);
         traits |= traits_of_frame(mapper, matched, frame);
     }
     mapper->frames[id] = frame;
     return traits;
+}
+
+static uint64_t call_key(struct recorded_node caller, uint32_t line, const char *callee)
+{
+    return hash_bytes(idmap_pair(caller.code, line), callee, strlen(callee)) | 1;
+}
+
+/* Notes what may be inlined at each line, but for the calls there that have frames of their own. */
+static void add_inlinable_calls(const struct stack_mapper *mapper)
+{
+    const struct recorded_process *process = mapper->process;
+    const struct profile_frame *frames = mapper->profile->frames;
+    struct idmap seen = {0};
+    for (uint32_t id = 1; id <= arrlenu(process->nodes); id++) {
+        uint32_t parent = process->nodes[id - 1].parent;
+        if (parent && process->code[process->nodes[parent - 1].code - 1].inlinable_calls)
+            must(idmap_put(&seen,
+                           call_key(process->nodes[parent - 1],
+                                    frames[mapper->frames[parent]].is.line,
+                                    frames[mapper->frames[id]].is.name),
+                           true));
+    }
+    for (uint32_t id = 1; id <= arrlenu(process->nodes); id++) {
+        struct recorded_node node = process->nodes[id - 1];
+        const struct inlinable_call *calls = process->code[node.code - 1].inlinable_calls;
+        for (size_t i = 0; i < arrlenu(calls); i++) {
+            if (calls[i].line == frames[mapper->frames[id]].is.line &&
+                !idmap_get(&seen, call_key(node, calls[i].line, calls[i].callee)))
+                profile_may_include(mapper->profile, mapper->frames[id], calls[i].callee);
+        }
+    }
+    idmap_free(&seen);
 }
 
 void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_process *process,
@@ -213,6 +247,8 @@ void stack_mapper_init(struct stack_mapper *mapper, const struct recorded_proces
     }
     idmap_free(&expanded);
     idmap_free(&matched);
+    if (selection->by_line)
+        add_inlinable_calls(mapper);
 }
 
 void stack_mapper_free(struct stack_mapper *mapper)

@@ -1,6 +1,6 @@
 /*
  * Turns one process's recorded stacks, which are made of addresses, into a profile's stacks, which
- * are made of named frames. An address inside inlined code becomes several frames.
+ * are made of named frames. A few addresses become two frames.
  */
 #ifndef CORSCOPE_CLI_ANALYSIS_STACK_MAPPER_H
 #define CORSCOPE_CLI_ANALYSIS_STACK_MAPPER_H

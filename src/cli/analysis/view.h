@@ -52,7 +52,8 @@ struct view {
     bool may_have_lost; /* more may have been lost than were counted */
     uint64_t truncated_samples;
     uint64_t unknown_samples;
-    char *fault; /* if it is set, it says why the view must not be shown */
+    uint64_t idle_weight; /* that was set aside, and is in no other figure */
+    char *fault;          /* if it is set, it says why the view must not be shown */
 
     struct view_fact *facts; /* the first is about the recording */
     char **notes;            /* warnings, which every report shows */

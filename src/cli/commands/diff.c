@@ -26,6 +26,7 @@ static const struct option_spec option_specs[] = {
     {OPTION_BY_ROUTE, "by-route", NULL,
      .help = "compare each route's frames apart; --fail-over then checks the routes too"},
     PHYSICAL_OPTION,
+    AUTHOR_OPTIONS,
     REQUEST_FILTER_OPTIONS,
     SLOWER_THAN_OPTION,
     {.help = "Times, on both sides or on one"},

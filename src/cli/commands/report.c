@@ -11,6 +11,7 @@ enum {
     WHY,
     WEIGHT,
     LINES,
+    TIERS,
     BY_THREAD,
     TOP,
     TREE,
@@ -37,9 +38,11 @@ static const struct option_spec option_specs[] = {
     {WEIGHT, "weight", "count",
      .help = "count samples or events instead of adding up time or bytes", .choices = "count"},
     {LINES, "lines", NULL, .help = "split methods by source line"},
+    {TIERS, "tiers", NULL, .help = "split methods by how their code was compiled"},
     {BY_THREAD, "by-thread", NULL, .help = "start each stack with its thread"},
     BY_ROUTE_OPTION,
     PHYSICAL_OPTION,
+    AUTHOR_OPTIONS,
     {.help = "Text"},
     {TOP, "top", "N", .help = "rows in each table (20; 0 for all)"},
     {TREE, "tree", NULL, .help = "the call tree"},
@@ -54,7 +57,7 @@ static const struct option_spec option_specs[] = {
     {EXCLUDE, "exclude", "PATTERN", .help = "no stacks that have a matching frame"},
     {STATE, "state", "STATE", .help = "only running or only waiting threads, in the wall view",
      .choices = "running waiting"},
-    {IDLE, "idle", NULL, .help = "count idle threads too, in the locks view"},
+    {IDLE, "idle", NULL, .help = "count idle threads too, in the wall and locks views"},
     RANGE_OPTIONS,
     {DURING, "during", "ACTIVITY",
      .help = "only from its Start events to their Stops: Request, or 'Shop/Request path=/cart*' "
@@ -145,6 +148,9 @@ static bool take_option(struct report_request *request, int option)
         return refuse_unless(strcmp(optarg, "count") == 0, "--weight", "count");
     case LINES:
         request->selection.by_line = true;
+        return true;
+    case TIERS:
+        request->selection.by_tier = true;
         return true;
     case BY_THREAD:
         request->selection.by_thread = true;

@@ -129,7 +129,8 @@ static enum status export_callers(const struct report_request *request, const st
     if (profile_total(&callers))
         status = report_export(request, view, options);
     else
-        say("no sampled frame matches `%s`. Try `*%s*`; an inlined method has no frame of its own.",
+        say("no sampled frame matches `%s`. Try `*%s*`. After attaching, an inlined method has no "
+            "frame of its own.",
             request->callers_of, request->callers_of);
     profile_free(&callers);
     return status;
@@ -239,6 +240,7 @@ enum status report_write(const struct report_request *request)
     own.selection.by_line |= own.selection.lines_if_any;
     own.selection.by_thread |= (needs & NEEDS_EVERYTHING) != 0;
     own.selection.routes_if_any = needs & NEEDS_EVERYTHING;
+    own.selection.sets_idle_aside = request->exporter == &text_exporter;
     own.selection.with_ids = needs & NEEDS_IDS;
     struct reading_wish wish = {.range = own.range,
                                 .during = own.selection.during,

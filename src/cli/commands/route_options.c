@@ -1,5 +1,6 @@
 #include "cli/commands/route_options.h"
 
+#include "cli/analysis/authors.h"
 #include "cli/analysis/route_choice.h"
 #include "cli/analysis/trace_id.h"
 #include "cli/support/memory.h"
@@ -45,6 +46,10 @@ bool route_take_option(struct selection *selection, int option)
 {
     selection->is_physical |= option == OPTION_PHYSICAL;
     selection->by_route |= option == OPTION_BY_ROUTE;
+    if (option == OPTION_MINE)
+        arrput(selection->mine, optarg);
+    if (option == OPTION_NOT_MINE)
+        arrput(selection->not_mine, optarg);
     if (option == OPTION_ROUTE)
         return take_route(selection);
     if (option == OPTION_SLOWER_THAN)
@@ -57,7 +62,7 @@ bool route_options_settle(struct selection *selection, const struct recording *c
 {
     char *error = route_choice_settle(selection, recordings, count);
     if (!error)
-        return true;
+        return authors_check(selection, recordings, count);
     say("%s", error);
     free(error);
     return false;

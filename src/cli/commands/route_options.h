@@ -5,11 +5,23 @@
 #include "cli/analysis/selection.h"
 #include "cli/commands/options.h"
 
-enum { OPTION_PHYSICAL = 1400, OPTION_BY_ROUTE, OPTION_ROUTE, OPTION_SLOWER_THAN, OPTION_TRACE_ID };
+enum {
+    OPTION_PHYSICAL = 1400,
+    OPTION_MINE,
+    OPTION_NOT_MINE,
+    OPTION_BY_ROUTE,
+    OPTION_ROUTE,
+    OPTION_SLOWER_THAN,
+    OPTION_TRACE_ID
+};
 
 /* clang-format off */
 #define PHYSICAL_OPTION \
     {OPTION_PHYSICAL, "physical", NULL, .help = "each thread's own frames, in place of async callers"}
+
+#define AUTHOR_OPTIONS \
+    {OPTION_MINE, "mine", "PATTERN", .help = "count this assembly, or these methods, as your code"}, \
+    {OPTION_NOT_MINE, "not-mine", "PATTERN", .help = "count them as a library's"}
 
 #define BY_ROUTE_OPTION \
     {OPTION_BY_ROUTE, "by-route", NULL, .help = "start each stack with its request's route"}
@@ -33,7 +45,7 @@ static inline bool option_is_of_routes(int option)
 /* Prints an error for bad input. */
 bool route_take_option(struct selection *selection, int option);
 
-/* Calls route_choice_settle(), and prints its error. */
+/* Checks the patterns against the recordings, and settles the routes. Prints any error. */
 bool route_options_settle(struct selection *selection, const struct recording *const *recordings,
                           size_t count);
 

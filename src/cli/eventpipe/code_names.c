@@ -40,7 +40,7 @@ static char *respelled(struct span type, struct span method)
 {
     struct buffer name = {0};
     if (span_is(type, DYNAMIC_CLASS))
-        buffer_add_span(&name, spell_dynamic_method(method));
+        spell_dynamic_method(method, &name);
     else
         name_respell(type, method, &name);
     return buffer_take(&name);

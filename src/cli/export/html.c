@@ -76,7 +76,7 @@ static void write_view(FILE *out, const struct view *view)
     json_put_open(out, heading(view));
     fputs(",\n\"frames\":[", out);
     for (size_t i = 0; i < arrlenu(profile->frames); i++)
-        json_put_element(out, i, json_frame(&profile->frames[i].is));
+        json_put_element(out, i, json_frame(&profile->frames[i]));
     fputs("],\n\"nodes\":[", out);
     for (size_t i = 1; i < arrlenu(profile->nodes); i++) {
         const struct profile_node *node = &profile->nodes[i];

@@ -65,7 +65,7 @@ static json_t *thread_object(struct view_thread row)
 
 static json_t *frame_object(const struct profile_frame *frame)
 {
-    json_t *object = json_frame(&frame->is);
+    json_t *object = json_frame(frame);
     json_object_set_new(object, "self", json_integer((json_int_t)frame->self));
     json_object_set_new(object, "total", json_integer((json_int_t)frame->total));
     return object;

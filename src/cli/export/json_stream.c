@@ -74,11 +74,15 @@ const char *json_frame_kind(enum frame_kind kind)
     return names[kind];
 }
 
-json_t *json_frame(const struct frame_identity *frame)
+json_t *json_frame(const struct profile_frame *frame)
 {
-    return json_pack("{ss ss ss ss* so*}", "name", frame->name, "kind",
-                     json_frame_kind(frame->kind), "module", frame->module, "file", frame->file,
-                     "line", frame->line ? json_integer(frame->line) : NULL);
+    const struct frame_identity *is = &frame->is;
+    return json_pack("{ss ss ss ss* so* ss* so* so* so*}", "name", is->name, "kind",
+                     json_frame_kind(is->kind), "module", is->module, "file", is->file, "line",
+                     is->line ? json_integer(is->line) : NULL, "tier", is->tier, "mine",
+                     frame_is_applications(frame) ? json_true() : NULL, "inlined",
+                     is->is_inlined ? json_true() : NULL, "may_include",
+                     frame->may_include ? json_texts((char **)frame->may_include) : NULL);
 }
 
 json_t *json_request(struct request request)

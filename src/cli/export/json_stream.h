@@ -29,7 +29,7 @@ json_t *json_texts(char **texts); /* of an stb_ds array */
 json_t *json_findings(const struct findings *findings);
 json_t *json_number_if_known(uint64_t number);
 json_t *json_cell(enum column_type type, const struct cell *cell);
-json_t *json_frame(const struct frame_identity *frame);
+json_t *json_frame(const struct profile_frame *frame);
 const char *json_frame_kind(enum frame_kind kind);
 
 #endif

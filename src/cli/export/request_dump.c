@@ -147,7 +147,7 @@ static json_t *branch_object(struct dump *dump, const struct recorded_request_sa
     json_t *frames = json_array();
     for (uint32_t node = stack_mapper_place(&dump->causes.mapper, PROFILE_ROOT, sample->node);
          node != PROFILE_ROOT; node = stacks->nodes[node].parent)
-        json_array_append_new(frames, json_frame(&profile_frame_of(stacks, node)->is));
+        json_array_append_new(frames, json_frame(profile_frame_of(stacks, node)));
     return json_pack("{ss ss ss ss so}", "kind", cause->kind->key, "what", cause->what, "call",
                      cause->call, "site", cause->site, "frames", frames);
 }

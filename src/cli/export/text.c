@@ -16,7 +16,8 @@ static void write_findings(const struct page *page, const struct findings *findi
     page_print(page, STYLE_BOLD, "Findings");
     fputc('\n', page->out);
     for (size_t i = 0; i < arrlenu(findings->all); i++) {
-        page_print(page, STYLE_PLAIN, "  - %s", findings->all[i].text);
+        fputs("  - ", page->out);
+        page_name(page, STYLE_PLAIN, findings->all[i].text);
         fputc('\n', page->out);
     }
     fputs(findings->all ? "\n" : "  Nothing stands out in what was recorded.\n\n", page->out);

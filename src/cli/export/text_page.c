@@ -1,5 +1,6 @@
 #include "cli/export/text_page.h"
 
+#include "cli/export/short_names.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 
@@ -59,10 +60,29 @@ void page_rest(const struct page *page, size_t count, uint64_t weight, size_t co
     fputc('\n', page->out);
 }
 
+void page_name(const struct page *page, enum style style, const char *name)
+{
+    char *shortened = short_names_in(name);
+    page_print(page, style, "%s", shortened);
+    free(shortened);
+}
+
 void page_frame(const struct page *page, const struct profile_frame *frame)
 {
     enum frame_kind kind = frame->is.kind;
-    page_print(page, kind == FRAME_MARKER ? STYLE_WARNING : STYLE_PLAIN, "%s", frame->label);
+    page_name(page, kind == FRAME_MARKER ? STYLE_WARNING : STYLE_PLAIN, frame->label);
     if (kind == FRAME_NATIVE && frame->is.module[0])
         page_print(page, STYLE_DIM, "  [%s]", frame->is.module);
+}
+
+void page_may_include(const struct page *page, const struct profile_frame *frame)
+{
+    enum { MOST_NAMED = 3 };
+    size_t count = arrlenu(frame->may_include);
+    for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
+        page_print(page, STYLE_DIM, i ? ", " : "  may include ");
+        page_name(page, STYLE_DIM, frame->may_include[i]);
+    }
+    if (count > MOST_NAMED)
+        page_print(page, STYLE_DIM, " and %zu more", count - MOST_NAMED);
 }

@@ -34,11 +34,18 @@ static inline size_t page_rows_shown(const struct page *page, size_t count)
 /* Writes one row that sums up the rows that are cut off. A weight of zero is left blank. */
 void page_rest(const struct page *page, size_t count, uint64_t weight, size_t columns);
 
+/* Prints a name, and leaves out the type arguments of one that is too long to read. */
+void page_name(const struct page *page, enum style style, const char *name);
+
 void page_frame(const struct page *page, const struct profile_frame *frame);
+
+/* Prints the methods that may be inlined at a line, if there are any. */
+void page_may_include(const struct page *page, const struct profile_frame *frame);
 
 /* Writes nothing if there was no request. A view by route also gets `methods` rows for each. */
 void text_write_routes(const struct page *page, size_t methods);
 
+void text_write_own_methods(const struct page *page);
 void text_write_methods(const struct page *page, bool by_total);
 void text_write_threads(const struct page *page);
 void text_write_tables(const struct page *page);

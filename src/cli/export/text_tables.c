@@ -111,9 +111,10 @@ static void write_main_caller(const struct page *page, const uint32_t *callers, 
         heaviest = weights[caller] > weights[heaviest] ? caller : heaviest;
     }
     uint64_t self = profile->frames[frame].self;
-    if (weights[heaviest] >= self - self / 2)
-        page_print(page, STYLE_DIM, "  %s from %s", weights[heaviest] == self ? "all" : "mostly",
-                   profile->frames[heaviest].label);
+    if (weights[heaviest] >= self - self / 2) {
+        page_print(page, STYLE_DIM, "  %s from ", weights[heaviest] == self ? "all" : "mostly");
+        page_name(page, STYLE_DIM, profile->frames[heaviest].label);
+    }
     free(weights);
 }
 
@@ -138,6 +139,7 @@ static void write_by_self(const struct page *page, const uint32_t *callers)
         write_row(page, &profile->frames[i]);
         if (profile->frames[i].is.kind != FRAME_MANAGED)
             write_main_caller(page, callers, i);
+        page_may_include(page, &profile->frames[i]);
         fputc('\n', page->out);
     }
     page_rest(page, count - shown, rest, 2);
@@ -195,6 +197,8 @@ void text_write_methods(const struct page *page, bool by_total)
 
 void text_write_tables(const struct page *page)
 {
+    if (!page->view->tables)
+        text_write_own_methods(page);
     text_write_routes(page, METHODS_A_ROUTE);
     if (page->view->tables)
         text_write_view_tables(page);

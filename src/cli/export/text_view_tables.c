@@ -1,4 +1,5 @@
 /* Writes a view's own tables as text, whatever their columns are. */
+#include "cli/export/short_names.h"
 #include "cli/export/text_page.h"
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
@@ -24,6 +25,13 @@ static void add_fields(const struct cell *cell, struct buffer *out)
         text_escape(out, value, "");
         name = strchr(value, 0) + 1;
     }
+}
+
+static void add_text(const char *text, struct buffer *out)
+{
+    char *shortened = short_names_in(text);
+    text_escape(out, shortened, "");
+    free(shortened);
 }
 
 static void add_change(enum column_type type, uint64_t change, struct buffer *out)
@@ -60,7 +68,7 @@ static void format_cell(const struct column *column, const struct cell *cell, ui
     if (cell->is_lower_bound && cell_is_known(type, cell))
         buffer_add_text(out, LOWER_BOUND_MARK);
     if (type == COLUMN_TEXT)
-        text_escape(out, cell->text, "");
+        add_text(cell->text, out);
     else if (type == COLUMN_FIELDS)
         add_fields(cell, out);
     else if (!cell_is_known(type, cell))
@@ -192,7 +200,8 @@ static void write_steps(const struct page *page, const struct cell *cell)
 {
     const char *step = cell->text;
     for (uint64_t i = 0; i < cell->number; i++, step = strchr(step, 0) + 1) {
-        page_print(page, STYLE_DIM, "      %s%s", i ? "-> " : "", step);
+        page_print(page, STYLE_DIM, "      %s", i ? "-> " : "");
+        page_name(page, STYLE_DIM, step);
         fputc('\n', page->out);
     }
 }

@@ -130,7 +130,7 @@ static json_t *group_object(const struct profile *stacks, const struct thread_gr
         json_array_append_new(threads, object);
     }
     for (uint32_t node = group->node; node != PROFILE_ROOT; node = stacks->nodes[node].parent)
-        json_array_append_new(frames, json_frame(&profile_frame_of(stacks, node)->is));
+        json_array_append_new(frames, json_frame(profile_frame_of(stacks, node)));
     return json_pack("{ss so so}", "state", thread_state_name(group->state), "threads", threads,
                      "frames", frames);
 }

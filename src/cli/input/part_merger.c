@@ -104,10 +104,6 @@ static void renumber_code(struct recorded_code *code, const struct ids *ids)
     code->module = modules[code->module];
     for (size_t i = 0; i < arrlenu(code->lines); i++)
         code->lines[i].document = documents[code->lines[i].document];
-    for (size_t i = 0; i < arrlenu(code->inlined); i++) {
-        code->inlined[i].module = modules[code->inlined[i].module];
-        code->inlined[i].document = documents[code->inlined[i].document];
-    }
 }
 
 static uint32_t *join_code(struct part_merger *merger, struct recorded_process *whole,
@@ -117,8 +113,8 @@ static uint32_t *join_code(struct part_merger *merger, struct recorded_process *
     for (size_t i = 0; i < arrlenu(part->code); i++) {
         struct recorded_code *code = &part->code[i];
         renumber_code(code, ids);
-        char *key = xformat("c%u %u %" PRIx64 " %" PRIx64 " %s", code->kind, code->module,
-                            code->address, code->load_time, code->name);
+        char *key = xformat("c%u %u %u %" PRIx64 " %" PRIx64 " %s", code->kind, code->module,
+                            code->token, code->address, code->load_time, code->name);
         if (find_definition(merger, key, arrlenu(whole->code), &joined[i + 1])) {
             MOVE(*code, whole->code);
             continue;

@@ -83,6 +83,22 @@ static bool pass_identity(struct annotator *annotator, struct record record, str
     return write_and_apply(annotator, RECORD_PROCESS, &head, out);
 }
 
+/* Adds what the files at hand say about the module or code that has just been defined. */
+static void add_to_definition(struct annotator *annotator, uint64_t kind, struct buffer *out)
+{
+    const struct recorded_process *process = &annotator->process;
+    if (kind == RECORD_CODE && arrlast(process->code).kind == CODE_INLINED)
+        source_lines_add_inlined(&annotator->lines, process, (uint32_t)arrlenu(process->code), out);
+    if (kind != RECORD_MODULE)
+        return;
+    struct module_origin_record head = {
+        (uint32_t)arrlenu(process->modules),
+        dependencies_origin_of(&annotator->dependencies, annotator->lines.root,
+                               arrlast(process->modules).path, process->executable)};
+    if (head.origin != ORIGIN_UNKNOWN)
+        record_write_fields(out, RECORD_MODULE_ORIGIN, &head);
+}
+
 void annotator_init(struct annotator *annotator, pid_t pid)
 {
     *annotator = (struct annotator){.pid = pid, .lines.root = file_open_root_of(pid)};
@@ -99,6 +115,9 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
         return true;
     case RECORD_IL_MAP:
         source_lines_add_il_map(&annotator->lines, &annotator->process, record, out);
+        return true;
+    case RECORD_INLINABLE_CALLS:
+        source_lines_add_inlinable_calls(&annotator->lines, &annotator->process, record, out);
         return true;
     case RECORD_STACKS:
         if (!add_symbols(annotator, cache, record, out))
@@ -117,6 +136,7 @@ bool annotator_pass(struct annotator *annotator, struct symbol_cache **cache, st
         break;
     }
     record_write(out, record.kind, cursor_rest(&record.body));
+    add_to_definition(annotator, record.kind, out);
     return annotator->process.command;
 }
 
@@ -126,6 +146,7 @@ void annotator_free(struct annotator *annotator)
         close(annotator->lines.root);
     process_free(&annotator->process);
     source_lines_free(&annotator->lines);
+    dependencies_free(&annotator->dependencies);
 }
 
 void symbol_cache_free(struct symbol_cache *cache)

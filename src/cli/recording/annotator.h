@@ -1,10 +1,11 @@
 /*
- * Turns an agent's records into those of the file. It adds native symbols and source lines now,
- * while the libraries and PDBs are at hand, so that the recording opens on any machine.
+ * Turns an agent's records into those of the file. It adds native symbols, source lines and each
+ * assembly's origin now, while the files are at hand, so that the recording opens on any machine.
  */
 #ifndef CORSCOPE_CLI_RECORDING_ANNOTATOR_H
 #define CORSCOPE_CLI_RECORDING_ANNOTATOR_H
 
+#include "cli/recording/dependencies.h"
 #include "cli/recording/elf_symbols.h"
 #include "cli/recording/source_lines.h"
 
@@ -22,6 +23,7 @@ struct annotator {
     bool is_late;                    /* it works on a finished file, and not on a live process */
     struct recorded_process process; /* only its modules, its code and how it ended */
     struct source_lines lines;
+    struct dependencies dependencies;
 };
 
 /* The annotator opens files under the process's root folder, or under ours if it has exited. */

@@ -34,7 +34,8 @@ static void take_name(struct recorded_events *events, const struct id_bytes_reco
 static void take_module(struct recorded_process *process, const struct module_record *head)
 {
     struct recorded_module module = {.path = text_from_bytes(head->path),
-                                     .pdb_path = text_from_bytes(head->pdb_path)};
+                                     .pdb_path = text_from_bytes(head->pdb_path),
+                                     .flags = head->flags};
     buffer_add_span(&module.pdb_id, head->pdb_id);
     arrput(process->modules, module);
 }
@@ -44,6 +45,7 @@ static void take_code(struct recorded_process *process, const struct code_record
     struct recorded_code code = {.kind = head->kind,
                                  .module = head->module,
                                  .token = head->token,
+                                 .tier = head->tier < TIERS_END ? head->tier : TIER_UNKNOWN,
                                  .is_state_machine = head->is_state_machine,
                                  .is_runtime_async = head->is_runtime_async,
                                  .is_of_command = head->is_of_command,
@@ -123,6 +125,13 @@ static void take_lines(struct recorded_code *code, struct record_decoder *decode
     }
 }
 
+static void take_inlinable_calls(struct recorded_code *code, struct record_decoder *decoder)
+{
+    for (struct inlinable_entry entry; record_decode_entry(decoder, &entry);)
+        arrput(code->inlinable_calls,
+               ((struct inlinable_call){entry.place, text_from_bytes(entry.callee)}));
+}
+
 void definitions_apply(struct recorded_process *process, uint64_t kind,
                        const union record_fields *head, struct record_decoder *decoder)
 {
@@ -132,6 +141,12 @@ void definitions_apply(struct recorded_process *process, uint64_t kind,
         break;
     case RECORD_MODULE:
         take_module(process, &head->module);
+        break;
+    case RECORD_MODULE_ORIGIN:
+        process->modules[head->module_origin.module - 1].origin = head->module_origin.origin;
+        break;
+    case RECORD_INLINABLE_LINES:
+        take_inlinable_calls(&process->code[head->id.id - 1], decoder);
         break;
     case RECORD_DOCUMENT:
         arrput(process->documents, text_from_bytes(head->id_bytes.bytes));
@@ -166,9 +181,9 @@ static void free_code(struct recorded_code *code)
 {
     for (size_t i = 0; i < arrlenu(code->symbols); i++)
         free(code->symbols[i].name);
-    for (size_t i = 0; i < arrlenu(code->inlined); i++)
-        free(code->inlined[i].name);
-    arrfree(code->inlined);
+    for (size_t i = 0; i < arrlenu(code->inlinable_calls); i++)
+        free(code->inlinable_calls[i].callee);
+    arrfree(code->inlinable_calls);
     arrfree(code->symbols);
     arrfree(code->lines);
     buffer_free(&code->build_id);

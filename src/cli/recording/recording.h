@@ -17,6 +17,8 @@ struct recorded_module {
     char *path;
     struct buffer pdb_id;
     char *pdb_path;
+    uint32_t flags;  /* bits of enum module_flag */
+    uint32_t origin; /* an enum module_origin */
 };
 
 /* Covers the code from its offset to the next line's. */
@@ -32,20 +34,17 @@ struct recorded_symbol {
     char *name;
 };
 
-/* A stretch of a method's code that the compiler made by inlining another method. */
-struct inlined_range {
-    uint32_t offset;
-    uint32_t size;
-    char *name;        /* of the inlined method */
-    uint32_t module;   /* zero if it is not known */
-    uint32_t document; /* with `line`, the place in the inlined method; zero if it is not known */
+/* A call that the JIT may have inlined into a body, which kept no record of that. */
+struct inlinable_call {
     uint32_t line;
+    char *callee;
 };
 
 struct recorded_code {
     uint32_t kind; /* an enum code_kind, or one from a later version */
     uint32_t module;
     uint32_t token;
+    uint32_t tier;         /* an enum code_tier */
     bool is_state_machine; /* records.h explains these four */
     bool is_runtime_async;
     bool is_of_command;
@@ -58,8 +57,15 @@ struct recorded_code {
     struct buffer build_id;
     struct recorded_symbol *symbols; /* sorted */
     struct recorded_line *lines;     /* sorted */
-    struct inlined_range *inlined;   /* where ranges nest, the caller's comes first */
+    struct inlinable_call *inlinable_calls;
 };
+
+/* Whether it is a method that can be on a thread's stack. */
+static inline bool recorded_code_is_method(const struct recorded_code *code)
+{
+    return code->kind == CODE_JIT || code->kind == CODE_READY_TO_RUN ||
+           code->kind == CODE_DYNAMIC || code->kind == CODE_INLINED;
+}
 
 static inline bool recorded_code_is_il_stub(const struct recorded_code *code)
 {

@@ -100,22 +100,74 @@ static uint32_t define_document(struct source_lines *lines, uint32_t module,
     return id;
 }
 
+/* Returns the visible sequence points of a code's method, and sets `pdb`. NULL if it has none. */
+static struct sequence_point *points_of(struct source_lines *lines,
+                                        const struct recorded_process *process, uint32_t id,
+                                        const struct metadata **pdb)
+{
+    const struct recorded_code *code =
+        id >= 1 && id <= arrlenu(process->code) ? &process->code[id - 1] : NULL;
+    if (!code || !code->module)
+        return NULL;
+    *pdb = &pdb_of(lines, process, code->module, (struct span){0})->tables;
+    return read_visible_points(*pdb, code->token);
+}
+
+void source_lines_add_inlined(struct source_lines *lines, const struct recorded_process *process,
+                              uint32_t id, struct buffer *out)
+{
+    const struct metadata *pdb;
+    struct sequence_point *points = points_of(lines, process, id, &pdb);
+    struct line_entry *entries = NULL;
+    uint32_t previous = 0;
+    for (size_t i = 0; i < arrlenu(points); i++) {
+        uint32_t offset = i ? points[i].il_offset + 1 : 1;
+        uint32_t module = process->code[id - 1].module;
+        struct line_entry entry = {offset - previous, points[i].line,
+                                   define_document(lines, module, pdb, points[i].document, out)};
+        arrput(entries, entry);
+        previous = offset;
+    }
+    if (entries)
+        record_write_list(out, RECORD_LINES, &(struct id_record){id}, entries, arrlenu(entries));
+    arrfree(entries);
+    arrfree(points);
+}
+
+void source_lines_add_inlinable_calls(struct source_lines *lines,
+                                      const struct recorded_process *process, struct record record,
+                                      struct buffer *out)
+{
+    struct record_decoder decoder = {0};
+    struct id_record head;
+    const struct metadata *pdb;
+    struct sequence_point *points = record_decode_head(&decoder, record, &head)
+                                        ? points_of(lines, process, head.id, &pdb)
+                                        : NULL;
+    struct inlinable_entry *entries = NULL;
+    for (struct inlinable_entry entry; points && record_decode_entry(&decoder, &entry);) {
+        entry.place = point_for(points, (uint64_t)entry.place + IL_OFFSET_BIAS)->line;
+        arrput(entries, entry);
+    }
+    if (entries)
+        record_write_list(out, RECORD_INLINABLE_LINES, &head, entries, arrlenu(entries));
+    arrfree(entries);
+    arrfree(points);
+}
+
 void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
                              struct record record, struct buffer *out)
 {
     struct record_decoder decoder = {0};
     struct id_record head;
-    if (!record_decode_head(&decoder, record, &head))
-        return;
-    const struct recorded_code *code =
-        head.id >= 1 && head.id <= arrlenu(process->code) ? &process->code[head.id - 1] : NULL;
-    if (!code || !code->module)
-        return;
-    const struct metadata *pdb = &pdb_of(lines, process, code->module, (struct span){0})->tables;
-    struct sequence_point *points = read_visible_points(pdb, code->token);
+    const struct metadata *pdb;
+    struct sequence_point *points = record_decode_head(&decoder, record, &head)
+                                        ? points_of(lines, process, head.id, &pdb)
+                                        : NULL;
     if (!points)
         return;
 
+    const struct recorded_code *code = &process->code[head.id - 1];
     struct il_range *ranges = read_ranges(&decoder);
     struct line_entry *entries = NULL;
     const struct sequence_point *previous = NULL;

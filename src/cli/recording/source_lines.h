@@ -21,6 +21,15 @@ void source_lines_add_embedded_pdb(struct source_lines *lines,
 void source_lines_add_il_map(struct source_lines *lines, const struct recorded_process *process,
                              struct record record, struct buffer *out);
 
+/* The same for the code of an inlined method, whose offsets are in its IL. */
+void source_lines_add_inlined(struct source_lines *lines, const struct recorded_process *process,
+                              uint32_t id, struct buffer *out);
+
+/* Takes a RECORD_INLINABLE_CALLS, and writes a RECORD_INLINABLE_LINES. */
+void source_lines_add_inlinable_calls(struct source_lines *lines,
+                                      const struct recorded_process *process, struct record record,
+                                      struct buffer *out);
+
 void source_lines_free(struct source_lines *lines);
 
 #endif

@@ -4,6 +4,7 @@
 #include "shared/base/clock.h"
 #include "shared/base/utf8.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -225,4 +226,12 @@ void text_to_utf16(struct buffer *out, const char *text)
         uint16_t units[2];
         buffer_add(out, units, utf16_of(utf8_take(&c), units) * sizeof(*units));
     }
+}
+
+char *text_lower_case(const char *text)
+{
+    char *lower = xstrdup(text);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
 }

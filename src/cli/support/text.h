@@ -27,6 +27,9 @@ char *text_without_figures(const char *text);
 /* Cuts the UTF-8 text from `start` on to about this many bytes, and marks that with three dots. */
 void text_shorten(struct buffer *text, size_t start, size_t most);
 
+/* Changes only ASCII letters. The caller frees the result. */
+char *text_lower_case(const char *text);
+
 /* Counts code points, not bytes. */
 size_t text_width(const char *text);
 

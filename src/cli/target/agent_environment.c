@@ -9,6 +9,7 @@
 #define MAIN_SWITCH "ENABLE_PROFILING"
 #define MAIN_CLASS "PROFILER"
 #define MAIN_PATH "PROFILER_PATH"
+#define INLINING_RECORD "DOTNET_RichDebugInfo"
 
 /* Since .NET 11, a variable with the NEW prefix overrides the same one with the OLD prefix. */
 #define OLD "CORECLR_"
@@ -34,6 +35,8 @@ struct variable *agent_environment(const char *library, const char *settings)
         add(&variables, OLD MAIN_PATH, xstrdup(library));
     }
     add(&variables, AGENT_SETTINGS_VARIABLE, xstrdup(settings));
+    /* The JIT then records what it inlines where. */
+    add(&variables, INLINING_RECORD, xstrdup("1"));
     free(class);
     return variables;
 }
@@ -118,6 +121,11 @@ static void remove_if_set(struct variable **variables, const char *name)
 struct variable *agent_environment_here(const char *library, const char *settings)
 {
     struct variable *variables = agent_environment(library, settings);
+    const char *own_choice = value_of(NULL, "", INLINING_RECORD);
+    if (own_choice) {
+        free(arrlast(variables).value);
+        arrlast(variables).value = xstrdup(own_choice);
+    }
     bool is_notified = settings_role(settings) == ROLE_NOTIFIED;
     char *own_entry = is_notified ? variables[1].value : xstrdup("");
     if (is_notified)

@@ -59,10 +59,10 @@ static char *name_of_dynamic(const struct listing *listing, uint64_t method)
     struct buffer name = {0};
     for (uint8_t byte; name.size < MAX_NAME_SIZE && (byte = (uint8_t)read_at(listing, at++, 1));)
         buffer_add_byte(&name, byte);
-    buffer_truncate(&name, spell_dynamic_method(buffer_span(&name)).size);
-    if (!name.size)
-        buffer_add_text(&name, DYNAMIC_METHOD);
-    return buffer_take(&name);
+    struct buffer spelled = {0};
+    spell_dynamic_method(name.size ? buffer_span(&name) : span_of_string(DYNAMIC_METHOD), &spelled);
+    buffer_free(&name);
+    return buffer_take(&spelled);
 }
 
 /* Fills in `found` from a MethodDesc. Returns false if `method` does not point to one. */

@@ -73,10 +73,12 @@ enum record_kind {
     RECORD_SYMBOL = 14,
     RECORD_DOCUMENT = 15,
     RECORD_LINES = 16,
+    RECORD_MODULE_ORIGIN = 47,
+    RECORD_INLINABLE_LINES = 48,
 
     /*
-     * The agent sends these to the CLI. Only IL maps and embedded PDBs reach a file, and only one
-     * that an agent writes itself.
+     * The agent sends these to the CLI. Only IL maps, embedded PDBs and inlinable calls reach a
+     * file, and only one that an agent writes itself.
      */
     RECORD_TOKEN = 100,
     RECORD_IL_MAP = 101,
@@ -87,6 +89,7 @@ enum record_kind {
     RECORD_LATENCIES = 106,
     RECORD_MEMORY_RANGES = 107,
     RECORD_MEMORY_FACTS = 108,
+    RECORD_INLINABLE_CALLS = 109,
 
     RECORD_KIND_LIMIT
 };
@@ -111,8 +114,26 @@ enum code_kind {
 
     /* Stands above the runtime's native frames at the end of a sampled stack. */
     CODE_RUNTIME_WORK = 11,
+
+    /* A method within the code of its caller. A node's offset is its IL offset plus one, or 0. */
+    CODE_INLINED = 12,
     CODE_KINDS_END
 };
+
+/* How one compiled body of a method was made. */
+enum code_tier {
+    TIER_UNKNOWN = 0,
+    TIER_UNOPTIMISED = 1,
+    TIER_INSTRUMENTED = 2, /* it counts its branches and calls, for a later compilation */
+    TIER_PRECOMPILED = 3,
+    TIER_OPTIMISED = 4,
+    TIERS_END
+};
+
+enum module_flag { MODULE_IS_DEBUG_BUILD = 1, MODULE_IS_EMITTED = 2 };
+
+/* Whose an assembly is, by the application's deps.json. */
+enum module_origin { ORIGIN_UNKNOWN = 0, ORIGIN_PROJECT = 1, ORIGIN_PACKAGE = 2 };
 
 /* What the runtime was doing. It is the offset of a node of CODE_RUNTIME_WORK. */
 enum runtime_work {

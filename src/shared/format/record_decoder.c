@@ -111,6 +111,11 @@ static inline bool decode_one(struct record_decoder *decoder, struct record_layo
     for (size_t i = 0; i < layout.count; i++) {
         const struct record_field *field = &layout.fields[i];
         uint64_t value;
+        if (field->may_be_missing && !cursor_more(c)) {
+            for (; field < layout.fields + layout.count; field++)
+                memset((uint8_t *)fields + field->offset, 0, field->size);
+            break;
+        }
         if (field->type == STORED_ID || field->type == STORED_NUMBER) {
             uint64_t highest =
                 field->type == STORED_ID ? count_of(decoder, field->refers_to) : field->highest;
@@ -119,10 +124,6 @@ static inline bool decode_one(struct record_decoder *decoder, struct record_layo
             value = read_labels(decoder);
         } else if (field->type == STORED_TIME_STEP_US || field->type == STORED_TIME_STEP_NS) {
             value = read_step(decoder) * (field->type == STORED_TIME_STEP_US ? NS_PER_US : 1);
-        } else if (field->may_be_missing && !cursor_more(c)) {
-            for (; field < layout.fields + layout.count; field++)
-                memset((uint8_t *)fields + field->offset, 0, field->size);
-            break;
         } else {
             read_rare(decoder, field, fields);
             continue;

@@ -16,6 +16,8 @@
 #define RANGE(s, m, low, high) \
     FIELD(s, m, .type = STORED_NUMBER, .lowest = (low), .highest = (high))
 #define NUMBER(s, m) RANGE(s, m, 0, UINT64_MAX >> (64 - 8 * SIZE_OF(s, m)))
+#define NEWER_NUMBER(s, m) \
+    FIELD(s, m, .type = STORED_NUMBER, .highest = UINT32_MAX, .may_be_missing = true)
 #define FLAG(s, m) FIELD(s, m, .type = STORED_FLAG)
 #define NEWER_FLAG(s, m) FIELD(s, m, .type = STORED_FLAG, .may_be_missing = true)
 #define HASH(s, m) FIELD(s, m, .type = STORED_HASH)
@@ -114,7 +116,12 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NEW_ID(module_record, id, MODULE),
             BYTES(module_record, path),
             BYTES(module_record, pdb_id),
-            BYTES(module_record, pdb_path))},
+            BYTES(module_record, pdb_path),
+            NEWER_NUMBER(module_record, flags))},
+    [RECORD_MODULE_ORIGIN] = {
+        HEAD(module_origin_record,
+            OWNER_ID(module_origin_record, module, MODULE),
+            NUMBER(module_origin_record, origin))},
     [RECORD_EMBEDDED_PDB] = {
         HEAD(id_bytes_record, OWNER_ID(id_bytes_record, id, MODULE), REST(id_bytes_record, bytes))},
     [RECORD_DOCUMENT] = {
@@ -135,7 +142,8 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
             NEWER_FLAG(code_record, is_state_machine),
             NEWER_FLAG(code_record, is_runtime_async),
             NEWER_FLAG(code_record, is_of_command),
-            NEWER_FLAG(code_record, is_of_connection))},
+            NEWER_FLAG(code_record, is_of_connection),
+            NEWER_NUMBER(code_record, tier))},
     [RECORD_CODE_UNLOAD] = {
         HEAD(code_unload_record,
             OWNER_ID(code_unload_record, code, CODE),
@@ -155,6 +163,12 @@ static const struct record_schema schemas[RECORD_KIND_LIMIT] = {
     [RECORD_IL_MAP] = {
         HEAD(id_record, OWNER_ID(id_record, id, CODE)),
         ENTRIES(il_map_entry, NUMBER(il_map_entry, native_offset), NUMBER(il_map_entry, il))},
+    [RECORD_INLINABLE_CALLS] = {
+        HEAD(id_record, OWNER_ID(id_record, id, CODE)),
+        ENTRIES(inlinable_entry, NUMBER(inlinable_entry, place), BYTES(inlinable_entry, callee))},
+    [RECORD_INLINABLE_LINES] = {
+        HEAD(id_record, OWNER_ID(id_record, id, CODE)),
+        ENTRIES(inlinable_entry, NUMBER(inlinable_entry, place), BYTES(inlinable_entry, callee))},
     [RECORD_NAME] = {
         HEAD(id_bytes_record,
             RENAMABLE_ID(id_bytes_record, id, NAME),

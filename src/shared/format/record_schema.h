@@ -50,7 +50,7 @@ struct record_field {
     enum definition_kind refers_to; /* for an id */
     uint16_t offset;                /* of the member in the struct */
     uint8_t size;                   /* of the member */
-    bool may_be_missing;            /* for bytes or a flag: older files end the record before it */
+    bool may_be_missing;            /* older files end the record before it */
     uint8_t lowest;                 /* for a number or an id */
     uint64_t highest;               /* for a number */
 };

@@ -127,6 +127,12 @@ struct module_record {
     struct span path;
     struct span pdb_id;
     struct span pdb_path;
+    uint32_t flags; /* bits of enum module_flag */
+};
+
+struct module_origin_record {
+    uint32_t module;
+    uint32_t origin; /* an enum module_origin */
 };
 
 struct code_record {
@@ -143,6 +149,7 @@ struct code_record {
     bool is_runtime_async; /* the same without a state machine, or else its stub */
     bool is_of_command;    /* its class is a database driver's, as enum driver_role has it */
     bool is_of_connection;
+    uint32_t tier; /* an enum code_tier */
 };
 
 struct code_unload_record {
@@ -172,6 +179,12 @@ struct line_entry {
 struct il_map_entry {
     uint32_t native_offset;
     uint64_t il; /* see IL_OFFSET_BIAS */
+};
+
+/* A call that the JIT may have inlined. */
+struct inlinable_entry {
+    uint32_t place; /* the agent gives its IL offset, and a file has its line */
+    struct span callee;
 };
 
 /* W3C ids as numbers, whose hex digits are the usual text. Zero means none. */
@@ -420,6 +433,7 @@ union record_fields {
     struct recorded_memory_facts memory_facts;
     struct thread_record thread;
     struct module_record module;
+    struct module_origin_record module_origin;
     struct code_record code;
     struct code_unload_record code_unload;
     struct symbol_record symbol;

@@ -314,14 +314,34 @@ struct span spell_field(struct span name)
     return generated_field(name).name;
 }
 
-struct span spell_dynamic_method(struct span name)
+struct span spelling_dynamic_number(struct span name)
 {
-    size_t end = strlen(COMPILED_EXPRESSION);
-    if (!span_starts_with(name, COMPILED_EXPRESSION))
-        return name;
-    for (size_t i = end; i < name.size; i++) {
-        if (name.data[i] < '0' || name.data[i] > '9')
-            return name;
+    /* The last two are Dapper's, which end in a GUID. */
+    static const struct {
+        const char *start;
+        const char *digits;
+        size_t least;
+    } forms[] = {{COMPILED_EXPRESSION, "0123456789", 1},
+                 {"Regex", "0123456789", 1},
+                 {"Deserialize", "0123456789abcdef-", 36},
+                 {"ParamInfo", "0123456789abcdef-", 36}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (!span_starts_with(name, forms[i].start))
+            continue;
+        struct span rest = span_from(name, strlen(forms[i].start));
+        size_t size = 0;
+        while (size < rest.size && rest.data[size] && strchr(forms[i].digits, rest.data[size]))
+            size++;
+        if (size >= forms[i].least && (size == rest.size || rest.data[size] == '_'))
+            return span_slice(rest, 0, size);
     }
-    return span_slice(name, 0, end);
+    return (struct span){0};
+}
+
+void spell_dynamic_method(struct span name, struct buffer *out)
+{
+    struct span number = spelling_dynamic_number(name);
+    size_t start = number.size ? (size_t)(number.data - name.data) : 0;
+    buffer_add_span(out, span_slice(name, 0, start));
+    buffer_add_span(out, span_from(name, start + number.size));
 }

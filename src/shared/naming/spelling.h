@@ -39,8 +39,14 @@ void spell_method(struct type_name type, struct span method, struct span argumen
 /* Follows the name of a handler in that of the compiled expression which calls it. */
 #define INVOKER "{invoker}"
 
-/* Returns a dynamic method's name, without that number if it is a compiled expression's. */
-struct span spell_dynamic_method(struct span name);
+/*
+ * Libraries number the dynamic methods that they make, as in `lambda_method5` and `Regex222_Scan`.
+ * Returns the part of the name that has such a number, or an empty span.
+ */
+struct span spelling_dynamic_number(struct span name);
+
+/* Appends a dynamic method's name without that number, so that all of a kind share one frame. */
+void spell_dynamic_method(struct span name, struct buffer *out);
 
 /* `total` for `<total>k__BackingField` or `<total>5__2`. Other names stay as they are. */
 struct span spell_field(struct span name);

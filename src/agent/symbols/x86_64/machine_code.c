@@ -26,3 +26,9 @@ bool machine_code_saves_arguments(struct span code)
            memmem(code.data, code.size < LONGEST_PROLOGUE ? code.size : LONGEST_PROLOGUE, pushes,
                   sizeof(pushes));
 }
+
+bool machine_code_sets_frame_pointer(struct span code)
+{
+    enum { PUSH_RBP = 0x55 };
+    return code.size && code.data[0] == PUSH_RBP;
+}

@@ -68,3 +68,19 @@ uint32_t jit_header_copy(uintptr_t start, size_t size, uintptr_t function_id, st
     }
     return count;
 }
+
+uintptr_t jit_header_debug_info(uintptr_t start)
+{
+    struct memory memory = {0};
+    uintptr_t address;
+    return memory_read_word(&memory, start - sizeof(address), &address) &&
+                   memory_read_word(&memory, address, &address)
+               ? address
+               : 0;
+}
+
+uint32_t managed_prologue_size(const struct unwind_table *table)
+{
+    struct cursor c = cursor_at(table->data, table->count ? table->functions->unwind_info + 1 : 0);
+    return cursor_u8(&c);
+}

@@ -6,22 +6,35 @@
 struct findings findings_seek(const struct recording *recording, const struct selection *selection,
                               const struct view *built)
 {
-    static void (*const rules[])(struct evidence *) = {
-        find_loss,        find_slow_requests, find_blocked_pool,  find_contention,
-        find_heavy_gc,    find_large_objects, find_growth,        find_growth_outside_heap,
-        find_in_snapshot, find_storm,         find_slow_start_up, find_hot_path,
-        find_too_few};
+    static void (*const rules[])(struct evidence *) = {find_loss,
+                                                       find_slow_requests,
+                                                       find_blocked_pool,
+                                                       find_contention,
+                                                       find_heavy_gc,
+                                                       find_large_objects,
+                                                       find_growth,
+                                                       find_growth_outside_heap,
+                                                       find_in_snapshot,
+                                                       find_storm,
+                                                       find_steady_compiling,
+                                                       find_slow_start_up,
+                                                       find_unoptimised_code,
+                                                       find_hot_path,
+                                                       find_too_few};
     if (selection->threads || selection->include || selection->exclude || selection->why ||
         selection->hidden_states || selection->slower_than || selection_filters_requests(selection))
         return (struct findings){0};
     struct evidence evidence = {.recording = recording,
                                 .selection = {.processes = selection->processes,
+                                              .mine = selection->mine,
+                                              .not_mine = selection->not_mine,
                                               .during = selection->during,
                                               .times = selection->times},
                                 .length = recording_length(recording, &selection->times)};
     evidence.selection.times.slice = 0;
     if (!selection->by_line && !selection->by_thread && !selection->by_route &&
-        !selection->is_physical && !selection->by_count && !selection->with_idle)
+        !selection->is_physical && !selection->by_count && !selection->with_idle &&
+        !selection->by_tier && !(built && built->idle_weight))
         evidence.borrowed = built;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&evidence);

@@ -103,6 +103,12 @@ void find_blocked_pool(struct evidence *evidence);
 void find_storm(struct evidence *evidence);
 void find_slow_start_up(struct evidence *evidence);
 
+/* compiling_rules.c */
+void find_steady_compiling(struct evidence *evidence);
+
+/* tier_rules.c */
+void find_unoptimised_code(struct evidence *evidence);
+
 /* memory_rules.c */
 void find_heavy_gc(struct evidence *evidence);
 void find_large_objects(struct evidence *evidence);

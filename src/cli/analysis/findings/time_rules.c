@@ -1,5 +1,6 @@
 /* Rules about where the time goes, and about recordings that have too little data to say. */
 #include "cli/analysis/findings/rules.h"
+#include "cli/analysis/own_weights.h"
 #include "shared/base/clock.h"
 #include "shared/naming/spelling.h"
 
@@ -71,15 +72,14 @@ static bool *nodes_under(const struct profile *profile, const char *prefix, cons
 }
 
 /*
- * Names the application's method that mostly calls the site, and the leaf frame that has most of
- * its weight, where there is one. If `nodes` is given, only the nodes marked there count.
+ * Names the application's method that mostly calls the site, where there is one. If `nodes` is
+ * given, only the nodes marked there count.
  */
-static void add_path(const struct profile *profile, const bool *nodes, struct heaviest_site site,
-                     struct buffer *out)
+static void add_caller(const struct profile *profile, const bool *nodes, struct heaviest_site site,
+                       struct buffer *out)
 {
     uint32_t *sites = profile_sites(profile);
     uint64_t *as_caller = xcalloc(arrlenu(profile->frames), sizeof(uint64_t));
-    uint64_t *as_leaf = xcalloc(arrlenu(profile->frames), sizeof(uint64_t));
     uint32_t *callers = xcalloc(arrlenu(profile->nodes), sizeof(uint32_t));
     uint32_t own = (uint32_t)(site.frame - profile->frames);
     for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
@@ -89,9 +89,7 @@ static void add_path(const struct profile *profile, const bool *nodes, struct he
         callers[i] = node.parent == PROFILE_ROOT ? own
                      : sites[node.parent] == own ? callers[node.parent]
                                                  : sites[node.parent];
-        uint64_t self = !nodes || nodes[i] ? node.self : 0;
-        as_caller[callers[i]] += self;
-        as_leaf[node.frame] += self;
+        as_caller[callers[i]] += !nodes || nodes[i] ? node.self : 0;
     }
     for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
         if (i != own && as_caller[i] > site.weight / 2 &&
@@ -99,15 +97,54 @@ static void add_path(const struct profile *profile, const bool *nodes, struct he
             !strstr(profile->frames[i].label, INVOKER))
             buffer_add_format(out, ", called from %s", profile->frames[i].label);
     }
-    buffer_add_text(out, ".");
-    for (uint32_t i = 0; i < arrlenu(profile->frames); i++) {
-        if (i != own && as_leaf[i] > site.weight / 2 && is_known_name(profile->frames[i].label))
-            buffer_add_format(out, " Most of that is in %s.", profile->frames[i].label);
-    }
     free(callers);
-    free(as_leaf);
     free(as_caller);
     free(sites);
+}
+
+static const char *cause_of_work(const char *frame)
+{
+    static const char *const causes[RUNTIME_WORK_KINDS_END] = {
+        [RUNTIME_WORK_GC] = "garbage collection; --alloc --gc shows what causes it",
+        [RUNTIME_WORK_JIT] = "the JIT's work",
+        [RUNTIME_WORK_ALLOCATION] = "allocating objects; --alloc shows which",
+        [RUNTIME_WORK_EXCEPTIONS] = "throwing exceptions; --exceptions shows which",
+        [RUNTIME_WORK_TYPE_LOADING] = "loading types, or reflection",
+        [RUNTIME_WORK_WAITING] = "spinning, or taking locks; --locks shows which",
+    };
+    for (uint32_t work = 0; work < RUNTIME_WORK_KINDS_END; work++) {
+        if (strcmp(frame, runtime_work_name(work)) == 0)
+            return causes[work];
+    }
+    return NULL;
+}
+
+/* Names the library call and the runtime's work that have much of the site's weight. */
+static void add_causes(const struct profile *profile, const bool *nodes, struct heaviest_site site,
+                       struct buffer *out)
+{
+    struct own_weight *methods = own_weights_of(profile, nodes);
+    if (methods && methods->method.frame == site.frame) {
+        struct frame_weight work = methods->work;
+        if (methods->call.weight > site.weight / 2)
+            buffer_add_format(out, " Most of that is in %s.", methods->call.frame->label);
+        if (work.weight > site.weight / 3 && cause_of_work(work.frame->label))
+            buffer_add_format(out, " %s of its time is %s.",
+                              format_whole_share(work.weight, site.weight).text,
+                              cause_of_work(work.frame->label));
+    }
+    arrfree(methods);
+}
+
+static bool is_already_explained(const struct evidence *evidence, const struct view *view,
+                                 const char *method)
+{
+    for (size_t i = 0; i < arrlenu(evidence->findings); i++) {
+        const struct finding *earlier = &evidence->findings[i];
+        if (strcmp(earlier->view, view->name) == 0 && strcmp(earlier->method, method) == 0)
+            return true;
+    }
+    return false;
 }
 
 void find_hot_path(struct evidence *evidence)
@@ -123,7 +160,8 @@ void find_hot_path(struct evidence *evidence)
     double samples =
         (double)view->samples * (double)site.of / (double)profile_total(&view->profile);
     if (!site.frame || samples < ENOUGH_SAMPLES || site.weight < site.of / 5 * 2 ||
-        site.frame->is.kind == FRAME_MARKER) {
+        site.frame->is.kind == FRAME_MARKER ||
+        is_already_explained(evidence, view, site.frame->label)) {
         free(running);
         return;
     }
@@ -134,7 +172,9 @@ void find_hot_path(struct evidence *evidence)
                       : is_traced ? "time in managed code"
                                   : "time that threads ran",
                       format_duration(site.weight).text, format_duration(site.of).text);
-    add_path(&view->profile, running, site, &text);
+    add_caller(&view->profile, running, site, &text);
+    buffer_add_text(&text, ".");
+    add_causes(&view->profile, running, site, &text);
     const char *route =
         add_route_of_heaviest(&text, &view->profile, site, running, "the method's time");
     free(running);

@@ -94,19 +94,6 @@ static bool contains_any(const char *name, const char *const *parts)
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/*
- * These libraries lie between the user's line and the call that it makes. A method without a class
- * was generated while the program ran, as those of EF Core and of dependency injection are.
- */
-static bool is_users(const struct profile_frame *frame)
-{
-    return frame_is_applications(frame) && strchr(frame->is.name, '.') &&
-           !starts_with_any(frame->is.name,
-                            LIST("Npgsql.", "Dapper.", "MySqlConnector.", "SQLitePCL.", "Polly.",
-                                 "Grpc.", "Refit.", "StackExchange.", "MongoDB.", "OpenTelemetry.",
-                                 "Serilog.", "Azure.", "Amazon.", "Newtonsoft."));
-}
-
 /* What a stack's frames say. The innermost library that makes calls decides. */
 struct reading {
     enum outgoing_kind library;
@@ -133,7 +120,7 @@ static void read_frame(struct reading *reading, const struct recorded_code *code
     /* The user's code may run below a library too, as a handler or an interceptor does. */
     if (library && library == reading->library)
         reading->site = NULL;
-    else if (!reading->site && is_users(frame))
+    else if (!reading->site && frame_is_applications(frame))
         reading->site = frame;
     reading->executes |= code->is_of_command && !reading->opens_connection;
     reading->opens_connection |= opens;

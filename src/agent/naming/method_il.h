@@ -2,8 +2,8 @@
  * Reads a method's IL as the compiler wrote it. The hooks replace the IL of the methods that they
  * trace, but PDBs and probes refer to offsets in the original.
  */
-#ifndef CORSCOPE_AGENT_PROBES_METHOD_IL_H
-#define CORSCOPE_AGENT_PROBES_METHOD_IL_H
+#ifndef CORSCOPE_AGENT_NAMING_METHOD_IL_H
+#define CORSCOPE_AGENT_NAMING_METHOD_IL_H
 
 #include "agent/core/modules.h"
 #include "shared/image/il.h"

@@ -1,4 +1,4 @@
-#include "agent/probes/method_il.h"
+#include "agent/naming/method_il.h"
 
 #include "shared/image/members.h"
 

@@ -1,6 +1,6 @@
 /* Tells, by the JIT's rules, whether a method can have been inlined. */
-#ifndef CORSCOPE_AGENT_PROBES_INLINABLE_H
-#define CORSCOPE_AGENT_PROBES_INLINABLE_H
+#ifndef CORSCOPE_AGENT_NAMING_INLINABLE_H
+#define CORSCOPE_AGENT_NAMING_INLINABLE_H
 
 #include "agent/core/modules.h"
 #include "shared/image/il.h"
@@ -8,8 +8,9 @@
 /* A caller that was compiled with a profile of its earlier runs inlines far larger methods. */
 bool inlinable(const struct module *module, mdMethodDef method, bool has_profile);
 
-/* Whether the module is optimised. A Debug build neither inlines nor is inlined. */
-bool inlinable_module(const struct module *module);
+/* Whether the caller's precompiled code has the callee inlined, by its image's own list. */
+bool inlinable_is_in_image(const struct module *caller_module, mdMethodDef caller,
+                           const struct module *callee_module, mdMethodDef callee);
 
 /* Whether a virtual call of this method can go to an override. */
 bool inlinable_is_overridable(const struct metadata *metadata, mdMethodDef method);

@@ -1,8 +1,7 @@
-#include "agent/probes/inlinable.h"
+#include "agent/naming/inlinable.h"
 
 #include "agent/core/process.h"
-#include "agent/probes/method_il.h"
-#include "shared/image/callee.h"
+#include "agent/naming/method_il.h"
 #include "shared/image/members.h"
 
 enum { IMPLEMENTATION_COLUMN = 1, FLAGS_COLUMN = 2 };
@@ -29,23 +28,6 @@ bool inlinable_is_overridable(const struct metadata *metadata, mdMethodDef metho
            !(metadata_cell(metadata, TABLE_TYPE_DEF, type, 0) & SEALED_TYPE);
 }
 
-/* Both forms of DebuggableAttribute turn optimisation off with the lowest bits of two bytes. */
-bool inlinable_module(const struct module *module)
-{
-    enum { THE_ASSEMBLY = 1 << 5 | 14, BY_DEFINITION = 2, PROLOG_SIZE = 2, BOTH_BITS = 0x101 };
-    const struct metadata *metadata = &module->metadata;
-    for (uint32_t row = 0;
-         (row = metadata_find_row(metadata, TABLE_ATTRIBUTE, 0, THE_ASSEMBLY, row));) {
-        uint32_t coded = metadata_cell(metadata, TABLE_ATTRIBUTE, row, 1);
-        uint32_t table = (coded & 7) == BY_DEFINITION ? TABLE_METHOD_DEF : TABLE_MEMBER_REF;
-        struct cursor value =
-            cursor_at(metadata_blob_at(metadata, TABLE_ATTRIBUTE, row, 2), PROLOG_SIZE);
-        if (span_is(callee_of(metadata, table << 24 | coded >> 3).type.name, "DebuggableAttribute"))
-            return (cursor_u16(&value) & BOTH_BITS) != BOTH_BITS;
-    }
-    return true;
-}
-
 /* .NET 10 began to inline methods with handlers, other than those that catch a type. */
 static bool handlers_allow_it(const struct il_method *il)
 {
@@ -68,5 +50,20 @@ bool inlinable(const struct module *module, mdMethodDef method, bool has_profile
                    ((how & AGGRESSIVE_INLINING) ||
                     il.code.size <= (has_profile ? MAX_IL_SIZE_WITH_PROFILE : MAX_IL_SIZE));
     buffer_free(&il.clauses);
-    return allowed && inlinable_module(module);
+    return allowed && !module->is_debug_build;
+}
+
+bool inlinable_is_in_image(const struct module *caller_module, mdMethodDef caller,
+                           const struct module *callee_module, mdMethodDef callee)
+{
+    BOOL is_incomplete;
+    ICorProfilerMethodEnum *inliners;
+    if (FAILED(CLR(EnumNgenModuleMethodsInliningThisMethod, caller_module->id, callee_module->id,
+                   callee, &is_incomplete, &inliners)))
+        return callee_module == caller_module;
+    bool is_listed = false;
+    for (COR_PRF_METHOD each; inliners->vtbl->Next(inliners, 1, &each, NULL) == S_OK;)
+        is_listed |= each.module_id == caller_module->id && each.method_id == caller;
+    inliners->vtbl->Release(inliners);
+    return is_listed;
 }
