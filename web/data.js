@@ -74,6 +74,9 @@ class ViewData {
             if (!firsts.has(key)) firsts.set(key, frame);
             return firsts.get(key) ?? frame;
         });
+        for (const [frame, first] of this.method.entries()) {
+            this.frames[first].inlined ||= this.frames[frame].inlined;
+        }
         this.hasLines = raw.frames.some((frame) => frame.line);
         this.hasThreads = this.frame.some((_, node) => this.isThread(node));
         this.hasRoutes = raw.frames.some(({ kind }) => kind === "route");

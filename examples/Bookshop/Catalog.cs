@@ -1,5 +1,3 @@
-using System.Runtime.CompilerServices;
-
 namespace Bookshop;
 
 record Book(int Id, string Title, int Genre, int Sold);
@@ -46,7 +44,6 @@ sealed class Catalog
 static class Spelling
 {
     /// <summary>How many letters must be added, removed or changed to turn one text into the other.</summary>
-    [MethodImpl(MethodImplOptions.NoInlining)] // An inlined method would count towards its caller.
     public static int Distance(string from, string to)
     {
         int[] row = Enumerable.Range(0, to.Length + 1).ToArray();

@@ -25,7 +25,8 @@ SOURCES = ROOT / "tests" / "programs"
 DOTNET = Path(shutil.which("dotnet")).resolve().parent
 COMPILER = max(DOTNET.glob("sdk/*/Roslyn/bincore/csc.dll"))
 RUNTIMES = (8, 9, 10, 11)
-TOP_RATE = "--cpu=1000"
+TICK_RATE = "--cpu=250"  # the highest rate that needs no perf events
+NO_INLINED_FRAMES = {"DOTNET_RichDebugInfo": "0"}
 MS = 1_000_000
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 

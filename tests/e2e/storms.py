@@ -4,11 +4,11 @@ import json
 import os
 import signal
 
-from harness import PATIENCE, PROGRAMS, TOP_RATE, cue, started, wait_for_line, wait_until, workload
+from harness import PATIENCE, PROGRAMS, TICK_RATE, cue, started, wait_for_line, wait_until, workload
 
 SECONDS = float(os.environ.get("CORSCOPE_SOAK_SECONDS", 0))
 EVENTS = ["--alloc", "--live", "--exceptions", "--gc", "--jit", "--locks"]
-EVERYTHING = ["--requests", TOP_RATE, "--wall=1000", *EVENTS, "--native-alloc", "--callbacks"]
+EVERYTHING = ["--requests", TICK_RATE, "--wall=1000", *EVENTS, "--native-alloc", "--callbacks"]
 PROBED = ["--calls", "Workloads.Soak.*", "--calls", "Plugin.*"]
 
 

@@ -4,7 +4,7 @@ import resource
 import time
 
 import pytest
-from harness import MS, TOP_RATE, workload
+from harness import MS, TICK_RATE, workload
 from pytest import approx
 
 SPIN = "Workloads.Work.Spin"
@@ -74,7 +74,7 @@ def test_a_rate_beyond_the_kernel_tick_keeps_times_right(record):
 def test_at_the_top_rate_each_tick_brings_one_sample(record):
     """Giving some ticks two and others none would only add noise."""
     tick_ns = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9
-    profile = record(workload(10, "recurse", 1, 2000), TOP_RATE).profile("--include", SPIN)
+    profile = record(workload(10, "recurse", 1, 2000), TICK_RATE).profile("--include", SPIN)
     assert profile.samples == approx(profile.total / tick_ns, rel=0.06)
 
 
@@ -85,6 +85,6 @@ def test_a_low_rate_takes_few_samples(record):
 
 
 def test_time_that_cannot_be_sampled_is_reported(record):
-    profile = record(workload(10, "blocked-thread", 1000), TOP_RATE).profile()
+    profile = record(workload(10, "blocked-thread", 1000), TICK_RATE).profile()
     assert profile.weight("native_thread_main") < 100 * MS
     assert any("is in no sample" in note for note in profile.notes)

@@ -6,7 +6,7 @@ import pytest
 from harness import (
     MS,
     OTHER_PROFILER,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     attach_to,
     corscope,
@@ -70,7 +70,7 @@ def test_a_repeating_pattern_is_not_aliased(record, runtime):
 
 
 def test_exact_counts_are_the_programs_own(record, runtime):
-    recording = record(workload(runtime, "allocations", 20), "--alloc=exact", TOP_RATE)
+    recording = record(workload(runtime, "allocations", 20), "--alloc=exact", TICK_RATE)
     view = recording.view("alloc")
     for method, type_name, objects, size in KINDS:
         row = site(view, method, type_name)

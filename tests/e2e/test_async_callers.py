@@ -5,7 +5,7 @@ import shutil
 import pytest
 from chains import CALLERS, TOP, UNKNOWN, Score, kinds
 from compiling import RUNTIME_ASYNC, dotnet, single
-from harness import TOP_RATE, Profile, attach_to, corscope, line_marked, record_cpu_time, record_to
+from harness import TICK_RATE, Profile, attach_to, corscope, line_marked, record_cpu_time, record_to
 from harness import running, wait_until
 
 SOURCE = "Single/Chains.cs"
@@ -27,7 +27,7 @@ def chains(build, *arguments):
     return single(version, "Chains.cs", *arguments, **how)
 
 
-def attached(path, build, *arguments, options=(TOP_RATE,), ms=3000, env=None):
+def attached(path, build, *arguments, options=(TICK_RATE,), ms=3000, env=None):
     with running(chains(build, 0, *arguments), env=env) as target:
         record_cpu_time(path, target.pid, ms, *options)
     return path
@@ -62,7 +62,7 @@ def test_collections_every_few_milliseconds_break_few_chains(path, build, server
 @on_idle_cores
 @pytest.mark.parametrize("build", ["net10", "net11-runtime-async"])
 def test_a_launched_program_has_them_in_every_view(path, build):
-    recording = record_to(path, chains(build, 2500), TOP_RATE, "--wall", "--alloc", "--exceptions")
+    recording = record_to(path, chains(build, 2500), TICK_RATE, "--wall", "--alloc", "--exceptions")
     assert_exact(recording.view("cpu"), 0.97)
     assert_exact(recording.view("alloc"), 0.97)
     assert Score(recording.view("wall").stacks).share() >= 0.9
@@ -108,7 +108,7 @@ def test_the_physical_stack_is_the_threads_own(recorded):
     [("ChainsInBasic.vb", True), ("ChainsInBasic.vb", False), ("ChainsInFSharp.fs", True)],
 )
 def test_the_other_languages_have_them_too(path, source, optimize):
-    profile = record_to(path, single(10, source, 1500, optimize=optimize), TOP_RATE).profile(
+    profile = record_to(path, single(10, source, 1500, optimize=optimize), TICK_RATE).profile(
         "--lines"
     )
     stacks = [s for s in profile.stacks_with_lines() if s[-1][0] == "Orders.Compute"]
@@ -142,7 +142,7 @@ def test_a_runtime_whose_fields_differ_has_none_and_says_so(path, tmp_path):
     image = library.read_bytes()
     library.write_bytes(image.replace(b"m_continuationObject\0", b"m_continuationObjecT\0"))
     with running([root / "dotnet", *chains("net10", 0)[1:]]) as target:
-        record_cpu_time(path, target.pid, 500, TOP_RATE, "--alloc")
+        record_cpu_time(path, target.pid, 500, TICK_RATE, "--alloc")
     profile = Profile(path, "--view", "cpu")
     assert any("no async callers and no routes" in note for note in profile.notes)
     assert profile.weight("Leaf.Compute") > 0 and profile.sound_share() > 0.95

@@ -15,7 +15,7 @@ from harness import (
     OTHER_PROFILER,
     PATIENCE,
     PROGRAMS,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     attach_to,
     corscope,
@@ -62,10 +62,10 @@ def test_code_that_existed_before_has_the_same_names(path, tmp_path, runtime):
         }
 
     launched = tmp_path / "launched.corscope"
-    corscope("record", TOP_RATE, "-o", launched, "--", *workload(runtime, "names", 50))
+    corscope("record", TICK_RATE, "-o", launched, "--", *workload(runtime, "names", 50))
     with running(workload(runtime, "on-cue", "names", 50)) as target:
         cue(target)
-        with recording_of(target.pid, path, TOP_RATE):
+        with recording_of(target.pid, path, TICK_RATE):
             cue(target)
     assert named(Profile(path)) == named(Profile(launched))
     assert len(named(Profile(path))) >= 10
@@ -73,7 +73,7 @@ def test_code_that_existed_before_has_the_same_names(path, tmp_path, runtime):
 
 def test_a_dynamic_method_that_existed_before_is_found(path, runtime):
     with running(workload(runtime, "old-dynamic")) as target:
-        record_cpu_time(path, target.pid, 1000, TOP_RATE)
+        record_cpu_time(path, target.pid, 1000, TICK_RATE)
     profile = Profile(path, "--thread", "busy")
     caller = "Workloads.Running.OldDynamicMethod.{lambda}"
     assert profile.weight("OldDynamic", "Workloads.Names.Busy") > 0.9 * profile.total
@@ -110,7 +110,7 @@ def test_attaching_again_and_again_in_a_storm(path, runtime, work):
     with running(command) as shell:
         pid = int(Path(f"/proc/{shell.pid}/task/{shell.pid}/children").read_text().split()[0])
         for _ in range(12):
-            assert attach_to(path, pid, TOP_RATE, "--wall=500", "-d", "50ms").profile().complete
+            assert attach_to(path, pid, TICK_RATE, "--wall=500", "-d", "50ms").profile().complete
 
 
 def test_the_agent_is_quiet_after_a_kill_and_serves_again(path, runtime):
@@ -359,7 +359,7 @@ def test_200_cycles_on_a_loaded_service(path):
         with started(["wrk", "-t1", "-c4", "-d200", "--timeout", "30", url]) as load:
             before, resident_before = cycles(30)
             after, resident_after = cycles(170)
-            assert attach_to(path, service.pid, TOP_RATE, "-d", "2").profile().sound_share() > 0.99
+            assert attach_to(path, service.pid, TICK_RATE, "-d", "2").profile().sound_share() > 0.99
             load.send_signal(signal.SIGINT)
             result = load.communicate(timeout=PATIENCE)[0]
     assert "Requests/sec" in result and "Non-2xx" not in result and "Socket errors" not in result

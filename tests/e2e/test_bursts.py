@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from compiling import single
-from harness import TOP_RATE, recording_of, started, wait_until
+from harness import TICK_RATE, recording_of, started, wait_until
 from pytest import approx
 from seccomp_filters import forbidding
 
@@ -41,12 +41,12 @@ def assert_equal_shares(recording):
 def test_on_a_busy_machine(record):
     spinners = len(os.sched_getaffinity(0))
     command = single(10, "Bursts.cs", 2500, spinners, "0.2:0.1", "2:2", "5:2", "20:5")
-    assert_equal_shares(record(command, TOP_RATE))
+    assert_equal_shares(record(command, TICK_RATE))
 
 
 @needs_perf_events
 def test_short_runs_that_no_tick_meets(record):
-    recording = record(single(10, "Bursts.cs", 1500, 0, "0.2:0:early"), TOP_RATE)
+    recording = record(single(10, "Bursts.cs", 1500, 0, "0.2:0:early"), TICK_RATE)
     assert_equal_shares(recording)
     profile = recording.profile("--thread", "0.2:0:early")
     assert profile.weight("Bursts.Work") > 0.75 * profile.total
@@ -57,13 +57,13 @@ def test_ticks_alone_on_an_idle_machine(record):
     # The waits vary by a whole tick. Otherwise the ticks would fall on much the same parts in one
     # burst after another, and the samples would not be independent, as the allowed error assumes.
     command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 4000, 0, "7:4")]
-    assert_equal_shares(record(command, TOP_RATE))
+    assert_equal_shares(record(command, TICK_RATE))
 
 
 def test_ticks_alone_on_a_busy_machine_keep_the_totals_and_own_up_to_the_rest(record):
     spinners = 2 * len(os.sched_getaffinity(0))
     command = [*WITHOUT_PERF_EVENTS, *single(10, "Bursts.cs", 2000, spinners, "5:2")]
-    ((_, profile),) = threads_of(record(command, TOP_RATE))
+    ((_, profile),) = threads_of(record(command, TICK_RATE))
     assert any("sampled unevenly" in note for note in profile.notes)
 
 

@@ -9,7 +9,7 @@ from harness import (
     AGENT,
     CORSCOPE,
     MS,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     attach_to,
     corscope,
@@ -30,7 +30,7 @@ FIRST = "Workloads.Shares.First"
 
 
 def test_a_program_records_itself(tmp_path, runtime):
-    env = variables(tmp_path / "new", TOP_RATE, "--gc", "--every", "0.3s")
+    env = variables(tmp_path / "new", TICK_RATE, "--gc", "--every", "0.3s")
     result = run(workload(runtime, "lockstep", 50), env=env)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
     files = files_in(tmp_path / "new")

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 from harness import (
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     in_browser,
@@ -19,7 +19,7 @@ from harness import (
 )
 
 HOSTILE = "=cmd;\"'</script><!--\n\x1b[2J"
-COLLECTORS = [TOP_RATE, "--wall", "--live", "--alloc", "--exceptions", "--gc", "--jit", "--locks"]
+COLLECTORS = [TICK_RATE, "--wall", "--live", "--alloc", "--exceptions", "--gc", "--jit", "--locks"]
 VIEWS = ["cpu", "wall", "live", "alloc", "exceptions", "gc", "jit", "locks", "calls", "events"]
 CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f]")
 
@@ -130,14 +130,14 @@ def test_every_view_keeps_its_total(views):
 
 
 def test_pprof_has_lines(record):
-    recording = record(workload(10, "lines", 200), TOP_RATE)
+    recording = record(workload(10, "lines", 200), TICK_RATE)
     heaviest = max(recording.profile("--lines").frames, key=lambda f: f["total"] * ("line" in f))
     listing = pprof(export(recording.path, "cpu", "pb.gz"), "-top", "-lines", "-nodefraction=0")
     assert f"{heaviest['file']}:{heaviest['line']}" in listing
 
 
 def test_a_range_on_the_page_is_the_range_of_the_command_line(record):
-    recording = record(workload(10, "lockstep", 40), TOP_RATE)
+    recording = record(workload(10, "lockstep", 40), TICK_RATE)
     (shown,) = in_browser(
         "inspect.js", export(recording.path, "cpu", "html"), "Shares.First", 0.2, 0.9
     )
@@ -155,7 +155,7 @@ def test_record_keeps_the_recording_beside_an_export(tmp_path, extension):
 
 
 def test_hostile_names_stay_text_in_every_format(record):
-    options = [TOP_RATE, "--exceptions", "--providers", "Test-Odd"]
+    options = [TICK_RATE, "--exceptions", "--providers", "Test-Odd"]
     recording = record(workload(10, "hostile-names"), *options)
     path, views = recording.path, ["cpu", "exceptions", "events"]
     assert not CONTROLS.search(recording.stderr)

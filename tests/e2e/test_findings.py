@@ -3,9 +3,9 @@ import re
 
 import pytest
 from compiling import single
-from harness import TOP_RATE, report, workload
+from harness import TICK_RATE, report, workload
 
-EVERYTHING = [TOP_RATE, "--wall", "--alloc", "--live", "--gc", "--jit", "--locks", "--exceptions"]
+EVERYTHING = [TICK_RATE, "--wall", "--alloc", "--live", "--gc", "--jit", "--locks", "--exceptions"]
 
 
 def findings_of(recording, *options):
@@ -15,7 +15,7 @@ def findings_of(recording, *options):
 @pytest.mark.parametrize(
     "rule, options, method, evidence",
     [
-        ("hot_path", [TOP_RATE], "Price", "of the CPU time"),
+        ("hot_path", [TICK_RATE], "Price", "of the CPU time"),
         ("heavy_gc", ["--gc", "--alloc"], "Churns", "Workloads.Troubles.Link"),
         ("heavy_gc", ["--gc"], "Churns", "--alloc shows who"),
         ("large_objects", ["--alloc"], "Buffers", r"\b(2[6-9]|30)\d MB"),
@@ -104,6 +104,6 @@ def test_a_healthy_program_has_no_findings(record, runtime):
 
 
 def test_findings_follow_the_range_and_are_not_drawn_from_a_part_of_the_stacks(record):
-    recording = record(workload(10, "trouble", "hot_path"), TOP_RATE)
+    recording = record(workload(10, "trouble", "hot_path"), TICK_RATE)
     assert list(findings_of(recording, "--to", "50ms")) == ["too_few_samples"]
     assert "Findings" not in report(recording.path, "--include", "Troubles.Price")

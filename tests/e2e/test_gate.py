@@ -4,7 +4,7 @@ import json
 
 import pytest
 from compiling import single
-from harness import MS, TOP_RATE, corscope, in_browser, record_to, workload
+from harness import MS, NO_INLINED_FRAMES, TICK_RATE, corscope, in_browser, record_to, workload
 
 PRICE = "Gated.Price"
 
@@ -12,7 +12,7 @@ PRICE = "Gated.Price"
 def gated(folder, name, requests, extra=0):
     """A request takes 100 ms of CPU time, of which Price takes 40, and `extra` percent of that."""
     command = single(10, "Gated.cs", "timed", requests, 100 + extra)
-    return record_to(folder / f"{name}.corscope", command, TOP_RATE).path
+    return record_to(folder / f"{name}.corscope", command, TICK_RATE).path
 
 
 def test_equal_runs_pass(tmp_path):
@@ -44,7 +44,8 @@ def test_a_regression_in_one_method_fails_and_is_named(tmp_path):
 def shaped(folder, shape, percent=100, rounds=30):
     """Exact allocations are the same in every run, so they show what the gate makes of a change."""
     command = single(10, "Gated.cs", shape, rounds, percent)
-    return record_to(folder / f"{shape}{percent}.corscope", command, "--alloc=exact").path
+    path = folder / f"{shape}{percent}.corscope"
+    return record_to(path, command, "--alloc=exact", env=NO_INLINED_FRAMES).path
 
 
 @pytest.mark.parametrize("shape, method", [("renamed", "Gated.Quote"), ("inlined", "Gated.Serve")])

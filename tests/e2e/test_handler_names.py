@@ -1,7 +1,7 @@
 """An action or a minimal-API handler is named, though ASP.NET Core's own code has inlined it."""
 import pytest
 from compiling import single
-from harness import TOP_RATE, Profile, record_to, recording_of, running
+from harness import TICK_RATE, Profile, record_to, recording_of, running
 
 INVOKER = ".{invoker}"
 
@@ -82,7 +82,7 @@ def test_starvation_is_blamed_on_the_handler(path, runtime):
 
 def test_a_hot_handler_is_not_said_to_be_called_from_its_invoker(path):
     with running(single(10, "Handlers.cs", "/spins", web=True)) as target:
-        with recording_of(target.pid, path, TOP_RATE):
+        with recording_of(target.pid, path, TICK_RATE):
             request(target, "/spins")
     (finding,) = [one for one in Profile(path).findings if one["rule"] == "hot_path"]
     assert finding["method"] == lambda_number(6)

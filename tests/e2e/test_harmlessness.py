@@ -10,7 +10,7 @@ from harness import (
     MS,
     PATIENCE,
     SCALE,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     record_to,
     run,
@@ -28,7 +28,7 @@ def test_hardware_exceptions(record, runtime, checks):
     each = 60000 * SCALE
     recording = record(
         workload(runtime, "null-references", each),
-        TOP_RATE,
+        TICK_RATE,
         env={"DOTNET_EnableAlternateStackCheck": checks},
     )
     assert recording.stdout == f"{4 * each}\n"
@@ -39,7 +39,7 @@ def test_hardware_exceptions(record, runtime, checks):
 
 def test_loader_and_allocator_storm(record, runtime):
     """Scenario: malloc, dlopen, dlclose and throw in loops while threads start."""
-    recording = record(workload(runtime, "loader-storm", 600 * SCALE), TOP_RATE)
+    recording = record(workload(runtime, "loader-storm", 600 * SCALE), TICK_RATE)
     assert recording.stdout == "done\n"
     profile = recording.profile()
     for caller, own, other in [("LoadsA", "a", "b"), ("LoadsB", "b", "a")]:
@@ -52,7 +52,7 @@ def test_fork_and_exec(record, runtime):
     """Scenario: many children of a large process all finish, with normal signal settings."""
     plain = run(workload(runtime, "spawn", 1))
     assert plain.stdout.startswith("SigPnd") and plain.stdout.endswith("\n0 failed\n")
-    recording = record(workload(runtime, "spawn", 500), TOP_RATE)
+    recording = record(workload(runtime, "spawn", 500), TICK_RATE)
     assert recording.stdout == plain.stdout
     assert recording.profile().complete
 
@@ -63,7 +63,7 @@ def test_exit_while_other_threads_are_busy(tmp_path, runtime, how):
 
     def once(index):
         path = tmp_path / f"{index}.corscope"
-        return record_to(path, workload(runtime, "exit-storm", how), TOP_RATE, status=7).profile()
+        return record_to(path, workload(runtime, "exit-storm", how), TICK_RATE, status=7).profile()
 
     with ThreadPoolExecutor(3) as pool:
         profiles = list(pool.map(once, range(20 * SCALE)))
@@ -81,7 +81,7 @@ def test_a_sudden_end_loses_little(record, runtime, how, status):
 
 
 def test_waits_are_not_interrupted(record):
-    assert record(workload(10, "waits", 1000), TOP_RATE).stdout == "0\n"
+    assert record(workload(10, "waits", 1000), TICK_RATE).stdout == "0\n"
 
 
 def test_an_application_keeps_the_signals_that_it_takes(record):
@@ -155,7 +155,7 @@ def test_a_stopped_corscope_does_not_hold_the_application_up(path):
 
 
 def test_a_full_disk_keeps_what_was_written(path):
-    limited = ["prlimit", "--fsize=4000", CORSCOPE, "record", TOP_RATE, "-o", path, "--"]
+    limited = ["prlimit", "--fsize=4000", CORSCOPE, "record", TICK_RATE, "-o", path, "--"]
     result = run([*limited, "env", "DOTNET_EnableWriteXorExecute=0", *workload(10, "unload", 30)])
     assert (result.returncode, result.stdout) == (0, "30\n")
     assert "the recording stopped early" in result.stderr

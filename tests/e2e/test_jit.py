@@ -48,9 +48,11 @@ def test_dynamic_methods_are_compiled_and_not_ready_to_run(path, runtime, way):
 
     def dynamic(table):
         names = {row["method"] for row in view.tables[table]}
-        return {name for name in names if re.search(r"Emitted\d|Regex\d+_", name)}
+        return {name for name in names if re.search(r"Emitted\d|^Regex\d*_", name)}
 
-    assert len(dynamic("methods")) == 4 * 50 and not dynamic("ready_to_run")
+    assert len(dynamic("methods")) == 50 + 3 and not dynamic("ready_to_run")
+    [scan] = [row for row in view.tables["methods"] if row["method"] == "Regex_Scan"]
+    assert scan["compilations"] == 50
     ready = {row["method"] for row in view.tables["ready_to_run"]}
     assert "System.Text.RegularExpressions.Regex.IsMatch" in ready and "Emits.Emit" not in ready
 

@@ -11,7 +11,7 @@ from compiling import single
 from harness import (
     MS,
     ROOT,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     files_in,
@@ -57,7 +57,7 @@ def in_turn(*answers):
 
 
 def test_every_view_arrives_with_its_total(path):
-    options = [TOP_RATE, "--wall", "--alloc", "--live", "--locks", "--exceptions"]
+    options = [TICK_RATE, "--wall", "--alloc", "--live", "--locks", "--exceptions"]
     labels = ["--service", "shöp", "--label", "region=eu west", "--label", "k8s.pod=a=b"]
     with stand_in() as server:
         command = workload(10, "traced-medley", "--secret=hunter2")
@@ -94,7 +94,7 @@ def test_an_outage_loses_nothing_and_repeats_nothing(tmp_path):
 
 def test_a_server_that_never_answers_holds_nothing_up(tmp_path):
     with stand_in(lambda request: request.server.closed.wait() and (0, "", {})) as server:
-        options = [TOP_RATE, "--push", server.url, "--every", "0.2s"]
+        options = [TICK_RATE, "--push", server.url, "--every", "0.2s"]
         recording = record_to(tmp_path, workload(10, "lockstep", 50), *options)
     profile = recording.profile()
     assert profile.weight("Workloads.Shares.Lockstep") == approx(1000 * MS, rel=0.05)
@@ -103,7 +103,7 @@ def test_a_server_that_never_answers_holds_nothing_up(tmp_path):
 
 
 def test_a_slow_server_gets_all_of_a_recordings_end(path):
-    options = [TOP_RATE, "--wall", "--alloc", "--live", "--locks", "--exceptions"]
+    options = [TICK_RATE, "--wall", "--alloc", "--live", "--locks", "--exceptions"]
     with stand_in(lambda request: time.sleep(1)) as server:
         recording = record_to(path, workload(10, "traced-medley"), *options, "--push", server.url)
     assert "pushed 6 profiles" in recording.stderr

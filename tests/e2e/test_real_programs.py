@@ -12,7 +12,7 @@ from harness import (
     PATIENCE,
     PROGRAMS,
     SCALE,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     cue,
     recording_of,
@@ -39,7 +39,7 @@ def share_of(profile, prefix):
 def test_the_csharp_compiler(record, compilation):
     command, printed, output, expected = compilation
     output.unlink()
-    recording = record(["sh", "-c", '"$@" && "$@" && "$@"', "sh", *command], TOP_RATE)
+    recording = record(["sh", "-c", '"$@" && "$@" && "$@"', "sh", *command], TICK_RATE)
     assert (recording.stdout, output.read_bytes()) == (printed * 3, expected)
     profile = recording.profile()
     assert profile.sound_share() > 0.99
@@ -87,7 +87,7 @@ def test_powershell(record, tmp_path):
         "POWERSHELL_UPDATECHECK": "Off",
         "HOME": str(tmp_path),
     }
-    recording = record(command, TOP_RATE, env=offline)
+    recording = record(command, TICK_RATE, env=offline)
     assert recording.stdout == run(command, env=offline).stdout
     assert "2999998" in recording.stdout
     profile = recording.profile()
@@ -99,7 +99,7 @@ def test_powershell(record, tmp_path):
 def test_an_aspnet_service_under_load(path):
     service = ["dotnet", PROGRAMS / "service" / "Service.dll"]
     with started(
-        [CORSCOPE, "record", TOP_RATE, "-o", path, "--", *service], cwd=path.parent
+        [CORSCOPE, "record", TICK_RATE, "-o", path, "--", *service], cwd=path.parent
     ) as cli:
         url = cli.stdout.readline().strip() + "/orders/20"
         load = run(["wrk", "-t1", "-c16", "-d6", "--timeout", "30", url])

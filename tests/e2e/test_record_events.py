@@ -1,7 +1,7 @@
 """`record --providers`, and `record` without the agent."""
 import pytest
 from compiling import single
-from harness import MS, TOP_RATE, Profile, corscope, cue, recording_of, running, workload
+from harness import MS, TICK_RATE, Profile, corscope, cue, recording_of, running, workload
 from tracing import SOURCES, events_in, events_launched
 
 INSIDE, OUTSIDE = "Workloads.Emitting.Inside", "Workloads.Emitting.Outside"
@@ -9,7 +9,7 @@ NO_PROFILERS = {"DOTNET_EnableDiagnostics_Profiler": "0"}
 
 
 def test_a_report_can_be_limited_to_an_activity(record_either_way, runtime):
-    options = [TOP_RATE, "--wall=250", "--gc", "--providers", SOURCES]
+    options = [TICK_RATE, "--wall=250", "--gc", "--providers", SOURCES]
     recording = record_either_way(workload(runtime, "request-phases"), *options)
     whole = recording.profile()
     assert whole.weight(OUTSIDE) > 200 * MS

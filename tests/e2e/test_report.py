@@ -6,7 +6,7 @@ import recording_format as rf
 from harness import (
     MS,
     ROOT,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     in_browser,
@@ -207,7 +207,7 @@ def test_a_cut_or_damaged_file_opens_up_to_the_fault(path):
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
     path = tmp_path_factory.mktemp("hostile") / "names.corscope"
-    return record_to(path, workload(10, "names", 60), TOP_RATE)
+    return record_to(path, workload(10, "names", 60), TICK_RATE)
 
 
 def test_names_stay_text(hostile):

@@ -7,7 +7,7 @@ from compiling import single
 from harness import (
     MS,
     ROOT,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     attach_to,
     corscope,
@@ -81,9 +81,9 @@ def test_each_view_is_split_and_filtered_by_route(shop, view, weights):
         assert Profile(shop, "--view", view, "--route", route).total == weight
 
 
-def test_the_first_table_is_by_route(shop):
-    first = report(shop).split("\n\n")[2]
-    assert [" ".join(line.split()) for line in first.splitlines()] == [
+def test_the_table_after_the_users_methods_is_by_route(shop):
+    table = report(shop).split("\n\n")[3]
+    assert [" ".join(line.split()) for line in table.splitlines()] == [
         "Total CPU time by route",
         f"60.0% 1.20 s {ORDER}",
         f"25.0% 500 ms {NO_REQUEST}",
@@ -310,7 +310,7 @@ def output_of(*arguments):
 
 
 def check_series(pid, folder):
-    collectors = [TOP_RATE, "--wall", "--exceptions", "--locks"]
+    collectors = [TICK_RATE, "--wall", "--exceptions", "--locks"]
     attach_to(folder, pid, *collectors, "--every", "1s", "-d", "3s")
     assert len(files_in(folder)) > 1
     for view in "cpu", "wall", "exceptions":

@@ -4,14 +4,14 @@ import json
 import pytest
 import recording_format as rf
 from chains import UNKNOWN
-from harness import TOP_RATE, Profile, corscope, files_in, record_cpu_time, recording_of
+from harness import TICK_RATE, Profile, corscope, files_in, record_cpu_time, recording_of
 from harness import variables, wait_for_cpu_time
 from routes import ROUTES, by_route, count_wrong_requests, labelled_samples, service
 
 SERVES = "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http.HttpProtocol.ProcessRequests"
 
 
-def recorded(path, runtime, *words, ms=3000, options=(TOP_RATE,)):
+def recorded(path, runtime, *words, ms=3000, options=(TICK_RATE,)):
     with service(runtime, *words) as target:
         record_cpu_time(path, target.pid, ms, *options)
     return Profile(path, "--by-route")
@@ -25,7 +25,7 @@ def assert_mostly(weights, route, least=0.9):
 
 def test_a_split_of_three_to_one_reads_so(path):
     """Of 3,000 samples, 3 points are 3.8 standard errors. A kernel may give only 250 a second."""
-    with service(10, "split") as target, recording_of(target.pid, path, TOP_RATE):
+    with service(10, "split") as target, recording_of(target.pid, path, TICK_RATE):
         for _ in range(6):
             wait_for_cpu_time(target.pid, 3000)
     weights = by_route(Profile(path, "--by-route"), "Work.Sign")
@@ -133,7 +133,7 @@ def test_a_requests_stack_starts_where_kestrel_serves_it(path):
 
 def test_top_follows_one_trace_and_otherwise_keeps_no_ids(tmp_path):
     """It would keep a label set for nearly every sample, for as long as it runs."""
-    env = variables(tmp_path, TOP_RATE)
+    env = variables(tmp_path, TICK_RATE)
     env["CORSCOPE_AGENT"] = "no_ids=1," + env["CORSCOPE_AGENT"]
     with service(10, "split", "jobs", env=env) as target:
         wait_for_cpu_time(target.pid, 1500)

@@ -10,7 +10,7 @@ from harness import (
     CORSCOPE,
     MS,
     PATIENCE,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     cue,
@@ -34,7 +34,7 @@ BUSY = ["forever", "lines", 50]
 def phases(tmp_path_factory):
     """First runs, then nothing for a second, then Second."""
     folder = tmp_path_factory.mktemp("phases") / "not" / "there"
-    return record_to(folder, workload(10, "phases", 700), TOP_RATE, "--every", "0.3s")
+    return record_to(folder, workload(10, "phases", 700), TICK_RATE, "--every", "0.3s")
 
 
 def clocks_of(file):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 import recording_format
-from harness import MS, PROGRAMS, TOP_RATE, line_marked, report, workload
+from harness import MS, PROGRAMS, TICK_RATE, line_marked, report, workload
 from pytest import approx
 
 MAIN = "Workloads.Program.Main"
@@ -40,7 +40,7 @@ CALLEES = {
 
 @pytest.mark.parametrize("tiering", [{}, NOT_TIERED], ids=["tiered", "optimised"])
 def test_every_shape_of_frame_has_its_true_caller(record, runtime, tiering):
-    profile = record(workload(runtime, "shapes", 2500), TOP_RATE, env=tiering).profile()
+    profile = record(workload(runtime, "shapes", 2500), TICK_RATE, env=tiering).profile()
     assert profile.sound_share() > 0.99
     calls = set()
     for stack, _ in profile.stacks:
@@ -92,7 +92,7 @@ def assert_lines_split_80_to_20(recording):
 
 def test_all_tiers_are_one_frame_with_the_right_lines(record, runtime):
     """Scenario: a method passes through Tier0, on-stack replacement and Tier1."""
-    recording = record(workload(runtime, "lines", 1800), TOP_RATE)
+    recording = record(workload(runtime, "lines", 1800), TICK_RATE)
     code = recording_format.code(recording.path.read_bytes())
     assert len({body["address"] for body in code if body["name"] == TWO_LOOPS}) >= 2
     profile = recording.profile()
@@ -107,7 +107,7 @@ def test_all_tiers_are_one_frame_with_the_right_lines(record, runtime):
 @pytest.mark.parametrize("folder", ["bundle8", "bundle9", "bundle10", "composite"])
 def test_precompiled_code_has_names_and_lines(record, folder):
     """Scenario: single-file ReadyToRun with tiering off. The PDBs are embedded."""
-    recording = record([PROGRAMS / folder / "Workloads", "lines", 1800], TOP_RATE, env=NOT_TIERED)
+    recording = record([PROGRAMS / folder / "Workloads", "lines", 1800], TICK_RATE, env=NOT_TIERED)
     code = recording_format.code(recording.path.read_bytes())
     kinds = [body["kind"] for body in code if body["name"] == TWO_LOOPS]
     assert kinds == [recording_format.READY_TO_RUN]
@@ -129,7 +129,7 @@ def test_a_pdb_from_another_build_is_not_used(record, tmp_path):
 
 
 def test_frames_are_named_as_the_programmer_wrote_them(record, runtime):
-    profile = record(workload(runtime, "names", 60), TOP_RATE).profile()
+    profile = record(workload(runtime, "names", 60), TICK_RATE).profile()
     # Before .NET 10 the runtime does not say which instantiation shared code is for.
     lid = (
         "Box<System.Collections.Generic.KeyValuePair<TKey, long?>>.Lid<System.DayOfWeek>"
@@ -155,7 +155,7 @@ def test_frames_are_named_as_the_programmer_wrote_them(record, runtime):
 
 
 def test_unloaded_code_keeps_its_name_when_its_address_is_reused(record, runtime):
-    recording = record(workload(runtime, "unload", 30), TOP_RATE)
+    recording = record(workload(runtime, "unload", 30), TICK_RATE)
     assert recording.stdout == "30\n"
     profile = recording.profile()
     assert profile.sound_share() > 0.99

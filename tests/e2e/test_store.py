@@ -13,7 +13,7 @@ from harness import (
     OTHER_PROFILER,
     RUNTIMES,
     SCALE,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     cpu_ns,
@@ -95,7 +95,7 @@ class Session:
 
     def __init__(self, case, settings, folder):
         self.case, self.path, spans = case, folder / "store.corscope", folder / "spans"
-        launcher = [CORSCOPE, "record", TOP_RATE, "-o", self.path, "--"]
+        launcher = [CORSCOPE, "record", TICK_RATE, "-o", self.path, "--"]
         with store.serving(
             case.runtime,
             *settings,
@@ -105,7 +105,7 @@ class Session:
         ) as service, contextlib.ExitStack() as stack:
             self.seen_before = what_it_sees(service)
             if case.how == "attached":
-                stack.enter_context(recording_of(service.pid, self.path, TOP_RATE))
+                stack.enter_context(recording_of(service.pid, self.path, TICK_RATE))
             sign_enough(service)
             service.load([one for one in ENDPOINTS if one not in (ORDER, RECEIPT)], 20)
             self.seen = what_it_sees(service)

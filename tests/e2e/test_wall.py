@@ -40,7 +40,7 @@ def test_every_thread_gets_the_whole_time(path, runtime):
     assert Profile(path, "--state", "waiting").weight(TAKE_BOTH) == approx(
         2 * threads[0]["weight"], rel=0.02
     )
-    assert "waiter  50 threads, waiting 100.0%" in report(path)
+    assert "waiter  50 threads, waiting 100.0%" in report(path, "--idle")
     result = corscope("report", path, "--view", "cpu")
     assert result.returncode == 3 and "Record with --cpu" in result.stderr
 

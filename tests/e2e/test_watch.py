@@ -11,7 +11,7 @@ from harness import (
     PATIENCE,
     PROGRAMS,
     SCALE,
-    TOP_RATE,
+    TICK_RATE,
     Profile,
     corscope,
     cue,
@@ -30,7 +30,7 @@ CHECKOUT = workload(10, "checkout")
 
 
 def sampled_frames(pid, path, work):
-    with recording_of(pid, path, TOP_RATE):
+    with recording_of(pid, path, TICK_RATE):
         work()
     return {frame["name"] for frame in Profile(path).frames}
 
@@ -78,7 +78,7 @@ def test_the_method_is_inlined_again_afterwards(path, runtime, ending):
 
 def test_a_profile_has_the_right_lines_while_a_probe_is_in(path, runtime):
     def shares():
-        with recording_of(target.pid, path, TOP_RATE):
+        with recording_of(target.pid, path, TICK_RATE):
             cue(target)
         profile = Profile(path, "--lines")
         assert profile.sound_share() > 0.98

@@ -14,8 +14,10 @@ enum { PERIODS = 150, NO_TIMER = -1, NO_EVENT = 1000000 };
 
 static uint64_t sampled_ns;
 
-void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time)
+void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time,
+                     bool is_in_kernel)
 {
+    (void)is_in_kernel;
     (void)context;
     (void)thread_slot;
     sampled_ns += cpu_time;

@@ -163,16 +163,24 @@ TEST(removing_numbers_leaves_one_lambda_for_each_run)
     }
 }
 
-TEST(only_a_compiled_expression_loses_its_number)
+TEST(only_a_known_generator_s_method_loses_its_number)
 {
     static const char *const cases[][2] = {
         {"lambda_method125", "lambda_method"},
         {"lambda_method", "lambda_method"},
         {"lambda_method1x", "lambda_method1x"},
         {"Deserialize12", "Deserialize12"},
+        {"Regex222_Scan", "Regex_Scan"},
+        {"Regex7_TryMatchAtCurrentPosition", "Regex_TryMatchAtCurrentPosition"},
+        {"RegexCache_Scan", "RegexCache_Scan"},
+        {"Deserialize0f8fad5b-d9cb-469f-a165-70867728950e", "Deserialize"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_true(span_is(spell_dynamic_method(span_of_string(cases[i][0])), cases[i][1]));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buffer spelled = {0};
+        spell_dynamic_method(span_of_string(cases[i][0]), &spelled);
+        assert_string_equal(buffer_text(&spelled), cases[i][1]);
+        buffer_free(&spelled);
+    }
 }
 
 int main(void)
@@ -183,7 +191,7 @@ int main(void)
         cmocka_unit_test(names_from_events_are_respelled),
         cmocka_unit_test(no_name_from_an_event_loses_its_last_letter),
         cmocka_unit_test(removing_numbers_leaves_one_lambda_for_each_run),
-        cmocka_unit_test(only_a_compiled_expression_loses_its_number),
+        cmocka_unit_test(only_a_known_generator_s_method_loses_its_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 // Profiles with known answers.
 
+const OF_SHOP = { kind: "managed", module: "Shop.dll", mine: true };
+
 /**
  * Makes a view from [stack, self weight, slice] lists. A frame is a managed name or a whole frame.
  */
@@ -12,7 +14,7 @@ export function view(stacks, overrides = {}) {
     for (const [stack, weight, slice] of stacks) {
         let node = -1;
         for (const entry of stack) {
-            const frame = entry.kind ? entry : { name: entry, kind: "managed", module: "Shop.dll" };
+            const frame = entry.kind ? entry : { name: entry, ...OF_SHOP };
             const name = `${frame.name} ${frame.line}`;
             if (!frameIndex.has(name)) frameIndex.set(name, frames.push(frame) - 1);
             const key = `${node} ${name}`;
@@ -47,7 +49,9 @@ export function profile(stacks, overrides = {}) {
 }
 
 const HOST = { name: "coreclr_execute_assembly", kind: "native", module: "libcoreclr.so" };
-const SORT = { name: "System.Array.Sort", kind: "managed", module: "System.Private.CoreLib.dll" };
+const SORT = {
+    name: "System.Array.Sort", kind: "managed", module: "System.Private.CoreLib.dll", inlined: true,
+};
 const UNKNOWN = { name: "[unknown]", kind: "marker", module: "" };
 const MAIN = [HOST, "Shop.Program.Main"];
 
@@ -81,7 +85,7 @@ export function bushyProfile(count) {
     const frames = [];
     const nodes = [];
     for (let i = 0; i < count; i++) {
-        frames.push({ name: `Shop.Generated.Method${i}`, kind: "managed", module: "Shop.dll" });
+        frames.push({ name: `Shop.Generated.Method${i}`, ...OF_SHOP });
         nodes.push(Math.floor((i - 1) / 4), i, 1);
     }
     return profile([], { frames, nodes });
@@ -90,7 +94,7 @@ export function bushyProfile(count) {
 const thread = (name) => ({ name: `[${name} tid=${name.length}]`, kind: "thread", module: "" });
 const type = (name) => ({ name, kind: "type", module: "" });
 const totalAt = (line) =>
-    ({ name: "Shop.Cart.Total", kind: "managed", module: "Shop.dll", file: "/src/Cart.cs", line });
+    ({ name: "Shop.Cart.Total", ...OF_SHOP, file: "/src/Cart.cs", line });
 
 /** Ten slices of a second. One thread works in seconds 1 and 2, and another in 7 and 8. */
 export const DAY = reportOf([

@@ -15,7 +15,7 @@ pageTest("the header, legend and tooltips show the profile", SHOP, async (report
     assert.ok(await report.page.getByText("3 samples were lost.").isVisible());
     assert.equal(await report.text("#total"), "10.0 s");
     assert.deepEqual(await report.texts("#legend li"),
-        ["Application", "Framework", "Native", "Unknown or truncated"]);
+        ["Application", "Framework or package", "Native", "Unknown or truncated"]);
 
     assert.deepEqual(await report.hover(3, 0.3), {
         name: "Shop.Cart.Total",
@@ -23,7 +23,8 @@ pageTest("the header, legend and tooltips show the profile", SHOP, async (report
         total: ["6.00 s", "60.00%"],
         self: ["2.00 s", "20.00%"],
     });
-    assert.equal((await report.hover(4, 0.7)).origin, "Framework · System.Private.CoreLib.dll");
+    assert.equal((await report.hover(4, 0.7)).origin,
+        "Framework or package · System.Private.CoreLib.dll · inlined");
     assert.deepEqual((await report.hover(4, 0.78)).total, ["500 ms", "5.00%"]);
     assert.deepEqual((await report.hover(0, 0.5)).total, ["10.0 s", "100%"]);
     assert.equal(await report.hover(4, 0.5), null);
@@ -162,7 +163,7 @@ pageTest("an empty profile says so and keeps its warnings", profile([], {
 const HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\n@@data@@\n\u202Eabc\0";
 const SHOWN = "</script><!--<img src=x onerror=alert(1)>\"'&amp;$&\\n@@data@@\\n\\u{202E}abc\\u{0}";
 pageTest("hostile names stay text", reportOf([view([
-    [[{ name: HOSTILE, kind: "managed", module: HOSTILE }, "__proto__", ""], 1],
+    [[{ name: HOSTILE, kind: "managed", module: HOSTILE, mine: true }, "__proto__", ""], 1],
 ], { name: HOSTILE, title: HOSTILE, facts: [[HOSTILE, HOSTILE]], notes: [HOSTILE] })],
 { title: HOSTILE, findings: [{ text: HOSTILE }] }),
 async (report) => {

@@ -140,7 +140,9 @@ static const char *start(struct client *client, struct span value)
                                            .follows_outermost = shared.clients != shared.brief});
     set_rate();
     requests_are_on = request_keys_are_wanted = true;
-    failure = sampler_subscribe(client, (hz + 1) / CPU_SAMPLES_A_ROUND_DIVISOR, take_cpu_sample);
+    failure = sampler_subscribe(
+        client, (struct sampling_wish){.hz = (hz + 1) / CPU_SAMPLES_A_ROUND_DIVISOR},
+        take_cpu_sample);
     if (lists)
         return NULL;
     if (failure)

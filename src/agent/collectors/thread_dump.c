@@ -105,7 +105,8 @@ static const char *start(struct client *client, struct span value)
     const char *failure = waiting_start();
     if (failure)
         return failure;
-    failure = sampler_subscribe(client, EVERY_TICK_HZ, take_running_stack);
+    failure =
+        sampler_subscribe(client, (struct sampling_wish){.hz = EVERY_TICK_HZ}, take_running_stack);
     if (failure)
         client_note(client, failure);
     threads_list(&dump->listing);

@@ -185,7 +185,7 @@ static const char *start(struct client *client, struct span value)
     const char *failure = waiting_start();
     if (failure || !has_table || !own->threads)
         return failure ? failure : "The process is out of memory.";
-    failure = sampler_subscribe(client, hz, take_running_stack);
+    failure = sampler_subscribe(client, (struct sampling_wish){.hz = hz}, take_running_stack);
     wall.with_sampler |= failure ? 0 : client_bit(client);
     deferred_waits_visitor = take_deferred_wait;
     if (failure)

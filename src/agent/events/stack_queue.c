@@ -49,7 +49,8 @@ static void define_stack(const void *content)
     /* A hook in native code may not look methods up, and needs this for its later stacks. */
     if (async_is_ready)
         frame_roles_learn(frames, queued->depth);
-    id_cache_put(&stack_nodes, queued->key, stacks_intern(frames, queued->depth, queued->time));
+    id_cache_put(&stack_nodes, queued->key,
+                 stacks_intern_at_event(frames, queued->depth, queued->time));
     waiting_frames -= counted_frames(queued->depth);
     unsent_frames += queued->depth;
     if (unsent_frames >= FRAMES_BETWEEN_SENDS) {

@@ -12,7 +12,8 @@ struct method_description {
     mdMethodDef token;
     enum async_role role;
     enum driver_role driver;
-    enum code_tier tier;               /* symbols/bodies.h sets this and the calls */
+    enum code_tier tier;               /* symbols/bodies.h sets this and the next two */
+    uint32_t as_callee;                /* for symbols/inlined_calls.h */
     struct buffer inlinable_calls;     /* the entries of a RECORD_INLINABLE_CALLS */
     struct buffer name;                /* empty if the runtime could not name it */
     struct buffer il_map;              /* the entries of a RECORD_IL_MAP */

@@ -16,11 +16,20 @@
 /* Returns NULL, or a sentence on why the source cannot work in this process at present. */
 const char *sample_source_check(void);
 
-/* In nanoseconds of CPU time. It is known once a check has succeeded. */
+/* Periods are in nanoseconds of CPU time. Both are known once a check has succeeded. */
 uint64_t sample_source_shortest_period(void);
+uint64_t sample_source_shortest_cheap_period(void);
+
+/* Returns NULL, or a sentence on what keeps the shortest period from being shorter here. */
+const char *sample_source_explain_period(void);
+
+struct sampling_plan {
+    uint64_t period_ns;
+    bool tells_kernel_time; /* each sample is to say whether its thread was in the kernel */
+};
 
 /* Returns NULL, or a string constant that says why it did not start. */
-const char *sample_source_start(uint64_t period_ns);
+const char *sample_source_start(struct sampling_plan plan);
 
 /* It may be called when the source is not running. */
 void sample_source_stop(void);

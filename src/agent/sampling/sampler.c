@@ -14,13 +14,13 @@
 
 struct subscription {
     struct client *client;
-    uint64_t period;
+    struct sampling_plan plan;
     sample_visitor *visit;
 };
 
 static struct {
-    uint64_t period;     /* zero while the source is stopped */
-    const char *failure; /* why the source did not start the last time */
+    struct sampling_plan plan; /* its period is zero while the source is stopped */
+    const char *failure;       /* why the source did not start the last time */
     struct buffer subscriptions;
     client_set clients;
     struct sample_scratch *scratch;
@@ -31,14 +31,14 @@ static struct {
     for (struct subscription * (each) = (void *)sampler.subscriptions.data; \
          (uint8_t *)(each) < sampler.subscriptions.data + sampler.subscriptions.size; (each)++)
 
-static void start_source(uint64_t period)
+static void start_source(struct sampling_plan plan)
 {
     static const struct thread_observer observer = {
         sample_source_add_thread, sample_source_remove_thread, sample_source_include_own_thread};
-    sampler.failure = sample_source_start(period);
+    sampler.failure = sample_source_start(plan);
     if (sampler.failure)
         return;
-    sampler.period = period;
+    sampler.plan = plan;
     threads_observe(&observer);
 }
 
@@ -46,13 +46,14 @@ static void stop_source(void)
 {
     threads_unobserve();
     sample_source_stop();
-    sampler.period = 0;
+    sampler.plan = (struct sampling_plan){0};
 }
 
-uint64_t sampler_period_for(uint64_t hz)
+uint64_t sampler_period_for(struct sampling_wish wish)
 {
-    uint64_t shortest = sample_source_shortest_period();
-    return hz && NS_PER_S / hz > shortest ? NS_PER_S / hz : shortest;
+    uint64_t shortest = wish.may_be_costly ? sample_source_shortest_period()
+                                           : sample_source_shortest_cheap_period();
+    return wish.hz && NS_PER_S / wish.hz > shortest ? NS_PER_S / wish.hz : shortest;
 }
 
 /*
@@ -61,14 +62,18 @@ uint64_t sampler_period_for(uint64_t hz)
  */
 static void follow_fastest_subscriber(void)
 {
-    uint64_t period = UINT64_MAX;
-    FOR_EACH_SUBSCRIPTION (each)
-        period = each->period < period ? each->period : period;
-    if (period == sampler.period)
+    struct sampling_plan plan = {.period_ns = UINT64_MAX};
+    FOR_EACH_SUBSCRIPTION (each) {
+        if (each->plan.period_ns < plan.period_ns)
+            plan.period_ns = each->plan.period_ns;
+        plan.tells_kernel_time |= each->plan.tells_kernel_time;
+    }
+    if (plan.period_ns == sampler.plan.period_ns &&
+        plan.tells_kernel_time == sampler.plan.tells_kernel_time)
         return;
     stop_source();
     if (sampler.clients)
-        start_source(period);
+        start_source(plan);
 }
 
 static void remove_subscriptions(const struct client *client, sample_visitor *only)
@@ -91,7 +96,8 @@ static void drain_all(void)
     sampler.must_deliver_all = false;
 }
 
-const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor *visit)
+const char *sampler_subscribe(struct client *client, struct sampling_wish wish,
+                              sample_visitor *visit)
 {
     /* We check for each subscriber, since the application may have changed its restrictions. */
     const char *failure = sample_source_check();
@@ -103,7 +109,8 @@ const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor
         sampler.scratch = pages_reserve(sizeof(*sampler.scratch));
     if (sampler.scratch && samples_start())
         buffer_add(&sampler.subscriptions,
-                   &(struct subscription){client, sampler_period_for(hz), visit},
+                   &(struct subscription){
+                       client, {sampler_period_for(wish), wish.tells_kernel_time}, visit},
                    sizeof(struct subscription));
     if (!sampler.scratch || !workspace_pool.workspaces || sampler.subscriptions.failed)
         return "Sampling of running threads is off: the process is out of memory.";
@@ -145,10 +152,10 @@ static bool deliver(const struct sample *sample)
 
 static void review_source(void)
 {
-    uint64_t period = sampler.period;
-    if (period && sample_source_needs_restart()) {
+    struct sampling_plan plan = sampler.plan;
+    if (plan.period_ns && sample_source_needs_restart()) {
         stop_source();
-        start_source(period);
+        start_source(plan);
     }
     if (sampler.failure)
         clients_warn_once(sampler.clients, sampler.failure);

@@ -9,17 +9,24 @@
 typedef void sample_visitor(struct client *client, const struct sample *sample,
                             struct sample_ids ids);
 
+struct sampling_wish {
+    uint64_t hz;
+    bool may_be_costly; /* without this, the rate stops at the highest that costs little */
+    bool tells_kernel_time;
+};
+
 /*
  * We sample threads once for all subscribers, at the highest rate that any of them asks for. Each
  * visitor gets every sample. Returns NULL, or a sentence on why there can be no samples.
  */
-const char *sampler_subscribe(struct client *client, uint64_t hz, sample_visitor *visit);
+const char *sampler_subscribe(struct client *client, struct sampling_wish wish,
+                              sample_visitor *visit);
 
 /* Delivers the pending samples, and then ends all of the client's subscriptions. */
 void sampler_unsubscribe(struct client *client);
 
 /* Returns the period in nanoseconds for this rate. Call it after a subscription has succeeded. */
-uint64_t sampler_period_for(uint64_t hz);
+uint64_t sampler_period_for(struct sampling_wish wish);
 
 /* Delivers the pending samples. Returns false if one from before the call may still be pending. */
 bool sampler_drain(void);

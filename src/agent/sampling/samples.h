@@ -25,8 +25,9 @@ struct sample {
     uint64_t
         deferred_at; /* the heap gate's state, if a collection is to supply the async callers */
     uint32_t roles_version;
-    uint8_t activity; /* bits of enum runtime_activity */
-    bool has_context; /* which then follows the frames */
+    uint8_t activity;  /* bits of enum runtime_activity */
+    bool is_in_kernel; /* known only if the sampling plan asks for that */
+    bool has_context;  /* which then follows the frames */
     struct resumptions resumptions;
     struct frame frames[];
 };
@@ -63,7 +64,8 @@ static inline size_t sample_size(const struct sample *sample)
 }
 
 /* Signal-safe, and takes almost none of the interrupted thread's stack. */
-void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time);
+void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time,
+                     bool is_in_kernel);
 bool workspace_try_hold(size_t index);
 
 bool samples_start(void);

@@ -72,7 +72,8 @@ static void capture_stack(void *argument)
         capture_context(&reader, sample);
 }
 
-void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time)
+void samples_capture(const machine_context *context, uint32_t thread_slot, uint64_t cpu_time,
+                     bool is_in_kernel)
 {
     for (size_t i = 0; i < MAX_WORKSPACES; i++) {
         if (!workspace_try_hold(i))
@@ -83,7 +84,8 @@ void samples_capture(const machine_context *context, uint32_t thread_slot, uint6
         if (has_room) {
             struct capture capture = {context, workspace,
                                       (struct sample *)(workspace->samples + *used), 0};
-            *capture.sample = (struct sample){.cpu_time = cpu_time, .thread_slot = thread_slot};
+            *capture.sample = (struct sample){
+                .cpu_time = cpu_time, .thread_slot = thread_slot, .is_in_kernel = is_in_kernel};
             /* The thread may be on the runtime's small alternate stack, or near its own end. */
             machine_call_on_stack(capture_stack, &capture,
                                   workspace->stack + sizeof(workspace->stack));

@@ -1,6 +1,7 @@
 #include "agent/symbols/bodies.h"
 
 #include "agent/symbols/inlinable_calls.h"
+#include "agent/symbols/inlined_calls.h"
 #include "agent/symbols/tiers.h"
 #include "shared/image/callee.h"
 #include "shared/image/il.h"
@@ -68,6 +69,10 @@ static struct inlining *inlining_new(struct span encoded, FunctionID function, b
     }
     inlining->tree = tree;
     check_call_offsets(tree);
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        struct declared method = declaration_of(tree->nodes[i].method);
+        inlined_calls_add(&inlining->calls, i, method.metadata, method.token);
+    }
     if (!may_unload)
         return inlining;
     inlining->methods = calloc(tree->node_count, sizeof(*inlining->methods));
@@ -80,9 +85,18 @@ static struct inlining *inlining_new(struct span encoded, FunctionID function, b
     return inlining;
 }
 
+static struct method_description *describe(FunctionID function, uintptr_t start)
+{
+    struct method_description *description = method_describe(function, start);
+    if (description && description->module)
+        description->as_callee = inlined_calls_callee_of(
+            metadata_method_name(&description->module->metadata, description->token));
+    return description;
+}
+
 struct method_description *body_describe(struct managed_code *body, bool may_unload)
 {
-    struct method_description *description = method_describe(body->function_id, body->code.start);
+    struct method_description *description = describe(body->function_id, body->code.start);
     if (!description || !description->module)
         return description;
     struct jit_debug_info info = jit_debug_info_read(body->code.start);
@@ -99,7 +113,7 @@ struct method_description *body_describe(struct managed_code *body, bool may_unl
 
 struct method_description *body_describe_precompiled(FunctionID function, uintptr_t start)
 {
-    struct method_description *description = method_describe(function, start);
+    struct method_description *description = describe(function, start);
     if (!description || !description->module)
         return description;
     description->tier = TIER_PRECOMPILED;
@@ -115,6 +129,7 @@ void inlining_free(struct inlining *inlining)
     for (uint32_t i = 0; inlining->methods && i < inlining->tree->node_count; i++)
         method_description_free(inlining->methods[i].description);
     free(inlining->methods);
+    buffer_free(&inlining->calls);
     free(inlining->tree);
     free(inlining);
 }

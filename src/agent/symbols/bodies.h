@@ -6,12 +6,13 @@
 #include "agent/unwind/code_map.h"
 #include "shared/image/inline_tree.h"
 
-/* The methods that were inlined into a body. The arrays have an entry for each node of the tree. */
+/* The methods that were inlined into a body. */
 struct inlining {
     struct inline_tree *tree;
+    struct buffer calls; /* for inlined_calls.h */
     /*
-     * Only for a body that can be unloaded, since its methods' ids may be invalid by the time that
-     * it is sampled. Other bodies share the definitions of their methods.
+     * One for each node. Only for a body that can be unloaded, since its methods' ids may be
+     * invalid by the time that it is sampled. Other bodies share the definitions of their methods.
      */
     struct inlined_method {
         struct method_description *description;

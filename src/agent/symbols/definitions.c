@@ -4,6 +4,7 @@
 #include "agent/core/given_pdbs.h"
 #include "agent/naming/method.h"
 #include "agent/symbols/catch_up.h"
+#include "agent/symbols/inlined_calls.h"
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
 
@@ -21,6 +22,9 @@ static struct idmap precompiled;
 
 /* Maps the FunctionID of an inlined method that is never unloaded to its id. */
 static struct idmap inlined;
+
+/* Maps a compiled method's id to its description's `as_callee`. */
+static struct idmap callees;
 
 /* `content` is what follows the id: a PDB, or encoded entries. */
 static void write_attachment(enum record_kind kind, uint32_t id, struct span content)
@@ -83,7 +87,7 @@ static uint32_t define_library(const struct library *library)
     /* The loader's name may be relative to a directory that only this process knows. */
     char resolved[PATH_MAX];
     const char *path = library->path;
-    if (path[0] != '/' && library_resolve_path(library, resolved))
+    if (path[0] != '/' && library->segment_count && library_resolve_path(library, resolved))
         path = resolved;
     return write_code(&library->code,
                       (struct code_record){
@@ -110,6 +114,8 @@ uint32_t definitions_add_method(const struct code *code, uint64_t load_time,
                              .is_of_connection = driver == DRIVER_CONNECTION,
                              .tier = description->tier,
                          });
+    if (description->as_callee)
+        idmap_put(&callees, id, description->as_callee);
     write_attachment(RECORD_IL_MAP, id, buffer_span(&description->il_map));
     write_attachment(RECORD_INLINABLE_CALLS, id, buffer_span(&description->inlinable_calls));
     return id;
@@ -237,15 +243,23 @@ static uint32_t define_inlined(const struct inlining *inlining, uint32_t node)
     return id;
 }
 
-uint32_t definitions_locate_inlined(struct location body, struct location out[MAX_INLINE_DEPTH])
+uint32_t definitions_callee(uint32_t code)
+{
+    return (uint32_t)idmap_get(&callees, code);
+}
+
+uint32_t definitions_locate_inlined(struct location body, uint32_t callee,
+                                    struct location out[MAX_INLINE_DEPTH])
 {
     const struct inline_mapping *mapping =
         body.inlining ? inline_tree_find(body.inlining->tree, body.offset) : NULL;
     if (!mapping)
         return 0;
     uint32_t count = 0;
-    uint32_t il_offset = mapping->il_offset;
-    for (uint32_t node = mapping->node; node != INLINE_ROOT;) {
+    struct inline_mapping place =
+        inlined_calls_find(&body.inlining->calls, body.inlining->tree, *mapping, callee);
+    uint32_t il_offset = place.il_offset;
+    for (uint32_t node = place.node; node != INLINE_ROOT;) {
         /* The runtime uses negative numbers for code that has no place in the IL. */
         out[count++] = (struct location){.code = define_inlined(body.inlining, node),
                                          .offset = (int32_t)il_offset < 0 ? 0 : il_offset + 1};
@@ -264,6 +278,7 @@ uint32_t definitions_write_name(uint32_t id, struct span text)
 
 void definitions_write_unload(uint32_t code, uint64_t time)
 {
+    idmap_remove(&callees, code);
     if (code && code != marker_code[CODE_UNKNOWN].record_id)
         record_write_fields(&channel_definitions, RECORD_CODE_UNLOAD,
                             &(struct code_unload_record){code, time});
@@ -279,6 +294,7 @@ void definitions_write_body_unload(const struct managed_code *body)
 
 void definitions_clear(void)
 {
+    idmap_free(&callees);
     idmap_free(&inlined);
     idmap_free(&precompiled);
     last_code_id = 0;

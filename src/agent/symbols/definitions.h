@@ -18,8 +18,15 @@ struct location {
 /* `time` is when the frame was seen. */
 struct location definitions_locate(struct frame frame, uint64_t time);
 
-/* Finds the methods that are inlined at a location, the innermost first. Returns their number. */
-uint32_t definitions_locate_inlined(struct location body, struct location out[MAX_INLINE_DEPTH]);
+/* Returns a method's code as a callee for inlined_calls.h. */
+uint32_t definitions_callee(uint32_t code);
+
+/*
+ * Finds the methods that are inlined at a location, the innermost first. Returns their number.
+ * `callee` is what is called there, as inlined_calls.h has it.
+ */
+uint32_t definitions_locate_inlined(struct location body, uint32_t callee,
+                                    struct location out[MAX_INLINE_DEPTH]);
 
 /* Returns the id of a method that is known by name alone, or of a marker. */
 uint32_t definitions_add_name(enum code_kind kind, struct span name);

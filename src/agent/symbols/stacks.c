@@ -3,6 +3,7 @@
 #include "agent/core/channel.h"
 #include "agent/symbols/awaiting.h"
 #include "agent/symbols/definitions.h"
+#include "agent/symbols/inlined_calls.h"
 #include "agent/unwind/walk.h"
 #include "shared/base/idmap.h"
 
@@ -39,7 +40,24 @@ void stacks_forget(void)
     idmap_free(&nodes);
 }
 
-uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
+static struct location locate(struct frame frame, uint64_t time)
+{
+    return frame.code->kind == CODE_AWAITING ? awaiting_locate(frame, time)
+                                             : definitions_locate(frame, time);
+}
+
+/* Any code may need the runtime's other helpers, such as its write barrier. */
+static uint32_t callee_of_frame(struct frame frame, struct location location)
+{
+    if (frame.code->kind == CODE_RUNTIME_WORK)
+        return frame.offset == RUNTIME_WORK_ALLOCATION || frame.offset == RUNTIME_WORK_EXCEPTIONS
+                   ? CALLEE_NATIVE
+                   : CALLEE_UNKNOWN;
+    return frame.code->kind == CODE_LIBRARY ? CALLEE_NATIVE : definitions_callee(location.code);
+}
+
+static uint32_t intern(const struct frame *frames, uint32_t depth, uint64_t time,
+                       uint32_t leaf_callee)
 {
     if (nodes.count > MAX_REMEMBERED_NODES)
         stacks_forget();
@@ -47,11 +65,10 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
     uint32_t parent = 0;
     uint32_t caller_code = 0;
     /* A reader accepts only so many nodes, and the real frames come first. */
-    uint32_t room = MAX_NODE_DEPTH - depth;
+    uint32_t room = MAX_NODE_DEPTH - MAX_KERNEL_FRAMES - depth;
+    struct location next = depth ? locate(frames[depth - 1], time) : (struct location){0};
     while (depth-- > 0) {
-        struct location location = frames[depth].code->kind == CODE_AWAITING
-                                       ? awaiting_locate(frames[depth], time)
-                                       : definitions_locate(frames[depth], time);
+        struct location location = next;
         /*
          * A method calls its own finally block, but we show the two as one frame, as in the source.
          */
@@ -59,11 +76,27 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
             parent = node;
         node = intern_node(parent, location);
         caller_code = location.code;
+        if (depth)
+            next = locate(frames[depth - 1], time);
+        if (!location.inlining)
+            continue;
+        uint32_t callee = depth ? callee_of_frame(frames[depth - 1], next) : leaf_callee;
         struct location inlined[MAX_INLINE_DEPTH];
-        for (uint32_t i = definitions_locate_inlined(location, inlined); i-- > 0 && room; room--)
+        for (uint32_t i = definitions_locate_inlined(location, callee, inlined); i-- > 0 && room;
+             room--)
             node = intern_node(node, inlined[i]);
     }
     return node;
+}
+
+uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
+{
+    return intern(frames, depth, time, CALLEE_UNKNOWN);
+}
+
+uint32_t stacks_intern_at_event(const struct frame *frames, uint32_t depth, uint64_t time)
+{
+    return intern(frames, depth, time, CALLEE_NATIVE);
 }
 
 uint32_t stacks_add_node(uint32_t parent, uint32_t code)
@@ -71,6 +104,11 @@ uint32_t stacks_add_node(uint32_t parent, uint32_t code)
     if (nodes.count > MAX_REMEMBERED_NODES)
         stacks_forget();
     return intern_node(parent, (struct location){.code = code});
+}
+
+uint32_t stacks_add_frame(uint32_t parent, struct frame frame)
+{
+    return intern_node(parent, definitions_locate(frame, 0));
 }
 
 uint32_t stacks_unknown(void)

@@ -7,6 +7,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/text.h"
 #include "shared/base/clock.h"
+#include "shared/format/agent_protocol.h"
 
 #include <inttypes.h>
 
@@ -297,10 +298,12 @@ static void fill_cpu(struct view *view, const struct selection *selection)
                      format_duration(totals.used_before_agent).text));
     runtime_shares_describe(view);
     if (rate_of(&totals) < totals.hz_asked)
-        view_add_note(view,
-                      xformat("%" PRIu64 " Hz was asked for, but this kernel's tick allows %" PRIu64
-                              " Hz. Times are right for the rate reached.",
-                              totals.hz_asked, rate_of(&totals)));
+        view_add_note(view, xformat("%" PRIu64 " Hz was asked for, but %s %" PRIu64
+                                    " Hz. Times are right for the rate reached.",
+                                    totals.hz_asked,
+                                    rate_of(&totals) == MAX_CPU_HZ ? "corscope samples at up to"
+                                                                   : "this kernel's tick allows",
+                                    rate_of(&totals)));
     note_unsampled_time(view, &totals);
 }
 

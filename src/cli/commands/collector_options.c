@@ -5,6 +5,7 @@
 #include "shared/format/settings.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 static size_t index_of(const struct collector_descriptor *descriptor)
 {
@@ -31,6 +32,11 @@ void collectors_expand_options(const struct option_spec *own, struct option_spec
             if (option.help)
                 *all++ = (struct option_spec){id, descriptor->name, option.value, option.help,
                                               option.word};
+            if (descriptor == DESCRIPTOR_OF(cpu))
+                *all++ = (struct option_spec){
+                    OPTION_KERNEL, "kernel", NULL,
+                    .help =
+                        "--cpu with the kernel's own frames, where the process may sample them"};
         }
     }
     *all = (struct option_spec){0};
@@ -76,9 +82,36 @@ static bool take_pattern(struct collector_choice *choice, uint64_t *count)
     return false;
 }
 
+static bool take_one_of(const struct collector_descriptor *descriptor, uint64_t *value)
+{
+    struct buffer known = {0};
+    uint64_t found = 0;
+    uint64_t number = 1;
+    for (const char *word = descriptor->option.word; *word; word += *word == ' ', number++) {
+        size_t size = strcspn(word, " ");
+        buffer_add_format(&known, "%s%.*s",
+                          number == 1  ? ""
+                          : word[size] ? ", "
+                                       : " or ",
+                          (int)size, word);
+        found = strlen(optarg) == size && strncasecmp(optarg, word, size) == 0 ? number : found;
+        word += size;
+    }
+    bool is_second = found && *value && *value != found;
+    if (!found)
+        say("--%s takes %s, not `%s`.", descriptor->name, buffer_text(&known), optarg);
+    else if (is_second)
+        say("--%s takes one value. Record again for `%s`.", descriptor->name, optarg);
+    buffer_free(&known);
+    *value = found;
+    return found && !is_second;
+}
+
 static bool take_word(const struct collector_descriptor *descriptor, uint64_t *value)
 {
     const char *word = descriptor->option.word;
+    if (!descriptor->option.word_setting)
+        return take_one_of(descriptor, value);
     *value = descriptor->option.word_setting;
     if (strcmp(optarg, word) != 0)
         say("--%s takes only `%s`, not `%s`. Or give it alone.", descriptor->name, word, optarg);
@@ -95,6 +128,10 @@ static bool take_number(const struct collector_descriptor *descriptor, uint64_t 
 
 bool collectors_take_option(struct collector_choice *choice, int option)
 {
+    if (option == OPTION_KERNEL) {
+        choice->has_kernel_frames = true;
+        return true;
+    }
     const struct collector_descriptor *descriptor =
         &collector_descriptors[option - OPTION_FIRST_COLLECTOR];
     uint64_t *value = &choice->values[index_of(descriptor)];
@@ -149,6 +186,8 @@ char *collectors_settings(const struct collector_choice *choice)
         if (all.values[i] && base && !all.values[index_of(base)])
             all.values[index_of(base)] = usual_setting(base);
     }
+    if (all.has_kernel_frames && !all.values[DESCRIPTOR_INDEX_cpu])
+        all.values[DESCRIPTOR_INDEX_cpu] = usual_setting(DESCRIPTOR_OF(cpu));
     /* --live follows the objects that --alloc sees. */
     if (all.values[DESCRIPTOR_INDEX_live] && all.values[DESCRIPTOR_INDEX_alloc] == ALLOC_EXACT)
         all.values[DESCRIPTOR_INDEX_live] = LIVE_EXACT;
@@ -163,6 +202,8 @@ char *collectors_settings(const struct collector_choice *choice)
         else if (value)
             buffer_add_format(&settings, "%s=%" PRIu64 ",", descriptor->name, value);
     }
+    if (all.has_kernel_frames)
+        buffer_add_text(&settings, KERNEL_FRAMES_SETTING "=1,");
     if (settings.size == 0)
         buffer_add_format(&settings, "cpu=%" PRIu64 ",", usual_setting(DESCRIPTOR_OF(cpu)));
     return buffer_take(&settings);

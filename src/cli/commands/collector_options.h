@@ -7,7 +7,7 @@
 #include "shared/format/collector_descriptor.h"
 
 /* The id of a collector's option is this plus the index of its descriptor. */
-enum { OPTION_FIRST_COLLECTOR = 512 };
+enum { OPTION_FIRST_COLLECTOR = 512, OPTION_KERNEL = OPTION_FIRST_COLLECTOR + DESCRIPTOR_COUNT };
 
 /* Marks the place of the collectors' options in a verb's list. */
 #define COLLECTOR_OPTIONS                            \
@@ -19,11 +19,12 @@ enum { OPTION_FIRST_COLLECTOR = 512 };
 struct collector_choice {
     uint64_t values[DESCRIPTOR_COUNT]; /* each collector's setting, or zero if it is off */
     struct buffer patterns;            /* of --calls */
+    bool has_kernel_frames;
 };
 
 static inline bool option_is_collector(int option)
 {
-    return option >= OPTION_FIRST_COLLECTOR && option < OPTION_FIRST_COLLECTOR + DESCRIPTOR_COUNT;
+    return option >= OPTION_FIRST_COLLECTOR && option <= OPTION_KERNEL;
 }
 
 /*

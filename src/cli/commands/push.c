@@ -144,7 +144,7 @@ static enum status push(struct job *job)
     struct file_list list;
     bool pushed = false;
     if (!curl_load()) {
-        say(NO_CURL);
+        say("pushing " NEEDS_CURL);
         return STATUS_FAILURE;
     }
     if (file_list_make(&list, job->paths)) {

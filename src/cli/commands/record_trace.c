@@ -3,6 +3,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/message.h"
 #include "cli/target/target.h"
+#include "shared/format/agent_protocol.h"
 #include "shared/format/collector_descriptor.h"
 #include "shared/format/runtime_facts.h"
 #include "shared/format/settings.h"
@@ -117,6 +118,8 @@ const struct trace_plan *record_trace_instead_of_agent(void *context, const char
         if (needs_agent(trace->collectors, &collector_descriptors[i]))
             buffer_add_format(&note, " --%s is not recorded.", collector_descriptors[i].name);
     }
+    if (settings_find(trace->collectors, KERNEL_FRAMES_SETTING).data)
+        buffer_add_text(&note, " --kernel is not recorded.");
     if (trace->views & TRACE_WALL)
         providers_add(&trace->plan.providers, SAMPLER_PROVIDER, 0, LEVEL_INFORMATIONAL, "");
     trace->why_no_agent = why ? xstrdup(why) : NULL;

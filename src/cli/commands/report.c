@@ -3,6 +3,7 @@
 #include "cli/commands/reporting.h"
 #include "cli/commands/route_options.h"
 #include "cli/commands/verbs.h"
+#include "cli/input/symbol_servers.h"
 #include "cli/support/memory.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     WEIGHT,
     LINES,
     TIERS,
+    SYMBOLS,
     BY_THREAD,
     TOP,
     TREE,
@@ -43,6 +45,8 @@ static const struct option_spec option_specs[] = {
     BY_ROUTE_OPTION,
     PHYSICAL_OPTION,
     AUTHOR_OPTIONS,
+    {SYMBOLS, "symbols", "[=URL]",
+     .help = "fetch native symbols from DEBUGINFOD_URLS, and from Microsoft's server or this one"},
     {.help = "Text"},
     {TOP, "top", "N", .help = "rows in each table (20; 0 for all)"},
     {TREE, "tree", NULL, .help = "the call tree"},
@@ -152,6 +156,10 @@ static bool take_option(struct report_request *request, int option)
     case TIERS:
         request->selection.by_tier = true;
         return true;
+    case SYMBOLS:
+        request->symbol_server = optarg ? optarg : MICROSOFT_SYMBOL_SERVER;
+        return refuse_unless(!optarg || !*optarg || strstr(optarg, "://"), "--symbols",
+                             "an address such as https://HOST/symbols");
     case BY_THREAD:
         request->selection.by_thread = true;
         return true;

@@ -5,6 +5,7 @@
 #include "cli/commands/output_name.h"
 #include "cli/commands/route_options.h"
 #include "cli/commands/terminal.h"
+#include "cli/input/late_symbols.h"
 #include "cli/support/memory.h"
 #include "cli/support/output.h"
 #include "shared/base/path.h"
@@ -249,6 +250,8 @@ enum status report_write(const struct report_request *request)
                                                                                : 0}};
     bool was_read = recordings_read(own.inputs, &wish, &recording);
     own.selection.times = wish.times;
+    if (was_read && own.symbol_server)
+        late_symbols_add(&recording, own.symbol_server);
     enum status status = was_read          ? report_on(&own, &recording)
                          : wish.is_unclear ? STATUS_USAGE
                                            : STATUS_FAILURE;

@@ -19,6 +19,7 @@ struct report_request {
     struct selection selection;
     struct export_options text;
     const char *callers_of;
+    const char *symbol_server; /* NULL unless the user has asked for symbols; may be empty */
 };
 
 struct report_request report_defaults(void);

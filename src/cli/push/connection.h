@@ -2,8 +2,8 @@
 #ifndef CORSCOPE_CLI_PUSH_CONNECTION_H
 #define CORSCOPE_CLI_PUSH_CONNECTION_H
 
-#include "cli/push/curl.h"
 #include "cli/push/destination.h"
+#include "cli/support/curl.h"
 #include "shared/base/buffer.h"
 
 /* libcurl holds pointers into this struct, so it must not be copied or moved. */

@@ -151,7 +151,7 @@ bool pusher_start(struct pusher *pusher, const struct destination *destination)
 {
     int ends[2];
     if (!curl_load()) {
-        say(NO_CURL);
+        say("pushing " NEEDS_CURL);
         return false;
     }
     pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;

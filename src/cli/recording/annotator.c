@@ -1,6 +1,7 @@
 #include "cli/recording/annotator.h"
 
 #include "cli/recording/definitions.h"
+#include "cli/recording/kernel_symbols.h"
 #include "cli/support/file_system.h"
 #include "cli/support/memory.h"
 #include "shared/format/record_encoder.h"
@@ -29,7 +30,10 @@ static const struct elf_symbols *symbols_of(struct symbol_cache **cache, int roo
         sh_new_arena(*cache);
     if (shgeti(*cache, buffer_text(&key)) < 0) {
         struct elf_symbols symbols = {0};
-        elf_symbols_load(&symbols, root, library->name, buffer_span(&library->build_id));
+        if (strcmp(library->name, KERNEL_LIBRARY) == 0)
+            kernel_symbols_load(&symbols, library->address);
+        else
+            elf_symbols_load(&symbols, root, library->name, buffer_span(&library->build_id));
         shput(*cache, buffer_text(&key), symbols);
     }
     const struct elf_symbols *symbols = &shgetp(*cache, buffer_text(&key))->value;

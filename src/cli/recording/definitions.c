@@ -95,9 +95,8 @@ const struct recorded_symbol *code_symbol_at(const struct recorded_code *code, u
     return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
 }
 
-static void take_symbol(struct recorded_code *code, const struct symbol_record *head)
+void code_add_symbol(struct recorded_code *code, struct recorded_symbol symbol)
 {
-    struct recorded_symbol symbol = {head->offset, head->size, text_from_bytes(head->name)};
     size_t index = symbols_up_to(code, symbol.offset);
     size_t later = arrlenu(code->symbols) - index;
     arrput(code->symbols, symbol);
@@ -158,7 +157,9 @@ void definitions_apply(struct recorded_process *process, uint64_t kind,
         process->code[head->code_unload.code - 1].unload_time = head->code_unload.time;
         break;
     case RECORD_SYMBOL:
-        take_symbol(&process->code[head->symbol.code - 1], &head->symbol);
+        code_add_symbol(&process->code[head->symbol.code - 1],
+                        (struct recorded_symbol){head->symbol.offset, head->symbol.size,
+                                                 text_from_bytes(head->symbol.name)});
         break;
     case RECORD_LINES:
         take_lines(&process->code[head->id.id - 1], decoder);

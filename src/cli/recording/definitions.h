@@ -10,6 +10,10 @@ void definitions_count(const struct recorded_process *process, size_t counts[DEF
 /* Takes a record whose head has been decoded and checked, and leaves other kinds alone. */
 void definitions_apply(struct recorded_process *process, uint64_t kind,
                        const union record_fields *head, struct record_decoder *decoder);
+
+/* Takes ownership of the symbol's name. */
+void code_add_symbol(struct recorded_code *code, struct recorded_symbol symbol);
+
 void definitions_free(struct recorded_process *process);
 
 #endif

@@ -134,6 +134,7 @@ bool elf_symbols_add_image(struct elf_symbols *symbols, struct span image, struc
     for (size_t i = 0; i < elf.header.e_shnum; i++) {
         Elf64_Shdr section;
         struct span table = read_section(&elf, i, &section);
+        symbols->has_full_table |= section.sh_type == SHT_SYMTAB;
         if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
             add_table(symbols, table, read_section(&elf, section.sh_link, &section));
     }

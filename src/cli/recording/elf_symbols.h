@@ -14,6 +14,7 @@ struct elf_symbol {
 struct elf_symbols {
     struct elf_symbol *sorted;
     struct buffer names;
+    bool has_full_table;     /* and not only the exports of a stripped file */
     const char *only_prefix; /* if set, other names are left out */
 };
 

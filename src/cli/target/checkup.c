@@ -1,6 +1,6 @@
 #include "cli/target/checkup.h"
 
-#include "cli/push/curl.h"
+#include "cli/support/curl.h"
 #include "cli/support/memory.h"
 #include "cli/support/self.h"
 #include "cli/support/text.h"
@@ -119,7 +119,7 @@ struct check *checkup_of_machine(void)
     check_attaching(&checks);
     bool has_curl = curl_load();
     add(&checks, "push", "push, --push", has_curl ? HEALTH_WORKS : HEALTH_FAILS,
-        xstrdup(has_curl ? "libcurl is here" : NO_CURL));
+        xstrdup(has_curl ? "libcurl is here" : "pushing " NEEDS_CURL));
     return checks;
 }
 

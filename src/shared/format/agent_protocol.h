@@ -26,6 +26,7 @@
  *   no_probes   `requests` is to do without the main profiler slot
  *   brief   `requests` is for `top`, and is to leave out what costs much and is not shown there
  *   no_ids  CPU samples are to have their routes only, so that their label sets stay few
+ *   kernel  CPU samples are to have the kernel's frames too
  * and the name of each collector to run, with its rate in Hz, its set of families, or else 1.
  * `calls` has its patterns instead, in hexadecimal, each ending in a NUL.
  */
@@ -40,6 +41,22 @@
 enum { MAX_SETTINGS_SIZE = 32768, MAX_WALL_HZ = 1000, MAX_CALL_PATTERNS = 64 };
 
 enum { USUAL_REQUESTS_HZ = 100 };
+
+/* A higher rate is taken as this one. */
+enum { MAX_CPU_HZ = 10000 };
+
+#define KERNEL_FRAMES_SETTING "kernel"
+
+/* The settings of the collector `perf-event`, and their names in the same order. */
+enum counted_event {
+    EVENT_CYCLES = 1,
+    EVENT_INSTRUCTIONS,
+    EVENT_CACHE_MISSES,
+    EVENT_BRANCH_MISSES,
+    EVENT_PAGE_FAULTS,
+    COUNTED_EVENTS_END
+};
+#define COUNTED_EVENT_NAMES "cycles instructions cache-misses branch-misses page-faults"
 
 enum { MAX_CLIENTS = 8 };
 

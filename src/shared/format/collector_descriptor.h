@@ -15,8 +15,8 @@ struct collector_option {
     const char *value;     /* as the help shows it, such as [=HZ]; NULL if it takes none */
     uint64_t usual;        /* the setting when the option is given alone; zero stands for 1 */
     uint64_t highest;      /* if set, the option takes a number from 1 to this */
-    const char *word;      /* if set, the option takes this word */
-    uint64_t word_setting; /* the setting that the word stands for */
+    const char *word;      /* if set, the option takes this word, or one of several with spaces */
+    uint64_t word_setting; /* that the word stands for; if zero, the words count from 1 */
 };
 
 struct collector_view {

@@ -134,6 +134,16 @@
         .view = {.title = "Callbacks", .unit = UNIT_COUNT, .has_no_lines = true}, \
         .pprof = {.count = "callbacks"}) \
     \
+    KIND(AGGREGATE_COUNTED_EVENT, 39) \
+    COLLECTOR(perf_event, "perf-event", generic, \
+        .option = {.help = "which code causes cycles, instructions, cache-misses, branch-misses " \
+                           "or page-faults, where the machine can count them", \
+                   .value = "EVENT", .word = COUNTED_EVENT_NAMES}, \
+        .view = {.title = "Perf events", .unit = UNIT_COUNT, .kind = AGGREGATE_COUNTED_EVENT, \
+                 .subject = "Event", .has_exact_times = true}, \
+        .lane = {.label = "Perf events"}, \
+        .pprof = {.count = "events"}) \
+    \
     KIND(AGGREGATE_THREAD_STARTER, 34) \
     COLLECTOR(thread_starts, "thread-starts", generic, \
         .option = {.help = "which code starts threads"}, \

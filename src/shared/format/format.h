@@ -149,6 +149,9 @@ enum runtime_work {
     RUNTIME_WORK_KINDS_END
 };
 
+/* The name of the code of kind CODE_LIBRARY that stands for the kernel. */
+#define KERNEL_LIBRARY "kernel"
+
 /* What the agent writes in place of a request's route. */
 #define NOT_ROUTED "[not routed]"       /* routing found no endpoint, or had not run yet */
 #define ROUTE_UNKNOWN "[route unknown]" /* the work has only its request's ids */

@@ -18,25 +18,49 @@ static class Troubles
         public readonly Link? Next = next;
     }
 
-    /// <summary>Inlined, so that the time is the caller's own.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static void Burn(double ms)
+    /// <summary>Says when to stop. Each method has its own loop, so that the time is its own.</summary>
+    readonly struct Budget(double ms)
     {
-        long sum = 0;
-        for (long end = Native.thread_cpu_ns() + (long)(ms * 1e6); Native.thread_cpu_ns() < end;)
-        {
-            for (int i = 0; i < 20_000; i++) sum = sum * 31 + i;
-        }
-        Sink += sum;
+        readonly long end = Native.thread_cpu_ns() + (long)(ms * 1e6);
+
+        public bool IsLeft => Native.thread_cpu_ns() < end;
     }
 
-    [MethodImpl(Optimised)] static void Parse(double ms) => Burn(ms);
+    [MethodImpl(Optimised)]
+    static void Parse(double ms)
+    {
+        for (var budget = new Budget(ms); budget.IsLeft;)
+        {
+            for (int i = 0; i < 20_000; i++) Sink = Sink * 31 + i;
+        }
+    }
 
-    [MethodImpl(Optimised)] static void Price(double ms) => Burn(ms);
+    [MethodImpl(Optimised)]
+    static void Price(double ms)
+    {
+        for (var budget = new Budget(ms); budget.IsLeft;)
+        {
+            for (int i = 0; i < 20_000; i++) Sink = Sink * 31 + i;
+        }
+    }
 
-    [MethodImpl(Optimised)] static void Render(double ms) => Burn(ms);
+    [MethodImpl(Optimised)]
+    static void Render(double ms)
+    {
+        for (var budget = new Budget(ms); budget.IsLeft;)
+        {
+            for (int i = 0; i < 20_000; i++) Sink = Sink * 31 + i;
+        }
+    }
 
-    [MethodImpl(Optimised)] static void Store(double ms) => Burn(ms);
+    [MethodImpl(Optimised)]
+    static void Store(double ms)
+    {
+        for (var budget = new Budget(ms); budget.IsLeft;)
+        {
+            for (int i = 0; i < 20_000; i++) Sink = Sink * 31 + i;
+        }
+    }
 
     /// <summary>Price takes 40% of the CPU time, and then `extra` percent longer.</summary>
     public static void Requests(int count, int extra)

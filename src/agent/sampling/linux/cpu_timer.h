@@ -10,11 +10,10 @@
  *
  * We divide the counted time into periods, and take one sample at a random point of each. Evenly
  * spaced samples would fall into step with work that repeats at a multiple of the period. At the
- * highest rate, each tick simply brings one sample.
+ * tick's own rate, each tick simply brings one sample.
  *
- * A thread that works in bursts also gets a perf event if possible: see perf_clocks.h. The event
- * then samples its time in user mode, and the timer samples only the ticks that find it in the
- * kernel.
+ * Some threads also get a perf event: see perf_clocks.h. The event then samples its time in user
+ * mode, and the timer samples only the ticks that find it in the kernel.
  */
 #ifndef CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H
 #define CORSCOPE_AGENT_SAMPLING_LINUX_CPU_TIMER_H

@@ -11,9 +11,17 @@
  * We spread a correction over about this many samples. If we applied it at once, each sample would
  * weigh the time since the previous one, which depends on where in its work the thread is.
  */
-enum { SMOOTHING = 16, MAX_SHORTFALL_PERIODS = 2 };
+enum { SMOOTHING = 16, MAX_SHORTFALL_PERIODS = 2, LONGEST_SIGNAL_NS = 40000 };
 
 struct cpu_timers cpu_timers;
+
+/* Ticks correct the count, so a correction cannot be finer than a tick, however short the period.
+ */
+static int64_t coarse_period(void)
+{
+    return (int64_t)(cpu_timers.period_ns > cpu_timers.tick_ns ? cpu_timers.period_ns
+                                                               : cpu_timers.tick_ns);
+}
 
 static int64_t read_clock(pid_t tid, enum cpu_clock_kind kind)
 {
@@ -75,7 +83,7 @@ static void catch_up_on_precise_time(struct cpu_timer *timer)
  */
 static int64_t correction(const struct cpu_timer *timer, int64_t seen)
 {
-    int64_t period = (int64_t)cpu_timers.period_ns;
+    int64_t period = coarse_period();
     double missed =
         (double)(timer->expected - timer->seen) / (double)(timer->seen + SMOOTHING * period);
     int64_t shortfall = timer->expected - timer->counted;
@@ -152,12 +160,14 @@ static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
     /* Setting the period restarts the event, so we subtract the time that its signal took. */
     int64_t late =
         timer->perf_delay ? (timer->last.precise - timer->perf_armed_at) % timer->perf_delay : 0;
-    late = late < length / SMOOTHING ? late : 0;
+    late = late < length / SMOOTHING || late < LONGEST_SIGNAL_NS ? late : 0;
     uint64_t range = (uint64_t)(length - 2 * length / SMOOTHING);
     uint64_t number = ~timer->perf_samples++;
     timer->perf_armed_at = timer->last.precise;
     timer->perf_delay = length - random_offset(timer, number, range) +
                         random_offset(timer, number - 1, range) - late;
+    if (timer->perf_delay < length / SMOOTHING)
+        timer->perf_delay = length / SMOOTHING;
     machine_syscall(SYS_ioctl, (uintptr_t)fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&timer->perf_delay,
                     0);
 }
@@ -169,7 +179,7 @@ static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
 static bool has_sampled_too_much(const struct cpu_timer *timer)
 {
     int64_t covered = (int64_t)(timer->periods_sampled * cpu_timers.period_ns);
-    int64_t slack = MAX_SHORTFALL_PERIODS * (int64_t)cpu_timers.period_ns;
+    int64_t slack = MAX_SHORTFALL_PERIODS * coarse_period();
     return covered > timer->expected + timer->carried + slack;
 }
 
@@ -185,7 +195,7 @@ static uint64_t on_perf_clock(struct cpu_timer *timer, const struct perf_clock *
     if (is_spare)
         return 0;
     /* Time that no tick finds for this long went on interrupts, so we spread it over all code. */
-    if (++timer->since_kernel_tick > 2 * SMOOTHING)
+    if (++timer->since_kernel_tick * period > 2 * SMOOTHING * coarse_period())
         carry_shortfall(timer);
     int64_t extra = (timer->carried > period) - (timer->carried < -period);
     timer->carried -= extra * period;
@@ -215,5 +225,5 @@ void cpu_timer_handler(int signal, siginfo_t *info, void *context)
     uint64_t periods = clock ? on_perf_clock(timer, clock, info->si_fd) : on_tick(timer);
     uint64_t cpu_time = periods * cpu_timers.period_ns;
     if (cpu_time)
-        samples_capture(context, slot, cpu_time);
+        samples_capture(context, slot, cpu_time, !clock && timer->had_perf_clock);
 }

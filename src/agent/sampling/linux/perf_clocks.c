@@ -1,19 +1,17 @@
 #include "agent/sampling/linux/perf_clocks.h"
 
-#include "agent/core/linux/seccomp.h"
 #include "agent/sampling/linux/cpu_timer.h"
+#include "agent/sampling/linux/perf_event.h"
 #include "shared/base/clock.h"
 #include "shared/base/idmap.h"
 #include "shared/platform/os_thread.h"
 #include "shared/platform/pages.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define REVIEW_INTERVAL_NS (80 * NS_PER_MS)
@@ -33,7 +31,6 @@ enum { PAUSE_PER_COST = 500, SHARE_OF_DESCRIPTORS = 16 };
 enum { TICKS_PER_CHECK = 8, MISSED_FACTOR = 4 };
 
 struct activity {
-    uint32_t serial;
     uint64_t cpu_time;
     uint64_t waits;
     uint64_t switches;   /* the waits plus the preemptions */
@@ -45,13 +42,20 @@ struct activity {
 /* The state of cpu_timers.perf_clocks[i] that the signal handler does not need. */
 struct event {
     uint64_t id;
-    struct thread_listing thread;
+    pid_t tid;
     uint64_t first_cpu_time;
     uint64_t cpu_time;
     uint64_t last_active;
 };
 
+/* The table of threads calls us with its own lock held, so we never call it with this one held. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
+    int signal;
+    bool is_for_every_thread;
+    size_t allowed;          /* how many events we may have */
+    bool is_crowded;         /* a thread needed an event at the last review, and none was free */
+    uint64_t uncovered_time; /* used by such threads, if the events are for every thread */
     struct activity *by_slot;
     struct event events[MAX_PERF_CLOCKS];
     struct buffer listing;
@@ -74,34 +78,48 @@ static void close_event(size_t index)
     /* A forked child's copy of the descriptor would keep the event going. */
     if (is_intact(index) && ioctl(clock->fd, PERF_EVENT_IOC_DISABLE, 0) == 0)
         close(clock->fd);
-    if (perf.by_slot[clock->slot].serial == perf.events[index].thread.serial)
-        cpu_timers.by_slot[clock->slot].has_perf_clock = false;
+    cpu_timers.by_slot[clock->slot].has_perf_clock = false;
     clock->fd = 0;
 }
 
-static void open_event(size_t index, struct thread_listing thread, int signal)
+static struct perf_event_attr user_clock(uint64_t period)
 {
-    struct perf_event_attr wanted = {
-        .size = PERF_ATTR_SIZE_VER0,
+    return (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = cpu_timers.period_ns / 2 + hash_u64(now_ns()) % cpu_timers.period_ns,
+        .sample_period = period,
         .disabled = true,
         .exclude_kernel = true,
     };
-    int fd = (int)syscall(SYS_perf_event_open, &wanted, thread.tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool perf_clocks_are_allowed(void)
+{
+    return perf_event_try(user_clock(NS_PER_S)) == 0;
+}
+
+/* Returns false if we may have no more events. */
+static bool open_event(struct thread_listing thread)
+{
+    size_t index = 0;
+    while (index < perf.allowed && cpu_timers.perf_clocks[index].fd)
+        index++;
+    if (index == perf.allowed)
+        return false;
+    uint64_t period = cpu_timers.period_ns;
+    int fd = perf_event_open(user_clock(period / 2 + hash_u64(now_ns()) % period), thread.tid);
     if (fd < 0) {
-        perf.is_refused = errno != ESRCH && errno != EMFILE;
-        return;
+        perf.is_refused = fd != -ESRCH && fd != -EMFILE;
+        return true;
     }
     uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
     struct event *event = &perf.events[index];
-    *event = (struct event){0, thread, cpu_time, cpu_time, now_ns()};
+    *event = (struct event){0, thread.tid, cpu_time, cpu_time, now_ns()};
     if (fd <= STDERR_FILENO || ioctl(fd, PERF_EVENT_IOC_ID, &event->id) != 0 ||
         fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread.tid}) != 0 ||
-        fcntl(fd, F_SETSIG, signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0) {
+        fcntl(fd, F_SETSIG, perf.signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0) {
         close(fd);
-        return;
+        return true;
     }
     struct perf_clock *clock = &cpu_timers.perf_clocks[index];
     clock->slot = thread.slot;
@@ -110,6 +128,7 @@ static void open_event(size_t index, struct thread_listing thread, int signal)
     cpu_timers.by_slot[thread.slot].has_perf_clock = true;
     if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0)
         close_event(index);
+    return true;
 }
 
 static uint64_t status_number(const char *status, const char *label)
@@ -144,6 +163,10 @@ static bool needs_event(struct thread_listing thread, uint64_t enough, bool so_f
     uint64_t cpu_time = os_thread_cpu_ns(thread.tid);
     if (cpu_time < last->cpu_time + enough)
         return so_far;
+    if (perf.is_for_every_thread) {
+        last->cpu_time = cpu_time;
+        return true;
+    }
     char status[4096];
     task_read_file(thread.tid, "status", status, sizeof(status));
     uint64_t waits = status_number(status, "\nvoluntary_ctxt_switches:");
@@ -162,14 +185,15 @@ static bool review_event(size_t index, uint64_t now)
 {
     struct event *event = &perf.events[index];
     struct perf_clock *clock = &cpu_timers.perf_clocks[index];
-    uint64_t cpu_time = os_thread_cpu_ns(event->thread.tid);
+    uint64_t cpu_time = os_thread_cpu_ns(event->tid);
     if (cpu_time == event->cpu_time)
-        return now - event->last_active < IDLE_NS;
+        return now - event->last_active < (perf.is_crowded ? REVIEW_INTERVAL_NS : IDLE_NS);
     uint64_t counted = 0;
     if (cpu_time < event->cpu_time || !is_intact(index) ||
         read(clock->fd, &counted, sizeof(counted)) != sizeof(counted))
         return false;
-    if (!needs_event(event->thread, LONG_RUN_NS, true))
+    if (!needs_event((struct thread_listing){.slot = clock->slot, .tid = event->tid}, LONG_RUN_NS,
+                     true))
         return false;
     event->cpu_time = cpu_time;
     event->last_active = now;
@@ -213,51 +237,88 @@ static bool has_given_up(void)
     return perf.unfair_time >= NOTED_AFTER_NS;
 }
 
-static void review(int signal, uint64_t now)
+static void close_unneeded_events(uint64_t now)
 {
-    size_t allowed = allowance();
+    perf.allowed = allowance();
     for (size_t i = 0; i < MAX_PERF_CLOCKS; i++) {
-        if (cpu_timers.perf_clocks[i].fd && (i >= allowed || !review_event(i, now)))
+        if (cpu_timers.perf_clocks[i].fd && (i >= perf.allowed || !review_event(i, now)))
             close_event(i);
-    }
-    threads_list(&perf.listing);
-    const struct thread_listing *listed = (const void *)perf.listing.data;
-    size_t free_index = 0;
-    for (size_t i = 0; i < perf.listing.size / sizeof(*listed) && !has_given_up(); i++) {
-        const struct cpu_timer *timer = &cpu_timers.by_slot[listed[i].slot];
-        struct activity *last = &perf.by_slot[listed[i].slot];
-        if (last->serial != listed[i].serial)
-            *last = (struct activity){.serial = listed[i].serial};
-        while (free_index < allowed && cpu_timers.perf_clocks[free_index].fd)
-            free_index++;
-        uint64_t cpu_before = last->cpu_time;
-        if (free_index >= allowed || !timer->live || timer->has_perf_clock ||
-            !needs_event(listed[i], RECONSIDER_AFTER_NS, false))
-            continue;
-        if (perf.is_refused)
-            note_if_unfair(listed[i], last->cpu_time - cpu_before);
-        else
-            open_event(free_index, listed[i], signal);
     }
 }
 
-void perf_clocks_review(int signal, client_set to_warn)
+static void open_needed_events(void)
+{
+    const struct thread_listing *listed = (const void *)perf.listing.data;
+    perf.is_crowded = false;
+    for (size_t i = 0; i < perf.listing.size / sizeof(*listed) && !has_given_up(); i++) {
+        const struct cpu_timer *timer = &cpu_timers.by_slot[listed[i].slot];
+        const struct activity *last = &perf.by_slot[listed[i].slot];
+        uint64_t cpu_before = last->cpu_time;
+        if ((perf.is_crowded && !perf.is_for_every_thread) || !timer->live ||
+            timer->has_perf_clock || !needs_event(listed[i], RECONSIDER_AFTER_NS, false))
+            continue;
+        if (perf.is_refused)
+            note_if_unfair(listed[i], last->cpu_time - cpu_before);
+        else if (!open_event(listed[i]))
+            perf.is_crowded = true;
+        if (perf.is_for_every_thread && !timer->has_perf_clock)
+            perf.uncovered_time += last->cpu_time - cpu_before;
+    }
+}
+
+void perf_clocks_start(int signal, bool is_for_every_thread)
+{
+    perf.signal = signal;
+    perf.is_for_every_thread = is_for_every_thread;
+    perf.allowed = allowance();
+    perf.by_slot = pages_reserve(MAX_THREADS * sizeof(*perf.by_slot));
+}
+
+/* A thread may end before the next review, so at a high rate it gets its event at once. */
+void perf_clocks_thread_added(uint32_t slot, pid_t tid)
+{
+    pthread_mutex_lock(&lock);
+    if (perf.by_slot && perf.is_for_every_thread) {
+        perf.by_slot[slot] = (struct activity){.cpu_time = os_thread_cpu_ns(tid)};
+        perf.is_crowded |= !perf.is_refused && !open_event((struct thread_listing){slot, 0, tid});
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void perf_clocks_thread_removed(uint32_t slot)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; cpu_timers.by_slot[slot].has_perf_clock && i < MAX_PERF_CLOCKS; i++) {
+        if (cpu_timers.perf_clocks[i].fd && cpu_timers.perf_clocks[i].slot == slot)
+            close_event(i);
+    }
+    if (perf.by_slot && perf.by_slot[slot].cpu_time)
+        perf.by_slot[slot] = (struct activity){0};
+    pthread_mutex_unlock(&lock);
+}
+
+void perf_clocks_review(client_set to_warn)
 {
     uint64_t now = now_ns();
-    if (now < perf.next_review)
+    if (now < perf.next_review || !perf.by_slot)
         return;
-    perf.is_refused |= !seccomp_allows(FEATURE_PERF_EVENTS);
-    if (!perf.by_slot)
-        perf.by_slot = pages_reserve(MAX_THREADS * sizeof(*perf.by_slot));
     uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (perf.by_slot)
-        review(signal, now);
+    threads_list(&perf.listing);
+    pthread_mutex_lock(&lock);
+    close_unneeded_events(now);
+    open_needed_events();
+    pthread_mutex_unlock(&lock);
     if (has_given_up())
         clients_warn_once(
             to_warn,
             "The machine was busy and perf events are not allowed, so threads that work in "
             "bursts of a few milliseconds were sampled unevenly within each burst. Their "
             "totals are right. Allow perf_event_open for exact shares.");
+    if (perf.uncovered_time >= NOTED_AFTER_NS)
+        clients_warn_once(to_warn,
+                          "Some threads were sampled only at the kernel's tick, since each needs a "
+                          "perf event for more, and corscope uses at most 256 descriptors and a "
+                          "sixteenth of `ulimit -n`. Their times are right.");
     uint64_t pause = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * PAUSE_PER_COST;
     perf.next_review = now + (pause > REVIEW_INTERVAL_NS ? pause : REVIEW_INTERVAL_NS);
 }

@@ -5,9 +5,11 @@
 #include "agent/sampling/linux/cpu_timer.h"
 #include "agent/sampling/linux/fault_stacks.h"
 #include "agent/sampling/linux/perf_clocks.h"
+#include "agent/sampling/linux/perf_event.h"
 #include "agent/unwind/memory.h"
 #include "machine.h"
 #include "shared/base/clock.h"
+#include "shared/format/agent_protocol.h"
 #include "shared/platform/os_thread.h"
 
 #include <pthread.h>
@@ -27,12 +29,14 @@ static struct {
     uint64_t timer_count;
     uint64_t timer_limit;
     atomic_bool timer_refused;
+    bool has_perf_events;
 } source;
 
 void sample_source_remove_thread(uint32_t slot)
 {
     struct cpu_timer *timer = &cpu_timers.by_slot[slot];
     if (timer->live) {
+        perf_clocks_thread_removed(slot);
         timer->live = false;
         syscall(SYS_timer_delete, timer->id);
         source.timer_count--;
@@ -57,6 +61,7 @@ void sample_source_add_thread(uint32_t slot, pid_t tid)
     }
     source.timer_count++;
     cpu_timer_start(&cpu_timers.by_slot[slot], tid, id);
+    perf_clocks_thread_added(slot, tid);
 }
 
 static bool signal_is_ours(int signal)
@@ -105,21 +110,38 @@ const char *sample_source_check(void)
                "needs to walk stacks safely.";
     /* The coarse clock advances once a tick, and no CPU timer can fire more often. */
     cpu_timers.tick_ns = timespec_ns(tick);
+    source.has_perf_events = perf_clocks_are_allowed();
     return NULL;
 }
 
 uint64_t sample_source_shortest_period(void)
 {
+    return source.has_perf_events ? NS_PER_S / MAX_CPU_HZ : cpu_timers.tick_ns;
+}
+
+uint64_t sample_source_shortest_cheap_period(void)
+{
     return cpu_timers.tick_ns;
 }
 
-const char *sample_source_start(uint64_t period_ns)
+const char *sample_source_explain_period(void)
 {
-    cpu_timers.period_ns = period_ns;
+    if (source.has_perf_events)
+        return NULL;
+    return "To sample faster than the kernel's tick, corscope needs perf events, which this "
+           "process "
+           "may not open. " PERF_EVENTS_REMEDY;
+}
+
+const char *sample_source_start(struct sampling_plan plan)
+{
+    cpu_timers.period_ns = plan.period_ns;
     source.timer_limit = timer_limit();
     for (size_t i = 0; i < COUNT_OF(candidate_signals); i++) {
         if (claim_signal(candidate_signals[i]) && fault_stacks_install(candidate_signals[i])) {
             source.signal = candidate_signals[i];
+            perf_clocks_start(source.signal,
+                              plan.period_ns < cpu_timers.tick_ns || plan.tells_kernel_time);
             return NULL;
         }
     }
@@ -153,7 +175,7 @@ void sample_source_review(client_set to_warn)
                           "Some threads were not sampled, because no timer could be made for them. "
                           "Raise the limit on pending signals (ulimit -i).");
     if (source.signal)
-        perf_clocks_review(source.signal, to_warn);
+        perf_clocks_review(to_warn);
     sample_source_include_own_thread();
 }
 

@@ -8,6 +8,9 @@
 /* Registers go by their DWARF numbers. */
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
 
+/* Linux's perf events have their own numbers. A sample lists its registers in that order. */
+enum { PERF_REGISTER_FP = 6, PERF_REGISTER_SP = 7, PERF_REGISTER_PC = 8 };
+
 /*
  * Every real page size is a multiple of this, so an aligned block of this size is either readable
  * or unreadable as a whole. Code that needs the real size calls page_size().

@@ -1,4 +1,4 @@
-#include "cli/push/curl.h"
+#include "cli/support/curl.h"
 
 #include <dlfcn.h>
 
