@@ -42,15 +42,19 @@ TEST(stolen_time_is_not_sampled)
     int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
     cpu_timers.period_ns = cpu_timers.tick_ns = PERIOD_NS;
     cpu_timers.perf_clocks[0] = (struct perf_clock){NO_EVENT, 0, PERIOD_NS};
-    cpu_timer_start(&cpu_timers.by_slot[0], gettid(), NO_TIMER);
+    cpu_timer_start(&cpu_timers.by_slot[0], gettid(), NO_TIMER, false);
     cpu_timers.by_slot[0].has_perf_clock = true;
     uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), used = 0, next_event = interval;
+    machine_context in_work, elsewhere = {0};
+    getcontext(&in_work);
     while (used < PERIODS * PERIOD_NS) {
         work(zeros);
-        cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = SI_TIMER, .si_timerid = NO_TIMER}, NULL);
+        cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = SI_TIMER, .si_timerid = NO_TIMER},
+                          &in_work);
         used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
         for (; next_event <= used; next_event += interval)
-            cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = POLL_IN, .si_fd = NO_EVENT}, NULL);
+            cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = POLL_IN, .si_fd = NO_EVENT},
+                              &elsewhere);
     }
     close(zeros);
     assert_in_range(sampled_ns, used - 5 * PERIOD_NS, used + 5 * PERIOD_NS);

@@ -1,9 +1,9 @@
-/* Addresses inside inlined code, from a recording in memory to the lines of a folded report. */
+/* Inlined methods and tiers, from a recording in memory to the lines of a folded report. */
 #include "cli/export/exporter.h"
 #include "cli/input/part_merger.h"
 #include "unit.h"
 
-enum { MAIN = 1, SERVE = 2 };
+enum { SLOW_SERVE = 1, SERVE, PARSE, INLINED_PARSE, INLINED_PEEK };
 
 static uint32_t add_node(struct recorded_process *process, uint32_t parent, uint32_t code,
                          uint32_t offset, uint32_t periods)
@@ -27,24 +27,29 @@ static struct recorded_process empty_process(void)
     return process;
 }
 
-/* Serve has Parse inlined at offsets 10 to 29, and Parse has Peek inlined at 20 to 24. */
+static void add_code(struct recorded_process *process, uint32_t kind, uint32_t tier,
+                     const char *name)
+{
+    arrput(process->code,
+           ((struct recorded_code){.kind = kind, .tier = tier, .name = xstrdup(name)}));
+}
+
+/* Serve calls Parse at first. Once it is optimised, it has Parse and Peek inlined. */
 static struct recorded_process inlining_process(void)
 {
     struct recorded_process process = empty_process();
     arrput(process.documents, xstrdup("Parser.cs"));
-    struct recorded_code serve = {.kind = CODE_JIT, .name = xstrdup("Shop.Serve")};
-    arrput(serve.inlined, ((struct inlined_range){10, 20, xstrdup("Shop.Parse"), 0, 1, 7}));
-    arrput(serve.inlined, ((struct inlined_range){20, 5, xstrdup("Shop.Peek"), 0, 0, 0}));
-    arrput(process.code, ((struct recorded_code){.kind = CODE_JIT, .name = xstrdup("Shop.Main")}));
-    arrput(process.code, serve);
+    add_code(&process, CODE_JIT, TIER_UNOPTIMISED, "Shop.Serve");
+    add_code(&process, CODE_JIT, TIER_OPTIMISED, "Shop.Serve");
+    add_code(&process, CODE_JIT, TIER_UNOPTIMISED, "Shop.Parse");
+    add_code(&process, CODE_INLINED, TIER_UNKNOWN, "Shop.Parse");
+    add_code(&process, CODE_INLINED, TIER_UNKNOWN, "Shop.Peek");
+    arrput(process.code[INLINED_PARSE - 1].lines,
+           ((struct recorded_line){.offset = 1, .document = 1, .line = 7}));
 
-    uint32_t root = add_node(&process, 0, MAIN, 0, 0);
-    add_node(&process, root, SERVE, 9, 1);
-    uint32_t in_parse = add_node(&process, root, SERVE, 10, 2);
-    add_node(&process, root, SERVE, 24, 4);
-    add_node(&process, root, SERVE, 25, 8);
-    add_node(&process, root, SERVE, 30, 16);
-    add_node(&process, in_parse, SERVE, 24, 32);
+    add_node(&process, add_node(&process, 0, SLOW_SERVE, 5, 1), PARSE, 5, 2);
+    uint32_t parse = add_node(&process, add_node(&process, 0, SERVE, 9, 4), INLINED_PARSE, 3, 8);
+    add_node(&process, parse, INLINED_PEEK, 1, 16);
     return process;
 }
 
@@ -68,25 +73,33 @@ static void assert_folded(struct recorded_process process, struct selection sele
     recording_free(&recording);
 }
 
-TEST(an_address_becomes_every_frame_that_is_inlined_there)
+TEST(a_method_is_one_frame_whether_it_is_inlined_or_not)
 {
     assert_folded(inlining_process(), (struct selection){0},
-                  "Shop.Main;Shop.Serve 17\n"
-                  "Shop.Main;Shop.Serve;Shop.Parse 10\n"
-                  "Shop.Main;Shop.Serve;Shop.Parse;Shop.Serve;Shop.Parse;Shop.Peek 32\n"
-                  "Shop.Main;Shop.Serve;Shop.Parse;Shop.Peek 4\n");
+                  "Shop.Serve 5\n"
+                  "Shop.Serve;Shop.Parse 10\n"
+                  "Shop.Serve;Shop.Parse;Shop.Peek 16\n");
 }
 
-TEST(a_pattern_matches_any_frame_of_an_address)
+TEST(tiers_tell_them_apart)
+{
+    assert_folded(inlining_process(), (struct selection){.by_tier = true},
+                  "Shop.Serve [unoptimised] 1\n"
+                  "Shop.Serve [unoptimised];Shop.Parse [unoptimised] 2\n"
+                  "Shop.Serve [optimised] 4\n"
+                  "Shop.Serve [optimised];Shop.Parse [inlined] 8\n"
+                  "Shop.Serve [optimised];Shop.Parse [inlined];Shop.Peek [inlined] 16\n");
+}
+
+TEST(a_pattern_matches_an_inlined_frame)
 {
     const char **parse = NULL;
     const char **peek = NULL;
     arrput(parse, "Shop.Parse");
     arrput(peek, "Shop.Peek");
     assert_folded(inlining_process(), (struct selection){.include = parse, .exclude = peek},
-                  "Shop.Main;Shop.Serve;Shop.Parse 10\n");
-    assert_folded(inlining_process(), (struct selection){.exclude = parse},
-                  "Shop.Main;Shop.Serve 17\n");
+                  "Shop.Serve;Shop.Parse 10\n");
+    assert_folded(inlining_process(), (struct selection){.exclude = parse}, "Shop.Serve 5\n");
     arrfree(parse);
     arrfree(peek);
 }
@@ -105,16 +118,18 @@ TEST(an_inlined_frame_keeps_its_own_line_when_parts_are_merged)
     const char **peek = NULL;
     arrput(peek, "Shop.Peek");
     assert_folded(whole, (struct selection){.by_line = true, .exclude = peek},
-                  "Shop.Main;Shop.Serve 17\n"
-                  "Shop.Main;Shop.Serve;Shop.Parse (Parser.cs:7) 10\n");
+                  "Shop.Serve 5\n"
+                  "Shop.Serve;Shop.Parse 2\n"
+                  "Shop.Serve;Shop.Parse (Parser.cs:7) 8\n");
     arrfree(peek);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_address_becomes_every_frame_that_is_inlined_there),
-        cmocka_unit_test(a_pattern_matches_any_frame_of_an_address),
+        cmocka_unit_test(a_method_is_one_frame_whether_it_is_inlined_or_not),
+        cmocka_unit_test(tiers_tell_them_apart),
+        cmocka_unit_test(a_pattern_matches_an_inlined_frame),
         cmocka_unit_test(an_inlined_frame_keeps_its_own_line_when_parts_are_merged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

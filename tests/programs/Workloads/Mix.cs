@@ -13,74 +13,81 @@ static unsafe class Mix
     static readonly int Zeros = Native.open("/dev/zero", 0);
     static object? kept;
 
+    // A part of this size takes about 30 ms.
+    const int LargeSize = 1000;
+
     [MethodImpl(Kept)]
     static long Leaf(long x) => x * 31 + (x >> 7);
 
     [MethodImpl(Kept)]
-    static void CallsLeaf()
+    static void CallsLeaf(int size)
     {
         long x = Sink;
-        for (int i = 0; i < 20_000_000; i++) x = Leaf(x);
+        for (int i = 0; i < 20_000 * size; i++) x = Leaf(x);
         Sink = x;
     }
 
     [MethodImpl(Kept)]
-    static void Loop()
+    static void Loop(int size)
     {
         long x = Sink;
-        for (int i = 0; i < 30_000_000; i++) x = x * 31 + i;
+        for (int i = 0; i < 30_000 * size; i++) x = x * 31 + i;
         Sink = x;
     }
 
     [MethodImpl(Kept)]
-    static void Copies()
+    static void Copies(int size)
     {
         fixed (byte* from = From, to = To)
         {
-            for (int i = 0; i < 4_000; i++) Native.memcpy(to, from, BufferSize);
+            for (int i = 0; i < 4 * size; i++) Native.memcpy(to, from, BufferSize);
         }
     }
 
     [MethodImpl(Kept)]
-    static void ReadsClock()
+    static void ReadsClock(int size)
     {
-        for (int i = 0; i < 700_000; i++) Sink += Stopwatch.GetTimestamp();
+        for (int i = 0; i < 700 * size; i++) Sink += Stopwatch.GetTimestamp();
     }
 
     [MethodImpl(Kept)]
-    static void Allocates()
+    static void Allocates(int size)
     {
-        for (int i = 0; i < 2_000_000; i++) kept = new byte[40];
+        for (int i = 0; i < 2_000 * size; i++) kept = new byte[40];
     }
 
     [MethodImpl(Kept)]
-    static void CallsKernel()
+    static void CallsKernel(int size)
     {
         fixed (byte* to = To)
         {
-            for (int i = 0; i < 20_000; i++) Native.read(Zeros, to, 1 << 16);
+            for (int i = 0; i < 20 * size; i++) Native.read(Zeros, to, 1 << 16);
         }
     }
 
     [MethodImpl(Kept)]
-    static void Sleeps()
+    static void Sleeps(int size)
     {
-        Thread.Sleep(20);
+        Thread.Sleep(size / 50);
         Sink++;
     }
 
+    /// <summary>Fine parts take 1 to 3 ms, and a short wait follows every second one.</summary>
     [MethodImpl(Kept)]
-    public static void Run(int rounds)
+    public static void Run(int rounds, bool isFine)
     {
-        Action[] parts = [CallsLeaf, Loop, Copies, ReadsClock, Allocates, CallsKernel, Sleeps];
+        Action<int>[] parts = [CallsLeaf, Loop, Copies, ReadsClock, Allocates, CallsKernel, Sleeps];
+        int[] order = isFine ? [0, 1, 6, 2, 3, 6, 4, 5, 6] : [0, 1, 2, 3, 4, 5, 6];
         var costs = new long[parts.Length];
+        var random = new Random(1);
         long started = Stopwatch.GetTimestamp();
         for (int round = 0; round < rounds; round++)
         {
-            for (int i = 0; i < parts.Length; i++)
+            foreach (int i in order)
             {
+                int size = isFine ? random.Next(50, 100) : LargeSize;
                 long before = Native.thread_cpu_ns();
-                parts[i]();
+                parts[i](size);
                 costs[i] += Native.thread_cpu_ns() - before;
             }
         }
@@ -99,7 +106,7 @@ static unsafe class Mix
     static void LoopBelow(int depth)
     {
         if (depth > 0) LoopBelow(depth - 1);
-        else for (int i = 0; i < 80; i++) Loop();
+        else for (int i = 0; i < 80; i++) Loop(LargeSize);
         Sink++;
     }
 

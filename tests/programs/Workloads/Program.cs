@@ -18,7 +18,8 @@ static class Program
             case "native-waits": Running.NativeWaits(Number(1)); break;
             case "work-and-sleep": Running.WorkAndSleep(Number(1)); break;
             case "collects": Running.Collects(); break;
-            case "mix": Mix.Run(rounds: Number(1)); break;
+            case "mix": Mix.Run(rounds: Number(1), isFine: false); break;
+            case "fine-mix": Mix.Run(rounds: Number(1), isFine: true); break;
             case "steady": Mix.Steady(busyThreads: Number(1), idleThreads: Number(2)); break;
             case "lockstep": Shares.Lockstep(Number(1)); break;
             case "phases": Shares.Phases(Number(1)); break;

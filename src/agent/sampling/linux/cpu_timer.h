@@ -42,6 +42,7 @@ struct cpu_timer {
     int64_t carried;  /* unsampled time that perf samples must make up */
     int64_t perf_delay;
     int64_t perf_armed_at;
+    uintptr_t perf_place; /* stands for the registers at the last signal, if it was the event's */
     uint64_t periods_sampled;
     uint64_t perf_samples;
     uint64_t seed;
@@ -69,7 +70,8 @@ struct cpu_timers {
 extern struct cpu_timers cpu_timers;
 
 /* All are signal-safe. */
-void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id);
+void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id, bool expects_perf_clock);
+uint64_t cpu_timer_first_perf_delay(const struct cpu_timer *timer);
 void cpu_timer_handler(int signal, siginfo_t *info, void *context);
 
 #endif

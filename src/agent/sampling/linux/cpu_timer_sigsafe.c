@@ -11,12 +11,11 @@
  * We spread a correction over about this many samples. If we applied it at once, each sample would
  * weigh the time since the previous one, which depends on where in its work the thread is.
  */
-enum { SMOOTHING = 16, MAX_SHORTFALL_PERIODS = 2, LONGEST_SIGNAL_NS = 40000 };
+enum { SMOOTHING = 16, MAX_SHORTFALL_PERIODS = 2, LONGEST_SIGNAL_NS = 80000 };
 
 struct cpu_timers cpu_timers;
 
-/* Ticks correct the count, so a correction cannot be finer than a tick, however short the period.
- */
+/* Ticks correct the count, so a correction is no finer than a tick, however short the period. */
 static int64_t coarse_period(void)
 {
     return (int64_t)(cpu_timers.period_ns > cpu_timers.tick_ns ? cpu_timers.period_ns
@@ -57,16 +56,17 @@ static void arm(const struct cpu_timer *timer, int64_t delay)
     machine_syscall(SYS_timer_settime, (uintptr_t)timer->id, 0, (uintptr_t)&setting, 0);
 }
 
-void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id)
+void cpu_timer_start(struct cpu_timer *timer, pid_t tid, int id, bool expects_perf_clock)
 {
     *timer = (struct cpu_timer){
         .last = {read_clock(tid, CPU_CLOCK_PRECISE), read_clock(tid, CPU_CLOCK_TICKS),
                  read_clock(tid, CPU_CLOCK_USER_TICKS)},
         .seed = hash_u64(now_ns() + ((uint64_t)tid << 40)),
         .id = id,
+        .had_perf_clock = expects_perf_clock,
     };
     timer->live = true;
-    arm(timer, due_time(timer, 0));
+    arm(timer, expects_perf_clock ? 1 : due_time(timer, 0));
 }
 
 static void catch_up_on_precise_time(struct cpu_timer *timer)
@@ -79,14 +79,15 @@ static void catch_up_on_precise_time(struct cpu_timer *timer)
 /*
  * Returns what to add to the count after ticks have measured `seen`. That is the share that ticks
  * have missed so far, applied to `seen`, plus a part of the remaining difference from the precise
- * clock.
+ * clock. A thread runs for half a tick after its last one, on average, so the count stays that far
+ * ahead.
  */
 static int64_t correction(const struct cpu_timer *timer, int64_t seen)
 {
     int64_t period = coarse_period();
-    double missed =
-        (double)(timer->expected - timer->seen) / (double)(timer->seen + SMOOTHING * period);
-    int64_t shortfall = timer->expected - timer->counted;
+    int64_t goal = timer->expected + (int64_t)cpu_timers.tick_ns / 2;
+    double missed = (double)(goal - timer->seen) / (double)(timer->seen + SMOOTHING * period);
+    int64_t shortfall = goal - timer->counted;
     int64_t change =
         (int64_t)(missed * (double)(seen < period ? seen : period)) + shortfall / SMOOTHING;
     /* The recording may end at any moment, so we keep the count close to the precise time. */
@@ -131,7 +132,17 @@ static void begin_perf_clock(struct cpu_timer *timer)
     arm(timer, 1);
 }
 
-static uint64_t on_tick(struct cpu_timer *timer)
+/*
+ * A tick may find the thread in the kernel only because of the event's signal. The thread has then
+ * not moved on since. The event's sample covers that time already.
+ */
+static bool is_in_perf_signal(const struct cpu_timer *timer, uintptr_t place)
+{
+    return place == timer->perf_place &&
+           read_clock(0, CPU_CLOCK_PRECISE) - timer->perf_armed_at < LONGEST_SIGNAL_NS;
+}
+
+static uint64_t on_tick(struct cpu_timer *timer, uintptr_t place)
 {
     int64_t ticks = read_clock(0, CPU_CLOCK_TICKS);
     int64_t seen = ticks - timer->last.ticks;
@@ -141,6 +152,7 @@ static uint64_t on_tick(struct cpu_timer *timer)
         int64_t user_ticks = read_clock(0, CPU_CLOCK_USER_TICKS);
         seen -= user_ticks - timer->last.user_ticks;
         timer->last.user_ticks = user_ticks;
+        seen = seen > 0 && is_in_perf_signal(timer, place) ? 0 : seen;
     }
     uint64_t periods = seen > 0 ? count_ticks(timer, seen) : 0;
     /*
@@ -151,17 +163,27 @@ static uint64_t on_tick(struct cpu_timer *timer)
     return periods;
 }
 
-/*
- * Sets the delay from a random point of this period to a random point of the next. The delay has a
- * minimum, to keep the interrupts few.
- */
+/* The least delay between samples keeps the interrupts few, and lets one signal end in time. */
+static int64_t least_perf_delay(int64_t length)
+{
+    return 2 * length / SMOOTHING > LONGEST_SIGNAL_NS ? 2 * length / SMOOTHING : LONGEST_SIGNAL_NS;
+}
+
+uint64_t cpu_timer_first_perf_delay(const struct cpu_timer *timer)
+{
+    int64_t period = (int64_t)cpu_timers.period_ns, least = least_perf_delay(period);
+    return (uint64_t)(least / 2 +
+                      random_offset(timer, ~timer->perf_samples, (uint64_t)(period - least)));
+}
+
+/* Sets the delay from a random point of this period to a random point of the next. */
 static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
 {
     /* Setting the period restarts the event, so we subtract the time that its signal took. */
     int64_t late =
         timer->perf_delay ? (timer->last.precise - timer->perf_armed_at) % timer->perf_delay : 0;
     late = late < length / SMOOTHING || late < LONGEST_SIGNAL_NS ? late : 0;
-    uint64_t range = (uint64_t)(length - 2 * length / SMOOTHING);
+    uint64_t range = (uint64_t)(length - least_perf_delay(length));
     uint64_t number = ~timer->perf_samples++;
     timer->perf_armed_at = timer->last.precise;
     timer->perf_delay = length - random_offset(timer, number, range) +
@@ -222,7 +244,11 @@ void cpu_timer_handler(int signal, siginfo_t *info, void *context)
     struct cpu_timer *timer = &cpu_timers.by_slot[slot];
     if (!timer->live || (!clock && timer->id != info->si_timerid))
         return;
-    uint64_t periods = clock ? on_perf_clock(timer, clock, info->si_fd) : on_tick(timer);
+    uintptr_t registers[REGISTER_COUNT];
+    machine_read_registers(context, registers);
+    uintptr_t place = registers[REGISTER_PC] ^ registers[REGISTER_SP] << 16;
+    uint64_t periods = clock ? on_perf_clock(timer, clock, info->si_fd) : on_tick(timer, place);
+    timer->perf_place = clock ? place : 0;
     uint64_t cpu_time = periods * cpu_timers.period_ns;
     if (cpu_time)
         samples_capture(context, slot, cpu_time, !clock && timer->had_perf_clock);

@@ -106,8 +106,8 @@ static bool open_event(struct thread_listing thread)
         index++;
     if (index == perf.allowed)
         return false;
-    uint64_t period = cpu_timers.period_ns;
-    int fd = perf_event_open(user_clock(period / 2 + hash_u64(now_ns()) % period), thread.tid);
+    uint64_t delay = cpu_timer_first_perf_delay(&cpu_timers.by_slot[thread.slot]);
+    int fd = perf_event_open(user_clock(delay), thread.tid);
     if (fd < 0) {
         perf.is_refused = fd != -ESRCH && fd != -EMFILE;
         return true;

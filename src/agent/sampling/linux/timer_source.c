@@ -30,6 +30,7 @@ static struct {
     uint64_t timer_limit;
     atomic_bool timer_refused;
     bool has_perf_events;
+    bool gives_every_thread_an_event;
 } source;
 
 void sample_source_remove_thread(uint32_t slot)
@@ -60,7 +61,7 @@ void sample_source_add_thread(uint32_t slot, pid_t tid)
         return;
     }
     source.timer_count++;
-    cpu_timer_start(&cpu_timers.by_slot[slot], tid, id);
+    cpu_timer_start(&cpu_timers.by_slot[slot], tid, id, source.gives_every_thread_an_event);
     perf_clocks_thread_added(slot, tid);
 }
 
@@ -137,11 +138,12 @@ const char *sample_source_start(struct sampling_plan plan)
 {
     cpu_timers.period_ns = plan.period_ns;
     source.timer_limit = timer_limit();
+    source.gives_every_thread_an_event =
+        plan.period_ns < cpu_timers.tick_ns || plan.tells_kernel_time;
     for (size_t i = 0; i < COUNT_OF(candidate_signals); i++) {
         if (claim_signal(candidate_signals[i]) && fault_stacks_install(candidate_signals[i])) {
             source.signal = candidate_signals[i];
-            perf_clocks_start(source.signal,
-                              plan.period_ns < cpu_timers.tick_ns || plan.tells_kernel_time);
+            perf_clocks_start(source.signal, source.gives_every_thread_an_event);
             return NULL;
         }
     }
