@@ -4,10 +4,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from accuracy import measure_accuracy
 from async_costs import measure_async_costs
 from clients import measure_clients
 from costs import measure_costs
 from debugger import seconds_to_ready
+from inlining import measure_inlined_frames
 from native_memory import measure_native_memory
 from probes import time_calls
 from profilers import (
@@ -195,13 +197,13 @@ def measure_reports(folder: Path, rounds: int) -> None:
 
 
 def measure_gate(folder: Path, rounds: int) -> None:
-    """Each run takes 4 s of CPU time at the top rate, 40% of it in the method that regresses."""
+    """Each run takes 4 s of CPU time at 250 Hz, 40% of it in the method that regresses."""
     pairs = max(rounds, 20)
 
     def record(name: str, extra: int) -> Path:
         path = folder / f"{name}.corscope"
         seconds_of(
-            CORSCOPE, "record", "--cpu=1000", "-o", path, "--", *workload("gated", 400, extra)
+            CORSCOPE, "record", "--cpu=250", "-o", path, "--", *workload("gated", 400, extra)
         )
         return path
 
@@ -222,6 +224,8 @@ PARTS = {
     "async": measure_async_costs,
     "requests": measure_request_costs,
     "sampling": measure_sampling,
+    "accuracy": measure_accuracy,
+    "inlining": measure_inlined_frames,
     "events": measure_events,
     "probes": measure_probes,
     "allocations": measure_allocations,

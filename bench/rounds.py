@@ -14,8 +14,6 @@ from profilers import ENVIRONMENT, Profiler, workload
 class Run:
     wall_seconds: float
     result: dict[str, Any]  # what the workload printed about itself
-    misplaced: float = 0
-    leaf_share: float = 0
 
 
 # Computes a figure from a profiled run and the same round's unprofiled run.

@@ -1,4 +1,4 @@
-"""What the CPU and wall-clock samplers cost, and how accurate their shares are."""
+"""What the CPU and wall-clock samplers cost."""
 import json
 import os
 import subprocess
@@ -57,34 +57,9 @@ def bytes_a_sample(folder: Path) -> float:
     return (profiler.output.stat().st_size - size) / samples
 
 
-def run_mix(profiler: Profiler) -> Run:
-    """Time asleep is left out, since dotnet-trace's sampler does not claim to show CPU alone."""
-    mix = run(profiler, "mix", 25)
-    truth = {f"Workloads.Mix.{part}": cost for part, cost in mix.result["parts"].items()}
-    del truth["Workloads.Mix.Sleeps"]
-    stacks = {
-        stack: weight
-        for stack, weight in profiler.stacks().items()
-        if "Workloads.Mix.Run" in stack and "Workloads.Mix.Sleeps" not in stack
-    }
-    total = sum(stacks.values())
-    if total:
-
-        def share(name: str) -> float:
-            return sum(weight for stack, weight in stacks.items() if name in stack) / total
-
-        mix.misplaced = sum(
-            max(0, cost / sum(truth.values()) - share(part)) for part, cost in truth.items()
-        )
-        mix.leaf_share = share("Workloads.Mix.Leaf")
-    return mix
-
-
 def measure_sampling(folder: Path, rounds: int) -> None:
     profilers = [kind(folder) for kind in (Profiler, Corscope, DotnetTrace)]
-    runs = alternate(profilers, rounds, run_mix)
-    print_row("Misplaced share, mixed work", "%", runs, lambda one, _: 100 * one.misplaced)
-    print_row("Share seen in its tiny leaf method", "%", runs, lambda one, _: 100 * one.leaf_share)
+    runs = alternate(profilers, rounds, lambda profiler: run(profiler, "mix", 25))
     print_row("Slow-down, mixed work", "%", runs, percent_more("seconds"))
 
     for busy, idle in [(1, 0), (1, 200), (len(os.sched_getaffinity(0)), 200)]:
@@ -113,9 +88,13 @@ def measure_sampling(folder: Path, rounds: int) -> None:
     print_row("Slow-down once the tool has left", "%", runs, percent_more("seconds"))
 
     ticks = round(1 / time.clock_getres(COARSE_CLOCK))
-    tops = [profilers[0], Corscope(folder, "--cpu=1000")]
+    tops = [profilers[0], Corscope(folder, f"--cpu={ticks}")]
     runs = alternate(tops, rounds, lambda profiler: run(profiler, "interruptions", ticks))
     print_row("A sample of 30 frames", " µs", runs, added("microseconds"))
+    for rate in 1000, 10_000:
+        fast = [profilers[0], Corscope(folder, f"--cpu={rate}")]
+        runs = alternate(fast, rounds, lambda profiler: run(profiler, "steady", 1, 0))
+        print_row(f"Slow-down at {rate:,} Hz, 1 busy thread", "%", runs, percent_more("seconds"))
     print_cells("On disk for a sample, loaded service", [f"{bytes_a_sample(folder):.1f} bytes"])
 
     # dotnet-trace's file does not tell when its first sample came, so we measure only corscope.

@@ -198,6 +198,16 @@ class Profile:
         [process] = self.processes
         return process["cpu_ns"] - process["startup_cpu_ns"]
 
+    def uncategorised_share(self):
+        """Of the time that is left as the runtime's bare library, or as its other work."""
+        bare = ("[libcoreclr.so]", "[libclrjit.so]")
+
+        def says_nothing(stack):
+            work = [name for name in stack if name.startswith(("[runtime: ", "[corscope]"))]
+            return work == ["[runtime: other]"] or (not work and stack[-1] in bare)
+
+        return sum(weight for stack, weight in self.stacks if says_nothing(stack)) / self.total
+
     def sound_share(self):
         """Of the time in physical stacks that have no marker and start where a thread starts.
 

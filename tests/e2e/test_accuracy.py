@@ -60,7 +60,7 @@ def test_work_in_step_with_the_period_is_not_aliased(record):
 @pytest.mark.alone
 def test_threads_shorter_than_a_period_are_counted(record):
     """On a shared core such a thread often runs wholly between two ticks, where no timer fires."""
-    profile = record(workload(10, "short-threads", 2500)).profile()
+    profile = record(workload(10, "short-threads", 2500, 2)).profile()
     assert profile.weight("Workloads.Shares.First") == approx(2500 * 2 * MS, rel=0.25)
 
 

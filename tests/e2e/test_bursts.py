@@ -6,20 +6,10 @@ from pathlib import Path
 import pytest
 from compiling import single
 from harness import TICK_RATE, recording_of, started, wait_until
+from perf_events import WITHOUT_PERF_EVENTS, needs_perf_events
 from pytest import approx
-from seccomp_filters import forbidding
 
 PARTS = ["First", "Second", "Third", "Fourth"]
-WITHOUT_PERF_EVENTS = forbidding("perf_event_open", action="fail")
-
-
-def perf_events_are_allowed():
-    paranoia = Path("/proc/sys/kernel/perf_event_paranoid")
-    has_filter = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
-    return paranoia.exists() and not has_filter and int(paranoia.read_text()) <= 2
-
-
-needs_perf_events = pytest.mark.skipif(not perf_events_are_allowed(), reason="no perf events here")
 
 
 def threads_of(recording):

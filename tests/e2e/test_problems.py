@@ -15,7 +15,7 @@ HIGH_CPU = []
 # The method, the options, and words that give the cause.
 IN_A_PROGRAM = [
     ("Deduplicate", HIGH_CPU, ["List<T>.Contains"]),
-    ("Concatenate", HIGH_CPU, ["System.String.Concat"]),
+    ("Concatenate", HIGH_CPU, ["allocating objects"]),
     ("Rank", HIGH_CPU, ["List<int>.Sort"]),
     ("Validate", HIGH_CPU, ["compile new code again and again", "Create the Regex once"]),
     ("Filter", HIGH_CPU, ["compile new code again and again", "Compile the expression once"]),
@@ -25,10 +25,10 @@ IN_A_PROGRAM = [
     ("Poll", HIGH_CPU, ["spinning"]),
     ("Tidy", HIGH_CPU, ["System.GC.Collect", "garbage collection"]),
     ("Export", HIGH_CPU, ["WriteByte"]),
-    ("Download", ["--cpu", "--alloc"], ["large object", "byte[]"]),
+    ("Download", ["--cpu", "--alloc"], ["Large objects", "byte[]"]),
     ("Reload", ["--alloc", "--gc"], ["GC", "Order"]),
     ("Remember", ["--live"], ["growing", "byte[]"]),
-    ("Decode", ["--native-alloc"], ["not freed"]),
+    ("Decode", ["--native-alloc"], ["Native memory keeps growing"]),
     ("LookUp", ["--exceptions"], ["storm", "KeyNotFoundException"]),
     ("Save", ["--locks"], ["lock is contended"]),
     ("Fetch", ["--wall"], ["blocked on tasks"]),

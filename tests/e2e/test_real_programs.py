@@ -43,6 +43,7 @@ def test_the_csharp_compiler(record, compilation):
     assert (recording.stdout, output.read_bytes()) == (printed * 3, expected)
     profile = recording.profile()
     assert profile.sound_share() > 0.99
+    assert profile.uncategorised_share() < 0.02
     assert share_of(profile, "Microsoft.CodeAnalysis.") > 0.5
 
 
@@ -92,6 +93,7 @@ def test_powershell(record, tmp_path):
     assert "2999998" in recording.stdout
     profile = recording.profile()
     assert profile.sound_share() > 0.99
+    assert profile.uncategorised_share() < 0.02
     assert share_of(profile, "System.Management.Automation.") > 0.4
     assert share_of(profile, "lambda_method") > 0
 
@@ -112,4 +114,5 @@ def test_an_aspnet_service_under_load(path):
     profile = Profile(path)
     assert profile.complete
     assert profile.sound_share() > 0.99
+    assert profile.uncategorised_share() < 0.02
     assert share_of(profile, "Microsoft.AspNetCore.") > 0.2

@@ -6,7 +6,7 @@ from harness import ROOT, report, workload
 
 
 def test_each_start_is_counted_where_it_was_asked_for(record_either_way, runtime):
-    recording = record_either_way(workload(runtime, "short-threads", 40), "--thread-starts")
+    recording = record_either_way(workload(runtime, "short-threads", 40, 2), "--thread-starts")
     view = recording.profile()
     assert (view.view, view.unit, view.notes) == ("thread-starts", "count", [])
     assert view.weight("Workloads.Shares.ShortThreads") == 40

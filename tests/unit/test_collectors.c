@@ -38,14 +38,15 @@ TEST(every_option_turns_its_collector_on)
     const struct option_spec *option = all + 1;
     for (; option_is_collector(option->id); option++) {
         struct collector_choice choice = {0};
-        optarg = option_needs_value(option) ? "Shop.*" : NULL;
+        bool takes_event = strcmp(option->name, "perf-event") == 0;
+        optarg = takes_event ? "cache-misses" : option_needs_value(option) ? "Shop.*" : NULL;
         assert_true(collectors_take_option(&choice, option->id));
         char *settings = collectors_settings(&choice);
         assert_non_null(settings_find(settings, option->name).data);
         free(settings);
         buffer_free(&choice.patterns);
     }
-    size_t with_option = 0;
+    size_t with_option = 1; /* --kernel belongs to the CPU collector */
     for (size_t i = 0; i < DESCRIPTOR_COUNT; i++)
         with_option += collector_descriptors[i].option.help != NULL;
     assert_int_equal(option - all - 1, with_option);

@@ -45,7 +45,7 @@ static struct recorded_process inlining_process(void)
     add_code(&process, CODE_INLINED, TIER_UNKNOWN, "Shop.Parse");
     add_code(&process, CODE_INLINED, TIER_UNKNOWN, "Shop.Peek");
     arrput(process.code[INLINED_PARSE - 1].lines,
-           ((struct recorded_line){.offset = 1, .document = 1, .line = 7}));
+           ((struct recorded_line){.offset = 1, .document = 1, .number = 7}));
 
     add_node(&process, add_node(&process, 0, SLOW_SERVE, 5, 1), PARSE, 5, 2);
     uint32_t parse = add_node(&process, add_node(&process, 0, SERVE, 9, 4), INLINED_PARSE, 3, 8);
@@ -84,11 +84,11 @@ TEST(a_method_is_one_frame_whether_it_is_inlined_or_not)
 TEST(tiers_tell_them_apart)
 {
     assert_folded(inlining_process(), (struct selection){.by_tier = true},
-                  "Shop.Serve [unoptimised] 1\n"
-                  "Shop.Serve [unoptimised];Shop.Parse [unoptimised] 2\n"
                   "Shop.Serve [optimised] 4\n"
                   "Shop.Serve [optimised];Shop.Parse [inlined] 8\n"
-                  "Shop.Serve [optimised];Shop.Parse [inlined];Shop.Peek [inlined] 16\n");
+                  "Shop.Serve [optimised];Shop.Parse [inlined];Shop.Peek [inlined] 16\n"
+                  "Shop.Serve [unoptimised] 1\n"
+                  "Shop.Serve [unoptimised];Shop.Parse [unoptimised] 2\n");
 }
 
 TEST(a_pattern_matches_an_inlined_frame)
@@ -119,8 +119,8 @@ TEST(an_inlined_frame_keeps_its_own_line_when_parts_are_merged)
     arrput(peek, "Shop.Peek");
     assert_folded(whole, (struct selection){.by_line = true, .exclude = peek},
                   "Shop.Serve 5\n"
-                  "Shop.Serve;Shop.Parse 2\n"
-                  "Shop.Serve;Shop.Parse (Parser.cs:7) 8\n");
+                  "Shop.Serve;Shop.Parse (Parser.cs:7) 8\n"
+                  "Shop.Serve;Shop.Parse 2\n");
     arrfree(peek);
 }
 

@@ -46,13 +46,11 @@ static struct location locate(struct frame frame, uint64_t time)
                                              : definitions_locate(frame, time);
 }
 
-/* Any code may need the runtime's other helpers, such as its write barrier. */
-static uint32_t callee_of_frame(struct frame frame, struct location location)
+static uint32_t callee_of_frame(struct frame frame, struct location location, bool is_leaf)
 {
+    /* A marker without frames below it stands for a write barrier, which any code may need. */
     if (frame.code->kind == CODE_RUNTIME_WORK)
-        return frame.offset == RUNTIME_WORK_ALLOCATION || frame.offset == RUNTIME_WORK_EXCEPTIONS
-                   ? CALLEE_NATIVE
-                   : CALLEE_UNKNOWN;
+        return is_leaf ? CALLEE_UNKNOWN : CALLEE_NATIVE;
     return frame.code->kind == CODE_LIBRARY ? CALLEE_NATIVE : definitions_callee(location.code);
 }
 
@@ -80,7 +78,8 @@ static uint32_t intern(const struct frame *frames, uint32_t depth, uint64_t time
             next = locate(frames[depth - 1], time);
         if (!location.inlining)
             continue;
-        uint32_t callee = depth ? callee_of_frame(frames[depth - 1], next) : leaf_callee;
+        uint32_t callee =
+            depth ? callee_of_frame(frames[depth - 1], next, depth == 1) : leaf_callee;
         struct location inlined[MAX_INLINE_DEPTH];
         for (uint32_t i = definitions_locate_inlined(location, callee, inlined); i-- > 0 && room;
              room--)

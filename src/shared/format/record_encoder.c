@@ -26,11 +26,12 @@ static struct span load_span(const struct record_field *field, const void *field
     return span;
 }
 
-/* A reader takes a missing flag for false, so we need not write those at the end that are. */
+/* A reader takes a missing flag or number for zero, so we leave out such zeros at the end. */
 static size_t count_to_write(const struct record_layout *layout, const void *fields)
 {
     const struct record_field *end = layout->fields + layout->count;
-    while (end > layout->fields && end[-1].may_be_missing && end[-1].type == STORED_FLAG &&
+    while (end > layout->fields && end[-1].may_be_missing &&
+           (end[-1].type == STORED_FLAG || end[-1].type == STORED_NUMBER) &&
            !record_field_load(end - 1, fields))
         end--;
     return (size_t)(end - layout->fields);

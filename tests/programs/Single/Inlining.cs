@@ -7,7 +7,7 @@ static class Inlining
 {
     const MethodImplOptions Inlined =
 #if KEPT
-        MethodImplOptions.NoInlining;
+        MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization;
 #else
         MethodImplOptions.AggressiveInlining;
 #endif

@@ -1,10 +1,11 @@
-/// The runtime cannot swap a running loop for optimised code if the loop is part of an argument.
+/// The JIT gives this loop no point at which the runtime could swap it for optimised code.
 module Stuck
 
 open System.Diagnostics
 open System.Runtime.CompilerServices
 
-let inline mixFor (clock: Stopwatch) =
+[<MethodImpl(MethodImplOptions.NoInlining)>]
+let checksum (clock: Stopwatch) =
     let mutable sum = 0L
     let mutable i = 0L
     while (i &&& 0xfffffL) <> 0L || clock.ElapsedMilliseconds < 2000L do
@@ -12,15 +13,7 @@ let inline mixFor (clock: Stopwatch) =
         i <- i + 1L
     sum
 
-[<MethodImpl(MethodImplOptions.NoInlining)>]
-let checksum (clock: Stopwatch) =
-    System.Console.WriteLine("{0}", box (mixFor clock))
-
-[<MethodImpl(MethodImplOptions.NoInlining ||| MethodImplOptions.AggressiveOptimization)>]
-let mended (clock: Stopwatch) = mixFor clock
-
 [<EntryPoint>]
-let main arguments =
-    if arguments.Length = 0 then checksum (Stopwatch.StartNew())
-    else System.Console.WriteLine(mended (Stopwatch.StartNew()))
+let main _ =
+    System.Console.WriteLine(checksum (Stopwatch.StartNew()))
     0

@@ -24,7 +24,7 @@ static class Program
             case "lockstep": Shares.Lockstep(Number(1)); break;
             case "phases": Shares.Phases(Number(1)); break;
             case "waiters": Shares.OneSpinnerAmongWaiters(Number(1)); break;
-            case "short-threads": Shares.ShortThreads(Number(1)); break;
+            case "short-threads": Shares.ShortThreads(count: Number(1), ms: Number(2)); break;
             case "gc-and-native": Shares.GcAndNative(Number(1)); break;
             case "blocked-thread": Native.native_thread(Number(1), 1); break;
             case "recurse": Shapes.Recurse(depth: Number(1), ms: Number(2)); break;

@@ -50,10 +50,19 @@ static class Shares
         Start(() => First(ms), "spinner").Join();
     }
 
-    /// <summary>Each lives for a fifth of the default period.</summary>
-    public static void ShortThreads(int count)
+    /// <summary>Runs them one after another, and prints the time that they spent in First.</summary>
+    public static void ShortThreads(int count, int ms)
     {
-        for (int i = 0; i < count; i++) Start(() => First(2)).Join();
+        var random = new Random(1);
+        long spent = 0;
+        void Live()
+        {
+            long start = Native.thread_cpu_ns();
+            First(ms * (0.75 + random.NextDouble() / 2));
+            spent += Native.thread_cpu_ns() - start;
+        }
+        for (int i = 0; i < count; i++) Start(Live).Join();
+        Console.WriteLine($"{{\"spent_ns\":{spent}}}");
     }
 
     [MethodImpl(Kept)]

@@ -58,6 +58,8 @@ static const char *remedy_for(const struct profile_frame *call)
         return "Create the Regex once and keep it, or use [GeneratedRegex].";
     if (span_starts_with(name, "System.Linq.Expressions."))
         return "Compile the expression once, and keep the delegate.";
+    if (span_starts_with(name, "System.Text.Json."))
+        return "Create the JsonSerializerOptions once, and keep them.";
     return "Keep what is compiled there, and use it again.";
 }
 

@@ -119,12 +119,14 @@ static bool report_low_tier(struct evidence *evidence, const struct process_use 
         struct buffer text = {0};
         buffer_add_format(
             &text,
-            "%s is stuck in %s code, and takes %s of the CPU time (%s of %s). Move its hot loop "
-            "into a small method of its own, and mark that AggressiveOptimization.",
+            "%s is stuck in %s code, and takes %s of the CPU time (%s of %s). Set "
+            "TieredCompilationQuickJitForLoops to false in the project%s.",
             code->name,
             code->tier == TIER_INSTRUMENTED ? "unoptimised, instrumented" : "unoptimised",
             format_share(body.weight, use->total).text, format_duration(body.weight).text,
-            format_duration(use->total).text);
+            format_duration(use->total).text,
+            code->tier == TIER_INSTRUMENTED ? ", so that the JIT optimises loops at once"
+                                            : ", and remove any NoOptimization from the method");
         report(evidence, "low_tier", code->name, &text);
         return true;
     }

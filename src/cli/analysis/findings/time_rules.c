@@ -147,6 +147,16 @@ static bool is_already_explained(const struct evidence *evidence, const struct v
     return false;
 }
 
+/* Pool threads spin for a moment before they sleep, which is much of a quiet service's time. */
+static bool is_pools_spinning(const struct profile *profile, const bool *running,
+                              struct heaviest_site site)
+{
+    bool *spinning = nodes_under(profile, "System.Threading.LowLevelLifoSemaphore.", running);
+    struct heaviest_site there = heaviest_site(profile, spinning);
+    free(spinning);
+    return there.frame == site.frame && there.weight > site.weight / 2;
+}
+
 void find_hot_path(struct evidence *evidence)
 {
     const struct view *cpu = evidence_view(evidence, &cpu_view);
@@ -160,7 +170,7 @@ void find_hot_path(struct evidence *evidence)
     double samples =
         (double)view->samples * (double)site.of / (double)profile_total(&view->profile);
     if (!site.frame || samples < ENOUGH_SAMPLES || site.weight < site.of / 5 * 2 ||
-        site.frame->is.kind == FRAME_MARKER ||
+        site.frame->is.kind == FRAME_MARKER || is_pools_spinning(&view->profile, running, site) ||
         is_already_explained(evidence, view, site.frame->label)) {
         free(running);
         return;
