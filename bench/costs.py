@@ -35,7 +35,7 @@ from service import (
 
 TOGETHER = "--cpu --alloc --locks --exceptions --gc"
 EVENTS = "--gc --jit --locks --exceptions"
-COLLECTORS = "--cpu --cpu=1000 --wall --wall=1000 --alloc --live --exceptions --gc --jit --locks"
+COLLECTORS = "--cpu --cpu=250 --wall --wall=1000 --alloc --live --exceptions --gc --jit --locks"
 # By default the GC sizes generation 0 by the processor's cache, which would hide other memory use.
 SMALL_HEAP = {"DOTNET_gcServer": "0", "DOTNET_GCgen0size": "400000"}
 # The thread pool's search for its best size moves throughput by more than most collectors do.

@@ -34,5 +34,7 @@ def twins(folder: Path, turn: int) -> Run:
 
 def measure_inlined_frames(folder: Path, rounds: int) -> None:
     runs = [twins(folder, turn) for turn in range(rounds)]
-    print_row(f"Inlined frames: throughput, first {SECONDS} s", "%", [runs, runs], own("throughput"))
+    print_row(
+        f"Inlined frames: throughput, first {SECONDS} s", "%", [runs, runs], own("throughput")
+    )
     print_row("Inlined frames: memory", " MB", [runs, runs], own("memory"))

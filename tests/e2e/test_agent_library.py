@@ -59,7 +59,9 @@ def test_handler_code_calls_the_runtime_only_where_its_source_allows_that():
 def test_what_unwinding_callbacks_call_takes_no_lock_and_no_memory():
     """`clr` is for whether a method is dynamic, and its name if so."""
     allowed = "pthread_getspecific per_thread_key os_thread_id clr"
-    result = run([CHECK, *objects_of("*_nowait.c"), BUILD / "libshared.a"], env={"ALSO_ALLOWED": allowed})
+    result = run(
+        [CHECK, *objects_of("*_nowait.c"), BUILD / "libshared.a"], env={"ALSO_ALLOWED": allowed}
+    )
     assert (result.returncode, result.stderr) == (0, "")
 
 

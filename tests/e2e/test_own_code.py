@@ -12,7 +12,9 @@ from store import ENDPOINTS, SIGN, dependencies, serving
 def own_methods(text):
     """The rows of the first table, as the method and its own share."""
     table = text.split("Your methods")[1].split("\n\n")[0]
-    return {name: float(share) for share, name in re.findall(r"^ *([\d.]+)%.*%.* s  (\S+)", table, re.M)}
+    return {
+        name: float(share) for share, name in re.findall(r"^ *([\d.]+)%.*%.* s  (\S+)", table, re.M)
+    }
 
 
 def mine(profile):
@@ -33,7 +35,9 @@ def test_a_method_is_charged_with_the_library_code_beneath_it(sorting):
     assert share == pytest.approx(100 * profile.weight(method) / profile.total, abs=0.1)
 
 
-@pytest.mark.parametrize("pattern", ["System.Private.CoreLib", "system.private.corelib.dll", "System.*"])
+@pytest.mark.parametrize(
+    "pattern", ["System.Private.CoreLib", "system.private.corelib.dll", "System.*"]
+)
 def test_mine_adds_code(sorting, pattern):
     assert next(iter(own_methods(report(sorting.path, "--mine", pattern)))).startswith("System.")
 
@@ -97,5 +101,9 @@ def test_idle_threads_are_one_row_of_the_wall_view(record):
     recording = record(workload(10, "waiters", 1000), "--wall")
     text, everything = report(recording.path), report(recording.path, "--idle")
     assert re.search(r"^Idle +.* threads", text, re.M) and not re.search(r"^Idle", everything, re.M)
-    assert own_methods(text)["Workloads.Work.Spin"] > 80 > own_methods(everything).get("Workloads.Work.Spin", 0)
+    assert (
+        own_methods(text)["Workloads.Work.Spin"]
+        > 80
+        > own_methods(everything).get("Workloads.Work.Spin", 0)
+    )
     assert recording.profile().total > 40 * 1000 * MS

@@ -78,7 +78,8 @@ def test_page_faults_are_counted_where_they_happen(record):
 
 def test_an_event_that_cannot_be_counted_says_why(record):
     command = [*WITHOUT_PERF_EVENTS, *workload(10, "recurse", 1, 100)]
-    assert "may not open one" in record(command, "--perf-event", "cache-misses").stderr
+    said = record(command, "--perf-event", "cache-misses").stderr
+    assert "may not open one" in said and "sample" not in said.replace("not sampled", "")
 
 
 def test_an_unknown_event_lists_the_known_ones():

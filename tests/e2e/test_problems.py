@@ -92,7 +92,7 @@ def findings_under_load(path, service, handler, options, clients):
     route = f"/shop/{handler.lower()}"
     send(url, route, clients, turns=3)
     with recording_of(pid, path, *options):
-        end = cpu_ns(pid) + (1600 * MS if options == HIGH_CPU else 0)
+        end = cpu_ns(pid) + (2200 * MS if options == HIGH_CPU else 0)
         send(url, route, clients, turns=60 // clients)
         while cpu_ns(pid) < end:
             send(url, route, clients, turns=100)

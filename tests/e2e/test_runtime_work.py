@@ -32,11 +32,12 @@ def test_each_kind_of_work_has_its_category(record, runtime):
 # Both clocks measure elapsed time, which is CPU time only on idle cores.
 @pytest.mark.alone
 def test_the_categories_agree_with_the_runtimes_clocks(record, runtime):
-    recording = record(single(runtime, "RuntimeWork.cs"), TICK_RATE)
+    recording = record(single(runtime, "RuntimeWork.cs"), "--cpu=1000")
     profile, clocks = recording.profile(), recording.printed()
     assert profile.weight("[runtime: GC]") == approx(clocks["gc_ns"], rel=0.15)
     compiling = weight_with(profile, "RuntimeWork.Compiles", "[runtime: JIT]")
-    assert compiling == approx(clocks["jit_ns"], rel=0.25)
+    compiling -= weight_with(profile, "RuntimeWork.Compiles", "[instrumentation]")
+    assert compiling == approx(clocks["jit_ns"], rel=0.15)
 
 
 def test_the_threads_of_the_server_gc_count_as_gc(record):

@@ -8,7 +8,13 @@ from harness import PROGRAMS, TICK_RATE, report
 
 def tier_by_the_jit(words):
     is_unoptimised = re.search(r"Tier0|MinOpts", words) and "switched" not in words
-    return "instrumented" if "Instrumented" in words else "unoptimised" if is_unoptimised else "optimised"
+    return (
+        "instrumented"
+        if "Instrumented" in words
+        else "unoptimised"
+        if is_unoptimised
+        else "optimised"
+    )
 
 
 def tiers_of(profile, method):
@@ -20,10 +26,14 @@ def test_tiers_are_those_in_the_jits_own_log(record, runtime, tmp_path):
     env = {"DOTNET_JitDisasmSummary": "1", "DOTNET_JitStdOutFile": str(log)}
     recording = record(single(runtime, "Problems.cs", "Describe"), TICK_RATE, env=env)
     truth = defaultdict(set)
-    for type, method, words in re.findall(r"compiled ([\w.]+):(\w+)\(.*\) \[(.*), IL", log.read_text()):
+    for type, method, words in re.findall(
+        r"compiled ([\w.]+):(\w+)\(.*\) \[(.*), IL", log.read_text()
+    ):
         truth[f"{type}.{method}"].add(tier_by_the_jit(words))
     profile = recording.profile("--tiers")
-    seen = {(frame["name"], frame.get("tier")) for frame in profile.frames if frame["name"] in truth}
+    seen = {
+        (frame["name"], frame.get("tier")) for frame in profile.frames if frame["name"] in truth
+    }
     compiled = {one for one in seen if one[1] not in ("inlined", "precompiled", "tier unknown")}
     assert {tier for _, tier in compiled} == {"unoptimised", "instrumented", "optimised"}
     assert [(name, tier) for name, tier in compiled if tier not in truth[name]] == []
@@ -58,4 +68,8 @@ def test_a_debug_build(record, runtime):
 def test_numbered_dynamic_methods_are_one_row(record):
     profile = record(single(10, "Problems.cs", "Validate"), "--jit").view("jit")
     names = {stack[-1] for stack, _ in profile.stacks if re.match(r"Regex\d*_", stack[-1])}
-    assert names == {"Regex_Scan", "Regex_TryFindNextPossibleStartingPosition", "Regex_TryMatchAtCurrentPosition"}
+    assert names == {
+        "Regex_Scan",
+        "Regex_TryFindNextPossibleStartingPosition",
+        "Regex_TryMatchAtCurrentPosition",
+    }

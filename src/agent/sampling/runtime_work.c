@@ -6,8 +6,7 @@
 
 /* The frames of a stack below its innermost managed method. */
 struct native_end {
-    uint32_t
-        runtime_depth; /* up to the outermost frame of the runtime or the agent; zero for none */
+    uint32_t runtime_depth; /* up to the outermost frame of the runtime or the agent, or zero */
     bool has_agent;
     bool has_managed_caller;
 };

@@ -31,7 +31,7 @@ static void add(struct buffer *calls, struct call call)
     buffer_add(calls, &call, sizeof(call));
 }
 
-static bool calls_runtime(uint16_t opcode)
+static bool allocates_or_throws(uint16_t opcode)
 {
     return opcode == IL_NEWOBJ || opcode == IL_NEWARR || opcode == IL_BOX || opcode == IL_THROW;
 }
@@ -48,8 +48,10 @@ void inlined_calls_add(struct buffer *calls, uint32_t node, const struct metadat
             il_is_direct_call(at.opcode) ? callee_of(metadata, il_operand(at)) : (struct callee){0};
         bool is_external = at.opcode == IL_CALL && callee.token >> 24 == TABLE_METHOD_DEF &&
                            !metadata_method(metadata, callee.token).address;
-        if (is_external || calls_runtime(at.opcode))
+        if (is_external)
             add(calls, (struct call){node, CALLEE_NATIVE, at.offset});
+        if (is_external || allocates_or_throws(at.opcode))
+            add(calls, (struct call){node, CALLEE_ALLOCATE_OR_THROW, at.offset});
         if (at.opcode == IL_CALLI || span_is(callee.name, "Invoke"))
             add(calls, (struct call){node, CALLEE_INDIRECT, at.offset});
         if (callee.name.size)
@@ -122,7 +124,7 @@ struct inline_mapping inlined_calls_find(const struct buffer *buffer,
         if (place.node == INLINE_ROOT)
             break;
     }
-    if (callee == CALLEE_NATIVE)
+    if (callee < FIRST_NAMED_CALLEE)
         return place;
     /*
      * If no method has the call, the JIT has put in a helper, or the callee has passed the call on.

@@ -13,7 +13,13 @@
 #include "shared/image/metadata.h"
 
 /* What is called: one of these, or else a hash of a method's name. */
-enum { CALLEE_UNKNOWN, CALLEE_NATIVE, CALLEE_INDIRECT, FIRST_NAMED_CALLEE };
+enum {
+    CALLEE_UNKNOWN,
+    CALLEE_NATIVE,
+    CALLEE_ALLOCATE_OR_THROW, /* which native code can do too */
+    CALLEE_INDIRECT,
+    FIRST_NAMED_CALLEE
+};
 
 uint32_t inlined_calls_callee_of(struct span method_name);
 

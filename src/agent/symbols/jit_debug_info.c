@@ -30,8 +30,7 @@ static void copy_part(struct reader *reader, uint32_t size, struct buffer *out)
     reader->at += size;
 }
 
-/* A byte of flags comes first, then the parts that it announces, and then the other parts' sizes.
- */
+/* A byte of flags comes first, then the parts that it announces, then the other parts' sizes. */
 static void read_flags_first(struct reader *reader, struct jit_debug_info *info)
 {
     enum { HAS_PATCHPOINTS = 1, HAS_INLINING = 2 };

@@ -48,9 +48,15 @@ static struct location locate(struct frame frame, uint64_t time)
 
 static uint32_t callee_of_frame(struct frame frame, struct location location, bool is_leaf)
 {
-    /* A marker without frames below it stands for a write barrier, which any code may need. */
-    if (frame.code->kind == CODE_RUNTIME_WORK)
-        return is_leaf ? CALLEE_UNKNOWN : CALLEE_NATIVE;
+    if (frame.code->kind == CODE_RUNTIME_WORK) {
+        /* A marker without frames below it stands for a write barrier, which any code may need. */
+        if (is_leaf)
+            return CALLEE_UNKNOWN;
+        bool is_for_object = frame.offset == RUNTIME_WORK_ALLOCATION ||
+                             frame.offset == RUNTIME_WORK_GC ||
+                             frame.offset == RUNTIME_WORK_EXCEPTIONS;
+        return is_for_object ? CALLEE_ALLOCATE_OR_THROW : CALLEE_NATIVE;
+    }
     return frame.code->kind == CODE_LIBRARY ? CALLEE_NATIVE : definitions_callee(location.code);
 }
 
@@ -95,7 +101,7 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
 
 uint32_t stacks_intern_at_event(const struct frame *frames, uint32_t depth, uint64_t time)
 {
-    return intern(frames, depth, time, CALLEE_NATIVE);
+    return intern(frames, depth, time, CALLEE_ALLOCATE_OR_THROW);
 }
 
 uint32_t stacks_add_node(uint32_t parent, uint32_t code)

@@ -7,6 +7,8 @@
 
 /* We check only the methods that have at least this share of the later total. */
 #define REAL_SHARE 0.05
+/* We follow weight that moves between methods only if it is this share of the earlier total. */
+#define LEAST_MOVED_SHARE 0.002
 
 enum { CHANGE, BEFORE, AFTER, NOISE, VERDICT, MEASURE, FRAME };
 #define COLUMNS(change, amount)                                                                 \
@@ -88,7 +90,7 @@ static void find_shrunken(struct comparison *c)
     for (const struct method *method = c->methods; method < c->methods + shlenu(c->methods);
          method++) {
         if (method->is_applications && method->own[1] < method->own[0] * kept &&
-            method->own[0] - method->own[1] >= c->totals[0] / 500)
+            method->own[0] - method->own[1] >= LEAST_MOVED_SHARE * c->totals[0])
             arrput(c->shrunken, method);
     }
 }
@@ -105,6 +107,47 @@ static bool calls(const struct comparison *c, const struct method *caller,
     return false;
 }
 
+enum direction { TO_CALLERS, TO_CALLEES };
+
+static bool is_next_to(const struct comparison *c, const struct method **chain,
+                       const struct method *other, enum direction direction)
+{
+    for (size_t i = 0; i < arrlenu(chain); i++) {
+        if (direction == TO_CALLEES ? calls(c, chain[i], other) : calls(c, other, chain[i]))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Inlining can be several calls deep, and the methods in between then have frames on one side only.
+ * Returns the method, and all such methods that lead to it or away from it.
+ */
+static const struct method **inlined_chain(const struct comparison *c, const struct method *method,
+                                           enum direction direction)
+{
+    const struct method **chain = NULL;
+    const struct method **candidates = NULL;
+    arrput(chain, method);
+    for (const struct method *each = c->methods; each < c->methods + shlenu(c->methods); each++) {
+        if ((is_only_in(each, 0) || is_only_in(each, 1)) &&
+            each->total[0] + each->total[1] >= LEAST_MOVED_SHARE * c->totals[0])
+            arrput(candidates, each);
+    }
+    for (size_t known = 0; known < arrlenu(chain); known++) {
+        const struct method *end = chain[known];
+        for (size_t i = arrlenu(candidates); i-- > 0;) {
+            if (direction == TO_CALLEES ? calls(c, end, candidates[i])
+                                        : calls(c, candidates[i], end)) {
+                arrput(chain, candidates[i]);
+                arrdelswap(candidates, i);
+            }
+        }
+    }
+    arrfree(candidates);
+    return chain;
+}
+
 /*
  * Returns the methods that we check together with this one, so that weight that has only moved
  * among them does not count as growth. Inlining moves weight between a caller and its callee.
@@ -115,19 +158,23 @@ static const struct method **partners_of(const struct comparison *c, const struc
                                          enum measure measure)
 {
     const struct method **partners = NULL;
+    const struct method **callers = inlined_chain(c, method, TO_CALLERS);
+    const struct method **callees = measure == OWN ? inlined_chain(c, method, TO_CALLEES) : NULL;
     bool is_renamed = false;
     for (size_t i = 0; i < arrlenu(c->shrunken); i++) {
         const struct method *smaller = c->shrunken[i];
         bool has_gone = !c->has_same_code && is_only_in(method, 1) && is_only_in(smaller, 0);
         is_renamed |= has_gone;
-        if (smaller != method && (has_gone || calls(c, smaller, method) ||
-                                  (measure == OWN && calls(c, method, smaller))))
+        if (smaller != method && (has_gone || is_next_to(c, callers, smaller, TO_CALLERS) ||
+                                  is_next_to(c, callees, smaller, TO_CALLEES)))
             arrput(partners, smaller);
     }
     for (size_t i = 0; is_renamed && i < shlenu(c->methods); i++) {
         if (&c->methods[i] != method && is_only_in(&c->methods[i], 1))
             arrput(partners, &c->methods[i]);
     }
+    arrfree(callers);
+    arrfree(callees);
     return partners;
 }
 

@@ -278,11 +278,12 @@ static void note_unsampled_time(struct view *view, const struct totals *totals)
     uint64_t seen = totals->sampled + totals->lost;
     uint64_t missing = totals->used_since > seen ? totals->used_since - seen : 0;
     if (missing > totals->used_since / 20 && missing > 10 * totals->period)
-        view_add_note(view,
-                      xformat("%s of the CPU time (%s) is in no sample. Threads that live for only "
-                              "milliseconds, or that block all signals, escape sampling.",
-                              format_share(missing, totals->used_since).text,
-                              format_duration(missing).text));
+        view_add_note(view, xformat("%s of the CPU time (%s) is in no sample. Threads escape "
+                                    "sampling as they start and end, "
+                                    "if they run for only microseconds at a time, as idle pool "
+                                    "threads do, or if they block all signals.",
+                                    format_share(missing, totals->used_since).text,
+                                    format_duration(missing).text));
 }
 
 static void fill_cpu(struct view *view, const struct selection *selection)
@@ -290,6 +291,11 @@ static void fill_cpu(struct view *view, const struct selection *selection)
     struct totals totals = add_processes(view, selection);
     if (totals.is_from_trace) {
         describe(view, &totals, "CPU time", xstrdup("by the kernel"));
+        return;
+    }
+    /* A recording in which no collector could start still gets this view, for its notes. */
+    if (!totals.period) {
+        view_add_fact(view, "CPU time", xstrdup("not sampled"));
         return;
     }
     describe(view, &totals, "CPU time",

@@ -32,8 +32,7 @@ static void add_debuginfod_servers(struct symbol_servers *servers, const char *l
             needs_signature = span_is(word, "ima:enforcing");
         else if (needs_signature)
             say("not asking %.*s, because DEBUGINFOD_URLS has ima:enforcing before it, and "
-                "corscope "
-                "cannot check signatures. Write ima:ignore to use it.",
+                "corscope cannot check signatures. Write ima:ignore to use it.",
                 (int)size, list);
         else
             add_server(servers, list, size, true);

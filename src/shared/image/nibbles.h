@@ -19,8 +19,7 @@ static inline uint8_t nibbles_take(struct nibbles *n)
     return n->position++ % 2 ? byte >> 4 : byte & 0xf;
 }
 
-/* Each nibble has three bits of the number, the highest first, and a bit that says if more follow.
- */
+/* Each nibble has three bits of the number, highest first, and a bit that says if more follow. */
 static inline uint32_t nibbles_unsigned(struct nibbles *n)
 {
     uint32_t value = 0;

@@ -211,7 +211,7 @@ static class Problems
         };
         isFixed = arguments is [_, "fixed"];
         using var process = Process.GetCurrentProcess();
-        for (int round = 1; round % 8 > 0 || process.TotalProcessorTime.TotalSeconds < 1.6; round++)
+        for (int round = 1; round % 8 > 0 || process.TotalProcessorTime.TotalSeconds < (isFixed ? 2.2 : 1.6); round++)
         {
             step();
             OtherWork.Do();

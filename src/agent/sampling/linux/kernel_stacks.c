@@ -20,8 +20,8 @@ static struct {
     struct perf_rings rings;
     struct buffer stacks;
     uint64_t drained_at;
-    struct library
-        library; /* A node has 32 bits for an offset, so this starts at such a boundary. */
+    /* A node has 32 bits for an offset, so this starts at such a boundary. */
+    struct library library;
 } kernel;
 
 const char *kernel_stacks_start(void)

@@ -130,8 +130,7 @@ const char *sample_source_explain_period(void)
     if (source.has_perf_events)
         return NULL;
     return "To sample faster than the kernel's tick, corscope needs perf events, which this "
-           "process "
-           "may not open. " PERF_EVENTS_REMEDY;
+           "process may not open. " PERF_EVENTS_REMEDY;
 }
 
 const char *sample_source_start(struct sampling_plan plan)
