@@ -60,10 +60,31 @@ TEST(stolen_time_is_not_sampled)
     assert_in_range(sampled_ns, used - 5 * PERIOD_NS, used + 5 * PERIOD_NS);
 }
 
+/* Returns the time of the event's next sample, after ticks have sampled so many periods early. */
+static uint64_t next_sample_after_excess(uint64_t periods)
+{
+    struct cpu_timer *timer = &cpu_timers.by_slot[0];
+    cpu_timers.period_ns = cpu_timers.tick_ns = PERIOD_NS;
+    cpu_timers.perf_clocks[0] = (struct perf_clock){NO_EVENT, 0, PERIOD_NS};
+    cpu_timer_start(timer, gettid(), NO_TIMER, true);
+    timer->periods_sampled = periods;
+    sampled_ns = 0;
+    cpu_timer_handler(SIGURG, &(siginfo_t){.si_code = POLL_IN, .si_fd = NO_EVENT},
+                      &(machine_context){0});
+    return sampled_ns;
+}
+
+TEST(the_code_after_a_run_of_kernel_ticks_keeps_its_samples)
+{
+    assert_int_equal(next_sample_after_excess(4), PERIOD_NS);
+    assert_int_equal(next_sample_after_excess(8), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stolen_time_is_not_sampled),
+        cmocka_unit_test(the_code_after_a_run_of_kernel_ticks_keeps_its_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,8 +171,7 @@ static void add_imported(struct sample_reader *reader, const struct recorded_agg
     }
 }
 
-/* A user who picks threads or stacks wants all of those. If all are idle, the waits are the story.
- */
+/* A user who picks threads or stacks wants all of those. If all are idle, we show the waits. */
 static void find_idle_waits(struct sample_reader *reader, const struct sample_series *series)
 {
     const struct selection *selection = reader->selection;

@@ -46,7 +46,8 @@ struct cpu_timer {
     uint64_t periods_sampled;
     uint64_t perf_samples;
     uint64_t seed;
-    uint32_t since_kernel_tick; /* in perf samples */
+    uint32_t since_kernel_tick;   /* in perf samples */
+    uint32_t strict_samples_left; /* since the event last fired too often */
     int id;
     bool had_perf_clock;
     atomic_bool has_perf_clock;

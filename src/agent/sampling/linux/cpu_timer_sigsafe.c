@@ -196,13 +196,21 @@ static void arm_perf_clock(struct cpu_timer *timer, int64_t length, int fd)
 
 /*
  * The event's clock runs on while a hypervisor keeps the processor from the thread, so the event
- * may fire too often. The ticks cannot take back samples, so the event must leave some out.
+ * may fire too often. The ticks cannot take back samples, so the event must leave some out. A run
+ * of ticks in the kernel also makes a small excess, by chance. Leaving samples out for that would
+ * wrong the code that follows the system calls, so we start only once the excess is too large.
  */
-static bool has_sampled_too_much(const struct cpu_timer *timer)
+static bool has_sampled_too_much(struct cpu_timer *timer)
 {
+    enum { MOST_PERIODS_BY_CHANCE = 6 };
     int64_t covered = (int64_t)(timer->periods_sampled * cpu_timers.period_ns);
-    int64_t slack = MAX_SHORTFALL_PERIODS * coarse_period();
-    return covered > timer->expected + timer->carried + slack;
+    int64_t slack = timer->strict_samples_left ? MAX_SHORTFALL_PERIODS : MOST_PERIODS_BY_CHANCE;
+    bool is_too_much = covered > timer->expected + timer->carried + slack * coarse_period();
+    if (is_too_much)
+        timer->strict_samples_left = SMOOTHING;
+    else if (timer->strict_samples_left)
+        timer->strict_samples_left--;
+    return is_too_much;
 }
 
 static uint64_t on_perf_clock(struct cpu_timer *timer, const struct perf_clock *clock, int fd)
