@@ -39,10 +39,11 @@ def measure_accuracy(folder: Path, _: int) -> None:
     """Each tool has one long run, of as many samples."""
     trial = run(Profiler(folder), "fine-mix", TRIAL_ROUNDS).result["parts"]
     rounds_a_second = TRIAL_ROUNDS * 1e9 / sum(trial.values())
-    for rate, profilers in [
-        (100, [Corscope(folder)]),
-        (1000, [Corscope(folder, "--cpu=1000"), DotnetTrace(folder)]),
-    ]:
+    by_rate: dict[int, list[Profiler]] = {
+        100: [Corscope(folder)],
+        1000: [Corscope(folder, "--cpu=1000"), DotnetTrace(folder)],
+    }
+    for rate, profilers in by_rate.items():
         rounds = round(SAMPLES / rate * rounds_a_second)
         figures = [misplaced_and_leaf_share(profiler, rounds) for profiler in profilers]
         for title, row in zip(["Misplaced share", "Share in a tiny leaf method"], zip(*figures)):

@@ -63,7 +63,7 @@ def code(data):
     found = []
     for f in records(data, CODE):
         entry = {**{key: f.number() for key in numbers}, "name": f.bytes().decode()}
-        _module, _token, _build_id = f.number(), f.number(), f.bytes()
+        f.number(), f.number(), f.bytes()  # the module, the token and the build id
         later = [f.number() if f.more() else 0 for _ in range(5)]
         found.append({**entry, "unload_time": None, "tier": TIERS[later[4]]})
     for fields in records(data, CODE_UNLOAD):

@@ -80,8 +80,9 @@ def manifest(kind):
         (manifest("project"), True),
         (manifest("package"), False),
         ("\ufeff" + manifest("package").replace("\n", "\r\n"), False),
+        ('// "patched\n' + manifest("package").replace('""', '"a//b\\"" /* hash */'), False),
     ],
-    ids=["project", "package", "saved-on-windows"],
+    ids=["project", "package", "saved-on-windows", "with-comments"],
 )
 def test_deps_json_decides_and_the_recording_keeps_that(record, tmp_path, text, is_mine):
     folder = shutil.copytree(compiled("Problems.cs").parent, tmp_path / "app")

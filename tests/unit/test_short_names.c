@@ -11,9 +11,9 @@ static void assert_shortens(const char *text, const char *expected)
 
 TEST(short_lists_and_other_angle_brackets_stay)
 {
-    const char *const texts[] = {"", "Shop.Box<Shop.Item>.Open", "Program.<Main>$", "operator<",
-                                 "a < b, and the rest of this line is longer than any list that "
-                                 "stays whole > c"};
+    const char *const texts[] = {
+        "", "Shop.Box<Shop.Item>.Open", "Program.<Main>$", "operator<",
+        "a < b, and the rest of this line is longer than any list that stays whole > c"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_shortens(texts[i], texts[i]);
 }

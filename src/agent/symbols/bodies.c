@@ -68,19 +68,17 @@ static struct inlining *inlining_new(struct span encoded, FunctionID function, b
         return NULL;
     }
     inlining->tree = tree;
+    inlining->methods = may_unload ? calloc(tree->node_count, sizeof(*inlining->methods)) : NULL;
+    if (may_unload && !inlining->methods) {
+        inlining_free(inlining);
+        return NULL;
+    }
     check_call_offsets(tree);
     for (uint32_t i = 0; i < tree->node_count; i++) {
         struct declared method = declaration_of(tree->nodes[i].method);
         inlined_calls_add(&inlining->calls, i, method.metadata, method.token);
     }
-    if (!may_unload)
-        return inlining;
-    inlining->methods = calloc(tree->node_count, sizeof(*inlining->methods));
-    if (!inlining->methods) {
-        inlining_free(inlining);
-        return NULL;
-    }
-    for (uint32_t i = 1; i < tree->node_count; i++)
+    for (uint32_t i = 1; may_unload && i < tree->node_count; i++)
         inlining->methods[i].description = method_describe(tree->nodes[i].method, 0);
     return inlining;
 }

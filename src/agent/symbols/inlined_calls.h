@@ -28,7 +28,8 @@ void inlined_calls_add(struct buffer *calls, uint32_t node, const struct metadat
                        uint32_t method);
 
 /* Returns the place that made the call, given the place where the JIT's record puts it. */
-struct inline_mapping inlined_calls_find(const struct buffer *calls, const struct inline_tree *tree,
+struct inline_mapping inlined_calls_find(const struct buffer *buffer,
+                                         const struct inline_tree *tree,
                                          struct inline_mapping recorded, uint32_t callee);
 
 #endif

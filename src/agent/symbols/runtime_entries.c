@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-#define HELPER "CORINFO_HELP_"
+#define HELPER(name) ("CORINFO_HELP_" #name)
 #define STARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The first rule that has the start of a function's name applies. */
@@ -19,36 +19,36 @@ static const struct {
 } rules[] = {
     {RUNTIME_WORK_OF_A_LIBRARY, STARTS("SystemNative_", "CryptoNative_", "CompressionNative_",
                                        "Brotli", "GlobalizationNative_", "NetSecurityNative_")},
-    {RUNTIME_WORK_ALLOCATION, STARTS(HELPER "NEW", HELPER "BOX", "String_FastAllocate",
-                                     "GC_Allocate", "RuntimeHelpers_Allocate", "RuntimeHelpers_Box",
+    {RUNTIME_WORK_ALLOCATION, STARTS(HELPER(NEW), HELPER(BOX), "String_FastAllocate", "GC_Allocate",
+                                     "RuntimeHelpers_Allocate", "RuntimeHelpers_Box",
                                      "GCInterface_Allocate", "Array_CreateInstance", "Array_Ctor",
                                      "RuntimeTypeHandle_InternalAlloc", "ObjectNative_Allocate")},
-    {RUNTIME_WORK_GC, STARTS(HELPER "ASSIGN_", HELPER "CHECKED_ASSIGN_", "Buffer_BulkMove",
+    {RUNTIME_WORK_GC, STARTS(HELPER(ASSIGN_), HELPER(CHECKED_ASSIGN_), "Buffer_BulkMove",
                              "Buffer___BulkMove", "GC", "DependentHandle")},
     {RUNTIME_WORK_EXCEPTIONS,
-     STARTS(HELPER "THROW", HELPER "RETHROW", HELPER "RNGCHKFAIL", HELPER "OVERFLOW",
-            HELPER "ISINSTANCEOF_EXCEPTION", "Exception", "Sfi", "EHEnum", "AppendException",
+     STARTS(HELPER(THROW), HELPER(RETHROW), HELPER(RNGCHKFAIL), HELPER(OVERFLOW),
+            HELPER(ISINSTANCEOF_EXCEPTION), "Exception", "Sfi", "EHEnum", "AppendException",
             "CallCatch", "CallFilter", "CallFinally", "ThrowInvalid", "StackTrace", "StackFrame")},
     {RUNTIME_WORK_WAITING,
-     STARTS(HELPER "MON_", HELPER "STOP_FOR_GC", HELPER "POLL_GC", "Monitor", "ObjectHeader",
+     STARTS(HELPER(MON_), HELPER(STOP_FOR_GC), HELPER(POLL_GC), "Monitor", "ObjectHeader",
             "WaitHandle", "Thread_SpinWait", "Thread_Sleep", "Thread_Join", "ThreadNative_SpinWait",
             "ThreadNative_Yield", "ThreadNative_Sleep", "ThreadNative_Join", "ThreadNative_PollGC",
             "ReleaseSemaphore", "ReleaseMutex", "SetEvent", "ResetEvent")},
     {RUNTIME_WORK_INSTRUMENTATION,
-     STARTS(HELPER "COUNTPROFILE", HELPER "CLASSPROFILE", HELPER "DELEGATEPROFILE",
-            HELPER "VTABLEPROFILE", HELPER "VALUEPROFILE")},
+     STARTS(HELPER(COUNTPROFILE), HELPER(CLASSPROFILE), HELPER(DELEGATEPROFILE),
+            HELPER(VTABLEPROFILE), HELPER(VALUEPROFILE))},
     {RUNTIME_WORK_JIT,
-     STARTS(HELPER "PATCHPOINT", HELPER "PARTIAL_COMPILATION", "MultiCoreJIT",
+     STARTS(HELPER(PATCHPOINT), HELPER(PARTIAL_COMPILATION), "MultiCoreJIT",
             "ReflectionInvocation_CompileMethod", "ReflectionInvocation_PrepareMethod")},
     /* These belong to classes that otherwise load types, but they do their work at every call. */
     {RUNTIME_WORK_OTHER,
      STARTS("RuntimeHelpers", "RuntimeMethodHandle_InvokeMethod", "RuntimeFieldHandle_GetValue",
             "RuntimeFieldHandle_SetValue", "RuntimeTypeHandle_CreateInstance")},
     {RUNTIME_WORK_TYPE_LOADING,
-     STARTS(HELPER "INITCLASS", HELPER "INITINSTCLASS", HELPER "CLASSINIT", HELPER "RUNTIMEHANDLE",
-            HELPER "TYPEHANDLE", HELPER "METHODDESC", HELPER "FIELDDESC", HELPER "VIRTUAL_FUNC",
-            HELPER "STRCNS", HELPER "GETSHARED_GCSTATIC", HELPER "GETSHARED_NONGCSTATIC",
-            HELPER "GETGENERICS_GCSTATIC", HELPER "GETGENERICS_NONGCSTATIC", "Assembly", "Runtime",
+     STARTS(HELPER(INITCLASS), HELPER(INITINSTCLASS), HELPER(CLASSINIT), HELPER(RUNTIMEHANDLE),
+            HELPER(TYPEHANDLE), HELPER(METHODDESC), HELPER(FIELDDESC), HELPER(VIRTUAL_FUNC),
+            HELPER(STRCNS), HELPER(GETSHARED_GCSTATIC), HELPER(GETSHARED_NONGCSTATIC),
+            HELPER(GETGENERICS_GCSTATIC), HELPER(GETGENERICS_NONGCSTATIC), "Assembly", "Runtime",
             "Module", "Metadata", "MdUtf8String", "Method", "Type", "Signature", "CustomAttribute",
             "Reflection", "Enum", "CastHelpers", "IsInstanceOf", "InitClassHelper",
             "GenericHandleWorker", "ResolveVirtual", "GetThreadStatics", "NativeLibrary",
@@ -76,7 +76,7 @@ static void add_entry(struct span name, uintptr_t start)
         i++;
     if (i < COUNT_OF(rules) && !idmap_get(&entries.work_by_start, start))
         idmap_put(&entries.work_by_start, start, rules[i].work + 1U);
-    if (span_is(name, HELPER "ASSIGN_REF"))
+    if (span_is(name, HELPER(ASSIGN_REF)))
         entries.write_barrier = start;
 }
 

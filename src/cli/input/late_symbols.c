@@ -31,11 +31,13 @@ static struct nameless *find_nameless(const struct recording *recording)
                 code_symbol_at(place.library, place.offset))
                 continue;
             uint64_t key = hash_bytes(0, id.data, id.size) | 1;
-            if (!idmap_get(&indexes, key)) {
+            size_t number = idmap_get(&indexes, key);
+            if (!number || number > arrlenu(all)) {
                 arrput(all, ((struct nameless){0}));
-                must(idmap_put(&indexes, key, arrlenu(all)));
+                number = arrlenu(all);
+                must(idmap_put(&indexes, key, number));
             }
-            arrput(all[idmap_get(&indexes, key) - 1].places, place);
+            arrput(all[number - 1].places, place);
         }
     }
     idmap_free(&indexes);

@@ -34,12 +34,40 @@ static enum module_origin origin_of_library(const json_t *library)
                                                    : ORIGIN_PACKAGE;
 }
 
-/* The runtime's host accepts a byte order mark, and editors add one. */
+/* Returns the length of the string, the comment or else the one byte that the text starts with. */
+static size_t token_size(struct span text, bool *is_comment)
+{
+    const char *end = span_starts_with(text, "//")   ? "\n"
+                      : span_starts_with(text, "/*") ? "*/"
+                                                     : NULL;
+    *is_comment = end;
+    size_t size = end ? 2 : 1;
+    end = *text.data == '"' ? "\"" : end;
+    while (end && size < text.size && !span_starts_with(span_from(text, size), end))
+        size += !*is_comment && text.data[size] == '\\' ? 2 : 1;
+    size += end ? strlen(end) : 0;
+    return size < text.size ? size : text.size;
+}
+
+/* The runtime's host accepts comments and a byte order mark, which JSON and Jansson do not. */
+static json_t *parse_manifest(struct span text)
+{
+    struct buffer plain = {0};
+    text = span_from(text, span_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+    for (size_t size; text.size; text = span_from(text, size)) {
+        bool is_comment;
+        size = token_size(text, &is_comment);
+        buffer_add(&plain, text.data, is_comment ? 0 : size);
+    }
+    json_t *manifest = json_loads(buffer_text(&plain), 0, NULL);
+    buffer_free(&plain);
+    return manifest;
+}
+
 static void add_manifest(struct dependencies *dependencies, const char *place, struct span text)
 {
     static const char *const groups[] = {"runtime", "runtimeTargets", "native"};
-    text = span_from(text, span_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
-    json_t *manifest = json_loadb((const char *)text.data, text.size, 0, NULL);
+    json_t *manifest = parse_manifest(text);
     const char *name;
     json_t *target;
     json_object_foreach(json_object_get(manifest, "targets"), name, target)

@@ -225,7 +225,7 @@ static uint64_t on_perf_clock(struct cpu_timer *timer, const struct perf_clock *
     if (is_spare)
         return 0;
     /* Time that no tick finds for this long went on interrupts, so we spread it over all code. */
-    if (++timer->since_kernel_tick * period > 2 * SMOOTHING * coarse_period())
+    if (++timer->since_kernel_tick * period > 2 * coarse_period() * SMOOTHING)
         carry_shortfall(timer);
     int64_t extra = (timer->carried > period) - (timer->carried < -period);
     timer->carried -= extra * period;
