@@ -102,9 +102,6 @@ def test_idle_threads_are_one_row_of_the_wall_view(record):
     recording = record(workload(10, "waiters", 1000), "--wall")
     text, everything = report(recording.path), report(recording.path, "--idle")
     assert re.search(r"^Idle +.* threads", text, re.M) and not re.search(r"^Idle", everything, re.M)
-    assert (
-        own_methods(text)["Workloads.Work.Spin"]
-        > 80
-        > own_methods(everything).get("Workloads.Work.Spin", 0)
-    )
+    spin = "Workloads.Work.Spin"
+    assert own_methods(text)[spin] > 10 * own_methods(everything)[spin]
     assert recording.profile().total > 40 * 1000 * MS

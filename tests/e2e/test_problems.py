@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compiling import single
-from harness import MS, PATIENCE, Profile, cpu_ns, recording_of, running
+from harness import MS, NO_INLINED_FRAMES, PATIENCE, Profile, cpu_ns, recording_of, running
 
 HIGH_CPU = []
 # The method, the options, and words that give the cause.
@@ -60,6 +60,12 @@ def test_a_problem_in_a_program(record, method, options, words):
     assert fixed.profile().findings == []
 
 
+def test_blocking_is_found_after_the_wait_has_been_inlined(record):
+    recording = record(single(10, "Problems.cs", "Fetch"), "--wall", env=NO_INLINED_FRAMES)
+    findings = recording.profile("--last", "2s").findings
+    assert_comes_first(findings, "Problems.Fetch", ["blocked on tasks"])
+
+
 @contextlib.contextmanager
 def shop(*arguments, upstream=""):
     command = single(10, "ServiceProblems.cs", *arguments, web=True)
@@ -99,6 +105,8 @@ def findings_under_load(path, service, handler, options, clients):
     return Profile(path).findings
 
 
+# On a busy machine, requests do queue and stall, and findings rightly say so.
+@pytest.mark.alone
 @pytest.mark.parametrize("handler, options, clients, words", IN_A_SERVICE, **by_method)
 def test_a_problem_in_a_service(path, upstream, handler, options, clients, words):
     with shop(upstream=upstream) as service:
@@ -107,7 +115,6 @@ def test_a_problem_in_a_service(path, upstream, handler, options, clients, words
     assert findings[0]["route"] == f"GET /shop/{handler.lower()}"
 
 
-# On a busy machine, requests do queue and stall, and findings rightly say so.
 @pytest.mark.alone
 def test_the_service_with_its_remedies(path, upstream):
     with shop("fixed", upstream=upstream) as service:

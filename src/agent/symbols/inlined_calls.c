@@ -95,6 +95,16 @@ static uint32_t common_ancestor(const struct inline_tree *tree, uint32_t one, ui
     return one;
 }
 
+/* A native call is often made by a wrapper that is inlined too, and has no mapping of its own. */
+static bool leads_to_native_call(struct calls calls, const struct inline_tree *tree, uint32_t node)
+{
+    for (const struct call *call = first_from(calls, node); call < calls.end; call++) {
+        if (call->callee == CALLEE_NATIVE && common_ancestor(tree, node, call->node) == node)
+            return true;
+    }
+    return false;
+}
+
 /* A method that is a single expression has no mapping, so it may be anywhere in the tree. */
 static bool find_anywhere(struct calls calls, const struct inline_tree *tree, uint32_t callee,
                           struct inline_mapping *place)
@@ -123,6 +133,10 @@ struct inline_mapping inlined_calls_find(const struct buffer *buffer,
             return place.node == recorded.node && place.il_offset == UINT32_MAX ? recorded : place;
         if (place.node == INLINE_ROOT)
             break;
+        if (callee == CALLEE_NATIVE && leads_to_native_call(calls, tree, place.node)) {
+            place.il_offset = place.node == recorded.node ? recorded.il_offset : UINT32_MAX;
+            return place;
+        }
     }
     if (callee < FIRST_NAMED_CALLEE)
         return place;

@@ -330,7 +330,8 @@ struct span spelling_dynamic_number(struct span name)
             continue;
         struct span rest = span_from(name, strlen(forms[i].start));
         size_t size = 0;
-        while (size < rest.size && rest.data[size] && strchr(forms[i].digits, rest.data[size]))
+        while (size < rest.size &&
+               memchr(forms[i].digits, rest.data[size], strlen(forms[i].digits)))
             size++;
         if (size >= forms[i].least && (size == rest.size || rest.data[size] == '_'))
             return span_slice(rest, 0, size);

@@ -223,7 +223,18 @@ void find_contention(struct evidence *evidence)
 /* Marks the nodes in which a thread is blocked on a task. The caller frees the result. */
 static bool *nodes_blocked(const struct profile *profile, const bool *within)
 {
-    return nodes_under(profile, "System.Threading.Tasks.Task.SpinThenBlockingWait", within);
+    /* The first is inlined into the second once it is hot. That may also run the task itself. */
+    static const char *const waits[] = {"System.Threading.Tasks.Task.SpinThenBlockingWait",
+                                        "System.Threading.Tasks.Task.InternalWait", NULL};
+    bool *blocked = xcalloc(arrlenu(profile->nodes), sizeof(*blocked));
+    for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
+        const struct profile_frame *frame = profile_frame_of(profile, i);
+        bool runs_task = frame_is_applications(frame) || strstr(frame->label, "Task.Execute");
+        blocked[i] =
+            (blocked[profile->nodes[i].parent] && !runs_task) ||
+            ((!within || within[i]) && span_starts_with_any(span_of_string(frame->label), waits));
+    }
+    return blocked;
 }
 
 static bool is_long_blockage(const struct evidence *evidence, struct heaviest_site site)
