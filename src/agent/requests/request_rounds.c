@@ -45,7 +45,7 @@ static void add_branches(struct request_notes *notes, const struct await_walk *w
          branch++) {
         struct request_step step = whole;
         step.weight = (uint64_t)((double)whole.weight * branch->share);
-        step.node = stacks_intern(branch->frames, branch->depth, now_ns());
+        step.node = stacks_intern_suspended(branch->frames, branch->depth, now_ns());
         step.call = branch->call;
         step.state = (uint8_t)branch->state;
         step.reason = (uint8_t)branch->reason;

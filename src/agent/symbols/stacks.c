@@ -61,7 +61,7 @@ static uint32_t callee_of_frame(struct frame frame, struct location location, bo
 }
 
 static uint32_t intern(const struct frame *frames, uint32_t depth, uint64_t time,
-                       uint32_t leaf_callee)
+                       uint32_t leaf_callee, bool is_suspended)
 {
     if (nodes.count > MAX_REMEMBERED_NODES)
         stacks_forget();
@@ -82,7 +82,10 @@ static uint32_t intern(const struct frame *frames, uint32_t depth, uint64_t time
         caller_code = location.code;
         if (depth)
             next = locate(frames[depth - 1], time);
-        if (!location.inlining)
+        /* A suspended method is at an await, which the JIT's record puts in whatever ran last. */
+        uint32_t kind = frames[depth].code->kind;
+        is_suspended = kind == CODE_ASYNC_BEGIN || (is_suspended && kind != CODE_ASYNC_END);
+        if (!location.inlining || is_suspended)
             continue;
         uint32_t callee =
             depth ? callee_of_frame(frames[depth - 1], next, depth == 1) : leaf_callee;
@@ -96,12 +99,17 @@ static uint32_t intern(const struct frame *frames, uint32_t depth, uint64_t time
 
 uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time)
 {
-    return intern(frames, depth, time, CALLEE_UNKNOWN);
+    return intern(frames, depth, time, CALLEE_UNKNOWN, false);
+}
+
+uint32_t stacks_intern_suspended(const struct frame *frames, uint32_t depth, uint64_t time)
+{
+    return intern(frames, depth, time, CALLEE_UNKNOWN, true);
 }
 
 uint32_t stacks_intern_at_event(const struct frame *frames, uint32_t depth, uint64_t time)
 {
-    return intern(frames, depth, time, CALLEE_ALLOCATE_OR_THROW);
+    return intern(frames, depth, time, CALLEE_ALLOCATE_OR_THROW, false);
 }
 
 uint32_t stacks_add_node(uint32_t parent, uint32_t code)

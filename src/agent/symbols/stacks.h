@@ -13,6 +13,9 @@ uint32_t stacks_intern(const struct frame *frames, uint32_t depth, uint64_t time
 /* The same for a stack that ends at a call into the runtime, as at an allocation. */
 uint32_t stacks_intern_at_event(const struct frame *frames, uint32_t depth, uint64_t time);
 
+/* The same for a chain of methods that all await. */
+uint32_t stacks_intern_suspended(const struct frame *frames, uint32_t depth, uint64_t time);
+
 /* Adds a node to a tree that no stack walk produced. `code` is an id from definitions.h. */
 uint32_t stacks_add_node(uint32_t parent, uint32_t code);
 

@@ -17,7 +17,7 @@ static const struct {
     {THREADING "ExecutionContext.Run", PART_PLUMBING},
     {TASKS "Task.Execute", PART_PLUMBING},
     {TASKS "Task.InnerInvoke", PART_PLUMBING},
-    {TASKS "Task.Task.{lambda", PART_PLUMBING},
+    {TASKS "Task..cctor.{lambda", PART_PLUMBING},
     {TASKS "Task.Finish", PART_PLUMBING},
     {TASKS "Task.RunContinuations", PART_PLUMBING},
     {TASKS "Task.RunOrQueueCompletionAction", PART_PLUMBING},

@@ -157,6 +157,12 @@ static bool is_pools_spinning(const struct profile *profile, const bool *running
     return there.frame == site.frame && there.weight > site.weight / 2;
 }
 
+/* The JIT's own thread is busy for a while in any program that warms up. */
+static bool is_background_compiling(struct heaviest_site site)
+{
+    return strcmp(site.frame->label, runtime_work_name(RUNTIME_WORK_JIT)) == 0;
+}
+
 void find_hot_path(struct evidence *evidence)
 {
     const struct view *cpu = evidence_view(evidence, &cpu_view);
@@ -171,7 +177,7 @@ void find_hot_path(struct evidence *evidence)
         (double)view->samples * (double)site.of / (double)profile_total(&view->profile);
     if (!site.frame || samples < ENOUGH_SAMPLES || site.weight < site.of / 5 * 2 ||
         site.frame->is.kind == FRAME_MARKER || is_pools_spinning(&view->profile, running, site) ||
-        is_already_explained(evidence, view, site.frame->label)) {
+        is_background_compiling(site) || is_already_explained(evidence, view, site.frame->label)) {
         free(running);
         return;
     }
