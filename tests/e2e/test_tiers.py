@@ -6,15 +6,11 @@ from compiling import single
 from harness import PROGRAMS, TICK_RATE, report
 
 
-def tier_by_the_jit(words):
+def tiers_by_the_jit(words):
+    """The JIT also says "Instrumented" of a body in which it found nothing to count."""
     is_unoptimised = re.search(r"Tier0|MinOpts", words) and "switched" not in words
-    return (
-        "instrumented"
-        if "Instrumented" in words
-        else "unoptimised"
-        if is_unoptimised
-        else "optimised"
-    )
+    plain = "unoptimised" if is_unoptimised else "optimised"
+    return {plain, "instrumented"} if "Instrumented" in words else {plain}
 
 
 def tiers_of(profile, method):
@@ -29,7 +25,7 @@ def test_tiers_are_those_in_the_jits_own_log(record, runtime, tmp_path):
     for type, method, words in re.findall(
         r"compiled ([\w.]+):(\w+)\(.*\) \[(.*), IL", log.read_text()
     ):
-        truth[f"{type}.{method}"].add(tier_by_the_jit(words))
+        truth[f"{type}.{method}"] |= tiers_by_the_jit(words)
     profile = recording.profile("--tiers")
     seen = {
         (frame["name"], frame.get("tier")) for frame in profile.frames if frame["name"] in truth
@@ -38,6 +34,7 @@ def test_tiers_are_those_in_the_jits_own_log(record, runtime, tmp_path):
     assert {tier for _, tier in compiled} == {"unoptimised", "instrumented", "optimised"}
     assert [(name, tier) for name, tier in compiled if tier not in truth[name]] == []
     assert sum(tier == "tier unknown" for _, tier in seen) <= len(compiled) / 4
+    assert "instrumented" in tiers_of(profile, "Problems.Main")
     assert profile.total == recording.profile().total
 
 
