@@ -16,9 +16,10 @@ CLOCK_MONOTONIC_COARSE = 6
 @needs_perf_events
 @pytest.mark.parametrize("rate", [1000, 10_000])
 def test_the_rate_is_the_one_asked_for(record, rate):
-    spinning = record(workload(10, "recurse", 1, 1000), f"--cpu={rate}").profile("--include", SPIN)
-    assert spinning.total == approx(1000 * MS, rel=0.02)
-    assert spinning.samples > 0.8 * rate and not spinning.notes
+    """A thread's total may be off by some ticks however long it runs, so the run is long."""
+    spinning = record(workload(10, "recurse", 1, 3000), f"--cpu={rate}").profile("--include", SPIN)
+    assert spinning.total == approx(3000 * MS, rel=0.02)
+    assert spinning.samples > 0.8 * 3 * rate and not spinning.notes
 
 
 @needs_perf_events
