@@ -1,4 +1,6 @@
 """An action or a minimal-API handler is named, though ASP.NET Core's own code has inlined it."""
+import time
+
 import pytest
 from compiling import single
 from harness import TICK_RATE, Profile, record_to, recording_of, running
@@ -65,8 +67,12 @@ def test_handlers_are_named_on_attach_while_objects_move(path, runtime):
     command = single(runtime, "Handlers.cs", *MARKS, web=True)
     with running(command, env={"COMPACTS": "1"}) as target:
         with recording_of(target.pid, path, "--exceptions"):
-            request(target, *MARKS)
-    # Until the agent has found an old dynamic method, a walk through it may miss a caller.
+            # The agent looks up an old dynamic method soon after a stack has led through it. It
+            # leaves that for the next such stack if the runtime has freed any other meanwhile,
+            # as it does with the stubs that reflection makes.
+            for _ in range(3):
+                request(target, *MARKS)
+                time.sleep(0.3)
     assert paths_to_mark(Profile(path, "--view", "exceptions")).keys() >= FOUR_OF_EACH.keys()
 
 
