@@ -9,7 +9,7 @@ from profilers import CORSCOPE
 from rounds import Run, own, print_row
 from service import cpu_seconds, kilobytes, on_core, service_in, under_load
 
-# The JIT does nearly all of its work in this time, so later seconds can only lower the figure.
+# The cost arises while the JIT compiles, so we measure the start, when it compiles the most.
 SECONDS = 30
 
 

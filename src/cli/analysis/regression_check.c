@@ -109,11 +109,17 @@ static bool calls(const struct comparison *c, const struct method *caller,
 
 enum direction { TO_CALLERS, TO_CALLEES };
 
+static bool leads_to(const struct comparison *c, const struct method *from, const struct method *to,
+                     enum direction direction)
+{
+    return direction == TO_CALLEES ? calls(c, from, to) : calls(c, to, from);
+}
+
 static bool is_next_to(const struct comparison *c, const struct method **chain,
                        const struct method *other, enum direction direction)
 {
     for (size_t i = 0; i < arrlenu(chain); i++) {
-        if (direction == TO_CALLEES ? calls(c, chain[i], other) : calls(c, other, chain[i]))
+        if (leads_to(c, chain[i], other, direction))
             return true;
     }
     return false;
@@ -137,8 +143,7 @@ static const struct method **inlined_chain(const struct comparison *c, const str
     for (size_t known = 0; known < arrlenu(chain); known++) {
         const struct method *end = chain[known];
         for (size_t i = arrlenu(candidates); i-- > 0;) {
-            if (direction == TO_CALLEES ? calls(c, end, candidates[i])
-                                        : calls(c, candidates[i], end)) {
+            if (leads_to(c, end, candidates[i], direction)) {
                 arrput(chain, candidates[i]);
                 arrdelswap(candidates, i);
             }
