@@ -84,7 +84,9 @@ def test_every_format_has_all_of_the_time(tail):
     assert sum(sum(each["weights"]) for each in speedscope["profiles"]) == total
     assert TAIL in export(".perfetto.json").read_text()
     (shown,) = in_browser("inspect.js", export(".html"), "HTTP: GET")
-    assert shown["matched_percent"] == approx(100 * share_of(profile, TAIL, kind="http"), abs=1)
+    named = [weight for stack, weight in profile.stacks if stack[-2].startswith("[HTTP: GET")]
+    assert shown["matched_percent"] == approx(100 * sum(named) / profile.total, abs=1)
+    assert shown["matched_percent"] > 10
     assert shown["errors"] == []
 
 

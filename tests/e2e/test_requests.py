@@ -175,6 +175,14 @@ def test_a_starved_pool_names_the_route_that_holds_the_threads(path):
     assert "GET /sleep/{ms} spends" in text and "mostly with GET /nap, blocked" in text
 
 
+def test_waiting_for_the_runtime_within_an_http_call_is_not_the_other_servers_time(path, runtime):
+    with serving(runtime) as service, recording_of(service.pid, path, "--requests"):
+        service.send("/initializing")
+    profile = Profile(path)
+    assert share_of(profile, "GET /initializing", kind="blocked") > 0.5
+    assert share_of(profile, "GET /initializing", kind="http") < 0.1
+
+
 def test_a_root_activity_counts_as_a_request(path, downstream):
     with serving(8, downstream, "jobs") as service:
         with recording_of(service.pid, path, "--requests"):

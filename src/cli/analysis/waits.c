@@ -25,6 +25,21 @@ static const char *const primitives[][2] = {
     {THREADING "ObjectHeader.", NULL},
 };
 
+/* Returns COUNT_OF(primitives) if the method belongs to none. */
+static size_t primitive_of(const char *method)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(primitives) && !span_starts_with(span_of_string(method), primitives[i][0]))
+        i++;
+    return i;
+}
+
+bool is_task_wait(const char *method)
+{
+    size_t i = primitive_of(method);
+    return i < COUNT_OF(primitives) && primitives[i][1] && strcmp(primitives[i][1], "Task") == 0;
+}
+
 static uint32_t caller_of(const struct event_reader *reader, uint32_t node)
 {
     return reader->process->nodes[node - 1].parent;
@@ -37,10 +52,7 @@ static uint32_t caller_of(const struct event_reader *reader, uint32_t node)
 static uint32_t pass_primitives(const struct event_reader *reader, uint32_t node, const char **kind)
 {
     for (; node; node = caller_of(reader, node)) {
-        struct span name = span_of_string(event_reader_frame(reader, node));
-        size_t i = 0;
-        while (i < COUNT_OF(primitives) && !span_starts_with(name, primitives[i][0]))
-            i++;
+        size_t i = primitive_of(event_reader_frame(reader, node));
         if (i == COUNT_OF(primitives))
             break;
         *kind = primitives[i][1] ? primitives[i][1] : *kind;

@@ -11,6 +11,9 @@
 const char *wait_kind(const struct event_reader *reader,
                       const struct recorded_aggregate *aggregate);
 
+/* Whether a thread in this method is blocked on a task, unless it has gone on to run the task. */
+bool is_task_wait(const char *method);
+
 /* Returns the innermost application method above those frames, or else their direct caller. */
 const char *wait_site(const struct event_reader *reader, uint32_t node);
 

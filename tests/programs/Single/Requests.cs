@@ -208,6 +208,14 @@ static class Handlers
     public static async Task Queue() => await OneConnection.GetStringAsync("/sleep/30"); // queue
     public static void Blocking() => Task.Delay(100).Wait(); // wait
     public static void Nap() => Block(60);
+
+    public static async Task Initializing()
+    {
+        new Thread(() => SlowToSetUp.Touch()).Start();
+        SetUpHandler.HasBegun.Wait();
+        await new HttpClient(new SetUpHandler()).GetAsync("http://unused");
+    }
+
     public static async Task Quick() => await Task.Delay(1);
     public static void Stuck() { Interlocked.Increment(ref Held); Thread.Sleep(Timeout.Infinite); } // stuck
     public static async Task Hold() { Interlocked.Increment(ref Held); await Released.Task; } // hold
@@ -251,6 +259,30 @@ static class Handlers
     }
 }
 
+static class SlowToSetUp
+{
+    static SlowToSetUp()
+    {
+        SetUpHandler.HasBegun.Set();
+        Thread.Sleep(2000);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Touch() { }
+}
+
+// The runtime holds up its caller while another thread is in the static constructor above.
+sealed class SetUpHandler : HttpMessageHandler
+{
+    public static readonly ManualResetEventSlim HasBegun = new();
+
+    protected override Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancellation)
+    {
+        SlowToSetUp.Touch();
+        return Task.FromResult(new HttpResponseMessage());
+    }
+}
+
 static class Program
 {
     static WebApplication Build(string[] args)
@@ -282,7 +314,7 @@ static class Program
             Handlers.Mix, Handlers.All, Handlers.Results, Handlers.Pooled, Handlers.Limited, Handlers.Timed, Handlers.Iterated, Handlers.Boxed,
             Handlers.Tail, Handlers.Sequence, Handlers.Commands, Handlers.Distinct, Handlers.Queue, Handlers.Blocking, Handlers.Quick, Handlers.Nap,
             Handlers.Stuck, Handlers.Hold, Handlers.HoldBoth, Handlers.Fail, Handlers.Allocate, Handlers.Collect,
-            Handlers.FromSocket, Handlers.FromFile, Handlers.FromPipe,
+            Handlers.FromSocket, Handlers.FromFile, Handlers.FromPipe, Handlers.Initializing,
         })
             app.MapGet($"/{handler.Method.Name.ToLowerInvariant()}{(handler.Method.GetParameters().Length > 0 ? "/{id}" : "")}", handler);
         return app;

@@ -1,6 +1,7 @@
 /* Rules about where the time goes, and about recordings that have too little data to say. */
 #include "cli/analysis/findings/rules.h"
 #include "cli/analysis/own_weights.h"
+#include "cli/analysis/waits.h"
 #include "shared/base/clock.h"
 #include "shared/naming/spelling.h"
 
@@ -229,16 +230,12 @@ void find_contention(struct evidence *evidence)
 /* Marks the nodes in which a thread is blocked on a task. The caller frees the result. */
 static bool *nodes_blocked(const struct profile *profile, const bool *within)
 {
-    /* The first is inlined into the second once it is hot. That may also run the task itself. */
-    static const char *const waits[] = {"System.Threading.Tasks.Task.SpinThenBlockingWait",
-                                        "System.Threading.Tasks.Task.InternalWait", NULL};
     bool *blocked = xcalloc(arrlenu(profile->nodes), sizeof(*blocked));
     for (uint32_t i = 1; i < arrlenu(profile->nodes); i++) {
         const struct profile_frame *frame = profile_frame_of(profile, i);
         bool runs_task = frame_is_applications(frame) || strstr(frame->label, "Task.Execute");
-        blocked[i] =
-            (blocked[profile->nodes[i].parent] && !runs_task) ||
-            ((!within || within[i]) && span_starts_with_any(span_of_string(frame->label), waits));
+        blocked[i] = (blocked[profile->nodes[i].parent] && !runs_task) ||
+                     ((!within || within[i]) && is_task_wait(frame->label));
     }
     return blocked;
 }

@@ -1,5 +1,6 @@
 #include "cli/analysis/requests/causes.h"
 
+#include "cli/analysis/waits.h"
 #include "cli/support/memory.h"
 
 enum {
@@ -102,7 +103,9 @@ struct reading {
     bool waits_for_http_connection;
     bool waits_for_task;
     bool waits_for_lock;
+    bool ends_in_runtime;
     const struct profile_frame *innermost;
+    const struct profile_frame *innermost_method;
     const struct profile_frame *site;
 };
 
@@ -127,13 +130,21 @@ static void read_frame(struct reading *reading, const struct recorded_code *code
     reading->waits_for_http_connection |=
         contains_any(name, LIST("HttpConnectionWaiter", "TaskCompletionSourceWithCancellation")) ||
         (!reading->innermost && strstr(name, ".SendWithVersionDetectionAndRetryAsync"));
-    reading->waits_for_task |= starts_with_any(
-        name, LIST("System.Threading.Tasks.Task.SpinThenBlockingWait",
-                   "System.Threading.Tasks.Task.InternalWait", "System.Threading.Tasks.Task.Wait"));
+    reading->waits_for_task |= is_task_wait(name);
     reading->waits_for_lock |= starts_with_any(
         name, LIST("System.Threading.Monitor.Enter", "System.Threading.Monitor.TryEnter",
                    "System.Threading.Monitor.ReliableEnter", "System.Threading.Lock."));
     reading->innermost = reading->innermost ? reading->innermost : frame;
+    if (!reading->innermost_method && recorded_code_is_method(code))
+        reading->innermost_method = frame;
+    reading->ends_in_runtime |= !reading->innermost_method && code->kind == CODE_RUNTIME_WORK;
+}
+
+/* A thread waits in the runtime unasked while another compiles a method or sets up a type. */
+static bool is_held_up_by_runtime(const struct reading *reading)
+{
+    return reading->ends_in_runtime && reading->innermost_method &&
+           !starts_with_any(reading->innermost_method->is.name, LIST("System.Threading."));
 }
 
 static struct reading read_stack(const struct causes *causes, uint32_t node)
@@ -171,7 +182,7 @@ static unsigned kind_of(const struct reading *reading, const struct recorded_req
         return kind_in_database(reading, sample);
     if (sample->state != REQUEST_AWAITING && !is_blocked)
         return RUNNING;
-    if (reading->library == OUTGOING_HTTP)
+    if (reading->library == OUTGOING_HTTP && !is_held_up_by_runtime(reading))
         return reading->waits_for_http_connection ? HTTP_POOL : HTTP;
     if (is_blocked)
         return reading->waits_for_task   ? BLOCKED_ON_TASK
