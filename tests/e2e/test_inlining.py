@@ -5,6 +5,7 @@ import pytest
 from compiling import single
 from harness import (
     NO_INLINED_FRAMES,
+    PROGRAMS,
     TICK_RATE,
     Profile,
     corscope,
@@ -80,6 +81,19 @@ def test_after_attaching_a_line_says_what_it_may_include(path, runtime):
     assert lines[line("calls heavy")]["may_include"] == [HEAVY]
     assert lines[line("calls light")]["may_include"] == [LIGHT]
     assert f"may include {HEAVY}" in report(path, "--lines")
+
+
+@pytest.mark.parametrize("folder", ["bundle8", "bundle9", "bundle10"])
+def test_a_precompiled_line_says_what_it_may_include(path, folder):
+    command = [PROGRAMS / folder / "Workloads", "forever", "line-with-calls", 200]
+    with running(command, env={"DOTNET_TieredCompilation": "0"}) as target:
+        record_cpu_time(path, target.pid, 600, TICK_RATE)
+    frames = Profile(path, "--lines").frames
+    assert "Workloads.Lines.Small" not in {frame["name"] for frame in frames}
+    place = ("Workloads.Lines.CallsBoth", line_marked("Workloads/Lines.cs", "// calls both"))
+    (frame,) = [frame for frame in frames if (frame["name"], frame.get("line")) == place]
+    assert frame["may_include"] == ["Workloads.Lines.Small"]
+    assert f"{place[0]} [precompiled]" in report(path, "--tiers")
 
 
 @pytest.mark.alone

@@ -20,4 +20,19 @@ static class Lines
         Sink += TwoLoops(50_000_000);
         Repeat(ms, () => Sink += TwoLoops(200_000));
     }
+
+    static long Small(long x) => x * 31 + (x >> 7);
+
+    [MethodImpl(Kept)]
+    static long KeptOut(long x) => x + 1;
+
+    [MethodImpl(Kept)]
+    static long CallsBoth(int count)
+    {
+        long x = Sink;
+        for (int i = 0; i < count; i++) x = KeptOut(Small(Small(Small(x)))); // calls both
+        return x;
+    }
+
+    public static void RunCalls(int ms) => Repeat(ms, () => Sink += CallsBoth(200_000));
 }

@@ -30,6 +30,7 @@ static class Program
             case "recurse": Shapes.Recurse(depth: Number(1), ms: Number(2)); break;
             case "shapes": Shapes.Run(Number(1)); break;
             case "lines": Lines.Run(Number(1)); break;
+            case "line-with-calls": Lines.RunCalls(Number(1)); break;
             case "names": Names.Run(Number(1)); break;
             case "hostile-names": Names.Hostile(); break;
             case "unload": Unloading.Run(Number(1)); break;
