@@ -149,7 +149,10 @@ def test_a_fresh_trace_of_samples(trace):
     by_provider, _ = counted_by_trace_event(trace)
     assert counts_by_provider(trace) == by_provider
     wall = Profile(trace, "--view", "wall")
-    assert wall.samples == by_provider[SAMPLER] > 0 and wall.weight("[unknown]") < wall.total / 100
+    assert wall.samples == by_provider[SAMPLER] > 0
+    # No event names a P/Invoke while the runtime looks for its library, however long that takes.
+    binding = "System.Runtime.InteropServices.NativeLibrary.LoadLibraryCallbackStub"
+    assert wall.weight("[unknown]") - wall.weight("[unknown]", binding) < wall.total / 100
 
 
 REQUEST = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
