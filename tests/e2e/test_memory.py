@@ -1,6 +1,8 @@
 """`memory`, and the sizes that every recording has."""
 import json
+import os
 import signal
+from pathlib import Path
 
 import pytest
 from compiling import single
@@ -90,6 +92,18 @@ def test_native_memory_is_told_apart(runtime):
         assert growth(target, ("file", 40)) == about(files=40)
         advice = memory_of(target)["advice"]
     assert f"record --native-alloc -p {target.pid}" in advice[0] and "from malloc" in advice[0]
+
+
+def test_large_blocks_are_found_though_the_agent_hardly_gets_a_processor():
+    core = min(os.sched_getaffinity(0))
+    with running(["taskset", "-c", core, *single(10, "NativeMemoryUse.cs")]) as target:
+        ask(target, "leak-large", 60), ask(target, "map", 200)
+        before = memory_of(target)["parts"]["malloc_used"]
+        threads = Path(f"/proc/{target.pid}/task").iterdir()
+        (agent,) = [int(x.name) for x in threads if (x / "comm").read_text() == "corscope\n"]
+        os.setpriority(os.PRIO_PROCESS, agent, 12)
+        ask(target, "storm")
+        assert memory_of(target)["parts"]["malloc_used"] > before - 2 > 55
 
 
 @pytest.mark.parametrize("command", ["fragment", "fragment-arena"])

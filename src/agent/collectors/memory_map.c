@@ -36,7 +36,7 @@ static uint64_t poll(struct client *client)
     struct recorded_memory_facts facts = {.gc_heaps = list_gc_regions(client, &ranges),
                                           .gc_budget = info.available,
                                           .gc_holes = info.holes};
-    malloc_list_ranges(&ranges, &facts, now_ns() + MALLOC_TIME_NS);
+    malloc_list_ranges(&ranges, &facts, MALLOC_TIME_NS);
     if (ranges.failed) {
         client_note(client, "The process is out of memory.");
     } else {

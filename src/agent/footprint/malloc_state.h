@@ -14,9 +14,9 @@ uint64_t malloc_held_bytes(void);
 
 /*
  * Adds malloc's ranges, and fills in its facts. It does not search the ranges that are listed
- * already, and it stops searching at the deadline.
+ * already, and it stops searching once it has used the CPU time that it is allowed.
  */
 void malloc_list_ranges(struct buffer *ranges, struct recorded_memory_facts *facts,
-                        uint64_t deadline);
+                        uint64_t cpu_allowed_ns);
 
 #endif
