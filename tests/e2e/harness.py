@@ -126,8 +126,8 @@ def report(path, *options):
     return result.stdout
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
@@ -289,7 +289,7 @@ def cpu_ns(pid):
 
 def wait_for_cpu_time(pid, ms):
     end = cpu_ns(pid) + ms * MS
-    wait_until(lambda: cpu_ns(pid) >= end)
+    wait_until(lambda: cpu_ns(pid) >= end, seconds=30 + 5 * ms / 1000)
 
 
 def record_cpu_time(path, pid, ms, *options):

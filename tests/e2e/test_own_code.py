@@ -12,9 +12,8 @@ from store import ENDPOINTS, SIGN, dependencies, serving
 def own_methods(text):
     """The rows of the first table, as the method and its own share."""
     table = text.split("Your methods")[1].split("\n\n")[0]
-    return {
-        name: float(share) for share, name in re.findall(r"^ *([\d.]+)%.*%.* s  (\S+)", table, re.M)
-    }
+    rows = re.findall(r"^ *([\d.]+)% +\S+ m?s +[\d.]+% +\S+ m?s  (\S+)", table, re.M)
+    return {name: float(share) for share, name in rows}
 
 
 def mine(profile):

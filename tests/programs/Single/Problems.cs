@@ -83,7 +83,7 @@ static class Problems
 
     static void Serialize()
     {
-        for (int i = 0; i < 10; i++)
+        for (int i = 0; i < 100; i++)
         {
             if (!isFixed || options == null) options = new JsonSerializerOptions { Converters = { new JsonStringEnumConverter() } };
             result = JsonSerializer.Serialize(new Order(i, DayOfWeek.Monday, null), options);
@@ -92,7 +92,7 @@ static class Problems
 
     static void ParseNumbers()
     {
-        foreach (string code in Codes.AsSpan(0, 500))
+        foreach (string code in Codes.AsSpan(0, 1000))
         {
             try { result = isFixed ? int.TryParse(code, out _) : int.Parse(code); }
             catch (FormatException) { result = null; }
