@@ -97,13 +97,15 @@ def test_native_memory_is_told_apart(runtime):
 def test_large_blocks_are_found_though_the_agent_hardly_gets_a_processor():
     core = min(os.sched_getaffinity(0))
     with running(["taskset", "-c", core, *single(10, "NativeMemoryUse.cs")]) as target:
-        ask(target, "leak-large", 60), ask(target, "map", 200)
+        ask(target, "leak-large", 60), ask(target, "map", 80)
         before = memory_of(target)["parts"]["malloc_used"]
         threads = Path(f"/proc/{target.pid}/task").iterdir()
         (agent,) = [int(x.name) for x in threads if (x / "comm").read_text() == "corscope\n"]
-        os.setpriority(os.PRIO_PROCESS, agent, 12)
+        os.setpriority(os.PRIO_PROCESS, agent, 15)
         ask(target, "storm")
-        assert memory_of(target)["parts"]["malloc_used"] > before - 2 > 55
+        after = memory_of(target)["parts"]["malloc_used"]
+        ask(target, "calm")
+    assert after > before - 2 > 55
 
 
 @pytest.mark.parametrize("command", ["fragment", "fragment-arena"])
