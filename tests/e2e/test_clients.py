@@ -156,7 +156,7 @@ def test_the_cpu_time_of_another_clients_snapshots_is_in_the_profile(tmp_path):
     """A snapshot's collection runs on a thread that the agent starts for it."""
     path = tmp_path / "cpu.corscope"
     with running(single(10, "Shared.cs")) as target:
-        ask(target, "many", 2_000_000)
+        ask(target, "many", 6_000_000)
         with recording_of(target.pid, path, "--cpu=250"):
             for name in ("one", "two", "three"):
                 assert corscope("heap", "-p", target.pid, "-o", tmp_path / name).returncode == 0

@@ -49,7 +49,8 @@ def test_without_perf_events_the_report_says_why_the_rate_is_lower(record):
 @needs_perf_events
 @pytest.mark.parametrize("ms", [1, 5, 20])
 def test_short_lived_threads_get_their_time(record, ms):
-    recording = record(workload(10, "short-threads", 3000 // ms, ms), "--cpu=1000")
+    """In a run of 3 s, chance alone moves the figure by about 1%."""
+    recording = record(workload(10, "short-threads", 9000 // ms, ms), "--cpu=1000")
     seen = recording.profile().weight("Workloads.Shares.First")
     assert seen == approx(recording.printed()["spent_ns"], rel=0.03)
 

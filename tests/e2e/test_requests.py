@@ -176,8 +176,10 @@ def test_a_starved_pool_names_the_route_that_holds_the_threads(path):
 
 
 def test_waiting_for_the_runtime_within_an_http_call_is_not_the_other_servers_time(path, runtime):
-    with serving(runtime) as service, recording_of(service.pid, path, "--requests"):
-        service.send("/initializing")
+    with serving(runtime) as service:
+        service.send("/quick")
+        with recording_of(service.pid, path, "--requests"):
+            service.send("/initializing")
     profile = Profile(path)
     assert share_of(profile, "GET /initializing", kind="blocked") > 0.5
     assert share_of(profile, "GET /initializing", kind="http") < 0.1
