@@ -27,7 +27,7 @@ struct heap_header {
 struct listing {
     struct buffer *ranges;
     struct recorded_memory_facts *facts;
-    uint64_t deadline;     /* by the thread's CPU clock */
+    uint64_t cpu_deadline; /* so that we get as far on a busy machine as on an idle one */
     size_t ranges_to_skip; /* the first so many are not searched for mapped blocks */
     uint64_t mapped_left;
 };
@@ -44,15 +44,10 @@ uint64_t malloc_held_bytes(void)
     return arenas_each(add_held, &sum) ? sum + arenas_mapped_bytes() : 0;
 }
 
-/* By this clock we get as far on a busy machine as on an idle one. */
-static uint64_t cpu_used_ns(void)
-{
-    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
 static bool is_out_of_time(struct listing *listing)
 {
-    return listing->facts->malloc_is_partial |= cpu_used_ns() > listing->deadline;
+    return listing->facts->malloc_is_partial |=
+           clock_ns(CLOCK_THREAD_CPUTIME_ID) > listing->cpu_deadline;
 }
 
 static uintptr_t size_of(struct malloc_chunk chunk)
@@ -190,18 +185,18 @@ static bool search_mapping(struct mapping mapping, void *context)
 void malloc_list_ranges(struct buffer *ranges, struct recorded_memory_facts *facts,
                         uint64_t cpu_allowed_ns)
 {
-    uint64_t deadline = cpu_used_ns() + cpu_allowed_ns;
+    uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_allowed_ns;
     struct listing listing = {ranges, facts, deadline, 0, 0};
     if (!arenas_each(add_heaps, &listing))
         return;
     listing.ranges_to_skip = ranges->size / sizeof(struct recorded_memory_range);
     listing.mapped_left = arenas_mapped_bytes();
     /* This search may never find its last block, so it leaves half of the time for the rest. */
-    listing.deadline = (cpu_used_ns() + deadline) / 2;
+    listing.cpu_deadline = (clock_ns(CLOCK_THREAD_CPUTIME_ID) + deadline) / 2;
     os_process_each_mapping(search_mapping, &listing);
     bool lacks_blocks = facts->malloc_is_partial;
     facts->malloc_is_partial = false;
-    listing.deadline = deadline;
+    listing.cpu_deadline = deadline;
     arenas_each(add_free_blocks, &listing);
     facts->malloc_is_partial |= lacks_blocks;
 }
