@@ -1,5 +1,6 @@
 #include "cli/analysis/profile.h"
 
+#include "cli/recording/recording.h"
 #include "cli/support/memory.h"
 #include "shared/base/path.h"
 #include "shared/naming/name_pattern.h"
@@ -306,6 +307,11 @@ bool frame_is_applications(const struct profile_frame *frame)
 {
     enum frame_author author = frame->is.author ? frame->is.author : author_by_name(frame->is.name);
     return frame->is.kind == FRAME_MANAGED && author == AUTHOR_USER;
+}
+
+bool frame_is_runtime_work(const struct profile_frame *frame, enum runtime_work work)
+{
+    return frame->is.kind == FRAME_RUNTIME && strcmp(frame->label, runtime_work_name(work)) == 0;
 }
 
 /*

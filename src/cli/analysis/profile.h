@@ -156,6 +156,8 @@ void profile_pair(const struct profile *first, const struct profile *second, str
 /* Whether the frame is a method that the user wrote, and not a library's or a generated one. */
 bool frame_is_applications(const struct profile_frame *frame);
 
+bool frame_is_runtime_work(const struct profile_frame *frame, enum runtime_work work);
+
 /*
  * Returns each node's site: the innermost application frame on its stack, or the node's own frame
  * if there is none. The caller frees the array.

@@ -3,11 +3,6 @@
 #include "cli/analysis/own_weights.h"
 #include "shared/base/clock.h"
 
-static bool is_work(const struct profile_frame *frame, enum runtime_work work)
-{
-    return frame->is.kind == FRAME_RUNTIME && strcmp(frame->label, runtime_work_name(work)) == 0;
-}
-
 /*
  * Marks the nodes in which the JIT compiles for a method that has it do so for `enough` time. At
  * start-up each method needs only its few callees compiled. The caller frees the result.
@@ -19,9 +14,10 @@ static bool *nodes_compiling(const struct profile *profile, uint64_t enough)
     uint64_t *weights = xcalloc(arrlenu(profile->frames) + 1, sizeof(*weights));
     for (uint32_t i = 1; i < count; i++) {
         struct profile_node node = profile->nodes[i];
-        if (is_work(&profile->frames[node.frame], RUNTIME_WORK_JIT) && node.parent != PROFILE_ROOT)
+        if (frame_is_runtime_work(&profile->frames[node.frame], RUNTIME_WORK_JIT) &&
+            node.parent != PROFILE_ROOT)
             callers[i] = profile->nodes[node.parent].frame + 1;
-        else if (!is_work(&profile->frames[node.frame], RUNTIME_WORK_INSTRUMENTATION))
+        else if (!frame_is_runtime_work(&profile->frames[node.frame], RUNTIME_WORK_INSTRUMENTATION))
             callers[i] = callers[node.parent];
         weights[callers[i]] += node.self;
     }

@@ -161,7 +161,7 @@ static bool is_pools_spinning(const struct profile *profile, const bool *running
 /* The JIT's own thread is busy for a while in any program that warms up. */
 static bool is_background_compiling(struct heaviest_site site)
 {
-    return strcmp(site.frame->label, runtime_work_name(RUNTIME_WORK_JIT)) == 0;
+    return frame_is_runtime_work(site.frame, RUNTIME_WORK_JIT);
 }
 
 void find_hot_path(struct evidence *evidence)
