@@ -322,6 +322,12 @@ def status_field(pid, name):
     return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M).group(1)
 
 
+def agent_thread(pid):
+    names = Path(f"/proc/{pid}/task").glob("*/comm")
+    (tid,) = [int(name.parent.name) for name in names if name.read_text() == "corscope\n"]
+    return tid
+
+
 def has_timers(pid):
     return Path(f"/proc/{pid}/timers").read_text() != ""
 

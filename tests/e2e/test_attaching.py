@@ -17,6 +17,7 @@ from harness import (
     PROGRAMS,
     TICK_RATE,
     Profile,
+    agent_thread,
     attach_to,
     corscope,
     cue,
@@ -282,9 +283,7 @@ def test_an_agent_that_hardly_gets_a_processor_is_waited_for(path):
     options = ["--calls", "System.Collections.*", "--calls", "System.Text.*", "-d", "0.1"]
     with running(["taskset", "-c", min(cores), *workload(10, *BUSY)]) as target:
         attach_to(path, target.pid, *options)
-        threads = Path(f"/proc/{target.pid}/task").iterdir()
-        (agent,) = [int(x.name) for x in threads if (x / "comm").read_text() == "corscope\n"]
-        os.sched_setscheduler(agent, os.SCHED_IDLE, os.sched_param(0))
+        os.sched_setscheduler(agent_thread(target.pid), os.SCHED_IDLE, os.sched_param(0))
         with started([CORSCOPE, "record", "-o", path, "-p", target.pid, *options]) as cli:
             wait_for_line(cli.stderr, "slow to answer")
             for thread in os.listdir(f"/proc/{target.pid}/task"):

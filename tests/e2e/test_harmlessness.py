@@ -12,6 +12,7 @@ from harness import (
     SCALE,
     TICK_RATE,
     Profile,
+    agent_thread,
     record_to,
     run,
     started,
@@ -103,9 +104,7 @@ def test_a_descriptor_that_the_application_reuses_is_left_alone(record):
 
 
 def agent_wake_ups(pid):
-    tasks = [c.parent for c in Path(f"/proc/{pid}/task").glob("*/comm")]
-    (agent,) = [task.name for task in tasks if (task / "comm").read_text() == "corscope\n"]
-    return status_field(f"{pid}/task/{agent}", "voluntary_ctxt_switches")
+    return status_field(f"{pid}/task/{agent_thread(pid)}", "voluntary_ctxt_switches")
 
 
 def agent_is_active(pid):

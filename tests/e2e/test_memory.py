@@ -2,12 +2,12 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
 from compiling import single
 from harness import (
     Profile,
+    agent_thread,
     ask,
     corscope,
     in_namespaces,
@@ -99,9 +99,7 @@ def test_large_blocks_are_found_though_the_agent_hardly_gets_a_processor():
     with running(["taskset", "-c", core, *single(10, "NativeMemoryUse.cs")]) as target:
         ask(target, "leak-large", 60), ask(target, "map", 80)
         before = memory_of(target)["parts"]["malloc_used"]
-        threads = Path(f"/proc/{target.pid}/task").iterdir()
-        (agent,) = [int(x.name) for x in threads if (x / "comm").read_text() == "corscope\n"]
-        os.setpriority(os.PRIO_PROCESS, agent, 15)
+        os.setpriority(os.PRIO_PROCESS, agent_thread(target.pid), 15)
         ask(target, "storm")
         after = memory_of(target)["parts"]["malloc_used"]
         ask(target, "calm")
